@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.25)
+project(hotloop VERSION 0.1.0 LANGUAGES C)
+
+option(HOTLOOP_TESTS "Build the unit tests and the tools that tests use" OFF)
+set(HOTLOOP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE HOTLOOP_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-missing-field-initializers)
+add_link_options(LINKER:--as-needed)
+if(HOTLOOP_SANITIZE)
+    add_compile_options(-fsanitize=${HOTLOOP_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${HOTLOOP_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libdeflate libzstd liblzma)
+find_library(ZYDIS Zydis REQUIRED)
+find_library(IBERTY iberty REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+add_library(hotloop_core STATIC ${sources})
+target_include_directories(hotloop_core PUBLIC src)
+target_link_libraries(hotloop_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} ${IBERTY} Threads::Threads
+                                          ${CMAKE_DL_LIBS} m)
+
+if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
+add_executable(hotloop src/cli/main.c)
+target_link_libraries(hotloop PRIVATE hotloop_core)
+endif()
+
+if(HOTLOOP_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,47 @@
+// Text or bytes being put together. A zeroed buffer is empty. The number functions are here
+// because printf would be most of the time that a large table takes.
+#pragma once
+
+#include "base/vector.h"
+
+#include <string.h>
+
+struct buffer {
+    char *items;
+    size_t count, capacity;
+};
+
+static inline void buffer_add(struct buffer *buffer, const void *data, size_t size)
+{
+    vector_reserve(buffer, buffer->count + size);
+    if (size)
+        memcpy(buffer->items + buffer->count, data, size);
+    buffer->count += size;
+}
+
+static inline void buffer_add_string(struct buffer *buffer, const char *text)
+{
+    buffer_add(buffer, text, strlen(text));
+}
+
+static inline void buffer_add_char(struct buffer *buffer, char character)
+{
+    buffer_add(buffer, &character, 1);
+}
+
+void buffer_add_repeated(struct buffer *buffer, char character, size_t count);
+void buffer_add_decimal(struct buffer *buffer, uint64_t value);
+
+// In lower case, without "0x".
+void buffer_add_hex(struct buffer *buffer, uint64_t value);
+
+// As in 1,234,567.
+void buffer_add_grouped(struct buffer *buffer, uint64_t value);
+
+void buffer_add_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+
+// The content as a C string, valid until the buffer next changes.
+const char *buffer_string(struct buffer *buffer);
+
+void buffer_deinit(struct buffer *buffer);
+#define SCOPED_BUFFER SCOPED(buffer_deinit)

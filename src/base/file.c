@@ -1,0 +1,81 @@
+#include "base/file.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int file_open_regular(const char *path, struct stat *status)
+{
+    if (stat(path, status) != 0)
+        return -1;
+    if (!S_ISREG(status->st_mode)) {
+        errno = S_ISDIR(status->st_mode) ? EISDIR : ENODEV;
+        return -1;
+    }
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+bool file_map_descriptor(int descriptor, struct mapped_file *file)
+{
+    *file = (struct mapped_file){0};
+    if (fstat(descriptor, &file->status) != 0)
+        return false;
+    if (file->status.st_size == 0)
+        return true;
+    void *data = mmap(NULL, file->status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED)
+        return false;
+    file->bytes = (struct bytes){data, file->status.st_size};
+    return true;
+}
+
+bool file_map(const char *path, struct mapped_file *file)
+{
+    *file = (struct mapped_file){0};
+    SCOPED_CLOSE int descriptor = file_open_regular(path, &file->status);
+    return descriptor >= 0 && file_map_descriptor(descriptor, file);
+}
+
+void file_unmap(struct mapped_file *file)
+{
+    if (file->bytes.size)
+        munmap((void *)file->bytes.data, file->bytes.size);
+    file->bytes = (struct bytes){0};
+}
+
+struct error *file_create_temporary(int *descriptor)
+{
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder)
+        folder = "/tmp";
+    SCOPED_FREE char *path = string_format("%s/hotloop-XXXXXX", folder);
+    *descriptor = mkostemp(path, O_CLOEXEC);
+    if (*descriptor < 0)
+        return error_create("cannot make a temporary file in %s: %s; set TMPDIR to another folder",
+                            folder, strerror(errno));
+    unlink(path);
+    return NULL;
+}
+
+bool file_write_all(int descriptor, const void *data, size_t size)
+{
+    for (const char *rest = data; size > 0;) {
+        ssize_t written = write(descriptor, rest, size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        rest += MAXIMUM(written, 0);
+        size -= MAXIMUM(written, 0);
+    }
+    return true;
+}
+
+void close_variable(const int *descriptor)
+{
+    int cause = errno;
+    if (*descriptor >= 0)
+        close(*descriptor);
+    errno = cause;
+}

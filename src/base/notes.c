@@ -1,0 +1,22 @@
+#include "base/notes.h"
+
+void notes_add(struct notes *notes, const char *code, uint64_t samples, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vector_push(notes, (struct note){code, string_vformat(format, arguments), samples});
+    va_end(arguments);
+}
+
+void notes_add_all(struct notes *notes, const struct notes *more)
+{
+    vector_each(note, more)
+        notes_add(notes, note->code, note->samples, "%s", note->message);
+}
+
+void notes_deinit(struct notes *notes)
+{
+    vector_each(note, notes)
+        free(note->message);
+    vector_deinit(notes);
+}

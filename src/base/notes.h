@@ -1,0 +1,21 @@
+// Everything that makes an answer less than whole is told in a note. A zeroed list is empty.
+#pragma once
+
+#include "base/vector.h"
+
+struct note {
+    const char *code; // fixed, for scripts: "missing-binary"
+    char *message;    // one line: what is wrong and what to do about it
+    uint64_t samples; // how many it affects; zero where that is unknown
+};
+
+struct notes {
+    struct note *items;
+    size_t count, capacity;
+};
+
+void notes_add(struct notes *notes, const char *code, uint64_t samples, const char *format, ...)
+    PRINTF_LIKE(4);
+void notes_add_all(struct notes *notes, const struct notes *more);
+void notes_deinit(struct notes *notes);
+#define SCOPED_NOTES SCOPED(notes_deinit)

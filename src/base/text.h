@@ -1,0 +1,35 @@
+// Questions about C strings.
+#pragma once
+
+#include "base/common.h"
+
+#include <string.h>
+
+static inline bool text_equals(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && text_equals(text + length - suffix_length, suffix);
+}
+
+// As strcmp, with NULL after every string.
+static inline int text_compare(const char *a, const char *b)
+{
+    return a == b ? 0 : a && b ? strcmp(a, b) : a ? -1 : 1;
+}
+
+// The part of a path after its last slash.
+static inline const char *path_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

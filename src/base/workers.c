@@ -1,0 +1,46 @@
+#include "base/workers.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+struct crew {
+    worker_task *task;
+    void *context;
+    size_t task_count;
+    atomic_size_t next_task;
+    atomic_uint next_worker;
+};
+
+static void work(struct crew *crew, unsigned worker)
+{
+    for (size_t task; (task = atomic_fetch_add(&crew->next_task, 1)) < crew->task_count;)
+        crew->task(crew->context, task, worker);
+}
+
+static void *join_crew(void *argument)
+{
+    struct crew *crew = argument;
+    work(crew, atomic_fetch_add(&crew->next_worker, 1));
+    return NULL;
+}
+
+void workers_run(unsigned jobs, size_t task_count, worker_task *task, void *context)
+{
+    struct crew crew = {task, context, task_count, .next_worker = 1};
+    size_t wanted = MINIMUM(MINIMUM(jobs, MAX_WORKERS), task_count);
+    pthread_t threads[MAX_WORKERS];
+    size_t started = 0;
+    while (started + 1 < wanted && pthread_create(&threads[started], NULL, join_crew, &crew) == 0)
+        started++;
+    work(&crew, 0);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+}
+
+unsigned workers_available(void)
+{
+    cpu_set_t allowed;
+    int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    return MINIMUM(count, MAX_WORKERS);
+}

@@ -1,0 +1,72 @@
+// One machine instruction at a time: its length, where control goes next, and its text.
+//
+// Decoding and printing are apart because flow analysis decodes far more than anyone reads.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "isa/architecture.h"
+
+enum syntax {
+    SYNTAX_ATT,
+    SYNTAX_INTEL
+};
+
+enum flow {
+    FLOW_NEXT, // goes on to the following instruction
+    FLOW_CONDITIONAL,
+    FLOW_JUMP,
+    FLOW_CALL,
+    FLOW_RETURN,
+    FLOW_SYSTEM_CALL,
+    FLOW_TRAP,    // never goes on: ud2, hlt, int3
+    FLOW_INVALID, // not an instruction
+};
+
+// What an instruction does, as far as that explains its cost.
+enum trait {
+    TRAIT_LOAD = 1 << 0,
+    TRAIT_STORE = 1 << 1,
+    TRAIT_FLOAT = 1 << 2,  // floating-point arithmetic
+    TRAIT_DIVIDE = 1 << 3, // or a square root
+    TRAIT_ATOMIC = 1 << 4,
+    TRAIT_PADDING = 1 << 5, // a no-op
+};
+
+struct instruction {
+    code_address address;
+    code_address target;    // of a direct branch or call
+    code_address reference; // what an operand relative to the program counter points at
+    enum flow flow;
+    uint16_t traits;
+    uint16_t vector_bits; // the width of packed work; zero for scalar code
+    uint8_t length;       // at least 1, also when invalid
+    bool has_target;
+    bool has_reference;
+};
+
+enum {
+    INSTRUCTION_TEXT_SIZE = 160
+};
+
+// Prefixes and mnemonic, one space, then the operands. A target is written as "0x401136".
+struct instruction_text {
+    char text[INSTRUCTION_TEXT_SIZE];
+    uint8_t length;
+    uint8_t mnemonic_length; // prefixes included
+    // Where the target, or the whole operand behind `reference`, stands: a name can replace it.
+    uint8_t address_start, address_length;
+};
+
+// One thread uses a decoder at a time.
+struct decoder;
+
+MUST_CHECK struct error *decoder_create(struct architecture architecture, enum syntax syntax,
+                                        struct decoder **decoder);
+void decoder_destroy(struct decoder *decoder);
+
+// Both read the instruction at the start of `code`, which lies at `address` and is not empty.
+void decoder_decode(struct decoder *decoder, struct bytes code, code_address address,
+                    struct instruction *instruction);
+void decoder_print(struct decoder *decoder, struct bytes code, code_address address,
+                   struct instruction_text *text);

@@ -1,0 +1,110 @@
+#include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/map.h"
+#include "base/sort.h"
+#include "base/string_pool.h"
+#include "base/workers.h"
+
+#include "unit.h"
+
+TEST(map_counts_as_an_array_does)
+{
+    enum {
+        KEYS = 5000
+    };
+    static uint32_t expected[KEYS];
+    SCOPED_MAP MAP(struct { uint64_t key, hits; }) map = {0};
+    uint64_t seed = 1;
+    for (int i = 0; i < 20000; i++) {
+        uint64_t key = random_below(&seed, KEYS);
+        expected[key]++;
+        map_entry(&map, key << 40)->hits++;
+    }
+    for (uint64_t key = 0; key < KEYS; key++) {
+        __typeof__(map.items) entry = map_find(&map, key << 40);
+        assert_int_equal(entry ? entry->hits : 0, expected[key]);
+    }
+}
+
+TEST(sorting_is_ordered_and_stable)
+{
+    static struct sort_item items[3000];
+    uint64_t seed = 2;
+    for (int round = 0; round < 200; round++) {
+        size_t count = random_below(&seed, round % 2 ? 40 : ARRAY_LENGTH(items));
+        uint64_t mask = random_next(&seed), sum = 0;
+        mask &= random_next(&seed) << random_below(&seed, 64);
+        for (uint32_t i = 0; i < count; i++) {
+            items[i] = (struct sort_item){random_next(&seed) & mask, i};
+            sum += items[i].key * i;
+        }
+        sort_by_key(items, count);
+        for (size_t i = 0; i < count; i++) {
+            sum -= items[i].key * items[i].index;
+            if (i > 0 && items[i - 1].key >= items[i].key)
+                assert_true(items[i - 1].key == items[i].key &&
+                            items[i - 1].index < items[i].index);
+            assert_true(count_up_to(items, count, key, items[i].key) > i);
+        }
+        assert_int_equal(sum, 0);
+    }
+}
+
+TEST(cursor_overrun_is_sticky)
+{
+    const uint8_t data[] = {1, 2, 3, 4, 5};
+    struct cursor cursor = cursor_over((struct bytes){data, sizeof data}, !HOST_IS_BIG_ENDIAN);
+    assert_int_equal(cursor_u32(&cursor), 0x01020304);
+    assert_false(cursor.overrun);
+    assert_int_equal(cursor_u16(&cursor), 0);
+    assert_int_equal(cursor_u8(&cursor), 0);
+    assert_true(cursor.overrun);
+}
+
+TEST(numbers_are_written_as_printf_does)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    buffer_add_decimal(&text, 0);
+    buffer_add_char(&text, ' ');
+    buffer_add_hex(&text, UINT64_MAX - 1);
+    buffer_add_char(&text, ' ');
+    buffer_add_grouped(&text, 999);
+    buffer_add_char(&text, ' ');
+    buffer_add_grouped(&text, UINT64_MAX);
+    assert_string_equal(buffer_string(&text), "0 fffffffffffffffe 999 18,446,744,073,709,551,615");
+}
+
+TEST(pooled_strings_are_equal_by_pointer)
+{
+    SCOPED(string_pool_deinit) struct string_pool pool = {0};
+    const char *first = string_pool_add(&pool, "mainly", 4);
+    assert_string_equal(first, "main");
+    assert_ptr_equal(string_pool_add_string(&pool, "main"), first);
+    assert_ptr_not_equal(string_pool_add_string(&pool, "mai"), first);
+}
+
+static void mark(void *context, size_t task, unsigned worker)
+{
+    ((uint8_t *)context)[task] += worker < 4;
+}
+
+TEST(workers_run_each_task_once)
+{
+    uint8_t runs[1000] = {0};
+    workers_run(4, sizeof runs, mark, runs);
+    for (size_t i = 0; i < sizeof runs; i++)
+        assert_int_equal(runs[i], 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(map_counts_as_an_array_does),
+        cmocka_unit_test(sorting_is_ordered_and_stable),
+        cmocka_unit_test(cursor_overrun_is_sticky),
+        cmocka_unit_test(numbers_are_written_as_printf_does),
+        cmocka_unit_test(pooled_strings_are_equal_by_pointer),
+        cmocka_unit_test(workers_run_each_task_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
