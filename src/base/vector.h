@@ -42,7 +42,7 @@ static inline void *vector_room_for(void *items, size_t *capacity, size_t wanted
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
 #define vector_each(item, vector)                                                                  \
-    for (__typeof__ (&(vector)->items[0])(item) = (vector)->items;                                 \
+    for (__typeof__(*(vector)->items) *(item) = (vector)->items;                                   \
          (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 // The index of an item that the vector holds.
