@@ -1,0 +1,27 @@
+"""Fixtures for the end-to-end tests. The helpers behind them are in support/."""
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import SHARED_RECORDINGS, Workspace  # noqa: E402
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """A folder and a home directory of this test's own."""
+    return Workspace(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_workspace(tmp_path_factory):
+    """The same for programs and recordings that a module's tests share and do not change."""
+    return Workspace(tmp_path_factory.mktemp("module"))
+
+
+@pytest.fixture(scope="session")
+def recordings():
+    """The folder of public recordings, which is not part of the repository."""
+    if not SHARED_RECORDINGS.is_dir():
+        pytest.skip("the public recordings are not in ../shared/recordings")
+    return SHARED_RECORDINGS

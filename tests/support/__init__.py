@@ -1,0 +1,32 @@
+"""What the end-to-end tests share.
+
+workspace   runs hotloop, compilers and perf in a folder of the test's own
+binary      what binutils say of an ELF file
+perf_data   writes made-up recordings
+answers     picks hotloop's JSON apart
+"""
+
+from .answers import counts, note, note_codes
+from .binary import Binary
+from .paths import BUILD, PROGRAMS, REPOSITORY, SHARED_RECORDINGS
+from .perf_data import PerfData
+from .perf_event import Event, Field, Mode, Read
+from .workspace import Workspace, require
+
+__all__ = [
+    "BUILD",
+    "PROGRAMS",
+    "REPOSITORY",
+    "SHARED_RECORDINGS",
+    "Binary",
+    "Event",
+    "Field",
+    "Mode",
+    "PerfData",
+    "Read",
+    "Workspace",
+    "counts",
+    "note",
+    "note_codes",
+    "require",
+]

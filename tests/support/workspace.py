@@ -1,0 +1,114 @@
+"""Runs hotloop, compilers and perf in a folder of a test's own."""
+
+import functools
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from .binary import Binary
+from .paths import BUILD, PROGRAMS
+
+TIMEOUT_SECONDS = 120  # only a hang takes this long, even on a loaded machine
+SANITIZER_STATUS = 99  # the default is 1, which would pass for one of hotloop's own failures
+USER_SETTINGS = ("DEBUGINFOD_", "PERF_", "XDG_", "NO_COLOR", "COLUMNS", "LINES", "LC_")
+
+
+def require(*programs):
+    """Skips the test unless these programs are installed."""
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+
+
+@functools.cache
+def _why_perf_cannot_count(event):
+    attempt = subprocess.run(["perf", "stat", "-e", event, "true"], capture_output=True, text=True)
+    if attempt.returncode != 0:
+        return " ".join(attempt.stderr.split())[:200]
+    return None
+
+
+class Workspace:
+    """Commands run in `path`. `home`, and so perf's build-id cache, starts empty."""
+
+    def __init__(self, path):
+        self.path = Path(path)
+        self.home = self.path / "home"
+        self.home.mkdir()
+        self.environment = {
+            name: value for name, value in os.environ.items() if not name.startswith(USER_SETTINGS)
+        }
+        self.environment.update(HOME=str(self.home), LANG="C.UTF-8")
+        for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+            self.environment[name] = f"{os.environ.get(name, '')}:exitcode={SANITIZER_STATUS}"
+
+    def __truediv__(self, name):
+        return self.path / name
+
+    def run(self, *command, status=0, env=None, input=b"", stdin=None, text=True):
+        """Runs a command and checks its exit status against one value or a tuple of them.
+
+        `input` arrives through a pipe; `stdin` is an open file. The output must be UTF-8 unless
+        `text` is false.
+        """
+        words = [str(word) for word in command]
+        result = subprocess.run(
+            words,
+            cwd=self.path,
+            env={**self.environment, **(env or {})},
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+            **({"stdin": stdin} if stdin else {"input": input}),
+        )
+        allowed = status if isinstance(status, tuple) else (status,)
+        assert result.returncode in allowed, f"{words}\n{result.stderr.decode(errors='replace')}"
+        if text:
+            result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+        return result
+
+    def hotloop(self, *arguments, **options):
+        return self.run(BUILD / "hotloop", *arguments, **options)
+
+    def json(self, *arguments, **options):
+        """hotloop's answer as JSON."""
+        return json.loads(self.hotloop(*arguments, "--format", "json", **options).stdout)
+
+    def tool(self, name, *arguments, **options):
+        """Runs a program built from tests/tools/."""
+        return self.run(BUILD / "tests" / name, *arguments, **options)
+
+    def compile(self, *sources, flags=(), compiler="gcc", output=None):
+        """Builds files of tests/programs/, or given by full path. `flags` override -O2 -g."""
+        require(compiler)
+        target = self.path / (output or Path(sources[0]).stem)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        paths = [PROGRAMS / source for source in sources]
+        self.run(compiler, "-O2", "-g", "-Wl,--build-id", *paths, *flags, "-o", target)
+        return Binary(target)
+
+    def record(self, *command, event="cpu-clock:u", options=(), output="perf.data"):
+        """Records a command with perf and returns the file, or skips where perf may not record.
+
+        `options` may override the rate. With `output="-"`, what perf streams goes to pipe.data.
+        """
+        require("perf")
+        if reason := _why_perf_cannot_count("cpu-clock:u"):
+            pytest.skip(f"perf cannot record here: {reason}")
+        rate = () if {"-c", "-F"} & set(options) else ("-F", "4000")
+        # Without --no-bpf-event, perf waits a second for a thread of its own to end.
+        perf = ["perf", "record", "-q", "--no-bpf-event", "-e", event, *rate, *options]
+        result = self.run(*perf, "-o", output, "--", *command, text=False)
+        if output == "-":
+            output = "pipe.data"
+            (self.path / output).write_bytes(result.stdout)
+        return self.path / output
+
+    def perf_script(self, recording, fields, *options):
+        """The lines that `perf script` prints for these fields, one a sample."""
+        require("perf")
+        command = ["perf", "script", "-i", recording, "-F", fields, "--hide-call-graph", *options]
+        return [line.strip() for line in self.run(*command).stdout.splitlines()]
