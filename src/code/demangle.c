@@ -1,0 +1,93 @@
+#include "code/demangle.h"
+
+#include "base/text.h"
+
+#define HAVE_DECL_BASENAME 1 // or libiberty declares one that clashes with the C library's
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+enum {
+    // Back references let a short name stand for an exponentially long one.
+    MAX_DEMANGLED_LENGTH = 1 << 16
+};
+
+struct output {
+    struct buffer *name;
+    size_t start;
+    jmp_buf too_long;
+};
+
+typedef int demangler(const char *mangled, int options, demangle_callbackref callback,
+                      void *context);
+
+static void add_piece(const char *text, size_t length, void *context)
+{
+    struct output *output = context;
+    if (output->name->count - output->start + length > MAX_DEMANGLED_LENGTH)
+        longjmp(output->too_long, 1);
+    buffer_add(output->name, text, length);
+}
+
+static bool demangle_with(demangler *run, const char *mangled, struct buffer *name)
+{
+    struct output output;
+    output.name = name;
+    output.start = name->count;
+    if (setjmp(output.too_long) == 0)
+        if (run(mangled, DMGL_PARAMS | DMGL_ANSI, add_piece, &output))
+            return true;
+    name->count = output.start;
+    return false;
+}
+
+// Where what compilers and we append to a mangled name begins. Rust's legacy names have dots of
+// their own, but only within a component, whose length is given.
+static size_t mangled_length(const char *raw_name)
+{
+    const char *at = raw_name;
+    if (text_starts_with(at, "_ZN") && strstr(at, "17h")) {
+        const char *end = at + strlen(at);
+        for (at += strlen("_ZN"); *at >= '1' && *at <= '9';) {
+            char *component = NULL;
+            size_t length = strtoul(at, &component, 10);
+            at = component + MINIMUM(length, (size_t)(end - component));
+        }
+        at = *at == 'E' ? at : raw_name;
+    }
+    return at - raw_name + strcspn(at, ".@");
+}
+
+// Keeps ".cold" and ".isra.0", but not the hashes that only make a name unique.
+static void add_suffixes(const char *suffixes, struct buffer *name)
+{
+    static const char *const hash_prefixes[] = {".llvm.", ".__uniq."};
+    while (*suffixes) {
+        size_t skipped = 0;
+        for (size_t i = 0; *suffixes == '.' && i < ARRAY_LENGTH(hash_prefixes); i++)
+            if (text_starts_with(suffixes, hash_prefixes[i]))
+                skipped = strlen(hash_prefixes[i]);
+        if (skipped)
+            suffixes += skipped + strspn(suffixes + skipped, "0123456789ABCDEF");
+        else
+            buffer_add_char(name, *suffixes++);
+    }
+}
+
+bool demangle(const char *raw_name, struct buffer *name)
+{
+    if (raw_name[0] != '_' || (raw_name[1] != 'Z' && raw_name[1] != 'R'))
+        return false;
+    size_t length = mangled_length(raw_name);
+    SCOPED_BUFFER struct buffer copy = {0};
+    if (raw_name[length])
+        buffer_add(&copy, raw_name, length);
+    const char *mangled = copy.count ? buffer_string(&copy) : raw_name;
+
+    // Rust's legacy names are also valid C++ names, so Rust goes first.
+    bool may_be_rust = mangled[1] == 'R' || strstr(mangled, "17h");
+    if (!(may_be_rust && demangle_with(rust_demangle_callback, mangled, name)) &&
+        !demangle_with(cplus_demangle_v3_callback, mangled, name))
+        return false;
+    add_suffixes(raw_name + length, name);
+    return true;
+}
