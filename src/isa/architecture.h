@@ -14,3 +14,6 @@ struct architecture architecture_from_name(const char *name);
 
 // Such as "x86_64", for messages.
 const char *architecture_name(struct architecture architecture);
+
+// The first part of LLVM's target triple; NULL where we do not ask LLVM.
+const char *architecture_llvm_name(struct architecture architecture);

@@ -1,0 +1,36 @@
+// What each architecture supplies to be a decoder. Only this folder includes it.
+#pragma once
+
+#include "isa/decoder.h"
+
+// The first member of each architecture's own state.
+struct decoder {
+    const struct decoder_operations *operations;
+};
+
+struct decoder_operations {
+    // `instruction` arrives with its address, and otherwise zero.
+    void (*decode)(struct decoder *, struct bytes code, struct instruction *instruction);
+    // `text` arrives empty, and is left so where the bytes are no instruction.
+    void (*print)(struct decoder *, struct bytes code, code_address, struct instruction_text *text);
+    void (*destroy)(struct decoder *);
+};
+
+struct decoder *x86_decoder_create(struct architecture architecture, enum syntax syntax);
+
+// These cut what does not fit.
+void instruction_text_add(struct instruction_text *text, const char *string);
+void instruction_text_add_hex(struct instruction_text *text, uint64_t value);
+
+static inline void instruction_text_add_char(struct instruction_text *text, char character)
+{
+    if (text->length < INSTRUCTION_TEXT_SIZE - 1)
+        text->text[text->length++] = character;
+}
+
+// Says that all from `start` on stands for the target or the reference.
+static inline void instruction_text_mark_address(struct instruction_text *text, uint8_t start)
+{
+    text->address_start = start;
+    text->address_length = text->length - start;
+}

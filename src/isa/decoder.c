@@ -1,0 +1,51 @@
+#include "isa/backend.h"
+
+#include <elf.h>
+
+struct error *decoder_create(struct architecture architecture, enum syntax syntax,
+                             struct decoder **decoder)
+{
+    *decoder = NULL;
+    if (architecture.machine != EM_X86_64 && architecture.machine != EM_386)
+        return error_create("cannot disassemble %s code", architecture_name(architecture));
+    *decoder = x86_decoder_create(architecture, syntax);
+    return NULL;
+}
+
+void decoder_destroy(struct decoder *decoder)
+{
+    if (decoder)
+        decoder->operations->destroy(decoder);
+}
+
+void decoder_decode(struct decoder *decoder, struct bytes code, code_address address,
+                    struct instruction *instruction)
+{
+    *instruction = (struct instruction){.address = address};
+    decoder->operations->decode(decoder, code, instruction);
+}
+
+void decoder_print(struct decoder *decoder, struct bytes code, code_address address,
+                   struct instruction_text *text)
+{
+    text->length = text->mnemonic_length = text->address_start = text->address_length = 0;
+    decoder->operations->print(decoder, code, address, text);
+    if (!text->length) {
+        instruction_text_add(text, "(bad)");
+        text->mnemonic_length = text->length;
+    }
+    text->text[text->length] = '\0';
+}
+
+void instruction_text_add(struct instruction_text *text, const char *string)
+{
+    for (; *string; string++)
+        instruction_text_add_char(text, *string);
+}
+
+void instruction_text_add_hex(struct instruction_text *text, uint64_t value)
+{
+    instruction_text_add(text, "0x");
+    for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
+        instruction_text_add_char(text, "0123456789abcdef"[value >> shift & 15]);
+}

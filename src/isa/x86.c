@@ -1,0 +1,229 @@
+#include "isa/x86.h"
+
+#include "base/map.h"
+#include "base/text.h"
+
+#include <elf.h>
+
+enum {
+    OPCODE_FWAIT = 0x9b
+};
+
+// Traits come from operands, which take as long again to decode. They are the same for all
+// instructions of one form, so each form is examined once.
+struct form {
+    uint64_t key;
+    uint16_t traits, vector_bits;
+};
+
+struct x86_decoder {
+    struct decoder base;
+    ZydisDecoder zydis;
+    enum syntax syntax;
+    MAP(struct form) forms;
+};
+
+static bool has_memory_modrm(const ZydisDecodedInstruction *info)
+{
+    return (info->attributes & ZYDIS_ATTRIB_HAS_MODRM) && info->raw.modrm.mod != 3;
+}
+
+static uint64_t form_key(const ZydisDecodedInstruction *info)
+{
+    return (uint64_t)info->mnemonic << 32 | (uint64_t)info->avx.vector_length << 20 |
+           info->opcode_map << 16 | info->opcode << 8 | info->encoding << 2 |
+           (info->raw.prefix_count > 0) << 1 | has_memory_modrm(info);
+}
+
+// The length, with an fwait before it, or zero.
+static unsigned decode_without_operands(const struct x86_decoder *decoder, struct bytes code,
+                                        ZydisDecoderContext *context, ZydisDecodedInstruction *info)
+{
+    if (UNLIKELY(code.data[0] == OPCODE_FWAIT) && code.size > 1 &&
+        ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder->zydis, context, code.data + 1,
+                                                   code.size - 1, info)) &&
+        x86_is_x87(info))
+        return info->length + 1;
+    return ZYAN_SUCCESS(
+               ZydisDecoderDecodeInstruction(&decoder->zydis, context, code.data, code.size, info))
+               ? info->length
+               : 0;
+}
+
+static bool decode_whole(const struct x86_decoder *decoder, struct bytes code, code_address address,
+                         struct x86_instruction *whole)
+{
+    ZydisDecoderContext context;
+    unsigned length = decode_without_operands(decoder, code, &context, &whole->info);
+    if (!length)
+        return false;
+    whole->next = address + length;
+    whole->follows_wait = length != whole->info.length;
+    return ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder->zydis, &context, &whole->info,
+                                                   whole->operands, ZYDIS_MAX_OPERAND_COUNT));
+}
+
+static bool contains_any(const char *name, const char *const *parts)
+{
+    for (; *parts; parts++)
+        if (strstr(name, *parts))
+            return true;
+    return false;
+}
+
+static bool is_vector_register(const ZydisDecodedOperand *operand)
+{
+    if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
+        return false;
+    ZydisRegisterClass class = ZydisRegisterGetClass(operand->reg.value);
+    return class == ZYDIS_REGCLASS_MMX || class == ZYDIS_REGCLASS_XMM ||
+           class == ZYDIS_REGCLASS_YMM || class == ZYDIS_REGCLASS_ZMM;
+}
+
+static bool is_float(const ZydisDecodedOperand *operand)
+{
+    return operand->element_type >= ZYDIS_ELEMENT_TYPE_FLOAT16 &&
+           operand->element_type <= ZYDIS_ELEMENT_TYPE_FLOAT80;
+}
+
+// Scalar code too copies, clears, masks and shuffles whole vector registers, so between registers
+// these say nothing about the kind of work.
+static bool only_moves_bits(const char *name)
+{
+    static const char *const parts[] = {"mov",     "or",   "and",  "shuf",   "unpck",
+                                        "blend",   "insr", "extr", "insert", "broadcast",
+                                        "ternlog", "xch",  "fld",  "fst",    NULL};
+    return contains_any(name, parts);
+}
+
+static bool is_scalar_name(const char *name)
+{
+    static const char *const conversions[] = {"ss2", "sd2", "sh2", NULL};
+    bool is_packed_integer = name[name[0] == 'v'] == 'p';
+    return !is_packed_integer && (text_ends_with(name, "ss") || text_ends_with(name, "sd") ||
+                                  text_ends_with(name, "sh") || contains_any(name, conversions));
+}
+
+static void examine_form(const struct x86_instruction *whole, struct form *form)
+{
+    const ZydisDecodedInstruction *info = &whole->info;
+    const char *name = ZydisMnemonicGetString(info->mnemonic);
+    unsigned register_bits = 0, memory_bits = 0;
+    bool has_float = false;
+    for (const ZydisDecodedOperand *operand = whole->operands;
+         operand < whole->operands + info->operand_count; operand++) {
+        has_float |= is_float(operand);
+        if (is_vector_register(operand))
+            register_bits = MAXIMUM(register_bits, operand->size);
+        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
+            continue;
+        memory_bits = operand->size;
+        form->traits |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? TRAIT_LOAD : 0) |
+                        (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? TRAIT_STORE : 0);
+    }
+    bool computes = !only_moves_bits(name);
+    if (has_float && computes)
+        form->traits |= TRAIT_FLOAT;
+    if (strstr(name, "div") || (strstr(name, "sqrt") && !strstr(name, "rsqrt")))
+        form->traits |= TRAIT_DIVIDE;
+    if (info->mnemonic == ZYDIS_MNEMONIC_XCHG && memory_bits)
+        form->traits |= TRAIT_ATOMIC;
+    if (info->mnemonic == ZYDIS_MNEMONIC_NOP)
+        form->traits = TRAIT_PADDING;
+
+    // Scalar code takes its sign masks from memory, with andpd and xorps.
+    bool moves_vector = memory_bits >= 128 && (!has_float || strstr(name, "mov"));
+    if (register_bits && !is_scalar_name(name) && (computes || moves_vector || register_bits > 128))
+        form->vector_bits = register_bits;
+}
+
+static enum flow flow_of(const ZydisDecodedInstruction *info)
+{
+    switch (info->mnemonic) {
+    case ZYDIS_MNEMONIC_UD0:
+    case ZYDIS_MNEMONIC_UD1:
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_HLT:
+    case ZYDIS_MNEMONIC_INT3: return FLOW_TRAP;
+    case ZYDIS_MNEMONIC_INT: return FLOW_SYSTEM_CALL;
+    case ZYDIS_MNEMONIC_XABORT:
+    case ZYDIS_MNEMONIC_XEND: return FLOW_NEXT;
+    default: break;
+    }
+    switch (info->meta.category) {
+    case ZYDIS_CATEGORY_COND_BR: return FLOW_CONDITIONAL;
+    case ZYDIS_CATEGORY_UNCOND_BR: return FLOW_JUMP;
+    case ZYDIS_CATEGORY_CALL: return FLOW_CALL;
+    case ZYDIS_CATEGORY_RET:
+    case ZYDIS_CATEGORY_SYSRET: return FLOW_RETURN;
+    case ZYDIS_CATEGORY_SYSCALL: return FLOW_SYSTEM_CALL;
+    default: return FLOW_NEXT;
+    }
+}
+
+static const struct form *find_form(struct x86_decoder *decoder, struct bytes code,
+                                    const ZydisDecodedInstruction *info)
+{
+    size_t known = decoder->forms.count;
+    struct form *form = map_entry(&decoder->forms, form_key(info));
+    struct x86_instruction whole;
+    if (UNLIKELY(decoder->forms.count > known) && decode_whole(decoder, code, 0, &whole))
+        examine_form(&whole, form);
+    return form;
+}
+
+static void decode(struct decoder *base, struct bytes code, struct instruction *instruction)
+{
+    struct x86_decoder *decoder = (struct x86_decoder *)base;
+    ZydisDecodedInstruction info;
+    instruction->length = decode_without_operands(decoder, code, NULL, &info);
+    if (!instruction->length) {
+        instruction->length = 1;
+        instruction->flow = FLOW_INVALID;
+        return;
+    }
+    const struct form *form = find_form(decoder, code, &info);
+    instruction->flow = flow_of(&info);
+    instruction->vector_bits = form->vector_bits;
+    instruction->traits =
+        form->traits | (info.attributes & ZYDIS_ATTRIB_HAS_LOCK ? TRAIT_ATOMIC : 0);
+
+    code_address next = instruction->address + instruction->length;
+    if (info.raw.imm[0].is_relative) {
+        instruction->has_target = true;
+        instruction->target = x86_relative(&info, next, info.raw.imm[0].value.s);
+    } else if (x86_is_64_bit(&info) && has_memory_modrm(&info) && info.raw.modrm.mod == 0 &&
+               info.raw.modrm.rm == 5) {
+        instruction->has_reference = true;
+        instruction->reference = x86_relative(&info, next, info.raw.disp.value);
+    }
+}
+
+static void print(struct decoder *base, struct bytes code, code_address address,
+                  struct instruction_text *text)
+{
+    struct x86_decoder *decoder = (struct x86_decoder *)base;
+    struct x86_instruction whole;
+    if (decode_whole(decoder, code, address, &whole))
+        x86_print(&whole, decoder->syntax, text);
+}
+
+static void destroy(struct decoder *base)
+{
+    struct x86_decoder *decoder = (struct x86_decoder *)base;
+    map_deinit(&decoder->forms);
+    free(decoder);
+}
+
+struct decoder *x86_decoder_create(struct architecture architecture, enum syntax syntax)
+{
+    static const struct decoder_operations operations = {decode, print, destroy};
+    struct x86_decoder *decoder = allocate(1, sizeof *decoder);
+    decoder->base.operations = &operations;
+    decoder->syntax = syntax;
+    if (architecture.machine == EM_X86_64)
+        ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    else
+        ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
+    return &decoder->base;
+}
