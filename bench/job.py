@@ -1,0 +1,42 @@
+"""The terms in which jobs/ describes what to measure."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file that is made on first use and kept. `make` is given the path to write."""
+
+    name: str
+    make: Callable[[Path], None]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One question, as each tool is asked it.
+
+    `hotloop` holds arguments and `peers` whole commands, in which {0}, {1}... are the inputs.
+    A command for perf also runs with every other version of it. A run counts only if it succeeds
+    and its output matches the regular expression `shows`.
+    """
+
+    name: str
+    inputs: Sequence[Input]
+    hotloop: str
+    peers: Sequence[str]
+    shows: str
+    floor: bool = True  # whether the first input is a plain perf.data, which the floor can read
+
+
+def all_jobs() -> list[Job]:
+    """The JOBS of each module in jobs/."""
+    modules = pkgutil.iter_modules([str(Path(__file__).with_name("jobs"))])
+    return [
+        job
+        for module in modules
+        for job in importlib.import_module(f"{__package__}.jobs.{module.name}").JOBS
+    ]
