@@ -35,7 +35,8 @@ static bool spell_conditional(const struct spelling *spelling)
     static const char *const conditions[] = {"o", "no", "b", "ae", "e", "ne", "be", "a",
                                              "s", "ns", "p", "np", "l", "ge", "le", "g"};
     const ZydisDecodedInstruction *info = spelling->info;
-    bool is_jump = info->meta.category == ZYDIS_CATEGORY_COND_BR && info->opcode < 0x90;
+    bool is_jump = info->meta.category == ZYDIS_CATEGORY_COND_BR && info->opcode >= 0x70 &&
+                   info->opcode < 0x90;
     const char *stem = is_jump                                       ? "j"
                        : info->meta.category == ZYDIS_CATEGORY_SETCC ? "set"
                        : info->meta.category == ZYDIS_CATEGORY_CMOV  ? "cmov"

@@ -64,7 +64,7 @@ static const char *prefix_name(const ZydisDecodedInstruction *info, unsigned ind
 {
     uint8_t prefix = info->raw.prefixes[index].value;
     bool is_last = !is_repeated_later(info, index);
-    if (info->raw.prefixes[index].type == ZYDIS_PREFIX_TYPE_MANDATORY)
+    if (info->raw.prefixes[index].type == ZYDIS_PREFIX_TYPE_MANDATORY && !x86_is_string(info))
         return NULL;
     switch (prefix) {
     case PREFIX_LOCK: return "lock";

@@ -192,6 +192,10 @@ static void add_register_operand(const struct printer *printer, const ZydisDecod
     } else if (value == ZYDIS_REGISTER_DX && printer->is_att &&
                (category == ZYDIS_CATEGORY_IO || category == ZYDIS_CATEGORY_IOSTRINGOP)) {
         add(printer, "(%dx)");
+    } else if (printer->info->opcode == 0x8e && printer->info->mnemonic == ZYDIS_MNEMONIC_MOV &&
+               operand->id == 1 && printer->info->operand_width == 32) {
+        // A segment takes 16 bits of what is written as a whole register.
+        add_register(printer, value - ZYDIS_REGISTER_AX + ZYDIS_REGISTER_EAX);
     } else {
         add_register(printer, value);
     }
@@ -235,10 +239,10 @@ static bool is_shown(const ZydisDecodedInstruction *info, const ZydisDecodedOper
         return operand->id == 0;
     if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !info->raw.imm[0].size)
         return !is_att; // the count of a shift by one
-    if (is_register && operand->reg.value == ZYDIS_REGISTER_XMM0)
-        return operand->id < 3 && info->operand_count_visible > 0
-                   ? true
-                   : operand->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+    if (info->mnemonic == ZYDIS_MNEMONIC_FUCOMP)
+        return operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM;
+    if (is_register && operand->reg.value == ZYDIS_REGISTER_XMM0 && operand->id == 2)
+        return true; // the selector of a blend
     return operand->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN;
 }
 
