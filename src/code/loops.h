@@ -1,0 +1,90 @@
+// The loops of one function, nested.
+//
+// A loop is a header with all the blocks that it dominates and that lead back to it. A cycle that
+// can be entered at several blocks has no such header, and is a loop marked irreducible.
+#pragma once
+
+#include "code/flow.h"
+
+struct loop_position {
+    const char *file;
+    const char *function; // the raw name of the inlined function; NULL if it is not inlined
+    uint64_t scope;       // equal for positions in the same inlined copy of a function
+    uint32_t line;        // zero if unknown
+};
+
+enum {
+    MAX_LOOP_POSITIONS = 32
+};
+
+// Where in the source an address is. The first position is in the function itself, and each
+// further one in the function that is inlined there. Gives their count; deeper ones are left out.
+struct loop_locator {
+    size_t (*locate)(void *context, code_address address,
+                     struct loop_position positions[MAX_LOOP_POSITIONS]);
+    void *context;
+};
+
+// What some instructions show.
+struct loop_body {
+    uint32_t instructions, bytes;
+    uint32_t loads, stores, floats, divisions, atomics, calls, vectors;
+    uint16_t vector_bits; // of the widest; zero when all is scalar
+};
+
+// Some of `members`.
+struct loop_span {
+    uint32_t first, count;
+};
+
+struct loop {
+    // A block. Where two source loops were compiled to one header, both have it.
+    uint32_t header;
+    uint32_t parent;      // NO_ID for an outermost loop
+    uint32_t depth;       // 1 for an outermost loop
+    uint32_t inner_count; // the loops inside it at any depth, which directly follow it
+    bool is_irreducible;
+
+    struct loop_span blocks;  // first its own in order of address, then those of inner loops
+    struct loop_span latches; // blocks with a back edge: they end by going to the header
+    struct loop_span exits;   // its own blocks that end in a test which can leave it
+
+    struct loop_body own;   // outside inner loops
+    struct loop_body total; // with them
+
+    code_address statement;        // an instruction that belongs to the loop statement
+    struct loop_position position; // of that statement; zero without a locator
+};
+
+// A zeroed forest is empty.
+struct loop_forest {
+    VECTOR(struct loop) loops; // each before those inside it, and otherwise by header address
+    VECTOR(uint32_t) members;  // blocks
+    uint32_t *innermost;       // for each block its loop, or NO_ID
+};
+
+// `locator` may be NULL; source loops that share a header are then one.
+void loops_find(const struct flow_graph *graph, const struct loop_locator *locator,
+                struct loop_forest *forest);
+
+void loop_forest_deinit(struct loop_forest *forest);
+#define SCOPED_LOOP_FOREST SCOPED(loop_forest_deinit)
+
+// The innermost loop, or NO_ID.
+static inline uint32_t loop_of_instruction(const struct loop_forest *forest,
+                                           const struct flow_graph *graph, uint32_t instruction)
+{
+    return forest->innermost[graph->steps[instruction].block];
+}
+
+// Whether `inner`, which may be NO_ID, is `outer` or lies inside it.
+static inline bool loop_contains(const struct loop_forest *forest, uint32_t outer, uint32_t inner)
+{
+    return inner != NO_ID && inner - outer <= forest->loops.items[outer].inner_count;
+}
+
+static inline code_address loop_header_address(const struct flow_graph *graph,
+                                               const struct loop *loop)
+{
+    return graph->instructions.items[graph->blocks.items[loop->header].first_instruction].address;
+}
