@@ -25,3 +25,9 @@ def recordings():
     if not SHARED_RECORDINGS.is_dir():
         pytest.skip("the public recordings are not in ../shared/recordings")
     return SHARED_RECORDINGS
+
+
+@pytest.fixture(scope="session")
+def trio(tmp_path_factory):
+    """A program with the functions alpha, beta and omega, for made-up recordings to point into."""
+    return Workspace(tmp_path_factory.mktemp("trio")).compile("trio.c")

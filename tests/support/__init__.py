@@ -3,6 +3,7 @@
 workspace   runs hotloop, compilers and perf in a folder of the test's own
 binary      what binutils say of an ELF file
 perf_data   writes made-up recordings
+samples     ready-made ones
 answers     picks hotloop's JSON apart
 """
 
@@ -11,13 +12,16 @@ from .binary import Binary
 from .paths import BUILD, PROGRAMS, REPOSITORY, SHARED_RECORDINGS
 from .perf_data import PerfData
 from .perf_event import Event, Field, Mode, Read
+from .samples import OTHER_NAMES, TRIO_COUNTS, recording_of
 from .workspace import Workspace, require
 
 __all__ = [
     "BUILD",
+    "OTHER_NAMES",
     "PROGRAMS",
     "REPOSITORY",
     "SHARED_RECORDINGS",
+    "TRIO_COUNTS",
     "Binary",
     "Event",
     "Field",
@@ -28,5 +32,6 @@ __all__ = [
     "counts",
     "note",
     "note_codes",
+    "recording_of",
     "require",
 ]

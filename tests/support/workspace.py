@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from .answers import counts
 from .binary import Binary
 from .paths import BUILD, PROGRAMS
+from .perf_data import PerfData
 
 TIMEOUT_SECONDS = 120  # only a hang takes this long, even on a loaded machine
 SANITIZER_STATUS = 99  # the default is 1, which would pass for one of hotloop's own failures
@@ -112,3 +114,13 @@ class Workspace:
         require("perf")
         command = ["perf", "script", "-i", recording, "-F", fields, "--hide-call-graph", *options]
         return [line.strip() for line in self.run(*command).stdout.splitlines()]
+
+    def report(self, recording, *arguments):
+        """The JSON report on a file, or on a PerfData after writing it to perf.data."""
+        if isinstance(recording, PerfData):
+            recording = recording.write(self.path / "perf.data")
+        return self.json("report", "-i", recording, *arguments)
+
+    def functions(self, recording, *arguments):
+        """Samples by function name, with unnamed code under None."""
+        return counts(self.report(recording, *arguments)["rows"], "symbol")
