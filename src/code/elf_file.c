@@ -137,6 +137,7 @@ static struct elf_file *read_headers(const char *path, Elf *elf, void *owned_byt
     read_sections(file);
     file->has_code |= file->sections.count <= 1;
     read_segments(file);
+    file->is_whole = file->segments.count && (file->sections.count || !header.e_shoff);
     return file;
 }
 
@@ -208,6 +209,11 @@ const struct elf_section *elf_file_section_of_type(const struct elf_file *file, 
         if (file->sections.items[i].bytes.size && file->sections.items[i].type == type)
             return &file->sections.items[i];
     return NULL;
+}
+
+bool elf_file_has_dwarf(const struct elf_file *file)
+{
+    return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");
 }
 
 const struct elf_section *elf_file_linked_section(const struct elf_file *file,

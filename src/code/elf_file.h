@@ -36,6 +36,7 @@ struct elf_file {
     bool swapped;  // its byte order is not ours
     uint16_t type; // an ET_ value
     bool has_code; // false for a separate debug file
+    bool is_whole; // it has all that its headers promise
     struct bytes build_id;
 
     VECTOR(struct elf_section) sections; // by section number
@@ -58,6 +59,9 @@ void elf_file_close(struct elf_file *file);
 // The first section of this name or type that has content, or NULL. `file` may be NULL.
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 const struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
+
+// `file` may be NULL.
+bool elf_file_has_dwarf(const struct elf_file *file);
 
 // The section that `section` links to; the null section if there is no such one.
 const struct elf_section *elf_file_linked_section(const struct elf_file *file,

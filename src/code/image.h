@@ -56,6 +56,7 @@ struct image_origin {
 
     // Where a module began, or where the kernel's `base_symbol` was; zero if that was hidden.
     runtime_address base;
+    uint64_t size;           // of the kernel's or module's mapping; zero if unknown
     const char *base_symbol; // "_text" or "_stext"
     bool is_32_bit_process;  // a vdso differs with the process that maps it
 
@@ -101,6 +102,9 @@ void image_load(struct image *image);
 
 struct image_problem image_problem(const struct image *image);
 
+// Why there are no bytes, which may be so although all is named.
+struct image_problem image_code_problem(const struct image *image);
+
 // The files that code and symbols were read from, or NULL.
 const char *image_code_path(const struct image *image);
 const char *image_symbol_path(const struct image *image);
@@ -117,5 +121,6 @@ bool image_find_function(struct image *image, code_address address, struct symbo
 // What a listing calls the thing at `address`: a function, a variable or a GOT slot ("name@got").
 bool image_find_name(struct image *image, code_address address, struct symbol *symbol);
 
-// The loaded bytes from `address` to the end of their segment; none where they are not known.
+// The loaded bytes from `address` to the end of their segment (of the running kernel's, their
+// function); none where they are not known.
 struct bytes image_bytes(struct image *image, code_address address);

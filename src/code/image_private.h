@@ -2,25 +2,78 @@
 #pragma once
 
 #include "base/string_pool.h"
+#include "code/frame_ranges.h"
+#include "code/plt.h"
+#include "code/recorded_kernel.h"
 #include "code/symbol_index.h"
-#include "code/symbol_list.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
+
+#define MISSING_BINARY "missing-binary"
+#define BUILD_ID_MISMATCH "build-id-mismatch"
+
+// What only some runs need, and is made on first use.
+enum image_part {
+    PART_PLT,
+    PART_FRAME_RANGES,
+    PART_VARIABLES,
+    PART_DOWNLOADED_DWARF,
+    IMAGE_PARTS
+};
 
 struct image {
     struct image_origin origin;
     struct finder *finder;
+    struct recorded_kernel *kernel; // for it and its modules
     bool is_loaded;
+
     struct image_problem problem;
+    bool is_problem_harmless; // names came from somewhere else
 
     struct elf_file *code_file, *debug_file;
     struct elf_file *embedded_file; // from .gnu_debugdata
     uint64_t bias;                  // address less offset, where no segment tells
+
+    // The sources of names, of which most images have one.
     const char *symbol_path;
-
     struct symbol_index functions;
+    bool has_only_exported_symbols;
+    const struct kallsyms *kallsyms;
+    uint64_t kallsyms_shift; // its addresses less the image's
+    struct kallsyms module_kallsyms;
     struct symbol_list carried;
+    struct symbol_list stub_sections;
 
-    pthread_mutex_t lock; // guards what follows
+    pthread_mutex_t lock; // guards changes to what follows
+    atomic_bool has_part[IMAGE_PARTS];
+    struct plt plt;
+    struct frame_ranges frame_ranges;
+    struct symbol_index variables;
+    struct elf_file *downloaded_file;
     struct string_pool strings;
+    MAP(struct {
+        code_address key; // where the function starts
+        struct bytes bytes;
+    }) running_code;
 };
+
+// Only the first problem is kept.
+void image_set_problem(struct image *image, const char *code, const char *format, ...)
+    PRINTF_LIKE(3);
+
+// Opens the file at `path` if it is the one that ran; else sets the problem and gives NULL.
+struct elf_file *image_open_checked(struct image *image, const char *path, bool is_chosen);
+
+// Sets the code and debug files of a program, a library or a module.
+void image_find_files(struct image *image);
+
+// Indexes the fullest symbol tables of the image's files. False if they have none.
+bool image_use_elf_symbols(struct image *image);
+
+void image_load_file(struct image *image);
+void image_load_vdso(struct image *image);
+void image_load_kernel(struct image *image);
+void image_load_module(struct image *image);
+
+// The bytes of a function of the kernel or a module, if this machine runs it and lets us see.
+struct bytes image_read_running_code(struct image *image, struct symbol function);

@@ -2,7 +2,6 @@
 
 #include "base/sort.h"
 #include "base/text.h"
-#include "code/alias.h"
 
 enum {
     SYMBOLS_PER_BUCKET = 8,
@@ -156,6 +155,31 @@ static struct candidate candidate_numbered(const struct symbol_index *index, uin
     return (struct candidate){symbol_table_entry(table, position), table};
 }
 
+struct alias {
+    const char *name;
+    size_t length;
+    bool is_weak, is_global;
+};
+
+static size_t alias_underscores(struct alias alias)
+{
+    size_t count = 0;
+    while (count < alias.length && alias.name[count] == '_')
+        count++;
+    return count;
+}
+
+// Positive if `a` is the better name for one address. The order is perf's, so that both agree.
+static int alias_compare(struct alias a, struct alias b)
+{
+    if (a.is_weak != b.is_weak)
+        return a.is_weak ? -1 : 1;
+    if (a.is_global != b.is_global)
+        return a.is_global ? 1 : -1;
+    int order = COMPARE(alias_underscores(b), alias_underscores(a));
+    return order ? order : COMPARE(a.length, b.length);
+}
+
 static struct alias alias_of(const struct candidate *candidate)
 {
     const char *name = elf_string(candidate->table->names, candidate->entry.name);
@@ -202,11 +226,13 @@ static struct candidate find_covering(const struct symbol_index *index,
 static struct candidate find_preceding(const struct symbol_index *index,
                                        const struct indexed_section *section, code_address address)
 {
-    struct candidate found = {0};
-    for (uint32_t bucket = bucket_at(index, section, address);
-         !found.table && bucket >= section->first_bucket; bucket--)
-        found = search_bucket(index, bucket, address, false);
-    return found;
+    uint32_t bucket = bucket_at(index, section, address);
+    struct candidate found = search_bucket(index, bucket, address, false);
+    if (found.table || bucket == section->first_bucket)
+        return found;
+    // Any symbol reaches further than an empty bucket does.
+    const struct symbol_bucket *before = &index->buckets[bucket - 1];
+    return search_bucket(index, before->first ? bucket - 1 : before->outer, address, false);
 }
 
 static code_address next_start(const struct symbol_index *index,
@@ -222,22 +248,41 @@ static code_address next_start(const struct symbol_index *index,
     return next;
 }
 
-bool symbol_index_find(const struct symbol_index *index, code_address address,
-                       struct symbol *symbol)
+static const char *name_of(const struct candidate *candidate)
+{
+    const char *name = elf_string(candidate->table->names, candidate->entry.name);
+    return *name ? name : NULL;
+}
+
+enum symbol_match symbol_index_find(const struct symbol_index *index, code_address address,
+                                    struct symbol *symbol)
 {
     const struct indexed_section *section = section_at(index, address);
     if (!section)
-        return false;
+        return NO_SYMBOL;
     struct candidate found = find_covering(index, section, address);
-    if (!found.table) {
-        found = find_preceding(index, section, address);
-        // A label inside a function ends with that function.
-        if (!found.table || found.entry.size ||
-            find_covering(index, section, found.entry.address).table)
-            return false;
-        found.entry.size = next_start(index, section, address) - found.entry.address;
+    if (found.table) {
+        *symbol = (struct symbol){found.entry.address, found.entry.size, name_of(&found)};
+        return SIZED_SYMBOL;
     }
-    const char *name = elf_string(found.table->names, found.entry.name);
-    *symbol = (struct symbol){found.entry.address, found.entry.size, *name ? name : NULL};
-    return true;
+    found = find_preceding(index, section, address);
+    code_address start = found.entry.address;
+    // A label inside a function ends with that function.
+    if (!found.table || found.entry.size || find_covering(index, section, start).table)
+        return NO_SYMBOL;
+    *symbol = (struct symbol){start, next_start(index, section, address) - start, name_of(&found)};
+    return UNSIZED_SYMBOL;
+}
+
+const char *symbol_index_ifunc_name(const struct symbol_index *index, code_address resolver)
+{
+    const struct indexed_section *section = section_at(index, resolver);
+    struct candidate ifunc = {0}, function = {0};
+    uint32_t number = section ? index->buckets[bucket_at(index, section, resolver)].first : 0;
+    for (; number; number = index->next[number]) {
+        struct candidate other = candidate_numbered(index, number);
+        if (other.entry.address == resolver)
+            keep_nearer(other.entry.type == STT_GNU_IFUNC ? &ifunc : &function, &other);
+    }
+    return ifunc.table ? name_of(&ifunc) : function.table ? name_of(&function) : NULL;
 }

@@ -25,7 +25,16 @@ void symbol_index_init(struct symbol_index *index,
                        const struct symbol_table tables[MAX_INDEXED_TABLES], bool is_for_code);
 void symbol_index_deinit(struct symbol_index *index);
 
+enum symbol_match {
+    NO_SYMBOL,
+    SIZED_SYMBOL,
+    UNSIZED_SYMBOL
+};
+
 // The innermost sized symbol that covers `address`, or else one without a size, which reaches to
 // the next symbol in its section. The name still has its version. A zeroed index finds nothing.
-bool symbol_index_find(const struct symbol_index *index, code_address address,
-                       struct symbol *symbol);
+enum symbol_match symbol_index_find(const struct symbol_index *index, code_address address,
+                                    struct symbol *symbol);
+
+// The name of the ifunc that `resolver` resolves, or else of the resolver itself, or NULL.
+const char *symbol_index_ifunc_name(const struct symbol_index *index, code_address resolver);

@@ -1,0 +1,12 @@
+// Files from the debuginfod servers that DEBUGINFOD_URLS names.
+#pragma once
+
+#include "base/bytes.h"
+
+enum file_role {
+    ROLE_CODE, // the binary as it ran
+    ROLE_DEBUG // its symbol table and DWARF
+};
+
+// The path of the downloaded file, to be freed, or NULL. Does nothing unless the variable is set.
+char *debuginfod_fetch(struct bytes build_id, enum file_role role);

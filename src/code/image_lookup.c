@@ -1,0 +1,136 @@
+// Questions to a loaded image, and the parts of it that are made only when one needs them.
+#include "code/image_private.h"
+
+static void make_part(struct image *image, enum image_part part)
+{
+    const struct elf_file *code = image->code_file;
+    if (part == PART_PLT)
+        plt_init(&image->plt, code, &image->functions);
+    else if (part == PART_FRAME_RANGES)
+        frame_ranges_init(&image->frame_ranges, code);
+    else if (part == PART_VARIABLES)
+        symbol_index_init(&image->variables, image->functions.tables, false);
+    else
+        image->downloaded_file = finder_download(&(struct wanted_file){code->build_id, ROLE_DEBUG});
+}
+
+static void need(struct image *image, enum image_part part)
+{
+    if (image->has_part[part])
+        return;
+    pthread_mutex_lock(&image->lock);
+    if (!image->has_part[part])
+        make_part(image, part);
+    image->has_part[part] = true;
+    pthread_mutex_unlock(&image->lock);
+}
+
+const struct elf_file *image_debug_file(struct image *image)
+{
+    if (elf_file_has_dwarf(image->code_file))
+        return image->code_file;
+    if (elf_file_has_dwarf(image->debug_file))
+        return image->debug_file;
+    if (image->code_file)
+        need(image, PART_DOWNLOADED_DWARF);
+    return elf_file_has_dwarf(image->downloaded_file) ? image->downloaded_file : NULL;
+}
+
+static const char *keep_name(struct image *image, const void *name, size_t length)
+{
+    pthread_mutex_lock(&image->lock);
+    const char *kept = string_pool_add(&image->strings, name, length);
+    pthread_mutex_unlock(&image->lock);
+    return kept;
+}
+
+static void drop_version(struct image *image, struct symbol *symbol)
+{
+    if (symbol->raw_name && strchr(symbol->raw_name, '@'))
+        symbol->raw_name = keep_name(image, symbol->raw_name, symbol_name_length(symbol->raw_name));
+}
+
+static const struct frame_ranges *frame_ranges_of(struct image *image)
+{
+    need(image, PART_FRAME_RANGES);
+    return &image->frame_ranges;
+}
+
+static bool find_in_elf(struct image *image, code_address address, struct symbol *symbol)
+{
+    enum symbol_match match = symbol_index_find(&image->functions, address, symbol);
+    if (match == NO_SYMBOL)
+        return false;
+    // In a stripped file the next symbol may be many functions away.
+    if (match == UNSIZED_SYMBOL && image->has_only_exported_symbols) {
+        code_address next = frame_ranges_next_start(frame_ranges_of(image), symbol->start);
+        symbol->size = MINIMUM(symbol->size, next - symbol->start);
+    }
+    drop_version(image, symbol);
+    return address - symbol->start < symbol->size;
+}
+
+static bool find_in_kallsyms(struct image *image, code_address address, bool must_be_code,
+                             struct symbol *symbol)
+{
+    struct kallsyms_symbol found;
+    if (!image->kallsyms ||
+        !kallsyms_find(image->kallsyms, address + image->kallsyms_shift, &found) ||
+        (must_be_code && !found.is_code))
+        return false;
+    *symbol = (struct symbol){found.address - image->kallsyms_shift, found.size,
+                              keep_name(image, found.name.data, found.name.size)};
+    // What follows a module's last function is its data, which may lie anywhere.
+    uint64_t offset = symbol->start - image->bias, end = image->origin.size;
+    if (image->origin.kind == IMAGE_MODULE && offset < end)
+        symbol->size = MINIMUM(symbol->size, end - offset);
+    return address - symbol->start < symbol->size;
+}
+
+static bool find_stub(struct image *image, code_address address, struct symbol *symbol)
+{
+    if (!symbol_list_find(&image->stub_sections, address, symbol))
+        return false;
+    need(image, PART_PLT);
+    return symbol_list_find(&image->plt.stubs, address, symbol);
+}
+
+bool image_find_function(struct image *image, code_address address, struct symbol *symbol)
+{
+    return find_stub(image, address, symbol) || find_in_elf(image, address, symbol) ||
+           find_in_kallsyms(image, address, true, symbol) ||
+           symbol_list_find(&image->carried, address, symbol) ||
+           (image->code_file && frame_ranges_find(frame_ranges_of(image), address, symbol));
+}
+
+bool image_find_name(struct image *image, code_address address, struct symbol *symbol)
+{
+    if (image_find_function(image, address, symbol))
+        return symbol->raw_name;
+    need(image, PART_PLT);
+    if (symbol_list_find(&image->plt.slots, address, symbol))
+        return true;
+    need(image, PART_VARIABLES);
+    // Labels such as __bss_start would name all the variables that follow them.
+    enum symbol_match match = symbol_index_find(&image->variables, address, symbol);
+    if (match == NO_SYMBOL || (match == UNSIZED_SYMBOL && symbol->start != address))
+        return find_in_kallsyms(image, address, false, symbol);
+    drop_version(image, symbol);
+    return symbol->raw_name;
+}
+
+struct bytes image_bytes(struct image *image, code_address address)
+{
+    if (image->code_file)
+        return elf_file_bytes_at(image->code_file, address);
+    struct symbol function;
+    if (!image->kernel || !image_find_function(image, address, &function))
+        return (struct bytes){0};
+    pthread_mutex_lock(&image->lock);
+    if (!map_find(&image->running_code, function.start))
+        map_entry(&image->running_code, function.start)->bytes =
+            image_read_running_code(image, function);
+    struct bytes bytes = map_entry(&image->running_code, function.start)->bytes;
+    pthread_mutex_unlock(&image->lock);
+    return bytes_from(bytes, address - function.start);
+}

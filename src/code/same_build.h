@@ -1,0 +1,27 @@
+// Whether the file at a recorded path is still the one that ran.
+//
+// A build-id settles it. Many recordings have none (pipes, -z, -B, a killed recorder), and then
+// the file is accepted unless something speaks against it.
+#pragma once
+
+#include "code/elf_file.h"
+#include "code/image.h"
+
+// What the kernel adds to the path of a file that was unlinked before it was recorded.
+#define DELETED_SUFFIX " (deleted)"
+
+enum verdict {
+    SAME_BUILD,
+    OTHER_BUILD_ID,
+    OTHER_ARCHITECTURE,
+    REPLACED,           // or written to, since the recording
+    OTHER_HOSTS_SYSTEM, // part of this machine's system, where the recording is another's
+};
+
+// `is_chosen` says that the user pointed to the file, so that it may be a copy.
+enum verdict judge_build(const struct image_origin *origin, const struct elf_file *file,
+                         bool is_chosen);
+
+// By name and release. Both are false where the recording does not say.
+bool host_runs_this_kernel(const struct host *host);
+bool host_has_other_kernel_release(const struct host *host);
