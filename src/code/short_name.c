@@ -1,11 +1,258 @@
+// Every byte of a name gets a rank, and the lowest ranks are dropped until the rest fits. Names
+// that come out alike are shortened again with the place where they differ pinned.
 #include "code/short_name.h"
 
-#include <string.h>
+#include "base/buffer.h"
+#include "base/map.h"
+#include "base/sort.h"
+#include "base/text.h"
+#include "code/name_ranks.h"
+
+#include <ctype.h>
+
+enum {
+    MAX_PINS = 4,
+    MAX_WIDTH = 1 << 12
+};
+
+struct long_name {
+    const char **shown;
+    const char *text;
+    size_t length;
+    uint32_t pins[MAX_PINS];
+    uint32_t pin_count;
+    uint64_t shown_hash;
+};
+
+struct shortener {
+    size_t width;
+    const char *ellipsis;
+    size_t ellipsis_width;
+    struct arena *arena;
+    VECTOR(struct long_name) names;
+    VECTOR(name_rank) ranks;
+    VECTOR(ptrdiff_t) savings; // the columns gained by dropping each rank after those below it
+    struct buffer text;
+    size_t last_number;
+};
+
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+// Counted on a character's first byte. Those from U+3000 on are taken to be wide, as most are.
+static size_t columns_of_byte(char byte)
+{
+    return continues_character(byte) ? 0 : (unsigned char)byte >= 0xe3 ? 2 : 1;
+}
+
+static size_t columns_of(const char *text)
+{
+    size_t columns = 0;
+    for (; *text; text++)
+        columns += columns_of_byte(*text);
+    return columns;
+}
+
+static bool is_in_word(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_' || (byte & 0x80);
+}
+
+static void keep_pinned_words(const struct long_name *name, name_rank *ranks)
+{
+    for (uint32_t i = 0; i < name->pin_count; i++) {
+        size_t start = name->pins[i], end = start + (start < name->length);
+        while (start > 0 && is_in_word(name->text[start - 1]))
+            start--;
+        while (is_in_word(name->text[end]))
+            end++;
+        for (size_t at = start; at < end; at++)
+            ranks[at] = RANK_ESSENTIAL;
+    }
+}
+
+static bool is_pinned(const struct long_name *name, size_t at)
+{
+    for (uint32_t i = 0; i < name->pin_count; i++)
+        if (name->pins[i] == at)
+            return true;
+    return false;
+}
+
+// For a name whose essentials are too wide: ranks them by how near they are to an end or a pin.
+static void rank_by_nearness(const struct long_name *name, name_rank *ranks, name_rank highest)
+{
+    name_rank rank = highest;
+    for (size_t at = 0; at < name->length; at++) {
+        bool is_essential = ranks[at] == RANK_ESSENTIAL;
+        rank -= is_essential && rank > 1 && !continues_character(name->text[at]);
+        rank = is_pinned(name, at) ? highest : rank;
+        ranks[at] = is_essential ? rank : 0;
+    }
+    rank = highest - 1;
+    for (size_t at = name->length; at-- > 0;) {
+        if (!ranks[at])
+            continue;
+        ranks[at] = MAXIMUM(ranks[at], rank);
+        rank = is_pinned(name, at) ? highest : rank;
+        rank -= rank > 1 && !continues_character(name->text[at]);
+    }
+}
+
+// The lowest rank that can stay; above `highest` if not even that fits.
+static unsigned lowest_kept_rank(struct shortener *shortener, const struct long_name *name,
+                                 name_rank highest, size_t width)
+{
+    vector_reserve(&shortener->savings, highest + 1U);
+    ptrdiff_t *savings = memset(shortener->savings.items, 0, (highest + 1U) * sizeof *savings);
+    const name_rank *ranks = shortener->ranks.items;
+    ptrdiff_t columns = 0, ellipsis = shortener->ellipsis_width;
+    for (size_t start = 0, end = 0; start < name->length; start = end) {
+        ptrdiff_t run = 0;
+        for (; end < name->length && ranks[end] == ranks[start]; end++)
+            run += columns_of_byte(name->text[end]);
+        columns += run;
+        // A dropped run needs an ellipsis, until the one before it is dropped too.
+        savings[ranks[start]] += run - ellipsis;
+        if (start)
+            savings[MAXIMUM(ranks[start], ranks[start - 1])] += ellipsis;
+    }
+    unsigned rank = 0;
+    while (rank <= highest && columns > (ptrdiff_t)width)
+        columns -= savings[rank++];
+    return rank;
+}
+
+// Leaves the text in `shortener->text`.
+static void fit(struct shortener *shortener, const struct long_name *name, size_t width)
+{
+    name_rank *ranks = vector_reserve(&shortener->ranks, name->length);
+    rank_name(name->text, name->length, ranks);
+    keep_pinned_words(name, ranks);
+    unsigned lowest = lowest_kept_rank(shortener, name, RANK_ESSENTIAL, width);
+    if (lowest > RANK_ESSENTIAL) {
+        name_rank highest = MINIMUM(width, MAX_WIDTH) + 2;
+        rank_by_nearness(name, ranks, highest);
+        for (size_t at = 1; at < name->length; at++)
+            ranks[at] = continues_character(name->text[at]) ? ranks[at - 1] : ranks[at];
+        lowest = lowest_kept_rank(shortener, name, highest, width);
+    }
+    shortener->text.count = 0;
+    for (size_t start = 0, end = 0; start < name->length; start = end) {
+        bool is_kept = ranks[start] >= lowest;
+        while (end < name->length && (ranks[end] >= lowest) == is_kept)
+            end++;
+        if (is_kept)
+            buffer_add(&shortener->text, name->text + start, end - start);
+        else if (shortener->ellipsis_width <= width)
+            buffer_add_string(&shortener->text, shortener->ellipsis);
+    }
+}
+
+static void shorten(struct shortener *shortener, struct long_name *name, const char *suffix)
+{
+    fit(shortener, name, shortener->width - strlen(suffix));
+    buffer_add_string(&shortener->text, suffix);
+    *name->shown = arena_copy(shortener->arena, shortener->text.items, shortener->text.count);
+    name->shown_hash = hash_bytes(*name->shown, shortener->text.count);
+}
+
+// Takes names that are shown alike although not all are the same, in alphabetical order.
+typedef void group_action(struct shortener *shortener, struct long_name **group, size_t count);
+
+// Where the run of names that are the same as the one at `start` ends.
+static size_t end_of_copies(struct long_name **group, size_t count, size_t start)
+{
+    size_t end = start + 1;
+    while (end < count && text_equals(group[end]->text, group[start]->text))
+        end++;
+    return end;
+}
+
+static size_t first_difference(const char *a, const char *b)
+{
+    size_t at = 0;
+    while (a[at] == b[at])
+        at++;
+    while (at > 0 && continues_character(a[at]))
+        at--;
+    return at;
+}
+
+// Pins the place where each name differs from the one that is most like it.
+static void pin_differences(struct shortener *shortener, struct long_name **group, size_t count)
+{
+    size_t from_previous = 0;
+    for (size_t at = 0; at < count;) {
+        size_t end = end_of_copies(group, count, at);
+        size_t from_next = end < count ? first_difference(group[at]->text, group[end]->text) : 0;
+        for (; at < end; at++) {
+            group[at]->pins[group[at]->pin_count++] = MAXIMUM(from_previous, from_next);
+            shorten(shortener, group[at], "");
+        }
+        from_previous = from_next;
+    }
+}
+
+// The last resort, for names that differ in more places than can be shown.
+static void add_numbers(struct shortener *shortener, struct long_name **group, size_t count)
+{
+    for (size_t at = 0; at < count;) {
+        SCOPED_FREE char *suffix = string_format("#%zu", ++shortener->last_number);
+        for (size_t end = end_of_copies(group, count, at); at < end; at++)
+            if (strlen(suffix) < shortener->width)
+                shorten(shortener, group[at], suffix);
+    }
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp((*(struct long_name *const *)a)->text, (*(struct long_name *const *)b)->text);
+}
+
+// False if there are no lookalikes.
+static bool for_each_group(struct shortener *shortener, group_action *action)
+{
+    size_t count = shortener->names.count;
+    SCOPED_FREE struct sort_item *order = reallocate(NULL, count, sizeof *order);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct sort_item){shortener->names.items[i].shown_hash, i};
+    sort_by_key(order, count);
+
+    SCOPED_VECTOR VECTOR(struct long_name *) group = {0};
+    bool has_lookalikes = false;
+    for (size_t at = 0; at < count; group.count = 0) {
+        for (uint64_t hash = order[at].key; at < count && order[at].key == hash; at++)
+            vector_push(&group, &shortener->names.items[order[at].index]);
+        if (end_of_copies(group.items, group.count, 0) == group.count)
+            continue;
+        vector_sort(&group, compare_texts);
+        action(shortener, group.items, group.count);
+        has_lookalikes = true;
+    }
+    return has_lookalikes;
+}
 
 void shorten_names(const char **names, size_t count, size_t width, const char *ellipsis,
                    struct arena *arena)
 {
-    for (size_t i = 0; i < count; i++)
-        if (names[i] && strlen(names[i]) > width)
-            names[i] = arena_format(arena, "%.*s%s", (int)width - 1, names[i], ellipsis);
+    struct shortener shortener = {width, ellipsis, columns_of(ellipsis), arena};
+    for (size_t i = 0; i < count; i++) {
+        size_t length = names[i] ? strlen(names[i]) : 0;
+        if (length > width && columns_of(names[i]) > width)
+            shorten(&shortener,
+                    vector_push(&shortener.names, (struct long_name){&names[i], names[i], length}),
+                    "");
+    }
+    bool has_lookalikes = shortener.names.count > 1;
+    for (int round = 0; has_lookalikes && round < MAX_PINS; round++)
+        has_lookalikes = for_each_group(&shortener, pin_differences);
+    if (has_lookalikes)
+        for_each_group(&shortener, add_numbers);
+    vector_deinit(&shortener.names);
+    vector_deinit(&shortener.ranks);
+    vector_deinit(&shortener.savings);
+    buffer_deinit(&shortener.text);
 }

@@ -1,0 +1,172 @@
+#include "code/name_ranks.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+enum {
+    MAX_NESTING = 256
+};
+
+// Ranks the contents of brackets, from left to right.
+struct scan {
+    const char *name;
+    name_rank *ranks;
+    char open[MAX_NESTING];
+    unsigned depth;
+    unsigned argument;       // which one, within the outermost brackets
+    size_t after_last_space; // outside all brackets
+    size_t return_type_length;
+    size_t self_type_end; // Rust's "<Type as Trait>::method" is no list of arguments
+    bool is_in_self_type;
+};
+
+// Later steps rank lower, until they run out.
+static name_rank rank_within(name_rank kind, unsigned step)
+{
+    return kind + RANKS_PER_KIND - 1 - MINIMUM(step, RANKS_PER_KIND - 1);
+}
+
+static name_rank current_rank(const struct scan *scan)
+{
+    if (scan->depth > 1)
+        return rank_within(RANK_NESTED, scan->depth - 2);
+    return scan->depth ? rank_within(RANK_ARGUMENT, scan->argument) : RANK_ESSENTIAL;
+}
+
+// The length of "operator<<" or the like at `at`, whose brackets open nothing; else zero.
+static size_t operator_length(const char *name, size_t at)
+{
+    static const char word[] = "operator";
+    if (name[at + 1] != 'p' || !text_starts_with(name + at, word) ||
+        (at && (isalnum((unsigned char)name[at - 1]) || name[at - 1] == '_')))
+        return 0;
+    const char *sign = name + at + strlen(word);
+    size_t length = strspn(sign, "<>=-*");
+    // "operator< <int>" has a space, and "operator new" too.
+    return strlen(word) + length + (sign[length] == ' ');
+}
+
+static bool open_bracket(struct scan *scan, size_t at)
+{
+    char bracket = scan->name[at];
+    if (bracket == '<' && at == 0) {
+        scan->is_in_self_type = true;
+        return true;
+    }
+    if (scan->depth == MAX_NESTING)
+        return false;
+    if (!scan->depth) {
+        scan->argument = 0;
+        // Of C++ functions, only templates have their return type in their name.
+        if (bracket == '(' && at && scan->name[at - 1] == '>' && !scan->return_type_length &&
+            scan->name[0] != '<')
+            scan->return_type_length = scan->after_last_space;
+    }
+    scan->open[scan->depth++] = bracket;
+    return true;
+}
+
+static bool close_bracket(struct scan *scan, size_t at)
+{
+    char bracket = scan->name[at];
+    if (bracket != '>') {
+        // A "<" that is still open was a comparison.
+        while (scan->depth && scan->open[scan->depth - 1] == '<')
+            scan->depth--;
+        return scan->depth && scan->open[--scan->depth] == (bracket == ')' ? '(' : '[');
+    }
+    if (at && scan->name[at - 1] == '-')
+        return true;
+    if (scan->depth && scan->open[scan->depth - 1] == '<') {
+        scan->depth--;
+    } else if (!scan->depth && scan->is_in_self_type) {
+        scan->is_in_self_type = false;
+        scan->self_type_end = at;
+    }
+    return true;
+}
+
+static bool rank_arguments(struct scan *scan, size_t length)
+{
+    name_rank rank = RANK_ESSENTIAL;
+    for (size_t at = 0; at < length; at++) {
+        scan->ranks[at] = rank;
+        switch (scan->name[at]) {
+        case '<':
+        case '(':
+        case '[':
+            if (!open_bracket(scan, at))
+                return false;
+            rank = current_rank(scan);
+            break;
+        case '>':
+        case ')':
+        case ']':
+            if (!close_bracket(scan, at))
+                return false;
+            scan->ranks[at] = rank = current_rank(scan);
+            break;
+        case ' ':
+            scan->after_last_space = scan->depth ? scan->after_last_space : at + 1;
+            scan->argument += scan->depth == 1 && scan->name[at - 1] == ',';
+            rank = current_rank(scan);
+            break;
+        case 'o':
+            for (size_t rest = operator_length(scan->name, at); rest > 1; rest--)
+                scan->ranks[++at] = rank;
+            break;
+        default: break;
+        }
+    }
+    return !scan->depth;
+}
+
+// From right to left: the last two components of a path stay, and in a Rust self type the last.
+// Closures ("{lambda()#1}") do not count, so that the function around them stays too.
+static void rank_namespaces(const struct scan *scan, size_t length)
+{
+    const char *name = scan->name;
+    unsigned distance = 0;
+    for (size_t at = length; at-- > (name[0] == '<');) {
+        if (scan->ranks[at] == RANK_ESSENTIAL) {
+            if (name[at] == ':' && at && name[at - 1] == ':')
+                distance += name[at + 1] != '{' && name[at + 1] != '<';
+            else if (at == scan->self_type_end ? at > 0
+                                               : name[at] == ' ' && at < scan->self_type_end)
+                distance = 1;
+            else if (name[at] == ' ')
+                distance = 0;
+        }
+        if (distance >= 2)
+            scan->ranks[at] = MINIMUM(scan->ranks[at], rank_within(RANK_NAMESPACE, distance - 2));
+    }
+}
+
+// Every lambda ends in "}::operator()(...) const", which says nothing.
+static void rank_call_operator(const struct scan *scan, size_t length)
+{
+    const char *name = scan->name, *brace = memrchr(name, '}', length);
+    if (!brace || scan->ranks[brace - name] != RANK_ESSENTIAL ||
+        !text_starts_with(brace, "}::operator()"))
+        return;
+    for (size_t at = brace + 1 - name; at < length; at++) {
+        if (name[at] == '.' && scan->ranks[at] == RANK_ESSENTIAL)
+            break;
+        scan->ranks[at] = MINIMUM(scan->ranks[at], RANK_NAMESPACE);
+    }
+}
+
+void rank_name(const char *name, size_t length, name_rank *ranks)
+{
+    struct scan scan = {name, ranks};
+    if (!rank_arguments(&scan, length)) {
+        for (size_t at = 0; at < length; at++)
+            ranks[at] = RANK_ESSENTIAL;
+        return;
+    }
+    rank_namespaces(&scan, length);
+    rank_call_operator(&scan, length);
+    for (size_t at = 0; at < scan.return_type_length; at++)
+        ranks[at] = MINIMUM(ranks[at], RANK_RETURN_TYPE);
+}

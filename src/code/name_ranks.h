@@ -1,0 +1,18 @@
+// How much each byte of a demangled name tells its reader. Shortening drops the lowest first.
+#pragma once
+
+#include "base/common.h"
+
+typedef uint16_t name_rank;
+
+enum {
+    RANKS_PER_KIND = 8,
+    RANK_NESTED = 1,                                  // arguments of arguments, deepest first
+    RANK_RETURN_TYPE = RANK_NESTED + RANKS_PER_KIND,  // of a template function
+    RANK_ARGUMENT = RANK_RETURN_TYPE + 1,             // of templates and functions, last first
+    RANK_NAMESPACE = RANK_ARGUMENT + RANKS_PER_KIND,  // outermost first
+    RANK_ESSENTIAL = RANK_NAMESPACE + RANKS_PER_KIND, // the function and what it belongs to
+};
+
+// All of a name whose brackets do not match is essential, since it is neither C++ nor Rust.
+void rank_name(const char *name, size_t length, name_rank *ranks);
