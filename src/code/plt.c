@@ -57,7 +57,7 @@ static const char *name_ifunc(struct builder *builder, struct relocation relocat
     const struct elf_file *file = builder->file;
     struct cursor slot = cursor_over(elf_file_bytes_at(file, relocation.slot), file->swapped);
     code_address resolver = relocation.addend ? relocation.addend : elf_file_read_word(file, &slot);
-    const char *name = symbol_index_ifunc_name(builder->functions, resolver);
+    const char *name = symbol_index_name_at(builder->functions, resolver);
     return name ? name : arena_format(&builder->plt->names, "*ABS*+%#" PRIx64, resolver);
 }
 
@@ -98,12 +98,19 @@ static void add_slots(struct builder *builder, const struct elf_section *relocat
     }
 }
 
-static const char *name_stub(struct builder *builder, struct plt_stub stub)
+static const char *name_stub(struct builder *builder, const struct elf_section *section,
+                             code_address address, struct plt_stub stub)
 {
     struct symbol slot;
     if (!stub.size || !symbol_list_find(&builder->plt->slots, stub.slot, &slot) ||
         slot.start != stub.slot)
         return NULL;
+    // lld may move an ifunc's symbol from its resolver to its stub.
+    const char *moved = text_equals(section->name, ".iplt")
+                            ? symbol_index_name_at(builder->functions, address)
+                            : NULL;
+    if (moved)
+        return with_suffix(builder, moved, symbol_name_length(moved), "@plt");
     return with_suffix(builder, slot.raw_name, strlen(slot.raw_name) - strlen("@got"), "@plt");
 }
 
@@ -127,7 +134,7 @@ static void add_stubs(struct builder *builder, const struct elf_section *section
         code_address address = section->address + offset;
         struct plt_stub stub =
             builder->dialect->read(builder->file, bytes_from(section->bytes, offset), address);
-        const char *name = name_stub(builder, stub);
+        const char *name = name_stub(builder, section, address, stub);
         if (!name)
             continue;
         close_gap(stubs, section->address + covered, address, covered);

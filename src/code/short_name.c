@@ -144,7 +144,7 @@ static void fit(struct shortener *shortener, const struct long_name *name, size_
         bool is_kept = ranks[start] >= lowest;
         while (end < name->length && (ranks[end] >= lowest) == is_kept)
             end++;
-        if (is_kept)
+        if (is_kept || end - start <= MINIMUM(shortener->ellipsis_width, width))
             buffer_add(&shortener->text, name->text + start, end - start);
         else if (shortener->ellipsis_width <= width)
             buffer_add_string(&shortener->text, shortener->ellipsis);

@@ -274,15 +274,21 @@ enum symbol_match symbol_index_find(const struct symbol_index *index, code_addre
     return UNSIZED_SYMBOL;
 }
 
-const char *symbol_index_ifunc_name(const struct symbol_index *index, code_address resolver)
+const char *symbol_index_name_at(const struct symbol_index *index, code_address address)
 {
-    const struct indexed_section *section = section_at(index, resolver);
-    struct candidate ifunc = {0}, function = {0};
-    uint32_t number = section ? index->buckets[bucket_at(index, section, resolver)].first : 0;
+    const struct indexed_section *section = section_at(index, address);
+    struct candidate exported_ifunc = {0}, ifunc = {0}, any = {0};
+    uint32_t number = section ? index->buckets[bucket_at(index, section, address)].first : 0;
     for (; number; number = index->next[number]) {
         struct candidate other = candidate_numbered(index, number);
-        if (other.entry.address == resolver)
-            keep_nearer(other.entry.type == STT_GNU_IFUNC ? &ifunc : &function, &other);
+        if (other.entry.address != address)
+            continue;
+        keep_nearer(&any, &other);
+        if (other.entry.type == STT_GNU_IFUNC)
+            keep_nearer(other.entry.binding == STB_LOCAL ? &ifunc : &exported_ifunc, &other);
     }
-    return ifunc.table ? name_of(&ifunc) : function.table ? name_of(&function) : NULL;
+    const struct candidate *best = exported_ifunc.table ? &exported_ifunc
+                                   : ifunc.table        ? &ifunc
+                                                        : &any;
+    return best->table ? name_of(best) : NULL;
 }

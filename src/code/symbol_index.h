@@ -36,5 +36,6 @@ enum symbol_match {
 enum symbol_match symbol_index_find(const struct symbol_index *index, code_address address,
                                     struct symbol *symbol);
 
-// The name of the ifunc that `resolver` resolves, or else of the resolver itself, or NULL.
-const char *symbol_index_ifunc_name(const struct symbol_index *index, code_address resolver);
+// The name of a symbol that starts at `address`, or NULL. An ifunc shares its address with its
+// resolver, and goes first.
+const char *symbol_index_name_at(const struct symbol_index *index, code_address address);

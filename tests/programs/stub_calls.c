@@ -1,0 +1,41 @@
+// Each call_NAME only jumps to NAME, so its listing tells where the stub of NAME is. Needs no
+// C library, so that it builds for any architecture, and is never run.
+#define CALLER(name)                                                                               \
+    int name(void);                                                                                \
+    int call_##name(void);                                                                         \
+    int call_##name(void)                                                                          \
+    {                                                                                              \
+        return name();                                                                             \
+    }
+
+#ifndef STATIC
+CALLER(first)
+CALLER(second)
+CALLER(third)
+
+// A function whose address is also taken gets a stub of another kind, in .plt.got.
+CALLER(addressed)
+int (*take_address(void))(void);
+int (*take_address(void))(void)
+{
+    return addressed;
+}
+#endif
+
+static int chosen(void)
+{
+    return 1;
+}
+
+// Its name would win over the ifunc's, were they mere aliases.
+int (*a_resolver_with_a_long_name(void))(void);
+__attribute__((visibility("hidden"))) int (*a_resolver_with_a_long_name(void))(void)
+{
+    return chosen;
+}
+
+__attribute__((visibility(IFUNC_VISIBILITY), ifunc("a_resolver_with_a_long_name"))) int
+picked(void);
+CALLER(picked)
+
+int counter;

@@ -1,0 +1,109 @@
+"""Demangling, against c++filt, and shortening."""
+
+import random
+import re
+
+import pytest
+from support import require
+
+
+def shown(workspace, names, *shortening):
+    text = "".join(f"{name}\n" for name in names).encode()
+    return workspace.tool("dump_names", *shortening, input=text).stdout.split("\n")[:-1]
+
+
+@pytest.fixture(scope="module")
+def library_names(module_workspace):
+    require("g++")
+    library = module_workspace.run("g++", "-print-file-name=libstdc++.so").stdout.strip()
+    listing = module_workspace.run("nm", "-D", library).stdout
+    return sorted(set(re.findall(r" [TW] (_Z\w+)", listing)))
+
+
+def test_the_cxx_library_is_demangled_as_cxxfilt_does(workspace, library_names):
+    expected = workspace.run("c++filt", "--no-verbose", input="\n".join(library_names).encode())
+    assert len(library_names) > 3000
+    assert shown(workspace, library_names) == expected.stdout.splitlines()
+
+
+def test_suffixes_stay_and_hashes_go(workspace):
+    cases = {
+        "main": "main",
+        "_Z": "_Z",
+        "_Rubbish": "_Rubbish",
+        "_Z1fi.cold": "f(int).cold",
+        "_Z1fd@plt": "f(double)@plt",
+        "_ZL1fv.llvm.1234.cold": "f().cold",
+        "_ZL1fv.__uniq.1234": "f()",
+        "_ZN3app17has_seventeen_charEv": "_ZN3app17has_seventeen_charEv",
+        "_ZN3app17has_seventeen_chaEv.isra.0": "app::has_seventeen_cha().isra.0",
+        "_ZN4core3fmt5write17h0123456789abcdefE": "core::fmt::write",
+        "_ZN4core3fmt5write17h0123456789abcdefE.llvm.987": "core::fmt::write",
+        "_ZN33_$LT$a..B$u20$as$u20$core..Eq$GT$2eq17h0123456789abcdefE@plt": (
+            "<a::B as core::Eq>::eq@plt"
+        ),
+        "_RNvNtCs1234_7mycrate3foo3bar": "mycrate::foo::bar",
+        "_RINvCs1234_7mycrate3barjE.llvm.55": "mycrate::bar::<usize>",
+    }
+    assert shown(workspace, cases) == list(cases.values())
+
+
+def test_a_name_that_would_explode_stays_mangled(workspace):
+    doublings = "".join(
+        f"S_IS{digit}_S{digit}_E" for digit in "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+    )
+    name = f"_Z1f1AIiiE{doublings}"
+    assert shown(workspace, [name[:30]]) != [name[:30]]
+    assert shown(workspace, [name]) == [name]
+
+
+VECTOR = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> > >"
+
+
+@pytest.mark.parametrize(
+    "name, width, expected",
+    [
+        ("fits(int)", 9, "fits(int)"),
+        (f"{VECTOR}::clear()", 60, "std::vector<std::pair<…>, std::allocator<…> >::clear()"),
+        (f"{VECTOR}::clear()", 40, "std::vector<std::pair<…>, …>::clear()"),
+        (f"{VECTOR}::clear()", 24, "std::vector<…>::clear()"),
+        ("v8::internal::compiler::Graph::Visit(Node*) const", 24, "…Graph::Visit(…) const"),
+        ("unsigned long long ns::parse<char>(char*)", 26, "…ns::parse<char>(char*)"),
+        ("Big::operator<<(std::ostream&, int)", 20, "Big::operator<<(…)"),
+        ("<alloc::vec::Vec<T> as core::ops::Drop>::drop", 28, "<…Vec<T> as …Drop>::drop"),
+        (
+            "a::Pool::run(int)::{lambda()#2}::operator()() const",
+            32,
+            "a::Pool::run(…)::{lambda()#2}…",
+        ),
+        ("a_plain_and_rather_long_function", 15, "a_plain…unction"),
+    ],
+)
+def test_what_says_least_goes_first(workspace, name, width, expected):
+    assert shown(workspace, [name], width, "…") == [expected]
+
+
+def test_what_tells_names_apart_stays(workspace):
+    names = [
+        f"sort<Wrapper<Holder<Box<{kind}> > >, Less>(Range&)" for kind in ("Cat", "Dog", "Cat")
+    ]
+    expected = ["sort<…Cat…>(Range&)", "sort<…Dog…>(Range&)", "sort<…Cat…>(Range&)"]
+    assert shown(workspace, names, 20, "…") == expected
+
+
+@pytest.mark.parametrize("width, ellipsis", [(20, "…"), (40, "..."), (80, "…")])
+def test_real_names_fit_and_stay_distinct(workspace, library_names, width, ellipsis):
+    full = shown(workspace, library_names)
+    short = shown(workspace, library_names, width, ellipsis)
+    assert max(map(len, short)) <= width
+    assert len(set(zip(full, short))) == len(set(full)) == len(set(short))
+    assert all(a == b for a, b in zip(full, short) if len(a) <= width)
+
+
+@pytest.mark.parametrize("width", [0, 1, 2, 5, 16])
+def test_any_text_fits_and_stays_valid(workspace, width):
+    chance = random.Random(width)
+    pieces = [*"<>()[]{}, .-é漢", "::", "operator", "}::operator()", "name", " as "]
+    names = ["".join(chance.choices(pieces, k=chance.randrange(30))) for _ in range(3000)]
+    short = shown(workspace, [*names, "<" * 5000, "(" * 300 + ")" * 300], width, "…")
+    assert max(len(name) + name.count("漢") for name in short) <= width
