@@ -87,8 +87,8 @@ def test_what_tells_names_apart_stays(workspace):
     names = [
         f"sort<Wrapper<Holder<Box<{kind}> > >, Less>(Range&)" for kind in ("Cat", "Dog", "Cat")
     ]
-    expected = ["sort<…Cat…>(Range&)", "sort<…Dog…>(Range&)", "sort<…Cat…>(Range&)"]
-    assert shown(workspace, names, 20, "…") == expected
+    expected = ["sort<…Cat…>(…)", "sort<…Dog…>(…)", "sort<…Cat…>(…)"]
+    assert shown(workspace, names, 16, "…") == expected
 
 
 @pytest.mark.parametrize("width, ellipsis", [(20, "…"), (40, "..."), (80, "…")])
