@@ -33,3 +33,7 @@ static inline const char *path_base_name(const char *path)
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
+
+// How many characters must be added, removed or changed to turn one text into the other, whatever
+// their case. For suggestions: only the first 64 of each count.
+unsigned text_distance(const char *a, const char *b);

@@ -60,3 +60,6 @@ static inline void *vector_room_for(void *items, size_t *capacity, size_t wanted
 
 #define vector_deinit(vector)                                                                      \
     (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
+
+typedef VECTOR(uint32_t) id_list;
+typedef VECTOR(const char *) string_list;

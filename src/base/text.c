@@ -1,0 +1,24 @@
+#include "base/text.h"
+
+#include <ctype.h>
+
+enum {
+    COMPARED_LENGTH = 64
+};
+
+unsigned text_distance(const char *a, const char *b)
+{
+    size_t a_length = strnlen(a, COMPARED_LENGTH), b_length = strnlen(b, COMPARED_LENGTH);
+    unsigned row[COMPARED_LENGTH + 1];
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a_length; i++) {
+        unsigned diagonal = row[0]++;
+        for (size_t j = 1; j <= b_length; j++) {
+            unsigned changed = diagonal + (tolower((uint8_t)a[i]) != tolower((uint8_t)b[j - 1]));
+            diagonal = row[j];
+            row[j] = MINIMUM(changed, MINIMUM(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[b_length];
+}

@@ -1,0 +1,38 @@
+#include "base/utf8.h"
+
+static const uint32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
+
+uint32_t utf8_next(const char **text, const char *end)
+{
+    const uint8_t *bytes = (const uint8_t *)(*text)++;
+    int length = __builtin_clz(~((uint32_t)bytes[0] << 24));
+    if (length < 2 || length > 4 || end - (const char *)bytes < length)
+        return bytes[0];
+    uint32_t character = bytes[0] & (0x7f >> length);
+    for (int i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return bytes[0];
+        character = character << 6 | (bytes[i] & 0x3f);
+    }
+    bool is_surrogate = character >= 0xd800 && character <= 0xdfff;
+    if (character < least_of_length[length] || character > 0x10ffff || is_surrogate)
+        return bytes[0];
+    *text += length - 1;
+    return character;
+}
+
+void utf8_add(struct buffer *buffer, uint32_t character)
+{
+    int length = 1;
+    while (length < 4 && character >= least_of_length[length + 1])
+        length++;
+    uint8_t lead = length == 1 ? 0 : (uint8_t)(0xff00 >> length);
+    buffer_add_char(buffer, (char)(lead | character >> 6 * (length - 1)));
+    for (int i = length - 2; i >= 0; i--)
+        buffer_add_char(buffer, (char)(0x80 | (character >> 6 * i & 0x3f)));
+}
+
+void utf8_add_escaped(struct buffer *buffer, uint32_t character)
+{
+    buffer_add_format(buffer, character <= 0xff ? "\\x%02x" : "\\u%04x", character);
+}

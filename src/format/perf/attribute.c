@@ -1,0 +1,128 @@
+#include "format/perf/attribute.h"
+
+#include "format/perf/generic_events.h"
+
+#include <inttypes.h>
+
+enum flag_position {
+    FLAG_INHERIT = 1,
+    FLAG_EXCLUDE_USER = 4,
+    FLAG_EXCLUDE_KERNEL = 5,
+    FLAG_EXCLUDE_HYPERVISOR = 6,
+    FLAG_FREQUENCY = 10,
+    FLAG_PRECISION = 15, // two bits
+    FLAG_TRAILERS = 18,
+    FLAG_EXCLUDE_HOST = 19,
+    FLAG_EXCLUDE_GUEST = 20,
+};
+
+// The flags are C bit-fields, which a big-endian compiler fills from the top of the word.
+static unsigned flag(uint64_t flags, bool swapped, enum flag_position position, unsigned width)
+{
+    unsigned shift = swapped != HOST_IS_BIG_ENDIAN ? 64 - position - width : position;
+    return (flags >> shift) & ((1U << width) - 1);
+}
+
+// Gives the next 8 bytes to a field, if samples have it.
+static int8_t place(uint64_t fields, enum perf_field field, uint8_t *size)
+{
+    if (!(fields & field))
+        return -1;
+    *size += 8;
+    return (int8_t)(*size - 8);
+}
+
+static struct perf_layout lay_out(uint64_t fields, bool has_trailers)
+{
+    struct perf_layout layout = {0};
+    int8_t identifier = place(fields, FIELD_IDENTIFIER, &layout.size);
+    layout.ip = place(fields, FIELD_IP, &layout.size);
+    layout.tid = place(fields, FIELD_TID, &layout.size);
+    layout.time = place(fields, FIELD_TIME, &layout.size);
+    place(fields, FIELD_ADDRESS, &layout.size);
+    layout.id = place(fields, FIELD_ID, &layout.size);
+    place(fields, FIELD_STREAM_ID, &layout.size);
+    layout.cpu = place(fields, FIELD_CPU, &layout.size);
+    layout.period = place(fields, FIELD_PERIOD, &layout.size);
+    if (identifier >= 0)
+        layout.id = identifier;
+
+    // A trailer is TID, TIME, ID, STREAM_ID, CPU, IDENTIFIER.
+    uint64_t after_id = fields & (FIELD_STREAM_ID | FIELD_CPU | FIELD_IDENTIFIER);
+    if (has_trailers && layout.id >= 0)
+        layout.trailer_id = identifier >= 0 ? 8 : 8 + 8 * __builtin_popcountll(after_id);
+    if (has_trailers && layout.time >= 0)
+        layout.trailer_time = 8 + 8 * __builtin_popcountll(after_id | (fields & FIELD_ID));
+    return layout;
+}
+
+size_t perf_attribute_size(struct bytes bytes, bool swapped)
+{
+    struct cursor cursor = cursor_over(bytes_from(bytes, 4), swapped);
+    uint32_t size = cursor_u32(&cursor);
+    return MAXIMUM(size, SMALLEST_ATTRIBUTE_SIZE);
+}
+
+struct perf_attribute perf_attribute_parse(struct bytes bytes, bool swapped)
+{
+    struct cursor cursor = cursor_over(bytes, swapped);
+    struct perf_attribute attribute = {.type = cursor_u32(&cursor)};
+    cursor_u32(&cursor); // size
+    attribute.config = cursor_u64(&cursor);
+    attribute.period = cursor_u64(&cursor);
+    attribute.fields = cursor_u64(&cursor);
+    attribute.read_format = cursor_u64(&cursor);
+    uint64_t flags = cursor_u64(&cursor);
+    cursor_take(&cursor, 24); // wake-ups, breakpoints and further configuration
+    attribute.branch_format = cursor_u64(&cursor);
+    attribute.user_register_mask = cursor_u64(&cursor);
+
+    attribute.is_inherited = flag(flags, swapped, FLAG_INHERIT, 1);
+    attribute.is_frequency = flag(flags, swapped, FLAG_FREQUENCY, 1);
+    attribute.excludes_user = flag(flags, swapped, FLAG_EXCLUDE_USER, 1);
+    attribute.excludes_kernel = flag(flags, swapped, FLAG_EXCLUDE_KERNEL, 1);
+    attribute.excludes_hypervisor = flag(flags, swapped, FLAG_EXCLUDE_HYPERVISOR, 1);
+    attribute.excludes_host = flag(flags, swapped, FLAG_EXCLUDE_HOST, 1);
+    attribute.excludes_guest = flag(flags, swapped, FLAG_EXCLUDE_GUEST, 1);
+    attribute.precision = flag(flags, swapped, FLAG_PRECISION, 2);
+    attribute.layout = lay_out(attribute.fields, flag(flags, swapped, FLAG_TRAILERS, 1));
+    return attribute;
+}
+
+static void add_modifiers(const struct perf_attribute *attribute, struct buffer *name)
+{
+    size_t bare_length = name->count;
+    buffer_add_char(name, ':');
+    if (attribute->excludes_kernel || attribute->excludes_user || attribute->excludes_hypervisor) {
+        buffer_add_string(name, attribute->excludes_kernel ? "" : "k");
+        buffer_add_string(name, attribute->excludes_user ? "" : "u");
+        buffer_add_string(name, attribute->excludes_hypervisor ? "" : "h");
+    }
+    buffer_add_repeated(name, 'p', attribute->precision);
+    if (attribute->type != TYPE_SOFTWARE && attribute->excludes_host != attribute->excludes_guest)
+        buffer_add_char(name, attribute->excludes_guest ? 'H' : 'G');
+    if (name->count == bare_length + 1)
+        name->count = bare_length;
+}
+
+bool perf_attribute_name(const struct perf_attribute *attribute, struct buffer *name)
+{
+    // On a hybrid CPU the upper half of a generic event's number says which kind of core counts.
+    bool is_generic = attribute->type == TYPE_HARDWARE || attribute->type == TYPE_CACHE;
+    uint64_t core_kind = is_generic ? attribute->config >> 32 : 0;
+    uint64_t config = is_generic ? (uint32_t)attribute->config : attribute->config;
+    const char *generic = perf_generic_event_name(attribute->type, config);
+
+    if (generic && core_kind)
+        buffer_add_format(name, "cpu_%" PRIu64 "/%s/", core_kind, generic);
+    else if (generic)
+        buffer_add_string(name, generic);
+    else if (attribute->type == TYPE_RAW)
+        buffer_add_format(name, "r%" PRIx64, config);
+    else if (attribute->type == TYPE_TRACEPOINT)
+        buffer_add_format(name, "tracepoint-%" PRIu64, config);
+    else
+        buffer_add_format(name, "type-%u-0x%" PRIx64, attribute->type, attribute->config);
+    add_modifiers(attribute, name);
+    return generic;
+}

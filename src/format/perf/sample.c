@@ -1,0 +1,94 @@
+#include "format/perf/sample.h"
+
+enum {
+    WORD = 8,
+    BRANCH_SIZE = 3 * WORD,
+    REGISTERS_NONE = 0,
+    REGISTERS_32_BIT = 1
+};
+
+static struct cursor after_fixed_fields(const struct perf_attribute *attribute,
+                                        const struct perf_record *record)
+{
+    return cursor_over(bytes_from(record->body, attribute->layout.size), record->swapped);
+}
+
+static size_t size_of_words(uint64_t present)
+{
+    return WORD * __builtin_popcountll(present);
+}
+
+// A lone event has value, times, id, lost. A group has a count and the times, then for each member
+// value, id, lost.
+static struct perf_readings take_readings(struct cursor *cursor, uint64_t format)
+{
+    size_t times = size_of_words(format & (READ_TIME_ENABLED | READ_TIME_RUNNING));
+    size_t stride = WORD + size_of_words(format & (READ_ID | READ_LOST)), id_offset = WORD;
+    uint64_t count = 1;
+    if (format & READ_GROUP) {
+        count = cursor_u64(cursor);
+        cursor_take(cursor, times);
+    } else {
+        stride += times;
+        id_offset += times;
+    }
+    struct bytes all = cursor_take_array(cursor, count, stride);
+    if (!all.size)
+        return (struct perf_readings){0};
+    return (struct perf_readings){all.data, all.data + id_offset, count, stride, cursor->swapped};
+}
+
+struct perf_readings perf_parse_readings(const struct perf_attribute *attribute,
+                                         const struct perf_record *record)
+{
+    struct cursor cursor = after_fixed_fields(attribute, record);
+    return take_readings(&cursor, attribute->read_format);
+}
+
+static struct bytes take_branches(struct cursor *cursor, uint64_t format)
+{
+    uint64_t count = cursor_u64(cursor);
+    if (format & BRANCHES_HARDWARE_INDEX)
+        cursor_u64(cursor);
+    struct bytes branches = cursor_take_array(cursor, count, BRANCH_SIZE);
+    if (format & BRANCHES_COUNTERS)
+        cursor_take_array(cursor, count, WORD);
+    return branches;
+}
+
+// The room that was asked for comes first, and after it how much of that the kernel could copy.
+static struct bytes take_stack(struct cursor *cursor)
+{
+    struct bytes room = cursor_take(cursor, cursor_u64(cursor));
+    return room.size ? bytes_slice(room, 0, cursor_u64(cursor)) : room;
+}
+
+void perf_parse_details(const struct perf_attribute *attribute, const struct perf_record *record,
+                        struct sample_details *details)
+{
+    struct cursor cursor = after_fixed_fields(attribute, record);
+    uint64_t fields = attribute->fields;
+    *details = (struct sample_details){.swapped = record->swapped};
+    if (fields & FIELD_READ)
+        take_readings(&cursor, attribute->read_format);
+    if (fields & FIELD_CALL_CHAIN)
+        details->call_chain = cursor_take_array(&cursor, cursor_u64(&cursor), WORD);
+    if (fields & FIELD_RAW)
+        cursor_take(&cursor, cursor_u32(&cursor));
+    if (fields & FIELD_BRANCHES)
+        details->branches = take_branches(&cursor, attribute->branch_format);
+    uint64_t register_kind = fields & FIELD_USER_REGISTERS ? cursor_u64(&cursor) : REGISTERS_NONE;
+    if (register_kind != REGISTERS_NONE) {
+        details->registers = cursor_take(&cursor, size_of_words(attribute->user_register_mask));
+        details->register_mask = details->registers.size ? attribute->user_register_mask : 0;
+        details->is_32_bit_task = register_kind == REGISTERS_32_BIT;
+    }
+    if (fields & FIELD_USER_STACK)
+        details->stack = take_stack(&cursor);
+    if (fields & (FIELD_WEIGHT | FIELD_WEIGHT_STRUCT)) {
+        uint64_t weight = cursor_u64(&cursor);
+        details->latency = fields & FIELD_WEIGHT_STRUCT ? (uint32_t)weight : weight;
+    }
+    if (fields & FIELD_DATA_SOURCE)
+        details->data_source = cursor_u64(&cursor);
+}

@@ -1,0 +1,42 @@
+// One sample, whichever format it came from.
+#pragma once
+
+#include "base/bytes.h"
+
+enum processor_mode {
+    MODE_UNKNOWN,
+    MODE_KERNEL,
+    MODE_USER,
+    MODE_HYPERVISOR,
+    MODE_GUEST_KERNEL,
+    MODE_GUEST_USER,
+};
+
+enum {
+    UNKNOWN_TASK = -1,
+    UNKNOWN_CPU = -1
+};
+
+// The bulky parts of a sample, left in place and in the writer's byte order.
+struct sample_details {
+    bool swapped;
+    struct bytes call_chain; // 64-bit addresses, innermost first, and context markers
+    struct bytes branches;   // triples of 64-bit source, target and flags, newest first
+    uint64_t register_mask;  // which of the user's registers `registers` holds
+    struct bytes registers;
+    struct bytes stack; // the user's, from its stack pointer up
+    bool is_32_bit_task;
+    uint64_t latency;     // of a sampled memory access, in cycles
+    uint64_t data_source; // where that access was served, in the kernel's encoding
+};
+
+struct sample {
+    runtime_address address;
+    uint64_t period;
+    uint64_t time;   // nanoseconds; zero where none was recorded
+    uint64_t moment; // its place among mappings and forks: the time, or else the file position
+    int32_t pid, tid, cpu;
+    uint32_t event;
+    enum processor_mode mode;
+    const struct sample_details *details; // NULL unless asked for
+};
