@@ -1,0 +1,113 @@
+#include "ingest/input.h"
+
+#include "base/text.h"
+#include "ingest/perf/adapter.h"
+#include "ingest/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static const struct adapter *const adapters[] = {&perf_adapter};
+
+static const struct adapter *adapter_for(struct bytes start)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(adapters); i++) {
+        if (adapters[i]->recognises(start))
+            return adapters[i];
+    }
+    return NULL;
+}
+
+static bool is_known_format(struct bytes start)
+{
+    return adapter_for(start);
+}
+
+static struct error *explain_foreign(struct bytes start)
+{
+    static const struct {
+        const char *magic, *advice;
+    } familiar[] = {
+        {"\177ELF", "a program, not a recording of one; record it while it runs"},
+        {"\x1f\x8b", "compressed with gzip; unpack it, or pipe it through zcat to `-i -`"},
+        {"\x28\xb5\x2f\xfd",
+         "compressed with zstd; unpack it, or pipe it through zstdcat to `-i -`"},
+        {"\3757zXZ", "compressed with xz; unpack it, or pipe it through xzcat to `-i -`"},
+        {"BZh", "compressed with bzip2; unpack it first"},
+        {"version https://git-lfs", "a Git LFS pointer; fetch the file with `git lfs pull`"},
+    };
+    if (start.size == 0)
+        return error_create("is empty; record again, and let the recorder finish");
+    for (size_t i = 0; i < ARRAY_LENGTH(familiar); i++) {
+        if (bytes_start_with(start, familiar[i].magic))
+            return error_create("is %s", familiar[i].advice);
+    }
+    return error_create("is not a recording that hotloop knows; give it a perf.data file");
+}
+
+static struct error *map_input(struct input *input, struct progress *progress)
+{
+    if (text_equals(input->path, "-")) {
+        if (isatty(STDIN_FILENO))
+            return error_create("is a terminal; pipe a recording into it");
+        return map_or_spool(STDIN_FILENO, is_known_format, progress, &input->file);
+    }
+    SCOPED_CLOSE int descriptor = open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (descriptor < 0 && errno == ENOENT)
+        return error_create(
+            "no such file; name a recording with -i, or make one with `perf record`");
+    if (descriptor < 0)
+        return error_create("cannot open it: %s%s", strerror(errno),
+                            errno == EACCES ? "; run as its owner, or have it made readable" : "");
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISDIR(status.st_mode))
+        return map_or_spool(descriptor, is_known_format, progress, &input->file);
+
+    input->folder = input->path;
+    SCOPED_FREE char *main_file = string_format("%s/data", input->path);
+    if (!file_map(main_file, &input->file))
+        return error_create("is a folder, and not one that `perf record` made; name a recording");
+    return NULL;
+}
+
+static struct error *read_input(struct input *input, struct catalog *catalog,
+                                struct progress *progress)
+{
+    TRY(map_input(input, progress));
+    input->adapter = adapter_for(input->file.bytes);
+    if (!input->adapter)
+        return explain_foreign(input->file.bytes);
+    input->host.recorded_by = input->file.status.st_mtim;
+    TRY(input->adapter->index(input, catalog, progress));
+    timeline_replay(&input->timeline, &catalog->images);
+    return NULL;
+}
+
+struct error *input_open(struct input *input, struct catalog *catalog, struct progress *progress)
+{
+    return error_about(input_name(input), read_input(input, catalog, progress));
+}
+
+const char *input_name(const struct input *input)
+{
+    return text_equals(input->path, "-") ? "standard input" : input->path;
+}
+
+void input_widen_time_span(const struct input *input, uint64_t *first, uint64_t *last)
+{
+    vector_each(chunk, &input->chunks) {
+        *first = MINIMUM(*first, chunk->first_time);
+        *last = MAXIMUM(*last, chunk->last_time);
+    }
+}
+
+void input_destroy(struct input *input)
+{
+    if (input->adapter)
+        input->adapter->close(input);
+    timeline_deinit(&input->timeline);
+    vector_deinit(&input->chunks);
+    file_unmap(&input->file);
+    free(input);
+}

@@ -1,0 +1,70 @@
+// One file of a recording, and the adapter that makes sense of its format.
+//
+// An adapter reads in two passes. The first runs through the file once and leaves everything but
+// the samples: events, a timeline, notes, and chunks that can each be read alone. The second turns
+// a chunk into samples, on any thread and as often as the recording is counted.
+#pragma once
+
+#include "base/file.h"
+#include "base/notes.h"
+#include "base/progress.h"
+#include "format/sample.h"
+#include "profile/events.h"
+#include "profile/timeline.h"
+
+// What all inputs of a recording add to.
+struct catalog {
+    struct event_list events;
+    struct image_set images;
+    struct string_pool strings;
+    struct notes notes;
+};
+
+enum {
+    CHUNK_SIZE = 256 << 10
+};
+
+struct chunk {
+    struct bytes bytes;
+    uint64_t position;              // of its start, among all records of its input
+    uint64_t first_time, last_time; // the least and the greatest of its samples
+};
+
+struct sample_sink {
+    // The samples are in file order, and last only for the call.
+    void (*take)(struct sample_sink *sink, const struct sample *samples, size_t count);
+    bool wants_details;
+};
+
+struct input {
+    const char *path;
+    uint32_t number;
+    struct mapped_file file; // of a folder, its file "data"
+    const char *folder;      // where the files that belong with it are, if it has any
+    const struct adapter *adapter;
+
+    // What the first pass leaves. Strings are NULL where the file does not say.
+    void *reader; // the adapter's own
+    struct timeline timeline;
+    VECTOR(struct chunk) chunks;
+    struct host host;
+    const char *format, *variant, *recorder, *command, *processor;
+};
+
+struct adapter {
+    bool (*recognises)(struct bytes start);
+    struct error *(*index)(struct input *input, struct catalog *catalog, struct progress *progress);
+    void (*read_chunk)(const struct input *input, size_t chunk, struct sample_sink *sink);
+    void (*close)(struct input *input); // also after a failed first pass
+};
+
+// Opens a file, a folder or "-" and runs the first pass. Destroy the input even after an error.
+MUST_CHECK struct error *input_open(struct input *input, struct catalog *catalog,
+                                    struct progress *progress);
+void input_destroy(struct input *input);
+
+// What messages call it.
+const char *input_name(const struct input *input);
+
+// Widens a span to take in the times of all its samples.
+void input_widen_time_span(const struct input *input, uint64_t *first, uint64_t *last);

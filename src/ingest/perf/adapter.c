@@ -1,0 +1,33 @@
+#include "ingest/perf/adapter.h"
+
+#include "ingest/perf/reader.h"
+
+static struct error *index_perf(struct input *input, struct catalog *catalog,
+                                struct progress *progress)
+{
+    struct perf_reader *reader = input->reader = allocate(1, sizeof *reader);
+    TRY(perf_header_init(&reader->header, input->file.bytes));
+    TRY(perf_scan(input, progress));
+    reader->has_times = perf_header_has_times(&reader->header);
+    TRY(perf_describe(input, catalog));
+    perf_add_changes(input, catalog);
+    vector_deinit(&reader->side_records);
+    perf_add_notes(input, &catalog->notes);
+    return NULL;
+}
+
+static void close_perf(struct input *input)
+{
+    struct perf_reader *reader = input->reader;
+    perf_header_deinit(&reader->header);
+    vector_each(file, &reader->other_files)
+        file_unmap(file);
+    vector_deinit(&reader->other_files);
+    vector_deinit(&reader->event_ids);
+    vector_deinit(&reader->side_records);
+    vector_deinit(&reader->seeds);
+    buffer_deinit(&reader->split_record);
+    free(reader);
+}
+
+const struct adapter perf_adapter = {perf_recognise, index_perf, perf_read_chunk, close_perf};

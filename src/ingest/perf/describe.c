@@ -1,0 +1,144 @@
+// What a perf.data file says of itself: its events, its host, and what went wrong with it.
+#include "format/perf/simpleperf.h"
+#include "ingest/perf/reader.h"
+
+#include <inttypes.h>
+
+static uint32_t add_event(const struct input *input, struct catalog *catalog, size_t index)
+{
+    const struct perf_header *header = &((struct perf_reader *)input->reader)->header;
+    const struct perf_attribute *attribute = &header->events.items[index].attribute;
+    SCOPED_BUFFER struct buffer made_up = {0};
+    struct bytes name = header->events.items[index].name;
+    if (!name.size && !perf_attribute_name(attribute, &made_up))
+        name = simpleperf_event_name(header, index);
+    struct event event = {
+        .name = name.size ? catalog_string(catalog, name) : buffer_string(&made_up),
+        .rate = attribute->period,
+        .is_frequency = attribute->is_frequency,
+        .is_precise = attribute->precision > 0,
+        .has_cpus = attribute->fields & FIELD_CPU,
+        .has_call_chains = attribute->fields & FIELD_CALL_CHAIN,
+        .has_stack_copies = attribute->fields & FIELD_USER_STACK,
+        .has_branches = attribute->fields & FIELD_BRANCHES,
+        .has_memory_accesses = (attribute->fields & FIELD_DATA_SOURCE) &&
+                               (attribute->fields & (FIELD_WEIGHT | FIELD_WEIGHT_STRUCT)),
+        .last_input = input->number,
+    };
+    return event_list_add(&catalog->events, event, &catalog->strings);
+}
+
+static const char *feature_text(const struct perf_header *header, struct catalog *catalog,
+                                enum perf_feature feature)
+{
+    struct bytes text = perf_header_string(header, feature);
+    return text.size ? catalog_string(catalog, text) : NULL;
+}
+
+static void describe_origin(struct input *input, struct catalog *catalog)
+{
+    const struct perf_reader *reader = input->reader;
+    const struct perf_header *header = &reader->header;
+    struct arena *arena = &catalog->strings.arena;
+    const char *machine = feature_text(header, catalog, FEATURE_ARCHITECTURE);
+    if (machine)
+        input->host.architecture = architecture_from_name(machine);
+    input->host.name = feature_text(header, catalog, FEATURE_HOST_NAME);
+    input->host.kernel_release = feature_text(header, catalog, FEATURE_KERNEL_RELEASE);
+    input->processor = feature_text(header, catalog, FEATURE_PROCESSOR);
+
+    const char *perf = feature_text(header, catalog, FEATURE_PERF_VERSION);
+    const char *simpleperf = simpleperf_setting(header, "simpleperf_version");
+    if (perf || simpleperf)
+        input->recorder =
+            arena_format(arena, "%s %s", perf ? "perf" : "simpleperf", perf ? perf : simpleperf);
+    input->format = "perf.data";
+    input->variant = arena_format(arena, "%s%s%s",
+                                  input->folder     ? "folder"
+                                  : header->is_pipe ? "pipe"
+                                                    : "file",
+                                  reader->is_compressed ? ", zstd" : "",
+                                  header->swapped != HOST_IS_BIG_ENDIAN ? ", big-endian" : "");
+
+    SCOPED_BUFFER struct buffer command = {0};
+    perf_header_command_line(header, &command);
+    if (command.count)
+        input->command = arena_copy(arena, command.items, command.count);
+}
+
+struct error *perf_describe(struct input *input, struct catalog *catalog)
+{
+    struct perf_reader *reader = input->reader;
+    if (!reader->header.events.count)
+        return error_create("ends before it describes any event; copy or record it again");
+    for (size_t index = 0; index < reader->header.events.count; index++) {
+        if (*vector_push(&reader->event_ids, add_event(input, catalog, index)) == NO_ID)
+            return error_create("brings the events past the limit of %d; merge fewer recordings",
+                                MAX_EVENT_COUNT);
+    }
+    describe_origin(input, catalog);
+    return NULL;
+}
+
+static void note_ending(const char *name, const struct perf_reader *reader, struct notes *notes)
+{
+    const struct perf_damage *damage = &reader->damage;
+    enum perf_ending ending = reader->header.ending;
+    if (ending == ENDING_UNFINISHED)
+        notes_add(notes, "truncated-file", 0,
+                  "%s was never finished; all its whole records were read. Stop the recorder "
+                  "with Ctrl-C or SIGTERM so that it can finish",
+                  name);
+    else if (ending == ENDING_CUT_IN_FEATURES)
+        notes_add(notes, "truncated-file", 0,
+                  "%s is cut short after its samples, so event names and build-ids may be "
+                  "missing; copy it again",
+                  name);
+    else if (ending == ENDING_CUT_IN_RECORDS || (damage->unread_bytes && !damage->is_corrupt))
+        notes_add(notes, "truncated-file", 0,
+                  "%s is cut short; all its whole records were read. Copy or record it again for "
+                  "the rest",
+                  name);
+    if (damage->is_corrupt && ending != ENDING_UNFINISHED)
+        notes_add(notes, "damaged-file", 0,
+                  "%s is damaged; only the records before the damage were read. Copy or record it "
+                  "again for the rest",
+                  name);
+    if (damage->unreadable_samples || damage->unreadable_records)
+        notes_add(notes, "damaged-file", damage->unreadable_samples,
+                  "%s has %" PRIu64 " records that are too short or of no known event, and were "
+                  "left out; copy or record it again",
+                  name, damage->unreadable_samples + damage->unreadable_records);
+}
+
+static uint64_t lost_samples(const struct perf_reader *reader)
+{
+    // Where the kernel keeps count of losses, perf repeats them at the end as if the hardware's.
+    const struct perf_damage *damage = &reader->damage;
+    if (reader->header.events.items[0].attribute.read_format & READ_LOST)
+        return MAXIMUM(damage->lost_in_buffer, damage->lost_in_hardware);
+    return saturating_add(damage->lost_in_buffer, damage->lost_in_hardware);
+}
+
+void perf_add_notes(const struct input *input, struct notes *notes)
+{
+    const struct perf_reader *reader = input->reader;
+    const char *name = input_name(input);
+    note_ending(name, reader, notes);
+    uint64_t lost = lost_samples(reader);
+    if (lost)
+        notes_add(notes, "lost-samples", lost,
+                  "samples were lost while %s was recorded; record with a larger buffer (-m) or a "
+                  "lower frequency (-F)",
+                  name);
+    if (reader->damage.throttles)
+        notes_add(notes, "throttled", 0,
+                  "the kernel paused sampling while %s was recorded, so busy moments count for too "
+                  "little; record with a lower frequency (-F)",
+                  name);
+    if (reader->has_trace)
+        notes_add(notes, "undecoded-trace", 0,
+                  "%s holds a hardware trace, which is not counted; turn it into samples with "
+                  "`perf inject --itrace=i`",
+                  name);
+}

@@ -1,0 +1,67 @@
+// What the parts of the perf.data adapter share.
+#pragma once
+
+#include "base/buffer.h"
+#include "format/perf/header.h"
+#include "format/perf/sample.h"
+#include "ingest/input.h"
+
+// A record other than a sample. These wait for the end of the first pass, since in a pipe what
+// explains them can come last.
+struct side_record {
+    struct perf_record record;
+    uint64_t position;
+};
+
+// Names one hardware counter. An inherited event has one for each thread.
+struct counter_key {
+    uint64_t id;
+    int64_t tid;
+};
+
+// What a counter read before a chunk began, so that the chunk can be read alone.
+struct counter_seed {
+    uint64_t chunk;
+    struct counter_key key;
+    uint64_t value;
+};
+
+// What the first pass found wrong.
+struct perf_damage {
+    uint64_t lost_in_buffer, lost_in_hardware, throttles;
+    uint64_t unreadable_samples, unreadable_records;
+    uint64_t unread_bytes;
+    bool is_corrupt; // reading stopped at something that is no record, as opposed to half of one
+};
+
+struct perf_reader {
+    struct perf_header header;
+    bool has_times;
+    VECTOR(uint32_t) event_ids;             // in the catalog, for each event of the header
+    VECTOR(struct mapped_file) other_files; // those of a folder, and what was decompressed
+    VECTOR(struct side_record) side_records;
+    VECTOR(struct counter_seed) seeds; // by chunk
+    struct buffer split_record;        // simpleperf's pieces of one that is too large
+    struct bytes kallsyms;
+    bool is_compressed, has_trace;
+    struct perf_damage damage;
+};
+
+static inline struct counter_key counter_key_of(const struct perf_attribute *attribute,
+                                                struct perf_reading reading, int32_t tid)
+{
+    return (struct counter_key){reading.id, attribute->is_inherited ? tid : UNKNOWN_TASK};
+}
+
+static inline const char *catalog_string(struct catalog *catalog, struct bytes text)
+{
+    return string_pool_add(&catalog->strings, (const char *)text.data, text.size);
+}
+
+// The steps of the first pass, in their order.
+MUST_CHECK struct error *perf_scan(struct input *input, struct progress *progress);
+MUST_CHECK struct error *perf_describe(struct input *input, struct catalog *catalog);
+void perf_add_changes(struct input *input, struct catalog *catalog);
+void perf_add_notes(const struct input *input, struct notes *notes);
+
+void perf_read_chunk(const struct input *input, size_t chunk, struct sample_sink *sink);

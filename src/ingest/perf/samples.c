@@ -1,0 +1,96 @@
+// The second pass: a chunk's records as samples.
+#include "base/sort.h"
+#include "ingest/perf/reader.h"
+
+enum {
+    BATCH_SIZE = 64
+};
+
+struct chunk_reading {
+    const struct perf_reader *reader;
+    struct sample_sink *sink;
+    MAP(struct {
+        struct counter_key key;
+        uint64_t value;
+    }) counters;
+    size_t count;
+    struct sample samples[BATCH_SIZE];
+    struct sample_details details[BATCH_SIZE];
+};
+
+static void seed_counters(struct chunk_reading *reading, size_t chunk)
+{
+    const struct counter_seed *seeds = reading->reader->seeds.items;
+    size_t end = count_up_to(seeds, reading->reader->seeds.count, chunk, chunk);
+    for (; end > 0 && seeds[end - 1].chunk == chunk; end--)
+        map_entry(&reading->counters, seeds[end - 1].key)->value = seeds[end - 1].value;
+}
+
+// Keeps the sample that was written to the batch's next place.
+static ALWAYS_INLINE void keep_sample(struct chunk_reading *reading,
+                                      const struct perf_attribute *attribute,
+                                      struct perf_record record)
+{
+    struct sample_details *details = NULL;
+    if (reading->sink->wants_details) {
+        struct perf_record copy = record;
+        details = &reading->details[reading->count];
+        perf_parse_details(attribute, &copy, details);
+    }
+    reading->samples[reading->count++].details = details;
+    if (reading->count == BATCH_SIZE) {
+        reading->sink->take(reading->sink, reading->samples, BATCH_SIZE);
+        reading->count = 0;
+    }
+}
+
+// A sample that read counters stands for one of each, weighing what that counter grew by.
+static void keep_readings(struct chunk_reading *reading, const struct perf_attribute *attribute,
+                          struct perf_record record)
+{
+    struct sample sample = reading->samples[reading->count];
+    struct perf_readings readings = perf_parse_readings(attribute, &record);
+    for (size_t i = 0; i < readings.count; i++) {
+        struct perf_reading now = perf_reading_at(&readings, i);
+        uint64_t *last =
+            &map_entry(&reading->counters, counter_key_of(attribute, now, sample.tid))->value;
+        // A counter that went back belongs to a new thread with an old id.
+        sample.period = now.value >= *last ? now.value - *last : now.value;
+        *last = now.value;
+        uint32_t event = perf_event_with_id(&reading->reader->header, now.id);
+        if (sample.period == 0 || event == NO_ID)
+            continue;
+        sample.event = reading->reader->event_ids.items[event];
+        reading->samples[reading->count] = sample;
+        keep_sample(reading, attribute, record);
+    }
+}
+
+void perf_read_chunk(const struct input *input, size_t chunk, struct sample_sink *sink)
+{
+    const struct perf_reader *reader = input->reader;
+    const struct chunk *place = &input->chunks.items[chunk];
+    struct chunk_reading reading = {reader, sink};
+    seed_counters(&reading, chunk);
+
+    struct cursor stream = cursor_over(place->bytes, reader->header.swapped);
+    for (struct perf_record record; perf_record_next(&stream, &record);) {
+        uint32_t event =
+            record.type == RECORD_SAMPLE ? perf_event_of_sample(&reader->header, &record) : NO_ID;
+        if (event == NO_ID)
+            continue;
+        const struct perf_attribute *attribute = &reader->header.events.items[event].attribute;
+        struct sample *sample = &reading.samples[reading.count];
+        perf_parse_sample(attribute, &record, sample);
+        sample->event = reader->event_ids.items[event];
+        sample->moment = reader->has_times
+                             ? sample->time
+                             : place->position + (record.body.data - place->bytes.data);
+        if (UNLIKELY(perf_has_readings(attribute)))
+            keep_readings(&reading, attribute, record);
+        else
+            keep_sample(&reading, attribute, record);
+    }
+    sink->take(sink, reading.samples, reading.count);
+    map_deinit(&reading.counters);
+}

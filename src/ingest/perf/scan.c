@@ -1,0 +1,185 @@
+// The first pass: hop from record to record, cut the stream into chunks, and set aside the few
+// records that are not samples.
+#include "ingest/perf/inflater.h"
+#include "ingest/perf/reader.h"
+
+#include <errno.h>
+
+struct scan {
+    struct input *input;
+    struct perf_reader *reader;
+    struct progress *progress;
+    uint64_t position;         // of the current stream's start
+    struct inflater *inflater; // NULL within what was decompressed
+    MAP(struct {
+        struct counter_key key;
+        uint64_t value;
+        size_t chunk; // where it was last read
+    }) counters;
+};
+
+static void note_readings(struct scan *scan, const struct perf_attribute *attribute,
+                          struct perf_record record)
+{
+    struct sample sample;
+    perf_parse_sample(attribute, &record, &sample);
+    struct perf_readings readings = perf_parse_readings(attribute, &record);
+    size_t chunk = scan->input->chunks.count;
+    for (size_t i = 0; i < readings.count; i++) {
+        struct perf_reading reading = perf_reading_at(&readings, i);
+        __typeof__(scan->counters.items) counter =
+            map_entry(&scan->counters, counter_key_of(attribute, reading, sample.tid));
+        if (counter->chunk != chunk)
+            vector_push(&scan->reader->seeds,
+                        (struct counter_seed){chunk, counter->key, counter->value});
+        counter->chunk = chunk;
+        counter->value = reading.value;
+    }
+}
+
+// simpleperf's one use of a split record is a copy of kallsyms, behind a header and a size.
+static void note_kallsyms(struct perf_reader *reader, struct bytes body)
+{
+    struct cursor cursor = cursor_over(body, reader->header.swapped);
+    reader->kallsyms = cursor_take(&cursor, cursor_u32(&cursor));
+}
+
+static void end_split_record(struct perf_reader *reader)
+{
+    struct bytes whole = {(uint8_t *)reader->split_record.items, reader->split_record.count};
+    struct cursor cursor = cursor_over(whole, reader->header.swapped);
+    if (cursor_u32(&cursor) == RECORD_SIMPLEPERF_KALLSYMS)
+        note_kallsyms(reader, bytes_from(whole, RECORD_HEADER_SIZE));
+    else
+        reader->split_record.count = 0;
+}
+
+static struct error *scan_other(struct scan *scan, struct perf_record record, uint64_t position)
+{
+    struct perf_reader *reader = scan->reader;
+    switch (record.type) {
+    case RECORD_MMAP:
+    case RECORD_MMAP2:
+    case RECORD_COMM:
+    case RECORD_FORK:
+    case RECORD_KSYMBOL:
+        vector_push(&reader->side_records, (struct side_record){record, position});
+        break;
+    case RECORD_LOST: reader->damage.lost_in_buffer += perf_parse_lost(&record); break;
+    case RECORD_LOST_SAMPLES: reader->damage.lost_in_hardware += perf_parse_lost(&record); break;
+    case RECORD_THROTTLE: reader->damage.throttles++; break;
+    case RECORD_AUXTRACE: reader->has_trace = true; break;
+    case RECORD_COMPRESSED:
+    case RECORD_COMPRESSED2:
+        if (scan->inflater)
+            return inflater_add(scan->inflater, perf_parse_compressed(&record));
+        reader->damage.unreadable_records++;
+        break;
+    case RECORD_SIMPLEPERF_KALLSYMS: note_kallsyms(reader, record.body); break;
+    case RECORD_SIMPLEPERF_SPLIT:
+        if (!reader->kallsyms.size)
+            buffer_add(&reader->split_record, record.body.data, record.body.size);
+        break;
+    case RECORD_SIMPLEPERF_SPLIT_END: end_split_record(reader); break;
+    default: perf_header_absorb(&reader->header, &record); break;
+    }
+    return NULL;
+}
+
+// Reads about a chunk's worth of records, and adds the chunk if it has samples.
+static struct error *scan_chunk(struct scan *scan, struct cursor *whole_stream, uint64_t position)
+{
+    const struct perf_header *header = &scan->reader->header;
+    struct cursor stream = *whole_stream;
+    struct chunk chunk = {{stream.at}, position, .first_time = UINT64_MAX};
+    size_t enough = stream.left - MINIMUM(stream.left, CHUNK_SIZE);
+    for (struct perf_record record; stream.left > enough && perf_record_next(&stream, &record);) {
+        if (UNLIKELY(record.type != RECORD_SAMPLE)) {
+            TRY(scan_other(scan, record, position + (record.body.data - chunk.bytes.data)));
+            continue;
+        }
+        uint32_t event = perf_event_of_sample(header, &record);
+        if (UNLIKELY(event == NO_ID)) {
+            scan->reader->damage.unreadable_samples++;
+            continue;
+        }
+        const struct perf_attribute *attribute = &header->events.items[event].attribute;
+        uint64_t time = perf_sample_time(&attribute->layout, &record);
+        chunk.first_time = MINIMUM(chunk.first_time, time);
+        chunk.last_time = MAXIMUM(chunk.last_time, time);
+        if (UNLIKELY(perf_has_readings(attribute)))
+            note_readings(scan, attribute, record);
+    }
+    chunk.bytes.size = whole_stream->left - stream.left;
+    *whole_stream = stream;
+    if (chunk.first_time <= chunk.last_time)
+        vector_push(&scan->input->chunks, chunk);
+    return NULL;
+}
+
+static struct error *scan_records(struct scan *scan, struct bytes records)
+{
+    struct cursor stream = cursor_over(records, scan->reader->header.swapped);
+    for (size_t left = SIZE_MAX; stream.left < left;) {
+        left = stream.left;
+        progress_show(scan->progress, "Reading", records.size - left, records.size);
+        if (!progress_is_cancelled(scan->progress))
+            TRY(scan_chunk(scan, &stream, scan->position + records.size - left));
+    }
+    struct perf_damage *damage = &scan->reader->damage;
+    damage->unread_bytes += stream.left;
+    damage->is_corrupt |= stream.left >= RECORD_HEADER_SIZE &&
+                          load_u16(stream.at + 6, stream.swapped) < RECORD_HEADER_SIZE;
+    scan->position += records.size;
+    return NULL;
+}
+
+// Records can span compressed pieces, so all pieces of a file are scanned as one further stream.
+static struct error *scan_file(struct scan *scan, struct bytes records)
+{
+    SCOPED(inflater_deinit) struct inflater inflater = {0};
+    scan->inflater = &inflater;
+    struct error *error = scan_records(scan, records);
+    scan->inflater = NULL;
+    if (error || !inflater.compressed_size)
+        return error;
+
+    struct mapped_file inflated;
+    TRY(inflater_finish(&inflater, &inflated));
+    vector_push(&scan->reader->other_files, inflated);
+    scan->reader->is_compressed = true;
+    scan->reader->damage.is_corrupt |= inflater.is_corrupt;
+    return scan_records(scan, inflated.bytes);
+}
+
+// `perf record --threads` leaves the samples in data.0, data.1 and so on; `--kcore` adds kallsyms.
+static struct error *scan_folder(struct scan *scan, const char *folder)
+{
+    struct mapped_file file;
+    SCOPED_FREE char *kallsyms = string_format("%s/kcore_dir/kallsyms", folder);
+    if (file_map(kallsyms, &file))
+        scan->reader->kallsyms = vector_push(&scan->reader->other_files, file)->bytes;
+
+    for (unsigned number = 0;; number++) {
+        SCOPED_FREE char *path = string_format("%s/data.%u", folder, number);
+        if (!file_map(path, &file))
+            return errno == ENOENT
+                       ? NULL
+                       : error_create("cannot read data.%u: %s", number, strerror(errno));
+        vector_push(&scan->reader->other_files, file);
+        TRY(scan_file(scan, file.bytes));
+    }
+}
+
+struct error *perf_scan(struct input *input, struct progress *progress)
+{
+    struct perf_reader *reader = input->reader;
+    struct scan scan = {input, reader, progress};
+    struct error *error = scan_file(&scan, reader->header.records);
+    if (!error && input->folder)
+        error = scan_folder(&scan, input->folder);
+    else if (!error && reader->header.features[FEATURE_DIRECTORY].size && !input->chunks.count)
+        error = error_create("is only part of a recording; name the folder that it is in");
+    map_deinit(&scan.counters);
+    return error;
+}

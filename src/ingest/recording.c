@@ -1,0 +1,117 @@
+#include "ingest/recording.h"
+
+#include "base/workers.h"
+
+void recording_init(struct recording *recording, const struct search_paths *paths, unsigned jobs,
+                    struct progress *progress)
+{
+    *recording = (struct recording){.jobs = MINIMUM(jobs, MAX_WORKERS), .progress = progress};
+    image_set_init(&recording->catalog.images, paths);
+}
+
+void recording_deinit(struct recording *recording)
+{
+    struct catalog *catalog = &recording->catalog;
+    image_set_deinit(&catalog->images);
+    vector_each(input, &recording->inputs)
+        input_destroy(*input);
+    vector_deinit(&recording->inputs);
+    vector_deinit(&catalog->events);
+    string_pool_deinit(&catalog->strings);
+    notes_deinit(&catalog->notes);
+}
+
+static struct error *unless_cancelled(const struct recording *recording)
+{
+    return progress_is_cancelled(recording->progress) ? error_create("interrupted") : NULL;
+}
+
+struct error *recording_add(struct recording *recording, const char *path)
+{
+    struct input *input = allocate(1, sizeof *input);
+    input->path = string_pool_add_string(&recording->catalog.strings, path);
+    input->number = recording->inputs.count;
+    vector_push(&recording->inputs, input);
+    TRY(input_open(input, &recording->catalog, recording->progress));
+    return unless_cancelled(recording);
+}
+
+void recording_time_span(const struct recording *recording, uint64_t *first, uint64_t *last)
+{
+    *first = UINT64_MAX;
+    *last = 0;
+    vector_each(input, &recording->inputs)
+        input_widen_time_span(*input, first, last);
+    *first = MINIMUM(*first, *last);
+}
+
+struct counting {
+    const struct recording *recording;
+    const struct count_request *request;
+    VECTOR(struct task {
+        const struct input *input;
+        size_t chunk;
+    }) tasks;
+    struct counter *counters[MAX_WORKERS];
+};
+
+struct counting_sink {
+    struct sample_sink sink;
+    struct counter *counter;
+    const struct timeline *timeline;
+};
+
+static void count_samples(struct sample_sink *sink, const struct sample *samples, size_t count)
+{
+    struct counting_sink *counting = (struct counting_sink *)sink;
+    counter_add(counting->counter, counting->timeline, samples, count);
+}
+
+static void count_chunk(void *context, size_t number, unsigned worker)
+{
+    struct counting *counting = context;
+    const struct recording *recording = counting->recording;
+    if (worker == 0)
+        progress_show(recording->progress, "Counting", number, counting->tasks.count);
+    if (progress_is_cancelled(recording->progress))
+        return;
+    if (!counting->counters[worker])
+        counting->counters[worker] =
+            counter_create(counting->request, recording->catalog.events.count);
+
+    struct task task = counting->tasks.items[number];
+    struct counting_sink sink = {
+        {count_samples}, counting->counters[worker], &task.input->timeline};
+    task.input->adapter->read_chunk(task.input, task.chunk, &sink.sink);
+}
+
+struct error *recording_count(struct recording *recording, const struct count_request *request,
+                              struct profile *profile)
+{
+    // Another worker is another table to merge, which only pays for itself over several chunks.
+    enum {
+        CHUNKS_PER_WORKER = 2
+    };
+    struct counting counting = {recording, request};
+    vector_each(input, &recording->inputs) {
+        vector_each(chunk, &(*input)->chunks) {
+            if (filter_takes_times(&request->filter, chunk->first_time, chunk->last_time))
+                vector_push(&counting.tasks,
+                            (struct task){*input, vector_index(&(*input)->chunks, chunk)});
+        }
+    }
+    unsigned jobs = MINIMUM(recording->jobs, 1 + counting.tasks.count / CHUNKS_PER_WORKER);
+    workers_run(jobs, counting.tasks.count, count_chunk, &counting);
+
+    struct catalog *catalog = &recording->catalog;
+    *profile = (struct profile){&catalog->events, &catalog->images, recording->jobs};
+    notes_add_all(&profile->notes, &catalog->notes);
+    if (!progress_is_cancelled(recording->progress)) {
+        progress_show(recording->progress, "Reading symbols", 0, 0);
+        counters_merge(counting.counters, jobs, profile);
+    }
+    for (size_t worker = 0; worker < jobs; worker++)
+        counter_destroy(counting.counters[worker]);
+    vector_deinit(&counting.tasks);
+    return unless_cancelled(recording);
+}

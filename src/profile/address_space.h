@@ -1,0 +1,47 @@
+// What one process, or the kernel, had mapped where, over all of its life.
+//
+// Nothing is ever removed: a mapping holds from its moment on, wherever no later one covers it.
+// So an address can be resolved at any moment, in any order and on any thread.
+#pragma once
+
+#include "base/vector.h"
+
+// Why what is said of a sample may not be the whole truth.
+enum doubt {
+    DOUBT_COPIED_TEXT = 1 << 0, // ran in anonymous memory that replaced a file's code
+};
+
+struct mapping {
+    runtime_address start, end;
+    uint64_t bias;  // run-time address less image offset
+    uint32_t image; // NO_ID for a hole
+    uint32_t doubts;
+    uint64_t since;
+};
+
+// The addresses and moments, each from the first to the last, over which an answer stays the same.
+struct validity {
+    runtime_address first_address, last_address;
+    uint64_t first_moment, last_moment;
+};
+
+struct address_space {
+    VECTOR(struct mapping) mappings; // in order of `since`
+
+    // A forked process sees its parent's mappings, as they were then, beneath its own.
+    const struct address_space *parent;
+    uint64_t forked_at;
+
+    // A segment tree over the ranges between the mappings' bounds. Each node lists, oldest first,
+    // the mappings that cover all of its ranges and not all of its parent's.
+    VECTOR(runtime_address) bounds;
+    uint32_t *list_starts, *lists;
+};
+
+// Call this after the last mapping is added and before the first is looked for.
+void address_space_index(struct address_space *space);
+void address_space_deinit(struct address_space *space);
+
+// The mapping at an address and moment, or NULL. Narrows `validity` to where that holds.
+const struct mapping *address_space_find(const struct address_space *space, runtime_address address,
+                                         uint64_t moment, struct validity *validity);

@@ -1,0 +1,82 @@
+#include "profile/counter_state.h"
+
+#include <stdio.h>
+
+struct counter *counter_create(const struct count_request *request, size_t event_count)
+{
+    struct counter *counter = allocate(1, sizeof *counter);
+    counter->request = request;
+    counter->largest_periods = allocate(event_count, sizeof *counter->largest_periods);
+    return counter;
+}
+
+void counter_destroy(struct counter *counter)
+{
+    if (!counter)
+        return;
+    map_deinit(&counter->rows);
+    map_deinit(&counter->sources);
+    string_pool_deinit(&counter->strings);
+    free(counter->largest_periods);
+    free(counter);
+}
+
+// What perf calls a thread that no record names.
+static const char *made_up_name(struct counter *counter, int32_t tid)
+{
+    char name[sizeof ":-2147483648"];
+    snprintf(name, sizeof name, ":%d", tid);
+    return tid == 0 ? "swapper" : string_pool_add_string(&counter->strings, name);
+}
+
+static void fill_thread(struct counter *counter, struct cached_thread *thread,
+                        const struct timeline *timeline, const struct sample *sample)
+{
+    struct thread_state state = timeline_thread(timeline, sample->pid, sample->tid, sample->moment);
+    if (!state.name)
+        state.name = made_up_name(counter, sample->tid);
+    *thread = (struct cached_thread){timeline,      sample->pid, sample->tid, sample->cpu,
+                                     sample->event, state,       NO_ID};
+    if (!filter_takes_thread(&counter->request->filter, sample, state.name))
+        return;
+    unsigned by = counter->request->dimensions;
+    struct source source = {
+        .thread_name = by & BY_THREAD_NAME ? state.name : NULL,
+        .pid = by & BY_PROCESS ? sample->pid : UNKNOWN_TASK,
+        .tid = by & BY_THREAD ? sample->tid : UNKNOWN_TASK,
+        .cpu = by & BY_CPU ? sample->cpu : UNKNOWN_CPU,
+        .event = sample->event,
+    };
+    thread->source = map_intern(&counter->sources, source);
+}
+
+static ALWAYS_INLINE const struct cached_thread *
+find_thread(struct counter *counter, const struct timeline *timeline, const struct sample *sample)
+{
+    uint32_t slot = sample->tid + 7U * sample->cpu + 13U * sample->event;
+    struct cached_thread *thread = &counter->threads[slot % ARRAY_LENGTH(counter->threads)];
+    if (UNLIKELY(thread->timeline != timeline || thread->pid != sample->pid ||
+                 thread->tid != sample->tid || thread->cpu != sample->cpu ||
+                 thread->event != sample->event || sample->moment < thread->state.first_moment ||
+                 sample->moment > thread->state.last_moment))
+        fill_thread(counter, thread, timeline, sample);
+    return thread;
+}
+
+void counter_add(struct counter *counter, const struct timeline *timeline,
+                 const struct sample *samples, size_t count)
+{
+    for (const struct sample *sample = samples; sample < samples + count; sample++) {
+        const struct cached_thread *thread = find_thread(counter, timeline, sample);
+        if (thread->source == NO_ID ||
+            !filter_takes_times(&counter->request->filter, sample->time, sample->time))
+            continue;
+        struct place place = resolver_place(&counter->resolver, timeline, thread->state.space,
+                                            sample->mode, sample->address, sample->moment);
+        struct row *row = map_entry(&counter->rows, (struct row_key){place.offset, place.image,
+                                                                     thread->source, place.doubts});
+        cost_add(&row->cost, (struct cost){1, sample->period});
+        if (UNLIKELY(sample->period > counter->largest_periods[sample->event]))
+            counter->largest_periods[sample->event] = sample->period;
+    }
+}

@@ -1,0 +1,32 @@
+// One worker's private count of samples, and the merging of all workers' counts into a profile.
+#pragma once
+
+#include "profile/filter.h"
+#include "profile/profile.h"
+#include "profile/timeline.h"
+
+// What a count tells apart besides locations and events. Each costs time and memory.
+enum dimension {
+    BY_THREAD_NAME = 1 << 0,
+    BY_PROCESS = 1 << 1,
+    BY_THREAD = 1 << 2,
+    BY_CPU = 1 << 3,
+};
+
+struct count_request {
+    unsigned dimensions;
+    struct sample_filter filter;
+};
+
+struct counter;
+
+// Borrows the request.
+struct counter *counter_create(const struct count_request *request, size_t event_count);
+void counter_destroy(struct counter *counter);
+
+// Counts samples of the input that has this timeline.
+void counter_add(struct counter *counter, const struct timeline *timeline,
+                 const struct sample *samples, size_t count);
+
+// Fills in a profile that has only its events, images and jobs. Counters may be NULL.
+void counters_merge(struct counter *const *counters, size_t count, struct profile *profile);

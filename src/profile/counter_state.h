@@ -1,0 +1,45 @@
+// What counting leaves for merging. All ids in here are one worker's own.
+#pragma once
+
+#include "profile/counter.h"
+#include "profile/resolver.h"
+
+// A context together with an event, so that a row's key needs one id for both.
+struct source {
+    const char *thread_name;
+    int32_t pid, tid, cpu;
+    uint32_t event;
+};
+
+struct row {
+    struct row_key {
+        image_offset offset;
+        uint32_t image;
+        uint32_t source;
+        uint64_t doubts;
+    } key;
+    struct cost cost;
+};
+
+enum {
+    THREAD_CACHE_BITS = 6
+};
+
+// What samples of one thread, CPU and event have in common, for as long as that lasts.
+struct cached_thread {
+    const struct timeline *timeline;
+    int32_t pid, tid, cpu;
+    uint32_t event;
+    struct thread_state state;
+    uint32_t source; // NO_ID if the filter leaves them out
+};
+
+struct counter {
+    const struct count_request *request;
+    MAP(struct row) rows;
+    MAP(struct { struct source key; }) sources;
+    uint64_t *largest_periods;
+    struct string_pool strings;
+    struct cached_thread threads[1 << THREAD_CACHE_BITS];
+    struct resolver resolver;
+};

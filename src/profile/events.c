@@ -1,0 +1,68 @@
+#include "profile/events.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+// A name is "event:modifiers" or "unit/event,terms/modifiers". A tracepoint's has a colon of its
+// own.
+static bool are_modifiers(const char *text)
+{
+    return text[strspn(text, "ukhpPGHSDIWebRX")] == '\0';
+}
+
+// The units of a processor's own cores: cpu, cpu_core, cpu_atom, armv8_cortex_a53,
+// apple_icestorm_pmu.
+static bool is_core_unit(const char *name)
+{
+    return text_starts_with(name, "cpu/") || text_starts_with(name, "cpu_") ||
+           text_starts_with(name, "armv") || text_starts_with(name, "apple_");
+}
+
+static const char *family_of(const char *name, struct string_pool *strings)
+{
+    const char *open = strchr(name, '/'), *close = strrchr(name, '/');
+    if (open == close || !is_core_unit(name))
+        return name;
+    SCOPED_BUFFER struct buffer family = {0};
+    buffer_add(&family, open + 1, close - open - 1);
+    if (close[1] && close[1] != ':')
+        buffer_add_char(&family, ':');
+    buffer_add_string(&family, close + 1);
+    return string_pool_add(strings, family.items, family.count);
+}
+
+static const char *bare_name_of(const char *family, struct string_pool *strings)
+{
+    const char *colon = strrchr(family, ':');
+    size_t length = colon && are_modifiers(colon + 1) ? (size_t)(colon - family) : strlen(family);
+    const char *bare = string_pool_add(strings, family, MINIMUM(length, strcspn(family, "/,")));
+    return text_equals(bare, "cpu-cycles") ? "cycles" : bare;
+}
+
+uint32_t event_list_add(struct event_list *events, struct event event, struct string_pool *strings)
+{
+    event.name = string_pool_add_string(strings, event.name);
+    for (size_t id = 0; id < events->count && event.last_input > 0; id++) {
+        struct event *known = &events->items[id];
+        if (known->name == event.name && known->last_input != event.last_input) {
+            known->last_input = event.last_input;
+            known->has_cpus |= event.has_cpus;
+            known->has_call_chains |= event.has_call_chains;
+            known->has_stack_copies |= event.has_stack_copies;
+            known->has_branches |= event.has_branches;
+            return id;
+        }
+    }
+    if (events->count == MAX_EVENT_COUNT)
+        return NO_ID;
+    event.family = family_of(event.name, strings);
+    event.bare_name = bare_name_of(event.family, strings);
+    vector_push(events, event);
+    return events->count - 1;
+}
+
+bool event_is_clock(const struct event *event)
+{
+    return text_equals(event->bare_name, "cpu-clock") ||
+           text_equals(event->bare_name, "task-clock");
+}

@@ -1,0 +1,31 @@
+// The events of all inputs. An event's id is its index here.
+#pragma once
+
+#include "base/string_pool.h"
+
+struct event {
+    const char *name;      // as recorded: "cpu_core/cycles:ppp/"
+    const char *family;    // the same for every kind of core: "cycles:ppp"
+    const char *bare_name; // "cycles"
+    uint64_t rate;         // the period that was asked for, or samples per second
+    bool is_frequency;     // which of the two
+    bool is_precise;       // samples land on the instruction that caused them
+    bool has_cpus, has_call_chains, has_stack_copies, has_branches, has_memory_accesses;
+    uint32_t last_input; // the last input that has it
+};
+
+struct event_list {
+    struct event *items;
+    size_t count, capacity;
+};
+
+enum {
+    MAX_EVENT_COUNT = UINT16_MAX
+};
+
+// Adds an event, of which `family` and `bare_name` are worked out here, and gives its id. One that
+// an earlier input has under the same name is the same event. NO_ID past the limit.
+uint32_t event_list_add(struct event_list *events, struct event event, struct string_pool *strings);
+
+// Whether an event's periods are nanoseconds.
+bool event_is_clock(const struct event *event);

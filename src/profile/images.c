@@ -1,0 +1,54 @@
+#include "profile/images.h"
+
+static uint32_t add_new(struct image_set *set, const struct image_origin *origin)
+{
+    vector_push(&set->images, image_create(origin, set->finder));
+    return set->images.count - 1;
+}
+
+void image_set_init(struct image_set *set, const struct search_paths *paths)
+{
+    static const struct host no_host;
+    static const char *const paths_of_nowhere[] = {
+        [IMAGE_ID_UNMAPPED] = "[unknown]",
+        [IMAGE_ID_GUEST] = "[guest]",
+        [IMAGE_ID_HYPERVISOR] = "[hypervisor]",
+    };
+    *set = (struct image_set){.finder = finder_create(paths)};
+    for (size_t id = 0; id < ARRAY_LENGTH(paths_of_nowhere); id++)
+        add_new(set,
+                &(struct image_origin){IMAGE_UNMAPPED, paths_of_nowhere[id], .host = &no_host});
+}
+
+void image_set_deinit(struct image_set *set)
+{
+    vector_each(image, &set->images)
+        image_destroy(*image);
+    vector_deinit(&set->images);
+    map_deinit(&set->ids);
+    finder_destroy(set->finder);
+}
+
+uint32_t image_set_add(struct image_set *set, const struct image_origin *origin)
+{
+    if (origin->kind == IMAGE_GENERATED)
+        return add_new(set, origin);
+
+    struct image_key key = {.path = origin->path, .kind = origin->kind};
+    memcpy(key.build_id, origin->build_id.bytes, sizeof key.build_id);
+    if (!origin->build_id.size)
+        key.identity = origin->identity;
+    // Symbols that a recording carries are those that it hit, and are no use to another.
+    if (origin->symbol_count)
+        key.variant = (uintptr_t)origin->symbols;
+    else if (origin->kind == IMAGE_VDSO)
+        key.variant = origin->is_32_bit_process;
+    else if (origin->kind == IMAGE_KERNEL)
+        key.variant = origin->base == 0;
+
+    size_t known = set->ids.count;
+    __typeof__(set->ids.items) entry = map_entry(&set->ids, key);
+    if (set->ids.count > known)
+        entry->id = add_new(set, origin);
+    return entry->id;
+}

@@ -1,0 +1,54 @@
+#include "profile/profile.h"
+
+#include "code/demangle.h"
+
+#include <inttypes.h>
+
+void profile_deinit(struct profile *profile)
+{
+    vector_deinit(&profile->locations);
+    vector_deinit(&profile->functions);
+    vector_deinit(&profile->contexts);
+    vector_deinit(&profile->tallies);
+    free(profile->largest_periods);
+    notes_deinit(&profile->notes);
+    string_pool_deinit(&profile->strings);
+    *profile = (struct profile){0};
+}
+
+const char *profile_function_name(struct profile *profile, uint32_t function)
+{
+    struct function *entry = &profile->functions.items[function];
+    if (!entry->name && entry->symbol.raw_name) {
+        SCOPED_BUFFER struct buffer name = {0};
+        entry->name = demangle(entry->symbol.raw_name, &name)
+                          ? arena_copy(&profile->strings.arena, name.items, name.count)
+                          : entry->symbol.raw_name;
+    }
+    return entry->name;
+}
+
+const char *profile_function_label(struct profile *profile, uint32_t function)
+{
+    const struct function *entry = &profile->functions.items[function];
+    if (entry->symbol.raw_name)
+        return profile_function_name(profile, function);
+    if (function_is_rest(entry))
+        return "[unnamed]";
+    SCOPED_FREE char *label = string_format("[unnamed 0x%" PRIx64 "]", entry->symbol.start);
+    return string_pool_add_string(&profile->strings, label);
+}
+
+uint32_t profile_first_location(const struct profile *profile, uint32_t image, code_address address)
+{
+    uint32_t low = 0, high = profile->locations.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        const struct location *location = &profile->locations.items[middle];
+        if (location->image < image || (location->image == image && location->address < address))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

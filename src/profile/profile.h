@@ -1,0 +1,101 @@
+// What ran, counted: the one model between every reader and every view.
+//
+// A profile is a list of tallies, each the cost of one event at one location in one context. It
+// holds no samples, so its size follows the variety of what ran and not the length of the run.
+// Ids of locations, functions and contexts depend on the recording alone, never on how the work was
+// divided, so breaking ties by them gives the same output for any number of workers.
+#pragma once
+
+#include "base/notes.h"
+#include "profile/events.h"
+#include "profile/images.h"
+
+struct cost {
+    uint64_t samples, period;
+};
+
+static inline void cost_add(struct cost *sum, struct cost more)
+{
+    sum->samples += more.samples;
+    sum->period = saturating_add(sum->period, more.period);
+}
+
+// From 0 to 1: by period, unless the event has none.
+static inline double cost_share(struct cost part, struct cost whole)
+{
+    if (whole.period)
+        return (double)part.period / (double)whole.period;
+    return whole.samples ? (double)part.samples / (double)whole.samples : 0;
+}
+
+// For sorting the costliest first.
+static inline int cost_compare(struct cost a, struct cost b)
+{
+    return a.period != b.period ? COMPARE(b.period, a.period) : COMPARE(b.samples, a.samples);
+}
+
+struct function {
+    struct symbol symbol; // zeroed for the rest of an image: all that lies in no known function
+    uint32_t image;
+    const char *name; // see profile_function_name
+};
+
+static inline bool function_is_rest(const struct function *function)
+{
+    return function->symbol.size == 0 && !function->symbol.raw_name;
+}
+
+struct location {
+    code_address address;
+    uint32_t image, function;
+};
+
+// Who ran and where. What a count was not asked to tell apart is NULL or unknown.
+struct context {
+    const char *thread_name;
+    int32_t pid, tid, cpu;
+};
+
+// Several tallies may agree in all but their cost.
+struct tally {
+    uint32_t location, context;
+    uint16_t event, doubts;
+    struct cost cost;
+};
+
+struct profile {
+    const struct event_list *events;
+    const struct image_set *images;
+    unsigned jobs; // how many workers may be used on it
+
+    VECTOR(struct location) locations; // by image, then address
+    VECTOR(struct function) functions;
+    VECTOR(struct context) contexts; // by pid, tid, name and CPU
+    VECTOR(struct tally) tallies;    // in no order
+
+    uint64_t *largest_periods; // of any one sample, for each event
+    struct notes notes;        // on the recording and on counting it
+    struct string_pool strings;
+};
+
+void profile_deinit(struct profile *profile);
+
+// Demangled on first use, by one thread at a time; NULL for unnamed code.
+const char *profile_function_name(struct profile *profile, uint32_t function);
+
+// What a reader is shown: the name, or else which unnamed code it is.
+const char *profile_function_label(struct profile *profile, uint32_t function);
+
+// The first location that is not before an address of an image; the count, if there is none.
+uint32_t profile_first_location(const struct profile *profile, uint32_t image,
+                                code_address address);
+
+static inline struct image *profile_image(const struct profile *profile, uint32_t image)
+{
+    return image_set_get(profile->images, image);
+}
+
+static inline const char *profile_image_path(const struct profile *profile, uint32_t image)
+{
+    return image_set_origin(profile->images, image)->path;
+}
