@@ -33,10 +33,8 @@ target_include_directories(hotloop_core PUBLIC src)
 target_link_libraries(hotloop_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} ${IBERTY} Threads::Threads
                                           ${CMAKE_DL_LIBS} m)
 
-if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
 add_executable(hotloop src/cli/main.c)
 target_link_libraries(hotloop PRIVATE hotloop_core)
-endif()
 
 if(HOTLOOP_TESTS)
     enable_testing()

@@ -1,0 +1,24 @@
+// The commands. Each describes itself, and help is made from that.
+#pragma once
+
+#include "cli/options.h"
+
+struct example {
+    const char *command, *meaning;
+};
+
+struct command {
+    const char *name;      // "" for the one that runs when none is named
+    const char *arguments; // as help shows them
+    const char *summary;   // one line
+    const char *description;
+    const struct example *examples; // up to a zeroed one
+    unsigned option_groups;
+    bool arguments_are_inputs;
+    struct error *(*run)(const struct options *options);
+};
+
+extern const struct command summary_command, info_command, report_command;
+
+// Up to a NULL, in the order of help.
+extern const struct command *const commands[];

@@ -1,0 +1,43 @@
+#include "cli/command.h"
+#include "cli/session.h"
+#include "view/info.h"
+#include "view/report.h"
+
+enum {
+    FUNCTIONS_SHOWN = 10
+};
+
+static struct error *run_summary(const struct options *options)
+{
+    SCOPED(report_request_deinit) struct report_request functions = {0};
+    TRY(report_request_init(&functions, &(string_list){0}));
+    SCOPED_SESSION struct session session = {0};
+    TRY(session_open(&session, options, 0));
+    struct page *page = &session.page;
+    describe_selection(page, &session.selection);
+    if (session.selection.series.count > 1 || options->format != FORMAT_TEXT)
+        view_events(page, &session.selection, true);
+
+    page->main_table = page->tables.count;
+    functions.limits = session_limits(&session, (struct row_limits){0, FUNCTIONS_SHOWN});
+    view_report(page, &session.selection, &functions);
+    return session_print(&session);
+}
+
+const struct command summary_command = {
+    .name = "",
+    .arguments = "[FILE...]",
+    .summary = "one screen: events, the hottest functions, and notes",
+    .description = "Finds the hot code in a profile.",
+    .examples =
+        (const struct example[]){
+            {"perf record ./program", "make perf.data"},
+            {"hotloop", "what is hot in it?"},
+            {"hotloop annotate", "which instructions?"},
+            {"hotloop report -i other.data --format json", "for a script"},
+            {0},
+        },
+    .option_groups = GROUPS_OF_READING,
+    .arguments_are_inputs = true,
+    .run = run_summary,
+};

@@ -1,0 +1,8 @@
+#include "cli/command.h"
+
+const struct command *const commands[] = {
+    &summary_command,
+    &info_command,
+    &report_command,
+    NULL,
+};

@@ -1,0 +1,93 @@
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/help.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static const struct command *find_command(const char *name)
+{
+    for (const struct command *const *command = commands; *command; command++) {
+        if (*name && text_equals((*command)->name, name))
+            return *command;
+    }
+    return NULL;
+}
+
+// A word that names no file but is near a command's name was meant as that command.
+static struct error *check_not_misspelt(const char *word)
+{
+    for (const struct command *const *command = commands; *command; command++) {
+        const char *name = (*command)->name;
+        if (!*name || text_distance(word, name) > 2 || access(word, F_OK) == 0)
+            continue;
+        if (text_equals(word, name))
+            return error_usage("put the command first, as in `hotloop %s ...`", name);
+        return error_usage("\"%s\" is neither a command nor a file; did you mean `hotloop %s`?",
+                           word, name);
+    }
+    return NULL;
+}
+
+static struct error *run(const struct command *command, struct options *options)
+{
+    if (options->wants_help || options->wants_version) {
+        struct output output = console_output(STDOUT_FILENO, options);
+        if (options->wants_help)
+            print_help(&output, command);
+        else
+            output_text(&output, STYLE_PLAIN, "hotloop " HOTLOOP_VERSION);
+        return output_finish(&output);
+    }
+    if (!*command->name && options->arguments.count)
+        TRY(check_not_misspelt(options->arguments.items[0]));
+    if (command->arguments_are_inputs) {
+        vector_each(argument, &options->arguments)
+            vector_push(&options->inputs, *argument);
+    }
+    return command->run(options);
+}
+
+// Files are read through mappings, so this is how one that shrinks under us makes itself known.
+static void end_on_lost_file(int signal_number)
+{
+    (void)signal_number;
+    static const char message[] = "hotloop: a file was cut short while it was being read; let "
+                                  "whatever writes it finish, and run again\n";
+    write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(EXIT_FAILURE);
+}
+
+int main(int word_count, char **words)
+{
+    setlocale(LC_CTYPE, "");
+    signal(SIGBUS, end_on_lost_file);
+
+    // `hotloop help report` is `hotloop report --help`.
+    struct options options = {.wants_help = word_count > 1 && text_equals(words[1], "help")};
+    int first = 1 + options.wants_help;
+    const struct command *command = first < word_count ? find_command(words[first]) : NULL;
+    first += command != NULL;
+    command = command ? command : &summary_command;
+
+    struct error *error =
+        options_parse(&options, command->option_groups, word_count - first, words + first);
+    if (!error)
+        error = run(command, &options);
+    options_deinit(&options);
+    if (!error)
+        return EXIT_SUCCESS;
+
+    int status = error->is_usage ? EXIT_USAGE : EXIT_FAILURE;
+    SCOPED_FREE char *hint =
+        string_format(" (see `hotloop %s%s--help`)", command->name, *command->name ? " " : "");
+    SCOPED_FREE char *message = string_format("%s%s", error->message, error->is_usage ? hint : "");
+    console_complain(message);
+    error_destroy(error);
+    return status;
+}

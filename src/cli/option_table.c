@@ -1,0 +1,78 @@
+#include "cli/option_values.h"
+
+#define FIELD(member) offsetof(struct options, member)
+
+// clang-format off
+const struct option_spec option_specs[] = {
+    {GROUP_REPORT, 's', "sort", "KEY,...", read_list, FIELD(sort_keys),
+     "what rows tell apart: sym, dso, comm, pid, tid, cpu (default dso,sym)"},
+
+    {GROUP_INPUT, 'i', "input", "FILE", read_repeated, FIELD(inputs),
+     "the recording (default perf.data); - is standard input; repeat to merge"},
+    {GROUP_INPUT, 'j', "jobs", "N", read_positive, FIELD(jobs),
+     "how many threads to use (default: one for each processor)"},
+
+    {GROUP_FILTERS, 'e', "event", "EVENT,...", read_events, FIELD(selection.events),
+     "the events to show, ranked by the first (default: cycles, else a clock)"},
+    {GROUP_FILTERS, 0, "pid", "PID,...", read_ranges, FIELD(filter.pids), "only these processes"},
+    {GROUP_FILTERS, 0, "tid", "TID,...", read_ranges, FIELD(filter.tids), "only these threads"},
+    {GROUP_FILTERS, 'c', "comms", "COMM,...", read_list, FIELD(filter.thread_names),
+     "only threads with these names"},
+    {GROUP_FILTERS, 'd', "dsos", "DSO,...", read_list, FIELD(selection.objects),
+     "only these objects, by path or file name"},
+    {GROUP_FILTERS, 'C', "cpu", "CPU,...", read_ranges, FIELD(filter.cpus),
+     "only these CPUs, such as 0,4-7"},
+    {GROUP_FILTERS, 0, "time", "FROM,TO", read_string, FIELD(time_range),
+     "only this span: timestamps in seconds, +SECONDS from the start, or PERCENT%"},
+    {GROUP_FILTERS, 0, "percent-limit", "PERCENT", read_percent, FIELD(percent_limit),
+     "leave out what costs less; 0 shows everything"},
+
+    {GROUP_FILES, 0, "symfs", "DIR", read_path, FIELD(paths.symfs),
+     "look for the recorded paths under this folder"},
+    {GROUP_FILES, 0, "debug-dir", "DIR", read_paths, FIELD(paths.debug_dirs),
+     "look here too for separate debug files; can be repeated"},
+    {GROUP_FILES, 0, "kallsyms", "FILE", read_path, FIELD(paths.kallsyms),
+     "the recorded kernel's /proc/kallsyms"},
+    {GROUP_FILES, 'k', "vmlinux", "FILE", read_path, FIELD(paths.vmlinux),
+     "the recorded kernel's ELF file"},
+
+    {GROUP_OUTPUT, 0, "format", "text|json|csv", read_choice, FIELD(format),
+     "JSON and CSV hold every row, with whole names"},
+    {GROUP_OUTPUT, 0, "color", "auto|always|never", read_choice, FIELD(color),
+     "auto colours a terminal, unless NO_COLOR is set"},
+    {GROUP_OUTPUT, 0, "ascii", NULL, read_flag, FIELD(wants_ascii), "draw with ASCII only"},
+    {GROUP_OUTPUT, 0, "stdio", NULL, read_flag, FIELD(wants_stdio), "print plain text, as in perf"},
+
+    {GROUP_HELP, 'h', "help", NULL, read_flag, FIELD(wants_help), "show this help"},
+    {GROUP_HELP, 0, "version", NULL, read_flag, FIELD(wants_version), "show the version"},
+};
+// clang-format on
+
+const size_t option_spec_count = ARRAY_LENGTH(option_specs);
+
+const char *option_group_title(enum option_group group)
+{
+    switch (group) {
+    case GROUP_INPUT: return "Input";
+    case GROUP_FILTERS: return "Filters";
+    case GROUP_FILES: return "Files";
+    case GROUP_OUTPUT: return "Output";
+    case GROUP_HELP: return "Help";
+    default: return "Options";
+    }
+}
+
+void options_deinit(struct options *options)
+{
+    vector_deinit(&options->arguments);
+    vector_deinit(&options->inputs);
+    vector_deinit(&options->selection.events);
+    vector_deinit(&options->selection.objects);
+    vector_deinit(&options->filter.pids);
+    vector_deinit(&options->filter.tids);
+    vector_deinit(&options->filter.cpus);
+    vector_deinit(&options->filter.thread_names);
+    vector_deinit(&options->paths.debug_dirs);
+    vector_deinit(&options->sort_keys);
+    arena_deinit(&options->arena);
+}

@@ -1,0 +1,197 @@
+#include "cli/option_values.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <unistd.h>
+
+// Every reader has the same parameters, and few need them all.
+#define READER(name)                                                                               \
+    struct error *name(__attribute__((unused)) const struct option_spec *spec,                     \
+                       __attribute__((unused)) const char *value, void *field,                     \
+                       __attribute__((unused)) struct arena *arena)
+
+static struct error *refuse(const struct option_spec *spec, const char *value, const char *wanted)
+{
+    return error_usage("--%s takes %s, not \"%s\"", spec->name, wanted, value);
+}
+
+READER(read_flag)
+{
+    *(bool *)field = true;
+    return NULL;
+}
+
+READER(read_string)
+{
+    *(const char **)field = value;
+    return NULL;
+}
+
+READER(read_path)
+{
+    if (access(value, R_OK) != 0)
+        return error_create("%s: %s; check the path given to --%s", value, strerror(errno),
+                            spec->name);
+    return read_string(spec, value, field, arena);
+}
+
+READER(read_paths)
+{
+    return read_path(spec, value, vector_push((string_list *)field, NULL), arena);
+}
+
+READER(read_repeated)
+{
+    vector_push((string_list *)field, value);
+    return NULL;
+}
+
+// Splits at commas, but not between two `quote` characters, and drops the spaces around items.
+static void split(const char *text, char quote, string_list *items, struct arena *arena)
+{
+    bool is_quoted = false;
+    for (const char *start = text, *at = text;; at++) {
+        is_quoted ^= *at == quote;
+        if (*at && (*at != ',' || is_quoted))
+            continue;
+        const char *end = at;
+        start += strspn(start, " ");
+        while (end > start && end[-1] == ' ')
+            end--;
+        if (end > start)
+            vector_push(items, arena_copy(arena, start, end - start));
+        if (!*at)
+            return;
+        start = at + 1;
+    }
+}
+
+static struct error *read_items(const struct option_spec *spec, const char *value, char quote,
+                                string_list *items, struct arena *arena)
+{
+    size_t before = items->count;
+    split(value, quote, items, arena);
+    return items->count > before ? NULL : refuse(spec, value, spec->value);
+}
+
+READER(read_list)
+{
+    return read_items(spec, value, '\0', field, arena);
+}
+
+READER(read_events)
+{
+    return read_items(spec, value, '/', field, arena);
+}
+
+// Reads digits, and gives -1 if there are none or too many.
+static int64_t take_number(const char **text)
+{
+    if (!isdigit((uint8_t)(*text)[0]))
+        return -1;
+    char *end = NULL;
+    long long number = strtoll(*text, &end, 10);
+    *text = end;
+    return number <= INT32_MAX ? number : -1;
+}
+
+READER(read_ranges)
+{
+    SCOPED_VECTOR string_list items = {0};
+    TRY(read_list(spec, value, &items, arena));
+    vector_each(item, &items) {
+        const char *rest = *item;
+        struct number_range range;
+        range.first = range.last = take_number(&rest);
+        if (*rest == '-') {
+            rest++;
+            range.last = take_number(&rest);
+        }
+        if (*rest || range.first < 0 || range.last < range.first)
+            return refuse(spec, value, "numbers such as 3,8-11");
+        vector_push((range_list *)field, range);
+    }
+    return NULL;
+}
+
+READER(read_positive)
+{
+    const char *rest = value;
+    int64_t number = take_number(&rest);
+    if (*rest || number < 1)
+        return refuse(spec, value, "a whole number above 0");
+    *(unsigned *)field = number;
+    return NULL;
+}
+
+READER(read_percent)
+{
+    char *end = NULL;
+    double percent = strtod(value, &end);
+    if (end == value || end[*end == '%'] || !(percent >= 0 && percent <= 100))
+        return refuse(spec, value, "a percentage from 0 to 100, such as 0.5");
+    *(struct optional_share *)field = (struct optional_share){true, percent / 100};
+    return NULL;
+}
+
+READER(read_choice)
+{
+    const char *choice = spec->value;
+    for (int position = 0; *choice; position++) {
+        size_t length = strcspn(choice, "|");
+        if (strlen(value) == length && text_starts_with(choice, value)) {
+            *(int *)field = position;
+            return NULL;
+        }
+        choice += length + (choice[length] == '|');
+    }
+    return refuse(spec, value, spec->value);
+}
+
+// Reads one end of a time range, and leaves `*time` alone if that end is left open.
+static bool take_time(const char **text, uint64_t first, uint64_t last, uint64_t *time)
+{
+    enum {
+        SECOND = 1000000000
+    };
+    const char *at = *text + strspn(*text, " ");
+    if (!*at || *at == ',')
+        return true;
+    bool is_relative = *at == '+';
+    at += is_relative;
+    // In whole numbers, since a double cannot hold a timestamp to the nanosecond.
+    int64_t seconds = *at == '.' ? 0 : take_number(&at);
+    uint64_t amount = MAXIMUM(seconds, 0) * (uint64_t)SECOND;
+    if (*at == '.') {
+        for (uint64_t unit = SECOND / 10; isdigit((uint8_t) * ++at); unit /= 10)
+            amount += (*at - '0') * unit;
+    }
+    if (*at == '%')
+        *time =
+            first + (uint64_t)((double)(last - first) * MINIMUM((double)amount / SECOND / 100, 1));
+    else
+        *time = is_relative ? first + amount : amount;
+    *text = at + (*at == '%' || *at == 's');
+    return seconds >= 0;
+}
+
+struct error *parse_time_range(const char *text, uint64_t first, uint64_t last,
+                               struct sample_filter *filter)
+{
+    filter->has_time_range = true;
+    filter->first_time = 0;
+    filter->last_time = UINT64_MAX;
+    const char *rest = text;
+    bool is_valid = take_time(&rest, first, last, &filter->first_time);
+    if (*rest == ',' || *rest == '-') {
+        rest++;
+        is_valid &= take_time(&rest, first, last, &filter->last_time);
+    }
+    if (!is_valid || *rest || filter->first_time > filter->last_time)
+        return error_usage("--time takes FROM,TO such as 812.5,813 or +1,+2.5 or 10%%,50%%, "
+                           "not \"%s\"",
+                           text);
+    return NULL;
+}

@@ -1,0 +1,68 @@
+#include "cli/options.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+#include <getopt.h>
+
+enum {
+    FIRST_LONG_CODE = 256 // getopt's code for a long option is this plus its place in the table
+};
+
+static const struct option_spec *spec_for_code(int code, unsigned groups)
+{
+    if (code >= FIRST_LONG_CODE)
+        return &option_specs[code - FIRST_LONG_CODE];
+    for (size_t i = 0; code && i < option_spec_count; i++) {
+        if (option_specs[i].letter == code && (option_specs[i].group & groups))
+            return &option_specs[i];
+    }
+    return NULL;
+}
+
+static struct error *unknown_option(const char *word, unsigned groups)
+{
+    if (optopt && optopt < FIRST_LONG_CODE)
+        return error_usage("-%c is no option of this command", optopt);
+    if (optopt)
+        return error_usage("--%s takes no value", spec_for_code(optopt, groups)->name);
+    SCOPED_FREE char *name = string_format("%.*s", (int)strcspn(word + 2, "="), word + 2);
+    for (size_t i = 0; i < option_spec_count; i++) {
+        if ((option_specs[i].group & groups) && text_distance(name, option_specs[i].name) <= 2)
+            return error_usage("--%s is no option; did you mean --%s?", name, option_specs[i].name);
+    }
+    return error_usage("--%s is no option of this command", name);
+}
+
+struct error *options_parse(struct options *options, unsigned groups, int word_count, char **words)
+{
+    SCOPED_BUFFER struct buffer letters = {0};
+    SCOPED_VECTOR VECTOR(struct option) names = {0};
+    buffer_add_char(&letters, ':');
+    for (int i = 0; (size_t)i < option_spec_count; i++) {
+        const struct option_spec *spec = &option_specs[i];
+        if (!(spec->group & groups))
+            continue;
+        vector_push(&names,
+                    (struct option){spec->name, spec->value ? required_argument : no_argument, NULL,
+                                    FIRST_LONG_CODE + i});
+        if (spec->letter)
+            buffer_add(&letters, (char[]){spec->letter, ':'}, spec->value ? 2 : 1);
+    }
+    vector_push(&names, (struct option){0});
+
+    // getopt starts at the second word.
+    char **all = words - 1;
+    for (int code; (code = getopt_long(word_count + 1, all, buffer_string(&letters), names.items,
+                                       NULL)) != -1;) {
+        if (code == '?')
+            return unknown_option(all[optind - 1], groups);
+        const struct option_spec *spec = spec_for_code(code == ':' ? optopt : code, groups);
+        if (code == ':')
+            return error_usage("%s needs a value: %s", all[optind - 1], spec->value);
+        TRY(spec->read(spec, optarg, (char *)options + spec->field, &options->arena));
+    }
+    for (int i = optind; i <= word_count; i++)
+        vector_push(&options->arguments, all[i]);
+    return NULL;
+}

@@ -1,0 +1,83 @@
+// The command line, parsed. One table in option_table.c serves both parsing and help.
+#pragma once
+
+#include "base/arena.h"
+#include "profile/filter.h"
+#include "query/selection.h"
+
+enum output_format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_CSV
+};
+
+enum color_choice {
+    COLOR_AUTO,
+    COLOR_ALWAYS,
+    COLOR_NEVER
+};
+
+// All zeros is the default. A choice is an int, so that the table can set it.
+struct options {
+    string_list arguments; // what is left after the options
+    bool wants_help, wants_version;
+
+    string_list inputs;
+    unsigned jobs;
+
+    struct selection_request selection;
+    struct sample_filter filter; // but for its times, which need the recording
+    const char *time_range;
+    struct optional_share {
+        bool is_given;
+        double share;
+    } percent_limit;
+
+    struct search_paths paths;
+
+    int format; // enum output_format
+    int color;  // enum color_choice
+    bool wants_ascii, wants_stdio;
+
+    string_list sort_keys;
+
+    struct arena arena;
+};
+
+// Each option is in one group, and each command takes some groups.
+enum option_group {
+    GROUP_REPORT = 1 << 0,
+    GROUP_LISTING = 1 << 1,
+    GROUP_INPUT = 1 << 16,
+    GROUP_FILTERS = 1 << 17,
+    GROUP_FILES = 1 << 18,
+    GROUP_OUTPUT = 1 << 19,
+    GROUP_HELP = 1 << 20,
+    GROUPS_OF_READING = GROUP_INPUT | GROUP_FILTERS | GROUP_FILES | GROUP_OUTPUT | GROUP_HELP,
+};
+
+struct option_spec;
+
+// Stores an option's value, which is NULL for a flag, in its field of the options.
+typedef struct error *option_reader(const struct option_spec *spec, const char *value, void *field,
+                                    struct arena *arena);
+
+struct option_spec {
+    enum option_group group;
+    char letter; // or zero
+    const char *name;
+    const char *value; // as help shows it, or NULL for a flag; of a choice, "first|second"
+    option_reader *read;
+    size_t field; // its offset
+    const char *help;
+};
+
+extern const struct option_spec option_specs[];
+extern const size_t option_spec_count;
+
+const char *option_group_title(enum option_group group);
+
+// Reads the words after the command's name. Deinitialise the options even after an error.
+MUST_CHECK struct error *options_parse(struct options *options, unsigned groups, int word_count,
+                                       char **words);
+void options_deinit(struct options *options);

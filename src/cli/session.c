@@ -1,0 +1,126 @@
+#include "cli/session.h"
+
+#include "base/workers.h"
+#include "cli/option_values.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "render/text.h"
+
+#include <unistd.h>
+
+static struct error *open_inputs(struct session *session)
+{
+    const struct options *options = session->options;
+    if (!options->inputs.count)
+        return recording_add(&session->recording, "perf.data");
+    vector_each(path, &options->inputs)
+        TRY(recording_add(&session->recording, *path));
+    return NULL;
+}
+
+static bool has_cpus(const struct recording *recording)
+{
+    vector_each(event, &recording->catalog.events) {
+        if (event->has_cpus)
+            return true;
+    }
+    return false;
+}
+
+static struct error *prepare_filter(struct session *session)
+{
+    struct sample_filter *filter = &session->request.filter;
+    const char *name = input_name(session->recording.inputs.items[0]);
+    *filter = session->options->filter;
+    if (filter->cpus.count && !has_cpus(&session->recording))
+        return error_create("%s: its samples have no CPU to filter by; record with --sample-cpu",
+                            name);
+    if (!session->options->time_range)
+        return NULL;
+    uint64_t first, last;
+    recording_time_span(&session->recording, &first, &last);
+    TRY(parse_time_range(session->options->time_range, first, last, filter));
+    return last ? NULL
+                : error_create("%s: its samples have no time to filter by; record with -T", name);
+}
+
+static void explain_gaps(struct session *session)
+{
+    struct notes *notes = &session->profile.notes;
+    const struct selection_request *selection = &session->options->selection;
+    if ((session->request.dimensions & BY_CPU) && !has_cpus(&session->recording))
+        notes_add(notes, "missing-field", 0, "the samples have no CPU; record with --sample-cpu");
+    if (selection_total(&session->selection).samples)
+        return;
+    if (!filter_is_empty(&session->request.filter) || selection->objects.count ||
+        selection->events.count)
+        notes_add(notes, "no-samples", 0,
+                  "no sample passes the filters; `hotloop info` and `hotloop report -s "
+                  "comm,pid,dso` show what there is");
+    else
+        notes_add(notes, "no-samples", 0,
+                  "the recording has no samples; record for longer, or at a higher frequency (-F)");
+}
+
+struct error *session_open(struct session *session, const struct options *options,
+                           unsigned dimensions)
+{
+    session->options = options;
+    session->output = console_output(STDOUT_FILENO, options);
+    session->request.dimensions = dimensions;
+    recording_init(&session->recording, &options->paths,
+                   options->jobs ? options->jobs : workers_available(),
+                   progress_bar_init(&session->bar));
+    TRY(open_inputs(session));
+    TRY(prepare_filter(session));
+    TRY(recording_count(&session->recording, &session->request, &session->profile));
+    progress_bar_erase(&session->bar);
+    TRY(selection_init(&session->selection, &session->profile, &options->selection));
+    explain_gaps(session);
+    return NULL;
+}
+
+void session_close(struct session *session)
+{
+    if (!session->options)
+        return;
+    progress_bar_erase(&session->bar);
+    buffer_deinit(&session->output.buffer);
+    page_deinit(&session->page);
+    selection_deinit(&session->selection);
+    profile_deinit(&session->profile);
+    recording_deinit(&session->recording);
+}
+
+struct row_limits session_limits(const struct session *session, struct row_limits for_readers)
+{
+    const struct options *options = session->options;
+    if (options->percent_limit.is_given)
+        return (struct row_limits){options->percent_limit.share};
+    return options->format == FORMAT_TEXT ? for_readers : (struct row_limits){0};
+}
+
+struct error *print_page(struct output *output, const struct options *options,
+                         const struct page *page)
+{
+    if (options->format == FORMAT_JSON) {
+        render_json(output, page);
+        return output_finish(output);
+    }
+    if (options->format == FORMAT_CSV)
+        render_csv(output, page);
+    else
+        render_text(output, page);
+    TRY(output_finish(output));
+
+    struct output errors = console_output(STDERR_FILENO, options);
+    if (page->notes.count && errors.terminal.height && output->terminal.height)
+        buffer_add_char(&errors.buffer, '\n');
+    render_notes(&errors, &page->notes, page->lists_all_notes);
+    return output_finish(&errors);
+}
+
+struct error *session_print(struct session *session)
+{
+    return print_page(&session->output, session->options, &session->page);
+}

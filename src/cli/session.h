@@ -1,0 +1,35 @@
+// What every command that reads a recording does before and after building its view.
+#pragma once
+
+#include "cli/console.h"
+#include "ingest/recording.h"
+#include "view/parts.h"
+
+// A zeroed session can be closed.
+struct session {
+    const struct options *options;
+    struct progress_bar bar;
+    struct recording recording;
+    struct count_request request;
+    struct profile profile;
+    struct selection selection;
+    struct page page;
+    struct output output;
+};
+
+void session_close(struct session *session);
+#define SCOPED_SESSION SCOPED(session_close)
+
+// Reads the inputs, counts them in these dimensions and selects, all as the options say.
+MUST_CHECK struct error *session_open(struct session *session, const struct options *options,
+                                      unsigned dimensions);
+
+// What --percent-limit asks for. Without it, text is held to `for_readers` and data has every row.
+struct row_limits session_limits(const struct session *session, struct row_limits for_readers);
+
+// Prints the page in the chosen format, and its notes.
+MUST_CHECK struct error *session_print(struct session *session);
+
+// The same for a page that came from no recording. Finishes the output.
+MUST_CHECK struct error *print_page(struct output *output, const struct options *options,
+                                    const struct page *page);

@@ -1,0 +1,100 @@
+#include "query/caveats.h"
+
+#include "base/text.h"
+#include "profile/address_space.h"
+
+// Samples of the first series, by what may be wrong with them.
+struct gaps {
+    struct image_gap {
+        uint64_t samples, unnamed;
+    } * images;
+    uint64_t copied_text;
+};
+
+static struct gaps find_gaps(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    struct gaps gaps = {allocate(profile->images->images.count, sizeof *gaps.images)};
+    vector_each(tally, &profile->tallies) {
+        if (selection_series_of(selection, tally) != 0)
+            continue;
+        const struct location *location = &profile->locations.items[tally->location];
+        gaps.images[location->image].samples += tally->cost.samples;
+        if (!profile->functions.items[location->function].symbol.raw_name)
+            gaps.images[location->image].unnamed += tally->cost.samples;
+        if (tally->doubts & DOUBT_COPIED_TEXT)
+            gaps.copied_text += tally->cost.samples;
+    }
+    return gaps;
+}
+
+static const char *why_unnamed(uint32_t image, enum image_kind kind)
+{
+    if (image == IMAGE_ID_GUEST || image == IMAGE_ID_HYPERVISOR)
+        return "ran outside the recorded system; record there to see into it";
+    if (kind == IMAGE_UNMAPPED)
+        return "lies in no recorded mapping; if records were lost, record with a larger buffer "
+               "(-m)";
+    if (kind == IMAGE_ANONYMOUS)
+        return "was generated at run time, and is in no file";
+    return "has no symbols; install its debug package, or give its debug files with --debug-dir";
+}
+
+static void note_image(const struct profile *profile, uint32_t image, struct image_gap gap,
+                       struct notes *notes)
+{
+    const struct image_origin *origin = image_set_origin(profile->images, image);
+    struct image_problem problem = image_problem(profile_image(profile, image));
+    if (problem.code)
+        notes_add(notes, problem.code, gap.samples, "%s", problem.message);
+    else if (gap.unnamed)
+        notes_add(notes, "unnamed-code", gap.unnamed, "code in %s %s", origin->path,
+                  why_unnamed(image, origin->kind));
+}
+
+// A frequency makes the kernel adjust the period as it goes, and now and then it overshoots wildly.
+static void note_absurd_period(const struct selection *selection, struct notes *notes)
+{
+    enum {
+        TIMES_THE_MEAN = 100,
+        LEAST_PERCENT = 10
+    };
+    const struct series *series = &selection->series.items[0];
+    double largest = (double)series->largest_period, total = (double)series->total.period;
+    if (selection->takes_all_images && series->total.samples > 1 &&
+        100 * largest > LEAST_PERCENT * total &&
+        largest > TIMES_THE_MEAN * (total - largest) / (double)(series->total.samples - 1))
+        notes_add(
+            notes, "absurd-period", 1,
+            "one sample weighs %.0f%% of all %s, which distorts every share; go by the sample "
+            "counts, or record with a fixed period (-c)",
+            100 * largest / total, series->name);
+}
+
+static int compare_notes(const void *first, const void *second)
+{
+    const struct note *a = first, *b = second;
+    return a->samples != b->samples ? COMPARE(b->samples, a->samples)
+                                    : text_compare(a->message, b->message);
+}
+
+void selection_add_notes(const struct selection *selection, struct notes *notes)
+{
+    const struct profile *profile = selection->profile;
+    notes_add_all(notes, &profile->notes);
+    note_absurd_period(selection, notes);
+
+    SCOPED_NOTES struct notes on_code = {0};
+    struct gaps gaps = find_gaps(selection);
+    for (uint32_t image = 0; image < profile->images->images.count; image++) {
+        if (gaps.images[image].samples)
+            note_image(profile, image, gaps.images[image], &on_code);
+    }
+    free(gaps.images);
+    if (gaps.copied_text)
+        notes_add(&on_code, "copied-text", gaps.copied_text,
+                  "code in anonymous memory is named from the file that was mapped there before, "
+                  "as a copy of it on huge pages; record without that copying to be certain");
+    vector_sort(&on_code, compare_notes);
+    notes_add_all(notes, &on_code);
+}

@@ -1,0 +1,30 @@
+// Adding up the tallies that agree in some respects.
+#pragma once
+
+#include "query/selection.h"
+
+// One respect in which tallies can differ: a number for each location, or for each context.
+// Numbers must depend on the profile's content alone, as they break ties.
+struct facet {
+    uint32_t *values;
+    bool is_of_context;
+};
+
+enum {
+    MAX_FACETS = 10
+};
+
+struct group {
+    uint32_t location, context; // of one of its tallies: they stand for it in every facet
+    const struct cost *costs;   // for each series
+};
+
+struct groups {
+    VECTOR(struct group) groups; // the costliest first
+    VECTOR(struct cost) costs;
+};
+
+// Only the first `series_count` series are counted.
+void groups_init(struct groups *groups, const struct selection *selection, size_t series_count,
+                 const struct facet *facets, size_t facet_count);
+void groups_deinit(struct groups *groups);

@@ -1,0 +1,142 @@
+#include "query/match.h"
+
+#include "base/buffer.h"
+#include "base/sort.h"
+#include "base/text.h"
+
+// Where the parameters begin: at the parenthesis that the last one closes. Also leaves out what a
+// compiler adds to the name of a copy, such as ".constprop.0".
+static size_t length_before_parameters(const char *name)
+{
+    const char *close = strrchr(name, ')');
+    if (!close || strstr(close, "::") || strchr(close, '>'))
+        return strchr(name, ' ') || strstr(name, "::") ? strlen(name) : strcspn(name, ".@");
+    int depth = 0;
+    for (const char *at = close; at > name; at--) {
+        depth += (*at == ')') - (*at == '(');
+        if (depth == 0)
+            return at - name;
+    }
+    return strlen(name);
+}
+
+static void add_without_templates(struct buffer *plain, const char *name, size_t length)
+{
+    int depth = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (depth == 0 && text_starts_with(name + i, "operator")) {
+            buffer_add(plain, name + i, length - i);
+            return;
+        }
+        depth += name[i] == '<';
+        if (depth == 0)
+            buffer_add_char(plain, name[i]);
+        depth -= name[i] == '>' && depth > 0;
+    }
+}
+
+static bool ends_with_components(const char *name, size_t length, const char *pattern)
+{
+    size_t pattern_length = strlen(pattern);
+    if (!pattern_length || length < pattern_length)
+        return false;
+    size_t start = length - pattern_length;
+    return memcmp(name + start, pattern, pattern_length) == 0 &&
+           (start == 0 || strchr(": .", name[start - 1]));
+}
+
+enum match match_name(const char *pattern, const char *raw_name, const char *name)
+{
+    if (raw_name && text_equals(pattern, raw_name))
+        return MATCH_RAW_NAME;
+    if (!name)
+        return MATCH_NONE;
+    size_t length = length_before_parameters(name);
+    bool is_mangled = name[length] == '(';
+    if (text_equals(pattern, name) ||
+        (is_mangled && strlen(pattern) == length && text_starts_with(name, pattern)))
+        return MATCH_NAME;
+
+    SCOPED_BUFFER struct buffer plain = {0};
+    add_without_templates(&plain, name, length);
+    if (ends_with_components(name, strlen(name), pattern) ||
+        ends_with_components(name, length, pattern) ||
+        ends_with_components(plain.items, plain.count, pattern))
+        return MATCH_LAST_COMPONENTS;
+    return strstr(name, pattern) ? MATCH_SUBSTRING : MATCH_NONE;
+}
+
+static bool holds_address(const struct function *function, const char *pattern)
+{
+    if (!text_starts_with(pattern, "0x"))
+        return false;
+    char *end = NULL;
+    uint64_t address = strtoull(pattern, &end, 16);
+    return !*end && address - function->symbol.start < function->symbol.size;
+}
+
+enum match match_functions(const struct selection *selection, const char *pattern,
+                           id_list *functions)
+{
+    struct profile *profile = selection->profile;
+    size_t earlier_count = functions->count;
+    enum match best = MATCH_NONE;
+    vector_each(function, &profile->functions) {
+        if (!selection->takes_image[function->image])
+            continue;
+        uint32_t id = vector_index(&profile->functions, function);
+        // Nothing that needs demangling can equal a raw name.
+        const char *name = best < MATCH_RAW_NAME ? profile_function_label(profile, id) : NULL;
+        enum match match = holds_address(function, pattern)
+                               ? MATCH_RAW_NAME
+                               : match_name(pattern, function->symbol.raw_name, name);
+        if (match > best) {
+            best = match;
+            functions->count = earlier_count;
+        }
+        if (match == best && match != MATCH_NONE)
+            vector_push(functions, id);
+    }
+    return best;
+}
+
+// Without scopes, templates or parameters.
+static const char *last_component(const char *name, struct buffer *scratch)
+{
+    scratch->count = 0;
+    add_without_templates(scratch, name, length_before_parameters(name));
+    const char *plain = buffer_string(scratch), *last = plain + scratch->count;
+    while (last > plain && !strchr(": ", last[-1]))
+        last--;
+    return last;
+}
+
+struct error *match_error(const struct selection *selection, const char *pattern)
+{
+    enum {
+        MOST_SUGGESTED = 4
+    };
+    struct profile *profile = selection->profile;
+    SCOPED_BUFFER struct buffer scratch = {0}, wanted = {0}, nearest = {0};
+    const char *wanted_name = last_component(pattern, &wanted);
+    SCOPED_VECTOR VECTOR(struct sort_item) ranking = {0};
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        const char *name = profile_function_name(profile, id);
+        if (name && selection->takes_image[profile->functions.items[id].image])
+            vector_push(
+                &ranking,
+                (struct sort_item){text_distance(wanted_name, last_component(name, &scratch)), id});
+    }
+    if (!ranking.count)
+        return error_create("no sampled function matches \"%s\": none has a name; `hotloop info` "
+                            "says what is missing",
+                            pattern);
+    sort_by_key(ranking.items, ranking.count);
+    for (size_t i = 0; i < MINIMUM(ranking.count, MOST_SUGGESTED); i++) {
+        const char *name = profile_function_name(profile, ranking.items[i].index);
+        buffer_add_string(&nearest, i ? ", " : "");
+        add_without_templates(&nearest, name, length_before_parameters(name));
+    }
+    return error_create("no sampled function matches \"%s\"; the nearest are %s", pattern,
+                        buffer_string(&nearest));
+}

@@ -1,0 +1,24 @@
+// Finding the function that a user means.
+#pragma once
+
+#include "query/selection.h"
+
+// How well a pattern fits a name; a greater one is better.
+enum match {
+    MATCH_NONE,
+    MATCH_SUBSTRING,
+    MATCH_LAST_COMPONENTS, // "push_back" or "vector::push_back"
+    MATCH_NAME,            // the demangled one, with or without its parameters
+    MATCH_RAW_NAME,
+};
+
+// Either name may be NULL.
+enum match match_name(const char *pattern, const char *raw_name, const char *name);
+
+// Appends all selected functions that fit best, and says how well. An address such as "0x401136"
+// fits the functions that hold it, which is how unnamed code is asked for.
+enum match match_functions(const struct selection *selection, const char *pattern,
+                           id_list *functions);
+
+// The error for a pattern that fits nothing, with the nearest names.
+struct error *match_error(const struct selection *selection, const char *pattern);

@@ -1,0 +1,57 @@
+// The part of a profile that a question is about: which events, and which objects.
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+// Empty lists ask for the default event, in every object.
+struct selection_request {
+    string_list events;
+    string_list objects; // paths, or their last components
+};
+
+// What one column of figures counts: an event, or its variants on the cores of a hybrid CPU.
+struct series {
+    const char *name;
+    const struct event *event; // the first of the variants
+    struct cost total;
+    uint64_t largest_period;
+};
+
+struct selection {
+    struct profile *profile;
+
+    // First those that were asked for, or the default one; then all others that have samples.
+    // There is always a first, and it is what rows are ranked by.
+    VECTOR(struct series) series;
+    size_t asked_count; // zero if the first is the default
+
+    uint32_t *series_of_event;
+    bool *takes_image;
+    bool takes_all_images;
+};
+
+MUST_CHECK struct error *selection_init(struct selection *selection, struct profile *profile,
+                                        const struct selection_request *request);
+void selection_deinit(struct selection *selection);
+
+// The series that a tally counts towards, or NO_ID.
+static inline uint32_t selection_series_of(const struct selection *selection,
+                                           const struct tally *tally)
+{
+    if (!selection->takes_all_images &&
+        !selection->takes_image[selection->profile->locations.items[tally->location].image])
+        return NO_ID;
+    return selection->series_of_event[tally->event];
+}
+
+static inline struct cost selection_total(const struct selection *selection)
+{
+    return selection->series.items[0].total;
+}
+
+// The cost of each location in each series, at [location * series.count + series]. Free it.
+struct cost *selection_location_costs(const struct selection *selection);
+
+// The cost of each function in the first series. Free it.
+struct cost *selection_function_costs(const struct selection *selection);

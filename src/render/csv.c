@@ -1,0 +1,104 @@
+#include "render/csv.h"
+
+#include "base/text.h"
+#include "base/utf8.h"
+#include "render/numbers.h"
+
+static void add_text(struct buffer *buffer, const char *text)
+{
+    bool is_quoted = text[strcspn(text, ",\"\n")];
+    buffer_add(buffer, "\"", is_quoted);
+    // A spreadsheet would run these as formulas.
+    buffer_add(buffer, "'", *text && strchr("=+-@", *text));
+    for (const char *end = text + strlen(text); text < end;) {
+        const char *plain = text;
+        while (*text >= ' ' && *text <= '~' && *text != '"')
+            text++;
+        buffer_add(buffer, plain, text - plain);
+        if (text == end)
+            break;
+        uint32_t character = utf8_next(&text, end);
+        buffer_add(buffer, "\"", character == '"');
+        if (character != '\n' && character_is_control(character))
+            utf8_add_escaped(buffer, character);
+        else
+            utf8_add(buffer, character);
+    }
+    buffer_add(buffer, "\"", is_quoted);
+}
+
+static bool is_flat(const struct column *column)
+{
+    return column->field && column->type != CELL_TABLE;
+}
+
+// The first table that a row holds, or NULL.
+static const struct table *inner_table(const struct table *table, size_t row)
+{
+    for (size_t i = 0; i < table->columns.count && row < table->rows.count; i++) {
+        if (table->columns.items[i].type == CELL_TABLE)
+            return table_row(table, row)[i].table;
+    }
+    return NULL;
+}
+
+static bool has_field(const struct table *table, const char *field)
+{
+    for (; table; table = inner_table(table, 0)) {
+        vector_each(column, &table->columns) {
+            if (is_flat(column) && text_equals(column->field, field))
+                return true;
+        }
+    }
+    return false;
+}
+
+// An outer field that an inner table has too is told apart as "functions.samples".
+static void add_header(struct buffer *buffer, const struct table *table)
+{
+    for (; table; table = inner_table(table, 0)) {
+        vector_each(column, &table->columns) {
+            if (!is_flat(column))
+                continue;
+            if (has_field(inner_table(table, 0), column->field))
+                buffer_add_format(buffer, "%s.", table->field);
+            add_text(buffer, column->field);
+            buffer_add_char(buffer, ',');
+        }
+    }
+    buffer->items[buffer->count - 1] = '\n';
+}
+
+static void add_rows(struct output *output, const struct table *table, struct buffer *line)
+{
+    size_t outer_length = line->count;
+    for (size_t row = 0; row < table->rows.count; row++) {
+        line->count = outer_length;
+        vector_each(column, &table->columns) {
+            union cell cell = table_row(table, row)[vector_index(&table->columns, column)];
+            if (!is_flat(column))
+                continue;
+            if (cell_is_text(column->type))
+                add_text(line, cell.text ? cell.text : "");
+            else if (!cell_is_empty(column->type, cell))
+                add_number_for_programs(line, column->type, cell);
+            buffer_add_char(line, ',');
+        }
+        const struct table *inner = inner_table(table, row);
+        if (inner) {
+            add_rows(output, inner, line);
+            continue;
+        }
+        buffer_add(&output->buffer, line->items, line->count - 1);
+        buffer_add_char(&output->buffer, '\n');
+        output_flush_if_full(output);
+    }
+}
+
+void render_csv(struct output *output, const struct page *page)
+{
+    const struct table *table = page->tables.items[page->main_table];
+    SCOPED_BUFFER struct buffer line = {0};
+    add_header(&output->buffer, table);
+    add_rows(output, table, &line);
+}

@@ -1,0 +1,8 @@
+// A page's main table as CSV. Where rows hold a table of their own, there is a line for each inner
+// row, which begins with its outer row's cells.
+#pragma once
+
+#include "render/output.h"
+#include "view/page.h"
+
+void render_csv(struct output *output, const struct page *page);

@@ -1,0 +1,134 @@
+#include "render/json.h"
+
+#include "base/utf8.h"
+#include "render/numbers.h"
+
+void json_add_string(struct buffer *buffer, const char *text)
+{
+    if (!text) {
+        buffer_add_string(buffer, "null");
+        return;
+    }
+    buffer_add_char(buffer, '"');
+    for (const char *end = text + strlen(text); text < end;) {
+        const char *plain = text;
+        while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+            text++;
+        buffer_add(buffer, plain, text - plain);
+        if (text == end)
+            break;
+        uint32_t character = utf8_next(&text, end);
+        if (character_is_control(character)) {
+            buffer_add_format(buffer, "\\u%04x", character);
+            continue;
+        }
+        if (character == '"' || character == '\\')
+            buffer_add_char(buffer, '\\');
+        utf8_add(buffer, character);
+    }
+    buffer_add_char(buffer, '"');
+}
+
+static void add_key(struct buffer *buffer, const char *field)
+{
+    json_add_string(buffer, field);
+    buffer_add(buffer, ": ", 2);
+}
+
+static void add_rows(struct output *output, const struct table *table, size_t depth);
+
+static void add_value(struct output *output, enum cell_type type, union cell cell, size_t depth)
+{
+    struct buffer *buffer = &output->buffer;
+    if (cell_is_empty(type, cell)) {
+        buffer_add_string(buffer, "null");
+    } else if (cell_is_text(type)) {
+        json_add_string(buffer, cell.text);
+    } else if (type == CELL_TABLE) {
+        add_rows(output, cell.table, depth + 1);
+    } else {
+        buffer_add(buffer, "\"", type == CELL_ADDRESS);
+        add_number_for_programs(buffer, type, cell);
+        buffer_add(buffer, "\"", type == CELL_ADDRESS);
+    }
+}
+
+// What stands before each value is the same in every row, so it is spelt once.
+struct keys {
+    struct buffer text;
+    size_t *ends; // for each column
+};
+
+static struct keys spell_keys(const struct table *table)
+{
+    struct keys keys = {.ends = allocate(table->columns.count, sizeof *keys.ends)};
+    vector_each(column, &table->columns) {
+        if (column->field) {
+            buffer_add_string(&keys.text, keys.text.count ? ", " : "{");
+            add_key(&keys.text, column->field);
+        }
+        keys.ends[vector_index(&table->columns, column)] = keys.text.count;
+    }
+    return keys;
+}
+
+static void add_rows(struct output *output, const struct table *table, size_t depth)
+{
+    struct buffer *buffer = &output->buffer;
+    struct keys keys = spell_keys(table);
+    buffer_add_char(buffer, '[');
+    for (size_t row = 0; row < table->rows.count; row++) {
+        buffer_add_string(buffer, row ? ",\n" : "\n");
+        buffer_add_repeated(buffer, ' ', 2 * depth);
+        for (size_t i = 0, start = 0; i < table->columns.count; start = keys.ends[i++]) {
+            if (keys.ends[i] == start)
+                continue;
+            buffer_add(buffer, keys.text.items + start, keys.ends[i] - start);
+            add_value(output, table->columns.items[i].type, table_row(table, row)[i], depth);
+        }
+        buffer_add_char(buffer, '}');
+        output_flush_if_full(output);
+    }
+    buffer_add_char(buffer, ']');
+    buffer_deinit(&keys.text);
+    free(keys.ends);
+}
+
+static void add_member(struct output *output, const char *field, enum cell_type type,
+                       union cell cell)
+{
+    buffer_add_string(&output->buffer, "  ");
+    add_key(&output->buffer, field);
+    add_value(output, type, cell, 1);
+}
+
+static struct table *table_of_notes(const struct notes *notes)
+{
+    struct table *table = table_create("notes", NULL);
+    table_add_columns(table, {"code", NULL, CELL_TEXT}, {"message", NULL, CELL_TEXT},
+                      {"samples", NULL, CELL_COUNT});
+    vector_each(note, notes) {
+        table_begin_row(table, NO_SUBJECT);
+        table_add_cells(table, {.text = note->code}, {.text = note->message},
+                        {.count = note->samples});
+    }
+    return table;
+}
+
+void render_json(struct output *output, const struct page *page)
+{
+    buffer_add_string(&output->buffer, "{\n");
+    for (size_t i = 0; page->facts && i < page->facts->columns.count; i++) {
+        const struct column *column = &page->facts->columns.items[i];
+        add_member(output, column->field, column->type, page->facts->cells.items[i]);
+        buffer_add_string(&output->buffer, ",\n");
+    }
+    vector_each(table, &page->tables) {
+        add_member(output, (*table)->field, CELL_TABLE, (union cell){.table = *table});
+        buffer_add_string(&output->buffer, ",\n");
+    }
+    struct table *notes = table_of_notes(&page->notes);
+    add_member(output, notes->field, CELL_TABLE, (union cell){.table = notes});
+    table_destroy(notes);
+    buffer_add_string(&output->buffer, "\n}\n");
+}

@@ -1,0 +1,64 @@
+#include "render/output.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+
+// Only the eight basic colours, which a terminal's theme keeps legible on its background.
+static const char *const escapes[STYLE_COUNT] = {
+    [STYLE_TITLE] = "\033[1m",    [STYLE_FAINT] = "\033[2m",   [STYLE_WARM] = "\033[33m",
+    [STYLE_HOT] = "\033[1;31m",   [STYLE_NAME] = "\033[32m",   [STYLE_LABEL] = "\033[36m",
+    [STYLE_LOOP] = "\033[1;35m",  [STYLE_SOURCE] = "\033[34m", [STYLE_NOTE] = "\033[33m",
+    [STYLE_SELECTED] = "\033[7m",
+};
+
+void output_flush(struct output *output)
+{
+    if (!output->failure &&
+        !file_write_all(output->descriptor, output->buffer.items, output->buffer.count))
+        output->failure = errno;
+    output->buffer.count = 0;
+}
+
+static void add_in_color(struct buffer *buffer, const struct line *line, size_t length)
+{
+    size_t start = 0;
+    vector_each(span, &line->spans) {
+        size_t end = MINIMUM(span->end, length);
+        const char *escape = start < end ? escapes[span->style] : NULL;
+        buffer_add_string(buffer, escape ? escape : "");
+        buffer_add(buffer, line->text.items + start, end - start);
+        buffer_add_string(buffer, escape ? "\033[m" : "");
+        start = end;
+    }
+}
+
+void output_line(struct output *output, struct line *line)
+{
+    size_t length = line->text.count;
+    while (length > 0 && line->text.items[length - 1] == ' ')
+        length--;
+    if (output->terminal.has_color)
+        add_in_color(&output->buffer, line, length);
+    else
+        buffer_add(&output->buffer, line->text.items, length);
+    buffer_add_char(&output->buffer, '\n');
+    line_clear(line);
+    output_flush_if_full(output);
+}
+
+void output_text(struct output *output, enum style style, const char *text)
+{
+    SCOPED_LINE struct line line = {output->terminal.is_ascii};
+    line_add(&line, style, text);
+    output_line(output, &line);
+}
+
+struct error *output_finish(struct output *output)
+{
+    output_flush(output);
+    buffer_deinit(&output->buffer);
+    if (output->failure)
+        return error_create("cannot write the output: %s", strerror(output->failure));
+    return NULL;
+}

@@ -1,0 +1,158 @@
+#include "render/table_layout.h"
+
+#include "base/string_pool.h"
+#include "base/text.h"
+#include "code/short_name.h"
+#include "render/numbers.h"
+
+#include <math.h>
+
+enum {
+    INDENT_WIDTH = 2,
+    DEEPEST_INDENT = 16,
+    NARROWEST_SYMBOLS = 32
+};
+
+static const struct column *column_of(const struct table_layout *layout,
+                                      const struct laid_column *laid)
+{
+    return &layout->table->columns.items[laid->index];
+}
+
+static size_t indent_of(const struct table_layout *layout, const struct laid_column *laid,
+                        size_t row)
+{
+    size_t depth = column_of(layout, laid)->is_indented ? layout->table->rows.items[row].depth : 0;
+    return INDENT_WIDTH * MINIMUM(depth, DEEPEST_INDENT);
+}
+
+// Leaves the last component of each path, unless another path ends in the same.
+static void shorten_paths(const char **paths, size_t count)
+{
+    SCOPED(string_pool_deinit) struct string_pool names = {0};
+    SCOPED_MAP MAP(struct { const char *key, *name; }) seen = {0};
+    SCOPED_MAP MAP(struct {
+        const char *key, *path;
+        bool is_shared;
+    }) owners = {0};
+    for (size_t row = 0; row < count; row++) {
+        __typeof__(seen.items) path = map_entry(&seen, paths[row]);
+        if (path->name || !paths[row])
+            continue;
+        path->name = string_pool_add_string(&names, path_base_name(paths[row]));
+        __typeof__(owners.items) owner = map_entry(&owners, path->name);
+        owner->is_shared |= owner->path && !text_equals(owner->path, paths[row]);
+        owner->path = paths[row];
+    }
+    for (size_t row = 0; row < count; row++) {
+        const char *name = map_entry(&seen, paths[row])->name;
+        if (name && !text_starts_with(paths[row], "//") && !map_entry(&owners, name)->is_shared)
+            paths[row] = path_base_name(paths[row]);
+    }
+}
+
+static void measure_texts(const struct table_layout *layout, struct laid_column *laid,
+                          bool is_ascii)
+{
+    laid->width = text_width(column_of(layout, laid)->title, is_ascii);
+    for (size_t row = 0; row < layout->table->rows.count; row++) {
+        size_t width = laid->texts[row] ? text_width(laid->texts[row], is_ascii) : 0;
+        laid->width = MAXIMUM(laid->width, indent_of(layout, laid, row) + width);
+    }
+}
+
+static void measure_numbers(struct table_layout *layout, struct laid_column *laid, bool is_ascii)
+{
+    const struct column *column = column_of(layout, laid);
+    laid->width = text_width(column->title, is_ascii);
+    for (size_t row = 0; row < layout->table->rows.count; row++) {
+        union cell cell = table_row(layout->table, row)[laid->index];
+        layout->scratch.count = 0;
+        if (!cell_is_empty(column->type, cell))
+            add_number_for_readers(&layout->scratch, column->type, cell);
+        laid->width = MAXIMUM(laid->width, layout->scratch.count);
+    }
+}
+
+static void add_column(struct table_layout *layout, size_t index, bool is_ascii)
+{
+    const struct table *table = layout->table;
+    struct laid_column *laid = vector_push(&layout->columns, (struct laid_column){index});
+    enum cell_type type = table->columns.items[index].type;
+    if (!cell_is_text(type)) {
+        measure_numbers(layout, laid, is_ascii);
+        return;
+    }
+    laid->texts = arena_allocate(&layout->arena, table->rows.count, sizeof *laid->texts);
+    for (size_t row = 0; row < table->rows.count; row++)
+        laid->texts[row] = table_row(table, row)[index].text;
+    if (type == CELL_PATH)
+        shorten_paths(laid->texts, table->rows.count);
+    measure_texts(layout, laid, is_ascii);
+}
+
+void table_layout_init(struct table_layout *layout, const struct table *table, size_t width,
+                       bool is_ascii)
+{
+    *layout = (struct table_layout){table};
+    vector_each(column, &table->columns) {
+        if (column->title)
+            add_column(layout, vector_index(&table->columns, column), is_ascii);
+    }
+    size_t taken = 0, symbol_columns = 0;
+    vector_each(laid, &layout->columns) {
+        bool is_symbol = column_of(layout, laid)->type == CELL_SYMBOL;
+        symbol_columns += is_symbol;
+        taken += COLUMN_GAP + (is_symbol ? 0 : laid->width);
+    }
+    vector_each(laid, &layout->columns) {
+        if (column_of(layout, laid)->type != CELL_SYMBOL)
+            continue;
+        size_t room = MAXIMUM((width - MINIMUM(width, taken)) / symbol_columns, NARROWEST_SYMBOLS);
+        if (laid->width > room) {
+            shorten_names(laid->texts, table->rows.count, room, is_ascii ? "..." : "…",
+                          &layout->arena);
+            measure_texts(layout, laid, is_ascii);
+        }
+        taken += laid->width;
+        symbol_columns--;
+    }
+}
+
+void table_layout_deinit(struct table_layout *layout)
+{
+    vector_deinit(&layout->columns);
+    buffer_deinit(&layout->scratch);
+    arena_deinit(&layout->arena);
+}
+
+void table_draw_titles(const struct table_layout *layout, struct line *line)
+{
+    size_t start = 0;
+    vector_each(laid, &layout->columns) {
+        const char *title = column_of(layout, laid)->title;
+        line_pad_to(line,
+                    start + (laid->texts ? 0 : laid->width - text_width(title, line->is_ascii)));
+        line_add(line, STYLE_TITLE, title);
+        start += laid->width + COLUMN_GAP;
+    }
+}
+
+void table_draw_row(struct table_layout *layout, size_t row, struct line *line)
+{
+    size_t start = 0;
+    vector_each(laid, &layout->columns) {
+        enum cell_type type = column_of(layout, laid)->type;
+        union cell cell = table_row(layout->table, row)[laid->index];
+        if (laid->texts && laid->texts[row]) {
+            line_pad_to(line, start + indent_of(layout, laid, row));
+            line_add(line, type == CELL_PATH ? STYLE_FAINT : STYLE_PLAIN, laid->texts[row]);
+        } else if (!cell_is_empty(type, cell)) {
+            layout->scratch.count = 0;
+            add_number_for_readers(&layout->scratch, type, cell);
+            enum style style = type == CELL_SHARE ? style_of_heat(fabs(cell.real)) : STYLE_PLAIN;
+            line_add_flush_right(line, style, &layout->scratch, start + laid->width);
+        }
+        start += laid->width + COLUMN_GAP;
+    }
+}

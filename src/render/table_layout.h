@@ -1,0 +1,32 @@
+// A table fitted to a width, from which any of its lines can be drawn.
+#pragma once
+
+#include "base/arena.h"
+#include "render/line.h"
+#include "view/table.h"
+
+struct laid_column {
+    size_t index; // among the table's columns
+    size_t width;
+    const char **texts; // for each row what is shown of its text; NULL in a column of numbers
+};
+
+struct table_layout {
+    const struct table *table;
+    VECTOR(struct laid_column) columns; // those that have a title
+    struct buffer scratch;
+    struct arena arena;
+};
+
+// Symbols are shortened to fit `width`; the other columns take what they need.
+void table_layout_init(struct table_layout *layout, const struct table *table, size_t width,
+                       bool is_ascii);
+void table_layout_deinit(struct table_layout *layout);
+
+// Both add to an empty line.
+void table_draw_titles(const struct table_layout *layout, struct line *line);
+void table_draw_row(struct table_layout *layout, size_t row, struct line *line);
+
+enum {
+    COLUMN_GAP = 2
+};

@@ -1,0 +1,111 @@
+#include "render/text.h"
+
+#include "base/string_pool.h"
+#include "render/numbers.h"
+#include "render/table_layout.h"
+
+static void render_form(struct output *output, const struct table *table, size_t row)
+{
+    SCOPED_LINE struct line line = {output->terminal.is_ascii};
+    SCOPED_BUFFER struct buffer number = {0};
+    size_t width = 0;
+    vector_each(column, &table->columns)
+        width = MAXIMUM(width, column->title ? strlen(column->title) : 0);
+    vector_each(column, &table->columns) {
+        union cell cell = table_row(table, row)[vector_index(&table->columns, column)];
+        if (!column->title || cell_is_empty(column->type, cell))
+            continue;
+        line_add(&line, STYLE_TITLE, column->title);
+        line_pad_to(&line, width + COLUMN_GAP);
+        number.count = 0;
+        if (!cell_is_text(column->type))
+            add_number_for_readers(&number, column->type, cell);
+        line_add(&line, STYLE_PLAIN, number.count ? buffer_string(&number) : cell.text);
+        output_line(output, &line);
+    }
+}
+
+static void render_rows(struct output *output, const struct table *table)
+{
+    SCOPED_LINE struct line line = {output->terminal.is_ascii};
+    SCOPED(table_layout_deinit) struct table_layout layout;
+    table_layout_init(&layout, table, output->terminal.width, line.is_ascii);
+    table_draw_titles(&layout, &line);
+    output_line(output, &line);
+    for (size_t row = 0; row < table->rows.count; row++) {
+        table_draw_row(&layout, row, &line);
+        output_line(output, &line);
+    }
+}
+
+static void render_table(struct output *output, const struct table *table)
+{
+    if (table->title)
+        output_text(output, STYLE_TITLE, table->title);
+    for (size_t row = 0; table->is_form && row < table->rows.count; row++) {
+        buffer_add_string(&output->buffer, row ? "\n" : "");
+        render_form(output, table, row);
+    }
+    if (!table->is_form && table->rows.count)
+        render_rows(output, table);
+    if (table->footer)
+        output_text(output, STYLE_FAINT, table->footer);
+}
+
+void render_text(struct output *output, const struct page *page)
+{
+    bool is_first = !page->heading;
+    if (page->heading)
+        output_text(output, STYLE_TITLE, page->heading);
+    vector_each(table, &page->tables) {
+        if (!(*table)->rows.count && !(*table)->footer)
+            continue;
+        buffer_add_string(&output->buffer, is_first ? "" : "\n");
+        render_table(output, *table);
+        is_first = false;
+    }
+}
+
+void draw_note(const struct note *note, struct line *line)
+{
+    line_add(line, STYLE_NOTE, "note: ");
+    line_add(line, STYLE_PLAIN, note->message);
+    if (!note->samples)
+        return;
+    SCOPED_BUFFER struct buffer count = {0};
+    buffer_add_grouped(&count, note->samples);
+    line_add_format(line, STYLE_FAINT, " (%s sample%s)", buffer_string(&count),
+                    note->samples == 1 ? "" : "s");
+}
+
+void render_notes(struct output *output, const struct notes *notes, bool all)
+{
+    enum {
+        MOST_OF_A_CODE = 3
+    };
+    SCOPED_LINE struct line line = {output->terminal.is_ascii};
+    SCOPED(string_pool_deinit) struct string_pool codes = {0};
+    SCOPED_MAP MAP(struct {
+        const char *key;
+        size_t count;
+    }) seen = {0};
+    struct note rest = {0};
+    size_t rest_count = 0;
+    vector_each(note, notes) {
+        size_t count = ++map_entry(&seen, string_pool_add_string(&codes, note->code))->count;
+        if (all || count <= MOST_OF_A_CODE) {
+            draw_note(note, &line);
+            output_line(output, &line);
+        } else {
+            rest_count++;
+            rest.samples = saturating_add(rest.samples, note->samples);
+        }
+    }
+    if (rest_count) {
+        SCOPED_FREE char *message =
+            string_format("%zu more like these; `hotloop info` lists them", rest_count);
+        rest.message = message;
+        draw_note(&rest, &line);
+        output_line(output, &line);
+    }
+}

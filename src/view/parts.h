@@ -1,0 +1,37 @@
+// What many views show, so that it is spelt alike in all of them.
+#pragma once
+
+#include "query/selection.h"
+#include "view/page.h"
+
+// How much of a ranking to show.
+struct row_limits {
+    double least_share;
+    size_t most_rows; // zero for any number
+};
+
+static inline bool row_limits_allow(struct row_limits limits, size_t rows_before, double share)
+{
+    return share >= limits.least_share && (!limits.most_rows || rows_before < limits.most_rows);
+}
+
+// Tells readers what the limits left out of a table, if anything.
+void note_left_out(struct page *page, struct table *table, size_t count, const char *noun,
+                   double share);
+
+// The heading, the facts `event`, `samples` and `period`, and the selection's notes.
+void describe_selection(struct page *page, const struct selection *selection);
+
+// `percent`, `samples` and `period`.
+void add_cost_columns(struct table *table);
+// The same for a series after the first, with its name in front: `instructions.samples`.
+void add_series_columns(struct page *page, struct table *table, const struct series *series);
+void add_cost_cells(struct table *table, struct cost cost, struct cost total);
+
+// `symbol` and `raw_symbol`, and for readers a label.
+void add_function_columns(struct table *table);
+void add_function_cells(struct table *table, struct profile *profile, uint32_t function);
+
+// `dso`.
+void add_object_column(struct table *table);
+void add_object_cell(struct table *table, const struct profile *profile, uint32_t image);

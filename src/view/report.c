@@ -1,0 +1,65 @@
+#include "view/report.h"
+
+struct error *report_request_init(struct report_request *request, const string_list *key_names)
+{
+    static const char *defaults[] = {"dso", "sym"};
+    string_list names =
+        key_names->count ? *key_names : (string_list){defaults, ARRAY_LENGTH(defaults)};
+    *request = (struct report_request){0};
+    vector_each(name, &names)
+        TRY(sort_keys_add(&request->keys, *name));
+    return NULL;
+}
+
+void report_request_deinit(struct report_request *request)
+{
+    vector_deinit(&request->keys);
+}
+
+static void add_columns(struct page *page, struct table *table, const struct selection *selection,
+                        const struct report_request *request, size_t series_count)
+{
+    add_cost_columns(table);
+    for (size_t i = 1; i < series_count; i++)
+        add_series_columns(page, table, &selection->series.items[i]);
+    vector_each(key, &request->keys)
+        (*key)->add_columns(table);
+}
+
+static void add_row(struct table *table, const struct selection *selection,
+                    const struct report_request *request, size_t series_count,
+                    struct key_sources *sources, const struct group *group)
+{
+    table_begin_row(table, (struct row_subject){NO_ID, group->location, group->context});
+    for (size_t i = 0; i < series_count; i++)
+        add_cost_cells(table, group->costs[i], selection->series.items[i].total);
+    vector_each(key, &request->keys)
+        (*key)->add_cells(table, sources, (*key)->dimensions ? group->context : group->location);
+}
+
+struct table *view_report(struct page *page, const struct selection *selection,
+                          const struct report_request *request)
+{
+    struct key_sources sources = {selection->profile};
+    struct facet facets[MAX_FACETS];
+    for (size_t i = 0; i < request->keys.count; i++)
+        facets[i] = sort_key_facet(request->keys.items[i], &sources);
+    size_t series_count = MAXIMUM(selection->asked_count, 1);
+    SCOPED(groups_deinit) struct groups groups;
+    groups_init(&groups, selection, series_count, facets, request->keys.count);
+    for (size_t i = 0; i < request->keys.count; i++)
+        free(facets[i].values);
+
+    struct table *table = page_add_table(page, "rows", NULL);
+    add_columns(page, table, selection, request, series_count);
+    struct cost total = selection_total(selection), left_out = {0};
+    vector_each(group, &groups.groups) {
+        if (row_limits_allow(request->limits, table->rows.count, cost_share(*group->costs, total)))
+            add_row(table, selection, request, series_count, &sources, group);
+        else
+            cost_add(&left_out, *group->costs);
+    }
+    note_left_out(page, table, groups.groups.count - table->rows.count, "other",
+                  cost_share(left_out, total));
+    return table;
+}

@@ -1,0 +1,19 @@
+// Where the cost goes: a row for each combination of some keys, the costliest first.
+#pragma once
+
+#include "view/parts.h"
+#include "view/sort_keys.h"
+
+struct report_request {
+    sort_key_list keys;
+    struct row_limits limits;
+};
+
+// With no names, the keys are the object and the function.
+MUST_CHECK struct error *report_request_init(struct report_request *request,
+                                             const string_list *key_names);
+void report_request_deinit(struct report_request *request);
+
+// Adds the table `rows`.
+struct table *view_report(struct page *page, const struct selection *selection,
+                          const struct report_request *request);

@@ -1,0 +1,129 @@
+#include "view/sort_keys.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "profile/counter.h"
+#include "view/parts.h"
+
+static const struct location *location_of(const struct key_sources *sources, uint32_t id)
+{
+    return &sources->profile->locations.items[id];
+}
+
+static const struct context *context_of(const struct key_sources *sources, uint32_t id)
+{
+    return &sources->profile->contexts.items[id];
+}
+
+static uint64_t symbol_identity(struct key_sources *sources, uint32_t id)
+{
+    return location_of(sources, id)->function;
+}
+
+static void add_symbol_columns(struct table *table)
+{
+    add_function_columns(table);
+    table_add_columns(table, {"address", NULL, CELL_ADDRESS});
+}
+
+static void add_symbol(struct table *table, struct key_sources *sources, uint32_t id)
+{
+    uint32_t function = location_of(sources, id)->function;
+    const struct function *entry = &sources->profile->functions.items[function];
+    add_function_cells(table, sources->profile, function);
+    table_add_cells(table, {.count = function_is_rest(entry) ? NO_ADDRESS : entry->symbol.start});
+    vector_last(&table->rows)->function = function;
+}
+
+static uint64_t object_identity(struct key_sources *sources, uint32_t id)
+{
+    return (uintptr_t)profile_image_path(sources->profile, location_of(sources, id)->image);
+}
+
+static void add_object(struct table *table, struct key_sources *sources, uint32_t id)
+{
+    add_object_cell(table, sources->profile, location_of(sources, id)->image);
+}
+
+static uint64_t name_identity(struct key_sources *sources, uint32_t id)
+{
+    return (uintptr_t)context_of(sources, id)->thread_name;
+}
+
+static void add_name_column(struct table *table)
+{
+    table_add_columns(table, {"comm", "Command", CELL_TEXT});
+}
+
+static void add_name(struct table *table, struct key_sources *sources, uint32_t id)
+{
+    table_add_cells(table, {.text = context_of(sources, id)->thread_name});
+}
+
+// The three functions of a key that is a number in the context.
+#define NUMBER_KEY(member, title, unknown)                                                         \
+    static uint64_t member##_identity(struct key_sources *sources, uint32_t id)                    \
+    {                                                                                              \
+        return context_of(sources, id)->member;                                                    \
+    }                                                                                              \
+    static void add_##member##_column(struct table *table)                                         \
+    {                                                                                              \
+        table_add_columns(table, {#member, title, CELL_NUMBER});                                   \
+    }                                                                                              \
+    static void add_##member(struct table *table, struct key_sources *sources, uint32_t id)        \
+    {                                                                                              \
+        int32_t number = context_of(sources, id)->member;                                          \
+        table_add_cells(table, {.number = number == (unknown) ? NO_NUMBER : number});              \
+    }
+
+NUMBER_KEY(pid, "PID", UNKNOWN_TASK)
+NUMBER_KEY(tid, "TID", UNKNOWN_TASK)
+NUMBER_KEY(cpu, "CPU", UNKNOWN_CPU)
+
+static const struct sort_key all_keys[] = {
+    {"sym", "symbol", 0, symbol_identity, add_symbol_columns, add_symbol},
+    {"dso", "dso", 0, object_identity, add_object_column, add_object},
+    {"comm", "comm", BY_THREAD_NAME, name_identity, add_name_column, add_name},
+    {"pid", "tgid", BY_PROCESS, pid_identity, add_pid_column, add_pid},
+    {"tid", "tid", BY_THREAD, tid_identity, add_tid_column, add_tid},
+    {"cpu", "cpu", BY_CPU, cpu_identity, add_cpu_column, add_cpu},
+};
+
+_Static_assert(ARRAY_LENGTH(all_keys) <= MAX_FACETS, "a report can use every key at once");
+
+struct error *sort_keys_add(sort_key_list *keys, const char *name)
+{
+    SCOPED_BUFFER struct buffer known = {0};
+    for (const struct sort_key *key = all_keys; key < all_keys + ARRAY_LENGTH(all_keys); key++) {
+        buffer_add_format(&known, "%s%s", known.count ? ", " : "", key->name);
+        if (!text_equals(name, key->name) && !text_equals(name, key->perf_name))
+            continue;
+        vector_each(present, keys) {
+            if (*present == key)
+                return NULL;
+        }
+        vector_push(keys, key);
+        return NULL;
+    }
+    return error_usage("\"%s\" is no sort key; choose from %s", name, buffer_string(&known));
+}
+
+unsigned sort_keys_dimensions(const sort_key_list *keys)
+{
+    unsigned dimensions = 0;
+    vector_each(key, keys)
+        dimensions |= (*key)->dimensions;
+    return dimensions;
+}
+
+struct facet sort_key_facet(const struct sort_key *key, struct key_sources *sources)
+{
+    const struct profile *profile = sources->profile;
+    size_t count = key->dimensions ? profile->contexts.count : profile->locations.count;
+    struct facet facet = {reallocate(NULL, count, sizeof *facet.values), key->dimensions != 0};
+    // Identities may be pointers; numbering them in order of appearance makes them repeatable.
+    SCOPED_MAP MAP(struct { uint64_t key; }) numbers = {0};
+    for (uint32_t id = 0; id < count; id++)
+        facet.values[id] = map_intern(&numbers, key->identity(sources, id));
+    return facet;
+}

@@ -1,0 +1,30 @@
+// The respects by which a report can divide the cost.
+#pragma once
+
+#include "query/groups.h"
+#include "view/table.h"
+
+// What the keys of one report work from.
+struct key_sources {
+    struct profile *profile;
+};
+
+struct sort_key {
+    const char *name, *perf_name;
+    unsigned dimensions; // what the count must have told apart
+
+    // Equal for the locations, or if it has dimensions the contexts, that belong in one row.
+    uint64_t (*identity)(struct key_sources *sources, uint32_t id);
+    void (*add_columns)(struct table *table);
+    void (*add_cells)(struct table *table, struct key_sources *sources, uint32_t id);
+};
+
+typedef VECTOR(const struct sort_key *) sort_key_list;
+
+// Appends the named key, unless it is there already.
+MUST_CHECK struct error *sort_keys_add(sort_key_list *keys, const char *name);
+
+unsigned sort_keys_dimensions(const sort_key_list *keys);
+
+// The caller frees the facet's values.
+struct facet sort_key_facet(const struct sort_key *key, struct key_sources *sources);

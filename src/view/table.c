@@ -1,0 +1,56 @@
+#include "view/table.h"
+
+#include <math.h>
+#include <string.h>
+
+struct table *table_create(const char *field, const char *title)
+{
+    struct table *table = allocate(1, sizeof *table);
+    *table = (struct table){field, title};
+    return table;
+}
+
+void table_destroy(struct table *table)
+{
+    if (!table)
+        return;
+    for (size_t column = 0; column < table->columns.count; column++) {
+        for (size_t row = 0;
+             table->columns.items[column].type == CELL_TABLE && row < table->rows.count; row++)
+            table_destroy(table_row(table, row)[column].table);
+    }
+    vector_deinit(&table->columns);
+    vector_deinit(&table->rows);
+    vector_deinit(&table->cells);
+    free(table);
+}
+
+void table_add_column_array(struct table *table, const struct column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        vector_push(&table->columns, columns[i]);
+}
+
+void table_add_cell_array(struct table *table, const union cell *cells, size_t count)
+{
+    vector_reserve(&table->cells, table->cells.count + count);
+    memcpy(table->cells.items + table->cells.count, cells, count * sizeof *cells);
+    table->cells.count += count;
+}
+
+bool cell_is_empty(enum cell_type type, union cell cell)
+{
+    switch (type) {
+    case CELL_TEXT:
+    case CELL_SYMBOL:
+    case CELL_PATH: return !cell.text;
+    case CELL_NUMBER: return cell.number == NO_NUMBER;
+    case CELL_ADDRESS: return cell.count == NO_ADDRESS;
+    case CELL_SHARE:
+    case CELL_REAL: return isnan(cell.real);
+    case CELL_TABLE: return !cell.table;
+    case CELL_COUNT:
+    case CELL_FLAG: break;
+    }
+    return false;
+}

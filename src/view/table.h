@@ -1,0 +1,88 @@
+// Rows and columns as data. Text, JSON, CSV and the browser all draw the same table.
+#pragma once
+
+#include "base/vector.h"
+
+enum cell_type {
+    CELL_TEXT,    // .text; like the next two it is NULL where there is none
+    CELL_SYMBOL,  // .text, which readers may be shown shortened
+    CELL_PATH,    // .text, of which readers may be shown only the end
+    CELL_COUNT,   // .count
+    CELL_NUMBER,  // .number: an id or a line; NO_NUMBER where there is none
+    CELL_ADDRESS, // .count; NO_ADDRESS where there is none
+    CELL_SHARE,   // .real, from 0 to 1, given as a percentage
+    CELL_REAL,    // .real; NAN where there is none
+    CELL_FLAG,    // .count
+    CELL_TABLE,   // .table, which the cell owns
+};
+
+#define NO_NUMBER INT64_MIN
+#define NO_ADDRESS UINT64_MAX
+
+union cell {
+    const char *text;
+    uint64_t count;
+    int64_t number;
+    double real;
+    struct table *table;
+};
+
+struct column {
+    const char *field; // in JSON and CSV; NULL keeps it from those
+    const char *title; // for readers; NULL keeps it from them
+    enum cell_type type;
+    bool is_indented; // by each row's depth
+};
+
+// What a row is about, so that a reader can go on from it. NO_ID for what it is not about.
+struct row_subject {
+    uint32_t function, location, context;
+    uint32_t depth; // in a tree, where each row follows its parent
+};
+
+#define NO_SUBJECT ((struct row_subject){NO_ID, NO_ID, NO_ID, 0})
+
+// It borrows all strings.
+struct table {
+    const char *field;          // in JSON
+    const char *title, *footer; // for readers, or NULL
+    bool is_form;               // readers are shown a line for each cell, not for each row
+    VECTOR(struct column) columns;
+    VECTOR(struct row_subject) rows;
+    VECTOR(union cell) cells;
+};
+
+struct table *table_create(const char *field, const char *title);
+void table_destroy(struct table *table);
+
+void table_add_column_array(struct table *table, const struct column *columns, size_t count);
+void table_add_cell_array(struct table *table, const union cell *cells, size_t count);
+
+// Add all columns first. Then begin each row and add its cells, in one go or several:
+//
+//     table_add_columns(table, {"name", "Name", CELL_TEXT}, {"size", "Size", CELL_COUNT});
+//     table_begin_row(table, NO_SUBJECT);
+//     table_add_cells(table, {.text = "main"}, {.count = 42});
+#define table_add_columns(table, ...)                                                              \
+    table_add_column_array(table, (struct column[]){__VA_ARGS__},                                  \
+                           ARRAY_LENGTH(((struct column[]){__VA_ARGS__})))
+#define table_add_cells(table, ...)                                                                \
+    table_add_cell_array(table, (union cell[]){__VA_ARGS__},                                       \
+                         ARRAY_LENGTH(((union cell[]){__VA_ARGS__})))
+
+static inline void table_begin_row(struct table *table, struct row_subject subject)
+{
+    vector_push(&table->rows, subject);
+}
+
+static inline union cell *table_row(const struct table *table, size_t row)
+{
+    return &table->cells.items[row * table->columns.count];
+}
+
+static inline bool cell_is_text(enum cell_type type)
+{
+    return type == CELL_TEXT || type == CELL_SYMBOL || type == CELL_PATH;
+}
+
+bool cell_is_empty(enum cell_type type, union cell cell);
