@@ -1,7 +1,11 @@
 // What each architecture supplies to be a decoder. Only this folder includes it.
 #pragma once
 
-#include "isa/decoder.h"
+#include "isa/effect.h"
+
+enum {
+    TRAITS_OF_ATOMIC_UPDATE = TRAIT_LOAD | TRAIT_STORE | TRAIT_ATOMIC
+};
 
 // The first member of each architecture's own state.
 struct decoder {
@@ -11,12 +15,16 @@ struct decoder {
 struct decoder_operations {
     // `instruction` arrives with its address, and otherwise zero.
     void (*decode)(struct decoder *, struct bytes code, struct instruction *instruction);
+    // `effect` arrives zero.
+    void (*effect)(struct decoder *, struct bytes code, code_address, struct effect *effect);
     // `text` arrives empty, and is left so where the bytes are no instruction.
     void (*print)(struct decoder *, struct bytes code, code_address, struct instruction_text *text);
     void (*destroy)(struct decoder *);
 };
 
 struct decoder *x86_decoder_create(struct architecture architecture, enum syntax syntax);
+MUST_CHECK struct error *risc_decoder_create(struct architecture architecture, enum syntax syntax,
+                                             struct decoder **result);
 
 // These cut what does not fit.
 void instruction_text_add(struct instruction_text *text, const char *string);

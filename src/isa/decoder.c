@@ -2,12 +2,32 @@
 
 #include <elf.h>
 
+static bool is_x86(struct architecture architecture)
+{
+    return architecture.machine == EM_X86_64 || architecture.machine == EM_386;
+}
+
+bool forms_addresses_in_pairs(struct architecture architecture)
+{
+    return architecture.machine == EM_AARCH64 || architecture.machine == EM_RISCV;
+}
+
+bool are_prefixes(struct architecture architecture, struct bytes bytes)
+{
+    // lock, the two repeats, operand and address size, the two branch hints, and fwait
+    static const uint8_t prefixes[] = {0xf0, 0xf2, 0xf3, 0x66, 0x67, 0x2e, 0x3e, 0x9b};
+    for (size_t i = 0; i < bytes.size; i++)
+        if (!memchr(prefixes, bytes.data[i], sizeof prefixes))
+            return false;
+    return is_x86(architecture);
+}
+
 struct error *decoder_create(struct architecture architecture, enum syntax syntax,
                              struct decoder **decoder)
 {
     *decoder = NULL;
-    if (architecture.machine != EM_X86_64 && architecture.machine != EM_386)
-        return error_create("cannot disassemble %s code", architecture_name(architecture));
+    if (!is_x86(architecture))
+        return risc_decoder_create(architecture, syntax, decoder);
     *decoder = x86_decoder_create(architecture, syntax);
     return NULL;
 }
@@ -23,6 +43,13 @@ void decoder_decode(struct decoder *decoder, struct bytes code, code_address add
 {
     *instruction = (struct instruction){.address = address};
     decoder->operations->decode(decoder, code, instruction);
+}
+
+void decoder_effect(struct decoder *decoder, struct bytes code, code_address address,
+                    struct effect *effect)
+{
+    *effect = (struct effect){0};
+    decoder->operations->effect(decoder, code, address, effect);
 }
 
 void decoder_print(struct decoder *decoder, struct bytes code, code_address address,

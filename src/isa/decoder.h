@@ -9,7 +9,8 @@
 
 enum syntax {
     SYNTAX_ATT,
-    SYNTAX_INTEL
+    SYNTAX_INTEL,
+    SYNTAX_NONE, // for a decoder that never prints, which spares loading LLVM
 };
 
 enum flow {
@@ -31,6 +32,11 @@ enum trait {
     TRAIT_DIVIDE = 1 << 3, // or a square root
     TRAIT_ATOMIC = 1 << 4,
     TRAIT_PADDING = 1 << 5, // a no-op
+};
+
+enum {
+    // The `vector_bits` of SVE and RVV, whose width is the processor's choice.
+    VECTOR_BITS_SCALABLE = UINT16_MAX
 };
 
 struct instruction {
@@ -55,6 +61,7 @@ struct instruction_text {
     uint8_t length;
     uint8_t mnemonic_length; // prefixes included
     // Where the target, or the whole operand behind `reference`, stands: a name can replace it.
+    // The length is zero for an address that two instructions form together.
     uint8_t address_start, address_length;
 };
 
@@ -70,3 +77,6 @@ void decoder_decode(struct decoder *decoder, struct bytes code, code_address add
                     struct instruction *instruction);
 void decoder_print(struct decoder *decoder, struct bytes code, code_address address,
                    struct instruction_text *text);
+
+// Whether these first bytes of an instruction can be jumped over, leaving the rest to run as it is.
+bool are_prefixes(struct architecture architecture, struct bytes bytes);

@@ -199,6 +199,14 @@ static void decode(struct decoder *base, struct bytes code, struct instruction *
     }
 }
 
+static void find_effect(struct decoder *base, struct bytes code, code_address address,
+                        struct effect *effect)
+{
+    struct x86_instruction whole;
+    if (decode_whole((struct x86_decoder *)base, code, address, &whole))
+        x86_effect(&whole, effect);
+}
+
 static void print(struct decoder *base, struct bytes code, code_address address,
                   struct instruction_text *text)
 {
@@ -217,7 +225,7 @@ static void destroy(struct decoder *base)
 
 struct decoder *x86_decoder_create(struct architecture architecture, enum syntax syntax)
 {
-    static const struct decoder_operations operations = {decode, print, destroy};
+    static const struct decoder_operations operations = {decode, find_effect, print, destroy};
     struct x86_decoder *decoder = allocate(1, sizeof *decoder);
     decoder->base.operations = &operations;
     decoder->syntax = syntax;

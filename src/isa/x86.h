@@ -52,6 +52,7 @@ static inline bool x86_is_offset_move(const ZydisDecodedInstruction *info)
     return info->mnemonic == ZYDIS_MNEMONIC_MOV && (info->opcode & 0xfc) == 0xa0;
 }
 
+void x86_effect(const struct x86_instruction *instruction, struct effect *effect);
 void x86_print(const struct x86_instruction *instruction, enum syntax syntax,
                struct instruction_text *text);
 
