@@ -104,3 +104,9 @@ static inline uint32_t flow_block_last(const struct flow_block *block)
 {
     return block->first_instruction + block->instruction_count - 1;
 }
+
+// Of a graph that is not empty.
+static inline uint32_t flow_entry_block(const struct flow_graph *graph)
+{
+    return graph->steps[graph->parts.items[graph->main_part].first_instruction].block;
+}

@@ -1,0 +1,142 @@
+// Decodes the parts of a function, and finds which belong together.
+#include "code/flow_private.h"
+
+#include "base/sort.h"
+#include "code/symbol_search.h"
+
+enum {
+    // Far above the largest real function; a wrong symbol size must not fill the memory.
+    MAX_PART_SIZE = 64 << 20,
+    // Without names, each tail call has to be decoded to tell it from a cold part.
+    MAX_UNNAMED_COLD_SIZE = 256 << 10,
+    MAX_PARENTS_TRIED = 8,
+};
+
+// How one piece of code jumps into another.
+struct contact {
+    bool at_start, inside;
+};
+
+bool skips_prefixes(const struct flow_reader *reader, const struct instruction *instruction,
+                    code_address address)
+{
+    struct bytes skipped = bytes_slice(image_bytes(reader->image, instruction->address), 0,
+                                       address - instruction->address);
+    return are_prefixes(reader->architecture, skipped);
+}
+
+void sweep_decode(struct flow_reader *reader, const struct addresses *starts, struct sweep *sweep)
+{
+    code_address start = sweep->symbol.start;
+    struct bytes code = bytes_slice(image_bytes(reader->image, start), 0,
+                                    MINIMUM(sweep->symbol.size, MAX_PART_SIZE));
+    size_t next = count_keys_up_to(starts->items, starts->count, sizeof *starts->items, start);
+    sweep->instructions.count = 0;
+    for (size_t offset = 0; offset < code.size;) {
+        vector_reserve(&sweep->instructions, MAXIMUM(sweep->instructions.count + 1, code.size / 4));
+        struct instruction *instruction = &sweep->instructions.items[sweep->instructions.count++];
+        code_address address = start + offset;
+        decoder_decode(reader->decoder, bytes_from(code, offset), address, instruction);
+        for (; next < starts->count && starts->items[next] < address + instruction->length; next++)
+            if (starts->items[next] > address &&
+                !skips_prefixes(reader, instruction, starts->items[next]))
+                *instruction = (struct instruction){address, .flow = FLOW_INVALID,
+                                                    .length = starts->items[next] - address};
+        offset += instruction->length;
+    }
+}
+
+// Where a part's direct jumps leave it.
+static struct addresses find_exits(struct flow_reader *reader, struct symbol part)
+{
+    struct sweep sweep = {part};
+    struct addresses exits = {0};
+    sweep_decode(reader, &(struct addresses){0}, &sweep);
+    vector_each(instruction, &sweep.instructions)
+        if (is_branch(instruction) && instruction->has_target &&
+            !symbol_covers(&part, instruction->target))
+            vector_push(&exits, instruction->target);
+    vector_deinit(&sweep.instructions);
+    return exits;
+}
+
+static struct contact find_contact(struct flow_reader *reader, struct symbol from, struct symbol to)
+{
+    SCOPED_VECTOR struct addresses exits = find_exits(reader, from);
+    struct contact contact = {0};
+    vector_each(target, &exits)
+        if (symbol_covers(&to, *target))
+            *(*target == to.start ? &contact.at_start : &contact.inside) = true;
+    return contact;
+}
+
+// Only a cold part jumps into the middle of a function but never to its start.
+static bool only_jumps_inside(struct flow_reader *reader, struct symbol from, struct symbol to)
+{
+    struct contact contact = find_contact(reader, from, to);
+    return contact.inside && !contact.at_start;
+}
+
+// The length of "name" in "name.cold" and "name.cold.1"; zero for other names.
+static size_t parent_name_length(const char *name)
+{
+    static const char suffix[] = ".cold";
+    const char *found = strstr(name, suffix);
+    if (!found)
+        return 0;
+    char after = found[strlen(suffix)];
+    return after == '\0' || after == '.' ? found - name : 0;
+}
+
+bool find_cold_part(struct flow_reader *reader, const struct symbol *main, code_address address,
+                    struct symbol *part)
+{
+    if (!image_find_function(reader->image, address, part))
+        return false;
+    // The names need not match, since a function can have several.
+    if (part->raw_name)
+        return parent_name_length(part->raw_name) > 0;
+    return part->size <= MAX_UNNAMED_COLD_SIZE && only_jumps_inside(reader, *part, *main);
+}
+
+static bool find_parent_by_jump(struct flow_reader *reader, struct symbol part,
+                                struct symbol *parent)
+{
+    SCOPED_VECTOR struct addresses exits = find_exits(reader, part);
+    unsigned tries = 0;
+    vector_each(target, &exits) {
+        if (!image_find_function(reader->image, *target, parent) || parent->start == *target)
+            continue;
+        if (part.raw_name || (only_jumps_inside(reader, part, *parent) &&
+                              find_contact(reader, *parent, part).at_start))
+            return true;
+        if (++tries == MAX_PARENTS_TRIED)
+            break;
+    }
+    return false;
+}
+
+// Static functions can share a name, so among several it is the one that jumps to the part.
+static bool find_parent_by_name(struct flow_reader *reader, struct symbol part,
+                                struct symbol *parent)
+{
+    struct symbol_search search = {reader->image, part.raw_name, parent_name_length(part.raw_name)};
+    unsigned matches = 0;
+    for (struct symbol match; symbol_search_next(&search, &match); matches++) {
+        *parent = match;
+        struct contact contact = find_contact(reader, match, part);
+        if (contact.at_start || contact.inside)
+            return true;
+    }
+    return matches == 1;
+}
+
+struct symbol find_main_part(struct flow_reader *reader, struct symbol part)
+{
+    if (part.raw_name ? !parent_name_length(part.raw_name) : part.size > MAX_UNNAMED_COLD_SIZE)
+        return part;
+    struct symbol parent;
+    bool is_found = find_parent_by_jump(reader, part, &parent) ||
+                    (part.raw_name && find_parent_by_name(reader, part, &parent));
+    return is_found ? parent : part;
+}

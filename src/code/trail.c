@@ -1,0 +1,336 @@
+#include "code/trail.h"
+
+#include <elf.h>
+
+enum {
+    MAX_DEPTH = 12,          // of operations that lead to a value
+    MAX_CHECK_DISTANCE = 32, // from a range check to its jump
+    MAX_PAIR_DISTANCE = 512,
+    STEPS_PER_INSTRUCTION = 1024,
+    // No program lies lower unless it is position-independent. A smaller immediate is a number,
+    // and on another path perhaps a different one.
+    LOWEST_ADDRESS = 0x10000,
+};
+
+// constant + (unknown << shift)
+struct value {
+    uint64_t constant;
+    uint64_t unknown; // a hash of where it came from, so that it can be recognised; zero if none
+    int shift;
+    uint64_t limit; // the unknown is below this; zero if nothing is known
+
+    // Where the unknown was loaded from a table: which, and the unknown that chose the entry.
+    struct table_access table;
+    uint64_t index;
+};
+
+// Where the search stands. Only the load nearest to the jump can be from its table.
+struct place {
+    uint32_t instruction;
+    unsigned depth;
+    bool wants_entry;
+};
+
+void trail_init(struct trail *trail, struct flow_reader *reader, const struct flow_graph *graph)
+{
+    size_t count = graph->instructions.count;
+    *trail = (struct trail){reader,
+                            graph,
+                            allocate(count, sizeof *trail->previous),
+                            allocate(count, sizeof *trail->is_target),
+                            allocate(count, sizeof *trail->effect_ids),
+                            .steps_left = count * STEPS_PER_INSTRUCTION};
+}
+
+void trail_deinit(struct trail *trail)
+{
+    free(trail->previous);
+    free(trail->is_target);
+    free(trail->effect_ids);
+    vector_deinit(&trail->effects);
+}
+
+static struct effect read_effect(const struct trail *trail, code_address address)
+{
+    struct effect effect = {0};
+    struct bytes code = image_bytes(trail->reader->image, address);
+    if (code.size)
+        decoder_effect(trail->reader->decoder, code, address, &effect);
+    return effect;
+}
+
+// i386 code learns its own address from a call: to a thunk that loads its return address, or to
+// the next instruction, which pops it.
+static void recognise_own_address(const struct trail *trail, uint32_t id, struct effect *effect)
+{
+    const struct instruction *own = &trail->graph->instructions.items[id];
+    uint64_t popped = effect->clobbers & ~register_bit(effect->result);
+    if (id > 0 && own[-1].flow == FLOW_CALL && own[-1].target == own->address && popped) {
+        *effect = (struct effect){(int64_t)own->address, .kind = EFFECT_PAGE,
+                                  .result = __builtin_ctzll(popped)};
+    } else if (own->flow == FLOW_CALL && own->has_target) {
+        struct effect first = read_effect(trail, own->target);
+        if (first.kind == EFFECT_LOAD && first.is_frame && !first.offset && !first.index)
+            *effect = (struct effect){(int64_t)(own->address + own->length), .kind = EFFECT_PAGE,
+                                      .result = first.result};
+    }
+}
+
+// Valid until the next call.
+static const struct effect *effect_of(struct trail *trail, uint32_t id)
+{
+    if (UNLIKELY(!trail->effect_ids[id])) {
+        struct effect effect = read_effect(trail, trail->graph->instructions.items[id].address);
+        if (trail->reader->architecture.machine == EM_386)
+            recognise_own_address(trail, id, &effect);
+        vector_push(&trail->effects, effect);
+        trail->effect_ids[id] = trail->effects.count;
+    }
+    return &trail->effects.items[trail->effect_ids[id] - 1];
+}
+
+static uint32_t step_back(struct trail *trail, uint32_t id)
+{
+    if (!trail->steps_left)
+        return NO_ID;
+    trail->steps_left--;
+    return trail->previous[id];
+}
+
+static bool changes(const struct effect *effect, unsigned number)
+{
+    return effect_sets(effect, number) || (effect->clobbers & register_bit(number));
+}
+
+// The last instruction before `id` that changed the register, or NO_ID.
+static uint32_t find_writer(struct trail *trail, uint32_t id, unsigned number, uint32_t distance)
+{
+    while (number && distance-- > 0 && (id = step_back(trail, id)) != NO_ID)
+        if (changes(effect_of(trail, id), number))
+            return id;
+    return NO_ID;
+}
+
+// The last store to the place in the frame that `load` reads, or NO_ID.
+static uint32_t find_store(struct trail *trail, uint32_t id, const struct effect *load)
+{
+    int64_t offset = load->offset;
+    while ((id = step_back(trail, id)) != NO_ID) {
+        const struct effect *effect = effect_of(trail, id);
+        bool has_same_base = effect->base == load->base && !effect->index;
+        if (effect->kind == EFFECT_STORE && has_same_base && effect->offset == offset)
+            return id;
+        if (effect->kind == EFFECT_SUM && has_same_base && effect->result == load->base)
+            offset += effect->offset;
+        else if (changes(effect, load->base))
+            break;
+    }
+    return NO_ID;
+}
+
+// Whether every path to `to` comes straight from `from`.
+static bool runs_straight(const struct trail *trail, uint32_t from, uint32_t to)
+{
+    if (to - from > MAX_CHECK_DISTANCE)
+        return false;
+    for (; to > from; to--)
+        if (trail->is_target[to])
+            return false;
+    return true;
+}
+
+static struct value unknown(uint64_t first, uint64_t second)
+{
+    return (struct value){.unknown = hash_step(hash_step(1, first), second) | 1};
+}
+
+static struct value value_after(struct trail *trail, struct place place, struct effect effect);
+
+static struct value value_before(struct trail *trail, struct place place, unsigned number)
+{
+    if (!number)
+        return (struct value){0};
+    uint32_t writer = find_writer(trail, place.instruction, number, UINT32_MAX);
+    if (writer == NO_ID || place.depth == MAX_DEPTH ||
+        !effect_sets(effect_of(trail, writer), number))
+        return unknown(writer, number);
+    struct value value =
+        value_after(trail, (struct place){writer, place.depth + 1, place.wants_entry},
+                    *effect_of(trail, writer));
+    if (!runs_straight(trail, writer, place.instruction))
+        value.limit = 0;
+    return value;
+}
+
+static struct value add(struct value a, struct value b)
+{
+    if (a.unknown && b.unknown)
+        return unknown(a.unknown, b.unknown);
+    struct value sum = a.unknown ? a : b;
+    sum.constant = a.constant + b.constant;
+    return sum;
+}
+
+// Leaves out the offset.
+static struct value add_registers(struct trail *trail, struct place place,
+                                  const struct effect *effect)
+{
+    struct value index = value_before(trail, place, effect->index);
+    if (effect->kind == EFFECT_SUM && index.table.entry_size == effect->size)
+        index.table.is_signed |= effect->is_signed;
+    index.shift += index.unknown ? effect->shift : 0;
+    if ((effect->shift && index.constant) || index.shift < 0 || index.shift > 32)
+        index = unknown(place.instruction, 0);
+    return add(value_before(trail, place, effect->base), index);
+}
+
+static struct value sum(struct trail *trail, struct place place, const struct effect *effect)
+{
+    struct value value = add_registers(trail, place, effect);
+    bool is_number = effect->offset > -LOWEST_ADDRESS && effect->offset < LOWEST_ADDRESS &&
+                     !trail->graph->instructions.items[place.instruction].has_reference;
+    if (is_number && !effect->base && !effect->index)
+        return unknown(place.instruction, 0);
+    // Cases that do not begin at zero: what is checked and looked up is the difference.
+    if (is_number && effect->offset && value.unknown && !value.shift && !value.constant)
+        return unknown(value.unknown, effect->offset);
+    value.constant += effect->offset;
+    return value;
+}
+
+static struct value mask(struct trail *trail, struct place place, const struct effect *effect)
+{
+    struct value value = value_before(trail, place, effect->base);
+    bool only_extends = effect->offset == UINT8_MAX || effect->offset == UINT16_MAX;
+    if (!only_extends || !value.unknown || value.shift || value.constant)
+        value = unknown(value.unknown, effect->offset);
+    value.limit = effect->offset > 0 ? (uint64_t)effect->offset + 1 : 0;
+    return value;
+}
+
+static struct value load(struct trail *trail, struct place place, const struct effect *effect)
+{
+    uint32_t id = place.instruction;
+    uint32_t store = effect->is_frame && !effect->index ? find_store(trail, id, effect) : NO_ID;
+    if (store != NO_ID && effect_of(trail, store)->result) {
+        struct value stored =
+            value_before(trail, (struct place){store, place.depth, place.wants_entry},
+                         effect_of(trail, store)->result);
+        stored.limit = 0;
+        return stored;
+    }
+    // Two loads through the same registers are taken for the same value.
+    struct value value =
+        unknown(hash_step(find_writer(trail, id, effect->base, UINT32_MAX), effect->base),
+                hash_step(find_writer(trail, id, effect->index, UINT32_MAX), effect->offset));
+    value.limit = effect->size == 1 && !effect->is_signed ? UINT8_MAX + 1 : 0;
+    if (!place.wants_entry)
+        return value;
+    struct value address = add_registers(trail, (struct place){id, place.depth}, effect);
+    if (address.unknown && address.shift < 8 && effect->size <= 1 << address.shift) {
+        value.index = address.unknown;
+        value.table = (struct table_access){.address = address.constant + effect->offset,
+                                            .stride = 1 << address.shift,
+                                            .entry_size = effect->size,
+                                            .is_signed = effect->is_signed,
+                                            .count = address.limit};
+    }
+    return value;
+}
+
+static struct value value_after(struct trail *trail, struct place place, struct effect effect)
+{
+    switch (effect.kind) {
+    case EFFECT_PAGE: return (struct value){effect.offset};
+    case EFFECT_SUM: return sum(trail, place, &effect);
+    case EFFECT_MASK: return mask(trail, place, &effect);
+    case EFFECT_LOAD:
+        return add(load(trail, place, &effect), value_before(trail, place, effect.addend));
+    default: return unknown(place.instruction, 0);
+    }
+}
+
+static bool is_index(struct value value, uint64_t index)
+{
+    return value.unknown == index && !value.shift && !value.constant;
+}
+
+// The immediate that a register was last given; negative if it was given something else.
+static int64_t immediate_in(struct trail *trail, uint32_t id, unsigned number)
+{
+    uint32_t writer = find_writer(trail, id, number, UINT32_MAX);
+    if (writer == NO_ID)
+        return number ? -1 : 0;
+    const struct effect *effect = effect_of(trail, writer);
+    return effect->kind == EFFECT_SUM && !effect->base && !effect->index ? effect->offset : -1;
+}
+
+// How many values the index can have if `relation` holds in the comparison at `id`; else zero.
+static int64_t count_allowed(struct trail *trail, uint32_t id, enum relation relation,
+                             uint64_t index)
+{
+    const struct effect test = *effect_of(trail, id);
+    struct place place = {id};
+    if (relation >= RELATION_AT_LEAST)
+        return is_index(value_before(trail, place, test.bound_register), index)
+                   ? immediate_in(trail, id, test.base) + (relation == RELATION_AT_LEAST)
+                   : 0;
+    struct value tested = test.kind == EFFECT_LOAD ? load(trail, place, &test)
+                                                   : value_before(trail, place, test.base);
+    return is_index(tested, index) ? immediate_in(trail, id, test.bound_register) + test.bound +
+                                         (relation == RELATION_AT_MOST)
+                                   : 0;
+}
+
+static int64_t find_checked_count(struct trail *trail, uint32_t jump, uint64_t index)
+{
+    static const enum relation opposites[] = {[RELATION_BELOW] = RELATION_AT_LEAST,
+                                              [RELATION_AT_MOST] = RELATION_ABOVE,
+                                              [RELATION_AT_LEAST] = RELATION_BELOW,
+                                              [RELATION_ABOVE] = RELATION_AT_MOST};
+    enum relation holds = RELATION_OTHER;
+    uint32_t after = jump, id = step_back(trail, jump);
+    for (unsigned i = 0; i < MAX_CHECK_DISTANCE && id != NO_ID; i++) {
+        const struct effect effect = *effect_of(trail, id);
+        if (effect.taken_if)
+            holds = after == id + 1 ? opposites[effect.taken_if] : effect.taken_if;
+        if (effect.compares && holds) {
+            int64_t count = count_allowed(trail, id, holds, index);
+            if (count > 0)
+                return count;
+            holds = RELATION_OTHER;
+        }
+        after = id;
+        id = step_back(trail, id);
+    }
+    return 0;
+}
+
+bool trail_find_table(struct trail *trail, uint32_t jump, struct table_access *access)
+{
+    struct value target =
+        value_after(trail, (struct place){jump, .wants_entry = true}, *effect_of(trail, jump));
+    if (!target.table.entry_size)
+        return false;
+    *access = target.table;
+    access->base = target.constant;
+    access->shift = target.shift;
+    int64_t count = find_checked_count(trail, jump, target.index);
+    access->is_checked = count > 0;
+    access->count = count > 0 ? (uint64_t)count : access->count;
+    return true;
+}
+
+bool trail_complete_address(struct trail *trail, uint32_t instruction, code_address *address)
+{
+    const struct effect effect = *effect_of(trail, instruction);
+    if (effect.index || effect.compares ||
+        (effect.kind != EFFECT_SUM && effect.kind != EFFECT_LOAD && effect.kind != EFFECT_STORE))
+        return false;
+    uint32_t writer = find_writer(trail, instruction, effect.base,
+                                  effect.is_frame ? MAX_CHECK_DISTANCE : MAX_PAIR_DISTANCE);
+    if (writer == NO_ID || effect_of(trail, writer)->kind != EFFECT_PAGE)
+        return false;
+    *address = (uint64_t)effect_of(trail, writer)->offset + effect.offset;
+    return true;
+}

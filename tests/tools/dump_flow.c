@@ -1,0 +1,191 @@
+// Prints the flow graph and loops of functions, each as a line of JSON.
+//
+//     dump_flow whole|brief BINARY [POSITIONS]
+//
+// Each line of standard input has an address in a function and then any that are known to start an
+// instruction, in hexadecimal. Each line of POSITIONS has an address, a scope and a line, in order
+// of address and then from the function inwards. `brief` leaves the instructions out.
+#include "base/sort.h"
+#include "base/text.h"
+#include "code/loops.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct positions {
+    struct row {
+        code_address address;
+        struct loop_position position;
+    } * items;
+    size_t count, capacity;
+};
+
+static struct positions read_positions(const char *path)
+{
+    struct positions positions = {0};
+    FILE *file = path ? fopen(path, "r") : NULL;
+    for (char line[128], *rest; file && fgets(line, sizeof line, file);) {
+        struct row row = {strtoull(line, &rest, 16)};
+        row.position.scope = strtoull(rest, &rest, 10);
+        row.position.line = strtoul(rest, &rest, 10);
+        vector_push(&positions, row);
+    }
+    if (file)
+        fclose(file);
+    return positions;
+}
+
+static size_t locate(void *context, code_address address, struct loop_position *levels)
+{
+    const struct positions *positions = context;
+    size_t next = count_up_to(positions->items, positions->count, address, address - 1), count = 0;
+    for (; next < positions->count && positions->items[next].address == address &&
+           count < MAX_LOOP_POSITIONS;
+         next++)
+        levels[count++] = positions->items[next].position;
+    return count;
+}
+
+static code_address address_of(const struct flow_graph *graph, uint32_t instruction)
+{
+    return graph->instructions.items[instruction].address;
+}
+
+static void print_span(const char *name, const struct flow_graph *graph,
+                       const struct loop_forest *forest, struct loop_span span)
+{
+    printf("\"%s\":[", name);
+    for (uint32_t i = 0; i < span.count; i++) {
+        const struct flow_block *block =
+            &graph->blocks.items[forest->members.items[span.first + i]];
+        printf("%s%" PRIu64, i ? "," : "", address_of(graph, flow_block_last(block)));
+    }
+    printf("],");
+}
+
+static void print_loops(const struct flow_graph *graph, const struct loop_forest *forest)
+{
+    printf("\"loops\":[");
+    vector_each(loop, &forest->loops) {
+        const struct loop_body *body = &loop->total;
+        printf("%s{", loop == forest->loops.items ? "" : ",");
+        print_span("latches", graph, forest, loop->latches);
+        print_span("exits", graph, forest, loop->exits);
+        printf("\"header\":%" PRIu64 ",\"depth\":%u,\"irreducible\":%d,\"line\":%u,"
+               "\"instructions\":%u,\"own_instructions\":%u,\"floats\":%u,\"divisions\":%u,"
+               "\"atomics\":%u,\"calls\":%u,\"vector_bits\":%u}",
+               loop_header_address(graph, loop), loop->depth, loop->is_irreducible,
+               loop->position.line, body->instructions, loop->own.instructions, body->floats,
+               body->divisions, body->atomics, body->calls, body->vector_bits);
+    }
+    printf("],");
+}
+
+static void print_tables(const struct flow_graph *graph)
+{
+    printf("\"tables\":[");
+    vector_each(table, &graph->tables) {
+        printf("%s[", table == graph->tables.items ? "" : ",");
+        for (uint32_t i = 0; i < table->case_count; i++)
+            printf("%s%" PRIu64, i ? "," : "",
+                   address_of(graph, graph->cases.items[table->first_case + i]));
+        printf("]");
+    }
+    printf("],");
+}
+
+// Each is [address, is valid, target or reference, instruction jumped to, never returns].
+static void print_instructions(const struct flow_graph *graph)
+{
+    printf("\"instructions\":[");
+    vector_each(instruction, &graph->instructions) {
+        const struct flow_step *step =
+            &graph->steps[vector_index(&graph->instructions, instruction)];
+        printf("%s[%" PRIu64 ",%d,%" PRIu64 ",%" PRIu64 ",%d]", step == graph->steps ? "" : ",",
+               instruction->address, instruction->flow != FLOW_INVALID,
+               instruction->has_target ? instruction->target : instruction->reference,
+               step->target == NO_ID ? 0 : address_of(graph, step->target), step->never_returns);
+    }
+    printf("],");
+}
+
+// Where code starts that the entry does not lead to, apart from padding.
+static void print_unreached(const struct flow_graph *graph)
+{
+    const char *separator = "";
+    printf("\"unreached\":[");
+    vector_each(block, &graph->blocks) {
+        for (uint32_t i = block->first_instruction;
+             !block->is_reachable && i <= flow_block_last(block); i++) {
+            const struct instruction *instruction = &graph->instructions.items[i];
+            if (!(instruction->traits & TRAIT_PADDING) && instruction->flow != FLOW_TRAP) {
+                printf("%s%" PRIu64, separator, instruction->address);
+                separator = ",";
+                break;
+            }
+        }
+    }
+    printf("],");
+}
+
+static void print_function(const struct flow_graph *graph, const struct loop_forest *forest,
+                           bool is_whole)
+{
+    printf("{\"parts\":[");
+    vector_each(part, &graph->parts)
+        printf("%s%" PRIu64, part == graph->parts.items ? "" : ",", part->symbol.start);
+    printf("],");
+    print_tables(graph);
+    print_loops(graph, forest);
+    print_unreached(graph);
+    if (is_whole)
+        print_instructions(graph);
+    size_t bytes = 0, size = 0;
+    vector_each(instruction, &graph->instructions)
+        bytes += instruction->length;
+    vector_each(part, &graph->parts)
+        size += part->symbol.size;
+    printf("\"bytes\":%zu,\"size\":%zu,\"entry\":%" PRIu64 "}\n", bytes, size,
+           graph->parts.count ? graph->parts.items[graph->main_part].symbol.start : 0);
+}
+
+static void answer(struct image *image, struct flow_reader *reader, char *line,
+                   const struct loop_locator *locator, bool is_whole)
+{
+    struct symbol function = {0};
+    image_find_function(image, strtoull(line, &line, 16), &function);
+    SCOPED_VECTOR VECTOR(code_address) starts = {0};
+    for (code_address start; (start = strtoull(line, &line, 16));)
+        vector_push(&starts, start);
+    SCOPED_FLOW_GRAPH struct flow_graph graph;
+    SCOPED_LOOP_FOREST struct loop_forest forest;
+    flow_read(reader, function, &(struct flow_hints){starts.items, starts.count}, &graph);
+    loops_find(&graph, locator, &forest);
+    print_function(&graph, &forest, is_whole);
+}
+
+int main(int count, char **words)
+{
+    if (count < 3)
+        return 2;
+    SCOPED_VECTOR struct positions positions = read_positions(words[3]);
+    struct loop_locator locator = {locate, &positions};
+    struct search_paths paths = {0};
+    struct host host = {0};
+    struct finder *finder = finder_create(&paths);
+    struct image *image =
+        image_create(&(struct image_origin){IMAGE_FILE, words[2], .host = &host}, finder);
+    image_load(image);
+    struct flow_reader *reader = NULL;
+    struct error *error = flow_reader_create(image, &reader);
+    for (char line[256]; !error && fgets(line, sizeof line, stdin);)
+        answer(image, reader, line, words[3] ? &locator : NULL, text_equals(words[1], "whole"));
+    if (error)
+        fprintf(stderr, "%s\n", error->message);
+    int status = error != NULL;
+    error_destroy(error);
+    flow_reader_destroy(reader);
+    image_destroy(image);
+    finder_destroy(finder);
+    return status;
+}
