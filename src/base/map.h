@@ -52,6 +52,11 @@ void map_deinit(void *map);
         vector_index(map, interned_entry);                                                         \
     })
 
+// map_intern for a few dozen keys at once, whose cache misses then overlap.
+#define map_intern_all(map, keys, count, ids)                                                      \
+    untyped_map_intern_all((struct untyped_map *)(map), keys, count, ids, sizeof(map)->items->key, \
+                           sizeof *(map)->items)
+
 // Makes room for `wanted` entries in all.
 #define map_reserve(map, wanted)                                                                   \
     untyped_map_reserve((struct untyped_map *)(map), wanted, sizeof *(map)->items)
@@ -73,6 +78,7 @@ static ALWAYS_INLINE uint64_t hash_bytes(const void *data, size_t size)
 {
     const char *bytes = data;
     uint64_t hash = size, word = 0;
+#pragma GCC unroll 4
     for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
         memcpy(&word, bytes, sizeof word);
         hash = hash_step(hash, word);
@@ -109,17 +115,45 @@ static ALWAYS_INLINE void *untyped_map_find(const struct untyped_map *map, const
     return entry ? map->items + (entry - 1) * entry_size : NULL;
 }
 
+// There must be room for one more.
+static ALWAYS_INLINE uint32_t untyped_map_intern(struct untyped_map *map, uint32_t hash,
+                                                 const void *key, size_t key_size,
+                                                 size_t entry_size)
+{
+    struct map_slot *slot = untyped_map_probe(map, hash, key, key_size, entry_size);
+    if (UNLIKELY(!slot->entry)) {
+        char *entry = map->items + map->count++ * entry_size;
+        *slot = (struct map_slot){hash, (uint32_t)map->count};
+        memset(entry, 0, entry_size);
+        memcpy(entry, key, key_size);
+    }
+    return slot->entry - 1;
+}
+
 static ALWAYS_INLINE void *untyped_map_entry(struct untyped_map *map, const void *key,
                                              size_t key_size, size_t entry_size)
 {
     if (UNLIKELY(map->count == map->capacity))
         untyped_map_reserve(map, map->count + 1, entry_size);
-    uint32_t hash = hash_bytes(key, key_size);
-    struct map_slot *slot = untyped_map_probe(map, hash, key, key_size, entry_size);
-    if (slot->entry)
-        return map->items + (slot->entry - 1) * entry_size;
-    char *entry = map->items + map->count++ * entry_size;
-    *slot = (struct map_slot){hash, (uint32_t)map->count};
-    memset(entry, 0, entry_size);
-    return memcpy(entry, key, key_size);
+    uint32_t id = untyped_map_intern(map, hash_bytes(key, key_size), key, key_size, entry_size);
+    return map->items + id * entry_size;
+}
+
+static ALWAYS_INLINE void untyped_map_intern_all(struct untyped_map *map, const void *keys,
+                                                 size_t count, uint32_t *ids, size_t key_size,
+                                                 size_t entry_size)
+{
+    const char *key_bytes = keys;
+    uint32_t *hashes = ids;
+    untyped_map_reserve(map, map->count + count, entry_size);
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = hash_bytes(key_bytes + i * key_size, key_size);
+        __builtin_prefetch(&map->index.slots[hashes[i] & map->index.mask]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t likely = map->index.slots[hashes[i] & map->index.mask].entry;
+        __builtin_prefetch(map->items + (likely - (likely > 0)) * entry_size);
+    }
+    for (size_t i = 0; i < count; i++)
+        ids[i] = untyped_map_intern(map, hashes[i], key_bytes + i * key_size, key_size, entry_size);
 }

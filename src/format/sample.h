@@ -14,7 +14,8 @@ enum processor_mode {
 
 enum {
     UNKNOWN_TASK = -1,
-    UNKNOWN_CPU = -1
+    UNKNOWN_CPU = -1,
+    MAX_SAMPLE_BATCH = 64 // how many are passed on at a time
 };
 
 // The bulky parts of a sample, left in place and in the writer's byte order.

@@ -66,6 +66,9 @@ find_thread(struct counter *counter, const struct timeline *timeline, const stru
 void counter_add(struct counter *counter, const struct timeline *timeline,
                  const struct sample *samples, size_t count)
 {
+    struct row_key keys[MAX_SAMPLE_BATCH];
+    uint64_t periods[MAX_SAMPLE_BATCH];
+    size_t taken = 0;
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         const struct cached_thread *thread = find_thread(counter, timeline, sample);
         if (thread->source == NO_ID ||
@@ -73,10 +76,14 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
             continue;
         struct place place = resolver_place(&counter->resolver, timeline, thread->state.space,
                                             sample->mode, sample->address, sample->moment);
-        struct row *row = map_entry(&counter->rows, (struct row_key){place.offset, place.image,
-                                                                     thread->source, place.doubts});
-        cost_add(&row->cost, (struct cost){1, sample->period});
+        keys[taken] = (struct row_key){place.offset, place.image, thread->source, place.doubts};
+        periods[taken++] = sample->period;
         if (UNLIKELY(sample->period > counter->largest_periods[sample->event]))
             counter->largest_periods[sample->event] = sample->period;
     }
+
+    uint32_t rows[MAX_SAMPLE_BATCH];
+    map_intern_all(&counter->rows, keys, taken, rows);
+    for (size_t i = 0; i < taken; i++)
+        cost_add(&counter->rows.items[rows[i]].cost, (struct cost){1, periods[i]});
 }

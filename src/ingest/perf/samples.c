@@ -2,10 +2,6 @@
 #include "base/sort.h"
 #include "ingest/perf/reader.h"
 
-enum {
-    BATCH_SIZE = 64
-};
-
 struct chunk_reading {
     const struct perf_reader *reader;
     struct sample_sink *sink;
@@ -14,8 +10,8 @@ struct chunk_reading {
         uint64_t value;
     }) counters;
     size_t count;
-    struct sample samples[BATCH_SIZE];
-    struct sample_details details[BATCH_SIZE];
+    struct sample samples[MAX_SAMPLE_BATCH];
+    struct sample_details details[MAX_SAMPLE_BATCH];
 };
 
 static void seed_counters(struct chunk_reading *reading, size_t chunk)
@@ -38,8 +34,8 @@ static ALWAYS_INLINE void keep_sample(struct chunk_reading *reading,
         perf_parse_details(attribute, &copy, details);
     }
     reading->samples[reading->count++].details = details;
-    if (reading->count == BATCH_SIZE) {
-        reading->sink->take(reading->sink, reading->samples, BATCH_SIZE);
+    if (reading->count == MAX_SAMPLE_BATCH) {
+        reading->sink->take(reading->sink, reading->samples, MAX_SAMPLE_BATCH);
         reading->count = 0;
     }
 }
