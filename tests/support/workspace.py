@@ -92,7 +92,7 @@ class Workspace:
         self.run(compiler, "-O2", "-g", "-Wl,--build-id", *paths, *flags, "-o", target)
         return Binary(target)
 
-    def record(self, *command, event="cpu-clock:u", options=(), output="perf.data"):
+    def record(self, *command, event="cpu-clock:u", options=(), output="perf.data", status=0):
         """Records a command with perf and returns the file, or skips where perf may not record.
 
         `options` may override the rate. With `output="-"`, what perf streams goes to pipe.data.
@@ -103,7 +103,7 @@ class Workspace:
         rate = () if {"-c", "-F"} & set(options) else ("-F", "4000")
         # Without --no-bpf-event, perf waits a second for a thread of its own to end.
         perf = ["perf", "record", "-q", "--no-bpf-event", "-e", event, *rate, *options]
-        result = self.run(*perf, "-o", output, "--", *command, text=False)
+        result = self.run(*perf, "-o", output, "--", *command, status=status, text=False)
         if output == "-":
             output = "pipe.data"
             (self.path / output).write_bytes(result.stdout)
