@@ -73,7 +73,9 @@ static void make_buckets(struct symbol_index *index, size_t symbol_count, bool i
         section->first_bucket = count;
         section->end_bucket = count += (section->size >> index->bucket_shift) + 1;
     }
-    index->buckets = allocate(count, sizeof *index->buckets);
+    // Fresh pages that are read before they are written would fault twice.
+    index->buckets = reallocate(NULL, count, sizeof *index->buckets);
+    memset(index->buckets, 0, count * sizeof *index->buckets);
 }
 
 // Assemblers mark code and data with "$x", "$d.1" and the like, and some keep local labels.

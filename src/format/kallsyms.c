@@ -29,13 +29,33 @@ static const uint8_t *skip_blanks(const uint8_t *at, const uint8_t *end)
     return at;
 }
 
-static const uint8_t *read_address(const uint8_t *at, const uint8_t *end, uint64_t *address)
+// Converts eight lower-case hexadecimal digits at once, and checks them by converting back.
+static ALWAYS_INLINE bool read_eight_digits(const uint8_t *at, uint64_t *value)
+{
+    const uint64_t each = 0x0101010101010101;
+    uint64_t text = load_u64(at, !HOST_IS_BIG_ENDIAN);
+    uint64_t digits = ((text & 0xf * each) + (text >> 6 & each) * 9) & 0xf * each;
+    uint64_t letters = (digits + 6 * each) >> 4 & each;
+    uint64_t packed = (digits | digits >> 4) & 0x00ff00ff00ff00ff;
+    packed = (packed | packed >> 8) & 0x0000ffff0000ffff;
+    *value = (uint32_t)(packed | packed >> 16);
+    return digits + '0' * each + letters * ('a' - 10 - '0') == text;
+}
+
+static ALWAYS_INLINE const uint8_t *read_address(const uint8_t *at, const uint8_t *end,
+                                                 uint64_t *address)
 {
     // One more than its value, for each digit.
     static const uint8_t digits[256] = {
         ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['a'] = 11,
         12,        13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16};
-    uint64_t value = 0;
+    uint64_t value = 0, low = 0;
+    if (end - at >= MAX_ADDRESS_DIGITS && read_eight_digits(at, &value) &&
+        read_eight_digits(at + MAX_ADDRESS_DIGITS / 2, &low)) {
+        *address = value << 32 | low;
+        return at + MAX_ADDRESS_DIGITS;
+    }
+    value = 0;
     for (end = at + MINIMUM(end - at, MAX_ADDRESS_DIGITS); at < end && digits[*at]; at++)
         value = value << 4 | (digits[*at] - 1);
     *address = value;
@@ -54,7 +74,7 @@ static void split_module(struct line *line)
     line->name.size = bracket - name;
 }
 
-static struct line line_at(struct bytes text, size_t start)
+static ALWAYS_INLINE struct line line_at(struct bytes text, size_t start)
 {
     const uint8_t *first = text.data + start, *newline = memchr(first, '\n', text.size - start);
     const uint8_t *end = newline ? newline + 1 : text.data + text.size;
@@ -73,19 +93,24 @@ static struct line line_at(struct bytes text, size_t start)
     return line;
 }
 
-static struct line line_around(struct bytes text, size_t position)
+static size_t line_start(struct bytes text, size_t position)
 {
     const uint8_t *newline = memrchr(text.data, '\n', position);
-    return line_at(text, newline ? newline + 1 - text.data : 0);
+    return newline ? newline + 1 - text.data : 0;
 }
 
-// Where the kernel's own lines up to `address` end.
-static size_t end_of_lines_up_to(struct bytes text, uint64_t address)
+static struct line line_around(struct bytes text, size_t position)
+{
+    return line_at(text, line_start(text, position));
+}
+
+// Where the kernel's own lines end, if they are in order.
+static size_t find_modules(struct bytes text)
 {
     size_t low = 0, high = text.size;
     while (low < high) {
         struct line line = line_around(text, low + (high - low) / 2);
-        if (line.is_valid && !line.module.size && line.address <= address)
+        if (line.is_valid && !line.module.size)
             low = line.end;
         else
             high = line.start;
@@ -93,12 +118,28 @@ static size_t end_of_lines_up_to(struct bytes text, uint64_t address)
     return low;
 }
 
+// Where the lines up to `address` end. Reads no more than addresses.
+static size_t end_of_lines_up_to(struct bytes lines, uint64_t address)
+{
+    size_t low = 0, high = lines.size;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2, start = line_start(lines, middle);
+        uint64_t listed = 0;
+        read_address(lines.data + start, lines.data + lines.size, &listed);
+        if (listed <= address)
+            low = middle + 1;
+        else
+            high = start;
+    }
+    return MINIMUM(low, high);
+}
+
 // Checks one line in each `stride` bytes.
 static bool is_in_order(struct bytes text, size_t modules_start, size_t stride)
 {
     uint64_t previous = 0;
     for (size_t position = 0; position < text.size;) {
-        struct line line = stride ? line_around(text, position) : line_at(text, position);
+        struct line line = line_at(text, stride ? line_start(text, position) : position);
         if (position < modules_start ? !line.is_valid || line.module.size || line.address < previous
                                      : line.is_valid && !line.module.size)
             return false;
@@ -138,7 +179,7 @@ void kallsyms_init(struct kallsyms *list, struct bytes text, bool is_from_kernel
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (bytes_start_with(text, byte_order_mark))
         text = bytes_from(text, strlen(byte_order_mark));
-    size_t modules_start = end_of_lines_up_to(text, UINT64_MAX);
+    size_t modules_start = find_modules(text);
     *list = (struct kallsyms){bytes_slice(text, 0, modules_start), bytes_from(text, modules_start)};
     if (!is_in_order(text, modules_start, is_from_kernel ? text.size / ORDER_PROBES : 0)) {
         list->module_lines = text;
@@ -159,7 +200,7 @@ void kallsyms_init_module(struct kallsyms *list, const struct kallsyms *all, con
     }
     if (!first)
         return;
-    size_t start = line_around(text, first - text.data).start;
+    size_t start = line_start(text, first - text.data);
     size_t end = line_around(text, last - text.data).end;
     copy_sorted(list, bytes_slice(text, start, end - start), module);
 }
