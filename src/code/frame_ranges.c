@@ -108,7 +108,7 @@ static struct bytes read_table(const struct elf_file *file)
 
 void frame_ranges_init(struct frame_ranges *ranges, const struct elf_file *file)
 {
-    *ranges = (struct frame_ranges){file, file ? read_table(file) : (struct bytes){0}};
+    *ranges = (struct frame_ranges){file, read_table(file)};
     const struct elf_section *section = elf_file_section(file, ".eh_frame");
     if (ranges->table.size || !section || !(section->flags & SHF_ALLOC))
         return;

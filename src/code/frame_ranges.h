@@ -11,7 +11,6 @@ struct frame_ranges {
     struct symbol_list list; // all ranges, where there is no such index
 };
 
-// `file` may be NULL.
 void frame_ranges_init(struct frame_ranges *ranges, const struct elf_file *file);
 void frame_ranges_deinit(struct frame_ranges *ranges);
 

@@ -65,7 +65,7 @@ static const char *with_suffix(struct builder *builder, const char *name, size_t
                                const char *suffix)
 {
     char *joined = arena_allocate(&builder->plt->names, length + strlen(suffix) + 1, 1);
-    memcpy(mempcpy(joined, name, length), suffix, strlen(suffix));
+    stpcpy(mempcpy(joined, name, length), suffix);
     return joined;
 }
 

@@ -10,7 +10,7 @@ struct plt_stub {
 
 struct plt_dialect {
     uint16_t machine;
-    size_t alignment; // of stubs
+    uint16_t alignment; // of stubs
     uint32_t ifunc_relocation;
     struct plt_stub (*read)(const struct elf_file *file, struct bytes code, code_address address);
 };
