@@ -1,3 +1,4 @@
+#include "code/debug_info.h"
 #include "code/image_private.h"
 
 static bool is_in_kernel(const struct image_origin *origin)
@@ -19,6 +20,7 @@ void image_destroy(struct image *image)
 {
     if (!image)
         return;
+    debug_info_destroy(image->debug_info);
     symbol_index_deinit(&image->functions);
     symbol_index_deinit(&image->variables);
     kallsyms_deinit(&image->module_kallsyms);

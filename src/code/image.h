@@ -68,12 +68,18 @@ struct image_origin {
     struct bytes kallsyms; // a copy that the recording carries
 };
 
+// Source files that were compiled in the folder `from` are now in `to`.
+struct source_map {
+    const char *from, *to;
+};
+
 // Where users told us to look.
 struct search_paths {
     const char *symfs;
     VECTOR(const char *) debug_dirs;
     const char *kallsyms;
     const char *vmlinux;
+    VECTOR(struct source_map) source_maps;
 };
 
 // What the images of one run share: the search paths, and files that several of them need.

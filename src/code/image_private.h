@@ -46,6 +46,7 @@ struct image {
 
     pthread_mutex_t lock; // guards changes to what follows
     atomic_bool has_part[IMAGE_PARTS];
+    struct debug_info *_Atomic debug_info;
     struct plt plt;
     struct frame_ranges frame_ranges;
     struct symbol_index variables;

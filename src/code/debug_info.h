@@ -1,0 +1,98 @@
+// Where an image's code came from: the line of each address, and the calls that were inlined there.
+//
+// Nothing is read until it is asked for, and then only once. Any thread may ask. Whatever is
+// returned lives as long as the image, and file names of one image are equal when their pointers
+// are.
+#pragma once
+
+#include "code/image.h"
+
+enum {
+    MD5_BYTES = 16
+};
+
+// All zero where nothing is known. Code that belongs to no one line has a file and line zero.
+struct source_position {
+    const char *file;
+    uint32_t line, column, discriminator;
+};
+
+// A real function, or one copy of a function that was inlined. The same copy has the same pointer.
+struct debug_scope {
+    const struct debug_scope *caller; // what it was inlined into; NULL for the real function
+    struct source_position call;      // where in the caller
+    uint32_t depth;                   // how many callers it has
+    uint64_t id;                      // not zero, unique in the image, the same in every run
+
+    const char *name;         // as in the source, without namespace or class; may be NULL
+    const char *linkage_name; // mangled; NULL where there is none, as in C
+    const char *declared_file;
+    uint32_t declared_line;
+};
+
+struct debug_place {
+    struct source_position position; // in the innermost scope
+    const struct debug_scope *scope; // the innermost; NULL where no function is described
+};
+
+// What is known of a source file besides its name.
+struct source_origin {
+    const char *directory; // in which it was compiled; may be NULL
+    const uint8_t *md5;    // of its content then; may be NULL
+    uint32_t highest_line; // among the positions that were given out so far
+};
+
+// Code from `address` up to the next line's address is at `position`.
+struct given_line {
+    code_address address;
+    struct source_position position;
+};
+
+enum debug_detail {
+    DEBUG_LINES,
+    DEBUG_INLINING // and lines
+};
+
+// The name to demangle and show, or NULL.
+static inline const char *debug_scope_raw_name(const struct debug_scope *scope)
+{
+    return scope->linkage_name ? scope->linkage_name : scope->name;
+}
+
+// All functions below take a loaded image.
+
+// Returns at once, and inflates on another thread what inlining will need. That is most of the
+// time that a listing takes, so call it as soon as the image is known.
+void debug_info_prefetch(struct image *image);
+
+// Reads no DIE tree.
+struct source_position debug_info_line(struct image *image, code_address address);
+
+struct debug_place debug_info_place(struct image *image, code_address address);
+
+// Fills `places` for `count` addresses, fastest when they ascend. DEBUG_LINES gives no scopes.
+void debug_info_places(struct image *image, const code_address *addresses, size_t count,
+                       enum debug_detail detail, unsigned jobs, struct debug_place *places);
+
+// The innermost inlined copy, from `scope` outwards, of a function that `is_wanted`; or NULL.
+// `scope` may be NULL.
+const struct debug_scope *debug_scope_find_inlined(const struct debug_scope *scope,
+                                                   bool (*is_wanted)(const struct debug_scope *,
+                                                                     void *context),
+                                                   void *context);
+
+// `file` is from a position or scope of this image.
+struct source_origin debug_info_source(struct image *image, const char *file);
+
+// Why there are no lines ("no-debug-info"), or why the answers so far were not whole
+// ("missing-debug-file", "damaged-debug-info"). So ask after the addresses.
+struct image_problem debug_info_problem(struct image *image);
+
+// Makes these lines the image's only ones, before any is asked for. They are copied, names too,
+// and may come in any order; of two at one address the later holds. The last reaches to `end`.
+void debug_info_give_lines(struct image *image, const struct given_line *lines, size_t count,
+                           code_address end);
+
+// For image_destroy. Accepts NULL.
+struct debug_info;
+void debug_info_destroy(struct debug_info *info);

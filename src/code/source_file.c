@@ -1,0 +1,219 @@
+#include "code/source_file.h"
+
+#include "base/arena.h"
+#include "base/file.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "code/debug_info.h"
+#include "code/elf_file.h"
+#include "code/source_paths.h"
+
+#include <errno.h>
+#include <md5.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+    MAX_SOURCE_MIB = 256
+};
+
+struct loaded_source {
+    struct source_file file; // first, so that one pointer stands for both
+    struct mapped_file content;
+    VECTOR(uint32_t) line_starts; // and the end of the last line
+};
+
+struct source_key {
+    struct image *image;
+    const char *name;
+};
+
+struct source_files {
+    const struct search_paths *paths;
+    struct arena arena;
+    MAP(struct {
+        struct source_key key;
+        struct loaded_source *source;
+    }) known;
+};
+
+struct source_files *source_files_create(const struct search_paths *paths)
+{
+    struct source_files *files = allocate(1, sizeof *files);
+    files->paths = paths;
+    return files;
+}
+
+static void unload(struct loaded_source *source)
+{
+    file_unmap(&source->content);
+    vector_deinit(&source->line_starts);
+    *source = (struct loaded_source){0};
+}
+
+void source_files_destroy(struct source_files *files)
+{
+    if (!files)
+        return;
+    vector_each(entry, &files->known)
+        unload(entry->source);
+    map_deinit(&files->known);
+    arena_deinit(&files->arena);
+    free(files);
+}
+
+// gcc and clang end a line at LF, CR LF or a lone CR.
+static void split_lines(struct loaded_source *source)
+{
+    struct bytes text = source->content.bytes;
+    size_t at = bytes_start_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    vector_push(&source->line_starts, at);
+    for (; at < text.size; at++)
+        if (text.data[at] == '\n' || at + 1 == text.size ||
+            (text.data[at] == '\r' && text.data[at + 1] != '\n'))
+            vector_push(&source->line_starts, at + 1);
+    source->file.line_count = source->line_starts.count - 1;
+}
+
+struct bytes source_file_line(const struct source_file *file, uint32_t number)
+{
+    const struct loaded_source *source = (const struct loaded_source *)file;
+    if (number == 0 || number > file->line_count)
+        return (struct bytes){0};
+    const uint32_t *start = &source->line_starts.items[number - 1];
+    struct bytes line = bytes_slice(source->content.bytes, start[0], start[1] - start[0]);
+    while (line.size && (line.data[line.size - 1] == '\n' || line.data[line.size - 1] == '\r'))
+        line.size--;
+    return line;
+}
+
+// False and errno if it cannot.
+static bool load(const char *path, struct loaded_source *source)
+{
+    if (!file_map(path, &source->content))
+        return false;
+    if (source->content.bytes.size > (size_t)MAX_SOURCE_MIB << 20) {
+        unload(source);
+        errno = EFBIG;
+        return false;
+    }
+    source->file.path = path;
+    split_lines(source);
+    return true;
+}
+
+static bool has_md5(struct bytes content, const uint8_t *wanted)
+{
+    MD5_CTX context;
+    uint8_t md5[MD5_BYTES];
+    MD5Init(&context);
+    if (content.size)
+        MD5Update(&context, content.data, content.size);
+    MD5Final(md5, &context);
+    return memcmp(md5, wanted, sizeof md5) == 0;
+}
+
+static bool is_newer_than(const struct stat *source, const struct elf_file *binary)
+{
+    // Package managers such as Nix set every time to the start of the epoch.
+    if (!binary || binary->status.st_mtim.tv_sec <= 1)
+        return false;
+    struct timespec edited = source->st_mtim, built = binary->status.st_mtim;
+    return edited.tv_sec != built.tv_sec ? edited.tv_sec > built.tv_sec
+                                         : edited.tv_nsec > built.tv_nsec;
+}
+
+// What shows that this is not the file that was compiled, or NULL.
+static const char *find_difference(const struct loaded_source *source,
+                                   const struct source_origin *origin)
+{
+    if (origin->md5)
+        return has_md5(source->content.bytes, origin->md5) ? NULL : "is not what was compiled";
+    return origin->highest_line > source->file.line_count ? "has fewer lines than were compiled"
+                                                          : NULL;
+}
+
+static void judge(struct source_files *files, struct source_key key,
+                  const struct source_origin *origin, struct loaded_source *source,
+                  const char *difference)
+{
+    if (!difference && !origin->md5 &&
+        is_newer_than(&source->content.status, image_code_file(key.image)))
+        difference = "was modified after the binary was built";
+    if (difference)
+        source->file.problem = (struct image_problem){
+            "stale-source",
+            arena_format(&files->arena,
+                         "%s %s, so its lines may not match; restore it, or rebuild and record "
+                         "again",
+                         source->file.path, difference)};
+}
+
+// Takes the first file that nothing speaks against, or else the first that is no mere guess.
+static void search(struct source_files *files, struct source_key key, struct loaded_source *source)
+{
+    struct source_origin origin = debug_info_source(key.image, key.name);
+    SCOPED_VECTOR struct source_paths paths = {0};
+    source_paths_list(files->paths, key.image, key.name, origin.directory, &files->arena, &paths);
+    const char *cause = "not found", *difference = NULL;
+    vector_each(candidate, &paths) {
+        struct loaded_source tried = {0};
+        if (!load(candidate->path, &tried)) {
+            if (errno != ENOENT && errno != ENOTDIR && !candidate->is_guess)
+                cause = errno == ENODEV ? "not a regular file" : strerror(errno);
+            continue;
+        }
+        const char *its_difference = find_difference(&tried, &origin);
+        if (its_difference && (candidate->is_guess || source->file.path)) {
+            unload(&tried);
+            continue;
+        }
+        unload(source);
+        *source = tried;
+        difference = its_difference;
+        if (!difference)
+            break;
+    }
+    if (source->file.path)
+        judge(files, key, &origin, source, difference);
+    else
+        source->file.problem = (struct image_problem){
+            "missing-source",
+            arena_format(&files->arena, "%s: %s; say where the source is with --source-map OLD=NEW",
+                         key.name, cause)};
+}
+
+const struct source_file *source_files_find(struct source_files *files, struct image *image,
+                                            const char *name)
+{
+    struct source_key key = {image, name};
+    struct loaded_source **source = &map_entry(&files->known, key)->source;
+    if (!*source) {
+        *source = arena_allocate(&files->arena, 1, sizeof **source);
+        search(files, key, *source);
+    } else if ((*source)->file.path && !(*source)->file.problem.code) {
+        // More positions may have been given out since.
+        struct source_origin origin = debug_info_source(image, name);
+        if (!origin.md5)
+            judge(files, key, &origin, *source, find_difference(*source, &origin));
+    }
+    return &(*source)->file;
+}
+
+bool source_is_system(const char *name)
+{
+    static const char *const roots[] = {"/usr/local/include/", "/rustc/", "/rust/deps/",
+                                        "/usr/local/go/src/", "/usr/lib/go"};
+    // These also match in a sysroot, and in a toolchain that is installed anywhere.
+    static const char *const parts[] = {
+        "/usr/include/",       "/include/c++/",         "/lib/gcc/",     "/lib64/gcc/",
+        "/lib/gcc-cross/",     "/lib/clang/",           "/lib64/clang/", "/lib/rustlib/",
+        "-linux-gnu/include/", "/libstdc++-v3/include/"};
+    for (size_t i = 0; i < ARRAY_LENGTH(roots); i++)
+        if (text_starts_with(name, roots[i]))
+            return true;
+    for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
+        if (strstr(name, parts[i]))
+            return true;
+    return false;
+}

@@ -1,0 +1,31 @@
+// The source files that positions name: found as gdb finds them, read once, and split into lines.
+#pragma once
+
+#include "code/image.h"
+
+struct source_file {
+    const char *path;    // where it was found; NULL if it was not
+    uint32_t line_count; // zero if it was not found
+
+    // "missing-source", or "stale-source" when it may not be what was compiled.
+    struct image_problem problem;
+};
+
+// The files of one run. One thread uses them at a time.
+struct source_files;
+
+// Borrows `paths`.
+struct source_files *source_files_create(const struct search_paths *paths);
+void source_files_destroy(struct source_files *files);
+
+// `name` is from a position or scope of `image`. Never NULL, and lives as long as `files`. Ask
+// after the positions: a file that is too short for one of them is stale.
+const struct source_file *source_files_find(struct source_files *files, struct image *image,
+                                            const char *name);
+
+// Without its line ending or a byte order mark, and otherwise as stored. The first line is 1; one
+// that the file lacks is empty.
+struct bytes source_file_line(const struct source_file *file, uint32_t number);
+
+// Whether a position's file belongs to the system, a compiler or a standard library.
+bool source_is_system(const char *name);
