@@ -57,6 +57,15 @@ def test_a_name_that_would_explode_stays_mangled(workspace):
     assert shown(workspace, [name]) == [name]
 
 
+def test_very_long_names_are_demangled_or_left_alone(workspace):
+    assert shown(workspace, ["_Z1f" + "8LongName" * 300]) == [
+        "f(" + ", ".join(["LongName"] * 300) + ")"
+    ]
+    deep = ["_Z1f" + "P" * 8000 + "i", "_Z1f" + "1AI" * 2000 + "i" + "E" * 2000, "_Z" + "Z" * 8000]
+    deep += ["_Z1fIiEv" + "1AIRT_E" * 1100, "_Z1f" + "P" * 100000, "_R" + "Nv" * 100000]
+    assert shown(workspace, deep) == deep
+
+
 VECTOR = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> > >"
 
 

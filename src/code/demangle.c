@@ -8,7 +8,9 @@
 
 enum {
     // Back references let a short name stand for an exponentially long one.
-    MAX_DEMANGLED_LENGTH = 1 << 16
+    MAX_DEMANGLED_LENGTH = 1 << 18,
+    MAX_MANGLED_LENGTH = 1 << 13,
+    MAX_TEMPLATES_TIMES_REFERENCES = 1 << 15
 };
 
 struct output {
@@ -28,13 +30,27 @@ static void add_piece(const char *text, size_t length, void *context)
     buffer_add(output->name, text, length);
 }
 
-static bool demangle_with(demangler *run, const char *mangled, struct buffer *name)
+// libiberty's own limit refuses C++ names of over 1,024 bytes, which templates often exceed. It
+// guards the stack, whose use grows with the length, and with templates times references.
+static int limit_for_cxx(const char *mangled)
+{
+    size_t length = 0, templates = 0, references = 0;
+    for (; mangled[length]; length++) {
+        templates += mangled[length] == 'I';
+        references += mangled[length] == 'R' || mangled[length] == 'O';
+    }
+    bool is_safe =
+        length <= MAX_MANGLED_LENGTH && templates * references <= MAX_TEMPLATES_TIMES_REFERENCES;
+    return is_safe ? DMGL_NO_RECURSE_LIMIT : 0;
+}
+
+static bool demangle_with(demangler *run, int options, const char *mangled, struct buffer *name)
 {
     struct output output;
     output.name = name;
     output.start = name->count;
     if (setjmp(output.too_long) == 0)
-        if (run(mangled, DMGL_PARAMS | DMGL_ANSI, add_piece, &output))
+        if (run(mangled, DMGL_PARAMS | DMGL_ANSI | options, add_piece, &output))
             return true;
     name->count = output.start;
     return false;
@@ -85,8 +101,8 @@ bool demangle(const char *raw_name, struct buffer *name)
 
     // Rust's legacy names are also valid C++ names, so Rust goes first.
     bool may_be_rust = mangled[1] == 'R' || strstr(mangled, "17h");
-    if (!(may_be_rust && demangle_with(rust_demangle_callback, mangled, name)) &&
-        !demangle_with(cplus_demangle_v3_callback, mangled, name))
+    if (!(may_be_rust && demangle_with(rust_demangle_callback, 0, mangled, name)) &&
+        !demangle_with(cplus_demangle_v3_callback, limit_for_cxx(mangled), mangled, name))
         return false;
     add_suffixes(raw_name + length, name);
     return true;

@@ -91,6 +91,7 @@ static struct image_origin origin_of(struct origins *origins, enum image_kind ki
         .path = facts->key,
         .build_id = mmap->build_id.size ? mmap->build_id : facts->build_id,
         .host = &origins->input->host,
+        .size = kind == IMAGE_KERNEL || kind == IMAGE_MODULE ? mmap->size : 0,
         .symbols = facts->symbols,
         .symbol_count = facts->symbol_count,
         .symbol_bias = facts->symbol_bias,
