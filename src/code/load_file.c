@@ -155,8 +155,9 @@ static struct elf_file *find_vdso(const struct image *image)
     const struct image_origin *origin = &image->origin;
     struct wanted_file wanted = {build_id_bytes(&origin->build_id), ROLE_CODE};
     struct elf_file *own = if_it_suits(origin, copy_own_vdso());
-    if (own && (origin->build_id.size ? elf_file_is_build(own, wanted.build_id)
-                                      : host_runs_this_kernel(origin->host)))
+    if (own && (origin->build_id.size
+                    ? elf_file_is_build(own, wanted.build_id)
+                    : recorded_kernel_is_running(recorded_kernel_of(image->finder, origin))))
         return own;
     elf_file_close(own);
     struct elf_file *file = finder_search(image->finder, &wanted);
@@ -167,9 +168,12 @@ void image_load_vdso(struct image *image)
 {
     image->code_file = find_vdso(image);
     if (!image->code_file) {
-        image_set_problem(image, MISSING_BINARY,
-                          "%s: the recorded build is not here; copy ~/.debug from where it ran",
-                          image->origin.path);
+        const struct image_origin *origin = &image->origin;
+        bool is_compatibility = origin->is_32_bit_process && origin->host->architecture.is_64_bit;
+        image_set_problem(image, MISSING_BINARY, "%s: %s", origin->path,
+                          is_compatibility
+                              ? "perf keeps no copy of a 32-bit process's, so it has no names"
+                              : "the recorded build is not here; copy ~/.debug from where it ran");
         return;
     }
     find_stripped_parts(image, image->origin.path);

@@ -42,7 +42,7 @@ struct recorded_kernel *recorded_kernel_of(struct finder *finder, const struct i
     }
     if (is_kernel)
         kernel->origin = *origin;
-    else if (!kernel->origin.kallsyms.size)
+    else if (origin->kallsyms.size && !kernel->origin.kallsyms.size)
         kernel->origin.kallsyms = origin->kallsyms;
     pthread_mutex_unlock(&finder->lock);
     return kernel;
@@ -147,12 +147,18 @@ static bool has_recorded_size(const struct image_origin *origin, const struct ka
     return false;
 }
 
+static bool is_known_to_run(const struct image_origin *origin)
+{
+    if (!origin->build_id.size)
+        return host_runs_this_kernel(origin->host);
+    struct build_id running = running_build_id();
+    return build_id_equals(&running, &origin->build_id);
+}
+
 static void load_running(struct recorded_kernel *kernel, struct loaded_copy *loaded)
 {
     const struct image_origin *origin = &kernel->origin;
-    struct build_id running = running_build_id();
-    bool is_same = origin->build_id.size ? build_id_equals(&running, &origin->build_id)
-                                         : host_runs_this_kernel(origin->host);
+    bool is_same = is_known_to_run(origin);
     // A recorder that was killed wrote neither a build-id nor the machine's name.
     bool may_be_same = !origin->build_id.size && !host_has_other_kernel_release(origin->host) &&
                        origin->base && origin->base_symbol && origin->size;
@@ -186,4 +192,10 @@ const struct kallsyms_copy *recorded_kernel_kallsyms(struct recorded_kernel *ker
         load(kernel, source);
     pthread_mutex_unlock(&kernel->finder->lock);
     return &kernel->copies[source].copy;
+}
+
+bool recorded_kernel_is_running(struct recorded_kernel *kernel)
+{
+    return is_known_to_run(&kernel->origin) ||
+           recorded_kernel_kallsyms(kernel, KALLSYMS_RUNNING)->list.lines.size;
 }

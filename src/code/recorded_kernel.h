@@ -19,7 +19,7 @@ struct kallsyms_copy {
     struct kallsyms list;
 };
 
-// Tells the finder of a kernel or module image. Touches no file.
+// The kernel that an image is or belongs to, which the finder then knows of. Touches no file.
 struct recorded_kernel *recorded_kernel_of(struct finder *finder,
                                            const struct image_origin *origin);
 void recorded_kernel_destroy(struct recorded_kernel *kernel);
@@ -30,6 +30,9 @@ const struct kallsyms_copy *recorded_kernel_kallsyms(struct recorded_kernel *ker
 
 // The recorded one, else the running kernel's if that is known to be the same, else none.
 struct build_id recorded_kernel_build_id(struct recorded_kernel *kernel);
+
+// Whether this machine runs the same build.
+bool recorded_kernel_is_running(struct recorded_kernel *kernel);
 
 // False only if the module has a build-id, and one of that name is not loaded with the same.
 bool module_may_be_running(const char *name, const struct build_id *id);
