@@ -165,8 +165,9 @@ static bool take_time(const char **text, uint64_t first, uint64_t last, uint64_t
     int64_t seconds = *at == '.' ? 0 : take_number(&at);
     uint64_t amount = MAXIMUM(seconds, 0) * (uint64_t)SECOND;
     if (*at == '.') {
-        for (uint64_t unit = SECOND / 10; isdigit((uint8_t) * ++at); unit /= 10)
-            amount += (*at - '0') * unit;
+        at++;
+        for (uint64_t unit = SECOND / 10; isdigit((uint8_t)*at); unit /= 10)
+            amount += (*at++ - '0') * unit;
     }
     if (*at == '%')
         *time =

@@ -3,11 +3,13 @@
 #include "base/text.h"
 #include "profile/address_space.h"
 
+struct image_gap {
+    uint64_t samples, unnamed;
+};
+
 // Samples of the first series, by what may be wrong with them.
 struct gaps {
-    struct image_gap {
-        uint64_t samples, unnamed;
-    } * images;
+    struct image_gap *images;
     uint64_t copied_text;
 };
 

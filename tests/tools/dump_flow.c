@@ -12,11 +12,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+struct row {
+    code_address address;
+    struct loop_position position;
+};
+
 struct positions {
-    struct row {
-        code_address address;
-        struct loop_position position;
-    } * items;
+    struct row *items;
     size_t count, capacity;
 };
 
