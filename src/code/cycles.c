@@ -195,6 +195,28 @@ struct cycles cycles_find(const struct digraph *graph, const struct latch_groupe
     return finding.cycles;
 }
 
+void cycles_dissolve(struct cycles *cycles, uint32_t node_count, const bool *is_dissolved)
+{
+    SCOPED_FREE uint32_t *renumbered = allocate_ids(cycles->count);
+    uint32_t kept = 0;
+    for (size_t id = 0; id < cycles->count; id++)
+        if (!is_dissolved[id])
+            renumbered[id] = kept++;
+    for (size_t id = cycles->count; id-- > 0;) {
+        uint32_t *parent = &cycles->items[id].parent;
+        *parent = *parent == NO_ID ? NO_ID : renumbered[*parent];
+        if (is_dissolved[id])
+            renumbered[id] = *parent;
+    }
+    for (size_t id = 0; id < cycles->count; id++)
+        if (!is_dissolved[id])
+            cycles->items[renumbered[id]] = cycles->items[id];
+    cycles->count = kept;
+    for (uint32_t node = 0; node < node_count; node++)
+        if (cycles->innermost[node] != NO_ID)
+            cycles->innermost[node] = renumbered[cycles->innermost[node]];
+}
+
 void cycles_deinit(struct cycles *cycles)
 {
     free(cycles->items);

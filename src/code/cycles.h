@@ -34,5 +34,9 @@ struct latch_grouper {
 
 // `grouper` may be NULL.
 struct cycles cycles_find(const struct digraph *graph, const struct latch_grouper *grouper);
+
+// Gives what some inner cycles hold to their parents, and numbers the rest anew.
+void cycles_dissolve(struct cycles *cycles, uint32_t node_count, const bool *is_dissolved);
+
 void cycles_deinit(struct cycles *cycles);
 #define SCOPED_CYCLES SCOPED(cycles_deinit)

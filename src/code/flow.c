@@ -25,7 +25,7 @@ void flow_create_steps(struct flow_graph *graph)
 {
     graph->steps = reallocate(NULL, graph->instructions.count + 1, sizeof *graph->steps);
     vector_each(instruction, &graph->instructions) {
-        bool has_target = instruction->has_target && is_branch(instruction);
+        bool has_target = is_direct_branch(instruction);
         graph->steps[vector_index(&graph->instructions, instruction)] = (struct flow_step){
             .target = has_target ? flow_instruction_at(graph, instruction->target) : NO_ID,
             .table = NO_ID};

@@ -46,34 +46,28 @@ void sweep_decode(struct flow_reader *reader, const struct addresses *starts, st
     }
 }
 
-// Where a part's direct jumps leave it.
-static struct addresses find_exits(struct flow_reader *reader, struct symbol part)
+static struct contact find_contact(const struct sweep *from, struct symbol to)
 {
-    struct sweep sweep = {part};
-    struct addresses exits = {0};
-    sweep_decode(reader, &(struct addresses){0}, &sweep);
-    vector_each(instruction, &sweep.instructions)
-        if (is_branch(instruction) && instruction->has_target &&
-            !symbol_covers(&part, instruction->target))
-            vector_push(&exits, instruction->target);
-    vector_deinit(&sweep.instructions);
-    return exits;
+    struct contact contact = {0};
+    vector_each(instruction, &from->instructions)
+        if (is_direct_branch(instruction) && symbol_covers(&to, instruction->target))
+            *(instruction->target == to.start ? &contact.at_start : &contact.inside) = true;
+    return contact;
 }
 
-static struct contact find_contact(struct flow_reader *reader, struct symbol from, struct symbol to)
+static struct contact decode_contact(struct flow_reader *reader, struct symbol from,
+                                     struct symbol to)
 {
-    SCOPED_VECTOR struct addresses exits = find_exits(reader, from);
-    struct contact contact = {0};
-    vector_each(target, &exits)
-        if (symbol_covers(&to, *target))
-            *(*target == to.start ? &contact.at_start : &contact.inside) = true;
+    struct sweep sweep = {from};
+    sweep_decode(reader, &(struct addresses){0}, &sweep);
+    struct contact contact = find_contact(&sweep, to);
+    vector_deinit(&sweep.instructions);
     return contact;
 }
 
 // Only a cold part jumps into the middle of a function but never to its start.
-static bool only_jumps_inside(struct flow_reader *reader, struct symbol from, struct symbol to)
+static bool is_that_of_cold_part(struct contact contact)
 {
-    struct contact contact = find_contact(reader, from, to);
     return contact.inside && !contact.at_start;
 }
 
@@ -96,19 +90,21 @@ bool find_cold_part(struct flow_reader *reader, const struct symbol *main, code_
     // The names need not match, since a function can have several.
     if (part->raw_name)
         return parent_name_length(part->raw_name) > 0;
-    return part->size <= MAX_UNNAMED_COLD_SIZE && only_jumps_inside(reader, *part, *main);
+    return part->size <= MAX_UNNAMED_COLD_SIZE &&
+           is_that_of_cold_part(decode_contact(reader, *part, *main));
 }
 
-static bool find_parent_by_jump(struct flow_reader *reader, struct symbol part,
+static bool find_parent_by_jump(struct flow_reader *reader, const struct sweep *part,
                                 struct symbol *parent)
 {
-    SCOPED_VECTOR struct addresses exits = find_exits(reader, part);
     unsigned tries = 0;
-    vector_each(target, &exits) {
-        if (!image_find_function(reader->image, *target, parent) || parent->start == *target)
+    vector_each(jump, &part->instructions) {
+        if (!is_direct_branch(jump) || symbol_covers(&part->symbol, jump->target) ||
+            !image_find_function(reader->image, jump->target, parent) ||
+            parent->start == jump->target)
             continue;
-        if (part.raw_name || (only_jumps_inside(reader, part, *parent) &&
-                              find_contact(reader, *parent, part).at_start))
+        if (part->symbol.raw_name || (is_that_of_cold_part(find_contact(part, *parent)) &&
+                                      decode_contact(reader, *parent, part->symbol).at_start))
             return true;
         if (++tries == MAX_PARENTS_TRIED)
             break;
@@ -124,19 +120,18 @@ static bool find_parent_by_name(struct flow_reader *reader, struct symbol part,
     unsigned matches = 0;
     for (struct symbol match; symbol_search_next(&search, &match); matches++) {
         *parent = match;
-        struct contact contact = find_contact(reader, match, part);
+        struct contact contact = decode_contact(reader, match, part);
         if (contact.at_start || contact.inside)
             return true;
     }
     return matches == 1;
 }
 
-struct symbol find_main_part(struct flow_reader *reader, struct symbol part)
+bool find_parent(struct flow_reader *reader, const struct sweep *part, struct symbol *parent)
 {
-    if (part.raw_name ? !parent_name_length(part.raw_name) : part.size > MAX_UNNAMED_COLD_SIZE)
-        return part;
-    struct symbol parent;
-    bool is_found = find_parent_by_jump(reader, part, &parent) ||
-                    (part.raw_name && find_parent_by_name(reader, part, &parent));
-    return is_found ? parent : part;
+    const char *name = part->symbol.raw_name;
+    if (name && !parent_name_length(name))
+        return false;
+    return find_parent_by_jump(reader, part, parent) ||
+           (name && find_parent_by_name(reader, part->symbol, parent));
 }

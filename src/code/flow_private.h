@@ -32,6 +32,11 @@ static inline bool is_branch(const struct instruction *instruction)
     return instruction->flow == FLOW_JUMP || instruction->flow == FLOW_CONDITIONAL;
 }
 
+static inline bool is_direct_branch(const struct instruction *instruction)
+{
+    return is_branch(instruction) && instruction->has_target;
+}
+
 // flow.c. A graph is made in this order: parts and instructions, steps, tables, blocks.
 
 void flow_create_steps(struct flow_graph *graph);
@@ -49,8 +54,8 @@ void sweep_decode(struct flow_reader *reader, const struct addresses *starts, st
 bool skips_prefixes(const struct flow_reader *reader, const struct instruction *instruction,
                     code_address address);
 
-// The function of which `part` is a cold part; otherwise `part`.
-struct symbol find_main_part(struct flow_reader *reader, struct symbol part);
+// Whether `part` is the cold part of another function.
+bool find_parent(struct flow_reader *reader, const struct sweep *part, struct symbol *parent);
 
 // Whether `address`, to which `main` jumps, lies in a cold part of it.
 bool find_cold_part(struct flow_reader *reader, const struct symbol *main, code_address address,

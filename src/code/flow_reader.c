@@ -80,11 +80,21 @@ static bool add_cold_part_at(struct reading *reading, code_address address)
            add_part(reading, part);
 }
 
+static void add_parent(struct reading *reading)
+{
+    const struct sweep cold = reading->sweeps.items[0];
+    struct symbol parent;
+    if (find_parent(reading->reader, &cold, &parent) && add_part(reading, parent)) {
+        reading->sweeps.items[0] = reading->sweeps.items[1];
+        reading->sweeps.items[1] = cold;
+    }
+}
+
 static void add_cold_parts(struct reading *reading)
 {
     const struct sweep main = reading->sweeps.items[0];
     vector_each(instruction, &main.instructions)
-        if (instruction->has_target && is_branch(instruction))
+        if (is_direct_branch(instruction))
             add_cold_part_at(reading, instruction->target);
 }
 
@@ -153,9 +163,8 @@ void flow_read(struct flow_reader *reader, struct symbol function, const struct 
     }
     vector_sort(&reading.starts, compare_addresses);
 
-    add_part(&reading, find_main_part(reader, function));
-    add_part(&reading, function);
-    if (reading.sweeps.count) {
+    if (add_part(&reading, function)) {
+        add_parent(&reading);
         add_cold_parts(&reading);
         read_parts(&reading, graph);
         flow_create_blocks(graph, hints);

@@ -1,6 +1,8 @@
 // Visits each instruction once, breadth first so that the paths back to the entry are short.
 #include "code/jump_tables.h"
 
+#include <elf.h>
+
 struct arrival {
     uint32_t at, from;
 };
@@ -47,12 +49,32 @@ static void follow_indirect_jump(struct walk *walk, uint32_t jump)
         vector_push(&walk->unexplained, jump);
 }
 
+// To avoid errata of the Cortex-A53, linkers move one instruction out of line between two jumps.
+static bool is_detour(const struct walk *walk, uint32_t id)
+{
+    struct flow_reader *reader = walk->trail.reader;
+    const struct instruction *jump = &walk->graph->instructions.items[id];
+    if (reader->architecture.machine != EM_AARCH64 || jump->flow != FLOW_JUMP)
+        return false;
+    struct instruction back = {0};
+    struct bytes code = image_bytes(reader->image, jump->target + jump->length);
+    if (code.size)
+        decoder_decode(reader->decoder, code, jump->target + jump->length, &back);
+    return back.flow == FLOW_JUMP && back.target == jump->address + jump->length &&
+           flow_instruction_at(walk->graph, back.target) == id + 1;
+}
+
 static void follow_direct_jump(struct walk *walk, uint32_t jump)
 {
     code_address address = walk->graph->instructions.items[jump].target;
     uint32_t id = walk->graph->steps[jump].target;
-    if (id == NO_ID)
+    if (id == NO_ID) {
+        if (is_detour(walk, jump)) {
+            walk->graph->steps[jump].target = jump + 1;
+            vector_push(&walk->sure, (struct arrival){jump + 1, jump});
+        }
         return;
+    }
     const struct instruction *target = &walk->graph->instructions.items[id];
     if (target->address == address || skips_prefixes(walk->trail.reader, target, address))
         vector_push(&walk->sure, (struct arrival){id, jump});
@@ -124,7 +146,7 @@ static void try_labels(struct walk *walk)
     if (!walk->unexplained.count || !has_unvisited_code(walk))
         return;
     size_t table_count = walk->graph->tables.count;
-    uint32_t id = table_reader_add_labels(&walk->tables);
+    uint32_t id = table_reader_add_labels(&walk->tables, &walk->trail);
     for (size_t i = 0; id != NO_ID && i < walk->unexplained.count; i++) {
         go_through_table(walk, walk->unexplained.items[i], id, id == table_count && i == 0);
         run_all(walk);

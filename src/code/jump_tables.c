@@ -99,7 +99,7 @@ static uint64_t room_before_next_reference(struct table_reader *tables, code_add
 static void read_cases(struct table_reader *tables, const struct table_access *access)
 {
     struct bytes entries = image_bytes(tables->reader->image, access->address);
-    if (!access->is_checked && access->base)
+    if (access->base)
         entries = bytes_slice(entries, 0, room_before_next_reference(tables, access->address));
     uint64_t count = access->count ? MINIMUM(access->count, MAX_CASES) : MAX_CASES;
     for (uint64_t i = 0; i < count && tables->entries_left; i++, tables->entries_left--) {
@@ -133,17 +133,18 @@ uint32_t table_reader_add(struct table_reader *tables, struct table_access acces
     return known->id;
 }
 
-uint32_t table_reader_add_labels(struct table_reader *tables)
+uint32_t table_reader_add_labels(struct table_reader *tables, struct trail *trail)
 {
     struct flow_graph *graph = tables->graph;
     uint8_t size = tables->reader->architecture.is_64_bit ? 8 : 4;
     struct table_access best = {0};
     size_t most = MIN_LABELS - 1, case_count = graph->cases.count;
     size_t outside_count = tables->surprises->outside.count;
-    vector_each(instruction, &graph->instructions) {
-        if (!instruction->has_reference || (instruction->traits & (TRAIT_LOAD | TRAIT_STORE)))
+    for (uint32_t id = 0; id < graph->instructions.count; id++) {
+        struct table_access access = {.stride = size, .entry_size = size};
+        if (!trail_find_constant(trail, id, &access.address))
             continue;
-        struct table_access access = {instruction->reference, .stride = size, .entry_size = size};
+        access.address = wrap(tables, access.address);
         read_cases(tables, &access);
         if (graph->cases.count - case_count > most) {
             most = graph->cases.count - case_count;

@@ -24,4 +24,4 @@ uint32_t table_reader_add(struct table_reader *tables, struct table_access acces
 
 // The largest array of the function's labels that it refers to, or NO_ID. A threaded interpreter
 // copies such labels into its programs, so its jumps do not show where they came from.
-uint32_t table_reader_add_labels(struct table_reader *tables);
+uint32_t table_reader_add_labels(struct table_reader *tables, struct trail *trail);

@@ -5,15 +5,24 @@
 #include "code/cycles.h"
 #include "code/loops.h"
 
-// Sets the loop's statement and position.
-void find_loop_statement(const struct flow_graph *graph, const struct loop_locator *locator,
-                         const struct loop_forest *forest, struct loop *loop);
+struct loop_survey {
+    const struct flow_graph *flow;
+    struct image *image;
+    const struct loop_forest *forest;
+};
+
+// Sets the loop's statement and place.
+void find_loop_statement(const struct loop_survey *survey, struct loop *loop);
+
+// Whether an inner loop is only a short way round its parent, such as the one on which an `if` is
+// skipped. Then its test is the loop statement of both, and ends both.
+bool is_shortcut(const struct loop_survey *survey, const struct loop *loop);
 
 // The context of group_latches_by_source. The digraph's first nodes are the blocks.
 struct header_splitter {
     const struct flow_graph *flow;
     const struct digraph *graph;
-    const struct loop_locator *locator;
+    struct image *image;
     uint32_t *layer; // by node, all NO_ID between calls
 };
 

@@ -8,6 +8,7 @@
 struct building {
     const struct flow_graph *flow;
     struct loop_forest *forest;
+    struct loop_survey survey;
     struct digraph graph;
     struct cycles cycles;
     uint32_t *loop_of_cycle;
@@ -201,34 +202,55 @@ static void add_up_inner_loops(struct loop_forest *forest)
     }
 }
 
-void loops_find(const struct flow_graph *graph, const struct loop_locator *locator,
-                struct loop_forest *forest)
+static void build_forest(struct building *building)
+{
+    struct loop_forest *forest = building->forest;
+    *forest = (struct loop_forest){.innermost = allocate_ids(building->graph.node_count)};
+    order_loops(building);
+    list_blocks(building->flow, forest);
+    vector_each(cycle, &building->cycles) {
+        uint32_t id = building->loop_of_cycle[vector_index(&building->cycles, cycle)];
+        list_exits(building, id);
+        list_latches(building, id, cycle->header);
+    }
+    add_up_inner_loops(forest);
+    vector_each(loop, &forest->loops) {
+        loop->statement = loop_header_address(building->flow, loop);
+        if (building->survey.image)
+            find_loop_statement(&building->survey, loop);
+    }
+}
+
+static void dissolve_shortcuts(struct building *building)
+{
+    SCOPED_FREE bool *is_dissolved = allocate(building->cycles.count + 1, sizeof *is_dissolved);
+    bool has_shortcut = false;
+    for (size_t id = 0; id < building->cycles.count; id++) {
+        is_dissolved[id] = is_shortcut(&building->survey,
+                                       &building->forest->loops.items[building->loop_of_cycle[id]]);
+        has_shortcut |= is_dissolved[id];
+    }
+    if (!has_shortcut)
+        return;
+    cycles_dissolve(&building->cycles, building->graph.node_count, is_dissolved);
+    loop_forest_deinit(building->forest);
+    build_forest(building);
+}
+
+void loops_find(const struct flow_graph *graph, struct image *image, struct loop_forest *forest)
 {
     *forest = (struct loop_forest){0};
     if (!graph->blocks.count)
         return;
-    struct building building = {graph, forest};
+    struct building building = {graph, forest, {graph, image, forest}};
     build_digraph(graph, &building.graph);
     SCOPED_FREE uint32_t *layer = allocate_ids(building.graph.node_count);
-    struct header_splitter splitter = {graph, &building.graph, locator, layer};
+    struct header_splitter splitter = {graph, &building.graph, image, layer};
     struct latch_grouper grouper = {group_latches_by_source, &splitter};
-    building.cycles = cycles_find(&building.graph, locator ? &grouper : NULL);
+    building.cycles = cycles_find(&building.graph, image ? &grouper : NULL);
     building.loop_of_cycle = allocate_ids(building.cycles.count);
-    forest->innermost = allocate_ids(building.graph.node_count);
-
-    order_loops(&building);
-    list_blocks(graph, forest);
-    vector_each(cycle, &building.cycles) {
-        uint32_t id = building.loop_of_cycle[vector_index(&building.cycles, cycle)];
-        list_exits(&building, id);
-        list_latches(&building, id, cycle->header);
-    }
-    add_up_inner_loops(forest);
-    vector_each(loop, &forest->loops) {
-        loop->statement = loop_header_address(graph, loop);
-        if (locator)
-            find_loop_statement(graph, locator, forest, loop);
-    }
+    build_forest(&building);
+    dissolve_shortcuts(&building);
     free(building.loop_of_cycle);
     cycles_deinit(&building.cycles);
     digraph_deinit(&building.graph);

@@ -2,28 +2,13 @@
 //
 // A loop is a header with all the blocks that it dominates and that lead back to it. A cycle that
 // can be entered at several blocks has no such header, and is a loop marked irreducible.
+//
+// Where lines are known, the nesting follows the source: two loops that were compiled to one header
+// are told apart, and an inner cycle that is only a short way round its parent is no loop.
 #pragma once
 
+#include "code/debug_info.h"
 #include "code/flow.h"
-
-struct loop_position {
-    const char *file;
-    const char *function; // the raw name of the inlined function; NULL if it is not inlined
-    uint64_t scope;       // equal for positions in the same inlined copy of a function
-    uint32_t line;        // zero if unknown
-};
-
-enum {
-    MAX_LOOP_POSITIONS = 32
-};
-
-// Where in the source an address is. The first position is in the function itself, and each
-// further one in the function that is inlined there. Gives their count; deeper ones are left out.
-struct loop_locator {
-    size_t (*locate)(void *context, code_address address,
-                     struct loop_position positions[MAX_LOOP_POSITIONS]);
-    void *context;
-};
 
 // What some instructions show.
 struct loop_body {
@@ -52,8 +37,10 @@ struct loop {
     struct loop_body own;   // outside inner loops
     struct loop_body total; // with them
 
-    code_address statement;        // an instruction that belongs to the loop statement
-    struct loop_position position; // of that statement; zero without a locator
+    code_address statement; // an instruction that belongs to the loop statement
+    // That statement's line, and the function, perhaps inlined, in which it is written. The
+    // instruction itself may be deeper, in a function that the condition calls.
+    struct debug_place place;
 };
 
 // A zeroed forest is empty.
@@ -63,9 +50,9 @@ struct loop_forest {
     uint32_t *innermost;       // for each block its loop, or NO_ID
 };
 
-// `locator` may be NULL; source loops that share a header are then one.
-void loops_find(const struct flow_graph *graph, const struct loop_locator *locator,
-                struct loop_forest *forest);
+// `image` is asked for lines. If it is NULL, places are zero and source loops that share a header
+// are one.
+void loops_find(const struct flow_graph *graph, struct image *image, struct loop_forest *forest);
 
 void loop_forest_deinit(struct loop_forest *forest);
 #define SCOPED_LOOP_FOREST SCOPED(loop_forest_deinit)

@@ -1,9 +1,12 @@
 #include "code/trail.h"
 
+#include "code/digraph.h"
+
 #include <elf.h>
 
 enum {
     MAX_DEPTH = 12,          // of operations that lead to a value
+    CONSTANT_DEPTH = 3,      // enough for the address of a variable on i386
     MAX_CHECK_DISTANCE = 32, // from a range check to its jump
     MAX_PAIR_DISTANCE = 512,
     STEPS_PER_INSTRUCTION = 1024,
@@ -36,7 +39,7 @@ void trail_init(struct trail *trail, struct flow_reader *reader, const struct fl
     size_t count = graph->instructions.count;
     *trail = (struct trail){reader,
                             graph,
-                            allocate(count, sizeof *trail->previous),
+                            allocate_ids(count),
                             allocate(count, sizeof *trail->is_target),
                             allocate(count, sizeof *trail->effect_ids),
                             .steps_left = count * STEPS_PER_INSTRUCTION};
@@ -111,21 +114,23 @@ static uint32_t find_writer(struct trail *trail, uint32_t id, unsigned number, u
     return NO_ID;
 }
 
-// The last store to the place in the frame that `load` reads, or NO_ID.
-static uint32_t find_store(struct trail *trail, uint32_t id, const struct effect *load)
+// The register last stored to the place in the frame that `load` reads, if any. Moves `id` there.
+static unsigned find_stored(struct trail *trail, uint32_t *id, const struct effect *load)
 {
     int64_t offset = load->offset;
-    while ((id = step_back(trail, id)) != NO_ID) {
-        const struct effect *effect = effect_of(trail, id);
+    while ((*id = step_back(trail, *id)) != NO_ID) {
+        const struct effect *effect = effect_of(trail, *id);
         bool has_same_base = effect->base == load->base && !effect->index;
         if (effect->kind == EFFECT_STORE && has_same_base && effect->offset == offset)
-            return id;
+            return effect->result;
+        if (effect->second && has_same_base && effect->offset + effect->size == offset)
+            return effect->second;
         if (effect->kind == EFFECT_SUM && has_same_base && effect->result == load->base)
             offset += effect->offset;
         else if (changes(effect, load->base))
             break;
     }
-    return NO_ID;
+    return NO_REGISTER;
 }
 
 // Whether every path to `to` comes straight from `from`.
@@ -171,6 +176,14 @@ static struct value add(struct value a, struct value b)
     return sum;
 }
 
+// The same value as a bare unknown, however it was computed: what an index is to its table.
+static struct value opaque(struct value value)
+{
+    if (value.unknown && !value.shift && !value.constant)
+        return value;
+    return unknown(hash_step(value.unknown, value.shift), value.constant);
+}
+
 // Leaves out the offset.
 static struct value add_registers(struct trail *trail, struct place place,
                                   const struct effect *effect)
@@ -178,9 +191,11 @@ static struct value add_registers(struct trail *trail, struct place place,
     struct value index = value_before(trail, place, effect->index);
     if (effect->kind == EFFECT_SUM && index.table.entry_size == effect->size)
         index.table.is_signed |= effect->is_signed;
+    if (effect->index && (effect->shift > 0 || (effect->shift < 0 && index.constant)))
+        index = opaque(index);
     index.shift += index.unknown ? effect->shift : 0;
-    if ((effect->shift && index.constant) || index.shift < 0 || index.shift > 32)
-        index = unknown(place.instruction, 0);
+    if (index.shift < 0)
+        index = opaque(index);
     return add(value_before(trail, place, effect->base), index);
 }
 
@@ -192,7 +207,8 @@ static struct value sum(struct trail *trail, struct place place, const struct ef
     if (is_number && !effect->base && !effect->index)
         return unknown(place.instruction, 0);
     // Cases that do not begin at zero: what is checked and looked up is the difference.
-    if (is_number && effect->offset && value.unknown && !value.shift && !value.constant)
+    bool is_plain = value.unknown && !value.shift && !value.constant;
+    if (effect->offset && is_plain && (is_number || !value.table.entry_size))
         return unknown(value.unknown, effect->offset);
     value.constant += effect->offset;
     return value;
@@ -211,11 +227,12 @@ static struct value mask(struct trail *trail, struct place place, const struct e
 static struct value load(struct trail *trail, struct place place, const struct effect *effect)
 {
     uint32_t id = place.instruction;
-    uint32_t store = effect->is_frame && !effect->index ? find_store(trail, id, effect) : NO_ID;
-    if (store != NO_ID && effect_of(trail, store)->result) {
-        struct value stored =
-            value_before(trail, (struct place){store, place.depth, place.wants_entry},
-                         effect_of(trail, store)->result);
+    struct place store = place;
+    unsigned spilled = effect->is_frame && !effect->index
+                           ? find_stored(trail, &store.instruction, effect)
+                           : NO_REGISTER;
+    if (spilled) {
+        struct value stored = value_before(trail, store, spilled);
         stored.limit = 0;
         return stored;
     }
@@ -252,7 +269,7 @@ static struct value value_after(struct trail *trail, struct place place, struct 
 
 static bool is_index(struct value value, uint64_t index)
 {
-    return value.unknown == index && !value.shift && !value.constant;
+    return opaque(value).unknown == index;
 }
 
 // The immediate that a register was last given; negative if it was given something else.
@@ -292,6 +309,8 @@ static int64_t find_checked_count(struct trail *trail, uint32_t jump, uint64_t i
     uint32_t after = jump, id = step_back(trail, jump);
     for (unsigned i = 0; i < MAX_CHECK_DISTANCE && id != NO_ID; i++) {
         const struct effect effect = *effect_of(trail, id);
+        if (trail->graph->steps[id].table != NO_ID)
+            break; // what was checked before another switch says too little
         if (effect.taken_if)
             holds = after == id + 1 ? opposites[effect.taken_if] : effect.taken_if;
         if (effect.compares && holds) {
@@ -319,6 +338,17 @@ bool trail_find_table(struct trail *trail, uint32_t jump, struct table_access *a
     access->is_checked = count > 0;
     access->count = count > 0 ? (uint64_t)count : access->count;
     return true;
+}
+
+bool trail_find_constant(struct trail *trail, uint32_t instruction, code_address *address)
+{
+    const struct effect effect = *effect_of(trail, instruction);
+    if (effect.kind != EFFECT_SUM || effect.index || !effect.offset)
+        return false;
+    struct value value =
+        sum(trail, (struct place){instruction, MAX_DEPTH - CONSTANT_DEPTH}, &effect);
+    *address = value.constant;
+    return !value.unknown;
 }
 
 bool trail_complete_address(struct trail *trail, uint32_t instruction, code_address *address)

@@ -34,5 +34,8 @@ void trail_deinit(struct trail *trail);
 // Whether an indirect jump takes its target from a table.
 bool trail_find_table(struct trail *trail, uint32_t jump, struct table_access *access);
 
+// Whether an instruction puts a fixed address into a register.
+bool trail_find_constant(struct trail *trail, uint32_t instruction, code_address *address);
+
 // Whether an instruction adds the lower part to an address that adrp or auipc began.
 bool trail_complete_address(struct trail *trail, uint32_t instruction, code_address *address);

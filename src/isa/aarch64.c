@@ -169,6 +169,17 @@ static void read_single_access(uint32_t word, struct meaning *meaning)
     }
 }
 
+static struct effect pair_store(uint32_t word)
+{
+    uint8_t size = bit(word, 31) ? 8 : 4;
+    return (struct effect){.kind = EFFECT_STORE,
+                           .result = register_or_zero(word, 0),
+                           .second = register_or_zero(word, 10),
+                           .base = register_or_stack(word, 5),
+                           .offset = sign_extend(bit_field(word, 21, 15), 7) * size,
+                           .size = size};
+}
+
 static void read_access(uint32_t word, struct meaning *meaning)
 {
     if ((word & 0x3a000000) == 0x38000000) {
@@ -185,6 +196,8 @@ static void read_access(uint32_t word, struct meaning *meaning)
         loaded |= register_bit(register_or_zero(word, 10));
         writes_back = bit(word, 23);
         instruction->vector_bits = is_vector && bit(word, 31) ? 128 : 0;
+        if (!loads && !is_vector && !writes_back)
+            meaning->effect = pair_store(word);
     } else if ((word & 0xbe000000) == 0x0c000000) { // ld1 to st4
         writes_back = bit(word, 23);
         instruction->vector_bits = bit(word, 24) ? 0 : bit(word, 30) ? 128 : 64;
@@ -224,7 +237,8 @@ static void read_simd(uint32_t word, struct meaning *meaning)
 {
     bool computes = true, is_float = false, divides = false;
     if (bit(word, 24)) { // by element, by immediate
-        computes = (word & 0x00f80400) != 0x00000400;
+                         // movi and sxtl also serve scalar code.
+        computes = (word & 0x00f80400) != 0x00000400 && (word & 0x0087fc00) != 0x0000a400;
         is_float = !bit(word, 10) && bit_field(word, 13, 12) == 1 && bit_field(word, 15, 14) != 3;
     } else if (!bit(word, 21)) { // copies and permutations, but also dot products
         computes = bit(word, 15) && bit(word, 10);

@@ -35,6 +35,7 @@ struct effect {
     enum effect_kind kind;
     uint8_t result, base, index, addend;
     int8_t shift;   // to the right if negative: RISC-V clears upper bits by shifting there and back
+    uint8_t second; // a further register that is stored after the first
     uint8_t size;   // in bytes, of what is in memory or of the index of a sum
     bool is_signed; // that is extended by its sign
     bool is_frame;  // `base` is the stack or frame pointer

@@ -6,19 +6,23 @@
 #include <elf.h>
 
 enum {
-    OPCODE_FWAIT = 0x9b
+    OPCODE_FWAIT = 0x9b,
+    SIB_NO_INDEX = 4,
+    RM_RELATIVE = 5, // with mod 0
 };
 
 // Traits come from operands, which take as long again to decode. They are the same for all
 // instructions of one form, so each form is examined once.
 struct form {
     uint64_t key;
+    enum flow flow;
     uint16_t traits, vector_bits;
 };
 
 struct x86_decoder {
     struct decoder base;
     ZydisDecoder zydis;
+    ZydisDecoder minimal; // faster, and gives little more than the mnemonic and the raw fields
     enum syntax syntax;
     MAP(struct form) forms;
 };
@@ -28,24 +32,45 @@ static bool has_memory_modrm(const ZydisDecodedInstruction *info)
     return (info->attributes & ZYDIS_ATTRIB_HAS_MODRM) && info->raw.modrm.mod != 3;
 }
 
+static unsigned vector_length_code(const ZydisDecodedInstruction *info)
+{
+    switch (info->encoding) {
+    case ZYDIS_INSTRUCTION_ENCODING_VEX: return info->raw.vex.L;
+    case ZYDIS_INSTRUCTION_ENCODING_XOP: return info->raw.xop.L;
+    case ZYDIS_INSTRUCTION_ENCODING_EVEX:
+        return info->raw.evex.b << 2 | info->raw.evex.L2 << 1 | info->raw.evex.L;
+    default: return 0;
+    }
+}
+
 static uint64_t form_key(const ZydisDecodedInstruction *info)
 {
-    return (uint64_t)info->mnemonic << 32 | (uint64_t)info->avx.vector_length << 20 |
-           info->opcode_map << 16 | info->opcode << 8 | info->encoding << 2 |
-           (info->raw.prefix_count > 0) << 1 | has_memory_modrm(info);
+    // An operand-size prefix tells SSE from MMX.
+    bool has_prefix =
+        info->raw.prefix_count && info->raw.prefixes[0].value == X86_PREFIX_OPERAND_SIZE;
+    return (uint64_t)info->mnemonic << 32 | has_prefix << 24 | vector_length_code(info) << 20 |
+           info->opcode_map << 16 | info->opcode << 8 | info->encoding << 1 |
+           has_memory_modrm(info);
+}
+
+static bool is_locked(const ZydisDecodedInstruction *info)
+{
+    for (unsigned i = 0; i < info->raw.prefix_count; i++)
+        if (info->raw.prefixes[i].value == X86_PREFIX_LOCK)
+            return true;
+    return false;
 }
 
 // The length, with an fwait before it, or zero.
-static unsigned decode_without_operands(const struct x86_decoder *decoder, struct bytes code,
+static unsigned decode_without_operands(const ZydisDecoder *zydis, struct bytes code,
                                         ZydisDecoderContext *context, ZydisDecodedInstruction *info)
 {
     if (UNLIKELY(code.data[0] == OPCODE_FWAIT) && code.size > 1 &&
-        ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder->zydis, context, code.data + 1,
-                                                   code.size - 1, info)) &&
+        ZYAN_SUCCESS(
+            ZydisDecoderDecodeInstruction(zydis, context, code.data + 1, code.size - 1, info)) &&
         x86_is_x87(info))
         return info->length + 1;
-    return ZYAN_SUCCESS(
-               ZydisDecoderDecodeInstruction(&decoder->zydis, context, code.data, code.size, info))
+    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(zydis, context, code.data, code.size, info))
                ? info->length
                : 0;
 }
@@ -54,7 +79,7 @@ static bool decode_whole(const struct x86_decoder *decoder, struct bytes code, c
                          struct x86_instruction *whole)
 {
     ZydisDecoderContext context;
-    unsigned length = decode_without_operands(decoder, code, &context, &whole->info);
+    unsigned length = decode_without_operands(&decoder->zydis, code, &context, &whole->info);
     if (!length)
         return false;
     whole->next = address + length;
@@ -161,14 +186,27 @@ static enum flow flow_of(const ZydisDecodedInstruction *info)
     }
 }
 
+// Before the long nop, assemblers padded with `lea 0(%esi),%esi`.
+static bool is_old_padding(const ZydisDecodedInstruction *info)
+{
+    if (info->mnemonic != ZYDIS_MNEMONIC_LEA || x86_is_64_bit(info) || !info->raw.modrm.mod ||
+        info->raw.disp.value)
+        return false;
+    if (info->attributes & ZYDIS_ATTRIB_HAS_SIB)
+        return info->raw.sib.base == info->raw.modrm.reg && info->raw.sib.index == SIB_NO_INDEX;
+    return info->raw.modrm.rm == info->raw.modrm.reg;
+}
+
 static const struct form *find_form(struct x86_decoder *decoder, struct bytes code,
                                     const ZydisDecodedInstruction *info)
 {
     size_t known = decoder->forms.count;
     struct form *form = map_entry(&decoder->forms, form_key(info));
     struct x86_instruction whole;
-    if (UNLIKELY(decoder->forms.count > known) && decode_whole(decoder, code, 0, &whole))
+    if (UNLIKELY(decoder->forms.count > known) && decode_whole(decoder, code, 0, &whole)) {
+        form->flow = flow_of(&whole.info);
         examine_form(&whole, form);
+    }
     return form;
 }
 
@@ -176,24 +214,24 @@ static void decode(struct decoder *base, struct bytes code, struct instruction *
 {
     struct x86_decoder *decoder = (struct x86_decoder *)base;
     ZydisDecodedInstruction info;
-    instruction->length = decode_without_operands(decoder, code, NULL, &info);
+    instruction->length = decode_without_operands(&decoder->minimal, code, NULL, &info);
     if (!instruction->length) {
         instruction->length = 1;
         instruction->flow = FLOW_INVALID;
         return;
     }
     const struct form *form = find_form(decoder, code, &info);
-    instruction->flow = flow_of(&info);
+    instruction->flow = form->flow;
     instruction->vector_bits = form->vector_bits;
-    instruction->traits =
-        form->traits | (info.attributes & ZYDIS_ATTRIB_HAS_LOCK ? TRAIT_ATOMIC : 0);
+    instruction->traits = form->traits | (is_locked(&info) ? TRAIT_ATOMIC : 0) |
+                          (is_old_padding(&info) ? TRAIT_PADDING : 0);
 
     code_address next = instruction->address + instruction->length;
     if (info.raw.imm[0].is_relative) {
         instruction->has_target = true;
         instruction->target = x86_relative(&info, next, info.raw.imm[0].value.s);
     } else if (x86_is_64_bit(&info) && has_memory_modrm(&info) && info.raw.modrm.mod == 0 &&
-               info.raw.modrm.rm == 5) {
+               info.raw.modrm.rm == RM_RELATIVE) {
         instruction->has_reference = true;
         instruction->reference = x86_relative(&info, next, info.raw.disp.value);
     }
@@ -233,5 +271,7 @@ struct decoder *x86_decoder_create(struct architecture architecture, enum syntax
         ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     else
         ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
+    decoder->minimal = decoder->zydis;
+    ZydisDecoderEnableMode(&decoder->minimal, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     return &decoder->base;
 }

@@ -6,6 +6,14 @@
 
 #include <Zydis/Zydis.h>
 
+enum {
+    X86_PREFIX_OPERAND_SIZE = 0x66,
+    X86_PREFIX_ADDRESS_SIZE = 0x67,
+    X86_PREFIX_LOCK = 0xf0,
+    X86_PREFIX_REPNE = 0xf2,
+    X86_PREFIX_REP = 0xf3,
+};
+
 struct x86_instruction {
     ZydisDecodedInstruction info;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];

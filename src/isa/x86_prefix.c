@@ -1,14 +1,6 @@
 // objdump names each prefix that does not show in the mnemonic or an operand.
 #include "isa/x86.h"
 
-enum {
-    PREFIX_OPERAND_SIZE = 0x66,
-    PREFIX_ADDRESS_SIZE = 0x67,
-    PREFIX_LOCK = 0xf0,
-    PREFIX_REPNE = 0xf2,
-    PREFIX_REP = 0xf3,
-};
-
 static ZydisRegister segment_of(uint8_t prefix)
 {
     switch (prefix) {
@@ -50,7 +42,7 @@ static bool is_repeated_later(const ZydisDecodedInstruction *info, unsigned inde
 
 static const char *repeat_name(const ZydisDecodedInstruction *info, uint8_t prefix)
 {
-    if (prefix == PREFIX_REP)
+    if (prefix == X86_PREFIX_REP)
         return info->attributes & ZYDIS_ATTRIB_HAS_XRELEASE ? "xrelease"
                : info->attributes & ZYDIS_ATTRIB_HAS_REP    ? "rep"
                                                             : "repz";
@@ -67,11 +59,11 @@ static const char *prefix_name(const ZydisDecodedInstruction *info, unsigned ind
     if (info->raw.prefixes[index].type == ZYDIS_PREFIX_TYPE_MANDATORY && !x86_is_string(info))
         return NULL;
     switch (prefix) {
-    case PREFIX_LOCK: return "lock";
-    case PREFIX_REP:
-    case PREFIX_REPNE: return repeat_name(info, prefix);
-    case PREFIX_OPERAND_SIZE: return is_last && info->operand_width == 16 ? NULL : "data16";
-    case PREFIX_ADDRESS_SIZE:
+    case X86_PREFIX_LOCK: return "lock";
+    case X86_PREFIX_REP:
+    case X86_PREFIX_REPNE: return repeat_name(info, prefix);
+    case X86_PREFIX_OPERAND_SIZE: return is_last && info->operand_width == 16 ? NULL : "data16";
+    case X86_PREFIX_ADDRESS_SIZE:
         if (is_last && (addresses_memory(info) || info->meta.category == ZYDIS_CATEGORY_COND_BR))
             return NULL;
         return x86_is_64_bit(info) ? "addr32" : "addr16";

@@ -1,52 +1,14 @@
 // Prints the flow graph and loops of functions, each as a line of JSON.
 //
-//     dump_flow whole|brief BINARY [POSITIONS]
+//     dump_flow [brief] [no-source] BINARY
 //
 // Each line of standard input has an address in a function and then any that are known to start an
-// instruction, in hexadecimal. Each line of POSITIONS has an address, a scope and a line, in order
-// of address and then from the function inwards. `brief` leaves the instructions out.
-#include "base/sort.h"
+// instruction, in hexadecimal. `brief` leaves the instructions out.
 #include "base/text.h"
 #include "code/loops.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-struct row {
-    code_address address;
-    struct loop_position position;
-};
-
-struct positions {
-    struct row *items;
-    size_t count, capacity;
-};
-
-static struct positions read_positions(const char *path)
-{
-    struct positions positions = {0};
-    FILE *file = path ? fopen(path, "r") : NULL;
-    for (char line[128], *rest; file && fgets(line, sizeof line, file);) {
-        struct row row = {strtoull(line, &rest, 16)};
-        row.position.scope = strtoull(rest, &rest, 10);
-        row.position.line = strtoul(rest, &rest, 10);
-        vector_push(&positions, row);
-    }
-    if (file)
-        fclose(file);
-    return positions;
-}
-
-static size_t locate(void *context, code_address address, struct loop_position *levels)
-{
-    const struct positions *positions = context;
-    size_t next = count_up_to(positions->items, positions->count, address, address - 1), count = 0;
-    for (; next < positions->count && positions->items[next].address == address &&
-           count < MAX_LOOP_POSITIONS;
-         next++)
-        levels[count++] = positions->items[next].position;
-    return count;
-}
 
 static code_address address_of(const struct flow_graph *graph, uint32_t instruction)
 {
@@ -71,13 +33,15 @@ static void print_loops(const struct flow_graph *graph, const struct loop_forest
     vector_each(loop, &forest->loops) {
         const struct loop_body *body = &loop->total;
         printf("%s{", loop == forest->loops.items ? "" : ",");
+        printf("\"statement\":%" PRIu64 ",\"inlined\":%u,", loop->statement,
+               loop->place.scope ? loop->place.scope->depth : 0);
         print_span("latches", graph, forest, loop->latches);
         print_span("exits", graph, forest, loop->exits);
         printf("\"header\":%" PRIu64 ",\"depth\":%u,\"irreducible\":%d,\"line\":%u,"
                "\"instructions\":%u,\"own_instructions\":%u,\"floats\":%u,\"divisions\":%u,"
                "\"atomics\":%u,\"calls\":%u,\"vector_bits\":%u}",
                loop_header_address(graph, loop), loop->depth, loop->is_irreducible,
-               loop->position.line, body->instructions, loop->own.instructions, body->floats,
+               loop->place.position.line, body->instructions, loop->own.instructions, body->floats,
                body->divisions, body->atomics, body->calls, body->vector_bits);
     }
     printf("],");
@@ -151,8 +115,8 @@ static void print_function(const struct flow_graph *graph, const struct loop_for
            graph->parts.count ? graph->parts.items[graph->main_part].symbol.start : 0);
 }
 
-static void answer(struct image *image, struct flow_reader *reader, char *line,
-                   const struct loop_locator *locator, bool is_whole)
+static void answer(struct image *image, struct flow_reader *reader, char *line, bool has_source,
+                   bool is_whole)
 {
     struct symbol function = {0};
     image_find_function(image, strtoull(line, &line, 16), &function);
@@ -162,26 +126,29 @@ static void answer(struct image *image, struct flow_reader *reader, char *line,
     SCOPED_FLOW_GRAPH struct flow_graph graph;
     SCOPED_LOOP_FOREST struct loop_forest forest;
     flow_read(reader, function, &(struct flow_hints){starts.items, starts.count}, &graph);
-    loops_find(&graph, locator, &forest);
+    loops_find(&graph, has_source ? image : NULL, &forest);
     print_function(&graph, &forest, is_whole);
 }
 
 int main(int count, char **words)
 {
-    if (count < 3)
+    if (count < 2)
         return 2;
-    SCOPED_VECTOR struct positions positions = read_positions(words[3]);
-    struct loop_locator locator = {locate, &positions};
+    bool is_whole = true, has_source = true;
+    for (int i = 1; i < count - 1; i++) {
+        is_whole &= !text_equals(words[i], "brief");
+        has_source &= !text_equals(words[i], "no-source");
+    }
     struct search_paths paths = {0};
     struct host host = {0};
     struct finder *finder = finder_create(&paths);
     struct image *image =
-        image_create(&(struct image_origin){IMAGE_FILE, words[2], .host = &host}, finder);
+        image_create(&(struct image_origin){IMAGE_FILE, words[count - 1], .host = &host}, finder);
     image_load(image);
     struct flow_reader *reader = NULL;
     struct error *error = flow_reader_create(image, &reader);
     for (char line[256]; !error && fgets(line, sizeof line, stdin);)
-        answer(image, reader, line, words[3] ? &locator : NULL, text_equals(words[1], "whole"));
+        answer(image, reader, line, has_source, is_whole);
     if (error)
         fprintf(stderr, "%s\n", error->message);
     int status = error != NULL;
