@@ -343,7 +343,7 @@ bool trail_find_table(struct trail *trail, uint32_t jump, struct table_access *a
 bool trail_find_constant(struct trail *trail, uint32_t instruction, code_address *address)
 {
     const struct effect effect = *effect_of(trail, instruction);
-    if (effect.kind != EFFECT_SUM || effect.index || !effect.offset)
+    if (effect.kind != EFFECT_SUM || effect.index)
         return false;
     struct value value =
         sum(trail, (struct place){instruction, MAX_DEPTH - CONSTANT_DEPTH}, &effect);
