@@ -4,6 +4,7 @@
 
 #include "base/sort.h"
 #include "code/loop_source.h"
+#include "code/shared_header.h"
 
 struct building {
     const struct flow_graph *flow;
@@ -237,12 +238,13 @@ static void dissolve_shortcuts(struct building *building)
     build_forest(building);
 }
 
-void loops_find(const struct flow_graph *graph, struct image *image, struct loop_forest *forest)
+void loops_find(const struct flow_graph *graph, struct image *image, struct source_files *files,
+                struct loop_forest *forest)
 {
     *forest = (struct loop_forest){0};
     if (!graph->blocks.count)
         return;
-    struct building building = {graph, forest, {graph, image, forest}};
+    struct building building = {graph, forest, {graph, image, files, forest}};
     build_digraph(graph, &building.graph);
     SCOPED_FREE uint32_t *layer = allocate_ids(building.graph.node_count);
     struct header_splitter splitter = {graph, &building.graph, image, layer};

@@ -9,6 +9,7 @@
 
 #include "code/debug_info.h"
 #include "code/flow.h"
+#include "code/source_file.h"
 
 // What some instructions show.
 struct loop_body {
@@ -51,8 +52,10 @@ struct loop_forest {
 };
 
 // `image` is asked for lines. If it is NULL, places are zero and source loops that share a header
-// are one.
-void loops_find(const struct flow_graph *graph, struct image *image, struct loop_forest *forest);
+// are one. `files` may be NULL too; with them, a loop whose statement makes no code, such as
+// `for (;;)`, still gets its line.
+void loops_find(const struct flow_graph *graph, struct image *image, struct source_files *files,
+                struct loop_forest *forest);
 
 void loop_forest_deinit(struct loop_forest *forest);
 #define SCOPED_LOOP_FOREST SCOPED(loop_forest_deinit)

@@ -81,6 +81,38 @@ KEPT void tested_last(void)
     } while (sink); // loop 1
 }
 
+KEPT void without_condition(void)
+{
+    for (;;) { // loop 1
+        use(1);
+        if (sink)
+            break;
+        use(2);
+    }
+}
+
+// gcc -O2 goes round the outer loop without its test for as long as the inner one is entered.
+KEPT void bubble(int *values, int count)
+{
+    for (int i = 0; i < count; i++)             // loop 1
+        for (int j = 0; j + 1 < count - i; j++) // loop 2
+            sink = values[j];
+}
+
+// gcc -O2 knows that 3x + 1 is not 1, and makes a cycle of the `if`.
+KEPT long collatz(long x)
+{
+    long steps = 0;
+    while (x != 1) { // loop 1
+        if (x & 1)
+            x = 3 * x + 1;
+        else
+            x /= 2;
+        steps++;
+    }
+    return steps;
+}
+
 INLINED void repeat(int count)
 {
     for (int i = 0; i < count; i++) // loop 2 in with_inlined_loop

@@ -115,8 +115,8 @@ static void print_function(const struct flow_graph *graph, const struct loop_for
            graph->parts.count ? graph->parts.items[graph->main_part].symbol.start : 0);
 }
 
-static void answer(struct image *image, struct flow_reader *reader, char *line, bool has_source,
-                   bool is_whole)
+static void answer(struct image *image, struct flow_reader *reader, char *line,
+                   struct source_files *files, bool is_whole)
 {
     struct symbol function = {0};
     image_find_function(image, strtoull(line, &line, 16), &function);
@@ -126,7 +126,7 @@ static void answer(struct image *image, struct flow_reader *reader, char *line, 
     SCOPED_FLOW_GRAPH struct flow_graph graph;
     SCOPED_LOOP_FOREST struct loop_forest forest;
     flow_read(reader, function, &(struct flow_hints){starts.items, starts.count}, &graph);
-    loops_find(&graph, has_source ? image : NULL, &forest);
+    loops_find(&graph, files ? image : NULL, files, &forest);
     print_function(&graph, &forest, is_whole);
 }
 
@@ -145,15 +145,17 @@ int main(int count, char **words)
     struct image *image =
         image_create(&(struct image_origin){IMAGE_FILE, words[count - 1], .host = &host}, finder);
     image_load(image);
+    struct source_files *files = source_files_create(&paths);
     struct flow_reader *reader = NULL;
     struct error *error = flow_reader_create(image, &reader);
     for (char line[256]; !error && fgets(line, sizeof line, stdin);)
-        answer(image, reader, line, has_source, is_whole);
+        answer(image, reader, line, has_source ? files : NULL, is_whole);
     if (error)
         fprintf(stderr, "%s\n", error->message);
     int status = error != NULL;
     error_destroy(error);
     flow_reader_destroy(reader);
+    source_files_destroy(files);
     image_destroy(image);
     finder_destroy(finder);
     return status;

@@ -122,7 +122,7 @@ TEST(loops_are_all_the_cycles)
         SCOPED_FLOW_GRAPH struct flow_graph graph;
         SCOPED_LOOP_FOREST struct loop_forest forest;
         make_graph(&seed, &graph);
-        loops_find(&graph, NULL, &forest);
+        loops_find(&graph, NULL, NULL, &forest);
         node_set headers = 0;
         vector_each(loop, &forest.loops) {
             if (graph.blocks.items[loop->header].is_reachable)
@@ -153,7 +153,7 @@ TEST(an_observed_jump_closes_a_loop)
     flow_from_instructions(code, ARRAY_LENGTH(code),
                            &(struct flow_hints){.branches = branches, ARRAY_LENGTH(branches)},
                            &graph);
-    loops_find(&graph, NULL, &forest);
+    loops_find(&graph, NULL, NULL, &forest);
     assert_int_equal(graph.edges.count, 2);
     assert_int_equal(forest.loops.count, 1);
     assert_int_equal(loop_header_address(&graph, forest.loops.items), START + 1);
@@ -172,7 +172,7 @@ TEST(loops_nest_without_limit)
     SCOPED_FLOW_GRAPH struct flow_graph graph;
     SCOPED_LOOP_FOREST struct loop_forest forest;
     flow_from_instructions(code, 2 * depth, NULL, &graph);
-    loops_find(&graph, NULL, &forest);
+    loops_find(&graph, NULL, NULL, &forest);
     assert_int_equal(vector_last(&forest.loops)->depth, depth);
     assert_int_equal(forest.loops.items->total.instructions, 2 * depth);
 }

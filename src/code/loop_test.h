@@ -1,0 +1,44 @@
+// Comparing places in the source, across inlining, to find the first of a loop's tests.
+#pragma once
+
+#include "code/debug_info.h"
+#include "code/flow.h"
+
+enum {
+    MAX_COMPARED_LATCHES = 16, // more come from a switch
+    // So many instructions may have a line that does not fit; optimisers are careless with them.
+    MAX_STRAY_INSTRUCTIONS = 1,
+};
+
+uint32_t place_depth(struct debug_place place);
+
+// The call that `place` was inlined at.
+struct debug_place place_caller(struct debug_place place);
+
+// The same place as the function `depth` calls deep sees it.
+struct debug_place place_seen_from(struct debug_place place, uint32_t depth);
+
+// The depth of the innermost function that holds both.
+uint32_t shared_place_depth(struct debug_place a, struct debug_place b);
+
+// By line, in the innermost function that holds both. The unknown comes last.
+int compare_places(struct debug_place a, struct debug_place b);
+
+// An instruction that decides whether a loop goes on. Its line is zero if unknown.
+struct loop_test {
+    code_address address;
+    struct debug_place place;
+};
+
+// A branch that stands for several has no line; the comparison before it often has.
+struct loop_test test_at_end(const struct flow_graph *graph, struct image *image, uint32_t id);
+
+enum flow flow_at_end(const struct flow_graph *graph, uint32_t block);
+
+// The earliest of some tests, and the depth of the innermost function that holds them all.
+struct earliest_test {
+    struct loop_test test;
+    uint32_t depth;
+};
+
+void consider_test(struct earliest_test *earliest, struct loop_test test);
