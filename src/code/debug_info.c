@@ -1,144 +1,158 @@
 #include "code/debug_info.h"
 
-#include "base/file.h"
+#include "base/sort.h"
+#include "base/workers.h"
+#include "code/dwarf_index.h"
 #include "code/image_private.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <fcntl.h>
-
-struct unit_range {
-    code_address start, end;
-    Dwarf_Die unit;
+enum {
+    TASKS_PER_WORKER = 8,
+    MIN_TASK_ADDRESSES = 32
 };
 
 struct debug_info {
-    Dwarf *dwarf;
-    VECTOR(struct unit_range) ranges;
-    struct string_pool names;
-    MAP(struct {
-        void *key;
-        struct debug_scope *scope;
-    }) scopes;
+    struct dwarf_context context;
+    struct once once;                // for what follows: one of the two is filled
+    struct dwarf_index *index;       // may be NULL
+    VECTOR(struct given_line) given; // by address, ending in one without a position
 };
 
-static struct debug_info *lock_info(struct image *image)
+static struct debug_info *create(struct image *image)
 {
-    const struct elf_file *file = image_debug_file(image);
     pthread_mutex_lock(&image->lock);
-    if (image->debug_info)
-        return image->debug_info;
-    struct debug_info *info = image->debug_info = allocate(1, sizeof *info);
-    SCOPED_CLOSE int descriptor = file ? open(file->path, O_RDONLY) : -1;
-    info->dwarf = file ? dwarf_begin(descriptor, DWARF_C_READ) : NULL;
-    Dwarf_Die unit;
-    Dwarf_Addr base, start, end;
-    for (Dwarf_CU *at = NULL; !dwarf_get_units(info->dwarf, at, &at, NULL, NULL, &unit, NULL);)
-        for (ptrdiff_t next = 0; (next = dwarf_ranges(&unit, next, &base, &start, &end)) > 0;)
-            if (start)
-                vector_push(&info->ranges, (struct unit_range){start, end, unit});
+    if (!image->debug_info) {
+        struct debug_info *info = allocate(1, sizeof *info);
+        info->context.image = image;
+        info->context.finder = image->finder;
+        image->debug_info = info;
+    }
+    pthread_mutex_unlock(&image->lock);
+    return image->debug_info;
+}
+
+static void report_absence(struct debug_info *info, const struct image *image)
+{
+    const char *path = image_origin(image)->path;
+    const char *remedy = "build it with -g, or install its debug package";
+    if (image_origin(image)->kind == IMAGE_KERNEL)
+        remedy = "install the kernel's debug package, or give --vmlinux";
+    else if (!image_code_path(image))
+        remedy = "it has no file that could hold any";
+    struct image_problem cause = image_problem(image);
+    if (cause.code && !image_code_path(image))
+        dwarf_report(&info->context, cause.code, "%s", cause.message);
+    else
+        dwarf_report(&info->context, NO_DEBUG_INFO, "%s: no line information; %s", path, remedy);
+}
+
+static struct debug_info *info_of(struct image *image)
+{
+    struct debug_info *info = image->debug_info ? image->debug_info : create(image);
+    if (once_begin(&info->once)) {
+        const struct elf_file *file = image_debug_file(image);
+        if (file)
+            info->index = dwarf_index_create(&info->context, file);
+        else
+            report_absence(info, image);
+        once_end(&info->once);
+    }
     return info;
 }
 
-static const char *pooled(struct debug_info *info, Dwarf_Die *unit, const char *name)
+void debug_info_destroy(struct debug_info *info)
 {
-    Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-    SCOPED_FREE char *joined =
-        name && name[0] != '/' && folder ? string_format("%s/%s", folder, name) : NULL;
-    return name ? string_pool_add_string(&info->names, joined ? joined : name) : NULL;
+    if (!info)
+        return;
+    dwarf_index_destroy(info->index);
+    dwarf_context_deinit(&info->context);
+    vector_deinit(&info->given);
+    free(info);
 }
 
-static uint32_t number(Dwarf_Die *die, unsigned name)
+void debug_info_give_lines(struct image *image, const struct given_line *lines, size_t count,
+                           code_address end)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word value = 0;
-    dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value);
-    return value;
-}
-
-static const struct debug_scope *scope_of(struct debug_info *info, Dwarf_Die *unit, Dwarf_Die *die,
-                                          const struct debug_scope *caller)
-{
-    struct debug_scope **scope = &map_entry(&info->scopes, die->addr)->scope;
-    if (*scope)
-        return *scope;
-    Dwarf_Files *files = NULL;
-    Dwarf_Attribute attribute;
-    dwarf_getsrcfiles(unit, &files, NULL);
-    *scope = arena_allocate(&info->names.arena, 1, sizeof **scope);
-    **scope = (struct debug_scope){
-        caller,
-        {caller ? pooled(info, unit, dwarf_filesrc(files, number(die, DW_AT_call_file), NULL, NULL))
-                : NULL,
-         number(die, DW_AT_call_line), number(die, DW_AT_call_column)},
-        caller ? caller->depth + 1 : 0,
-        dwarf_dieoffset(die),
-        dwarf_diename(die),
-        dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)),
-        pooled(info, unit, dwarf_decl_file(die)),
-        number(die, DW_AT_decl_line)};
-    return *scope;
-}
-
-static const struct debug_scope *descend(struct debug_info *info, Dwarf_Die *unit, Dwarf_Die *top,
-                                         code_address address, const struct debug_scope *caller)
-{
-    Dwarf_Die die;
-    for (int end = dwarf_child(top, &die); !end; end = dwarf_siblingof(&die, &die)) {
-        int tag = dwarf_tag(&die);
-        bool is_scope = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
-        if (tag != DW_TAG_namespace && dwarf_haspc(&die, address) != 1)
-            continue;
-        const struct debug_scope *found = descend(
-            info, unit, &die, address, is_scope ? scope_of(info, unit, &die, caller) : caller);
-        if (found != caller)
-            return found;
+    struct debug_info *info = create(image);
+    if (!once_begin(&info->once))
+        return;
+    SCOPED_FREE struct sort_item *order = allocate(count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct sort_item){lines[i].address, i};
+    sort_by_key(order, count);
+    for (size_t i = 0; i < count && order[i].key < end; i++) {
+        struct source_position at = lines[order[i].index].position;
+        struct named_source *source =
+            at.file ? dwarf_name_source(&info->context, at.file, NULL, NULL) : NULL;
+        at = dwarf_position(source, at.line, at.column, at.discriminator);
+        vector_push(&info->given, (struct given_line){order[i].key, at});
     }
-    return caller;
-}
-
-static struct debug_place find(struct image *image, code_address address, enum debug_detail detail)
-{
-    struct debug_info *info = lock_info(image);
-    struct debug_place place = {0};
-    vector_each(range, &info->ranges) {
-        if (address < range->start || address >= range->end)
-            continue;
-        Dwarf_Line *row = dwarf_getsrc_die(&range->unit, address);
-        place.position.file = pooled(info, &range->unit, dwarf_linesrc(row, NULL, NULL));
-        dwarf_lineno(row, (int *)&place.position.line);
-        dwarf_linecol(row, (int *)&place.position.column);
-        dwarf_linediscriminator(row, &place.position.discriminator);
-        if (detail == DEBUG_INLINING)
-            place.scope = descend(info, &range->unit, &range->unit, address, NULL);
-        break;
-    }
-    pthread_mutex_unlock(&image->lock);
-    return place;
+    vector_push(&info->given, (struct given_line){end});
+    once_end(&info->once);
 }
 
 void debug_info_prefetch(struct image *image)
 {
-    (void)image;
+    struct debug_info *info = info_of(image);
+    if (info->index)
+        dwarf_index_prefetch(info->index);
 }
 
 struct source_position debug_info_line(struct image *image, code_address address)
 {
-    return find(image, address, DEBUG_LINES).position;
+    struct debug_info *info = info_of(image);
+    if (info->index)
+        return dwarf_index_line(info->index, address);
+    size_t before = count_up_to(info->given.items, info->given.count, address, address);
+    return before ? info->given.items[before - 1].position : (struct source_position){0};
 }
 
 struct debug_place debug_info_place(struct image *image, code_address address)
 {
-    return find(image, address, DEBUG_INLINING);
+    struct debug_place place = {debug_info_line(image, address)};
+    struct dwarf_index *index = info_of(image)->index;
+    place.scope = index ? dwarf_index_scope(index, address) : NULL;
+    return place;
+}
+
+struct batch {
+    struct image *image;
+    const code_address *addresses;
+    struct debug_place *places;
+    size_t count, task_size;
+    enum debug_detail pass;
+};
+
+static void fill_places(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    const struct batch *batch = context;
+    struct dwarf_index *index = info_of(batch->image)->index;
+    size_t end = MINIMUM((task + 1) * batch->task_size, batch->count);
+    for (size_t i = task * batch->task_size; i < end; i++)
+        if (batch->pass == DEBUG_LINES)
+            batch->places[i] =
+                (struct debug_place){debug_info_line(batch->image, batch->addresses[i])};
+        else if (index)
+            batch->places[i].scope = dwarf_index_scope(index, batch->addresses[i]);
 }
 
 void debug_info_places(struct image *image, const code_address *addresses, size_t count,
                        enum debug_detail detail, unsigned jobs, struct debug_place *places)
 {
-    (void)jobs;
-    for (size_t i = 0; i < count; i++)
-        places[i] = find(image, addresses[i], detail);
+    if (!count)
+        return;
+    struct dwarf_index *index = info_of(image)->index;
+    jobs = index ? MAXIMUM(jobs, 1) : 1;
+    size_t task_size = MAXIMUM(count / jobs / TASKS_PER_WORKER, MIN_TASK_ADDRESSES);
+    struct batch batch = {image, addresses, places, count, task_size};
+    if (detail == DEBUG_INLINING && jobs > 1)
+        dwarf_index_prefetch(index);
+    // All lines come first, so that they are read while the units are being inflated.
+    for (batch.pass = DEBUG_LINES; batch.pass <= detail; batch.pass++) {
+        if (index)
+            dwarf_index_prepare(index, batch.pass, jobs);
+        workers_run(jobs, (count + task_size - 1) / task_size, fill_places, &batch);
+    }
 }
 
 const struct debug_scope *debug_scope_find_inlined(const struct debug_scope *scope,
@@ -154,24 +168,22 @@ const struct debug_scope *debug_scope_find_inlined(const struct debug_scope *sco
 
 struct source_origin debug_info_source(struct image *image, const char *file)
 {
-    (void)image, (void)file;
-    return (struct source_origin){0};
+    struct dwarf_context *context = &info_of(image)->context;
+    struct source_origin origin = {0};
+    pthread_mutex_lock(&context->lock);
+    __auto_type known = map_find(&context->sources, file);
+    if (known)
+        origin = (struct source_origin){known->source->directory, known->source->md5,
+                                        known->source->highest_line};
+    pthread_mutex_unlock(&context->lock);
+    return origin;
 }
 
 struct image_problem debug_info_problem(struct image *image)
 {
-    return image_debug_file(image)
-               ? (struct image_problem){0}
-               : (struct image_problem){"no-debug-info", "no line information; build with -g"};
-}
-
-void debug_info_destroy(struct debug_info *info)
-{
-    if (!info)
-        return;
-    dwarf_end(info->dwarf);
-    vector_deinit(&info->ranges);
-    string_pool_deinit(&info->names);
-    map_deinit(&info->scopes);
-    free(info);
+    struct dwarf_context *context = &info_of(image)->context;
+    pthread_mutex_lock(&context->lock);
+    struct image_problem problem = context->problem;
+    pthread_mutex_unlock(&context->lock);
+    return problem;
 }

@@ -1,0 +1,172 @@
+#include "code/dwarf_file.h"
+
+#include "base/text.h"
+#include "code/dwarf_relocation.h"
+
+#include <libdeflate.h>
+#include <sys/mman.h>
+#include <zstd.h>
+
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+
+enum {
+    PLAUSIBLE_RATIO = 16
+};
+
+static const char *const section_names[] = {
+    [SECTION_INFO] = "info",         [SECTION_ABBREV] = "abbrev",
+    [SECTION_LINE] = "line",         [SECTION_STR] = "str",
+    [SECTION_LINE_STR] = "line_str", [SECTION_STR_OFFSETS] = "str_offsets",
+    [SECTION_ADDR] = "addr",         [SECTION_RANGES] = "ranges",
+    [SECTION_RNGLISTS] = "rnglists", [SECTION_ARANGES] = "aranges",
+    [SECTION_CU_INDEX] = "cu_index"};
+
+static bool is_named(const struct elf_section *section, const char *wanted)
+{
+    const char *name = section->name;
+    if (!text_starts_with(name, ".debug_") && !text_starts_with(name, ".zdebug_"))
+        return false;
+    name = strchr(name, '_') + 1;
+    return text_starts_with(name, wanted) &&
+           (!name[strlen(wanted)] || text_equals(name + strlen(wanted), ".dwo"));
+}
+
+struct dwarf_file *dwarf_file_create(struct dwarf_context *context, const struct elf_file *elf)
+{
+    struct dwarf_file *file = allocate(1, sizeof *file);
+    file->context = context;
+    file->elf = elf;
+    // In a .dwo file each type may have a section of its own, before the unit's.
+    vector_each(section, &elf->sections)
+        for (size_t i = 0; i < DWARF_SECTIONS; i++)
+            if (section->bytes.size && is_named(section, section_names[i]))
+                file->sections[i].stored = section;
+    return file;
+}
+
+struct dwarf_file *dwarf_file_adopt(struct dwarf_context *context, struct elf_file *elf)
+{
+    struct dwarf_file *file = elf ? dwarf_file_create(context, elf) : NULL;
+    if (file)
+        file->own_elf = elf;
+    return file;
+}
+
+static void release(struct dwarf_content *content)
+{
+    if (content->is_own)
+        munmap((void *)content->bytes.data, content->bytes.size);
+    content->bytes = (struct bytes){0};
+    content->is_own = false;
+}
+
+void dwarf_file_destroy(struct dwarf_file *file)
+{
+    if (!file)
+        return;
+    for (size_t i = 0; i < DWARF_SECTIONS; i++)
+        release(&file->sections[i]);
+    dwarf_file_destroy(file->shared);
+    elf_file_close(file->own_elf);
+    free(file);
+}
+
+void dwarf_report_damage(struct dwarf_file *file, enum dwarf_section section)
+{
+    dwarf_report(file->context, DAMAGED_DEBUG_INFO,
+                 "%s: .debug_%s is damaged or of an unknown kind, so lines or inlined calls are "
+                 "missing; rebuild or reinstall the file",
+                 file->elf->path, section_names[section]);
+}
+
+bool dwarf_is_compressed(const struct dwarf_file *file, enum dwarf_section section)
+{
+    const struct elf_section *stored = file->sections[section].stored;
+    return stored && (stored->flags & SHF_COMPRESSED || text_starts_with(stored->name, ".z"));
+}
+
+struct compressed {
+    uint32_t method; // an ELFCOMPRESS_ value
+    uint64_t size;   // once inflated
+    struct bytes stream;
+};
+
+static struct compressed read_compression(const struct elf_file *elf,
+                                          const struct elf_section *stored)
+{
+    struct compressed compressed = {0};
+    struct cursor cursor = cursor_over(stored->bytes, elf->swapped);
+    if (stored->flags & SHF_COMPRESSED) {
+        compressed.method = cursor_u32(&cursor);
+        cursor_take(&cursor, elf->architecture.is_64_bit ? sizeof(Elf64_Word) : 0);
+        compressed.size = elf_file_read_word(elf, &cursor);
+        elf_file_read_word(elf, &cursor);
+    } else if (bytes_start_with(cursor_take(&cursor, strlen("ZLIB")), "ZLIB")) {
+        cursor.swapped = !HOST_IS_BIG_ENDIAN;
+        compressed = (struct compressed){ELFCOMPRESS_ZLIB, cursor_u64(&cursor)};
+    }
+    compressed.stream = cursor_rest(&cursor);
+    return compressed;
+}
+
+static bool inflate_into(struct compressed compressed, void *room)
+{
+    struct bytes stream = compressed.stream;
+    if (compressed.method == ELFCOMPRESS_ZSTD)
+        return ZSTD_decompress(room, compressed.size, stream.data, stream.size) == compressed.size;
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    bool is_inflated = decompressor && compressed.method == ELFCOMPRESS_ZLIB &&
+                       libdeflate_zlib_decompress(decompressor, stream.data, stream.size, room,
+                                                  compressed.size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(decompressor);
+    return is_inflated;
+}
+
+// Taking all pages at once is quicker than a fault for each, but a damaged size must cost nothing.
+static void *make_room(struct dwarf_content *content, uint64_t size)
+{
+    int populate = size / PLAUSIBLE_RATIO <= content->stored->bytes.size ? MAP_POPULATE : 0;
+    void *room =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | populate, -1, 0);
+    if (room == MAP_FAILED)
+        return NULL;
+    content->bytes = (struct bytes){room, size};
+    content->is_own = true;
+    return room;
+}
+
+static bool load(struct dwarf_file *file, enum dwarf_section section)
+{
+    struct dwarf_content *content = &file->sections[section];
+    const struct elf_section *relocations = dwarf_relocations_of(file->elf, content->stored);
+    void *room = NULL;
+    if (dwarf_is_compressed(file, section)) {
+        struct compressed compressed = read_compression(file->elf, content->stored);
+        room = make_room(content, compressed.size);
+        if (!room || !compressed.stream.size || !inflate_into(compressed, room))
+            return false;
+    } else if (relocations) {
+        room = make_room(content, content->stored->bytes.size);
+        if (!room)
+            return false;
+        memcpy(room, content->stored->bytes.data, content->bytes.size);
+    } else {
+        content->bytes = content->stored->bytes;
+    }
+    return !relocations || dwarf_relocate(file->elf, relocations, room, content->bytes.size);
+}
+
+struct bytes dwarf_section(struct dwarf_file *file, enum dwarf_section section)
+{
+    struct dwarf_content *content = &file->sections[section];
+    if (once_begin(&content->once)) {
+        if (content->stored && !load(file, section)) {
+            release(content);
+            dwarf_report_damage(file, section);
+        }
+        once_end(&content->once);
+    }
+    return content->bytes;
+}

@@ -1,0 +1,152 @@
+"""Finding source files, reading them, and telling when they have changed."""
+
+import os
+import shutil
+
+import pytest
+from support import Binary, require
+from support.lines import ask, code_addresses
+
+LINES = [b"// caf\xe9", b"int main(void) {", b"\treturn 0;", b"}"]
+TEXT = b"\n".join(LINES) + b"\n"
+
+
+class Tree:
+    """A program whose source is in tree/src, compiled in tree and installed in bin."""
+
+    def __init__(self, workspace, text=TEXT, compiler="gcc", flags=()):
+        require(compiler)
+        self.workspace = workspace
+        self.root = workspace / "tree"
+        self.file = put(self.root / "src/main.c", text)
+        os.utime(self.file, (1000, 1000))
+        (workspace / "bin").mkdir()
+        self.binary = Binary(workspace / "bin/program")
+        command = [compiler, "-g", "-w", *flags, "src/main.c", "-o", self.binary]
+        workspace.run("env", "-C", self.root, f"PWD={self.root}", *command)
+
+    def sources(self, *options):
+        """By line number."""
+        main = self.binary.symbol("main")
+        addresses = range(main.address, main.address + main.size)
+        places = ask(self.workspace, self.binary, addresses, "-s", *options).places
+        return {place.positions[0].line: place.sources[0] for place in places}
+
+    def source(self, *options):
+        return self.sources(*options)[3]
+
+    def move(self, name):
+        (self.workspace / name).parent.mkdir(parents=True, exist_ok=True)
+        return shutil.move(self.root, self.workspace / name)
+
+
+def put(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text)
+    return path
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize(
+    "text",
+    [TEXT, TEXT[:-1], b"\xef\xbb\xbf" + TEXT, TEXT.replace(b"\n", b"\r\n"), b"\r".join(LINES)],
+    ids=["clean", "no last newline", "BOM", "CRLF", "CR"],
+)
+def test_lines_are_those_of_the_clean_file(workspace, text, compiler):
+    tree = Tree(workspace, text, compiler)
+    for number, source in tree.sources().items():
+        assert source == (str(tree.file), 4, False, "", "", LINES[number - 1])
+
+
+def test_byte_order_mark_is_no_part_of_the_first_line(workspace):
+    line = b"int main(void) { return 0; }"
+    assert Tree(workspace, b"\xef\xbb\xbf" + line).sources()[1].text == line
+
+
+def test_missing(workspace):
+    tree = Tree(workspace)
+    tree.move("elsewhere")
+    source = tree.source()
+    assert (source.path, source.problem, source.text) == ("", "missing-source", b"")
+    assert str(tree.file) in source.message and "--source-map" in source.message
+
+
+@pytest.mark.parametrize(
+    "old, is_found", [("tree", True), ("tree/", True), ("./tree", True), ("tre", False)]
+)
+def test_source_map_takes_whole_components(workspace, old, is_found):
+    tree = Tree(workspace)
+    tree.move("new" if is_found else "newe")
+    source = tree.source("-m", "/none=/other", "-m", f"{workspace.path}/{old}=new")
+    assert source.path == ("new/src/main.c" if is_found else "")
+
+
+def test_relative_compilation_directory(workspace):
+    tree = Tree(workspace, flags=[f"-fdebug-prefix-map={workspace / 'tree'}=."])
+    assert tree.source().path == ""
+    assert tree.source("-m", ".=tree").path == "tree/src/main.c"
+
+
+def test_symfs(workspace):
+    tree = Tree(workspace)
+    tree.move(f"root{tree.root}")
+    shutil.copytree(workspace / "bin", workspace / f"root{workspace / 'bin'}")
+    assert tree.source("-r", "root").path == f"root{tree.file}"
+
+
+@pytest.mark.parametrize("place", ["src/main.c", "main.c", "bin/src/main.c", "bin/main.c"])
+def test_in_the_current_directory_or_beside_the_binary(workspace, place):
+    tree = Tree(workspace)
+    (workspace / place).parent.mkdir(exist_ok=True)
+    shutil.move(tree.file, workspace / place)
+    source = tree.source()
+    assert (workspace / source.path, source.problem) == (workspace / place, "")
+
+
+def test_unrelated_file_of_the_same_name_is_not_taken(workspace):
+    tree = Tree(workspace, compiler="clang")
+    tree.move("elsewhere")
+    put(workspace / "main.c", TEXT + TEXT)
+    assert tree.source().problem == "missing-source"
+
+
+def test_checksum_decides(workspace):
+    tree = Tree(workspace, compiler="clang")
+    os.utime(tree.file, (4e9, 4e9))
+    assert tree.source().problem == ""
+    put(tree.file, TEXT.replace(b"0", b"1"))
+    os.utime(tree.file, (1000, 1000))
+    source = tree.source()
+    assert (source.problem, source.text) == ("stale-source", b"\treturn 1;")
+    put(workspace / "src/main.c", TEXT)
+    assert tree.source()[:4] == ("src/main.c", 4, False, "")
+
+
+def test_stale_by_time_or_length(workspace):
+    tree = Tree(workspace)
+    os.utime(tree.file, (4e9, 4e9))
+    assert tree.source().problem == "stale-source" and "modified" in tree.source().message
+    put(tree.file, b"\n".join(LINES[:3]))
+    os.utime(tree.file, (1000, 1000))
+    assert tree.source().problem == "stale-source" and "fewer lines" in tree.source().message
+
+
+def test_only_regular_files_of_a_sane_size(workspace):
+    tree = Tree(workspace)
+    os.truncate(tree.file, 257 << 20)
+    assert tree.source().path == "" and "too large" in tree.source().message
+    tree.file.unlink()
+    os.mkfifo(tree.file)
+    assert tree.source().path == "" and "not a regular file" in tree.source().message
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_system_headers(workspace, compiler):
+    binary = workspace.compile("inlining.cpp", compiler=compiler)
+    places = ask(workspace, binary, code_addresses(workspace, binary)[::3], "-s").places
+    kinds = {
+        (place.positions[0].file.endswith("inlining.cpp"), source.is_system)
+        for place in places
+        for source in place.sources
+    }
+    assert kinds == {(True, False), (False, True)}

@@ -1,0 +1,124 @@
+// Prints what the debug information says of the hexadecimal addresses on standard input.
+//
+//     dump_lines [-l] [-q] [-s] [-g] [-j JOBS] [-d DEBUG_DIR] [-r SYMFS] [-m OLD=NEW]... FILE
+//
+// -l asks for lines alone, -q prints only the problem, -s adds each position's source, and -g
+// gives the image a made-up table of lines. Each row is a word and fields, separated by tabs.
+#include "code/debug_info.h"
+#include "code/source_file.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct settings {
+    struct search_paths paths;
+    enum debug_detail detail;
+    unsigned jobs;
+    bool is_quiet, shows_source, gives_lines;
+};
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+static void print_position(const char *word, struct source_position position)
+{
+    printf("%s\t%s\t%u\t%u\t%u\n", word, or_empty(position.file), position.line, position.column,
+           position.discriminator);
+}
+
+static void print_place(struct debug_place place)
+{
+    print_position("at", place.position);
+    for (const struct debug_scope *scope = place.scope; scope; scope = scope->caller) {
+        printf("in\t%s\t%s\t%s\t%u\t%u\t%" PRIx64 "\n", or_empty(scope->name),
+               or_empty(scope->linkage_name), or_empty(scope->declared_file), scope->declared_line,
+               scope->depth, scope->id);
+        if (scope->caller)
+            print_position("from", scope->call);
+    }
+}
+
+static void print_source(struct source_files *files, struct image *image, struct source_position at)
+{
+    const struct source_file *file = source_files_find(files, image, at.file);
+    struct bytes text = source_file_line(file, at.line);
+    printf("source\t%s\t%u\t%d\t%s\t%s\t", or_empty(file->path), file->line_count,
+           source_is_system(at.file), or_empty(file->problem.code),
+           or_empty(file->problem.message));
+    for (size_t i = 0; i < text.size; i++)
+        printf("%02x", text.data[i]);
+    printf("\n");
+}
+
+static void give_lines(struct image *image)
+{
+    const struct given_line lines[] = {
+        {0x20, {"b.js", 7}}, {0x10, {"a.js", 1}}, {0x10, {"a.js", 2, 5}}, {0x18, {0}}};
+    debug_info_give_lines(image, lines, ARRAY_LENGTH(lines), 0x30);
+}
+
+static void examine(struct image *image, const struct settings *settings)
+{
+    if (settings->gives_lines)
+        give_lines(image);
+    if (settings->detail == DEBUG_INLINING && settings->jobs > 1)
+        debug_info_prefetch(image);
+    SCOPED_VECTOR VECTOR(code_address) addresses = {0};
+    for (char line[32]; fgets(line, sizeof line, stdin);)
+        vector_push(&addresses, strtoull(line, NULL, 16));
+    SCOPED_FREE struct debug_place *places = allocate(addresses.count, sizeof *places);
+    debug_info_places(image, addresses.items, addresses.count, settings->detail, settings->jobs,
+                      places);
+    struct image_problem problem = debug_info_problem(image);
+    printf("problem\t%s\t%s\n", or_empty(problem.code), or_empty(problem.message));
+
+    struct source_files *files = source_files_create(&settings->paths);
+    for (size_t i = 0; i < addresses.count && !settings->is_quiet; i++) {
+        print_place(places[i]);
+        if (settings->shows_source && places[i].position.file)
+            print_source(files, image, places[i].position);
+    }
+    source_files_destroy(files);
+}
+
+static void read_option(int option, struct settings *settings)
+{
+    char *rest = optarg;
+    switch (option) {
+    case 'l': settings->detail = DEBUG_LINES; break;
+    case 'q': settings->is_quiet = true; break;
+    case 's': settings->shows_source = true; break;
+    case 'g': settings->gives_lines = true; break;
+    case 'j': settings->jobs = strtoul(optarg, NULL, 10); break;
+    case 'd': vector_push(&settings->paths.debug_dirs, optarg); break;
+    case 'r': settings->paths.symfs = optarg; break;
+    case 'm':
+        strsep(&rest, "=");
+        vector_push(&settings->paths.source_maps, (struct source_map){optarg, or_empty(rest)});
+        break;
+    default: exit(2);
+    }
+}
+
+int main(int count, char **words)
+{
+    struct settings settings = {.detail = DEBUG_INLINING, .jobs = 2};
+    for (int option; (option = getopt(count, words, "lqsgj:d:r:m:")) != -1;)
+        read_option(option, &settings);
+    struct host host = {0};
+    struct image_origin origin = {.kind = settings.gives_lines ? IMAGE_GENERATED : IMAGE_FILE,
+                                  .path = or_empty(words[optind]),
+                                  .host = &host};
+    struct finder *finder = finder_create(&settings.paths);
+    struct image *image = image_create(&origin, finder);
+    image_load(image);
+    examine(image, &settings);
+    image_destroy(image);
+    finder_destroy(finder);
+    vector_deinit(&settings.paths.debug_dirs);
+    vector_deinit(&settings.paths.source_maps);
+    return 0;
+}
