@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static void *or_exit(void *block)
 {
@@ -18,6 +19,11 @@ void *allocate(size_t count, size_t size)
 void *reallocate(void *block, size_t count, size_t size)
 {
     return or_exit(reallocarray(block, MAXIMUM(count, 1), size));
+}
+
+uint32_t *allocate_ids(size_t count)
+{
+    return memset(reallocate(NULL, count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
 }
 
 char *string_vformat(const char *format, va_list arguments)

@@ -13,6 +13,9 @@ void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 // The added part is not zeroed.
 void *reallocate(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 
+// Each is NO_ID.
+uint32_t *allocate_ids(size_t count) __attribute__((returns_nonnull));
+
 char *string_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 char *string_vformat(const char *format, va_list arguments) __attribute__((returns_nonnull));
 

@@ -18,7 +18,8 @@ struct command {
     struct error *(*run)(const struct options *options);
 };
 
-extern const struct command summary_command, info_command, report_command;
+extern const struct command summary_command, info_command, report_command, loops_command,
+    annotate_command;
 
 // Up to a NULL, in the order of help.
 extern const struct command *const commands[];

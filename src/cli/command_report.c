@@ -2,24 +2,15 @@
 #include "cli/session.h"
 #include "view/report.h"
 
-// On a terminal the top of a long table would scroll out of sight.
-static struct row_limits limits_for(const struct terminal *terminal)
-{
-    enum {
-        OTHER_LINES = 10,
-        FEWEST_ROWS = 15
-    };
-    size_t rows = MAXIMUM(terminal->height, FEWEST_ROWS + OTHER_LINES) - OTHER_LINES;
-    return (struct row_limits){.most_rows = terminal->height ? rows : 0};
-}
-
 static struct error *run_report(const struct options *options)
 {
     SCOPED(report_request_deinit) struct report_request request = {0};
     TRY(report_request_init(&request, &options->sort_keys));
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, sort_keys_dimensions(&request.keys)));
-    request.limits = session_limits(&session, limits_for(&session.output.terminal));
+    request.limits =
+        session_limits(&session, (struct row_limits){0, session_rows_that_fit(&session)});
+    request.hides_inlining = options->listing.hides_inlining;
     describe_selection(&session.page, &session.selection);
     view_report(&session.page, &session.selection, &request);
     return session_print(&session);
@@ -28,13 +19,14 @@ static struct error *run_report(const struct options *options)
 const struct command report_command = {
     .name = "report",
     .arguments = "[FILE...]",
-    .summary = "where the cost goes: by function, object, thread or CPU",
+    .summary = "where the cost goes: by function, line, object, thread or CPU",
     .description = "Ranks the cost by the keys of --sort. Shares are of the period of all samples "
                    "that pass the filters. A terminal gets the rows that fit on it; a pipe, or "
                    "--percent-limit 0, gets all.",
     .examples =
         (const struct example[]){
             {"hotloop report", "the hottest functions"},
+            {"hotloop report -s srcline,sym", "the hottest source lines"},
             {"hotloop report -s comm,dso", "which library costs each program most"},
             {"hotloop report -d libc.so.6 --time 50%,", "within libc, in the second half"},
             {"hotloop report -e cycles,cache-misses", "two events side by side"},

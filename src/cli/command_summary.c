@@ -1,11 +1,15 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "view/info.h"
+#include "view/loops.h"
 #include "view/report.h"
 
 enum {
-    FUNCTIONS_SHOWN = 10
+    FUNCTIONS_SHOWN = 8,
+    LOOPS_SHOWN = 7
 };
+
+static const double least_loop_share = 0.01;
 
 static struct error *run_summary(const struct options *options)
 {
@@ -21,18 +25,21 @@ static struct error *run_summary(const struct options *options)
     page->main_table = page->tables.count;
     functions.limits = session_limits(&session, (struct row_limits){0, FUNCTIONS_SHOWN});
     view_report(page, &session.selection, &functions);
+    view_loops(page, &session.selection, NULL,
+               session_limits(&session, (struct row_limits){least_loop_share, LOOPS_SHOWN}));
     return session_print(&session);
 }
 
 const struct command summary_command = {
     .name = "",
     .arguments = "[FILE...]",
-    .summary = "one screen: events, the hottest functions, and notes",
+    .summary = "one screen: events, the hottest functions and loops, and notes",
     .description = "Finds the hot code in a profile.",
     .examples =
         (const struct example[]){
             {"perf record ./program", "make perf.data"},
             {"hotloop", "what is hot in it?"},
+            {"hotloop loops", "which loops?"},
             {"hotloop annotate", "which instructions?"},
             {"hotloop report -i other.data --format json", "for a script"},
             {0},

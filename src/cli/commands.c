@@ -1,8 +1,5 @@
 #include "cli/command.h"
 
 const struct command *const commands[] = {
-    &summary_command,
-    &info_command,
-    &report_command,
-    NULL,
+    &summary_command, &info_command, &report_command, &loops_command, &annotate_command, NULL,
 };

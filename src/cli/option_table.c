@@ -5,7 +5,18 @@
 // clang-format off
 const struct option_spec option_specs[] = {
     {GROUP_REPORT, 's', "sort", "KEY,...", read_list, FIELD(sort_keys),
-     "what rows tell apart: sym, dso, comm, pid, tid, cpu (default dso,sym)"},
+     "what rows tell apart: sym, dso, comm, pid, tid, cpu, srcline, srcfile, inline "
+     "(default dso,sym)"},
+
+    {GROUP_LISTING, 0, "view", "auto|asm|source|mixed", read_choice, FIELD(view),
+     "auto is mixed where the source is found"},
+    {GROUP_LISTING, 0, "all", NULL, read_flag, FIELD(listing.shows_cold), "leave cold code unfolded"},
+    {GROUP_LISTING, 0, "unit", "percent|samples|period", read_choice, FIELD(listing.unit),
+     "what the cost column shows; percent is of the function"},
+    {GROUP_LISTING, 0, "incoming", NULL, read_flag, FIELD(listing.shows_arrivals),
+     "show at each label how many branches arrive from above and from below"},
+    {GROUP_LISTING, 0, "open-inlined", NULL, read_flag, FIELD(listing.opens_all_inlining),
+     "show the lines of every inlined call, also from system headers"},
 
     {GROUP_INPUT, 'i', "input", "FILE", read_repeated, FIELD(inputs),
      "the recording (default perf.data); - is standard input; repeat to merge"},
@@ -35,6 +46,8 @@ const struct option_spec option_specs[] = {
      "the recorded kernel's /proc/kallsyms"},
     {GROUP_FILES, 'k', "vmlinux", "FILE", read_path, FIELD(paths.vmlinux),
      "the recorded kernel's ELF file"},
+    {GROUP_FILES, 0, "source-map", "OLD=NEW", read_source_map, FIELD(paths.source_maps),
+     "source that was compiled in folder OLD is now in NEW; can be repeated"},
 
     {GROUP_OUTPUT, 0, "format", "text|json|csv", read_choice, FIELD(format),
      "JSON and CSV hold every row, with whole names"},
@@ -42,6 +55,14 @@ const struct option_spec option_specs[] = {
      "auto colours a terminal, unless NO_COLOR is set"},
     {GROUP_OUTPUT, 0, "ascii", NULL, read_flag, FIELD(wants_ascii), "draw with ASCII only"},
     {GROUP_OUTPUT, 0, "stdio", NULL, read_flag, FIELD(wants_stdio), "print plain text, as in perf"},
+    {GROUP_OUTPUT, 0, "no-inline", NULL, read_flag, FIELD(listing.hides_inlining),
+     "count inlined code as its caller's"},
+    {GROUP_OUTPUT, 'M', "disassembler-style", "att|intel", read_choice, FIELD(listing.syntax),
+     "the syntax of x86 instructions"},
+    {GROUP_OUTPUT, 0, "labels", "local|offset|address", read_choice, FIELD(listing.labels),
+     "how a listing names branch targets"},
+    {GROUP_OUTPUT, 0, "arrows", "loops|all|none", read_choice, FIELD(listing.arrows),
+     "which branches a listing draws"},
 
     {GROUP_HELP, 'h', "help", NULL, read_flag, FIELD(wants_help), "show this help"},
     {GROUP_HELP, 0, "version", NULL, read_flag, FIELD(wants_version), "show the version"},
@@ -73,6 +94,7 @@ void options_deinit(struct options *options)
     vector_deinit(&options->filter.cpus);
     vector_deinit(&options->filter.thread_names);
     vector_deinit(&options->paths.debug_dirs);
+    vector_deinit(&options->paths.source_maps);
     vector_deinit(&options->sort_keys);
     arena_deinit(&options->arena);
 }

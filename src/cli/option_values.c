@@ -136,6 +136,16 @@ READER(read_percent)
     return NULL;
 }
 
+READER(read_source_map)
+{
+    const char *equals = strchr(value, '=');
+    if (!equals)
+        return refuse(spec, value, "two folders, as in /build/src=/home/me/src");
+    __typeof__((struct search_paths){0}.source_maps) *maps = field;
+    vector_push(maps, (struct source_map){arena_copy(arena, value, equals - value), equals + 1});
+    return NULL;
+}
+
 READER(read_choice)
 {
     const char *choice = spec->value;

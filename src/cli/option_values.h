@@ -3,17 +3,18 @@
 
 #include "cli/options.h"
 
-option_reader read_flag;     // bool
-option_reader read_string;   // const char *
-option_reader read_path;     // const char *, of something that exists
-option_reader read_paths;    // string_list, one of those each time
-option_reader read_repeated; // string_list, one each time
-option_reader read_list;     // string_list, split at commas
-option_reader read_events;   // string_list, split at the commas between events
-option_reader read_ranges;   // range_list
-option_reader read_positive; // unsigned
-option_reader read_percent;  // struct optional_share
-option_reader read_choice;   // int: the position among the spec's values
+option_reader read_flag;       // bool
+option_reader read_string;     // const char *
+option_reader read_path;       // const char *, of something that exists
+option_reader read_paths;      // string_list, one of those each time
+option_reader read_repeated;   // string_list, one each time
+option_reader read_list;       // string_list, split at commas
+option_reader read_events;     // string_list, split at the commas between events
+option_reader read_ranges;     // range_list
+option_reader read_positive;   // unsigned
+option_reader read_percent;    // struct optional_share
+option_reader read_source_map; // the vector in struct search_paths
+option_reader read_choice;     // int: the position among the spec's values
 
 // Sets the filter's times from "FROM,TO", given those of the recording's first and last sample.
 MUST_CHECK struct error *parse_time_range(const char *text, uint64_t first, uint64_t last,

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "profile/filter.h"
 #include "query/selection.h"
+#include "view/listing/settings.h"
 
 enum output_format {
     FORMAT_TEXT,
@@ -40,6 +41,8 @@ struct options {
     bool wants_ascii, wants_stdio;
 
     string_list sort_keys;
+    int view; // enum listing_view
+    struct listing_settings listing;
 
     struct arena arena;
 };

@@ -100,6 +100,16 @@ struct row_limits session_limits(const struct session *session, struct row_limit
     return options->format == FORMAT_TEXT ? for_readers : (struct row_limits){0};
 }
 
+size_t session_rows_that_fit(const struct session *session)
+{
+    enum {
+        OTHER_LINES = 10,
+        FEWEST_ROWS = 15
+    };
+    size_t height = session->output.terminal.height;
+    return height ? MAXIMUM(height, FEWEST_ROWS + OTHER_LINES) - OTHER_LINES : 0;
+}
+
 struct error *print_page(struct output *output, const struct options *options,
                          const struct page *page)
 {

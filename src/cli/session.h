@@ -27,6 +27,9 @@ MUST_CHECK struct error *session_open(struct session *session, const struct opti
 // What --percent-limit asks for. Without it, text is held to `for_readers` and data has every row.
 struct row_limits session_limits(const struct session *session, struct row_limits for_readers);
 
+// On a terminal, the top of a longer table would scroll out of sight. Zero elsewhere.
+size_t session_rows_that_fit(const struct session *session);
+
 // Prints the page in the chosen format, and its notes.
 MUST_CHECK struct error *session_print(struct session *session);
 

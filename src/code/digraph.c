@@ -6,11 +6,6 @@
 
 #include <string.h>
 
-uint32_t *allocate_ids(size_t count)
-{
-    return memset(reallocate(NULL, count + 1, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
-}
-
 struct adjacency adjacency_from(uint32_t node_count, const struct arc *arcs, size_t arc_count,
                                 bool is_reversed)
 {

@@ -45,6 +45,3 @@ static inline bool dominates(const struct digraph *graph, uint32_t above, uint32
 {
     return graph->tree_position[below] - graph->tree_position[above] < graph->tree_size[above];
 }
-
-// An array of `count` times NO_ID.
-uint32_t *allocate_ids(size_t count);

@@ -36,7 +36,9 @@ static const char *bare_name_of(const char *family, struct string_pool *strings)
     const char *colon = strrchr(family, ':');
     size_t length = colon && are_modifiers(colon + 1) ? (size_t)(colon - family) : strlen(family);
     const char *bare = string_pool_add(strings, family, MINIMUM(length, strcspn(family, "/,")));
-    return text_equals(bare, "cpu-cycles") ? "cycles" : bare;
+    if (text_equals(bare, "cpu-cycles"))
+        return "cycles";
+    return text_equals(bare, "branch-instructions") ? "branches" : bare;
 }
 
 uint32_t event_list_add(struct event_list *events, struct event event, struct string_pool *strings)

@@ -14,7 +14,7 @@ void image_set_init(struct image_set *set, const struct search_paths *paths)
         [IMAGE_ID_GUEST] = "[guest]",
         [IMAGE_ID_HYPERVISOR] = "[hypervisor]",
     };
-    *set = (struct image_set){.finder = finder_create(paths)};
+    *set = (struct image_set){.paths = paths, .finder = finder_create(paths)};
     for (size_t id = 0; id < ARRAY_LENGTH(paths_of_nowhere); id++)
         add_new(set,
                 &(struct image_origin){IMAGE_UNMAPPED, paths_of_nowhere[id], .host = &no_host});
@@ -45,6 +45,10 @@ uint32_t image_set_add(struct image_set *set, const struct image_origin *origin)
         key.variant = origin->is_32_bit_process;
     else if (origin->kind == IMAGE_KERNEL)
         key.variant = origin->base == 0;
+
+    // With no build-id, only the boot that it came from says which kernel it is.
+    if (!origin->build_id.size && origin->kind != IMAGE_FILE && origin->kind != IMAGE_ANONYMOUS)
+        key.host = origin->host;
 
     size_t known = set->ids.count;
     __typeof__(set->ids.items) entry = map_entry(&set->ids, key);

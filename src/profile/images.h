@@ -16,6 +16,7 @@ struct image_key {
     uint8_t build_id[BUILD_ID_MAX_SIZE];
     uint32_t kind;
     struct file_identity identity; // without a build-id, this tells builds of one path apart
+    const struct host *host;
     uint64_t variant;
 };
 
@@ -25,6 +26,7 @@ struct image_set {
         struct image_key key;
         uint32_t id;
     }) ids;
+    const struct search_paths *paths;
     struct finder *finder;
 };
 

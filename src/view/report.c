@@ -1,5 +1,7 @@
 #include "view/report.h"
 
+#include "view/source_keys.h"
+
 struct error *report_request_init(struct report_request *request, const string_list *key_names)
 {
     static const char *defaults[] = {"dso", "sym"};
@@ -40,7 +42,9 @@ static void add_row(struct table *table, const struct selection *selection,
 struct table *view_report(struct page *page, const struct selection *selection,
                           const struct report_request *request)
 {
-    struct key_sources sources = {selection->profile};
+    SCOPED(key_sources_deinit)
+    struct key_sources sources = {selection->profile, request->hides_inlining};
+    key_sources_read_places(&sources, &request->keys, selection, &page->notes);
     struct facet facets[MAX_FACETS];
     for (size_t i = 0; i < request->keys.count; i++)
         facets[i] = sort_key_facet(request->keys.items[i], &sources);

@@ -4,6 +4,14 @@
 #include "base/text.h"
 #include "profile/counter.h"
 #include "view/parts.h"
+#include "view/source_keys.h"
+
+void key_sources_deinit(struct key_sources *sources)
+{
+    free(sources->places);
+    map_deinit(&sources->file_numbers);
+    map_deinit(&sources->names);
+}
 
 static const struct location *location_of(const struct key_sources *sources, uint32_t id)
 {
@@ -80,13 +88,17 @@ NUMBER_KEY(pid, "PID", UNKNOWN_TASK)
 NUMBER_KEY(tid, "TID", UNKNOWN_TASK)
 NUMBER_KEY(cpu, "CPU", UNKNOWN_CPU)
 
-static const struct sort_key all_keys[] = {
-    {"sym", "symbol", 0, symbol_identity, add_symbol_columns, add_symbol},
-    {"dso", "dso", 0, object_identity, add_object_column, add_object},
-    {"comm", "comm", BY_THREAD_NAME, name_identity, add_name_column, add_name},
-    {"pid", "tgid", BY_PROCESS, pid_identity, add_pid_column, add_pid},
-    {"tid", "tid", BY_THREAD, tid_identity, add_tid_column, add_tid},
-    {"cpu", "cpu", BY_CPU, cpu_identity, add_cpu_column, add_cpu},
+static const struct sort_key *const all_keys[] = {
+    &(const struct sort_key){"sym", "symbol", 0, symbol_identity, add_symbol_columns, add_symbol},
+    &(const struct sort_key){"dso", "dso", 0, object_identity, add_object_column, add_object},
+    &(const struct sort_key){"comm", "comm", BY_THREAD_NAME, name_identity, add_name_column,
+                             add_name},
+    &(const struct sort_key){"pid", "tgid", BY_PROCESS, pid_identity, add_pid_column, add_pid},
+    &(const struct sort_key){"tid", "tid", BY_THREAD, tid_identity, add_tid_column, add_tid},
+    &(const struct sort_key){"cpu", "cpu", BY_CPU, cpu_identity, add_cpu_column, add_cpu},
+    &source_line_key,
+    &source_file_key,
+    &inlined_key,
 };
 
 _Static_assert(ARRAY_LENGTH(all_keys) <= MAX_FACETS, "a report can use every key at once");
@@ -94,7 +106,8 @@ _Static_assert(ARRAY_LENGTH(all_keys) <= MAX_FACETS, "a report can use every key
 struct error *sort_keys_add(sort_key_list *keys, const char *name)
 {
     SCOPED_BUFFER struct buffer known = {0};
-    for (const struct sort_key *key = all_keys; key < all_keys + ARRAY_LENGTH(all_keys); key++) {
+    for (size_t i = 0; i < ARRAY_LENGTH(all_keys); i++) {
+        const struct sort_key *key = all_keys[i];
         buffer_add_format(&known, "%s%s", known.count ? ", " : "", key->name);
         if (!text_equals(name, key->name) && !text_equals(name, key->perf_name))
             continue;

@@ -1,13 +1,26 @@
 // The respects by which a report can divide the cost.
 #pragma once
 
+#include "code/debug_info.h"
 #include "query/groups.h"
 #include "view/table.h"
 
 // What the keys of one report work from.
 struct key_sources {
     struct profile *profile;
+    bool hides_inlining;
+    struct debug_place *places; // for each location, if a key needs them
+    MAP(struct {
+        const char *key;
+        uint32_t number;
+    }) file_numbers;
+    MAP(struct {
+        const void *key; // a scope or a function
+        const char *name;
+    }) names;
 };
+
+void key_sources_deinit(struct key_sources *sources);
 
 struct sort_key {
     const char *name, *perf_name;

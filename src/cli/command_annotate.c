@@ -1,0 +1,110 @@
+#include "cli/command.h"
+#include "cli/session.h"
+#include "render/listing_layout.h"
+#include "view/listing/listing_table.h"
+#include "view/listing/subjects.h"
+
+// With no symbol, readers get the functions that they would most likely ask for.
+static const struct row_limits hottest_for_readers = {.least_share = 0.02, .most_rows = 10};
+
+static struct error *choose_subjects(struct session *session, subject_list *subjects,
+                                     size_t *left_out)
+{
+    const struct options *options = session->options;
+    vector_each(pattern, &options->arguments)
+        TRY(matching_subjects(&session->selection, *pattern, subjects));
+    if (options->arguments.count)
+        return NULL;
+    *left_out = hottest_subjects(&session->selection, session_limits(session, hottest_for_readers),
+                                 subjects);
+    if (!subjects->count && *left_out && !options->percent_limit.is_given) {
+        subjects->count++;
+        --*left_out;
+    }
+    return NULL;
+}
+
+struct annotating {
+    struct session *session;
+    struct annotator annotator;
+    struct table *table; // NULL for text
+    struct code_notes notes;
+
+    // A cold part brings its whole function, which may be asked for too.
+    MAP(struct {
+        struct listed {
+            const char *inlined;
+            uint64_t image, entry;
+        } key;
+    }) listed;
+};
+
+static void annotate(struct annotating *annotating, struct listing_subject subject)
+{
+    struct session *session = annotating->session;
+    SCOPED(listing_deinit) struct listing listing;
+    listing_init(&listing, &annotating->annotator, subject);
+    size_t before = annotating->listed.count;
+    struct listed key = {subject.inlined, listing.study.image_id,
+                         study_symbol(&listing.study)->start};
+    if (map_intern(&annotating->listed, key) < before)
+        return;
+    if (annotating->table) {
+        add_listing_rows(&session->page, annotating->table, &listing);
+    } else {
+        listing_arrange(&listing, session->options->view);
+        buffer_add_string(&session->output.buffer, before ? "\n\n" : "");
+        render_listing(&session->output, &listing);
+    }
+    listing_add_notes(&listing, &annotating->notes);
+}
+
+static struct error *run_annotate(const struct options *options)
+{
+    SCOPED_SESSION struct session session = {0};
+    TRY(session_open(&session, options, 0));
+    SCOPED_VECTOR subject_list subjects = {0};
+    size_t left_out = 0;
+    TRY(choose_subjects(&session, &subjects, &left_out));
+
+    struct page *page = &session.page;
+    describe_selection(page, &session.selection);
+    page->heading = NULL;
+    struct annotating annotating = {&session, .notes = code_notes_after(&page->notes)};
+    if (options->format != FORMAT_TEXT)
+        annotating.table = add_listing_table(page);
+    annotator_init(&annotating.annotator, &session.selection, options->listing);
+    vector_each(subject, &subjects)
+        annotate(&annotating, *subject);
+    annotator_deinit(&annotating.annotator);
+    map_deinit(&annotating.listed);
+
+    if (left_out && options->format == FORMAT_TEXT) {
+        buffer_add_char(&session.output.buffer, '\n');
+        output_text(&session.output, STYLE_FAINT,
+                    arena_format(&page->arena, "⋯ and %s; name one, or lower --percent-limit",
+                                 page_count(page, left_out, "colder function")));
+    }
+    return session_print(&session);
+}
+
+const struct command annotate_command = {
+    .name = "annotate",
+    .arguments = "[SYMBOL...]",
+    .summary = "which instructions and source lines the cost is in",
+    .description =
+        "Lists functions with their loops and the cost of each instruction; with no SYMBOL, the "
+        "hottest. A SYMBOL is a raw or demangled name, its last components, a part of it, an "
+        "address such as 0x4970, or the name of an inlined function. A branch to 1b goes to the "
+        "nearest 1: above, and one to 1f to the nearest below.",
+    .examples =
+        (const struct example[]){
+            {"hotloop annotate", "the hottest functions"},
+            {"hotloop annotate multiply --view source", "cost beside each source line"},
+            {"hotloop annotate memcpy --all --arrows all", "nothing folded, every branch drawn"},
+            {"hotloop annotate -M intel --labels address", "to compare with a debugger"},
+            {0},
+        },
+    .option_groups = GROUP_LISTING | GROUPS_OF_READING,
+    .run = run_annotate,
+};

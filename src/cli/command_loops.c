@@ -1,0 +1,46 @@
+#include "cli/command.h"
+#include "cli/session.h"
+#include "view/listing/subjects.h"
+#include "view/loops.h"
+
+static const double least_share_for_readers = 0.001;
+
+static struct error *run_loops(const struct options *options)
+{
+    SCOPED_SESSION struct session session = {0};
+    TRY(session_open(&session, options, 0));
+    SCOPED_VECTOR subject_list subjects = {0};
+    SCOPED_VECTOR id_list functions = {0};
+    vector_each(pattern, &options->arguments)
+        TRY(matching_subjects(&session.selection, *pattern, &subjects));
+    vector_each(subject, &subjects)
+        vector_push(&functions, subject->function);
+
+    struct row_limits limits = {0};
+    if (!functions.count)
+        limits = (struct row_limits){least_share_for_readers, session_rows_that_fit(&session)};
+    describe_selection(&session.page, &session.selection);
+    view_loops(&session.page, &session.selection, functions.count ? &functions : NULL,
+               session_limits(&session, limits));
+    return session_print(&session);
+}
+
+const struct command loops_command = {
+    .name = "loops",
+    .arguments = "[SYMBOL...]",
+    .summary = "which loops are hot, across the whole program",
+    .description =
+        "Ranks the loops of all sampled functions, or of those named, with inner loops below their "
+        "outer ones. Share includes inner loops and Self does not. Size counts instructions. Body "
+        "is what a loop does outside its inner loops. Text stops at 0.1% unless --percent-limit "
+        "says otherwise.",
+    .examples =
+        (const struct example[]){
+            {"hotloop loops", "the hottest loops"},
+            {"hotloop loops multiply", "every loop of one function"},
+            {"perf record -e cycles,instructions ./program", "gives each loop its IPC"},
+            {0},
+        },
+    .option_groups = GROUPS_OF_READING,
+    .run = run_loops,
+};

@@ -1,0 +1,14 @@
+// Where in the source a profile's locations are.
+#pragma once
+
+#include "code/debug_info.h"
+#include "query/selection.h"
+
+// A place for each location; zeroed for those outside the selected objects. Free it.
+struct debug_place *selection_places(const struct selection *selection, enum debug_detail detail);
+
+// The name of an inlined function as readers know it, in `strings`.
+const char *scope_name(const struct debug_scope *scope, struct string_pool *strings);
+
+// The same from a raw name, which may be NULL.
+const char *readable_name(const char *raw_name, struct string_pool *strings);

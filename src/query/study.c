@@ -1,0 +1,176 @@
+#include "query/study.h"
+
+// A flow reader learns which callees never return, so each worker keeps one for each image.
+struct desk_drawer {
+    MAP(struct kept_reader {
+        uint64_t key;
+        struct flow_reader *reader;
+        struct error *error;
+    }) readers;
+    struct source_files *sources;
+};
+
+void study_desk_init(struct study_desk *desk, const struct selection *selection)
+{
+    *desk = (struct study_desk){selection, selection_location_costs(selection),
+                                allocate(selection->profile->jobs, sizeof *desk->drawers)};
+}
+
+void study_desk_deinit(struct study_desk *desk)
+{
+    for (size_t worker = 0; desk->selection && worker < desk->selection->profile->jobs; worker++) {
+        vector_each(kept, &desk->drawers[worker].readers) {
+            if (kept->reader)
+                flow_reader_destroy(kept->reader);
+            error_destroy(kept->error);
+        }
+        map_deinit(&desk->drawers[worker].readers);
+        if (desk->drawers[worker].sources)
+            source_files_destroy(desk->drawers[worker].sources);
+    }
+    free(desk->drawers);
+    free(desk->location_costs);
+    *desk = (struct study_desk){0};
+}
+
+struct source_files *study_desk_sources(const struct study_desk *desk, unsigned worker)
+{
+    struct desk_drawer *drawer = &desk->drawers[worker];
+    if (!drawer->sources)
+        drawer->sources = source_files_create(desk->selection->profile->images->paths);
+    return drawer->sources;
+}
+
+static const struct cost *costs_at(const struct study_desk *desk, uint32_t location)
+{
+    return &desk->location_costs[location * desk->selection->series.count];
+}
+
+static bool was_sampled(const struct study_desk *desk, uint32_t location)
+{
+    for (size_t series = 0; series < desk->selection->series.count; series++) {
+        if (costs_at(desk, location)[series].samples)
+            return true;
+    }
+    return false;
+}
+
+// Other functions can lie within one's range, so the range alone does not say.
+static void find_locations(const struct profile *profile, uint32_t image, struct symbol symbol,
+                           id_list *locations)
+{
+    uint64_t size = symbol.size ? symbol.size : UINT64_MAX;
+    for (uint32_t id = profile_first_location(profile, image, symbol.start);
+         id < profile->locations.count; id++) {
+        const struct location *location = &profile->locations.items[id];
+        if (location->image != image || location->address - symbol.start >= size)
+            break;
+        const struct symbol *own = &profile->functions.items[location->function].symbol;
+        if (own->start == symbol.start && own->size == symbol.size)
+            vector_push(locations, id);
+    }
+}
+
+static void read_flow(struct study *study, struct desk_drawer *drawer, struct symbol symbol,
+                      const struct flow_hints *hints)
+{
+    study->problem = image_code_problem(study->image);
+    if (!symbol.size || !image_bytes(study->image, symbol.start).size)
+        return;
+    struct kept_reader *kept = map_entry(&drawer->readers, study->image_id);
+    if (!kept->reader && !kept->error)
+        kept->error = flow_reader_create(study->image, &kept->reader);
+    if (kept->error)
+        study->problem = (struct image_problem){"no-disassembler", kept->error->message};
+    else
+        flow_read(kept->reader, symbol, hints, &study->graph);
+}
+
+static void make_sparse(struct study *study, struct symbol symbol, const struct flow_hints *hints)
+{
+    // A function that only others' stacks lead through still needs an instruction.
+    size_t count = MAXIMUM(hints->start_count, 1);
+    SCOPED_FREE struct instruction *instructions = allocate(count, sizeof *instructions);
+    for (size_t i = 0; i < count; i++)
+        instructions[i] =
+            (struct instruction){hints->start_count ? hints->starts[i] : symbol.start, .length = 1};
+    flow_graph_deinit(&study->graph);
+    flow_from_instructions(instructions, count, NULL, &study->graph);
+    study->graph.parts.items[0].symbol = symbol;
+    study->is_sparse = true;
+}
+
+static void add_part_costs(struct study *study, const struct study_desk *desk, struct symbol part)
+{
+    const struct profile *profile = desk->selection->profile;
+    SCOPED_VECTOR id_list locations = {0};
+    find_locations(profile, study->image_id, part, &locations);
+    vector_each(location, &locations) {
+        uint32_t instruction =
+            flow_instruction_at(&study->graph, profile->locations.items[*location].address);
+        if (instruction == NO_ID)
+            continue;
+        add_costs(study_costs(study, instruction), costs_at(desk, *location), study->width);
+        study->sampled[instruction] = *location;
+    }
+}
+
+void study_init(struct study *study, struct study_desk *desk, unsigned worker, uint32_t function)
+{
+    const struct profile *profile = desk->selection->profile;
+    const struct function *subject = &profile->functions.items[function];
+    *study = (struct study){subject->image, profile_image(profile, subject->image),
+                            .width = desk->selection->series.count};
+
+    SCOPED_VECTOR id_list locations = {0};
+    SCOPED_VECTOR VECTOR(code_address) starts = {0};
+    find_locations(profile, subject->image, subject->symbol, &locations);
+    vector_each(location, &locations) {
+        if (was_sampled(desk, *location))
+            vector_push(&starts, profile->locations.items[*location].address);
+    }
+    struct flow_hints hints = {starts.items, starts.count};
+    read_flow(study, &desk->drawers[worker], subject->symbol, &hints);
+    if (!study->graph.instructions.count)
+        make_sparse(study, subject->symbol, &hints);
+    loops_find(&study->graph, study->image, study_desk_sources(desk, worker), &study->loops);
+
+    size_t count = study->graph.instructions.count;
+    study->costs = allocate(count * study->width, sizeof *study->costs);
+    study->sampled = allocate_ids(count);
+    vector_each(part, &study->graph.parts)
+        add_part_costs(study, desk, part->symbol);
+}
+
+void study_deinit(struct study *study)
+{
+    flow_graph_deinit(&study->graph);
+    loop_forest_deinit(&study->loops);
+    free(study->costs);
+    free(study->sampled);
+}
+
+void study_sum(const struct study *study, uint32_t first, uint32_t count, struct cost *sums)
+{
+    for (uint32_t instruction = first; instruction < first + count; instruction++)
+        add_costs(sums, study_costs(study, instruction), study->width);
+}
+
+void study_loop_costs(const struct study *study, struct cost **own, struct cost **nested)
+{
+    size_t count = study->loops.loops.count, width = study->width;
+    *own = allocate(count * width, sizeof **own);
+    *nested = allocate(count * width, sizeof **nested);
+    vector_each(block, &study->graph.blocks) {
+        uint32_t loop = study->loops.innermost[vector_index(&study->graph.blocks, block)];
+        if (loop != NO_ID)
+            study_sum(study, block->first_instruction, block->instruction_count,
+                      *own + loop * width);
+    }
+    for (size_t loop = count; loop-- > 0;) {
+        uint32_t parent = study->loops.loops.items[loop].parent;
+        add_costs(*nested + loop * width, *own + loop * width, width);
+        if (parent != NO_ID)
+            add_costs(*nested + parent * width, *nested + loop * width, width);
+    }
+}

@@ -1,0 +1,29 @@
+// An arranged listing with its columns measured, from which any of its lines can be drawn.
+#pragma once
+
+#include "render/output.h"
+#include "view/listing/spelling.h"
+
+struct listing_layout {
+    const struct listing *listing;
+    size_t width;
+    size_t cost_width;  // of each series' column
+    size_t label_width; // with the counts of arrivals; in source, of the line numbers
+    size_t indent;      // what all source lines of the function begin with, and is left out
+    const char *own_file;
+    uint32_t lit_target; // a row whose arrows and label light up, or NO_ID
+
+    struct spelling spelling;
+    struct buffer scratch;
+};
+
+void listing_layout_init(struct listing_layout *layout, const struct listing *listing,
+                         size_t width);
+void listing_layout_deinit(struct listing_layout *layout);
+
+// Each adds to an empty line. There are titles only for more than one series.
+void listing_draw_heading(struct listing_layout *layout, struct line *line);
+void listing_draw_titles(struct listing_layout *layout, struct line *line);
+void listing_draw_row(struct listing_layout *layout, uint32_t row, struct line *line);
+
+void render_listing(struct output *output, const struct listing *listing);

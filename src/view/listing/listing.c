@@ -1,0 +1,238 @@
+#include "base/text.h"
+#include "query/positions.h"
+#include "view/listing/rows.h"
+#include "view/listing/source_tree.h"
+
+void annotator_init(struct annotator *annotator, const struct selection *selection,
+                    struct listing_settings settings)
+{
+    *annotator = (struct annotator){.settings = settings};
+    study_desk_init(&annotator->desk, selection);
+    annotator->sources = study_desk_sources(&annotator->desk, 0);
+}
+
+void annotator_deinit(struct annotator *annotator)
+{
+    study_desk_deinit(&annotator->desk);
+}
+
+static void find_places(struct listing *listing)
+{
+    const struct flow_graph *graph = &listing->study.graph;
+    size_t count = graph->instructions.count;
+    SCOPED_FREE code_address *addresses = allocate(count, sizeof *addresses);
+    for (size_t i = 0; i < count; i++)
+        addresses[i] = graph->instructions.items[i].address;
+    listing->places = allocate(count, sizeof *listing->places);
+    debug_info_places(listing->study.image, addresses, count, DEBUG_INLINING,
+                      listing_selection(listing)->profile->jobs, listing->places);
+}
+
+// Cold parts are listed after the main one, wherever they lie.
+static bool is_listed_before(const struct flow_graph *graph, uint32_t a, uint32_t b)
+{
+    const struct flow_part *main = &graph->parts.items[graph->main_part];
+    bool a_is_main = a - main->first_instruction < main->instruction_count;
+    bool b_is_main = b - main->first_instruction < main->instruction_count;
+    return a_is_main == b_is_main ? a < b : a_is_main;
+}
+
+static void count_arrivals(struct listing *listing)
+{
+    const struct flow_graph *graph = &listing->study.graph;
+    struct arrivals *arrivals = allocate(graph->instructions.count, sizeof *arrivals);
+    for (uint32_t from = 0; from < graph->instructions.count; from++) {
+        uint32_t to = graph->steps[from].target;
+        if (to != NO_ID && graph->instructions.items[from].flow != FLOW_CALL)
+            ++*(is_listed_before(graph, from, to) ? &arrivals[to].from_above
+                                                  : &arrivals[to].from_below);
+    }
+    vector_each(table, &graph->tables) {
+        for (uint32_t entry = 0; entry < table->case_count; entry++) {
+            struct arrivals *at = &arrivals[graph->cases.items[table->first_case + entry]];
+            if (at->table_entries++ == 0)
+                at->first_entry = entry;
+        }
+    }
+    listing->arrivals = arrivals;
+}
+
+static void add_up(struct listing *listing)
+{
+    struct study *study = &listing->study;
+    size_t count = study->graph.instructions.count;
+    struct source_frame frames[MAX_SOURCE_FRAMES];
+    for (uint32_t i = 0; listing->subject.inlined && i < count; i++) {
+        if (!listing_frames(listing, i, frames))
+            memset(study_costs(study, i), 0, study->width * sizeof *study->costs);
+    }
+    listing->totals = allocate(study->width, sizeof *listing->totals);
+    study_sum(study, 0, count, listing->totals);
+    study_loop_costs(study, &listing->loop_own_costs, &listing->loop_costs);
+}
+
+void listing_init(struct listing *listing, struct annotator *annotator,
+                  struct listing_subject subject)
+{
+    *listing = (struct listing){annotator, subject};
+    const struct profile *profile = annotator->desk.selection->profile;
+    struct image *image = profile_image(profile, profile->functions.items[subject.function].image);
+    debug_info_prefetch(image);
+    study_init(&listing->study, &annotator->desk, 0, subject.function);
+    if (image_bytes(image, listing->study.graph.instructions.items[0].address).size)
+        listing->decoder_error = decoder_create(image_architecture(image),
+                                                annotator->settings.syntax, &listing->decoder);
+    find_places(listing);
+    count_arrivals(listing);
+    add_up(listing);
+    listing->is_opened = allocate(listing->study.graph.instructions.count, sizeof(bool));
+    listing->row_of = allocate(listing->study.graph.instructions.count, sizeof(uint32_t));
+}
+
+void listing_deinit(struct listing *listing)
+{
+    study_deinit(&listing->study);
+    if (listing->decoder)
+        decoder_destroy(listing->decoder);
+    error_destroy(listing->decoder_error);
+    source_tree_destroy(listing->tree);
+    free(listing->places);
+    free(listing->arrivals);
+    free(listing->is_opened);
+    free(listing->totals);
+    free(listing->loop_costs);
+    free(listing->loop_own_costs);
+    free(listing->row_of);
+    vector_deinit(&listing->rows);
+    vector_deinit(&listing->row_costs);
+    vector_deinit(&listing->arrows);
+}
+
+static const struct source_file *find_source(const struct listing *listing, const char *file)
+{
+    return source_files_find(listing->annotator->sources, listing->study.image, file);
+}
+
+void listing_arrange(struct listing *listing, enum listing_view view)
+{
+    const char *file = listing_position(listing).file;
+    if (view == VIEW_AUTOMATIC)
+        view = file && find_source(listing, file)->path ? VIEW_MIXED : VIEW_ASSEMBLY;
+    listing->view = view == VIEW_SOURCE && !file ? VIEW_ASSEMBLY : view;
+    listing->rows.count = listing->row_costs.count = listing->arrows.count = 0;
+    listing->lane_count = 0;
+    if (listing->view == VIEW_SOURCE) {
+        arrange_source(listing);
+    } else {
+        arrange_code(listing);
+        connect_branches(listing);
+    }
+}
+
+bool listing_toggle(struct listing *listing, uint32_t row)
+{
+    const struct listing_row *chosen = &listing->rows.items[row];
+    if (listing->view == VIEW_SOURCE) {
+        if (!source_tree_toggle(listing->tree, chosen))
+            return false;
+    } else if (chosen->kind == ROW_FOLD) {
+        memset(listing->is_opened + chosen->instruction, true, chosen->count);
+    } else {
+        return false;
+    }
+    listing_arrange(listing, listing->view);
+    return true;
+}
+
+void listing_add_notes(const struct listing *listing, struct code_notes *notes)
+{
+    uint64_t samples = listing->totals->samples;
+    if (listing->decoder_error)
+        code_notes_add(notes,
+                       (struct image_problem){"no-disassembler", listing->decoder_error->message},
+                       samples);
+    else if (listing->study.is_sparse)
+        code_notes_add(notes, listing->study.problem, samples);
+    if (listing->decoder)
+        code_notes_add_lines(notes, listing->study.image, samples);
+
+    // Of the files that are missing, only the function's own is worth a note.
+    const char *own = listing_position(listing).file;
+    SCOPED_MAP MAP(struct { const char *key; }) files = {0};
+    map_intern(&files, own);
+    vector_each(row, &listing->rows)
+        map_intern(&files, row->kind == ROW_SOURCE ? row->file : own);
+    vector_each(file, &files) {
+        const struct source_file *source = file->key ? find_source(listing, file->key) : NULL;
+        if (source && (source->path || file->key == own))
+            code_notes_add(notes, source->problem, samples);
+    }
+}
+
+const char *listing_name(const struct listing *listing)
+{
+    struct profile *profile = listing_selection(listing)->profile;
+    const char *raw_name = listing->subject.inlined ? listing->subject.inlined
+                                                    : study_symbol(&listing->study)->raw_name;
+    return raw_name ? readable_name(raw_name, &profile->strings)
+                    : profile_function_label(profile, listing->subject.function);
+}
+
+size_t listing_frames(const struct listing *listing, uint32_t instruction,
+                      struct source_frame frames[MAX_SOURCE_FRAMES])
+{
+    const struct debug_place *place = &listing->places[instruction];
+    const char *wanted = listing->subject.inlined;
+    const struct debug_scope *root = NULL;
+    for (const struct debug_scope *scope = place->scope; scope; scope = scope->caller) {
+        if (!wanted || (scope->caller && text_compare(debug_scope_raw_name(scope), wanted) == 0))
+            root = scope;
+    }
+    if (!root) {
+        frames[0] = (struct source_frame){NULL, place->position};
+        return !wanted;
+    }
+    struct source_frame frame = {place->scope, place->position};
+    for (;; frame = (struct source_frame){frame.scope->caller, frame.scope->call}) {
+        if (frame.scope->depth - root->depth < MAX_SOURCE_FRAMES)
+            frames[frame.scope->depth - root->depth] = frame;
+        if (frame.scope == root)
+            return MINIMUM(place->scope->depth - root->depth + 1, MAX_SOURCE_FRAMES);
+    }
+}
+
+struct source_position listing_position(const struct listing *listing)
+{
+    const struct flow_graph *graph = &listing->study.graph;
+    struct source_frame frames[MAX_SOURCE_FRAMES];
+    for (uint32_t i = graph->parts.items[graph->main_part].first_instruction;
+         i < graph->instructions.count; i++) {
+        if (!listing_frames(listing, i, frames) || !frames->position.file)
+            continue;
+        const struct debug_scope *scope = frames->scope;
+        if (scope && scope->declared_file && scope->declared_line)
+            return (struct source_position){scope->declared_file, scope->declared_line};
+        return frames->position;
+    }
+    return (struct source_position){0};
+}
+
+struct source_position listing_line_of(const struct listing *listing, uint32_t instruction)
+{
+    const struct listing_settings *settings = &listing->annotator->settings;
+    struct source_frame frames[MAX_SOURCE_FRAMES];
+    size_t count = listing_frames(listing, instruction, frames);
+    if (!count)
+        return listing->places[instruction].position;
+    size_t shown = settings->hides_inlining ? 0 : count - 1;
+    while (shown > 0 && !settings->opens_all_inlining &&
+           (!frames[shown].position.file || source_is_system(frames[shown].position.file)))
+        shown--;
+    return frames[shown].position;
+}
+
+struct bytes listing_source_text(const struct listing *listing, const struct listing_row *row)
+{
+    return row->file ? source_file_line(find_source(listing, row->file), row->line)
+                     : (struct bytes){0};
+}

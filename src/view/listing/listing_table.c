@@ -1,0 +1,121 @@
+#include "view/listing/listing_table.h"
+
+#include "query/positions.h"
+#include "view/listing/spelling.h"
+#include "view/parts.h"
+
+struct table *add_listing_table(struct page *page)
+{
+    struct table *table = page_add_table(page, "functions", NULL);
+    table_add_columns(table, {"symbol", NULL, CELL_SYMBOL}, {"raw_symbol", NULL, CELL_TEXT},
+                      {"inlined_in", NULL, CELL_SYMBOL}, {"dso", NULL, CELL_PATH},
+                      {"address", NULL, CELL_ADDRESS}, {"size", NULL, CELL_COUNT});
+    add_cost_columns(table);
+    table_add_columns(table, {"instructions", NULL, CELL_TABLE});
+    return table;
+}
+
+static struct table *create_instruction_table(struct page *page, const struct selection *selection)
+{
+    struct table *table = table_create("instructions", NULL);
+    table_add_columns(table, {"address", NULL, CELL_ADDRESS}, {"offset", NULL, CELL_COUNT},
+                      {"text", NULL, CELL_TEXT}, {"samples", NULL, CELL_COUNT},
+                      {"period", NULL, CELL_COUNT});
+    for (size_t i = 1; i < selection->series.count; i++)
+        add_series_columns(page, table, &selection->series.items[i]);
+    table_add_columns(table, {"file", NULL, CELL_PATH}, {"line", NULL, CELL_NUMBER},
+                      {"inlined", NULL, CELL_SYMBOL}, {"target", NULL, CELL_ADDRESS},
+                      {"loop", NULL, CELL_ADDRESS}, {"hint", NULL, CELL_TEXT});
+    return table;
+}
+
+struct filling {
+    struct page *page;
+    const struct listing *listing;
+    struct table *table;
+    struct buffer text;
+    const struct debug_scope *scope; // the last one named
+    const char *scope_name;
+};
+
+static const char *inlined_name(struct filling *filling, const struct debug_scope *scope)
+{
+    if (scope != filling->scope) {
+        struct profile *profile = listing_selection(filling->listing)->profile;
+        filling->scope = scope;
+        filling->scope_name = scope && scope->caller ? scope_name(scope, &profile->strings) : NULL;
+    }
+    return filling->scope_name;
+}
+
+static void add_instruction(struct filling *filling, uint32_t index, code_address start)
+{
+    const struct listing *listing = filling->listing;
+    const struct study *study = &listing->study;
+    const struct instruction *instruction = &study->graph.instructions.items[index];
+    const struct cost *costs = study_costs(study, index);
+    struct buffer *text = &filling->text;
+    text->count = 0;
+    add_plain_text(text, listing, index);
+
+    struct table *table = filling->table;
+    table_begin_row(table, NO_SUBJECT);
+    table_add_cells(
+        table, {.count = instruction->address}, {.count = instruction->address - start},
+        {.text = text->count ? arena_copy(&filling->page->arena, text->items, text->count) : NULL},
+        {.count = costs->samples}, {.count = costs->period});
+    for (size_t i = 1; i < study->width; i++)
+        add_cost_cells(table, costs[i], listing_selection(listing)->series.items[i].total);
+    const struct debug_place *place = &listing->places[index];
+    uint32_t loop = loop_of_instruction(&study->loops, &study->graph, index);
+    table_add_cells(table, {.text = place->position.file},
+                    {.number = place->position.line ? place->position.line : NO_NUMBER},
+                    {.text = inlined_name(filling, place->scope)},
+                    {.count = instruction->has_target ? instruction->target : NO_ADDRESS},
+                    {.count = loop == NO_ID ? NO_ADDRESS
+                                            : loop_header_address(&study->graph,
+                                                                  &study->loops.loops.items[loop])},
+                    {.text = skid_hint(listing, index)});
+}
+
+static void add_part(struct page *page, struct table *table, const struct listing *listing,
+                     const struct flow_part *part)
+{
+    const struct selection *selection = listing_selection(listing);
+    struct profile *profile = selection->profile;
+    uint32_t first = part->first_instruction, end = first + part->instruction_count;
+    struct cost cost = {0};
+    for (uint32_t i = first; i < end; i++)
+        cost_add(&cost, *study_costs(&listing->study, i));
+    if (!cost.samples &&
+        part->symbol.start != profile->functions.items[listing->subject.function].symbol.start)
+        return;
+
+    struct filling filling = {page, listing, create_instruction_table(page, selection)};
+    struct source_frame frames[MAX_SOURCE_FRAMES];
+    const char *inlined = listing->subject.inlined, *host = part->symbol.raw_name;
+    for (uint32_t i = first; i < end; i++) {
+        if (!inlined || listing_frames(listing, i, frames))
+            add_instruction(&filling, i, part->symbol.start);
+    }
+    buffer_deinit(&filling.text);
+
+    table_begin_row(table, NO_SUBJECT);
+    table_add_cells(table, {.text = readable_name(inlined ? inlined : host, &profile->strings)},
+                    {.text = inlined ? inlined : host},
+                    {.text = readable_name(inlined ? host : NULL, &profile->strings)},
+                    {.text = profile_image_path(profile, listing->study.image_id)},
+                    {.count = part->symbol.start}, {.count = part->symbol.size});
+    add_cost_cells(table, cost, selection_total(selection));
+    table_add_cells(table, {.table = filling.table});
+}
+
+void add_listing_rows(struct page *page, struct table *table, const struct listing *listing)
+{
+    const struct flow_graph *graph = &listing->study.graph;
+    add_part(page, table, listing, &graph->parts.items[graph->main_part]);
+    vector_each(part, &graph->parts) {
+        if (vector_index(&graph->parts, part) != graph->main_part)
+            add_part(page, table, listing, part);
+    }
+}

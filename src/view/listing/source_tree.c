@@ -1,0 +1,111 @@
+#include "view/listing/source_tree.h"
+
+#include "base/text.h"
+#include "query/positions.h"
+
+static uint32_t add_node(struct source_tree *tree, const struct study *study, struct source_key key,
+                         uint32_t instruction)
+{
+    uint32_t id = map_intern(&tree->nodes, key);
+    struct source_node *node = &tree->nodes.items[id];
+    if (id * study->width >= tree->costs.count) {
+        *node = (struct source_node){key, NO_ID, NO_ID, instruction};
+        for (size_t i = 0; i < study->width; i++)
+            vector_push(&tree->costs, (struct cost){0});
+    }
+    if (cost_compare(*study_costs(study, instruction), *study_costs(study, node->hottest)) < 0)
+        node->hottest = instruction;
+    study_sum(study, instruction, 1, &tree->costs.items[id * study->width]);
+    return id;
+}
+
+static void add_instructions(struct source_tree *tree, const struct listing *listing)
+{
+    const struct study *study = &listing->study;
+    SCOPED_MAP MAP(struct {
+        const struct debug_scope *key;
+        const char *name;
+    }) names = {0};
+    struct source_frame frames[MAX_SOURCE_FRAMES];
+    for (uint32_t i = 0; i < study->graph.instructions.count; i++) {
+        size_t count = listing_frames(listing, i, frames);
+        uint32_t node = NO_ID;
+        for (size_t level = 0; level < count; level++) {
+            const char **name = &map_entry(&names, level ? frames[level].scope : NULL)->name;
+            if (level && !*name)
+                *name =
+                    scope_name(frames[level].scope, &listing_selection(listing)->profile->strings);
+            node = add_node(tree, study, (struct source_key){*name, node}, i);
+            struct source_position at = frames[level].position;
+            node = add_node(tree, study,
+                            (struct source_key){at.line ? at.file : NULL, node, at.line}, i);
+        }
+        tree->line_of[i] = node;
+    }
+}
+
+struct ordering {
+    const struct source_tree *tree;
+    size_t width;
+    const char *own_file;
+};
+
+static int compare_nodes(const void *first, const void *second, void *context)
+{
+    const struct ordering *ordering = context;
+    uint32_t a_id = *(const uint32_t *)first, b_id = *(const uint32_t *)second;
+    const struct source_key *a = &ordering->tree->nodes.items[a_id].key;
+    const struct source_key *b = &ordering->tree->nodes.items[b_id].key;
+    const struct cost *costs = ordering->tree->costs.items;
+    int order = COMPARE(a->parent, b->parent);
+    if (!order && !a->line && !b->line)
+        order = cost_compare(costs[a_id * ordering->width], costs[b_id * ordering->width]);
+    order = order ? order : COMPARE(b->name == ordering->own_file, a->name == ordering->own_file);
+    order = order ? order : text_compare(a->name, b->name);
+    return order ? order : COMPARE(a->line, b->line);
+}
+
+static void link_children(struct source_tree *tree, const struct listing *listing)
+{
+    SCOPED_VECTOR id_list order = {0};
+    for (uint32_t id = ROOT_NODE + 1; id < tree->nodes.count; id++)
+        vector_push(&order, id);
+    struct ordering ordering = {tree, listing->study.width, listing_position(listing).file};
+    vector_sort_with(&order, compare_nodes, &ordering);
+    while (order.count > 0) {
+        uint32_t id = order.items[--order.count];
+        struct source_node *parent = &tree->nodes.items[tree->nodes.items[id].key.parent];
+        tree->nodes.items[id].next_sibling = parent->first_child;
+        parent->first_child = id;
+    }
+}
+
+struct source_tree *source_tree_create(const struct listing *listing)
+{
+    struct source_tree *tree = allocate(1, sizeof *tree);
+    tree->line_of = allocate(listing->study.graph.instructions.count, sizeof *tree->line_of);
+    add_instructions(tree, listing);
+    link_children(tree, listing);
+    return tree;
+}
+
+void source_tree_destroy(struct source_tree *tree)
+{
+    if (!tree)
+        return;
+    map_deinit(&tree->nodes);
+    vector_deinit(&tree->costs);
+    free(tree->line_of);
+    free(tree);
+}
+
+bool source_tree_toggle(struct source_tree *tree, const struct listing_row *row)
+{
+    if (row->kind == ROW_FOLD)
+        return tree->is_unfolded = true;
+    if (row->kind != ROW_SOURCE || row->node == NO_ID ||
+        tree->nodes.items[row->node].first_child == NO_ID)
+        return false;
+    tree->nodes.items[row->node].is_toggled ^= true;
+    return true;
+}

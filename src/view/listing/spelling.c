@@ -1,0 +1,192 @@
+#include "view/listing/spelling.h"
+
+#include "code/demangle.h"
+#include "code/short_name.h"
+
+enum {
+    WIDEST_NAME = 64
+};
+
+void spelling_deinit(struct spelling *spelling)
+{
+    buffer_deinit(&spelling->address);
+    buffer_deinit(&spelling->remark);
+}
+
+static const struct instruction *instruction_at(const struct listing *listing, uint32_t index)
+{
+    return &listing->study.graph.instructions.items[index];
+}
+
+static void print(const struct listing *listing, uint32_t index, struct instruction_text *text)
+{
+    const struct instruction *instruction = instruction_at(listing, index);
+    struct image *image = listing->study.image;
+    struct bytes code = listing->study.is_sparse ? image_bytes(image, instruction->address)
+                                                 : instruction_bytes(image, instruction);
+    text->length = text->mnemonic_length = text->address_start = text->address_length = 0;
+    if (listing->decoder && code.size)
+        decoder_print(listing->decoder, code, instruction->address, text);
+}
+
+// Adds "name" or "name+0x10", at most about `width` wide, and says whether there is a name.
+static bool add_name(struct buffer *text, struct image *image, code_address address, size_t width)
+{
+    struct symbol symbol;
+    if (!image_find_name(image, address, &symbol) || !symbol.raw_name)
+        return false;
+    SCOPED_BUFFER struct buffer demangled = {0};
+    SCOPED(arena_deinit) struct arena arena = {0};
+    const char *name =
+        demangle(symbol.raw_name, &demangled) ? buffer_string(&demangled) : symbol.raw_name;
+    if (strlen(name) > width)
+        shorten_names(&name, 1, width, "…", &arena);
+    buffer_add_string(text, name);
+    if (address != symbol.start) {
+        buffer_add_string(text, "+0x");
+        buffer_add_hex(text, address - symbol.start);
+    }
+    return true;
+}
+
+void add_plain_text(struct buffer *text, const struct listing *listing, uint32_t instruction)
+{
+    const struct instruction *decoded = instruction_at(listing, instruction);
+    struct instruction_text printed;
+    print(listing, instruction, &printed);
+    buffer_add(text, printed.text, printed.length);
+    bool leaves = decoded->has_target && (decoded->flow == FLOW_CALL ||
+                                          listing->study.graph.steps[instruction].target == NO_ID);
+    if (!leaves && !decoded->has_reference)
+        return;
+    if (!leaves) {
+        buffer_add_string(text, " # 0x");
+        buffer_add_hex(text, decoded->reference);
+    }
+    buffer_add_string(text, " <");
+    if (add_name(text, listing->study.image, leaves ? decoded->target : decoded->reference,
+                 SIZE_MAX))
+        buffer_add_char(text, '>');
+    else
+        text->count -= strlen(" <");
+}
+
+// An offset is from the start of the part that the address lies in.
+static void add_place(struct buffer *text, const struct listing *listing, code_address address)
+{
+    const struct flow_graph *graph = &listing->study.graph;
+    if (listing->annotator->settings.labels == LABELS_ADDRESS ||
+        !study_symbol(&listing->study)->size) {
+        buffer_add_hex(text, address);
+        return;
+    }
+    const struct flow_part *part = vector_last(&graph->parts);
+    while (part > graph->parts.items && part->symbol.start > address)
+        part--;
+    buffer_add_string(text, vector_index(&graph->parts, part) == graph->main_part ? "+" : "cold+");
+    buffer_add_hex(text, address - part->symbol.start);
+}
+
+void add_label(struct buffer *text, const struct listing *listing, uint32_t row)
+{
+    const struct listing_row *own = &listing->rows.items[row];
+    enum label_style style = listing->annotator->settings.labels;
+    if (style == LABELS_LOCAL && own->label != NO_ID)
+        buffer_add_decimal(text, own->label);
+    else if (own->kind == ROW_INSTRUCTION &&
+             (own->label != NO_ID || style == LABELS_ADDRESS || listing->study.is_sparse))
+        add_place(text, listing, instruction_at(listing, own->instruction)->address);
+}
+
+static void spell_branch(const struct listing *listing, uint32_t row, struct spelling *spelling)
+{
+    const struct listing_row *own = &listing->rows.items[row];
+    code_address target = instruction_at(listing, own->instruction)->target;
+    spelling->address_is_label = true;
+    if (listing->annotator->settings.labels != LABELS_LOCAL) {
+        add_place(&spelling->address, listing, target);
+        return;
+    }
+    const struct listing_row *reached = &listing->rows.items[own->target];
+    buffer_add_decimal(&spelling->address, reached->label);
+    buffer_add_char(&spelling->address, own->target > row ? 'f' : 'b');
+    code_address start = instruction_at(listing, reached->instruction)->address;
+    if (reached->kind == ROW_INSTRUCTION && target != start)
+        buffer_add_format(&spelling->address, "+%u", (unsigned)(target - start));
+}
+
+static void spell_reference(const struct listing *listing, code_address reference,
+                            struct spelling *spelling)
+{
+    const struct instruction_text *text = &spelling->text;
+    const char *operand = text->text + text->address_start;
+    bool is_att = memmem(operand, text->address_length, "(%rip)", strlen("(%rip)"));
+    bool is_intel = !is_att && memmem(operand, text->address_length, "[rip", strlen("[rip"));
+    struct buffer *place = text->address_length ? &spelling->address : &spelling->remark;
+    buffer_add_string(place, is_intel ? "[rip+" : "");
+    if (add_name(place, listing->study.image, reference, WIDEST_NAME)) {
+        buffer_add_string(place, is_att ? "(%rip)" : is_intel ? "]" : "");
+        return;
+    }
+    place->count = 0;
+    buffer_add_string(&spelling->remark, "0x");
+    buffer_add_hex(&spelling->remark, reference);
+}
+
+static void remark_on_tables(const struct listing *listing, uint32_t instruction,
+                             struct buffer *remark)
+{
+    const struct flow_graph *graph = &listing->study.graph;
+    const struct arrivals *arrivals = &listing->arrivals[instruction];
+    if (arrivals->table_entries) {
+        buffer_add_format(remark, "%stable entry %u", remark->count ? "; " : "",
+                          arrivals->first_entry);
+        if (arrivals->table_entries > 1)
+            buffer_add_format(remark, " and %u more", arrivals->table_entries - 1);
+    }
+    if (graph->steps[instruction].table != NO_ID)
+        buffer_add_format(remark, "%sthrough a table of %u", remark->count ? "; " : "",
+                          graph->tables.items[graph->steps[instruction].table].case_count);
+}
+
+void spell_row(const struct listing *listing, uint32_t row, struct spelling *spelling)
+{
+    const struct listing_row *own = &listing->rows.items[row];
+    const struct instruction *instruction = instruction_at(listing, own->instruction);
+    spelling->address.count = spelling->remark.count = 0;
+    spelling->address_is_label = false;
+    print(listing, own->instruction, &spelling->text);
+    if (own->target != NO_ID)
+        spell_branch(listing, row, spelling);
+    else if (instruction->has_target)
+        add_name(spelling->text.address_length ? &spelling->address : &spelling->remark,
+                 listing->study.image, instruction->target, WIDEST_NAME);
+    else if (instruction->has_reference)
+        spell_reference(listing, instruction->reference, spelling);
+    remark_on_tables(listing, own->instruction, &spelling->remark);
+    spelling->hint = skid_hint(listing, own->instruction);
+}
+
+// An imprecise event interrupts once the slow instruction is done, and so points at the next one.
+const char *skid_hint(const struct listing *listing, uint32_t instruction)
+{
+    enum {
+        FEWEST_SAMPLES = 20,
+        LEAST_PERCENT = 10,
+        TIMES_THE_CAUSE = 4
+    };
+    const struct study *study = &listing->study;
+    uint64_t samples = study_costs(study, instruction)->samples;
+    if (samples < FEWEST_SAMPLES || 100 * samples < LEAST_PERCENT * listing->totals->samples ||
+        listing_selection(listing)->series.items[0].event->is_precise || instruction == 0 ||
+        study->graph.steps[instruction - 1].block != study->graph.steps[instruction].block ||
+        samples < TIMES_THE_CAUSE * study_costs(study, instruction - 1)->samples)
+        return NULL;
+    const struct instruction *cause = instruction_at(listing, instruction - 1);
+    if (cause->flow != FLOW_NEXT)
+        return NULL;
+    return cause->traits & TRAIT_DIVIDE   ? "likely the cost of the division above"
+           : cause->traits & TRAIT_ATOMIC ? "likely the cost of the atomic above"
+           : cause->traits & TRAIT_LOAD   ? "likely waiting for the load above"
+                                          : NULL;
+}

@@ -1,0 +1,89 @@
+#include "view/listing/subjects.h"
+
+#include "query/match.h"
+#include "query/positions.h"
+
+static int compare_subjects(const void *first, const void *second, void *function_costs)
+{
+    const struct listing_subject *a = first, *b = second;
+    const struct cost *costs = function_costs;
+    int order = cost_compare(costs[a->function], costs[b->function]);
+    order = order ? order : COMPARE(a->function, b->function);
+    return order || !a->inlined || !b->inlined ? order : strcmp(a->inlined, b->inlined);
+}
+
+size_t hottest_subjects(const struct selection *selection, struct row_limits limits,
+                        subject_list *subjects)
+{
+    SCOPED_FREE struct cost *costs = selection_function_costs(selection);
+    for (uint32_t id = 0; id < selection->profile->functions.count; id++) {
+        if (costs[id].samples)
+            vector_push(subjects, (struct listing_subject){id});
+    }
+    vector_sort_with(subjects, compare_subjects, costs);
+    size_t all = subjects->count;
+    for (subjects->count = 0; subjects->count < all; subjects->count++) {
+        struct cost cost = costs[subjects->items[subjects->count].function];
+        if (!row_limits_allow(limits, subjects->count,
+                              cost_share(cost, selection_total(selection))))
+            break;
+    }
+    return all - subjects->count;
+}
+
+// Replaces `subjects` by the sampled inlined functions that fit better than `best`, if any do.
+static void match_inlined(const struct selection *selection, const char *pattern, enum match best,
+                          subject_list *subjects)
+{
+    struct profile *profile = selection->profile;
+    SCOPED_FREE struct debug_place *places = selection_places(selection, DEBUG_INLINING);
+    SCOPED_MAP MAP(struct { const struct debug_scope *key; }) scopes = {0};
+    struct copy {
+        const char *name;
+        uint64_t function;
+    };
+    SCOPED_MAP MAP(struct { struct copy key; }) copies = {0};
+    enum match to_beat = best;
+    for (size_t id = 0; id < profile->locations.count; id++) {
+        uint32_t function = profile->locations.items[id].function;
+        for (const struct debug_scope *scope = places[id].scope; scope && scope->caller;
+             scope = scope->caller) {
+            size_t known = scopes.count;
+            if (map_intern(&scopes, scope) < known)
+                break;
+            const char *raw_name = debug_scope_raw_name(scope);
+            enum match match =
+                match_name(pattern, raw_name, readable_name(raw_name, &profile->strings));
+            if (match <= to_beat || match < best)
+                continue;
+            if (match > best)
+                subjects->count = 0;
+            best = match;
+            raw_name = string_pool_add_string(&profile->strings, raw_name);
+            known = copies.count;
+            if (map_intern(&copies, (struct copy){raw_name, function}) == known)
+                vector_push(subjects, (struct listing_subject){function, raw_name});
+        }
+    }
+}
+
+struct error *matching_subjects(const struct selection *selection, const char *pattern,
+                                subject_list *subjects)
+{
+    SCOPED_VECTOR id_list functions = {0};
+    SCOPED_VECTOR subject_list found = {0};
+    enum match best = match_functions(selection, pattern, &functions);
+    vector_each(function, &functions)
+        vector_push(&found, (struct listing_subject){*function});
+    // Looking at inlining means reading the debug information of every object.
+    if (best < MATCH_LAST_COMPONENTS)
+        match_inlined(selection, pattern, best, &found);
+    if (!found.count)
+        return match_error(selection, pattern);
+
+    SCOPED_FREE struct cost *costs = selection_function_costs(selection);
+    vector_sort_with(&found, compare_subjects, costs);
+    vector_each(subject, &found)
+        vector_push(subjects, *subject);
+    return NULL;
+}

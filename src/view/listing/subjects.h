@@ -1,0 +1,15 @@
+// Choosing what to annotate.
+#pragma once
+
+#include "view/listing/listing.h"
+#include "view/parts.h"
+
+typedef VECTOR(struct listing_subject) subject_list;
+
+// The sampled functions, hottest first, as far as the limits allow. Gives how many they left out.
+size_t hottest_subjects(const struct selection *selection, struct row_limits limits,
+                        subject_list *subjects);
+
+// Appends what fits a pattern best, hottest first: functions, or else inlined ones.
+MUST_CHECK struct error *matching_subjects(const struct selection *selection, const char *pattern,
+                                           subject_list *subjects);

@@ -1,0 +1,28 @@
+// What the listing and the table of loops both say of a loop.
+#pragma once
+
+#include "base/buffer.h"
+#include "query/study.h"
+
+// Such as "2.1" for the first loop within a function's second.
+void add_loop_number(struct buffer *text, const struct loop_forest *forest, uint32_t loop);
+
+// What the body shows outside inner loops, such as "256-bit vector float, 2 divisions".
+void add_loop_traits(struct buffer *text, const struct loop *loop);
+
+// Ratios between events that explain a cost. Each is NAN unless both its events were recorded and
+// sampled there.
+struct cost_ratio {
+    const char *field, *title;
+    const char *counted, *per; // bare event names
+    bool is_share;
+};
+
+extern const struct cost_ratio cost_ratios[];
+extern const size_t cost_ratio_count;
+
+bool cost_ratio_applies(const struct cost_ratio *ratio, const struct selection *selection);
+
+// `costs` has one for each series.
+double cost_ratio_of(const struct cost_ratio *ratio, const struct selection *selection,
+                     const struct cost *costs);

@@ -1,0 +1,140 @@
+#include "view/loops.h"
+
+#include "base/text.h"
+#include "query/loop_ranking.h"
+#include "query/positions.h"
+#include "view/code_notes.h"
+#include "view/loop_facts.h"
+
+static void add_columns(struct table *table, const struct selection *selection)
+{
+    add_cost_columns(table);
+    table_add_columns(table, {"self_percent", "Self", CELL_SHARE},
+                      {"self_samples", NULL, CELL_COUNT}, {"self_period", NULL, CELL_COUNT});
+    for (size_t i = 0; i < cost_ratio_count; i++) {
+        const struct cost_ratio *ratio = &cost_ratios[i];
+        if (cost_ratio_applies(ratio, selection))
+            table_add_columns(
+                table, {ratio->field, ratio->title, ratio->is_share ? CELL_SHARE : CELL_REAL});
+    }
+    table_add_columns(table, {NULL, "Loop", CELL_SYMBOL, .is_indented = true},
+                      {NULL, "Source", CELL_TEXT}, {"instructions", "Size", CELL_COUNT},
+                      {"body", "Body", CELL_TEXT});
+    table_add_columns(table, {"symbol", NULL, CELL_SYMBOL}, {"raw_symbol", NULL, CELL_TEXT},
+                      {"dso", NULL, CELL_PATH}, {"number", NULL, CELL_TEXT},
+                      {"header", NULL, CELL_ADDRESS}, {"depth", NULL, CELL_COUNT},
+                      {"file", NULL, CELL_PATH}, {"line", NULL, CELL_NUMBER},
+                      {"inlined", NULL, CELL_SYMBOL}, {"bytes", NULL, CELL_COUNT},
+                      {"vector_bits", NULL, CELL_NUMBER}, {"divisions", NULL, CELL_COUNT},
+                      {"atomics", NULL, CELL_COUNT}, {"calls", NULL, CELL_COUNT},
+                      {"irreducible", NULL, CELL_FLAG});
+}
+
+static const char *inlined_name(struct profile *profile, const struct loop *loop)
+{
+    const struct debug_scope *scope = loop->place.scope;
+    return scope && scope->caller ? scope_name(scope, &profile->strings) : NULL;
+}
+
+// An outermost loop goes by its function, and an inner one by its number.
+static const char *label_of(struct page *page, struct profile *profile,
+                            const struct ranked_loop *ranked, const char *number)
+{
+    const struct loop *loop = ranked->loop;
+    const char *host = loop->depth == 1 ? profile_function_label(profile, ranked->owner->function)
+                                        : arena_format(&page->arena, "loop %s", number);
+    const char *inlined = inlined_name(profile, loop);
+    if (!inlined || (loop->depth > 1 &&
+                     ranked->owner->loops[loop->parent].loop->place.scope == loop->place.scope))
+        return host;
+    return arena_format(&page->arena, "%s → %s", host, inlined);
+}
+
+static void add_row(struct page *page, struct table *table, const struct selection *selection,
+                    const struct ranked_loop *ranked)
+{
+    struct profile *profile = selection->profile;
+    const struct loop *loop = ranked->loop;
+    uint32_t id = ranked->owner->function;
+    const struct function *function = &profile->functions.items[id];
+    table_begin_row(table,
+                    (struct row_subject){id, ranked->hottest_location, NO_ID, loop->depth - 1});
+    add_cost_cells(table, *ranked->costs, selection_total(selection));
+    add_cost_cells(table, ranked->own, selection_total(selection));
+    for (size_t i = 0; i < cost_ratio_count; i++) {
+        if (cost_ratio_applies(&cost_ratios[i], selection))
+            table_add_cells(table,
+                            {.real = cost_ratio_of(&cost_ratios[i], selection, ranked->costs)});
+    }
+
+    SCOPED_BUFFER struct buffer number = {0}, traits = {0};
+    add_loop_number(&number, &ranked->owner->forest, (uint32_t)(ranked - ranked->owner->loops));
+    add_loop_traits(&traits, loop);
+    const char *file = loop->place.position.line ? loop->place.position.file : NULL;
+    const char *place =
+        file ? arena_format(&page->arena, "%s:%u", path_base_name(file), loop->place.position.line)
+             : arena_format(&page->arena, "%s 0x%jx",
+                            path_base_name(profile_image_path(profile, function->image)),
+                            (uintmax_t)ranked->header);
+    table_add_cells(table, {.text = label_of(page, profile, ranked, buffer_string(&number))},
+                    {.text = place}, {.count = loop->total.instructions},
+                    {.text = arena_string(&page->arena, buffer_string(&traits))});
+    const struct loop_body *body = &loop->own;
+    table_add_cells(
+        table, {.text = profile_function_name(profile, id)}, {.text = function->symbol.raw_name},
+        {.text = profile_image_path(profile, function->image)},
+        {.text = arena_string(&page->arena, buffer_string(&number))}, {.count = ranked->header},
+        {.count = loop->depth}, {.text = file},
+        {.number = file ? loop->place.position.line : NO_NUMBER},
+        {.text = inlined_name(profile, loop)}, {.count = loop->total.bytes},
+        {.number = body->vector_bits == VECTOR_BITS_SCALABLE ? NO_NUMBER : body->vector_bits},
+        {.count = body->divisions}, {.count = body->atomics}, {.count = body->calls},
+        {.count = loop->is_irreducible});
+}
+
+// No loop costs more than its function, so cheap functions need no study.
+static void choose_functions(const struct selection *selection, struct row_limits limits,
+                             id_list *functions)
+{
+    SCOPED_FREE struct cost *costs = selection_function_costs(selection);
+    for (uint32_t id = 0; id < selection->profile->functions.count; id++) {
+        if (costs[id].samples &&
+            cost_share(costs[id], selection_total(selection)) >= limits.least_share)
+            vector_push(functions, id);
+    }
+}
+
+static void add_notes(struct page *page, const struct loop_ranking *ranking)
+{
+    const struct profile *profile = ranking->desk.selection->profile;
+    struct code_notes notes = code_notes_after(&page->notes);
+    vector_each(function, &ranking->functions) {
+        struct image *image =
+            profile_image(profile, profile->functions.items[function->function].image);
+        code_notes_add(&notes, function->problem, function->cost.samples);
+        if (function->forest.loops.count)
+            code_notes_add_lines(&notes, image, function->cost.samples);
+    }
+}
+
+struct table *view_loops(struct page *page, const struct selection *selection,
+                         const id_list *functions, struct row_limits limits)
+{
+    SCOPED_VECTOR id_list chosen = {0};
+    if (!functions)
+        choose_functions(selection, limits, &chosen);
+    SCOPED(loop_ranking_deinit) struct loop_ranking ranking;
+    loop_ranking_init(&ranking, selection, functions ? functions : &chosen);
+
+    struct table *table = page_add_table(page, "loops", NULL);
+    add_columns(table, selection);
+    vector_each(ranked, &ranking.order) {
+        double share = cost_share(*(*ranked)->costs, selection_total(selection));
+        if (row_limits_allow(limits, table->rows.count, share))
+            add_row(page, table, selection, *ranked);
+    }
+    if (!table->rows.count)
+        table->footer = limits.least_share > 0 ? "No loop is hot." : "No loops were found.";
+    add_notes(page, &ranking);
+    return table;
+}

@@ -1,0 +1,143 @@
+#include "view/source_keys.h"
+
+#include "base/text.h"
+#include "query/positions.h"
+#include "view/code_notes.h"
+
+static struct source_position position_of(const struct key_sources *sources, uint32_t id)
+{
+    struct source_position position = sources->places[id].position;
+    for (const struct debug_scope *scope = sources->places[id].scope;
+         sources->hides_inlining && scope && scope->caller; scope = scope->caller)
+        position = scope->call;
+    return position;
+}
+
+// One header is in many images, under one name but not one pointer.
+static uint64_t file_identity(struct key_sources *sources, uint32_t id)
+{
+    const char *file = position_of(sources, id).file;
+    uint32_t *number = &map_entry(&sources->file_numbers, file)->number;
+    if (file && !*number) {
+        const char *pooled = string_pool_add_string(&sources->profile->strings, file);
+        uint32_t first = 1 + map_intern(&sources->file_numbers, pooled);
+        number = &map_entry(&sources->file_numbers, file)->number;
+        *number = first;
+    }
+    return *number;
+}
+
+static uint64_t line_identity(struct key_sources *sources, uint32_t id)
+{
+    return file_identity(sources, id) << 32 | position_of(sources, id).line;
+}
+
+static bool has_file_field(const struct table *table)
+{
+    vector_each(column, &table->columns) {
+        if (column->field && text_equals(column->field, "file"))
+            return true;
+    }
+    return false;
+}
+
+// With both keys, the file's field is there once.
+static void add_file_columns(struct table *table)
+{
+    table_add_columns(table, {has_file_field(table) ? NULL : "file", "File", CELL_PATH});
+}
+
+static void add_file(struct table *table, struct key_sources *sources, uint32_t id)
+{
+    table_add_cells(table, {.text = position_of(sources, id).file});
+}
+
+static void add_line_columns(struct table *table)
+{
+    add_file_columns(table);
+    table_add_columns(table, {"line", "Line", CELL_NUMBER});
+}
+
+static void add_line(struct table *table, struct key_sources *sources, uint32_t id)
+{
+    struct source_position position = position_of(sources, id);
+    table_add_cells(table, {.text = position.file},
+                    {.number = position.line ? position.line : NO_NUMBER});
+}
+
+static bool is_inlined(const struct key_sources *sources, uint32_t id)
+{
+    const struct debug_scope *scope = sources->places[id].scope;
+    return scope && scope->caller && !sources->hides_inlining;
+}
+
+// By name, so that a function's inlined copies and its own body are one row.
+static const char *innermost_name(struct key_sources *sources, uint32_t id)
+{
+    struct profile *profile = sources->profile;
+    const struct debug_scope *scope = sources->places[id].scope;
+    uint32_t function = profile->locations.items[id].function;
+    const void *owner =
+        is_inlined(sources, id) ? (const void *)scope : &profile->functions.items[function];
+    const char **name = &map_entry(&sources->names, owner)->name;
+    if (!*name)
+        *name = owner == scope ? scope_name(scope, &profile->strings)
+                               : string_pool_add_string(&profile->strings,
+                                                        profile_function_label(profile, function));
+    return *name;
+}
+
+static uint64_t inlined_identity(struct key_sources *sources, uint32_t id)
+{
+    return (uintptr_t)innermost_name(sources, id);
+}
+
+static void add_inlined_columns(struct table *table)
+{
+    table_add_columns(table, {NULL, "Innermost function", CELL_SYMBOL},
+                      {"inline", NULL, CELL_SYMBOL});
+}
+
+static void add_inlined(struct table *table, struct key_sources *sources, uint32_t id)
+{
+    struct profile *profile = sources->profile;
+    bool is_named = is_inlined(sources, id) ||
+                    profile_function_name(profile, profile->locations.items[id].function);
+    const char *name = innermost_name(sources, id);
+    table_add_cells(table, {.text = name}, {.text = is_named ? name : NULL});
+}
+
+const struct sort_key source_line_key = {"srcline",     "srcline",        0,
+                                         line_identity, add_line_columns, add_line};
+const struct sort_key source_file_key = {"srcfile",     "srcfile",        0,
+                                         file_identity, add_file_columns, add_file};
+const struct sort_key inlined_key = {"inline",   "inline", 0, inlined_identity, add_inlined_columns,
+                                     add_inlined};
+
+static void note_missing_lines(const struct selection *selection, struct notes *notes)
+{
+    const struct profile *profile = selection->profile;
+    SCOPED_FREE struct cost *costs = selection_function_costs(selection);
+    SCOPED_FREE uint64_t *samples = allocate(profile->images->images.count, sizeof *samples);
+    for (size_t id = 0; id < profile->functions.count; id++)
+        samples[profile->functions.items[id].image] += costs[id].samples;
+    struct code_notes code_notes = code_notes_after(notes);
+    for (uint32_t image = 0; image < profile->images->images.count; image++) {
+        if (samples[image])
+            code_notes_add_lines(&code_notes, profile_image(profile, image), samples[image]);
+    }
+}
+
+void key_sources_read_places(struct key_sources *sources, const sort_key_list *keys,
+                             const struct selection *selection, struct notes *notes)
+{
+    bool needs_lines = false, needs_scopes = sources->hides_inlining;
+    vector_each(key, keys) {
+        needs_lines |= *key == &source_line_key || *key == &source_file_key || *key == &inlined_key;
+        needs_scopes |= *key == &inlined_key;
+    }
+    if (!needs_lines)
+        return;
+    sources->places = selection_places(selection, needs_scopes ? DEBUG_INLINING : DEBUG_LINES);
+    note_missing_lines(selection, notes);
+}
