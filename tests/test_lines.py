@@ -160,6 +160,23 @@ def test_split(workspace, compiler, version):
         assert_matches(workspace, binary, expected)
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "clang++ -gsplit-dwarf=single",
+        "clang++ -gsplit-dwarf -fdebug-types-section",
+        "g++ -gsplit-dwarf -fdebug-types-section",
+        "g++ -gsplit-dwarf -gz",
+    ],
+)
+def test_split_otherwise(workspace, command):
+    compiler, *flags = command.split()
+    expected = llvm_on_all(workspace, build(workspace, compiler=compiler, sources=["inlining.cpp"]))
+    workspace.run(compiler, "-O2", "-g", *flags, "-c", PROGRAMS / "inlining.cpp")
+    workspace.run(compiler, "inlining.o", "-o", "program")
+    assert_matches(workspace, workspace / "program", expected)
+
+
 def test_split_file_moved_replaced_and_lost(workspace):
     binary = build_apart(workspace, *[["gcc", "-gsplit-dwarf"]] * 2)
     addresses = code_addresses(workspace, binary)

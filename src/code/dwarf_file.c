@@ -23,32 +23,35 @@ static const char *const section_names[] = {
     [SECTION_RNGLISTS] = "rnglists", [SECTION_ARANGES] = "aranges",
     [SECTION_CU_INDEX] = "cu_index"};
 
-static bool is_named(const struct elf_section *section, const char *wanted)
+static bool is_named(const struct elf_section *section, const char *wanted, const char *suffix)
 {
     const char *name = section->name;
     if (!text_starts_with(name, ".debug_") && !text_starts_with(name, ".zdebug_"))
         return false;
     name = strchr(name, '_') + 1;
-    return text_starts_with(name, wanted) &&
-           (!name[strlen(wanted)] || text_equals(name + strlen(wanted), ".dwo"));
+    return text_starts_with(name, wanted) && text_equals(name + strlen(wanted), suffix);
 }
 
-struct dwarf_file *dwarf_file_create(struct dwarf_context *context, const struct elf_file *elf)
+struct dwarf_file *dwarf_file_create(struct dwarf_context *context, const struct elf_file *elf,
+                                     enum dwarf_part part)
 {
     struct dwarf_file *file = allocate(1, sizeof *file);
     file->context = context;
     file->elf = elf;
-    // In a .dwo file each type may have a section of its own, before the unit's.
-    vector_each(section, &elf->sections)
-        for (size_t i = 0; i < DWARF_SECTIONS; i++)
-            if (section->bytes.size && is_named(section, section_names[i]))
+    for (size_t i = 0; i < DWARF_SECTIONS; i++) {
+        const char *suffix = part == DWARF_SPLIT && i != SECTION_CU_INDEX ? ".dwo" : "";
+        // The last holds: before linking, each type may have a section ahead of the unit's.
+        vector_each(section, &elf->sections)
+            if (section->bytes.size && is_named(section, section_names[i], suffix))
                 file->sections[i].stored = section;
+    }
     return file;
 }
 
-struct dwarf_file *dwarf_file_adopt(struct dwarf_context *context, struct elf_file *elf)
+struct dwarf_file *dwarf_file_adopt(struct dwarf_context *context, struct elf_file *elf,
+                                    enum dwarf_part part)
 {
-    struct dwarf_file *file = elf ? dwarf_file_create(context, elf) : NULL;
+    struct dwarf_file *file = elf ? dwarf_file_create(context, elf, part) : NULL;
     if (file)
         file->own_elf = elf;
     return file;

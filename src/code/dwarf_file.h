@@ -19,6 +19,12 @@ enum dwarf_section {
     DWARF_SECTIONS
 };
 
+// An object file can hold both.
+enum dwarf_part {
+    DWARF_ORDINARY,
+    DWARF_SPLIT // the sections whose names end in .dwo
+};
+
 struct dwarf_content {
     struct once once;
     const struct elf_section *stored; // NULL if the file has none
@@ -41,10 +47,12 @@ struct dwarf_file {
 };
 
 // Borrows `elf`.
-struct dwarf_file *dwarf_file_create(struct dwarf_context *context, const struct elf_file *elf);
+struct dwarf_file *dwarf_file_create(struct dwarf_context *context, const struct elf_file *elf,
+                                     enum dwarf_part part);
 
 // Takes over `elf`, and gives NULL for NULL.
-struct dwarf_file *dwarf_file_adopt(struct dwarf_context *context, struct elf_file *elf);
+struct dwarf_file *dwarf_file_adopt(struct dwarf_context *context, struct elf_file *elf,
+                                    enum dwarf_part part);
 
 // Accepts NULL.
 void dwarf_file_destroy(struct dwarf_file *file);

@@ -41,7 +41,7 @@ struct dwarf_index *dwarf_index_create(struct dwarf_context *context, const stru
             range_table_add(&context->code, section->address, section->address + section->size, 0);
     range_table_finish(&context->code, LOWEST_OWNER);
     struct dwarf_index *index = allocate(1, sizeof *index);
-    index->file = dwarf_file_create(context, elf);
+    index->file = dwarf_file_create(context, elf, DWARF_ORDINARY);
     return index;
 }
 

@@ -63,7 +63,7 @@ struct dwarf_file *dwarf_shared_file(struct dwarf_file *file)
     if (once_begin(&file->shared_once)) {
         struct shared_link link = read_shared_link(file->elf);
         if (*link.path)
-            file->shared = dwarf_file_adopt(file->context, find_shared(file, link));
+            file->shared = dwarf_file_adopt(file->context, find_shared(file, link), DWARF_ORDINARY);
         if (!*link.path)
             dwarf_report_damage(file, SECTION_INFO);
         else if (!file->shared)

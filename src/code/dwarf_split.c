@@ -101,7 +101,7 @@ static bool search(struct dwarf_unit *skeleton, const char *path, const char *di
     SCOPED_VECTOR struct source_paths paths = {0};
     source_paths_list(context->finder->paths, context->image, path, directory, &arena, &paths);
     vector_each(candidate, &paths) {
-        split->own_file = dwarf_file_adopt(context, elf_file_open(candidate->path));
+        split->own_file = dwarf_file_adopt(context, elf_file_open(candidate->path), DWARF_SPLIT);
         if (take_from_file(split->own_file, skeleton, &split->unit))
             return true;
         dwarf_file_destroy(split->own_file);
@@ -117,7 +117,7 @@ struct split_unit *split_unit_find(struct dwarf_unit *skeleton, struct dwarf_pac
         return NULL;
     struct dwarf_file *main = skeleton->file;
     if (once_begin(&package->once)) {
-        package->file = dwarf_file_adopt(main->context, open_package(main));
+        package->file = dwarf_file_adopt(main->context, open_package(main), DWARF_SPLIT);
         once_end(&package->once);
     }
     const char *directory = details->lines.directory;

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "code/source_file.h"
 
+#include <limits.h>
+
 // Past slashes and "." components.
 static const char *skip_separators(const char *path)
 {
@@ -54,6 +56,8 @@ void source_paths_list(const struct search_paths *search, const struct image *im
                        const char *name, const char *directory, struct arena *arena,
                        struct source_paths *paths)
 {
+    if (strlen(name) >= PATH_MAX)
+        return;
     vector_each(map, &search->source_maps) {
         const char *rest = path_below(name, map->from);
         if (rest)
@@ -72,7 +76,7 @@ void source_paths_list(const struct search_paths *search, const struct image *im
     // The tree has moved: try the name that the compiler was given, then ever shorter ends.
     const char *given = directory ? path_below(name, directory) : NULL;
     if (given)
-        add_nearby(paths, image, arena_string(arena, given), false, arena);
+        add_nearby(paths, image, arena_string(arena, given), !strchr(given, '/'), arena);
     for (const char *end = name; *(end = skip_separators(end)); end += strcspn(end, "/"))
         add_nearby(paths, image, arena_string(arena, end), true, arena);
 }
