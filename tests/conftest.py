@@ -1,5 +1,8 @@
 """Fixtures for the end-to-end tests. The helpers behind them are in support/."""
 
+import http.server
+import threading
+
 import pytest
 
 pytest.register_assert_rewrite("support")
@@ -31,3 +34,17 @@ def recordings():
 def trio(tmp_path_factory):
     """A program with the functions alpha, beta and omega, for made-up recordings to point into."""
     return Workspace(tmp_path_factory.mktemp("trio")).compile("trio.c")
+
+
+@pytest.fixture
+def debuginfod(workspace):
+    """Serves the folder `served` on the loopback address. Gives the settings that lead to it."""
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def __init__(self, *arguments):
+            super().__init__(*arguments, directory=workspace / "served")
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}", "no_proxy": "*"}
+        server.shutdown()

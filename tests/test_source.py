@@ -25,11 +25,11 @@ class Tree:
         command = [compiler, "-g", "-w", *flags, "src/main.c", "-o", self.binary]
         workspace.run("env", "-C", self.root, f"PWD={self.root}", *command)
 
-    def sources(self, *options):
+    def sources(self, *options, env=None):
         """By line number."""
         main = self.binary.symbol("main")
         addresses = range(main.address, main.address + main.size)
-        places = ask(self.workspace, self.binary, addresses, "-s", *options).places
+        places = ask(self.workspace, self.binary, addresses, "-s", *options, env=env).places
         return {place.positions[0].line: place.sources[0] for place in places}
 
     def source(self, *options):
@@ -129,6 +129,16 @@ def test_stale_by_time_or_length(workspace):
     put(tree.file, b"\n".join(LINES[:3]))
     os.utime(tree.file, (1000, 1000))
     assert tree.source().problem == "stale-source" and "fewer lines" in tree.source().message
+
+
+def test_debuginfod_replaces_what_is_stale_or_missing(workspace, debuginfod):
+    tree = Tree(workspace)
+    put(workspace / f"served/buildid/{tree.binary.build_id.hex()}/source{tree.file}", TEXT)
+    for spoil in (lambda: put(tree.file, TEXT.upper()), tree.file.unlink):
+        spoil()
+        assert tree.source().problem
+        for number, source in tree.sources(env=debuginfod).items():
+            assert (source.problem, source.text) == ("", LINES[number - 1])
 
 
 def test_only_regular_files_of_a_sane_size(workspace):

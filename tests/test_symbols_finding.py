@@ -1,12 +1,10 @@
 """Finding the files of the build that ran, and refusing all others."""
 
 import fcntl
-import http.server
 import os
 import platform
 import shutil
 import struct
-import threading
 from pathlib import Path
 
 import pytest
@@ -241,20 +239,6 @@ def test_the_vdso_of_another_kernel_comes_from_the_cache(workspace, split):
     put(split.whole, by_id(workspace.home / ".debug", split.id, "/vdso"))
     image = Image(workspace, "[vdso]", kind="vdso", build_id=split.id)
     assert image.name(split.main, "offset") == "main"
-
-
-@pytest.fixture
-def debuginfod(workspace):
-    """Serves the folder `served` on the loopback address. Gives the settings that lead to it."""
-
-    class Handler(http.server.SimpleHTTPRequestHandler):
-        def __init__(self, *arguments):
-            super().__init__(*arguments, directory=workspace / "served")
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}", "no_proxy": "*"}
-        server.shutdown()
 
 
 def test_debuginfod_is_asked_only_when_it_is_configured(workspace, split, debuginfod):

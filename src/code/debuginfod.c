@@ -8,7 +8,8 @@
 
 #define LOOK_UP(library, function) ((__typeof__(function) *)dlsym(library, #function))
 
-char *debuginfod_fetch(struct bytes build_id, enum file_role role)
+// The role does not count if `source` is given.
+static char *fetch(struct bytes build_id, enum file_role role, const char *source)
 {
     const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
     if (!urls || !*urls || !build_id.size)
@@ -22,7 +23,21 @@ char *debuginfod_fetch(struct bytes build_id, enum file_role role)
                                                       ? LOOK_UP(library, debuginfod_find_executable)
                                                       : LOOK_UP(library, debuginfod_find_debuginfo);
     char *path = NULL;
-    SCOPED_CLOSE int descriptor = find(client, build_id.data, (int)build_id.size, &path);
+    int size = (int)build_id.size;
+    SCOPED_CLOSE int descriptor =
+        source
+            ? LOOK_UP(library, debuginfod_find_source)(client, build_id.data, size, source, &path)
+            : find(client, build_id.data, size, &path);
     LOOK_UP(library, debuginfod_end)(client);
     return descriptor >= 0 ? path : NULL;
+}
+
+char *debuginfod_fetch(struct bytes build_id, enum file_role role)
+{
+    return fetch(build_id, role, NULL);
+}
+
+char *debuginfod_fetch_source(struct bytes build_id, const char *name)
+{
+    return fetch(build_id, ROLE_DEBUG, name);
 }

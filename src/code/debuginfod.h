@@ -10,3 +10,6 @@ enum file_role {
 
 // The path of the downloaded file, to be freed, or NULL. Does nothing unless the variable is set.
 char *debuginfod_fetch(struct bytes build_id, enum file_role role);
+
+// The same for a source file of that build, by the absolute name that its DWARF gives.
+char *debuginfod_fetch_source(struct bytes build_id, const char *name);

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "code/debug_info.h"
+#include "code/debuginfod.h"
 #include "code/elf_file.h"
 #include "code/source_paths.h"
 
@@ -21,6 +22,7 @@ struct loaded_source {
     struct source_file file; // first, so that one pointer stands for both
     struct mapped_file content;
     VECTOR(uint32_t) line_starts; // and the end of the last line
+    bool is_downloaded;           // by build-id, so it is the right one
 };
 
 struct source_key {
@@ -183,6 +185,18 @@ static void search(struct source_files *files, struct source_key key, struct loa
                          key.name, cause)};
 }
 
+static void download(struct source_files *files, struct source_key key,
+                     struct loaded_source *source)
+{
+    const struct elf_file *dwarf = image_debug_file(key.image);
+    SCOPED_FREE char *path = dwarf ? debuginfod_fetch_source(dwarf->build_id, key.name) : NULL;
+    struct loaded_source downloaded = {.is_downloaded = true};
+    if (path && load(arena_string(&files->arena, path), &downloaded)) {
+        unload(source);
+        *source = downloaded;
+    }
+}
+
 const struct source_file *source_files_find(struct source_files *files, struct image *image,
                                             const char *name)
 {
@@ -191,7 +205,9 @@ const struct source_file *source_files_find(struct source_files *files, struct i
     if (!*source) {
         *source = arena_allocate(&files->arena, 1, sizeof **source);
         search(files, key, *source);
-    } else if ((*source)->file.path && !(*source)->file.problem.code) {
+        if ((*source)->file.problem.code)
+            download(files, key, *source);
+    } else if (!(*source)->is_downloaded && !(*source)->file.problem.code) {
         // More positions may have been given out since.
         struct source_origin origin = debug_info_source(image, name);
         if (!origin.md5)

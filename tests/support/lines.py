@@ -10,23 +10,25 @@ from .workspace import require
 Position = namedtuple("Position", "file line column discriminator")
 Scope = namedtuple("Scope", "name linkage_name file line depth id")
 Source = namedtuple("Source", "path line_count is_system problem message text")
-Place = namedtuple("Place", "positions scopes sources")  # innermost first
+Place = namedtuple("Place", "positions scopes sources found")  # innermost first
 Answer = namedtuple("Answer", "problem message places")
 Frame = namedtuple("Frame", "position name declared_file declared_line")
 
 NOWHERE = Position("", 0, 0, 0)
 
 
-def ask(workspace, binary, addresses, *options):
+def ask(workspace, binary, addresses, *options, env=None):
     questions = "".join(f"{address:x}\n" for address in addresses).encode()
-    result = workspace.tool("dump_lines", *options, binary, input=questions, text=False)
+    result = workspace.tool("dump_lines", *options, binary, input=questions, env=env, text=False)
     first, *rows = result.stdout.decode(errors="replace").split("\n")[:-1]
     places = []
     for word, *fields in (row.split("\t") for row in rows):
         if word == "at":
-            places.append(Place([], [], []))
+            places.append(Place([], [], [], []))
         if word == "in":
             places[-1].scopes.append(Scope(*fields[:3], *map(int, fields[3:5]), fields[5]))
+        elif word == "found":
+            places[-1].found.append(fields[0])
         elif word == "source":
             path, count, is_system, problem, message, text = fields
             source = Source(

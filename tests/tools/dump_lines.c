@@ -1,9 +1,11 @@
 // Prints what the debug information says of the hexadecimal addresses on standard input.
 //
-//     dump_lines [-l] [-q] [-s] [-g] [-j JOBS] [-d DEBUG_DIR] [-r SYMFS] [-m OLD=NEW]... FILE
+//     dump_lines [-l] [-q] [-s] [-g] [-f NAME] [-j JOBS] [-r SYMFS] [-m OLD=NEW]... FILE
 //
-// -l asks for lines alone, -q prints only the problem, -s adds each position's source, and -g
-// gives the image a made-up table of lines. Each row is a word and fields, separated by tabs.
+// -l asks for lines alone, -q prints only the problem, -s adds each position's source, -f the
+// inlined copy of a function, and -g gives the image a made-up table of lines. Each row is a word
+// and fields, separated by tabs.
+#include "base/text.h"
 #include "code/debug_info.h"
 #include "code/source_file.h"
 
@@ -15,6 +17,7 @@ struct settings {
     struct search_paths paths;
     enum debug_detail detail;
     unsigned jobs;
+    char *wanted_name;
     bool is_quiet, shows_source, gives_lines;
 };
 
@@ -53,6 +56,11 @@ static void print_source(struct source_files *files, struct image *image, struct
     printf("\n");
 }
 
+static bool has_name(const struct debug_scope *scope, void *name)
+{
+    return name && text_equals(or_empty(scope->name), name);
+}
+
 static void give_lines(struct image *image)
 {
     const struct given_line lines[] = {
@@ -78,6 +86,10 @@ static void examine(struct image *image, const struct settings *settings)
     struct source_files *files = source_files_create(&settings->paths);
     for (size_t i = 0; i < addresses.count && !settings->is_quiet; i++) {
         print_place(places[i]);
+        const struct debug_scope *found =
+            debug_scope_find_inlined(places[i].scope, has_name, settings->wanted_name);
+        if (found)
+            printf("found\t%" PRIx64 "\n", found->id);
         if (settings->shows_source && places[i].position.file)
             print_source(files, image, places[i].position);
     }
@@ -93,7 +105,7 @@ static void read_option(int option, struct settings *settings)
     case 's': settings->shows_source = true; break;
     case 'g': settings->gives_lines = true; break;
     case 'j': settings->jobs = strtoul(optarg, NULL, 10); break;
-    case 'd': vector_push(&settings->paths.debug_dirs, optarg); break;
+    case 'f': settings->wanted_name = optarg; break;
     case 'r': settings->paths.symfs = optarg; break;
     case 'm':
         strsep(&rest, "=");
@@ -106,7 +118,7 @@ static void read_option(int option, struct settings *settings)
 int main(int count, char **words)
 {
     struct settings settings = {.detail = DEBUG_INLINING, .jobs = 2};
-    for (int option; (option = getopt(count, words, "lqsgj:d:r:m:")) != -1;)
+    for (int option; (option = getopt(count, words, "lqsgf:j:r:m:")) != -1;)
         read_option(option, &settings);
     struct host host = {0};
     struct image_origin origin = {.kind = settings.gives_lines ? IMAGE_GENERATED : IMAGE_FILE,
@@ -118,7 +130,6 @@ int main(int count, char **words)
     examine(image, &settings);
     image_destroy(image);
     finder_destroy(finder);
-    vector_deinit(&settings.paths.debug_dirs);
     vector_deinit(&settings.paths.source_maps);
     return 0;
 }

@@ -6,15 +6,15 @@ enum {
     ROUNDS = 2000
 };
 
-static void check_against_painting(unsigned *seed, enum overlap_winner winner)
+static void check_against_painting(uint64_t *seed, enum overlap_winner winner)
 {
     uint32_t painted[SPACE];
     for (size_t at = 0; at < SPACE; at++)
         painted[at] = NO_ID;
     SCOPED_VECTOR struct range_table table = {0};
-    for (int left = rand_r(seed) % 24; left > 0; left--) {
-        code_address start = rand_r(seed) % SPACE, end = rand_r(seed) % SPACE;
-        uint32_t owner = rand_r(seed) % 12;
+    for (size_t left = random_below(seed, 24); left > 0; left--) {
+        code_address start = random_below(seed, SPACE), end = random_below(seed, SPACE);
+        uint32_t owner = random_below(seed, 12);
         range_table_add(&table, start, end, owner);
         for (code_address at = start; at < end; at++)
             if (painted[at] == NO_ID || (owner < painted[at]) == (winner == LOWEST_OWNER))
@@ -25,10 +25,9 @@ static void check_against_painting(unsigned *seed, enum overlap_winner winner)
         assert_int_equal(range_table_find(&table, at), painted[at]);
 }
 
-static void the_winner_owns_each_address(void **state)
+TEST(the_winner_owns_each_address)
 {
-    (void)state;
-    unsigned seed = 1;
+    uint64_t seed = 1;
     for (int i = 0; i < ROUNDS; i++)
         check_against_painting(&seed, i % 2 ? LOWEST_OWNER : HIGHEST_OWNER);
 }
