@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "code/short_name.h"
-#include "query/positions.h"
 #include "render/gutter.h"
 #include "render/numbers.h"
 #include "view/loop_facts.h"
@@ -224,19 +223,19 @@ static void draw_remarks(struct listing_layout *layout, const struct listing_row
                          size_t column, struct line *line)
 {
     struct spelling *spelling = &layout->spelling;
-    if (!row->line && !spelling->remark.count && !spelling->hint)
+    if (!row->line && !spelling->remark.count && !spelling->skid_cause)
         return;
     line_pad_to(line, MAXIMUM(column, line->width + 2));
     line_add(line, STYLE_FAINT, "#");
     if (row->line)
         line_add_format(line, STYLE_FAINT, " %s%s%s", row->file == layout->own_file ? "line " : "",
                         buffer_string(spell_line(layout, row)),
-                        spelling->remark.count || spelling->hint ? ";" : "");
+                        spelling->remark.count || spelling->skid_cause ? ";" : "");
     if (spelling->remark.count)
         line_add_format(line, STYLE_FAINT, " %s%s", buffer_string(&spelling->remark),
-                        spelling->hint ? ";" : "");
-    if (spelling->hint)
-        line_add_format(line, STYLE_NOTE, " %s", spelling->hint);
+                        spelling->skid_cause ? ";" : "");
+    if (spelling->skid_cause)
+        line_add_format(line, STYLE_NOTE, " likely from the %s above", spelling->skid_cause);
 }
 
 static void draw_instruction(struct listing_layout *layout, uint32_t row, struct line *line)
@@ -276,7 +275,10 @@ static void draw_source(struct listing_layout *layout, const struct listing_row 
                    MINIMUM(text.size, 4 * layout->width));
     if (!row->line)
         line_add(line, STYLE_FAINT, "(code that belongs to no line)");
-    if (row->title) {
+    if (row->hint) {
+        line_add(line, STYLE_FAINT, "   # ");
+        line_add(line, STYLE_NOTE, row->hint);
+    } else if (row->title) {
         line_add(line, STYLE_FAINT, "   # inlines ");
         add_short_name(line, STYLE_FAINT, row->title, 0);
     }
@@ -304,9 +306,9 @@ static void draw_loop(struct listing_layout *layout, const struct listing_row *r
         return;
     }
     line_add_format(line, STYLE_LOOP, "loop %s", buffer_string(&layout->scratch));
-    if (loop->place.position.line && listing->view != VIEW_SOURCE)
-        line_add_format(line, STYLE_SOURCE, "   %s:%u", path_base_name(loop->place.position.file),
-                        loop->place.position.line);
+    add_loop_place(cleared(layout), loop);
+    if (layout->scratch.count)
+        line_add_format(line, STYLE_SOURCE, "   %s", buffer_string(&layout->scratch));
     const struct cost *costs = &listing->loop_costs[row->loop * listing->study.width];
     const char *unit = settings_of(layout)->unit == UNIT_PERCENT ? "%" : "";
     line_add_format(line, style_of_heat(cost_share(*costs, *listing->totals)), "   %s%s",

@@ -91,12 +91,21 @@ static void add_column(struct table_layout *layout, size_t index, bool is_ascii)
     measure_texts(layout, laid, is_ascii);
 }
 
+static bool is_blank(const struct table *table, size_t column)
+{
+    for (size_t row = 0; row < table->rows.count; row++) {
+        if (!cell_is_empty(table->columns.items[column].type, table_row(table, row)[column]))
+            return false;
+    }
+    return table->rows.count > 0;
+}
+
 void table_layout_init(struct table_layout *layout, const struct table *table, size_t width,
                        bool is_ascii)
 {
     *layout = (struct table_layout){table};
     vector_each(column, &table->columns) {
-        if (column->title)
+        if (column->title && !is_blank(table, vector_index(&table->columns, column)))
             add_column(layout, vector_index(&table->columns, column), is_ascii);
     }
     size_t taken = 0, symbol_columns = 0;

@@ -13,7 +13,7 @@ struct laid_column {
 
 struct table_layout {
     const struct table *table;
-    VECTOR(struct laid_column) columns; // those that have a title
+    VECTOR(struct laid_column) columns; // those that have a title and something to show
     struct buffer scratch;
     struct arena arena;
 };

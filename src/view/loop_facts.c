@@ -19,6 +19,22 @@ void add_loop_number(struct buffer *text, const struct loop_forest *forest, uint
     }
 }
 
+void add_loop_place(struct buffer *text, const struct loop *loop)
+{
+    struct source_position position = loop->place.position;
+    if (!position.line)
+        return;
+    buffer_add_format(text, "%s:%u", path_base_name(position.file), position.line);
+    if (!source_is_system(position.file))
+        return;
+    for (const struct debug_scope *scope = loop->place.scope; scope; scope = scope->caller) {
+        if (scope->call.file && !source_is_system(scope->call.file)) {
+            buffer_add_format(text, " (%s:%u)", path_base_name(scope->call.file), scope->call.line);
+            return;
+        }
+    }
+}
+
 static void add_count(struct buffer *text, uint32_t count, const char *noun)
 {
     if (count)

@@ -19,35 +19,20 @@ static void add_columns(struct table *table, const struct selection *selection)
     }
     table_add_columns(table, {NULL, "Loop", CELL_SYMBOL, .is_indented = true},
                       {NULL, "Source", CELL_TEXT}, {"instructions", "Size", CELL_COUNT},
-                      {"body", "Body", CELL_TEXT});
+                      {"body", "Body", CELL_TEXT}, {"inlined", "Inlined from", CELL_SYMBOL});
     table_add_columns(table, {"symbol", NULL, CELL_SYMBOL}, {"raw_symbol", NULL, CELL_TEXT},
                       {"dso", NULL, CELL_PATH}, {"number", NULL, CELL_TEXT},
                       {"header", NULL, CELL_ADDRESS}, {"depth", NULL, CELL_COUNT},
                       {"file", NULL, CELL_PATH}, {"line", NULL, CELL_NUMBER},
-                      {"inlined", NULL, CELL_SYMBOL}, {"bytes", NULL, CELL_COUNT},
-                      {"vector_bits", NULL, CELL_NUMBER}, {"divisions", NULL, CELL_COUNT},
-                      {"atomics", NULL, CELL_COUNT}, {"calls", NULL, CELL_COUNT},
-                      {"irreducible", NULL, CELL_FLAG});
+                      {"bytes", NULL, CELL_COUNT}, {"vector_bits", NULL, CELL_NUMBER},
+                      {"divisions", NULL, CELL_COUNT}, {"atomics", NULL, CELL_COUNT},
+                      {"calls", NULL, CELL_COUNT}, {"irreducible", NULL, CELL_FLAG});
 }
 
 static const char *inlined_name(struct profile *profile, const struct loop *loop)
 {
     const struct debug_scope *scope = loop->place.scope;
     return scope && scope->caller ? scope_name(scope, &profile->strings) : NULL;
-}
-
-// An outermost loop goes by its function, and an inner one by its number.
-static const char *label_of(struct page *page, struct profile *profile,
-                            const struct ranked_loop *ranked, const char *number)
-{
-    const struct loop *loop = ranked->loop;
-    const char *host = loop->depth == 1 ? profile_function_label(profile, ranked->owner->function)
-                                        : arena_format(&page->arena, "loop %s", number);
-    const char *inlined = inlined_name(profile, loop);
-    if (!inlined || (loop->depth > 1 &&
-                     ranked->owner->loops[loop->parent].loop->place.scope == loop->place.scope))
-        return host;
-    return arena_format(&page->arena, "%s → %s", host, inlined);
 }
 
 static void add_row(struct page *page, struct table *table, const struct selection *selection,
@@ -67,26 +52,31 @@ static void add_row(struct page *page, struct table *table, const struct selecti
                             {.real = cost_ratio_of(&cost_ratios[i], selection, ranked->costs)});
     }
 
-    SCOPED_BUFFER struct buffer number = {0}, traits = {0};
+    SCOPED_BUFFER struct buffer number = {0}, traits = {0}, place = {0};
     add_loop_number(&number, &ranked->owner->forest, (uint32_t)(ranked - ranked->owner->loops));
     add_loop_traits(&traits, loop);
     const char *file = loop->place.position.line ? loop->place.position.file : NULL;
-    const char *place =
-        file ? arena_format(&page->arena, "%s:%u", path_base_name(file), loop->place.position.line)
-             : arena_format(&page->arena, "%s 0x%jx",
-                            path_base_name(profile_image_path(profile, function->image)),
-                            (uintmax_t)ranked->header);
-    table_add_cells(table, {.text = label_of(page, profile, ranked, buffer_string(&number))},
-                    {.text = place}, {.count = loop->total.instructions},
-                    {.text = arena_string(&page->arena, buffer_string(&traits))});
+    add_loop_place(&place, loop);
+    if (!file)
+        buffer_add_format(&place, "%s 0x%jx",
+                          path_base_name(profile_image_path(profile, function->image)),
+                          (uintmax_t)ranked->header);
+    // An outermost loop goes by its function, and an inner one by its number.
+    const char *label = loop->depth == 1
+                            ? profile_function_label(profile, id)
+                            : arena_format(&page->arena, "loop %s", buffer_string(&number));
+    table_add_cells(table, {.text = label},
+                    {.text = arena_string(&page->arena, buffer_string(&place))},
+                    {.count = loop->total.instructions},
+                    {.text = arena_string(&page->arena, buffer_string(&traits))},
+                    {.text = inlined_name(profile, loop)});
     const struct loop_body *body = &loop->own;
     table_add_cells(
         table, {.text = profile_function_name(profile, id)}, {.text = function->symbol.raw_name},
         {.text = profile_image_path(profile, function->image)},
         {.text = arena_string(&page->arena, buffer_string(&number))}, {.count = ranked->header},
         {.count = loop->depth}, {.text = file},
-        {.number = file ? loop->place.position.line : NO_NUMBER},
-        {.text = inlined_name(profile, loop)}, {.count = loop->total.bytes},
+        {.number = file ? loop->place.position.line : NO_NUMBER}, {.count = loop->total.bytes},
         {.number = body->vector_bits == VECTOR_BITS_SCALABLE ? NO_NUMBER : body->vector_bits},
         {.count = body->divisions}, {.count = body->atomics}, {.count = body->calls},
         {.count = loop->is_irreducible});

@@ -35,10 +35,12 @@ static void choose_shown(struct arranging *arranging)
     vector_each(block, &study->graph.blocks) {
         memset(costs, 0, study->width * sizeof *costs);
         study_sum(study, block->first_instruction, block->instruction_count, costs);
-        bool is_shown = shows_all || is_warm(listing, costs) ||
-                        is_in_small_hot_loop(listing, vector_index(&study->graph.blocks, block));
+        bool is_warm_block = is_warm(listing, costs);
+        bool is_shown =
+            shows_all || is_in_small_hot_loop(listing, vector_index(&study->graph.blocks, block));
         for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++)
-            arranging->is_shown[i] = is_shown || listing->is_opened[i];
+            arranging->is_shown[i] = is_warm_block || listing->is_opened[i] ||
+                                     (is_shown && listing_includes(listing, i));
     }
 }
 

@@ -61,9 +61,8 @@ static void add_up(struct listing *listing)
 {
     struct study *study = &listing->study;
     size_t count = study->graph.instructions.count;
-    struct source_frame frames[MAX_SOURCE_FRAMES];
-    for (uint32_t i = 0; listing->subject.inlined && i < count; i++) {
-        if (!listing_frames(listing, i, frames))
+    for (uint32_t i = 0; i < count; i++) {
+        if (!listing_includes(listing, i))
             memset(study_costs(study, i), 0, study->width * sizeof *study->costs);
     }
     listing->totals = allocate(study->width, sizeof *listing->totals);
@@ -178,11 +177,10 @@ const char *listing_name(const struct listing *listing)
                     : profile_function_label(profile, listing->subject.function);
 }
 
-size_t listing_frames(const struct listing *listing, uint32_t instruction,
-                      struct source_frame frames[MAX_SOURCE_FRAMES])
+// From the inlined function `wanted` inwards, or with NULL from the real one.
+static size_t frames_from(const char *wanted, const struct debug_place *place,
+                          struct source_frame frames[MAX_SOURCE_FRAMES])
 {
-    const struct debug_place *place = &listing->places[instruction];
-    const char *wanted = listing->subject.inlined;
     const struct debug_scope *root = NULL;
     for (const struct debug_scope *scope = place->scope; scope; scope = scope->caller) {
         if (!wanted || (scope->caller && text_compare(debug_scope_raw_name(scope), wanted) == 0))
@@ -199,6 +197,18 @@ size_t listing_frames(const struct listing *listing, uint32_t instruction,
         if (frame.scope == root)
             return MINIMUM(place->scope->depth - root->depth + 1, MAX_SOURCE_FRAMES);
     }
+}
+
+size_t listing_frames(const struct listing *listing, uint32_t instruction,
+                      struct source_frame frames[MAX_SOURCE_FRAMES])
+{
+    return frames_from(listing->subject.inlined, &listing->places[instruction], frames);
+}
+
+bool listing_includes(const struct listing *listing, uint32_t instruction)
+{
+    struct source_frame frames[MAX_SOURCE_FRAMES];
+    return !listing->subject.inlined || listing_frames(listing, instruction, frames);
 }
 
 struct source_position listing_position(const struct listing *listing)
@@ -223,7 +233,7 @@ struct source_position listing_line_of(const struct listing *listing, uint32_t i
     struct source_frame frames[MAX_SOURCE_FRAMES];
     size_t count = listing_frames(listing, instruction, frames);
     if (!count)
-        return listing->places[instruction].position;
+        count = frames_from(NULL, &listing->places[instruction], frames);
     size_t shown = settings->hides_inlining ? 0 : count - 1;
     while (shown > 0 && !settings->opens_all_inlining &&
            (!frames[shown].position.file || source_is_system(frames[shown].position.file)))

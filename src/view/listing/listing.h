@@ -49,9 +49,10 @@ struct listing_row {
     // Of source rows, and of an instruction whose line is not the last one shown.
     const char *file;
     uint32_t line;
-    uint32_t depth; // of inlining, in the source view
-    uint32_t node;  // of the source tree, or NO_ID
-    const char *title;
+    uint32_t depth;    // of inlining, in the source view
+    uint32_t node;     // of the source tree, or NO_ID
+    const char *title; // of a part; of a source line, the costliest inlined call that is closed
+    const char *hint;  // on a source line whose cost may be the line before's
 
     uint32_t target;           // the row that it branches to, or NO_ID
     uint32_t label;            // its number, or NO_ID
@@ -136,6 +137,9 @@ enum {
 // From the subject inwards. None if the instruction is not part of the subject.
 size_t listing_frames(const struct listing *listing, uint32_t instruction,
                       struct source_frame frames[MAX_SOURCE_FRAMES]);
+
+// Whether an instruction is part of the subject.
+bool listing_includes(const struct listing *listing, uint32_t instruction);
 
 // The line that readers are shown for an instruction: the innermost that is the user's own.
 struct source_position listing_line_of(const struct listing *listing, uint32_t instruction);

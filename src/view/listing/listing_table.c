@@ -25,7 +25,7 @@ static struct table *create_instruction_table(struct page *page, const struct se
         add_series_columns(page, table, &selection->series.items[i]);
     table_add_columns(table, {"file", NULL, CELL_PATH}, {"line", NULL, CELL_NUMBER},
                       {"inlined", NULL, CELL_SYMBOL}, {"target", NULL, CELL_ADDRESS},
-                      {"loop", NULL, CELL_ADDRESS}, {"hint", NULL, CELL_TEXT});
+                      {"loop", NULL, CELL_ADDRESS}, {"skid_from", NULL, CELL_TEXT});
     return table;
 }
 
@@ -75,7 +75,7 @@ static void add_instruction(struct filling *filling, uint32_t index, code_addres
                     {.count = loop == NO_ID ? NO_ADDRESS
                                             : loop_header_address(&study->graph,
                                                                   &study->loops.loops.items[loop])},
-                    {.text = skid_hint(listing, index)});
+                    {.text = skid_cause(listing, index)});
 }
 
 static void add_part(struct page *page, struct table *table, const struct listing *listing,
@@ -92,10 +92,9 @@ static void add_part(struct page *page, struct table *table, const struct listin
         return;
 
     struct filling filling = {page, listing, create_instruction_table(page, selection)};
-    struct source_frame frames[MAX_SOURCE_FRAMES];
     const char *inlined = listing->subject.inlined, *host = part->symbol.raw_name;
     for (uint32_t i = first; i < end; i++) {
-        if (!inlined || listing_frames(listing, i, frames))
+        if (listing_includes(listing, i))
             add_instruction(&filling, i, part->symbol.start);
     }
     buffer_deinit(&filling.text);

@@ -1,6 +1,7 @@
 // The rows of the source view.
 #include "view/listing/rows.h"
 #include "view/listing/source_tree.h"
+#include "view/listing/spelling.h"
 
 enum {
     CONTEXT_LINES = 2, // around each warm line
@@ -28,6 +29,43 @@ static const struct cost *costs_of(const struct arranging *arranging, uint32_t i
     return &arranging->tree->costs.items[id * arranging->listing->study.width];
 }
 
+// Readers want to see into their own hot functions, and seldom into the standard library's.
+static bool opens_by_itself(const struct arranging *arranging, uint32_t call)
+{
+    const struct listing *listing = arranging->listing;
+    const struct listing_settings *settings = &listing->annotator->settings;
+    const char *file = node_at(arranging, node_at(arranging, call)->first_child)->key.name;
+    if (settings->hides_inlining || !costs_of(arranging, call)->samples)
+        return false;
+    return settings->opens_all_inlining ||
+           (file && !source_is_system(file) &&
+            cost_share(*costs_of(arranging, call), *listing->totals) >= least_opened_share);
+}
+
+// Toggling a line closes its calls if any would be open, and otherwise opens them all.
+static bool is_open(const struct arranging *arranging, uint32_t call)
+{
+    const struct source_node *line = node_at(arranging, node_at(arranging, call)->key.parent);
+    if (!line->is_toggled)
+        return opens_by_itself(arranging, call);
+    for (uint32_t id = line->first_child; id != NO_ID; id = node_at(arranging, id)->next_sibling) {
+        if (opens_by_itself(arranging, id))
+            return false;
+    }
+    return true;
+}
+
+// The line itself, or else the one whose closed call hides it.
+static uint32_t visible_line(const struct arranging *arranging, uint32_t line)
+{
+    for (uint32_t call = node_at(arranging, line)->key.parent; call != ROOT_NODE;) {
+        uint32_t caller = node_at(arranging, call)->key.parent;
+        line = is_open(arranging, call) ? line : caller;
+        call = node_at(arranging, caller)->key.parent;
+    }
+    return line;
+}
+
 static void find_loop_statements(struct arranging *arranging)
 {
     const struct study *study = &arranging->listing->study;
@@ -42,6 +80,7 @@ static void find_loop_statements(struct arranging *arranging)
                                node_at(arranging, id)->key.name != own->place.position.file))
             id = node_at(arranging, id)->key.parent;
         if (id != NO_ID) {
+            id = visible_line(arranging, id);
             arranging->next_loop[loop] = arranging->first_loop[id];
             arranging->first_loop[id] = loop;
         }
@@ -54,19 +93,6 @@ static bool is_shown(const struct arranging *arranging, uint32_t line)
            is_warm(arranging->listing, costs_of(arranging, line));
 }
 
-// Readers want to see into their own hot functions, and seldom into the standard library's.
-static bool opens_by_itself(const struct arranging *arranging, uint32_t call)
-{
-    const struct listing *listing = arranging->listing;
-    const struct listing_settings *settings = &listing->annotator->settings;
-    const char *file = node_at(arranging, node_at(arranging, call)->first_child)->key.name;
-    if (settings->hides_inlining || !costs_of(arranging, call)->samples)
-        return false;
-    return settings->opens_all_inlining ||
-           (file && !source_is_system(file) &&
-            cost_share(*costs_of(arranging, call), *listing->totals) >= least_opened_share);
-}
-
 static struct listing_row *add_text(struct arranging *arranging, const char *file, uint32_t line,
                                     uint32_t depth)
 {
@@ -75,6 +101,23 @@ static struct listing_row *add_text(struct arranging *arranging, const char *fil
     row->line = line;
     row->depth = depth;
     return row;
+}
+
+// Skid within a line does no harm.
+static const char *hint_for(const struct arranging *arranging, uint32_t line)
+{
+    uint32_t hottest = node_at(arranging, line)->hottest;
+    const char *cause = skid_cause(arranging->listing, hottest);
+    const uint32_t *line_of = arranging->tree->line_of;
+    if (!cause || line_of[hottest - 1] == NO_ID ||
+        visible_line(arranging, line_of[hottest]) != line)
+        return NULL;
+    uint32_t culprit = visible_line(arranging, line_of[hottest - 1]);
+    if (culprit == line || !node_at(arranging, culprit)->key.line)
+        return NULL;
+    SCOPED_FREE char *hint = string_format("likely from the %s in line %u", cause,
+                                           node_at(arranging, culprit)->key.line);
+    return string_pool_add_string(&listing_selection(arranging->listing)->profile->strings, hint);
 }
 
 static void add_call(struct arranging *arranging, uint32_t call, uint32_t depth);
@@ -93,15 +136,12 @@ static void add_line(struct arranging *arranging, uint32_t id, uint32_t depth)
     listing->rows.items[row].instruction = node->hottest;
     add_costs(last_row_costs(listing), costs_of(arranging, id), listing->study.width);
 
-    bool is_open = false;
-    for (uint32_t call = node->first_child; call != NO_ID;
-         call = node_at(arranging, call)->next_sibling)
-        is_open |= opens_by_itself(arranging, call);
+    listing->rows.items[row].hint = hint_for(arranging, id);
     for (uint32_t call = node->first_child; call != NO_ID;
          call = node_at(arranging, call)->next_sibling) {
-        if (node->is_toggled ? !is_open : opens_by_itself(arranging, call))
+        if (is_open(arranging, call))
             add_call(arranging, call, depth + 1);
-        else if (!listing->rows.items[row].title && costs_of(arranging, call)->samples)
+        else if (!listing->rows.items[row].title && is_warm(listing, costs_of(arranging, call)))
             listing->rows.items[row].title = node_at(arranging, call)->key.name;
     }
 }

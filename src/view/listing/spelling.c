@@ -164,11 +164,11 @@ void spell_row(const struct listing *listing, uint32_t row, struct spelling *spe
     else if (instruction->has_reference)
         spell_reference(listing, instruction->reference, spelling);
     remark_on_tables(listing, own->instruction, &spelling->remark);
-    spelling->hint = skid_hint(listing, own->instruction);
+    spelling->skid_cause = skid_cause(listing, own->instruction);
 }
 
 // An imprecise event interrupts once the slow instruction is done, and so points at the next one.
-const char *skid_hint(const struct listing *listing, uint32_t instruction)
+const char *skid_cause(const struct listing *listing, uint32_t instruction)
 {
     enum {
         FEWEST_SAMPLES = 20,
@@ -185,8 +185,8 @@ const char *skid_hint(const struct listing *listing, uint32_t instruction)
     const struct instruction *cause = instruction_at(listing, instruction - 1);
     if (cause->flow != FLOW_NEXT)
         return NULL;
-    return cause->traits & TRAIT_DIVIDE   ? "likely the cost of the division above"
-           : cause->traits & TRAIT_ATOMIC ? "likely the cost of the atomic above"
-           : cause->traits & TRAIT_LOAD   ? "likely waiting for the load above"
+    return cause->traits & TRAIT_DIVIDE   ? "division"
+           : cause->traits & TRAIT_ATOMIC ? "atomic"
+           : cause->traits & TRAIT_LOAD   ? "load"
                                           : NULL;
 }

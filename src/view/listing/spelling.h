@@ -9,7 +9,7 @@ struct spelling {
     struct buffer address;        // replaces the text's own, unless it is empty
     bool address_is_label;
     struct buffer remark;
-    const char *hint; // or NULL
+    const char *skid_cause; // or NULL
 };
 
 void spelling_deinit(struct spelling *spelling);
@@ -23,5 +23,5 @@ void add_plain_text(struct buffer *text, const struct listing *listing, uint32_t
 // What stands before a row's colon, if anything does.
 void add_label(struct buffer *text, const struct listing *listing, uint32_t row);
 
-// Why an instruction may have more samples than it deserves, or NULL.
-const char *skid_hint(const struct listing *listing, uint32_t instruction);
+// "load", "division" or "atomic" if that, just before it, likely earned an instruction's samples.
+const char *skid_cause(const struct listing *listing, uint32_t instruction);
