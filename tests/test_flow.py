@@ -1,6 +1,7 @@
 """Flow graphs and loops, on programs whose answer is known and on whole real ones."""
 
 import json
+import random
 import re
 from collections import defaultdict
 from functools import cache
@@ -223,3 +224,19 @@ def test_all_of_cpython(workspace):
     interpreter = max(flows, key=lambda flow: flow["size"])
     assert max(len(set(table)) for table in interpreter["tables"]) > 100
     assert max(loop["own_instructions"] for loop in interpreter["loops"]) > 5000
+
+
+@pytest.mark.parametrize("name", ["gcc-pie", "gcc-i386", "aarch64", "riscv64-pie"])
+def test_damaged_code_is_still_covered_byte_for_byte(workspace, name):
+    binary = build(workspace, name, "-O2")
+    questions = [[symbol.address] for symbol in binary.symbols if symbol.size]
+    code, clean = binary.code_segment, binary.path.read_bytes()
+    generator = random.Random(1)
+    for share in (0.01, 0.02, 0.05, 0.2, 1):
+        damaged = bytearray(clean)
+        for offset in generator.sample(range(code.size), int(code.size * share)):
+            damaged[code.offset + offset] = generator.randrange(256)
+        binary.path.write_bytes(damaged)
+        flows = read_flow(workspace, binary, questions)
+        assert [flow["bytes"] for flow in flows] == [flow["size"] for flow in flows]
+        assert len(flows) == len(questions)

@@ -2,7 +2,7 @@
 // checks the index, it ends before the first entry that is no instruction of the function.
 #pragma once
 
-#include "code/trail.h"
+#include "code/table_access.h"
 
 struct table_reader {
     struct flow_reader *reader;

@@ -65,28 +65,32 @@ static bool is_named_so(const char *name)
 // Jumps to the function's `other` part are none; if that is not yet known, it is set.
 static bool is_closed(struct flow_reader *reader, const struct symbol *part, struct symbol *other)
 {
-if (part->size > MAX_EXAMINED_SIZE)
-return false;
-struct bytes code = bytes_slice(image_bytes(reader->image, part->start), 0, part->size);
-enum flow last = FLOW_NEXT;
-struct instruction instruction;
-for (size_t offset = 0; offset < code.size; offset += instruction.length) {
-decoder_decode(reader->decoder, bytes_from(code, offset), part->start + offset, &instruction);
-if (!(instruction.traits & TRAIT_PADDING))
-last = instruction.flow;
-if (last == FLOW_RETURN || last == FLOW_INVALID || (is_branch(&instruction) && !instruction.has_target))
-return false;
-if (is_branch(&instruction) && !symbol_covers(part, instruction.target) && !symbol_covers(other, instruction.target) &&
-(other->size || !image_find_function(reader->image, instruction.target, other)))
-return false;
-}
-return last == FLOW_CALL || last == FLOW_TRAP || last == FLOW_JUMP;
+    if (part->size > MAX_EXAMINED_SIZE)
+        return false;
+    struct bytes code = bytes_slice(image_bytes(reader->image, part->start), 0, part->size);
+    enum flow last = FLOW_NEXT;
+    struct instruction instruction;
+    for (size_t offset = 0; offset < code.size; offset += instruction.length) {
+        decoder_decode(reader->decoder, bytes_from(code, offset), part->start + offset,
+                       &instruction);
+        if (!(instruction.traits & TRAIT_PADDING))
+            last = instruction.flow;
+        if (last == FLOW_RETURN || last == FLOW_INVALID ||
+            (is_branch(&instruction) && !instruction.has_target))
+            return false;
+        if (is_branch(&instruction) && !symbol_covers(part, instruction.target) &&
+            !symbol_covers(other, instruction.target) &&
+            (other->size || !image_find_function(reader->image, instruction.target, other)))
+            return false;
+    }
+    return last == FLOW_CALL || last == FLOW_TRAP || last == FLOW_JUMP;
 }
 
 static bool has_no_way_out(struct flow_reader *reader, code_address address)
 {
-struct symbol callee, cold = {0};
-return image_find_function(reader->image, address, &callee) && callee.start == address && is_closed(reader, &callee, &cold) && (!cold.size || is_closed(reader, &cold, &callee));
+    struct symbol callee, cold = {0};
+    return image_find_function(reader->image, address, &callee) && callee.start == address &&
+           is_closed(reader, &callee, &cold) && (!cold.size || is_closed(reader, &cold, &callee));
 }
 
 static bool never_returns(struct flow_reader *reader, const struct instruction *call,

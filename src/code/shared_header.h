@@ -13,4 +13,4 @@ struct header_splitter {
     uint32_t *layer; // by node, all NO_ID between calls
 };
 
-void group_latches_by_source(void *splitter, uint32_t header, struct latch *latches, size_t count);
+void group_latches_by_source(void *context, uint32_t header, struct latch *latches, size_t count);

@@ -18,24 +18,19 @@ struct trail {
     uint64_t steps_left; // keeps the time linear, whatever the code
 };
 
-// A jump to base + (entries[index] << shift).
-struct table_access {
-    code_address address, base;
-    uint32_t stride;
-    uint8_t entry_size, shift;
-    bool is_signed;
-    uint64_t count;  // the most entries that the index can reach; zero if nothing bounds it
-    bool is_checked; // the code compares the index with `count`, so all of them are cases
-};
-
 void trail_init(struct trail *trail, struct flow_reader *reader, const struct flow_graph *graph);
 void trail_deinit(struct trail *trail);
 
-// Whether an indirect jump takes its target from a table.
-bool trail_find_table(struct trail *trail, uint32_t jump, struct table_access *access);
+// Valid until the next call.
+const struct effect *trail_effect(struct trail *trail, uint32_t id);
 
-// Whether an instruction puts a fixed address into a register.
-bool trail_find_constant(struct trail *trail, uint32_t instruction, code_address *address);
+uint32_t trail_step_back(struct trail *trail, uint32_t id);
+
+// The last instruction before `id` that changed the register, or NO_ID.
+uint32_t trail_find_writer(struct trail *trail, uint32_t id, unsigned number, uint32_t distance);
+
+// The register last stored to the place in the frame that `load` reads, if any. Moves `id` there.
+unsigned trail_find_stored(struct trail *trail, uint32_t *id, const struct effect *load);
 
 // Whether an instruction adds the lower part to an address that adrp or auipc began.
 bool trail_complete_address(struct trail *trail, uint32_t instruction, code_address *address);

@@ -160,6 +160,47 @@ TEST(an_observed_jump_closes_a_loop)
     assert_int_equal(forest.loops.items->total.bytes, 4);
 }
 
+// Five instructions on these lines, of which the third and the fifth go back to the first. Gives
+// the line of each loop as a digit, the outermost first.
+static unsigned lines_of_loops(const uint32_t lines[5])
+{
+    struct instruction code[6];
+    struct given_line given[5];
+    for (size_t i = 0; i < ARRAY_LENGTH(given); i++) {
+        bool branches = i == 2 || i == 4;
+        code[i] =
+            (struct instruction){START + i, START, .flow = branches ? FLOW_CONDITIONAL : FLOW_NEXT,
+                                 .length = 1, .has_target = branches};
+        given[i] = (struct given_line){START + i, {"a.c", lines[i]}};
+    }
+    code[5] = (struct instruction){START + 5, .flow = FLOW_RETURN, .length = 1};
+    struct finder *finder = finder_create(&(struct search_paths){0});
+    struct image *image = image_create(
+        &(struct image_origin){IMAGE_GENERATED, "jit", .host = &(struct host){.name = "here"}},
+        finder);
+    image_load(image);
+    debug_info_give_lines(image, given, ARRAY_LENGTH(given), START + ARRAY_LENGTH(code));
+    SCOPED_FLOW_GRAPH struct flow_graph graph;
+    SCOPED_LOOP_FOREST struct loop_forest forest;
+    flow_from_instructions(code, ARRAY_LENGTH(code), NULL, &graph);
+    loops_find(&graph, image, NULL, &forest);
+    unsigned digits = 0;
+    vector_each(loop, &forest.loops)
+        digits = digits * 10 + loop->place.position.line;
+    image_destroy(image);
+    finder_destroy(finder);
+    return digits;
+}
+
+TEST(lines_tell_two_loops_from_one_that_continues)
+{
+    assert_int_equal(lines_of_loops((uint32_t[]){3, 3, 2, 1, 1}), 12); // for within for
+    assert_int_equal(lines_of_loops((uint32_t[]){2, 2, 1, 3, 1}), 1);  // one test, copied
+    assert_int_equal(lines_of_loops((uint32_t[]){2, 3, 4, 5, 1}),
+                     1); // a continue that skips the test
+    assert_int_equal(lines_of_loops((uint32_t[]){0, 0, 0, 0, 0}), 0);
+}
+
 // Recursion would overflow the stack here, and quadratic time would look like a hang.
 TEST(loops_nest_without_limit)
 {
@@ -183,6 +224,7 @@ int main(void)
         cmocka_unit_test(dominators_are_what_every_path_passes),
         cmocka_unit_test(loops_are_all_the_cycles),
         cmocka_unit_test(an_observed_jump_closes_a_loop),
+        cmocka_unit_test(lines_tell_two_loops_from_one_that_continues),
         cmocka_unit_test(loops_nest_without_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
