@@ -1,0 +1,180 @@
+#include "format/carried.h"
+
+#define MAGIC "hotloop"
+
+enum entry_kind {
+    ENTRY_START = 1,
+    ENTRY_END = 2,
+    ENTRY_CODE = 3,
+    ENTRY_HELD = 4,
+    ENTRY_FILE = 5,
+    ENTRY_CONTENT = 6,
+    ENTRY_OMISSION = 7,
+};
+
+enum {
+    SMALLEST_RECORD = 80, // perf warns of a shorter one
+    MAX_FIELDS = 4
+};
+
+struct entry_header {
+    char magic[sizeof MAGIC];
+    uint16_t version, kind, field_count, data_size;
+};
+
+// Every entry is some 64-bit fields and then some bytes.
+struct entry {
+    enum entry_kind kind;
+    uint16_t field_count;
+    uint64_t fields[MAX_FIELDS];
+    struct bytes data;
+};
+
+static void write_entry(struct carried_writer *writer, struct entry entry)
+{
+    size_t fields_size = entry.field_count * sizeof *entry.fields;
+    size_t used = RECORD_HEADER_SIZE + sizeof(struct entry_header) + fields_size + entry.data.size;
+    struct {
+        uint32_t type;
+        uint16_t misc, size;
+        struct entry_header entry;
+    } start = {RECORD_CARRIED,
+               0,
+               MAXIMUM((used + 7) & ~(size_t)7, SMALLEST_RECORD),
+               {MAGIC, CARRIED_VERSION, entry.kind, entry.field_count, entry.data.size}};
+    buffer_add(writer->records, &start, sizeof start);
+    buffer_add(writer->records, entry.fields, fields_size);
+    buffer_add(writer->records, entry.data.data, entry.data.size);
+    buffer_add_repeated(writer->records, 0, start.size - used);
+}
+
+void carried_write_start(struct carried_writer *writer, const char *recorder)
+{
+    write_entry(writer,
+                (struct entry){ENTRY_START, .data = {(const uint8_t *)recorder, strlen(recorder)}});
+}
+
+void carried_write_end(struct carried_writer *writer)
+{
+    write_entry(writer, (struct entry){ENTRY_END});
+}
+
+uint32_t carried_write_code(struct carried_writer *writer, const struct carried_code *code)
+{
+    write_entry(writer, (struct entry){ENTRY_CODE,
+                                       4,
+                                       {writer->code_count, code->pid, code->address, code->from},
+                                       code->bytes});
+    return writer->code_count++;
+}
+
+void carried_write_held(struct carried_writer *writer, uint32_t number, uint64_t until,
+                        uint64_t changed)
+{
+    write_entry(writer, (struct entry){ENTRY_HELD, 3, {number, until, changed}});
+}
+
+uint32_t carried_write_file(struct carried_writer *writer, const struct carried_file *file)
+{
+    write_entry(writer, (struct entry){ENTRY_FILE,
+                                       4,
+                                       {writer->file_count, file->kind, file->pid, file->time},
+                                       bytes_slice(file->path, 0, CARRIED_MAX_DATA)});
+    return writer->file_count++;
+}
+
+void carried_write_content(struct carried_writer *writer, uint32_t number, struct bytes piece)
+{
+    for (size_t done = 0; done < piece.size; done += CARRIED_MAX_DATA)
+        write_entry(
+            writer,
+            (struct entry){ENTRY_CONTENT, 1, {number}, bytes_slice(piece, done, CARRIED_MAX_DATA)});
+}
+
+void carried_write_omission(struct carried_writer *writer, const struct carried_omission *omission)
+{
+    write_entry(writer, (struct entry){
+                            ENTRY_OMISSION, 3, {omission->pid, omission->reason, omission->time}});
+}
+
+// False if the entry is out of place or refers to nothing.
+static bool add_entry(struct carried *carried, const struct entry *entry)
+{
+    const uint64_t *field = entry->fields;
+    uint64_t number = field[0];
+    switch (entry->kind) {
+    case ENTRY_START: carried->recorder = entry->data; break;
+    case ENTRY_END: carried->is_finished = true; break;
+    case ENTRY_CODE:
+        if (number != carried->code.count || !entry->data.size ||
+            field[2] > UINT64_MAX - entry->data.size)
+            return false;
+        vector_push(&carried->code, (struct carried_code){(int32_t)field[1], field[2], entry->data,
+                                                          field[3], field[3]});
+        break;
+    case ENTRY_HELD:
+        if (number >= carried->code.count || field[1] < carried->code.items[number].from)
+            return false;
+        carried->code.items[number].until = field[1];
+        carried->code.items[number].changed = field[2];
+        break;
+    case ENTRY_FILE:
+        if (number != carried->files.count)
+            return false;
+        vector_push(&carried->files,
+                    (struct carried_file){field[1], (int32_t)field[2], field[3], entry->data});
+        break;
+    case ENTRY_CONTENT:
+        if (number >= carried->files.count)
+            return false;
+        buffer_add(&carried->files.items[number].content, entry->data.data, entry->data.size);
+        break;
+    case ENTRY_OMISSION:
+        vector_push(&carried->omissions,
+                    (struct carried_omission){(int32_t)field[0], field[1], field[2]});
+        break;
+    }
+    return true;
+}
+
+void carried_absorb(struct carried *carried, const struct perf_record *record)
+{
+    struct cursor cursor = perf_record_cursor(record);
+    struct bytes magic = cursor_take(&cursor, sizeof MAGIC);
+    if (cursor.overrun || memcmp(magic.data, MAGIC, sizeof MAGIC) != 0)
+        return; // an event's name, from a perf of before 2013
+    if (cursor_u16(&cursor) > CARRIED_VERSION) {
+        carried->has_later_version = true;
+        return;
+    }
+    struct entry entry = {cursor_u16(&cursor)};
+    entry.field_count = cursor_u16(&cursor);
+    uint16_t data_size = cursor_u16(&cursor);
+    struct bytes fields = cursor_take_array(&cursor, entry.field_count, sizeof *entry.fields);
+    entry.data = cursor_take(&cursor, data_size);
+
+    struct cursor field = cursor_over(fields, record->swapped);
+    for (size_t i = 0; i < MAX_FIELDS; i++)
+        entry.fields[i] = cursor_u64(&field); // zero where the entry has fewer
+    if (cursor.overrun || !add_entry(carried, &entry))
+        carried->damaged_entries++;
+}
+
+void carried_deinit(struct carried *carried)
+{
+    vector_each(file, &carried->files)
+        buffer_deinit(&file->content);
+    vector_deinit(&carried->files);
+    vector_deinit(&carried->code);
+    vector_deinit(&carried->omissions);
+}
+
+struct bytes carried_kernel_file(const struct carried *carried, enum carried_file_kind kind)
+{
+    struct bytes last = {0};
+    vector_each(file, &carried->files) {
+        if (file->kind == kind && file->pid == CARRIED_ANY_PID)
+            last = carried_file_bytes(file);
+    }
+    return last;
+}

@@ -1,0 +1,108 @@
+// What `hotloop record` carries in a perf.data file beside the samples: generated code, and files
+// that will be gone or different by the time it is read. docs/recording-format.md has the layout.
+//
+// It travels as entries among the records, each in a record that other readers pass over, so all
+// that was written before a recorder died can be read. Times are on the samples' clock, and pids
+// are the samples' too, never those inside a container.
+#pragma once
+
+#include "base/buffer.h"
+#include "format/perf/record.h"
+
+enum {
+    // The deprecated PERF_RECORD_HEADER_EVENT_TYPE, which perf skips whatever its size.
+    RECORD_CARRIED = 65,
+    CARRIED_VERSION = 1,
+    CARRIED_MAX_DATA = 60 * 1024, // in one entry
+    CARRIED_ANY_PID = -1,
+};
+
+// A snapshot of whole instructions, back to back, in memory with no file behind it. A function may
+// lie in several, which were found at different times. Two that overlap never hold at once.
+//
+// Memory is read just after a sample hits it, so the first samples come a little before `from`.
+// The last come before `until`, unless the code changed or the process ended in between.
+struct carried_code {
+    int32_t pid;
+    runtime_address address;
+    struct bytes bytes;
+    uint64_t from, until; // the first and the last reading that found these bytes
+    uint64_t changed;     // the first reading that found others; zero if none did
+};
+
+enum carried_file_kind {
+    CARRIED_PERF_MAP = 1,
+    CARRIED_MAP_ASM = 2,
+    CARRIED_JITDUMP = 3,
+    CARRIED_VDSO = 4,     // the ELF image that processes of the recorder's own word size map
+    CARRIED_KALLSYMS = 5, // the lines that name what was hit, and those that end these symbols
+};
+
+// The recorder has checked the file's owner and age. One that was written anew is carried again.
+struct carried_file {
+    uint32_t kind;     // enum carried_file_kind, or one of a later release
+    int32_t pid;       // CARRIED_ANY_PID for the kernel's
+    uint64_t time;     // when the process was sampled: tells apart two that had this pid
+    struct bytes path; // as the process saw it
+    struct buffer content;
+};
+
+// Why a process ran generated code that was not saved.
+enum carried_reason {
+    UNSAVED_TURNED_OFF = 1, // --no-save-code
+    UNSAVED_OTHER_USER = 2, // and no --save-all-code
+    UNSAVED_REFUSED = 3,    // by the kernel: ptrace_scope
+    UNSAVED_GONE = 4,       // it ended before it could be read
+};
+
+struct carried_omission {
+    int32_t pid;
+    uint32_t reason; // enum carried_reason, or one of a later release
+    uint64_t time;
+};
+
+// All that a recording carries, in the order written. It starts zeroed, and points into the
+// records.
+struct carried {
+    VECTOR(struct carried_code) code;
+    VECTOR(struct carried_file) files;
+    VECTOR(struct carried_omission) omissions;
+    struct bytes recorder;  // "hotloop 0.1.0"; empty if another tool made the recording
+    bool is_finished;       // else that recorder was killed, or its disk was full
+    bool has_later_version; // some entries need a later hotloop
+    uint64_t damaged_entries;
+};
+
+// Takes in a RECORD_CARRIED. They must come in the file's order.
+void carried_absorb(struct carried *carried, const struct perf_record *record);
+void carried_deinit(struct carried *carried);
+
+// The last file of a kind that belongs to no process; empty if there is none.
+struct bytes carried_kernel_file(const struct carried *carried, enum carried_file_kind kind);
+
+static inline struct bytes carried_file_bytes(const struct carried_file *file)
+{
+    return (struct bytes){(const uint8_t *)file->content.items, file->content.count};
+}
+
+// Appends entries to a stream of records. Snapshots and files are each numbered from zero.
+struct carried_writer {
+    struct buffer *records;
+    uint32_t code_count, file_count;
+};
+
+void carried_write_start(struct carried_writer *writer, const char *recorder);
+void carried_write_end(struct carried_writer *writer);
+
+// Gives the snapshot's number. It has at most CARRIED_MAX_DATA bytes, and holds only at `from`.
+uint32_t carried_write_code(struct carried_writer *writer, const struct carried_code *code);
+
+// Brings `until` and `changed` of an earlier snapshot up to date.
+void carried_write_held(struct carried_writer *writer, uint32_t number, uint64_t until,
+                        uint64_t changed);
+
+// Gives the file's number. Its content is left out, and is added in any number of pieces.
+uint32_t carried_write_file(struct carried_writer *writer, const struct carried_file *file);
+void carried_write_content(struct carried_writer *writer, uint32_t number, struct bytes piece);
+
+void carried_write_omission(struct carried_writer *writer, const struct carried_omission *omission);
