@@ -30,32 +30,42 @@ struct annotating {
     struct table *table; // NULL for text
     struct code_notes notes;
 
-    // A cold part brings its whole function, which may be asked for too.
+    // A function brings its cold parts and they bring it, and two functions can share one.
     MAP(struct {
-        struct listed {
+        struct listed_part {
             const char *inlined;
-            uint64_t image, entry;
+            uint64_t image, start;
         } key;
     }) listed;
 };
 
+static void note_part(struct annotating *annotating, const struct listing *listing, uint32_t index)
+{
+    const struct flow_part *part = &listing->study.graph.parts.items[index];
+    struct listed_part key = {listing->subject.inlined, listing->study.image_id,
+                              part->symbol.start};
+    size_t known = annotating->listed.count;
+    if (map_intern(&annotating->listed, key) == known && annotating->table)
+        add_listing_part(&annotating->session->page, annotating->table, listing, part);
+}
+
 static void annotate(struct annotating *annotating, struct listing_subject subject)
 {
     struct session *session = annotating->session;
+    const struct function *function = &session->profile.functions.items[subject.function];
+    if (map_find(&annotating->listed,
+                 (struct listed_part){subject.inlined, function->image, function->symbol.start}))
+        return;
     SCOPED(listing_deinit) struct listing listing;
     listing_init(&listing, &annotating->annotator, subject);
-    size_t before = annotating->listed.count;
-    struct listed key = {subject.inlined, listing.study.image_id,
-                         study_symbol(&listing.study)->start};
-    if (map_intern(&annotating->listed, key) < before)
-        return;
-    if (annotating->table) {
-        add_listing_rows(&session->page, annotating->table, &listing);
-    } else {
+    if (!annotating->table) {
         listing_arrange(&listing, session->options->view);
-        buffer_add_string(&session->output.buffer, before ? "\n\n" : "");
+        buffer_add_string(&session->output.buffer, annotating->listed.count ? "\n\n" : "");
         render_listing(&session->output, &listing);
     }
+    note_part(annotating, &listing, listing.study.graph.main_part);
+    for (uint32_t part = 0; part < listing.study.graph.parts.count; part++)
+        note_part(annotating, &listing, part);
     listing_add_notes(&listing, &annotating->notes);
 }
 

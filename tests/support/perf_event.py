@@ -25,7 +25,7 @@ KNOWN_EVENTS = {
     "page-faults": (SOFTWARE, 2),
     "dummy": (SOFTWARE, 9),
 }
-MMAP_BIT, COMM_BIT, FREQUENCY_BIT, SAMPLE_ID_ALL_BIT = 8, 9, 10, 18
+MMAP_BIT, COMM_BIT, FREQUENCY_BIT, PRECISE_BIT, SAMPLE_ID_ALL_BIT = 8, 9, 10, 15, 18
 BRANCH_ANY, BRANCH_HW_INDEX = 1 << 3, 1 << 17
 FILLER = 0x5A5A5A5A5A5A5A5A  # for fields that a test does not set, so that a misread shows
 
@@ -41,12 +41,13 @@ class Event:
     branch_type: int = BRANCH_ANY
     register_mask: int = 0b111
     sample_id_all: bool = True
+    is_precise: bool = False
     ids: tuple = ()  # PerfData numbers the events that have none
 
     def attributes(self, order, size):
         """A perf_event_attr, cut or padded to the size that another perf would write."""
         kind, config = self.code or KNOWN_EVENTS.get(self.name.split(":")[0], (RAW, 0xC4))
-        bits = [MMAP_BIT, COMM_BIT]
+        bits = [MMAP_BIT, COMM_BIT] + [PRECISE_BIT] * self.is_precise
         bits += [FREQUENCY_BIT] * self.frequency + [SAMPLE_ID_ALL_BIT] * self.sample_id_all
         # Big-endian compilers fill bit fields from the top.
         flags = sum(1 << (63 - bit if order == ">" else bit) for bit in bits)

@@ -78,8 +78,8 @@ static void add_instruction(struct filling *filling, uint32_t index, code_addres
                     {.text = skid_cause(listing, index)});
 }
 
-static void add_part(struct page *page, struct table *table, const struct listing *listing,
-                     const struct flow_part *part)
+void add_listing_part(struct page *page, struct table *table, const struct listing *listing,
+                      const struct flow_part *part)
 {
     const struct selection *selection = listing_selection(listing);
     struct profile *profile = selection->profile;
@@ -107,14 +107,4 @@ static void add_part(struct page *page, struct table *table, const struct listin
                     {.count = part->symbol.start}, {.count = part->symbol.size});
     add_cost_cells(table, cost, selection_total(selection));
     table_add_cells(table, {.table = filling.table});
-}
-
-void add_listing_rows(struct page *page, struct table *table, const struct listing *listing)
-{
-    const struct flow_graph *graph = &listing->study.graph;
-    add_part(page, table, listing, &graph->parts.items[graph->main_part]);
-    vector_each(part, &graph->parts) {
-        if (vector_index(&graph->parts, part) != graph->main_part)
-            add_part(page, table, listing, part);
-    }
 }

@@ -6,5 +6,6 @@
 
 struct table *add_listing_table(struct page *page);
 
-// Adds a row for the part that the listing was asked for, and for each other that has samples.
-void add_listing_rows(struct page *page, struct table *table, const struct listing *listing);
+// Adds a row for one part of a function, if it has samples or the listing was asked for by it.
+void add_listing_part(struct page *page, struct table *table, const struct listing *listing,
+                      const struct flow_part *part);

@@ -174,7 +174,8 @@ static void add_lines(struct arranging *arranging, const char *file, uint32_t li
         for (; has_text && line < coded && coded - line <= LONGEST_GAP; line++)
             add_text(arranging, file, line, 0);
         if (coded < end) {
-            add_line(arranging, *node, 0);
+            if (has_text || is_shown(arranging, *node) || costs_of(arranging, *node)->samples)
+                add_line(arranging, *node, 0);
             *node = next->next_sibling;
         }
         line = coded + 1;

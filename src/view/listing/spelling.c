@@ -121,14 +121,11 @@ static void spell_reference(const struct listing *listing, code_address referenc
     const struct instruction_text *text = &spelling->text;
     const char *operand = text->text + text->address_start;
     bool is_att = memmem(operand, text->address_length, "(%rip)", strlen("(%rip)"));
-    bool is_intel = !is_att && memmem(operand, text->address_length, "[rip", strlen("[rip"));
     struct buffer *place = text->address_length ? &spelling->address : &spelling->remark;
-    buffer_add_string(place, is_intel ? "[rip+" : "");
     if (add_name(place, listing->study.image, reference, WIDEST_NAME)) {
-        buffer_add_string(place, is_att ? "(%rip)" : is_intel ? "]" : "");
+        buffer_add_string(place, is_att ? "(%rip)" : "");
         return;
     }
-    place->count = 0;
     buffer_add_string(&spelling->remark, "0x");
     buffer_add_hex(&spelling->remark, reference);
 }
