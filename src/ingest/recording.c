@@ -48,6 +48,7 @@ void recording_time_span(const struct recording *recording, uint64_t *first, uin
 struct counting {
     const struct recording *recording;
     const struct count_request *request;
+    struct time_span span;
     VECTOR(struct task {
         const struct input *input;
         size_t chunk;
@@ -77,12 +78,24 @@ static void count_chunk(void *context, size_t number, unsigned worker)
         return;
     if (!counting->counters[worker])
         counting->counters[worker] =
-            counter_create(counting->request, recording->catalog.events.count);
+            counter_create(counting->request, recording->catalog.events.count, counting->span);
 
     struct task task = counting->tasks.items[number];
     struct counting_sink sink = {
         {count_samples}, counting->counters[worker], &task.input->timeline};
     task.input->adapter->read_chunk(task.input, task.chunk, &sink.sink);
+}
+
+static struct time_span counted_span(const struct recording *recording,
+                                     const struct sample_filter *filter)
+{
+    struct time_span span;
+    recording_time_span(recording, &span.first, &span.last);
+    if (filter->has_time_range) {
+        span.first = MAXIMUM(span.first, filter->first_time);
+        span.last = MAXIMUM(span.first, MINIMUM(span.last, filter->last_time));
+    }
+    return span;
 }
 
 struct error *recording_count(struct recording *recording, const struct count_request *request,
@@ -92,7 +105,7 @@ struct error *recording_count(struct recording *recording, const struct count_re
     enum {
         CHUNKS_PER_WORKER = 2
     };
-    struct counting counting = {recording, request};
+    struct counting counting = {recording, request, counted_span(recording, &request->filter)};
     vector_each(input, &recording->inputs) {
         vector_each(chunk, &(*input)->chunks) {
             if (filter_takes_times(&request->filter, chunk->first_time, chunk->last_time))
@@ -105,6 +118,7 @@ struct error *recording_count(struct recording *recording, const struct count_re
 
     struct catalog *catalog = &recording->catalog;
     *profile = (struct profile){&catalog->events, &catalog->images, recording->jobs};
+    profile->activity.span = counting.span;
     notes_add_all(&profile->notes, &catalog->notes);
     if (!progress_is_cancelled(recording->progress)) {
         progress_show(recording->progress, "Reading symbols", 0, 0);

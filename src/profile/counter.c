@@ -2,10 +2,12 @@
 
 #include <stdio.h>
 
-struct counter *counter_create(const struct count_request *request, size_t event_count)
+struct counter *counter_create(const struct count_request *request, size_t event_count,
+                               struct time_span span)
 {
     struct counter *counter = allocate(1, sizeof *counter);
     counter->request = request;
+    counter->span = span;
     counter->largest_periods = allocate(event_count, sizeof *counter->largest_periods);
     return counter;
 }
@@ -16,6 +18,7 @@ void counter_destroy(struct counter *counter)
         return;
     map_deinit(&counter->rows);
     map_deinit(&counter->sources);
+    map_deinit(&counter->slices);
     string_pool_deinit(&counter->strings);
     free(counter->largest_periods);
     free(counter);
@@ -63,11 +66,28 @@ find_thread(struct counter *counter, const struct timeline *timeline, const stru
     return thread;
 }
 
+static void count_slices(struct counter *counter, const struct row_key *rows, const uint64_t *times,
+                         size_t count)
+{
+    struct slice_key keys[MAX_SAMPLE_BATCH];
+    double scale = slices_per_nanosecond(counter->span);
+    for (size_t i = 0; i < count; i++) {
+        double slice = (double)(times[i] - MINIMUM(times[i], counter->span.first)) * scale;
+        keys[i] =
+            (struct slice_key){rows[i].image, counter->sources.items[rows[i].source].key.event,
+                               (uint16_t)MINIMUM(slice, TIME_SLICES - 1)};
+    }
+    uint32_t ids[MAX_SAMPLE_BATCH];
+    map_intern_all(&counter->slices, keys, count, ids);
+    for (size_t i = 0; i < count; i++)
+        counter->slices.items[ids[i]].samples++;
+}
+
 void counter_add(struct counter *counter, const struct timeline *timeline,
                  const struct sample *samples, size_t count)
 {
     struct row_key keys[MAX_SAMPLE_BATCH];
-    uint64_t periods[MAX_SAMPLE_BATCH];
+    uint64_t periods[MAX_SAMPLE_BATCH], times[MAX_SAMPLE_BATCH];
     size_t taken = 0;
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         const struct cached_thread *thread = find_thread(counter, timeline, sample);
@@ -77,11 +97,14 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
         struct place place = resolver_place(&counter->resolver, timeline, thread->state.space,
                                             sample->mode, sample->address, sample->moment);
         keys[taken] = (struct row_key){place.offset, place.image, thread->source, place.doubts};
+        times[taken] = sample->time;
         periods[taken++] = sample->period;
         if (UNLIKELY(sample->period > counter->largest_periods[sample->event]))
             counter->largest_periods[sample->event] = sample->period;
     }
 
+    if (counter->request->dimensions & BY_TIME)
+        count_slices(counter, keys, times, taken);
     uint32_t rows[MAX_SAMPLE_BATCH];
     map_intern_all(&counter->rows, keys, taken, rows);
     for (size_t i = 0; i < taken; i++)

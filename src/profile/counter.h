@@ -11,6 +11,7 @@ enum dimension {
     BY_PROCESS = 1 << 1,
     BY_THREAD = 1 << 2,
     BY_CPU = 1 << 3,
+    BY_TIME = 1 << 8, // only in the profile's activity
 };
 
 struct count_request {
@@ -20,8 +21,9 @@ struct count_request {
 
 struct counter;
 
-// Borrows the request.
-struct counter *counter_create(const struct count_request *request, size_t event_count);
+// Borrows the request. `span` is the time that BY_TIME divides.
+struct counter *counter_create(const struct count_request *request, size_t event_count,
+                               struct time_span span);
 void counter_destroy(struct counter *counter);
 
 // Counts samples of the input that has this timeline.

@@ -38,6 +38,8 @@ struct counter {
     const struct count_request *request;
     MAP(struct row) rows;
     MAP(struct { struct source key; }) sources;
+    struct time_span span;
+    MAP(struct slice_count) slices;
     uint64_t *largest_periods;
     struct string_pool strings;
     struct cached_thread threads[1 << THREAD_CACHE_BITS];

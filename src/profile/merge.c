@@ -55,6 +55,8 @@ static void add_tallies(const struct counter *counter, struct profile *profile,
                         .cost = row->cost,
                     });
     }
+    vector_each(slice, &counter->slices)
+        vector_push(&profile->activity.counts, *slice);
     for (size_t event = 0; event < profile->events->count; event++)
         profile->largest_periods[event] =
             MAXIMUM(profile->largest_periods[event], counter->largest_periods[event]);

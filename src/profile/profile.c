@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include "base/text.h"
 #include "code/demangle.h"
 
 #include <inttypes.h>
@@ -10,6 +11,7 @@ void profile_deinit(struct profile *profile)
     vector_deinit(&profile->functions);
     vector_deinit(&profile->contexts);
     vector_deinit(&profile->tallies);
+    vector_deinit(&profile->activity.counts);
     free(profile->largest_periods);
     notes_deinit(&profile->notes);
     string_pool_deinit(&profile->strings);
@@ -37,6 +39,26 @@ const char *profile_function_label(struct profile *profile, uint32_t function)
         return "[unnamed]";
     SCOPED_FREE char *label = string_format("[unnamed 0x%" PRIx64 "]", entry->symbol.start);
     return string_pool_add_string(&profile->strings, label);
+}
+
+// Which of several descriptions of one file stands for all can differ from count to count.
+static bool is_same_file(const struct profile *profile, uint32_t a, uint32_t b)
+{
+    const char *file = image_code_path(profile_image(profile, a));
+    return file && image_set_origin(profile->images, a)->kind == IMAGE_FILE &&
+           profile_image_path(profile, a) == profile_image_path(profile, b) &&
+           text_compare(file, image_code_path(profile_image(profile, b))) == 0;
+}
+
+uint32_t profile_function_of(struct profile *profile, uint32_t image, struct symbol symbol)
+{
+    vector_each(function, &profile->functions) {
+        if (function->symbol.start == symbol.start && function->symbol.size == symbol.size &&
+            (function->image == image || is_same_file(profile, function->image, image)))
+            return vector_index(&profile->functions, function);
+    }
+    vector_push(&profile->functions, (struct function){symbol, image});
+    return profile->functions.count - 1;
 }
 
 uint32_t profile_first_location(const struct profile *profile, uint32_t image, code_address address)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "profile/activity.h"
 #include "profile/events.h"
 #include "profile/images.h"
 
@@ -72,6 +73,7 @@ struct profile {
     VECTOR(struct function) functions;
     VECTOR(struct context) contexts; // by pid, tid, name and CPU
     VECTOR(struct tally) tallies;    // in no order
+    struct activity activity;
 
     uint64_t *largest_periods; // of any one sample, for each event
     struct notes notes;        // on the recording and on counting it
@@ -85,6 +87,9 @@ const char *profile_function_name(struct profile *profile, uint32_t function);
 
 // What a reader is shown: the name, or else which unnamed code it is.
 const char *profile_function_label(struct profile *profile, uint32_t function);
+
+// The id of a function of a loaded image. One that was never sampled is added, with no locations.
+uint32_t profile_function_of(struct profile *profile, uint32_t image, struct symbol symbol);
 
 // The first location that is not before an address of an image; the count, if there is none.
 uint32_t profile_first_location(const struct profile *profile, uint32_t image,
