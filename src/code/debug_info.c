@@ -151,7 +151,8 @@ void debug_info_places(struct image *image, const code_address *addresses, size_
     for (batch.pass = DEBUG_LINES; batch.pass <= detail; batch.pass++) {
         if (index)
             dwarf_index_prepare(index, batch.pass, jobs);
-        workers_run(jobs, (count + task_size - 1) / task_size, fill_places, &batch);
+        workers_run(index ? dwarf_index_free_jobs(index, jobs) : 1,
+                    (count + task_size - 1) / task_size, fill_places, &batch);
     }
 }
 

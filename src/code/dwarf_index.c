@@ -19,7 +19,7 @@ struct dwarf_index {
 
     struct once prefetch_once;
     pthread_t prefetcher;
-    bool has_prefetcher;
+    atomic_bool has_prefetcher;
 
     struct once units_once;
     struct range_table unit_ranges;
@@ -140,16 +140,21 @@ static void inflate_section(void *file, size_t task, unsigned worker)
     dwarf_section(file, inlining_sections[task]);
 }
 
+unsigned dwarf_index_free_jobs(const struct dwarf_index *index, unsigned jobs)
+{
+    return jobs - (jobs > 1 && index->has_prefetcher && !index->file->units_once.is_done);
+}
+
 void dwarf_index_prepare(struct dwarf_index *index, enum debug_detail detail, unsigned jobs)
 {
     bool is_compressed = dwarf_is_compressed(index->file, SECTION_INFO);
     if (detail == DEBUG_LINES && is_compressed) {
-        index_programs(index, jobs);
+        index_programs(index, dwarf_index_free_jobs(index, jobs));
         return;
     }
     if (is_compressed && once_begin(&index->inlining_once)) {
-        workers_run(jobs_for(index->file, SECTION_INFO, jobs), ARRAY_LENGTH(inlining_sections),
-                    inflate_section, index->file);
+        workers_run(jobs_for(index->file, SECTION_INFO, dwarf_index_free_jobs(index, jobs)),
+                    ARRAY_LENGTH(inlining_sections), inflate_section, index->file);
         once_end(&index->inlining_once);
     }
     index_units(index, jobs);

@@ -119,7 +119,7 @@ static void add_listed_units(struct dwarf_file *file, struct range_table *table,
         if (!unit || size != unit->encoding.address_size || segment_size)
             continue;
         size_t header_size = left - section.left - set.left;
-        cursor_take(&set, -header_size % (2 * size));
+        cursor_take(&set, -header_size & (2 * size - 1)); // padding to a whole pair
         struct collector collector = {unit, table, unit - file->units};
         size_t count = table->count;
         while (set.left) {
