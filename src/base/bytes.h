@@ -139,6 +139,14 @@ static inline uint64_t cursor_uleb128(struct cursor *cursor)
     return 0;
 }
 
+static inline int64_t cursor_sleb128(struct cursor *cursor)
+{
+    size_t left = cursor->left;
+    uint64_t value = cursor_uleb128(cursor);
+    size_t bits = 7 * (left - cursor->left);
+    return bits && bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
+}
+
 // A NUL-terminated string, in place; "" and an overrun if the NUL is missing.
 static inline const char *cursor_string(struct cursor *cursor)
 {

@@ -6,11 +6,12 @@ static struct error *run_report(const struct options *options)
 {
     SCOPED(report_request_deinit) struct report_request request = {0};
     TRY(report_request_init(&request, &options->sort_keys));
+    request.has_totals = options->wants_children && !options->wants_no_children;
     SCOPED_SESSION struct session session = {0};
-    TRY(session_open(&session, options, sort_keys_dimensions(&request.keys)));
+    TRY(session_open(&session, options,
+                     sort_keys_dimensions(&request.keys) | (request.has_totals ? BY_STACK : 0)));
     request.limits =
         session_limits(&session, (struct row_limits){0, session_rows_that_fit(&session)});
-    request.hides_inlining = options->listing.hides_inlining;
     describe_selection(&session.page, &session.selection);
     view_report(&session.page, &session.selection, &request);
     return session_print(&session);
@@ -26,6 +27,7 @@ const struct command report_command = {
     .examples =
         (const struct example[]){
             {"hotloop report", "the hottest functions"},
+            {"hotloop report --children", "each function with all that it calls"},
             {"hotloop report -s srcline,sym", "the hottest source lines"},
             {"hotloop report -s comm,dso", "which library costs each program most"},
             {"hotloop report -d libc.so.6 --time 50%,", "within libc, in the second half"},

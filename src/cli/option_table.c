@@ -7,6 +7,10 @@ const struct option_spec option_specs[] = {
     {GROUP_REPORT, 's', "sort", "KEY,...", read_list, FIELD(sort_keys),
      "what rows tell apart: sym, dso, comm, pid, tid, cpu, srcline, srcfile, inline "
      "(default dso,sym)"},
+    {GROUP_REPORT, 0, "children", NULL, read_flag, FIELD(wants_children),
+     "add and rank by the total cost: a row's own, and that of all it calls"},
+    {GROUP_REPORT, 0, "no-children", NULL, read_flag, FIELD(wants_no_children),
+     "show only each row's own cost, as is the default"},
 
     {GROUP_LISTING, 0, "view", "auto|asm|source|mixed", read_choice, FIELD(view),
      "auto is mixed where the source is found"},
@@ -35,6 +39,10 @@ const struct option_spec option_specs[] = {
      "only these CPUs, such as 0,4-7"},
     {GROUP_FILTERS, 0, "time", "FROM,TO", read_string, FIELD(time_range),
      "only this span: timestamps in seconds, +SECONDS from the start, or PERCENT%"},
+    {GROUP_FILTERS, 0, "focus", "PATTERN", read_repeated, FIELD(selection.focused),
+     "only stacks with this function, by name or regular expression; can be repeated"},
+    {GROUP_FILTERS, 0, "ignore", "PATTERN", read_repeated, FIELD(selection.ignored),
+     "only stacks without this function; can be repeated"},
     {GROUP_FILTERS, 0, "percent-limit", "PERCENT", read_percent, FIELD(percent_limit),
      "leave out what costs less; 0 shows everything"},
 
@@ -89,6 +97,8 @@ void options_deinit(struct options *options)
     vector_deinit(&options->inputs);
     vector_deinit(&options->selection.events);
     vector_deinit(&options->selection.objects);
+    vector_deinit(&options->selection.focused);
+    vector_deinit(&options->selection.ignored);
     vector_deinit(&options->filter.pids);
     vector_deinit(&options->filter.tids);
     vector_deinit(&options->filter.cpus);

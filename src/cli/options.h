@@ -41,6 +41,7 @@ struct options {
     bool wants_ascii, wants_stdio;
 
     string_list sort_keys;
+    bool wants_children, wants_no_children;
     int view; // enum listing_view
     struct listing_settings listing;
 

@@ -53,7 +53,7 @@ static void explain_gaps(struct session *session)
     if (selection_total(&session->selection).samples)
         return;
     if (!filter_is_empty(&session->request.filter) || selection->objects.count ||
-        selection->events.count)
+        selection->events.count || selection_request_needs_stacks(selection))
         notes_add(notes, "no-samples", 0,
                   "no sample passes the filters; `hotloop info` and `hotloop report -s "
                   "comm,pid,dso` show what there is");
@@ -67,7 +67,10 @@ struct error *session_open(struct session *session, const struct options *option
 {
     session->options = options;
     session->output = console_output(STDOUT_FILENO, options);
-    session->request.dimensions = dimensions;
+    struct selection_request selection = options->selection;
+    selection.hides_inlining = options->listing.hides_inlining;
+    session->request.dimensions =
+        dimensions | (selection_request_needs_stacks(&selection) ? BY_STACK : 0);
     recording_init(&session->recording, &options->paths,
                    options->jobs ? options->jobs : workers_available(),
                    progress_bar_init(&session->bar));
@@ -75,7 +78,7 @@ struct error *session_open(struct session *session, const struct options *option
     TRY(prepare_filter(session));
     TRY(recording_count(&session->recording, &session->request, &session->profile));
     progress_bar_erase(&session->bar);
-    TRY(selection_init(&session->selection, &session->profile, &options->selection));
+    TRY(selection_init(&session->selection, &session->profile, &selection));
     explain_gaps(session);
     return NULL;
 }

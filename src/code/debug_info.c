@@ -15,6 +15,10 @@ struct debug_info {
     struct once once;                // for what follows: one of the two is filled
     struct dwarf_index *index;       // may be NULL
     VECTOR(struct given_line) given; // by address, ending in one without a position
+
+    struct once frames_once;
+    struct dwarf_file *frames_file;
+    struct frame_table frames;
 };
 
 static struct debug_info *create(struct image *image)
@@ -64,9 +68,29 @@ void debug_info_destroy(struct debug_info *info)
     if (!info)
         return;
     dwarf_index_destroy(info->index);
+    frame_table_deinit(&info->frames);
+    dwarf_file_destroy(info->frames_file);
     dwarf_context_deinit(&info->context);
     vector_deinit(&info->given);
     free(info);
+}
+
+const struct frame_table *debug_info_frames(struct image *image)
+{
+    struct debug_info *info = image->debug_info ? image->debug_info : create(image);
+    if (!once_begin(&info->frames_once))
+        return &info->frames;
+    // Assembly can have this section and no other debug information.
+    const struct elf_file *file = image_code_file(image);
+    file = elf_file_section(file, ".debug_frame") ? file : image_debug_file(image);
+    if (file) {
+        info->frames_file = dwarf_file_create(&info->context, file, DWARF_ORDINARY);
+        frame_table_init(&info->frames,
+                         (struct frame_section){dwarf_section(info->frames_file, SECTION_FRAME), 0,
+                                                true, file->architecture.is_64_bit, file->swapped});
+    }
+    once_end(&info->frames_once);
+    return &info->frames;
 }
 
 void debug_info_give_lines(struct image *image, const struct given_line *lines, size_t count,

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "code/image.h"
+#include "format/unwind/frame_table.h"
 
 enum {
     MD5_BYTES = 16
@@ -87,6 +88,9 @@ struct source_origin debug_info_source(struct image *image, const char *file);
 // Why there are no lines ("no-debug-info"), or why the answers so far were not whole
 // ("missing-debug-file", "damaged-debug-info"). So ask after the addresses.
 struct image_problem debug_info_problem(struct image *image);
+
+// The image's .debug_frame, which is empty if it has none.
+const struct frame_table *debug_info_frames(struct image *image);
 
 // Makes these lines the image's only ones, before any is asked for. They are copied, names too,
 // and may come in any order; of two at one address the later holds. The last reaches to `end`.

@@ -21,7 +21,7 @@ static const char *const section_names[] = {
     [SECTION_LINE_STR] = "line_str", [SECTION_STR_OFFSETS] = "str_offsets",
     [SECTION_ADDR] = "addr",         [SECTION_RANGES] = "ranges",
     [SECTION_RNGLISTS] = "rnglists", [SECTION_ARANGES] = "aranges",
-    [SECTION_CU_INDEX] = "cu_index"};
+    [SECTION_CU_INDEX] = "cu_index", [SECTION_FRAME] = "frame"};
 
 static bool is_named(const struct elf_section *section, const char *wanted, const char *suffix)
 {

@@ -16,6 +16,7 @@ enum dwarf_section {
     SECTION_RNGLISTS,
     SECTION_ARANGES,
     SECTION_CU_INDEX,
+    SECTION_FRAME,
     DWARF_SECTIONS
 };
 

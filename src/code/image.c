@@ -27,7 +27,7 @@ void image_destroy(struct image *image)
     symbol_list_deinit(&image->carried);
     symbol_list_deinit(&image->stub_sections);
     plt_deinit(&image->plt);
-    frame_ranges_deinit(&image->frame_ranges);
+    frame_table_deinit(&image->eh_frame);
     string_pool_deinit(&image->strings);
     map_deinit(&image->running_code);
     elf_file_close(image->code_file);
@@ -93,7 +93,7 @@ static void add_carried_symbols(struct image *image)
 
 void image_load(struct image *image)
 {
-    if (image->is_loaded)
+    if (!once_begin(&image->loading))
         return;
     switch (image->origin.kind) {
     case IMAGE_FILE: image_load_file(image); break;
@@ -104,7 +104,7 @@ void image_load(struct image *image)
     }
     add_carried_symbols(image);
     plt_list_sections(image->code_file, &image->stub_sections);
-    image->is_loaded = true;
+    once_end(&image->loading);
 }
 
 struct image_problem image_problem(const struct image *image)

@@ -4,7 +4,7 @@
 // It starts as what a recording says of it. Loading then looks for the very build that ran, and
 // never settles for another: an image that is not found names nothing and says why.
 //
-// Different images can be loaded at once, and a loaded image can be asked from any thread.
+// Any thread may load an image, and ask a loaded one.
 // Whatever it returns lives as long as it does.
 #pragma once
 
@@ -123,6 +123,9 @@ code_address image_address(const struct image *image, image_offset offset);
 // The function that covers `address`: named by a symbol, or else unnamed and bounded by its unwind
 // entry. The same function always gives the same `symbol`.
 bool image_find_function(struct image *image, code_address address, struct symbol *symbol);
+
+// Whether an address is in the stubs through which calls leave the file.
+bool image_is_stub(const struct image *image, code_address address);
 
 // What a listing calls the thing at `address`: a function, a variable or a GOT slot ("name@got").
 bool image_find_name(struct image *image, code_address address, struct symbol *symbol);

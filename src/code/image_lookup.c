@@ -6,8 +6,8 @@ static void make_part(struct image *image, enum image_part part)
     const struct elf_file *code = image->code_file;
     if (part == PART_PLT)
         plt_init(&image->plt, code, &image->functions);
-    else if (part == PART_FRAME_RANGES)
-        frame_ranges_init(&image->frame_ranges, code);
+    else if (part == PART_EH_FRAME)
+        frame_table_from_eh_frame(&image->eh_frame, code);
     else if (part == PART_VARIABLES)
         symbol_index_init(&image->variables, image->functions.tables, false);
     else
@@ -50,10 +50,20 @@ static void drop_version(struct image *image, struct symbol *symbol)
         symbol->raw_name = keep_name(image, symbol->raw_name, symbol_name_length(symbol->raw_name));
 }
 
-static const struct frame_ranges *frame_ranges_of(struct image *image)
+const struct frame_table *image_eh_frame(struct image *image)
 {
-    need(image, PART_FRAME_RANGES);
-    return &image->frame_ranges;
+    need(image, PART_EH_FRAME);
+    return &image->eh_frame;
+}
+
+// Stripping leaves the unwind entries, which say where functions begin and end.
+static bool find_in_eh_frame(struct image *image, code_address address, struct symbol *symbol)
+{
+    struct frame_entry entry;
+    if (!image->code_file || !frame_table_find(image_eh_frame(image), address, &entry))
+        return false;
+    *symbol = (struct symbol){entry.start, entry.size, NULL};
+    return true;
 }
 
 static bool find_in_elf(struct image *image, code_address address, struct symbol *symbol)
@@ -63,7 +73,7 @@ static bool find_in_elf(struct image *image, code_address address, struct symbol
         return false;
     // In a stripped file the next symbol may be many functions away.
     if (match == UNSIZED_SYMBOL && image->has_only_exported_symbols) {
-        code_address next = frame_ranges_next_start(frame_ranges_of(image), symbol->start);
+        code_address next = frame_table_next_start(image_eh_frame(image), symbol->start);
         symbol->size = MINIMUM(symbol->size, next - symbol->start);
     }
     drop_version(image, symbol);
@@ -87,9 +97,15 @@ static bool find_in_kallsyms(struct image *image, code_address address, bool mus
     return address - symbol->start < symbol->size;
 }
 
+bool image_is_stub(const struct image *image, code_address address)
+{
+    struct symbol section;
+    return symbol_list_find(&image->stub_sections, address, &section);
+}
+
 static bool find_stub(struct image *image, code_address address, struct symbol *symbol)
 {
-    if (!symbol_list_find(&image->stub_sections, address, symbol))
+    if (!image_is_stub(image, address))
         return false;
     need(image, PART_PLT);
     return symbol_list_find(&image->plt.stubs, address, symbol);
@@ -100,7 +116,7 @@ bool image_find_function(struct image *image, code_address address, struct symbo
     return find_stub(image, address, symbol) || find_in_elf(image, address, symbol) ||
            find_in_kallsyms(image, address, true, symbol) ||
            symbol_list_find(&image->carried, address, symbol) ||
-           (image->code_file && frame_ranges_find(frame_ranges_of(image), address, symbol));
+           find_in_eh_frame(image, address, symbol);
 }
 
 bool image_find_name(struct image *image, code_address address, struct symbol *symbol)

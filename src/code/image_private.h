@@ -1,11 +1,12 @@
 // The inside of an image, for the files that load one.
 #pragma once
 
+#include "base/once.h"
 #include "base/string_pool.h"
-#include "code/frame_ranges.h"
 #include "code/plt.h"
 #include "code/recorded_kernel.h"
 #include "code/symbol_index.h"
+#include "code/unwind.h"
 
 #include <stdatomic.h>
 
@@ -15,7 +16,7 @@
 // What only some runs need, and is made on first use.
 enum image_part {
     PART_PLT,
-    PART_FRAME_RANGES,
+    PART_EH_FRAME,
     PART_VARIABLES,
     PART_DOWNLOADED_DWARF,
     IMAGE_PARTS
@@ -25,7 +26,7 @@ struct image {
     struct image_origin origin;
     struct finder *finder;
     struct recorded_kernel *kernel; // for it and its modules
-    bool is_loaded;
+    struct once loading;
 
     struct image_problem problem;
     bool is_problem_harmless; // names came from somewhere else
@@ -48,7 +49,7 @@ struct image {
     atomic_bool has_part[IMAGE_PARTS];
     struct debug_info *_Atomic debug_info;
     struct plt plt;
-    struct frame_ranges frame_ranges;
+    struct frame_table eh_frame;
     struct symbol_index variables;
     struct elf_file *downloaded_file;
     struct string_pool strings;

@@ -78,11 +78,13 @@ static void count_chunk(void *context, size_t number, unsigned worker)
         return;
     if (!counting->counters[worker])
         counting->counters[worker] =
-            counter_create(counting->request, recording->catalog.events.count, counting->span);
+            counter_create(counting->request, recording->catalog.events.count, counting->span,
+                           &recording->catalog.images);
 
     struct task task = counting->tasks.items[number];
-    struct counting_sink sink = {
-        {count_samples}, counting->counters[worker], &task.input->timeline};
+    struct counting_sink sink = {{count_samples, counting->request->dimensions & BY_STACK},
+                                 counting->counters[worker],
+                                 &task.input->timeline};
     task.input->adapter->read_chunk(task.input, task.chunk, &sink.sink);
 }
 
@@ -117,7 +119,8 @@ struct error *recording_count(struct recording *recording, const struct count_re
     workers_run(jobs, counting.tasks.count, count_chunk, &counting);
 
     struct catalog *catalog = &recording->catalog;
-    *profile = (struct profile){&catalog->events, &catalog->images, recording->jobs};
+    *profile = (struct profile){&catalog->events, &catalog->images, recording->jobs,
+                                request->dimensions & BY_STACK};
     profile->activity.span = counting.span;
     notes_add_all(&profile->notes, &catalog->notes);
     if (!progress_is_cancelled(recording->progress)) {

@@ -3,12 +3,14 @@
 #include <stdio.h>
 
 struct counter *counter_create(const struct count_request *request, size_t event_count,
-                               struct time_span span)
+                               struct time_span span, const struct image_set *images)
 {
     struct counter *counter = allocate(1, sizeof *counter);
     counter->request = request;
     counter->span = span;
     counter->largest_periods = allocate(event_count, sizeof *counter->largest_periods);
+    if (request->dimensions & BY_STACK)
+        counter->walker = walker_create(&counter->stacks, &counter->resolver, images);
     return counter;
 }
 
@@ -16,6 +18,8 @@ void counter_destroy(struct counter *counter)
 {
     if (!counter)
         return;
+    walker_destroy(counter->walker);
+    stack_table_deinit(&counter->stacks);
     map_deinit(&counter->rows);
     map_deinit(&counter->sources);
     map_deinit(&counter->slices);
@@ -97,6 +101,12 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
         struct place place = resolver_place(&counter->resolver, timeline, thread->state.space,
                                             sample->mode, sample->address, sample->moment);
         keys[taken] = (struct row_key){place.offset, place.image, thread->source, place.doubts};
+        if (counter->walker) {
+            const id_list *callers =
+                walker_callers(counter->walker,
+                               &(struct walk_start){sample, timeline, thread->state.space, place});
+            keys[taken].callers = stack_table_add(&counter->stacks, callers->items, callers->count);
+        }
         times[taken] = sample->time;
         periods[taken++] = sample->period;
         if (UNLIKELY(sample->period > counter->largest_periods[sample->event]))

@@ -11,7 +11,8 @@ enum dimension {
     BY_PROCESS = 1 << 1,
     BY_THREAD = 1 << 2,
     BY_CPU = 1 << 3,
-    BY_TIME = 1 << 8, // only in the profile's activity
+    BY_STACK = 1 << 4, // samples must come with their details
+    BY_TIME = 1 << 8,  // only in the profile's activity
 };
 
 struct count_request {
@@ -21,9 +22,9 @@ struct count_request {
 
 struct counter;
 
-// Borrows the request. `span` is the time that BY_TIME divides.
+// Borrows the request and the images. `span` is the time that BY_TIME divides.
 struct counter *counter_create(const struct count_request *request, size_t event_count,
-                               struct time_span span);
+                               struct time_span span, const struct image_set *images);
 void counter_destroy(struct counter *counter);
 
 // Counts samples of the input that has this timeline.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/counter.h"
-#include "profile/resolver.h"
+#include "profile/walker.h"
 
 // A context together with an event, so that a row's key needs one id for both.
 struct source {
@@ -16,7 +16,7 @@ struct row {
         image_offset offset;
         uint32_t image;
         uint32_t source;
-        uint64_t doubts;
+        uint32_t doubts, callers;
     } key;
     struct cost cost;
 };
@@ -44,4 +44,6 @@ struct counter {
     struct string_pool strings;
     struct cached_thread threads[1 << THREAD_CACHE_BITS];
     struct resolver resolver;
+    struct stack_table stacks;
+    struct walker *walker; // NULL unless it counts by stack
 };

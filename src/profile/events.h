@@ -11,7 +11,8 @@ struct event {
     bool is_frequency;     // which of the two
     bool is_precise;       // samples land on the instruction that caused them
     bool has_cpus, has_call_chains, has_stack_copies, has_branches, has_memory_accesses;
-    uint32_t last_input; // the last input that has it
+    bool has_call_branches; // its branches are the calls that had not returned
+    uint32_t last_input;    // the last input that has it
 };
 
 struct event_list {
@@ -29,3 +30,8 @@ uint32_t event_list_add(struct event_list *events, struct event event, struct st
 
 // Whether an event's periods are nanoseconds.
 bool event_is_clock(const struct event *event);
+
+static inline bool event_has_stacks(const struct event *event)
+{
+    return event->has_call_chains || event->has_stack_copies || event->has_call_branches;
+}

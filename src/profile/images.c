@@ -13,6 +13,8 @@ void image_set_init(struct image_set *set, const struct search_paths *paths)
         [IMAGE_ID_UNMAPPED] = "[unknown]",
         [IMAGE_ID_GUEST] = "[guest]",
         [IMAGE_ID_HYPERVISOR] = "[hypervisor]",
+        [IMAGE_ID_CUT_STACK] = "[cut stack]",
+        [IMAGE_ID_MISSING_CALLER] = "[missing caller]",
     };
     *set = (struct image_set){.paths = paths, .finder = finder_create(paths)};
     for (size_t id = 0; id < ARRAY_LENGTH(paths_of_nowhere); id++)

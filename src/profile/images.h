@@ -9,7 +9,16 @@ enum {
     IMAGE_ID_UNMAPPED,
     IMAGE_ID_GUEST,
     IMAGE_ID_HYPERVISOR,
+
+    // These mark what a stack lacks.
+    IMAGE_ID_CUT_STACK, // all outer callers; the offset is a cut_reason
+    IMAGE_ID_MISSING_CALLER,
 };
+
+static inline bool image_is_marker(uint32_t id)
+{
+    return id == IMAGE_ID_CUT_STACK || id == IMAGE_ID_MISSING_CALLER;
+}
 
 struct image_key {
     const char *path;

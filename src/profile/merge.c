@@ -52,6 +52,7 @@ static void add_tallies(const struct counter *counter, struct profile *profile,
                         .context = contexts[row->key.source],
                         .event = counter->sources.items[row->key.source].key.event,
                         .doubts = row->key.doubts,
+                        .callers = row->key.callers,
                         .cost = row->cost,
                     });
     }
@@ -62,26 +63,48 @@ static void add_tallies(const struct counter *counter, struct profile *profile,
             MAXIMUM(profile->largest_periods[event], counter->largest_periods[event]);
 }
 
+// Turns each tally's callers from a node of its counter into a stack of the profile.
+static void merge_stacks(struct counter *const *counters, size_t count,
+                         const uint32_t *site_locations, struct profile *profile)
+{
+    SCOPED_FREE struct stack_share *shares = allocate(count, sizeof *shares);
+    for (size_t i = 0; i < count; site_locations += counters[i++]->stacks.sites.count)
+        shares[i] = (struct stack_share){&counters[i]->stacks, site_locations};
+    stack_tables_merge(shares, count, profile);
+    struct tally *tally = profile->tallies.items;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t row = 0; profile->is_by_stack && row < counters[i]->rows.count; row++, tally++)
+            tally->callers = shares[i].stacks[tally->callers];
+        free(shares[i].stacks);
+    }
+}
+
 void counters_merge(struct counter *const *counters, size_t count, struct profile *profile)
 {
     SCOPED_VECTOR VECTOR(struct counter *) used = {0};
-    size_t row_count = 0;
+    size_t row_count = 0, site_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (counters[i]) {
             vector_push(&used, counters[i]);
             row_count += counters[i]->rows.count;
+            site_count += counters[i]->stacks.sites.count;
         }
     }
     merge_contexts(used.items, used.count, profile);
 
     profile->largest_periods = allocate(profile->events->count, sizeof *profile->largest_periods);
     vector_reserve(&profile->tallies, row_count);
-    SCOPED_FREE struct place *places = reallocate(NULL, row_count, sizeof *places);
-    vector_each(counter, &used)
+    SCOPED_FREE struct place *places = reallocate(NULL, row_count + site_count, sizeof *places);
+    size_t place_count = row_count;
+    vector_each(counter, &used) {
         add_tallies(*counter, profile, places);
+        vector_each(site, &(*counter)->stacks.sites)
+            places[place_count++] = (struct place){site->key.offset, site->key.image};
+    }
 
-    SCOPED_FREE uint32_t *locations = reallocate(NULL, row_count, sizeof *locations);
-    profile_name_places(profile, places, row_count, locations);
+    SCOPED_FREE uint32_t *locations = reallocate(NULL, place_count, sizeof *locations);
+    profile_name_places(profile, places, place_count, locations);
     for (size_t i = 0; i < row_count; i++)
         profile->tallies.items[i].location = locations[i];
+    merge_stacks(used.items, used.count, locations + row_count, profile);
 }

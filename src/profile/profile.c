@@ -10,6 +10,7 @@ void profile_deinit(struct profile *profile)
     vector_deinit(&profile->locations);
     vector_deinit(&profile->functions);
     vector_deinit(&profile->contexts);
+    vector_deinit(&profile->stacks);
     vector_deinit(&profile->tallies);
     vector_deinit(&profile->activity.counts);
     free(profile->largest_periods);
@@ -35,6 +36,8 @@ const char *profile_function_label(struct profile *profile, uint32_t function)
     const struct function *entry = &profile->functions.items[function];
     if (entry->symbol.raw_name)
         return profile_function_name(profile, function);
+    if (image_is_marker(entry->image))
+        return profile_image_path(profile, entry->image);
     if (function_is_rest(entry))
         return "[unnamed]";
     SCOPED_FREE char *label = string_format("[unnamed 0x%" PRIx64 "]", entry->symbol.start);

@@ -2,8 +2,8 @@
 //
 // A profile is a list of tallies, each the cost of one event at one location in one context. It
 // holds no samples, so its size follows the variety of what ran and not the length of the run.
-// Ids of locations, functions and contexts depend on the recording alone, never on how the work was
-// divided, so breaking ties by them gives the same output for any number of workers.
+// Ids of locations, functions, contexts and stacks depend on the recording alone, never on how the
+// work was divided, so breaking ties by them gives the same output for any number of workers.
 #pragma once
 
 #include "base/notes.h"
@@ -57,21 +57,45 @@ struct context {
     int32_t pid, tid, cpu;
 };
 
+// A list of callers: the location of the innermost call, and the list of those outside it.
+struct stack {
+    uint32_t parent, location;
+    uint32_t end; // the stacks that extend it are those after it, up to this one
+};
+
+enum {
+    NO_CALLERS // the empty stack, which has no parent and no location
+};
+
+// Why a stack stops short.
+enum cut_reason {
+    CUT_WITHOUT_FRAME_POINTER,
+    CUT_AT_CHAIN_LIMIT,
+    CUT_AT_END_OF_COPY,
+    CUT_WITHOUT_RULE,
+    CUT_IN_BRANCHES,
+    CUT_BEFORE_USER,
+    CUT_REASONS
+};
+
 // Several tallies may agree in all but their cost.
 struct tally {
     uint32_t location, context;
     uint16_t event, doubts;
+    uint32_t callers; // a stack
     struct cost cost;
 };
 
 struct profile {
     const struct event_list *events;
     const struct image_set *images;
-    unsigned jobs; // how many workers may be used on it
+    unsigned jobs;    // how many workers may be used on it
+    bool is_by_stack; // else there is only the empty stack
 
     VECTOR(struct location) locations; // by image, then address
     VECTOR(struct function) functions;
     VECTOR(struct context) contexts; // by pid, tid, name and CPU
+    VECTOR(struct stack) stacks;     // depth first, and by location
     VECTOR(struct tally) tallies;    // in no order
     struct activity activity;
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/address_space.h"
+#include "query/stack_notes.h"
 
 struct image_gap {
     uint64_t samples, unnamed;
@@ -63,7 +64,7 @@ static void note_absurd_period(const struct selection *selection, struct notes *
     };
     const struct series *series = &selection->series.items[0];
     double largest = (double)series->largest_period, total = (double)series->total.period;
-    if (selection->takes_all_images && series->total.samples > 1 &&
+    if (selection->takes_all_images && !selection->stack_marks && series->total.samples > 1 &&
         100 * largest > LEAST_PERCENT * total &&
         largest > TIMES_THE_MEAN * (total - largest) / (double)(series->total.samples - 1))
         notes_add(
@@ -84,6 +85,7 @@ void selection_add_notes(const struct selection *selection, struct notes *notes)
 {
     const struct profile *profile = selection->profile;
     notes_add_all(notes, &profile->notes);
+    notes_add_all(notes, &selection->notes);
     note_absurd_period(selection, notes);
 
     SCOPED_NOTES struct notes on_code = {0};
@@ -97,6 +99,7 @@ void selection_add_notes(const struct selection *selection, struct notes *notes)
         notes_add(&on_code, "copied-text", gaps.copied_text,
                   "code in anonymous memory is named from the file that was mapped there before, "
                   "as a copy of it on huge pages; record without that copying to be certain");
+    selection_add_stack_notes(selection, &on_code);
     vector_sort(&on_code, compare_notes);
     notes_add_all(notes, &on_code);
 }

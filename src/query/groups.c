@@ -1,6 +1,12 @@
 #include "query/groups.h"
 
 #include "base/sort.h"
+#include "query/frames.h"
+#include "query/totals.h"
+
+struct values {
+    uint32_t of_facet[MAX_FACETS];
+};
 
 static uint32_t value_of(const struct facet *facet, uint32_t location, uint32_t context)
 {
@@ -18,9 +24,10 @@ static void rank(struct groups *groups, const struct facet *facets, size_t facet
     for (size_t step = facet_count + 2; step-- > 0;) {
         for (size_t i = 0; i < count; i++) {
             const struct group *group = &unranked[order[i].index];
-            order[i].key = step == 0 ? ~group->costs->period
+            const struct cost *cost = group->totals ? group->totals : group->costs;
+            order[i].key = step == 0 ? ~cost->period
                            : step == 1
-                               ? ~group->costs->samples
+                               ? ~cost->samples
                                : value_of(&facets[step - 2], group->location, group->context);
         }
         sort_by_key(order, count);
@@ -36,9 +43,6 @@ static void rank(struct groups *groups, const struct facet *facets, size_t facet
 void groups_init(struct groups *groups, const struct selection *selection, size_t series_count,
                  const struct facet *facets, size_t facet_count)
 {
-    struct values {
-        uint32_t of_facet[MAX_FACETS];
-    };
     SCOPED_MAP MAP(struct { struct values key; }) seen = {0};
     *groups = (struct groups){0};
     vector_each(tally, &selection->profile->tallies) {
@@ -61,6 +65,106 @@ void groups_init(struct groups *groups, const struct selection *selection, size_
     }
     vector_each(group, &groups->groups)
         group->costs = &groups->costs.items[vector_index(&groups->groups, group) * series_count];
+    rank(groups, facets, facet_count);
+}
+
+// For each frame, or each context, the first that agrees with it in all facets of that kind.
+static uint32_t *first_alike(size_t count, bool of_contexts, const struct facet *facets,
+                             size_t facet_count)
+{
+    SCOPED_MAP MAP(struct {
+        struct values key;
+        uint32_t first;
+    }) seen = {0};
+    uint32_t *firsts = reallocate(NULL, count, sizeof *firsts);
+    struct values last = {0};
+    for (uint32_t id = 0; id < count; id++) {
+        struct values values = {0};
+        for (size_t i = 0; i < facet_count; i++)
+            values.of_facet[i] = facets[i].is_of_context == of_contexts ? facets[i].values[id] : 0;
+        if (id > 0 && memcmp(&values, &last, sizeof values) == 0) {
+            firsts[id] = firsts[id - 1];
+            continue;
+        }
+        size_t known = seen.count;
+        __auto_type entry = map_entry(&seen, values);
+        firsts[id] = entry->first = seen.count > known ? id : entry->first;
+        last = values;
+    }
+    return firsts;
+}
+
+struct totalling {
+    struct groups *groups;
+    size_t series_count;
+    struct totals totals;
+    MAP(struct { uint64_t key; }) seen; // each group's context and frame
+};
+
+// Moves the totals of one tour into their groups.
+static void take_totals(struct totalling *totalling, uint32_t context, size_t series)
+{
+    struct groups *groups = totalling->groups;
+    size_t width = 2 * totalling->series_count;
+    vector_each(frame, &totalling->totals.met) {
+        uint32_t id = map_intern(&totalling->seen, (uint64_t)context << 32 | *frame);
+        if (id == groups->groups.count) {
+            vector_push(&groups->groups, (struct group){*frame, context});
+            for (size_t i = 0; i < width; i++)
+                vector_push(&groups->costs, (struct cost){0});
+        }
+        const struct set_total *sum = &totalling->totals.of_set[*frame];
+        groups->costs.items[id * width + series] = sum->self;
+        groups->costs.items[id * width + totalling->series_count + series] = sum->total;
+    }
+    totals_clear(&totalling->totals);
+}
+
+// One tour for each kind of context.
+static void total_series(struct totalling *totalling, const struct selection *selection,
+                         const uint32_t *kinds, size_t series)
+{
+    const struct profile *profile = selection->profile;
+    SCOPED_VECTOR id_list tallies = {0};
+    tour_list_tallies(selection, series, &tallies);
+    if (profile->contexts.count == 1) {
+        tour_run(&totalling->totals.tour, profile, tallies.items, tallies.count);
+        take_totals(totalling, 0, series);
+        return;
+    }
+    SCOPED_FREE struct sort_item *order = reallocate(NULL, tallies.count, sizeof *order);
+    for (size_t i = 0; i < tallies.count; i++)
+        order[i] = (struct sort_item){kinds[profile->tallies.items[tallies.items[i]].context],
+                                      tallies.items[i]};
+    sort_by_key(order, tallies.count);
+    for (size_t first = 0, end = 0; first < tallies.count; first = end) {
+        for (; end < tallies.count && order[end].key == order[first].key; end++)
+            tallies.items[end] = order[end].index;
+        tour_run(&totalling->totals.tour, profile, tallies.items + first, end - first);
+        take_totals(totalling, order[first].key, series);
+    }
+}
+
+void groups_init_with_totals(struct groups *groups, const struct selection *selection,
+                             size_t series_count, const struct facet *facets, size_t facet_count)
+{
+    const struct frames *frames = selection_frames(selection);
+    SCOPED_FREE uint32_t *sets = first_alike(frames->frames.count, false, facets, facet_count);
+    SCOPED_FREE uint32_t *kinds =
+        first_alike(selection->profile->contexts.count, true, facets, facet_count);
+    *groups = (struct groups){0};
+    struct totalling totalling = {groups, series_count};
+    totals_init(&totalling.totals,
+                (struct location_sets){frames->frames.count, frames->firsts, sets});
+    for (size_t series = 0; series < series_count; series++)
+        total_series(&totalling, selection, kinds, series);
+    totals_deinit(&totalling.totals);
+    map_deinit(&totalling.seen);
+    vector_each(group, &groups->groups) {
+        group->costs =
+            &groups->costs.items[2 * series_count * vector_index(&groups->groups, group)];
+        group->totals = group->costs + series_count;
+    }
     rank(groups, facets, facet_count);
 }
 

@@ -3,7 +3,8 @@
 
 #include "query/selection.h"
 
-// One respect in which tallies can differ: a number for each location, or for each context.
+// One respect in which tallies can differ: a number for each location (with totals, for each
+// frame), or for each context.
 // Numbers must depend on the profile's content alone, as they break ties.
 struct facet {
     uint32_t *values;
@@ -17,6 +18,7 @@ enum {
 struct group {
     uint32_t location, context; // of one of its tallies: they stand for it in every facet
     const struct cost *costs;   // for each series
+    const struct cost *totals;  // the same with all that it called, or NULL
 };
 
 struct groups {
@@ -27,4 +29,10 @@ struct groups {
 // Only the first `series_count` series are counted.
 void groups_init(struct groups *groups, const struct selection *selection, size_t series_count,
                  const struct facet *facets, size_t facet_count);
+
+// A sample counts once towards the total of each group that it has a frame of. A group's `location`
+// is then a frame, and groups are ranked by their totals.
+void groups_init_with_totals(struct groups *groups, const struct selection *selection,
+                             size_t series_count, const struct facet *facets, size_t facet_count);
+
 void groups_deinit(struct groups *groups);

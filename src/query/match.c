@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "query/frames.h"
 
 // Where the parameters begin: at the parenthesis that the last one closes. Also leaves out what a
 // compiler adds to the name of a copy, such as ".constprop.0".
@@ -75,29 +76,41 @@ static bool holds_address(const struct function *function, const char *pattern)
     return !*end && address - function->symbol.start < function->symbol.size;
 }
 
-enum match match_functions(const struct selection *selection, const char *pattern,
-                           id_list *functions)
+// `takes_image` may be NULL.
+static enum match match_among(const struct frames *frames, const bool *takes_image,
+                              const char *pattern, id_list *routines)
 {
-    struct profile *profile = selection->profile;
-    size_t earlier_count = functions->count;
+    size_t earlier_count = routines->count;
     enum match best = MATCH_NONE;
-    vector_each(function, &profile->functions) {
-        if (!selection->takes_image[function->image])
+    for (uint32_t id = 0; id < frames_routine_count(frames); id++) {
+        const struct function *function = routine_entry(frames, id);
+        if (takes_image && !takes_image[function->image])
             continue;
-        uint32_t id = vector_index(&profile->functions, function);
         // Nothing that needs demangling can equal a raw name.
-        const char *name = best < MATCH_RAW_NAME ? profile_function_label(profile, id) : NULL;
+        const char *name = best < MATCH_RAW_NAME ? routine_label(frames, id) : NULL;
         enum match match = holds_address(function, pattern)
                                ? MATCH_RAW_NAME
                                : match_name(pattern, function->symbol.raw_name, name);
         if (match > best) {
             best = match;
-            functions->count = earlier_count;
+            routines->count = earlier_count;
         }
         if (match == best && match != MATCH_NONE)
-            vector_push(functions, id);
+            vector_push(routines, id);
     }
     return best;
+}
+
+enum match match_functions(const struct selection *selection, const char *pattern,
+                           id_list *functions)
+{
+    struct frames without_inlined = {selection->profile};
+    return match_among(&without_inlined, selection->takes_image, pattern, functions);
+}
+
+enum match match_routines(const struct selection *selection, const char *pattern, id_list *routines)
+{
+    return match_among(selection_frames(selection), NULL, pattern, routines);
 }
 
 // Without scopes, templates or parameters.

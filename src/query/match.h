@@ -20,5 +20,9 @@ enum match match_name(const char *pattern, const char *raw_name, const char *nam
 enum match match_functions(const struct selection *selection, const char *pattern,
                            id_list *functions);
 
+// The same among all routines on the stacks.
+enum match match_routines(const struct selection *selection, const char *pattern,
+                          id_list *routines);
+
 // The error for a pattern that fits nothing, with the nearest names.
 struct error *match_error(const struct selection *selection, const char *pattern);

@@ -12,7 +12,7 @@ struct debug_place *selection_places(const struct selection *selection, enum deb
         uint32_t image = profile->locations.items[first].image;
         for (; end < count && profile->locations.items[end].image == image; end++)
             addresses[end] = profile->locations.items[end].address;
-        if (selection->takes_image[image])
+        if (selection->takes_image[image] || profile->is_by_stack)
             debug_info_places(profile_image(profile, image), addresses + first, end - first, detail,
                               profile->jobs, places + first);
     }

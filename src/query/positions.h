@@ -4,7 +4,8 @@
 #include "code/debug_info.h"
 #include "query/selection.h"
 
-// A place for each location; zeroed for those outside the selected objects. Free it.
+// A place for each location; zeroed outside the selected objects, unless those may be callers.
+// Free it.
 struct debug_place *selection_places(const struct selection *selection, enum debug_detail detail);
 
 // The name of an inlined function as readers know it, in `strings`.

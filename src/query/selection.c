@@ -2,6 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "query/focus.h"
+#include "query/frames.h"
 
 static bool names_object(const char *wanted, const char *path)
 {
@@ -103,8 +105,10 @@ struct error *selection_init(struct selection *selection, struct profile *profil
                              const struct selection_request *request)
 {
     const struct event_list *events = profile->events;
-    *selection = (struct selection){profile};
+    *selection = (struct selection){profile, .hides_inlining = request->hides_inlining};
+    selection->frames = allocate(1, sizeof *selection->frames);
     select_images(selection, &request->objects);
+    selection_focus(selection, request);
     selection->series_of_event = allocate(events->count, sizeof *selection->series_of_event);
 
     SCOPED_FREE struct cost *totals = allocate(events->count, sizeof *totals);
@@ -139,6 +143,12 @@ void selection_deinit(struct selection *selection)
     vector_deinit(&selection->series);
     free(selection->series_of_event);
     free(selection->takes_image);
+    free(selection->location_marks);
+    free(selection->stack_marks);
+    if (selection->frames)
+        frames_deinit(selection->frames);
+    free(selection->frames);
+    notes_deinit(&selection->notes);
     *selection = (struct selection){0};
 }
 

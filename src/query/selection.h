@@ -1,4 +1,4 @@
-// The part of a profile that a question is about: which events, and which objects.
+// The part of a profile that a question is about: which events, objects and stacks.
 #pragma once
 
 #include "base/error.h"
@@ -8,7 +8,15 @@
 struct selection_request {
     string_list events;
     string_list objects; // paths, or their last components
+    string_list focused,
+        ignored; // patterns: a stack must have one of the first and none of the second
+    bool hides_inlining;
 };
+
+static inline bool selection_request_needs_stacks(const struct selection_request *request)
+{
+    return request->focused.count || request->ignored.count;
+}
 
 // What one column of figures counts: an event, or its variants on the cores of a hybrid CPU.
 struct series {
@@ -29,6 +37,15 @@ struct selection {
     uint32_t *series_of_event;
     bool *takes_image;
     bool takes_all_images;
+
+    // With patterns, a tally is taken if its location and stack together have just the wanted
+    // marks.
+    uint8_t *location_marks, *stack_marks;
+    uint8_t wanted_marks;
+
+    bool hides_inlining;
+    struct frames *frames; // see selection_frames
+    struct notes notes;    // on the request
 };
 
 MUST_CHECK struct error *selection_init(struct selection *selection, struct profile *profile,
@@ -41,6 +58,10 @@ static inline uint32_t selection_series_of(const struct selection *selection,
 {
     if (!selection->takes_all_images &&
         !selection->takes_image[selection->profile->locations.items[tally->location].image])
+        return NO_ID;
+    if (selection->stack_marks &&
+        (selection->location_marks[tally->location] | selection->stack_marks[tally->callers]) !=
+            selection->wanted_marks)
         return NO_ID;
     return selection->series_of_event[tally->event];
 }

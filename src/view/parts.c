@@ -49,13 +49,37 @@ void add_cost_columns(struct table *table)
                       {"period", NULL, CELL_COUNT});
 }
 
-void add_series_columns(struct page *page, struct table *table, const struct series *series)
+void add_total_columns(struct table *table)
+{
+    table_add_columns(table, {"total_percent", "Total", CELL_SHARE},
+                      {"total_samples", "Samples", CELL_COUNT}, {"total_period", NULL, CELL_COUNT});
+}
+
+void add_self_columns(struct table *table)
+{
+    table_add_columns(table, {"percent", "Self", CELL_SHARE}, {"samples", NULL, CELL_COUNT},
+                      {"period", NULL, CELL_COUNT});
+}
+
+static void add_prefixed_columns(struct page *page, struct table *table, const char *prefix,
+                                 const char *title)
 {
     struct arena *arena = &page->arena;
-    table_add_columns(table,
-                      {arena_format(arena, "%s.percent", series->name), series->name, CELL_SHARE},
-                      {arena_format(arena, "%s.samples", series->name), NULL, CELL_COUNT},
-                      {arena_format(arena, "%s.period", series->name), NULL, CELL_COUNT});
+    table_add_columns(table, {arena_format(arena, "%spercent", prefix), title, CELL_SHARE},
+                      {arena_format(arena, "%ssamples", prefix), NULL, CELL_COUNT},
+                      {arena_format(arena, "%speriod", prefix), NULL, CELL_COUNT});
+}
+
+void add_series_columns(struct page *page, struct table *table, const struct series *series)
+{
+    add_prefixed_columns(page, table, arena_format(&page->arena, "%s.", series->name),
+                         series->name);
+}
+
+void add_series_total_columns(struct page *page, struct table *table, const struct series *series)
+{
+    add_prefixed_columns(page, table, arena_format(&page->arena, "%s.total_", series->name),
+                         arena_format(&page->arena, "Total %s", series->name));
 }
 
 void add_cost_cells(struct table *table, struct cost cost, struct cost total)
@@ -72,9 +96,17 @@ void add_function_columns(struct table *table)
 
 void add_function_cells(struct table *table, struct profile *profile, uint32_t function)
 {
-    table_add_cells(table, {.text = profile_function_label(profile, function)},
-                    {.text = profile_function_name(profile, function)},
-                    {.text = profile->functions.items[function].symbol.raw_name});
+    add_routine_cells(table, &(struct frames){profile}, function, false);
+}
+
+void add_routine_cells(struct table *table, const struct frames *frames, uint32_t routine,
+                       bool is_inlined)
+{
+    const char *label = routine_label(frames, routine);
+    if (is_inlined)
+        label = arena_format(&frames->profile->strings.arena, "%s (inlined)", label);
+    table_add_cells(table, {.text = label}, {.text = routine_name(frames, routine)},
+                    {.text = routine_entry(frames, routine)->symbol.raw_name});
 }
 
 void add_object_column(struct table *table)

@@ -1,7 +1,7 @@
 // What many views show, so that it is spelt alike in all of them.
 #pragma once
 
-#include "query/selection.h"
+#include "query/frames.h"
 #include "view/page.h"
 
 // How much of a ranking to show.
@@ -28,9 +28,17 @@ void add_cost_columns(struct table *table);
 void add_series_columns(struct page *page, struct table *table, const struct series *series);
 void add_cost_cells(struct table *table, struct cost cost, struct cost total);
 
+// As those, for total costs: `total_samples`, `instructions.total_samples`.
+void add_total_columns(struct table *table);
+void add_series_total_columns(struct page *page, struct table *table, const struct series *series);
+// The cost columns as they are shown beside totals.
+void add_self_columns(struct table *table);
+
 // `symbol` and `raw_symbol`, and for readers a label.
 void add_function_columns(struct table *table);
 void add_function_cells(struct table *table, struct profile *profile, uint32_t function);
+void add_routine_cells(struct table *table, const struct frames *frames, uint32_t routine,
+                       bool is_inlined);
 
 // `dso`.
 void add_object_column(struct table *table);

@@ -21,9 +21,17 @@ void report_request_deinit(struct report_request *request)
 static void add_columns(struct page *page, struct table *table, const struct selection *selection,
                         const struct report_request *request, size_t series_count)
 {
-    add_cost_columns(table);
-    for (size_t i = 1; i < series_count; i++)
+    if (request->has_totals) {
+        add_total_columns(table);
+        add_self_columns(table);
+    } else {
+        add_cost_columns(table);
+    }
+    for (size_t i = 1; i < series_count; i++) {
+        if (request->has_totals)
+            add_series_total_columns(page, table, &selection->series.items[i]);
         add_series_columns(page, table, &selection->series.items[i]);
+    }
     vector_each(key, &request->keys)
         (*key)->add_columns(table);
 }
@@ -32,9 +40,13 @@ static void add_row(struct table *table, const struct selection *selection,
                     const struct report_request *request, size_t series_count,
                     struct key_sources *sources, const struct group *group)
 {
-    table_begin_row(table, (struct row_subject){NO_ID, group->location, group->context});
-    for (size_t i = 0; i < series_count; i++)
+    table_begin_row(
+        table, (struct row_subject){NO_ID, key_location(sources, group->location), group->context});
+    for (size_t i = 0; i < series_count; i++) {
+        if (group->totals)
+            add_cost_cells(table, group->totals[i], selection->series.items[i].total);
         add_cost_cells(table, group->costs[i], selection->series.items[i].total);
+    }
     vector_each(key, &request->keys)
         (*key)->add_cells(table, sources, (*key)->dimensions ? group->context : group->location);
 }
@@ -43,14 +55,16 @@ struct table *view_report(struct page *page, const struct selection *selection,
                           const struct report_request *request)
 {
     SCOPED(key_sources_deinit)
-    struct key_sources sources = {selection->profile, request->hides_inlining};
+    struct key_sources sources = {selection->profile, selection->hides_inlining,
+                                  request->has_totals ? selection_frames(selection) : NULL};
     key_sources_read_places(&sources, &request->keys, selection, &page->notes);
     struct facet facets[MAX_FACETS];
     for (size_t i = 0; i < request->keys.count; i++)
         facets[i] = sort_key_facet(request->keys.items[i], &sources);
     size_t series_count = MAXIMUM(selection->asked_count, 1);
     SCOPED(groups_deinit) struct groups groups;
-    groups_init(&groups, selection, series_count, facets, request->keys.count);
+    (request->has_totals ? groups_init_with_totals : groups_init)(&groups, selection, series_count,
+                                                                  facets, request->keys.count);
     for (size_t i = 0; i < request->keys.count; i++)
         free(facets[i].values);
 
@@ -58,7 +72,8 @@ struct table *view_report(struct page *page, const struct selection *selection,
     add_columns(page, table, selection, request, series_count);
     struct cost total = selection_total(selection), left_out = {0};
     vector_each(group, &groups.groups) {
-        if (row_limits_allow(request->limits, table->rows.count, cost_share(*group->costs, total)))
+        struct cost ranked_by = group->totals ? *group->totals : *group->costs;
+        if (row_limits_allow(request->limits, table->rows.count, cost_share(ranked_by, total)))
             add_row(table, selection, request, series_count, &sources, group);
         else
             cost_add(&left_out, *group->costs);

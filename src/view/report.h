@@ -7,7 +7,7 @@
 struct report_request {
     sort_key_list keys;
     struct row_limits limits;
-    bool hides_inlining;
+    bool has_totals; // the selection must then have been counted by stack
 };
 
 // With no names, the keys are the object and the function.

@@ -15,7 +15,7 @@ void key_sources_deinit(struct key_sources *sources)
 
 static const struct location *location_of(const struct key_sources *sources, uint32_t id)
 {
-    return &sources->profile->locations.items[id];
+    return &sources->profile->locations.items[key_location(sources, id)];
 }
 
 static const struct context *context_of(const struct key_sources *sources, uint32_t id)
@@ -25,7 +25,8 @@ static const struct context *context_of(const struct key_sources *sources, uint3
 
 static uint64_t symbol_identity(struct key_sources *sources, uint32_t id)
 {
-    return location_of(sources, id)->function;
+    return sources->frames ? sources->frames->frames.items[id].routine
+                           : location_of(sources, id)->function;
 }
 
 static void add_symbol_columns(struct table *table)
@@ -36,11 +37,16 @@ static void add_symbol_columns(struct table *table)
 
 static void add_symbol(struct table *table, struct key_sources *sources, uint32_t id)
 {
-    uint32_t function = location_of(sources, id)->function;
-    const struct function *entry = &sources->profile->functions.items[function];
-    add_function_cells(table, sources->profile, function);
-    table_add_cells(table, {.count = function_is_rest(entry) ? NO_ADDRESS : entry->symbol.start});
-    vector_last(&table->rows)->function = function;
+    const struct frames *frames =
+        sources->frames ? sources->frames : &(struct frames){sources->profile};
+    uint32_t routine = symbol_identity(sources, id);
+    const struct function *entry = routine_entry(frames, routine);
+    bool is_function = routine_is_function(frames, routine);
+    add_routine_cells(table, frames, routine, !is_function);
+    table_add_cells(table, {.count = is_function && !function_is_rest(entry) ? entry->symbol.start
+                                                                             : NO_ADDRESS});
+    vector_last(&table->rows)->function =
+        is_function ? routine : location_of(sources, id)->function;
 }
 
 static uint64_t object_identity(struct key_sources *sources, uint32_t id)
@@ -132,7 +138,9 @@ unsigned sort_keys_dimensions(const sort_key_list *keys)
 struct facet sort_key_facet(const struct sort_key *key, struct key_sources *sources)
 {
     const struct profile *profile = sources->profile;
-    size_t count = key->dimensions ? profile->contexts.count : profile->locations.count;
+    size_t count = key->dimensions   ? profile->contexts.count
+                   : sources->frames ? sources->frames->frames.count
+                                     : profile->locations.count;
     struct facet facet = {reallocate(NULL, count, sizeof *facet.values), key->dimensions != 0};
     // Identities may be pointers; numbering them in order of appearance makes them repeatable.
     SCOPED_MAP MAP(struct { uint64_t key; }) numbers = {0};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "code/debug_info.h"
+#include "query/frames.h"
 #include "query/groups.h"
 #include "view/table.h"
 
@@ -9,7 +10,8 @@
 struct key_sources {
     struct profile *profile;
     bool hides_inlining;
-    struct debug_place *places; // for each location, if a key needs them
+    const struct frames *frames; // with totals, keys tell these apart in place of locations
+    struct debug_place *places;  // for each location or frame, if a key needs them
     MAP(struct {
         const char *key;
         uint32_t number;
@@ -21,6 +23,11 @@ struct key_sources {
 };
 
 void key_sources_deinit(struct key_sources *sources);
+
+static inline uint32_t key_location(const struct key_sources *sources, uint32_t id)
+{
+    return sources->frames ? sources->frames->frames.items[id].location : id;
+}
 
 struct sort_key {
     const char *name, *perf_name;

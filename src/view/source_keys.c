@@ -76,7 +76,7 @@ static const char *innermost_name(struct key_sources *sources, uint32_t id)
 {
     struct profile *profile = sources->profile;
     const struct debug_scope *scope = sources->places[id].scope;
-    uint32_t function = profile->locations.items[id].function;
+    uint32_t function = profile->locations.items[key_location(sources, id)].function;
     const void *owner =
         is_inlined(sources, id) ? (const void *)scope : &profile->functions.items[function];
     const char **name = &map_entry(&sources->names, owner)->name;
@@ -102,7 +102,8 @@ static void add_inlined(struct table *table, struct key_sources *sources, uint32
 {
     struct profile *profile = sources->profile;
     bool is_named = is_inlined(sources, id) ||
-                    profile_function_name(profile, profile->locations.items[id].function);
+                    profile_function_name(
+                        profile, profile->locations.items[key_location(sources, id)].function);
     const char *name = innermost_name(sources, id);
     table_add_cells(table, {.text = name}, {.text = is_named ? name : NULL});
 }
@@ -128,10 +129,19 @@ static void note_missing_lines(const struct selection *selection, struct notes *
     }
 }
 
+static void narrow_to_frames(struct key_sources *sources)
+{
+    const struct frames *frames = sources->frames;
+    SCOPED_FREE struct debug_place *of_location = sources->places;
+    sources->places = reallocate(NULL, frames->frames.count, sizeof *sources->places);
+    for (uint32_t id = 0; id < frames->frames.count; id++)
+        sources->places[id] = frame_place(frames, id, of_location[key_location(sources, id)]);
+}
+
 void key_sources_read_places(struct key_sources *sources, const sort_key_list *keys,
                              const struct selection *selection, struct notes *notes)
 {
-    bool needs_lines = false, needs_scopes = sources->hides_inlining;
+    bool needs_lines = false, needs_scopes = sources->hides_inlining || sources->frames;
     vector_each(key, keys) {
         needs_lines |= *key == &source_line_key || *key == &source_file_key || *key == &inlined_key;
         needs_scopes |= *key == &inlined_key;
@@ -139,5 +149,7 @@ void key_sources_read_places(struct key_sources *sources, const sort_key_list *k
     if (!needs_lines)
         return;
     sources->places = selection_places(selection, needs_scopes ? DEBUG_INLINING : DEBUG_LINES);
+    if (sources->frames)
+        narrow_to_frames(sources);
     note_missing_lines(selection, notes);
 }

@@ -13,6 +13,7 @@ enum perf_record_type {
     RECORD_MMAP2 = 10,
     RECORD_LOST_SAMPLES = 13,
     RECORD_KSYMBOL = 17,
+    RECORD_DEFERRED_CHAIN = 22,
 
     // Written by the recorder.
     RECORD_ATTRIBUTE = 64,
@@ -78,6 +79,10 @@ enum perf_branch_format {
     BRANCHES_CALL_STACK = 1 << 11,
     BRANCHES_HARDWARE_INDEX = 1 << 17,
     BRANCHES_COUNTERS = 1 << 19,
+};
+
+enum {
+    DEFAULT_CHAIN_LIMIT = 127 // of the sysctl kernel.perf_event_max_stack
 };
 
 enum perf_event_type {

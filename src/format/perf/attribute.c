@@ -76,6 +76,9 @@ struct perf_attribute perf_attribute_parse(struct bytes bytes, bool swapped)
     cursor_take(&cursor, 24); // wake-ups, breakpoints and further configuration
     attribute.branch_format = cursor_u64(&cursor);
     attribute.user_register_mask = cursor_u64(&cursor);
+    cursor_take(&cursor, 20); // the stack's size, the clock, more registers and a watermark
+    uint16_t chain_limit = cursor_u16(&cursor);
+    attribute.chain_limit = chain_limit ? chain_limit : DEFAULT_CHAIN_LIMIT;
 
     attribute.is_inherited = flag(flags, swapped, FLAG_INHERIT, 1);
     attribute.is_frequency = flag(flags, swapped, FLAG_FREQUENCY, 1);

@@ -26,8 +26,14 @@ struct perf_attribute {
     bool is_frequency, is_inherited;
     bool excludes_user, excludes_kernel, excludes_hypervisor, excludes_host, excludes_guest;
     uint8_t precision;
+    uint16_t chain_limit;
     struct perf_layout layout;
 };
+
+static inline bool perf_branches_are_calls(const struct perf_attribute *attribute)
+{
+    return (attribute->fields & FIELD_BRANCHES) && (attribute->branch_format & BRANCHES_CALL_STACK);
+}
 
 // Fields that an old attribute lacks are zero, and those of a newer one are passed over.
 struct perf_attribute perf_attribute_parse(struct bytes bytes, bool swapped);

@@ -106,3 +106,13 @@ struct bytes perf_parse_compressed(const struct perf_record *record)
     struct cursor cursor = perf_record_cursor(record);
     return cursor_take(&cursor, cursor_u64(&cursor));
 }
+
+bool perf_parse_deferred_chain(const struct perf_record *record, struct perf_deferred_chain *chain)
+{
+    struct cursor cursor = perf_record_cursor(record);
+    chain->cookie = cursor_u64(&cursor);
+    chain->addresses = cursor_take_array(&cursor, cursor_u64(&cursor), sizeof(uint64_t));
+    if (chain->addresses.size && load_u64(chain->addresses.data, record->swapped) == CHAIN_USER)
+        chain->addresses = bytes_from(chain->addresses, sizeof(uint64_t));
+    return !cursor.overrun;
+}

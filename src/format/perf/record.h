@@ -101,5 +101,13 @@ bool perf_parse_build_id(const struct perf_record *record, struct perf_build_id 
 // The count in a LOST or LOST_SAMPLES record.
 uint64_t perf_parse_lost(const struct perf_record *record);
 
+// The user's part of the chains of all samples that were taken in one stay in the kernel.
+struct perf_deferred_chain {
+    uint64_t cookie;
+    struct bytes addresses;
+};
+
+bool perf_parse_deferred_chain(const struct perf_record *record, struct perf_deferred_chain *chain);
+
 // This record's piece of the one zstd stream that all compressed records of a file continue.
 struct bytes perf_parse_compressed(const struct perf_record *record);

@@ -68,7 +68,12 @@ void perf_parse_details(const struct perf_attribute *attribute, const struct per
 {
     struct cursor cursor = after_fixed_fields(attribute, record);
     uint64_t fields = attribute->fields;
-    *details = (struct sample_details){.swapped = record->swapped};
+    *details = (struct sample_details){
+        .swapped = record->swapped,
+        .chain_limit = attribute->chain_limit,
+        .branches_are_calls = perf_branches_are_calls(attribute),
+        .has_stack_copy = fields & FIELD_USER_STACK,
+    };
     if (fields & FIELD_READ)
         take_readings(&cursor, attribute->read_format);
     if (fields & FIELD_CALL_CHAIN)

@@ -26,6 +26,7 @@ static void close_perf(struct input *input)
     vector_deinit(&reader->event_ids);
     vector_deinit(&reader->side_records);
     vector_deinit(&reader->seeds);
+    map_deinit(&reader->deferred_chains);
     buffer_deinit(&reader->split_record);
     free(reader);
 }

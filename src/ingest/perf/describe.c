@@ -20,6 +20,7 @@ static uint32_t add_event(const struct input *input, struct catalog *catalog, si
         .has_cpus = attribute->fields & FIELD_CPU,
         .has_call_chains = attribute->fields & FIELD_CALL_CHAIN,
         .has_stack_copies = attribute->fields & FIELD_USER_STACK,
+        .has_call_branches = perf_branches_are_calls(attribute),
         .has_branches = attribute->fields & FIELD_BRANCHES,
         .has_memory_accesses = (attribute->fields & FIELD_DATA_SOURCE) &&
                                (attribute->fields & (FIELD_WEIGHT | FIELD_WEIGHT_STRUCT)),

@@ -41,7 +41,11 @@ struct perf_reader {
     VECTOR(struct mapped_file) other_files; // those of a folder, and what was decompressed
     VECTOR(struct side_record) side_records;
     VECTOR(struct counter_seed) seeds; // by chunk
-    struct buffer split_record;        // simpleperf's pieces of one that is too large
+    MAP(struct {
+        uint64_t key; // its cookie
+        struct bytes addresses;
+    }) deferred_chains;
+    struct buffer split_record; // simpleperf's pieces of one that is too large
     struct bytes kallsyms;
     bool is_compressed, has_trace;
     struct perf_damage damage;

@@ -22,6 +22,19 @@ static void seed_counters(struct chunk_reading *reading, size_t chunk)
         map_entry(&reading->counters, seeds[end - 1].key)->value = seeds[end - 1].value;
 }
 
+// A chain that defers the user's part ends in the cookie of the record that has it.
+static void find_deferred_chain(const struct perf_reader *reader, struct sample_details *details)
+{
+    struct bytes chain = details->call_chain;
+    struct cursor end =
+        cursor_over(bytes_from(chain, chain.size - 2 * sizeof(uint64_t)), details->swapped);
+    if (cursor_u64(&end) != CHAIN_USER_DEFERRED)
+        return;
+    __auto_type found = map_find(&reader->deferred_chains, cursor_u64(&end));
+    if (found)
+        details->deferred_chain = found->addresses;
+}
+
 // Keeps the sample that was written to the batch's next place.
 static ALWAYS_INLINE void keep_sample(struct chunk_reading *reading,
                                       const struct perf_attribute *attribute,
@@ -32,6 +45,8 @@ static ALWAYS_INLINE void keep_sample(struct chunk_reading *reading,
         struct perf_record copy = record;
         details = &reading->details[reading->count];
         perf_parse_details(attribute, &copy, details);
+        if (reading->reader->deferred_chains.count)
+            find_deferred_chain(reading->reader, details);
     }
     reading->samples[reading->count++].details = details;
     if (reading->count == MAX_SAMPLE_BATCH) {

@@ -54,6 +54,15 @@ static void end_split_record(struct perf_reader *reader)
         reader->split_record.count = 0;
 }
 
+static void note_deferred_chain(struct perf_reader *reader, const struct perf_record *record)
+{
+    struct perf_deferred_chain chain;
+    if (perf_parse_deferred_chain(record, &chain))
+        map_entry(&reader->deferred_chains, chain.cookie)->addresses = chain.addresses;
+    else
+        reader->damage.unreadable_records++;
+}
+
 static struct error *scan_other(struct scan *scan, struct perf_record record, uint64_t position)
 {
     struct perf_reader *reader = scan->reader;
@@ -65,6 +74,7 @@ static struct error *scan_other(struct scan *scan, struct perf_record record, ui
     case RECORD_KSYMBOL:
         vector_push(&reader->side_records, (struct side_record){record, position});
         break;
+    case RECORD_DEFERRED_CHAIN: note_deferred_chain(reader, &record); break;
     case RECORD_LOST: reader->damage.lost_in_buffer += perf_parse_lost(&record); break;
     case RECORD_LOST_SAMPLES: reader->damage.lost_in_hardware += perf_parse_lost(&record); break;
     case RECORD_THROTTLE: reader->damage.throttles++; break;

@@ -1,0 +1,106 @@
+#include "isa/calling.h"
+
+#include <elf.h>
+
+enum {
+    PC = RECORDED_PC,
+    OTHER = RECORDED_OTHER,
+    X86_CALL = 0xe8,
+    X86_CALL_SIZE = 5,
+    AARCH64_SIZE = 4
+};
+
+// ax bx cx dx si di bp sp ip, the flags and six segments, r8 to r15
+static const uint8_t recorded_x86_64[] = {0,  3,     2,     1,     4,     5,     6,     7,
+                                          PC, OTHER, OTHER, OTHER, OTHER, OTHER, OTHER, OTHER,
+                                          8,  9,     10,    11,    12,    13,    14,    15};
+static const uint8_t recorded_i386[] = {0, 3, 1, 2, 6, 7, 5, 4, PC};
+static const uint8_t recorded_aarch64[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                           11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                           22, 23, 24, 25, 26, 27, 28, 29, 30, 31, PC};
+
+static const struct calling_convention conventions[] = {
+    {{EM_X86_64, true}, 8, 7, 6, 16, false, UINT64_MAX, recorded_x86_64, sizeof recorded_x86_64},
+    {{EM_386, false}, 4, 4, 5, 8, false, UINT32_MAX, recorded_i386, sizeof recorded_i386},
+    {{EM_AARCH64, true},
+     8,
+     31,
+     29,
+     30,
+     true,
+     UINT64_MAX >> 16,
+     recorded_aarch64,
+     sizeof recorded_aarch64},
+};
+
+const struct calling_convention *calling_convention_of(struct architecture architecture)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(conventions); i++) {
+        if (conventions[i].architecture.machine == architecture.machine &&
+            conventions[i].architecture.is_64_bit == architecture.is_64_bit)
+            return &conventions[i];
+    }
+    return NULL;
+}
+
+static bool is_aarch64(const struct calling_convention *convention)
+{
+    return convention->architecture.machine == EM_AARCH64;
+}
+
+// Both take the end of an instruction. Code is little-endian on either architecture.
+static uint32_t last_word(const uint8_t *end)
+{
+    return load_u32(end - sizeof(uint32_t), HOST_IS_BIG_ENDIAN);
+}
+
+static ALWAYS_INLINE bool ends_direct_call(bool aarch64, const uint8_t *end, int64_t *distance)
+{
+    if (!aarch64) {
+        *distance = (int32_t)last_word(end);
+        return end[-X86_CALL_SIZE] == X86_CALL;
+    }
+    *distance = ((int32_t)(last_word(end) << 6) >> 4) - AARCH64_SIZE;
+    return last_word(end) >> 26 == 0x25; // bl
+}
+
+static bool ends_indirect_call(bool aarch64, const uint8_t *end)
+{
+    if (aarch64)
+        return (last_word(end) & 0xfefff000) == 0xd63f0000; // blr, also with authentication
+    for (int size = 2; size <= LONGEST_CALL; size++) {
+        if (end[-size] == 0xff && (end[1 - size] >> 3 & 7) == 2)
+            return true;
+    }
+    return false;
+}
+
+enum call_kind call_ending(const struct calling_convention *convention, struct bytes code,
+                           code_address end, code_address *target)
+{
+    int64_t distance = 0;
+    if (code.size < LONGEST_CALL)
+        return CALL_NONE;
+    if (ends_direct_call(is_aarch64(convention), code.data + code.size, &distance)) {
+        *target = end + distance;
+        return CALL_DIRECT;
+    }
+    return ends_indirect_call(is_aarch64(convention), code.data + code.size) ? CALL_INDIRECT
+                                                                             : CALL_NONE;
+}
+
+size_t count_calls_to(const struct calling_convention *convention, struct bytes code,
+                      code_address start, code_address target, code_address *return_address)
+{
+    bool aarch64 = is_aarch64(convention);
+    size_t count = 0, stride = aarch64 ? AARCH64_SIZE : 1;
+    for (size_t end = aarch64 ? AARCH64_SIZE : X86_CALL_SIZE; end <= code.size; end += stride) {
+        int64_t distance = 0;
+        bool is_call = ends_direct_call(aarch64, code.data + end, &distance);
+        if (UNLIKELY(start + end + distance == target) && is_call) {
+            *return_address = start + end;
+            count++;
+        }
+    }
+    return count;
+}

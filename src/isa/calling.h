@@ -1,0 +1,46 @@
+// How functions call each other, as far as walking a stack needs to know.
+#pragma once
+
+#include "base/bytes.h"
+#include "isa/architecture.h"
+
+enum {
+    RECORDED_PC = 0xfe,
+    RECORDED_OTHER = 0xff
+};
+
+// Registers go by their DWARF numbers. A frame pointer points at a record of two words: the
+// caller's frame pointer, then the return address.
+struct calling_convention {
+    struct architecture architecture;
+    uint8_t word_size;
+    uint8_t stack_pointer, frame_pointer, return_address;
+    bool has_link_register; // a call leaves the return address there, and not on the stack
+    uint64_t address_mask;  // takes the signature off a return address
+
+    // The register behind each of Linux's numbers, by which samples hold them.
+    const uint8_t *recorded;
+    size_t recorded_count;
+};
+
+// NULL for an architecture whose stacks we cannot unwind.
+const struct calling_convention *calling_convention_of(struct architecture architecture);
+
+enum {
+    LONGEST_CALL = 7 // in bytes, without prefixes
+};
+
+enum call_kind {
+    CALL_NONE,
+    CALL_DIRECT,
+    CALL_INDIRECT
+};
+
+// The call that `code` ends in, if any. It would return to `end`. On x86 this is a good guess.
+enum call_kind call_ending(const struct calling_convention *convention, struct bytes code,
+                           code_address end, code_address *target);
+
+// How many direct calls to `target` there are in a function's code, and where the last returns to.
+// Far quicker than decoding it all.
+size_t count_calls_to(const struct calling_convention *convention, struct bytes code,
+                      code_address start, code_address target, code_address *return_address);

@@ -1,0 +1,241 @@
+#include "profile/walker_private.h"
+
+enum {
+    WORD = 8,
+    BRANCH_SIZE = 3 * WORD
+};
+
+struct walker *walker_create(struct stack_table *table, struct resolver *resolver,
+                             const struct image_set *images)
+{
+    struct walker *walker = allocate(1, sizeof *walker);
+    walker->table = table;
+    walker->resolver = resolver;
+    walker->images = images;
+    return walker;
+}
+
+void walker_destroy(struct walker *walker)
+{
+    if (!walker)
+        return;
+    vector_deinit(&walker->callers);
+    map_deinit(&walker->rules);
+    map_deinit(&walker->gaps);
+    free(walker);
+}
+
+struct code_at walker_code(const struct walker *walker, uint32_t site)
+{
+    struct site_key key = walker_site(walker, site)->key;
+    struct image *image = image_set_get(walker->images, key.image);
+    image_load(image);
+    return (struct code_at){image, image_address(image, key.offset)};
+}
+
+static uint32_t site_at(struct walker *walker, struct place place, bool is_return)
+{
+    return stack_table_site(walker->table, (struct site_key){place.offset, place.image, is_return});
+}
+
+static struct place place_of(struct walker *walker, enum processor_mode mode,
+                             runtime_address address)
+{
+    const struct walk_start *start = &walker->start;
+    return resolver_place(walker->resolver, start->timeline, start->space, mode, address,
+                          start->sample->moment);
+}
+
+uint32_t walker_exact_site(struct walker *walker, runtime_address address)
+{
+    struct place place = place_of(walker, MODE_USER, address);
+    return place.image == IMAGE_ID_UNMAPPED ? NO_ID : site_at(walker, place, false);
+}
+
+// No call comes before a signal trampoline, so a return into one stands for its own address.
+static uint32_t user_return_site(struct walker *walker, struct place call)
+{
+    uint32_t site = site_at(walker, call, true);
+    if (!walker_site(walker, site)->ends_signal) {
+        struct code_at code = walker_code(walker, site);
+        walker_site(walker, site)->ends_signal =
+            image_returns_from_signal(code.image, code.address + 1) ? KNOWN_YES : KNOWN_NO;
+    }
+    call.offset++;
+    return walker_site(walker, site)->ends_signal == KNOWN_YES ? site_at(walker, call, false)
+                                                               : site;
+}
+
+void walker_fill_return(struct walker *walker, struct cached_return *cached,
+                        const struct address_space *space, runtime_address address)
+{
+    const struct resolved_range *range =
+        resolver_range(walker->resolver, space, address - 1, walker->start.sample->moment);
+    struct place call = {address - 1 - range->bias, range->image};
+    *cached = (struct cached_return){address, space, range->validity.first_moment,
+                                     range->validity.last_moment, NO_ID};
+    if (space == &walker->start.timeline->kernel)
+        cached->site = site_at(walker, call, true);
+    else if (call.image != IMAGE_ID_UNMAPPED)
+        cached->site = user_return_site(walker, call);
+}
+
+bool walker_starts_threads(struct walker *walker, uint32_t site)
+{
+    if (!walker_site(walker, site)->starts_threads) {
+        struct code_at code = walker_code(walker, site);
+        walker_site(walker, site)->starts_threads =
+            image_starts_threads(code.image, code.address) ? KNOWN_YES : KNOWN_NO;
+    }
+    return walker_site(walker, site)->starts_threads == KNOWN_YES;
+}
+
+void walker_read_registers(const struct walker *walker, const struct calling_convention *convention,
+                           struct machine_state *state)
+{
+    const struct sample_details *details = walker->start.sample->details;
+    struct cursor values = cursor_over(details->registers, details->swapped);
+    uint64_t word_mask = convention->architecture.is_64_bit ? UINT64_MAX : UINT32_MAX;
+    state->known = 0;
+    for (uint64_t left = details->register_mask; left; left &= left - 1) {
+        size_t bit = __builtin_ctzll(left);
+        uint64_t value = cursor_u64(&values) & word_mask;
+        uint8_t number =
+            bit < convention->recorded_count ? convention->recorded[bit] : RECORDED_OTHER;
+        if (number == RECORDED_PC)
+            state->pc = value;
+        else if (number != RECORDED_OTHER)
+            machine_state_set(state, number, value);
+    }
+}
+
+// What a call chain holds of the user's stack: the place where that was left, then return
+// addresses.
+struct user_chain {
+    struct bytes addresses;
+    bool is_at_limit;
+    bool was_promised;
+};
+
+// The kernel's own chain comes from its unwind tables and is taken as it is. In each mode the first
+// address is where that mode was left, which for the sample's own mode is the sample's place.
+static struct user_chain walk_to_user(struct walker *walker)
+{
+    const struct sample *sample = walker->start.sample;
+    const struct sample_details *details = sample->details;
+    enum processor_mode mode = MODE_USER;
+    size_t in_mode = 0, count = 0;
+    for (size_t at = 0; at < details->call_chain.size; at += WORD) {
+        uint64_t address = load_u64(details->call_chain.data + at, details->swapped);
+        if (address == CHAIN_USER_DEFERRED)
+            return (struct user_chain){details->deferred_chain,
+                                       details->deferred_chain.size / WORD >= details->chain_limit,
+                                       true};
+        if (address >= CHAIN_FIRST_MARKER) {
+            mode = chain_marker_mode(address);
+            in_mode = 0;
+            continue;
+        }
+        if (mode == MODE_USER) {
+            struct bytes rest = bytes_from(details->call_chain, at);
+            return (struct user_chain){rest, count + rest.size / WORD >= details->chain_limit};
+        }
+        bool is_return = in_mode++ > 0;
+        count++;
+        if (is_return && mode == MODE_KERNEL)
+            vector_push(&walker->callers,
+                        walker_return(walker, &walker->start.timeline->kernel, address)->site);
+        else if (is_return || mode != sample->mode)
+            vector_push(&walker->callers,
+                        site_at(walker, place_of(walker, mode, address - is_return), is_return));
+    }
+    return (struct user_chain){.is_at_limit = count >= details->chain_limit};
+}
+
+// The processor keeps the calls that have not returned, newest first, in a ring of 8, 16 or 32. It
+// knows none from before the recording began.
+static unsigned walk_branches(struct walker *walker, uint32_t site)
+{
+    const struct sample_details *details = walker->start.sample->details;
+    size_t count = details->branches.size / BRANCH_SIZE;
+    for (size_t i = 0; i < count; i++) {
+        site = walker_exact_site(
+            walker, load_u64(details->branches.data + i * BRANCH_SIZE, details->swapped));
+        if (site == NO_ID)
+            return CUT_IN_BRANCHES;
+        vector_push(&walker->callers, site);
+    }
+    bool may_be_full = count >= 8 && (count & (count - 1)) == 0;
+    bool can_tell = image_symbol_path(walker_code(walker, site).image);
+    return (can_tell || may_be_full) && !walker_starts_threads(walker, site) ? CUT_IN_BRANCHES
+                                                                             : NOT_CUT;
+}
+
+static const struct calling_convention *convention_of_process(const struct walker *walker)
+{
+    for (const struct address_space *space = walker->start.space; space; space = space->parent) {
+        vector_each(mapping, &space->mappings) {
+            if (mapping->image == NO_ID)
+                continue;
+            struct image *image = image_set_get(walker->images, mapping->image);
+            image_load(image);
+            return calling_convention_of(image_architecture(image));
+        }
+    }
+    return NULL;
+}
+
+// Where the user's code entered the kernel. The registers tell where a chain does not.
+static bool find_entry(struct walker *walker, struct user_chain chain, runtime_address *address)
+{
+    const struct sample_details *details = walker->start.sample->details;
+    if (chain.addresses.size) {
+        *address = load_u64(chain.addresses.data, details->swapped);
+        return true;
+    }
+    const struct calling_convention *convention =
+        details->has_stack_copy && details->register_mask ? convention_of_process(walker) : NULL;
+    struct machine_state state = {0};
+    if (convention)
+        walker_read_registers(walker, convention, &state);
+    *address = state.pc;
+    return state.pc;
+}
+
+static unsigned walk(struct walker *walker)
+{
+    const struct sample_details *details = walker->start.sample->details;
+    struct user_chain chain = walk_to_user(walker);
+    struct place place = walker->start.place;
+    if (walker->start.sample->mode != MODE_USER) {
+        runtime_address entry = 0;
+        if (!find_entry(walker, chain, &entry))
+            return chain.was_promised  ? CUT_BEFORE_USER
+                   : chain.is_at_limit ? CUT_AT_CHAIN_LIMIT
+                                       : NOT_CUT;
+        place = place_of(walker, MODE_USER, entry);
+        if (walker->start.sample->mode != MODE_UNKNOWN)
+            vector_push(&walker->callers, site_at(walker, place, false));
+    }
+
+    struct bytes returns = bytes_from(chain.addresses, WORD);
+    if (details->branches_are_calls)
+        return walk_branches(walker, site_at(walker, place, false));
+    if (details->has_stack_copy && (details->stack.size || !returns.size))
+        return walk_stack_copy(walker, site_at(walker, place, false));
+    if (!chain.addresses.size)
+        return chain.was_promised ? CUT_BEFORE_USER : NOT_CUT;
+    if (!returns.size)
+        return chain.is_at_limit ? CUT_AT_CHAIN_LIMIT : CUT_WITHOUT_FRAME_POINTER;
+    return walk_frame_pointers(walker, site_at(walker, place, false), returns, chain.is_at_limit);
+}
+
+const id_list *walker_callers(struct walker *walker, const struct walk_start *start)
+{
+    walker->start = *start;
+    walker->callers.count = 0;
+    unsigned cut = walk(walker);
+    if (cut != NOT_CUT)
+        vector_push(&walker->callers, stack_table_site(walker->table, site_of_cut(cut)));
+    return &walker->callers;
+}

@@ -1,0 +1,80 @@
+// What the ways of walking a stack share.
+#pragma once
+
+#include "code/unwind.h"
+#include "format/unwind/step.h"
+#include "profile/walker.h"
+
+enum {
+    RETURN_CACHE_BITS = 11,
+    NOT_CUT = CUT_REASONS
+};
+
+// The site that a return address stands for, in one address space and for some time.
+struct cached_return {
+    runtime_address address;
+    const struct address_space *space;
+    uint64_t first_moment, last_moment;
+    uint32_t site;  // NO_ID where no code is mapped
+    bool is_linked; // a chain of frame pointers is known to go on from it without a gap
+};
+
+struct walker {
+    struct stack_table *table;
+    struct resolver *resolver;
+    const struct image_set *images;
+
+    struct walk_start start;
+    id_list callers;
+
+    MAP(struct { struct unwind_rule key; }) rules; // few differ
+    MAP(struct {
+        struct site_pair {
+            uint32_t inner, outer;
+        } key;
+        uint32_t site; // what lies between them, or NO_ID
+    }) gaps;
+    struct cached_return returns[1 << RETURN_CACHE_BITS];
+};
+
+// The loaded image of a site, and its address there.
+struct code_at {
+    struct image *image;
+    code_address address;
+};
+
+struct code_at walker_code(const struct walker *walker, uint32_t site);
+
+static inline struct site *walker_site(const struct walker *walker, uint32_t site)
+{
+    return &walker->table->sites.items[site];
+}
+
+// The site of the very instruction at a user's address; NO_ID where no code is mapped.
+uint32_t walker_exact_site(struct walker *walker, runtime_address address);
+
+void walker_fill_return(struct walker *walker, struct cached_return *cached,
+                        const struct address_space *space, runtime_address address);
+
+static ALWAYS_INLINE struct cached_return *
+walker_return(struct walker *walker, const struct address_space *space, runtime_address address)
+{
+    uint64_t moment = walker->start.sample->moment;
+    struct cached_return *cached =
+        &walker->returns[hash_step(0, address) >> (64 - RETURN_CACHE_BITS)];
+    if (UNLIKELY(cached->address != address || cached->space != space ||
+                 moment < cached->first_moment || moment > cached->last_moment))
+        walker_fill_return(walker, cached, space, address);
+    return cached;
+}
+
+bool walker_starts_threads(struct walker *walker, uint32_t site);
+
+// Fills in what the sample has of the user's registers.
+void walker_read_registers(const struct walker *walker, const struct calling_convention *convention,
+                           struct machine_state *state);
+
+// Each adds the callers of `site`, the innermost in user code, and gives a cut_reason or NOT_CUT.
+unsigned walk_frame_pointers(struct walker *walker, uint32_t site, struct bytes returns,
+                             bool is_at_limit);
+unsigned walk_stack_copy(struct walker *walker, uint32_t site);

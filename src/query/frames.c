@@ -1,0 +1,128 @@
+#include "query/frames.h"
+
+#include "base/text.h"
+#include "query/positions.h"
+
+// Static functions of one name differ in where they are declared.
+struct declaration {
+    const char *raw_name, *file;
+    uint32_t line, image;
+};
+
+typedef MAP(struct {
+    struct declaration key;
+    uint32_t routine_after; // the routine plus one
+}) declaration_map;
+
+static uint32_t *routine_slot(declaration_map *known, struct profile *profile, uint32_t image,
+                              const struct debug_scope *scope)
+{
+    const char *name = debug_scope_raw_name(scope);
+    struct declaration key = {name ? string_pool_add_string(&profile->strings, name) : NULL,
+                              scope->declared_file, scope->declared_line, image};
+    return &map_entry(known, key)->routine_after;
+}
+
+// A function stands for its inlined copies too, unless it is only a part or a variant of itself.
+static void declare_functions(declaration_map *known, struct profile *profile,
+                              const struct debug_place *places)
+{
+    uint32_t last = NO_ID;
+    vector_each(location, &profile->locations) {
+        const struct debug_scope *scope = places[vector_index(&profile->locations, location)].scope;
+        if (!scope || location->function == last)
+            continue;
+        last = location->function;
+        while (scope->caller)
+            scope = scope->caller;
+        const char *raw_name = profile->functions.items[last].symbol.raw_name;
+        if (!raw_name || text_compare(raw_name, debug_scope_raw_name(scope)) != 0)
+            continue;
+        uint32_t *slot = routine_slot(known, profile, location->image, scope);
+        *slot = *slot ? *slot : last + 1;
+    }
+}
+
+static uint32_t routine_of(struct frames *frames, declaration_map *known, uint32_t image,
+                           const struct debug_scope *scope)
+{
+    uint32_t *slot = routine_slot(known, frames->profile, image, scope);
+    if (!*slot) {
+        vector_push(&frames->inlined,
+                    (struct function){{.raw_name = debug_scope_raw_name(scope)}, image});
+        *slot = frames_routine_count(frames);
+    }
+    return *slot - 1;
+}
+
+static void add_inlined(struct frames *frames, declaration_map *known, uint32_t location,
+                        const struct debug_scope *scope)
+{
+    uint32_t image = frames->profile->locations.items[location].image;
+    size_t first = frames->frames.count;
+    frames->frames.count += scope->depth;
+    vector_reserve(&frames->frames, frames->frames.count);
+    for (; scope->caller; scope = scope->caller)
+        frames->frames.items[first + scope->depth - 1] =
+            (struct frame){location, routine_of(frames, known, image, scope)};
+}
+
+struct frames *selection_frames(const struct selection *selection)
+{
+    struct frames *frames = selection->frames;
+    struct profile *profile = selection->profile;
+    if (frames->profile)
+        return frames;
+    size_t count = profile->locations.count;
+    *frames = (struct frames){profile, reallocate(NULL, count + 1, sizeof *frames->firsts)};
+    SCOPED_FREE struct debug_place *places =
+        selection->hides_inlining ? NULL : selection_places(selection, DEBUG_INLINING);
+    SCOPED_MAP declaration_map known = {0};
+    if (places)
+        declare_functions(&known, profile, places);
+    vector_reserve(&frames->frames, count);
+    for (uint32_t location = 0; location < count; location++) {
+        frames->firsts[location] = frames->frames.count;
+        vector_push(&frames->frames,
+                    (struct frame){location, profile->locations.items[location].function});
+        if (places && places[location].scope)
+            add_inlined(frames, &known, location, places[location].scope);
+    }
+    frames->firsts[count] = frames->frames.count;
+    return frames;
+}
+
+void frames_deinit(struct frames *frames)
+{
+    free(frames->firsts);
+    vector_deinit(&frames->frames);
+    vector_deinit(&frames->inlined);
+}
+
+const char *routine_name(const struct frames *frames, uint32_t routine)
+{
+    if (routine_is_function(frames, routine))
+        return profile_function_name(frames->profile, routine);
+    struct function *entry = routine_entry(frames, routine);
+    if (!entry->name)
+        entry->name = readable_name(entry->symbol.raw_name, &frames->profile->strings);
+    return entry->name;
+}
+
+const char *routine_label(const struct frames *frames, uint32_t routine)
+{
+    if (routine_is_function(frames, routine))
+        return profile_function_label(frames->profile, routine);
+    const char *name = routine_name(frames, routine);
+    return name ? name : "[unnamed]";
+}
+
+struct debug_place frame_place(const struct frames *frames, uint32_t frame,
+                               struct debug_place of_location)
+{
+    uint32_t depth = frame - frames->firsts[frames->frames.items[frame].location];
+    struct debug_place place = of_location;
+    while (place.scope && place.scope->depth > depth)
+        place = (struct debug_place){place.scope->call, place.scope->caller};
+    return place;
+}

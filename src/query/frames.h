@@ -1,0 +1,54 @@
+// Stacks as programmers think of them, with inlined calls as frames of their own.
+//
+// A location is one frame, of its function, and one more for each call that was inlined there. What
+// a frame runs is a routine: one of the profile's functions, under the same id, or after those one
+// that was met only inlined. A function's inlined copies and its own body are one routine.
+#pragma once
+
+#include "code/debug_info.h"
+#include "query/selection.h"
+
+struct frame {
+    uint32_t location, routine;
+};
+
+struct frames {
+    struct profile *profile;
+    uint32_t *firsts; // each location's first frame, which is its outermost; then the count
+    VECTOR(struct frame) frames;
+    VECTOR(struct function) inlined; // of their symbols, only the names are known
+};
+
+// Made on first use. Lasts as long as the selection.
+struct frames *selection_frames(const struct selection *selection);
+void frames_deinit(struct frames *frames);
+
+static inline size_t frames_routine_count(const struct frames *frames)
+{
+    return frames->profile->functions.count + frames->inlined.count;
+}
+
+static inline bool routine_is_function(const struct frames *frames, uint32_t routine)
+{
+    return routine < frames->profile->functions.count;
+}
+
+static inline struct function *routine_entry(const struct frames *frames, uint32_t routine)
+{
+    return routine_is_function(frames, routine)
+               ? &frames->profile->functions.items[routine]
+               : &frames->inlined.items[routine - frames->profile->functions.count];
+}
+
+// As profile_function_name and profile_function_label.
+const char *routine_name(const struct frames *frames, uint32_t routine);
+const char *routine_label(const struct frames *frames, uint32_t routine);
+
+static inline bool frame_is_inlined(const struct frames *frames, uint32_t frame)
+{
+    return frame != frames->firsts[frames->frames.items[frame].location];
+}
+
+// Narrows the place of a frame's location to the frame: its own scope, and its line in that.
+struct debug_place frame_place(const struct frames *frames, uint32_t frame,
+                               struct debug_place of_location);

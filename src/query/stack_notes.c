@@ -1,0 +1,123 @@
+#include "query/stack_notes.h"
+
+#include "base/buffer.h"
+#include "query/focus.h"
+#include "query/totals.h"
+
+static const char *const explanations[CUT_REASONS] = {
+    [CUT_WITHOUT_FRAME_POINTER] = "in code without frame pointers; build with "
+                                  "-fno-omit-frame-pointer, or record with --call-graph dwarf",
+    [CUT_AT_CHAIN_LIMIT] = "at the kernel's limit of depth; raise the sysctl "
+                           "kernel.perf_event_max_stack, or record with --call-graph dwarf,65528",
+    [CUT_AT_END_OF_COPY] = "where the copy of the stack ends; record with a larger one, up to "
+                           "--call-graph dwarf,65528, or with frame pointers and -g",
+    [CUT_WITHOUT_RULE] = "in code whose file or unwind tables are missing; build with "
+                         "-fasynchronous-unwind-tables, or record with frame pointers and -g",
+    [CUT_IN_BRANCHES] = "where the processor's record of calls ends; record with -g or "
+                        "--call-graph dwarf",
+    [CUT_BEFORE_USER] = "where the kernel was entered, since the user's part is not in the "
+                        "recording; record with -g, and a larger buffer (-m)",
+};
+
+// A stack has at most one cut, whose reason plus one is in the low bits of its marks.
+enum {
+    MARK_GAP = 0x80
+};
+
+struct flaws {
+    struct cost cut, by_reason[CUT_REASONS], with_gap;
+};
+
+static struct flaws find_flaws(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    SCOPED_FREE uint8_t *of_location = allocate(profile->locations.count, sizeof *of_location);
+    for (uint32_t id = profile_first_location(profile, IMAGE_ID_CUT_STACK, 0);
+         id < profile->locations.count && image_is_marker(profile->locations.items[id].image);
+         id++) {
+        const struct location *location = &profile->locations.items[id];
+        of_location[id] = location->image == IMAGE_ID_CUT_STACK ? location->address + 1 : MARK_GAP;
+    }
+    SCOPED_FREE uint8_t *of_stack = gather_along_stacks(profile, of_location);
+    struct flaws flaws = {0};
+    vector_each(tally, &profile->tallies) {
+        uint8_t marks = of_stack[tally->callers], cut = marks & ~MARK_GAP;
+        if (!marks || selection_series_of(selection, tally) != 0)
+            continue;
+        if (marks & MARK_GAP)
+            cost_add(&flaws.with_gap, tally->cost);
+        if (cut) {
+            cost_add(&flaws.cut, tally->cost);
+            cost_add(&flaws.by_reason[cut - 1], tally->cost);
+        }
+    }
+    return flaws;
+}
+
+static void note_cuts(const struct flaws *flaws, struct cost whole, struct notes *notes)
+{
+    SCOPED_BUFFER struct buffer reasons = {0};
+    for (size_t reason = 0; reason < CUT_REASONS; reason++) {
+        struct cost cost = flaws->by_reason[reason];
+        if (cost.samples == flaws->cut.samples)
+            buffer_add_format(&reasons, ". They end %s", explanations[reason]);
+        else if (cost_share(cost, flaws->cut) >= 0.1)
+            buffer_add_format(&reasons, ". %.2f%% end %s", 100 * cost_share(cost, whole),
+                              explanations[reason]);
+    }
+    notes_add(notes, "cut-stacks", flaws->cut.samples,
+              "%.2f%% of stacks are cut short and stand under [cut stack], so outer functions "
+              "lack that cost%s",
+              100 * cost_share(flaws->cut, whole), buffer_string(&reasons));
+}
+
+// An image that has samples of its own gets its note with those.
+static void note_callers_images(const struct selection *selection, struct notes *notes)
+{
+    const struct profile *profile = selection->profile;
+    SCOPED_FREE uint32_t *sets = reallocate(NULL, profile->locations.count, sizeof *sets);
+    SCOPED_FREE bool *is_sampled = allocate(profile->images->images.count, sizeof *is_sampled);
+    vector_each(tally, &profile->tallies) {
+        if (selection_series_of(selection, tally) == 0)
+            is_sampled[profile->locations.items[tally->location].image] = true;
+    }
+    bool is_any = false;
+    vector_each(location, &profile->locations) {
+        bool is_wanted = !is_sampled[location->image] &&
+                         image_problem(profile_image(profile, location->image)).code;
+        sets[vector_index(&profile->locations, location)] = is_wanted ? location->image : NO_ID;
+        is_any |= is_wanted;
+    }
+    if (!is_any)
+        return;
+    size_t count = profile->images->images.count;
+    SCOPED_FREE struct cost *totals =
+        selection_totals(selection, (struct location_sets){count, NULL, sets});
+    for (uint32_t image = 0; image < count; image++) {
+        uint64_t samples = totals[image * selection->series.count].samples;
+        struct image_problem problem = image_problem(profile_image(profile, image));
+        if (samples)
+            notes_add(notes, problem.code, samples, "%s", problem.message);
+    }
+}
+
+void selection_add_stack_notes(const struct selection *selection, struct notes *notes)
+{
+    const struct series *series = &selection->series.items[0];
+    if (!selection->profile->is_by_stack)
+        return;
+    if (!event_has_stacks(series->event)) {
+        notes_add(notes, "no-stacks", series->total.samples,
+                  "the samples have no call stacks, so no caller is known; " HOW_TO_RECORD_STACKS);
+        return;
+    }
+    struct flaws flaws = find_flaws(selection);
+    if (flaws.cut.samples)
+        note_cuts(&flaws, series->total, notes);
+    if (flaws.with_gap.samples)
+        notes_add(notes, "missing-callers", flaws.with_gap.samples,
+                  "%.2f%% of stacks pass over the caller of a function that keeps no frame "
+                  "pointer, shown as [missing caller]; record with --call-graph dwarf to see it",
+                  100 * cost_share(flaws.with_gap, series->total));
+    note_callers_images(selection, notes);
+}

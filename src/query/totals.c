@@ -1,0 +1,77 @@
+#include "query/totals.h"
+
+static void enter(struct tour *tour, uint32_t item, uint32_t depth)
+{
+    struct totals *totals = (struct totals *)tour;
+    uint32_t set = totals->sets ? totals->sets[item] : item;
+    if (set != NO_ID && !totals->of_set[set].entered_at)
+        totals->of_set[set].entered_at = depth;
+}
+
+static void leave(struct tour *tour, uint32_t item, uint32_t depth, struct cost total,
+                  bool is_sampled)
+{
+    struct totals *totals = (struct totals *)tour;
+    uint32_t set = totals->sets ? totals->sets[item] : item;
+    if (set == NO_ID)
+        return;
+    struct set_total *sum = &totals->of_set[set];
+    if (is_sampled)
+        cost_add(&sum->self, total);
+    if (sum->entered_at != depth)
+        return;
+    sum->entered_at = 0;
+    if (!is_sampled || !totals->leaves_out_self)
+        cost_add(&sum->total, total);
+    if (UNLIKELY(!sum->was_met)) {
+        sum->was_met = true;
+        vector_push(&totals->met, set);
+    }
+}
+
+void totals_init(struct totals *totals, struct location_sets sets)
+{
+    *totals = (struct totals){{sets.firsts, enter, leave}, sets.sets};
+    totals->of_set = allocate(sets.count, sizeof *totals->of_set);
+}
+
+void totals_clear(struct totals *totals)
+{
+    vector_each(set, &totals->met)
+        totals->of_set[*set] = (struct set_total){0};
+    totals->met.count = 0;
+}
+
+void totals_deinit(struct totals *totals)
+{
+    free(totals->of_set);
+    vector_deinit(&totals->met);
+}
+
+static struct cost *total_each_series(const struct selection *selection, struct location_sets sets,
+                                      bool leaves_out_self)
+{
+    size_t width = selection->series.count;
+    struct cost *costs = allocate(sets.count * width, sizeof *costs);
+    SCOPED(totals_deinit) struct totals totals;
+    totals_init(&totals, sets);
+    totals.leaves_out_self = leaves_out_self;
+    for (uint32_t series = 0; series < width; series++) {
+        tour_series(&totals.tour, selection, series);
+        vector_each(set, &totals.met)
+            costs[*set * width + series] = totals.of_set[*set].total;
+        totals_clear(&totals);
+    }
+    return costs;
+}
+
+struct cost *selection_totals(const struct selection *selection, struct location_sets sets)
+{
+    return total_each_series(selection, sets, false);
+}
+
+struct cost *selection_costs_beneath(const struct selection *selection)
+{
+    return total_each_series(selection, (struct location_sets){selection->profile->locations.count},
+                             true);
+}

@@ -1,0 +1,40 @@
+// Total cost: what ran in some code or in anything that it called. A sample counts once towards a
+// total, however often recursion puts that code on its stack. In a profile that was counted without
+// BY_STACK, totals are the code's own cost.
+#pragma once
+
+#include "query/tour.h"
+
+// Which sets each location is in: `sets[firsts[location]]` up to `sets[firsts[location + 1]]`, or
+// where `firsts` is NULL just `sets[location]`. NO_ID is no set.
+//
+// The location of a call lies within the call instruction, at its last byte or, from the
+// processor's own record of calls, its first. A function's first byte stands for a call that is
+// known to be somewhere in it.
+struct location_sets {
+    size_t count;
+    const uint32_t *firsts, *sets;
+};
+
+// The total of each set in each series, at [set * series.count + series]. Free it.
+struct cost *selection_totals(const struct selection *selection, struct location_sets sets);
+
+// What ran beneath the call at each location, at [location * series.count + series]. Free it.
+struct cost *selection_costs_beneath(const struct selection *selection);
+
+// What these are built on: a tour that adds up each set that it meets.
+struct totals {
+    struct tour tour;
+    const uint32_t *sets; // NULL where each item is a set
+    bool leaves_out_self;
+    struct set_total {
+        struct cost total, self;
+        uint32_t entered_at; // the depth, while it is on the stack
+        bool was_met;
+    } * of_set;
+    id_list met;
+};
+
+void totals_init(struct totals *totals, struct location_sets sets);
+void totals_clear(struct totals *totals);
+void totals_deinit(struct totals *totals);
