@@ -233,7 +233,7 @@ def test_installed(workspace, path):
     if not os.path.exists(path) or ask(workspace, path, []).problem:
         pytest.skip(f"{path} has no debug package here")
     addresses = sorted(random.Random(1).sample(code_addresses(workspace, path), 2000))
-    # The padding between functions has a line here, and none in llvm-symbolizer.
+    # With lines alone, the padding between functions may have one.
     functions = Image(workspace, path).find(addresses)
     addresses = [address for address, function in zip(addresses, functions) if function]
     assert_matches(workspace, path, addresses=addresses)

@@ -132,10 +132,10 @@ struct source_position debug_info_line(struct image *image, code_address address
 
 struct debug_place debug_info_place(struct image *image, code_address address)
 {
-    struct debug_place place = {debug_info_line(image, address)};
     struct dwarf_index *index = info_of(image)->index;
-    place.scope = index ? dwarf_index_scope(index, address) : NULL;
-    return place;
+    // The scope comes first: it needs the units, which then lead to the line too.
+    const struct debug_scope *scope = index ? dwarf_index_scope(index, address) : NULL;
+    return (struct debug_place){debug_info_line(image, address), scope};
 }
 
 struct batch {
@@ -143,21 +143,20 @@ struct batch {
     const code_address *addresses;
     struct debug_place *places;
     size_t count, task_size;
-    enum debug_detail pass;
+    enum debug_detail detail;
 };
 
 static void fill_places(void *context, size_t task, unsigned worker)
 {
     (void)worker;
     const struct batch *batch = context;
-    struct dwarf_index *index = info_of(batch->image)->index;
     size_t end = MINIMUM((task + 1) * batch->task_size, batch->count);
-    for (size_t i = task * batch->task_size; i < end; i++)
-        if (batch->pass == DEBUG_LINES)
-            batch->places[i] =
-                (struct debug_place){debug_info_line(batch->image, batch->addresses[i])};
-        else if (index)
-            batch->places[i].scope = dwarf_index_scope(index, batch->addresses[i]);
+    for (size_t i = task * batch->task_size; i < end; i++) {
+        code_address address = batch->addresses[i];
+        batch->places[i] = batch->detail == DEBUG_INLINING
+                               ? debug_info_place(batch->image, address)
+                               : (struct debug_place){debug_info_line(batch->image, address)};
+    }
 }
 
 void debug_info_places(struct image *image, const code_address *addresses, size_t count,
@@ -168,16 +167,12 @@ void debug_info_places(struct image *image, const code_address *addresses, size_
     struct dwarf_index *index = info_of(image)->index;
     jobs = index ? MAXIMUM(jobs, 1) : 1;
     size_t task_size = MAXIMUM(count / jobs / TASKS_PER_WORKER, MIN_TASK_ADDRESSES);
-    struct batch batch = {image, addresses, places, count, task_size};
+    struct batch batch = {image, addresses, places, count, task_size, detail};
     if (detail == DEBUG_INLINING && jobs > 1)
         dwarf_index_prefetch(index);
-    // All lines come first, so that they are read while the units are being inflated.
-    for (batch.pass = DEBUG_LINES; batch.pass <= detail; batch.pass++) {
-        if (index)
-            dwarf_index_prepare(index, batch.pass, jobs);
-        workers_run(index ? dwarf_index_free_jobs(index, jobs) : 1,
-                    (count + task_size - 1) / task_size, fill_places, &batch);
-    }
+    if (index)
+        dwarf_index_prepare(index, detail, jobs);
+    workers_run(jobs, (count + task_size - 1) / task_size, fill_places, &batch);
 }
 
 const struct debug_scope *debug_scope_find_inlined(const struct debug_scope *scope,

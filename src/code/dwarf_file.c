@@ -12,7 +12,8 @@
 #endif
 
 enum {
-    PLAUSIBLE_RATIO = 16
+    PLAUSIBLE_RATIO = 16,
+    POPULATE_STEP = 256 << 10
 };
 
 static const char *const section_names[] = {
@@ -127,14 +128,21 @@ static bool inflate_into(struct compressed compressed, void *room)
     return is_inflated;
 }
 
-// Taking all pages at once is quicker than a fault for each, but a damaged size must cost nothing.
+// Quicker than a fault for each page. In steps, because other threads cannot map memory meanwhile.
+static void populate(char *room, size_t size)
+{
+    for (size_t at = 0; at < size; at += POPULATE_STEP)
+        madvise(room + at, MINIMUM(size - at, POPULATE_STEP), MADV_POPULATE_WRITE);
+}
+
 static void *make_room(struct dwarf_content *content, uint64_t size)
 {
-    int populate = size / PLAUSIBLE_RATIO <= content->stored->bytes.size ? MAP_POPULATE : 0;
-    void *room =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | populate, -1, 0);
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (room == MAP_FAILED)
         return NULL;
+    // A damaged size must cost nothing.
+    if (size / PLAUSIBLE_RATIO <= content->stored->bytes.size)
+        populate(room, size);
     content->bytes = (struct bytes){room, size};
     content->is_own = true;
     return room;

@@ -20,13 +20,14 @@ struct dwarf_index {
     struct once prefetch_once;
     pthread_t prefetcher;
     atomic_bool has_prefetcher;
+    atomic_bool wants_units; // inlining has been asked for or announced
 
     struct once units_once;
     struct range_table unit_ranges;
     struct indexed_unit *units;
 
-    // Only units say which program has an address. Where they are compressed, running every
-    // program to see is several times quicker than inflating them.
+    // Only units say which program has an address. Where they are compressed and not wanted,
+    // running every program to see is quicker than inflating them.
     struct once programs_once;
     VECTOR(struct line_program) programs;
     struct range_table program_ranges;
@@ -82,6 +83,7 @@ void dwarf_index_prefetch(struct dwarf_index *index)
 {
     if (!once_begin(&index->prefetch_once))
         return;
+    index->wants_units = true;
     index->has_prefetcher = dwarf_is_compressed(index->file, SECTION_INFO) &&
                             pthread_create(&index->prefetcher, NULL, list_units, index->file) == 0;
     once_end(&index->prefetch_once);
@@ -132,7 +134,8 @@ static void index_programs(struct dwarf_index *index, unsigned jobs)
 
 // The largest comes last, since the prefetcher is probably at it.
 static const enum dwarf_section inlining_sections[] = {
-    SECTION_STR, SECTION_RNGLISTS, SECTION_RANGES, SECTION_ABBREV, SECTION_ARANGES, SECTION_INFO};
+    SECTION_LINE,   SECTION_STR,     SECTION_RNGLISTS, SECTION_RANGES,
+    SECTION_ABBREV, SECTION_ARANGES, SECTION_INFO};
 
 static void inflate_section(void *file, size_t task, unsigned worker)
 {
@@ -140,29 +143,36 @@ static void inflate_section(void *file, size_t task, unsigned worker)
     dwarf_section(file, inlining_sections[task]);
 }
 
-unsigned dwarf_index_free_jobs(const struct dwarf_index *index, unsigned jobs)
+static bool goes_by_programs(const struct dwarf_index *index)
 {
-    return jobs - (jobs > 1 && index->has_prefetcher && !index->file->units_once.is_done);
+    return !index->wants_units && dwarf_is_compressed(index->file, SECTION_INFO);
+}
+
+static void prepare_inlining(struct dwarf_index *index, unsigned jobs)
+{
+    if (!once_begin(&index->inlining_once))
+        return;
+    index->wants_units = true;
+    // All else waits for the prefetcher, so it must not have to share a processor.
+    if (dwarf_is_compressed(index->file, SECTION_INFO))
+        workers_run(jobs_for(index->file, SECTION_INFO, MAXIMUM(jobs - index->has_prefetcher, 1)),
+                    ARRAY_LENGTH(inlining_sections), inflate_section, index->file);
+    once_end(&index->inlining_once);
 }
 
 void dwarf_index_prepare(struct dwarf_index *index, enum debug_detail detail, unsigned jobs)
 {
-    bool is_compressed = dwarf_is_compressed(index->file, SECTION_INFO);
-    if (detail == DEBUG_LINES && is_compressed) {
-        index_programs(index, dwarf_index_free_jobs(index, jobs));
-        return;
-    }
-    if (is_compressed && once_begin(&index->inlining_once)) {
-        workers_run(jobs_for(index->file, SECTION_INFO, dwarf_index_free_jobs(index, jobs)),
-                    ARRAY_LENGTH(inlining_sections), inflate_section, index->file);
-        once_end(&index->inlining_once);
-    }
-    index_units(index, jobs);
+    if (detail == DEBUG_INLINING)
+        prepare_inlining(index, jobs);
+    if (detail == DEBUG_LINES && goes_by_programs(index))
+        index_programs(index, jobs);
+    else
+        index_units(index, jobs);
 }
 
 struct source_position dwarf_index_line(struct dwarf_index *index, code_address address)
 {
-    if (dwarf_is_compressed(index->file, SECTION_INFO)) {
+    if (goes_by_programs(index)) {
         index_programs(index, 1);
         uint32_t found = range_table_find(&index->program_ranges, address);
         if (found == NO_ID)

@@ -14,10 +14,7 @@ void dwarf_index_destroy(struct dwarf_index *index);
 // Starts a thread that inflates .debug_info, if that is compressed.
 void dwarf_index_prefetch(struct dwarf_index *index);
 
-// `jobs`, less that thread while it runs: all else waits for it, so it must not share a processor.
-unsigned dwarf_index_free_jobs(const struct dwarf_index *index, unsigned jobs);
-
-// Does with several workers what the first query would do with one. `detail` excludes lines here.
+// Does with several workers what the first query would do with one.
 void dwarf_index_prepare(struct dwarf_index *index, enum debug_detail detail, unsigned jobs);
 
 struct source_position dwarf_index_line(struct dwarf_index *index, code_address address);

@@ -3,7 +3,7 @@
 #include <dwarf.h>
 
 enum {
-    ROWS_PER_CHECKPOINT = 32
+    ROWS_PER_CHECKPOINT = 16
 };
 
 void line_program_deinit(struct line_program *program)
