@@ -72,7 +72,7 @@ static void annotate(struct annotating *annotating, struct listing_subject subje
 static struct error *run_annotate(const struct options *options)
 {
     SCOPED_SESSION struct session session = {0};
-    TRY(session_open(&session, options, 0));
+    TRY(session_open(&session, options, dimensions_of_code(options)));
     SCOPED_VECTOR subject_list subjects = {0};
     size_t left_out = 0;
     TRY(choose_subjects(&session, &subjects, &left_out));
@@ -82,7 +82,7 @@ static struct error *run_annotate(const struct options *options)
     page->heading = NULL;
     struct annotating annotating = {&session, .notes = code_notes_after(&page->notes)};
     if (options->format != FORMAT_TEXT)
-        annotating.table = add_listing_table(page);
+        annotating.table = add_listing_table(page, &session.selection);
     annotator_init(&annotating.annotator, &session.selection, options->listing);
     vector_each(subject, &subjects)
         annotate(&annotating, *subject);
@@ -115,6 +115,6 @@ const struct command annotate_command = {
             {"hotloop annotate -M intel --labels address", "to compare with a debugger"},
             {0},
         },
-    .option_groups = GROUP_LISTING | GROUPS_OF_READING,
+    .option_groups = GROUP_LISTING | GROUP_CODE | GROUPS_OF_READING,
     .run = run_annotate,
 };

@@ -8,7 +8,7 @@ static const double least_share_for_readers = 0.001;
 static struct error *run_loops(const struct options *options)
 {
     SCOPED_SESSION struct session session = {0};
-    TRY(session_open(&session, options, 0));
+    TRY(session_open(&session, options, dimensions_of_code(options)));
     SCOPED_VECTOR subject_list subjects = {0};
     SCOPED_VECTOR id_list functions = {0};
     vector_each(pattern, &options->arguments)
@@ -31,7 +31,8 @@ const struct command loops_command = {
     .summary = "which loops are hot, across the whole program",
     .description =
         "Ranks the loops of all sampled functions, or of those named, with inner loops below their "
-        "outer ones. Share includes inner loops and Self does not. Size counts instructions. Body "
+        "outer ones. Share includes inner loops and Self does not; with stacks, Total adds "
+        "callees. Size counts instructions. Body "
         "is what a loop does outside its inner loops. Text stops at 0.1% unless --percent-limit "
         "says otherwise.",
     .examples =
@@ -41,6 +42,6 @@ const struct command loops_command = {
             {"perf record -e cycles,instructions ./program", "gives each loop its IPC"},
             {0},
         },
-    .option_groups = GROUPS_OF_READING,
+    .option_groups = GROUP_CODE | GROUPS_OF_READING,
     .run = run_loops,
 };

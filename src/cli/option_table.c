@@ -22,6 +22,9 @@ const struct option_spec option_specs[] = {
     {GROUP_LISTING, 0, "open-inlined", NULL, read_flag, FIELD(listing.opens_all_inlining),
      "show the lines of every inlined call, also from system headers"},
 
+    {GROUP_CODE, 0, "no-children", NULL, read_flag, FIELD(wants_no_children),
+     "leave out the cost of callees, which is shown where stacks were recorded"},
+
     {GROUP_INPUT, 'i', "input", "FILE", read_repeated, FIELD(inputs),
      "the recording (default perf.data); - is standard input; repeat to merge"},
     {GROUP_INPUT, 'j', "jobs", "N", read_positive, FIELD(jobs),

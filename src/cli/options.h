@@ -52,6 +52,7 @@ struct options {
 enum option_group {
     GROUP_REPORT = 1 << 0,
     GROUP_LISTING = 1 << 1,
+    GROUP_CODE = 1 << 12,
     GROUP_INPUT = 1 << 16,
     GROUP_FILTERS = 1 << 17,
     GROUP_FILES = 1 << 18,

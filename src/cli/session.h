@@ -24,6 +24,12 @@ void session_close(struct session *session);
 MUST_CHECK struct error *session_open(struct session *session, const struct options *options,
                                       unsigned dimensions);
 
+// What a count needs for listings and loops.
+static inline unsigned dimensions_of_code(const struct options *options)
+{
+    return BY_MEMORY_LEVEL | (options->wants_no_children ? 0 : BY_STACK_IF_ANY);
+}
+
 // What --percent-limit asks for. Without it, text is held to `for_readers` and data has every row.
 struct row_limits session_limits(const struct session *session, struct row_limits for_readers);
 

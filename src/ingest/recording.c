@@ -82,9 +82,10 @@ static void count_chunk(void *context, size_t number, unsigned worker)
                            &recording->catalog.images);
 
     struct task task = counting->tasks.items[number];
-    struct counting_sink sink = {{count_samples, counting->request->dimensions & BY_STACK},
-                                 counting->counters[worker],
-                                 &task.input->timeline};
+    struct counting_sink sink = {
+        {count_samples, counting->request->dimensions & (BY_STACK | BY_MEMORY_LEVEL)},
+        counting->counters[worker],
+        &task.input->timeline};
     task.input->adapter->read_chunk(task.input, task.chunk, &sink.sink);
 }
 
@@ -100,9 +101,28 @@ static struct time_span counted_span(const struct recording *recording,
     return span;
 }
 
+// Samples are read faster without their details, so those are asked for only where there are any.
+static struct count_request fit_to_events(struct count_request request,
+                                          const struct event_list *events)
+{
+    bool has_stacks = false, has_accesses = false;
+    vector_each(event, events) {
+        has_stacks |= event_has_stacks(event);
+        has_accesses |= event->has_memory_accesses;
+    }
+    if (has_stacks && (request.dimensions & BY_STACK_IF_ANY))
+        request.dimensions |= BY_STACK;
+    if (!has_accesses)
+        request.dimensions &= ~BY_MEMORY_LEVEL;
+    return request;
+}
+
 struct error *recording_count(struct recording *recording, const struct count_request *request,
                               struct profile *profile)
 {
+    struct count_request fitted = fit_to_events(*request, &recording->catalog.events);
+    request = &fitted;
+
     // Another worker is another table to merge, which only pays for itself over several chunks.
     enum {
         CHUNKS_PER_WORKER = 2

@@ -23,6 +23,7 @@ void counter_destroy(struct counter *counter)
     map_deinit(&counter->rows);
     map_deinit(&counter->sources);
     map_deinit(&counter->slices);
+    map_deinit(&counter->accesses);
     string_pool_deinit(&counter->strings);
     free(counter->largest_periods);
     free(counter);
@@ -87,6 +88,22 @@ static void count_slices(struct counter *counter, const struct row_key *rows, co
         counter->slices.items[ids[i]].samples++;
 }
 
+static void count_access(struct counter *counter, const struct sample *sample, struct place place)
+{
+    const struct sample_details *details = sample->details;
+    if (!details->data_source)
+        return;
+    struct access_key key = {place.offset, place.image, sample->event,
+                             memory_level_of(details->data_source)};
+    struct access_tally *tally = &map_entry(&counter->accesses, key)->tally;
+    *tally = (struct access_tally){NO_ID,
+                                   key.event,
+                                   key.level,
+                                   tally->samples + 1,
+                                   tally->timed_samples + (details->latency > 0),
+                                   saturating_add(tally->latency, details->latency)};
+}
+
 void counter_add(struct counter *counter, const struct timeline *timeline,
                  const struct sample *samples, size_t count)
 {
@@ -107,6 +124,8 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
                                &(struct walk_start){sample, timeline, thread->state.space, place});
             keys[taken].callers = stack_table_add(&counter->stacks, callers->items, callers->count);
         }
+        if (UNLIKELY(counter->request->dimensions & BY_MEMORY_LEVEL))
+            count_access(counter, sample, place);
         times[taken] = sample->time;
         periods[taken++] = sample->period;
         if (UNLIKELY(sample->period > counter->largest_periods[sample->event]))

@@ -21,6 +21,15 @@ struct row {
     struct cost cost;
 };
 
+struct access_row {
+    struct access_key {
+        image_offset offset;
+        uint32_t image;
+        uint16_t event, level;
+    } key;
+    struct access_tally tally;
+};
+
 enum {
     THREAD_CACHE_BITS = 6
 };
@@ -40,6 +49,7 @@ struct counter {
     MAP(struct { struct source key; }) sources;
     struct time_span span;
     MAP(struct slice_count) slices;
+    MAP(struct access_row) accesses;
     uint64_t *largest_periods;
     struct string_pool strings;
     struct cached_thread threads[1 << THREAD_CACHE_BITS];

@@ -79,6 +79,23 @@ static void merge_stacks(struct counter *const *counters, size_t count,
     }
 }
 
+// Every access was counted as a sample too, so its place has a location already.
+static void add_accesses(const struct counter *counter, const uint32_t *row_locations,
+                         struct profile *profile)
+{
+    SCOPED_MAP MAP(struct {
+        struct place key;
+        uint32_t location;
+    }) locations = {0};
+    for (size_t i = 0; counter->accesses.count && i < counter->rows.count; i++) {
+        const struct row_key *row = &counter->rows.items[i].key;
+        map_entry(&locations, (struct place){row->offset, row->image})->location = row_locations[i];
+    }
+    vector_each(access, &counter->accesses)
+        vector_push(&profile->accesses, access->tally)->location =
+            map_entry(&locations, (struct place){access->key.offset, access->key.image})->location;
+}
+
 void counters_merge(struct counter *const *counters, size_t count, struct profile *profile)
 {
     SCOPED_VECTOR VECTOR(struct counter *) used = {0};
@@ -106,5 +123,7 @@ void counters_merge(struct counter *const *counters, size_t count, struct profil
     profile_name_places(profile, places, place_count, locations);
     for (size_t i = 0; i < row_count; i++)
         profile->tallies.items[i].location = locations[i];
+    for (size_t i = 0, first_row = 0; i < used.count; first_row += used.items[i++]->rows.count)
+        add_accesses(used.items[i], locations + first_row, profile);
     merge_stacks(used.items, used.count, locations + row_count, profile);
 }

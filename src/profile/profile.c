@@ -12,6 +12,7 @@ void profile_deinit(struct profile *profile)
     vector_deinit(&profile->contexts);
     vector_deinit(&profile->stacks);
     vector_deinit(&profile->tallies);
+    vector_deinit(&profile->accesses);
     vector_deinit(&profile->activity.counts);
     free(profile->largest_periods);
     notes_deinit(&profile->notes);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "profile/accesses.h"
 #include "profile/activity.h"
 #include "profile/events.h"
 #include "profile/images.h"
@@ -94,9 +95,10 @@ struct profile {
 
     VECTOR(struct location) locations; // by image, then address
     VECTOR(struct function) functions;
-    VECTOR(struct context) contexts; // by pid, tid, name and CPU
-    VECTOR(struct stack) stacks;     // depth first, and by location
-    VECTOR(struct tally) tallies;    // in no order
+    VECTOR(struct context) contexts;      // by pid, tid, name and CPU
+    VECTOR(struct stack) stacks;          // depth first, and by location
+    VECTOR(struct tally) tallies;         // in no order
+    VECTOR(struct access_tally) accesses; // in no order
     struct activity activity;
 
     uint64_t *largest_periods; // of any one sample, for each event
@@ -105,6 +107,11 @@ struct profile {
 };
 
 void profile_deinit(struct profile *profile);
+
+static inline bool profile_has_callers(const struct profile *profile)
+{
+    return profile->stacks.count > NO_CALLERS + 1;
+}
 
 // Demangled on first use, by one thread at a time; NULL for unnamed code.
 const char *profile_function_name(struct profile *profile, uint32_t function);

@@ -19,6 +19,17 @@ static void find_hottest(const struct study *study, struct ranked_loop *loops)
     }
 }
 
+static void add_accesses(const struct study *study, const struct study_desk *desk,
+                         struct ranked_loop *loops)
+{
+    for (size_t i = 0; desk->location_accesses && i < study->locations.count; i++) {
+        struct located at = study->locations.items[i];
+        uint32_t loop = loop_of_instruction(&study->loops, &study->graph, at.instruction);
+        if (loop != NO_ID)
+            access_summary_add(&loops[loop].accesses, &desk->location_accesses[at.location]);
+    }
+}
+
 static void study_function(void *context, size_t task, unsigned worker)
 {
     struct loop_ranking *ranking = context;
@@ -40,18 +51,43 @@ static void study_function(void *context, size_t task, unsigned worker)
                                                       loop_header_address(&study.graph, loop),
                                                       NO_ID,
                                                       own[index * study.width],
-                                                      &function->costs[index * study.width]};
+                                                      &function->costs[index * study.width],
+                                                      function->costs[index * study.width]};
     }
     find_hottest(&study, function->loops);
+    add_accesses(&study, &ranking->desk, function->loops);
+    if (profile_has_callers(ranking->desk.selection->profile))
+        study_list_members(&study, study_loop_sets(&study), 0, &function->members);
     function->forest = study.loops;
     study.loops = (struct loop_forest){0};
+}
+
+// One tour of the stacks serves the loops of all functions.
+static void add_callees(struct loop_ranking *ranking)
+{
+    const struct selection *selection = ranking->desk.selection;
+    SCOPED_VECTOR membership_list members = {0};
+    uint32_t count = 0;
+    vector_each(function, &ranking->functions) {
+        vector_each(member, &function->members)
+            vector_push(&members, (struct membership){member->location, count + member->set});
+        count += function->forest.loops.count;
+    }
+    SCOPED_FREE struct cost *totals = selection_totals_of_members(selection, &members, count);
+    const struct cost *total = totals;
+    vector_each(function, &ranking->functions) {
+        for (size_t loop = 0; loop < function->forest.loops.count;
+             loop++, total += selection->series.count)
+            function->loops[loop].total = *total;
+    }
 }
 
 static int compare_loops(const void *first, const void *second)
 {
     const struct ranked_loop *a = *(const struct ranked_loop *const *)first;
     const struct ranked_loop *b = *(const struct ranked_loop *const *)second;
-    int order = cost_compare(*a->costs, *b->costs);
+    int order = cost_compare(a->total, b->total);
+    order = order ? order : cost_compare(*a->costs, *b->costs);
     order = order ? order : COMPARE(a->owner->function, b->owner->function);
     return order ? order : COMPARE(a->header, b->header);
 }
@@ -97,10 +133,12 @@ void loop_ranking_init(struct loop_ranking *ranking, const struct selection *sel
                        const id_list *functions)
 {
     *ranking = (struct loop_ranking){0};
-    study_desk_init(&ranking->desk, selection);
+    study_desk_init(&ranking->desk, selection, false);
     vector_each(function, functions)
         vector_push(&ranking->functions, (struct function_loops){*function});
     workers_run(selection->profile->jobs, functions->count, study_function, ranking);
+    if (profile_has_callers(selection->profile))
+        add_callees(ranking);
 
     SCOPED_VECTOR loop_list pending = {0};
     push_outermost(ranking, &pending);
@@ -120,6 +158,7 @@ void loop_ranking_deinit(struct loop_ranking *ranking)
         loop_forest_deinit(&function->forest);
         free(function->loops);
         free(function->costs);
+        vector_deinit(&function->members);
     }
     vector_deinit(&ranking->functions);
     vector_deinit(&ranking->order);

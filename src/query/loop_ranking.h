@@ -12,21 +12,25 @@ struct function_loops {
     struct loop_forest forest;
     struct ranked_loop *loops; // as in the forest
     struct cost *costs;
+    membership_list members; // of its loops
 };
 
 struct ranked_loop {
     const struct function_loops *owner;
     const struct loop *loop;
     code_address header;
-    uint32_t hottest_location; // or NO_ID
-    struct cost own;           // in the first series, outside its inner loops
-    const struct cost *costs;  // in each series, with its inner loops
+    uint32_t hottest_location;      // or NO_ID
+    struct cost own;                // in the first series, outside its inner loops
+    const struct cost *costs;       // in each series, with its inner loops
+    struct cost total;              // in the first series, with those and with what they call
+    struct access_summary accesses; // outside its inner loops
 };
 
 struct loop_ranking {
     struct study_desk desk;
     VECTOR(struct function_loops) functions;
-    // The costliest outermost loop first, each followed in the same way by those inside it.
+    // The outermost loop with the greatest total first, each followed in the same way by those
+    // inside it.
     VECTOR(const struct ranked_loop *) order;
 };
 

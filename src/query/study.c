@@ -10,10 +10,17 @@ struct desk_drawer {
     struct source_files *sources;
 };
 
-void study_desk_init(struct study_desk *desk, const struct selection *selection)
+void study_desk_init(struct study_desk *desk, const struct selection *selection, bool wants_totals)
 {
+    const struct profile *profile = selection->profile;
     *desk = (struct study_desk){selection, selection_location_costs(selection),
-                                allocate(selection->profile->jobs, sizeof *desk->drawers)};
+                                selection_accesses(selection),
+                                .drawers = allocate(profile->jobs, sizeof *desk->drawers)};
+    if (wants_totals && profile_has_callers(profile)) {
+        desk->location_totals =
+            selection_totals(selection, (struct location_sets){profile->locations.count});
+        desk->function_totals = selection_function_totals(selection);
+    }
 }
 
 void study_desk_deinit(struct study_desk *desk)
@@ -30,6 +37,9 @@ void study_desk_deinit(struct study_desk *desk)
     }
     free(desk->drawers);
     free(desk->location_costs);
+    free(desk->location_accesses);
+    free(desk->location_totals);
+    free(desk->function_totals);
     *desk = (struct study_desk){0};
 }
 
@@ -86,32 +96,67 @@ static void read_flow(struct study *study, struct desk_drawer *drawer, struct sy
         flow_read(kept->reader, symbol, hints, &study->graph);
 }
 
-static void make_sparse(struct study *study, struct symbol symbol, const struct flow_hints *hints)
+static void make_sparse(struct study *study, const struct profile *profile, struct symbol symbol,
+                        const id_list *locations)
 {
-    // A function that only others' stacks lead through still needs an instruction.
-    size_t count = MAXIMUM(hints->start_count, 1);
+    // A function that was never sampled still needs an instruction.
+    size_t count = MAXIMUM(locations->count, 1);
     SCOPED_FREE struct instruction *instructions = allocate(count, sizeof *instructions);
     for (size_t i = 0; i < count; i++)
-        instructions[i] =
-            (struct instruction){hints->start_count ? hints->starts[i] : symbol.start, .length = 1};
+        instructions[i] = (struct instruction){
+            locations->count ? profile->locations.items[locations->items[i]].address : symbol.start,
+            .length = 1};
     flow_graph_deinit(&study->graph);
     flow_from_instructions(instructions, count, NULL, &study->graph);
     study->graph.parts.items[0].symbol = symbol;
     study->is_sparse = true;
 }
 
-static void add_part_costs(struct study *study, const struct study_desk *desk, struct symbol part)
+static void locate(struct study *study, const struct profile *profile)
 {
-    const struct profile *profile = desk->selection->profile;
     SCOPED_VECTOR id_list locations = {0};
-    find_locations(profile, study->image_id, part, &locations);
+    vector_each(part, &study->graph.parts)
+        find_locations(profile, study->image_id, part->symbol, &locations);
     vector_each(location, &locations) {
         uint32_t instruction =
             flow_instruction_at(&study->graph, profile->locations.items[*location].address);
-        if (instruction == NO_ID)
-            continue;
-        add_costs(study_costs(study, instruction), costs_at(desk, *location), study->width);
-        study->sampled[instruction] = *location;
+        if (instruction != NO_ID)
+            vector_push(&study->locations, (struct located){*location, instruction});
+    }
+}
+
+static void choose_columns(struct study *study, const struct study_desk *desk)
+{
+    const struct location *locations = desk->selection->profile->locations.items;
+    study->width = study->series_count = desk->selection->series.count;
+    if (!desk->location_totals)
+        return;
+    uint64_t own = 0, total = 0, most = 0;
+    vector_each(at, &study->locations) {
+        own += costs_at(desk, at->location)->samples;
+        total += desk->location_totals[at->location * study->series_count].samples;
+        most = MAXIMUM(
+            most,
+            desk->function_totals[locations[at->location].function * study->series_count].samples);
+    }
+    if (total > own) {
+        study->ranking_column = study->width++;
+        study->is_recursive = total > most;
+    }
+}
+
+static void add_up(struct study *study, const struct study_desk *desk)
+{
+    size_t count = study->graph.instructions.count;
+    study->costs = allocate(count * study->width, sizeof *study->costs);
+    study->sampled = allocate_ids(count);
+    vector_each(at, &study->locations) {
+        struct cost *costs = study_costs(study, at->instruction);
+        add_costs(costs, costs_at(desk, at->location), study->series_count);
+        if (study->ranking_column)
+            cost_add(&costs[study->ranking_column],
+                     desk->location_totals[at->location * study->series_count]);
+        study->sampled[at->instruction] = at->location;
     }
 }
 
@@ -119,8 +164,7 @@ void study_init(struct study *study, struct study_desk *desk, unsigned worker, u
 {
     const struct profile *profile = desk->selection->profile;
     const struct function *subject = &profile->functions.items[function];
-    *study = (struct study){subject->image, profile_image(profile, subject->image),
-                            .width = desk->selection->series.count};
+    *study = (struct study){subject->image, profile_image(profile, subject->image)};
 
     SCOPED_VECTOR id_list locations = {0};
     SCOPED_VECTOR VECTOR(code_address) starts = {0};
@@ -132,14 +176,11 @@ void study_init(struct study *study, struct study_desk *desk, unsigned worker, u
     struct flow_hints hints = {starts.items, starts.count};
     read_flow(study, &desk->drawers[worker], subject->symbol, &hints);
     if (!study->graph.instructions.count)
-        make_sparse(study, subject->symbol, &hints);
+        make_sparse(study, profile, subject->symbol, &locations);
     loops_find(&study->graph, study->image, study_desk_sources(desk, worker), &study->loops);
-
-    size_t count = study->graph.instructions.count;
-    study->costs = allocate(count * study->width, sizeof *study->costs);
-    study->sampled = allocate_ids(count);
-    vector_each(part, &study->graph.parts)
-        add_part_costs(study, desk, part->symbol);
+    locate(study, profile);
+    choose_columns(study, desk);
+    add_up(study, desk);
 }
 
 void study_deinit(struct study *study)
@@ -148,29 +189,5 @@ void study_deinit(struct study *study)
     loop_forest_deinit(&study->loops);
     free(study->costs);
     free(study->sampled);
-}
-
-void study_sum(const struct study *study, uint32_t first, uint32_t count, struct cost *sums)
-{
-    for (uint32_t instruction = first; instruction < first + count; instruction++)
-        add_costs(sums, study_costs(study, instruction), study->width);
-}
-
-void study_loop_costs(const struct study *study, struct cost **own, struct cost **nested)
-{
-    size_t count = study->loops.loops.count, width = study->width;
-    *own = allocate(count * width, sizeof **own);
-    *nested = allocate(count * width, sizeof **nested);
-    vector_each(block, &study->graph.blocks) {
-        uint32_t loop = study->loops.innermost[vector_index(&study->graph.blocks, block)];
-        if (loop != NO_ID)
-            study_sum(study, block->first_instruction, block->instruction_count,
-                      *own + loop * width);
-    }
-    for (size_t loop = count; loop-- > 0;) {
-        uint32_t parent = study->loops.loops.items[loop].parent;
-        add_costs(*nested + loop * width, *own + loop * width, width);
-        if (parent != NO_ID)
-            add_costs(*nested + parent * width, *nested + loop * width, width);
-    }
+    vector_deinit(&study->locations);
 }

@@ -2,16 +2,20 @@
 #pragma once
 
 #include "code/loops.h"
-#include "query/selection.h"
+#include "query/accesses.h"
+#include "query/totals.h"
 
 // What the studies of one selection share. Several workers can each make a study at once.
 struct study_desk {
     const struct selection *selection;
     struct cost *location_costs;
-    struct desk_drawer *drawers; // for each worker
+    struct access_summary *location_accesses;       // or NULL
+    struct cost *location_totals, *function_totals; // or NULL
+    struct desk_drawer *drawers;                    // for each worker
 };
 
-void study_desk_init(struct study_desk *desk, const struct selection *selection);
+// With `wants_totals`, and a profile that has stacks, studies tell what their calls cost.
+void study_desk_init(struct study_desk *desk, const struct selection *selection, bool wants_totals);
 void study_desk_deinit(struct study_desk *desk);
 
 struct source_files *study_desk_sources(const struct study_desk *desk, unsigned worker);
@@ -26,9 +30,14 @@ struct study {
     bool is_sparse;
     struct image_problem problem;
 
-    size_t width;       // the selection's number of series
+    // Costs come in columns: one for each series, and for a function whose calls cost something a
+    // last one with the first series' total. Code is ranked by that column, or else by the first.
+    size_t width, series_count, ranking_column;
     struct cost *costs; // for each instruction, `width` of them
-    uint32_t *sampled;  // for each instruction one of its locations, or NO_ID
+    bool is_recursive;  // so that sums of totals count some samples more than once
+
+    uint32_t *sampled; // for each instruction one of its locations, or NO_ID
+    VECTOR(struct located { uint32_t location, instruction; }) locations;
 };
 
 // `function` may be any part of a function, such as its cold one; the study is of the whole.
@@ -40,6 +49,12 @@ static inline struct cost *study_costs(const struct study *study, uint32_t instr
     return &study->costs[instruction * study->width];
 }
 
+// Of one row of costs, the one that ranks it.
+static inline struct cost study_rank(const struct study *study, const struct cost *costs)
+{
+    return costs[study->ranking_column];
+}
+
 static inline void add_costs(struct cost *sums, const struct cost *more, size_t width)
 {
     for (size_t i = 0; i < width; i++)
@@ -48,6 +63,28 @@ static inline void add_costs(struct cost *sums, const struct cost *more, size_t 
 
 // Adds the costs of some consecutive instructions to `sums`.
 void study_sum(const struct study *study, uint32_t first, uint32_t count, struct cost *sums);
+
+// Some sets of instructions, such as loops, each of which may lie within another.
+struct instruction_sets {
+    size_t count;
+    uint32_t (*innermost)(const void *context, uint32_t instruction); // or NO_ID
+    uint32_t (*parent)(const void *context, uint32_t set);            // or NO_ID; may be NULL
+    const void *context;
+};
+
+struct instruction_sets study_loop_sets(const struct study *study);
+
+// Appends which of the study's locations are in which sets, numbering those from `first_set`.
+void study_list_members(const struct study *study, struct instruction_sets sets, uint32_t first_set,
+                        membership_list *members);
+
+// In the sums of some sets, `width` for each, makes the totals count each sample once.
+void study_recount(const struct study *study, const struct selection *selection,
+                   struct instruction_sets sets, struct cost *sums);
+
+// The sampled memory accesses of one instruction.
+struct access_summary study_accesses(const struct study *study, const struct study_desk *desk,
+                                     uint32_t instruction);
 
 // For each loop `width` costs: those outside its inner loops, and those with them. Free both.
 void study_loop_costs(const struct study *study, struct cost **own, struct cost **nested);

@@ -70,6 +70,31 @@ struct cost *selection_totals(const struct selection *selection, struct location
     return total_each_series(selection, sets, false);
 }
 
+struct cost *selection_function_totals(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    SCOPED_FREE uint32_t *functions = allocate(profile->locations.count, sizeof *functions);
+    for (size_t id = 0; id < profile->locations.count; id++)
+        functions[id] = profile->locations.items[id].function;
+    return selection_totals(selection,
+                            (struct location_sets){profile->functions.count, NULL, functions});
+}
+
+struct cost *selection_totals_of_members(const struct selection *selection,
+                                         const membership_list *members, size_t set_count)
+{
+    size_t location_count = selection->profile->locations.count;
+    SCOPED_FREE uint32_t *firsts = allocate(location_count + 1, sizeof *firsts);
+    SCOPED_FREE uint32_t *sets = allocate(members->count, sizeof *sets);
+    vector_each(member, members)
+        firsts[member->location]++;
+    for (size_t location = 1; location <= location_count; location++)
+        firsts[location] += firsts[location - 1];
+    vector_each(member, members)
+        sets[--firsts[member->location]] = member->set;
+    return selection_totals(selection, (struct location_sets){set_count, firsts, sets});
+}
+
 struct cost *selection_costs_beneath(const struct selection *selection)
 {
     return total_each_series(selection, (struct location_sets){selection->profile->locations.count},

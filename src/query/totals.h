@@ -19,6 +19,19 @@ struct location_sets {
 // The total of each set in each series, at [set * series.count + series]. Free it.
 struct cost *selection_totals(const struct selection *selection, struct location_sets sets);
 
+// The same for each function.
+struct cost *selection_function_totals(const struct selection *selection);
+
+// The same from a list, in any order, of which location is in which set.
+struct membership {
+    uint32_t location, set;
+};
+
+typedef VECTOR(struct membership) membership_list;
+
+struct cost *selection_totals_of_members(const struct selection *selection,
+                                         const membership_list *members, size_t set_count);
+
 // What ran beneath the call at each location, at [location * series.count + series]. Free it.
 struct cost *selection_costs_beneath(const struct selection *selection);
 

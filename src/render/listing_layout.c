@@ -27,9 +27,11 @@ static struct buffer *cleared(struct listing_layout *layout)
 static double share_of(const struct listing_layout *layout, struct cost cost, size_t series)
 {
     const struct listing *listing = layout->listing;
-    return cost_share(cost, settings_of(layout)->is_of_whole
-                                ? listing_selection(listing)->series.items[series].total
-                                : listing->totals[series]);
+    return cost_share(
+        cost,
+        settings_of(layout)->is_of_whole
+            ? listing_selection(listing)->series.items[series % listing->study.series_count].total
+            : listing->totals[series]);
 }
 
 static struct buffer *spell_cost(struct listing_layout *layout, struct cost cost, size_t series)
@@ -151,11 +153,18 @@ void listing_draw_heading(struct listing_layout *layout, struct line *line)
     buffer_add_grouped(cleared(layout), listing->totals->samples);
     line_add_format(line, STYLE_PLAIN, " of %s, %s sample%s", selection->series.items[0].name,
                     buffer_string(&layout->scratch), listing->totals->samples == 1 ? "" : "s");
+    if (listing->study.ranking_column)
+        line_add_format(line, STYLE_PLAIN, "; %.1f%% with its callees",
+                        100 * cost_share(study_rank(&listing->study, listing->totals),
+                                         selection_total(selection)));
 }
 
 static const char *series_title(const struct listing *listing, size_t series)
 {
-    return listing_selection(listing)->series.items[series].name;
+    if (series == listing->study.series_count)
+        return "total";
+    return listing->study.series_count == 1 ? "self"
+                                            : listing_selection(listing)->series.items[series].name;
 }
 
 // Where a series' column ends, given where the one before it does.
@@ -248,7 +257,8 @@ static void draw_instruction(struct listing_layout *layout, uint32_t row, struct
 
     const struct instruction_text *text = &spelling->text;
     size_t start = line->width, operands = MINIMUM(text->mnemonic_length + 1U, text->length);
-    double share = cost_share(*listing_row_costs(listing, row), *listing->totals);
+    double share = cost_share(study_rank(&listing->study, listing_row_costs(listing, row)),
+                              study_rank(&listing->study, listing->totals));
     enum style style = style_of_heat(share) == STYLE_HOT ? STYLE_TITLE : STYLE_PLAIN;
     line_add_bytes(line, style, text->text, text->mnemonic_length);
     line_pad_to(line, MAXIMUM(start + MNEMONIC_WIDTH, line->width + 1));
@@ -311,12 +321,14 @@ static void draw_loop(struct listing_layout *layout, const struct listing_row *r
         line_add_format(line, STYLE_SOURCE, "   %s", buffer_string(&layout->scratch));
     const struct cost *costs = &listing->loop_costs[row->loop * listing->study.width];
     const char *unit = settings_of(layout)->unit == UNIT_PERCENT ? "%" : "";
-    line_add_format(line, style_of_heat(cost_share(*costs, *listing->totals)), "   %s%s",
-                    buffer_string(spell_cost(layout, *costs, 0)), unit);
+    size_t column = listing->study.ranking_column;
+    line_add_format(line, style_of_heat(cost_share(costs[column], listing->totals[column])),
+                    "   %s%s", buffer_string(spell_cost(layout, costs[column], column)), unit);
     if (loop->inner_count) {
-        struct cost own = listing->loop_own_costs[row->loop * listing->study.width];
+        struct cost own = listing->loop_own_costs[row->loop * listing->study.width + column];
+        own = own.samples > costs[column].samples ? costs[column] : own;
         line_add_format(line, STYLE_PLAIN, ", %s%s outside inner loops",
-                        buffer_string(spell_cost(layout, own, 0)), unit);
+                        buffer_string(spell_cost(layout, own, column)), unit);
     } else {
         add_loop_traits(cleared(layout), loop);
         line_add_format(line, STYLE_PLAIN, "   %s", buffer_string(&layout->scratch));

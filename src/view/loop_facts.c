@@ -105,3 +105,12 @@ double cost_ratio_of(const struct cost_ratio *ratio, const struct selection *sel
         return NAN;
     return (double)costs[counted].period / (double)costs[per].period;
 }
+
+void add_access_cells(struct page *page, struct table *table, const struct access_summary *summary)
+{
+    SCOPED_BUFFER struct buffer levels = {0};
+    add_access_levels(&levels, summary);
+    table_add_cells(
+        table, {.real = access_mean_latency(summary)},
+        {.text = levels.count ? arena_string(&page->arena, buffer_string(&levels)) : NULL});
+}

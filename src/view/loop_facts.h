@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "query/study.h"
+#include "view/page.h"
 
 // Such as "2.1" for the first loop within a function's second.
 void add_loop_number(struct buffer *text, const struct loop_forest *forest, uint32_t loop);
@@ -30,3 +31,6 @@ bool cost_ratio_applies(const struct cost_ratio *ratio, const struct selection *
 // `costs` has one for each series.
 double cost_ratio_of(const struct cost_ratio *ratio, const struct selection *selection,
                      const struct cost *costs);
+
+// For the columns `latency` and `memory_levels`.
+void add_access_cells(struct page *page, struct table *table, const struct access_summary *summary);

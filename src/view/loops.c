@@ -8,7 +8,13 @@
 
 static void add_columns(struct table *table, const struct selection *selection)
 {
-    add_cost_columns(table);
+    if (profile_has_callers(selection->profile)) {
+        add_total_columns(table);
+        table_add_columns(table, {"percent", NULL, CELL_SHARE}, {"samples", NULL, CELL_COUNT},
+                          {"period", NULL, CELL_COUNT});
+    } else {
+        add_cost_columns(table);
+    }
     table_add_columns(table, {"self_percent", "Self", CELL_SHARE},
                       {"self_samples", NULL, CELL_COUNT}, {"self_period", NULL, CELL_COUNT});
     for (size_t i = 0; i < cost_ratio_count; i++) {
@@ -17,6 +23,9 @@ static void add_columns(struct table *table, const struct selection *selection)
             table_add_columns(
                 table, {ratio->field, ratio->title, ratio->is_share ? CELL_SHARE : CELL_REAL});
     }
+    if (selection->profile->accesses.count)
+        table_add_columns(table, {"latency", "Latency", CELL_REAL},
+                          {"memory_levels", "Served by", CELL_TEXT});
     table_add_columns(table, {NULL, "Loop", CELL_SYMBOL, .is_indented = true},
                       {NULL, "Source", CELL_TEXT}, {"instructions", "Size", CELL_COUNT},
                       {"body", "Body", CELL_TEXT}, {"inlined", "Inlined from", CELL_SYMBOL});
@@ -35,6 +44,22 @@ static const char *inlined_name(struct profile *profile, const struct loop *loop
     return scope && scope->caller ? scope_name(scope, &profile->strings) : NULL;
 }
 
+static void add_figures(struct page *page, struct table *table, const struct selection *selection,
+                        const struct ranked_loop *ranked)
+{
+    if (profile_has_callers(selection->profile))
+        add_cost_cells(table, ranked->total, selection_total(selection));
+    add_cost_cells(table, *ranked->costs, selection_total(selection));
+    add_cost_cells(table, ranked->own, selection_total(selection));
+    for (size_t i = 0; i < cost_ratio_count; i++) {
+        if (cost_ratio_applies(&cost_ratios[i], selection))
+            table_add_cells(table,
+                            {.real = cost_ratio_of(&cost_ratios[i], selection, ranked->costs)});
+    }
+    if (selection->profile->accesses.count)
+        add_access_cells(page, table, &ranked->accesses);
+}
+
 static void add_row(struct page *page, struct table *table, const struct selection *selection,
                     const struct ranked_loop *ranked)
 {
@@ -44,13 +69,7 @@ static void add_row(struct page *page, struct table *table, const struct selecti
     const struct function *function = &profile->functions.items[id];
     table_begin_row(table,
                     (struct row_subject){id, ranked->hottest_location, NO_ID, loop->depth - 1});
-    add_cost_cells(table, *ranked->costs, selection_total(selection));
-    add_cost_cells(table, ranked->own, selection_total(selection));
-    for (size_t i = 0; i < cost_ratio_count; i++) {
-        if (cost_ratio_applies(&cost_ratios[i], selection))
-            table_add_cells(table,
-                            {.real = cost_ratio_of(&cost_ratios[i], selection, ranked->costs)});
-    }
+    add_figures(page, table, selection, ranked);
 
     SCOPED_BUFFER struct buffer number = {0}, traits = {0}, place = {0};
     add_loop_number(&number, &ranked->owner->forest, (uint32_t)(ranked - ranked->owner->loops));
@@ -86,10 +105,10 @@ static void add_row(struct page *page, struct table *table, const struct selecti
 static void choose_functions(const struct selection *selection, struct row_limits limits,
                              id_list *functions)
 {
-    SCOPED_FREE struct cost *costs = selection_function_costs(selection);
+    SCOPED_FREE struct cost *totals = selection_function_totals(selection);
     for (uint32_t id = 0; id < selection->profile->functions.count; id++) {
-        if (costs[id].samples &&
-            cost_share(costs[id], selection_total(selection)) >= limits.least_share)
+        struct cost total = totals[id * selection->series.count];
+        if (total.samples && cost_share(total, selection_total(selection)) >= limits.least_share)
             vector_push(functions, id);
     }
 }
@@ -119,7 +138,7 @@ struct table *view_loops(struct page *page, const struct selection *selection,
     struct table *table = page_add_table(page, "loops", NULL);
     add_columns(table, selection);
     vector_each(ranked, &ranking.order) {
-        double share = cost_share(*(*ranked)->costs, selection_total(selection));
+        double share = cost_share((*ranked)->total, selection_total(selection));
         if (row_limits_allow(limits, table->rows.count, share))
             add_row(page, table, selection, *ranked);
     }

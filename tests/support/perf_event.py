@@ -82,6 +82,8 @@ class Sample:
     stack: bytes = b""
     raw: bytes = b"1234"  # with its 4-byte length, a multiple of 8
     aux: bytes = b""
+    weight: int = FILLER
+    data_source: int = FILLER
 
     def body(self, order):
         layout = (
@@ -128,6 +130,10 @@ class Sample:
             case "STACK_USER":
                 size = words(len(self.stack))
                 return size + self.stack + size if self.stack else size
+            case "WEIGHT":
+                return words(self.weight)
+            case "DATA_SRC":
+                return words(self.data_source)
             case "AUX":
                 return words(len(self.aux)) + self.aux
         return words(FILLER)

@@ -71,7 +71,7 @@ static uint64_t importance(const struct listing *listing, const struct arrow *ar
                            const uint64_t *samples_before)
 {
     uint64_t samples = samples_before[arrow->last + 1] - samples_before[arrow->first];
-    double density = (double)samples / (double)(listing->totals->samples + 1) /
+    double density = (double)samples / (double)(samples_before[listing->rows.count] + 1) /
                      (double)(arrow->last - arrow->first + 1);
     return (uint64_t)arrow->is_loop << 62 | (uint64_t)(density * 0x1p61);
 }
@@ -98,7 +98,9 @@ static void lay_arrows(struct listing *listing, uint32_t lane_limit)
     size_t count = listing->arrows.count, row_count = listing->rows.count;
     SCOPED_FREE uint64_t *samples_before = allocate(row_count + 1, sizeof *samples_before);
     for (uint32_t row = 0; row < row_count; row++)
-        samples_before[row + 1] = samples_before[row] + listing_row_costs(listing, row)->samples;
+        samples_before[row + 1] =
+            samples_before[row] +
+            study_rank(&listing->study, listing_row_costs(listing, row)).samples;
     SCOPED_FREE struct sort_item *order = allocate(count, sizeof *order);
     for (uint32_t i = 0; i < count; i++)
         order[i] =

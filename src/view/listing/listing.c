@@ -7,7 +7,7 @@ void annotator_init(struct annotator *annotator, const struct selection *selecti
                     struct listing_settings settings)
 {
     *annotator = (struct annotator){.settings = settings};
-    study_desk_init(&annotator->desk, selection);
+    study_desk_init(&annotator->desk, selection, true);
     annotator->sources = study_desk_sources(&annotator->desk, 0);
 }
 
@@ -57,6 +57,11 @@ static void count_arrivals(struct listing *listing)
     listing->arrivals = arrivals;
 }
 
+static uint32_t in_subject(const void *listing, uint32_t instruction)
+{
+    return listing_includes(listing, instruction) ? 0 : NO_ID;
+}
+
 static void add_up(struct listing *listing)
 {
     struct study *study = &listing->study;
@@ -67,7 +72,12 @@ static void add_up(struct listing *listing)
     }
     listing->totals = allocate(study->width, sizeof *listing->totals);
     study_sum(study, 0, count, listing->totals);
+    study_recount(study, listing_selection(listing),
+                  (struct instruction_sets){1, in_subject, NULL, listing}, listing->totals);
     study_loop_costs(study, &listing->loop_own_costs, &listing->loop_costs);
+    if (!listing->subject.inlined)
+        study_recount(study, listing_selection(listing), study_loop_sets(study),
+                      listing->loop_costs);
 }
 
 void listing_init(struct listing *listing, struct annotator *annotator,

@@ -83,13 +83,14 @@ struct listing {
     struct arrivals *arrivals;
     bool *is_opened; // shown although it is cold
 
-    struct cost *totals;                      // for each series
-    struct cost *loop_costs, *loop_own_costs; // for each loop and series
+    // These costs have the study's columns.
+    struct cost *totals;
+    struct cost *loop_costs, *loop_own_costs; // for each loop
     struct source_tree *tree;                 // made when source is first viewed
 
     enum listing_view view; // as arranged: never VIEW_AUTOMATIC
     VECTOR(struct listing_row) rows;
-    VECTOR(struct cost) row_costs; // for each row and series
+    VECTOR(struct cost) row_costs; // for each row
     uint32_t *row_of;              // for each instruction the row that shows or folds it
     VECTOR(struct arrow) arrows;
     uint32_t lane_count;

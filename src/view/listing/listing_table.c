@@ -2,15 +2,18 @@
 
 #include "query/positions.h"
 #include "view/listing/spelling.h"
+#include "view/loop_facts.h"
 #include "view/parts.h"
 
-struct table *add_listing_table(struct page *page)
+struct table *add_listing_table(struct page *page, const struct selection *selection)
 {
     struct table *table = page_add_table(page, "functions", NULL);
     table_add_columns(table, {"symbol", NULL, CELL_SYMBOL}, {"raw_symbol", NULL, CELL_TEXT},
                       {"inlined_in", NULL, CELL_SYMBOL}, {"dso", NULL, CELL_PATH},
                       {"address", NULL, CELL_ADDRESS}, {"size", NULL, CELL_COUNT});
     add_cost_columns(table);
+    if (profile_has_callers(selection->profile))
+        add_total_columns(table);
     table_add_columns(table, {"instructions", NULL, CELL_TABLE});
     return table;
 }
@@ -21,6 +24,11 @@ static struct table *create_instruction_table(struct page *page, const struct se
     table_add_columns(table, {"address", NULL, CELL_ADDRESS}, {"offset", NULL, CELL_COUNT},
                       {"text", NULL, CELL_TEXT}, {"samples", NULL, CELL_COUNT},
                       {"period", NULL, CELL_COUNT});
+    if (profile_has_callers(selection->profile))
+        table_add_columns(table, {"total_samples", NULL, CELL_COUNT},
+                          {"total_period", NULL, CELL_COUNT});
+    if (selection->profile->accesses.count)
+        table_add_columns(table, {"latency", NULL, CELL_REAL}, {"memory_levels", NULL, CELL_TEXT});
     for (size_t i = 1; i < selection->series.count; i++)
         add_series_columns(page, table, &selection->series.items[i]);
     table_add_columns(table, {"file", NULL, CELL_PATH}, {"line", NULL, CELL_NUMBER},
@@ -64,7 +72,15 @@ static void add_instruction(struct filling *filling, uint32_t index, code_addres
         table, {.count = instruction->address}, {.count = instruction->address - start},
         {.text = text->count ? arena_copy(&filling->page->arena, text->items, text->count) : NULL},
         {.count = costs->samples}, {.count = costs->period});
-    for (size_t i = 1; i < study->width; i++)
+    const struct profile *profile = listing_selection(listing)->profile;
+    if (profile_has_callers(profile))
+        table_add_cells(table, {.count = study_rank(study, costs).samples},
+                        {.count = study_rank(study, costs).period});
+    if (profile->accesses.count) {
+        struct access_summary accesses = study_accesses(study, &listing->annotator->desk, index);
+        add_access_cells(filling->page, table, &accesses);
+    }
+    for (size_t i = 1; i < study->series_count; i++)
         add_cost_cells(table, costs[i], listing_selection(listing)->series.items[i].total);
     const struct debug_place *place = &listing->places[index];
     uint32_t loop = loop_of_instruction(&study->loops, &study->graph, index);
@@ -84,10 +100,13 @@ void add_listing_part(struct page *page, struct table *table, const struct listi
     const struct selection *selection = listing_selection(listing);
     struct profile *profile = selection->profile;
     uint32_t first = part->first_instruction, end = first + part->instruction_count;
-    struct cost cost = {0};
-    for (uint32_t i = first; i < end; i++)
-        cost_add(&cost, *study_costs(&listing->study, i));
-    if (!cost.samples &&
+    SCOPED_FREE struct cost *costs = allocate(listing->study.width, sizeof *costs);
+    study_sum(&listing->study, first, part->instruction_count, costs);
+    // Under recursion the sum is too much, but no part can have more than the whole.
+    struct cost total = study_rank(&listing->study, costs),
+                whole = study_rank(&listing->study, listing->totals);
+    total = total.samples > whole.samples ? whole : total;
+    if (!total.samples &&
         part->symbol.start != profile->functions.items[listing->subject.function].symbol.start)
         return;
 
@@ -105,6 +124,8 @@ void add_listing_part(struct page *page, struct table *table, const struct listi
                     {.text = readable_name(inlined ? host : NULL, &profile->strings)},
                     {.text = profile_image_path(profile, listing->study.image_id)},
                     {.count = part->symbol.start}, {.count = part->symbol.size});
-    add_cost_cells(table, cost, selection_total(selection));
+    add_cost_cells(table, *costs, selection_total(selection));
+    if (profile_has_callers(profile))
+        add_cost_cells(table, total, selection_total(selection));
     table_add_cells(table, {.table = filling.table});
 }

@@ -29,17 +29,23 @@ static const struct cost *costs_of(const struct arranging *arranging, uint32_t i
     return &arranging->tree->costs.items[id * arranging->listing->study.width];
 }
 
+static struct cost rank_of(const struct arranging *arranging, uint32_t id)
+{
+    return study_rank(&arranging->listing->study, costs_of(arranging, id));
+}
+
 // Readers want to see into their own hot functions, and seldom into the standard library's.
 static bool opens_by_itself(const struct arranging *arranging, uint32_t call)
 {
     const struct listing *listing = arranging->listing;
     const struct listing_settings *settings = &listing->annotator->settings;
     const char *file = node_at(arranging, node_at(arranging, call)->first_child)->key.name;
-    if (settings->hides_inlining || !costs_of(arranging, call)->samples)
+    if (settings->hides_inlining || !rank_of(arranging, call).samples)
         return false;
     return settings->opens_all_inlining ||
            (file && !source_is_system(file) &&
-            cost_share(*costs_of(arranging, call), *listing->totals) >= least_opened_share);
+            cost_share(rank_of(arranging, call), study_rank(&listing->study, listing->totals)) >=
+                least_opened_share);
 }
 
 // Toggling a line closes its calls if any would be open, and otherwise opens them all.
@@ -155,8 +161,8 @@ static void add_call(struct arranging *arranging, uint32_t call, uint32_t depth)
     title->depth = depth;
     for (uint32_t line = node_at(arranging, call)->first_child; line != NO_ID;
          line = node_at(arranging, line)->next_sibling) {
-        if (is_shown(arranging, line) || costs_of(arranging, line)->samples ||
-            !costs_of(arranging, call)->samples)
+        if (is_shown(arranging, line) || rank_of(arranging, line).samples ||
+            !rank_of(arranging, call).samples)
             add_line(arranging, line, depth);
     }
 }
@@ -174,7 +180,7 @@ static void add_lines(struct arranging *arranging, const char *file, uint32_t li
         for (; has_text && line < coded && coded - line <= LONGEST_GAP; line++)
             add_text(arranging, file, line, 0);
         if (coded < end) {
-            if (has_text || is_shown(arranging, *node) || costs_of(arranging, *node)->samples)
+            if (has_text || is_shown(arranging, *node) || rank_of(arranging, *node).samples)
                 add_line(arranging, *node, 0);
             *node = next->next_sibling;
         }
@@ -235,7 +241,7 @@ static void add_function(struct arranging *arranging)
                           is_own ? MINIMUM(start.line, node->key.line) : node->key.line);
             continue;
         }
-        if (costs_of(arranging, id)->samples)
+        if (rank_of(arranging, id).samples)
             add_line(arranging, id, 0);
         id = node->next_sibling;
     }

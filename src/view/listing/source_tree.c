@@ -13,7 +13,8 @@ static uint32_t add_node(struct source_tree *tree, const struct study *study, st
         for (size_t i = 0; i < study->width; i++)
             vector_push(&tree->costs, (struct cost){0});
     }
-    if (cost_compare(*study_costs(study, instruction), *study_costs(study, node->hottest)) < 0)
+    if (cost_compare(study_rank(study, study_costs(study, instruction)),
+                     study_rank(study, study_costs(study, node->hottest))) < 0)
         node->hottest = instruction;
     study_sum(study, instruction, 1, &tree->costs.items[id * study->width]);
     return id;
@@ -46,7 +47,7 @@ static void add_instructions(struct source_tree *tree, const struct listing *lis
 
 struct ordering {
     const struct source_tree *tree;
-    size_t width;
+    const struct study *study;
     const char *own_file;
 };
 
@@ -57,9 +58,11 @@ static int compare_nodes(const void *first, const void *second, void *context)
     const struct source_key *a = &ordering->tree->nodes.items[a_id].key;
     const struct source_key *b = &ordering->tree->nodes.items[b_id].key;
     const struct cost *costs = ordering->tree->costs.items;
+    const struct study *study = ordering->study;
     int order = COMPARE(a->parent, b->parent);
     if (!order && !a->line && !b->line)
-        order = cost_compare(costs[a_id * ordering->width], costs[b_id * ordering->width]);
+        order = cost_compare(study_rank(study, &costs[a_id * study->width]),
+                             study_rank(study, &costs[b_id * study->width]));
     order = order ? order : COMPARE(b->name == ordering->own_file, a->name == ordering->own_file);
     order = order ? order : text_compare(a->name, b->name);
     return order ? order : COMPARE(a->line, b->line);
@@ -70,7 +73,7 @@ static void link_children(struct source_tree *tree, const struct listing *listin
     SCOPED_VECTOR id_list order = {0};
     for (uint32_t id = ROOT_NODE + 1; id < tree->nodes.count; id++)
         vector_push(&order, id);
-    struct ordering ordering = {tree, listing->study.width, listing_position(listing).file};
+    struct ordering ordering = {tree, &listing->study, listing_position(listing).file};
     vector_sort_with(&order, compare_nodes, &ordering);
     while (order.count > 0) {
         uint32_t id = order.items[--order.count];
@@ -80,11 +83,24 @@ static void link_children(struct source_tree *tree, const struct listing *listin
     }
 }
 
+static uint32_t line_of(const void *tree, uint32_t instruction)
+{
+    return ((const struct source_tree *)tree)->line_of[instruction];
+}
+
+static uint32_t parent_of(const void *tree, uint32_t node)
+{
+    return ((const struct source_tree *)tree)->nodes.items[node].key.parent;
+}
+
 struct source_tree *source_tree_create(const struct listing *listing)
 {
     struct source_tree *tree = allocate(1, sizeof *tree);
     tree->line_of = allocate(listing->study.graph.instructions.count, sizeof *tree->line_of);
     add_instructions(tree, listing);
+    study_recount(&listing->study, listing_selection(listing),
+                  (struct instruction_sets){tree->nodes.count, line_of, parent_of, tree},
+                  tree->costs.items);
     link_children(tree, listing);
     return tree;
 }

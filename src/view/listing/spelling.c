@@ -146,6 +146,19 @@ static void remark_on_tables(const struct listing *listing, uint32_t instruction
                           graph->tables.items[graph->steps[instruction].table].case_count);
 }
 
+static void remark_on_accesses(const struct listing *listing, uint32_t instruction,
+                               struct buffer *remark)
+{
+    struct access_summary accesses =
+        study_accesses(&listing->study, &listing->annotator->desk, instruction);
+    if (!accesses.samples)
+        return;
+    buffer_add_string(remark, remark->count ? "; " : "");
+    if (accesses.timed_samples)
+        buffer_add_format(remark, "%.0f cycles: ", access_mean_latency(&accesses));
+    add_access_levels(remark, &accesses);
+}
+
 void spell_row(const struct listing *listing, uint32_t row, struct spelling *spelling)
 {
     const struct listing_row *own = &listing->rows.items[row];
@@ -161,6 +174,7 @@ void spell_row(const struct listing *listing, uint32_t row, struct spelling *spe
     else if (instruction->has_reference)
         spell_reference(listing, instruction->reference, spelling);
     remark_on_tables(listing, own->instruction, &spelling->remark);
+    remark_on_accesses(listing, own->instruction, &spelling->remark);
     spelling->skid_cause = skid_cause(listing, own->instruction);
 }
 
