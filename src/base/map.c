@@ -2,6 +2,7 @@
 
 enum {
     FIRST_CAPACITY = 16,
+    LARGE_CAPACITY = 1 << 14, // below it, rehashing costs more than spare room
     SLOTS_PER_ENTRY = 2
 };
 
@@ -11,7 +12,7 @@ void untyped_map_reserve(struct untyped_map *map, size_t wanted, size_t entry_si
         return;
     size_t capacity = MAXIMUM(map->capacity, FIRST_CAPACITY);
     while (capacity < wanted)
-        capacity *= 2;
+        capacity *= capacity < LARGE_CAPACITY ? 4 : 2;
 
     // Writing the zeros takes one page fault where probing calloc's pages first would take two.
     size_t slot_count = capacity * SLOTS_PER_ENTRY;

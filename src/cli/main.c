@@ -1,3 +1,4 @@
+#include "base/heap.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/help.h"
@@ -65,6 +66,7 @@ static void end_on_lost_file(int signal_number)
 
 int main(int word_count, char **words)
 {
+    heap_prepare_for_short_run();
     setlocale(LC_CTYPE, "");
     signal(SIGBUS, end_on_lost_file);
 

@@ -127,6 +127,10 @@ bool image_find_function(struct image *image, code_address address, struct symbo
 // Whether an address is in the stubs through which calls leave the file.
 bool image_is_stub(const struct image *image, code_address address);
 
+// From `address` up to here, all is in the `function` that was found there: none is nested in it.
+code_address image_function_run_end(const struct image *image, const struct symbol *function,
+                                    code_address address);
+
 // What a listing calls the thing at `address`: a function, a variable or a GOT slot ("name@got").
 bool image_find_name(struct image *image, code_address address, struct symbol *symbol);
 

@@ -119,6 +119,15 @@ bool image_find_function(struct image *image, code_address address, struct symbo
            find_in_eh_frame(image, address, symbol);
 }
 
+code_address image_function_run_end(const struct image *image, const struct symbol *function,
+                                    code_address address)
+{
+    if (image->origin.symbol_count > 1)
+        return address + 1; // a recording's own symbols may overlap in any way
+    return symbol_index_next_start(&image->functions, address,
+                                   saturating_add(function->start, function->size));
+}
+
 bool image_find_name(struct image *image, code_address address, struct symbol *symbol)
 {
     if (image_find_function(image, address, symbol))

@@ -238,11 +238,12 @@ static struct candidate find_preceding(const struct symbol_index *index,
 }
 
 static code_address next_start(const struct symbol_index *index,
-                               const struct indexed_section *section, code_address address)
+                               const struct indexed_section *section, code_address address,
+                               code_address limit)
 {
-    code_address section_end = section->start + section->size, next = section_end;
+    code_address end = MINIMUM(limit, section->start + section->size), next = end;
     for (uint32_t bucket = bucket_at(index, section, address);
-         next == section_end && bucket < section->end_bucket; bucket++)
+         next == end && bucket <= bucket_at(index, section, end - 1); bucket++)
         for (uint32_t number = index->buckets[bucket].first; number; number = index->next[number]) {
             code_address start = candidate_numbered(index, number).entry.address;
             next = start > address ? MINIMUM(next, start) : next;
@@ -272,8 +273,16 @@ enum symbol_match symbol_index_find(const struct symbol_index *index, code_addre
     // A label inside a function ends with that function.
     if (!found.table || found.entry.size || find_covering(index, section, start).table)
         return NO_SYMBOL;
-    *symbol = (struct symbol){start, next_start(index, section, address) - start, name_of(&found)};
+    *symbol = (struct symbol){start, next_start(index, section, address, UINT64_MAX) - start,
+                              name_of(&found)};
     return UNSIZED_SYMBOL;
+}
+
+code_address symbol_index_next_start(const struct symbol_index *index, code_address address,
+                                     code_address limit)
+{
+    const struct indexed_section *section = section_at(index, address);
+    return section ? next_start(index, section, address, limit) : limit;
 }
 
 const char *symbol_index_name_at(const struct symbol_index *index, code_address address)

@@ -39,3 +39,7 @@ enum symbol_match symbol_index_find(const struct symbol_index *index, code_addre
 // The name of a symbol that starts at `address`, or NULL. An ifunc shares its address with its
 // resolver, and goes first.
 const char *symbol_index_name_at(const struct symbol_index *index, code_address address);
+
+// Where the first symbol after `address` begins, if that is before `limit`; else `limit`.
+code_address symbol_index_next_start(const struct symbol_index *index, code_address address,
+                                     code_address limit);

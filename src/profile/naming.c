@@ -62,6 +62,26 @@ static uint32_t *load_images(struct naming *naming, const struct place *places, 
     return same_as;
 }
 
+// Addresses ascend, and most are in the function of the one before.
+struct function_run {
+    uint32_t function;
+    code_address end;
+};
+
+static uint32_t function_at(struct image_part *part, struct image *image, code_address address,
+                            struct function_run *run)
+{
+    if (address < run->end)
+        return run->function;
+    struct symbol symbol;
+    bool is_found = image_find_function(image, address, &symbol);
+    uint32_t function = map_intern(&part->functions, is_found ? symbol : (struct symbol){0});
+    // Finding a run's end costs as much as a lookup, which is lost on a function that is hit once.
+    if (is_found && function == run->function)
+        run->end = image_function_run_end(image, &symbol, address);
+    return run->function = function;
+}
+
 static void name_part(void *context, size_t task, unsigned worker)
 {
     (void)worker;
@@ -73,15 +93,13 @@ static void name_part(void *context, size_t task, unsigned worker)
     sort_by_key(part->places, part->place_count);
 
     vector_reserve(&part->locations, part->place_count);
+    struct function_run run = {0};
     for (size_t i = 0; i < part->place_count; i++) {
         code_address address = part->places[i].key;
-        if (i == 0 || address != part->places[i - 1].key) {
-            struct symbol symbol;
-            if (!image_find_function(image, address, &symbol))
-                symbol = (struct symbol){0};
-            vector_push(&part->locations, (struct location){address, part->image,
-                                                            map_intern(&part->functions, symbol)});
-        }
+        if (i == 0 || address != part->places[i - 1].key)
+            vector_push(
+                &part->locations,
+                (struct location){address, part->image, function_at(part, image, address, &run)});
         naming->locations[part->places[i].index] = part->locations.count - 1;
     }
 }

@@ -40,35 +40,8 @@ static void rank(struct groups *groups, const struct facet *facets, size_t facet
     groups->groups.capacity = count;
 }
 
-void groups_init(struct groups *groups, const struct selection *selection, size_t series_count,
-                 const struct facet *facets, size_t facet_count)
-{
-    SCOPED_MAP MAP(struct { struct values key; }) seen = {0};
-    *groups = (struct groups){0};
-    vector_each(tally, &selection->profile->tallies) {
-        uint32_t series = selection_series_of(selection, tally);
-        if (series >= series_count)
-            continue;
-        struct values values = {0};
-        for (size_t i = 0; i < facet_count; i++)
-            values.of_facet[i] = value_of(&facets[i], tally->location, tally->context);
-        uint32_t id = map_intern(&seen, values);
-        if (id >= groups->groups.count) {
-            vector_push(&groups->groups, (struct group){tally->location, tally->context});
-            for (size_t i = 0; i < series_count; i++)
-                vector_push(&groups->costs, (struct cost){0});
-        }
-        struct group *group = &groups->groups.items[id];
-        group->location = MINIMUM(group->location, tally->location);
-        group->context = MINIMUM(group->context, tally->context);
-        cost_add(&groups->costs.items[id * series_count + series], tally->cost);
-    }
-    vector_each(group, &groups->groups)
-        group->costs = &groups->costs.items[vector_index(&groups->groups, group) * series_count];
-    rank(groups, facets, facet_count);
-}
-
-// For each frame, or each context, the first that agrees with it in all facets of that kind.
+// For each location or frame, or each context, the first that agrees with it in all facets of that
+// kind.
 static uint32_t *first_alike(size_t count, bool of_contexts, const struct facet *facets,
                              size_t facet_count)
 {
@@ -92,6 +65,33 @@ static uint32_t *first_alike(size_t count, bool of_contexts, const struct facet 
         last = values;
     }
     return firsts;
+}
+
+void groups_init(struct groups *groups, const struct selection *selection, size_t series_count,
+                 const struct facet *facets, size_t facet_count)
+{
+    const struct profile *profile = selection->profile;
+    SCOPED_FREE uint32_t *places =
+        first_alike(profile->locations.count, false, facets, facet_count);
+    SCOPED_FREE uint32_t *kinds = first_alike(profile->contexts.count, true, facets, facet_count);
+    SCOPED_MAP MAP(struct { uint64_t key; }) seen = {0};
+    *groups = (struct groups){0};
+    vector_each(tally, &profile->tallies) {
+        uint32_t series = selection_series_of(selection, tally);
+        if (series >= series_count)
+            continue;
+        struct group group = {places[tally->location], kinds[tally->context]};
+        uint32_t id = map_intern(&seen, (uint64_t)group.context << 32 | group.location);
+        if (id >= groups->groups.count) {
+            vector_push(&groups->groups, group);
+            for (size_t i = 0; i < series_count; i++)
+                vector_push(&groups->costs, (struct cost){0});
+        }
+        cost_add(&groups->costs.items[id * series_count + series], tally->cost);
+    }
+    vector_each(group, &groups->groups)
+        group->costs = &groups->costs.items[vector_index(&groups->groups, group) * series_count];
+    rank(groups, facets, facet_count);
 }
 
 struct totalling {

@@ -16,7 +16,7 @@ enum {
 };
 
 struct group {
-    uint32_t location, context; // of one of its tallies: they stand for it in every facet
+    uint32_t location, context; // the first that agree with it in every facet
     const struct cost *costs;   // for each series
     const struct cost *totals;  // the same with all that it called, or NULL
 };

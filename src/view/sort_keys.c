@@ -144,7 +144,12 @@ struct facet sort_key_facet(const struct sort_key *key, struct key_sources *sour
     struct facet facet = {reallocate(NULL, count, sizeof *facet.values), key->dimensions != 0};
     // Identities may be pointers; numbering them in order of appearance makes them repeatable.
     SCOPED_MAP MAP(struct { uint64_t key; }) numbers = {0};
-    for (uint32_t id = 0; id < count; id++)
-        facet.values[id] = map_intern(&numbers, key->identity(sources, id));
+    uint64_t last = 0;
+    for (uint32_t id = 0; id < count; id++) {
+        uint64_t identity = key->identity(sources, id);
+        facet.values[id] =
+            id > 0 && identity == last ? facet.values[id - 1] : map_intern(&numbers, identity);
+        last = identity;
+    }
     return facet;
 }

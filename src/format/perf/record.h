@@ -7,7 +7,8 @@
 #include "format/sample.h"
 
 enum {
-    RECORD_HEADER_SIZE = 8
+    RECORD_HEADER_SIZE = 8,
+    READ_AHEAD = 2048 // the processor does not prefetch across pages by itself
 };
 
 struct perf_record {
@@ -26,6 +27,7 @@ static ALWAYS_INLINE bool perf_record_next(struct cursor *stream, struct perf_re
     if (stream->left < RECORD_HEADER_SIZE)
         return false;
     const uint8_t *start = stream->at;
+    __builtin_prefetch((const void *)((uintptr_t)start + READ_AHEAD));
     uint64_t size = load_u16(start + 6, stream->swapped);
     if (UNLIKELY(size < RECORD_HEADER_SIZE || size > stream->left))
         return false;
