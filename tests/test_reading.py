@@ -264,6 +264,13 @@ def test_a_directory_of_a_file_for_each_thread(workspace, trio):
         )
     assert workspace.functions(workspace / "threads") == TRIO_COUNTS
 
+    (workspace / "threads/data.4").unlink()
+    assert "data.4" in workspace.hotloop("report", "threads", status=1).stderr
+
+
+def test_a_finished_file_without_records_is_not_called_cut(workspace):
+    assert [note["code"] for note in workspace.report(PerfData())["notes"]] == ["no-samples"]
+
 
 def test_merged_files_keep_their_processes_apart(workspace, trio):
     """The pid, addresses and times are the same in both, and the events in another order."""

@@ -126,6 +126,14 @@ static struct error *read_attributes(struct perf_header *header, struct bytes fi
     return NULL;
 }
 
+// A table begins with an offset into the file. Read as one, a record's header lies far beyond it.
+static bool is_feature_table(const struct perf_header *header, struct bytes file, uint64_t offset)
+{
+    struct cursor cursor = cursor_over(bytes_from(file, offset), header->swapped);
+    struct section first = take_section(&cursor);
+    return first.offset > offset && first.offset <= file.size;
+}
+
 bool perf_recognise(struct bytes start)
 {
     return bytes_start_with(start, "PERFILE2") || bytes_start_with(start, "2ELIFREP") ||
@@ -155,9 +163,10 @@ struct error *perf_header_init(struct perf_header *header, struct bytes file)
         return error_create("its header is damaged; copy or record it again");
     TRY(read_attributes(header, file, attributes, attribute_size));
 
-    header->records = bytes_slice(file, records.offset, records.size ? records.size : UINT64_MAX);
+    bool is_unfinished = !records.size && !is_feature_table(header, file, records.offset);
+    header->records = bytes_slice(file, records.offset, is_unfinished ? UINT64_MAX : records.size);
     take_section(&cursor); // event names, unused since 2013
-    if (records.size == 0)
+    if (is_unfinished)
         header->ending = ENDING_UNFINISHED;
     else if (header->records.size < records.size)
         header->ending = ENDING_CUT_IN_RECORDS;

@@ -1,8 +1,10 @@
 // The first pass: hop from record to record, cut the stream into chunks, and set aside the few
 // records that are not samples.
+#include "base/text.h"
 #include "ingest/perf/inflater.h"
 #include "ingest/perf/reader.h"
 
+#include <dirent.h>
 #include <errno.h>
 
 struct scan {
@@ -162,6 +164,25 @@ static struct error *scan_file(struct scan *scan, struct bytes records)
     return scan_records(scan, inflated.bytes);
 }
 
+// One more than the highest number, so that a missing part is noticed.
+static unsigned count_parts(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    unsigned count = 0;
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        char *end = NULL;
+        if (!text_starts_with(entry->d_name, "data."))
+            continue;
+        const char *digits = entry->d_name + strlen("data.");
+        uint16_t number = strtoul(digits, &end, 10);
+        if (end > digits && !*end)
+            count = MAXIMUM(count, number + 1U);
+    }
+    if (listing)
+        closedir(listing);
+    return count;
+}
+
 // `perf record --threads` leaves the samples in data.0, data.1 and so on; `--kcore` adds kallsyms.
 static struct error *scan_folder(struct scan *scan, const char *folder)
 {
@@ -170,15 +191,16 @@ static struct error *scan_folder(struct scan *scan, const char *folder)
     if (file_map(kallsyms, &file))
         scan->reader->kallsyms = vector_push(&scan->reader->other_files, file)->bytes;
 
-    for (unsigned number = 0;; number++) {
+    unsigned count = count_parts(folder);
+    for (unsigned number = 0; number < count; number++) {
         SCOPED_FREE char *path = string_format("%s/data.%u", folder, number);
         if (!file_map(path, &file))
-            return errno == ENOENT
-                       ? NULL
-                       : error_create("cannot read data.%u: %s", number, strerror(errno));
+            return error_create("cannot read its part data.%u: %s; copy the whole folder again",
+                                number, strerror(errno));
         vector_push(&scan->reader->other_files, file);
         TRY(scan_file(scan, file.bytes));
     }
+    return NULL;
 }
 
 struct error *perf_scan(struct input *input, struct progress *progress)
