@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "base/workers.h"
 #include "code/dwarf_index.h"
+#include "code/generated.h"
 #include "code/image_private.h"
 
 enum {
@@ -40,6 +41,8 @@ static void report_absence(struct debug_info *info, const struct image *image)
     const char *remedy = "build it with -g, or install its debug package";
     if (image_origin(image)->kind == IMAGE_KERNEL)
         remedy = "install the kernel's debug package, or give --vmlinux";
+    else if (image_origin(image)->generated)
+        remedy = "the runtime must write line tables into a jitdump";
     else if (!image_code_path(image))
         remedy = "it has no file that could hold any";
     struct image_problem cause = image_problem(image);
@@ -56,7 +59,7 @@ static struct debug_info *info_of(struct image *image)
         const struct elf_file *file = image_debug_file(image);
         if (file)
             info->index = dwarf_index_create(&info->context, file);
-        else
+        else if (!generated_has_lines(image))
             report_absence(info, image);
         once_end(&info->once);
     }
@@ -93,6 +96,13 @@ const struct frame_table *debug_info_frames(struct image *image)
     return &info->frames;
 }
 
+static struct source_position adopt_position(struct debug_info *info, struct source_position at)
+{
+    struct named_source *source =
+        at.file ? dwarf_name_source(&info->context, at.file, NULL, NULL) : NULL;
+    return dwarf_position(source, at.line, at.column, at.discriminator);
+}
+
 void debug_info_give_lines(struct image *image, const struct given_line *lines, size_t count,
                            code_address end)
 {
@@ -104,10 +114,7 @@ void debug_info_give_lines(struct image *image, const struct given_line *lines, 
         order[i] = (struct sort_item){lines[i].address, i};
     sort_by_key(order, count);
     for (size_t i = 0; i < count && order[i].key < end; i++) {
-        struct source_position at = lines[order[i].index].position;
-        struct named_source *source =
-            at.file ? dwarf_name_source(&info->context, at.file, NULL, NULL) : NULL;
-        at = dwarf_position(source, at.line, at.column, at.discriminator);
+        struct source_position at = adopt_position(info, lines[order[i].index].position);
         vector_push(&info->given, (struct given_line){order[i].key, at});
     }
     vector_push(&info->given, (struct given_line){end});
@@ -126,6 +133,8 @@ struct source_position debug_info_line(struct image *image, code_address address
     struct debug_info *info = info_of(image);
     if (info->index)
         return dwarf_index_line(info->index, address);
+    if (image_origin(image)->generated)
+        return adopt_position(info, generated_line(image, address));
     size_t before = count_up_to(info->given.items, info->given.count, address, address);
     return before ? info->given.items[before - 1].position : (struct source_position){0};
 }

@@ -2,6 +2,7 @@
 #include "code/flow_private.h"
 
 #include "base/sort.h"
+#include "code/generated.h"
 #include "code/symbol_search.h"
 
 enum {
@@ -22,21 +23,41 @@ bool skips_prefixes(const struct flow_reader *reader, const struct instruction *
 {
     struct bytes skipped = bytes_slice(image_bytes(reader->image, instruction->address), 0,
                                        address - instruction->address);
-    return are_prefixes(reader->architecture, skipped);
+    return skipped.size && are_prefixes(reader->architecture, skipped);
+}
+
+// Of generated code, a recorder saves only what it saw to be reachable.
+static struct instruction unsaved_stretch(const struct image *image, code_address address,
+                                          uint64_t size_left)
+{
+    struct instruction stretch = {address, .flow = FLOW_INVALID, .length = 1};
+    while (stretch.length < MINIMUM(size_left, UINT8_MAX) &&
+           !generated_bytes(image, address + stretch.length).size)
+        stretch.length++;
+    return stretch;
 }
 
 void sweep_decode(struct flow_reader *reader, const struct addresses *starts, struct sweep *sweep)
 {
     code_address start = sweep->symbol.start;
-    struct bytes code = bytes_slice(image_bytes(reader->image, start), 0,
-                                    MINIMUM(sweep->symbol.size, MAX_PART_SIZE));
+    struct bytes code = image_bytes(reader->image, start);
+    const struct compilation *compilation = image_compilation(reader->image, start);
+    bool is_in_pieces = compilation && compilation->form == FORM_PIECES;
+    size_t size = MINIMUM(sweep->symbol.size, MAX_PART_SIZE);
+    size = is_in_pieces ? size : MINIMUM(size, code.size);
     size_t next = count_keys_up_to(starts->items, starts->count, sizeof *starts->items, start);
     sweep->instructions.count = 0;
-    for (size_t offset = 0; offset < code.size;) {
-        vector_reserve(&sweep->instructions, MAXIMUM(sweep->instructions.count + 1, code.size / 4));
+    for (size_t offset = 0; offset < size;) {
+        vector_reserve(&sweep->instructions, MAXIMUM(sweep->instructions.count + 1, size / 4));
         struct instruction *instruction = &sweep->instructions.items[sweep->instructions.count++];
         code_address address = start + offset;
-        decoder_decode(reader->decoder, bytes_from(code, offset), address, instruction);
+        struct bytes rest =
+            is_in_pieces ? image_bytes(reader->image, address) : bytes_from(code, offset);
+        if (rest.size)
+            decoder_decode(reader->decoder, bytes_slice(rest, 0, size - offset), address,
+                           instruction);
+        else
+            *instruction = unsaved_stretch(reader->image, address, size - offset);
         for (; next < starts->count && starts->items[next] < address + instruction->length; next++)
             if (starts->items[next] > address &&
                 !skips_prefixes(reader, instruction, starts->items[next]))

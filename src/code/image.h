@@ -65,12 +65,22 @@ struct image_origin {
     size_t symbol_count;
     uint64_t symbol_bias;
 
-    struct bytes kallsyms; // a copy that the recording carries
+    struct bytes kallsyms, vdso; // copies that the recording carries
+
+    // For the code of a JIT compiler: see code/generated.h.
+    struct generated_code *generated;
+    uint32_t layer;
 };
 
 // Source files that were compiled in the folder `from` are now in `to`.
 struct source_map {
     const char *from, *to;
+};
+
+// A perf map, .map.asm or jitdump.
+struct chosen_jit_file {
+    int32_t pid; // -1 where the user did not say whose it is
+    const char *path;
 };
 
 // Where users told us to look.
@@ -80,6 +90,7 @@ struct search_paths {
     const char *kallsyms;
     const char *vmlinux;
     VECTOR(struct source_map) source_maps;
+    VECTOR(struct chosen_jit_file) jit_files;
 };
 
 // What the images of one run share: the search paths, and files that several of them need.
@@ -134,6 +145,6 @@ code_address image_function_run_end(const struct image *image, const struct symb
 // What a listing calls the thing at `address`: a function, a variable or a GOT slot ("name@got").
 bool image_find_name(struct image *image, code_address address, struct symbol *symbol);
 
-// The loaded bytes from `address` to the end of their segment (of the running kernel's, their
-// function); none where they are not known.
+// The loaded bytes from `address` to the end of their segment (of the running kernel's or of
+// generated code, at most their function); none where they are not known.
 struct bytes image_bytes(struct image *image, code_address address);

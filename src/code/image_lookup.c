@@ -1,4 +1,5 @@
 // Questions to a loaded image, and the parts of it that are made only when one needs them.
+#include "code/generated.h"
 #include "code/image_private.h"
 
 static void make_part(struct image *image, enum image_part part)
@@ -113,6 +114,8 @@ static bool find_stub(struct image *image, code_address address, struct symbol *
 
 bool image_find_function(struct image *image, code_address address, struct symbol *symbol)
 {
+    if (image->origin.generated)
+        return generated_find_function(image, address, symbol);
     return find_stub(image, address, symbol) || find_in_elf(image, address, symbol) ||
            find_in_kallsyms(image, address, true, symbol) ||
            symbol_list_find(&image->carried, address, symbol) ||
@@ -130,6 +133,8 @@ code_address image_function_run_end(const struct image *image, const struct symb
 
 bool image_find_name(struct image *image, code_address address, struct symbol *symbol)
 {
+    if (image->origin.generated)
+        return generated_find_name(image, address, symbol);
     if (image_find_function(image, address, symbol))
         return symbol->raw_name;
     need(image, PART_PLT);
@@ -148,6 +153,8 @@ struct bytes image_bytes(struct image *image, code_address address)
 {
     if (image->code_file)
         return elf_file_bytes_at(image->code_file, address);
+    if (image->origin.generated)
+        return generated_bytes(image, address);
     struct symbol function;
     if (!image->kernel || !image_find_function(image, address, &function))
         return (struct bytes){0};

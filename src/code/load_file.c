@@ -131,14 +131,18 @@ void image_load_file(struct image *image)
     image->is_problem_harmless = image->code_file || image->debug_file;
 }
 
+static struct elf_file *copy_vdso(const void *data, size_t size)
+{
+    return elf_file_from_memory("[vdso]", memcpy(allocate(size, 1), data, size), size);
+}
+
 static struct elf_file *copy_own_vdso(void)
 {
     const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR);
     if (!header)
         return NULL;
     // The section headers come last.
-    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-    return elf_file_from_memory("[vdso]", memcpy(allocate(size, 1), header, size), size);
+    return copy_vdso(header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
 }
 
 // perf gives every vdso the build-id of its own, also that of a 32-bit process, which is another.
@@ -153,6 +157,8 @@ static struct elf_file *if_it_suits(const struct image_origin *origin, struct el
 static struct elf_file *find_vdso(const struct image *image)
 {
     const struct image_origin *origin = &image->origin;
+    if (origin->vdso.size)
+        return if_it_suits(origin, copy_vdso(origin->vdso.data, origin->vdso.size));
     struct wanted_file wanted = {build_id_bytes(&origin->build_id), ROLE_CODE};
     struct elf_file *own = if_it_suits(origin, copy_own_vdso());
     if (own && (origin->build_id.size

@@ -68,6 +68,8 @@ static bool is_closed(struct flow_reader *reader, const struct symbol *part, str
     if (part->size > MAX_EXAMINED_SIZE)
         return false;
     struct bytes code = bytes_slice(image_bytes(reader->image, part->start), 0, part->size);
+    if (code.size < part->size)
+        return false;
     enum flow last = FLOW_NEXT;
     struct instruction instruction;
     for (size_t offset = 0; offset < code.size; offset += instruction.length) {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "code/debug_info.h"
+#include "code/generated.h"
 
 static struct frame_section section_of(const struct elf_file *file, struct bytes bytes,
                                        code_address address)
@@ -70,8 +71,9 @@ static bool find_aarch64_signal_rule(struct image *image, code_address address,
 // All that needs no debug file.
 static bool find_loaded_rule(struct image *image, code_address address, struct unwind_rule *rule)
 {
+    const struct frame_table *generated = generated_frames(image, address);
     return find_aarch64_signal_rule(image, address, rule) ||
-           unwind_rule_find(image_eh_frame(image), address, rule) ||
+           unwind_rule_find(generated ? generated : image_eh_frame(image), address, rule) ||
            find_stub_rule(image, address, rule);
 }
 

@@ -1,6 +1,7 @@
 #include "ingest/input.h"
 
 #include "base/text.h"
+#include "ingest/jit/jit.h"
 #include "ingest/perf/adapter.h"
 #include "ingest/spool.h"
 
@@ -81,7 +82,7 @@ static struct error *read_input(struct input *input, struct catalog *catalog,
     input->host.recorded_by = input->file.status.st_mtim;
     TRY(input->adapter->index(input, catalog, progress));
     timeline_replay(&input->timeline, &catalog->images);
-    return NULL;
+    return jit_add(input, catalog);
 }
 
 struct error *input_open(struct input *input, struct catalog *catalog, struct progress *progress)
@@ -107,6 +108,8 @@ void input_destroy(struct input *input)
     if (input->adapter)
         input->adapter->close(input);
     timeline_deinit(&input->timeline);
+    jit_close(input);
+    carried_deinit(&input->carried);
     vector_deinit(&input->chunks);
     file_unmap(&input->file);
     free(input);

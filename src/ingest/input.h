@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/notes.h"
 #include "base/progress.h"
+#include "format/carried.h"
 #include "format/sample.h"
 #include "profile/events.h"
 #include "profile/timeline.h"
@@ -36,6 +37,12 @@ struct sample_sink {
     bool wants_details;
 };
 
+struct sample_clock {
+    bool orders_records; // so that moments are times
+    bool is_monotonic;
+    uint64_t date_of_zero; // in nanoseconds since 1970; zero if unknown
+};
+
 struct input {
     const char *path;
     uint32_t number;
@@ -49,6 +56,11 @@ struct input {
     VECTOR(struct chunk) chunks;
     struct host host;
     const char *format, *variant, *recorder, *command, *processor;
+    struct sample_clock clock;
+    struct carried carried;
+
+    VECTOR(struct jit_source *) jit_sources;
+    VECTOR(struct mapped_file) jit_files;
 };
 
 struct adapter {

@@ -68,6 +68,7 @@ void address_space_index(struct address_space *space)
 void address_space_deinit(struct address_space *space)
 {
     vector_deinit(&space->mappings);
+    vector_deinit(&space->overlays);
     vector_deinit(&space->bounds);
     free(space->list_starts);
     free(space->lists);

@@ -8,14 +8,19 @@
 
 // Why what is said of a sample may not be the whole truth.
 enum doubt {
-    DOUBT_COPIED_TEXT = 1 << 0, // ran in anonymous memory that replaced a file's code
+    DOUBT_COPIED_TEXT = 1 << 0,    // ran in anonymous memory that replaced a file's code
+    DOUBT_REUSED_ADDRESS = 1 << 1, // named from a perf map, at an address that held other code too
+    DOUBT_UNTIMED_DUMP = 1 << 2, // at an address that a jitdump has twice, with no clock in common
+    DOUBT_CHANGED_CODE = 1 << 3, // came after the last reading of saved code that then changed
+    DOUBT_UNCHECKED_CODE = 1 << 4, // came before the first reading of saved code, or after the last
 };
 
 struct mapping {
     runtime_address start, end;
     uint64_t bias;  // run-time address less image offset
     uint32_t image; // NO_ID for a hole
-    uint32_t doubts;
+    uint16_t doubts;
+    bool has_no_file; // so that generated code may lie in it
     uint64_t since;
 };
 
@@ -31,6 +36,10 @@ struct address_space {
     // A forked process sees its parent's mappings, as they were then, beneath its own.
     const struct address_space *parent;
     uint64_t forked_at;
+
+    // Generated code, which shows wherever no file is mapped, so that no later anonymous mapping
+    // hides it. The first that has an image at an address holds; holes pass their doubts on.
+    VECTOR(const struct address_space *) overlays;
 
     // A segment tree over the ranges between the mappings' bounds. Each node lists, oldest first,
     // the mappings that cover all of its ranges and not all of its parent's.

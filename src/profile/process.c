@@ -1,5 +1,7 @@
 #include "profile/process.h"
 
+#include "base/text.h"
+
 enum {
     HUGE_PAGE_SIZE = 2 << 20,
     MAX_ORIGINALS = 32 // bounds the work for each anonymous mapping and each fork
@@ -11,6 +13,7 @@ struct process *process_create(const struct process *parent, uint64_t moment)
     process->program = parent ? parent->program : NO_ID;
     if (!parent)
         return process;
+    process->has_anonymous_code = parent->has_anonymous_code;
     // Passing over parents that mapped nothing keeps a long line of forks from slowing lookups.
     const struct address_space *space = &parent->space;
     process->space.parent = space->mappings.count ? space : space->parent;
@@ -32,7 +35,7 @@ static void add_copy(struct process *process, struct mapping original,
 {
     vector_push(&process->space.mappings,
                 (struct mapping){start, end, original.bias, original.image, DOUBT_COPIED_TEXT,
-                                 anonymous->since});
+                                 .since = anonymous->since});
 }
 
 // The program itself is never unloaded. A library may have been, so there a copy must be whole huge
@@ -80,11 +83,23 @@ static void note_original(struct process *process, struct mapping mapping)
         vector_push(&process->originals, mapping);
 }
 
+static bool is_jitdump(const char *path)
+{
+    return text_ends_with(path, ".dump") && text_starts_with(path_base_name(path), "jit-");
+}
+
 void process_map_code(struct process *process, struct mapping mapping,
                       const struct image_set *images)
 {
-    vector_push(&process->space.mappings, mapping);
+    const char *path = image_set_origin(images, mapping.image)->path;
     enum image_kind kind = image_set_origin(images, mapping.image)->kind;
+    // Every process that perf finds running has [vsyscall].
+    mapping.has_no_file = kind == IMAGE_ANONYMOUS ? !text_equals(path, "[vsyscall]")
+                                                  : text_ends_with(path, " (deleted)");
+    process->has_anonymous_code |= mapping.has_no_file;
+    if (is_jitdump(path))
+        process->jitdump = path;
+    vector_push(&process->space.mappings, mapping);
     if (kind == IMAGE_ANONYMOUS) {
         name_copies(process, &mapping);
     } else if (kind == IMAGE_FILE) {

@@ -12,6 +12,8 @@ struct process {
     struct address_space space;
     uint32_t program;                 // the image that was mapped first, or NO_ID
     VECTOR(struct mapping) originals; // code that might yet be replaced by a copy
+    bool has_anonymous_code;
+    const char *jitdump; // the path of one that it mapped, to say that it writes it; or NULL
 };
 
 // `parent` is NULL for a process that starts with nothing mapped.

@@ -8,10 +8,30 @@ struct image_gap {
     uint64_t samples, unnamed;
 };
 
+// clang-format off
+static const struct {
+    enum doubt doubt;
+    const char *code, *message;
+} doubt_notes[] = {
+    {DOUBT_COPIED_TEXT, "copied-text",
+     "code in anonymous memory is named from the file that was mapped there before, as a copy of "
+     "it on huge pages; record without that copying to be certain"},
+    {DOUBT_REUSED_ADDRESS, "ambiguous-jit",
+     "generated code lay at an address that was used more than once, and a perf map has no times, "
+     "so it has the last name given there; have the runtime write a jitdump to be certain"},
+    {DOUBT_UNTIMED_DUMP, "ambiguous-jit",
+     "generated code lay at an address that was used more than once, and the jitdump's times are "
+     "not the samples', so it is left unnamed; record with `hotloop record` or `perf record -k mono`"},
+    {DOUBT_CHANGED_CODE, "changed-code",
+     "generated code changed between two readings, and samples of that time count towards the "
+     "earlier bytes; have the runtime write a jitdump to be certain"},
+};
+// clang-format on
+
 // Samples of the first series, by what may be wrong with them.
 struct gaps {
     struct image_gap *images;
-    uint64_t copied_text;
+    uint64_t doubted[ARRAY_LENGTH(doubt_notes)];
 };
 
 static struct gaps find_gaps(const struct selection *selection)
@@ -25,8 +45,17 @@ static struct gaps find_gaps(const struct selection *selection)
         gaps.images[location->image].samples += tally->cost.samples;
         if (!profile->functions.items[location->function].symbol.raw_name)
             gaps.images[location->image].unnamed += tally->cost.samples;
-        if (tally->doubts & DOUBT_COPIED_TEXT)
-            gaps.copied_text += tally->cost.samples;
+        for (size_t i = 0; tally->doubts && i < ARRAY_LENGTH(doubt_notes); i++)
+            gaps.doubted[i] += tally->doubts & doubt_notes[i].doubt ? tally->cost.samples : 0;
+    }
+    // The layers of generated code are one object to the reader.
+    for (uint32_t image = 0; image < profile->images->images.count; image++) {
+        uint32_t layer = image_set_origin(profile->images, image)->layer;
+        if (layer) {
+            gaps.images[image - layer].samples += gaps.images[image].samples;
+            gaps.images[image - layer].unnamed += gaps.images[image].unnamed;
+            gaps.images[image] = (struct image_gap){0};
+        }
     }
     return gaps;
 }
@@ -39,7 +68,10 @@ static const char *why_unnamed(uint32_t image, enum image_kind kind)
         return "lies in no recorded mapping; if records were lost, record with a larger buffer "
                "(-m)";
     if (kind == IMAGE_ANONYMOUS)
-        return "was generated at run time, and is in no file";
+        return "was generated at run time, and is in no file; have the runtime write a perf map or "
+               "a jitdump, or record with `hotloop record`, which saves the code";
+    if (kind == IMAGE_GENERATED)
+        return "has no names; have the runtime write a perf map or a jitdump";
     return "has no symbols; install its debug package, or give its debug files with --debug-dir";
 }
 
@@ -95,10 +127,10 @@ void selection_add_notes(const struct selection *selection, struct notes *notes)
             note_image(profile, image, gaps.images[image], &on_code);
     }
     free(gaps.images);
-    if (gaps.copied_text)
-        notes_add(&on_code, "copied-text", gaps.copied_text,
-                  "code in anonymous memory is named from the file that was mapped there before, "
-                  "as a copy of it on huge pages; record without that copying to be certain");
+    for (size_t i = 0; i < ARRAY_LENGTH(doubt_notes); i++) {
+        if (gaps.doubted[i])
+            notes_add(&on_code, doubt_notes[i].code, gaps.doubted[i], "%s", doubt_notes[i].message);
+    }
     selection_add_stack_notes(selection, &on_code);
     vector_sort(&on_code, compare_notes);
     notes_add_all(notes, &on_code);

@@ -85,7 +85,17 @@ static void read_flow(struct study *study, struct desk_drawer *drawer, struct sy
                       const struct flow_hints *hints)
 {
     study->problem = image_code_problem(study->image);
-    if (!symbol.size || !image_bytes(study->image, symbol.start).size)
+    const struct compilation *compilation = image_compilation(study->image, symbol.start);
+    if (compilation && compilation->form == FORM_TEXT) {
+        struct assembly_text *text = &study->text;
+        assembly_text_init(text, compilation, image_architecture(study->image));
+        flow_from_instructions(text->instructions.items, text->instructions.count, hints,
+                               &study->graph);
+        if (text->instructions.count)
+            study->graph.parts.items[0].symbol = symbol;
+        return;
+    }
+    if (!symbol.size || !image_has_code(study->image, symbol.start))
         return;
     struct kept_reader *kept = map_entry(&drawer->readers, study->image_id);
     if (!kept->reader && !kept->error)
@@ -187,6 +197,7 @@ void study_deinit(struct study *study)
 {
     flow_graph_deinit(&study->graph);
     loop_forest_deinit(&study->loops);
+    assembly_text_deinit(&study->text);
     free(study->costs);
     free(study->sampled);
     vector_deinit(&study->locations);

@@ -1,6 +1,7 @@
 // A study of one function: its flow, its loops, and what each instruction cost.
 #pragma once
 
+#include "code/assembly_text.h"
 #include "code/loops.h"
 #include "query/accesses.h"
 #include "query/totals.h"
@@ -25,6 +26,7 @@ struct study {
     struct image *image;
     struct flow_graph graph;
     struct loop_forest loops;
+    struct assembly_text text; // of the graph's instructions, where there are no bytes but that
 
     // Where the code is not to be had, the graph has just the sampled addresses, and this says why.
     bool is_sparse;

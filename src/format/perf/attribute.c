@@ -14,6 +14,11 @@ enum flag_position {
     FLAG_TRAILERS = 18,
     FLAG_EXCLUDE_HOST = 19,
     FLAG_EXCLUDE_GUEST = 20,
+    FLAG_CHOSEN_CLOCK = 25,
+};
+
+enum {
+    LINUX_CLOCK_MONOTONIC = 1
 };
 
 // The flags are C bit-fields, which a big-endian compiler fills from the top of the word.
@@ -76,7 +81,10 @@ struct perf_attribute perf_attribute_parse(struct bytes bytes, bool swapped)
     cursor_take(&cursor, 24); // wake-ups, breakpoints and further configuration
     attribute.branch_format = cursor_u64(&cursor);
     attribute.user_register_mask = cursor_u64(&cursor);
-    cursor_take(&cursor, 20); // the stack's size, the clock, more registers and a watermark
+    cursor_u32(&cursor); // the stack's size
+    attribute.has_monotonic_clock =
+        cursor_u32(&cursor) == LINUX_CLOCK_MONOTONIC && flag(flags, swapped, FLAG_CHOSEN_CLOCK, 1);
+    cursor_take(&cursor, 12); // more registers and a watermark
     uint16_t chain_limit = cursor_u16(&cursor);
     attribute.chain_limit = chain_limit ? chain_limit : DEFAULT_CHAIN_LIMIT;
 

@@ -23,7 +23,7 @@ struct perf_attribute {
     uint64_t config;
     uint64_t period; // or samples per second
     uint64_t fields, read_format, branch_format, user_register_mask;
-    bool is_frequency, is_inherited;
+    bool is_frequency, is_inherited, has_monotonic_clock;
     bool excludes_user, excludes_kernel, excludes_hypervisor, excludes_host, excludes_guest;
     uint8_t precision;
     uint16_t chain_limit;

@@ -67,6 +67,35 @@ static void describe_origin(struct input *input, struct catalog *catalog)
         input->command = arena_copy(arena, command.items, command.count);
 }
 
+static void describe_clock(struct input *input)
+{
+    const struct perf_reader *reader = input->reader;
+    const struct perf_header *header = &reader->header;
+    struct cursor dated = cursor_over(header->features[FEATURE_CLOCK], header->swapped);
+    cursor_take(&dated, 2 * sizeof(uint32_t)); // a version, and which clock
+    uint64_t date = cursor_u64(&dated), time = cursor_u64(&dated);
+    input->clock = (struct sample_clock){reader->has_times,
+                                         reader->has_times &&
+                                             header->events.items[0].attribute.has_monotonic_clock,
+                                         dated.overrun || date < time ? 0 : date - time};
+}
+
+static void describe_carried(struct input *input, struct catalog *catalog)
+{
+    struct perf_reader *reader = input->reader;
+    const struct carried *carried = &input->carried;
+    if (carried->recorder.size)
+        input->recorder = catalog_string(catalog, carried->recorder);
+    if (!reader->kallsyms.size)
+        reader->kallsyms = carried_kernel_file(carried, CARRIED_KALLSYMS);
+    reader->damage.unreadable_records += carried->damaged_entries;
+    if (carried->has_later_version)
+        notes_add(&catalog->notes, "later-version", 0,
+                  "%s carries code and names in a later format, which were left out; read it with "
+                  "the hotloop that recorded it",
+                  input_name(input));
+}
+
 struct error *perf_describe(struct input *input, struct catalog *catalog)
 {
     struct perf_reader *reader = input->reader;
@@ -78,6 +107,8 @@ struct error *perf_describe(struct input *input, struct catalog *catalog)
                                 MAX_EVENT_COUNT);
     }
     describe_origin(input, catalog);
+    describe_clock(input);
+    describe_carried(input, catalog);
     return NULL;
 }
 

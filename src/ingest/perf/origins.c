@@ -140,6 +140,8 @@ struct mapping origins_user_mapping(struct origins *origins, const struct perf_m
         // The listed build-id is that of perf's own vdso.
         if (origin.is_32_bit_process && origin.host->architecture.is_64_bit)
             origin.build_id = (struct build_id){0};
+        else
+            origin.vdso = carried_kernel_file(&origins->input->carried, CARRIED_VDSO);
     } else {
         origin.symbol_bias = 0;
     }

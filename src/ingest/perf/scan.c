@@ -79,6 +79,7 @@ static struct error *scan_other(struct scan *scan, struct perf_record record, ui
     case RECORD_DEFERRED_CHAIN: note_deferred_chain(reader, &record); break;
     case RECORD_LOST: reader->damage.lost_in_buffer += perf_parse_lost(&record); break;
     case RECORD_LOST_SAMPLES: reader->damage.lost_in_hardware += perf_parse_lost(&record); break;
+    case RECORD_CARRIED: carried_absorb(&scan->input->carried, &record); break;
     case RECORD_THROTTLE: reader->damage.throttles++; break;
     case RECORD_AUXTRACE: reader->has_trace = true; break;
     case RECORD_COMPRESSED:

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "query/code_doubts.h"
 #include "query/positions.h"
 #include "view/listing/rows.h"
 #include "view/listing/source_tree.h"
@@ -88,7 +89,7 @@ void listing_init(struct listing *listing, struct annotator *annotator,
     struct image *image = profile_image(profile, profile->functions.items[subject.function].image);
     debug_info_prefetch(image);
     study_init(&listing->study, &annotator->desk, 0, subject.function);
-    if (image_bytes(image, listing->study.graph.instructions.items[0].address).size)
+    if (image_has_code(image, listing->study.graph.instructions.items[0].address))
         listing->decoder_error = decoder_create(image_architecture(image),
                                                 annotator->settings.syntax, &listing->decoder);
     find_places(listing);
@@ -162,6 +163,9 @@ void listing_add_notes(const struct listing *listing, struct code_notes *notes)
                        samples);
     else if (listing->study.is_sparse)
         code_notes_add(notes, listing->study.problem, samples);
+    struct code_doubt doubt =
+        selection_code_doubt(listing_selection(listing), listing->subject.function);
+    code_notes_add(notes, doubt.problem, doubt.samples);
     if (listing->decoder)
         code_notes_add_lines(notes, listing->study.image, samples);
 

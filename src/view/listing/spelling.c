@@ -27,6 +27,10 @@ static void print(const struct listing *listing, uint32_t index, struct instruct
     text->length = text->mnemonic_length = text->address_start = text->address_length = 0;
     if (listing->decoder && code.size)
         decoder_print(listing->decoder, code, instruction->address, text);
+    else if (listing->study.text.lines.count)
+        assembly_text_print(&listing->study.text, index, text);
+    else if (listing->decoder && !listing->study.is_sparse)
+        text->length = text->mnemonic_length = stpcpy(text->text, "(not saved)") - text->text;
 }
 
 // Adds "name" or "name+0x10", at most about `width` wide, and says whether there is a name.

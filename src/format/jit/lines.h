@@ -1,0 +1,60 @@
+// The small steps of reading the text files that JIT compilers write.
+#pragma once
+
+#include "base/bytes.h"
+
+static inline bool byte_is_blank(uint8_t byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r';
+}
+
+static inline struct bytes without_leading_blanks(struct bytes text)
+{
+    while (text.size && byte_is_blank(text.data[0]))
+        text = bytes_from(text, 1);
+    return text;
+}
+
+static inline struct bytes without_trailing_blanks(struct bytes text)
+{
+    while (text.size && byte_is_blank(text.data[text.size - 1]))
+        text.size--;
+    return text;
+}
+
+static inline struct bytes without_byte_order_mark(struct bytes text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return bytes_start_with(text, mark) ? bytes_from(text, strlen(mark)) : text;
+}
+
+// Takes a line from `text`, which is not empty, and gives it without the blanks around it.
+static inline struct bytes take_line(struct bytes *text)
+{
+    const uint8_t *newline = memchr(text->data, '\n', text->size);
+    struct bytes line = {text->data, newline ? (size_t)(newline - text->data) : text->size};
+    *text = bytes_from(*text, line.size + 1);
+    return without_trailing_blanks(without_leading_blanks(line));
+}
+
+// Takes a number in base 10 or 16, of which the latter may begin with "0x". False if there is no
+// digit, or it does not fit.
+static inline bool take_number(struct bytes *text, unsigned base, uint64_t *number)
+{
+    if (base == 16 && (bytes_start_with(*text, "0x") || bytes_start_with(*text, "0X")))
+        *text = bytes_from(*text, 2);
+    size_t length = 0;
+    uint64_t value = 0;
+    for (; length < text->size; length++) {
+        unsigned decimal = text->data[length] - '0', letter = (text->data[length] | ' ') - 'a';
+        unsigned digit = decimal < 10 ? decimal : letter < 6 ? 10 + letter : base;
+        if (digit >= base)
+            break;
+        if (__builtin_mul_overflow(value, base, &value) ||
+            __builtin_add_overflow(value, digit, &value))
+            return false;
+    }
+    *text = bytes_from(*text, length);
+    *number = value;
+    return length > 0;
+}

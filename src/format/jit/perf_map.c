@@ -1,0 +1,39 @@
+#include "format/jit/perf_map.h"
+
+#include "format/jit/lines.h"
+
+struct perf_map_reader perf_map_reader_over(struct bytes text)
+{
+    return (struct perf_map_reader){without_byte_order_mark(text)};
+}
+
+static bool take_field(struct bytes *text, uint64_t *number)
+{
+    if (!take_number(text, 16, number) || !text->size || !byte_is_blank(text->data[0]))
+        return false;
+    *text = without_leading_blanks(*text);
+    return true;
+}
+
+static bool parse_line(struct bytes text, struct perf_map_line *line)
+{
+    uint64_t start = 0, size = 0;
+    if (!take_field(&text, &start) || !take_field(&text, &size) || size > UINT32_MAX ||
+        start + size < start)
+        return false;
+    *line = (struct perf_map_line){start, size, text};
+    return true;
+}
+
+bool perf_map_next(struct perf_map_reader *reader, struct perf_map_line *line)
+{
+    while (reader->rest.size) {
+        bool ends_in_newline = reader->rest.data[reader->rest.size - 1] == '\n';
+        struct bytes text = take_line(&reader->rest);
+        if (!parse_line(text, line))
+            reader->bad_lines += text.size && (reader->rest.size || ends_in_newline);
+        else if (line->size)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,14 @@
+// V8 names a compilation "JS:*collatz /tmp/hot.js:1:17": the kind of code, a mark for the tier that
+// compiled it, the function, and where its source begins.
+#pragma once
+
+#include "base/bytes.h"
+
+struct v8_name {
+    const char *tier; // the mark
+    struct bytes function;
+    struct bytes script; // a path or a URL
+};
+
+// False for any other name.
+bool v8_name_parse(const char *name, struct v8_name *parts);

@@ -1,0 +1,122 @@
+// A jitdump as a source.
+#include "ingest/jit/source.h"
+
+struct dump_reading {
+    struct jit_source *source;
+    bool has_times;
+    const uint8_t *frames; // waits for the next load
+
+    // Line tables wait for the load of their address: threads write in between each other.
+    MAP(struct {
+        runtime_address key;
+        const uint8_t *record;
+    }) lines;
+
+    // Where each load is now. Few dumps have moves, so this is filled only when one comes.
+    MAP(struct {
+        uint64_t key;
+        uint32_t compilation;
+    }) whereabouts;
+    VECTOR(uint64_t) indices; // of each compilation
+    size_t known_count;       // how many of those `whereabouts` has seen
+};
+
+static void add(struct dump_reading *reading, const struct jitdump_record *record,
+                struct compilation compilation)
+{
+    struct generated_code *code = &reading->source->code;
+    if (reading->has_times)
+        jit_source_place(reading->source, compilation.start, compilation.start + compilation.size,
+                         code->compilations.count, 0, record->time);
+    vector_push(&code->compilations, compilation);
+    code->has_lines |= compilation.lines != NULL;
+    vector_push(&reading->indices, record->index);
+}
+
+static void load(struct dump_reading *reading, const struct jitdump_record *record)
+{
+    __typeof__(reading->lines.items) lines = map_find(&reading->lines, record->start);
+    if (record->size)
+        add(reading, record,
+            (struct compilation){record->start, record->size, record->name.size, record->name.data,
+                                 .bytes = record->code.data, .lines = lines ? lines->record : NULL,
+                                 .frames = reading->frames, .form = FORM_BYTES});
+    reading->frames = NULL;
+    if (lines)
+        lines->record = NULL;
+}
+
+static void move(struct dump_reading *reading, const struct jitdump_record *record)
+{
+    for (; reading->known_count < reading->indices.count; reading->known_count++)
+        map_entry(&reading->whereabouts, reading->indices.items[reading->known_count])
+            ->compilation = reading->known_count;
+    __typeof__(reading->whereabouts.items) known = map_find(&reading->whereabouts, record->index);
+    if (!known)
+        return;
+    struct compilation moved = reading->source->code.compilations.items[known->compilation];
+    if (record->start + moved.size < moved.size)
+        return;
+    if (reading->has_times)
+        jit_source_place(reading->source, moved.start, moved.start + moved.size, NO_ID, 0,
+                         record->time);
+    moved.start = record->start;
+    moved.was_moved = true;
+    add(reading, record, moved);
+}
+
+static void read_records(struct dump_reading *reading, struct jitdump_reader *reader)
+{
+    for (struct jitdump_record record; jitdump_next(reader, &record);) {
+        switch (record.kind) {
+        case JITDUMP_LOAD: load(reading, &record); break;
+        case JITDUMP_MOVE: move(reading, &record); break;
+        case JITDUMP_LINES: map_entry(&reading->lines, record.start)->record = record.whole; break;
+        case JITDUMP_FRAMES: reading->frames = record.whole; break;
+        }
+    }
+    map_deinit(&reading->lines);
+    map_deinit(&reading->whereabouts);
+    vector_deinit(&reading->indices);
+}
+
+// Without times, nothing says which of the functions at an address ran.
+static void place_what_is_certain(struct jit_source *source)
+{
+    jit_source_place_timeless(source);
+    vector_each(mapping, &source->space.mappings) {
+        if (mapping->doubts) {
+            mapping->image = NO_ID;
+            mapping->doubts = DOUBT_UNTIMED_DUMP;
+        }
+    }
+}
+
+struct jit_source *jit_read_dump(const struct jit_reading *reading,
+                                 const struct jit_process *process)
+{
+    const char *path = process->dump.path;
+    struct notes *notes = &reading->catalog->notes;
+    struct jitdump_reader reader;
+    if (!path)
+        return NULL;
+    struct error *error = jitdump_reader_init(&reader, process->dump.bytes);
+    if (error) {
+        notes_add(notes, "damaged-file", 0, "%s %s; record again, and let the program finish", path,
+                  error->message);
+        error_destroy(error);
+        return NULL;
+    }
+    struct dump_reading dump = {jit_source_create(reading->input),
+                                reader.has_monotonic_times && reading->input->clock.is_monotonic};
+    dump.source->code.dialect = reader.dialect;
+    read_records(&dump, &reader);
+    if (reader.rest.size)
+        notes_add(notes, "truncated-file", 0,
+                  "%s is cut short or damaged, so the last code may be unnamed; let the program "
+                  "end by itself, so that it writes all of it",
+                  path);
+    if (!dump.has_times)
+        place_what_is_certain(dump.source);
+    return dump.source;
+}

@@ -1,0 +1,48 @@
+// A perf map, and the assembly text that Mesa writes beside it, as a source.
+#include "format/jit/map_asm.h"
+#include "ingest/jit/source.h"
+
+#include <inttypes.h>
+
+// Blocks are in the map's order, but the map may have other compilers' lines between theirs.
+static void add_assembly(struct generated_code *code, struct bytes text)
+{
+    struct asm_block block;
+    bool has_block = asm_next_block(&text, &block);
+    vector_each(own, &code->compilations) {
+        struct perf_map_line line = {own->start, own->size, {own->name, own->name_length}};
+        unsigned base = has_block ? asm_block_base(&block, &line) : 0;
+        if (!base)
+            continue;
+        uint64_t size = asm_block_size(&block, base, own->size);
+        if (block.lines.size && block.lines.size <= UINT32_MAX && size <= UINT32_MAX &&
+            own->start + size > own->start) {
+            own->form = FORM_TEXT;
+            own->size = size;
+            own->text = block.lines.data;
+            own->count = block.lines.size;
+            own->text_base = base;
+        }
+        has_block = asm_next_block(&text, &block);
+    }
+}
+
+struct jit_source *jit_read_map(const struct jit_reading *reading,
+                                const struct jit_process *process)
+{
+    if (!process->map.path)
+        return NULL;
+    struct jit_source *source = jit_source_create(reading->input);
+    struct perf_map_reader reader = perf_map_reader_over(process->map.bytes);
+    for (struct perf_map_line line; perf_map_next(&reader, &line);)
+        vector_push(&source->code.compilations,
+                    (struct compilation){line.start, line.size, line.name.size, line.name.data});
+    if (reader.bad_lines)
+        notes_add(&reading->catalog->notes, "damaged-file", 0,
+                  "%s: left out %" PRIu64 " line%s that did not read START SIZE NAME, in hex; "
+                  "check what wrote the file",
+                  process->map.path, reader.bad_lines, reader.bad_lines == 1 ? "" : "s");
+    add_assembly(&source->code, process->assembly.bytes);
+    jit_source_place_timeless(source);
+    return source;
+}

@@ -1,0 +1,109 @@
+// What the files that read generated code share.
+#pragma once
+
+#include "code/generated.h"
+#include "code/range_table.h"
+#include "ingest/input.h"
+#include "profile/process.h"
+
+struct jit_file {
+    const char *path; // NULL if there is none
+    struct bytes bytes;
+};
+
+// A process that may have run generated code, and what was found for it.
+struct jit_process {
+    struct process *key;
+    int32_t pid;
+    uint64_t since;
+    struct jit_file dump, map, assembly;
+    VECTOR(const struct carried_code *) snapshots;
+};
+
+struct jit_reading {
+    struct input *input;
+    struct catalog *catalog;
+    MAP(struct jit_process) processes;
+};
+
+// One overlay in the making. Until it is published, a mapping's `image` is a compilation.
+struct jit_source {
+    struct generated_code code;
+    struct address_space space;
+};
+
+// files.c
+
+// Fills in the processes, with their files and snapshots.
+MUST_CHECK struct error *jit_find_files(struct jit_reading *reading);
+
+// trust.c
+
+// Whether a file that only its name ties to a process may be believed. If not, a note says why.
+bool jit_trusts(const struct jit_reading *reading, const struct jit_process *process,
+                const char *path, const struct stat *status, bool checks_owner);
+
+// source.c
+
+// The input keeps it.
+struct jit_source *jit_source_create(struct input *input);
+
+static inline void jit_source_place(struct jit_source *source, runtime_address start,
+                                    runtime_address end, uint32_t compilation, uint32_t doubts,
+                                    uint64_t since)
+{
+    vector_push(&source->space.mappings,
+                (struct mapping){start, end, 0, compilation, doubts, .since = since});
+}
+
+// Places all compilations for all time, in order of address. Where several share addresses the
+// last holds those, with DOUBT_REUSED_ADDRESS.
+void jit_source_place_timeless(struct jit_source *source);
+
+// Makes its images, and puts it beneath the process's earlier sources.
+void jit_source_publish(struct jit_source *source, const struct jit_reading *reading,
+                        const struct jit_process *process, const char *path);
+
+// Each gives a source that is not yet published, or NULL.
+
+struct jit_source *jit_read_dump(const struct jit_reading *reading,
+                                 const struct jit_process *process);
+struct jit_source *jit_read_map(const struct jit_reading *reading,
+                                const struct jit_process *process);
+
+// saved.c, versions.c and unnamed.c: what our recorder saved
+
+// A snapshot, or the part of it that lies in one function.
+struct saved_piece {
+    struct code_piece code;
+    const struct carried_code *snapshot;
+    uint32_t function;
+};
+
+typedef VECTOR(struct saved_piece) piece_list;
+
+// Has no code, only the doubts of samples that came when the snapshots may not have held.
+struct jit_source *jit_read_doubts(const struct jit_reading *reading,
+                                   const struct jit_process *process);
+
+// Gives bytes to the functions of `map`, which may be NULL, and makes a source of the rest.
+struct jit_source *jit_read_snapshots(const struct jit_reading *reading,
+                                      const struct jit_process *process, struct jit_source *map);
+
+// Sets each piece's `function` to a number that it shares with the pieces that it belongs with.
+void jit_join_pieces(piece_list *pieces, struct architecture architecture);
+
+// A function's code, for as long as none of its pieces changed.
+struct saved_version {
+    uint64_t since;
+    const struct code_piece *pieces; // in order of address
+    const uint64_t *first_seen;      // for each piece
+    uint32_t count;
+    bool was_replaced; // in the end by other code, rather than patched
+};
+
+typedef VECTOR(struct saved_version) version_list;
+
+// Lists the versions of one function, the oldest first. What they point to is in `arena`.
+void jit_find_versions(struct saved_piece *pieces, size_t count, struct arena *arena,
+                       version_list *versions);
