@@ -36,3 +36,17 @@ void utf8_add_escaped(struct buffer *buffer, uint32_t character)
 {
     buffer_add_format(buffer, character <= 0xff ? "\\x%02x" : "\\u%04x", character);
 }
+
+void utf8_add_harmless(struct buffer *buffer, const char *text, size_t length)
+{
+    for (const char *end = text + length; text < end;) {
+        const char *plain = text;
+        while (text < end && *text >= ' ' && *text <= '~')
+            text++;
+        buffer_add(buffer, plain, text - plain);
+        if (text == end)
+            break;
+        uint32_t character = utf8_next(&text, end);
+        (character_is_control(character) ? utf8_add_escaped : utf8_add)(buffer, character);
+    }
+}

@@ -17,5 +17,8 @@ static inline bool character_is_control(uint32_t character)
     return character < 0x20 || (character >= 0x7f && character < 0xa0) || reorders_text;
 }
 
+// Adds text as valid UTF-8, with control characters spelt out.
+void utf8_add_harmless(struct buffer *buffer, const char *text, size_t length);
+
 // Spells a character out, as \x1b or \u202e.
 void utf8_add_escaped(struct buffer *buffer, uint32_t character);

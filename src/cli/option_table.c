@@ -25,6 +25,17 @@ const struct option_spec option_specs[] = {
     {GROUP_CODE, 0, "no-children", NULL, read_flag, FIELD(wants_no_children),
      "leave out the cost of callees, which is shown where stacks were recorded"},
 
+    {GROUP_CALLS, 0, "top-down", NULL, read_flag, FIELD(wants_top_down),
+     "the tree of callees, which is the default without a SYMBOL"},
+    {GROUP_CALLS, 0, "bottom-up", NULL, read_flag, FIELD(wants_bottom_up),
+     "the tree of callers, above each SYMBOL or else the sampled functions"},
+
+    {GROUP_EXPORT, 0, "to", "FORMAT", read_string, FIELD(export_format), "the format: folded"},
+    {GROUP_EXPORT, 'o', "output", "FILE", read_string, FIELD(output_path),
+     "where to write (default: standard output)"},
+    {GROUP_EXPORT, 0, "weight", "auto|samples|period", read_choice, FIELD(weight),
+     "what folded stacks count; auto is samples if they all weigh the same"},
+
     {GROUP_INPUT, 'i', "input", "FILE", read_repeated, FIELD(inputs),
      "the recording (default perf.data); - is standard input; repeat to merge"},
     {GROUP_INPUT, 'j', "jobs", "N", read_positive, FIELD(jobs),

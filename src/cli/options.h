@@ -42,7 +42,10 @@ struct options {
 
     string_list sort_keys;
     bool wants_children, wants_no_children;
-    int view; // enum listing_view
+    bool wants_top_down, wants_bottom_up;
+    const char *export_format, *output_path;
+    int weight; // enum export_weight
+    int view;   // enum listing_view
     struct listing_settings listing;
 
     struct arena arena;
@@ -52,6 +55,8 @@ struct options {
 enum option_group {
     GROUP_REPORT = 1 << 0,
     GROUP_LISTING = 1 << 1,
+    GROUP_CALLS = 1 << 2,
+    GROUP_EXPORT = 1 << 3,
     GROUP_CODE = 1 << 12,
     GROUP_INPUT = 1 << 16,
     GROUP_FILTERS = 1 << 17,

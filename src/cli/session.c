@@ -113,6 +113,16 @@ size_t session_rows_that_fit(const struct session *session)
     return height ? MAXIMUM(height, FEWEST_ROWS + OTHER_LINES) - OTHER_LINES : 0;
 }
 
+static struct error *print_notes(const struct output *output, const struct options *options,
+                                 const struct page *page)
+{
+    struct output errors = console_output(STDERR_FILENO, options);
+    if (page->notes.count && errors.terminal.height && output->terminal.height)
+        buffer_add_char(&errors.buffer, '\n');
+    render_notes(&errors, &page->notes, page->lists_all_notes);
+    return output_finish(&errors);
+}
+
 struct error *print_page(struct output *output, const struct options *options,
                          const struct page *page)
 {
@@ -125,15 +135,15 @@ struct error *print_page(struct output *output, const struct options *options,
     else
         render_text(output, page);
     TRY(output_finish(output));
-
-    struct output errors = console_output(STDERR_FILENO, options);
-    if (page->notes.count && errors.terminal.height && output->terminal.height)
-        buffer_add_char(&errors.buffer, '\n');
-    render_notes(&errors, &page->notes, page->lists_all_notes);
-    return output_finish(&errors);
+    return print_notes(output, options, page);
 }
 
 struct error *session_print(struct session *session)
 {
     return print_page(&session->output, session->options, &session->page);
+}
+
+struct error *session_print_notes(struct session *session)
+{
+    return print_notes(&session->output, session->options, &session->page);
 }

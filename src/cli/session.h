@@ -39,6 +39,9 @@ size_t session_rows_that_fit(const struct session *session);
 // Prints the page in the chosen format, and its notes.
 MUST_CHECK struct error *session_print(struct session *session);
 
-// The same for a page that came from no recording. Finishes the output.
+// Prints only the page's notes, after an answer that is no page.
+MUST_CHECK struct error *session_print_notes(struct session *session);
+
+// As session_print, for a page that came from no recording. Finishes the output.
 MUST_CHECK struct error *print_page(struct output *output, const struct options *options,
                                     const struct page *page);

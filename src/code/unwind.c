@@ -52,7 +52,7 @@ static bool find_aarch64_signal_rule(struct image *image, code_address address,
         STACK_POINTER = 31
     };
     static const char trampoline[] = "\x68\x11\x80\xd2\x01\x00\x00\xd4"; // mov x8, #139; svc #0
-    if (image_architecture(image).machine != EM_AARCH64 || image_origin(image)->kind != IMAGE_VDSO)
+    if (image_architecture(image).machine != EM_AARCH64)
         return false;
     code_address aligned = (address + 1) & ~(code_address)3;
     struct bytes near = bytes_slice(image_bytes(image, aligned - 4), 0, 12);

@@ -143,3 +143,21 @@ void profile_name_places(struct profile *profile, const struct place *places, si
     vector_deinit(&naming.parts);
     vector_deinit(&naming.used_images);
 }
+
+static bool has_locations(const struct profile *profile, uint32_t image)
+{
+    uint32_t first = profile_first_location(profile, image, 0);
+    return first < profile->locations.count && profile->locations.items[first].image == image;
+}
+
+// An image without locations gave them to the nearest before it that has the same path.
+uint32_t profile_locate(const struct profile *profile, struct place place)
+{
+    uint32_t image = place.image;
+    while (image > 0 &&
+           !(profile_image_path(profile, image) == profile_image_path(profile, place.image) &&
+             has_locations(profile, image)))
+        image--;
+    return profile_first_location(profile, image,
+                                  image_address(profile_image(profile, image), place.offset));
+}

@@ -4,6 +4,7 @@
 // them and gives everything a lifetime; from then on the timeline is only read.
 #pragma once
 
+#include "base/string_pool.h"
 #include "profile/address_space.h"
 #include "profile/images.h"
 
@@ -70,3 +71,6 @@ void timeline_deinit(struct timeline *timeline);
 
 struct thread_state timeline_thread(const struct timeline *timeline, int32_t pid, int32_t tid,
                                     uint64_t moment);
+
+// What perf calls a thread that no record names.
+const char *made_up_thread_name(int32_t tid, struct string_pool *strings);

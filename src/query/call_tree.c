@@ -168,3 +168,16 @@ struct call_children call_tree_unfold(struct call_tree *tree, uint32_t node)
     }
     return (struct call_children){entry->first_child, entry->first_child + entry->child_count};
 }
+
+uint32_t call_tree_next(struct call_tree *tree, uint32_t node, bool enters)
+{
+    struct call_children children =
+        enters ? call_tree_unfold(tree, node) : (struct call_children){0};
+    if (children.first < children.end)
+        return children.first;
+    for (; node != CALL_TREE_ROOT; node = tree->nodes.items[node].parent) {
+        if (node + 1 < call_tree_unfold(tree, tree->nodes.items[node].parent).end)
+            return node + 1;
+    }
+    return NO_ID;
+}

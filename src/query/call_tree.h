@@ -61,6 +61,9 @@ struct call_children {
 // May move the nodes. Their ids depend only on the profile and on the order of unfolding.
 struct call_children call_tree_unfold(struct call_tree *tree, uint32_t node);
 
+// The node after this one, depth first; NO_ID after the last. Its children come next if `enters`.
+uint32_t call_tree_next(struct call_tree *tree, uint32_t node, bool enters);
+
 static inline bool call_node_has_children(const struct call_node *node)
 {
     return node->total.samples > node->self.samples;

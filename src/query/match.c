@@ -21,6 +21,12 @@ static size_t length_before_parameters(const char *name)
     return strlen(name);
 }
 
+size_t name_length_without_parameters(const char *name)
+{
+    size_t length = length_before_parameters(name);
+    return name[length] == '(' ? length : strlen(name);
+}
+
 static void add_without_templates(struct buffer *plain, const char *name, size_t length)
 {
     int depth = 0;

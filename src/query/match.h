@@ -12,6 +12,9 @@ enum match {
     MATCH_RAW_NAME,
 };
 
+// How much of a demangled name comes before its parameters; all of one that has none.
+size_t name_length_without_parameters(const char *name);
+
 // Either name may be NULL.
 enum match match_name(const char *pattern, const char *raw_name, const char *name);
 

@@ -19,9 +19,18 @@ static const struct column *column_of(const struct table_layout *layout,
     return &layout->table->columns.items[laid->index];
 }
 
-static size_t indent_of(const struct table_layout *layout, const struct laid_column *laid,
-                        size_t row)
+static const char *guide_of(const struct table_layout *layout, const struct laid_column *laid,
+                            size_t row)
 {
+    const string_list *guides = &layout->table->guides;
+    return guides->count && column_of(layout, laid)->is_indented ? guides->items[row] : NULL;
+}
+
+static size_t indent_of(const struct table_layout *layout, const struct laid_column *laid,
+                        size_t row, bool is_ascii)
+{
+    if (guide_of(layout, laid, row))
+        return text_width(guide_of(layout, laid, row), is_ascii);
     size_t depth = column_of(layout, laid)->is_indented ? layout->table->rows.items[row].depth : 0;
     return INDENT_WIDTH * MINIMUM(depth, DEEPEST_INDENT);
 }
@@ -57,7 +66,9 @@ static void measure_texts(const struct table_layout *layout, struct laid_column 
     laid->width = text_width(column_of(layout, laid)->title, is_ascii);
     for (size_t row = 0; row < layout->table->rows.count; row++) {
         size_t width = laid->texts[row] ? text_width(laid->texts[row], is_ascii) : 0;
-        laid->width = MAXIMUM(laid->width, indent_of(layout, laid, row) + width);
+        size_t indent = indent_of(layout, laid, row, is_ascii);
+        laid->width = MAXIMUM(laid->width, indent + width);
+        laid->deepest_indent = MAXIMUM(laid->deepest_indent, indent);
     }
 }
 
@@ -119,6 +130,7 @@ void table_layout_init(struct table_layout *layout, const struct table *table, s
             continue;
         size_t room = MAXIMUM((width - MINIMUM(width, taken)) / symbol_columns, NARROWEST_SYMBOLS);
         if (laid->width > room) {
+            room = MAXIMUM(room - MINIMUM(room, laid->deepest_indent), NARROWEST_SYMBOLS);
             shorten_names(laid->texts, table->rows.count, room, is_ascii ? "..." : "…",
                           &layout->arena);
             measure_texts(layout, laid, is_ascii);
@@ -154,7 +166,11 @@ void table_draw_row(struct table_layout *layout, size_t row, struct line *line)
         enum cell_type type = column_of(layout, laid)->type;
         union cell cell = table_row(layout->table, row)[laid->index];
         if (laid->texts && laid->texts[row]) {
-            line_pad_to(line, start + indent_of(layout, laid, row));
+            if (guide_of(layout, laid, row)) {
+                line_pad_to(line, start);
+                line_add(line, STYLE_FAINT, guide_of(layout, laid, row));
+            }
+            line_pad_to(line, start + indent_of(layout, laid, row, line->is_ascii));
             line_add(line, type == CELL_PATH ? STYLE_FAINT : STYLE_PLAIN, laid->texts[row]);
         } else if (!cell_is_empty(type, cell)) {
             layout->scratch.count = 0;

@@ -22,6 +22,7 @@ void table_destroy(struct table *table)
     vector_deinit(&table->columns);
     vector_deinit(&table->rows);
     vector_deinit(&table->cells);
+    vector_deinit(&table->guides);
     free(table);
 }
 

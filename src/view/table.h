@@ -50,6 +50,7 @@ struct table {
     VECTOR(struct column) columns;
     VECTOR(struct row_subject) rows;
     VECTOR(union cell) cells;
+    string_list guides; // none, or for each row the lines of a tree, in place of its indentation
 };
 
 struct table *table_create(const char *field, const char *title);

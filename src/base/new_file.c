@@ -1,0 +1,68 @@
+#include "base/new_file.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct error *cannot_write(const char *path)
+{
+    return error_create("cannot write %s: %s", path, strerror(errno));
+}
+
+// What replaces a file keeps its permissions, and a link to it.
+static int open_beside(struct new_file *file, const struct stat *old)
+{
+    char *target = old ? realpath(file->path, NULL) : NULL;
+    if (target) {
+        free(file->path);
+        file->path = target;
+    }
+    uint64_t random = 0;
+    getentropy(&random, sizeof random);
+    file->temporary_path =
+        string_format("%.*s.hotloop-%016" PRIx64, (int)(path_base_name(file->path) - file->path),
+                      file->path, random);
+    return open(file->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                old ? old->st_mode & ACCESSPERMS : DEFFILEMODE);
+}
+
+struct error *new_file_open(struct new_file *file, const char *path)
+{
+    *file = (struct new_file){.path = string_format("%s", path)};
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && (!S_ISREG(old.st_mode) || text_equals(path, "/dev/stdout")))
+        file->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    else
+        file->descriptor = open_beside(file, exists ? &old : NULL);
+    file->is_open = file->descriptor >= 0;
+    return file->is_open ? NULL : cannot_write(path);
+}
+
+struct error *new_file_commit(struct new_file *file)
+{
+    file->is_open = false;
+    if (close(file->descriptor) != 0 ||
+        (file->temporary_path && rename(file->temporary_path, file->path) != 0))
+        return cannot_write(file->path);
+    free(file->temporary_path);
+    file->temporary_path = NULL;
+    return NULL;
+}
+
+void new_file_deinit(struct new_file *file)
+{
+    if (file->is_open)
+        close(file->descriptor);
+    if (file->temporary_path)
+        unlink(file->temporary_path);
+    free(file->temporary_path);
+    free(file->path);
+}

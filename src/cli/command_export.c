@@ -1,0 +1,69 @@
+#include "base/new_file.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/session.h"
+#include "query/caveats.h"
+#include "render/export.h"
+
+#include <unistd.h>
+
+static struct error *check_is_no_input(const struct recording *recording, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NULL;
+    vector_each(input, &recording->inputs) {
+        const struct stat *read = &(*input)->file.status;
+        if (read->st_dev == status.st_dev && read->st_ino == status.st_ino)
+            return error_usage("%s is the recording itself; give -o another name", path);
+    }
+    return NULL;
+}
+
+static struct error *run_export(const struct options *options)
+{
+    const struct export_format *format = NULL;
+    TRY(export_format_find(options->export_format, &format));
+    const char *path = options->output_path && !text_equals(options->output_path, "-")
+                           ? options->output_path
+                           : NULL;
+    if (format->is_binary && !path && isatty(STDOUT_FILENO))
+        return error_usage("%s is a binary format; write it to a file with -o", format->name);
+
+    SCOPED_SESSION struct session session = {0};
+    TRY(session_open(&session, options, format->dimensions));
+    selection_add_notes(&session.selection, &session.page.notes);
+    SCOPED_NEW_FILE struct new_file file = {0};
+    if (path) {
+        TRY(check_is_no_input(&session.recording, path));
+        TRY(new_file_open(&file, path));
+        session.output = console_output(file.descriptor, options);
+    }
+    TRY(format->write(&session.output, &(struct export_source){&session.recording, &session.request,
+                                                               &session.selection, options->weight,
+                                                               &session.page.notes}));
+    struct error *error = output_finish(&session.output);
+    if (error)
+        return path ? error_about(path, error) : error;
+    if (path)
+        TRY(new_file_commit(&file));
+    return session_print_notes(&session);
+}
+
+const struct command export_command = {
+    .name = "export",
+    .arguments = "--to FORMAT [FILE...]",
+    .summary = "the profile in another tool's format",
+    .description = "Writes to standard output, or with -o to a file that appears whole or not at "
+                   "all. folded has a line for each stack, outermost frame first, as flame graph "
+                   "tools read it.",
+    .examples =
+        (const struct example[]){
+            {"hotloop export --to folded | flamegraph.pl > flames.svg", "a flame graph"},
+            {"hotloop export --to folded --focus parse -o parse.txt", "only stacks through parse"},
+            {0},
+        },
+    .option_groups = GROUP_EXPORT | GROUPS_OF_READING,
+    .arguments_are_inputs = true,
+    .run = run_export,
+};

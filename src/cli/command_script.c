@@ -1,0 +1,34 @@
+#include "cli/command.h"
+#include "cli/session.h"
+#include "query/caveats.h"
+#include "render/script.h"
+
+static struct error *run_script(const struct options *options)
+{
+    if (options->format != FORMAT_TEXT)
+        return error_usage("script prints only text; `hotloop export` has other formats");
+    SCOPED_SESSION struct session session = {0};
+    TRY(session_open(&session, options, BY_STACK));
+    render_script(&session.output, &session.recording, &session.request.filter, &session.selection);
+    TRY(output_finish(&session.output));
+    session.profile.is_by_stack = event_has_stacks(session.selection.series.items[0].event);
+    selection_add_notes(&session.selection, &session.page.notes);
+    return session_print_notes(&session);
+}
+
+const struct command script_command = {
+    .name = "script",
+    .arguments = "[FILE...]",
+    .summary = "every sample in time order, with its stack, as perf script prints it",
+    .description = "For the tools that read the text of perf script. Without -e, all events are "
+                   "printed. Addresses in stacks are those that objdump shows.",
+    .examples =
+        (const struct example[]){
+            {"hotloop script > profile.txt", "for speedscope or the Firefox Profiler"},
+            {"hotloop script --time +1,+1.1 --tid 4242", "one thread's tenth of a second"},
+            {0},
+        },
+    .option_groups = GROUPS_OF_READING,
+    .arguments_are_inputs = true,
+    .run = run_script,
+};

@@ -1,0 +1,210 @@
+#include "ingest/stream.h"
+
+#include "base/sort.h"
+#include "base/workers.h"
+#include "profile/naming.h"
+#include "profile/walker.h"
+
+enum {
+    CHUNKS_PER_WORKER = 8 // in one round of reading
+};
+
+// One chunk's samples, and how far they have been passed on.
+struct run {
+    const struct input *input;
+    size_t chunk;
+    uint64_t first_time;
+    VECTOR(struct streamed_sample) samples;
+    VECTOR(struct stream_frame) frames;
+    struct sort_item *order;
+    size_t passed;
+};
+
+struct stream_worker {
+    struct sample_sink sink;
+    const struct sample_filter *filter;
+    const struct profile *profile;
+    struct run *run;
+    struct resolver resolver;
+    struct stack_table sites;
+    struct walker *walker;
+    id_list locations; // of each site; NO_ID until it is needed
+    struct string_pool names;
+};
+
+struct streaming {
+    struct stream_worker *workers;
+    VECTOR(struct run) runs; // by their first time
+    size_t read_count;
+    id_list heap; // the runs that have samples left, the earliest on top
+};
+
+static void add_frame(struct stream_worker *worker, uint32_t site)
+{
+    struct site_key key = worker->sites.sites.items[site].key;
+    while (worker->locations.count <= site)
+        vector_push(&worker->locations, NO_ID);
+    uint32_t *location = &worker->locations.items[site];
+    if (*location == NO_ID)
+        *location = profile_locate(worker->profile, (struct place){key.offset, key.image});
+    vector_push(&worker->run->frames, (struct stream_frame){*location, key.is_return});
+}
+
+static void add_sample(struct stream_worker *worker, const struct sample *sample)
+{
+    const struct timeline *timeline = &worker->run->input->timeline;
+    struct thread_state thread =
+        timeline_thread(timeline, sample->pid, sample->tid, sample->moment);
+    const char *name = thread.name ? thread.name : made_up_thread_name(sample->tid, &worker->names);
+    if (!filter_takes_times(worker->filter, sample->time, sample->time) ||
+        !filter_takes_thread(worker->filter, sample, name))
+        return;
+    struct place place = resolver_place(&worker->resolver, timeline, thread.space, sample->mode,
+                                        sample->address, sample->moment);
+    add_frame(worker,
+              stack_table_site(&worker->sites, (struct site_key){place.offset, place.image}));
+    const id_list *callers =
+        walker_callers(worker->walker, &(struct walk_start){sample, timeline, thread.space, place});
+    vector_each(site, callers)
+        add_frame(worker, *site);
+    vector_push(&worker->run->samples,
+                (struct streamed_sample){sample->address, sample->period, sample->time, name,
+                                         sample->pid, sample->tid, sample->cpu, sample->event,
+                                         .frame_count = 1 + callers->count});
+}
+
+static void add_samples(struct sample_sink *sink, const struct sample *samples, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        add_sample((struct stream_worker *)sink, &samples[i]);
+}
+
+static void read_run(void *context, size_t task, unsigned number)
+{
+    struct streaming *streaming = context;
+    struct stream_worker *worker = &streaming->workers[number];
+    struct run *run = worker->run = &streaming->runs.items[streaming->read_count + task];
+    run->input->adapter->read_chunk(run->input, run->chunk, &worker->sink);
+    run->order = reallocate(NULL, run->samples.count, sizeof *run->order);
+    const struct stream_frame *frames = run->frames.items;
+    for (uint32_t i = 0; i < run->samples.count; frames += run->samples.items[i++].frame_count) {
+        run->samples.items[i].frames = frames;
+        run->order[i] = (struct sort_item){run->samples.items[i].time, i};
+    }
+    sort_by_key(run->order, run->samples.count);
+}
+
+static void release(struct run *run)
+{
+    vector_deinit(&run->samples);
+    vector_deinit(&run->frames);
+    free(run->order);
+    run->order = NULL;
+}
+
+static uint64_t next_time(const struct streaming *streaming, uint32_t run)
+{
+    return streaming->runs.items[run].order[streaming->runs.items[run].passed].key;
+}
+
+static bool is_earlier(const struct streaming *streaming, uint32_t a, uint32_t b)
+{
+    uint64_t time_a = next_time(streaming, a), time_b = next_time(streaming, b);
+    return time_a != time_b ? time_a < time_b : a < b;
+}
+
+static void sink_down(struct streaming *streaming, size_t at)
+{
+    uint32_t *heap = streaming->heap.items;
+    for (size_t child; (child = 2 * at + 1) < streaming->heap.count; at = child) {
+        child += child + 1 < streaming->heap.count &&
+                 is_earlier(streaming, heap[child + 1], heap[child]);
+        if (!is_earlier(streaming, heap[child], heap[at]))
+            return;
+        uint32_t later = heap[at];
+        heap[at] = heap[child];
+        heap[child] = later;
+    }
+}
+
+static void read_round(struct streaming *streaming, unsigned jobs)
+{
+    // Reading more where many overlap keeps the rebuilding of the heap linear in all.
+    size_t count = MAXIMUM((size_t)jobs * CHUNKS_PER_WORKER, streaming->heap.count / 4);
+    count = MINIMUM(count, streaming->runs.count - streaming->read_count);
+    workers_run(jobs, count, read_run, streaming);
+    for (; count > 0; count--, streaming->read_count++) {
+        if (streaming->runs.items[streaming->read_count].samples.count)
+            vector_push(&streaming->heap, streaming->read_count);
+    }
+    for (size_t at = streaming->heap.count / 2; at-- > 0;)
+        sink_down(streaming, at);
+}
+
+// Passes on what no unread chunk can come before.
+static bool pass_on(struct streaming *streaming, struct stream_reader *reader)
+{
+    uint64_t horizon = streaming->read_count < streaming->runs.count
+                           ? streaming->runs.items[streaming->read_count].first_time
+                           : UINT64_MAX;
+    id_list *heap = &streaming->heap;
+    while (heap->count && next_time(streaming, heap->items[0]) <= horizon) {
+        struct run *run = &streaming->runs.items[heap->items[0]];
+        if (!reader->take(reader, &run->samples.items[run->order[run->passed++].index]))
+            return false;
+        if (run->passed == run->samples.count) {
+            release(run);
+            heap->items[0] = heap->items[--heap->count];
+        }
+        sink_down(streaming, 0);
+    }
+    return true;
+}
+
+static int compare_runs(const void *first, const void *second)
+{
+    const struct run *a = first, *b = second;
+    if (a->first_time != b->first_time)
+        return COMPARE(a->first_time, b->first_time);
+    return a->input != b->input ? COMPARE(a->input->number, b->input->number)
+                                : COMPARE(a->chunk, b->chunk);
+}
+
+void recording_stream(const struct recording *recording, const struct sample_filter *filter,
+                      const struct profile *profile, struct stream_reader *reader)
+{
+    unsigned jobs = recording->jobs;
+    struct streaming streaming = {allocate(jobs, sizeof *streaming.workers)};
+    for (struct stream_worker *worker = streaming.workers; worker < streaming.workers + jobs;
+         worker++) {
+        worker->sink = (struct sample_sink){add_samples, true};
+        worker->filter = filter;
+        worker->profile = profile;
+        worker->walker = walker_create(&worker->sites, &worker->resolver, profile->images);
+    }
+    vector_each(input, &recording->inputs) {
+        vector_each(chunk, &(*input)->chunks) {
+            if (filter_takes_times(filter, chunk->first_time, chunk->last_time))
+                vector_push(&streaming.runs,
+                            (struct run){*input, vector_index(&(*input)->chunks, chunk),
+                                         chunk->first_time});
+        }
+    }
+    vector_sort(&streaming.runs, compare_runs);
+    do
+        read_round(&streaming, jobs);
+    while (pass_on(&streaming, reader) && streaming.read_count < streaming.runs.count);
+
+    vector_each(run, &streaming.runs)
+        release(run);
+    for (struct stream_worker *worker = streaming.workers; worker < streaming.workers + jobs;
+         worker++) {
+        walker_destroy(worker->walker);
+        stack_table_deinit(&worker->sites);
+        vector_deinit(&worker->locations);
+        string_pool_deinit(&worker->names);
+    }
+    free(streaming.workers);
+    vector_deinit(&streaming.runs);
+    vector_deinit(&streaming.heap);
+}

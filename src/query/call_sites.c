@@ -1,0 +1,130 @@
+#include "query/call_sites.h"
+
+#include "base/text.h"
+#include "query/tour.h"
+
+enum side {
+    INCOMING,
+    OUTGOING,
+    SIDES
+};
+
+struct site_tour {
+    struct tour tour;
+    const struct frames *frames;
+    bool *is_subject;
+    MAP(struct {
+        uint32_t key; // a frame
+        struct source_position position;
+    }) positions;
+    MAP(struct open_site {
+        struct line_call {
+            const char *file;
+            uint32_t line, caller, callee, side;
+        } key;
+        uint32_t entered_at; // the depth, while it is on the stack
+        bool is_real;        // somewhere not inlined
+        struct cost total;
+    }) sites;
+    VECTOR(struct step { uint32_t frame, sites[SIDES]; }) path;
+};
+
+static struct source_position position_of(struct site_tour *walk, uint32_t frame)
+{
+    size_t known = walk->positions.count;
+    uint32_t id = map_intern(&walk->positions, frame);
+    if (id < known)
+        return walk->positions.items[id].position;
+    const struct profile *profile = walk->frames->profile;
+    const struct location *location =
+        &profile->locations.items[walk->frames->frames.items[frame].location];
+    struct debug_place place =
+        frame_place(walk->frames, frame,
+                    debug_info_place(profile_image(profile, location->image), location->address));
+    return walk->positions.items[id].position = place.position;
+}
+
+// A function's first byte stands for a call that is only known to be somewhere in it.
+static bool is_vague(const struct frames *frames, uint32_t caller, uint32_t callee)
+{
+    const struct location *location =
+        &frames->profile->locations.items[frames->frames.items[caller].location];
+    return !frame_is_inlined(frames, callee) &&
+           location->address == frames->profile->functions.items[location->function].symbol.start;
+}
+
+static void enter(struct tour *tour, uint32_t frame, uint32_t depth)
+{
+    struct site_tour *walk = (struct site_tour *)tour;
+    struct step *step = vector_push(&walk->path, (struct step){frame, {NO_ID, NO_ID}});
+    if (depth == 1)
+        return;
+    uint32_t from = step[-1].frame;
+    uint32_t caller = walk->frames->frames.items[from].routine;
+    uint32_t callee = walk->frames->frames.items[frame].routine;
+    for (enum side side = INCOMING; side < SIDES; side++) {
+        if (!walk->is_subject[side == INCOMING ? callee : caller])
+            continue;
+        struct source_position at = is_vague(walk->frames, from, frame)
+                                        ? (struct source_position){0}
+                                        : position_of(walk, from);
+        step->sites[side] =
+            map_intern(&walk->sites, (struct line_call){at.file, at.line, caller, callee, side});
+        struct open_site *site = &walk->sites.items[step->sites[side]];
+        site->entered_at = site->entered_at ? site->entered_at : depth;
+        site->is_real |= !frame_is_inlined(walk->frames, frame);
+    }
+}
+
+static void leave(struct tour *tour, uint32_t frame, uint32_t depth, struct cost total,
+                  bool is_sampled)
+{
+    (void)frame;
+    (void)is_sampled;
+    struct site_tour *walk = (struct site_tour *)tour;
+    struct step step = walk->path.items[--walk->path.count];
+    for (enum side side = INCOMING; side < SIDES; side++) {
+        struct open_site *site =
+            step.sites[side] == NO_ID ? NULL : &walk->sites.items[step.sites[side]];
+        if (site && site->entered_at == depth) {
+            cost_add(&site->total, total);
+            site->entered_at = 0;
+        }
+    }
+}
+
+static int compare_sites(const void *first, const void *second)
+{
+    const struct call_site *a = first, *b = second;
+    int order = cost_compare(a->total, b->total);
+    order = order ? order : COMPARE(a->other, b->other);
+    order = order ? order : text_compare(a->position.file, b->position.file);
+    order = order ? order : COMPARE(a->position.line, b->position.line);
+    order = order ? order : COMPARE(a->subject, b->subject);
+    return order ? order : COMPARE(a->is_incoming, b->is_incoming);
+}
+
+void find_call_sites(const struct selection *selection, const id_list *subjects,
+                     call_site_list *sites)
+{
+    const struct frames *frames = selection_frames(selection);
+    SCOPED_FREE bool *is_subject = allocate(frames_routine_count(frames), sizeof *is_subject);
+    vector_each(subject, subjects)
+        is_subject[*subject] = true;
+    struct site_tour walk = {{frames->firsts, enter, leave}, frames, is_subject};
+    tour_series(&walk.tour, selection, 0);
+    vector_each(site, &walk.sites) {
+        struct line_call key = site->key;
+        bool is_incoming = key.side == INCOMING;
+        vector_push(sites, (struct call_site){is_incoming ? key.callee : key.caller,
+                                              is_incoming ? key.caller : key.callee,
+                                              is_incoming,
+                                              !site->is_real,
+                                              {key.file, key.line},
+                                              site->total});
+    }
+    vector_sort(sites, compare_sites);
+    map_deinit(&walk.positions);
+    map_deinit(&walk.sites);
+    vector_deinit(&walk.path);
+}

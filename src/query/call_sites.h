@@ -1,0 +1,19 @@
+// Who calls some routines and what they call, line by line. Costs are those of the first series.
+#pragma once
+
+#include "query/frames.h"
+
+// All calls from one line to one routine. A sample counts once, however often they recur in it.
+struct call_site {
+    uint32_t subject, other; // routines: one that was asked about, and its caller or callee
+    bool is_incoming;
+    bool is_inlined;                 // every time
+    struct source_position position; // in the caller; only its file and line are kept
+    struct cost total;
+};
+
+typedef VECTOR(struct call_site) call_site_list;
+
+// Appends the sites of `subjects`, the costliest first.
+void find_call_sites(const struct selection *selection, const id_list *subjects,
+                     call_site_list *sites);

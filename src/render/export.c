@@ -1,0 +1,22 @@
+#include "render/export.h"
+
+#include "base/text.h"
+
+static const struct export_format *const formats[] = {
+    &folded_format,
+};
+
+struct error *export_format_find(const char *name, const struct export_format **format)
+{
+    SCOPED_BUFFER struct buffer known = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(formats); i++) {
+        *format = formats[i];
+        if (name && text_equals(name, formats[i]->name))
+            return NULL;
+        buffer_add_format(&known, "%s%s", i ? ", " : "", formats[i]->name);
+    }
+    if (!name)
+        return error_usage("say which format with --to: %s", buffer_string(&known));
+    return error_usage("\"%s\" is no format to export; choose from %s", name,
+                       buffer_string(&known));
+}

@@ -1,0 +1,33 @@
+// Formats for other tools. Each has a file of its own, and a row in export.c.
+#pragma once
+
+#include "ingest/recording.h"
+#include "query/selection.h"
+#include "render/output.h"
+
+// What a format that has room for one number gives as the cost.
+enum export_weight {
+    WEIGHT_AUTO, // samples where they all weigh the same, else the period
+    WEIGHT_SAMPLES,
+    WEIGHT_PERIOD
+};
+
+struct export_source {
+    struct recording *recording;
+    const struct count_request *request; // by which the selection's profile was counted
+    const struct selection *selection;
+    enum export_weight weight;
+    struct notes *notes; // for the user, who already gets the selection's
+};
+
+struct export_format {
+    const char *name;
+    unsigned dimensions; // what the count must tell apart
+    bool is_binary;      // and so not for a terminal
+    struct error *(*write)(struct output *output, const struct export_source *source);
+};
+
+extern const struct export_format folded_format;
+
+// `name` may be NULL, for an error that lists the formats.
+MUST_CHECK struct error *export_format_find(const char *name, const struct export_format **format);
