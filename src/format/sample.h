@@ -45,6 +45,7 @@ struct sample_details {
     uint32_t chain_limit;        // how many addresses a chain could have had
     struct bytes branches;       // triples of 64-bit source, target and flags, newest first
     bool branches_are_calls;     // and only those that have not returned
+    bool branches_are_filtered;  // so that others may have been taken between them
     uint64_t register_mask;      // which of the user's registers `registers` holds
     struct bytes registers;
     struct bytes stack;  // the user's, from its stack pointer up

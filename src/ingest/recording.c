@@ -83,7 +83,7 @@ static void count_chunk(void *context, size_t number, unsigned worker)
 
     struct task task = counting->tasks.items[number];
     struct counting_sink sink = {
-        {count_samples, counting->request->dimensions & (BY_STACK | BY_MEMORY_LEVEL)},
+        {count_samples, counting->request->dimensions & (BY_STACK | BY_BRANCH | BY_MEMORY_LEVEL)},
         counting->counters[worker],
         &task.input->timeline};
     task.input->adapter->read_chunk(task.input, task.chunk, &sink.sink);
@@ -105,15 +105,18 @@ static struct time_span counted_span(const struct recording *recording,
 static struct count_request fit_to_events(struct count_request request,
                                           const struct event_list *events)
 {
-    bool has_stacks = false, has_accesses = false;
+    bool has_stacks = false, has_accesses = false, has_edges = false;
     vector_each(event, events) {
         has_stacks |= event_has_stacks(event);
+        has_edges |= event_has_edges(event);
         has_accesses |= event->has_memory_accesses;
     }
     if (has_stacks && (request.dimensions & BY_STACK_IF_ANY))
         request.dimensions |= BY_STACK;
     if (!has_accesses)
         request.dimensions &= ~BY_MEMORY_LEVEL;
+    if (!has_edges)
+        request.dimensions &= ~BY_BRANCH;
     return request;
 }
 
@@ -140,7 +143,7 @@ struct error *recording_count(struct recording *recording, const struct count_re
 
     struct catalog *catalog = &recording->catalog;
     *profile = (struct profile){&catalog->events, &catalog->images, recording->jobs,
-                                request->dimensions & BY_STACK};
+                                request->dimensions & BY_STACK, request->dimensions & BY_BRANCH};
     profile->activity.span = counting.span;
     notes_add_all(&profile->notes, &catalog->notes);
     if (!progress_is_cancelled(recording->progress)) {

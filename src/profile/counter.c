@@ -20,6 +20,7 @@ void counter_destroy(struct counter *counter)
         return;
     walker_destroy(counter->walker);
     stack_table_deinit(&counter->stacks);
+    map_deinit(&counter->branches.legs);
     map_deinit(&counter->rows);
     map_deinit(&counter->sources);
     map_deinit(&counter->slices);
@@ -126,6 +127,10 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
         }
         if (UNLIKELY(counter->request->dimensions & BY_MEMORY_LEVEL))
             count_access(counter, sample, place);
+        if (UNLIKELY(counter->request->dimensions & BY_BRANCH) && sample->details)
+            branch_table_add_sample(
+                &counter->branches, &counter->resolver,
+                &(struct walk_start){sample, timeline, thread->state.space, place});
         times[taken] = sample->time;
         periods[taken++] = sample->period;
         if (UNLIKELY(sample->period > counter->largest_periods[sample->event]))

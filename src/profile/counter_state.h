@@ -1,6 +1,7 @@
 // What counting leaves for merging. All ids in here are one worker's own.
 #pragma once
 
+#include "profile/branch_table.h"
 #include "profile/counter.h"
 #include "profile/walker.h"
 
@@ -54,6 +55,7 @@ struct counter {
     struct string_pool strings;
     struct cached_thread threads[1 << THREAD_CACHE_BITS];
     struct resolver resolver;
+    struct branch_table branches;
     struct stack_table stacks;
     struct walker *walker; // NULL unless it counts by stack
 };

@@ -12,6 +12,7 @@ struct event {
     bool is_precise;       // samples land on the instruction that caused them
     bool has_cpus, has_call_chains, has_stack_copies, has_branches, has_memory_accesses;
     bool has_call_branches; // its branches are the calls that had not returned
+    bool is_traced;         // not recorded, but worked out from a trace
     uint32_t last_input;    // the last input that has it
 };
 
@@ -34,4 +35,9 @@ bool event_is_clock(const struct event *event);
 static inline bool event_has_stacks(const struct event *event)
 {
     return event->has_call_chains || event->has_stack_copies || event->has_call_branches;
+}
+
+static inline bool event_has_edges(const struct event *event)
+{
+    return event->has_branches && !event->has_call_branches;
 }

@@ -96,27 +96,43 @@ static void add_accesses(const struct counter *counter, const uint32_t *row_loca
             map_entry(&locations, (struct place){access->key.offset, access->key.image})->location;
 }
 
+static void merge_branches(struct counter *const *counters, size_t count,
+                           const uint32_t *leg_locations, struct profile *profile)
+{
+    for (size_t i = 0; i < count; i++) {
+        branch_table_merge(&counters[i]->branches, leg_locations, profile);
+        leg_locations += PLACES_PER_LEG * counters[i]->branches.legs.count;
+    }
+    branch_counts_finish(profile);
+}
+
 void counters_merge(struct counter *const *counters, size_t count, struct profile *profile)
 {
     SCOPED_VECTOR VECTOR(struct counter *) used = {0};
-    size_t row_count = 0, site_count = 0;
+    size_t row_count = 0, site_count = 0, leg_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (counters[i]) {
             vector_push(&used, counters[i]);
             row_count += counters[i]->rows.count;
             site_count += counters[i]->stacks.sites.count;
+            leg_count += counters[i]->branches.legs.count;
         }
     }
     merge_contexts(used.items, used.count, profile);
 
     profile->largest_periods = allocate(profile->events->count, sizeof *profile->largest_periods);
     vector_reserve(&profile->tallies, row_count);
-    SCOPED_FREE struct place *places = reallocate(NULL, row_count + site_count, sizeof *places);
+    SCOPED_FREE struct place *places =
+        reallocate(NULL, row_count + site_count + PLACES_PER_LEG * leg_count, sizeof *places);
     size_t place_count = row_count;
     vector_each(counter, &used) {
         add_tallies(*counter, profile, places);
         vector_each(site, &(*counter)->stacks.sites)
             places[place_count++] = (struct place){site->key.offset, site->key.image};
+    }
+    vector_each(counter, &used) {
+        branch_table_places(&(*counter)->branches, places + place_count);
+        place_count += PLACES_PER_LEG * (*counter)->branches.legs.count;
     }
 
     SCOPED_FREE uint32_t *locations = reallocate(NULL, place_count, sizeof *locations);
@@ -126,4 +142,5 @@ void counters_merge(struct counter *const *counters, size_t count, struct profil
     for (size_t i = 0, first_row = 0; i < used.count; first_row += used.items[i++]->rows.count)
         add_accesses(used.items[i], locations + first_row, profile);
     merge_stacks(used.items, used.count, locations + row_count, profile);
+    merge_branches(used.items, used.count, locations + row_count + site_count, profile);
 }

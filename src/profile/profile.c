@@ -14,6 +14,8 @@ void profile_deinit(struct profile *profile)
     vector_deinit(&profile->tallies);
     vector_deinit(&profile->accesses);
     vector_deinit(&profile->activity.counts);
+    vector_deinit(&profile->branches.edges);
+    vector_deinit(&profile->branches.runs);
     free(profile->largest_periods);
     notes_deinit(&profile->notes);
     string_pool_deinit(&profile->strings);

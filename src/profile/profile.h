@@ -9,6 +9,7 @@
 #include "base/notes.h"
 #include "profile/accesses.h"
 #include "profile/activity.h"
+#include "profile/branch_counts.h"
 #include "profile/events.h"
 #include "profile/images.h"
 
@@ -92,6 +93,7 @@ struct profile {
     const struct image_set *images;
     unsigned jobs;    // how many workers may be used on it
     bool is_by_stack; // else there is only the empty stack
+    bool is_by_branch;
 
     VECTOR(struct location) locations; // by image, then address
     VECTOR(struct function) functions;
@@ -99,6 +101,7 @@ struct profile {
     VECTOR(struct stack) stacks;          // depth first, and by location
     VECTOR(struct tally) tallies;         // in no order
     VECTOR(struct access_tally) accesses; // in no order
+    struct branch_counts branches;
     struct activity activity;
 
     uint64_t *largest_periods; // of any one sample, for each event

@@ -76,6 +76,8 @@ enum perf_read_format {
 
 // What FIELD_BRANCHES holds.
 enum perf_branch_format {
+    BRANCHES_ANY = 1 << 3,
+    BRANCHES_SOME_KINDS = 0x3ff0, // each of these bits asks for one kind
     BRANCHES_CALL_STACK = 1 << 11,
     BRANCHES_HARDWARE_INDEX = 1 << 17,
     BRANCHES_COUNTERS = 1 << 19,

@@ -72,6 +72,8 @@ void perf_parse_details(const struct perf_attribute *attribute, const struct per
         .swapped = record->swapped,
         .chain_limit = attribute->chain_limit,
         .branches_are_calls = perf_branches_are_calls(attribute),
+        .branches_are_filtered = !(attribute->branch_format & BRANCHES_ANY) &&
+                                 (attribute->branch_format & BRANCHES_SOME_KINDS),
         .has_stack_copy = fields & FIELD_USER_STACK,
     };
     if (fields & FIELD_READ)

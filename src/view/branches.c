@@ -1,0 +1,146 @@
+#include "view/branches.h"
+
+#include "base/buffer.h"
+#include "base/sort.h"
+
+#include <math.h>
+
+const char *branch_kind_name(enum branch_kind kind)
+{
+    static const char *const names[] = {
+        [BRANCH_UNKNOWN] = "unknown",
+        [BRANCH_CONDITIONAL] = "conditional",
+        [BRANCH_JUMP] = "jump",
+        [BRANCH_INDIRECT_JUMP] = "indirect-jump",
+        [BRANCH_CALL] = "call",
+        [BRANCH_INDIRECT_CALL] = "indirect-call",
+        [BRANCH_RETURN] = "return",
+        [BRANCH_SYSTEM_CALL] = "system-call",
+        [BRANCH_SYSTEM_RETURN] = "system-return",
+        [BRANCH_INTERRUPT] = "interrupt",
+    };
+    return names[kind];
+}
+
+static void keep_selected(const struct selection *selection, const id_list *functions,
+                          edge_list *edges)
+{
+    const struct profile *profile = selection->profile;
+    SCOPED_FREE bool *is_wanted = allocate(profile->functions.count, sizeof *is_wanted);
+    for (size_t id = 0; !functions && id < profile->functions.count; id++)
+        is_wanted[id] = selection->takes_image[profile->functions.items[id].image];
+    for (size_t i = 0; functions && i < functions->count; i++)
+        is_wanted[functions->items[i]] = true;
+    size_t kept = 0;
+    vector_each(edge, edges) {
+        if (is_wanted[profile->locations.items[edge->from].function] ||
+            is_wanted[profile->locations.items[edge->to].function])
+            edges->items[kept++] = *edge;
+    }
+    edges->count = kept;
+}
+
+// Readers are spared the columns that the hardware left empty.
+static void add_columns(struct table *table, const struct branch_tally *total)
+{
+    table_add_columns(
+        table, {"percent", "Share", CELL_SHARE}, {"count", "Count", CELL_COUNT},
+        {"mispredicted", total->judged ? "Mispredicted" : NULL, CELL_COUNT},
+        {"cycles", total->timed ? "Cycles" : NULL, CELL_REAL}, {"kind", "Kind", CELL_TEXT},
+        {NULL, "From", CELL_SYMBOL}, {NULL, "To", CELL_SYMBOL}, {"dso", "Object", CELL_PATH},
+        {"from", NULL, CELL_ADDRESS}, {"symbol", NULL, CELL_SYMBOL}, {"to_dso", NULL, CELL_PATH},
+        {"to", NULL, CELL_ADDRESS}, {"to_symbol", NULL, CELL_SYMBOL});
+}
+
+static const char *place_label(struct page *page, struct profile *profile,
+                               const struct location *location, struct buffer *text)
+{
+    const char *name = profile_function_name(profile, location->function);
+    code_address offset = location->address;
+    text->count = 0;
+    if (name) {
+        offset -= profile->functions.items[location->function].symbol.start;
+        if (!offset)
+            return name;
+        buffer_add_string(text, name);
+        buffer_add_char(text, '+');
+    }
+    buffer_add_string(text, "0x");
+    buffer_add_hex(text, offset);
+    return arena_copy(&page->arena, text->items, text->count);
+}
+
+static void add_row(struct page *page, struct table *table, struct profile *profile,
+                    const struct branch_edge *edge, double share, struct buffer *scratch)
+{
+    const struct location *from = &profile->locations.items[edge->from];
+    const struct location *to = &profile->locations.items[edge->to];
+    const struct branch_tally *tally = &edge->tally;
+    table_begin_row(table, (struct row_subject){from->function, edge->from, NO_ID});
+    table_add_cells(table, {.real = share}, {.count = tally->count}, {.count = tally->mispredicted},
+                    {.real = tally->timed ? (double)tally->cycles / (double)tally->timed : NAN},
+                    {.text = branch_kind_name(edge->kind)},
+                    {.text = place_label(page, profile, from, scratch)},
+                    {.text = place_label(page, profile, to, scratch)},
+                    {.text = profile_image_path(profile, from->image)}, {.count = from->address},
+                    {.text = profile_function_name(profile, from->function)},
+                    {.text = profile_image_path(profile, to->image)}, {.count = to->address},
+                    {.text = profile_function_name(profile, to->function)});
+}
+
+static void describe_branches(struct page *page, const struct branch_choice *choice,
+                              const struct branch_tally *total)
+{
+    page_add_fact(page, "taken", CELL_COUNT, (union cell){.count = total->count});
+    page_add_fact(page, "exact", CELL_FLAG, (union cell){.count = choice->is_exact});
+    if (choice->series == NO_ID) {
+        notes_add(&page->notes, "no-branches", 0,
+                  "the recording has no branches; record with -b, or with -e intel_pt//u");
+        return;
+    }
+    SCOPED_BUFFER struct buffer heading = {0};
+    buffer_add_grouped(&heading, total->count);
+    buffer_add_format(&heading, " taken branch%s in ", total->count == 1 ? "" : "es");
+    const struct series *series = &choice->selection->series.items[choice->series];
+    if (choice->is_exact)
+        buffer_add_string(&heading, "the trace");
+    else
+        buffer_add_format(&heading, "%s of %s", page_count(page, series->total.samples, "sample"),
+                          series->name);
+    if (total->judged)
+        buffer_add_format(&heading, ", %.2f%% mispredicted",
+                          100 * (double)total->mispredicted / (double)total->judged);
+    page->heading = arena_string(&page->arena, buffer_string(&heading));
+}
+
+void view_branches(struct page *page, const struct selection *selection, const id_list *functions,
+                   struct row_limits limits)
+{
+    struct branch_choice choice = selection_branches(selection);
+    SCOPED_VECTOR edge_list edges = {0};
+    branch_choice_edges(&choice, 0, NO_ID, &edges);
+    keep_selected(selection, functions, &edges);
+
+    struct branch_tally total = {0};
+    SCOPED_FREE struct sort_item *order = reallocate(NULL, edges.count, sizeof *order);
+    for (uint32_t i = 0; i < edges.count; i++) {
+        branch_tally_add(&total, &edges.items[i].tally);
+        order[i] = (struct sort_item){~edges.items[i].tally.count, i};
+    }
+    sort_by_key(order, edges.count);
+    describe_branches(page, &choice, &total);
+
+    struct table *table = page_add_table(page, "branches", NULL);
+    add_columns(table, &total);
+    SCOPED_BUFFER struct buffer scratch = {0};
+    double left_out = 0;
+    for (size_t i = 0; i < edges.count; i++) {
+        const struct branch_edge *edge = &edges.items[order[i].index];
+        double share = (double)edge->tally.count / (double)total.count;
+        if (row_limits_allow(limits, table->rows.count, share))
+            add_row(page, table, selection->profile, edge, share, &scratch);
+        else
+            left_out += share;
+    }
+    note_left_out(page, table, edges.count - table->rows.count, "other", left_out);
+}
