@@ -7,6 +7,10 @@ enum {
     WORD = 8
 };
 
+// What a gap can hold besides a site.
+#define GAP_CLOSED NO_ID              // the outer site calls the inner function itself
+#define GAP_AFTER_NO_CALL (NO_ID - 1) // the outer site is no call, so its address was probably data
+
 static enum linkage linkage_of(struct walker *walker, uint32_t site)
 {
     struct site *entry = walker_site(walker, site);
@@ -36,7 +40,7 @@ static struct site_key call_within(struct walker *walker, struct symbol function
 }
 
 // The call at `outer` has not returned, so the function that it names is the one that was passed
-// over. NO_ID if that call shows that none was.
+// over.
 static uint32_t find_passed_over(struct walker *walker, uint32_t inner, uint32_t outer)
 {
     struct code_at code = walker_code(walker, outer), inner_code = walker_code(walker, inner);
@@ -50,12 +54,12 @@ static uint32_t find_passed_over(struct walker *walker, uint32_t inner, uint32_t
     enum call_kind kind = call_ending(convention, before, end, &target);
     struct symbol function;
     if (kind == CALL_NONE)
-        return NO_ID;
+        return GAP_AFTER_NO_CALL;
     if (kind == CALL_INDIRECT || !image_find_function(code.image, target, &function) ||
         function.start != target || image_is_stub(code.image, target))
         return stack_table_site(walker->table, SITE_OF_GAP);
     if (inner_code.image == code.image && inner_code.address - target < function.size)
-        return NO_ID;
+        return GAP_CLOSED;
     return stack_table_site(walker->table, call_within(walker, function, inner, outer));
 }
 
@@ -75,7 +79,8 @@ static uint32_t site_of_link(struct walker *walker, uint32_t site)
         ->site;
 }
 
-static void fill_gap(struct walker *walker, uint32_t inner, uint32_t outer, bool is_innermost)
+// False if `outer` follows no call.
+static bool fill_gap(struct walker *walker, uint32_t inner, uint32_t outer, bool is_innermost)
 {
     uint32_t site = is_innermost && walker->start.sample->details->register_mask
                         ? site_of_link(walker, inner)
@@ -87,8 +92,9 @@ static void fill_gap(struct walker *walker, uint32_t inner, uint32_t outer, bool
             walker->gaps.items[gap].site = find_passed_over(walker, inner, outer);
         site = walker->gaps.items[gap].site;
     }
-    if (site != NO_ID)
+    if (site != GAP_CLOSED && site != GAP_AFTER_NO_CALL)
         vector_push(&walker->callers, site);
+    return site != GAP_AFTER_NO_CALL;
 }
 
 static bool is_linked(enum linkage linkage)
@@ -96,41 +102,61 @@ static bool is_linked(enum linkage linkage)
     return linkage == LINKAGE_FRAMED || linkage == LINKAGE_UNKNOWN;
 }
 
-// Start-up code seldom keeps a frame pointer, so even a whole chain can end in data. Code that is
-// not known is given the benefit of the doubt if its chain ends cleanly.
-static unsigned judge_end(struct walker *walker, uint32_t last, bool is_clean, bool is_at_limit)
+// Start-up code seldom keeps a frame pointer, so even a whole chain can go on into data.
+static bool is_outermost(struct walker *walker, uint32_t site)
 {
-    if (walker_site(walker, last)->key.is_return && walker_starts_threads(walker, last))
-        return NOT_CUT;
-    if (is_at_limit)
-        return CUT_AT_CHAIN_LIMIT;
-    return is_clean && walker_site(walker, last)->key.is_return &&
-                   linkage_of(walker, last) == LINKAGE_UNKNOWN
-               ? NOT_CUT
-               : CUT_WITHOUT_FRAME_POINTER;
+    return walker_site(walker, site)->key.is_return && walker_starts_threads(walker, site);
 }
 
-unsigned walk_frame_pointers(struct walker *walker, uint32_t site, struct bytes returns,
-                             bool is_at_limit)
+struct chain_end {
+    uint32_t site;
+    bool is_clean;  // nothing followed it but perhaps a zero
+    size_t trusted; // how many callers came before the first doubtful one; SIZE_MAX if none is
+};
+
+static struct chain_end follow(struct walker *walker, uint32_t site, struct bytes returns)
 {
     bool swapped = walker->start.sample->details->swapped, is_known_linked = false;
+    size_t trusted = SIZE_MAX;
     for (size_t at = 0; at < returns.size; at += WORD) {
         runtime_address address = load_u64(returns.data + at, swapped);
         struct cached_return *cached = walker_return(walker, walker->start.space, address);
         uint32_t outer = cached->site;
         if (UNLIKELY(outer == NO_ID))
-            return judge_end(walker, site, address == 0, false);
+            return (struct chain_end){site, address == 0, trusted};
         if (UNLIKELY(!cached->is_linked))
             cached->is_linked = is_linked(linkage_of(walker, outer));
         bool is_outer_linked = cached->is_linked;
         if (UNLIKELY(!is_known_linked) && !is_linked(linkage_of(walker, site))) {
-            if (linkage_of(walker, site) == LINKAGE_BROKEN)
-                return judge_end(walker, site, false, false);
-            fill_gap(walker, site, outer, at == 0);
+            if (linkage_of(walker, site) == LINKAGE_BROKEN ||
+                (is_outermost(walker, site) && !walker_starts_threads(walker, outer)))
+                return (struct chain_end){site, false, trusted};
+            if (!fill_gap(walker, site, outer, at == 0))
+                trusted = MINIMUM(trusted, walker->callers.count);
         }
         vector_push(&walker->callers, outer);
         site = outer;
         is_known_linked = is_outer_linked;
     }
-    return judge_end(walker, site, true, is_at_limit);
+    return (struct chain_end){site, true, trusted};
+}
+
+// Reaching start-up code proves a chain. One that ends cleanly in code of which nothing is known
+// gets the benefit of the doubt.
+unsigned walk_frame_pointers(struct walker *walker, uint32_t site, struct bytes returns,
+                             bool is_at_limit)
+{
+    struct chain_end end = follow(walker, site, returns);
+    if (is_outermost(walker, end.site))
+        return NOT_CUT;
+    if (end.trusted != SIZE_MAX) {
+        walker->callers.count = end.trusted;
+        return CUT_WITHOUT_FRAME_POINTER;
+    }
+    if (end.is_clean && is_at_limit)
+        return CUT_AT_CHAIN_LIMIT;
+    return end.is_clean && walker_site(walker, end.site)->key.is_return &&
+                   linkage_of(walker, end.site) == LINKAGE_UNKNOWN
+               ? NOT_CUT
+               : CUT_WITHOUT_FRAME_POINTER;
 }

@@ -1,0 +1,243 @@
+"""The ways of recording stacks that this machine may lack, on made-up and public recordings."""
+
+import random
+import re
+import struct
+import subprocess
+
+import pytest
+from support import PROGRAMS, Binary, Field, Mode, PerfData, note, note_codes, require
+from support.stacks import (
+    CUT,
+    DEFERRED_MARKER,
+    GAP,
+    KERNEL_MARKER,
+    USER_MARKER,
+    chain_event,
+    folded,
+)
+
+COPY = Field.REGS_USER | Field.STACK_USER
+X86_BP_SP_IP = 0b111 << 6
+AARCH64_FP_LR_SP_PC = 0b1111 << 29
+CALL_STACK = 1 << 11
+DEFERRED_RECORD = 22
+KERNEL, STACK = 0xFFFFFFFF81000000, 0x7FFC00000000
+
+
+def words(*values):
+    return struct.pack(f"<{len(values)}Q", *values)
+
+
+def stacks_of(workspace, data):
+    return folded(workspace, data.write(workspace / "perf.data"), "--no-inline")
+
+
+def call_in(program, caller, callee, objdump="objdump"):
+    """The addresses of a call and of the instruction after it."""
+    listing = subprocess.check_output(
+        [objdump, "--no-show-raw-insn", f"--disassemble={caller}", program], text=True
+    )
+    found = re.search(rf"(\w+):\s+(?:call|bl)\s+\w+ <{callee}>\n +(\w+):", listing)
+    return int(found[1], 16), int(found[2], 16)
+
+
+@pytest.fixture(scope="module")
+def chain(module_workspace):
+    return module_workspace.compile("chain.c", flags=["-fno-omit-frame-pointer"])
+
+
+class Running:
+    """A made-up process of chain.c."""
+
+    def __init__(self, program, event):
+        self.data = PerfData(event)
+        self.data.map_kernel(KERNEL, 1 << 20, 0)
+        self.program, self.base = program, self.data.load(program)
+
+    def returns(self, *names):
+        """The return addresses of a chain of calls, the innermost first."""
+        pairs = list(zip(names, names[1:]))[::-1]
+        return [self.base + call_in(self.program, *pair)[1] for pair in pairs]
+
+    def in_inner(self):
+        """A place in `inner` where it has its frame."""
+        return self.base + call_in(self.program, "inner", "leaf")[0]
+
+
+def test_deferred_user_chains_are_joined_by_cookie(workspace, chain):
+    process = Running(chain, chain_event())
+    data = process.data
+
+    def in_kernel(cookie):
+        entries = [KERNEL_MARKER, KERNEL + 8, KERNEL + 99, DEFERRED_MARKER, cookie]
+        data.sample(KERNEL + 8, Mode.KERNEL, callchain=entries)
+
+    in_kernel(7)
+    in_kernel(8)  # its record was lost
+    in_kernel(7)
+    data.sample(process.in_inner(), callchain=[DEFERRED_MARKER, 7])
+    user = [process.in_inner(), *process.returns("main", "outer", "inner")]
+    data.add(DEFERRED_RECORD, words(7, len(user), *user) + bytes(32), Mode.USER)
+    kernel = ("[kernel.kallsyms]",) * 2
+    assert stacks_of(workspace, data) == {
+        ("main", "outer", "inner", *kernel): 2,
+        (CUT, *kernel): 1,
+        ("main", "outer", "inner"): 1,
+    }
+
+
+def test_a_chain_is_cut_where_it_leaves_the_code(workspace, chain):
+    process = Running(chain, chain_event())
+    to_outer, to_main = process.returns("main", "outer", "inner")
+    place = process.in_inner()
+    process.data.sample(place, callchain=[USER_MARKER, place, to_outer, 0x1234, to_main])
+    process.data.sample(place, callchain=[USER_MARKER, place, to_outer, to_main, 0x1234])
+    assert stacks_of(workspace, process.data) == {
+        (CUT, "outer", "inner"): 1,
+        ("main", "outer", "inner"): 1,
+    }
+
+
+def test_a_pointer_to_a_function_is_no_caller(workspace, chain):
+    process = Running(chain, chain_event())
+    entry, pointer = (process.base + chain.address(name) for name in ("leaf", "thread"))
+    process.data.sample(entry, callchain=[USER_MARKER, entry, pointer])
+    assert stacks_of(workspace, process.data) == {(CUT, "leaf"): 1}
+
+
+def test_a_kernel_thread_needs_no_users_part(workspace, chain):
+    data = Running(chain, chain_event()).data
+    data.sample(KERNEL + 8, Mode.KERNEL, callchain=[KERNEL_MARKER, KERNEL + 8, KERNEL + 99])
+    assert "cut-stacks" not in note_codes(workspace.report(data, "--children"))
+
+
+def test_a_caller_that_a_prologue_hides_is_restored_or_marked(workspace, chain):
+    process = Running(chain, chain_event())
+    entry = process.base + chain.address("leaf")
+    passing_over_inner = [entry, *process.returns("main", "outer", "inner")]
+    process.data.sample(entry, callchain=[USER_MARKER, *passing_over_inner])
+    process.data.mmap(0x10000, 0x1000, "//anon")
+    process.data.sample(entry, callchain=[USER_MARKER, entry, 0x10010])
+    assert stacks_of(workspace, process.data) == {
+        ("main", "outer", "inner", "leaf"): 1,
+        ("[anon]", GAP, "leaf"): 1,
+    }
+    assert note(workspace.json("report", "--children"), "missing-callers")["samples"] == 1
+
+
+def test_the_processors_call_stack(workspace, chain):
+    process = Running(chain, chain_event(more=Field.BRANCH_STACK, branch_type=CALL_STACK))
+    place = process.base + chain.address("leaf")
+
+    def sample(*names, more=()):
+        pairs = [*more, *zip(names, names[1:])][::-1]
+        calls = [(call_in(chain, *pair)[0], chain.address(pair[1])) for pair in pairs]
+        branches = [(process.base + at, process.base + to, 0) for at, to in calls]
+        process.data.sample(place, callchain=[USER_MARKER, place], branches=branches)
+
+    sample("main", "outer", "inner", "leaf")
+    sample("recurse", "leaf", more=[("recurse", "recurse")] * 15)
+    assert stacks_of(workspace, process.data) == {
+        ("main", "outer", "inner", "leaf"): 1,
+        (CUT, *["recurse"] * 16, "leaf"): 1,
+    }
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld", "mold"])
+def test_unwinds_from_a_stub(workspace, linker):
+    require(f"ld.{linker}")
+    program = workspace.compile("chain.c", flags=[f"-fuse-ld={linker}"])
+    process = Running(program, chain_event(more=COPY, register_mask=X86_BP_SP_IP))
+    listing = workspace.run("objdump", "--disassemble=enters_the_kernel", program).stdout
+    found = re.search(r"call +(\w+) <getppid[@$]plt>\n +(\w+):", listing)
+    stub, after = (process.base + int(address, 16) for address in found.groups())
+    process.data.sample(stub, registers=(0, STACK, stub), stack=words(after))
+    assert stacks_of(workspace, process.data) == {(CUT, "enters_the_kernel", "getppid@plt"): 1}
+
+
+def test_any_stack_and_any_tables_end_somewhere(workspace, chain):
+    chance = random.Random(9)
+    content = bytearray(chain.path.read_bytes())
+    sections = workspace.run("readelf", "-SW", chain).stdout
+    start, size = (
+        int(n, 16) for n in re.search(r"\.eh_frame .* (\w{6}) (\w{6})", sections).groups()
+    )
+    for _ in range(size // 12):
+        content[start + chance.randrange(size)] = chance.randrange(256)
+    (workspace / "damaged").write_bytes(content)
+
+    data = PerfData(chain_event(more=COPY, register_mask=X86_BP_SP_IP))
+    bases = [data.load(chain), data.load(chain, 0x10000000, workspace / "damaged")]
+    _, code, code_size = chain.code_segment
+
+    def word():
+        in_code = chance.choice(bases) + code + chance.randrange(code_size)
+        return chance.choice([in_code, in_code, STACK + 8 * chance.randrange(64)])
+
+    for _ in range(1500):
+        at = word()
+        stack = words(*(word() for _ in range(64)))
+        data.sample(at, registers=(word(), STACK, at), stack=stack)
+        data.sample(at, callchain=[USER_MARKER, at, *(word() for _ in range(4))])
+    assert sum(stacks_of(workspace, data).values()) == 3000
+
+
+@pytest.fixture(scope="module")
+def arm(module_workspace):
+    """An AArch64 program, and its return addresses into middle, outer and _start."""
+    require("aarch64-linux-gnu-as")
+    run = module_workspace.run
+    run("aarch64-linux-gnu-as", PROGRAMS / "aarch64_chain.s", "-o", "arm.o")
+    run("aarch64-linux-gnu-ld", "--eh-frame-hdr", "arm.o", "-o", "arm")
+    program = Binary(module_workspace / "arm")
+    calls = [("middle", "leaf"), ("outer", "middle"), ("_start", "outer")]
+    return program, [call_in(program, *call, "aarch64-linux-gnu-objdump")[1] for call in calls]
+
+
+ARM_STACK = {("_start", "outer", "middle", "leaf"): 1}
+
+
+def test_aarch64_stack_copy_with_a_signed_return_address(workspace, arm):
+    program, (to_middle, to_outer, to_start) = arm
+    data = PerfData(chain_event(more=COPY, register_mask=AARCH64_FP_LR_SP_PC), arch="aarch64")
+    data.load(program, 0)
+    place, signature = program.address("leaf"), 0x2D << 48
+    stack = words(STACK + 32, to_outer | signature, 0, 0, 0, to_start, 0, 0, 0, 0)
+    data.sample(place, registers=(STACK, to_middle, STACK, place), stack=stack)
+    assert stacks_of(workspace, data) == ARM_STACK
+
+
+@pytest.mark.parametrize("has_link_register", [False, True])
+def test_aarch64_chain_gets_the_caller_of_a_leaf(workspace, arm, has_link_register):
+    program, (to_middle, *outer) = arm
+    more = Field.REGS_USER if has_link_register else Field(0)
+    data = PerfData(chain_event(more=more, register_mask=1 << 30), arch="aarch64")
+    data.load(program, 0)
+    place = program.address("leaf")
+    data.sample(place, callchain=[USER_MARKER, place, *outer], registers=(to_middle,))
+    assert stacks_of(workspace, data) == ARM_STACK
+
+
+def test_aarch64_signal_frame(workspace, arm):
+    program, (to_middle, to_outer, to_start) = arm
+    data = PerfData(chain_event(more=COPY, register_mask=AARCH64_FP_LR_SP_PC), arch="aarch64")
+    data.load(program, 0)
+    below = STACK + 1024
+    place = program.address("leaf")
+    saved = words(*[0] * 29, below, to_middle, below, place)
+    stack = (bytes(312) + saved).ljust(1024, b"\0") + words(0, to_outer, 0, 0, 0, to_start)
+    data.sample(place, registers=(0, program.address("restorer"), STACK, place), stack=stack)
+    assert stacks_of(workspace, data) == {
+        ("_start", "outer", "middle", "leaf", "restorer", "leaf"): 1
+    }
+
+
+@pytest.mark.parametrize("name", ["callgraph-3.8", "raw_callgraph_branch-3.4", "fib2-aarch64"])
+def test_public_recordings_keep_every_sample(workspace, recordings, name):
+    path = recordings / "perf" / f"{name}.data"
+    samples = workspace.report(path)["samples"]
+    assert sum(folded(workspace, path, "--weight", "samples").values()) == samples
+    rows = workspace.report(path, "--children")["rows"]
+    assert sum(row["samples"] for row in rows) == samples
+    assert all(row["samples"] <= row["total_samples"] <= samples for row in rows)
