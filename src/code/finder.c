@@ -5,7 +5,7 @@
 
 #define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
 
-static char *find_cache(void)
+char *build_id_cache_path(void)
 {
     const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
     if (chosen && *chosen)
@@ -16,7 +16,8 @@ static char *find_cache(void)
 struct finder *finder_create(const struct search_paths *paths)
 {
     struct finder *finder = allocate(1, sizeof *finder);
-    *finder = (struct finder){paths, .cache = find_cache(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *finder =
+        (struct finder){paths, .cache = build_id_cache_path(), .lock = PTHREAD_MUTEX_INITIALIZER};
     vector_each(folder, &paths->debug_dirs)
         vector_push(&finder->debug_roots, string_format("%s", *folder));
     if (paths->symfs)

@@ -40,3 +40,6 @@ struct elf_file *finder_search(const struct finder *finder, const struct wanted_
 
 // Asks the debuginfod servers, if there are any.
 struct elf_file *finder_download(const struct wanted_file *wanted);
+
+// The folder of perf's build-id cache, for the caller to free; NULL without a home.
+char *build_id_cache_path(void);

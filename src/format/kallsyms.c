@@ -248,7 +248,7 @@ bool kallsyms_find(const struct kallsyms *list, uint64_t address, struct kallsym
     struct line line = {.start = end_of_lines_up_to(list->lines, address)};
     while (line.start && is_marker(&line))
         line = line_around(list->lines, line.start - 1);
-    if (is_marker(&line) || !line.address)
+    if (is_marker(&line) || !line.address || line.type == KALLSYMS_GAP)
         return false;
     *symbol = (struct kallsyms_symbol){line.address, size_of(list->lines, line), line.name,
                                        is_code(&line) && !ends_code(&line)};

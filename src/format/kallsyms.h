@@ -10,6 +10,11 @@
 #include "base/buffer.h"
 #include "base/bytes.h"
 
+enum {
+    // In a list that leaves symbols out, the type of a line that only ends the symbol before it.
+    KALLSYMS_GAP = '-'
+};
+
 // A zeroed list is empty.
 struct kallsyms {
     struct bytes lines;        // searched: all valid, and in order

@@ -87,7 +87,7 @@ enum {
     DEFAULT_CHAIN_LIMIT = 127 // of the sysctl kernel.perf_event_max_stack
 };
 
-enum perf_event_type {
+enum perf_event_source {
     TYPE_HARDWARE = 0,
     TYPE_SOFTWARE = 1,
     TYPE_TRACEPOINT = 2,
@@ -102,9 +102,11 @@ enum perf_feature {
     FEATURE_KERNEL_RELEASE = 4,
     FEATURE_PERF_VERSION = 5,
     FEATURE_ARCHITECTURE = 6,
+    FEATURE_CPU_COUNTS = 7,
     FEATURE_PROCESSOR = 8,
     FEATURE_COMMAND_LINE = 11,
     FEATURE_EVENT_NAMES = 12,
+    FEATURE_HAS_BRANCHES = 15,
     FEATURE_DIRECTORY = 24,
     FEATURE_CLOCK = 29,
     FEATURE_SIMPLEPERF_FILES = 128,

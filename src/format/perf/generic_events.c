@@ -1,5 +1,6 @@
 #include "format/perf/generic_events.h"
 
+#include "base/text.h"
 #include "format/perf/abi.h"
 
 // A cache event's number has a byte each for the cache, the operation and whether it missed.
@@ -11,10 +12,7 @@
         {cache "-prefetches", TYPE_CACHE, (number) | 0x200},                                       \
         {cache "-prefetch-misses", TYPE_CACHE, (number) | 0x10200},
 
-static const struct generic_event {
-    const char *name;
-    uint32_t type, config;
-} generic_events[] = {
+static const struct perf_generic_event generic_events[] = {
     // clang-format off
     {"cycles", TYPE_HARDWARE, 0},
     {"instructions", TYPE_HARDWARE, 1},
@@ -43,6 +41,15 @@ static const struct generic_event {
     CACHE_EVENTS("iTLB", 4)
     CACHE_EVENTS("branch", 5)
     CACHE_EVENTS("node", 6)
+
+    // Other names for some of the above.
+    {"cpu-cycles", TYPE_HARDWARE, 0},
+    {"branch-instructions", TYPE_HARDWARE, 4},
+    {"idle-cycles-frontend", TYPE_HARDWARE, 7},
+    {"idle-cycles-backend", TYPE_HARDWARE, 8},
+    {"faults", TYPE_SOFTWARE, 2},
+    {"cs", TYPE_SOFTWARE, 3},
+    {"migrations", TYPE_SOFTWARE, 4},
     // clang-format on
 };
 
@@ -53,4 +60,14 @@ const char *perf_generic_event_name(uint32_t type, uint64_t config)
             return generic_events[i].name;
     }
     return NULL;
+}
+
+struct perf_generic_event perf_nearest_generic_event(const char *name)
+{
+    const struct perf_generic_event *nearest = generic_events;
+    for (size_t i = 0; i < ARRAY_LENGTH(generic_events); i++) {
+        if (text_distance(name, generic_events[i].name) < text_distance(name, nearest->name))
+            nearest = &generic_events[i];
+    }
+    return *nearest;
 }

@@ -1,5 +1,7 @@
 #include "format/perf/record.h"
 
+#include "base/text.h"
+
 enum {
     PROTECTION_EXECUTE = 4,
     KSYMBOL_UNREGISTER = 1
@@ -41,6 +43,17 @@ bool perf_parse_mmap(const struct perf_record *record, struct perf_mmap *mmap)
     }
     mmap->path = bytes_before_nul(cursor_rest(&cursor));
     return !cursor.overrun;
+}
+
+bool perf_path_is_anonymous(const char *path)
+{
+    static const char *const starts[] = {"//anon",  "/dev/zero", "/anon_hugepage", "/SYSV",
+                                         "/memfd:", "[",         "anon_inode:"};
+    for (size_t i = 0; i < ARRAY_LENGTH(starts); i++) {
+        if (text_starts_with(path, starts[i]))
+            return true;
+    }
+    return !path[0];
 }
 
 bool perf_parse_comm(const struct perf_record *record, struct perf_comm *comm)

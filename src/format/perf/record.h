@@ -69,6 +69,9 @@ struct perf_mmap {
     struct bytes path;
 };
 
+// Whether a mapping's path is one of the kernel's names for memory with no file behind it.
+bool perf_path_is_anonymous(const char *path);
+
 struct perf_comm {
     int32_t pid, tid;
     bool is_exec;

@@ -1,0 +1,183 @@
+#include "record/attributes.h"
+
+#include "base/text.h"
+#include "format/perf/generic_events.h"
+#include "record/system.h"
+
+#include <ctype.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_FREQUENCY = 4000,
+    DEFAULT_STACK_COPY = 8192,
+    MAX_STACK_COPY = 65528, // a record's size has 16 bits
+    MAX_PRECISION = 3,
+    MAX_RAW_DIGITS = 16,
+    MAX_BUFFER_SIZE = 1 << 30
+};
+
+// The general registers, by their numbers in <asm/perf_regs.h>. x86-64 refuses ds, es, fs and gs.
+#if defined(__x86_64__)
+#define UNWINDING_REGISTERS 0xff0fff
+#elif defined(__i386__) || defined(__arm__)
+#define UNWINDING_REGISTERS 0xffff
+#elif defined(__aarch64__)
+#define UNWINDING_REGISTERS 0x1ffffffff
+#elif defined(__riscv)
+#define UNWINDING_REGISTERS 0xffffffff
+#else
+#define UNWINDING_REGISTERS 0
+#endif
+
+static struct error *set_rate(const struct record_request *request,
+                              struct perf_event_attr *attribute)
+{
+    if (request->period && request->frequency)
+        return error_usage("give either a frequency (-F) or a period (-c)");
+    // Asked for the period too, a software event would ignore a fixed one and sample every time.
+    if (request->period) {
+        attribute->sample_period = request->period;
+        return NULL;
+    }
+    long limit = kernel_setting("perf_event_max_sample_rate", INT32_MAX);
+    if (request->frequency > limit)
+        return error_create("kernel.perf_event_max_sample_rate is %ld; pass -F %ld, or run "
+                            "`sudo sysctl kernel.perf_event_max_sample_rate=%u`",
+                            limit, limit, request->frequency);
+    attribute->freq = true;
+    attribute->sample_freq =
+        request->frequency ? request->frequency : MINIMUM(DEFAULT_FREQUENCY, limit);
+    attribute->sample_type |= PERF_SAMPLE_PERIOD;
+    return NULL;
+}
+
+static struct error *copy_stacks(const char *size_text, struct perf_event_attr *attribute)
+{
+    char *end = NULL;
+    unsigned long size = size_text ? strtoul(size_text, &end, 10) : DEFAULT_STACK_COPY;
+    if ((end && *end) || size == 0 || size > MAX_STACK_COPY)
+        return error_usage("--call-graph dwarf,BYTES takes 1 to %d bytes, not \"%s\"",
+                           MAX_STACK_COPY, size_text);
+    if (!UNWINDING_REGISTERS)
+        return error_create("DWARF stacks cannot be recorded on this architecture; use -g");
+    attribute->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attribute->sample_regs_user = UNWINDING_REGISTERS;
+    attribute->sample_stack_user = (size + 7) & ~7UL;
+    return NULL;
+}
+
+static struct error *set_stacks(const char *method, struct perf_event_attr *attribute)
+{
+    attribute->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    if (text_equals(method, "fp"))
+        return NULL;
+    attribute->exclude_callchain_user = true;
+    if (text_equals(method, "dwarf"))
+        return copy_stacks(NULL, attribute);
+    if (text_starts_with(method, "dwarf,"))
+        return copy_stacks(method + strlen("dwarf,"), attribute);
+    if (!text_equals(method, "lbr"))
+        return error_usage("--call-graph takes fp, dwarf, dwarf,BYTES or lbr, not \"%s\"", method);
+    if (attribute->branch_sample_type)
+        return error_usage("-b and --call-graph lbr need the same hardware; use -b with -g");
+    attribute->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+                                    PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
+    return NULL;
+}
+
+struct error *attributes_for_request(const struct record_request *request,
+                                     struct perf_event_attr *attribute)
+{
+    *attribute = (struct perf_event_attr){
+        .size = PERF_ATTR_SIZE_VER5, // has all that is used, and the oldest readers know it
+        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
+        .disabled = true,
+        .sample_id_all = true,
+        .use_clockid = true,
+        .clockid = CLOCK_MONOTONIC, // as in jitdump files
+        .branch_sample_type = request->wants_branches ? PERF_SAMPLE_BRANCH_ANY : 0,
+    };
+    TRY(set_rate(request, attribute));
+    if (request->call_graph || request->wants_stacks)
+        TRY(set_stacks(request->call_graph ? request->call_graph : "fp", attribute));
+    if (attribute->branch_sample_type)
+        attribute->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+    return NULL;
+}
+
+static struct error *set_identity(const char *name, struct perf_event_attr *attribute)
+{
+    size_t digits = name[0] == 'r' ? strspn(name + 1, "0123456789abcdefABCDEF") : 0;
+    if (digits && digits <= MAX_RAW_DIGITS && !name[1 + digits]) {
+        attribute->type = PERF_TYPE_RAW;
+        attribute->config = strtoull(name + 1, NULL, 16);
+        return NULL;
+    }
+    struct perf_generic_event nearest = perf_nearest_generic_event(name);
+    if (!text_equals(nearest.name, name) && text_distance(nearest.name, name) <= 2)
+        return error_usage("\"%s\" is no event; did you mean %s?", name, nearest.name);
+    if (!text_equals(nearest.name, name))
+        return error_usage("\"%s\" is no event; give a generic one such as cycles, cache-misses "
+                           "or page-faults, or a raw code such as r01c2",
+                           name);
+    attribute->type = nearest.type;
+    attribute->config = nearest.config;
+    return NULL;
+}
+
+struct error *attributes_for_event(const char *text, struct wanted_event *event)
+{
+    struct perf_event_attr *attribute = &event->attribute;
+    const char *modifiers = text + strcspn(text, ":");
+    SCOPED_FREE char *name = string_format("%.*s", (int)(modifiers - text), text);
+    TRY(set_identity(name, attribute));
+
+    modifiers += *modifiers == ':';
+    unsigned precision = 0;
+    for (const char *letter = modifiers; *letter; letter++)
+        precision += *letter == 'p';
+    if (modifiers[strspn(modifiers, "ukpP")] || precision > MAX_PRECISION)
+        return error_usage("\"%s\": after the colon come u, k, and P or up to three p", text);
+    event->is_most_precise = strchr(modifiers, 'P');
+    attribute->precise_ip = event->is_most_precise ? MAX_PRECISION : precision;
+    event->has_chosen_modes = strpbrk(modifiers, "uk");
+    if (event->has_chosen_modes) {
+        attribute->exclude_user = !strchr(modifiers, 'u');
+        attribute->exclude_kernel = !strchr(modifiers, 'k');
+        attribute->exclude_hv = true;
+    }
+    return NULL;
+}
+
+// Enough for some tenths of a second at 10 kHz, in case the recorder is kept from running.
+static size_t default_buffer_size(const struct perf_event_attr *attribute)
+{
+    if (attribute->sample_type & PERF_SAMPLE_STACK_USER)
+        return 16 << 20;
+    return attribute->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK) ? 2 << 20
+                                                                                       : 512 << 10;
+}
+
+struct error *buffer_pages(const struct record_request *request,
+                           const struct perf_event_attr *attribute, size_t *pages)
+{
+    static const char units[] = "BKMG";
+    size_t page = sysconf(_SC_PAGESIZE);
+    uint64_t size = default_buffer_size(attribute);
+    if (request->buffer_size) {
+        char *end = NULL;
+        uint64_t count = strtoull(request->buffer_size, &end, 10);
+        const char *unit = *end ? strchr(units, toupper((uint8_t)*end)) : NULL;
+        size = MINIMUM(count, UINT32_MAX) * (unit ? (uint64_t)1 << 10 * (unit - units) : page);
+        if (end[unit != NULL] || size == 0 || size > MAX_BUFFER_SIZE)
+            return error_usage("-m takes a number of pages, or a size from 4K to 1G, not \"%s\"",
+                               request->buffer_size);
+    }
+    for (*pages = 1; *pages * page < size;)
+        *pages *= 2;
+    if (*pages * page <= 2 * (uint64_t)attribute->sample_stack_user)
+        return error_usage("-m %s has no room for the copies of stacks; give it more",
+                           request->buffer_size);
+    return NULL;
+}

@@ -1,0 +1,27 @@
+// The command that the recorder runs. It is forked first and held before its exec, so that events
+// can be attached to it and start with its very first instruction.
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+
+struct child {
+    int32_t pid; // zero if there is none, or no longer
+    int channel; // carries the go-ahead one way and exec's errno the other
+    bool is_held;
+    const char *name;
+    int exit_status; // as a shell gives it
+};
+
+MUST_CHECK struct error *child_init(struct child *child, const string_list *command);
+
+// Lets it exec, and returns when it has.
+MUST_CHECK struct error *child_release(struct child *child);
+
+// Collects its status if it has ended.
+void child_check(struct child *child);
+
+void child_signal(const struct child *child, int signal_number);
+
+// One that is still held ends without having run; one that runs is left running.
+void child_deinit(struct child *child);

@@ -1,0 +1,131 @@
+#include "record/jit_files.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "format/jit/perf_map.h"
+#include "record/system.h"
+
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    PIECE_SIZE = 2 << 20,
+    MAX_FILE_SIZE = 1 << 30,
+    ENDING_SIZE = 256,
+    FILE_CLOCK_LAG = 20 * MILLISECOND // files get their times from a clock that moves in ticks
+};
+
+// Takes over `path`.
+static void follow(struct live_process *process, enum carried_file_kind kind, char *path)
+{
+    vector_each(file, &process->files) {
+        if (text_equals(file->path, path)) {
+            free(path);
+            return;
+        }
+    }
+    vector_push(&process->files, (struct followed_file){kind, path, -1, NO_ID});
+}
+
+void jit_files_follow_maps(struct live_process *process)
+{
+    int32_t pid = process->inner_pid ? process->inner_pid : process->key;
+    follow(process, CARRIED_PERF_MAP, string_format("/tmp/perf-%d.map", pid));
+    follow(process, CARRIED_MAP_ASM, string_format("/tmp/perf-%d.map.asm", pid));
+}
+
+bool is_jitdump_path(struct bytes path)
+{
+    SCOPED_FREE char *text = string_format("%.*s", (int)path.size, path.data);
+    return text_starts_with(path_base_name(text), "jit-") && text_ends_with(text, ".dump");
+}
+
+// Anyone can write to /tmp, and a file may be left from an earlier process with this pid.
+static bool is_trusted(const struct live_process *process, const struct followed_file *file,
+                       const struct stat *status)
+{
+    if (file->kind == CARRIED_JITDUMP)
+        return true;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t age =
+        (now.tv_sec - status->st_mtim.tv_sec) * SECOND + now.tv_nsec - status->st_mtim.tv_nsec;
+    return (status->st_uid == process->owner || status->st_uid == 0) &&
+           age < (int64_t)(monotonic_time() - process->started) + FILE_CLOCK_LAG;
+}
+
+// Keeps to the open file if the path has gone, and moves on if another has taken its place.
+static void find(const struct live_process *process, struct followed_file *file)
+{
+    struct stat status;
+    int found = root_open(&process->root, file->path, false, &status);
+    if (found < 0 && file->kind == CARRIED_JITDUMP) // /proc/PID/maps has paths from our root
+        found = root_open(&(struct root){0}, file->path, false, &status);
+    if (found >= 0 && is_trusted(process, file, &status)) {
+        close_variable(&file->descriptor);
+        file->descriptor = found;
+    } else {
+        close_variable(&found);
+    }
+}
+
+void jit_files_follow_dump(struct live_process *process, struct bytes path)
+{
+    follow(process, CARRIED_JITDUMP, string_format("%.*s", (int)path.size, path.data));
+    find(process, vector_last(&process->files));
+}
+
+// Of the last bytes that were carried: while it stays the same, the file has only grown.
+static uint64_t hash_ending(const struct followed_file *file)
+{
+    char ending[ENDING_SIZE];
+    size_t size = MINIMUM(file->carried_size, ENDING_SIZE);
+    ssize_t got = pread(file->descriptor, ending, size, (off_t)(file->carried_size - size));
+    return hash_bytes(ending, MAXIMUM(got, 0));
+}
+
+static void note_entries(struct live_process *process, struct bytes lines)
+{
+    struct perf_map_reader reader = perf_map_reader_over(lines);
+    for (struct perf_map_line line; perf_map_next(&reader, &line);)
+        map_entry(&process->entries, line.start)->size = line.size;
+}
+
+// Gives whether there may be more.
+static bool carry_piece(struct live_process *process, struct followed_file *file,
+                        struct carried_writer *writer, bool is_end)
+{
+    SCOPED_FREE uint8_t *data = reallocate(NULL, PIECE_SIZE, 1);
+    ssize_t got = pread(file->descriptor, data, PIECE_SIZE, (off_t)file->carried_size);
+    struct bytes piece = {data, MAXIMUM(got, 0)};
+    if (file->kind == CARRIED_PERF_MAP && (!is_end || got == PIECE_SIZE)) {
+        const uint8_t *last_newline = memrchr(data, '\n', piece.size);
+        piece.size = last_newline ? last_newline + 1 - data : 0;
+        note_entries(process, piece);
+    }
+    if (!piece.size)
+        return false;
+    if (file->number == NO_ID)
+        file->number = carried_write_file(
+            writer, &(struct carried_file){file->kind, process->key, process->hit_time,
+                                           bytes_of_text(file->path)});
+    carried_write_content(writer, file->number, piece);
+    file->carried_size += piece.size;
+    file->ending_hash = hash_ending(file);
+    return file->carried_size < MAX_FILE_SIZE;
+}
+
+void jit_files_carry(struct live_process *process, struct carried_writer *writer, bool is_end)
+{
+    vector_each(file, &process->files) {
+        find(process, file);
+        if (file->descriptor < 0 || !process->hit_time || file->carried_size >= MAX_FILE_SIZE)
+            continue;
+        if (file->carried_size && hash_ending(file) != file->ending_hash) {
+            file->number = NO_ID;
+            file->carried_size = 0;
+        }
+        while (carry_piece(process, file, writer, is_end) && is_end)
+            ;
+    }
+}

@@ -1,0 +1,225 @@
+#include "record/kernel.h"
+
+#include "base/file.h"
+#include "base/sort.h"
+#include "code/elf_file.h"
+#include "code/own_vdso.h"
+#include "format/kallsyms.h"
+#include "record/refusal.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define BASE_SYMBOL "_text"
+
+enum {
+    READ_SIZE = 1 << 16,
+    LATEST_BASE_SYMBOL = 1 << 17, // only per-CPU variables come before it
+    NOTE_ALIGNMENT = 4
+};
+
+// Appends what one read gives, and gives the whole lines so far.
+static bool read_more(int descriptor, struct buffer *text, struct bytes *lines)
+{
+    vector_reserve(text, text->count + READ_SIZE);
+    ssize_t size = read(descriptor, text->items + text->count, READ_SIZE);
+    text->count += MAXIMUM(size, 0);
+    const char *end = memrchr(text->items, '\n', text->count);
+    *lines = bytes_slice(bytes_of_buffer(text), 0, end ? end + 1 - text->items : 0);
+    return size > 0;
+}
+
+static runtime_address find_text(void)
+{
+    SCOPED_CLOSE int descriptor = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    SCOPED_BUFFER struct buffer text = {0};
+    struct kallsyms list = {0};
+    runtime_address address = 0;
+    while (!address && text.count < LATEST_BASE_SYMBOL && read_more(descriptor, &text, &list.lines))
+        address = kallsyms_address_of(&list, BASE_SYMBOL);
+    return address;
+}
+
+static int compare_modules(const void *a, const void *b)
+{
+    return COMPARE(((const struct kernel_module *)a)->start,
+                   ((const struct kernel_module *)b)->start);
+}
+
+static void list_modules(struct kernel *kernel)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    read_text(&text, "/proc/modules");
+    for (char *rest = text.items, *line; (line = strsep(&rest, "\n"));) {
+        char name[64];
+        uint64_t size = 0, start = 0;
+        if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, name, &size, &start) == 3 &&
+            start)
+            vector_push(&kernel->modules,
+                        (struct kernel_module){string_format("%s", name), start, start + size});
+    }
+    vector_sort(&kernel->modules, compare_modules);
+    // The size includes the data, which since Linux 6.4 lies elsewhere.
+    for (size_t i = 1; i < kernel->modules.count; i++) {
+        struct kernel_module *module = &kernel->modules.items[i];
+        module[-1].end = MINIMUM(module[-1].end, module->start);
+    }
+}
+
+static void write_mapping(struct data_file *file, struct perf_mmap mmap, const char *notes_path)
+{
+    SCOPED_BUFFER struct buffer notes = {0};
+    read_text(&notes, "%s", notes_path);
+    mmap.pid = UNKNOWN_TASK;
+    mmap.build_id =
+        build_id_from(elf_notes_build_id(bytes_of_buffer(&notes), false, NOTE_ALIGNMENT));
+    perf_write_mmap(file->writer, MODE_KERNEL, &mmap);
+}
+
+void kernel_write_mappings(struct kernel *kernel, struct data_file *file, record_warning *warn)
+{
+    kernel->text = find_text();
+    if (!kernel->text)
+        warn_format(warn,
+                    "the kernel's functions will have no names, since it hides its addresses "
+                    "(kernel.kptr_restrict is %ld); run `sudo sysctl kernel.kptr_restrict=0`",
+                    kernel_setting("kptr_restrict", 0));
+    list_modules(kernel);
+
+    // Where the kernel's code ends is told only far down its list of symbols.
+    runtime_address end = kernel->text ? UINTPTR_MAX : 0;
+    vector_each(module, &kernel->modules)
+        end = module->start > kernel->text ? MINIMUM(end, module->start) : end;
+    write_mapping(file,
+                  (struct perf_mmap){.start = kernel->text,
+                                     .size = end - kernel->text,
+                                     .file_offset = kernel->text,
+                                     .path = bytes_of_text("[kernel.kallsyms]" BASE_SYMBOL)},
+                  "/sys/kernel/notes");
+    vector_each(module, &kernel->modules) {
+        SCOPED_FREE char *path = string_format("[%s]", module->name);
+        SCOPED_FREE char *notes =
+            string_format("/sys/module/%s/notes/.note.gnu.build-id", module->name);
+        write_mapping(file,
+                      (struct perf_mmap){.start = module->start,
+                                         .size = module->end - module->start,
+                                         .path = bytes_of_text(path)},
+                      notes);
+    }
+}
+
+struct hits {
+    const struct sort_item *items; // ascending
+    size_t count;
+};
+
+// The kernel's own symbols come first and in order, then the modules'.
+static struct bytes read_symbols(const struct kernel *kernel, struct hits hits, struct buffer *text)
+{
+    runtime_address last = hits.items->key < kernel->text ? UINT64_MAX : vector_last(&hits)->key;
+    SCOPED_CLOSE int descriptor = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    struct bytes lines = {0};
+    while (read_more(descriptor, text, &lines)) {
+        const char *before = lines.size ? memrchr(text->items, '\n', lines.size - 1) : NULL;
+        if (before && lines.data[lines.size - 2] != ']' && strtoull(before + 1, NULL, 16) > last)
+            break;
+    }
+    return lines;
+}
+
+static void add_line(struct buffer *text, runtime_address address, char type, struct bytes name,
+                     const char *module)
+{
+    buffer_add_format(text, "%016" PRIx64 " %c %.*s", address, type, (int)name.size, name.data);
+    if (module)
+        buffer_add_format(text, "\t[%s]", module);
+    buffer_add_char(text, '\n');
+}
+
+// The symbol at `first`, by which a reader places the list, and each that was hit before `end`.
+static void add_hit_symbols(struct buffer *text, const struct kallsyms *list, struct hits hits,
+                            runtime_address first, runtime_address end, const char *module)
+{
+    runtime_address named_to = 0;
+    size_t next = count_up_to(hits.items, hits.count, key, first);
+    for (runtime_address address = first; address < end;
+         address = next < hits.count ? hits.items[next++].key : end) {
+        struct kallsyms_symbol symbol;
+        if (address < named_to || !kallsyms_find(list, address, &symbol))
+            continue;
+        if (named_to && named_to < symbol.address)
+            add_line(text, named_to, KALLSYMS_GAP, bytes_of_text("-"), module);
+        add_line(text, symbol.address, symbol.is_code ? 't' : 'd', symbol.name, module);
+        named_to = symbol.address + symbol.size;
+    }
+    if (named_to)
+        add_line(text, named_to, KALLSYMS_GAP, bytes_of_text("-"), module);
+}
+
+// The kernel announces BPF programs as they are loaded, but not those that were there before.
+static void write_hit_programs(struct data_file *file, const struct kallsyms *all, struct hits hits)
+{
+    SCOPED(kallsyms_deinit) struct kallsyms programs;
+    kallsyms_init_module(&programs, all, "bpf");
+    struct kallsyms_symbol found = {0}, other;
+    vector_each(hit, &hits) {
+        if (hit->key - found.address >= found.size && !kallsyms_find(all, hit->key, &other) &&
+            kallsyms_find(&programs, hit->key, &other)) {
+            found = other;
+            perf_write_ksymbol(file->writer, &(struct perf_ksymbol){found.address,
+                                                                    MINIMUM(found.size, UINT16_MAX),
+                                                                    false, found.name});
+        }
+    }
+}
+
+static void carry(struct data_file *file, enum carried_file_kind kind, const char *path,
+                  struct bytes content)
+{
+    struct carried_file carried = {kind, CARRIED_ANY_PID, .path = bytes_of_text(path)};
+    carried_write_content(&file->carried, carried_write_file(&file->carried, &carried), content);
+}
+
+void kernel_carry_symbols(struct kernel *kernel, struct data_file *file)
+{
+    if (!kernel->text || !kernel->hits.count)
+        return;
+    SCOPED_VECTOR VECTOR(struct sort_item) sorted = {0};
+    vector_each(hit, &kernel->hits)
+        vector_push(&sorted, (struct sort_item){hit->key});
+    sort_by_key(sorted.items, sorted.count);
+    struct hits hits = {sorted.items, sorted.count};
+
+    SCOPED_BUFFER struct buffer all_text = {0}, text = {0};
+    SCOPED(kallsyms_deinit) struct kallsyms all;
+    kallsyms_init(&all, read_symbols(kernel, hits, &all_text), true);
+    add_line(&text, kernel->text, 'T', bytes_of_text(BASE_SYMBOL), NULL);
+    add_hit_symbols(&text, &all, hits, kernel->text, UINT64_MAX, NULL);
+    vector_each(module, &kernel->modules) {
+        if (count_up_to(hits.items, hits.count, key, module->start - 1) ==
+            count_up_to(hits.items, hits.count, key, module->end - 1))
+            continue;
+        SCOPED(kallsyms_deinit) struct kallsyms own;
+        kallsyms_init_module(&own, &all, module->name);
+        add_hit_symbols(&text, &own, hits, kallsyms_first_code(&own), module->end, module->name);
+    }
+    write_hit_programs(file, &all, hits);
+    carry(file, CARRIED_KALLSYMS, "/proc/kallsyms", bytes_of_buffer(&text));
+}
+
+void kernel_carry_vdso(struct data_file *file)
+{
+    struct bytes vdso = own_vdso();
+    if (vdso.size)
+        carry(file, CARRIED_VDSO, "[vdso]", vdso);
+}
+
+void kernel_deinit(struct kernel *kernel)
+{
+    vector_each(module, &kernel->modules)
+        free(module->name);
+    vector_deinit(&kernel->modules);
+    map_deinit(&kernel->hits);
+}

@@ -1,0 +1,230 @@
+#include "record/plan.h"
+
+#include "base/file.h"
+#include "record/refusal.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define PMU_FOLDER "/sys/bus/event_source/devices/"
+
+enum {
+    FORMAT_LOST = 1 << 4, // Linux 6.0
+    PMU_TYPE_SHIFT = 32
+};
+
+// One kind of core of a hybrid processor. Each has counters of its own.
+struct core_kind {
+    char *name;
+    uint32_t type;
+    number_list cpus;
+};
+
+struct planner {
+    struct plan *plan;
+    const struct target *target;
+    struct perf_event_attr shared;
+    VECTOR(struct core_kind) core_kinds;
+    bool left_out_kernel;
+};
+
+int open_event(const struct perf_event_attr *attribute, int32_t thread, int32_t cpu)
+{
+    struct perf_event_attr copy = *attribute; // the kernel may write to it
+    return syscall(SYS_perf_event_open, &copy, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+// Only the counters of cores have a file named "cpus"; those of a whole socket have "cpumask".
+static void find_core_kinds(struct planner *planner)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    SCOPED(globfree) glob_t found = {0};
+    glob(PMU_FOLDER "*/cpus", 0, NULL, &found);
+    for (size_t i = 0; found.gl_pathc > 1 && i < found.gl_pathc; i++) {
+        const char *name = found.gl_pathv[i] + strlen(PMU_FOLDER);
+        struct core_kind kind = {string_format("%.*s", (int)strcspn(name, "/"), name)};
+        kind.type = strtoul(read_text(&text, PMU_FOLDER "%s/type", kind.name), NULL, 10);
+        add_cpu_list(&kind.cpus, read_text(&text, "%s", found.gl_pathv[i]));
+        vector_push(&planner->core_kinds, kind);
+    }
+}
+
+static void planner_deinit(struct planner *planner)
+{
+    vector_each(kind, &planner->core_kinds) {
+        free(kind->name);
+        vector_deinit(&kind->cpus);
+    }
+    vector_deinit(&planner->core_kinds);
+}
+
+// Tries the event on ourselves, dropping what older kernels do not know: counts of lost samples
+// before 6.0, build-ids before 5.12, and the kernel's generated code before 5.1.
+static bool kernel_accepts(struct perf_event_attr *attribute, int32_t thread, int32_t cpu)
+{
+    for (int age = 0; age <= 3; age++) {
+        attribute->read_format = age < 1 ? FORMAT_LOST : 0;
+        attribute->build_id = attribute->mmap && age < 2;
+        attribute->ksymbol = attribute->mmap && age < 3;
+        SCOPED_CLOSE int descriptor = open_event(attribute, thread, cpu);
+        if (descriptor >= 0 || errno != EINVAL)
+            return descriptor >= 0;
+    }
+    return false;
+}
+
+// Intel's precise samples and Apple's counters need guests left out, and AMD's precise ones cannot.
+static bool hardware_accepts(struct wanted_event *event, int32_t thread, int32_t cpu)
+{
+    struct perf_event_attr attribute = event->attribute;
+    for (;; attribute.precise_ip--) {
+        for (int excludes_guest = true; excludes_guest >= false; excludes_guest--) {
+            attribute.exclude_guest = excludes_guest;
+            if (kernel_accepts(&attribute, thread, cpu)) {
+                event->attribute = attribute;
+                return true;
+            }
+        }
+        if (!event->is_most_precise || !attribute.precise_ip)
+            return false;
+    }
+}
+
+static bool negotiate(struct planner *planner, struct wanted_event *event, int32_t cpu)
+{
+    int32_t thread = planner->target->kind == TARGET_MACHINE ? EVERY_THREAD : 0;
+    if (hardware_accepts(event, thread, cpu))
+        return true;
+    if (event->has_chosen_modes || (errno != EACCES && errno != EPERM))
+        return false;
+    event->attribute.exclude_kernel = event->attribute.exclude_hv = true;
+    planner->left_out_kernel = true;
+    return hardware_accepts(event, thread, cpu);
+}
+
+// As perf names it: "cycles:upp", or "cpu_atom/cycles/upp".
+static char *name_of(const struct wanted_event *event, const char *text,
+                     const struct core_kind *kind)
+{
+    const struct perf_event_attr *attribute = &event->attribute;
+    int length = strcspn(text, ":");
+    const char *mode = attribute->exclude_kernel ? "u" : attribute->exclude_user ? "k" : "";
+    if (kind)
+        return string_format("%s/%.*s/%s%.*s", kind->name, length, text, mode,
+                             (int)attribute->precise_ip, "ppp");
+    return string_format("%.*s%s%s%.*s", length, text, *mode || attribute->precise_ip ? ":" : "",
+                         mode, (int)attribute->precise_ip, "ppp");
+}
+
+static struct error *add_variant(struct planner *planner, struct wanted_event event,
+                                 const char *text, const struct core_kind *kind, bool is_watcher)
+{
+    const struct target *target = planner->target;
+    struct planned_event *planned =
+        vector_push(&planner->plan->events, (struct planned_event){.is_watcher = is_watcher});
+    vector_each(cpu, is_watcher ? &target->watched.cpus : &target->sampled.cpus) {
+        if (!kind || list_has(&kind->cpus, *cpu))
+            vector_push(&planned->cpus, *cpu);
+    }
+    if (!planned->cpus.count) {
+        planner->plan->events.count--;
+        return NULL;
+    }
+    if (kind && event.attribute.type == PERF_TYPE_RAW)
+        event.attribute.type = kind->type;
+    else if (kind)
+        event.attribute.config |= (uint64_t)kind->type << PMU_TYPE_SHIFT;
+    if (!negotiate(planner, &event, planned->cpus.items[0]))
+        return explain_refusal(errno, text, &event.attribute, target->kind, 0);
+    planned->attribute = event.attribute;
+    planned->name = name_of(&event, text, kind);
+    return NULL;
+}
+
+static void report_changes(struct perf_event_attr *attribute)
+{
+    attribute->mmap = attribute->mmap2 = true;
+    attribute->comm = attribute->comm_exec = attribute->task = true;
+}
+
+static struct error *add_event(struct planner *planner, const char *text)
+{
+    struct wanted_event event = {planner->shared};
+    TRY(attributes_for_event(text, &event));
+    if (!planner->plan->events.count && !planner->target->watches_more)
+        report_changes(&event.attribute);
+    if (event.attribute.type == PERF_TYPE_SOFTWARE)
+        event.attribute.precise_ip = 0; // it is as exact as it can be
+    if (event.attribute.type == PERF_TYPE_SOFTWARE || !planner->core_kinds.count)
+        return add_variant(planner, event, text, NULL, false);
+    vector_each(kind, &planner->core_kinds)
+        TRY(add_variant(planner, event, text, kind, false));
+    return NULL;
+}
+
+static void drop_events(struct plan *plan)
+{
+    vector_each(event, &plan->events) {
+        free(event->name);
+        vector_deinit(&event->cpus);
+        vector_deinit(&event->ids);
+    }
+    plan->events.count = 0;
+}
+
+static struct error *add_default_event(struct planner *planner)
+{
+    struct error *error = add_event(planner, "cycles:P");
+    if (!error)
+        return NULL;
+    error_destroy(error);
+    drop_events(planner->plan);
+    return add_event(planner, "cpu-clock");
+}
+
+static struct error *add_watcher(struct planner *planner)
+{
+    struct wanted_event event = {planner->shared};
+    struct perf_event_attr *attribute = &event.attribute;
+    TRY(attributes_for_event("dummy:u", &event));
+    report_changes(attribute);
+    attribute->inherit = planner->target->kind != TARGET_MACHINE;
+    attribute->sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
+    attribute->branch_sample_type = 0;
+    return add_variant(planner, event, "dummy", NULL, true);
+}
+
+struct error *plan_init(struct plan *plan, const struct record_request *request,
+                        const struct target *target, record_warning *warn)
+{
+    *plan = (struct plan){0};
+    SCOPED(planner_deinit) struct planner planner = {plan, target};
+    TRY(attributes_for_request(request, &planner.shared));
+    TRY(buffer_pages(request, &planner.shared, &plan->buffer_pages));
+    planner.shared.inherit = target->kind == TARGET_COMMAND || target->kind == TARGET_PROCESSES;
+    planner.shared.enable_on_exec = target->kind == TARGET_COMMAND;
+    find_core_kinds(&planner);
+
+    if (!request->events.count)
+        TRY(add_default_event(&planner));
+    vector_each(text, &request->events)
+        TRY(add_event(&planner, *text));
+    if (target->watches_more)
+        TRY(add_watcher(&planner));
+    vector_each(event, &plan->events) {
+        plan->samples_kernel |= !event->attribute.exclude_kernel;
+        if (plan->events.count > 1)
+            event->attribute.sample_type |= PERF_SAMPLE_IDENTIFIER;
+    }
+    if (planner.left_out_kernel)
+        warn_of_user_space_only(warn);
+    return NULL;
+}
+
+void plan_deinit(struct plan *plan)
+{
+    drop_events(plan);
+    vector_deinit(&plan->events);
+}

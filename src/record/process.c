@@ -1,0 +1,77 @@
+#include "record/process.h"
+
+#include "base/file.h"
+#include "base/sort.h"
+#include "record/system.h"
+
+void process_inspect(struct live_process *process)
+{
+    root_update(&process->root, process->key);
+    SCOPED_BUFFER struct buffer text = {0};
+    const char *status = read_text(&text, "/proc/%d/status", process->key);
+    if (!*status)
+        return;
+    // The real user, then the effective one.
+    char *rest = NULL;
+    strtoul(find_field(status, "Uid"), &rest, 10);
+    process->owner = strtoul(rest, NULL, 10);
+
+    // One for each pid namespace, from ours inwards.
+    process->inner_pid = process->key;
+    for (const char *pid = find_field(status, "NStgid"); *pid >= '1' && *pid <= '9';
+         pid = rest + (*rest == '\t'))
+        process->inner_pid = strtol(pid, &rest, 10);
+}
+
+static size_t regions_up_to(const struct live_process *process, runtime_address address)
+{
+    return count_up_to(process->regions.items, process->regions.count, start, address);
+}
+
+void process_add_region(struct live_process *process, struct region region)
+{
+    vector_reserve(&process->regions, process->regions.count + 2);
+    struct region *all = process->regions.items, pieces[3];
+    size_t first = regions_up_to(process, region.start), count = 0;
+    size_t end = regions_up_to(process, region.end - 1);
+    first -= first > 0 && all[first - 1].end > region.start;
+    if (first < end && all[first].start < region.start) {
+        pieces[count] = all[first];
+        pieces[count++].end = region.start;
+    }
+    pieces[count++] = region;
+    if (first < end && all[end - 1].end > region.end) {
+        pieces[count] = all[end - 1];
+        pieces[count++].start = region.end;
+    }
+    memmove(all + first + count, all + end, (process->regions.count - end) * sizeof *all);
+    memcpy(all + first, pieces, count * sizeof *all);
+    process->regions.count += count - (end - first);
+}
+
+const struct region *process_find_region(const struct live_process *process,
+                                         runtime_address address)
+{
+    size_t count = regions_up_to(process, address);
+    const struct region *region = count ? &process->regions.items[count - 1] : NULL;
+    return region && address < region->end ? region : NULL;
+}
+
+void process_clear(struct live_process *process)
+{
+    vector_each(file, &process->files) {
+        free(file->path);
+        close_variable(&file->descriptor);
+    }
+    vector_each(snapshot, &process->snapshots)
+        free(snapshot->bytes);
+    vector_deinit(&process->files);
+    vector_deinit(&process->snapshots);
+    vector_deinit(&process->regions);
+    vector_deinit(&process->hits);
+    map_deinit(&process->entries);
+    close_variable(&process->memory);
+    *process = (struct live_process){process->key,   process->inner_pid, process->thread_count,
+                                     process->owner, process->started,   process->root,
+                                     .memory = -1};
+}

@@ -1,0 +1,261 @@
+#include "record/recorder.h"
+
+#include "base/file.h"
+#include "base/sort.h"
+#include "format/perf/sample.h"
+#include "record/child.h"
+#include "record/refusal.h"
+#include "record/sampler.h"
+#include "record/tracker.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+// Code and a container's files can only be read while their process lives, so the buffers are
+// emptied long before they fill, and sooner still while there is something new to find.
+enum {
+    ROUND_INTERVAL = 10 * MILLISECOND,
+    EAGER_ROUND_INTERVAL = 2 * MILLISECOND,
+    EAGER_SPAN = 50 * MILLISECOND,
+    FLUSH_INTERVAL = 100 * MILLISECOND,
+    FLUSH_SIZE = 256 << 10,
+    CATCH_UP_INTERVAL = 500 * MILLISECOND,
+    GRACE_PERIOD = 2 * SECOND // for the command to end, after each signal that it is sent
+};
+
+struct recorder {
+    const struct record_request *request;
+    record_warning *warn;
+    struct target target;
+    struct plan plan;
+    struct child child;
+    struct sampler sampler;
+    struct data_file file;
+    struct tracker tracker;
+    int signals;
+
+    struct buffer drained, held_back;
+    VECTOR(struct sort_item) order;
+    uint64_t eager_until, next_flush, next_catch_up;
+
+    unsigned stop_requests;
+    uint64_t patience_ends;
+};
+
+static void recorder_deinit(struct recorder *recorder)
+{
+    tracker_deinit(&recorder->tracker);
+    data_file_deinit(&recorder->file);
+    sampler_deinit(&recorder->sampler);
+    child_deinit(&recorder->child);
+    plan_deinit(&recorder->plan);
+    target_deinit(&recorder->target);
+    close_variable(&recorder->signals);
+    buffer_deinit(&recorder->drained);
+    buffer_deinit(&recorder->held_back);
+    vector_deinit(&recorder->order);
+}
+
+// After the fork, so that the command starts with the signals as we found them.
+static int catch_signals(void)
+{
+    sigset_t caught;
+    sigemptyset(&caught);
+    sigaddset(&caught, SIGCHLD);
+    sigaddset(&caught, SIGINT);
+    sigaddset(&caught, SIGTERM);
+    struct sigaction hang_up;
+    sigaction(SIGHUP, NULL, &hang_up);
+    if (hang_up.sa_handler != SIG_IGN) // as under nohup
+        sigaddset(&caught, SIGHUP);
+    sigprocmask(SIG_BLOCK, &caught, NULL);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    return signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+static void describe_what_runs(struct recorder *recorder)
+{
+    struct target *target = &recorder->target;
+    if (recorder->plan.samples_kernel)
+        kernel_write_mappings(&recorder->tracker.kernel, &recorder->file, recorder->warn);
+    if (target->kind == TARGET_COMMAND)
+        return tracker_add_command(&recorder->tracker, recorder->child.pid);
+    // In this order nothing that is mapped meanwhile goes unseen.
+    sampler_switch(&recorder->sampler, true);
+    if (target->kind == TARGET_MACHINE)
+        list_processes(&target->processes);
+    vector_each(pid, &target->processes) {
+        tracker_add_running(&recorder->tracker, *pid);
+        sampler_drain(&recorder->sampler, &recorder->drained);
+    }
+}
+
+static struct error *start(struct recorder *recorder, const char *path)
+{
+    const struct record_request *request = recorder->request;
+    TRY(target_init(&recorder->target, request));
+    TRY(plan_init(&recorder->plan, request, &recorder->target, recorder->warn));
+    if (request->command.count)
+        TRY(child_init(&recorder->child, &request->command));
+    target_set_command(&recorder->target, recorder->child.pid);
+    recorder->signals = catch_signals();
+    TRY(sampler_init(&recorder->sampler, &recorder->plan, &recorder->target,
+                     !request->buffer_size));
+    sampler_wake_on(&recorder->sampler, recorder->signals);
+    TRY(data_file_init(&recorder->file, path, &recorder->plan));
+    tracker_init(&recorder->tracker, &recorder->file, request, recorder->warn);
+    describe_what_runs(recorder);
+
+    // An earlier recording stays in its place until this one is sure to be made.
+    if (request->command.count)
+        TRY(child_release(&recorder->child));
+    struct error *error = data_file_publish(&recorder->file);
+    if (error)
+        child_signal(&recorder->child, SIGTERM);
+    return error;
+}
+
+static uint64_t time_of(const struct perf_header *events, const struct perf_record *record)
+{
+    // The events of a recording all have their fixed fields in the same places.
+    return record->type == RECORD_SAMPLE
+               ? perf_sample_time(&events->events.items->attribute.layout, record)
+               : perf_record_time(events, record);
+}
+
+// Passes on, in order, the records up to `time`. A later one may depend on one that another CPU
+// wrote after its buffer was emptied, so it waits for the next round.
+static void take_round(struct recorder *recorder, uint64_t time)
+{
+    sampler_drain(&recorder->sampler, &recorder->drained);
+    struct bytes drained = bytes_of_buffer(&recorder->drained);
+    struct cursor stream = cursor_over(drained, false);
+    struct perf_record record;
+    recorder->order.count = 0;
+    for (size_t at = 0; perf_record_next(&stream, &record); at = drained.size - stream.left)
+        vector_push(&recorder->order,
+                    (struct sort_item){time_of(&recorder->file.events, &record), at});
+    sort_by_key(recorder->order.items, recorder->order.count);
+
+    vector_each(item, &recorder->order) {
+        stream = cursor_over(bytes_from(drained, item->index), false);
+        perf_record_next(&stream, &record);
+        if (item->key <= time)
+            tracker_add_record(&recorder->tracker, &record, item->key);
+        else
+            buffer_add(&recorder->held_back, drained.data + item->index,
+                       RECORD_HEADER_SIZE + record.body.size);
+    }
+    recorder->drained.count = 0;
+    buffer_add(&recorder->drained, recorder->held_back.items, recorder->held_back.count);
+    recorder->held_back.count = 0;
+    if (tracker_save_code(&recorder->tracker))
+        recorder->eager_until = monotonic_time() + EAGER_SPAN;
+}
+
+static void write_if_due(struct recorder *recorder, uint64_t now)
+{
+    struct data_file *file = &recorder->file;
+    if (now >= recorder->next_catch_up) {
+        tracker_catch_up(&recorder->tracker);
+        recorder->next_catch_up = now + CATCH_UP_INTERVAL;
+    }
+    if (file->records.count >= (now >= recorder->next_flush ? 1 : FLUSH_SIZE)) {
+        perf_write_round(&file->records);
+        data_file_flush(file);
+        recorder->next_flush = now + FLUSH_INTERVAL;
+    }
+}
+
+// The command is given time to end, since a JIT may write its map only then.
+static void ask_to_stop(struct recorder *recorder, int signal_number)
+{
+    recorder->stop_requests++;
+    recorder->patience_ends = monotonic_time() + GRACE_PERIOD;
+    sampler_switch(&recorder->sampler, false);
+    if (signal_number)
+        child_signal(&recorder->child, signal_number);
+}
+
+static void take_signals(struct recorder *recorder)
+{
+    for (struct signalfd_siginfo info; read(recorder->signals, &info, sizeof info) > 0;) {
+        // A terminal sends Ctrl-C to the command as well.
+        bool is_shared = info.ssi_code == SI_KERNEL && info.ssi_signo == SIGINT;
+        if (info.ssi_signo == SIGCHLD)
+            child_check(&recorder->child);
+        else
+            ask_to_stop(recorder, is_shared ? 0 : (int)info.ssi_signo);
+    }
+    if (recorder->stop_requests && monotonic_time() > recorder->patience_ends)
+        ask_to_stop(recorder, SIGTERM);
+}
+
+static bool is_over(const struct recorder *recorder)
+{
+    enum {
+        LAST_REQUEST = 3 // the signal, SIGTERM, and then the command is left to itself
+    };
+    if (recorder->request->command.count)
+        return !recorder->child.pid || recorder->stop_requests >= LAST_REQUEST;
+    return recorder->stop_requests || !recorder->sampler.running || recorder->file.failure;
+}
+
+static void run(struct recorder *recorder)
+{
+    recorder->eager_until = monotonic_time() + EAGER_SPAN;
+    for (uint64_t now = monotonic_time(); !is_over(recorder);) {
+        sampler_wait(&recorder->sampler,
+                     now < recorder->eager_until ? EAGER_ROUND_INTERVAL : ROUND_INTERVAL);
+        take_signals(recorder);
+        if (recorder->file.failure)
+            continue;
+        take_round(recorder, now = monotonic_time());
+        write_if_due(recorder, now);
+        if (recorder->file.failure && recorder->child.pid) {
+            sampler_switch(&recorder->sampler, false);
+            warn_format(recorder->warn, "%s can take no more; the command runs on unrecorded",
+                        recorder->file.path);
+        }
+    }
+}
+
+static void finish(struct recorder *recorder)
+{
+    struct tracker *tracker = &recorder->tracker;
+    sampler_switch(&recorder->sampler, false);
+    take_round(recorder, UINT64_MAX);
+
+    // The kernel reports a loss only along with the next record that finds room.
+    uint64_t lost = sampler_count_lost(&recorder->sampler);
+    if (lost > tracker->lost)
+        perf_write_lost(recorder->file.writer, recorder->plan.events.items->ids.items[0],
+                        lost - tracker->lost);
+    tracker->lost = MAXIMUM(tracker->lost, lost);
+    tracker_finish(tracker);
+    if (recorder->child.pid)
+        warn_format(recorder->warn, "%s is still running; end it with `kill -KILL %d`",
+                    recorder->child.name, recorder->child.pid);
+}
+
+struct error *record(const struct record_request *request, record_warning *warn,
+                     struct record_result *result)
+{
+    SCOPED(recorder_deinit) struct recorder recorder = {request, warn, .signals = -1};
+    const char *path = request->output ? request->output : "perf.data";
+    TRY(start(&recorder, path));
+    run(&recorder);
+    finish(&recorder);
+
+    const struct data_file *file = &recorder.file;
+    if (file->failure)
+        return error_create("%s: %s; it holds the samples up to then. Make room, or choose "
+                            "another place with -o",
+                            path, strerror(file->failure));
+    *result = (struct record_result){path, recorder.tracker.samples, recorder.tracker.lost,
+                                     file->header.records.offset + file->header.records.size,
+                                     recorder.child.exit_status};
+    return NULL;
+}

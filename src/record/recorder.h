@@ -1,0 +1,38 @@
+// Records a profile with Linux's perf_event_open. This header alone builds on other systems too.
+#pragma once
+
+#include "base/error.h"
+#include "profile/filter.h"
+
+// All zeros is the default.
+struct record_request {
+    const char *output;
+    string_list events;
+    unsigned frequency, period;
+    const char *call_graph; // "fp", "lbr", "dwarf" or "dwarf,BYTES"
+    bool wants_stacks;      // by frame pointer, unless `call_graph` says otherwise
+    bool wants_branches;
+    const char *buffer_size; // pages, or bytes with K, M or G
+
+    range_list pids, tids, cpus;
+    bool is_machine_wide;
+
+    bool saves_no_code, saves_all_code, skips_cache;
+
+    // Profiled, unless something else is to be: then it only says for how long.
+    string_list command;
+};
+
+// Tells the user of something that makes the recording less than whole, as it happens.
+typedef void record_warning(const char *message);
+
+struct record_result {
+    const char *path;
+    uint64_t samples, lost, size;
+    int exit_status; // the command's, as a shell gives it
+};
+
+// Returns when the command or the processes have ended, or on SIGINT, SIGTERM or SIGHUP. It leaves
+// these signals blocked.
+MUST_CHECK struct error *record(const struct record_request *request, record_warning *warn,
+                                struct record_result *result);

@@ -1,0 +1,70 @@
+#include "record/root.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+struct descriptor_path descriptor_path(int descriptor)
+{
+    struct descriptor_path path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
+    return path;
+}
+
+static bool is_same_file(int descriptor, const char *path)
+{
+    struct stat one, other;
+    return fstat(descriptor, &one) == 0 && stat(path, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+static int open_in_proc(int32_t pid, const char *name)
+{
+    SCOPED_FREE char *path = string_format("/proc/%d/%s", pid, name);
+    return open(path, O_PATH | O_CLOEXEC);
+}
+
+void root_update(struct root *root, int32_t pid)
+{
+    SCOPED_CLOSE int folder = open_in_proc(pid, "root"), mounts = open_in_proc(pid, "ns/mnt");
+    if (folder < 0 || mounts < 0)
+        return;
+    bool is_ours = is_same_file(folder, "/") && is_same_file(mounts, "/proc/self/ns/mnt");
+    root_deinit(root);
+    *root = root_copy(&(struct root){!is_ours, folder, mounts});
+}
+
+struct root root_copy(const struct root *root)
+{
+    if (!root->is_foreign)
+        return (struct root){0};
+    return (struct root){true, fcntl(root->folder, F_DUPFD_CLOEXEC, 0),
+                         fcntl(root->mounts, F_DUPFD_CLOEXEC, 0)};
+}
+
+void root_deinit(struct root *root)
+{
+    if (root->is_foreign) {
+        close_variable(&root->folder);
+        close_variable(&root->mounts);
+    }
+    *root = (struct root){0};
+}
+
+int root_open(const struct root *root, const char *path, bool follows_link, struct stat *status)
+{
+    // Found first and opened after, since opening a device or a FIFO can act or block.
+    struct open_how how = {O_PATH | O_CLOEXEC | (follows_link ? 0 : O_NOFOLLOW),
+                           .resolve = RESOLVE_IN_ROOT};
+    SCOPED_CLOSE int found = root->is_foreign
+                                 ? (int)syscall(SYS_openat2, root->folder, path, &how, sizeof how)
+                                 : open(path, (int)how.flags);
+    if (found < 0 || fstat(found, status) != 0 || !S_ISREG(status->st_mode))
+        return -1;
+    return file_open_regular(descriptor_path(found).text, status);
+}

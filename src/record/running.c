@@ -1,0 +1,79 @@
+// The kernel reports only what happens during a recording. What was there before comes from /proc.
+#include "record/tracker.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    START_TIME_FIELD = 22 // of /proc/PID/stat
+};
+
+// /proc counts in ticks since boot, on a clock that also runs while the machine sleeps.
+static uint64_t start_time_of(int32_t pid)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    const char *field = strrchr(read_text(&text, "/proc/%d/stat", pid), ')'); // ends the second
+    for (int number = 2; field && number < START_TIME_FIELD; number++)
+        field = strchr(field + 1, ' ');
+    uint64_t since_boot = field ? strtoull(field, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK)) : 0;
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return monotonic_time() - ((uint64_t)now.tv_sec * SECOND + now.tv_nsec - since_boot);
+}
+
+static void add_name(struct tracker *tracker, int32_t pid, int32_t tid)
+{
+    SCOPED_BUFFER struct buffer name = {0};
+    if (*read_text(&name, "/proc/%d/task/%d/comm", pid, tid))
+        perf_write_comm(
+            tracker->file->writer,
+            &(struct perf_comm){pid, tid, false,
+                                bytes_slice(bytes_of_buffer(&name), 0, name.count - 1)});
+}
+
+// Gives whether the thread has any: a first thread that ended before the others has none.
+static bool add_mappings(struct tracker *tracker, int32_t pid, int32_t tid)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    read_text(&text, "/proc/%d/task/%d/maps", pid, tid);
+    for (char *rest = text.items, *line; (line = strsep(&rest, "\n"));) {
+        struct perf_mmap mmap = {pid, .is_executable = true};
+        runtime_address end = 0;
+        char access[5] = "";
+        int path = 0;
+        sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n", &mmap.start,
+               &end, access, &mmap.file_offset, &mmap.device_major, &mmap.device_minor, &mmap.inode,
+               &path);
+        if (!path || access[2] != 'x')
+            continue;
+        mmap.size = end - mmap.start;
+        mmap.path = bytes_of_text(line[path] ? line + path : "//anon");
+        tracker_note_mapping(tracker, &mmap);
+        perf_write_mmap(tracker->file->writer, MODE_USER, &mmap);
+    }
+    return text.count > 0;
+}
+
+void tracker_add_running(struct tracker *tracker, int32_t pid)
+{
+    SCOPED_VECTOR number_list threads = {0};
+    list_threads(pid, &threads);
+    if (!threads.count)
+        return;
+    struct live_process *process = tracker_process(tracker, pid);
+    process->thread_count = threads.count;
+    process->started = start_time_of(pid);
+    process_inspect(process);
+    vector_each(tid, &threads)
+        add_name(tracker, pid, *tid);
+    for (size_t i = 0; i < threads.count && !add_mappings(tracker, pid, threads.items[i]);)
+        i++;
+}
+
+void tracker_add_command(struct tracker *tracker, int32_t pid)
+{
+    tracker_process(tracker, pid)->started = monotonic_time();
+    add_name(tracker, pid, pid);
+}

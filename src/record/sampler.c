@@ -1,0 +1,165 @@
+#include "record/sampler.h"
+
+#include "record/refusal.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    SMALLEST_SHRUNK_BUFFER = 128 << 10,
+    LARGEST_DEFAULT_TOTAL = 256 << 20,
+    WAKEUPS_AT_ONCE = 64
+};
+
+static struct error *open_everywhere(struct sampler *sampler, struct planned_event *event,
+                                     const struct target *target)
+{
+    vector_each(thread, event->is_watcher ? &target->watched.threads : &target->sampled.threads) {
+        vector_each(cpu, &event->cpus) {
+            int descriptor = open_event(&event->attribute, *thread, *cpu);
+            if (descriptor < 0 && errno == ESRCH)
+                break; // it ended since it was listed
+            if (descriptor < 0)
+                return explain_refusal(errno, event->name, &event->attribute, target->kind,
+                                       *thread);
+            vector_push(&sampler->events, (struct open_event){descriptor, *cpu, event->is_watcher});
+            sampler->running += !event->is_watcher;
+            ioctl(descriptor, PERF_EVENT_IOC_ID, vector_push(&event->ids, 0));
+            if (!map_find(&sampler->rings, *cpu))
+                map_entry(&sampler->rings, *cpu)->ring.descriptor = descriptor;
+        }
+    }
+    return event->ids.count ? NULL
+                            : error_create("the process has ended already; record one that runs");
+}
+
+static void unmap_rings(struct sampler *sampler)
+{
+    vector_each(entry, &sampler->rings) {
+        if (entry->ring.control)
+            munmap(entry->ring.control, sampler->mapped_size);
+        entry->ring.control = NULL;
+    }
+}
+
+// False and errno if not all could be mapped.
+static bool map_rings(struct sampler *sampler, size_t size)
+{
+    unmap_rings(sampler);
+    sampler->mapped_size = sysconf(_SC_PAGESIZE) + size;
+    vector_each(entry, &sampler->rings) {
+        void *pages = mmap(NULL, sampler->mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED,
+                           entry->ring.descriptor, 0);
+        if (pages == MAP_FAILED)
+            return false;
+        entry->ring.control = pages;
+    }
+    return true;
+}
+
+static struct error *make_rings(struct sampler *sampler, size_t size, bool may_shrink)
+{
+    while (may_shrink && size * sampler->rings.count > LARGEST_DEFAULT_TOTAL &&
+           size > SMALLEST_SHRUNK_BUFFER)
+        size /= 2;
+    for (; !map_rings(sampler, size); size /= 2) {
+        if (!may_shrink || size <= SMALLEST_SHRUNK_BUFFER)
+            return explain_buffer_refusal(errno, size);
+    }
+    return NULL;
+}
+
+static bool poll_for(struct sampler *sampler, int descriptor, uint32_t event)
+{
+    struct epoll_event interest = {EPOLLIN, {.u32 = event}};
+    return epoll_ctl(sampler->poller, EPOLL_CTL_ADD, descriptor, &interest) == 0;
+}
+
+struct error *sampler_init(struct sampler *sampler, struct plan *plan, const struct target *target,
+                           bool may_shrink_buffers)
+{
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
+
+    *sampler = (struct sampler){.poller = epoll_create1(EPOLL_CLOEXEC)};
+    vector_each(event, &plan->events)
+        TRY(open_everywhere(sampler, event, target));
+    TRY(make_rings(sampler, plan->buffer_pages * sysconf(_SC_PAGESIZE), may_shrink_buffers));
+    vector_each(event, &sampler->events) {
+        int owner = map_entry(&sampler->rings, event->cpu)->ring.descriptor;
+        if ((event->descriptor != owner &&
+             ioctl(event->descriptor, PERF_EVENT_IOC_SET_OUTPUT, owner) != 0) ||
+            !poll_for(sampler, event->descriptor, vector_index(&sampler->events, event)))
+            return error_create("cannot connect the events of CPU %d: %s; record fewer at once",
+                                event->cpu, strerror(errno));
+    }
+    return NULL;
+}
+
+void sampler_deinit(struct sampler *sampler)
+{
+    if (!sampler->events.count)
+        return;
+    close(sampler->poller);
+    unmap_rings(sampler);
+    vector_each(event, &sampler->events)
+        close(event->descriptor);
+    vector_deinit(&sampler->events);
+    map_deinit(&sampler->rings);
+}
+
+void sampler_switch(struct sampler *sampler, bool is_on)
+{
+    vector_each(event, &sampler->events)
+        ioctl(event->descriptor, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void sampler_wake_on(struct sampler *sampler, int descriptor)
+{
+    poll_for(sampler, descriptor, NO_ID);
+}
+
+void sampler_wait(struct sampler *sampler, uint64_t timeout)
+{
+    struct epoll_event wakeups[WAKEUPS_AT_ONCE];
+    int count = epoll_wait(sampler->poller, wakeups, WAKEUPS_AT_ONCE, (int)(timeout / MILLISECOND));
+    for (int i = 0; i < count; i++) {
+        if (wakeups[i].data.u32 == NO_ID || !(wakeups[i].events & EPOLLHUP))
+            continue;
+        const struct open_event *event = &sampler->events.items[wakeups[i].data.u32];
+        epoll_ctl(sampler->poller, EPOLL_CTL_DEL, event->descriptor, NULL);
+        sampler->running -= !event->is_watcher;
+    }
+}
+
+void sampler_drain(struct sampler *sampler, struct buffer *records)
+{
+    vector_each(entry, &sampler->rings) {
+        struct perf_event_mmap_page *control = entry->ring.control;
+        const char *data = (const char *)control + control->data_offset;
+        uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
+        uint64_t size = head - control->data_tail, start = control->data_tail % control->data_size;
+        uint64_t before_wrap = MINIMUM(size, control->data_size - start);
+        buffer_add(records, data + start, before_wrap);
+        buffer_add(records, data, size - before_wrap);
+        __atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
+    }
+}
+
+uint64_t sampler_count_lost(const struct sampler *sampler)
+{
+    uint64_t lost = 0;
+    vector_each(event, &sampler->events) {
+        struct {
+            uint64_t value, lost;
+        } counts;
+        if (read(event->descriptor, &counts, sizeof counts) == sizeof counts)
+            lost += counts.lost;
+    }
+    return lost;
+}

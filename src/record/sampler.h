@@ -1,0 +1,47 @@
+// The open events, and the ring buffer on each CPU into which the kernel writes their records.
+#pragma once
+
+#include "base/map.h"
+#include "record/plan.h"
+
+struct ring {
+    int descriptor; // of the first event opened on its CPU, which owns it
+    struct perf_event_mmap_page *control;
+};
+
+struct open_event {
+    int descriptor;
+    int32_t cpu;
+    bool is_watcher;
+};
+
+struct sampler {
+    VECTOR(struct open_event) events;
+    MAP(struct {
+        int32_t key; // the CPU
+        struct ring ring;
+    }) rings;
+    size_t mapped_size; // of each
+    size_t running;     // events whose threads have not all ended
+    int poller;
+};
+
+// Fills in the plan's ids. Sampling starts with sampler_switch, or with the command's exec.
+// Deinitialise it even after an error.
+MUST_CHECK struct error *sampler_init(struct sampler *sampler, struct plan *plan,
+                                      const struct target *target, bool may_shrink_buffers);
+void sampler_deinit(struct sampler *sampler);
+
+void sampler_switch(struct sampler *sampler, bool is_on);
+
+// Makes sampler_wait return when `descriptor` can be read.
+void sampler_wake_on(struct sampler *sampler, int descriptor);
+
+// Returns when a buffer is half full or an event has ended, and at the latest after `timeout`.
+void sampler_wait(struct sampler *sampler, uint64_t timeout);
+
+// Moves all records out of the buffers, one CPU's after another's.
+void sampler_drain(struct sampler *sampler, struct buffer *records);
+
+// How many records found no room, as far as the kernel keeps count.
+uint64_t sampler_count_lost(const struct sampler *sampler);

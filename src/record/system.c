@@ -1,0 +1,98 @@
+#include "record/system.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    READ_SIZE = 4096
+};
+
+uint64_t monotonic_time(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * SECOND + now.tv_nsec;
+}
+
+const char *read_text(struct buffer *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    SCOPED_FREE char *path = string_vformat(format, arguments);
+    va_end(arguments);
+
+    text->count = 0;
+    SCOPED_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    for (ssize_t size = 1; descriptor >= 0 && size > 0; text->count += MAXIMUM(size, 0)) {
+        vector_reserve(text, text->count + READ_SIZE);
+        size = read(descriptor, text->items + text->count, READ_SIZE);
+    }
+    return buffer_string(text);
+}
+
+long kernel_setting(const char *name, long otherwise)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    const char *value = read_text(&text, "/proc/sys/kernel/%s", name);
+    return *value ? strtol(value, NULL, 10) : otherwise;
+}
+
+const char *find_field(const char *text, const char *key)
+{
+    for (const char *line = text; *line; line += *line == '\n') {
+        if (text_starts_with(line, key)) {
+            const char *colon = line + strlen(key) + strspn(line + strlen(key), " \t");
+            if (*colon == ':')
+                return colon + 1 + strspn(colon + 1, " \t");
+        }
+        line += strcspn(line, "\n");
+    }
+    return "";
+}
+
+void add_cpu_list(number_list *cpus, const char *text)
+{
+    for (char *end = NULL; isdigit((uint8_t)*text); text = end + (*end == ',')) {
+        long cpu = strtol(text, &end, 10), last = *end == '-' ? strtol(end + 1, &end, 10) : cpu;
+        while (cpu <= last)
+            vector_push(cpus, cpu++);
+    }
+}
+
+static void list_numbered(const char *path, number_list *numbers)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (struct dirent *entry; (entry = readdir(folder));) {
+        if (isdigit((uint8_t)entry->d_name[0]))
+            vector_push(numbers, strtol(entry->d_name, NULL, 10));
+    }
+    closedir(folder);
+}
+
+void list_processes(number_list *pids)
+{
+    list_numbered("/proc", pids);
+}
+
+void list_threads(int32_t pid, number_list *tids)
+{
+    SCOPED_FREE char *path = string_format("/proc/%d/task", pid);
+    list_numbered(path, tids);
+}
+
+bool list_has(const number_list *list, int32_t number)
+{
+    vector_each(item, list) {
+        if (*item == number)
+            return true;
+    }
+    return false;
+}

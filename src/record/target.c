@@ -1,0 +1,95 @@
+#include "record/target.h"
+
+#include <inttypes.h>
+
+static struct error *choose_cpus(struct target *target, const range_list *wanted)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    const char *online = read_text(&text, "/sys/devices/system/cpu/online");
+    add_cpu_list(&target->watched.cpus, online);
+    if (!target->watched.cpus.count)
+        return error_create("/sys/devices/system/cpu/online cannot be read; mount /sys");
+    if (!wanted->count)
+        add_cpu_list(&target->sampled.cpus, online);
+    vector_each(range, wanted) {
+        for (int64_t cpu = range->first; cpu <= range->last; cpu++) {
+            if (!list_has(&target->watched.cpus, cpu))
+                return error_create("CPU %" PRId64 " is not online; give -C some of %.*s", cpu,
+                                    (int)strcspn(online, "\n"), online);
+            if (!list_has(&target->sampled.cpus, cpu))
+                vector_push(&target->sampled.cpus, cpu);
+        }
+    }
+    return NULL;
+}
+
+static struct error *add_task(struct target *target, int32_t task)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    int32_t pid = strtol(find_field(read_text(&text, "/proc/%d/status", task), "Tgid"), NULL, 10);
+    bool is_thread = target->kind == TARGET_THREADS;
+    if (!pid)
+        return error_create("there is no %s %d; find its number with `ps -e%s`",
+                            is_thread ? "thread" : "process", task, is_thread ? "L" : "");
+    if (is_thread && !list_has(&target->sampled.threads, task))
+        vector_push(&target->sampled.threads, task);
+    if (list_has(&target->processes, pid))
+        return NULL;
+    vector_push(&target->processes, pid);
+    list_threads(pid, &target->watched.threads);
+    if (!is_thread)
+        list_threads(pid, &target->sampled.threads);
+    return NULL;
+}
+
+static struct error *choose_kind(struct target *target, const struct record_request *request)
+{
+    if (request->is_machine_wide + (request->pids.count > 0) + (request->tids.count > 0) > 1)
+        return error_usage("give only one of -a, -p and -t");
+    if (request->pids.count)
+        target->kind = TARGET_PROCESSES;
+    else if (request->tids.count)
+        target->kind = TARGET_THREADS;
+    else if (request->is_machine_wide || request->cpus.count)
+        target->kind = TARGET_MACHINE;
+    else if (!request->command.count)
+        return error_usage("say what to record: a command, -p PID, -t TID or -a");
+    return NULL;
+}
+
+static void set_only_thread(struct target *target, int32_t thread)
+{
+    vector_push(&target->sampled.threads, thread);
+    vector_push(&target->watched.threads, thread);
+}
+
+struct error *target_init(struct target *target, const struct record_request *request)
+{
+    *target = (struct target){TARGET_COMMAND};
+    TRY(choose_kind(target, request));
+    TRY(choose_cpus(target, &request->cpus));
+    vector_each(range, request->pids.count ? &request->pids : &request->tids) {
+        for (int64_t task = range->first; task <= range->last; task++)
+            TRY(add_task(target, task));
+    }
+    if (target->kind == TARGET_MACHINE)
+        set_only_thread(target, EVERY_THREAD);
+    target->watches_more =
+        target->kind == TARGET_THREADS || target->sampled.cpus.count < target->watched.cpus.count;
+    return NULL;
+}
+
+void target_set_command(struct target *target, int32_t pid)
+{
+    if (target->kind == TARGET_COMMAND)
+        set_only_thread(target, pid);
+}
+
+void target_deinit(struct target *target)
+{
+    vector_deinit(&target->processes);
+    vector_deinit(&target->sampled.threads);
+    vector_deinit(&target->sampled.cpus);
+    vector_deinit(&target->watched.threads);
+    vector_deinit(&target->watched.cpus);
+}

@@ -1,0 +1,34 @@
+// What is to be sampled, in the kernel's terms: an event is opened for each pair of thread and CPU.
+#pragma once
+
+#include "record/recorder.h"
+#include "record/system.h"
+
+enum {
+    EVERY_THREAD = -1
+};
+
+enum target_kind {
+    TARGET_COMMAND,
+    TARGET_PROCESSES,
+    TARGET_THREADS,
+    TARGET_MACHINE,
+};
+
+struct scope {
+    number_list threads, cpus;
+};
+
+struct target {
+    enum target_kind kind;
+    number_list processes; // those that run already
+
+    // Code that a sampled thread runs may have been mapped by another thread, or on another CPU.
+    struct scope sampled, watched;
+    bool watches_more;
+};
+
+// A command's threads are left for target_set_command. Deinitialise it even after an error.
+MUST_CHECK struct error *target_init(struct target *target, const struct record_request *request);
+void target_set_command(struct target *target, int32_t pid);
+void target_deinit(struct target *target);

@@ -1,0 +1,273 @@
+#include "record/tracker.h"
+
+#include "base/text.h"
+#include "code/same_build.h"
+#include "format/perf/sample.h"
+#include "record/jit_files.h"
+#include "record/refusal.h"
+
+#include <unistd.h>
+
+enum {
+    BRANCH_SIZE = 3 * sizeof(uint64_t)
+};
+
+void tracker_init(struct tracker *tracker, struct data_file *file,
+                  const struct record_request *request, record_warning *warn)
+{
+    *tracker = (struct tracker){file, .saver = {request, &file->carried, warn}};
+    binaries_init(&tracker->binaries, !request->skips_cache);
+}
+
+void tracker_deinit(struct tracker *tracker)
+{
+    vector_each(process, &tracker->processes) {
+        process_clear(process);
+        root_deinit(&process->root);
+    }
+    map_deinit(&tracker->processes);
+    binaries_deinit(&tracker->binaries);
+    kernel_deinit(&tracker->kernel);
+    code_saver_deinit(&tracker->saver);
+    vector_deinit(&tracker->hit_processes);
+}
+
+struct live_process *tracker_process(struct tracker *tracker, int32_t pid)
+{
+    struct live_process *process = map_entry(&tracker->processes, pid);
+    if (!process->thread_count)
+        *process = (struct live_process){pid, .thread_count = 1, .owner = getuid(), .memory = -1};
+    return process;
+}
+
+static struct live_process *find_process(struct tracker *tracker, int32_t pid)
+{
+    struct live_process *process = map_find(&tracker->processes, pid);
+    return process && process->thread_count ? process : NULL;
+}
+
+// At an exec and at its end.
+static void close_process(struct tracker *tracker, struct live_process *process)
+{
+    if (process->hits.count && !process->has_saved_code)
+        code_saver_visit(&tracker->saver, process);
+    code_saver_write_times(&tracker->saver, process);
+    jit_files_carry(process, &tracker->file->carried, true);
+    process_clear(process);
+}
+
+static void end_process(struct tracker *tracker, struct live_process *process)
+{
+    close_process(tracker, process);
+    root_deinit(&process->root);
+    process->thread_count = 0;
+}
+
+void tracker_note_mapping(struct tracker *tracker, struct perf_mmap *mmap)
+{
+    struct live_process *process = tracker_process(tracker, mmap->pid);
+    struct region region = {mmap->start, mmap->start + mmap->size, REGION_GENERATED};
+    SCOPED_FREE char *path = string_format("%.*s", (int)mmap->path.size, mmap->path.data);
+    if (is_jitdump_path(mmap->path)) {
+        process_inspect(process);
+        jit_files_follow_dump(process, mmap->path);
+        return;
+    }
+    if (text_equals(path, "[vdso]")) {
+        region.kind = REGION_VDSO;
+    } else if (!perf_path_is_anonymous(path)) {
+        region.binary = binaries_add(&tracker->binaries, &process->root, mmap);
+        // Some JITs map a deleted file twice, to write their code and to run it.
+        if (mmap->build_id.size || !text_ends_with(path, DELETED_SUFFIX))
+            region.kind = REGION_BINARY;
+    }
+    if (region.end > region.start)
+        process_add_region(process, region);
+}
+
+static void note_user_address(struct tracker *tracker, struct live_process *process,
+                              const struct sample *sample, struct code_hit hit)
+{
+    const struct region *region = process ? process_find_region(process, hit.address) : NULL;
+    if (!region)
+        return;
+    if (region->kind == REGION_BINARY) {
+        binaries_hit(&tracker->binaries, region->binary, &process->root, sample->tid);
+    } else if (region->kind == REGION_VDSO) {
+        if (!tracker->has_carried_vdso)
+            kernel_carry_vdso(tracker->file);
+        tracker->has_carried_vdso = true;
+    } else {
+        if (!process->hit_time) {
+            process->hit_time = sample->time;
+            process_inspect(process);
+            jit_files_follow_maps(process);
+        }
+        if (!process->hits.count)
+            vector_push(&tracker->hit_processes, process->key);
+        process->hit_thread = sample->tid;
+        vector_push(&process->hits, hit);
+    }
+}
+
+static void note_call_chain(struct tracker *tracker, struct live_process *process,
+                            const struct sample *sample, struct bytes chain)
+{
+    uint64_t context = PERF_CONTEXT_USER;
+    bool is_return_address = false;
+    for (struct cursor cursor = cursor_over(chain, false); cursor.left;) {
+        uint64_t word = cursor_u64(&cursor);
+        if (word >= PERF_CONTEXT_MAX) {
+            context = word;
+        } else if (context == PERF_CONTEXT_KERNEL) {
+            kernel_note_hit(&tracker->kernel, word);
+            kernel_note_hit(&tracker->kernel, word - is_return_address);
+        } else if (context == PERF_CONTEXT_USER) {
+            note_user_address(tracker, process, sample,
+                              (struct code_hit){word, sample->time, is_return_address});
+        }
+        is_return_address = word < PERF_CONTEXT_MAX;
+    }
+}
+
+static void note_branches(struct tracker *tracker, struct live_process *process,
+                          const struct sample *sample, struct bytes branches)
+{
+    for (size_t at = 0; at < branches.size; at += BRANCH_SIZE) {
+        for (size_t end = 0; end < 2; end++) {
+            runtime_address address = load_u64(branches.data + at + end * sizeof address, false);
+            if ((intptr_t)address < 0)
+                kernel_note_hit(&tracker->kernel, address);
+            else
+                note_user_address(tracker, process, sample,
+                                  (struct code_hit){address, sample->time});
+        }
+    }
+}
+
+// Which callers a copied stack leads to is known only after unwinding, which needs their files.
+static void hit_all_binaries(struct tracker *tracker, struct live_process *process, int32_t tid)
+{
+    vector_each(region, &process->regions) {
+        if (region->kind == REGION_BINARY)
+            binaries_hit(&tracker->binaries, region->binary, &process->root, tid);
+    }
+}
+
+static void note_sample(struct tracker *tracker, const struct perf_record *record)
+{
+    const struct perf_header *events = &tracker->file->events;
+    uint32_t event = perf_event_of_sample(events, record);
+    tracker->samples++;
+    if (event == NO_ID)
+        return;
+    const struct perf_attribute *attribute = &events->events.items[event].attribute;
+    struct sample sample;
+    struct sample_details details;
+    perf_parse_sample(attribute, record, &sample);
+    perf_parse_details(attribute, record, &details);
+    struct live_process *process = find_process(tracker, sample.pid);
+    note_call_chain(tracker, process, &sample, details.call_chain);
+    note_branches(tracker, process, &sample, details.branches);
+    if (process && details.stack.size && process->root.is_foreign)
+        hit_all_binaries(tracker, process, sample.tid);
+    if (sample.mode == MODE_KERNEL)
+        kernel_note_hit(&tracker->kernel, sample.address);
+    else if (sample.mode == MODE_USER)
+        note_user_address(tracker, process, &sample,
+                          (struct code_hit){sample.address, sample.time});
+}
+
+static void note_fork(struct tracker *tracker, const struct perf_fork *fork, uint64_t time)
+{
+    struct live_process *process = find_process(tracker, fork->pid);
+    if (fork->pid == fork->parent_pid) {
+        tracker_process(tracker, fork->pid)->thread_count++;
+        return;
+    }
+    if (process)
+        end_process(tracker, process);
+    process = tracker_process(tracker, fork->pid);
+    process->started = time;
+    const struct live_process *parent = find_process(tracker, fork->parent_pid);
+    if (!parent)
+        return;
+    process->owner = parent->owner;
+    process->root = root_copy(&parent->root);
+    vector_each(region, &parent->regions)
+        vector_push(&process->regions, *region);
+}
+
+static void note_exit(struct tracker *tracker, int32_t pid)
+{
+    struct live_process *process = find_process(tracker, pid);
+    if (process && --process->thread_count == 0)
+        end_process(tracker, process);
+}
+
+static void note_exec(struct tracker *tracker, int32_t pid)
+{
+    struct live_process *process = tracker_process(tracker, pid);
+    process->hits.count = 0; // they are not in the memory that it has now
+    close_process(tracker, process);
+    process->thread_count = 1;
+    process_inspect(process);
+}
+
+void tracker_add_record(struct tracker *tracker, const struct perf_record *record, uint64_t time)
+{
+    struct perf_mmap mmap;
+    struct perf_comm comm;
+    struct perf_fork task; // an exit has the same fields
+    if (record->type == RECORD_MMAP2 && perf_parse_mmap(record, &mmap) && mmap.is_executable) {
+        tracker_note_mapping(tracker, &mmap);
+        return perf_rewrite_mmap(tracker->file->writer, record, &mmap);
+    }
+    buffer_add(&tracker->file->records, record->body.data - RECORD_HEADER_SIZE,
+               record->body.size + RECORD_HEADER_SIZE);
+    if (record->type == RECORD_SAMPLE)
+        note_sample(tracker, record);
+    else if (record->type == RECORD_LOST)
+        tracker->lost += perf_parse_lost(record);
+    else if (record->type == RECORD_FORK && perf_parse_fork(record, &task))
+        note_fork(tracker, &task, time);
+    else if (record->type == PERF_RECORD_EXIT && perf_parse_fork(record, &task))
+        note_exit(tracker, task.pid);
+    else if (record->type == RECORD_COMM && perf_parse_comm(record, &comm) && comm.is_exec)
+        note_exec(tracker, comm.pid);
+}
+
+bool tracker_save_code(struct tracker *tracker)
+{
+    bool found_new = false;
+    vector_each(pid, &tracker->hit_processes) {
+        struct live_process *process = find_process(tracker, *pid);
+        if (process && process->hits.count)
+            found_new |= code_saver_visit(&tracker->saver, process);
+    }
+    tracker->hit_processes.count = 0;
+    return found_new;
+}
+
+void tracker_catch_up(struct tracker *tracker)
+{
+    vector_each(process, &tracker->processes) {
+        code_saver_write_times(&tracker->saver, process);
+        jit_files_carry(process, &tracker->file->carried, false);
+    }
+}
+
+void tracker_finish(struct tracker *tracker)
+{
+    vector_each(process, &tracker->processes)
+        end_process(tracker, process);
+    kernel_carry_symbols(&tracker->kernel, tracker->file);
+    carried_write_end(&tracker->file->carried);
+    data_file_flush(tracker->file);
+    const char *missed = binaries_finish(&tracker->binaries);
+    if (missed)
+        warn_format(tracker->saver.warn,
+                    "%s could not be copied from its container to %s; pass the container's root "
+                    "as --symfs when reading",
+                    missed, tracker->binaries.cache);
+}
