@@ -26,6 +26,7 @@ KNOWN_EVENTS = {
     "dummy": (SOFTWARE, 9),
 }
 MMAP_BIT, COMM_BIT, FREQUENCY_BIT, PRECISE_BIT, SAMPLE_ID_ALL_BIT = 8, 9, 10, 15, 18
+CLOCK_BIT, CLOCK_MONOTONIC = 25, 1
 BRANCH_ANY, BRANCH_HW_INDEX = 1 << 3, 1 << 17
 FILLER = 0x5A5A5A5A5A5A5A5A  # for fields that a test does not set, so that a misread shows
 
@@ -42,6 +43,7 @@ class Event:
     register_mask: int = 0b111
     sample_id_all: bool = True
     is_precise: bool = False
+    is_monotonic: bool = False  # as with `perf record -k mono`
     ids: tuple = ()  # PerfData numbers the events that have none
 
     def attributes(self, order, size):
@@ -49,6 +51,7 @@ class Event:
         kind, config = self.code or KNOWN_EVENTS.get(self.name.split(":")[0], (RAW, 0xC4))
         bits = [MMAP_BIT, COMM_BIT] + [PRECISE_BIT] * self.is_precise
         bits += [FREQUENCY_BIT] * self.frequency + [SAMPLE_ID_ALL_BIT] * self.sample_id_all
+        bits += [CLOCK_BIT] * self.is_monotonic
         # Big-endian compilers fill bit fields from the top.
         flags = sum(1 << (63 - bit if order == ">" else bit) for bit in bits)
         packed = struct.pack(
@@ -57,7 +60,7 @@ class Event:
             self.branch_type if self.fields & Field.BRANCH_STACK else 0,
             self.register_mask if self.fields & Field.REGS_USER else 0,
             8192 if self.fields & Field.STACK_USER else 0,
-            0,
+            CLOCK_MONOTONIC * self.is_monotonic,
             self.register_mask if self.fields & Field.REGS_INTR else 0,
         )
         return packed[:size].ljust(size, b"\0")
