@@ -77,7 +77,8 @@ VECTOR = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> 
         (f"{VECTOR}::clear()", 40, "std::vector<std::pair<…>, …>::clear()"),
         (f"{VECTOR}::clear()", 24, "std::vector<…>::clear()"),
         ("v8::internal::compiler::Graph::Visit(Node*) const", 24, "…Graph::Visit(…) const"),
-        ("unsigned long long ns::parse<char>(char*)", 26, "…ns::parse<char>(char*)"),
+        ("unsigned long long ns::parse<char>(char*)", 26, "ns::parse<char>(char*)"),
+        (f"{VECTOR} ns::make<char>(char*)", 21, "ns::make<char>(char*)"),
         ("Big::operator<<(std::ostream&, int)", 20, "Big::operator<<(…)"),
         ("<alloc::vec::Vec<T> as core::ops::Drop>::drop", 28, "<…Vec<T> as …Drop>::drop"),
         (
@@ -98,6 +99,11 @@ def test_what_tells_names_apart_stays(workspace):
     ]
     expected = ["sort<…Cat…>(…)", "sort<…Dog…>(…)", "sort<…Cat…>(…)"]
     assert shown(workspace, names, 16, "…") == expected
+
+
+def test_a_return_type_stays_where_nothing_else_differs(workspace):
+    names = ["Cat make<Animal>(int, int)", "Dog make<Animal>(int, int)"]
+    assert shown(workspace, names, 22, "…") == ["Cat make<…>(…)", "Dog make<…>(…)"]
 
 
 @pytest.mark.parametrize("width, ellipsis", [(20, "…"), (40, "..."), (80, "…")])

@@ -157,16 +157,17 @@ static void rank_call_operator(const struct scan *scan, size_t length)
     }
 }
 
-void rank_name(const char *name, size_t length, name_rank *ranks)
+size_t rank_name(const char *name, size_t length, name_rank *ranks)
 {
     struct scan scan = {name, ranks};
     if (!rank_arguments(&scan, length)) {
         for (size_t at = 0; at < length; at++)
             ranks[at] = RANK_ESSENTIAL;
-        return;
+        return 0;
     }
     rank_namespaces(&scan, length);
     rank_call_operator(&scan, length);
     for (size_t at = 0; at < scan.return_type_length; at++)
         ranks[at] = MINIMUM(ranks[at], RANK_RETURN_TYPE);
+    return scan.return_type_length;
 }

@@ -15,4 +15,5 @@ enum {
 };
 
 // All of a name whose brackets do not match is essential, since it is neither C++ nor Rust.
-void rank_name(const char *name, size_t length, name_rank *ranks);
+// Returns the length of the return type that the name begins with, if any.
+size_t rank_name(const char *name, size_t length, name_rank *ranks);

@@ -125,11 +125,25 @@ static unsigned lowest_kept_rank(struct shortener *shortener, const struct long_
     return rank;
 }
 
-// Leaves the text in `shortener->text`.
-static void fit(struct shortener *shortener, const struct long_name *name, size_t width)
+// Nobody misses a return type, so it goes without an ellipsis, unless it tells names apart.
+static void drop_return_type(struct long_name *name, name_rank *ranks, size_t length)
 {
+    for (uint32_t i = 0; i < name->pin_count; i++)
+        if (name->pins[i] < length)
+            return;
+    for (uint32_t i = 0; i < name->pin_count; i++)
+        name->pins[i] -= length;
+    name->text += length;
+    name->length -= length;
+    memmove(ranks, ranks + length, name->length * sizeof *ranks);
+}
+
+// Leaves the text in `shortener->text`.
+static void fit(struct shortener *shortener, const struct long_name *whole, size_t width)
+{
+    struct long_name copy = *whole, *name = &copy;
     name_rank *ranks = vector_reserve(&shortener->ranks, name->length);
-    rank_name(name->text, name->length, ranks);
+    drop_return_type(name, ranks, rank_name(name->text, name->length, ranks));
     keep_pinned_words(name, ranks);
     unsigned lowest = lowest_kept_rank(shortener, name, RANK_ESSENTIAL, width);
     if (lowest > RANK_ESSENTIAL) {
