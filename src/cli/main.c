@@ -35,6 +35,25 @@ static struct error *check_not_misspelt(const char *word)
     return NULL;
 }
 
+// Among symbols, that is: no function is called like a file such as old.data or perf.data.1.
+static bool names_recording(const char *word)
+{
+    return strstr(path_base_name(word), ".data") && access(word, F_OK) == 0;
+}
+
+static void take_inputs_from_arguments(const struct command *command, struct options *options)
+{
+    bool takes_symbols = text_starts_with(command->arguments, "[SYMBOL");
+    size_t kept = 0;
+    vector_each(argument, &options->arguments) {
+        if (command->arguments_are_inputs || (takes_symbols && names_recording(*argument)))
+            vector_push(&options->inputs, *argument);
+        else
+            options->arguments.items[kept++] = *argument;
+    }
+    options->arguments.count = kept;
+}
+
 static struct error *run(const struct command *command, struct options *options)
 {
     if (options->wants_help || options->wants_version) {
@@ -47,10 +66,7 @@ static struct error *run(const struct command *command, struct options *options)
     }
     if (!*command->name && options->arguments.count)
         TRY(check_not_misspelt(options->arguments.items[0]));
-    if (command->arguments_are_inputs) {
-        vector_each(argument, &options->arguments)
-            vector_push(&options->inputs, *argument);
-    }
+    take_inputs_from_arguments(command, options);
     return command->run(options);
 }
 

@@ -10,7 +10,9 @@
 enum {
     INDENT_WIDTH = 2,
     DEEPEST_INDENT = 16,
-    NARROWEST_SYMBOLS = 32
+    ROOMY_SYMBOLS = 32,    // the least where lines do not wrap
+    READABLE_SYMBOLS = 22, // other columns are dropped to keep this much
+    NARROWEST_SYMBOLS = 14
 };
 
 static const struct column *column_of(const struct table_layout *layout,
@@ -111,33 +113,71 @@ static bool is_blank(const struct table *table, size_t column)
     return table->rows.count > 0;
 }
 
-void table_layout_init(struct table_layout *layout, const struct table *table, size_t width,
-                       bool is_ascii)
+static void add_columns(struct table_layout *layout, const struct table *table, bool is_ascii)
 {
     *layout = (struct table_layout){table};
     vector_each(column, &table->columns) {
         if (column->title && !is_blank(table, vector_index(&table->columns, column)))
             add_column(layout, vector_index(&table->columns, column), is_ascii);
     }
-    size_t taken = 0, symbol_columns = 0;
+}
+
+static bool holds_symbols(const struct table_layout *layout, const struct laid_column *laid)
+{
+    return column_of(layout, laid)->type == CELL_SYMBOL;
+}
+
+// How wide the table would be if no column of symbols were wider than `symbol_width`.
+static size_t width_with(const struct table_layout *layout, size_t symbol_width)
+{
+    size_t width = 0;
     vector_each(laid, &layout->columns) {
-        bool is_symbol = column_of(layout, laid)->type == CELL_SYMBOL;
-        symbol_columns += is_symbol;
-        taken += COLUMN_GAP + (is_symbol ? 0 : laid->width);
+        width += laid == layout->columns.items ? 0 : COLUMN_GAP;
+        width += holds_symbols(layout, laid) ? MINIMUM(laid->width, symbol_width) : laid->width;
     }
+    return width;
+}
+
+static void drop_columns(struct table_layout *layout, enum column_need need)
+{
+    size_t kept = 0;
     vector_each(laid, &layout->columns) {
-        if (column_of(layout, laid)->type != CELL_SYMBOL)
+        if (column_of(layout, laid)->need != need)
+            layout->columns.items[kept++] = *laid;
+    }
+    layout->columns.count = kept;
+}
+
+static void shorten_symbols(struct table_layout *layout, size_t width, size_t narrowest,
+                            bool is_ascii)
+{
+    size_t room = MAXIMUM(width, narrowest);
+    while (room > narrowest && width_with(layout, room) > width)
+        room--;
+    vector_each(laid, &layout->columns) {
+        if (!holds_symbols(layout, laid) || laid->width <= room)
             continue;
-        size_t room = MAXIMUM((width - MINIMUM(width, taken)) / symbol_columns, NARROWEST_SYMBOLS);
-        if (laid->width > room) {
-            room = MAXIMUM(room - MINIMUM(room, laid->deepest_indent), NARROWEST_SYMBOLS);
-            shorten_names(laid->texts, table->rows.count, room, is_ascii ? "..." : "…",
-                          &layout->arena);
-            measure_texts(layout, laid, is_ascii);
-        }
-        taken += laid->width;
-        symbol_columns--;
+        shorten_names(laid->texts, layout->table->rows.count, room, is_ascii ? "..." : "…",
+                      &layout->arena);
+        measure_texts(layout, laid, is_ascii);
     }
+}
+
+void table_layout_init(struct table_layout *layout, const struct table *table, size_t width,
+                       bool is_ascii)
+{
+    add_columns(layout, table, is_ascii);
+    for (enum column_need need = NEED_LOW;
+         need != NEED_ALWAYS && width_with(layout, READABLE_SYMBOLS) > width; need--)
+        drop_columns(layout, need);
+    shorten_symbols(layout, width, NARROWEST_SYMBOLS, is_ascii);
+}
+
+void table_layout_init_whole(struct table_layout *layout, const struct table *table, size_t width,
+                             bool is_ascii)
+{
+    add_columns(layout, table, is_ascii);
+    shorten_symbols(layout, width, ROOMY_SYMBOLS, is_ascii);
 }
 
 void table_layout_deinit(struct table_layout *layout)

@@ -18,9 +18,12 @@ struct table_layout {
     struct arena arena;
 };
 
-// Symbols are shortened to fit `width`; the other columns take what they need.
+// For a screen: symbols are shortened and the least needed columns dropped to fit `width`.
 void table_layout_init(struct table_layout *layout, const struct table *table, size_t width,
                        bool is_ascii);
+// For a file, whose lines may be longer: every column stays.
+void table_layout_init_whole(struct table_layout *layout, const struct table *table, size_t width,
+                             bool is_ascii);
 void table_layout_deinit(struct table_layout *layout);
 
 // Both add to an empty line.

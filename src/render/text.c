@@ -29,7 +29,8 @@ static void render_rows(struct output *output, const struct table *table)
 {
     SCOPED_LINE struct line line = {output->terminal.is_ascii};
     SCOPED(table_layout_deinit) struct table_layout layout;
-    table_layout_init(&layout, table, output->terminal.width, line.is_ascii);
+    (output->terminal.height ? table_layout_init : table_layout_init_whole)(
+        &layout, table, output->terminal.width, line.is_ascii);
     table_draw_titles(&layout, &line);
     output_line(output, &line);
     for (size_t row = 0; row < table->rows.count; row++) {

@@ -25,10 +25,12 @@ static void add_columns(struct table *table, const struct selection *selection)
     }
     if (selection->profile->accesses.count)
         table_add_columns(table, {"latency", "Latency", CELL_REAL},
-                          {"memory_levels", "Served by", CELL_TEXT});
+                          {"memory_levels", "Served by", CELL_TEXT, .need = NEED_HIGH});
     table_add_columns(table, {NULL, "Loop", CELL_SYMBOL, .is_indented = true},
-                      {NULL, "Source", CELL_TEXT}, {"instructions", "Size", CELL_COUNT},
-                      {"body", "Body", CELL_TEXT}, {"inlined", "Inlined from", CELL_SYMBOL});
+                      {NULL, "Source", CELL_TEXT},
+                      {"instructions", "Size", CELL_COUNT, .need = NEED_LOW},
+                      {"body", "Body", CELL_TEXT, .need = NEED_HIGH},
+                      {"inlined", "Inlined from", CELL_SYMBOL, .need = NEED_MEDIUM});
     table_add_columns(table, {"symbol", NULL, CELL_SYMBOL}, {"raw_symbol", NULL, CELL_TEXT},
                       {"dso", NULL, CELL_PATH}, {"number", NULL, CELL_TEXT},
                       {"header", NULL, CELL_ADDRESS}, {"depth", NULL, CELL_COUNT},
@@ -137,11 +139,18 @@ struct table *view_loops(struct page *page, const struct selection *selection,
 
     struct table *table = page_add_table(page, "loops", NULL);
     add_columns(table, selection);
+    size_t cut_count = 0;
+    struct cost cut = {0};
     vector_each(ranked, &ranking.order) {
         double share = cost_share((*ranked)->total, selection_total(selection));
-        if (row_limits_allow(limits, table->rows.count, share))
+        if (row_limits_allow(limits, table->rows.count, share)) {
             add_row(page, table, selection, *ranked);
+        } else if (share >= limits.least_share) {
+            cut_count++;
+            cost_add(&cut, (*ranked)->own);
+        }
     }
+    note_left_out(page, table, cut_count, "more loop", cost_share(cut, selection_total(selection)));
     if (!table->rows.count)
         table->footer = limits.least_share > 0 ? "No loop is hot." : "No loops were found.";
     add_notes(page, &ranking);

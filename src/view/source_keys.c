@@ -44,12 +44,14 @@ static bool has_file_field(const struct table *table)
 // With both keys, the file's field is there once.
 static void add_file_columns(struct table *table)
 {
-    table_add_columns(table, {has_file_field(table) ? NULL : "file", "File", CELL_PATH});
+    table_add_columns(table, {NULL, "File", CELL_PATH},
+                      {has_file_field(table) ? NULL : "file", NULL, CELL_PATH});
 }
 
 static void add_file(struct table *table, struct key_sources *sources, uint32_t id)
 {
-    table_add_cells(table, {.text = position_of(sources, id).file});
+    const char *file = position_of(sources, id).file;
+    table_add_cells(table, {.text = file ? file : "[unknown]"}, {.text = file});
 }
 
 static void add_line_columns(struct table *table)
@@ -60,9 +62,9 @@ static void add_line_columns(struct table *table)
 
 static void add_line(struct table *table, struct key_sources *sources, uint32_t id)
 {
-    struct source_position position = position_of(sources, id);
-    table_add_cells(table, {.text = position.file},
-                    {.number = position.line ? position.line : NO_NUMBER});
+    uint32_t line = position_of(sources, id).line;
+    add_file(table, sources, id);
+    table_add_cells(table, {.number = line ? line : NO_NUMBER});
 }
 
 static bool is_inlined(const struct key_sources *sources, uint32_t id)

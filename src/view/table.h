@@ -27,11 +27,20 @@ union cell {
     struct table *table;
 };
 
+// A screen that is too narrow for a table loses the columns that matter least.
+enum column_need {
+    NEED_ALWAYS,
+    NEED_HIGH,
+    NEED_MEDIUM,
+    NEED_LOW
+};
+
 struct column {
     const char *field; // in JSON and CSV; NULL keeps it from those
     const char *title; // for readers; NULL keeps it from them
     enum cell_type type;
     bool is_indented; // by each row's depth
+    enum column_need need;
 };
 
 // What a row is about, so that a reader can go on from it. NO_ID for what it is not about.

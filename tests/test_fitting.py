@@ -1,0 +1,79 @@
+"""Text fits the reader's terminal, and says what it leaves out."""
+
+import os
+import re
+import select
+import subprocess
+import termios
+
+import pytest
+
+from support import BUILD, recording_of
+from support.workspace import TIMEOUT_SECONDS
+
+
+def on_terminal(workspace, columns, *arguments):
+    """The lines of standard output on a terminal of this width."""
+    screen, device = os.openpty()
+    termios.tcsetwinsize(device, (24, columns))
+    command = [BUILD / "hotloop", *arguments, "--stdio", "--color", "never"]
+    streams = {"stdout": device, "stderr": subprocess.DEVNULL}
+    shown = b""
+    with subprocess.Popen(command, cwd=workspace.path, env=workspace.environment, **streams) as run:
+        while run.poll() is None or select.select([screen], [], [], 0)[0]:
+            if select.select([screen], [], [], 0.01)[0]:
+                shown += os.read(screen, 65536)
+        assert run.wait(TIMEOUT_SECONDS) == 0
+    os.close(screen)
+    os.close(device)
+    return shown.decode().splitlines()
+
+
+@pytest.fixture(scope="module")
+def templates(module_workspace):
+    """A workspace with a recording of C++ that has long names and many loops."""
+    program = module_workspace.compile("sorting.cpp", compiler="g++")
+    module_workspace.record(program)
+    return module_workspace
+
+
+@pytest.mark.parametrize("columns", [72, 80, 100, 132, 200])
+@pytest.mark.parametrize("command", ["perf.data", "loops", "report", "report -s sym,inline"])
+def test_tables_fit(templates, command, columns):
+    lines = on_terminal(templates, columns, *command.split())
+    assert any("main" in line for line in lines)
+    assert max(map(len, lines)) <= columns
+
+
+def test_columns_go_only_where_room_is_short(templates):
+    def titles(lines):
+        return re.split(r"\s\s+", lines[2].strip())
+
+    every = ["Share", "Samples", "Self", "Loop", "Source", "Size", "Body", "Inlined from"]
+    assert titles(on_terminal(templates, 200, "loops")) == every
+    assert titles(templates.hotloop("loops").stdout.splitlines()) == every
+    assert titles(on_terminal(templates, 60, "loops")) == every[:5]
+
+
+def test_the_summary_counts_the_loops_that_it_leaves_out(templates):
+    lines = templates.hotloop("perf.data").stdout.splitlines()
+    first = next(at for at, line in enumerate(lines) if "Self" in line) + 1
+    more = re.fullmatch(r"⋯ and (\d+) more loops? with [\d.]+%", lines[-1])
+    hot = [loop for loop in templates.json("loops")["loops"] if loop["percent"] >= 1]
+    assert len(lines[first:-1]) + int(more[1]) == len(hot)
+
+
+@pytest.mark.parametrize("key", ["srcline", "srcfile"])
+def test_code_without_lines_has_a_row_that_says_so(workspace, key):
+    program = workspace.compile("trio.c", flags=["-g0"])
+    recording_of(program).write(workspace / "perf.data")
+    assert workspace.hotloop("report", "-s", key).stdout.split()[-1] == "[unknown]"
+    assert [row["file"] for row in workspace.json("report", "-s", key)["rows"]] == [None]
+
+
+@pytest.mark.parametrize("command", ["annotate", "loops"])
+def test_a_recording_can_be_named_among_symbols(workspace, trio, command):
+    recording_of(trio).write(workspace / "old.data")
+    (workspace / "alpha").touch()
+    expected = workspace.json(command, "-i", "old.data", "alpha")
+    assert workspace.json(command, "old.data", "alpha") == expected
