@@ -12,7 +12,8 @@ static uint64_t padding_after(uint64_t size, uint64_t alignment)
     return alignment > 1 ? (alignment - size % alignment) % alignment : 0;
 }
 
-struct bytes elf_notes_build_id(struct bytes notes, bool swapped, uint64_t alignment)
+static struct bytes find_note(struct bytes notes, bool swapped, uint64_t alignment,
+                              const char *owner, uint32_t wanted_type)
 {
     alignment = alignment == 8 ? 8 : 4;
     for (struct cursor cursor = cursor_over(notes, swapped); cursor.left;) {
@@ -21,11 +22,28 @@ struct bytes elf_notes_build_id(struct bytes notes, bool swapped, uint64_t align
         struct bytes name = cursor_take(&cursor, name_size);
         cursor_take(&cursor, padding_after(sizeof(Elf32_Nhdr) + name_size, alignment));
         struct bytes content = cursor_take(&cursor, size);
-        if (type == NT_GNU_BUILD_ID && name.size == sizeof "GNU" && bytes_start_with(name, "GNU"))
+        if (type == wanted_type && name.size == strlen(owner) + 1 && bytes_start_with(name, owner))
             return content;
         cursor_take(&cursor, padding_after(size, alignment));
     }
     return (struct bytes){0};
+}
+
+struct bytes elf_notes_build_id(struct bytes notes, bool swapped, uint64_t alignment)
+{
+    return find_note(notes, swapped, alignment, "GNU", NT_GNU_BUILD_ID);
+}
+
+// Where the linker leaves the header's ABI blank, a program has a note, and the kernel and its
+// modules have a list of what they provide.
+static bool is_freebsd_mark(const struct elf_file *file, const struct elf_section *section)
+{
+    enum {
+        NOTE_ABI_TAG = 1
+    };
+    return section->type == SHT_NOTE
+               ? find_note(section->bytes, file->swapped, 0, "FreeBSD", NOTE_ABI_TAG).size > 0
+               : text_equals(section->name, "set_modmetadata_set");
 }
 
 const char *elf_string(struct bytes table, uint64_t offset)
@@ -52,6 +70,20 @@ static void place_in_module(struct elf_section *section, uint64_t alignment, cod
     *end = section->address + section->size;
 }
 
+// FreeBSD loads code and data alike in the order of the file. Only code counts as loaded here.
+static void place_in_freebsd_module(struct elf_section *section, uint64_t alignment,
+                                    code_address *end)
+{
+    if ((section->flags & SHF_ALLOC) && section->size && section->type != SHT_NOTE) {
+        section->address = *end + padding_after(*end, alignment);
+        *end = section->address + section->size;
+    }
+    if (!(section->flags & SHF_EXECINSTR)) {
+        section->flags &= ~(uint64_t)SHF_ALLOC;
+        section->address = 0;
+    }
+}
+
 static void read_sections(struct elf_file *file)
 {
     size_t count = 0, names_index = 0;
@@ -72,10 +104,13 @@ static void read_sections(struct elf_file *file)
                                       .entry_size = header.sh_entsize,
                                       .address = header.sh_addr,
                                       .bytes = stored_bytes(file, &header)};
-        if (file->type == ET_REL)
+        if (file->type == ET_REL && file->is_for_freebsd)
+            place_in_freebsd_module(&section, header.sh_addralign, &module_end);
+        else if (file->type == ET_REL)
             place_in_module(&section, header.sh_addralign, &module_end);
         if (section.type == SHT_NOTE && !file->build_id.size)
             file->build_id = elf_notes_build_id(section.bytes, file->swapped, header.sh_addralign);
+        file->is_for_freebsd |= file->type != ET_REL && is_freebsd_mark(file, &section);
         file->has_code |= (section.flags & SHF_EXECINSTR) && section.bytes.size;
         if (file->type == ET_REL && (section.flags & SHF_ALLOC))
             vector_push(&file->segments, (struct elf_segment){header.sh_offset, section.address,
@@ -111,6 +146,8 @@ static void read_segments(struct elf_file *file)
             vector_push(&file->segments, segment);
         else if (header.p_type == PT_GNU_EH_FRAME)
             file->eh_frame_header = segment;
+        else if (header.p_type == PT_INTERP)
+            file->interpreter = bytes_slice(file->bytes, segment.offset, segment.size);
         else if (header.p_type == PT_NOTE && !file->build_id.size)
             file->build_id =
                 elf_notes_build_id(bytes_slice(file->bytes, segment.offset, segment.size),
@@ -134,6 +171,8 @@ static struct elf_file *read_headers(const char *path, Elf *elf, void *owned_byt
                               header.e_ident[EI_DATA] == ELFDATA2MSB};
     file->swapped = file->architecture.is_big_endian != HOST_IS_BIG_ENDIAN;
     file->type = header.e_type;
+    file->entry = header.e_entry;
+    file->is_for_freebsd = header.e_ident[EI_OSABI] == ELFOSABI_FREEBSD;
     read_sections(file);
     file->has_code |= file->sections.count <= 1;
     read_segments(file);

@@ -37,7 +37,10 @@ struct elf_file {
     uint16_t type; // an ET_ value
     bool has_code; // false for a separate debug file
     bool is_whole; // it has all that its headers promise
+    bool is_for_freebsd;
     struct bytes build_id;
+    code_address entry;
+    struct bytes interpreter; // the path of the dynamic linker that a program asks for
 
     VECTOR(struct elf_section) sections; // by section number
     VECTOR(struct elf_segment) segments; // the loaded ones

@@ -70,6 +70,9 @@ struct image_origin {
     // For the code of a JIT compiler: see code/generated.h.
     struct generated_code *generated;
     uint32_t layer;
+
+    // For a FreeBSD log the search is already made. Its kernel and modules are plain files too.
+    const struct freebsd_file *freebsd_file;
 };
 
 // Source files that were compiled in the folder `from` are now in `to`.

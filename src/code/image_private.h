@@ -63,6 +63,9 @@ struct image {
 void image_set_problem(struct image *image, const char *code, const char *format, ...)
     PRINTF_LIKE(3);
 
+// What an errno of elf_file_open means.
+const char *why_unopened(int error);
+
 // Opens the file at `path` if it is the one that ran; else sets the problem and gives NULL.
 struct elf_file *image_open_checked(struct image *image, const char *path, bool is_chosen);
 

@@ -1,12 +1,15 @@
 // Loads the images of programs, libraries and the vdso.
 #include "base/text.h"
 #include "code/debug_file.h"
+#include "code/freebsd_file.h"
 #include "code/image_private.h"
 #include "code/same_build.h"
 
 #include <errno.h>
+#ifdef __linux__
 #include <link.h>
 #include <sys/auxv.h>
+#endif
 
 static const char *remedy_for(const struct image *image)
 {
@@ -14,13 +17,12 @@ static const char *remedy_for(const struct image *image)
                                               : "put the recorded build under --symfs DIR";
 }
 
-static void explain_unopened(struct image *image, const char *path, int error)
+const char *why_unopened(int error)
 {
-    const char *cause = error == ENOENT    ? "not found"
-                        : error == ENOEXEC ? "not an ELF file"
-                        : error == ENODEV  ? "not a regular file"
-                                           : strerror(error);
-    image_set_problem(image, MISSING_BINARY, "%s: %s; %s", path, cause, remedy_for(image));
+    return error == ENOENT    ? "not found"
+           : error == ENOEXEC ? "not an ELF file"
+           : error == ENODEV  ? "not a regular file"
+                              : strerror(error);
 }
 
 static void explain_verdict(struct image *image, const struct elf_file *file, enum verdict verdict)
@@ -49,7 +51,8 @@ struct elf_file *image_open_checked(struct image *image, const char *path, bool 
 {
     struct elf_file *file = elf_file_open(path);
     if (!file) {
-        explain_unopened(image, path, errno);
+        image_set_problem(image, MISSING_BINARY, "%s: %s; %s", path, why_unopened(errno),
+                          remedy_for(image));
         return NULL;
     }
     enum verdict verdict = judge_build(&image->origin, file, is_chosen);
@@ -121,9 +124,21 @@ void image_find_files(struct image *image)
     find_stripped_parts(image, path);
 }
 
+// FreeBSD keeps debug files under the path that a file is installed at.
+static void open_freebsd_file(struct image *image, const struct freebsd_file *found)
+{
+    image->problem = found->problem;
+    image->code_file = found->path ? image_open_checked(image, found->path, true) : NULL;
+    if (image->code_file)
+        find_stripped_parts(image, found->installed_path);
+}
+
 void image_load_file(struct image *image)
 {
-    image_find_files(image);
+    if (image->origin.freebsd_file)
+        open_freebsd_file(image, image->origin.freebsd_file);
+    else
+        image_find_files(image);
     image_use_elf_symbols(image);
     if (!image->code_file)
         image_set_problem(image, MISSING_BINARY, "%s: its code was not found; %s",
@@ -138,11 +153,15 @@ static struct elf_file *copy_vdso(const void *data, size_t size)
 
 static struct elf_file *copy_own_vdso(void)
 {
+#ifdef __linux__
     const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR);
     if (!header)
         return NULL;
     // The section headers come last.
     return copy_vdso(header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
+#else
+    return NULL;
+#endif
 }
 
 // perf gives every vdso the build-id of its own, also that of a 32-bit process, which is another.

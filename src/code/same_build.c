@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "code/finder.h"
 
+#include <sys/utsname.h>
+#ifdef __linux__
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
-#include <sys/utsname.h>
+#endif
 
 static bool host_is_this_machine(const struct host *host)
 {
@@ -41,10 +43,11 @@ static uint16_t family_of(uint16_t machine)
     }
 }
 
-static bool could_run(struct architecture host, struct architecture file)
+bool host_could_run(const struct host *host, struct architecture file)
 {
-    return host.machine == EM_NONE || (family_of(host.machine) == family_of(file.machine) &&
-                                       (host.is_64_bit || !file.is_64_bit));
+    struct architecture own = host->architecture;
+    return own.machine == EM_NONE || (family_of(own.machine) == family_of(file.machine) &&
+                                      (own.is_64_bit || !file.is_64_bit));
 }
 
 static bool is_system_path(const char *path)
@@ -61,6 +64,7 @@ static bool is_system_path(const char *path)
 // read from /proc have no count.
 static bool is_same_generation(const struct elf_file *file, uint64_t recorded)
 {
+#ifdef __linux__
     struct stat status;
     long generation = 0; // the request names a long, and most file systems write an int
     uint32_t written = 0;
@@ -69,11 +73,17 @@ static bool is_same_generation(const struct elf_file *file, uint64_t recorded)
         return true;
     memcpy(&written, &generation, sizeof written);
     return !written || written == (uint32_t)recorded;
+#else
+    return !recorded || !file->status.st_gen || (uint32_t)file->status.st_gen == (uint32_t)recorded;
+#endif
 }
 
-static bool is_later(struct timespec a, struct timespec b)
+bool was_written_since(const struct host *host, const struct elf_file *file)
 {
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+    struct timespec written = file->status.st_mtim, recorded = host->recorded_by;
+    return recorded.tv_sec &&
+           (written.tv_sec != recorded.tv_sec ? written.tv_sec > recorded.tv_sec
+                                              : written.tv_nsec > recorded.tv_nsec);
 }
 
 static enum verdict judge_identity(const struct image_origin *origin, const struct elf_file *file)
@@ -90,8 +100,7 @@ static enum verdict judge_identity(const struct image_origin *origin, const stru
     // Another machine's own program is at the same path here only if someone copied it.
     if (!is_same_file && host->name && !host_is_this_machine(host))
         return is_system_path(file->path) ? OTHER_HOSTS_SYSTEM : SAME_BUILD;
-    bool was_written = identity->inode && host->recorded_by.tv_sec &&
-                       is_later(file->status.st_mtim, host->recorded_by);
+    bool was_written = identity->inode && was_written_since(host, file);
     return was_written || (is_same_device && !is_same_file) ? REPLACED : SAME_BUILD;
 }
 
@@ -101,7 +110,7 @@ enum verdict judge_build(const struct image_origin *origin, const struct elf_fil
     if (origin->build_id.size)
         return elf_file_is_build(file, build_id_bytes(&origin->build_id)) ? SAME_BUILD
                                                                           : OTHER_BUILD_ID;
-    if (!could_run(origin->host->architecture, file->architecture))
+    if (!host_could_run(origin->host, file->architecture))
         return OTHER_ARCHITECTURE;
     if (is_chosen)
         return SAME_BUILD;

@@ -22,6 +22,10 @@ enum verdict {
 enum verdict judge_build(const struct image_origin *origin, const struct elf_file *file,
                          bool is_chosen);
 
+// Each gives the benefit of the doubt where the recording does not say.
+bool host_could_run(const struct host *host, struct architecture file);
+bool was_written_since(const struct host *host, const struct elf_file *file);
+
 // By name and release. Both are false where the recording does not say.
 bool host_runs_this_kernel(const struct host *host);
 bool host_has_other_kernel_release(const struct host *host);

@@ -135,11 +135,11 @@ bool image_starts_threads(struct image *image, code_address address)
         "__libc_start_main", "__libc_start_main_impl", "__libc_start_call_main",
         "libc_start_main_stage2", "start_thread", "clone", "clone3", "__clone", "__clone3",
         "__start_context", "execute_native_thread_routine", "gomp_thread_start", "runtime.goexit",
-        "runtime.goexit.abi0", NULL};
+        "runtime.goexit.abi0", "__libc_start1", "thread_start", ".rtld_start", NULL};
     // clang-format on
     // In these, such functions have no name once stripped.
     static const char *const runtimes[] = {"libc.so",      "libc-2",     "libpthread", "ld-",
-                                           "libstdc++.so", "libgomp.so", NULL};
+                                           "libstdc++.so", "libgomp.so", "libthr.so",  NULL};
     struct symbol function = {0};
     if (image_find_function(image, address, &function) && function.raw_name)
         return is_among(function.raw_name, starters, text_equals);

@@ -3,13 +3,14 @@
 #include "base/text.h"
 #include "ingest/jit/jit.h"
 #include "ingest/perf/adapter.h"
+#include "ingest/pmclog/adapter.h"
 #include "ingest/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-static const struct adapter *const adapters[] = {&perf_adapter};
+static const struct adapter *const adapters[] = {&perf_adapter, &pmclog_adapter};
 
 static const struct adapter *adapter_for(struct bytes start)
 {
@@ -44,7 +45,8 @@ static struct error *explain_foreign(struct bytes start)
         if (bytes_start_with(start, familiar[i].magic))
             return error_create("is %s", familiar[i].advice);
     }
-    return error_create("is not a recording that hotloop knows; give it a perf.data file");
+    return error_create(
+        "is not a recording that hotloop knows; give it a perf.data file or a hwpmc log");
 }
 
 static struct error *map_input(struct input *input, struct progress *progress)

@@ -104,3 +104,12 @@ size_t count_calls_to(const struct calling_convention *convention, struct bytes 
     }
     return count;
 }
+
+bool is_at_frame_edge(struct architecture architecture, struct bytes code)
+{
+    const char *push = "\x55", *leave_function = "\xc3";
+    const char *set_frame_pointer = architecture.is_64_bit ? "\x48\x89\xe5" : "\x89\xe5";
+    return (architecture.machine == EM_X86_64 || architecture.machine == EM_386) &&
+           (bytes_start_with(code, push) || bytes_start_with(code, set_frame_pointer) ||
+            bytes_start_with(code, leave_function));
+}

@@ -40,6 +40,9 @@ enum call_kind {
 enum call_kind call_ending(const struct calling_convention *convention, struct bytes code,
                            code_address end, code_address *target);
 
+// Whether `code` begins with one of x86's instructions that make a frame, or with a return.
+bool is_at_frame_edge(struct architecture architecture, struct bytes code);
+
 // How many direct calls to `target` there are in a function's code, and where the last returns to.
 // Far quicker than decoding it all.
 size_t count_calls_to(const struct calling_convention *convention, struct bytes code,

@@ -1,5 +1,7 @@
 #include "profile/images.h"
 
+#include "code/freebsd_file.h"
+
 static uint32_t add_new(struct image_set *set, const struct image_origin *origin)
 {
     vector_push(&set->images, image_create(origin, set->finder));
@@ -43,6 +45,9 @@ uint32_t image_set_add(struct image_set *set, const struct image_origin *origin)
     // Symbols that a recording carries are those that it hit, and are no use to another.
     if (origin->symbol_count)
         key.variant = (uintptr_t)origin->symbols;
+    else if (origin->freebsd_file)
+        key.variant =
+            origin->freebsd_file->path ? 1 : (uintptr_t)origin->freebsd_file->problem.code;
     else if (origin->kind == IMAGE_VDSO)
         key.variant = origin->is_32_bit_process;
     else if (origin->kind == IMAGE_KERNEL)

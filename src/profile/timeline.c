@@ -139,9 +139,13 @@ struct thread_state timeline_thread(const struct timeline *timeline, int32_t pid
 {
     static const struct address_space nothing_mapped;
     struct thread_state state = {.last_moment = UINT64_MAX};
-    const char *name = stage_at(&timeline->threads, tid, moment, &state).name;
+    struct stage named = stage_at(&timeline->threads, tid, moment, &state);
+    if (timeline->has_process_names) {
+        struct stage shared = stage_at(&timeline->threads, pid, moment, &state);
+        named = !named.name || shared.since > named.since ? shared : named;
+    }
     const struct process *process = stage_at(&timeline->processes, pid, moment, &state).process;
-    state.name = name;
+    state.name = named.name;
     state.space = process ? &process->space : &nothing_mapped;
     return state;
 }

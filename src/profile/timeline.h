@@ -52,6 +52,7 @@ struct timeline {
     VECTOR(struct change) changes;
     history_map processes, threads;
     struct address_space kernel;
+    bool has_process_names; // a name given to a pid passes to all the threads of that process
 };
 
 struct thread_state {

@@ -108,6 +108,14 @@ static bool is_outermost(struct walker *walker, uint32_t site)
     return walker_site(walker, site)->key.is_return && walker_starts_threads(walker, site);
 }
 
+static bool has_first_caller(struct walker *walker, uint32_t site)
+{
+    if (!walker->start.sample->details->minds_frame_edges || is_linked(linkage_of(walker, site)))
+        return false;
+    struct code_at code = walker_code(walker, site);
+    return is_at_frame_edge(image_architecture(code.image), image_bytes(code.image, code.address));
+}
+
 struct chain_end {
     uint32_t site;
     bool is_clean;  // nothing followed it but perhaps a zero
@@ -116,7 +124,8 @@ struct chain_end {
 
 static struct chain_end follow(struct walker *walker, uint32_t site, struct bytes returns)
 {
-    bool swapped = walker->start.sample->details->swapped, is_known_linked = false;
+    bool swapped = walker->start.sample->details->swapped;
+    bool is_known_linked = has_first_caller(walker, site);
     size_t trusted = SIZE_MAX;
     for (size_t at = 0; at < returns.size; at += WORD) {
         runtime_address address = load_u64(returns.data + at, swapped);

@@ -2,8 +2,6 @@
 #include "format/perf/simpleperf.h"
 #include "ingest/perf/reader.h"
 
-#include <inttypes.h>
-
 static uint32_t add_event(const struct input *input, struct catalog *catalog, size_t index)
 {
     const struct perf_header *header = &((struct perf_reader *)input->reader)->header;
@@ -103,8 +101,7 @@ struct error *perf_describe(struct input *input, struct catalog *catalog)
         return error_create("ends before it describes any event; copy or record it again");
     for (size_t index = 0; index < reader->header.events.count; index++) {
         if (*vector_push(&reader->event_ids, add_event(input, catalog, index)) == NO_ID)
-            return error_create("brings the events past the limit of %d; merge fewer recordings",
-                                MAX_EVENT_COUNT);
+            return too_many_events();
     }
     describe_origin(input, catalog);
     describe_clock(input);
@@ -114,7 +111,7 @@ struct error *perf_describe(struct input *input, struct catalog *catalog)
 
 static void note_ending(const char *name, const struct perf_reader *reader, struct notes *notes)
 {
-    const struct perf_damage *damage = &reader->damage;
+    const struct damage *damage = &reader->damage;
     enum perf_ending ending = reader->header.ending;
     if (ending == ENDING_UNFINISHED)
         notes_add(notes, "truncated-file", 0,
@@ -126,30 +123,19 @@ static void note_ending(const char *name, const struct perf_reader *reader, stru
                   "%s is cut short after its samples, so event names and build-ids may be "
                   "missing; copy it again",
                   name);
-    else if (ending == ENDING_CUT_IN_RECORDS || (damage->unread_bytes && !damage->is_corrupt))
-        notes_add(notes, "truncated-file", 0,
-                  "%s is cut short; all its whole records were read. Copy or record it again for "
-                  "the rest",
-                  name);
+    else if (ending == ENDING_CUT_IN_RECORDS || damage_is_cut(damage))
+        note_cut_short(name, notes);
     if (damage->is_corrupt && ending != ENDING_UNFINISHED)
-        notes_add(notes, "damaged-file", 0,
-                  "%s is damaged; only the records before the damage were read. Copy or record it "
-                  "again for the rest",
-                  name);
-    if (damage->unreadable_samples || damage->unreadable_records)
-        notes_add(notes, "damaged-file", damage->unreadable_samples,
-                  "%s has %" PRIu64 " records that are too short or of no known event, and were "
-                  "left out; copy or record it again",
-                  name, damage->unreadable_samples + damage->unreadable_records);
+        note_corrupt(name, notes);
+    note_unreadable(damage, name, notes);
 }
 
 static uint64_t lost_samples(const struct perf_reader *reader)
 {
     // Where the kernel keeps count of losses, perf repeats them at the end as if the hardware's.
-    const struct perf_damage *damage = &reader->damage;
     if (reader->header.events.items[0].attribute.read_format & READ_LOST)
-        return MAXIMUM(damage->lost_in_buffer, damage->lost_in_hardware);
-    return saturating_add(damage->lost_in_buffer, damage->lost_in_hardware);
+        return MAXIMUM(reader->lost_in_buffer, reader->lost_in_hardware);
+    return saturating_add(reader->lost_in_buffer, reader->lost_in_hardware);
 }
 
 void perf_add_notes(const struct input *input, struct notes *notes)
@@ -163,7 +149,7 @@ void perf_add_notes(const struct input *input, struct notes *notes)
                   "samples were lost while %s was recorded; record with a larger buffer (-m) or a "
                   "lower frequency (-F)",
                   name);
-    if (reader->damage.throttles)
+    if (reader->throttles)
         notes_add(notes, "throttled", 0,
                   "the kernel paused sampling while %s was recorded, so busy moments count for too "
                   "little; record with a lower frequency (-F)",

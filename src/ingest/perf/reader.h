@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "format/perf/header.h"
 #include "format/perf/sample.h"
-#include "ingest/input.h"
+#include "ingest/first_pass.h"
 
 // A record other than a sample. These wait for the end of the first pass, since in a pipe what
 // explains them can come last.
@@ -26,14 +26,6 @@ struct counter_seed {
     uint64_t value;
 };
 
-// What the first pass found wrong.
-struct perf_damage {
-    uint64_t lost_in_buffer, lost_in_hardware, throttles;
-    uint64_t unreadable_samples, unreadable_records;
-    uint64_t unread_bytes;
-    bool is_corrupt; // reading stopped at something that is no record, as opposed to half of one
-};
-
 struct perf_reader {
     struct perf_header header;
     bool has_times;
@@ -48,18 +40,14 @@ struct perf_reader {
     struct buffer split_record; // simpleperf's pieces of one that is too large
     struct bytes kallsyms;
     bool is_compressed, has_trace;
-    struct perf_damage damage;
+    uint64_t lost_in_buffer, lost_in_hardware, throttles;
+    struct damage damage;
 };
 
 static inline struct counter_key counter_key_of(const struct perf_attribute *attribute,
                                                 struct perf_reading reading, int32_t tid)
 {
     return (struct counter_key){reading.id, attribute->is_inherited ? tid : UNKNOWN_TASK};
-}
-
-static inline const char *catalog_string(struct catalog *catalog, struct bytes text)
-{
-    return string_pool_add(&catalog->strings, (const char *)text.data, text.size);
 }
 
 // The steps of the first pass, in their order.

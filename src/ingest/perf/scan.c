@@ -77,10 +77,10 @@ static struct error *scan_other(struct scan *scan, struct perf_record record, ui
         vector_push(&reader->side_records, (struct side_record){record, position});
         break;
     case RECORD_DEFERRED_CHAIN: note_deferred_chain(reader, &record); break;
-    case RECORD_LOST: reader->damage.lost_in_buffer += perf_parse_lost(&record); break;
-    case RECORD_LOST_SAMPLES: reader->damage.lost_in_hardware += perf_parse_lost(&record); break;
+    case RECORD_LOST: reader->lost_in_buffer += perf_parse_lost(&record); break;
+    case RECORD_LOST_SAMPLES: reader->lost_in_hardware += perf_parse_lost(&record); break;
     case RECORD_CARRIED: carried_absorb(&scan->input->carried, &record); break;
-    case RECORD_THROTTLE: reader->damage.throttles++; break;
+    case RECORD_THROTTLE: reader->throttles++; break;
     case RECORD_AUXTRACE: reader->has_trace = true; break;
     case RECORD_COMPRESSED:
     case RECORD_COMPRESSED2:
@@ -99,16 +99,15 @@ static struct error *scan_other(struct scan *scan, struct perf_record record, ui
     return NULL;
 }
 
-// Reads about a chunk's worth of records, and adds the chunk if it has samples.
-static struct error *scan_chunk(struct scan *scan, struct cursor *whole_stream, uint64_t position)
+static struct error *scan_chunk(void *context, struct cursor *whole_stream, size_t enough,
+                                struct chunk *chunk)
 {
+    struct scan *scan = context;
     const struct perf_header *header = &scan->reader->header;
     struct cursor stream = *whole_stream;
-    struct chunk chunk = {{stream.at}, position, .first_time = UINT64_MAX};
-    size_t enough = stream.left - MINIMUM(stream.left, CHUNK_SIZE);
     for (struct perf_record record; stream.left > enough && perf_record_next(&stream, &record);) {
         if (UNLIKELY(record.type != RECORD_SAMPLE)) {
-            TRY(scan_other(scan, record, position + (record.body.data - chunk.bytes.data)));
+            TRY(scan_other(scan, record, chunk->position + (record.body.data - chunk->bytes.data)));
             continue;
         }
         uint32_t event = perf_event_of_sample(header, &record);
@@ -117,29 +116,19 @@ static struct error *scan_chunk(struct scan *scan, struct cursor *whole_stream, 
             continue;
         }
         const struct perf_attribute *attribute = &header->events.items[event].attribute;
-        uint64_t time = perf_sample_time(&attribute->layout, &record);
-        chunk.first_time = MINIMUM(chunk.first_time, time);
-        chunk.last_time = MAXIMUM(chunk.last_time, time);
+        chunk_note_time(chunk, perf_sample_time(&attribute->layout, &record));
         if (UNLIKELY(perf_has_readings(attribute)))
             note_readings(scan, attribute, record);
     }
-    chunk.bytes.size = whole_stream->left - stream.left;
     *whole_stream = stream;
-    if (chunk.first_time <= chunk.last_time)
-        vector_push(&scan->input->chunks, chunk);
     return NULL;
 }
 
 static struct error *scan_records(struct scan *scan, struct bytes records)
 {
     struct cursor stream = cursor_over(records, scan->reader->header.swapped);
-    for (size_t left = SIZE_MAX; stream.left < left;) {
-        left = stream.left;
-        progress_show(scan->progress, "Reading", records.size - left, records.size);
-        if (!progress_is_cancelled(scan->progress))
-            TRY(scan_chunk(scan, &stream, scan->position + records.size - left));
-    }
-    struct perf_damage *damage = &scan->reader->damage;
+    TRY(cut_into_chunks(scan->input, &stream, scan->position, scan->progress, scan_chunk, scan));
+    struct damage *damage = &scan->reader->damage;
     damage->unread_bytes += stream.left;
     damage->is_corrupt |= stream.left >= RECORD_HEADER_SIZE &&
                           load_u16(stream.at + 6, stream.swapped) < RECORD_HEADER_SIZE;
