@@ -52,7 +52,7 @@ def test_columns_go_only_where_room_is_short(templates):
     every = ["Share", "Samples", "Self", "Loop", "Source", "Size", "Body", "Inlined from"]
     assert titles(on_terminal(templates, 200, "loops")) == every
     assert titles(templates.hotloop("loops").stdout.splitlines()) == every
-    assert titles(on_terminal(templates, 60, "loops")) == every[:5]
+    assert titles(on_terminal(templates, 60, "loops")) == ["Share", "Self", "Loop", "Source"]
 
 
 def test_the_summary_counts_the_loops_that_it_leaves_out(templates):
@@ -61,6 +61,13 @@ def test_the_summary_counts_the_loops_that_it_leaves_out(templates):
     more = re.fullmatch(r"⋯ and (\d+) more loops? with [\d.]+%", lines[-1])
     hot = [loop for loop in templates.json("loops")["loops"] if loop["percent"] >= 1]
     assert len(lines[first:-1]) + int(more[1]) == len(hot)
+
+
+def test_code_that_is_gone_is_not_said_to_have_no_hot_loop(workspace):
+    program = workspace.compile("trio.c")
+    recording_of(program).write(workspace / "perf.data")
+    os.remove(workspace / "trio")
+    assert "not all code could be read" in workspace.hotloop("loops").stdout
 
 
 @pytest.mark.parametrize("key", ["srcline", "srcfile"])

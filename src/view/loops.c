@@ -6,6 +6,10 @@
 #include "view/code_notes.h"
 #include "view/loop_facts.h"
 
+enum {
+    SAMPLES_COLUMN = 1
+};
+
 static void add_columns(struct table *table, const struct selection *selection)
 {
     if (profile_has_callers(selection->profile)) {
@@ -15,6 +19,7 @@ static void add_columns(struct table *table, const struct selection *selection)
     } else {
         add_cost_columns(table);
     }
+    table->columns.items[SAMPLES_COLUMN].need = NEED_MEDIUM;
     table_add_columns(table, {"self_percent", "Self", CELL_SHARE},
                       {"self_samples", NULL, CELL_COUNT}, {"self_period", NULL, CELL_COUNT});
     for (size_t i = 0; i < cost_ratio_count; i++) {
@@ -128,6 +133,15 @@ static void add_notes(struct page *page, const struct loop_ranking *ranking)
     }
 }
 
+static const char *why_empty(const struct loop_ranking *ranking, struct row_limits limits)
+{
+    vector_each(function, &ranking->functions) {
+        if (function->problem.code)
+            return "No hot loop was found, but not all code could be read.";
+    }
+    return limits.least_share > 0 ? "No loop is hot." : "No loops were found.";
+}
+
 struct table *view_loops(struct page *page, const struct selection *selection,
                          const id_list *functions, struct row_limits limits)
 {
@@ -152,7 +166,7 @@ struct table *view_loops(struct page *page, const struct selection *selection,
     }
     note_left_out(page, table, cut_count, "more loop", cost_share(cut, selection_total(selection)));
     if (!table->rows.count)
-        table->footer = limits.least_share > 0 ? "No loop is hot." : "No loops were found.";
+        table->footer = why_empty(&ranking, limits);
     add_notes(page, &ranking);
     return table;
 }
