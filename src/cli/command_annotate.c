@@ -1,3 +1,4 @@
+#include "cli/browsing.h"
 #include "cli/command.h"
 #include "cli/session.h"
 #include "render/listing_layout.h"
@@ -71,6 +72,8 @@ static void annotate(struct annotating *annotating, struct listing_subject subje
 
 static struct error *run_annotate(const struct options *options)
 {
+    if (options->wants_tui)
+        return run_browser(options, TAB_FUNCTIONS, true);
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, dimensions_of_code(options)));
     SCOPED_VECTOR subject_list subjects = {0};
@@ -115,6 +118,6 @@ const struct command annotate_command = {
             {"hotloop annotate -M intel --labels address", "to compare with a debugger"},
             {0},
         },
-    .option_groups = GROUP_LISTING | GROUP_CODE | GROUPS_OF_READING,
+    .option_groups = GROUP_LISTING | GROUP_CODE | GROUP_BROWSER | GROUPS_OF_READING,
     .run = run_annotate,
 };

@@ -1,3 +1,4 @@
+#include "cli/browsing.h"
 #include "cli/command.h"
 #include "cli/session.h"
 #include "query/match.h"
@@ -22,17 +23,13 @@ static struct error *find_routines(const struct session *session, id_list *routi
     return NULL;
 }
 
-// A tree beneath or above chosen routines is trimmed by their cost, however small that is.
 static void show_tree(struct session *session, const id_list *tops)
 {
     SCOPED(call_tree_deinit) struct call_tree tree;
     call_tree_init(&tree, &session->selection,
                    session->options->wants_bottom_up ? CALLS_BOTTOM_UP : CALLS_TOP_DOWN, tops);
     struct row_limits for_readers = tree_for_readers;
-    struct call_children children = call_tree_unfold(&tree, CALL_TREE_ROOT);
-    if (tops && children.first < children.end)
-        for_readers.least_share *= cost_share(tree.nodes.items[children.first].total,
-                                              selection_total(&session->selection));
+    for_readers.least_share *= call_tree_top_share(&tree);
     view_call_tree(&session->page, &tree, session_limits(session, for_readers).least_share);
 }
 
@@ -40,6 +37,8 @@ static struct error *run_calls(const struct options *options)
 {
     if (options->wants_top_down && options->wants_bottom_up)
         return error_usage("choose one of --top-down and --bottom-up");
+    if (options->wants_tui)
+        return run_browser(options, TAB_CALLS, true);
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, BY_STACK));
     const struct series *series = &session.selection.series.items[0];
@@ -74,6 +73,6 @@ const struct command calls_command = {
             {"hotloop calls parse --top-down", "the tree beneath one function"},
             {0},
         },
-    .option_groups = GROUP_CALLS | GROUPS_OF_READING,
+    .option_groups = GROUP_CALLS | GROUP_BROWSER | GROUPS_OF_READING,
     .run = run_calls,
 };

@@ -1,3 +1,4 @@
+#include "cli/browsing.h"
 #include "cli/command.h"
 #include "cli/session.h"
 #include "view/listing/subjects.h"
@@ -7,6 +8,8 @@ static const double least_share_for_readers = 0.001;
 
 static struct error *run_loops(const struct options *options)
 {
+    if (options->wants_tui)
+        return run_browser(options, TAB_LOOPS, true);
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, dimensions_of_code(options)));
     SCOPED_VECTOR subject_list subjects = {0};
@@ -42,6 +45,6 @@ const struct command loops_command = {
             {"perf record -e cycles,instructions ./program", "gives each loop its IPC"},
             {0},
         },
-    .option_groups = GROUP_CODE | GROUPS_OF_READING,
+    .option_groups = GROUP_CODE | GROUP_BROWSER | GROUPS_OF_READING,
     .run = run_loops,
 };

@@ -1,9 +1,12 @@
+#include "cli/browsing.h"
 #include "cli/command.h"
 #include "cli/session.h"
 #include "view/report.h"
 
 static struct error *run_report(const struct options *options)
 {
+    if (options->wants_tui)
+        return run_browser(options, TAB_FUNCTIONS, false);
     SCOPED(report_request_deinit) struct report_request request = {0};
     TRY(report_request_init(&request, &options->sort_keys));
     request.has_totals = options->wants_children && !options->wants_no_children;
@@ -34,7 +37,7 @@ const struct command report_command = {
             {"hotloop report -e cycles,cache-misses", "two events side by side"},
             {0},
         },
-    .option_groups = GROUP_REPORT | GROUPS_OF_READING,
+    .option_groups = GROUP_REPORT | GROUP_BROWSER | GROUPS_OF_READING,
     .arguments_are_inputs = true,
     .run = run_report,
 };

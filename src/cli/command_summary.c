@@ -1,3 +1,4 @@
+#include "cli/browsing.h"
 #include "cli/command.h"
 #include "cli/session.h"
 #include "view/info.h"
@@ -13,6 +14,8 @@ static const double least_loop_share = 0.01;
 
 static struct error *run_summary(const struct options *options)
 {
+    if (options->wants_tui || browses_by_default(options))
+        return run_browser(options, TAB_FUNCTIONS, false);
     SCOPED(report_request_deinit) struct report_request functions = {0};
     TRY(report_request_init(&functions, &(string_list){0}));
     SCOPED_SESSION struct session session = {0};
@@ -33,7 +36,7 @@ static struct error *run_summary(const struct options *options)
 const struct command summary_command = {
     .name = "",
     .arguments = "[FILE...]",
-    .summary = "one screen: events, the hottest functions and loops, and notes",
+    .summary = "on a terminal the browser; else events, the hottest functions and loops",
     .description = "Finds the hot code in a profile.",
     .examples =
         (const struct example[]){
@@ -44,7 +47,7 @@ const struct command summary_command = {
             {"hotloop report -i other.data --format json", "for a script"},
             {0},
         },
-    .option_groups = GROUPS_OF_READING,
+    .option_groups = GROUP_BROWSER | GROUPS_OF_READING,
     .arguments_are_inputs = true,
     .run = run_summary,
 };

@@ -5,13 +5,10 @@
 #include <langinfo.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
     WIDTH_OF_FILES = 120,
-    QUIET_MILLISECONDS = 300, // most answers come sooner, and a flash would only distract
-    REDRAW_MILLISECONDS = 100,
     BAR_WIDTH = 30
 };
 
@@ -44,20 +41,11 @@ void console_complain(const char *message)
     error_destroy(output_finish(&output));
 }
 
-static int64_t milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static void draw_bar(struct progress *progress, const char *activity, uint64_t done, uint64_t total)
 {
     struct progress_bar *bar = (struct progress_bar *)progress;
-    int64_t now = milliseconds();
-    if (now < bar->next_draw)
+    if (!pace_is_due(&bar->pace))
         return;
-    bar->next_draw = now + REDRAW_MILLISECONDS;
     bar->is_drawn = true;
     double share = total ? (double)done / (double)total : 0;
     if (total)
@@ -71,7 +59,7 @@ static void draw_bar(struct progress *progress, const char *activity, uint64_t d
 
 struct progress *progress_bar_init(struct progress_bar *bar)
 {
-    *bar = (struct progress_bar){{draw_bar}, milliseconds() + QUIET_MILLISECONDS};
+    *bar = (struct progress_bar){{draw_bar}, pace_begin()};
     return isatty(STDERR_FILENO) ? &bar->progress : NULL;
 }
 

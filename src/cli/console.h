@@ -1,6 +1,7 @@
 // The process's standard streams: what they can show, and a progress bar for long waits.
 #pragma once
 
+#include "base/pace.h"
 #include "base/progress.h"
 #include "cli/options.h"
 #include "render/output.h"
@@ -12,7 +13,7 @@ void console_complain(const char *message);
 
 struct progress_bar {
     struct progress progress;
-    int64_t next_draw; // in milliseconds
+    struct pace pace;
     bool is_drawn;
 };
 

@@ -76,6 +76,7 @@ const struct option_spec option_specs[] = {
     {GROUP_OUTPUT, 0, "color", "auto|always|never", read_choice, FIELD(color),
      "auto colours a terminal, unless NO_COLOR is set"},
     {GROUP_OUTPUT, 0, "ascii", NULL, read_flag, FIELD(wants_ascii), "draw with ASCII only"},
+    {GROUP_BROWSER, 0, "tui", NULL, read_flag, FIELD(wants_tui), "open the browser at this view"},
     {GROUP_OUTPUT, 0, "stdio", NULL, read_flag, FIELD(wants_stdio), "print plain text, as in perf"},
     {GROUP_OUTPUT, 0, "no-inline", NULL, read_flag, FIELD(listing.hides_inlining),
      "count inlined code as its caller's"},
@@ -99,6 +100,7 @@ const char *option_group_title(enum option_group group)
     case GROUP_INPUT: return "Input";
     case GROUP_FILTERS: return "Filters";
     case GROUP_FILES: return "Files";
+    case GROUP_BROWSER:
     case GROUP_OUTPUT: return "Output";
     case GROUP_HELP: return "Help";
     default: return "Options";

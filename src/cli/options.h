@@ -38,7 +38,7 @@ struct options {
 
     int format; // enum output_format
     int color;  // enum color_choice
-    bool wants_ascii, wants_stdio;
+    bool wants_ascii, wants_stdio, wants_tui;
 
     string_list sort_keys;
     bool wants_children, wants_no_children;
@@ -58,6 +58,7 @@ enum option_group {
     GROUP_CALLS = 1 << 2,
     GROUP_EXPORT = 1 << 3,
     GROUP_CODE = 1 << 12,
+    GROUP_BROWSER = 1 << 13,
     GROUP_INPUT = 1 << 16,
     GROUP_FILTERS = 1 << 17,
     GROUP_FILES = 1 << 18,

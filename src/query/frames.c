@@ -71,10 +71,12 @@ struct frames *selection_frames(const struct selection *selection)
 {
     struct frames *frames = selection->frames;
     struct profile *profile = selection->profile;
-    if (frames->profile)
+    if (frames->profile && frames->function_count == profile->functions.count)
         return frames;
+    frames_deinit(frames);
     size_t count = profile->locations.count;
-    *frames = (struct frames){profile, reallocate(NULL, count + 1, sizeof *frames->firsts)};
+    *frames = (struct frames){profile, profile->functions.count,
+                              reallocate(NULL, count + 1, sizeof *frames->firsts)};
     SCOPED_FREE struct debug_place *places =
         selection->hides_inlining ? NULL : selection_places(selection, DEBUG_INLINING);
     SCOPED_MAP declaration_map known = {0};

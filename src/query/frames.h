@@ -14,12 +14,13 @@ struct frame {
 
 struct frames {
     struct profile *profile;
-    uint32_t *firsts; // each location's first frame, which is its outermost; then the count
+    size_t function_count; // the profile's, which can grow
+    uint32_t *firsts;      // each location's first frame, which is its outermost; then the count
     VECTOR(struct frame) frames;
     VECTOR(struct function) inlined; // of their symbols, only the names are known
 };
 
-// Made on first use. Lasts as long as the selection.
+// Made on first use. Lasts as long as the selection, or until the profile gains a function.
 struct frames *selection_frames(const struct selection *selection);
 void frames_deinit(struct frames *frames);
 

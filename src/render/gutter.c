@@ -1,14 +1,44 @@
 #include "render/gutter.h"
 
-static enum style style_of(const struct arrow *arrow, uint32_t lit_target)
+// What one lane holds in one row.
+struct crossing {
+    const struct arrow *arrow; // or NULL
+    bool joins;                // a branch or the target is here
+    enum style style, style_across;
+};
+
+static bool is_between(uint32_t row, uint32_t a, uint32_t b)
 {
-    return arrow->target == lit_target ? STYLE_SELECTED : arrow->is_loop ? STYLE_LOOP : STYLE_LABEL;
+    return row >= MINIMUM(a, b) && row <= MAXIMUM(a, b);
 }
 
-// Whether an arrow that passes a row starts or ends there.
-static bool joins(const struct listing *listing, const struct arrow *arrow, uint32_t row)
+// Several branches share an arrow, of which only the way of the chosen one lights up.
+static struct crossing lane_crossing(const struct listing *listing, uint32_t row, uint32_t lane,
+                                     const struct spotlight *spotlight)
 {
-    return row == arrow->target || listing->rows.items[row].target == arrow->target;
+    uint32_t id = listing->rows.items[row].lanes[lane], source = spotlight->source;
+    if (id == NO_ID)
+        return (struct crossing){0};
+    const struct arrow *arrow = &listing->arrows.items[id];
+    bool is_lit = arrow->target == spotlight->target &&
+                  (source == NO_ID || (is_between(source, arrow->first, arrow->last) &&
+                                       is_between(row, source, arrow->target)));
+    bool is_lit_end =
+        is_lit && (row == arrow->target || spotlight_has_branch(spotlight, listing, row));
+    enum style style = arrow->is_loop ? STYLE_LOOP : STYLE_LABEL;
+    return (struct crossing){
+        arrow, row == arrow->target || listing->rows.items[row].target == arrow->target,
+        is_lit ? STYLE_SELECTED : style, is_lit_end ? STYLE_SELECTED : style};
+}
+
+static struct crossing spare_crossing(const struct listing *listing, uint32_t row,
+                                      const struct arrow *spare, const struct spotlight *spotlight)
+{
+    if (spare->first == spare->last || !is_between(row, spare->first, spare->last))
+        return (struct crossing){0};
+    return (struct crossing){spare,
+                             row == spare->target || spotlight_has_branch(spotlight, listing, row),
+                             STYLE_SELECTED, STYLE_SELECTED};
 }
 
 static const char *corner(const struct arrow *arrow, uint32_t row, bool is_crossed)
@@ -20,23 +50,26 @@ static const char *corner(const struct arrow *arrow, uint32_t row, bool is_cross
     return is_crossed ? "┼" : "├";
 }
 
-void draw_gutter(const struct listing *listing, uint32_t row, uint32_t lit_target,
-                 struct line *line)
+void draw_gutter(const struct listing *listing, uint32_t row, const struct spotlight *spotlight,
+                 bool has_spare_lane, struct line *line)
 {
-    size_t end = line->width + gutter_width(listing);
+    uint32_t lane_count = listing->lane_count + has_spare_lane;
+    size_t end = line->width + (lane_count ? 2 * lane_count + 2 : 0);
+    struct arrow spare = {spotlight->target, spotlight->first, spotlight->last};
     enum style across = STYLE_PLAIN; // of the stroke towards the code, once there is one
     bool has_head = false;
-    for (uint32_t lane = listing->lane_count; lane-- > 0;) {
-        uint32_t id = listing->rows.items[row].lanes[lane];
-        const struct arrow *arrow = id == NO_ID ? NULL : &listing->arrows.items[id];
-        if (!arrow) {
+    for (uint32_t lane = lane_count; lane-- > 0;) {
+        struct crossing here = lane < has_spare_lane
+                                   ? spare_crossing(listing, row, &spare, spotlight)
+                                   : lane_crossing(listing, row, lane - has_spare_lane, spotlight);
+        if (!here.arrow) {
             line_add(line, across, across ? "─" : " ");
-        } else if (!joins(listing, arrow, row)) {
-            line_add(line, style_of(arrow, lit_target), "│");
+        } else if (!here.joins) {
+            line_add(line, here.style, "│");
         } else {
-            line_add(line, style_of(arrow, lit_target), corner(arrow, row, across));
-            across = MAXIMUM(across, style_of(arrow, lit_target));
-            has_head |= row == arrow->target;
+            line_add(line, here.style, corner(here.arrow, row, across));
+            across = MAXIMUM(across, here.style_across);
+            has_head |= row == here.arrow->target;
         }
         line_add(line, across, across ? "─" : " ");
     }

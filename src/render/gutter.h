@@ -2,13 +2,9 @@
 #pragma once
 
 #include "render/line.h"
-#include "view/listing/listing.h"
+#include "view/listing/navigation.h"
 
-static inline size_t gutter_width(const struct listing *listing)
-{
-    return listing->lane_count ? 2 * listing->lane_count + 2 : 0;
-}
-
-// Arrows that lead to the row `lit_target` light up.
-void draw_gutter(const struct listing *listing, uint32_t row, uint32_t lit_target,
-                 struct line *line);
+// The spare lane lies next to the code. It holds those of the spotlight's branches that have no
+// arrow, and is kept free so that nothing shifts when they come and go.
+void draw_gutter(const struct listing *listing, uint32_t row, const struct spotlight *spotlight,
+                 bool has_spare_lane, struct line *line);

@@ -108,9 +108,9 @@ static void measure_row(struct listing_layout *layout, uint32_t index)
 
 void listing_layout_init(struct listing_layout *layout, const struct listing *listing, size_t width)
 {
-    *layout =
-        (struct listing_layout){listing, width, .indent = SIZE_MAX,
-                                .own_file = listing_position(listing).file, .lit_target = NO_ID};
+    *layout = (struct listing_layout){listing, width, .indent = SIZE_MAX,
+                                      .own_file = listing_position(listing).file,
+                                      .spotlight = NO_SPOTLIGHT};
     for (size_t series = 0; series < listing->study.width; series++)
         layout->cost_width =
             MAXIMUM(layout->cost_width, spell_cost(layout, listing->totals[series], series)->count);
@@ -204,17 +204,16 @@ static void draw_label(struct listing_layout *layout, uint32_t index, struct lin
     const struct listing_row *row = &layout->listing->rows.items[index];
     size_t end = line->width + layout->label_width;
     line_add(line, STYLE_FAINT, buffer_string(spell_arrivals(layout, row)));
-    enum style style = index == layout->lit_target ? STYLE_SELECTED
-                       : row->label == NO_ID       ? STYLE_FAINT
-                                                   : STYLE_LABEL;
+    enum style style = index == layout->spotlight.target ? STYLE_SELECTED
+                       : row->label == NO_ID             ? STYLE_FAINT
+                                                         : STYLE_LABEL;
     line_add_flush_right(line, style, spell_label(layout, index), end);
     line_add(line, STYLE_PLAIN, " ");
 }
 
 static enum style branch_style(const struct listing_layout *layout, uint32_t row)
 {
-    uint32_t target = layout->listing->rows.items[row].target;
-    if (target != NO_ID && target == layout->lit_target)
+    if (spotlight_has_branch(&layout->spotlight, layout->listing, row))
         return STYLE_SELECTED;
     return listing_row_repeats(layout->listing, row) ? STYLE_LOOP : STYLE_LABEL;
 }
@@ -355,7 +354,7 @@ void listing_draw_row(struct listing_layout *layout, uint32_t row, struct line *
     const struct listing *listing = layout->listing;
     const struct listing_row *own = &listing->rows.items[row];
     draw_costs(layout, row, line);
-    draw_gutter(listing, row, layout->lit_target, line);
+    draw_gutter(listing, row, &layout->spotlight, layout->has_spare_lane, line);
     if (listing->view != VIEW_SOURCE)
         draw_label(layout, row, line);
     else if (own->depth > 0 || own->kind != ROW_SOURCE)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/output.h"
+#include "view/listing/navigation.h"
 #include "view/listing/spelling.h"
 
 struct listing_layout {
@@ -11,7 +12,8 @@ struct listing_layout {
     size_t label_width; // with the counts of arrivals; in source, of the line numbers
     size_t indent;      // what all source lines of the function begin with, and is left out
     const char *own_file;
-    uint32_t lit_target; // a row whose arrows and label light up, or NO_ID
+    struct spotlight spotlight; // the branches that light up
+    bool has_spare_lane;        // see draw_gutter
 
     struct spelling spelling;
     struct buffer scratch;

@@ -1,44 +1,10 @@
-#include "base/buffer.h"
 #include "view/calls.h"
-
-enum {
-    MOST_GUIDES = 20 // of more, the innermost are drawn
-};
-
-// A row's forks: for each ancestor that has siblings, whether one is still to come. An only child
-// stands straight beneath its parent, or long chains of calls would leave no room for names.
-struct guides {
-    VECTOR(bool) forks;
-    id_list counts; // of forks, at each depth
-    struct buffer text;
-};
+#include "view/guides.h"
 
 static bool is_shown(const struct call_tree *tree, uint32_t node, double least_share)
 {
     return cost_share(tree->nodes.items[node].total, tree->nodes.items[CALL_TREE_ROOT].total) >=
            least_share;
-}
-
-static const char *guide_to(struct guides *guides, struct call_tree *tree, uint32_t node,
-                            double least_share)
-{
-    struct call_children siblings = call_tree_unfold(tree, tree->nodes.items[node].parent);
-    bool has_next = node + 1 < siblings.end && is_shown(tree, node + 1, least_share);
-    bool is_fork = has_next || node > siblings.first;
-    guides->counts.count = tree->nodes.items[node].depth;
-    guides->forks.count = *vector_last(&guides->counts);
-
-    size_t count = guides->forks.count, hidden = count - MINIMUM(count, MOST_GUIDES);
-    guides->text.count = 0;
-    buffer_add_string(&guides->text, hidden ? "⋯" : "");
-    for (size_t i = hidden; i < count; i++)
-        buffer_add_string(&guides->text, guides->forks.items[i] ? "│ " : "  ");
-    if (is_fork) {
-        buffer_add_string(&guides->text, has_next ? "├ " : "╰ ");
-        vector_push(&guides->forks, has_next);
-    }
-    vector_push(&guides->counts, guides->forks.count);
-    return buffer_string(&guides->text);
 }
 
 static void add_columns(struct table *table, enum call_direction direction)
@@ -70,12 +36,10 @@ static void add_row(struct table *table, const struct call_tree *tree, const str
     table_add_cells(table, {.count = node->is_inlined});
 }
 
-void view_call_tree(struct page *page, struct call_tree *tree, double least_share)
+struct table *view_call_tree(struct page *page, struct call_tree *tree, double least_share)
 {
     struct table *table = page_add_table(page, "nodes", NULL);
     add_columns(table, tree->direction);
-    struct guides guides = {0};
-    vector_push(&guides.counts, 0);
     SCOPED_VECTOR VECTOR(int64_t) rows = {0}; // of the current node and its ancestors
     vector_push(&rows, NO_NUMBER);
     bool is_trimmed = false, is_open = true;
@@ -84,8 +48,6 @@ void view_call_tree(struct page *page, struct call_tree *tree, double least_shar
         is_trimmed |= !is_open;
         if (!is_open)
             continue;
-        vector_push(&table->guides,
-                    arena_string(&page->arena, guide_to(&guides, tree, id, least_share)));
         rows.count = tree->nodes.items[id].depth;
         add_row(table, tree, &tree->nodes.items[id], *vector_last(&rows));
         vector_push(&rows, (int64_t)table->rows.count - 1);
@@ -94,7 +56,15 @@ void view_call_tree(struct page *page, struct call_tree *tree, double least_shar
         table->footer =
             arena_format(&page->arena, "⋯ and calls under %g%%; lower --percent-limit for those",
                          100 * least_share);
-    vector_deinit(&guides.forks);
-    vector_deinit(&guides.counts);
-    buffer_deinit(&guides.text);
+    table_set_guides(table, NULL, &tree->frames->profile->strings);
+    return table;
+}
+
+double call_tree_top_share(struct call_tree *tree)
+{
+    struct call_children children = call_tree_unfold(tree, CALL_TREE_ROOT);
+    if (!tree->has_chosen_tops || children.first == children.end)
+        return 1;
+    return cost_share(tree->nodes.items[children.first].total,
+                      tree->nodes.items[CALL_TREE_ROOT].total);
 }

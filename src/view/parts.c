@@ -24,6 +24,16 @@ static void add_other_events(struct buffer *heading, const struct selection *sel
         buffer_add_string(heading, ", ⋯");
 }
 
+const char *series_summary(struct page *page, const struct series *series)
+{
+    const char *amount =
+        event_is_clock(series->event)
+            ? arena_format(&page->arena, "%.3f s", (double)series->total.period / 1e9)
+            : page_count(page, series->total.period, "event");
+    return arena_format(&page->arena, "%s: %s, %s", series->name,
+                        page_count(page, series->total.samples, "sample"), amount);
+}
+
 void describe_selection(struct page *page, const struct selection *selection)
 {
     const struct series *series = &selection->series.items[0];
@@ -32,12 +42,7 @@ void describe_selection(struct page *page, const struct selection *selection)
     page_add_fact(page, "period", CELL_COUNT, (union cell){.count = series->total.period});
 
     SCOPED_BUFFER struct buffer heading = {0};
-    buffer_add_format(&heading, "%s: %s, ", series->name,
-                      page_count(page, series->total.samples, "sample"));
-    if (event_is_clock(series->event))
-        buffer_add_format(&heading, "%.3f s", (double)series->total.period / 1e9);
-    else
-        buffer_add_string(&heading, page_count(page, series->total.period, "event"));
+    buffer_add_string(&heading, series_summary(page, series));
     add_other_events(&heading, selection);
     page->heading = arena_copy(&page->arena, heading.items, heading.count);
     selection_add_notes(selection, &page->notes);

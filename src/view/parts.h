@@ -19,6 +19,9 @@ static inline bool row_limits_allow(struct row_limits limits, size_t rows_before
 void note_left_out(struct page *page, struct table *table, size_t count, const char *noun,
                    double share);
 
+// As in "cpu-clock: 4,000 samples, 1.000 s".
+const char *series_summary(struct page *page, const struct series *series);
+
 // The heading, the facts `event`, `samples` and `period`, and the selection's notes.
 void describe_selection(struct page *page, const struct selection *selection);
 

@@ -1,0 +1,46 @@
+#include "cli/browsing.h"
+
+#include "cli/session.h"
+
+bool browses_by_default(const struct options *options)
+{
+    if (options->wants_stdio || options->format != FORMAT_TEXT)
+        return false;
+    struct error *obstacle = browser_check();
+    error_destroy(obstacle);
+    return !obstacle;
+}
+
+struct error *run_browser(const struct options *options, enum tab tab, bool takes_symbols)
+{
+    if (options->wants_stdio || options->format != FORMAT_TEXT)
+        return error_usage("--tui opens the browser, so it goes with neither --stdio nor --format");
+    SCOPED(report_request_deinit) struct report_request report = {0};
+    TRY(report_request_init(&report, &options->sort_keys));
+    report.has_totals = options->wants_children && !options->wants_no_children;
+    TRY(browser_check());
+    SCOPED_SESSION struct session session = {0};
+    TRY(session_open(&session, options,
+                     BY_TIME | sort_keys_dimensions(&report.keys) |
+                         (report.has_totals || tab == TAB_CALLS ? BY_STACK : 0)));
+
+    SCOPED_VECTOR subject_list subjects = {0};
+    for (size_t i = 0; takes_symbols && i < options->arguments.count; i++)
+        TRY(matching_subjects(&session.selection, options->arguments.items[i], &subjects));
+    if (takes_symbols && tab == TAB_FUNCTIONS && !subjects.count)
+        hottest_subjects(&session.selection, (struct row_limits){.most_rows = 1}, &subjects);
+    return browse(&(struct browser_request){
+        .recording = &session.recording,
+        .count = &session.request,
+        .choice = &options->selection,
+        .selection = &session.selection,
+        .terminal = session.output.terminal,
+        .report = &report,
+        .least_share = options->percent_limit.is_given ? &options->percent_limit.share : NULL,
+        .listing = options->listing,
+        .view = options->view,
+        .tab = tab,
+        .is_bottom_up = options->wants_bottom_up || (subjects.count && !options->wants_top_down),
+        .subjects = subjects,
+    });
+}

@@ -1,0 +1,288 @@
+#include "tui/display.h"
+
+#include "base/utf8.h"
+#include "tui/action.h"
+#include "tui/search.h"
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+#include <errno.h>
+#include <signal.h>
+#include <termcap.h>
+#include <unistd.h>
+#include <wchar.h>
+
+enum {
+    ESCAPE_MILLISECONDS = 25, // how long the rest of a key's sequence may take
+    DEFAULT_COLOR = -1
+};
+
+struct display {
+    SCREEN *screen;
+    FILE *keyboard;
+    attr_t styles[STYLE_COUNT];
+    VECTOR(struct user_input) typed_ahead;
+};
+
+// Of 256 colours these are middle tones, legible on white as on black. The basic eight are left to
+// the terminal's theme.
+static const struct {
+    short of_256, of_8;
+    attr_t attributes;
+} looks[STYLE_COUNT] = {
+    [STYLE_PLAIN] = {DEFAULT_COLOR, DEFAULT_COLOR, A_NORMAL},
+    [STYLE_TITLE] = {DEFAULT_COLOR, DEFAULT_COLOR, A_BOLD},
+    [STYLE_FAINT] = {244, DEFAULT_COLOR, A_NORMAL},
+    [STYLE_WARM] = {136, COLOR_YELLOW, A_NORMAL},
+    [STYLE_HOT] = {196, COLOR_RED, A_BOLD},
+    [STYLE_NAME] = {29, COLOR_GREEN, A_NORMAL},
+    [STYLE_LABEL] = {31, COLOR_CYAN, A_NORMAL},
+    [STYLE_LOOP] = {134, COLOR_MAGENTA, A_BOLD},
+    [STYLE_SOURCE] = {68, COLOR_BLUE, A_NORMAL},
+    [STYLE_NOTE] = {166, COLOR_YELLOW, A_NORMAL},
+    [STYLE_SELECTED] = {34, COLOR_GREEN, A_BOLD},
+};
+
+static const int fatal_signals[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGBUS, SIGSEGV, SIGABRT};
+static struct sigaction earlier_actions[NSIG];
+
+static void restore_terminal(void)
+{
+    if (stdscr && !isendwin())
+        endwin();
+}
+
+// endwin is not strictly safe here, but it is what curses' own handlers call.
+static void end_on_signal(int number)
+{
+    restore_terminal();
+    sigaction(number, &earlier_actions[number], NULL);
+    raise(number);
+}
+
+static void catch_fatal_signals(void)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(fatal_signals); i++) {
+        int number = fatal_signals[i];
+        sigaction(number, NULL, &earlier_actions[number]);
+        if (earlier_actions[number].sa_handler != SIG_IGN)
+            sigaction(number, &(struct sigaction){.sa_handler = end_on_signal}, NULL);
+    }
+}
+
+static void choose_styles(struct display *display, bool has_color)
+{
+    has_color = has_color && has_colors() && start_color() == OK && use_default_colors() == OK;
+    for (int style = 0; style < STYLE_COUNT; style++) {
+        // Terminals that count their colours in millions take numbers for red, green and blue.
+        int color = COLORS == 256 ? looks[style].of_256 : looks[style].of_8;
+        display->styles[style] = looks[style].attributes;
+        if (has_color && color != DEFAULT_COLOR && init_pair(style, color, DEFAULT_COLOR) == OK)
+            display->styles[style] |= COLOR_PAIR(style);
+        else if (style == STYLE_FAINT)
+            display->styles[style] |= A_DIM;
+    }
+}
+
+static struct error *no_keyboard(void)
+{
+    return error_create("/dev/tty: %s; the browser needs a terminal, and --stdio prints text",
+                        strerror(errno));
+}
+
+static struct error *unfit_terminal(void)
+{
+    const char *kind = getenv("TERM");
+    return error_create("the browser cannot draw on a terminal of type \"%s\"; set TERM, or print "
+                        "text with --stdio",
+                        kind ? kind : "");
+}
+
+struct error *display_check(void)
+{
+    if (!isatty(STDOUT_FILENO))
+        return error_create("the browser needs a terminal as its output; leave out --tui for text");
+    FILE *keyboard = fopen("/dev/tty", "re");
+    if (!keyboard)
+        return no_keyboard();
+    fclose(keyboard);
+    const char *kind = getenv("TERM");
+    return kind && tgetent(NULL, kind) == 1 && tgetstr("cm", NULL) ? NULL : unfit_terminal();
+}
+
+struct error *display_open(bool has_color, struct display **opened)
+{
+    FILE *keyboard = fopen("/dev/tty", "re");
+    if (!keyboard)
+        return no_keyboard();
+    catch_fatal_signals();
+    atexit(restore_terminal);
+    // With these set, curses would keep to their size however the window changes.
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
+    SCREEN *screen = newterm(NULL, stdout, keyboard);
+    if (!screen) {
+        fclose(keyboard);
+        return unfit_terminal();
+    }
+    struct display *display = *opened = allocate(1, sizeof *display);
+    *display = (struct display){screen, keyboard};
+    cbreak();
+    noecho();
+    curs_set(0);
+    keypad(stdscr, true);
+    idlok(stdscr, true);
+    set_escdelay(ESCAPE_MILLISECONDS);
+    mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+    mouseinterval(0);
+    choose_styles(display, has_color);
+    return NULL;
+}
+
+void display_close(struct display *display)
+{
+    restore_terminal();
+    delscreen(display->screen);
+    fclose(display->keyboard);
+    vector_deinit(&display->typed_ahead);
+    free(display);
+}
+
+struct area display_begin(struct display *display)
+{
+    (void)display;
+    erase();
+    return (struct area){0, 0, COLS, LINES};
+}
+
+void display_show(struct display *display)
+{
+    (void)display;
+    refresh();
+}
+
+void display_forget(struct display *display)
+{
+    (void)display;
+    clearok(stdscr, true);
+}
+
+// A lit arrow is drawn heavy, so that it stands out without colour too.
+static wchar_t heavy(wchar_t character)
+{
+    static const wchar_t light[] = L"─│╭╰├┼┬┴", bold[] = L"━┃┏┗┣╋┳┻";
+    const wchar_t *found = wcschr(light, character);
+    return found ? bold[found - light] : character;
+}
+
+void display_draw(struct display *display, struct area area, size_t row, struct line *line,
+                  struct stroke stroke)
+{
+    if (stroke.is_cursor)
+        line_pad_to(line, stroke.skipped + area.width);
+    const char *start = buffer_string(&line->text), *text = start;
+    struct found found = search_text(start, stroke.highlight);
+    size_t column = 0, end = row < area.height ? stroke.skipped + area.width : 0;
+    bool was_drawn = false;
+    vector_each(span, &line->spans) {
+        attr_t style = display->styles[span->style];
+        if (stroke.is_cursor)
+            style = (style & A_BOLD) | A_REVERSE;
+        while (text < start + span->end && column < end) {
+            if (found.start && text >= found.end)
+                found = search_text(text, stroke.highlight);
+            bool is_found = found.start && text >= found.start;
+            wchar_t character = (wchar_t)utf8_next(&text, start + span->end);
+            size_t width = character < 0x80 ? 1 : MAXIMUM(wcwidth(character), 0);
+            // A combining mark joins the character before it, if that was drawn.
+            if (width)
+                was_drawn = column >= stroke.skipped && column + width <= end &&
+                            move(area.top + row, area.left + column - stroke.skipped) == OK;
+            character = span->style == STYLE_SELECTED ? heavy(character) : character;
+            attrset(is_found ? style | A_UNDERLINE | A_BOLD : style);
+            if (was_drawn)
+                addnwstr(&character, 1);
+            column += width;
+        }
+    }
+    line_clear(line);
+}
+
+static struct user_input read_mouse(void)
+{
+    MEVENT event;
+    if (getmouse(&event) != OK || event.x < 0 || event.y < 0)
+        return (struct user_input){INPUT_NONE};
+    enum input_kind kind = event.bstate & BUTTON1_PRESSED    ? INPUT_PRESS
+                           : event.bstate & BUTTON1_RELEASED ? INPUT_RELEASE
+                           : event.bstate & BUTTON4_PRESSED  ? INPUT_WHEEL_UP
+                           : event.bstate & BUTTON5_PRESSED  ? INPUT_WHEEL_DOWN
+                                                             : INPUT_NONE;
+    return (struct user_input){kind, .x = event.x, .y = event.y};
+}
+
+static uint32_t special_key(wint_t code)
+{
+    switch (code) {
+    case KEY_UP: return PRESS_UP;
+    case KEY_DOWN: return PRESS_DOWN;
+    case KEY_LEFT: return PRESS_LEFT;
+    case KEY_RIGHT: return PRESS_RIGHT;
+    case KEY_PPAGE: return PRESS_PAGE_UP;
+    case KEY_NPAGE: return PRESS_PAGE_DOWN;
+    case KEY_HOME: return PRESS_HOME;
+    case KEY_END: return PRESS_END;
+    case KEY_BTAB: return PRESS_BACK_TAB;
+    case KEY_F(1): return PRESS_F1;
+    case KEY_ENTER: return PRESS_ENTER;
+    case KEY_BACKSPACE: return PRESS_BACKSPACE;
+    default: return 0;
+    }
+}
+
+static struct user_input read_input(const struct display *display)
+{
+    wint_t code = 0;
+    int status = get_wch(&code);
+    if (status == ERR)
+        return (struct user_input){isatty(fileno(display->keyboard)) ? INPUT_NONE : INPUT_END};
+    if (status == KEY_CODE_YES && code == KEY_MOUSE)
+        return read_mouse();
+    uint32_t key = status == KEY_CODE_YES ? special_key(code)
+                   : code == '\b'         ? PRESS_BACKSPACE
+                                          : code;
+    return (struct user_input){key ? INPUT_KEY : INPUT_NONE, key};
+}
+
+struct user_input display_read(struct display *display)
+{
+    if (!display->typed_ahead.count)
+        return read_input(display);
+    struct user_input *queue = display->typed_ahead.items, first = queue[0];
+    memmove(queue, queue + 1, --display->typed_ahead.count * sizeof *queue);
+    return first;
+}
+
+bool display_wants_to_stop(struct display *display)
+{
+    nodelay(stdscr, true);
+    struct user_input input = read_input(display);
+    for (; input.kind != INPUT_NONE && input.kind != INPUT_END && input.key != PRESS_ESCAPE;
+         input = read_input(display))
+        vector_push(&display->typed_ahead, input);
+    nodelay(stdscr, false);
+    return input.kind != INPUT_NONE;
+}
+
+int display_run(struct display *display, const char *command)
+{
+    (void)display;
+    endwin();
+    // Curses would take the screen back when the command is resumed after Ctrl-Z.
+    struct sigaction on_stop;
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &on_stop);
+    int status = system(command);
+    sigaction(SIGTSTP, &on_stop, NULL);
+    refresh();
+    return status;
+}

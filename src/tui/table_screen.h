@@ -1,0 +1,34 @@
+// Any table, to be sorted, filtered, unfolded and zoomed from.
+#pragma once
+
+#include "tui/lens.h"
+#include "tui/screen.h"
+
+// What a row's subject can be trusted for, and so where Enter leads. The finest comes first.
+enum row_meaning {
+    ROWS_ARE_PLACES, // within functions
+    ROWS_ARE_FUNCTIONS,
+    ROWS_ARE_CALLS, // functions, or inlined calls that have no subject
+    ROWS_ARE_OBJECTS,
+    ROWS_ARE_THREADS,
+};
+
+struct table_order {
+    struct page *page; // to add the table to
+    const struct lens *lens;
+    const id_list *functions; // NULL for the whole program
+    bool is_bottom_up;
+};
+
+struct table_source {
+    struct table *(*build)(const struct table_order *order);
+    unsigned dimensions;
+    enum row_meaning meaning;
+    double least_open_share; // see outline_choices
+    const char *activity;    // what to say meanwhile, if building can take long
+    bool is_bottom_up;       // of calls
+};
+
+// Without subjects, the table is of the whole program.
+struct screen *table_screen_create(struct browser *browser, struct table_source source,
+                                   const subject_list *subjects);

@@ -1,0 +1,108 @@
+#include "tui/tables.h"
+
+#include "base/text.h"
+#include "query/stack_notes.h"
+#include "tui/state.h"
+#include "view/calls.h"
+#include "view/loops.h"
+
+static const double least_loop_share = 0.001, least_call_share = 0.001;
+
+static struct row_limits limits_of(const struct table_order *order, double least_share)
+{
+    const double *given = order->lens->request->least_share;
+    return (struct row_limits){given ? *given : least_share};
+}
+
+static struct table *build_functions(const struct table_order *order)
+{
+    struct report_request request = *order->lens->request->report;
+    request.limits = limits_of(order, 0);
+    return view_report(order->page, order->lens->selection, &request);
+}
+
+static struct table *build_report(const struct table_order *order, string_list keys)
+{
+    SCOPED(report_request_deinit) struct report_request request = {0};
+    error_destroy(report_request_init(&request, &keys));
+    return view_report(order->page, order->lens->selection, &request);
+}
+
+static struct table *build_threads(const struct table_order *order)
+{
+    const char *keys[] = {"comm", "pid", "tid"};
+    return build_report(order, (string_list){keys, ARRAY_LENGTH(keys)});
+}
+
+static struct table *build_objects(const struct table_order *order)
+{
+    const char *key = "dso";
+    return build_report(order, (string_list){&key, 1});
+}
+
+static struct table *build_loops(const struct table_order *order)
+{
+    return view_loops(order->page, order->lens->selection, order->functions,
+                      limits_of(order, order->functions ? 0 : least_loop_share));
+}
+
+static struct table *build_calls(const struct table_order *order)
+{
+    const struct selection *selection = order->lens->selection;
+    if (!event_has_stacks(selection->series.items[0].event)) {
+        struct table *table = page_add_table(order->page, "nodes", NULL);
+        table->footer = "No call stacks; " HOW_TO_RECORD_STACKS;
+        return table;
+    }
+    SCOPED(call_tree_deinit) struct call_tree tree;
+    call_tree_init(&tree, selection, order->is_bottom_up ? CALLS_BOTTOM_UP : CALLS_TOP_DOWN,
+                   order->functions);
+    return view_call_tree(
+        order->page, &tree,
+        limits_of(order, least_call_share * call_tree_top_share(&tree)).least_share);
+}
+
+static const struct {
+    const char *title;
+    struct table_source source;
+} tabs[TAB_COUNT] = {
+    [TAB_FUNCTIONS] = {"Functions", {build_functions}},
+    [TAB_LOOPS] = {"Loops", {build_loops, 0, ROWS_ARE_PLACES, .activity = "Finding loops"}},
+    [TAB_CALLS] = {"Calls",
+                   {build_calls, BY_STACK, ROWS_ARE_CALLS, .least_open_share = 0.1,
+                    .activity = "Following calls"}},
+    [TAB_THREADS] = {"Threads",
+                     {build_threads, BY_THREAD_NAME | BY_PROCESS | BY_THREAD, ROWS_ARE_THREADS}},
+    [TAB_OBJECTS] = {"Objects", {build_objects, 0, ROWS_ARE_OBJECTS}},
+};
+
+const char *tab_title(enum tab tab)
+{
+    return tabs[tab].title;
+}
+
+// The finest of the keys decides.
+static enum row_meaning meaning_of(const sort_key_list *keys)
+{
+    enum row_meaning meaning = ROWS_ARE_THREADS;
+    vector_each(key, keys) {
+        enum row_meaning own = (*key)->dimensions                 ? ROWS_ARE_THREADS
+                               : text_equals((*key)->name, "dso") ? ROWS_ARE_OBJECTS
+                               : text_equals((*key)->name, "sym") ? ROWS_ARE_FUNCTIONS
+                                                                  : ROWS_ARE_PLACES;
+        meaning = MINIMUM(meaning, own);
+    }
+    return meaning;
+}
+
+struct screen *table_screen_of(struct browser *browser, enum tab tab, const subject_list *subjects,
+                               bool is_bottom_up)
+{
+    struct table_source source = tabs[tab].source;
+    source.is_bottom_up = is_bottom_up;
+    if (tab == TAB_FUNCTIONS) {
+        source.dimensions = sort_keys_dimensions(&browser->request->report->keys);
+        source.meaning = meaning_of(&browser->request->report->keys);
+    }
+    return table_screen_create(browser, source, subjects);
+}
