@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "profile/compilations.h"
 #include "profile/counter_state.h"
 #include "profile/naming.h"
 
@@ -139,6 +140,7 @@ void counters_merge(struct counter *const *counters, size_t count, struct profil
     profile_name_places(profile, places, place_count, locations);
     for (size_t i = 0; i < row_count; i++)
         profile->tallies.items[i].location = locations[i];
+    profile_find_leaders(profile);
     for (size_t i = 0, first_row = 0; i < used.count; first_row += used.items[i++]->rows.count)
         add_accesses(used.items[i], locations + first_row, profile);
     merge_stacks(used.items, used.count, locations + row_count, profile);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "code/demangle.h"
+#include "profile/compilations.h"
 
 #include <inttypes.h>
 
@@ -27,7 +28,8 @@ const char *profile_function_name(struct profile *profile, uint32_t function)
     struct function *entry = &profile->functions.items[function];
     if (!entry->name && entry->symbol.raw_name) {
         SCOPED_BUFFER struct buffer name = {0};
-        entry->name = demangle(entry->symbol.raw_name, &name)
+        entry->name = demangle(entry->symbol.raw_name, &name) ||
+                              add_name_without_tier(&name, entry->symbol.raw_name)
                           ? arena_copy(&profile->strings.arena, name.items, name.count)
                           : entry->symbol.raw_name;
     }

@@ -40,7 +40,8 @@ static inline int cost_compare(struct cost a, struct cost b)
 struct function {
     struct symbol symbol; // zeroed for the rest of an image: all that lies in no known function
     uint32_t image;
-    const char *name; // see profile_function_name
+    uint32_t leader_after; // see profile_function_leader; one more than that, or zero
+    const char *name;      // see profile_function_name
 };
 
 static inline bool function_is_rest(const struct function *function)
@@ -114,6 +115,13 @@ void profile_deinit(struct profile *profile);
 static inline bool profile_has_callers(const struct profile *profile)
 {
     return profile->stacks.count > NO_CALLERS + 1;
+}
+
+// What a function counts as in tables: itself, or the costliest compilation of the same source.
+static inline uint32_t profile_function_leader(const struct profile *profile, uint32_t function)
+{
+    uint32_t after = profile->functions.items[function].leader_after;
+    return after ? after - 1 : function;
 }
 
 // Demangled on first use, by one thread at a time; NULL for unnamed code.

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "format/jit/v8_name.h"
 #include "query/frames.h"
 
 // Where the parameters begin: at the parenthesis that the last one closes. Also leaves out what a
@@ -52,6 +53,14 @@ static bool ends_with_components(const char *name, size_t length, const char *pa
            (start == 0 || strchr(": .", name[start - 1]));
 }
 
+// V8 wraps the name of a function in that of its tier and its script.
+static bool is_v8_function(const char *pattern, const char *raw_name)
+{
+    struct v8_name parts;
+    return raw_name && v8_name_parse(raw_name, &parts) &&
+           ends_with_components((const char *)parts.function.data, parts.function.size, pattern);
+}
+
 enum match match_name(const char *pattern, const char *raw_name, const char *name)
 {
     if (raw_name && text_equals(pattern, raw_name))
@@ -68,7 +77,8 @@ enum match match_name(const char *pattern, const char *raw_name, const char *nam
     add_without_templates(&plain, name, length);
     if (ends_with_components(name, strlen(name), pattern) ||
         ends_with_components(name, length, pattern) ||
-        ends_with_components(plain.items, plain.count, pattern))
+        ends_with_components(plain.items, plain.count, pattern) ||
+        is_v8_function(pattern, raw_name))
         return MATCH_LAST_COMPONENTS;
     return strstr(name, pattern) ? MATCH_SUBSTRING : MATCH_NONE;
 }
@@ -116,7 +126,17 @@ enum match match_functions(const struct selection *selection, const char *patter
 
 enum match match_routines(const struct selection *selection, const char *pattern, id_list *routines)
 {
-    return match_among(selection_frames(selection), NULL, pattern, routines);
+    const struct frames *frames = selection_frames(selection);
+    SCOPED_VECTOR id_list found = {0};
+    SCOPED_MAP MAP(struct { uint32_t key; }) leaders = {0};
+    enum match best = match_among(frames, NULL, pattern, &found);
+    vector_each(id, &found)
+        map_entry(&leaders, routine_is_function(frames, *id)
+                                ? profile_function_leader(selection->profile, *id)
+                                : *id);
+    vector_each(leader, &leaders)
+        vector_push(routines, leader->key);
+    return best;
 }
 
 // Without scopes, templates or parameters.

@@ -25,8 +25,9 @@ static const struct context *context_of(const struct key_sources *sources, uint3
 
 static uint64_t symbol_identity(struct key_sources *sources, uint32_t id)
 {
-    return sources->frames ? sources->frames->frames.items[id].routine
-                           : location_of(sources, id)->function;
+    return sources->frames
+               ? sources->frames->frames.items[id].routine
+               : profile_function_leader(sources->profile, location_of(sources, id)->function);
 }
 
 static void add_symbol_columns(struct table *table)

@@ -1,0 +1,64 @@
+#include "profile/compilations.h"
+
+#include "format/jit/v8_name.h"
+
+// What compilations of one function have in common. Unnamed code has only its address.
+struct kinship {
+    const struct generated_code *code;
+    const char *name;
+    code_address start;
+};
+
+bool add_name_without_tier(struct buffer *name, const char *raw_name)
+{
+    struct v8_name parts;
+    if (!v8_name_parse(raw_name, &parts))
+        return false;
+    buffer_add(name, raw_name, parts.tier - raw_name);
+    buffer_add_string(name, parts.tier + 1);
+    return true;
+}
+
+static struct kinship kinship_of(struct profile *profile, uint32_t id)
+{
+    const struct function *function = &profile->functions.items[id];
+    const struct generated_code *code =
+        image_set_origin(profile->images, function->image)->generated;
+    if (!code || !function->symbol.raw_name)
+        return (struct kinship){code, NULL, function->symbol.start};
+    const char *name = profile_function_name(profile, id);
+    return (struct kinship){code, string_pool_add_string(&profile->strings, name)};
+}
+
+void profile_find_leaders(struct profile *profile)
+{
+    struct family {
+        struct kinship key;
+        uint32_t leader;
+    };
+    SCOPED_MAP MAP(struct family) families = {0};
+    SCOPED_VECTOR VECTOR(struct { uint32_t function, family; }) members = {0};
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        struct kinship kinship = kinship_of(profile, id);
+        if (kinship.code) {
+            struct family *family = map_entry(&families, kinship);
+            family->leader = id;
+            vector_push(&members,
+                        (__typeof__(*members.items)){id, vector_index(&families, family)});
+        }
+    }
+    if (families.count == members.count)
+        return;
+
+    SCOPED_FREE struct cost *costs = allocate(profile->functions.count, sizeof *costs);
+    vector_each(tally, &profile->tallies)
+        cost_add(&costs[profile->locations.items[tally->location].function], tally->cost);
+    vector_each(member, &members) {
+        uint32_t *leader = &families.items[member->family].leader;
+        if (cost_compare(costs[member->function], costs[*leader]) < 0)
+            *leader = member->function;
+    }
+    vector_each(member, &members)
+        profile->functions.items[member->function].leader_after =
+            families.items[member->family].leader + 1;
+}
