@@ -68,6 +68,8 @@ const struct option_spec option_specs[] = {
      "the recorded kernel's /proc/kallsyms"},
     {GROUP_FILES, 'k', "vmlinux", "FILE", read_path, FIELD(paths.vmlinux),
      "the recorded kernel's ELF file"},
+    {GROUP_FILES, 0, "jit", "[PID=]FILE", read_jit_file, FIELD(paths.jit_files),
+     "a process's perf map, .map.asm or jitdump; can be repeated"},
     {GROUP_FILES, 0, "source-map", "OLD=NEW", read_source_map, FIELD(paths.source_maps),
      "source that was compiled in folder OLD is now in NEW; can be repeated"},
 
@@ -121,6 +123,7 @@ void options_deinit(struct options *options)
     vector_deinit(&options->filter.thread_names);
     vector_deinit(&options->paths.debug_dirs);
     vector_deinit(&options->paths.source_maps);
+    vector_deinit(&options->paths.jit_files);
     vector_deinit(&options->sort_keys);
     arena_deinit(&options->arena);
 }

@@ -146,6 +146,18 @@ READER(read_source_map)
     return NULL;
 }
 
+READER(read_jit_file)
+{
+    __typeof__((struct search_paths){0}.jit_files) *files = field;
+    size_t digits = strspn(value, "0123456789");
+    bool has_pid = digits && value[digits] == '=';
+    long pid = has_pid ? strtol(value, NULL, 10) : UNKNOWN_TASK;
+    if (pid > INT32_MAX)
+        return refuse(spec, value, "a file, perhaps after a pid, as in 1234=perf-7.map");
+    struct chosen_jit_file *file = vector_push(files, (struct chosen_jit_file){(int32_t)pid});
+    return read_path(spec, has_pid ? value + digits + 1 : value, &file->path, arena);
+}
+
 READER(read_choice)
 {
     const char *choice = spec->value;

@@ -14,6 +14,7 @@ option_reader read_ranges;     // range_list
 option_reader read_positive;   // unsigned
 option_reader read_percent;    // struct optional_share
 option_reader read_source_map; // the vector in struct search_paths
+option_reader read_jit_file;   // the same
 option_reader read_choice;     // int: the position among the spec's values
 
 // Sets the filter's times from "FROM,TO", given those of the recording's first and last sample.

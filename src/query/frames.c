@@ -85,8 +85,10 @@ struct frames *selection_frames(const struct selection *selection)
     vector_reserve(&frames->frames, count);
     for (uint32_t location = 0; location < count; location++) {
         frames->firsts[location] = frames->frames.count;
-        vector_push(&frames->frames,
-                    (struct frame){location, profile->locations.items[location].function});
+        vector_push(
+            &frames->frames,
+            (struct frame){location, profile_function_leader(
+                                         profile, profile->locations.items[location].function)});
         if (places && places[location].scope)
             add_inlined(frames, &known, location, places[location].scope);
     }

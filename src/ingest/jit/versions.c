@@ -3,7 +3,7 @@
 
 enum {
     // Patching a call or a jump changes a few bytes, and other code nearly all.
-    MOST_PATCHED_PERCENT = 50
+    MOST_PATCHED_PERCENT = 25
 };
 
 typedef VECTOR(const struct saved_piece *) piece_references;
