@@ -45,6 +45,16 @@ def test_tables_fit(templates, command, columns):
     assert max(map(len, lines)) <= columns
 
 
+@pytest.mark.parametrize("view", ["mixed", "source"])
+@pytest.mark.parametrize("drawing", [[], ["--ascii"]])
+def test_long_source_lines_are_cut_on_a_terminal_only(templates, view, drawing):
+    command = ["annotate", "main", "--view", view, *drawing]
+    sorts = [line for line in on_terminal(templates, 60, *command) if " std::sort(" in line]
+    assert sorts and {len(line) for line in sorts} == {60}
+    assert all(("~" if drawing else "…") in line for line in sorts)
+    assert "std::sort(numbers.begin(), numbers.end()," in templates.hotloop(*command).stdout
+
+
 def test_columns_go_only_where_room_is_short(templates):
     def titles(lines):
         return re.split(r"\s\s+", lines[2].strip())

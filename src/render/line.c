@@ -117,6 +117,23 @@ void line_add_flush_right(struct line *line, enum style style, struct buffer *te
     line_add_bytes(line, style, text->items, text->count);
 }
 
+void line_clip(struct line *line, size_t width)
+{
+    if (line->width <= width)
+        return;
+    while (line->text.count && line->width >= width) {
+        const char *end = line->text.items + line->text.count, *last = end - 1;
+        while ((*last & 0xc0) == 0x80)
+            last--;
+        line->text.count = last - line->text.items;
+        line->width -= wcwidth((wchar_t)utf8_next(&last, end));
+    }
+    while (line->spans.count > 1 && vector_last(&line->spans)[-1].end >= line->text.count)
+        line->spans.count--;
+    vector_last(&line->spans)->end = line->text.count;
+    line_add(line, STYLE_FAINT, "…");
+}
+
 size_t text_width(const char *text, bool is_ascii)
 {
     size_t length = strlen(text);

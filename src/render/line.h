@@ -48,6 +48,9 @@ void line_pad_to(struct line *line, size_t width);
 // Adds ASCII text so that it ends at column `width`, if there is room.
 void line_add_flush_right(struct line *line, enum style style, struct buffer *text, size_t width);
 
+// Cuts a line that is wider than `width`, and ends it with an ellipsis.
+void line_clip(struct line *line, size_t width);
+
 // How many columns the text would take.
 size_t text_width(const char *text, bool is_ascii);
 

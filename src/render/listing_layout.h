@@ -12,6 +12,7 @@ struct listing_layout {
     size_t label_width; // with the counts of arrivals; in source, of the line numbers
     size_t indent;      // what all source lines of the function begin with, and is left out
     const char *own_file;
+    bool clips_source;          // since a line that wrapped would break the arrows beside it
     struct spotlight spotlight; // the branches that light up
     bool has_spare_lane;        // see draw_gutter
 

@@ -1,0 +1,102 @@
+// The lines of a listing that sum up: its heading, the titles of loops, and folds.
+#include "base/text.h"
+#include "code/short_name.h"
+#include "render/listing_parts.h"
+#include "view/loop_facts.h"
+
+enum {
+    NARROWEST_NAME = 40
+};
+
+void line_add_short_name(struct line *line, enum style style, const char *name, size_t width)
+{
+    SCOPED(arena_deinit) struct arena arena = {0};
+    shorten_names(&name, 1, MAXIMUM(width, NARROWEST_NAME), "…", &arena);
+    line_add(line, style, name);
+}
+
+void listing_draw_heading(struct listing_layout *layout, struct line *line)
+{
+    const struct listing *listing = layout->listing;
+    const struct selection *selection = listing_selection(listing);
+    line_add_short_name(line, STYLE_TITLE, listing_name(listing), layout->width / 2);
+    if (listing->subject.inlined) {
+        line_add(line, STYLE_PLAIN, " inlined in ");
+        line_add_short_name(line, STYLE_PLAIN,
+                            profile_function_label(selection->profile, listing->subject.function),
+                            0);
+    }
+    struct source_position position = listing_position(listing);
+    if (position.file)
+        line_add_format(line, STYLE_SOURCE, "   %s:%u", path_base_name(position.file),
+                        position.line);
+    line_add_format(
+        line, STYLE_FAINT, "   %s   ",
+        path_base_name(profile_image_path(selection->profile, listing->study.image_id)));
+    double share = cost_share(*listing->totals, selection_total(selection));
+    line_add_format(line, style_of_heat(share), "%.1f%%", 100 * share);
+    buffer_add_grouped(layout_scratch(layout), listing->totals->samples);
+    line_add_format(line, STYLE_PLAIN, " of %s, %s sample%s", selection->series.items[0].name,
+                    buffer_string(&layout->scratch), listing->totals->samples == 1 ? "" : "s");
+    if (listing->study.ranking_column)
+        line_add_format(line, STYLE_PLAIN, "; %.1f%% with its callees",
+                        100 * cost_share(study_rank(&listing->study, listing->totals),
+                                         selection_total(selection)));
+}
+
+static void draw_ratios(const struct listing *listing, const struct cost *costs, struct line *line)
+{
+    for (size_t i = 0; i < cost_ratio_count; i++) {
+        const struct cost_ratio *ratio = &cost_ratios[i];
+        double value = cost_ratio_of(ratio, listing_selection(listing), costs);
+        if (value >= 0 && cost_ratio_applies(ratio, listing_selection(listing)))
+            line_add_format(line, STYLE_PLAIN, "   %s %.2f%s", ratio->title,
+                            ratio->is_share ? 100 * value : value, ratio->is_share ? "%" : "");
+    }
+}
+
+void listing_draw_loop(struct listing_layout *layout, const struct listing_row *row,
+                       struct line *line)
+{
+    const struct listing *listing = layout->listing;
+    const struct loop *loop = &listing->study.loops.loops.items[row->loop];
+    add_loop_number(layout_scratch(layout), &listing->study.loops, row->loop);
+    if (row->kind == ROW_IN_LOOP) {
+        line_add_format(line, STYLE_FAINT, "in loop %s", buffer_string(&layout->scratch));
+        return;
+    }
+    line_add_format(line, STYLE_LOOP, "loop %s", buffer_string(&layout->scratch));
+    add_loop_place(layout_scratch(layout), loop);
+    if (layout->scratch.count)
+        line_add_format(line, STYLE_SOURCE, "   %s", buffer_string(&layout->scratch));
+    const struct cost *costs = &listing->loop_costs[row->loop * listing->study.width];
+    const char *unit = layout_settings(layout)->unit == UNIT_PERCENT ? "%" : "";
+    size_t column = listing->study.ranking_column;
+    line_add_format(line, style_of_heat(cost_share(costs[column], listing->totals[column])),
+                    "   %s%s", buffer_string(layout_spell_cost(layout, costs[column], column)),
+                    unit);
+    if (loop->inner_count) {
+        struct cost own = listing->loop_own_costs[row->loop * listing->study.width + column];
+        own = own.samples > costs[column].samples ? costs[column] : own;
+        line_add_format(line, STYLE_PLAIN, ", %s%s outside inner loops",
+                        buffer_string(layout_spell_cost(layout, own, column)), unit);
+    } else {
+        add_loop_traits(layout_scratch(layout), loop);
+        line_add_format(line, STYLE_PLAIN, "   %s", buffer_string(&layout->scratch));
+    }
+    line_add(line, STYLE_PLAIN, loop->inner_count && loop->is_irreducible ? "   irreducible" : "");
+    draw_ratios(listing, costs, line);
+}
+
+void listing_draw_fold(struct listing_layout *layout, uint32_t index, struct line *line)
+{
+    const struct listing *listing = layout->listing;
+    bool has_samples = false;
+    for (size_t series = 0; series < listing->study.width; series++)
+        has_samples |= listing_row_costs(listing, index)[series].samples > 0;
+    buffer_add_grouped(layout_scratch(layout), listing->rows.items[index].count);
+    line_add_format(line, STYLE_FAINT, "⋯ %s %s%s%s", buffer_string(&layout->scratch),
+                    has_samples ? "cold " : "",
+                    listing->view == VIEW_SOURCE ? "lines" : "instructions",
+                    has_samples ? "" : " without samples");
+}
