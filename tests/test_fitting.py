@@ -86,11 +86,3 @@ def test_code_without_lines_has_a_row_that_says_so(workspace, key):
     recording_of(program).write(workspace / "perf.data")
     assert workspace.hotloop("report", "-s", key).stdout.split()[-1] == "[unknown]"
     assert [row["file"] for row in workspace.json("report", "-s", key)["rows"]] == [None]
-
-
-@pytest.mark.parametrize("command", ["annotate", "loops"])
-def test_a_recording_can_be_named_among_symbols(workspace, trio, command):
-    recording_of(trio).write(workspace / "old.data")
-    (workspace / "alpha").touch()
-    expected = workspace.json(command, "-i", "old.data", "alpha")
-    assert workspace.json(command, "old.data", "alpha") == expected

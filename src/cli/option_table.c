@@ -7,11 +7,15 @@ const struct option_spec option_specs[] = {
     {GROUP_REPORT, 's', "sort", "KEY,...", read_list, FIELD(sort_keys),
      "what rows tell apart: sym, dso, comm, pid, tid, cpu, srcline, srcfile, inline "
      "(default dso,sym)"},
+    {GROUP_REPORT, 'n', "show-nr-samples", NULL, read_flag, FIELD(unneeded_flag),
+     "accepted as in perf; samples are always shown"},
     {GROUP_REPORT, 0, "children", NULL, read_flag, FIELD(wants_children),
      "add and rank by the total cost: a row's own, and that of all it calls"},
     {GROUP_REPORT, 0, "no-children", NULL, read_flag, FIELD(wants_no_children),
      "show only each row's own cost, as is the default"},
 
+    {GROUP_LISTING, 's', "symbol", "SYMBOL", read_repeated, FIELD(arguments),
+     "the same as naming it without -s"},
     {GROUP_LISTING, 0, "view", "auto|asm|source|mixed", read_choice, FIELD(view),
      "auto is mixed where the source is found"},
     {GROUP_LISTING, 0, "all", NULL, read_flag, FIELD(listing.shows_cold), "leave cold code unfolded"},
@@ -38,6 +42,8 @@ const struct option_spec option_specs[] = {
 
     {GROUP_INPUT, 'i', "input", "FILE", read_repeated, FIELD(inputs),
      "the recording (default perf.data); - is standard input; repeat to merge"},
+    {GROUP_INPUT, 'f', "force", NULL, read_flag, FIELD(unneeded_flag),
+     "accepted as in perf; a recording is read whoever owns it"},
     {GROUP_INPUT, 'j', "jobs", "N", read_positive, FIELD(jobs),
      "how many threads to use (default: one for each processor)"},
 

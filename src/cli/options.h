@@ -22,6 +22,7 @@ enum color_choice {
 struct options {
     string_list arguments; // what is left after the options
     bool wants_help, wants_version;
+    bool unneeded_flag; // one of perf's that asks for what is done anyway
 
     string_list inputs;
     unsigned jobs;
