@@ -114,15 +114,41 @@ def test_a_position_independent_program_is_placed_by_its_exec(workspace, tree):
     assert report(workspace, log, "symbol", root=tree.root) == {"pie_leaf": 1}
 
 
+@pytest.fixture(scope="module")
+def sprawling(module_workspace):
+    """A position-independent program with many pages of calls at uneven distances."""
+    chance, source = random.Random(1), module_workspace / "calls.s"
+    calls = (f".skip {chance.randrange(300)}, 0x90; call large_late\n" for _ in range(400))
+    source.write_text(f".globl calls; .type calls, @function; calls:\n{''.join(calls)}")
+    tree = FreeBsdTree(module_workspace)
+    module_workspace.run("clang", "--target=x86_64-unknown-freebsd14", "-c", source)
+    return tree.dynamic_program("/bin/large", "large", "-pie", "calls.o")
+
+
 @pytest.mark.parametrize("version", [3, 9])
-def test_older_logs_do_not_place_it(workspace, tree, version):
-    log = PmcLog(version).allocate()
-    start_dynamic(log, tree, tree.pie, bias=PIE)
-    log.sample(7, PIE + tree.pie.address("pie_leaf"), count=3)
+def test_in_older_logs_its_samples_place_it(workspace, tree, sprawling, version):
+    chance, log = random.Random(version), PmcLog(version).allocate()
+    returns = [at + 5 for at, text in sprawling.instructions("calls") if "call" in text]
+    for pid in range(1, 30):
+        bias = chance.randrange(0x1000, 0x100000) * PAGE
+        start_dynamic(log, tree, sprawling, pid)
+        for address in chance.sample(returns, 10) + [chance.randrange(50_000)]:
+            log.sample(pid, bias + sprawling.address("large_late"), bias + address)
+    start_dynamic(log, tree, tree.pie, 30)  # which has less than a page of code
+    log.sample(30, PIE + tree.pie.address("pie_leaf"))
+    answer = ask(workspace, log, "report", root=tree.root)
+    assert counts(answer["rows"], "symbol") == {"large_late": 29 * 11, "pie_leaf": 1}
+    assert note_codes(answer) == {"inferred-address"}
+
+
+def test_with_too_few_samples_it_stays_unnamed(workspace, tree, sprawling):
+    log = PmcLog(9).allocate()
+    start_dynamic(log, tree, sprawling)
+    log.sample(7, PIE + sprawling.address("large_leaf"), count=3)
     log.sample(7, LINKER + tree.linker.address("linker_leaf"))
     answer = ask(workspace, log, "report", root=tree.root)
     assert counts(answer["rows"], "dso", "symbol") == {
-        ("/bin/pie", None): 3,
+        ("/bin/large", None): 3,
         (LINKER_PATH, "linker_leaf"): 1,
     }
     assert note(answer, "unplaced-program")["samples"] == 3
@@ -429,8 +455,9 @@ def test_refusals_name_their_cause(workspace, content, cause):
 def test_changed_bytes_never_crash(workspace, tree, version):
     log = PmcLog(version).allocate(flags=CHAINS | JOINED_CHAINS)
     log.map_in(KERNEL, MODULE, "loose.ko")
-    start_dynamic(log, tree, tree.fixed)
+    start_dynamic(log, tree, tree.pie, bias=PIE)
     log.fork(7, 8)
+    log.sample(7, PIE + tree.pie.entry, PIE + tree.pie.return_address("_start"))
     log.map_out(8, LIBRARY, LIBRARY + PAGE)
     log.sample(8, MODULE, tree.fixed.entry, tree.fixed.return_address("_start"), flags=0, count=3)
     chance = random.Random(version)

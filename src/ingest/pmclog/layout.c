@@ -14,14 +14,6 @@ static const struct freebsd_file unknown_linker = {
     .problem = {"missing-binary", "[dynamic linker]: only the program's file says which one it is; "
                                   "give the recorded system's tree with --symfs"}};
 
-// One object that is being mapped.
-struct object {
-    struct layout *layout;
-    struct mapper mapper;
-    const char *path;
-    const struct freebsd_file *file;
-};
-
 static runtime_address page_of(runtime_address address, uint64_t page_size)
 {
     return address & ~(page_size - 1);
@@ -213,6 +205,18 @@ static void place_by_entry(struct object *object, runtime_address entry)
               page_of(entry, USUAL_PAGE_SIZE));
 }
 
+// The timeline's next change must be the guess of where it is.
+static void leave_unplaced(struct object *program)
+{
+    struct layout *layout = program->layout;
+    vector_push(&layout->unplaced, *program);
+    vector_push(&layout->evidence, (struct evidence){layout->input->timeline.changes.count});
+    set_aside(program, "unplaced-program",
+              "before FreeBSD 14 the log does not say where a position-independent program was "
+              "loaded, and its samples do not show it; start sampling once it runs (pmcstat -t), "
+              "or link it with -no-pie");
+}
+
 static void add_exec_with_entry(struct object *program, runtime_address entry)
 {
     const char *interpreter = program->file->interpreter;
@@ -221,9 +225,7 @@ static void add_exec_with_entry(struct object *program, runtime_address entry)
         return;
     }
     if (program->file->path && program->file->is_movable)
-        set_aside(program, "unplaced-program",
-                  "before FreeBSD 14 the log does not say where a position-independent program is "
-                  "loaded; start sampling once it runs (pmcstat -t), or link it with -no-pie");
+        leave_unplaced(program);
     bool has_linker = interpreter || entry >= LOWEST_LINKER;
     if (program->file->path)
         place(program, 0);
@@ -253,7 +255,7 @@ static int compare_boundaries(const void *first, const void *second)
 }
 
 // An object ends a guess even if it was there at another time, which errs towards unknown.
-void layout_finish(struct layout *layout)
+static void end_guesses(struct layout *layout)
 {
     vector_sort(&layout->boundaries, compare_boundaries);
     const struct boundary *all = layout->boundaries.items;
@@ -268,6 +270,41 @@ void layout_finish(struct layout *layout)
         struct mapping *mapping = &layout->input->timeline.changes.items[all[i].guess].mapping;
         mapping->end = MINIMUM(mapping->end, next_start);
     }
+}
+
+static void infer_places(struct layout *layout)
+{
+    struct catalog *catalog = layout->catalog;
+    evidence_gather(layout->input, &catalog->images, layout->evidence.items,
+                    layout->evidence.count);
+    bool is_any_placed = false;
+    vector_each(evidence, &layout->evidence) {
+        const struct object *program =
+            &layout->unplaced.items[vector_index(&layout->evidence, evidence)];
+        uint64_t bias = 0;
+        if (evidence_find_bias(evidence, image_set_get(&catalog->images, image_of(program)),
+                               &bias)) {
+            layout->input->timeline.changes.items[evidence->change].mapping.end = 0;
+            place(program, bias);
+            is_any_placed = true;
+        }
+        vector_deinit(&evidence->returns);
+    }
+    if (is_any_placed)
+        notes_add(&catalog->notes, "inferred-address", 0,
+                  "%s does not say where position-independent programs were loaded, so that was "
+                  "worked out from their samples; to be certain, start sampling once they run "
+                  "(pmcstat -t)",
+                  input_name(layout->input));
+}
+
+void layout_finish(struct layout *layout)
+{
+    end_guesses(layout);
+    if (layout->unplaced.count)
+        infer_places(layout);
+    vector_deinit(&layout->unplaced);
+    vector_deinit(&layout->evidence);
     map_deinit(&layout->files);
     map_deinit(&layout->last_mapped);
     vector_deinit(&layout->boundaries);

@@ -4,7 +4,7 @@
 // record, the object gets no names, and a guess of an extent: up to the next object.
 #pragma once
 
-#include "code/freebsd_file.h"
+#include "ingest/pmclog/inference.h"
 #include "ingest/pmclog/reader.h"
 
 // A process and those that it forks, until they exec.
@@ -17,6 +17,14 @@ struct mapper {
     uint64_t moment;
     int32_t pid;
     uint32_t lineage;
+};
+
+// One object that is being mapped.
+struct object {
+    struct layout *layout;
+    struct mapper mapper;
+    const char *path;
+    const struct freebsd_file *file;
 };
 
 struct layout {
@@ -40,6 +48,10 @@ struct layout {
         runtime_address start;
         uint32_t lineage, guess;
     }) boundaries;
+
+    // Programs whose files are there but whose places are not logged, with the evidence for each.
+    VECTOR(struct object) unplaced;
+    VECTOR(struct evidence) evidence;
 };
 
 // Paths are pooled.
@@ -50,5 +62,5 @@ void layout_add_exec(struct layout *layout, struct mapper mapper, const char *pa
 void layout_add_hole(struct layout *layout, struct mapper mapper, runtime_address start,
                      runtime_address end);
 
-// Ends each guess at the next object, and releases the layout.
+// Ends each guess at the next object, infers what places it can, and releases the layout.
 void layout_finish(struct layout *layout);
