@@ -69,26 +69,31 @@ static bool find_aarch64_signal_rule(struct image *image, code_address address,
 }
 
 // All that needs no debug file.
-static bool find_loaded_rule(struct image *image, code_address address, struct unwind_rule *rule)
+static bool find_loaded_rule(struct image *image, code_address address, struct unwind_rule *rule,
+                             struct code_extent *extent)
 {
+    bool has_rules = image_code_file(image) || image_eh_frame(image)->section.bytes.size;
+    *extent = has_rules ? (struct code_extent){address, address} : (struct code_extent){0, UINT64_MAX};
     const struct frame_table *generated = generated_frames(image, address);
     return find_aarch64_signal_rule(image, address, rule) ||
-           unwind_rule_find(generated ? generated : image_eh_frame(image), address, rule) ||
+           unwind_rule_find(generated ? generated : image_eh_frame(image), address, rule, extent) ||
            find_stub_rule(image, address, rule);
 }
 
 bool image_unwind_rule(struct image *image, code_address address, struct unwind_rule *rule)
 {
-    return find_loaded_rule(image, address, rule) ||
-           unwind_rule_find(debug_info_frames(image), address, rule);
+    struct code_extent extent;
+    return find_loaded_rule(image, address, rule, &extent) ||
+           unwind_rule_find(debug_info_frames(image), address, rule, &extent);
 }
 
 // .debug_frame is not asked: Go's leaves out the frame pointer that its functions do keep.
-enum linkage image_linkage(struct image *image, code_address address, bool is_calling)
+enum linkage image_linkage(struct image *image, code_address address, bool is_calling,
+                           struct code_extent *extent)
 {
     const struct calling_convention *convention = calling_convention_of(image_architecture(image));
     struct unwind_rule rule;
-    if (!convention || !find_loaded_rule(image, address, &rule))
+    if (!find_loaded_rule(image, address, &rule, extent) || !convention)
         return LINKAGE_UNKNOWN;
     struct recovery pointer = rule.registers[convention->frame_pointer];
     struct recovery caller = rule.registers[rule.return_register];

@@ -22,8 +22,10 @@ enum linkage {
     LINKAGE_BROKEN,    // it holds something else
 };
 
-// `is_calling` says that the address is that of a call, which is never within a prologue.
-enum linkage image_linkage(struct image *image, code_address address, bool is_calling);
+// `is_calling` says that the address is that of a call, which is never within a prologue. The
+// answer holds at least for `extent`.
+enum linkage image_linkage(struct image *image, code_address address, bool is_calling,
+                           struct code_extent *extent);
 
 // Whether a return to `address` ends a signal handler. No call comes before such an address.
 bool image_returns_from_signal(struct image *image, code_address address);

@@ -95,6 +95,13 @@ size_t count_calls_to(const struct calling_convention *convention, struct bytes 
     bool aarch64 = is_aarch64(convention);
     size_t count = 0, stride = aarch64 ? AARCH64_SIZE : 1;
     for (size_t end = aarch64 ? AARCH64_SIZE : X86_CALL_SIZE; end <= code.size; end += stride) {
+        if (!aarch64) {
+            const uint8_t *call =
+                memchr(code.data + end - X86_CALL_SIZE, X86_CALL, code.size - end + 1);
+            if (!call)
+                break;
+            end = call - code.data + X86_CALL_SIZE;
+        }
         int64_t distance = 0;
         bool is_call = ends_direct_call(aarch64, code.data + end, &distance);
         if (UNLIKELY(start + end + distance == target) && is_call) {

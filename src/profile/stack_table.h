@@ -20,6 +20,9 @@ struct site {
         uint32_t is_return; // the offset is one less than a return address, and so within the call
     } key;
 
+    // The last node that had this site, and its parent: most sites have few.
+    uint32_t last_parent, last_node;
+
     // What walking has learnt of the code there; zero until it is needed.
     uint32_t rule;
     uint8_t linkage;

@@ -16,9 +16,20 @@ static enum linkage linkage_of(struct walker *walker, uint32_t site)
     struct site *entry = walker_site(walker, site);
     if (UNLIKELY(!entry->linkage)) {
         struct code_at code = walker_code(walker, site);
-        entry->linkage = 1 + image_linkage(code.image, code.address, entry->key.is_return);
+        entry->linkage = 1 + image_linkage(code.image, code.address, entry->key.is_return,
+                                           &(struct code_extent){0});
     }
     return entry->linkage - 1;
+}
+
+// An unwind entry is found in a fraction of the time that a name takes.
+static bool find_bounds(struct image *image, code_address address, struct symbol *function)
+{
+    struct frame_entry entry;
+    if (image_is_stub(image, address) || !frame_table_find(image_eh_frame(image), address, &entry))
+        return image_find_function(image, address, function);
+    *function = (struct symbol){entry.start, entry.size};
+    return true;
 }
 
 // The site in `function` that calls `inner`. Where that is not one direct call, the function's
@@ -32,7 +43,7 @@ static struct site_key call_within(struct walker *walker, struct symbol function
     struct symbol callee;
     code_address return_address = 0;
     key.is_return = inner_code.image == code.image &&
-                    image_find_function(code.image, inner_code.address, &callee) &&
+                    find_bounds(code.image, inner_code.address, &callee) &&
                     count_calls_to(calling_convention_of(image_architecture(code.image)), body,
                                    function.start, callee.start, &return_address) == 1;
     key.offset += (key.is_return ? return_address - 1 : function.start) - code.address;
@@ -55,7 +66,7 @@ static uint32_t find_passed_over(struct walker *walker, uint32_t inner, uint32_t
     struct symbol function;
     if (kind == CALL_NONE)
         return GAP_AFTER_NO_CALL;
-    if (kind == CALL_INDIRECT || !image_find_function(code.image, target, &function) ||
+    if (kind == CALL_INDIRECT || !find_bounds(code.image, target, &function) ||
         function.start != target || image_is_stub(code.image, target))
         return stack_table_site(walker->table, SITE_OF_GAP);
     if (inner_code.image == code.image && inner_code.address - target < function.size)
@@ -110,52 +121,114 @@ static bool is_outermost(struct walker *walker, uint32_t site)
 
 static bool has_first_caller(struct walker *walker, uint32_t site)
 {
-    if (!walker->start.sample->details->minds_frame_edges || is_linked(linkage_of(walker, site)))
+    if (!walker->start.sample->details->minds_frame_edges)
         return false;
     struct code_at code = walker_code(walker, site);
     return is_at_frame_edge(image_architecture(code.image), image_bytes(code.image, code.address));
 }
 
+// Samples fall on many more places than calls do. Most are linked, and need never become sites.
+static bool is_place_linked(struct walker *walker, struct place place)
+{
+    enum {
+        IMAGE_SHIFT = 42 // user addresses have 48 bits
+    };
+    uint64_t number = place.offset / STRETCH_SIZE, byte = place.offset % STRETCH_SIZE;
+    uint64_t key = (uint64_t)place.image << IMAGE_SHIFT ^ number;
+    struct cached_stretch *stretch =
+        &walker->stretches[hash_step(0, key) >> (64 - STRETCH_CACHE_BITS)];
+    if (stretch->key != key)
+        *stretch = (struct cached_stretch){key};
+    if (UNLIKELY(!(stretch->known >> byte & 1))) {
+        struct code_at code = walker_code_at(walker, place);
+        struct code_extent extent;
+        enum linkage linkage = image_linkage(code.image, code.address, false, &extent);
+        uint64_t first = byte - MINIMUM(byte, code.address - extent.first);
+        uint64_t last = byte + MINIMUM(STRETCH_SIZE - 1 - byte, extent.last - code.address);
+        uint64_t bytes = UINT64_MAX << first & UINT64_MAX >> (STRETCH_SIZE - 1 - last);
+        stretch->known |= bytes;
+        stretch->linked |= is_linked(linkage) ? bytes : 0;
+    }
+    return stretch->linked >> byte & 1;
+}
+
+static void forget_if_stale(struct recent_chain *recent, const struct walk_start *start)
+{
+    uint64_t moment = start->sample->moment;
+    if (recent->space != start->space || moment < recent->first_moment ||
+        moment > recent->last_moment)
+        *recent = (struct recent_chain){start->space, 0, UINT64_MAX};
+}
+
+static void look_up(struct walker *walker, runtime_address address, struct recent_return *found)
+{
+    struct recent_chain *recent = &walker->recent;
+    struct cached_return *cached = walker_return(walker, recent->space, address);
+    if (UNLIKELY(!cached->is_linked) && cached->site != NO_ID)
+        cached->is_linked = is_linked(linkage_of(walker, cached->site));
+    recent->first_moment = MAXIMUM(recent->first_moment, cached->first_moment);
+    recent->last_moment = MINIMUM(recent->last_moment, cached->last_moment);
+    *found = (struct recent_return){address, cached->site, cached->is_linked};
+}
+
 struct chain_end {
-    uint32_t site;
+    uint32_t site;  // NO_ID for the place where it began
     bool is_clean;  // nothing followed it but perhaps a zero
     size_t trusted; // how many callers came before the first doubtful one; SIZE_MAX if none is
 };
 
-static struct chain_end follow(struct walker *walker, uint32_t site, struct bytes returns)
+// Whether the chain can go on from a site that may keep no frame pointer.
+static bool bridge(struct walker *walker, struct chain_end *end, uint32_t outer, bool is_innermost)
 {
-    bool swapped = walker->start.sample->details->swapped;
-    bool is_known_linked = has_first_caller(walker, site);
-    size_t trusted = SIZE_MAX;
-    for (size_t at = 0; at < returns.size; at += WORD) {
-        runtime_address address = load_u64(returns.data + at, swapped);
-        struct cached_return *cached = walker_return(walker, walker->start.space, address);
-        uint32_t outer = cached->site;
-        if (UNLIKELY(outer == NO_ID))
-            return (struct chain_end){site, address == 0, trusted};
-        if (UNLIKELY(!cached->is_linked))
-            cached->is_linked = is_linked(linkage_of(walker, outer));
-        bool is_outer_linked = cached->is_linked;
-        if (UNLIKELY(!is_known_linked) && !is_linked(linkage_of(walker, site))) {
-            if (linkage_of(walker, site) == LINKAGE_BROKEN ||
-                (is_outermost(walker, site) && !walker_starts_threads(walker, outer)))
-                return (struct chain_end){site, false, trusted};
-            if (!fill_gap(walker, site, outer, at == 0))
-                trusted = MINIMUM(trusted, walker->callers.count);
+    enum linkage linkage = linkage_of(walker, end->site);
+    if (is_linked(linkage))
+        return true;
+    if (linkage == LINKAGE_BROKEN ||
+        (is_outermost(walker, end->site) && !walker_starts_threads(walker, outer)))
+        return false;
+    if (!fill_gap(walker, end->site, outer, is_innermost))
+        end->trusted = MINIMUM(end->trusted, walker->callers.count);
+    return true;
+}
+
+static struct chain_end follow(struct walker *walker, struct place place, struct bytes returns)
+{
+    bool swapped = walker->start.sample->details->swapped, is_known_linked = true;
+    struct chain_end end = {NO_ID, false, SIZE_MAX};
+    size_t count = returns.size / WORD;
+    id_list *callers = &walker->callers;
+    vector_reserve(callers, callers->count + 2 * count);
+    forget_if_stale(&walker->recent, &walker->start);
+    for (size_t i = 0; i < count; i++) {
+        runtime_address address = load_u64(returns.data + i * WORD, swapped);
+        struct recent_return *outer = &walker->recent.returns[(count - i) % RECENT_RETURNS];
+        if (outer->address != address)
+            look_up(walker, address, outer);
+        if (UNLIKELY(!address || outer->site == NO_ID)) {
+            end.is_clean = !address;
+            return end;
         }
-        vector_push(&walker->callers, outer);
-        site = outer;
-        is_known_linked = is_outer_linked;
+        if (i == 0 && !is_place_linked(walker, place)) {
+            end.site = walker_site_at(walker, place, false);
+            is_known_linked = has_first_caller(walker, end.site);
+        }
+        if (UNLIKELY(!is_known_linked) && !bridge(walker, &end, outer->site, i == 0))
+            return end;
+        callers->items[callers->count++] = end.site = outer->site;
+        is_known_linked = outer->is_linked;
     }
-    return (struct chain_end){site, true, trusted};
+    end.is_clean = true;
+    return end;
 }
 
 // Reaching start-up code proves a chain. One that ends cleanly in code of which nothing is known
 // gets the benefit of the doubt.
-unsigned walk_frame_pointers(struct walker *walker, uint32_t site, struct bytes returns,
+unsigned walk_frame_pointers(struct walker *walker, struct place place, struct bytes returns,
                              bool is_at_limit)
 {
-    struct chain_end end = follow(walker, site, returns);
+    struct chain_end end = follow(walker, place, returns);
+    if (end.site == NO_ID)
+        return CUT_WITHOUT_FRAME_POINTER;
     if (is_outermost(walker, end.site))
         return NOT_CUT;
     if (end.trusted != SIZE_MAX) {

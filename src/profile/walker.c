@@ -25,17 +25,17 @@ void walker_destroy(struct walker *walker)
     free(walker);
 }
 
+struct code_at walker_code_at(const struct walker *walker, struct place place)
+{
+    struct image *image = image_set_get(walker->images, place.image);
+    image_load(image);
+    return (struct code_at){image, image_address(image, place.offset)};
+}
+
 struct code_at walker_code(const struct walker *walker, uint32_t site)
 {
     struct site_key key = walker_site(walker, site)->key;
-    struct image *image = image_set_get(walker->images, key.image);
-    image_load(image);
-    return (struct code_at){image, image_address(image, key.offset)};
-}
-
-static uint32_t site_at(struct walker *walker, struct place place, bool is_return)
-{
-    return stack_table_site(walker->table, (struct site_key){place.offset, place.image, is_return});
+    return walker_code_at(walker, (struct place){key.offset, key.image});
 }
 
 static struct place place_of(struct walker *walker, enum processor_mode mode,
@@ -49,20 +49,20 @@ static struct place place_of(struct walker *walker, enum processor_mode mode,
 uint32_t walker_exact_site(struct walker *walker, runtime_address address)
 {
     struct place place = place_of(walker, MODE_USER, address);
-    return place.image == IMAGE_ID_UNMAPPED ? NO_ID : site_at(walker, place, false);
+    return place.image == IMAGE_ID_UNMAPPED ? NO_ID : walker_site_at(walker, place, false);
 }
 
 // No call comes before a signal trampoline, so a return into one stands for its own address.
 static uint32_t user_return_site(struct walker *walker, struct place call)
 {
-    uint32_t site = site_at(walker, call, true);
+    uint32_t site = walker_site_at(walker, call, true);
     if (!walker_site(walker, site)->ends_signal) {
         struct code_at code = walker_code(walker, site);
         walker_site(walker, site)->ends_signal =
             image_returns_from_signal(code.image, code.address + 1) ? KNOWN_YES : KNOWN_NO;
     }
     call.offset++;
-    return walker_site(walker, site)->ends_signal == KNOWN_YES ? site_at(walker, call, false)
+    return walker_site(walker, site)->ends_signal == KNOWN_YES ? walker_site_at(walker, call, false)
                                                                : site;
 }
 
@@ -75,7 +75,7 @@ void walker_fill_return(struct walker *walker, struct cached_return *cached,
     *cached = (struct cached_return){address, space, range->validity.first_moment,
                                      range->validity.last_moment, NO_ID};
     if (space == &walker->start.timeline->kernel)
-        cached->site = site_at(walker, call, true);
+        cached->site = walker_site_at(walker, call, true);
     else if (call.image != IMAGE_ID_UNMAPPED)
         cached->site = user_return_site(walker, call);
 }
@@ -146,8 +146,9 @@ static struct user_chain walk_to_user(struct walker *walker)
             vector_push(&walker->callers,
                         walker_return(walker, &walker->start.timeline->kernel, address)->site);
         else if (is_return || mode != sample->mode)
-            vector_push(&walker->callers,
-                        site_at(walker, place_of(walker, mode, address - is_return), is_return));
+            vector_push(
+                &walker->callers,
+                walker_site_at(walker, place_of(walker, mode, address - is_return), is_return));
     }
     return (struct user_chain){.is_at_limit = count >= details->chain_limit};
 }
@@ -215,19 +216,19 @@ static unsigned walk(struct walker *walker)
                                        : NOT_CUT;
         place = place_of(walker, MODE_USER, entry);
         if (walker->start.sample->mode != MODE_UNKNOWN)
-            vector_push(&walker->callers, site_at(walker, place, false));
+            vector_push(&walker->callers, walker_site_at(walker, place, false));
     }
 
     struct bytes returns = bytes_from(chain.addresses, WORD);
     if (details->branches_are_calls)
-        return walk_branches(walker, site_at(walker, place, false));
+        return walk_branches(walker, walker_site_at(walker, place, false));
     if (details->has_stack_copy && (details->stack.size || !returns.size))
-        return walk_stack_copy(walker, site_at(walker, place, false));
+        return walk_stack_copy(walker, walker_site_at(walker, place, false));
     if (!chain.addresses.size)
         return chain.was_promised ? CUT_BEFORE_USER : NOT_CUT;
     if (!returns.size)
         return chain.is_at_limit ? CUT_AT_CHAIN_LIMIT : CUT_WITHOUT_FRAME_POINTER;
-    return walk_frame_pointers(walker, site_at(walker, place, false), returns, chain.is_at_limit);
+    return walk_frame_pointers(walker, place, returns, chain.is_at_limit);
 }
 
 const id_list *walker_callers(struct walker *walker, const struct walk_start *start)

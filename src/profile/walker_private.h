@@ -7,6 +7,9 @@
 
 enum {
     RETURN_CACHE_BITS = 11,
+    STRETCH_CACHE_BITS = 13,
+    STRETCH_SIZE = 64,
+    RECENT_RETURNS = 128,
     NOT_CUT = CUT_REASONS
 };
 
@@ -17,6 +20,23 @@ struct cached_return {
     uint64_t first_moment, last_moment;
     uint32_t site;  // NO_ID where no code is mapped
     bool is_linked; // a chain of frame pointers is known to go on from it without a gap
+};
+
+// Which bytes of a stretch of code leave a chain of frame pointers whole.
+struct cached_stretch {
+    uint64_t key; // the image and the stretch's number in it
+    uint64_t known, linked;
+};
+
+// The last chain's return addresses, from the outermost, since the next mostly has the same.
+struct recent_chain {
+    const struct address_space *space;
+    uint64_t first_moment, last_moment;
+    struct recent_return {
+        runtime_address address;
+        uint32_t site;
+        bool is_linked;
+    } returns[RECENT_RETURNS];
 };
 
 struct walker {
@@ -34,7 +54,9 @@ struct walker {
         } key;
         uint32_t site; // what lies between them, or NO_ID
     }) gaps;
+    struct recent_chain recent;
     struct cached_return returns[1 << RETURN_CACHE_BITS];
+    struct cached_stretch stretches[1 << STRETCH_CACHE_BITS];
 };
 
 // The loaded image of a site, and its address there.
@@ -43,11 +65,17 @@ struct code_at {
     code_address address;
 };
 
+struct code_at walker_code_at(const struct walker *walker, struct place place);
 struct code_at walker_code(const struct walker *walker, uint32_t site);
 
 static inline struct site *walker_site(const struct walker *walker, uint32_t site)
 {
     return &walker->table->sites.items[site];
+}
+
+static inline uint32_t walker_site_at(struct walker *walker, struct place place, bool is_return)
+{
+    return stack_table_site(walker->table, (struct site_key){place.offset, place.image, is_return});
 }
 
 // The site of the very instruction at a user's address; NO_ID where no code is mapped.
@@ -74,7 +102,7 @@ bool walker_starts_threads(struct walker *walker, uint32_t site);
 void walker_read_registers(const struct walker *walker, const struct calling_convention *convention,
                            struct machine_state *state);
 
-// Each adds the callers of `site`, the innermost in user code, and gives a cut_reason or NOT_CUT.
-unsigned walk_frame_pointers(struct walker *walker, uint32_t site, struct bytes returns,
+// Each adds the callers of the innermost place in user code, and gives a cut_reason or NOT_CUT.
+unsigned walk_frame_pointers(struct walker *walker, struct place place, struct bytes returns,
                              bool is_at_limit);
 unsigned walk_stack_copy(struct walker *walker, uint32_t site);

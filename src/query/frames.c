@@ -55,16 +55,32 @@ static uint32_t routine_of(struct frames *frames, declaration_map *known, uint32
     return *slot - 1;
 }
 
+// gcc splits a function in two, and may then inline one part into the other. No call was written.
+static bool is_rejoined(const struct debug_scope *scope)
+{
+    return scope->call.line == scope->declared_line && scope->declared_line == scope->caller->declared_line &&
+           text_compare(debug_scope_raw_name(scope), debug_scope_raw_name(scope->caller)) == 0;
+}
+
+// Follows the location's outermost frame.
 static void add_inlined(struct frames *frames, declaration_map *known, uint32_t location,
                         const struct debug_scope *scope)
 {
     uint32_t image = frames->profile->locations.items[location].image;
-    size_t first = frames->frames.count;
-    frames->frames.count += scope->depth;
+    size_t first = frames->frames.count, count = 0;
+    for (const struct debug_scope *at = scope; at->caller; at = at->caller)
+        count += !is_rejoined(at);
+    frames->frames.count += count;
     vector_reserve(&frames->frames, frames->frames.count);
-    for (; scope->caller; scope = scope->caller)
-        frames->frames.items[first + scope->depth - 1] =
-            (struct frame){location, routine_of(frames, known, image, scope)};
+    uint32_t depth = scope->depth;
+    for (; scope->caller; scope = scope->caller) {
+        if (is_rejoined(scope))
+            continue;
+        frames->frames.items[first + --count] =
+            (struct frame){location, routine_of(frames, known, image, scope), depth};
+        depth = scope->caller->depth;
+    }
+    frames->frames.items[first - 1].depth = depth;
 }
 
 struct frames *selection_frames(const struct selection *selection)
@@ -124,7 +140,7 @@ const char *routine_label(const struct frames *frames, uint32_t routine)
 struct debug_place frame_place(const struct frames *frames, uint32_t frame,
                                struct debug_place of_location)
 {
-    uint32_t depth = frame - frames->firsts[frames->frames.items[frame].location];
+    uint32_t depth = frames->frames.items[frame].depth;
     struct debug_place place = of_location;
     while (place.scope && place.scope->depth > depth)
         place = (struct debug_place){place.scope->call, place.scope->caller};

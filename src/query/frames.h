@@ -10,6 +10,7 @@
 
 struct frame {
     uint32_t location, routine;
+    uint32_t depth; // of its scope
 };
 
 struct frames {

@@ -25,7 +25,7 @@ int main(int count, char **words)
     frame_table_from_eh_frame(&table, file);
     for (char line[32]; fgets(line, sizeof line, stdin); putchar('\n')) {
         struct unwind_rule rule;
-        if (!unwind_rule_find(&table, strtoull(line, NULL, 16), &rule))
+        if (!unwind_rule_find(&table, strtoull(line, NULL, 16), &rule, &(struct code_extent){0}))
             continue;
         if (rule.cfa_is_expression)
             printf("cfa=exp");

@@ -14,7 +14,7 @@ struct machine {
     const struct frame_entry *entry;
     struct cursor program;
     uint64_t distance; // to the wanted address
-    bool has_arrived;
+    uint64_t length;   // of the step that passed it; zero until then
     struct unwind_rule *rule;
     struct unwind_rule initial; // as the CIE left it
     size_t remembered_count;
@@ -24,8 +24,10 @@ struct machine {
 static void advance(struct machine *machine, uint64_t units)
 {
     uint64_t step = units * machine->entry->code_alignment;
-    machine->has_arrived = step > machine->distance;
-    machine->distance -= step;
+    if (step > machine->distance)
+        machine->length = step;
+    else
+        machine->distance -= step;
 }
 
 static int32_t narrowed(struct machine *machine, uint64_t value)
@@ -135,7 +137,7 @@ static void run_long_instruction(struct machine *machine, uint8_t code)
 static bool run(struct machine *machine, struct bytes program)
 {
     machine->program = cursor_over(program, machine->section->swapped);
-    while (machine->program.left && !machine->program.overrun && !machine->has_arrived) {
+    while (machine->program.left && !machine->program.overrun && !machine->length) {
         uint8_t code = cursor_u8(&machine->program), short_code = code & ~OPERAND_MASK;
         if (short_code == DW_CFA_advance_loc)
             advance(machine, code & OPERAND_MASK);
@@ -148,7 +150,7 @@ static bool run(struct machine *machine, struct bytes program)
 }
 
 bool unwind_rule_find(const struct frame_table *table, code_address address,
-                      struct unwind_rule *rule)
+                      struct unwind_rule *rule, struct code_extent *extent)
 {
     struct frame_entry entry;
     if (!frame_table_find(table, address, &entry) || entry.return_register >= UNWIND_REGISTERS)
@@ -160,13 +162,18 @@ bool unwind_rule_find(const struct frame_table *table, code_address address,
     machine.section = &table->section;
     machine.entry = &entry;
     machine.distance = address - entry.start;
-    machine.has_arrived = false;
+    machine.length = 0;
     machine.rule = rule;
     machine.initial = *rule;
     machine.remembered_count = 0;
     if (!run(&machine, entry.common_program))
         return false;
     machine.initial = *rule;
-    return run(&machine, entry.program) &&
-           (rule->cfa_is_expression || rule->cfa_register < UNWIND_REGISTERS);
+    if (!run(&machine, entry.program))
+        return false;
+    code_address first = address - machine.distance;
+    uint64_t left = entry.start + entry.size - first;
+    *extent = (struct code_extent){
+        first, first + (machine.length ? MINIMUM(machine.length, left) : left) - 1};
+    return rule->cfa_is_expression || rule->cfa_register < UNWIND_REGISTERS;
 }

@@ -37,9 +37,15 @@ struct unwind_rule {
     struct recovery registers[UNWIND_REGISTERS];
 };
 
-// False where the table has no entry, or one that cannot be read. The rule borrows the table.
+// From the first address to the last.
+struct code_extent {
+    code_address first, last;
+};
+
+// False where the table has no entry, or one that cannot be read. The rule borrows the table, and
+// holds for all of `extent`.
 bool unwind_rule_find(const struct frame_table *table, code_address address,
-                      struct unwind_rule *rule);
+                      struct unwind_rule *rule, struct code_extent *extent);
 
 static inline void unwind_rule_set(struct unwind_rule *rule, uint64_t number,
                                    struct recovery recovery)
