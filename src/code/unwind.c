@@ -73,7 +73,8 @@ static bool find_loaded_rule(struct image *image, code_address address, struct u
                              struct code_extent *extent)
 {
     bool has_rules = image_code_file(image) || image_eh_frame(image)->section.bytes.size;
-    *extent = has_rules ? (struct code_extent){address, address} : (struct code_extent){0, UINT64_MAX};
+    *extent =
+        has_rules ? (struct code_extent){address, address} : (struct code_extent){0, UINT64_MAX};
     const struct frame_table *generated = generated_frames(image, address);
     return find_aarch64_signal_rule(image, address, rule) ||
            unwind_rule_find(generated ? generated : image_eh_frame(image), address, rule, extent) ||

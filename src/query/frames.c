@@ -58,7 +58,8 @@ static uint32_t routine_of(struct frames *frames, declaration_map *known, uint32
 // gcc splits a function in two, and may then inline one part into the other. No call was written.
 static bool is_rejoined(const struct debug_scope *scope)
 {
-    return scope->call.line == scope->declared_line && scope->declared_line == scope->caller->declared_line &&
+    return scope->call.line == scope->declared_line &&
+           scope->declared_line == scope->caller->declared_line &&
            text_compare(debug_scope_raw_name(scope), debug_scope_raw_name(scope->caller)) == 0;
 }
 
