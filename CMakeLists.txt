@@ -29,6 +29,9 @@ find_library(IBERTY iberty REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    list(FILTER sources EXCLUDE REGEX "/src/record/[^/]*$")
+endif()
 add_library(hotloop_core STATIC ${sources})
 target_include_directories(hotloop_core PUBLIC src)
 target_link_libraries(hotloop_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} ${IBERTY} Threads::Threads

@@ -40,6 +40,39 @@ const struct option_spec option_specs[] = {
     {GROUP_EXPORT, 0, "weight", "auto|samples|period", read_choice, FIELD(weight),
      "what folded stacks count; auto is samples if they all weigh the same"},
 
+    {GROUP_RECORD, 'o', "output", "FILE", read_string, FIELD(record.output),
+     "where to write (default perf.data); an earlier one is kept as FILE.old"},
+    {GROUP_RECORD, 'e', "event", "EVENT[:ukpP],...", read_events, FIELD(record.events),
+     "generic names or raw codes such as r01c2 (default: cycles, else cpu-clock); u is user "
+     "space, k the kernel, p to ppp more precise and P the most"},
+    {GROUP_RECORD, 'F', "freq", "HZ", read_positive, FIELD(record.frequency),
+     "samples a second (default 4000)"},
+    {GROUP_RECORD, 'c', "count", "N", read_positive, FIELD(record.period),
+     "take a sample every N events instead"},
+    {GROUP_RECORD, 'g', "stacks", NULL, read_flag, FIELD(record.wants_stacks),
+     "record call stacks, by frame pointer"},
+    {GROUP_RECORD, 0, "call-graph", "fp|dwarf[,BYTES]|lbr", read_string, FIELD(record.call_graph),
+     "record call stacks; dwarf needs no frame pointers, and copies 8192 bytes of each stack"},
+    {GROUP_RECORD, 'b', "branch-any", NULL, read_flag, FIELD(record.wants_branches),
+     "record the last branches before each sample, where the hardware keeps them"},
+    {GROUP_RECORD, 'p', "pid", "PID,...", read_ranges, FIELD(record.pids),
+     "profile running processes, and the children that they start"},
+    {GROUP_RECORD, 't', "tid", "TID,...", read_ranges, FIELD(record.tids),
+     "profile running threads"},
+    {GROUP_RECORD, 'a', "all-cpus", NULL, read_flag, FIELD(record.is_machine_wide),
+     "profile the whole machine"},
+    {GROUP_RECORD, 'C', "cpu", "CPU,...", read_ranges, FIELD(record.cpus),
+     "only these CPUs; without -p or -t, all that runs on them"},
+    {GROUP_RECORD, 'm', "mmap-pages", "PAGES", read_string, FIELD(record.buffer_size),
+     "the size of each CPU's buffer, in pages or as in 8M"},
+    {GROUP_RECORD, 0, "no-save-code", NULL, read_flag, FIELD(record.saves_no_code),
+     "read no generated code from the processes' memory"},
+    {GROUP_RECORD, 0, "save-all-code", NULL, read_flag, FIELD(record.saves_all_code),
+     "read it from other users' processes too"},
+    {GROUP_RECORD, 'N', "no-buildid-cache", NULL, read_flag, FIELD(record.skips_cache),
+     "keep no copy of the sampled binaries in ~/.debug"},
+    {GROUP_RECORD, 'q', "quiet", NULL, read_flag, FIELD(is_quiet), "print only errors"},
+
     {GROUP_INPUT, 'i', "input", "FILE", read_repeated, FIELD(inputs),
      "the recording (default perf.data); - is standard input; repeat to merge"},
     {GROUP_INPUT, 'f', "force", NULL, read_flag, FIELD(unneeded_flag),
@@ -131,5 +164,9 @@ void options_deinit(struct options *options)
     vector_deinit(&options->paths.source_maps);
     vector_deinit(&options->paths.jit_files);
     vector_deinit(&options->sort_keys);
+    vector_deinit(&options->record.events);
+    vector_deinit(&options->record.pids);
+    vector_deinit(&options->record.tids);
+    vector_deinit(&options->record.cpus);
     arena_deinit(&options->arena);
 }

@@ -38,7 +38,8 @@ struct error *options_parse(struct options *options, unsigned groups, int word_c
 {
     SCOPED_BUFFER struct buffer letters = {0};
     SCOPED_VECTOR VECTOR(struct option) names = {0};
-    buffer_add_char(&letters, ':');
+    // The options of a command that is to be recorded are not ours.
+    buffer_add_string(&letters, groups & GROUP_RECORD ? "+:" : ":");
     for (int i = 0; (size_t)i < option_spec_count; i++) {
         const struct option_spec *spec = &option_specs[i];
         if (!(spec->group & groups))

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "profile/filter.h"
 #include "query/selection.h"
+#include "record/recorder.h"
 #include "view/listing/settings.h"
 
 enum output_format {
@@ -49,6 +50,9 @@ struct options {
     int view;   // enum listing_view
     struct listing_settings listing;
 
+    struct record_request record;
+    bool is_quiet;
+
     struct arena arena;
 };
 
@@ -58,6 +62,7 @@ enum option_group {
     GROUP_LISTING = 1 << 1,
     GROUP_CALLS = 1 << 2,
     GROUP_EXPORT = 1 << 3,
+    GROUP_RECORD = 1 << 10,
     GROUP_CODE = 1 << 12,
     GROUP_BROWSER = 1 << 13,
     GROUP_INPUT = 1 << 16,

@@ -1,0 +1,75 @@
+#include "cli/command.h"
+#include "cli/console.h"
+
+#include <stdlib.h>
+
+#ifdef __linux__
+
+static void print_result(const struct record_result *result, bool is_default_path)
+{
+    SCOPED_BUFFER struct buffer line = {0};
+    if (result->lost) {
+        buffer_add_grouped(&line, result->lost);
+        buffer_add_string(&line, " samples were lost; record with a larger buffer (-m) or a lower "
+                                 "frequency (-F)");
+        console_complain(buffer_string(&line));
+        line.count = 0;
+    }
+    buffer_add_grouped(&line, result->samples);
+    buffer_add_format(&line, " sample%s in %s (%.1f MB); ", result->samples == 1 ? "" : "s",
+                      result->path, (double)result->size / 1e6);
+    if (result->samples)
+        buffer_add_format(&line, "see them with `hotloop%s%s`", is_default_path ? "" : " -i ",
+                          is_default_path ? "" : result->path);
+    else
+        buffer_add_string(&line, "record for longer, or at a higher frequency (-F)");
+    console_complain(buffer_string(&line));
+}
+
+static void stay_quiet(const char *message)
+{
+    (void)message;
+}
+
+static struct error *run_record(const struct options *options)
+{
+    struct record_request request = options->record;
+    request.command = options->arguments;
+    struct record_result result;
+    TRY(record(&request, options->is_quiet ? stay_quiet : console_complain, &result));
+    if (!options->is_quiet)
+        print_result(&result, !request.output);
+    if (result.exit_status)
+        exit(result.exit_status);
+    return NULL;
+}
+
+#else
+
+static struct error *run_record(const struct options *options)
+{
+    (void)options;
+    return error_create("recording needs Linux; on FreeBSD record with `pmcstat -O FILE`");
+}
+
+#endif
+
+const struct command record_command = {
+    .name = "record",
+    .arguments = "[--] [COMMAND...]",
+    .summary = "profile a command, a running process or the machine",
+    .description = "Samples a command with its children, or else running processes or the whole "
+                   "machine, for as long as the command runs or until Ctrl-C. Writes a standard "
+                   "perf.data that also carries generated code, the JITs' files and the kernel's "
+                   "symbols. Exits with the command's status.",
+    .examples =
+        (const struct example[]){
+            {"hotloop record ./program", "make perf.data"},
+            {"hotloop record -g node --perf-prof app.js", "with call stacks, and a JIT's names"},
+            {"hotloop record -p 4242 sleep 10", "ten seconds of a running process"},
+            {"hotloop record -a", "the whole machine, until Ctrl-C"},
+            {0},
+        },
+    .option_groups = GROUP_RECORD | GROUP_HELP,
+    .run = run_record,
+};
