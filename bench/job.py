@@ -20,8 +20,9 @@ class Job:
     """One question, as each tool is asked it.
 
     `hotloop` holds arguments and `peers` whole commands, in which {0}, {1}... are the inputs.
-    A command for perf also runs with every other version of it. A run counts only if it succeeds
-    and its output matches the regular expression `shows`.
+    A command for perf also runs with every other version of it. After `&&` come the arguments for
+    a second run of the same program. A run counts only if it succeeds and its output matches the
+    regular expression `shows`.
     """
 
     name: str

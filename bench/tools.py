@@ -44,6 +44,9 @@ def commands_of(job: Job) -> list[Command]:
 
     def command(role: Role, program: Path, arguments: str) -> Command:
         words = (str(program), *(word.format(*paths) for word in shlex.split(arguments)))
+        if "&&" in words:
+            steps = shlex.join(words).split(" '&&' ")
+            words = ("/bin/sh", "-c", f" && {shlex.quote(str(program))} ".join(steps))
         return Command(role, program.name, words, SHOWS_INSTEAD.get(program.name, job.shows))
 
     commands = [command(Role.HOTLOOP, BUILD / "hotloop", job.hotloop)]

@@ -42,9 +42,18 @@ static size_t cover(const struct address_space *space, struct leaves leaves, uin
     return count;
 }
 
+static bool is_flat(const struct address_space *space)
+{
+    for (size_t i = 1; i < space->mappings.count; i++) {
+        if (space->mappings.items[i].start < space->mappings.items[i - 1].end)
+            return false;
+    }
+    return true;
+}
+
 void address_space_index(struct address_space *space)
 {
-    if (!space->mappings.count)
+    if (is_flat(space))
         return;
     SCOPED_FREE struct leaves *leaves = find_bounds(space);
     size_t node_count = 2 * space->bounds.count;
@@ -95,9 +104,34 @@ static const struct mapping *find_in_node(const struct address_space *space, siz
     return found;
 }
 
+static const struct mapping *find_in_flat(const struct address_space *space,
+                                          runtime_address address, uint64_t moment,
+                                          struct validity *validity)
+{
+    const struct mapping *all = space->mappings.items;
+    size_t below = count_up_to(all, space->mappings.count, start, address);
+    if (below < space->mappings.count)
+        validity->last_address = MINIMUM(validity->last_address, all[below].start - 1);
+    const struct mapping *last = below ? &all[below - 1] : NULL;
+    if (!last || last->end <= address) {
+        validity->first_address = MAXIMUM(validity->first_address, last ? last->end : 0);
+        return NULL;
+    }
+    validity->first_address = MAXIMUM(validity->first_address, last->start);
+    validity->last_address = MINIMUM(validity->last_address, last->end - 1);
+    if (moment < last->since) {
+        validity->last_moment = MINIMUM(validity->last_moment, last->since - 1);
+        return NULL;
+    }
+    validity->first_moment = MAXIMUM(validity->first_moment, last->since);
+    return last;
+}
+
 static const struct mapping *find_own(const struct address_space *space, runtime_address address,
                                       uint64_t moment, struct validity *validity)
 {
+    if (!space->bounds.count)
+        return find_in_flat(space, address, moment, validity);
     const runtime_address *bounds = space->bounds.items;
     size_t ranges = space->bounds.count;
     size_t below = count_keys_up_to(bounds, ranges, sizeof *bounds, address);

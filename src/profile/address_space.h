@@ -42,7 +42,8 @@ struct address_space {
     VECTOR(const struct address_space *) overlays;
 
     // A segment tree over the ranges between the mappings' bounds. Each node lists, oldest first,
-    // the mappings that cover all of its ranges and not all of its parent's.
+    // the mappings that cover all of its ranges and not all of its parent's. There is none where
+    // each mapping lies above the one before, as the many functions of a perf map do.
     VECTOR(runtime_address) bounds;
     uint32_t *list_starts, *lists;
 };

@@ -126,7 +126,10 @@ static void spell_reference(const struct listing *listing, code_address referenc
     const char *operand = text->text + text->address_start;
     bool is_att = memmem(operand, text->address_length, "(%rip)", strlen("(%rip)"));
     struct buffer *place = text->address_length ? &spelling->address : &spelling->remark;
-    if (add_name(place, listing->study.image, reference, WIDEST_NAME)) {
+    // A JIT compiler keeps constants among a function's code, and its name says nothing of them.
+    bool is_own_constant = image_origin(listing->study.image)->generated &&
+                           flow_instruction_at(&listing->study.graph, reference) != NO_ID;
+    if (!is_own_constant && add_name(place, listing->study.image, reference, WIDEST_NAME)) {
         buffer_add_string(place, is_att ? "(%rip)" : "");
         return;
     }
