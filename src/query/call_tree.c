@@ -10,6 +10,7 @@ struct path_tour {
     struct tour tour;
     struct call_tree *tree;
     uint32_t path;
+    uint32_t *open_calls; // of each routine
 };
 
 static void enter(struct tour *tour, uint32_t frame, uint32_t depth)
@@ -22,6 +23,7 @@ static void enter(struct tour *tour, uint32_t frame, uint32_t depth)
     walk->path = map_intern(&tree->paths, (struct path_key){parent, routine});
     struct call_path *paths = tree->paths.items;
     paths[walk->path].is_real |= !frame_is_inlined(tree->frames, frame);
+    paths[walk->path].is_outermost = walk->open_calls[routine]++ == 0;
     if (walk->path == known) {
         paths[known].next_sibling = paths[parent].first_child;
         paths[parent].first_child = known;
@@ -38,6 +40,7 @@ static void leave(struct tour *tour, uint32_t frame, uint32_t depth, struct cost
     cost_add(&path->total, total);
     if (is_sampled)
         cost_add(&path->self, total);
+    walk->open_calls[path->key.routine]--;
     walk->path = path->key.parent;
 }
 
@@ -104,14 +107,14 @@ static void add_callees(const struct call_tree *tree, uint32_t path, strand_list
 }
 
 // The outermost calls of a routine hold all its cost, and hold it once.
-static void add_outermost_calls(const struct call_tree *tree, uint32_t routine,
+static void add_outermost_calls(const struct call_tree *tree, const id_list *routines,
                                 strand_list *strands)
 {
-    SCOPED_FREE bool *is_within = allocate(tree->paths.count, sizeof *is_within);
+    SCOPED_FREE bool *is_wanted = allocate(frames_routine_count(tree->frames), sizeof *is_wanted);
+    vector_each(routine, routines)
+        is_wanted[*routine] = true;
     for (uint32_t path = EMPTY_PATH + 1; path < tree->paths.count; path++) {
-        struct path_key key = tree->paths.items[path].key;
-        is_within[path] = is_within[key.parent] || key.routine == routine;
-        if (is_within[path] && !is_within[key.parent])
+        if (tree->paths.items[path].is_outermost && is_wanted[tree->paths.items[path].key.routine])
             vector_push(strands, (struct strand){path, path});
     }
 }
@@ -123,13 +126,13 @@ void call_tree_init(struct call_tree *tree, const struct selection *selection,
     *tree = (struct call_tree){frames, direction, .has_chosen_tops = tops};
     tree->child_of_routine = allocate(frames_routine_count(frames), sizeof(uint32_t));
     map_entry(&tree->paths, (struct path_key){NO_ID, NO_ID});
-    struct path_tour walk = {{frames->firsts, enter, leave}, tree, EMPTY_PATH};
+    SCOPED_FREE uint32_t *open_calls = allocate(frames_routine_count(frames), sizeof *open_calls);
+    struct path_tour walk = {{frames->firsts, enter, leave}, tree, EMPTY_PATH, open_calls};
     tour_series(&walk.tour, selection, 0);
 
     SCOPED_VECTOR strand_list strands = {0};
     if (tops) {
-        vector_each(routine, tops)
-            add_outermost_calls(tree, *routine, &strands);
+        add_outermost_calls(tree, tops, &strands);
     } else if (direction == CALLS_TOP_DOWN) {
         add_callees(tree, EMPTY_PATH, &strands);
     } else {

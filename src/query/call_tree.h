@@ -38,7 +38,8 @@ struct call_tree {
         } key;
         uint32_t first_child, next_sibling;
         struct cost self, total;
-        bool is_real; // somewhere not inlined
+        bool is_real;      // somewhere not inlined
+        bool is_outermost; // none of its callers is the same routine
     }) paths;
     VECTOR(struct strand {
         uint32_t path, origin; // bottom-up, the cost is that of the path where it began

@@ -61,6 +61,8 @@ static void note_cuts(const struct flaws *flaws, struct cost whole, struct notes
         struct cost cost = flaws->by_reason[reason];
         if (cost.samples == flaws->cut.samples)
             buffer_add_format(&reasons, ". They end %s", explanations[reason]);
+        else if (cost_share(cost, flaws->cut) > 0.9)
+            buffer_add_format(&reasons, ". Most end %s", explanations[reason]);
         else if (cost_share(cost, flaws->cut) >= 0.1)
             buffer_add_format(&reasons, ". %.2f%% end %s", 100 * cost_share(cost, whole),
                               explanations[reason]);

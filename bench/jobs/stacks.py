@@ -1,0 +1,40 @@
+"""Total cost, folded stacks and every sample's stack.
+
+samply reads no inlining and leaves most naming to its browser page, so it stands only beside the
+jobs without inlined calls, where it still does less than the others.
+"""
+
+from ..environment import REPOSITORY, WORKLOADS
+from ..inputs import VARIED_PYTHON, recording
+from ..job import Input, Job
+
+SMALL_SOURCE = REPOSITORY / "examples" / "matmul.c"
+
+NODE = recording("node-fp", "-F 10000 -g", "node", WORKLOADS / "varied.js", "29")
+BUILD = recording("build-fp", "-F 4000 -g", WORKLOADS / "build.sh", "300", SMALL_SOURCE)
+PYTHON = recording("python-dwarf", "-F 4000 --call-graph dwarf,16384", *VARIED_PYTHON, "1", "6.2")
+
+CHILDREN = "report -i {0} --children"
+PERF_CHILDREN = "perf report -i {0} --stdio --children -g none --sort dso,sym"
+PERF_SCRIPT = "perf script -i {0} --no-inline"
+SAMPLY = "samply import {0} --save-only -o /dev/stdout"
+
+
+def jobs_on(name: str, data: Input, shows: str) -> list[Job]:
+    without_inlining = [f"{PERF_CHILDREN} --no-inline", SAMPLY]
+    return [
+        Job(f"children/{name}", [data], f"{CHILDREN} --no-inline", without_inlining, shows),
+        Job(f"children-inline/{name}", [data], CHILDREN, [f"{PERF_CHILDREN} --inline"], shows),
+        # perf has yet to be piped through a script that folds its text.
+        Job(
+            f"folded/{name}", [data], "export -i {0} --to folded --no-inline", [PERF_SCRIPT], shows
+        ),
+        Job(f"script/{name}", [data], "script -i {0} --no-inline", [PERF_SCRIPT], shows),
+    ]
+
+
+JOBS = [
+    *jobs_on("node-fp", NODE, "node::Start"),
+    *jobs_on("build-fp", BUILD, "ggc_internal_alloc"),
+    *jobs_on("python-dwarf", PYTHON, "Py_BytesMain"),
+]
