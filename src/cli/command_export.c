@@ -61,6 +61,7 @@ const struct command export_command = {
         (const struct example[]){
             {"hotloop export --to folded | flamegraph.pl > flames.svg", "a flame graph"},
             {"hotloop export --to folded --focus parse -o parse.txt", "only stacks through parse"},
+            {"hotloop export --to pprof -o cpu.pb.gz", "for go tool pprof, Parca or Pyroscope"},
             {0},
         },
     .option_groups = GROUP_EXPORT | GROUPS_OF_READING,
