@@ -1,11 +1,25 @@
 #include "base/notes.h"
 
+#include "base/text.h"
+
 void notes_add(struct notes *notes, const char *code, uint64_t samples, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     vector_push(notes, (struct note){code, string_vformat(format, arguments), samples});
     va_end(arguments);
+}
+
+void notes_merge(struct notes *notes, size_t settled_count, const char *code, uint64_t samples,
+                 const char *message)
+{
+    vector_each(note, notes) {
+        if (text_equals(note->message, message)) {
+            note->samples += vector_index(notes, note) >= settled_count ? samples : 0;
+            return;
+        }
+    }
+    notes_add(notes, code, samples, "%s", message);
 }
 
 void notes_add_all(struct notes *notes, const struct notes *more)

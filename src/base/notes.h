@@ -16,6 +16,12 @@ struct notes {
 
 void notes_add(struct notes *notes, const char *code, uint64_t samples, const char *format, ...)
     PRINTF_LIKE(4);
+
+// Adds a note unless one has its message already. That one then gains the samples, if it is not
+// among the first `settled_count`.
+void notes_merge(struct notes *notes, size_t settled_count, const char *code, uint64_t samples,
+                 const char *message);
+
 void notes_add_all(struct notes *notes, const struct notes *more);
 void notes_deinit(struct notes *notes);
 #define SCOPED_NOTES SCOPED(notes_deinit)

@@ -1,6 +1,7 @@
 #include "query/positions.h"
 
 #include "code/demangle.h"
+#include "code/source_file.h"
 
 struct debug_place *selection_places(const struct selection *selection, enum debug_detail detail)
 {
@@ -32,4 +33,12 @@ const char *scope_name(const struct debug_scope *scope, struct string_pool *stri
 {
     const char *raw_name = debug_scope_raw_name(scope);
     return readable_name(raw_name ? raw_name : "[unnamed]", strings);
+}
+
+struct source_position users_position(struct debug_place place)
+{
+    while (place.scope && place.scope->caller &&
+           (!place.position.file || source_is_system(place.position.file)))
+        place = (struct debug_place){place.scope->call, place.scope->caller};
+    return place.position;
 }

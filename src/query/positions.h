@@ -13,3 +13,6 @@ const char *scope_name(const struct debug_scope *scope, struct string_pool *stri
 
 // The same from a raw name, which may be NULL.
 const char *readable_name(const char *raw_name, struct string_pool *strings);
+
+// The innermost position that is not in a system header, or else the outermost.
+struct source_position users_position(struct debug_place place);

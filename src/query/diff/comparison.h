@@ -1,0 +1,34 @@
+// The absolute cost of each function, loop or line in some old runs and some new ones.
+#pragma once
+
+#include "query/diff/line_matching.h"
+#include "query/diff/significance.h"
+
+enum comparison_unit {
+    COMPARE_FUNCTIONS,
+    COMPARE_LOOPS,
+    COMPARE_LINES
+};
+
+struct compared {
+    struct compared_key {
+        struct matched_line line; // for a loop without one, its place among the function's loops
+        uint32_t counterpart;
+        uint32_t depth; // of a loop
+    } key;
+    struct source_position old_position, new_position; // zeroed on a side where it was not seen
+    struct difference difference;
+    double error;
+    bool is_significant;
+};
+
+struct comparison {
+    enum comparison_unit unit;
+    MAP(struct compared) rows; // the greatest change first, and then no longer to be looked up
+    struct compared total;
+};
+
+// `wanted` says for each counterpart whether to compare it; NULL takes all.
+void comparison_init(struct comparison *comparison, struct counterparts *counterparts,
+                     enum comparison_unit unit, const bool *wanted);
+void comparison_deinit(struct comparison *comparison);

@@ -1,0 +1,135 @@
+#include "query/diff/counterparts.h"
+
+#include "base/text.h"
+
+static const char *without_clone_suffix(struct counterparts *counterparts, const char *raw_name)
+{
+    static const char *const suffixes[] = {".cold",  ".constprop.", ".isra.",   ".lto_priv.",
+                                           ".part.", ".llvm.",      ".__uniq.", ".localalias"};
+    if (!raw_name)
+        return NULL;
+    size_t length = strlen(raw_name);
+    for (size_t i = 0; strchr(raw_name, '.') && i < ARRAY_LENGTH(suffixes); i++) {
+        const char *found = strstr(raw_name, suffixes[i]);
+        length = found ? MINIMUM(length, (size_t)(found - raw_name)) : length;
+    }
+    // A Rust name ends in a hash that changes with the crate's dependencies and flags.
+    enum {
+        RUST_HASH_LENGTH = sizeof "17h0123456789abcdefE" - 1
+    };
+    if (length > RUST_HASH_LENGTH && text_starts_with(raw_name, "_ZN") &&
+        text_starts_with(raw_name + length - RUST_HASH_LENGTH, "17h")) {
+        SCOPED_FREE char *plain =
+            string_format("%.*s17h0123456789abcdefE", (int)(length - RUST_HASH_LENGTH), raw_name);
+        return string_pool_add_string(&counterparts->strings, plain);
+    }
+    return string_pool_add(&counterparts->strings, raw_name, length);
+}
+
+static const char *file_name(struct counterparts *counterparts, const struct profile *profile,
+                             uint32_t image)
+{
+    return string_pool_add_string(&counterparts->strings,
+                                  path_base_name(profile_image_path(profile, image)));
+}
+
+// The object with which an image shares most functions, among those that this run lacks.
+static uint32_t find_renamed(struct counterparts *counterparts, const struct profile *profile,
+                             uint32_t image, const char *const *names, const bool *is_taken,
+                             size_t object_count)
+{
+    uint32_t best = NO_ID;
+    size_t most = 0;
+    for (uint32_t object = 0; object < object_count; object++) {
+        size_t shared = 0;
+        for (size_t id = 0; !is_taken[object] && id < profile->functions.count; id++)
+            shared +=
+                names[id] && profile->functions.items[id].image == image &&
+                map_find(&counterparts->functions, (struct counterpart_key){names[id], object});
+        if (shared > most) {
+            most = shared;
+            best = object;
+        }
+    }
+    return best;
+}
+
+// The object of each of a profile's images that has functions.
+static uint32_t *find_objects(struct counterparts *counterparts, const struct profile *profile,
+                              const char *const *names)
+{
+    size_t known_count = counterparts->objects.count;
+    uint32_t *objects = allocate_ids(profile->images->images.count);
+    SCOPED_FREE bool *is_taken = allocate(known_count, sizeof *is_taken);
+    vector_each(function, &profile->functions) {
+        if (objects[function->image] != NO_ID)
+            continue;
+        __auto_type known =
+            map_find(&counterparts->objects, file_name(counterparts, profile, function->image));
+        if (known)
+            is_taken[objects[function->image] = known->object] = true;
+    }
+    vector_each(function, &profile->functions) {
+        uint32_t image = function->image;
+        if (objects[image] != NO_ID)
+            continue;
+        size_t count = counterparts->objects.count;
+        __auto_type entry =
+            map_entry(&counterparts->objects, file_name(counterparts, profile, image));
+        if (counterparts->objects.count > count) {
+            uint32_t renamed =
+                image_set_origin(profile->images, image)->kind != IMAGE_FILE
+                    ? NO_ID
+                    : find_renamed(counterparts, profile, image, names, is_taken, known_count);
+            entry->object = renamed == NO_ID ? count : renamed;
+            if (renamed != NO_ID)
+                is_taken[renamed] = true;
+        }
+        objects[image] = entry->object;
+    }
+    return objects;
+}
+
+void counterparts_add_run(struct counterparts *counterparts, const struct selection *selection,
+                          bool is_new)
+{
+    const struct profile *profile = selection->profile;
+    size_t count = profile->functions.count;
+    SCOPED_FREE const char **names = allocate(count, sizeof *names);
+    for (size_t id = 0; id < count; id++)
+        names[id] =
+            without_clone_suffix(counterparts, profile->functions.items[id].symbol.raw_name);
+    SCOPED_FREE uint32_t *objects = find_objects(counterparts, profile, names);
+
+    struct run run = {selection, allocate_ids(count)};
+    for (size_t id = 0; id < count; id++) {
+        uint32_t image = profile->functions.items[id].image;
+        run.counterpart_of[id] = map_intern(&counterparts->functions,
+                                            (struct counterpart_key){names[id], objects[image]});
+        struct counterpart *counterpart = &counterparts->functions.items[run.counterpart_of[id]];
+        if (!counterpart->path)
+            counterpart->first_run = counterparts->runs.count;
+        counterpart->path = profile_image_path(profile, image);
+        counterpart->raw_name = profile->functions.items[id].symbol.raw_name;
+    }
+    vector_push(&counterparts->runs, run);
+    counterparts->old_count += !is_new;
+}
+
+void counterparts_deinit(struct counterparts *counterparts)
+{
+    vector_each(run, &counterparts->runs)
+        free(run->counterpart_of);
+    vector_deinit(&counterparts->runs);
+    map_deinit(&counterparts->functions);
+    map_deinit(&counterparts->objects);
+    string_pool_deinit(&counterparts->strings);
+}
+
+void counterpart_functions(const struct run *run, uint32_t counterpart, id_list *functions)
+{
+    for (uint32_t id = 0; id < run->selection->profile->functions.count; id++) {
+        if (run->counterpart_of[id] == counterpart)
+            vector_push(functions, id);
+    }
+}
