@@ -106,6 +106,9 @@ static void read_with_immediate(uint32_t word, struct meaning *meaning)
         effect->kind = EFFECT_MASK;
         effect->base = register_or_zero(word, 5);
         effect->offset = (2LL << bit_field(word, 15, 10)) - 1;
+    } else if ((word & 0x7fe00000) == 0x52800000) { // movz without a shift
+        effect->kind = EFFECT_SUM;
+        effect->offset = bit_field(word, 20, 5);
     } else if ((word & 0x1f800000) == 0x13000000) {
         read_bit_field_move(word, effect);
     }

@@ -89,6 +89,13 @@ static void set_arithmetic(const struct x86_instruction *instruction, struct eff
     }
 }
 
+static void set_clearing(const struct x86_instruction *instruction, struct effect *effect)
+{
+    const ZydisDecodedOperand *first = &instruction->operands[0], *second = first + 1;
+    if (register_of(first) && register_of(first) == register_of(second) && first->size >= 32)
+        *effect = (struct effect){.kind = EFFECT_SUM, .result = register_of(first)};
+}
+
 static void set_comparison(const struct x86_instruction *instruction, struct effect *effect)
 {
     const ZydisDecodedOperand *first = &instruction->operands[0], *second = first + 1;
@@ -129,6 +136,7 @@ void x86_effect(const struct x86_instruction *instruction, struct effect *effect
     case ZYDIS_MNEMONIC_AND:
     case ZYDIS_MNEMONIC_SHL:
     case ZYDIS_MNEMONIC_SUB: set_arithmetic(instruction, effect); break;
+    case ZYDIS_MNEMONIC_XOR: set_clearing(instruction, effect); break;
     case ZYDIS_MNEMONIC_CMP: set_comparison(instruction, effect); break;
     case ZYDIS_MNEMONIC_JMP:
         if (!info->raw.imm[0].size)
