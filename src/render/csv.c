@@ -42,10 +42,21 @@ static const struct table *inner_table(const struct table *table, size_t row)
     return NULL;
 }
 
-static bool has_field(const struct table *table, const char *field)
+// The tables whose columns make up a line, outermost first.
+typedef VECTOR(const struct table *) level_list;
+
+static void find_levels(const struct table *table, size_t depth, level_list *levels)
 {
-    for (; table; table = inner_table(table, 0)) {
-        vector_each(column, &table->columns) {
+    if (depth == levels->count)
+        vector_push(levels, table);
+    for (size_t row = 0; inner_table(table, row); row++)
+        find_levels(inner_table(table, row), depth + 1, levels);
+}
+
+static bool has_field_below(const level_list *levels, size_t depth, const char *field)
+{
+    while (++depth < levels->count) {
+        vector_each(column, &levels->items[depth]->columns) {
             if (is_flat(column) && text_equals(column->field, field))
                 return true;
         }
@@ -53,25 +64,33 @@ static bool has_field(const struct table *table, const char *field)
     return false;
 }
 
-// An outer field that an inner table has too is told apart as "functions.samples".
-static void add_header(struct buffer *buffer, const struct table *table)
+// An outer field that an inner table has too is told apart as "functions.samples". Gives the number
+// of fields.
+static size_t add_header(struct buffer *buffer, const struct table *table)
 {
-    for (; table; table = inner_table(table, 0)) {
-        vector_each(column, &table->columns) {
+    SCOPED_VECTOR level_list levels = {0};
+    find_levels(table, 0, &levels);
+    size_t count = 0;
+    vector_each(level, &levels) {
+        vector_each(column, &(*level)->columns) {
             if (!is_flat(column))
                 continue;
-            if (has_field(inner_table(table, 0), column->field))
-                buffer_add_format(buffer, "%s.", table->field);
+            buffer_add(buffer, ",", count++ > 0);
+            if (has_field_below(&levels, vector_index(&levels, level), column->field))
+                buffer_add_format(buffer, "%s.", (*level)->field);
             add_text(buffer, column->field);
-            buffer_add_char(buffer, ',');
         }
     }
-    buffer->items[buffer->count - 1] = '\n';
+    buffer_add_char(buffer, '\n');
+    return count;
 }
 
-static void add_rows(struct output *output, const struct table *table, struct buffer *line)
+static void add_rows(struct output *output, const struct table *table, struct buffer *line,
+                     size_t field_count)
 {
-    size_t outer_length = line->count;
+    size_t outer_length = line->count, inner_field_count = field_count;
+    vector_each(column, &table->columns)
+        inner_field_count -= is_flat(column);
     for (size_t row = 0; row < table->rows.count; row++) {
         line->count = outer_length;
         vector_each(column, &table->columns) {
@@ -85,11 +104,12 @@ static void add_rows(struct output *output, const struct table *table, struct bu
             buffer_add_char(line, ',');
         }
         const struct table *inner = inner_table(table, row);
-        if (inner) {
-            add_rows(output, inner, line);
+        if (inner && inner->rows.count) {
+            add_rows(output, inner, line, inner_field_count);
             continue;
         }
         buffer_add(&output->buffer, line->items, line->count - 1);
+        buffer_add_repeated(&output->buffer, ',', inner_field_count);
         buffer_add_char(&output->buffer, '\n');
         output_flush_if_full(output);
     }
@@ -99,6 +119,5 @@ void render_csv(struct output *output, const struct page *page)
 {
     const struct table *table = page->tables.items[page->main_table];
     SCOPED_BUFFER struct buffer line = {0};
-    add_header(&output->buffer, table);
-    add_rows(output, table, &line);
+    add_rows(output, table, &line, add_header(&output->buffer, table));
 }

@@ -44,6 +44,10 @@ static void add_value(struct output *output, enum cell_type type, union cell cel
         buffer_add_string(buffer, "null");
     } else if (cell_is_text(type)) {
         json_add_string(buffer, cell.text);
+    } else if (type == CELL_COUNTS) {
+        buffer_add_char(buffer, '[');
+        add_counts(buffer, cell.counts, ", ");
+        buffer_add_char(buffer, ']');
     } else if (type == CELL_TABLE) {
         add_rows(output, cell.table, depth + 1);
     } else {
@@ -124,6 +128,8 @@ void render_json(struct output *output, const struct page *page)
         buffer_add_string(&output->buffer, ",\n");
     }
     vector_each(table, &page->tables) {
+        if (!(*table)->field)
+            continue;
         add_member(output, (*table)->field, CELL_TABLE, (union cell){.table = *table});
         buffer_add_string(&output->buffer, ",\n");
     }

@@ -96,6 +96,7 @@ static int compare_cells(enum cell_type type, union cell a, union cell b)
     case CELL_COUNT:
     case CELL_ADDRESS:
     case CELL_FLAG: return COMPARE(a.count, b.count);
+    case CELL_COUNTS:
     case CELL_TABLE: break;
     }
     return 0;

@@ -51,6 +51,7 @@ bool cell_is_empty(enum cell_type type, union cell cell)
     case CELL_REAL: return isnan(cell.real);
     case CELL_TABLE: return !cell.table;
     case CELL_COUNT:
+    case CELL_COUNTS:
     case CELL_FLAG: break;
     }
     return false;

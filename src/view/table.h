@@ -13,17 +13,24 @@ enum cell_type {
     CELL_SHARE,   // .real, from 0 to 1, given as a percentage
     CELL_REAL,    // .real; NAN where there is none
     CELL_FLAG,    // .count
+    CELL_COUNTS,  // .counts, which are not for readers
     CELL_TABLE,   // .table, which the cell owns
 };
 
 #define NO_NUMBER INT64_MIN
 #define NO_ADDRESS UINT64_MAX
 
+struct count_list {
+    const uint64_t *items;
+    size_t count;
+};
+
 union cell {
     const char *text;
     uint64_t count;
     int64_t number;
     double real;
+    const struct count_list *counts;
     struct table *table;
 };
 
@@ -53,7 +60,7 @@ struct row_subject {
 
 // It borrows all strings.
 struct table {
-    const char *field;          // in JSON
+    const char *field;          // in JSON; NULL keeps it from there
     const char *title, *footer; // for readers, or NULL
     bool is_form;               // readers are shown a line for each cell, not for each row
     VECTOR(struct column) columns;
