@@ -1,0 +1,114 @@
+#include "pgo/foreign.h"
+
+#include "base/file.h"
+#include "base/workers.h"
+#include "format/llvm/raw.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+struct callee {
+    runtime_address key;
+    uint64_t name_hash, module;
+    bool is_ambiguous;
+};
+
+struct finding {
+    VECTOR(struct callee) callees;
+    struct error *error;
+};
+
+struct search {
+    const struct pgo_inputs *inputs;
+    MAP(struct callee) wanted;
+    struct finding *findings; // for each input
+};
+
+static struct error *search_file(const struct search *search, const char *path,
+                                 struct finding *finding)
+{
+    SCOPED(file_unmap) struct mapped_file file = {0};
+    if (!file_map(path, &file))
+        return error_create("%s", strerror(errno));
+    struct llvm_raw raw;
+    for (struct bytes rest = file.bytes; rest.size; rest = llvm_raw_following(&raw)) {
+        TRY(llvm_raw_open(rest, &raw));
+        size_t first = finding->callees.count;
+        uint64_t signature = 0;
+        for (struct llvm_record record; raw.records_left;) {
+            TRY(llvm_raw_next(&raw, &record));
+            signature = signature_step(signature, &record);
+            if (record.address && map_find(&search->wanted, record.address))
+                vector_push(&finding->callees, (struct callee){record.address, record.name_hash});
+        }
+        for (size_t i = first; i < finding->callees.count; i++)
+            finding->callees.items[i].module = signature;
+    }
+    return NULL;
+}
+
+static void search_input(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    struct search *search = context;
+    const struct pgo_input *input = &search->inputs->items[task];
+    struct finding *finding = &search->findings[task];
+    if (input->raw_version)
+        finding->error = error_about(input->path, search_file(search, input->path, finding));
+}
+
+static void consider(struct callee *known, const struct callee *found)
+{
+    if (!known->name_hash)
+        *known = *found;
+    known->is_ambiguous |= known->name_hash != found->name_hash || known->module != found->module;
+}
+
+static struct error *find_callees(struct search *search, unsigned jobs)
+{
+    size_t count = search->inputs->count;
+    SCOPED_FREE struct finding *findings = search->findings = allocate(count, sizeof *findings);
+    workers_run(jobs, count, search_input, search);
+    struct error *error = NULL;
+    for (struct finding *finding = findings; finding < findings + count; finding++) {
+        vector_each(callee, &finding->callees)
+            consider(map_entry(&search->wanted, callee->key), callee);
+        vector_deinit(&finding->callees);
+        if (!error)
+            error = finding->error;
+        else if (finding->error)
+            error_destroy(finding->error);
+    }
+    return error;
+}
+
+struct error *resolve_foreign_calls(struct pgo_sum *sum, const struct pgo_inputs *inputs,
+                                    unsigned jobs, struct notes *notes)
+{
+    struct search search = {inputs};
+    for (size_t i = 0; sum->modules.count > 1 && i < sum->foreign.count; i++)
+        map_entry(&search.wanted, sum->foreign.items[i].key.target.value);
+    struct error *error = search.wanted.count ? find_callees(&search, jobs) : NULL;
+
+    uint64_t ambiguous = 0;
+    vector_each(calls, &sum->foreign) {
+        struct value_key key = calls->key.target;
+        const struct callee *callee = map_find(&search.wanted, key.value);
+        key.value = LLVM_UNKNOWN_TARGET;
+        if (callee && callee->is_ambiguous)
+            ambiguous = saturating_add(ambiguous, calls->count);
+        else if (callee && callee->name_hash && callee->module != calls->key.module)
+            key = (struct value_key){callee->name_hash, key.site};
+        sum_value(sum, key, calls->count);
+    }
+    if (ambiguous)
+        notes_add(notes, "ambiguous-target", 0,
+                  "%" PRIu64 " indirect calls went to addresses at which several profiles have a "
+                  "function, and stay unknown; merge each program's profiles apart, or run with "
+                  "address randomisation",
+                  ambiguous);
+    map_deinit(&search.wanted);
+    map_deinit(&sum->foreign);
+    memset(&sum->foreign, 0, sizeof sum->foreign);
+    return error;
+}

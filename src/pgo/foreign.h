@@ -1,0 +1,12 @@
+// Calls from one module into another, such as a shared object.
+//
+// The caller's raw profile has the address, and only the callee's says what lay there. Nothing
+// tells which profiles came from one process, but a randomised address nearly does. So a target
+// is named where exactly one function, of exactly one other module, had its address.
+#pragma once
+
+#include "pgo/sum.h"
+
+// Moves all of the sum's foreign calls to its values, as known targets or as unknown ones.
+MUST_CHECK struct error *resolve_foreign_calls(struct pgo_sum *sum, const struct pgo_inputs *inputs,
+                                               unsigned jobs, struct notes *notes);
