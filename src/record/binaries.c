@@ -205,7 +205,7 @@ static void hold(const struct binaries *binaries, struct binary *binary, const s
         return;
     binary->file = open_mapped(binary, root, pid);
     binary->is_in_container = root->is_foreign;
-    if (root->is_foreign) {
+    if (root->is_foreign && binary->debug_file < 0) {
         struct build_id_text id = build_id_text(&binary->key.build_id);
         SCOPED_FREE char *debug =
             string_format("/usr/lib/debug/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
@@ -216,12 +216,17 @@ static void hold(const struct binaries *binaries, struct binary *binary, const s
 void binaries_hit(struct binaries *binaries, uint32_t number, const struct root *root, int32_t pid)
 {
     struct binary *binary = &binaries->all.items[number];
-    if (binary->is_hit || !binaries->cache)
+    // A process may be gone before it is looked at, and then a later one has to serve.
+    if (binary->is_kept || binary->last_hitter == pid || !binaries->cache)
         return;
+    binary->last_hitter = pid;
     binary->is_hit = true;
-    if (binary->key.build_id.size)
+    if (binary->key.build_id.size && binary->file < 0) {
         hold(binaries, binary, root, pid);
-    keep_binary(binaries, binary, false);
+        keep_binary(binaries, binary, false);
+    } else if (binary->cached_path) {
+        keep_binary(binaries, binary, false);
+    }
 }
 
 const char *binaries_finish(struct binaries *binaries)

@@ -79,6 +79,7 @@ static bool kernel_accepts(struct perf_event_attr *attribute, int32_t thread, in
 static bool hardware_accepts(struct wanted_event *event, int32_t thread, int32_t cpu)
 {
     struct perf_event_attr attribute = event->attribute;
+    attribute.exclude_callchain_kernel = attribute.exclude_kernel; // or newer kernels refuse it
     for (;; attribute.precise_ip--) {
         for (int excludes_guest = true; excludes_guest >= false; excludes_guest--) {
             attribute.exclude_guest = excludes_guest;

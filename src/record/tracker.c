@@ -92,7 +92,7 @@ static void note_user_address(struct tracker *tracker, struct live_process *proc
     if (!region)
         return;
     if (region->kind == REGION_BINARY) {
-        binaries_hit(&tracker->binaries, region->binary, &process->root, sample->tid);
+        binaries_hit(&tracker->binaries, region->binary, &process->root, process->key);
     } else if (region->kind == REGION_VDSO) {
         if (!tracker->has_carried_vdso)
             kernel_carry_vdso(tracker->file);
@@ -146,11 +146,11 @@ static void note_branches(struct tracker *tracker, struct live_process *process,
 }
 
 // Which callers a copied stack leads to is known only after unwinding, which needs their files.
-static void hit_all_binaries(struct tracker *tracker, struct live_process *process, int32_t tid)
+static void hit_all_binaries(struct tracker *tracker, struct live_process *process)
 {
     vector_each(region, &process->regions) {
         if (region->kind == REGION_BINARY)
-            binaries_hit(&tracker->binaries, region->binary, &process->root, tid);
+            binaries_hit(&tracker->binaries, region->binary, &process->root, process->key);
     }
 }
 
@@ -170,7 +170,7 @@ static void note_sample(struct tracker *tracker, const struct perf_record *recor
     note_call_chain(tracker, process, &sample, details.call_chain);
     note_branches(tracker, process, &sample, details.branches);
     if (process && details.stack.size && process->root.is_foreign)
-        hit_all_binaries(tracker, process, sample.tid);
+        hit_all_binaries(tracker, process);
     if (sample.mode == MODE_KERNEL)
         kernel_note_hit(&tracker->kernel, sample.address);
     else if (sample.mode == MODE_USER)
