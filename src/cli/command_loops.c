@@ -42,7 +42,7 @@ const struct command loops_command = {
         (const struct example[]){
             {"hotloop loops", "the hottest loops"},
             {"hotloop loops multiply", "every loop of one function"},
-            {"perf record -e cycles,instructions ./program", "gives each loop its IPC"},
+            {"hotloop record -e cycles,instructions ./program", "gives each loop its IPC"},
             {0},
         },
     .option_groups = GROUP_CODE | GROUP_BROWSER | GROUPS_OF_READING,

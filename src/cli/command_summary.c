@@ -40,7 +40,7 @@ const struct command summary_command = {
     .description = "Finds the hot code in a profile.",
     .examples =
         (const struct example[]){
-            {"perf record ./program", "make perf.data"},
+            {"hotloop record ./program", "make perf.data"},
             {"hotloop", "what is hot in it?"},
             {"hotloop loops", "which loops?"},
             {"hotloop annotate", "which instructions?"},

@@ -59,7 +59,7 @@ static struct error *map_input(struct input *input, struct progress *progress)
     SCOPED_CLOSE int descriptor = open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (descriptor < 0 && errno == ENOENT)
         return error_create(
-            "no such file; name a recording with -i, or make one with `perf record`");
+            "no such file; name a recording with -i, or make one with `hotloop record`");
     if (descriptor < 0)
         return error_create("cannot open it: %s%s", strerror(errno),
                             errno == EACCES ? "; run as its owner, or have it made readable" : "");

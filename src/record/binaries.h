@@ -16,7 +16,7 @@ struct binary {
     char *path;
     char *cached_path;    // of one without a build-id; else NULL
     int file, debug_file; // held until they are copied; else -1
-    int32_t last_hitter; // the process through which it was last looked for
+    int32_t last_hitter;  // the process through which it was last looked for
     bool is_hit, is_kept, is_in_container;
 };
 

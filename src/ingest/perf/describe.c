@@ -86,6 +86,9 @@ static void describe_carried(struct input *input, struct catalog *catalog)
         input->recorder = catalog_string(catalog, carried->recorder);
     if (!reader->kallsyms.size)
         reader->kallsyms = carried_kernel_file(carried, CARRIED_KALLSYMS);
+    // Our recorder keeps its file whole as it goes.
+    if (carried->recorder.size && !carried->is_finished && reader->header.ending == ENDING_WHOLE)
+        reader->header.ending = ENDING_UNFINISHED;
     reader->damage.unreadable_records += carried->damaged_entries;
     if (carried->has_later_version)
         notes_add(&catalog->notes, "later-version", 0,

@@ -113,18 +113,12 @@ static struct mapping mapping_of(struct origins *origins, const struct image_ori
 
 static enum image_kind kind_of_user_path(const char *path)
 {
-    static const char *const anonymous[] = {"//anon",  "/dev/zero", "/anon_hugepage", "/SYSV",
-                                            "/memfd:", "[",         "anon_inode:"};
     if (text_equals(path, "[vdso]"))
         return IMAGE_VDSO;
     // simpleperf makes up a file for the methods that Android's runtime compiles.
     if (strstr(path, "_jit_app_cache") || strstr(path, "_jit_zygote_cache"))
         return IMAGE_GENERATED;
-    for (size_t i = 0; i < ARRAY_LENGTH(anonymous); i++) {
-        if (text_starts_with(path, anonymous[i]))
-            return IMAGE_ANONYMOUS;
-    }
-    return path[0] ? IMAGE_FILE : IMAGE_ANONYMOUS;
+    return perf_path_is_anonymous(path) ? IMAGE_ANONYMOUS : IMAGE_FILE;
 }
 
 struct mapping origins_user_mapping(struct origins *origins, const struct perf_mmap *mmap)
