@@ -180,9 +180,11 @@ def test_kernel_and_modules_are_found_by_file_or_folder(workspace, tree):
     log.map_in(KERNEL, MODULE, tree.module.recorded)
     log.sample(0, tree.kernel.address("kernel_leaf"), flags=0)
     log.sample(0, MODULE + tree.module.address("linked_late"), flags=0)
+    log.map_in(KERNEL, MODULE, "/boot/modules/linked.ko")
+    log.sample(0, MODULE + tree.module.address("linked_late"), flags=0)
     for chosen in ["kernel.old", "kernel.old/kernel"]:
         rows = ask(workspace, log, "report", "-k", chosen)["rows"]
-        assert counts(rows, "symbol") == {"kernel_leaf": 1, "linked_late": 1}
+        assert counts(rows, "symbol") == {"kernel_leaf": 1, "linked_late": 1, None: 1}
 
 
 def test_debug_files_are_found_where_freebsd_installs_them(workspace, tree):
@@ -406,6 +408,17 @@ def test_events(workspace, version):
         ("CLOCK.HARD", 6, 6 * period),
         ("pmc-unknown", 1, 1),
     ]
+
+
+def test_a_renamed_event_is_chosen_by_its_new_name(workspace):
+    log = PmcLog().allocate().allocate(SYSTEM_COUNTER + 1, event=0x2B)
+    log.sample(7, 0)
+    log.sample(7, 0, counter=SYSTEM_COUNTER + 1, count=2)
+    answer = ask(workspace, log, "report", "--event-name", "pmc-0x2b=cycles")
+    assert (answer["event"], answer["samples"]) == ("cycles", 2)
+    for renaming, status, cause in [("pmc-0x1=a", 1, '"pmc-0x1"'), ("cycles", 2, "two names")]:
+        failure = workspace.hotloop("report", "-i", "log", "--event-name", renaming, status=status)
+        assert cause in failure.stderr
 
 
 @pytest.mark.parametrize("version, bits", [(3, 64), (9, 64), (10, 64), (10, 32)])

@@ -77,6 +77,8 @@ const struct option_spec option_specs[] = {
      "the recording (default perf.data); - is standard input; repeat to merge"},
     {GROUP_INPUT, 'f', "force", NULL, read_flag, FIELD(unneeded_flag),
      "accepted as in perf; a recording is read whoever owns it"},
+    {GROUP_INPUT, 0, "event-name", "OLD=NEW", read_repeated, FIELD(event_names),
+     "rename an event, such as FreeBSD's pmc-0x6a=cycles; can be repeated"},
     {GROUP_INPUT, 'j', "jobs", "N", read_positive, FIELD(jobs),
      "how many threads to use (default: one for each processor)"},
 
@@ -106,7 +108,7 @@ const struct option_spec option_specs[] = {
     {GROUP_FILES, 0, "kallsyms", "FILE", read_path, FIELD(paths.kallsyms),
      "the recorded kernel's /proc/kallsyms"},
     {GROUP_FILES, 'k', "vmlinux", "FILE", read_path, FIELD(paths.vmlinux),
-     "the recorded kernel's ELF file"},
+     "the recorded kernel's ELF file; on FreeBSD, also the folder with it and its modules"},
     {GROUP_FILES, 0, "jit", "[PID=]FILE", read_jit_file, FIELD(paths.jit_files),
      "a process's perf map, .map.asm or jitdump; can be repeated"},
     {GROUP_FILES, 0, "source-map", "OLD=NEW", read_source_map, FIELD(paths.source_maps),
@@ -152,6 +154,7 @@ void options_deinit(struct options *options)
 {
     vector_deinit(&options->arguments);
     vector_deinit(&options->inputs);
+    vector_deinit(&options->event_names);
     vector_deinit(&options->selection.events);
     vector_deinit(&options->selection.objects);
     vector_deinit(&options->selection.focused);

@@ -26,6 +26,7 @@ struct options {
     bool unneeded_flag; // one of perf's that asks for what is done anyway
 
     string_list inputs;
+    string_list event_names; // each is OLD=NEW
     unsigned jobs;
 
     struct selection_request selection;

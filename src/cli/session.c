@@ -18,6 +18,18 @@ static struct error *open_inputs(struct session *session)
     return NULL;
 }
 
+// An event's own name may hold an equals sign, as in cpu/event=0x3c/.
+static struct error *rename_event(struct catalog *catalog, const char *renaming)
+{
+    const char *equals = strrchr(renaming, '=');
+    if (!equals || !equals[1])
+        return error_usage("--event-name needs two names, as in pmc-0x6a=cycles");
+    SCOPED_FREE char *old_name = string_format("%.*s", (int)(equals - renaming), renaming);
+    if (event_list_rename(&catalog->events, old_name, equals + 1, &catalog->strings))
+        return NULL;
+    return error_create("no event \"%s\" was recorded; `hotloop info` lists them", old_name);
+}
+
 static bool has_cpus(const struct recording *recording)
 {
     vector_each(event, &recording->catalog.events) {
@@ -75,6 +87,8 @@ struct error *session_open(struct session *session, const struct options *option
                    options->jobs ? options->jobs : workers_available(),
                    progress_bar_init(&session->bar));
     TRY(open_inputs(session));
+    vector_each(renaming, &options->event_names)
+        TRY(rename_event(&session->recording.catalog, *renaming));
     TRY(prepare_filter(session));
     TRY(recording_count(&session->recording, &session->request, &session->profile));
     progress_bar_erase(&session->bar);

@@ -105,7 +105,9 @@ static void find_in_kernel(struct search *search)
     bool has_folder = search->recorded[0] == '/';
     if (!has_folder)
         search->installed = arena_format(search->arena, "%s/%s", folders[0], search->recorded);
-    if (search->paths->vmlinux && try_chosen_kernel(search))
+    // A port's module may have the name of one of the kernel's own.
+    bool is_port = text_starts_with(search->recorded, folders[1]);
+    if (search->paths->vmlinux && !is_port && try_chosen_kernel(search))
         return;
     if (has_folder) {
         try_in_tree(search, search->recorded);

@@ -41,9 +41,16 @@ static const char *bare_name_of(const char *family, struct string_pool *strings)
     return text_equals(bare, "branch-instructions") ? "branches" : bare;
 }
 
+static void set_name(struct event *event, const char *name, struct string_pool *strings)
+{
+    event->name = string_pool_add_string(strings, name);
+    event->family = family_of(event->name, strings);
+    event->bare_name = bare_name_of(event->family, strings);
+}
+
 uint32_t event_list_add(struct event_list *events, struct event event, struct string_pool *strings)
 {
-    event.name = string_pool_add_string(strings, event.name);
+    set_name(&event, event.name, strings);
     for (size_t id = 0; id < events->count && event.last_input > 0; id++) {
         struct event *known = &events->items[id];
         if (known->name == event.name && known->last_input != event.last_input) {
@@ -57,10 +64,21 @@ uint32_t event_list_add(struct event_list *events, struct event event, struct st
     }
     if (events->count == MAX_EVENT_COUNT)
         return NO_ID;
-    event.family = family_of(event.name, strings);
-    event.bare_name = bare_name_of(event.family, strings);
     vector_push(events, event);
     return events->count - 1;
+}
+
+bool event_list_rename(struct event_list *events, const char *old_name, const char *name,
+                       struct string_pool *strings)
+{
+    bool is_found = false;
+    vector_each(event, events) {
+        if (text_equals(event->name, old_name)) {
+            set_name(event, name, strings);
+            is_found = true;
+        }
+    }
+    return is_found;
 }
 
 bool event_is_clock(const struct event *event)

@@ -29,6 +29,10 @@ enum {
 // an earlier input has under the same name is the same event. NO_ID past the limit.
 uint32_t event_list_add(struct event_list *events, struct event event, struct string_pool *strings);
 
+// False if no event goes by `old_name`.
+bool event_list_rename(struct event_list *events, const char *old_name, const char *name,
+                       struct string_pool *strings);
+
 // Whether an event's periods are nanoseconds.
 bool event_is_clock(const struct event *event);
 
