@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 
 struct once {
-    pthread_mutex_t lock; // PTHREAD_MUTEX_INITIALIZER is all zeros in glibc and musl
+    pthread_mutex_t lock; // PTHREAD_MUTEX_INITIALIZER is all zeros in glibc, musl and FreeBSD
     atomic_bool is_done;
 };
 

@@ -131,8 +131,12 @@ static bool inflate_into(struct compressed compressed, void *room)
 // Quicker than a fault for each page. In steps, because other threads cannot map memory meanwhile.
 static void populate(char *room, size_t size)
 {
+#ifdef __linux__
     for (size_t at = 0; at < size; at += POPULATE_STEP)
         madvise(room + at, MINIMUM(size - at, POPULATE_STEP), MADV_POPULATE_WRITE);
+#else
+    (void)room, (void)size;
+#endif
 }
 
 static void *make_room(struct dwarf_content *content, uint64_t size)

@@ -3,13 +3,10 @@
 #include "code/debug_file.h"
 #include "code/freebsd_file.h"
 #include "code/image_private.h"
+#include "code/own_vdso.h"
 #include "code/same_build.h"
 
 #include <errno.h>
-#ifdef __linux__
-#include <link.h>
-#include <sys/auxv.h>
-#endif
 
 static const char *remedy_for(const struct image *image)
 {
@@ -153,15 +150,8 @@ static struct elf_file *copy_vdso(const void *data, size_t size)
 
 static struct elf_file *copy_own_vdso(void)
 {
-#ifdef __linux__
-    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR);
-    if (!header)
-        return NULL;
-    // The section headers come last.
-    return copy_vdso(header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
-#else
-    return NULL;
-#endif
+    struct bytes own = own_vdso();
+    return own.size ? copy_vdso(own.data, own.size) : NULL;
 }
 
 // perf gives every vdso the build-id of its own, also that of a 32-bit process, which is another.

@@ -92,8 +92,9 @@ static enum verdict judge_identity(const struct image_origin *origin, const stru
     const struct host *host = origin->host;
     // Overlays and subvolumes show us another device than the kernel recorded; then inodes say
     // nothing.
-    bool is_same_device = identity->inode && identity->device_major == major(file->status.st_dev) &&
-                          identity->device_minor == minor(file->status.st_dev);
+    bool is_same_device = identity->inode &&
+                          identity->device_major == (uint32_t)major(file->status.st_dev) &&
+                          identity->device_minor == (uint32_t)minor(file->status.st_dev);
     bool is_same_file = is_same_device && identity->inode == file->status.st_ino &&
                         is_same_generation(file, identity->generation);
 

@@ -3,6 +3,19 @@
 
 #include "base/common.h"
 
+#include <elf.h>
+
+// FreeBSD's header lacks these.
+#ifndef EM_QDSP6
+#define EM_QDSP6 164
+#endif
+#ifndef EM_BPF
+#define EM_BPF 247
+#endif
+#ifndef EM_LOONGARCH
+#define EM_LOONGARCH 258
+#endif
+
 struct architecture {
     uint16_t machine; // an EM_ value; EM_NONE when unknown
     bool is_64_bit;
