@@ -65,8 +65,20 @@ static void move(struct dump_reading *reading, const struct jitdump_record *reco
     add(reading, record, moved);
 }
 
+// Growing by steps would take twice the memory.
+static void make_room(struct dump_reading *reading, struct jitdump_reader reader)
+{
+    size_t count = 0;
+    for (struct jitdump_record record; jitdump_next(&reader, &record);)
+        count += record.kind == JITDUMP_LOAD;
+    vector_reserve(&reading->source->code.compilations, count);
+    vector_reserve(&reading->source->space.mappings, count);
+    vector_reserve(&reading->indices, count);
+}
+
 static void read_records(struct dump_reading *reading, struct jitdump_reader *reader)
 {
+    make_room(reading, *reader);
     for (struct jitdump_record record; jitdump_next(reader, &record);) {
         switch (record.kind) {
         case JITDUMP_LOAD: load(reading, &record); break;

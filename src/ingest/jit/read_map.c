@@ -1,4 +1,5 @@
 // A perf map, and the assembly text that Mesa writes beside it, as a source.
+#include "format/jit/lines.h"
 #include "format/jit/map_asm.h"
 #include "ingest/jit/source.h"
 
@@ -27,12 +28,21 @@ static void add_assembly(struct generated_code *code, struct bytes text)
     }
 }
 
+static size_t count_lines(struct bytes text)
+{
+    size_t count = 0;
+    while (text.size)
+        count += take_line(&text).size > 0;
+    return count;
+}
+
 struct jit_source *jit_read_map(const struct jit_reading *reading,
                                 const struct jit_process *process)
 {
     if (!process->map.path)
         return NULL;
     struct jit_source *source = jit_source_create(reading->input);
+    vector_reserve(&source->code.compilations, count_lines(process->map.bytes));
     struct perf_map_reader reader = perf_map_reader_over(process->map.bytes);
     for (struct perf_map_line line; perf_map_next(&reader, &line);)
         vector_push(&source->code.compilations,

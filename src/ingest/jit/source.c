@@ -36,6 +36,7 @@ void jit_source_place_timeless(struct jit_source *source)
 {
     SCOPED_VECTOR struct range_table shared = {0}, visible = {0};
     find_shared_ranges(&source->code, &shared);
+    vector_reserve(&visible, source->code.compilations.count);
     vector_each(own, &source->code.compilations)
         range_table_add(&visible, own->start, own->start + own->size,
                         vector_index(&source->code.compilations, own));
