@@ -269,13 +269,6 @@ def test_no_debug_information(workspace):
     assert answer.places[0].positions == [NOWHERE]
 
 
-def test_given_lines(workspace):
-    answer = ask(workspace, "jit", [0xF, 0x10, 0x17, 0x18, 0x20, 0x2F, 0x30], "-g")
-    lines = [place.positions[0][:2] for place in answer.places]
-    first, second, none = ("a.js", 2), ("b.js", 7), ("", 0)
-    assert (answer.problem, lines) == ("", [none, first, first, none, second, second, none])
-
-
 @pytest.mark.parametrize("command", ["gcc -gdwarf-4", "clang -gdwarf-5", "gcc -gz"])
 def test_damage_is_survived_and_told(workspace, command):
     compiler, flag = command.split()

@@ -1,6 +1,5 @@
 #include "code/debug_info.h"
 
-#include "base/sort.h"
 #include "base/workers.h"
 #include "code/dwarf_index.h"
 #include "code/generated.h"
@@ -13,9 +12,8 @@ enum {
 
 struct debug_info {
     struct dwarf_context context;
-    struct once once;                // for what follows: one of the two is filled
-    struct dwarf_index *index;       // may be NULL
-    VECTOR(struct given_line) given; // by address, ending in one without a position
+    struct once once;          // for the index
+    struct dwarf_index *index; // may be NULL
 
     struct once frames_once;
     struct dwarf_file *frames_file;
@@ -74,7 +72,6 @@ void debug_info_destroy(struct debug_info *info)
     frame_table_deinit(&info->frames);
     dwarf_file_destroy(info->frames_file);
     dwarf_context_deinit(&info->context);
-    vector_deinit(&info->given);
     free(info);
 }
 
@@ -96,31 +93,6 @@ const struct frame_table *debug_info_frames(struct image *image)
     return &info->frames;
 }
 
-static struct source_position adopt_position(struct debug_info *info, struct source_position at)
-{
-    struct named_source *source =
-        at.file ? dwarf_name_source(&info->context, at.file, NULL, NULL) : NULL;
-    return dwarf_position(source, at.line, at.column, at.discriminator);
-}
-
-void debug_info_give_lines(struct image *image, const struct given_line *lines, size_t count,
-                           code_address end)
-{
-    struct debug_info *info = create(image);
-    if (!once_begin(&info->once))
-        return;
-    SCOPED_FREE struct sort_item *order = allocate(count, sizeof *order);
-    for (size_t i = 0; i < count; i++)
-        order[i] = (struct sort_item){lines[i].address, i};
-    sort_by_key(order, count);
-    for (size_t i = 0; i < count && order[i].key < end; i++) {
-        struct source_position at = adopt_position(info, lines[order[i].index].position);
-        vector_push(&info->given, (struct given_line){order[i].key, at});
-    }
-    vector_push(&info->given, (struct given_line){end});
-    once_end(&info->once);
-}
-
 void debug_info_prefetch(struct image *image)
 {
     struct debug_info *info = info_of(image);
@@ -133,10 +105,11 @@ struct source_position debug_info_line(struct image *image, code_address address
     struct debug_info *info = info_of(image);
     if (info->index)
         return dwarf_index_line(info->index, address);
-    if (image_origin(image)->generated)
-        return adopt_position(info, generated_line(image, address));
-    size_t before = count_up_to(info->given.items, info->given.count, address, address);
-    return before ? info->given.items[before - 1].position : (struct source_position){0};
+    struct source_position at = generated_line(image, address);
+    if (!at.file)
+        return at;
+    return dwarf_position(dwarf_name_source(&info->context, at.file, NULL, NULL), at.line,
+                          at.column, at.discriminator);
 }
 
 struct debug_place debug_info_place(struct image *image, code_address address)

@@ -43,12 +43,6 @@ struct source_origin {
     uint32_t highest_line; // among the positions that were given out so far
 };
 
-// Code from `address` up to the next line's address is at `position`.
-struct given_line {
-    code_address address;
-    struct source_position position;
-};
-
 enum debug_detail {
     DEBUG_LINES,
     DEBUG_INLINING // and lines
@@ -91,11 +85,6 @@ struct image_problem debug_info_problem(struct image *image);
 
 // The image's .debug_frame, which is empty if it has none.
 const struct frame_table *debug_info_frames(struct image *image);
-
-// Makes these lines the image's only ones, before any is asked for. They are copied, names too,
-// and may come in any order; of two at one address the later holds. The last reaches to `end`.
-void debug_info_give_lines(struct image *image, const struct given_line *lines, size_t count,
-                           code_address end);
 
 // For image_destroy. Accepts NULL.
 struct debug_info;

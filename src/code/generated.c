@@ -1,5 +1,11 @@
 #include "code/generated.h"
 
+// Code from `address` up to the next line's address is at `position`.
+struct given_line {
+    code_address address;
+    struct source_position position;
+};
+
 struct parsed_compilation {
     const struct compilation *key;
     const char *name;

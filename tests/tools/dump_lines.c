@@ -1,9 +1,9 @@
 // Prints what the debug information says of the hexadecimal addresses on standard input.
 //
-//     dump_lines [-l] [-q] [-s] [-g] [-f NAME] [-j JOBS] [-r SYMFS] [-m OLD=NEW]... FILE
+//     dump_lines [-l] [-q] [-s] [-f NAME] [-j JOBS] [-r SYMFS] [-m OLD=NEW]... FILE
 //
 // -l asks for lines alone, -q prints only the problem, -s adds each position's source, -f the
-// inlined copy of a function, and -g gives the image a made-up table of lines. Each row is a word
+// inlined copy of a function. Each row is a word
 // and fields, separated by tabs.
 #include "base/text.h"
 #include "code/debug_info.h"
@@ -18,7 +18,7 @@ struct settings {
     enum debug_detail detail;
     unsigned jobs;
     char *wanted_name;
-    bool is_quiet, shows_source, gives_lines;
+    bool is_quiet, shows_source;
 };
 
 static const char *or_empty(const char *text)
@@ -61,17 +61,8 @@ static bool has_name(const struct debug_scope *scope, void *name)
     return name && text_equals(or_empty(scope->name), name);
 }
 
-static void give_lines(struct image *image)
-{
-    const struct given_line lines[] = {
-        {0x20, {"b.js", 7}}, {0x10, {"a.js", 1}}, {0x10, {"a.js", 2, 5}}, {0x18, {0}}};
-    debug_info_give_lines(image, lines, ARRAY_LENGTH(lines), 0x30);
-}
-
 static void examine(struct image *image, const struct settings *settings)
 {
-    if (settings->gives_lines)
-        give_lines(image);
     if (settings->detail == DEBUG_INLINING && settings->jobs > 1)
         debug_info_prefetch(image);
     SCOPED_VECTOR VECTOR(code_address) addresses = {0};
@@ -103,7 +94,6 @@ static void read_option(int option, struct settings *settings)
     case 'l': settings->detail = DEBUG_LINES; break;
     case 'q': settings->is_quiet = true; break;
     case 's': settings->shows_source = true; break;
-    case 'g': settings->gives_lines = true; break;
     case 'j': settings->jobs = strtoul(optarg, NULL, 10); break;
     case 'f': settings->wanted_name = optarg; break;
     case 'r': settings->paths.symfs = optarg; break;
@@ -118,12 +108,11 @@ static void read_option(int option, struct settings *settings)
 int main(int count, char **words)
 {
     struct settings settings = {.detail = DEBUG_INLINING, .jobs = 2};
-    for (int option; (option = getopt(count, words, "lqsgf:j:r:m:")) != -1;)
+    for (int option; (option = getopt(count, words, "lqsf:j:r:m:")) != -1;)
         read_option(option, &settings);
     struct host host = {0};
-    struct image_origin origin = {.kind = settings.gives_lines ? IMAGE_GENERATED : IMAGE_FILE,
-                                  .path = or_empty(words[optind]),
-                                  .host = &host};
+    struct image_origin origin = {
+        .kind = IMAGE_FILE, .path = or_empty(words[optind]), .host = &host};
     struct finder *finder = finder_create(&settings.paths);
     struct image *image = image_create(&origin, finder);
     image_load(image);

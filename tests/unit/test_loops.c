@@ -1,5 +1,6 @@
 // Dominators and loops of random graphs, against their definitions.
 #include "code/digraph.h"
+#include "code/generated.h"
 #include "code/loops.h"
 
 #include "unit.h"
@@ -165,21 +166,33 @@ TEST(an_observed_jump_closes_a_loop)
 static unsigned lines_of_loops(const uint32_t lines[5])
 {
     struct instruction code[6];
-    struct given_line given[5];
-    for (size_t i = 0; i < ARRAY_LENGTH(given); i++) {
+    struct { // a jitdump's line table
+        uint32_t kind, size;
+        uint64_t time, address, count;
+        struct {
+            uint64_t address;
+            uint32_t line, discriminator;
+            char file[8];
+        } entries[5];
+    } table = {JITDUMP_LINES, sizeof table, 0, START, ARRAY_LENGTH(table.entries)};
+    for (size_t i = 0; i < table.count; i++) {
         bool branches = i == 2 || i == 4;
         code[i] =
             (struct instruction){START + i, START, .flow = branches ? FLOW_CONDITIONAL : FLOW_NEXT,
                                  .length = 1, .has_target = branches};
-        given[i] = (struct given_line){START + i, {"a.c", lines[i]}};
+        table.entries[i] = (__typeof__(*table.entries)){START + i, lines[i], 0, "loops.c"};
     }
     code[5] = (struct instruction){START + 5, .flow = FLOW_RETURN, .length = 1};
+    SCOPED(generated_code_deinit) struct generated_code generated = {0};
+    vector_push(&generated.compilations,
+                (struct compilation){START, ARRAY_LENGTH(code), .lines = (const uint8_t *)&table});
+    generated_code_deal(&generated);
     struct finder *finder = finder_create(&(struct search_paths){0});
     struct image *image = image_create(
-        &(struct image_origin){IMAGE_GENERATED, "jit", .host = &(struct host){.name = "here"}},
+        &(struct image_origin){IMAGE_GENERATED, "jit", .host = &(struct host){.name = "here"},
+                               .generated = &generated},
         finder);
     image_load(image);
-    debug_info_give_lines(image, given, ARRAY_LENGTH(given), START + ARRAY_LENGTH(code));
     SCOPED_FLOW_GRAPH struct flow_graph graph;
     SCOPED_LOOP_FOREST struct loop_forest forest;
     flow_from_instructions(code, ARRAY_LENGTH(code), NULL, &graph);
