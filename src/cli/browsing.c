@@ -11,6 +11,12 @@ bool browses_by_default(const struct options *options)
     return !obstacle;
 }
 
+// What the first screen needs, so that it is counted only once.
+static unsigned first_dimensions(const struct options *options, enum tab tab, bool takes_symbols)
+{
+    return tab == TAB_CALLS ? BY_STACK_IF_ANY : takes_symbols ? dimensions_of_code(options) : 0;
+}
+
 struct error *run_browser(const struct options *options, enum tab tab, bool takes_symbols)
 {
     if (options->wants_stdio || options->format != FORMAT_TEXT)
@@ -19,10 +25,12 @@ struct error *run_browser(const struct options *options, enum tab tab, bool take
     TRY(report_request_init(&report, &options->sort_keys));
     report.has_totals = options->wants_children && !options->wants_no_children;
     TRY(browser_check());
+    unsigned dimensions =
+        BY_TIME | sort_keys_dimensions(&report.keys) |
+        (report.has_totals || selection_request_needs_stacks(&options->selection) ? BY_STACK : 0);
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options,
-                     BY_TIME | sort_keys_dimensions(&report.keys) |
-                         (report.has_totals || tab == TAB_CALLS ? BY_STACK : 0)));
+                     dimensions | first_dimensions(options, tab, takes_symbols)));
 
     SCOPED_VECTOR subject_list subjects = {0};
     for (size_t i = 0; takes_symbols && i < options->arguments.count; i++)
@@ -32,6 +40,8 @@ struct error *run_browser(const struct options *options, enum tab tab, bool take
     return browse(&(struct browser_request){
         .recording = &session.recording,
         .count = &session.request,
+        .least_dimensions = dimensions,
+        .code_dimensions = dimensions_of_code(options),
         .choice = &options->selection,
         .selection = &session.selection,
         .terminal = session.output.terminal,

@@ -10,6 +10,7 @@
 enum {
     INDENT_WIDTH = 2,
     DEEPEST_INDENT = 16,
+    NARROWEST_PATHS = 20,
     ROOMY_SYMBOLS = 32,    // the least where lines do not wrap
     READABLE_SYMBOLS = 22, // other columns are dropped to keep this much
     NARROWEST_SYMBOLS = 14
@@ -163,10 +164,25 @@ static void shorten_symbols(struct table_layout *layout, size_t width, size_t na
     }
 }
 
+// One object with a long name would otherwise take the room of all functions' names.
+static void narrow_paths(struct table_layout *layout, size_t width, bool is_ascii)
+{
+    size_t room = MAXIMUM(width / 5, NARROWEST_PATHS);
+    vector_each(laid, &layout->columns) {
+        if (column_of(layout, laid)->type != CELL_PATH || laid->width <= room ||
+            laid == vector_last(&layout->columns) || width_with(layout, SIZE_MAX) <= width)
+            continue;
+        shorten_names(laid->texts, layout->table->rows.count, room, is_ascii ? "..." : "…",
+                      &layout->arena);
+        measure_texts(layout, laid, is_ascii);
+    }
+}
+
 void table_layout_init(struct table_layout *layout, const struct table *table, size_t width,
                        bool is_ascii)
 {
     add_columns(layout, table, is_ascii);
+    narrow_paths(layout, width, is_ascii);
     for (enum column_need need = NEED_LOW;
          need != NEED_ALWAYS && width_with(layout, READABLE_SYMBOLS) > width; need--)
         drop_columns(layout, need);

@@ -7,11 +7,13 @@
 #include "tui/tables.h"
 #include "tui/text_screen.h"
 
-// A screen whose count the user has stopped gives way to the one before it.
+// A screen whose count the user has stopped shows less, or gives way to the one before it.
 static struct screen *countable_screen(struct browser *browser)
 {
     while (!browser_require(browser, browser_screen(browser)->dimensions)) {
-        if (browser->stack.count)
+        if (browser_screen(browser)->can_do_without)
+            browser_screen(browser)->dimensions = 0;
+        else if (browser->stack.count)
             browser_pop(browser);
         else
             browser->tab = TAB_FUNCTIONS;
@@ -55,13 +57,19 @@ static bool take_typing(struct browser *browser, uint32_t key)
     return !is_movement;
 }
 
-// The key that opens help or notes also closes them.
-static void toggle_text(struct browser *browser, enum text_kind kind)
+// Says what was closed.
+static enum text_kind close_text(struct browser *browser)
 {
     enum text_kind shown = text_screen_kind(browser_screen(browser));
     if (shown != TEXT_NONE)
         browser_pop(browser);
-    if (shown != kind)
+    return shown;
+}
+
+// The key that opens help or notes also closes them.
+static void toggle_text(struct browser *browser, enum text_kind kind)
+{
+    if (close_text(browser) != kind)
         browser_push(browser, text_screen_create(browser_screen(browser), kind));
 }
 
@@ -76,7 +84,10 @@ static void take_key(struct browser *browser, uint32_t key)
     switch (action) {
     case ACTION_BACK: browser_go_back(browser); break;
     case ACTION_TAB: browser_show_tab(browser, key - '1'); break;
-    case ACTION_TIME: strip_begin_choice(browser); break;
+    case ACTION_TIME:
+        close_text(browser);
+        strip_begin_choice(browser);
+        break;
     case ACTION_NOTES: toggle_text(browser, TEXT_NOTES); break;
     case ACTION_HELP: toggle_text(browser, TEXT_HELP); break;
     case ACTION_PRINT: print_screen(screen); break;
@@ -88,9 +99,11 @@ static void take_key(struct browser *browser, uint32_t key)
 
 static void take_mouse(struct browser *browser, struct user_input mouse)
 {
+    browser->is_prompting = false;
+    if (mouse.kind == INPUT_PRESS && area_holds(browser->strip.bars, mouse.x, mouse.y))
+        close_text(browser);
     if (strip_take_mouse(browser, mouse) || mouse.kind == INPUT_RELEASE)
         return;
-    browser->is_prompting = false;
     uint32_t key = mouse.kind == INPUT_PRESS && mouse.y == 0 ? chrome_key_at(browser, mouse.x) : 0;
     struct screen *screen = browser_screen(browser);
     if (key)

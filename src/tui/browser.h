@@ -28,6 +28,8 @@ struct browser_request {
     struct terminal terminal;
     const struct report_request *report; // the first tab's
     const double *least_share;           // NULL leaves it to each table
+    unsigned least_dimensions;           // of every count
+    unsigned code_dimensions;            // what listings and loops are counted by
     struct listing_settings listing;
     enum listing_view view;
 

@@ -69,7 +69,7 @@ struct area chrome_draw_frame(struct browser *browser)
         return area;
     line_add(&browser->line, STYLE_PLAIN, " ");
     chrome_describe_zoom(browser, &browser->line);
-    line_add(&browser->line, STYLE_FAINT, "   ← zooms out");
+    line_add(&browser->line, STYLE_FAINT, "   ← undoes");
     browser_draw(browser, area, 0, (struct stroke){0});
     return area_below(area, 1);
 }
@@ -116,18 +116,25 @@ static size_t hint_width(const struct key_hint *hint)
     return text_width(hint->key, false) + strlen(hint->meaning) + strlen("    ");
 }
 
-// The last hint is always shown, and of the others as many as fit.
+static void add_hint(struct line *line, const struct key_hint *hint)
+{
+    line_add_format(line, STYLE_TITLE, " %s", hint->key);
+    line_add_format(line, STYLE_FAINT, " %s  ", hint->meaning);
+}
+
+// As many as fit.
 static void add_hints(struct line *line, const struct key_hint *hints, size_t width)
 {
-    const struct key_hint *last = hints;
-    while (last[1].key)
-        last++;
-    for (const struct key_hint *hint = hints; hint <= last; hint++) {
-        if (hint < last && line->width + hint_width(hint) + hint_width(last) > width)
-            hint = last;
-        line_add_format(line, STYLE_TITLE, " %s", hint->key);
-        line_add_format(line, STYLE_FAINT, " %s  ", hint->meaning);
-    }
+    for (; hints->key && line->width + hint_width(hints) <= width; hints++)
+        add_hint(line, hints);
+}
+
+static void add_screen_hints(struct line *line, const struct screen *screen, size_t width)
+{
+    static const struct key_hint help = {"h", "help"}, quit = {"q", "quit"};
+    add_hints(line, screen->hints, width - MINIMUM(width, hint_width(&help) + hint_width(&quit)));
+    add_hint(line, &help);
+    add_hint(line, &quit);
 }
 
 static void add_choice(struct browser *browser)
@@ -162,7 +169,7 @@ static void draw_bottom_line(struct browser *browser, const struct screen *scree
                         MINIMUM(viewport->cursor + 1, viewport->count), viewport->count);
         size_t room = area.width - MINIMUM(area.width, line->width);
         draw_at_right(browser, area);
-        add_hints(line, screen->type->hints, room);
+        add_screen_hints(line, screen, room);
     }
     browser_draw(browser, area, 0, stroke);
 }
@@ -178,7 +185,7 @@ void chrome_show_activity(struct browser *browser, const char *activity, double 
     line_add_format(&browser->line, STYLE_TITLE, " %s…", activity);
     if (!isnan(share)) {
         line_add_format(&browser->line, STYLE_PLAIN, " %2.0f%%  ", 100 * share);
-        add_hints(&browser->line, (struct key_hint[]){{"Esc", "stop"}, {0}}, SIZE_MAX);
+        add_hint(&browser->line, &(struct key_hint){"Esc", "stop"});
     }
     line_pad_to(&browser->line, browser->whole.width);
     browser_draw(browser, bottom_line(browser), 0, (struct stroke){0});

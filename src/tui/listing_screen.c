@@ -240,18 +240,14 @@ static void point(struct screen *screen, struct user_input mouse)
         listing_screen_act(screen, ACTION_OPEN);
 }
 
+static const struct key_hint hints[] = {
+    {"Enter", "follow"}, {"←", "back"},   {"Tab", "hot"},
+    {"s", "source"},     {"/", "search"}, {"[ ]", "loops"},
+    {"e", "edit"},       {"o", "labels"}, {0},
+};
+
 static const struct screen_type listing_type = {
     .scope = SCOPE_LISTING,
-    .hints = (const struct key_hint[]){{"Enter", "follow"},
-                                       {"←", "back"},
-                                       {"Tab", "next hot"},
-                                       {"s", "source"},
-                                       {"/", "search"},
-                                       {"[ ]", "loops"},
-                                       {"e", "edit"},
-                                       {"q", "quit"},
-                                       {"h", "help"},
-                                       {0}},
     .prompt = "Search",
     .build = build,
     .release = release,
@@ -267,7 +263,9 @@ struct screen *listing_screen_create(struct browser *browser, struct listing_sub
                                      code_address address)
 {
     struct listing_screen *self = allocate(1, sizeof *self);
-    self->screen = (struct screen){&listing_type, browser, .notes = &self->notes};
+    self->screen =
+        (struct screen){&listing_type,          browser,        browser->request->code_dimensions,
+                        .can_do_without = true, .hints = hints, .notes = &self->notes};
     self->function = lens_keep_function(&browser->lens, subject.function);
     self->inlined = lens_keep_string(&browser->lens, subject.inlined);
     self->place = (struct listing_place){address, .height = ANY_HEIGHT};

@@ -16,8 +16,7 @@ struct key_hint {
 
 struct screen_type {
     enum key_scope scope;
-    const struct key_hint *hints; // the most useful first, up to a zeroed one
-    const char *prompt;           // what its text input is called
+    const char *prompt; // what its text input is called
 
     // These two are NULL if it shows no samples. Building does only what is not yet done.
     void (*build)(struct screen *screen);
@@ -40,7 +39,9 @@ struct screen_type {
 struct screen {
     const struct screen_type *type;
     struct browser *browser;
-    unsigned dimensions; // that the count must have
+    unsigned dimensions;          // that the count must have
+    bool can_do_without;          // those, if the user will not wait for them
+    const struct key_hint *hints; // the most useful first, up to a zeroed one
     struct area area;
     const struct viewport *viewport;
     const struct notes *notes;

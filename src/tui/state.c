@@ -47,7 +47,7 @@ static bool count_again(struct browser *browser, const struct zoom *zoom, unsign
 {
     browser->progress = (struct progress){show_progress};
     browser->pace = pace_begin();
-    dimensions |= browser->request->count->dimensions;
+    dimensions |= browser->request->least_dimensions;
     struct profile profile;
     if (!lens_count(&browser->lens, zoom, dimensions, &browser->progress, &profile)) {
         browser_say(browser, "Stopped");

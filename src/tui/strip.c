@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    LEVELS = 7,
+    LEVELS = 6,
     COLUMNS_PER_LEAP = 10
 };
 
@@ -46,14 +46,14 @@ static size_t last_chosen(const struct strip *strip)
 
 static void draw_bars(const struct strip *strip, struct line *line)
 {
-    static const char *const blocks[LEVELS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇"};
-    static const char *const marks[LEVELS + 1] = {" ", "_", ".", ":", "-", "=", "+", "#"};
+    static const char *const blocks[LEVELS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆"};
+    static const char *const marks[LEVELS + 1] = {" ", "_", ".", ":", "-", "=", "#"};
     for (size_t column = 0; column < strip->bars.width; column++) {
         double height = strip->heights[column];
         long level = height > 0 ? MAXIMUM(lround(height * LEVELS), 1) : 0;
         const char *bar = (line->is_ascii ? marks : blocks)[level];
         if (!strip->is_choosing)
-            line_add(line, STYLE_LABEL, bar);
+            line_add(line, STYLE_SOURCE, bar);
         else if (column == first_chosen(strip) || column == last_chosen(strip))
             line_add(line, STYLE_SELECTED, line->is_ascii ? "|" : "█");
         else

@@ -367,19 +367,23 @@ static void point(struct screen *screen, struct user_input mouse)
         go_on_from_row(self, ACTION_OPEN);
 }
 
+static const struct key_hint hints[] = {
+    {"Enter", "open"}, {"/", "filter"}, {"d", "object"},  {"t", "thread"},
+    {"T", "time"},     {"s", "sort"},   {"c", "callers"}, {0},
+};
+
+static const struct key_hint hints_for_calls[] = {
+    {"+", "unfold"},
+    {"a", "annotate"},
+    {"i", "invert"},
+    {"/", "filter"},
+    {"←", "back"},
+    {"E", "unfold all"},
+    {0},
+};
+
 static const struct screen_type table_type = {
     .scope = SCOPE_TABLE,
-    .hints = (const struct key_hint[]){{"Enter", "open"},
-                                       {"/", "filter"},
-                                       {"d", "object"},
-                                       {"t", "thread"},
-                                       {"T", "time"},
-                                       {"q", "quit"},
-                                       {"s", "sort"},
-                                       {"c", "callers"},
-                                       {"+", "unfold"},
-                                       {"h", "help"},
-                                       {0}},
     .prompt = "Filter",
     .build = build,
     .release = release,
@@ -397,6 +401,8 @@ struct screen *table_screen_create(struct browser *browser, struct table_source 
     struct table_screen *self = allocate(1, sizeof *self);
     self->screen = (struct screen){&table_type, browser, source.dimensions,
                                    .viewport = &self->viewport, .notes = &self->page.notes};
+    self->screen.hints = source.meaning == ROWS_ARE_CALLS ? hints_for_calls : hints;
+    self->screen.can_do_without = source.can_do_without;
     self->source = source;
     self->choices.least_open_share = source.least_open_share;
     vector_each(subject, subjects)

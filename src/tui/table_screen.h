@@ -24,6 +24,7 @@ struct table_source {
     struct table *(*build)(const struct table_order *order);
     unsigned dimensions;
     enum row_meaning meaning;
+    bool can_do_without;     // see screen
     double least_open_share; // see outline_choices
     const char *activity;    // what to say meanwhile, if building can take long
     bool is_bottom_up;       // of calls

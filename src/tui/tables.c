@@ -69,7 +69,7 @@ static const struct {
     [TAB_FUNCTIONS] = {"Functions", {build_functions}},
     [TAB_LOOPS] = {"Loops", {build_loops, 0, ROWS_ARE_PLACES, .activity = "Finding loops"}},
     [TAB_CALLS] = {"Calls",
-                   {build_calls, BY_STACK, ROWS_ARE_CALLS, .least_open_share = 0.1,
+                   {build_calls, BY_STACK_IF_ANY, ROWS_ARE_CALLS, .least_open_share = 0.1,
                     .activity = "Following calls"}},
     [TAB_THREADS] = {"Threads",
                      {build_threads, BY_THREAD_NAME | BY_PROCESS | BY_THREAD, ROWS_ARE_THREADS}},
@@ -100,7 +100,10 @@ struct screen *table_screen_of(struct browser *browser, enum tab tab, const subj
 {
     struct table_source source = tabs[tab].source;
     source.is_bottom_up = is_bottom_up;
-    if (tab == TAB_FUNCTIONS) {
+    if (tab == TAB_LOOPS) {
+        source.dimensions = browser->request->code_dimensions;
+        source.can_do_without = true;
+    } else if (tab == TAB_FUNCTIONS) {
         source.dimensions = sort_keys_dimensions(&browser->request->report->keys);
         source.meaning = meaning_of(&browser->request->report->keys);
     }

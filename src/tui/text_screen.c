@@ -164,11 +164,11 @@ static bool act(struct screen *screen, enum action action)
         browser_prompt(screen->browser, buffer_string(&self->filter));
     else if (action == ACTION_BACK && self->filter.count)
         self->filter.count = 0;
-    else if (action == ACTION_BACK || action == ACTION_OPEN || action == ACTION_TIME)
+    else if (action == ACTION_BACK || action == ACTION_OPEN)
         browser_pop(screen->browser);
     else
         return viewport_move(&self->viewport, action);
-    return action != ACTION_TIME;
+    return true;
 }
 
 static void point(struct screen *screen, struct user_input mouse)
@@ -195,11 +195,10 @@ static void destroy(struct screen *screen)
     buffer_deinit(&self->filter);
 }
 
+static const struct key_hint hints[] = {{"↑ ↓", "scroll"}, {"/", "filter"}, {"←", "back"}, {0}};
+
 static const struct screen_type text_type = {
     .scope = SCOPE_EVERYWHERE,
-    .hints =
-        (const struct key_hint[]){
-            {"↑ ↓", "scroll"}, {"/", "filter"}, {"q", "quit"}, {"←", "back"}, {0}},
     .prompt = "Filter",
     .destroy = destroy,
     .draw = draw,
@@ -212,8 +211,8 @@ static const struct screen_type text_type = {
 struct screen *text_screen_create(const struct screen *about, enum text_kind kind)
 {
     struct text_screen *self = allocate(1, sizeof *self);
-    self->screen = (struct screen){&text_type, about->browser, .viewport = &self->viewport,
-                                   .notes = &self->notes};
+    self->screen = (struct screen){&text_type, about->browser, .hints = hints,
+                                   .viewport = &self->viewport, .notes = &self->notes};
     self->kind = kind;
     notes_add_all(&self->notes, about->notes);
     if (kind == TEXT_HELP)
