@@ -8,6 +8,8 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import SHARED_RECORDINGS, Workspace  # noqa: E402
+from support.browsed import compile_browsed  # noqa: E402
+from support.tmux import Tmux  # noqa: E402
 
 
 @pytest.fixture
@@ -48,3 +50,16 @@ def debuginfod(workspace):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}", "no_proxy": "*"}
         server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def browsed(tmp_path_factory):
+    """The program that the browser's tests move about in."""
+    return compile_browsed(Workspace(tmp_path_factory.mktemp("browsed")))
+
+
+@pytest.fixture
+def tmux(workspace):
+    tmux = Tmux(workspace)
+    yield tmux
+    tmux.close()

@@ -70,6 +70,16 @@ static void catch_fatal_signals(void)
     }
 }
 
+// Curses switches the keypad on again only when a read begins, so Ctrl-Z must end the one under
+// way.
+static void let_stopping_end_reads(void)
+{
+    struct sigaction on_stop;
+    sigaction(SIGTSTP, NULL, &on_stop);
+    on_stop.sa_flags &= ~SA_RESTART;
+    sigaction(SIGTSTP, &on_stop, NULL);
+}
+
 static void choose_styles(struct display *display, bool has_color)
 {
     has_color = has_color && has_colors() && start_color() == OK && use_default_colors() == OK;
@@ -127,6 +137,7 @@ struct error *display_open(bool has_color, struct display **opened)
     }
     struct display *display = *opened = allocate(1, sizeof *display);
     *display = (struct display){screen, keyboard};
+    let_stopping_end_reads();
     cbreak();
     noecho();
     curs_set(0);

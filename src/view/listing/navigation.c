@@ -17,10 +17,14 @@ void listing_forget_toggles(struct listing *listing)
     listing->tree = NULL;
 }
 
+static struct cost cost_of(const struct listing *listing, uint32_t instruction)
+{
+    return study_rank(&listing->study, study_costs(&listing->study, instruction));
+}
+
 static bool is_hotter(const struct listing *listing, uint32_t a, uint32_t b)
 {
-    return b == NO_ID ||
-           cost_compare(*study_costs(&listing->study, a), *study_costs(&listing->study, b)) < 0;
+    return b == NO_ID || cost_compare(cost_of(listing, a), cost_of(listing, b)) < 0;
 }
 
 struct stop {
@@ -40,7 +44,7 @@ void listing_rank(const struct listing *listing, id_list *instructions)
     SCOPED_VECTOR VECTOR(struct stop) stops = {0};
     SCOPED_MAP MAP(struct { uint64_t key; }) places = {0};
     for (uint32_t i = 0; i < listing->study.graph.instructions.count; i++) {
-        struct cost cost = *study_costs(&listing->study, i);
+        struct cost cost = cost_of(listing, i);
         if (!cost.samples)
             continue;
         uint32_t id = map_intern(&places, listing->view == VIEW_SOURCE ? listing->row_of[i] : i);

@@ -1,0 +1,58 @@
+"""A made-up recording of browsed.c, with known figures, for the tests of the browser.
+
+It lasts ten seconds. Thread 100 runs `work` in the first four, and thread 101 runs `helper` and a
+library that is missing in the last two.
+"""
+
+import re
+import subprocess
+
+from .perf_data import PerfData
+from .stacks import USER_MARKER, chain_event
+
+SECOND = 1_000_000_000
+LIBRARY = 0x7E0000000000
+
+
+def instructions(program, function):
+    """The address and text of each, as objdump has them."""
+    command = ["objdump", "--no-show-raw-insn", f"--disassemble={function}", program]
+    found = re.findall(r"^ +(\w+):\t(.*)$", subprocess.check_output(command, text=True), re.M)
+    return [(int(address, 16), text) for address, text in found]
+
+
+def address_of(program, function, text, after=0):
+    code = instructions(program, function)
+    return next(code[i + after][0] for i, (_, own) in enumerate(code) if text in own)
+
+
+def compile_browsed(workspace, source="browsed.c"):
+    return workspace.compile(source, flags=["-O1", "-fno-omit-frame-pointer"], output="browsed")
+
+
+def browsed_recording(program, thread_name="second"):
+    clock, faults = chain_event(), chain_event("page-faults")
+    data = PerfData(clock, faults)
+    data.comm("first", exec=True)
+    base = data.load(program)
+    data.mmap(LIBRARY, 0x1000, "/nowhere/libgone.so")
+    data.fork(100, pid=100, tid=101)
+    data.comm(thread_name, tid=101)
+
+    def at(function, text, after=0):
+        return base + address_of(program, function, text, after)
+
+    def add(ip, callers, count, start, end, **values):
+        for i in range(count):
+            time = int(SECOND * (2 + start + (end - start) * i / max(count - 1, 1)))
+            data.sample(ip, callchain=(USER_MARKER, ip, *callers), time=time, **values)
+
+    in_main = [at("main", "<helper>", after=1)]
+    in_helper = [at("helper", "<work>", after=1), *in_main]
+    add(at("work", "0x7777"), in_helper, 50, 0, 4)
+    add(at("work", "0xabcd"), in_helper, 15, 0, 4)
+    add(at("work", "<unsampled>"), in_helper, 5, 0, 4)
+    add(at("helper", "0x9999"), in_main, 20, 8, 10, tid=101)
+    add(LIBRARY + 16, in_main, 10, 8, 10, tid=101)
+    add(at("main", "<helper>"), [], 7, 1, 2, event=faults)
+    return data
