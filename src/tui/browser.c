@@ -124,6 +124,14 @@ static void take_input(struct browser *browser, struct user_input input)
         take_mouse(browser, input);
 }
 
+void browser_push_listings(struct browser *browser, const subject_list *subjects, const char *noun)
+{
+    for (size_t i = subjects->count; i-- > 0;)
+        browser_push(browser, listing_screen_create(browser, subjects->items[i], NO_ADDRESS));
+    if (subjects->count > 1)
+        browser_say(browser, "The first of %zu %s; ← goes on to the next", subjects->count, noun);
+}
+
 static void open_subjects(struct browser *browser)
 {
     const subject_list *subjects = &browser->request->subjects;
@@ -132,10 +140,7 @@ static void open_subjects(struct browser *browser)
                                               browser->request->is_bottom_up));
         return;
     }
-    for (size_t i = subjects->count; i-- > 0;)
-        browser_push(browser, listing_screen_create(browser, subjects->items[i], NO_ADDRESS));
-    if (subjects->count > 1)
-        browser_say(browser, "The first of %zu functions; ← goes on to the next", subjects->count);
+    browser_push_listings(browser, subjects, "functions");
 }
 
 static void browser_deinit(struct browser *browser)

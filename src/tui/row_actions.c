@@ -25,6 +25,13 @@ static uint32_t function_of(const struct chosen_row *row)
     return subject.function;
 }
 
+static void open_compilations(struct browser *browser, uint32_t function)
+{
+    SCOPED_VECTOR subject_list subjects = {0};
+    compilation_subjects(browser->lens.selection, function, &subjects);
+    browser_push_listings(browser, &subjects, "compilations");
+}
+
 static void open_function(const struct chosen_row *row, enum action action)
 {
     struct browser *browser = row->browser;
@@ -37,6 +44,8 @@ static void open_function(const struct chosen_row *row, enum action action)
     else if (action == ACTION_CALLS)
         browser_push(browser,
                      table_screen_of(browser, TAB_CALLS, &(subject_list){&subject, 1}, true));
+    else if (!has_place && !subject.inlined)
+        open_compilations(browser, subject.function);
     else
         browser_push(browser,
                      listing_screen_create(

@@ -44,6 +44,9 @@ static inline struct screen *browser_screen(const struct browser *browser)
 
 // Takes over the screen, and shows it until the user goes back.
 void browser_push(struct browser *browser, struct screen *screen);
+
+// The first on top. `noun` says what they are, where there are several.
+void browser_push_listings(struct browser *browser, const subject_list *subjects, const char *noun);
 void browser_pop(struct browser *browser);
 void browser_show_tab(struct browser *browser, enum tab tab);
 

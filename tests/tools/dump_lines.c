@@ -3,8 +3,7 @@
 //     dump_lines [-l] [-q] [-s] [-f NAME] [-j JOBS] [-r SYMFS] [-m OLD=NEW]... FILE
 //
 // -l asks for lines alone, -q prints only the problem, -s adds each position's source, -f the
-// inlined copy of a function. Each row is a word
-// and fields, separated by tabs.
+// inlined copy of a function. Each row is a word and fields, separated by tabs.
 #include "base/text.h"
 #include "code/debug_info.h"
 #include "code/source_file.h"

@@ -1,6 +1,7 @@
 #include "query/diff/counterparts.h"
 
 #include "base/text.h"
+#include "profile/compilations.h"
 
 static const char *without_clone_suffix(struct counterparts *counterparts, const char *raw_name)
 {
@@ -8,6 +9,9 @@ static const char *without_clone_suffix(struct counterparts *counterparts, const
                                            ".part.", ".llvm.",      ".__uniq.", ".localalias"};
     if (!raw_name)
         return NULL;
+    SCOPED_BUFFER struct buffer untiered = {0};
+    if (add_name_without_tier(&untiered, raw_name))
+        return string_pool_add(&counterparts->strings, untiered.items, untiered.count);
     size_t length = strlen(raw_name);
     for (size_t i = 0; strchr(raw_name, '.') && i < ARRAY_LENGTH(suffixes); i++) {
         const char *found = strstr(raw_name, suffixes[i]);
@@ -29,8 +33,10 @@ static const char *without_clone_suffix(struct counterparts *counterparts, const
 static const char *file_name(struct counterparts *counterparts, const struct profile *profile,
                              uint32_t image)
 {
+    // The files that describe generated code are named after a pid, which no other run has.
+    const struct image_origin *origin = image_set_origin(profile->images, image);
     return string_pool_add_string(&counterparts->strings,
-                                  path_base_name(profile_image_path(profile, image)));
+                                  origin->generated ? "[generated]" : path_base_name(origin->path));
 }
 
 // The object with which an image shares most functions, among those that this run lacks.

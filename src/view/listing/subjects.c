@@ -87,3 +87,16 @@ struct error *matching_subjects(const struct selection *selection, const char *p
         vector_push(subjects, *subject);
     return NULL;
 }
+
+void compilation_subjects(const struct selection *selection, uint32_t function,
+                          subject_list *subjects)
+{
+    const struct profile *profile = selection->profile;
+    SCOPED_FREE struct cost *costs = selection_function_costs(selection);
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        if (id == function ||
+            (costs[id].samples && profile_function_leader(profile, id) == function))
+            vector_push(subjects, (struct listing_subject){id});
+    }
+    vector_sort_with(subjects, compare_subjects, costs);
+}

@@ -13,3 +13,7 @@ size_t hottest_subjects(const struct selection *selection, struct row_limits lim
 // Appends what fits a pattern best, hottest first: functions, or else inlined ones.
 MUST_CHECK struct error *matching_subjects(const struct selection *selection, const char *pattern,
                                            subject_list *subjects);
+
+// A function and the other sampled compilations that it leads, the hottest first.
+void compilation_subjects(const struct selection *selection, uint32_t function,
+                          subject_list *subjects);
