@@ -1,4 +1,4 @@
-"""Other ways to type a command give the same answer."""
+"""Other ways to type a command give the same answer, and a refusal says what to try."""
 
 import pytest
 
@@ -19,3 +19,10 @@ def test_a_recording_can_be_named_among_symbols(workspace, trio, command):
 def test_flags_that_users_of_perf_type(workspace, trio, habit, plain):
     recording_of(trio).write(workspace / "perf.data")
     assert workspace.json(*habit.split()) == workspace.json(*plain.split())
+
+
+def test_a_name_that_may_be_in_unnamed_code_is_not_just_denied(workspace):
+    recording_of(workspace.compile("trio.c")).write(workspace / "perf.data")
+    assert "no name" not in workspace.hotloop("annotate", "sigma", status=1).stderr
+    workspace.run("objcopy", "--strip-debug", "--strip-symbol", "beta", workspace / "trio")
+    assert "of the cost has no name" in workspace.hotloop("annotate", "beta", status=1).stderr

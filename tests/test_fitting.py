@@ -55,6 +55,11 @@ def test_long_source_lines_are_cut_on_a_terminal_only(templates, view, drawing):
     assert "std::sort(numbers.begin(), numbers.end()," in templates.hotloop(*command).stdout
 
 
+def test_an_inlined_function_without_a_mangled_name_is_found_by_its_full_name(templates):
+    found = templates.json("annotate", "std::sort")["functions"]
+    assert [(each["symbol"][:5], each["inlined_in"]) for each in found] == [("sort<", "main")]
+
+
 def test_columns_go_only_where_room_is_short(templates):
     def titles(lines):
         return re.split(r"\s\s+", lines[2].strip())

@@ -150,6 +150,22 @@ static const char *last_component(const char *name, struct buffer *scratch)
     return last;
 }
 
+// What was asked for may be hidden in code that has no names.
+static void add_unnamed_share(struct buffer *text, const struct selection *selection)
+{
+    static const double least_share = 0.01;
+    SCOPED_FREE struct cost *costs = selection_function_costs(selection);
+    struct cost unnamed = {0};
+    for (uint32_t id = 0; id < selection->profile->functions.count; id++) {
+        if (!selection->profile->functions.items[id].symbol.raw_name)
+            cost_add(&unnamed, costs[id]);
+    }
+    double share = cost_share(unnamed, selection_total(selection));
+    if (share >= least_share)
+        buffer_add_format(text, "; %.0f%% of the cost has no name, and `hotloop info` says why",
+                          100 * share);
+}
+
 struct error *match_error(const struct selection *selection, const char *pattern)
 {
     enum {
@@ -176,6 +192,7 @@ struct error *match_error(const struct selection *selection, const char *pattern
         buffer_add_string(&nearest, i ? ", " : "");
         add_without_templates(&nearest, name, length_before_parameters(name));
     }
+    add_unnamed_share(&nearest, selection);
     return error_create("no sampled function matches \"%s\"; the nearest are %s", pattern,
                         buffer_string(&nearest));
 }

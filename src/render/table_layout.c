@@ -58,7 +58,8 @@ static void shorten_paths(const char **paths, size_t count)
     }
     for (size_t row = 0; row < count; row++) {
         const char *name = map_entry(&seen, paths[row])->name;
-        if (name && !text_starts_with(paths[row], "//") && !map_entry(&owners, name)->is_shared)
+        if (paths[row] && !text_starts_with(paths[row], "//") &&
+            !map_entry(&owners, name)->is_shared)
             paths[row] = path_base_name(paths[row]);
     }
 }
