@@ -73,6 +73,15 @@ const struct option_spec option_specs[] = {
      "keep no copy of the sampled binaries in ~/.debug"},
     {GROUP_RECORD, 'q', "quiet", NULL, read_flag, FIELD(is_quiet), "print only errors"},
 
+    {GROUP_DIFF, 0, "old", "FILE", read_repeated, FIELD(old_inputs),
+     "a recording from before the change; repeat it for several runs"},
+    {GROUP_DIFF, 0, "new", "FILE", read_repeated, FIELD(new_inputs), "the same for after the change"},
+    {GROUP_DIFF, 0, "by", "function|loop|line", read_choice, FIELD(comparison_unit),
+     "what to compare"},
+    {GROUP_DIFF, 0, "fail-above", "PERCENT", read_growth, FIELD(fail_above),
+     "exit with 1 if the total grew beyond its error and by more than this"},
+    {GROUP_DIFF, 0, "all", NULL, read_flag, FIELD(listing.shows_cold), "leave cold code unfolded"},
+
     {GROUP_INPUT, 'i', "input", "FILE", read_repeated, FIELD(inputs),
      "the recording (default perf.data); - is standard input; repeat to merge"},
     {GROUP_INPUT, 'f', "force", NULL, read_flag, FIELD(unneeded_flag),
@@ -167,6 +176,8 @@ void options_deinit(struct options *options)
     vector_deinit(&options->paths.source_maps);
     vector_deinit(&options->paths.jit_files);
     vector_deinit(&options->sort_keys);
+    vector_deinit(&options->old_inputs);
+    vector_deinit(&options->new_inputs);
     vector_deinit(&options->record.events);
     vector_deinit(&options->record.pids);
     vector_deinit(&options->record.tids);

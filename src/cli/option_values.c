@@ -126,14 +126,20 @@ READER(read_positive)
     return NULL;
 }
 
-READER(read_percent)
+READER(read_growth)
 {
     char *end = NULL;
     double percent = strtod(value, &end);
-    if (end == value || end[*end == '%'] || !(percent >= 0 && percent <= 100))
-        return refuse(spec, value, "a percentage from 0 to 100, such as 0.5");
+    if (end == value || end[*end == '%'] || !(percent >= 0))
+        return refuse(spec, value, "a percentage, such as 0.5");
     *(struct optional_share *)field = (struct optional_share){true, percent / 100};
     return NULL;
+}
+
+READER(read_percent)
+{
+    TRY(read_growth(spec, value, field, arena));
+    return ((struct optional_share *)field)->share <= 1 ? NULL : refuse(spec, value, "at most 100");
 }
 
 READER(read_source_map)

@@ -13,6 +13,7 @@ option_reader read_events;     // string_list, split at the commas between event
 option_reader read_ranges;     // range_list
 option_reader read_positive;   // unsigned
 option_reader read_percent;    // struct optional_share
+option_reader read_growth;     // the same, and can be over 100%
 option_reader read_source_map; // the vector in struct search_paths
 option_reader read_jit_file;   // the same
 option_reader read_choice;     // int: the position among the spec's values

@@ -54,6 +54,10 @@ struct options {
     struct record_request record;
     bool is_quiet;
 
+    string_list old_inputs, new_inputs;
+    int comparison_unit; // enum comparison_unit
+    struct optional_share fail_above;
+
     struct arena arena;
 };
 
@@ -64,6 +68,7 @@ enum option_group {
     GROUP_CALLS = 1 << 2,
     GROUP_EXPORT = 1 << 3,
     GROUP_RECORD = 1 << 10,
+    GROUP_DIFF = 1 << 11,
     GROUP_CODE = 1 << 12,
     GROUP_BROWSER = 1 << 13,
     GROUP_INPUT = 1 << 16,

@@ -47,6 +47,7 @@ struct column {
     const char *title; // for readers; NULL keeps it from them
     enum cell_type type;
     bool is_indented; // by each row's depth
+    bool is_signed;   // readers are shown a plus too
     enum column_need need;
 };
 

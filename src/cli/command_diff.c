@@ -1,0 +1,191 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/session.h"
+#include "query/caveats.h"
+#include "query/match.h"
+#include "view/diff.h"
+#include "view/listing/aligned.h"
+
+#include <unistd.h>
+
+enum {
+    UNCHANGED_ROWS_SHOWN = 8
+};
+
+// Each recording is read as a command would read it alone.
+struct diffed_run {
+    const char *path;
+    struct options options;
+    struct session session;
+};
+
+struct diffing {
+    const struct options *options;
+    VECTOR(struct diffed_run) runs;
+    size_t old_count;
+    const char *symbol; // or NULL
+    struct counterparts counterparts;
+    struct comparison comparison;
+    struct page page;
+};
+
+static void diffing_deinit(struct diffing *diffing)
+{
+    page_deinit(&diffing->page);
+    comparison_deinit(&diffing->comparison);
+    counterparts_deinit(&diffing->counterparts);
+    vector_each(run, &diffing->runs)
+        session_close(&run->session);
+    vector_deinit(&diffing->runs);
+}
+
+// A side that no option gives takes the next argument.
+static struct error *list_runs(struct diffing *diffing)
+{
+    const struct options *options = diffing->options;
+    const string_list *sides[] = {&options->old_inputs, &options->new_inputs};
+    size_t next = 0;
+    for (size_t side = 0; side < ARRAY_LENGTH(sides); side++) {
+        diffing->old_count = diffing->runs.count;
+        vector_each(path, sides[side])
+            vector_push(&diffing->runs, (struct diffed_run){*path});
+        if (sides[side]->count)
+            continue;
+        if (next == options->arguments.count)
+            return error_usage("diff needs an old and a new recording");
+        vector_push(&diffing->runs, (struct diffed_run){options->arguments.items[next++]});
+    }
+    if (options->inputs.count || options->arguments.count > next + 1)
+        return error_usage(
+            "diff takes two recordings and a symbol; give more with --old and --new");
+    diffing->symbol = next < options->arguments.count ? options->arguments.items[next] : NULL;
+    return NULL;
+}
+
+// Whether two events count the same thing in the same modes, however precisely.
+static bool are_comparable(const struct event *a, const struct event *b)
+{
+    const char *a_modes = strrchr(a->family, ':'), *b_modes = strrchr(b->family, ':');
+    for (const char *mode = "uk"; *mode; mode++) {
+        bool a_has = a_modes && (size_t)(a_modes - a->family) >= strlen(a->bare_name) &&
+                     strchr(a_modes, *mode);
+        bool b_has = b_modes && (size_t)(b_modes - b->family) >= strlen(b->bare_name) &&
+                     strchr(b_modes, *mode);
+        if (a_has != b_has)
+            return false;
+    }
+    return text_equals(a->bare_name, b->bare_name);
+}
+
+static struct error *open_run(struct diffing *diffing, struct diffed_run *run)
+{
+    run->options = *diffing->options;
+    run->options.inputs = (string_list){&run->path, 1};
+    struct error *error = session_open(&run->session, &run->options, 0);
+    if (error)
+        return text_starts_with(error->message, run->path) ? error : error_about(run->path, error);
+    const struct diffed_run *first = diffing->runs.items;
+    const struct series *wanted = first->session.selection.series.items;
+    const struct series *own = run->session.selection.series.items;
+    if (!are_comparable(wanted->event, own->event))
+        return error_create("%s counts %s and %s counts %s, which cannot be compared; record both "
+                            "with the same event, or choose one that they share with -e",
+                            first->path, wanted->name, run->path, own->name);
+    counterparts_add_run(&diffing->counterparts, &run->session.selection,
+                         vector_index(&diffing->runs, run) >= diffing->old_count);
+    return NULL;
+}
+
+// Most notes hold for every run, and are given once.
+static void add_notes(struct diffing *diffing)
+{
+    struct notes *all = &diffing->page.notes;
+    vector_each(run, &diffing->runs) {
+        SCOPED_NOTES struct notes notes = {0};
+        selection_add_notes(&run->session.selection, &notes);
+        vector_each(note, &notes)
+            notes_merge(all, 0, note->code, note->samples, note->message);
+    }
+}
+
+// Marks the counterparts that fit the symbol best in any run.
+static struct error *find_symbol(const struct diffing *diffing, bool *wanted)
+{
+    enum match best = MATCH_NONE;
+    vector_each(run, &diffing->counterparts.runs) {
+        SCOPED_VECTOR id_list functions = {0};
+        enum match match = match_functions(run->selection, diffing->symbol, &functions);
+        if (match > best)
+            memset(wanted, false, diffing->counterparts.functions.count);
+        best = MAXIMUM(best, match);
+        for (size_t i = 0; match == best && i < functions.count; i++)
+            wanted[run->counterpart_of[functions.items[i]]] = true;
+    }
+    return best ? NULL
+                : match_error(vector_last(&diffing->counterparts.runs)->selection, diffing->symbol);
+}
+
+static struct error *build_page(struct diffing *diffing)
+{
+    const struct options *options = diffing->options;
+    struct counterparts *counterparts = &diffing->counterparts;
+    bool for_readers = options->format == FORMAT_TEXT;
+    SCOPED_FREE bool *wanted =
+        diffing->symbol ? allocate(counterparts->functions.count, sizeof *wanted) : NULL;
+    if (wanted)
+        TRY(find_symbol(diffing, wanted));
+    comparison_init(&diffing->comparison, counterparts, options->comparison_unit, wanted);
+    view_comparison(
+        &diffing->page, counterparts, &diffing->comparison,
+        session_limits(&diffing->runs.items->session, (struct row_limits){0, UNCHANGED_ROWS_SHOWN}),
+        for_readers);
+    add_notes(diffing);
+    if (!wanted)
+        return NULL;
+    struct table *functions = add_aligned_table(&diffing->page, for_readers);
+    for (uint32_t id = 0; id < counterparts->functions.count; id++) {
+        if (wanted[id])
+            view_aligned_listings(&diffing->page, functions, counterparts, id, options->listing);
+    }
+    return NULL;
+}
+
+static struct error *run_diff(const struct options *options)
+{
+    SCOPED(diffing_deinit) struct diffing diffing = {options};
+    TRY(list_runs(&diffing));
+    vector_each(run, &diffing.runs)
+        TRY(open_run(&diffing, run));
+    TRY(build_page(&diffing));
+    struct output output = console_output(STDOUT_FILENO, options);
+    TRY(print_page(&output, options, &diffing.page));
+
+    const struct compared *total = &diffing.comparison.total;
+    double growth = total->difference.new - total->difference.old;
+    if (options->fail_above.is_given && total->is_significant &&
+        growth > options->fail_above.share * total->difference.old)
+        return error_create("the cost grew by %.1f%%, and --fail-above allows %g%%",
+                            100 * growth / total->difference.old, 100 * options->fail_above.share);
+    return NULL;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .arguments = "OLD NEW [SYMBOL]",
+    .summary = "did my change help, and where?",
+    .description =
+        "Compares absolute cost, so both sides must have done the same work. Each change has an "
+        "error, and those within it are set apart. With several recordings a side the error is the "
+        "spread between runs; with one it is sampling error alone. A SYMBOL limits the comparison "
+        "to that function, and shows its two listings side by side.",
+    .examples =
+        (const struct example[]){
+            {"hotloop diff perf.data.old perf.data", "the last two recordings"},
+            {"hotloop diff a.data b.data multiply", "what changed in one function's code"},
+            {"hotloop diff a.data b.data --by loop", "loop by loop"},
+            {"hotloop diff --old={a1,a2,a3} --new={b1,b2,b3} --fail-above 5", "in a CI job"},
+            {0},
+        },
+    .option_groups = GROUP_DIFF | GROUPS_OF_READING,
+    .run = run_diff,
+};

@@ -1,0 +1,180 @@
+#include "view/diff.h"
+
+#include "base/text.h"
+#include "query/positions.h"
+
+#include <math.h>
+
+struct period_unit period_unit_for(const struct event *event, double largest_period)
+{
+    static const struct period_unit units[] = {{"G", 1e9}, {"M", 1e6}, {"k", 1e3}};
+    if (event_is_clock(event))
+        return (struct period_unit){"ms", 1e6};
+    for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
+        if (largest_period >= 100 * units[i].size)
+            return units[i];
+    }
+    return (struct period_unit){"events", 1};
+}
+
+void add_change_columns(struct page *page, struct table *table, struct period_unit unit)
+{
+    table_add_columns(table, {NULL, arena_format(&page->arena, "Old %s", unit.name), CELL_REAL},
+                      {NULL, "New", CELL_REAL}, {NULL, "Change", CELL_REAL, .is_signed = true},
+                      {"old_period", NULL, CELL_COUNT}, {"new_period", NULL, CELL_COUNT});
+}
+
+static uint64_t whole(double period)
+{
+    return period < 0x1p64 ? (uint64_t)round(period) : UINT64_MAX;
+}
+
+void add_change_cells(struct table *table, struct period_unit unit, double old, double new)
+{
+    table_add_cells(table, {.real = old > 0 ? old / unit.size : NAN},
+                    {.real = new > 0 ? new / unit.size : NAN},
+                    {.real = old > 0 || new > 0 ? (new - old) / unit.size : NAN},
+                    {.count = whole(old)}, {.count = whole(new)});
+}
+
+struct viewing {
+    struct page *page;
+    struct counterparts *counterparts;
+    const struct comparison *comparison;
+    struct period_unit unit;
+};
+
+static struct table *add_table(const struct viewing *viewing, const char *title)
+{
+    struct table *table = page_add_table(viewing->page, "rows", title);
+    add_change_columns(viewing->page, table, viewing->unit);
+    table_add_columns(table, {NULL, "±", CELL_REAL}, {"error", NULL, CELL_COUNT},
+                      {"change_percent", "Of old", CELL_SHARE, .is_signed = true},
+                      {"significant", NULL, CELL_FLAG});
+    if (viewing->comparison->unit != COMPARE_FUNCTIONS)
+        table_add_columns(
+            table, {NULL, viewing->comparison->unit == COMPARE_LOOPS ? "Loop" : "Line", CELL_TEXT},
+            {"file", NULL, CELL_PATH}, {"old_line", NULL, CELL_NUMBER},
+            {"new_line", NULL, CELL_NUMBER}, {"depth", NULL, CELL_NUMBER});
+    add_object_column(table);
+    add_function_columns(table);
+    return table;
+}
+
+static void add_position(const struct viewing *viewing, struct table *table,
+                         const struct compared *row)
+{
+    struct source_position old = row->old_position, new = row->new_position;
+    struct source_position shown = old.line ? old : new;
+    SCOPED_BUFFER struct buffer text = {0};
+    if (shown.line)
+        buffer_add_format(&text, "%s:%u", path_base_name(shown.file), shown.line);
+    if (old.line && new.line && old.line != new.line)
+        buffer_add_format(&text, " → %u", new.line);
+    if (!shown.line && row->key.depth)
+        buffer_add_format(&text, "number %u", row->key.line.line + 1);
+    table_add_cells(table, {.text = arena_string(&viewing->page->arena, buffer_string(&text))},
+                    {.text = new.line ? new.file : old.file},
+                    {.number = old.line ? old.line : NO_NUMBER},
+                    {.number = new.line ? new.line : NO_NUMBER},
+                    {.number = row->key.depth ? row->key.depth : NO_NUMBER});
+}
+
+static double relative_change(struct difference difference)
+{
+    return difference.old > 0 ? difference.new / difference.old - 1 : NAN;
+}
+
+static void add_row(const struct viewing *viewing, struct table *table, const struct compared *row)
+{
+    table_begin_row(table, NO_SUBJECT);
+    add_change_cells(table, viewing->unit, row->difference.old, row->difference.new);
+    table_add_cells(table, {.real = row->error / viewing->unit.size}, {.count = whole(row->error)},
+                    {.real = relative_change(row->difference)}, {.count = row->is_significant});
+    if (viewing->comparison->unit != COMPARE_FUNCTIONS)
+        add_position(viewing, table, row);
+    const struct counterpart *function =
+        &viewing->counterparts->functions.items[row->key.counterpart];
+    const char *name = readable_name(function->key.raw_name, &viewing->counterparts->strings);
+    table_add_cells(table, {.text = function->path}, {.text = name ? name : "[unnamed]"},
+                    {.text = name}, {.text = function->raw_name});
+}
+
+// `significance` is -1 for all rows, or else which of them.
+static void add_rows(const struct viewing *viewing, struct table *table, int significance,
+                     struct row_limits limits)
+{
+    struct difference total = viewing->comparison->total.difference;
+    size_t left_out = 0;
+    vector_each(row, &viewing->comparison->rows) {
+        if (significance >= 0 && row->is_significant != significance)
+            continue;
+        double share =
+            MAXIMUM(row->difference.old, row->difference.new) / MAXIMUM(total.old, total.new);
+        if (row_limits_allow(limits, table->rows.count, share > 0 ? share : 0))
+            add_row(viewing, table, row);
+        else
+            left_out++;
+    }
+    if (left_out)
+        table->footer = arena_format(&viewing->page->arena, "⋯ and %s",
+                                     page_count(viewing->page, left_out, "other"));
+}
+
+static void describe(const struct viewing *viewing, const char *event)
+{
+    struct page *page = viewing->page;
+    const struct compared *total = &viewing->comparison->total;
+    size_t old_runs = viewing->counterparts->old_count,
+           new_runs = viewing->counterparts->runs.count - old_runs;
+    page_add_fact(page, "event", CELL_TEXT, (union cell){.text = event});
+    page_add_fact(page, "old_runs", CELL_COUNT, (union cell){.count = old_runs});
+    page_add_fact(page, "new_runs", CELL_COUNT, (union cell){.count = new_runs});
+    page_add_fact(page, "old_period", CELL_COUNT,
+                  (union cell){.count = whole(total->difference.old)});
+    page_add_fact(page, "new_period", CELL_COUNT,
+                  (union cell){.count = whole(total->difference.new)});
+    page_add_fact(page, "error", CELL_COUNT, (union cell){.count = whole(total->error)});
+    page_add_fact(page, "significant", CELL_FLAG, (union cell){.count = total->is_significant});
+    page_add_fact(page, "confidence_percent", CELL_COUNT,
+                  (union cell){.count = CONFIDENCE_PERCENT});
+
+    SCOPED_BUFFER struct buffer heading = {0};
+    buffer_add_format(&heading, "%s: %.2f → %.2f %s", event,
+                      total->difference.old / viewing->unit.size,
+                      total->difference.new / viewing->unit.size, viewing->unit.name);
+    if (total->difference.old > 0)
+        buffer_add_format(&heading, ", %+.1f%% ± %.1f%%", 100 * relative_change(total->difference),
+                          100 * total->error / total->difference.old);
+    if (old_runs + new_runs > 2)
+        buffer_add_format(&heading, ", as the mean of %zu old and %zu new runs", old_runs,
+                          new_runs);
+    page->heading = arena_string(&page->arena, buffer_string(&heading));
+    if (old_runs + new_runs == 2)
+        notes_add(
+            &page->notes, "single-run", 0,
+            "with one recording a side the errors are sampling error alone, and runs differ by "
+            "more than that; give several with --old and --new");
+}
+
+void view_comparison(struct page *page, struct counterparts *counterparts,
+                     const struct comparison *comparison, struct row_limits limits,
+                     bool for_readers)
+{
+    const struct series *series = &counterparts->runs.items[0].selection->series.items[0];
+    struct viewing viewing = {page, counterparts, comparison,
+                              period_unit_for(series->event, (double)series->total.period)};
+    describe(&viewing, series->name);
+    if (!for_readers) {
+        add_rows(&viewing, add_table(&viewing, NULL), -1, limits);
+        return;
+    }
+    const char *title = arena_format(
+        &page->arena, "Changed beyond the error, with %d%% confidence in all rows together",
+        CONFIDENCE_PERCENT);
+    struct table *changed = add_table(&viewing, title);
+    add_rows(&viewing, changed, true, (struct row_limits){limits.least_share});
+    if (!changed->rows.count && !changed->footer)
+        changed->footer = "Nothing.";
+    add_rows(&viewing, add_table(&viewing, "Within the error"), false, limits);
+}

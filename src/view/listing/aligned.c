@@ -1,0 +1,262 @@
+#include "view/listing/aligned.h"
+
+#include "base/alignment.h"
+#include "query/positions.h"
+#include "view/diff.h"
+#include "view/listing/spelling.h"
+#include "view/loop_facts.h"
+
+enum {
+    CONTEXT_ROWS = 2,
+    SHORTEST_FOLD = 4
+};
+
+static const double least_shown_share = 0.002;
+
+// An instruction or a loop's title, with all that is needed once its listing is gone.
+struct side_row {
+    const char *text;
+    uint64_t kind, wording; // hashes: of its mnemonic, and of all but the addresses in it
+    code_address address;   // NO_ADDRESS for a title
+    uint32_t line;
+    double period;
+};
+
+struct side {
+    VECTOR(struct side_row) rows;
+    double period;
+    size_t run_count;
+};
+
+static struct side_row spell_instruction(struct page *page, const struct listing *listing,
+                                         uint32_t row)
+{
+    SCOPED(spelling_deinit) struct spelling spelling = {0};
+    SCOPED_BUFFER struct buffer label = {0};
+    spell_row(listing, row, &spelling);
+    add_label(&label, listing, row);
+    buffer_add(&label, ":", label.count > 0);
+
+    const struct instruction_text *text = &spelling.text;
+    int head = spelling.address.count ? text->address_start : text->length;
+    int tail = spelling.address.count ? head + text->address_length : text->length;
+    const char *address = buffer_string(&spelling.address);
+    uint64_t wording =
+        hash_step(hash_bytes(text->text, head), hash_bytes(text->text + tail, text->length - tail));
+    uint32_t instruction = listing->rows.items[row].instruction;
+    return (struct side_row){
+        arena_format(&page->arena, "%3s %.*s%s%.*s", buffer_string(&label), head, text->text,
+                     address, text->length - tail, text->text + tail),
+        hash_bytes(text->text, text->mnemonic_length),
+        spelling.address_is_label ? wording
+                                  : hash_step(wording, hash_bytes(address, strlen(address))),
+        listing->study.graph.instructions.items[instruction].address,
+        listing_line_of(listing, instruction).line,
+        (double)listing_row_costs(listing, row)->period,
+    };
+}
+
+static struct side_row spell_title(struct page *page, const struct listing *listing, uint32_t id)
+{
+    const struct loop *loop = &listing->study.loops.loops.items[id];
+    SCOPED_BUFFER struct buffer number = {0}, traits = {0};
+    add_loop_number(&number, &listing->study.loops, id);
+    add_loop_traits(&traits, loop);
+    return (struct side_row){
+        arena_format(&page->arena, "loop %s   %s", buffer_string(&number), buffer_string(&traits)),
+        loop->depth,
+        hash_bytes(traits.items, traits.count),
+        NO_ADDRESS,
+        loop->place.position.line,
+        (double)listing->loop_costs[id * listing->study.width].period,
+    };
+}
+
+static void read_rows(struct page *page, const struct run *run, uint32_t counterpart,
+                      struct listing_settings settings, struct side *side)
+{
+    SCOPED_VECTOR id_list functions = {0};
+    counterpart_functions(run, counterpart, &functions);
+    SCOPED(annotator_deinit) struct annotator annotator;
+    annotator_init(&annotator, run->selection, settings);
+    SCOPED_MAP MAP(struct { code_address key; }) entries = {0};
+    vector_each(function, &functions) {
+        SCOPED(listing_deinit) struct listing listing;
+        listing_init(&listing, &annotator, (struct listing_subject){*function});
+        size_t known = entries.count;
+        if (map_intern(&entries, study_symbol(&listing.study)->start) < known)
+            continue;
+        listing_arrange(&listing, VIEW_ASSEMBLY);
+        side->period += (double)listing.totals->period;
+        vector_each(row, &listing.rows) {
+            if (row->kind == ROW_INSTRUCTION)
+                vector_push(&side->rows,
+                            spell_instruction(page, &listing, vector_index(&listing.rows, row)));
+            else if (row->kind == ROW_LOOP)
+                vector_push(&side->rows, spell_title(page, &listing, row->loop));
+        }
+    }
+}
+
+static bool has_same_code(const struct side *a, const struct side *b)
+{
+    for (size_t i = 0; a->rows.count == b->rows.count && i < a->rows.count; i++) {
+        if (a->rows.items[i].wording != b->rows.items[i].wording)
+            return false;
+    }
+    return a->rows.count == b->rows.count;
+}
+
+// Leaves sums over the runs. One in which the function was not sampled counts as zero.
+static void read_side(struct page *page, const struct run *runs, size_t run_count,
+                      uint32_t counterpart, struct listing_settings settings, struct side *side)
+{
+    settings.shows_cold = true;
+    settings.arrows = ARROWS_NONE;
+    for (size_t i = 0; i < run_count; i++) {
+        bool is_first = !side->rows.count;
+        struct side more = {0};
+        read_rows(page, &runs[i], counterpart, settings, is_first ? side : &more);
+        bool is_same = !more.rows.count || has_same_code(side, &more);
+        for (size_t row = 0; is_same && row < more.rows.count; row++)
+            side->rows.items[row].period += more.rows.items[row].period;
+        side->period += is_same ? more.period : 0;
+        side->run_count += is_same;
+        vector_deinit(&more.rows);
+    }
+    side->period /= (double)side->run_count;
+    vector_each(row, &side->rows)
+        row->period /= (double)side->run_count;
+}
+
+struct row_pair {
+    const struct side_row *old, *new; // one may be NULL
+    bool is_shown;
+};
+
+typedef VECTOR(struct row_pair) pair_list;
+
+static void pair_rows(const struct side *old, const struct side *new, pair_list *pairs)
+{
+    size_t old_count = old->rows.count, new_count = new->rows.count;
+    SCOPED_FREE uint64_t *kinds = allocate(old_count + new_count, sizeof *kinds);
+    for (size_t i = 0; i < old_count + new_count; i++)
+        kinds[i] = (i < old_count ? &old->rows.items[i] : &new->rows.items[i - old_count])->kind;
+    SCOPED_FREE uint32_t *partners =
+        align_sequences(kinds, old_count, kinds + old_count, new_count);
+    for (size_t i = 0, next = 0; i <= old_count; i++) {
+        size_t partner = i < old_count ? partners[i] : new_count;
+        if (partner == NO_ID) {
+            vector_push(pairs, (struct row_pair){&old->rows.items[i]});
+            continue;
+        }
+        for (; next < partner; next++)
+            vector_push(pairs, (struct row_pair){NULL, &new->rows.items[next]});
+        if (i < old_count)
+            vector_push(pairs, (struct row_pair){&old->rows.items[i], &new->rows.items[next++]});
+    }
+}
+
+static double period_of(const struct side_row *row)
+{
+    return row ? row->period : 0;
+}
+
+static void choose_shown(pair_list *pairs, double largest_period, bool shows_all)
+{
+    for (size_t i = 0; i < pairs->count; i++) {
+        double period = MAXIMUM(period_of(pairs->items[i].old), period_of(pairs->items[i].new));
+        if (!shows_all && period <= least_shown_share * largest_period)
+            continue;
+        for (size_t near = i - MINIMUM(i, CONTEXT_ROWS);
+             near <= i + CONTEXT_ROWS && near < pairs->count; near++)
+            pairs->items[near].is_shown = true;
+    }
+}
+
+static const char *change_of(const struct row_pair *pair)
+{
+    return !pair->old                                 ? "+"
+           : !pair->new                               ? "-"
+           : pair->old->wording != pair->new->wording ? "~"
+                                                      : NULL;
+}
+
+static void add_side_cells(struct table *table, const struct side_row *row)
+{
+    table_add_cells(table, {.number = row && row->line ? row->line : NO_NUMBER},
+                    {.text = row ? row->text : NULL}, {.count = row ? row->address : NO_ADDRESS});
+}
+
+static void add_pair(struct table *table, struct period_unit unit, const struct row_pair *pair)
+{
+    static const char *const words[] = {['+'] = "added", ['-'] = "removed", ['~'] = "changed"};
+    const char *change = change_of(pair);
+    table_begin_row(table, NO_SUBJECT);
+    add_change_cells(table, unit, period_of(pair->old), period_of(pair->new));
+    add_side_cells(table, pair->old);
+    table_add_cells(table, {.text = change}, {.text = change ? words[(uint8_t)*change] : "same"});
+    add_side_cells(table, pair->new);
+}
+
+static void add_pairs(struct page *page, struct table *table, struct period_unit unit,
+                      const pair_list *pairs)
+{
+    add_change_columns(page, table, unit);
+    table_add_columns(table, {"old_line", "Line", CELL_NUMBER},
+                      {"old_text", "Old code", CELL_SYMBOL}, {"old_address", NULL, CELL_ADDRESS},
+                      {NULL, "", CELL_TEXT}, {"change", NULL, CELL_TEXT},
+                      {"new_line", "Line", CELL_NUMBER}, {"new_text", "New code", CELL_SYMBOL},
+                      {"new_address", NULL, CELL_ADDRESS});
+    for (size_t first = 0, end; first < pairs->count; first = end) {
+        size_t changed = 0;
+        for (end = first; end < pairs->count && !pairs->items[end].is_shown; end++)
+            changed += change_of(&pairs->items[end]) != NULL;
+        if (end - first < SHORTEST_FOLD) {
+            end = first + 1;
+            add_pair(table, unit, &pairs->items[first]);
+            continue;
+        }
+        struct side_row fold = {arena_format(&page->arena, "⋯ %zu cold rows", end - first),
+                                .address = NO_ADDRESS};
+        struct side_row changes = fold;
+        changes.text = changed ? arena_format(&page->arena, "⋯ %zu of them changed", changed) : "⋯";
+        add_pair(table, unit, &(struct row_pair){&fold, &changes});
+    }
+}
+
+struct table *add_aligned_table(struct page *page, bool for_readers)
+{
+    if (for_readers)
+        return NULL;
+    struct table *table = page_add_table(page, "functions", NULL);
+    table_add_columns(table, {"symbol", NULL, CELL_SYMBOL}, {"instructions", NULL, CELL_TABLE});
+    return table;
+}
+
+void view_aligned_listings(struct page *page, struct table *functions,
+                           const struct counterparts *counterparts, uint32_t counterpart,
+                           struct listing_settings settings)
+{
+    const struct run *runs = counterparts->runs.items;
+    struct side old = {0}, new = {0};
+    read_side(page, runs, counterparts->old_count, counterpart, settings, &old);
+    read_side(page, runs + counterparts->old_count,
+              counterparts->runs.count - counterparts->old_count, counterpart, settings, &new);
+    SCOPED_VECTOR pair_list pairs = {0};
+    pair_rows(&old, &new, &pairs);
+    choose_shown(&pairs, MAXIMUM(old.period, new.period), settings.shows_cold || functions);
+
+    const struct series *series = &runs->selection->series.items[0];
+    const char *name = readable_name(counterparts->functions.items[counterpart].key.raw_name,
+                                     &runs->selection->profile->strings);
+    struct table *table =
+        functions ? table_create("instructions", NULL) : page_add_table(page, "instructions", name);
+    add_pairs(page, table, period_unit_for(series->event, (double)series->total.period), &pairs);
+    if (functions) {
+        table_begin_row(functions, NO_SUBJECT);
+        table_add_cells(functions, {.text = name}, {.table = table});
+    }
+    vector_deinit(&old.rows);
+    vector_deinit(&new.rows);
+}
