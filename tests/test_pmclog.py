@@ -180,8 +180,8 @@ def test_kernel_and_modules_are_found_by_file_or_folder(workspace, tree):
     log.map_in(KERNEL, MODULE, tree.module.recorded)
     log.sample(0, tree.kernel.address("kernel_leaf"), flags=0)
     log.sample(0, MODULE + tree.module.address("linked_late"), flags=0)
-    log.map_in(KERNEL, MODULE, "/boot/modules/linked.ko")
-    log.sample(0, MODULE + tree.module.address("linked_late"), flags=0)
+    log.map_in(KERNEL, MODULE + 0x100000, "/boot/modules/linked.ko")
+    log.sample(0, MODULE + 0x100000 + tree.module.address("linked_late"), flags=0)
     for chosen in ["kernel.old", "kernel.old/kernel"]:
         rows = ask(workspace, log, "report", "-k", chosen)["rows"]
         assert counts(rows, "symbol") == {"kernel_leaf": 1, "linked_late": 1, None: 1}
