@@ -27,7 +27,7 @@ MUST_CHECK struct error *session_open(struct session *session, const struct opti
 // What a count needs for listings and loops.
 static inline unsigned dimensions_of_code(const struct options *options)
 {
-    return BY_MEMORY_LEVEL | (options->wants_no_children ? 0 : BY_STACK_IF_ANY);
+    return BY_BRANCH | BY_MEMORY_LEVEL | (options->wants_no_children ? 0 : BY_STACK_IF_ANY);
 }
 
 // What --percent-limit asks for. Without it, text is held to `for_readers` and data has every row.

@@ -8,6 +8,8 @@
 #include "base/vector.h"
 #include "format/branch.h"
 
+#include <math.h>
+
 struct branch_tally {
     uint64_t count;
     uint64_t after_run; // how many of those ended a run that is counted
@@ -24,6 +26,12 @@ static inline void branch_tally_add(struct branch_tally *sum, const struct branc
     sum->judged += more->judged;
     sum->cycles += more->cycles;
     sum->timed += more->timed;
+}
+
+// NAN where none was recorded.
+static inline double branch_mean_cycles(const struct branch_tally *tally)
+{
+    return tally->timed ? (double)tally->cycles / (double)tally->timed : NAN;
 }
 
 struct branch_edge {

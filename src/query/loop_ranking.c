@@ -53,6 +53,8 @@ static void study_function(void *context, size_t task, unsigned worker)
                                                       own[index * study.width],
                                                       &function->costs[index * study.width],
                                                       function->costs[index * study.width]};
+        if (study.executions.loops)
+            function->loops[index].trips = study.executions.loops[index];
     }
     find_hottest(&study, function->loops);
     add_accesses(&study, &ranking->desk, function->loops);

@@ -24,6 +24,7 @@ struct ranked_loop {
     const struct cost *costs;       // in each series, with its inner loops
     struct cost total;              // in the first series, with those and with what they call
     struct access_summary accesses; // outside its inner loops
+    struct trips trips;
 };
 
 struct loop_ranking {

@@ -15,6 +15,7 @@ void study_desk_init(struct study_desk *desk, const struct selection *selection,
     const struct profile *profile = selection->profile;
     *desk = (struct study_desk){selection, selection_location_costs(selection),
                                 selection_accesses(selection),
+                                .branches = selection_branches(selection),
                                 .drawers = allocate(profile->jobs, sizeof *desk->drawers)};
     if (wants_totals && profile_has_callers(profile)) {
         desk->location_totals =
@@ -183,7 +184,9 @@ void study_init(struct study *study, struct study_desk *desk, unsigned worker, u
         if (was_sampled(desk, *location))
             vector_push(&starts, profile->locations.items[*location].address);
     }
-    struct flow_hints hints = {starts.items, starts.count};
+    SCOPED_VECTOR observed_list jumps = {0};
+    observe_indirect_jumps(&desk->branches, subject->image, subject->symbol, &jumps);
+    struct flow_hints hints = {starts.items, starts.count, jumps.items, jumps.count};
     read_flow(study, &desk->drawers[worker], subject->symbol, &hints);
     if (!study->graph.instructions.count)
         make_sparse(study, profile, subject->symbol, &locations);
@@ -191,6 +194,8 @@ void study_init(struct study *study, struct study_desk *desk, unsigned worker, u
     locate(study, profile);
     choose_columns(study, desk);
     add_up(study, desk);
+    executions_init(&study->executions, &desk->branches, subject->image, &study->graph,
+                    &study->loops);
 }
 
 void study_deinit(struct study *study)
@@ -198,6 +203,7 @@ void study_deinit(struct study *study)
     flow_graph_deinit(&study->graph);
     loop_forest_deinit(&study->loops);
     assembly_text_deinit(&study->text);
+    executions_deinit(&study->executions);
     free(study->costs);
     free(study->sampled);
     vector_deinit(&study->locations);

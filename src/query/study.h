@@ -4,6 +4,7 @@
 #include "code/assembly_text.h"
 #include "code/loops.h"
 #include "query/accesses.h"
+#include "query/executions.h"
 #include "query/totals.h"
 
 // What the studies of one selection share. Several workers can each make a study at once.
@@ -12,7 +13,8 @@ struct study_desk {
     struct cost *location_costs;
     struct access_summary *location_accesses;       // or NULL
     struct cost *location_totals, *function_totals; // or NULL
-    struct desk_drawer *drawers;                    // for each worker
+    struct branch_choice branches;
+    struct desk_drawer *drawers; // for each worker
 };
 
 // With `wants_totals`, and a profile that has stacks, studies tell what their calls cost.
@@ -37,6 +39,8 @@ struct study {
     size_t width, series_count, ranking_column;
     struct cost *costs; // for each instruction, `width` of them
     bool is_recursive;  // so that sums of totals count some samples more than once
+
+    struct executions executions;
 
     uint32_t *sampled; // for each instruction one of its locations, or NO_ID
     VECTOR(struct located { uint32_t location, instruction; }) locations;

@@ -67,6 +67,27 @@ struct buffer *layout_spell_line(struct listing_layout *layout, const struct lis
     return text;
 }
 
+static const char runs_title[] = "runs";
+
+// Only where the count differs from the row above, or a block begins. A source line has that of its
+// hottest instruction.
+static struct buffer *spell_runs(struct listing_layout *layout, const struct listing_row *row)
+{
+    const struct study *study = &layout->listing->study;
+    struct buffer *text = layout_scratch(layout);
+    bool is_source = layout->listing->view == VIEW_SOURCE;
+    uint32_t index = row->instruction;
+    if (!study->executions.choice.has_runs || index == NO_ID ||
+        row->kind != (is_source ? ROW_SOURCE : ROW_INSTRUCTION))
+        return text;
+    const struct execution *own = &study->executions.instructions[index];
+    bool goes_on = !is_source && index > 0 && own[-1].count == own->count &&
+                   study->graph.steps[index - 1].block == study->graph.steps[index].block;
+    if (own->count && !goes_on)
+        buffer_add_grouped(text, own->count);
+    return text;
+}
+
 static void measure_row(struct listing_layout *layout, uint32_t index)
 {
     const struct listing *listing = layout->listing;
@@ -82,6 +103,9 @@ static void measure_row(struct listing_layout *layout, uint32_t index)
             layout->indent = MINIMUM(layout->indent, leading_blanks(text));
     }
     layout->label_width = MAXIMUM(layout->label_width, width);
+    if (spell_runs(layout, row)->count)
+        layout->runs_width =
+            MAXIMUM(layout->runs_width, 1 + MAXIMUM(layout->scratch.count, strlen(runs_title)));
 }
 
 void listing_layout_init(struct listing_layout *layout, const struct listing *listing, size_t width)
@@ -110,22 +134,30 @@ static const char *series_title(const struct listing *listing, size_t series)
                                             : listing_selection(listing)->series.items[series].name;
 }
 
+static bool has_titles(const struct listing_layout *layout)
+{
+    return layout->listing->study.width > 1 || layout->runs_width;
+}
+
 // Where a series' column ends, given where the one before it does.
 static size_t column_end(const struct listing_layout *layout, size_t series, size_t start)
 {
     const struct listing *listing = layout->listing;
-    size_t title_width = listing->study.width > 1 ? strlen(series_title(listing, series)) : 0;
+    size_t title_width = has_titles(layout) ? strlen(series_title(listing, series)) : 0;
     return start + 1 + MAXIMUM(layout->cost_width, title_width);
 }
 
 void listing_draw_titles(struct listing_layout *layout, struct line *line)
 {
-    for (size_t series = 0, end = 0;
-         layout->listing->study.width > 1 && series < layout->listing->study.width; series++) {
+    size_t end = 0;
+    for (size_t series = 0; has_titles(layout) && series < layout->listing->study.width; series++) {
         end = column_end(layout, series, end);
         buffer_add_string(layout_scratch(layout), series_title(layout->listing, series));
         line_add_flush_right(line, STYLE_TITLE, &layout->scratch, end);
     }
+    buffer_add_string(layout_scratch(layout), runs_title);
+    if (layout->runs_width)
+        line_add_flush_right(line, STYLE_TITLE, &layout->scratch, end + layout->runs_width);
 }
 
 static void draw_costs(struct listing_layout *layout, uint32_t row, struct line *line)
@@ -139,6 +171,9 @@ static void draw_costs(struct listing_layout *layout, uint32_t row, struct line 
             line_add_flush_right(line, style_of_heat(cost_share(cost, listing->totals[series])),
                                  layout_spell_cost(layout, cost, series), end);
     }
+    end += layout->runs_width;
+    if (spell_runs(layout, &listing->rows.items[row])->count)
+        line_add_flush_right(line, STYLE_FAINT, &layout->scratch, end);
     line_pad_to(line, end + 1);
 }
 

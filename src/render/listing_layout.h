@@ -9,6 +9,7 @@ struct listing_layout {
     const struct listing *listing;
     size_t width;
     size_t cost_width;  // of each series' column
+    size_t runs_width;  // of the column that says how often code ran; zero without one
     size_t label_width; // with the counts of arrivals; in source, of the line numbers
     size_t indent;      // what all source lines of the function begin with, and is left out
     const char *own_file;
@@ -24,7 +25,7 @@ void listing_layout_init(struct listing_layout *layout, const struct listing *li
                          size_t width);
 void listing_layout_deinit(struct listing_layout *layout);
 
-// Each adds to an empty line. There are titles only for more than one series.
+// Each adds to an empty line. There are titles only for more than one column.
 void listing_draw_heading(struct listing_layout *layout, struct line *line);
 void listing_draw_titles(struct listing_layout *layout, struct line *line);
 void listing_draw_row(struct listing_layout *layout, uint32_t row, struct line *line);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "code/short_name.h"
 #include "render/listing_parts.h"
+#include "view/execution_facts.h"
 #include "view/loop_facts.h"
 
 enum {
@@ -86,6 +87,11 @@ void listing_draw_loop(struct listing_layout *layout, const struct listing_row *
     }
     line_add(line, STYLE_PLAIN, loop->inner_count && loop->is_irreducible ? "   irreducible" : "");
     draw_ratios(listing, costs, line);
+    const struct executions *executions = &listing->study.executions;
+    if (executions->loops && executions->loops[row->loop].entries) {
+        add_trips(layout_scratch(layout), &executions->choice, executions->loops[row->loop]);
+        line_add_format(line, STYLE_PLAIN, "   %s", buffer_string(&layout->scratch));
+    }
 }
 
 void listing_draw_fold(struct listing_layout *layout, uint32_t index, struct line *line)

@@ -3,8 +3,6 @@
 #include "base/buffer.h"
 #include "base/sort.h"
 
-#include <math.h>
-
 const char *branch_kind_name(enum branch_kind kind)
 {
     static const char *const names[] = {
@@ -78,8 +76,7 @@ static void add_row(struct page *page, struct table *table, struct profile *prof
     const struct branch_tally *tally = &edge->tally;
     table_begin_row(table, (struct row_subject){from->function, edge->from, NO_ID});
     table_add_cells(table, {.real = share}, {.count = tally->count}, {.count = tally->mispredicted},
-                    {.real = tally->timed ? (double)tally->cycles / (double)tally->timed : NAN},
-                    {.text = branch_kind_name(edge->kind)},
+                    {.real = branch_mean_cycles(tally)}, {.text = branch_kind_name(edge->kind)},
                     {.text = place_label(page, profile, from, scratch)},
                     {.text = place_label(page, profile, to, scratch)},
                     {.text = profile_image_path(profile, from->image)}, {.count = from->address},

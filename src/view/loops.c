@@ -4,6 +4,7 @@
 #include "query/loop_ranking.h"
 #include "query/positions.h"
 #include "view/code_notes.h"
+#include "view/execution_facts.h"
 #include "view/loop_facts.h"
 
 enum {
@@ -31,6 +32,8 @@ static void add_columns(struct table *table, const struct selection *selection)
     if (selection->profile->accesses.count)
         table_add_columns(table, {"latency", "Latency", CELL_REAL},
                           {"memory_levels", "Served by", CELL_TEXT, .need = NEED_HIGH});
+    struct branch_choice branches = selection_branches(selection);
+    add_trip_columns(table, &branches);
     table_add_columns(table, {NULL, "Loop", CELL_SYMBOL, .is_indented = true},
                       {NULL, "Source", CELL_TEXT},
                       {"instructions", "Size", CELL_COUNT, .need = NEED_LOW},
@@ -65,6 +68,8 @@ static void add_figures(struct page *page, struct table *table, const struct sel
     }
     if (selection->profile->accesses.count)
         add_access_cells(page, table, &ranked->accesses);
+    struct branch_choice branches = selection_branches(selection);
+    add_trip_cells(table, &branches, ranked->trips);
 }
 
 static void add_row(struct page *page, struct table *table, const struct selection *selection,

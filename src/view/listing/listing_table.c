@@ -1,6 +1,7 @@
 #include "view/listing/listing_table.h"
 
 #include "query/positions.h"
+#include "view/execution_facts.h"
 #include "view/listing/spelling.h"
 #include "view/loop_facts.h"
 #include "view/parts.h"
@@ -15,6 +16,8 @@ struct table *add_listing_table(struct page *page, const struct selection *selec
     if (profile_has_callers(selection->profile))
         add_total_columns(table);
     table_add_columns(table, {"instructions", NULL, CELL_TABLE});
+    if (selection_branches(selection).series != NO_ID)
+        table_add_columns(table, {"indirect_targets", NULL, CELL_TABLE});
     return table;
 }
 
@@ -34,6 +37,8 @@ static struct table *create_instruction_table(struct page *page, const struct se
     table_add_columns(table, {"file", NULL, CELL_PATH}, {"line", NULL, CELL_NUMBER},
                       {"inlined", NULL, CELL_SYMBOL}, {"target", NULL, CELL_ADDRESS},
                       {"loop", NULL, CELL_ADDRESS}, {"skid_from", NULL, CELL_TEXT});
+    struct branch_choice branches = selection_branches(selection);
+    add_execution_columns(table, &branches);
     return table;
 }
 
@@ -92,6 +97,7 @@ static void add_instruction(struct filling *filling, uint32_t index, code_addres
                                             : loop_header_address(&study->graph,
                                                                   &study->loops.loops.items[loop])},
                     {.text = skid_cause(listing, index)});
+    add_execution_cells(table, study, index);
 }
 
 void add_listing_part(struct page *page, struct table *table, const struct listing *listing,
@@ -128,4 +134,6 @@ void add_listing_part(struct page *page, struct table *table, const struct listi
     if (profile_has_callers(profile))
         add_cost_cells(table, total, selection_total(selection));
     table_add_cells(table, {.table = filling.table});
+    if (listing->study.executions.instructions)
+        table_add_cells(table, {.table = create_target_table(&listing->study, part)});
 }

@@ -2,6 +2,7 @@
 
 #include "code/demangle.h"
 #include "code/short_name.h"
+#include "view/execution_facts.h"
 
 enum {
     WIDEST_NAME = 64
@@ -182,6 +183,7 @@ void spell_row(const struct listing *listing, uint32_t row, struct spelling *spe
         spell_reference(listing, instruction->reference, spelling);
     remark_on_tables(listing, own->instruction, &spelling->remark);
     remark_on_accesses(listing, own->instruction, &spelling->remark);
+    remark_on_execution(&listing->study, own->instruction, &spelling->remark);
     spelling->skid_cause = skid_cause(listing, own->instruction);
 }
 
