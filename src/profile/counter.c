@@ -1,7 +1,5 @@
 #include "profile/counter_state.h"
 
-#include <stdio.h>
-
 struct counter *counter_create(const struct count_request *request, size_t event_count,
                                struct time_span span, const struct image_set *images)
 {
@@ -30,20 +28,12 @@ void counter_destroy(struct counter *counter)
     free(counter);
 }
 
-// What perf calls a thread that no record names.
-static const char *made_up_name(struct counter *counter, int32_t tid)
-{
-    char name[sizeof ":-2147483648"];
-    snprintf(name, sizeof name, ":%d", tid);
-    return tid == 0 ? "swapper" : string_pool_add_string(&counter->strings, name);
-}
-
 static void fill_thread(struct counter *counter, struct cached_thread *thread,
                         const struct timeline *timeline, const struct sample *sample)
 {
     struct thread_state state = timeline_thread(timeline, sample->pid, sample->tid, sample->moment);
     if (!state.name)
-        state.name = made_up_name(counter, sample->tid);
+        state.name = made_up_thread_name(sample->tid, &counter->strings);
     *thread = (struct cached_thread){timeline,      sample->pid, sample->tid, sample->cpu,
                                      sample->event, state,       NO_ID};
     if (!filter_takes_thread(&counter->request->filter, sample, state.name))

@@ -92,8 +92,8 @@ struct frames *selection_frames(const struct selection *selection)
         return frames;
     frames_deinit(frames);
     size_t count = profile->locations.count;
-    *frames = (struct frames){profile, profile->functions.count,
-                              reallocate(NULL, count + 1, sizeof *frames->firsts)};
+    *frames = (struct frames){profile, profile->functions.count};
+    frames->firsts = reallocate(NULL, count + 1, sizeof *frames->firsts);
     SCOPED_FREE struct debug_place *places =
         selection->hides_inlining ? NULL : selection_places(selection, DEBUG_INLINING);
     SCOPED_MAP declaration_map known = {0};
@@ -116,8 +116,9 @@ struct frames *selection_frames(const struct selection *selection)
 void frames_deinit(struct frames *frames)
 {
     free(frames->firsts);
-    vector_deinit(&frames->frames);
-    vector_deinit(&frames->inlined);
+    free(frames->frames.items);
+    free(frames->inlined.items);
+    memset(frames, 0, sizeof *frames);
 }
 
 const char *routine_name(const struct frames *frames, uint32_t routine)
