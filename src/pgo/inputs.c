@@ -26,16 +26,16 @@ static enum content content_of(const char *path)
     return llvm_is_indexed(file.bytes) ? CONTENT_INDEXED : CONTENT_OTHER;
 }
 
-static int compare_entries(const FTSENT **a, const FTSENT **b)
+static int compare_paths(const void *a, const void *b)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 static struct error *list_folder(const char *path, struct arena *arena,
                                  string_list found[CONTENT_KINDS])
 {
-    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
-                         compare_entries);
+    FTS *walk =
+        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     if (!walk)
         return error_create("%s: %s", path, strerror(errno));
     struct error *error = NULL;
@@ -48,6 +48,8 @@ static struct error *list_folder(const char *path, struct arena *arena,
         }
     }
     fts_close(walk);
+    for (size_t kind = 0; kind < CONTENT_KINDS; kind++)
+        vector_sort(&found[kind], compare_paths);
     return error;
 }
 
