@@ -192,7 +192,8 @@ struct error *match_error(const struct selection *selection, const char *pattern
         buffer_add_string(&nearest, i ? ", " : "");
         add_without_templates(&nearest, name, length_before_parameters(name));
     }
-    add_unnamed_share(&nearest, selection);
+    if (selection->series.count) // --focus is matched before any series is chosen
+        add_unnamed_share(&nearest, selection);
     return error_create("no sampled function matches \"%s\"; the nearest are %s", pattern,
                         buffer_string(&nearest));
 }
