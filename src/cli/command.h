@@ -19,7 +19,7 @@ struct command {
 };
 
 extern const struct command summary_command, info_command, report_command, loops_command,
-    branches_command, annotate_command, calls_command, script_command, export_command;
+    branches_command, annotate_command, calls_command, diff_command, script_command, export_command;
 
 // Up to a NULL, in the order of help.
 extern const struct command *const commands[];

@@ -76,6 +76,12 @@ static void measure_texts(const struct table_layout *layout, struct laid_column 
     }
 }
 
+static void add_number(struct buffer *text, const struct column *column, union cell cell)
+{
+    buffer_add(text, "+", column->is_signed && cell.real > 0);
+    add_number_for_readers(text, column->type, cell);
+}
+
 static void measure_numbers(struct table_layout *layout, struct laid_column *laid, bool is_ascii)
 {
     const struct column *column = column_of(layout, laid);
@@ -84,7 +90,7 @@ static void measure_numbers(struct table_layout *layout, struct laid_column *lai
         union cell cell = table_row(layout->table, row)[laid->index];
         layout->scratch.count = 0;
         if (!cell_is_empty(column->type, cell))
-            add_number_for_readers(&layout->scratch, column->type, cell);
+            add_number(&layout->scratch, column, cell);
         laid->width = MAXIMUM(laid->width, layout->scratch.count);
     }
 }
@@ -231,7 +237,7 @@ void table_draw_row(struct table_layout *layout, size_t row, struct line *line)
             line_add(line, type == CELL_PATH ? STYLE_FAINT : STYLE_PLAIN, laid->texts[row]);
         } else if (!cell_is_empty(type, cell)) {
             layout->scratch.count = 0;
-            add_number_for_readers(&layout->scratch, type, cell);
+            add_number(&layout->scratch, column_of(layout, laid), cell);
             enum style style = type == CELL_SHARE ? style_of_heat(fabs(cell.real)) : STYLE_PLAIN;
             line_add_flush_right(line, style, &layout->scratch, start + laid->width);
         }
