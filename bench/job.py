@@ -31,6 +31,8 @@ class Job:
     peers: Sequence[str]
     shows: str
     floor: bool = True  # whether the first input is a plain perf.data, which the floor can read
+    on_terminal: bool = False  # time the wait until `shows` is on the screen
+    key: str = ""  # time this key instead, pressed after that
 
 
 def all_jobs() -> list[Job]:

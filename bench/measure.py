@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass
 
 from .environment import BenchError, run
+from .terminal import run_on_terminal
 from .tools import Command
 
 NO_INPUT_OR_OUTPUT = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
@@ -24,11 +25,15 @@ class Measurement:
 
 def check_output(command: Command) -> None:
     """Also brings the command's files into the page cache."""
-    if not re.search(command.shows, run(*command.words).stdout):
+    if command.on_terminal:
+        run_on_terminal(command)
+    elif not re.search(command.shows, run(*command.words).stdout):
         raise BenchError(f"no {command.shows!r} in the output of {shlex.join(command.words)}")
 
 
 def wall_seconds(command: Command) -> float:
+    if command.on_terminal:
+        return run_on_terminal(command)[0]
     environment = dict(os.environ)
     start = time.perf_counter()
     pid = os.posix_spawn(
@@ -43,11 +48,15 @@ def wall_seconds(command: Command) -> float:
 
 def peak_resident_bytes(command: Command) -> int:
     """Includes the pages of mapped files. A child of Python's would start at Python's size."""
+    if command.on_terminal:
+        return run_on_terminal(command)[1]
     return int(run("/usr/bin/time", "-f", "\n%M", *command.words).stderr.split()[-1]) * 1024
 
 
 def peak_heap_bytes(command: Command) -> int | None:
     """The most that any one of its processes held from malloc, as glibc's memusage counts it."""
+    if command.on_terminal:
+        return None
     summary = run("env", "LD_PRELOAD=libmemusage.so", *command.words).stderr
     return max(map(int, re.findall(r"heap peak: (\d+)", summary)), default=None)
 

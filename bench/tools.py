@@ -30,6 +30,8 @@ class Command:
     tool: str
     words: tuple[str, ...]
     shows: str
+    on_terminal: bool
+    key: str
 
 
 @functools.cache
@@ -47,7 +49,8 @@ def commands_of(job: Job) -> list[Command]:
         if "&&" in words:
             steps = shlex.join(words).split(" '&&' ")
             words = ("/bin/sh", "-c", f" && {shlex.quote(str(program))} ".join(steps))
-        return Command(role, program.name, words, SHOWS_INSTEAD.get(program.name, job.shows))
+        shows = SHOWS_INSTEAD.get(program.name, job.shows)
+        return Command(role, program.name, words, shows, job.on_terminal, job.key)
 
     commands = [command(Role.HOTLOOP, BUILD / "hotloop", job.hotloop)]
     for line in job.peers:
