@@ -261,7 +261,10 @@ static bool change_setting(struct browser *browser, enum action action)
         break;
     default: return false;
     }
-    browser->listing_changes++;
+    if (action == ACTION_ARROWS || action == ACTION_OPEN_ALL || action == ACTION_CLOSE_ALL)
+        browser->listing_changes++;
+    else
+        browser->spelling_changes++;
     return true;
 }
 

@@ -121,9 +121,9 @@ static void destroy(struct screen *screen)
 }
 
 // Says whether the pane had to be measured again.
-static bool fit(struct pane *pane, struct area area)
+static bool fit(struct pane *pane, struct area area, bool is_stale)
 {
-    bool is_stale = !area.width || pane->viewport.area.width != area.width;
+    is_stale |= !area.width || pane->viewport.area.width != area.width;
     pane->viewport.area = area;
     if (is_stale)
         pane_refresh(pane);
@@ -136,14 +136,16 @@ static void lay_out(struct listing_screen *self)
 {
     bool has_titles = self->panes[SIDE_MAIN].listing.study.width > 1;
     struct area area = area_below(self->screen.area, 1 + has_titles);
-    bool has_changed = false;
+    unsigned changes = self->screen.browser->spelling_changes;
+    bool is_stale = self->measured_at != changes, has_changed = false;
+    self->measured_at = changes;
     if (self->is_split) {
         struct area left = area;
         left.width /= 2;
-        has_changed = fit(&self->panes[SIDE_SOURCE], left);
+        has_changed = fit(&self->panes[SIDE_SOURCE], left, is_stale);
         area = area_right_of(area, left.width + 1);
     }
-    has_changed |= fit(&self->panes[SIDE_MAIN], area);
+    has_changed |= fit(&self->panes[SIDE_MAIN], area, is_stale);
     if (has_changed)
         listing_screen_restore(self, self->place);
     if (self->is_split) {

@@ -43,7 +43,7 @@ struct listing_screen {
     bool is_split;
     uint32_t instruction;
     struct notes notes;
-    unsigned arranged_at; // the browser's listing_changes
+    unsigned arranged_at, measured_at; // the browser's listing_changes and spelling_changes
 };
 
 static inline struct pane *active_pane(struct listing_screen *self)

@@ -26,7 +26,8 @@ struct browser {
     // How listings are viewed. Their other settings are the annotator's.
     enum listing_view view;
     bool is_split;
-    unsigned listing_changes; // counts the changes to any of these
+    unsigned listing_changes;  // counts those that alter the rows
+    unsigned spelling_changes; // and those that alter only their text
 
     struct strip strip;
     bool is_prompting;
