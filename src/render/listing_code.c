@@ -4,7 +4,8 @@
 enum {
     MNEMONIC_WIDTH = 7,
     REMARK_COLUMN = 36, // counted from the mnemonic
-    NARROWEST_SOURCE = 24
+    NARROWEST_SOURCE = 24,
+    INLINED_NAME_WIDTH = 40
 };
 
 static enum style branch_style(const struct listing_layout *layout, uint32_t row)
@@ -90,7 +91,7 @@ void listing_draw_source(struct listing_layout *layout, const struct listing_row
         line_add(line, STYLE_NOTE, row->hint);
     } else if (row->title) {
         line_add(line, STYLE_FAINT, "   # inlines ");
-        line_add_short_name(line, STYLE_FAINT, row->title, 0);
+        line_add_short_name(line, STYLE_FAINT, row->title, INLINED_NAME_WIDTH);
     }
     if (layout->clips_source)
         line_clip(line, layout->width);

@@ -6,7 +6,7 @@
 #include "view/loop_facts.h"
 
 enum {
-    NARROWEST_NAME = 40
+    NARROWEST_NAME = 24
 };
 
 void line_add_short_name(struct line *line, enum style style, const char *name, size_t width)
@@ -16,17 +16,11 @@ void line_add_short_name(struct line *line, enum style style, const char *name, 
     line_add(line, style, name);
 }
 
-void listing_draw_heading(struct listing_layout *layout, struct line *line)
+// What follows the name in the heading.
+static void draw_whereabouts(struct listing_layout *layout, struct line *line)
 {
     const struct listing *listing = layout->listing;
     const struct selection *selection = listing_selection(listing);
-    line_add_short_name(line, STYLE_TITLE, listing_name(listing), layout->width / 2);
-    if (listing->subject.inlined) {
-        line_add(line, STYLE_PLAIN, " inlined in ");
-        line_add_short_name(line, STYLE_PLAIN,
-                            profile_function_label(selection->profile, listing->subject.function),
-                            0);
-    }
     struct source_position position = listing_position(listing);
     if (position.file)
         line_add_format(line, STYLE_SOURCE, "   %s:%u", path_base_name(position.file),
@@ -43,6 +37,25 @@ void listing_draw_heading(struct listing_layout *layout, struct line *line)
         line_add_format(line, STYLE_PLAIN, "; %.1f%% with its callees",
                         100 * cost_share(study_rank(&listing->study, listing->totals),
                                          selection_total(selection)));
+}
+
+void listing_draw_heading(struct listing_layout *layout, struct line *line)
+{
+    const struct listing *listing = layout->listing;
+    SCOPED_LINE struct line rest = {line->is_ascii};
+    draw_whereabouts(layout, &rest);
+    size_t room = layout->width - MINIMUM(layout->width, rest.width);
+    if (listing->subject.inlined) {
+        struct profile *profile = listing_selection(listing)->profile;
+        line_add_short_name(line, STYLE_TITLE, listing_name(listing), room / 2);
+        line_add(line, STYLE_PLAIN, " inlined in ");
+        line_add_short_name(line, STYLE_PLAIN,
+                            profile_function_label(profile, listing->subject.function),
+                            room - MINIMUM(room, line->width));
+    } else {
+        line_add_short_name(line, STYLE_TITLE, listing_name(listing), room);
+    }
+    draw_whereabouts(layout, line);
 }
 
 static void draw_ratios(const struct listing *listing, const struct cost *costs, struct line *line)
