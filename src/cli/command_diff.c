@@ -156,6 +156,7 @@ static struct error *run_diff(const struct options *options)
     TRY(list_runs(&diffing));
     vector_each(run, &diffing.runs)
         TRY(open_run(&diffing, run));
+    counterparts_finish(&diffing.counterparts);
     TRY(build_page(&diffing));
     struct output output = console_output(STDOUT_FILENO, options);
     TRY(print_page(&output, options, &diffing.page));

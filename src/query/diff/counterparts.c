@@ -122,6 +122,28 @@ void counterparts_add_run(struct counterparts *counterparts, const struct select
     counterparts->old_count += !is_new;
 }
 
+void counterparts_finish(struct counterparts *counterparts)
+{
+    // For each object, the unnamed function that is to stand for all others.
+    SCOPED_FREE uint32_t *stand_ins = allocate_ids(counterparts->objects.count);
+    vector_each(run, &counterparts->runs) {
+        const struct profile *profile = run->selection->profile;
+        vector_each(function, &profile->functions) {
+            uint32_t id = run->counterpart_of[vector_index(&profile->functions, function)];
+            if (!function->symbol.raw_name &&
+                image_problem(profile_image(profile, function->image)).code)
+                stand_ins[counterparts->functions.items[id].key.object] = id;
+        }
+    }
+    vector_each(run, &counterparts->runs) {
+        for (size_t id = 0; id < run->selection->profile->functions.count; id++) {
+            uint32_t stand_in =
+                stand_ins[counterparts->functions.items[run->counterpart_of[id]].key.object];
+            run->counterpart_of[id] = stand_in == NO_ID ? run->counterpart_of[id] : stand_in;
+        }
+    }
+}
+
 void counterparts_deinit(struct counterparts *counterparts)
 {
     vector_each(run, &counterparts->runs)

@@ -34,6 +34,11 @@ struct counterparts {
 
 void counterparts_add_run(struct counterparts *counterparts, const struct selection *selection,
                           bool is_new);
+
+// Call this after the last run. An object that one run cannot name becomes one unnamed function in
+// all of them, or its functions would seem to have come from nowhere.
+void counterparts_finish(struct counterparts *counterparts);
+
 void counterparts_deinit(struct counterparts *counterparts);
 
 // Appends a run's functions that are one counterpart.

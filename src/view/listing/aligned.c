@@ -67,7 +67,7 @@ static struct side_row spell_title(struct page *page, const struct listing *list
         loop->depth,
         hash_bytes(traits.items, traits.count),
         NO_ADDRESS,
-        loop->place.position.line,
+        users_position(loop->place).line,
         (double)listing->loop_costs[id * listing->study.width].period,
     };
 }
