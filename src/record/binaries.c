@@ -11,6 +11,10 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+enum {
+    MAX_ATTEMPTS = 64
+};
+
 void binaries_init(struct binaries *binaries, bool uses_cache)
 {
     *binaries = (struct binaries){.cache = uses_cache ? build_id_cache_path() : NULL};
@@ -217,10 +221,11 @@ void binaries_hit(struct binaries *binaries, uint32_t number, const struct root 
 {
     struct binary *binary = &binaries->all.items[number];
     // A process may be gone before it is looked at, and then a later one has to serve.
-    if (binary->is_kept || binary->last_hitter == pid || !binaries->cache)
+    if (binary->is_kept || binary->last_hitter == pid || binary->attempts == MAX_ATTEMPTS ||
+        !binaries->cache)
         return;
     binary->last_hitter = pid;
-    binary->is_hit = true;
+    binary->attempts++;
     if (binary->key.build_id.size && binary->file < 0) {
         hold(binaries, binary, root, pid);
         keep_binary(binaries, binary, false);
@@ -233,9 +238,10 @@ const char *binaries_finish(struct binaries *binaries)
 {
     const char *missed = NULL;
     vector_each(binary, &binaries->all) {
-        if (binary->is_hit)
+        if (binary->attempts)
             keep_binary(binaries, binary, true);
-        if (binary->is_hit && !binary->is_kept && (binary->is_in_container || binary->cached_path))
+        if (binary->attempts && !binary->is_kept &&
+            (binary->is_in_container || binary->cached_path))
             missed = binary->path;
     }
     return missed;

@@ -17,7 +17,8 @@ struct binary {
     char *cached_path;    // of one without a build-id; else NULL
     int file, debug_file; // held until they are copied; else -1
     int32_t last_hitter;  // the process through which it was last looked for
-    bool is_hit, is_kept, is_in_container;
+    uint8_t attempts;
+    bool is_kept, is_in_container;
 };
 
 struct binaries {

@@ -184,11 +184,11 @@ static void carry(struct data_file *file, enum carried_file_kind kind, const cha
 
 void kernel_carry_symbols(struct kernel *kernel, struct data_file *file)
 {
-    if (!kernel->text || !kernel->hits.count)
-        return;
     SCOPED_VECTOR VECTOR(struct sort_item) sorted = {0};
     vector_each(hit, &kernel->hits)
         vector_push(&sorted, (struct sort_item){hit->key});
+    if (!kernel->text || !sorted.count)
+        return;
     sort_by_key(sorted.items, sorted.count);
     struct hits hits = {sorted.items, sorted.count};
 

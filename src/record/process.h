@@ -54,6 +54,7 @@ struct live_process {
     uint64_t started; // on the samples' clock
     struct root root;
     VECTOR(struct region) regions; // ascending and apart
+    size_t hit_region_count;       // how many there were when all binaries last counted as hit
 
     VECTOR(struct code_hit) hits; // in generated code, since that was last read
     int32_t hit_thread;

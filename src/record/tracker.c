@@ -148,6 +148,7 @@ static void note_branches(struct tracker *tracker, struct live_process *process,
 // Which callers a copied stack leads to is known only after unwinding, which needs their files.
 static void hit_all_binaries(struct tracker *tracker, struct live_process *process)
 {
+    process->hit_region_count = process->regions.count;
     vector_each(region, &process->regions) {
         if (region->kind == REGION_BINARY)
             binaries_hit(&tracker->binaries, region->binary, &process->root, process->key);
@@ -169,7 +170,7 @@ static void note_sample(struct tracker *tracker, const struct perf_record *recor
     struct live_process *process = find_process(tracker, sample.pid);
     note_call_chain(tracker, process, &sample, details.call_chain);
     note_branches(tracker, process, &sample, details.branches);
-    if (process && details.stack.size && process->root.is_foreign)
+    if (process && details.stack.size && process->hit_region_count != process->regions.count)
         hit_all_binaries(tracker, process);
     if (sample.mode == MODE_KERNEL)
         kernel_note_hit(&tracker->kernel, sample.address);

@@ -15,9 +15,8 @@ static struct carried parse(const void *data, size_t size, bool swapped)
     return carried;
 }
 
-static void what_is_written_reads_back(void **state)
+TEST(what_is_written_reads_back)
 {
-    (void)state;
     SCOPED_BUFFER struct buffer records = {0}, large = {0};
     for (unsigned i = 0; i < 40000; i++)
         buffer_add_decimal(&large, i);
@@ -54,9 +53,8 @@ static const uint8_t stored[80] = {
     // clang-format on
 };
 
-static void the_stored_layout_stays_readable(void **state)
+TEST(the_stored_layout_stays_readable)
 {
-    (void)state;
     SCOPED(carried_deinit) struct carried carried = parse(stored, 80, !HOST_IS_BIG_ENDIAN);
     assert_int_equal(carried.code.count, 1);
     struct carried_code code = carried.code.items[0];
@@ -68,9 +66,8 @@ static void the_stored_layout_stays_readable(void **state)
     assert_memory_equal(code.bytes.data, "\x90\xc3", 2);
 }
 
-static void other_entries_are_skipped_or_counted(void **state)
+TEST(other_entries_are_skipped_or_counted)
 {
-    (void)state;
     static const struct {
         uint8_t offset, value, damaged, is_later;
     } changes[] = {{8, 'x', 0, 0}, {17, 2, 0, 1}, {19, 200, 0, 0}, {19, 4, 1, 0},
