@@ -73,6 +73,7 @@ static void write_mapping(struct data_file *file, struct perf_mmap mmap, const c
     SCOPED_BUFFER struct buffer notes = {0};
     read_text(&notes, "%s", notes_path);
     mmap.pid = UNKNOWN_TASK;
+    mmap.is_executable = true;
     mmap.build_id =
         build_id_from(elf_notes_build_id(bytes_of_buffer(&notes), false, NOTE_ALIGNMENT));
     perf_write_mmap(file->writer, MODE_KERNEL, &mmap);

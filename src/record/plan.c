@@ -147,6 +147,8 @@ static struct error *add_variant(struct planner *planner, struct wanted_event ev
 static void report_changes(struct perf_event_attr *attribute)
 {
     attribute->mmap = attribute->mmap2 = true;
+    // perf's unwinder finds where a binary was loaded by its first mapping, which holds no code.
+    attribute->mmap_data = attribute->sample_stack_user > 0;
     attribute->comm = attribute->comm_exec = attribute->task = true;
 }
 

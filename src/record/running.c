@@ -39,18 +39,21 @@ static bool add_mappings(struct tracker *tracker, int32_t pid, int32_t tid)
     SCOPED_BUFFER struct buffer text = {0};
     read_text(&text, "/proc/%d/task/%d/maps", pid, tid);
     for (char *rest = text.items, *line; (line = strsep(&rest, "\n"));) {
-        struct perf_mmap mmap = {pid, .is_executable = true};
+        struct perf_mmap mmap = {pid};
         runtime_address end = 0;
         char access[5] = "";
         int path = 0;
         sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n", &mmap.start,
                &end, access, &mmap.file_offset, &mmap.device_major, &mmap.device_minor, &mmap.inode,
                &path);
-        if (!path || access[2] != 'x')
+        mmap.is_executable = access[2] == 'x';
+        // Unwinders need a file's first mapping too.
+        if (!path || !(mmap.is_executable || (mmap.inode && !mmap.file_offset)))
             continue;
         mmap.size = end - mmap.start;
         mmap.path = bytes_of_text(line[path] ? line + path : "//anon");
-        tracker_note_mapping(tracker, &mmap);
+        if (mmap.is_executable)
+            tracker_note_mapping(tracker, &mmap);
         perf_write_mmap(tracker->file->writer, MODE_USER, &mmap);
     }
     return text.count > 0;

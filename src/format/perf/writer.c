@@ -3,7 +3,8 @@
 enum {
     RECORD_FINISHED_ROUND = 68,
     STRING_ALIGNMENT = 64,
-    PROTECTION_READ_EXECUTE = 5,
+    PROTECTION_READ = 1,
+    PROTECTION_EXECUTE = 4,
     MAPPING_PRIVATE = 2,
     KSYMBOL_OUT_OF_LINE = 2
 };
@@ -144,8 +145,9 @@ static void write_mmap(struct buffer *out, enum processor_mode mode, struct mmap
         fields.build_id = (__typeof__(fields.build_id)){mmap->build_id.size};
         memcpy(fields.build_id.bytes, mmap->build_id.bytes, BUILD_ID_MAX_SIZE);
     }
-    write_record(out, RECORD_MMAP2, mode | (mmap->build_id.size ? MISC_MMAP_BUILD_ID : 0),
-                 BYTES_OF(fields), &mmap->path, trailer);
+    uint16_t misc = mode | (mmap->build_id.size ? MISC_MMAP_BUILD_ID : 0) |
+                    (mmap->is_executable ? 0 : MISC_MMAP_DATA);
+    write_record(out, RECORD_MMAP2, misc, BYTES_OF(fields), &mmap->path, trailer);
 }
 
 void perf_write_mmap(struct perf_record_writer writer, enum processor_mode mode,
@@ -156,7 +158,8 @@ void perf_write_mmap(struct perf_record_writer writer, enum processor_mode mode,
                                  mmap->start,
                                  mmap->size,
                                  mmap->file_offset,
-                                 .protection = PROTECTION_READ_EXECUTE,
+                                 .protection = PROTECTION_READ |
+                                               (mmap->is_executable ? PROTECTION_EXECUTE : 0),
                                  .flags = MAPPING_PRIVATE};
     write_mmap(writer.records, mode, fields, mmap, (struct bytes){NULL, writer.trailer_size});
 }

@@ -51,7 +51,7 @@ struct perf_record_writer {
     size_t trailer_size;
 };
 
-// An executable mapping. With a build-id it has no room for the file's device and inode.
+// With a build-id a mapping has no room for the file's device and inode.
 void perf_write_mmap(struct perf_record_writer writer, enum processor_mode mode,
                      const struct perf_mmap *mmap);
 void perf_write_comm(struct perf_record_writer writer, const struct perf_comm *comm);
