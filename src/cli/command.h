@@ -18,8 +18,9 @@ struct command {
     struct error *(*run)(const struct options *options);
 };
 
-extern const struct command summary_command, info_command, report_command, loops_command,
-    branches_command, annotate_command, calls_command, diff_command, script_command, export_command;
+extern const struct command summary_command, record_command, info_command, report_command,
+    loops_command, branches_command, annotate_command, calls_command, diff_command, script_command,
+    export_command;
 
 // Up to a NULL, in the order of help.
 extern const struct command *const commands[];

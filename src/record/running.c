@@ -38,6 +38,7 @@ static bool add_mappings(struct tracker *tracker, int32_t pid, int32_t tid)
 {
     SCOPED_BUFFER struct buffer text = {0};
     read_text(&text, "/proc/%d/task/%d/maps", pid, tid);
+    struct perf_mmap first = {0}; // of the current file; perf's unwinder finds its base by that
     for (char *rest = text.items, *line; (line = strsep(&rest, "\n"));) {
         struct perf_mmap mmap = {pid};
         runtime_address end = 0;
@@ -46,14 +47,20 @@ static bool add_mappings(struct tracker *tracker, int32_t pid, int32_t tid)
         sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n", &mmap.start,
                &end, access, &mmap.file_offset, &mmap.device_major, &mmap.device_minor, &mmap.inode,
                &path);
-        mmap.is_executable = access[2] == 'x';
-        // Unwinders need a file's first mapping too.
-        if (!path || !(mmap.is_executable || (mmap.inode && !mmap.file_offset)))
-            continue;
         mmap.size = end - mmap.start;
+        mmap.is_executable = access[2] == 'x';
         mmap.path = bytes_of_text(line[path] ? line + path : "//anon");
-        if (mmap.is_executable)
-            tracker_note_mapping(tracker, &mmap);
+        if (!mmap.is_executable) {
+            first = mmap.file_offset ? first : mmap;
+            continue;
+        }
+        bool has_first = mmap.inode && mmap.inode == first.inode;
+        tracker_note_mapping(tracker, &mmap);
+        if (has_first) {
+            first.build_id = mmap.build_id;
+            perf_write_mmap(tracker->file->writer, MODE_USER, &first);
+            first.inode = 0;
+        }
         perf_write_mmap(tracker->file->writer, MODE_USER, &mmap);
     }
     return text.count > 0;

@@ -1,0 +1,43 @@
+"""Usage: python3 -m bench.slowdown
+
+How much a program slows while it is recorded at 10 kHz, by its own clock, and what is lost.
+"""
+
+import json
+import statistics
+
+from .environment import BUILD, WORKLOADS, enter, run
+
+RUNS = 9
+HOTLOOP = BUILD / "hotloop"
+WORKLOAD = ("node", WORKLOADS / "timed.js")  # generated code gives hotloop the most to do
+RECORDERS = {"hotloop": (str(HOTLOOP), "record"), "perf": ("perf", "record", "--no-bpf-event")}
+STACKS = {"no stacks": (), "frame pointers": ("-g",), "DWARF": ("--call-graph", "dwarf")}
+
+
+def lost_samples() -> int:
+    notes = json.loads(run(HOTLOOP, "info", "--format", "json", "slowdown.data").stdout)["notes"]
+    return sum(note["samples"] for note in notes if note["code"] == "lost-samples")
+
+
+def measure(options: tuple[str, ...]) -> str:
+    """The recorders take turns, so that a busy spell on the machine slows them alike."""
+    times: dict[str, list[float]] = {name: [] for name in ("alone", *RECORDERS)}
+    lost = dict.fromkeys(RECORDERS, 0)
+    for _ in range(RUNS):
+        times["alone"].append(float(run(*WORKLOAD).stdout))
+        for name, recorder in RECORDERS.items():
+            command = (*recorder, "-F", "10000", "-o", "slowdown.data", *options, *WORKLOAD)
+            times[name].append(float(run(*command).stdout))
+            lost[name] += lost_samples()
+    alone = statistics.median(times["alone"])
+    return " | ".join(
+        f"{statistics.median(times[name]) / alone - 1:+.1%} | {lost[name]}" for name in RECORDERS
+    )
+
+
+if __name__ == "__main__":
+    enter()
+    print("| Stacks | Under hotloop | Lost | Under perf | Lost |\n|---|--:|--:|--:|--:|")
+    for title, stack_options in STACKS.items():
+        print(f"| {title} | {measure(stack_options)} |", flush=True)
