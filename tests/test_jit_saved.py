@@ -162,3 +162,23 @@ def test_entries_of_a_later_release_are_told(workspace, data, carried):
     carried.add(3, version=2)
     data.sample(CODE)
     assert "later-version" in note_codes(workspace.report(data))
+
+
+def test_loops_nest_rightly_without_the_functions_beginning(workspace, data, carried):
+    # 0: sar %eax; 1: cmp $1,%eax; je 2f; test $1,%al; je 0b; inc %eax; jmp 1b
+    # 2: dec %ecx; je 3f; mov %ecx,%eax; jmp 1b; 3: ret
+    code = bytes.fromhex("d1f8 83f801 7408 a801 74f5 ffc0 ebf3 ffc9 7404 89c8 ebeb c3")
+    carried.file(Carried.PERF_MAP, f"/{MAP}", map_lines((0, 0x40, "nest")).encode())
+    run_saved(data, carried, {0x10: code}, [0x10] * 4 + [0x10 + 11] * 2 + [0x10 + 15])
+    loops = workspace.json("loops", "-i", data.write(workspace / "perf.data"))["loops"]
+    assert counts(loops, "depth", of="self_samples") == {1: 1, 2: 6}
+
+
+def test_versions_of_an_unnamed_function_are_one_row(workspace, data, carried):
+    first = carried.save(CODE + 0x20, ADDING[:-1] + branch(b"\xe9", 0x2B, 0x8000))
+    data.sample(CODE + 0x20 + LOOP)
+    changed = carried.now()
+    carried.held(first, changed - 1, changed)
+    carried.save(CODE + 0x20, ADDING[:-1] + branch(b"\xe9", 0x2B, 0), changed)
+    run_saved(data, carried, {0: branch(b"\xe9", 0, 0x20)}, [0x20 + LOOP] * 2)
+    assert [row["samples"] for row in workspace.report(data)["rows"]] == [3]

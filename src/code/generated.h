@@ -31,7 +31,10 @@ struct compilation {
     runtime_address start;
     uint32_t size;
     uint32_t name_length; // zero if unnamed
-    const uint8_t *name;
+    union {
+        const uint8_t *name;
+        const void *identity; // of unnamed code: the same for all versions of one function
+    };
     union {
         const uint8_t *bytes, *text;
         const struct code_piece *pieces; // in order of address

@@ -3,6 +3,7 @@
 #include "code/loops.h"
 
 #include "base/sort.h"
+#include "code/likely_entry.h"
 #include "code/loop_source.h"
 #include "code/shared_header.h"
 
@@ -15,7 +16,7 @@ struct building {
     uint32_t *loop_of_cycle;
 };
 
-static void build_digraph(const struct flow_graph *flow, struct digraph *graph)
+static void build_digraph(const struct flow_graph *flow, uint32_t entry, struct digraph *graph)
 {
     uint32_t block_count = flow->blocks.count;
     SCOPED_VECTOR VECTOR(struct arc) arcs = {0};
@@ -32,8 +33,7 @@ static void build_digraph(const struct flow_graph *flow, struct digraph *graph)
             vector_push(&arcs,
                         (struct arc){block_count + vector_index(&flow->tables, table),
                                      flow->steps[flow->cases.items[table->first_case + i]].block});
-    digraph_init(graph, block_count + flow->tables.count, arcs.items, arcs.count,
-                 flow_entry_block(flow));
+    digraph_init(graph, block_count + flow->tables.count, arcs.items, arcs.count, entry);
 }
 
 static bool is_block(const struct building *building, uint32_t node)
@@ -238,14 +238,12 @@ static void dissolve_shortcuts(struct building *building)
     build_forest(building);
 }
 
-void loops_find(const struct flow_graph *graph, struct image *image, struct source_files *files,
-                struct loop_forest *forest)
+// Gives a better entry, or NO_ID.
+static uint32_t find_from(uint32_t entry, const struct flow_graph *graph, struct image *image,
+                          struct source_files *files, struct loop_forest *forest)
 {
-    *forest = (struct loop_forest){0};
-    if (!graph->blocks.count)
-        return;
     struct building building = {graph, forest, {graph, image, files, forest}};
-    build_digraph(graph, &building.graph);
+    build_digraph(graph, entry, &building.graph);
     SCOPED_FREE uint32_t *layer = allocate_ids(building.graph.node_count);
     struct header_splitter splitter = {graph, &building.graph, image, layer};
     struct latch_grouper grouper = {group_latches_by_source, &splitter};
@@ -255,7 +253,22 @@ void loops_find(const struct flow_graph *graph, struct image *image, struct sour
     dissolve_shortcuts(&building);
     free(building.loop_of_cycle);
     cycles_deinit(&building.cycles);
+    uint32_t better = likely_entry_block(graph, &building.graph, forest, image);
     digraph_deinit(&building.graph);
+    return better;
+}
+
+void loops_find(const struct flow_graph *graph, struct image *image, struct source_files *files,
+                struct loop_forest *forest)
+{
+    *forest = (struct loop_forest){0};
+    uint32_t better = graph->blocks.count
+                          ? find_from(flow_entry_block(graph), graph, image, files, forest)
+                          : NO_ID;
+    if (better != NO_ID) {
+        loop_forest_deinit(forest);
+        find_from(better, graph, image, files, forest);
+    }
 }
 
 void loop_forest_deinit(struct loop_forest *forest)

@@ -1,12 +1,12 @@
 #include "profile/compilations.h"
 
+#include "code/generated.h"
 #include "format/jit/v8_name.h"
 
-// What compilations of one function have in common. Unnamed code has only its address.
+// What compilations of one function have in common.
 struct kinship {
     const struct generated_code *code;
-    const char *name;
-    code_address start;
+    const void *identity;
 };
 
 bool add_name_without_tier(struct buffer *name, const char *raw_name)
@@ -24,8 +24,12 @@ static struct kinship kinship_of(struct profile *profile, uint32_t id)
     const struct function *function = &profile->functions.items[id];
     const struct generated_code *code =
         image_set_origin(profile->images, function->image)->generated;
-    if (!code || !function->symbol.raw_name)
-        return (struct kinship){code, NULL, function->symbol.start};
+    if (!code)
+        return (struct kinship){0};
+    const struct compilation *compilation =
+        image_compilation(profile_image(profile, function->image), function->symbol.start);
+    if (!compilation || !compilation->name_length)
+        return (struct kinship){code, compilation ? compilation->identity : NULL};
     const char *name = profile_function_name(profile, id);
     return (struct kinship){code, string_pool_add_string(&profile->strings, name)};
 }

@@ -8,5 +8,4 @@ function collatz(limit) {
   return longest;
 }
 
-console.log(process.pid);
 for (let round = 0; round < 50; round++) collatz(30000);

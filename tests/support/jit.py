@@ -94,6 +94,7 @@ class Carried:
     def __init__(self, data):
         self.data, self.snapshots, self.files = data, 0, 0
         self.add(1, content=b"hotloop 0.0")
+        self.add(2)  # says that the recording was finished
 
     def add(self, kind, *fields, content=b"", version=1):
         layout = f"4H{len(fields)}q"

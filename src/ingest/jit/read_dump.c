@@ -38,9 +38,10 @@ static void load(struct dump_reading *reading, const struct jitdump_record *reco
     __typeof__(reading->lines.items) lines = map_find(&reading->lines, record->start);
     if (record->size)
         add(reading, record,
-            (struct compilation){record->start, record->size, record->name.size, record->name.data,
-                                 .bytes = record->code.data, .lines = lines ? lines->record : NULL,
-                                 .frames = reading->frames, .form = FORM_BYTES});
+            (struct compilation){record->start, record->size, record->name.size,
+                                 .name = record->name.data, .bytes = record->code.data,
+                                 .lines = lines ? lines->record : NULL, .frames = reading->frames,
+                                 .form = FORM_BYTES});
     reading->frames = NULL;
     if (lines)
         lines->record = NULL;

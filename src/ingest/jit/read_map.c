@@ -45,8 +45,9 @@ struct jit_source *jit_read_map(const struct jit_reading *reading,
     vector_reserve(&source->code.compilations, count_lines(process->map.bytes));
     struct perf_map_reader reader = perf_map_reader_over(process->map.bytes);
     for (struct perf_map_line line; perf_map_next(&reader, &line);)
-        vector_push(&source->code.compilations,
-                    (struct compilation){line.start, line.size, line.name.size, line.name.data});
+        vector_push(
+            &source->code.compilations,
+            (struct compilation){line.start, line.size, line.name.size, .name = line.name.data});
     if (reader.bad_lines)
         notes_add(&reading->catalog->notes, "damaged-file", 0,
                   "%s: left out %" PRIu64 " line%s that did not read START SIZE NAME, in hex; "

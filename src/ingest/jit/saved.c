@@ -99,12 +99,13 @@ static void give_bytes(struct jit_source *map, piece_list *pieces)
     }
 }
 
-static void add_unnamed(struct jit_source *source, const struct saved_version *version)
+static void add_unnamed(struct jit_source *source, const struct saved_version *version,
+                        const void *identity)
 {
     runtime_address start = version->pieces[0].start, end = start;
     for (size_t i = 0; i < version->count; i++)
         end = MAXIMUM(end, version->pieces[i].start + version->pieces[i].bytes.size);
-    struct compilation extent = {start, MINIMUM(end - start, UINT32_MAX)};
+    struct compilation extent = {start, MINIMUM(end - start, UINT32_MAX), .identity = identity};
     uint32_t id = add_version(&source->code, extent, version);
     for (size_t i = 0; i < version->count; i++) {
         const struct code_piece *piece = &version->pieces[i];
@@ -145,7 +146,7 @@ struct jit_source *jit_read_snapshots(const struct jit_reading *reading,
     SCOPED_VECTOR version_list versions = {0};
     for (size_t next = 0; take_function(&unnamed, &next, &source->code.arena, &versions);) {
         vector_each(version, &versions)
-            add_unnamed(source, version);
+            add_unnamed(source, version, versions.items->pieces);
     }
     backdate_first_readings(source);
     return source;

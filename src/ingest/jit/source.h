@@ -104,6 +104,9 @@ struct saved_version {
 
 typedef VECTOR(struct saved_version) version_list;
 
+// As opposed to the same code with a few bytes patched.
+bool jit_is_other_code(const struct saved_version *old, const struct saved_version *new);
+
 // Lists the versions of one function, the oldest first. What they point to is in `arena`.
 void jit_find_versions(struct saved_piece *pieces, size_t count, struct arena *arena,
                        version_list *versions);

@@ -1,7 +1,8 @@
 // Splits saved code that has no names into functions.
 //
-// Pieces belong together where one runs on into the other or jumps to it. But code that is called
-// begins a function, and so does code far away, such as the exit stubs that all traces share.
+// Pieces belong together where one runs on into the other, jumps to it or is a patched copy of it.
+// But code that is called begins a function, and so does code far away, such as the exit stubs that
+// all traces share.
 #include "ingest/jit/source.h"
 #include "isa/decoder.h"
 
@@ -81,6 +82,23 @@ static uint32_t function_of(piece_list *pieces, uint32_t id)
     return id;
 }
 
+static void join(piece_list *pieces, uint32_t first, uint32_t second)
+{
+    uint32_t a = function_of(pieces, first), b = function_of(pieces, second);
+    pieces->items[MAXIMUM(a, b)].function = MINIMUM(a, b);
+}
+
+static void join_patched(struct joining *joining, uint32_t id)
+{
+    const struct saved_piece *all = joining->pieces->items, *own = &all[id];
+    const struct mapping *next = address_space_find(&joining->space, own->code.start,
+                                                    own->snapshot->changed, &(struct validity){0});
+    if (own->snapshot->changed && next &&
+        !jit_is_other_code(&(struct saved_version){.pieces = &own->code, .count = 1},
+                           &(struct saved_version){.pieces = &all[next->image].code, .count = 1}))
+        join(joining->pieces, id, next->image);
+}
+
 static void follow(struct joining *joining, struct link link)
 {
     const struct carried_code *own = joining->pieces->items[link.piece].snapshot;
@@ -90,11 +108,8 @@ static void follow(struct joining *joining, struct link link)
         map_find(&joining->called, link.target))
         return;
     uint64_t changed = joining->pieces->items[found->image].snapshot->changed;
-    if (changed && changed <= own->from)
-        return;
-    uint32_t a = function_of(joining->pieces, link.piece);
-    uint32_t b = function_of(joining->pieces, found->image);
-    joining->pieces->items[MAXIMUM(a, b)].function = MINIMUM(a, b);
+    if (!changed || changed > own->from)
+        join(joining->pieces, link.piece, found->image);
 }
 
 void jit_join_pieces(piece_list *pieces, struct architecture architecture)
@@ -111,6 +126,8 @@ void jit_join_pieces(piece_list *pieces, struct architecture architecture)
         decoder_destroy(decoder);
     vector_each(link, &joining.links)
         follow(&joining, *link);
+    for (uint32_t id = 0; id < pieces->count; id++)
+        join_patched(&joining, id);
     vector_each(piece, pieces)
         piece->function = function_of(pieces, vector_index(pieces, piece));
     free(joining.islands);

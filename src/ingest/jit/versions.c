@@ -40,7 +40,7 @@ static struct saved_version make_version(piece_references *alive, uint64_t since
     return (struct saved_version){since, pieces, first_seen, alive->count};
 }
 
-static bool is_other_code(const struct saved_version *old, const struct saved_version *new)
+bool jit_is_other_code(const struct saved_version *old, const struct saved_version *new)
 {
     uint64_t compared = 0, different = 0;
     for (size_t i = 0, j = 0; i < old->count && j < new->count;) {
@@ -84,6 +84,6 @@ void jit_find_versions(struct saved_piece *pieces, size_t count, struct arena *a
     }
     for (size_t i = versions->count - 1; i-- > 0;) {
         struct saved_version *version = &versions->items[i];
-        version->was_replaced = version[1].was_replaced || is_other_code(version, version + 1);
+        version->was_replaced = version[1].was_replaced || jit_is_other_code(version, version + 1);
     }
 }
