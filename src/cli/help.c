@@ -64,8 +64,8 @@ static void print_options(struct help *help, unsigned groups)
          spec++) {
         if (!(spec->group & groups))
             continue;
-        if (title != option_group_title(spec->group))
-            begin_section(help, title = option_group_title(spec->group));
+        if (title != option_group_title(spec->group & groups))
+            begin_section(help, title = option_group_title(spec->group & groups));
         if (spec->letter)
             line_add_format(&help->line, STYLE_NAME, "  -%c,", spec->letter);
         line_pad_to(&help->line, strlen("  -x, "));

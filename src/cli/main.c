@@ -5,6 +5,7 @@
 
 #include <locale.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -20,9 +21,38 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+// Moves `first` past the command's one or two words.
+static const struct command *take_command(int word_count, char **words, int *first)
+{
+    if (*first + 1 < word_count) {
+        SCOPED_FREE char *both = string_format("%s %s", words[*first], words[*first + 1]);
+        if (find_command(both)) {
+            *first += 2;
+            return find_command(both);
+        }
+    }
+    const struct command *command = *first < word_count ? find_command(words[*first]) : NULL;
+    *first += command != NULL;
+    return command ? command : &summary_command;
+}
+
+static struct error *check_not_half_a_command(const char *word)
+{
+    SCOPED_BUFFER struct buffer names = {0};
+    for (const struct command *const *command = commands; *command; command++) {
+        const char *name = (*command)->name;
+        if (text_starts_with(name, word) && name[strlen(word)] == ' ')
+            buffer_add_format(&names, "%s`hotloop %s`", names.count ? " or " : "", name);
+    }
+    struct stat status;
+    bool is_file = stat(word, &status) == 0 && !S_ISDIR(status.st_mode);
+    return names.count && !is_file ? error_usage("say %s", buffer_string(&names)) : NULL;
+}
+
 // A word that names no file but is near a command's name was meant as that command.
 static struct error *check_not_misspelt(const char *word)
 {
+    TRY(check_not_half_a_command(word));
     for (const struct command *const *command = commands; *command; command++) {
         const char *name = (*command)->name;
         if (!*name || text_distance(word, name) > 2 || access(word, F_OK) == 0)
@@ -89,9 +119,7 @@ int main(int word_count, char **words)
     // `hotloop help report` is `hotloop report --help`.
     struct options options = {.wants_help = word_count > 1 && text_equals(words[1], "help")};
     int first = 1 + options.wants_help;
-    const struct command *command = first < word_count ? find_command(words[first]) : NULL;
-    first += command != NULL;
-    command = command ? command : &summary_command;
+    const struct command *command = take_command(word_count, words, &first);
 
     struct error *error =
         options_parse(&options, command->option_groups, word_count - first, words + first);

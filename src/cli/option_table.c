@@ -82,13 +82,26 @@ const struct option_spec option_specs[] = {
      "exit with 1 if the total grew beyond its error and by more than this"},
     {GROUP_DIFF, 0, "all", NULL, read_flag, FIELD(listing.shows_cold), "leave cold code unfolded"},
 
+    {GROUP_PGO_SHOW, 'b', "binary", "FILE", read_paths, FIELD(pgo.binaries),
+     "the instrumented program or library, for the line of each site; can be repeated"},
+    {GROUP_PGO_MERGE, 'o', "output", "FILE", read_string, FIELD(output_path),
+     "where to write; - is standard output"},
+    {GROUP_PGO_MERGE, 0, "indexed-version", "N", read_positive, FIELD(pgo.indexed_version),
+     "the version to write, 4 to 13 (default: what the profiles' compiler reads)"},
+    {GROUP_PGO_MERGE, 0, "sparse", NULL, read_flag, FIELD(pgo.is_sparse),
+     "leave out functions that never ran; for coverage, not for optimisation"},
+    {GROUPS_OF_PGO, 'w', "weighted-input", "WEIGHT,FILE", read_repeated, FIELD(pgo.weighted_inputs),
+     "a profile or folder that counts WEIGHT times; can be repeated"},
+    {GROUPS_OF_PGO, 'f', "input-files", "LIST", read_repeated, FIELD(pgo.lists),
+     "a file with FILE or WEIGHT,FILE on each line; - is standard input"},
+
     {GROUP_INPUT, 'i', "input", "FILE", read_repeated, FIELD(inputs),
      "the recording (default perf.data); - is standard input; repeat to merge"},
     {GROUP_INPUT, 'f', "force", NULL, read_flag, FIELD(unneeded_flag),
      "accepted as in perf; a recording is read whoever owns it"},
     {GROUP_INPUT, 0, "event-name", "OLD=NEW", read_repeated, FIELD(event_names),
      "rename an event, such as FreeBSD's pmc-0x6a=cycles; can be repeated"},
-    {GROUP_INPUT, 'j', "jobs", "N", read_positive, FIELD(jobs),
+    {GROUP_INPUT | GROUPS_OF_PGO, 'j', "jobs", "N", read_positive, FIELD(jobs),
      "how many threads to use (default: one for each processor)"},
 
     {GROUP_FILTERS, 'e', "event", "EVENT,...", read_events, FIELD(selection.events),
@@ -107,12 +120,12 @@ const struct option_spec option_specs[] = {
      "only stacks with this function, by name or regular expression; can be repeated"},
     {GROUP_FILTERS, 0, "ignore", "PATTERN", read_repeated, FIELD(selection.ignored),
      "only stacks without this function; can be repeated"},
-    {GROUP_FILTERS, 0, "percent-limit", "PERCENT", read_percent, FIELD(percent_limit),
+    {GROUP_FILTERS | GROUP_PGO_SHOW, 0, "percent-limit", "PERCENT", read_percent, FIELD(percent_limit),
      "leave out what costs less; 0 shows everything"},
 
     {GROUP_FILES, 0, "symfs", "DIR", read_path, FIELD(paths.symfs),
      "look for the recorded paths under this folder"},
-    {GROUP_FILES, 0, "debug-dir", "DIR", read_paths, FIELD(paths.debug_dirs),
+    {GROUP_FILES | GROUP_PGO_SHOW, 0, "debug-dir", "DIR", read_paths, FIELD(paths.debug_dirs),
      "look here too for separate debug files; can be repeated"},
     {GROUP_FILES, 0, "kallsyms", "FILE", read_path, FIELD(paths.kallsyms),
      "the recorded kernel's /proc/kallsyms"},
@@ -123,11 +136,11 @@ const struct option_spec option_specs[] = {
     {GROUP_FILES, 0, "source-map", "OLD=NEW", read_source_map, FIELD(paths.source_maps),
      "source that was compiled in folder OLD is now in NEW; can be repeated"},
 
-    {GROUP_OUTPUT, 0, "format", "text|json|csv", read_choice, FIELD(format),
+    {GROUP_OUTPUT | GROUP_PGO_SHOW, 0, "format", "text|json|csv", read_choice, FIELD(format),
      "JSON and CSV hold every row, with whole names"},
-    {GROUP_OUTPUT, 0, "color", "auto|always|never", read_choice, FIELD(color),
+    {GROUP_OUTPUT | GROUP_PGO_SHOW, 0, "color", "auto|always|never", read_choice, FIELD(color),
      "auto colours a terminal, unless NO_COLOR is set"},
-    {GROUP_OUTPUT, 0, "ascii", NULL, read_flag, FIELD(wants_ascii), "draw with ASCII only"},
+    {GROUP_OUTPUT | GROUP_PGO_SHOW, 0, "ascii", NULL, read_flag, FIELD(wants_ascii), "draw with ASCII only"},
     {GROUP_BROWSER, 0, "tui", NULL, read_flag, FIELD(wants_tui), "open the browser at this view"},
     {GROUP_OUTPUT, 0, "stdio", NULL, read_flag, FIELD(wants_stdio), "print plain text, as in perf"},
     {GROUP_OUTPUT, 0, "no-inline", NULL, read_flag, FIELD(listing.hides_inlining),
@@ -182,5 +195,8 @@ void options_deinit(struct options *options)
     vector_deinit(&options->record.pids);
     vector_deinit(&options->record.tids);
     vector_deinit(&options->record.cpus);
+    vector_deinit(&options->pgo.binaries);
+    vector_deinit(&options->pgo.weighted_inputs);
+    vector_deinit(&options->pgo.lists);
     arena_deinit(&options->arena);
 }

@@ -58,15 +58,23 @@ struct options {
     int comparison_unit; // enum comparison_unit
     struct optional_share fail_above;
 
+    struct {
+        string_list binaries, weighted_inputs, lists;
+        unsigned indexed_version;
+        bool is_sparse;
+    } pgo;
+
     struct arena arena;
 };
 
-// Each option is in one group, and each command takes some groups.
+// Each command takes some groups, and an option is in no more than one of those.
 enum option_group {
     GROUP_REPORT = 1 << 0,
     GROUP_LISTING = 1 << 1,
     GROUP_CALLS = 1 << 2,
     GROUP_EXPORT = 1 << 3,
+    GROUP_PGO_SHOW = 1 << 8,
+    GROUP_PGO_MERGE = 1 << 9,
     GROUP_RECORD = 1 << 10,
     GROUP_DIFF = 1 << 11,
     GROUP_CODE = 1 << 12,
@@ -76,6 +84,7 @@ enum option_group {
     GROUP_FILES = 1 << 18,
     GROUP_OUTPUT = 1 << 19,
     GROUP_HELP = 1 << 20,
+    GROUPS_OF_PGO = GROUP_PGO_SHOW | GROUP_PGO_MERGE,
     GROUPS_OF_READING = GROUP_INPUT | GROUP_FILTERS | GROUP_FILES | GROUP_OUTPUT | GROUP_HELP,
 };
 
@@ -86,8 +95,8 @@ typedef struct error *option_reader(const struct option_spec *spec, const char *
                                     struct arena *arena);
 
 struct option_spec {
-    enum option_group group;
-    char letter; // or zero
+    unsigned group; // one enum option_group or several
+    char letter;    // or zero
     const char *name;
     const char *value; // as help shows it, or NULL for a flag; of a choice, "first|second"
     option_reader *read;

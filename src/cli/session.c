@@ -109,9 +109,8 @@ void session_close(struct session *session)
     recording_deinit(&session->recording);
 }
 
-struct row_limits session_limits(const struct session *session, struct row_limits for_readers)
+struct row_limits limits_of_options(const struct options *options, struct row_limits for_readers)
 {
-    const struct options *options = session->options;
     if (options->percent_limit.is_given)
         return (struct row_limits){options->percent_limit.share};
     return options->format == FORMAT_TEXT ? for_readers : (struct row_limits){0};
@@ -127,8 +126,8 @@ size_t session_rows_that_fit(const struct session *session)
     return height ? MAXIMUM(height, FEWEST_ROWS + OTHER_LINES) - OTHER_LINES : 0;
 }
 
-static struct error *print_notes(const struct output *output, const struct options *options,
-                                 const struct page *page)
+struct error *print_notes(const struct output *output, const struct options *options,
+                          const struct page *page)
 {
     struct output errors = console_output(STDERR_FILENO, options);
     if (page->notes.count && errors.terminal.height && output->terminal.height)

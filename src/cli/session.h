@@ -31,7 +31,13 @@ static inline unsigned dimensions_of_code(const struct options *options)
 }
 
 // What --percent-limit asks for. Without it, text is held to `for_readers` and data has every row.
-struct row_limits session_limits(const struct session *session, struct row_limits for_readers);
+struct row_limits limits_of_options(const struct options *options, struct row_limits for_readers);
+
+static inline struct row_limits session_limits(const struct session *session,
+                                               struct row_limits for_readers)
+{
+    return limits_of_options(session->options, for_readers);
+}
 
 // On a terminal, the top of a longer table would scroll out of sight. Zero elsewhere.
 size_t session_rows_that_fit(const struct session *session);
@@ -45,3 +51,5 @@ MUST_CHECK struct error *session_print_notes(struct session *session);
 // As session_print, for a page that came from no recording. Finishes the output.
 MUST_CHECK struct error *print_page(struct output *output, const struct options *options,
                                     const struct page *page);
+MUST_CHECK struct error *print_notes(const struct output *output, const struct options *options,
+                                     const struct page *page);
