@@ -195,3 +195,10 @@ def test_modules_and_bpf_programs(workspace):
         ["idle_loop", "disk_read", "bpf_prog_1_filter", "bpf_prog_2_trace", None], 1
     )
     assert workspace.functions(data, "--kallsyms", "kallsyms") == {"schedule": 2, **once}
+
+
+def test_a_symbol_without_a_size_does_not_take_its_stripped_neighbour(workspace):
+    program = workspace.compile("trio.c", flags=["-g0", "-O0"])
+    data = recording_of(program)
+    workspace.run("strip", "-N", "alpha", program)
+    assert workspace.functions(data) == {None: 6, "beta": 4, "omega": 2}

@@ -251,3 +251,9 @@ def test_code_that_is_not_to_be_had_gives_counts_by_address(workspace):
         ("75.0", "10"),
         ("25.0", "20"),
     ]
+
+
+def test_loops_of_an_inlined_function_leave_out_its_hosts(workspace, digest):
+    assert len(workspace.json("loops", "digest")["loops"]) == 2
+    (loop,) = workspace.json("loops", "__count_if")["loops"]
+    assert "__count_if" in loop["inlined"]

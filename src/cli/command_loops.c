@@ -1,7 +1,6 @@
 #include "cli/browsing.h"
 #include "cli/command.h"
 #include "cli/session.h"
-#include "view/listing/subjects.h"
 #include "view/loops.h"
 
 static const double least_share_for_readers = 0.001;
@@ -13,18 +12,16 @@ static struct error *run_loops(const struct options *options)
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, dimensions_of_code(options)));
     SCOPED_VECTOR subject_list subjects = {0};
-    SCOPED_VECTOR id_list functions = {0};
     vector_each(pattern, &options->arguments)
         TRY(matching_subjects(&session.selection, *pattern, &subjects));
-    vector_each(subject, &subjects)
-        vector_push(&functions, subject->function);
 
-    struct row_limits limits = {0};
-    if (!functions.count)
-        limits = (struct row_limits){least_share_for_readers, session_rows_that_fit(&session)};
     describe_selection(&session.page, &session.selection);
-    view_loops(&session.page, &session.selection, functions.count ? &functions : NULL,
-               session_limits(&session, limits));
+    struct row_limits for_readers = {least_share_for_readers, session_rows_that_fit(&session)};
+    if (subjects.count)
+        view_loops_of(&session.page, &session.selection, &subjects,
+                      session_limits(&session, (struct row_limits){0}));
+    else
+        view_loops(&session.page, &session.selection, NULL, session_limits(&session, for_readers));
     return session_print(&session);
 }
 

@@ -76,7 +76,6 @@ bool image_use_elf_symbols(struct image *image)
     if (!tables[0].count)
         return false;
     symbol_index_init(&image->functions, tables, true);
-    image->has_only_exported_symbols = !full.count && !embedded.count;
     image->symbol_path = (full.count ? full.file : tables[0].file)->path;
     return true;
 }

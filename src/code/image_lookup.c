@@ -72,8 +72,8 @@ static bool find_in_elf(struct image *image, code_address address, struct symbol
     enum symbol_match match = symbol_index_find(&image->functions, address, symbol);
     if (match == NO_SYMBOL)
         return false;
-    // In a stripped file the next symbol may be many functions away.
-    if (match == UNSIZED_SYMBOL && image->has_only_exported_symbols) {
+    // Where some were stripped, the next symbol may be many functions away.
+    if (match == UNSIZED_SYMBOL && image->code_file) {
         code_address next = frame_table_next_start(image_eh_frame(image), symbol->start);
         symbol->size = MINIMUM(symbol->size, next - symbol->start);
     }

@@ -38,7 +38,6 @@ struct image {
     // The sources of names, of which most images have one.
     const char *symbol_path;
     struct symbol_index functions;
-    bool has_only_exported_symbols;
     const struct kallsyms *kallsyms;
     uint64_t kallsyms_shift; // its addresses less the image's
     struct kallsyms module_kallsyms;

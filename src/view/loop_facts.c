@@ -48,8 +48,8 @@ void add_loop_traits(struct buffer *text, const struct loop *loop)
         buffer_add_string(text, "scalable vector");
     else if (body->vector_bits)
         buffer_add_format(text, "%u-bit vector", body->vector_bits);
-    else
-        buffer_add_string(text, "scalar");
+    else // "scalar" would mislead around a vector loop
+        buffer_add_string(text, loop->total.vector_bits ? "scalar around vector" : "scalar");
     buffer_add_string(text, body->floats ? " float" : "");
     add_count(text, body->divisions, "division");
     add_count(text, body->atomics, "atomic");

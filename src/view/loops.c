@@ -147,20 +147,39 @@ static const char *why_empty(const struct loop_ranking *ranking, struct row_limi
     return limits.least_share > 0 ? "No loop is hot." : "No loops were found.";
 }
 
-struct table *view_loops(struct page *page, const struct selection *selection,
-                         const id_list *functions, struct row_limits limits)
+// Of a function that was asked for only as the host of inlined ones, only their loops are wanted.
+static bool is_wanted(const struct ranked_loop *ranked, const subject_list *subjects)
 {
-    SCOPED_VECTOR id_list chosen = {0};
-    if (!functions)
-        choose_functions(selection, limits, &chosen);
+    bool is_host = false;
+    vector_each(subject, subjects) {
+        if (subject->function != ranked->owner->function)
+            continue;
+        is_host = true;
+        for (const struct debug_scope *scope = ranked->loop->place.scope; scope;
+             scope = scope->caller) {
+            if (text_compare(debug_scope_raw_name(scope), subject->inlined) == 0)
+                return true;
+        }
+        if (!subject->inlined)
+            return true;
+    }
+    return !is_host;
+}
+
+static struct table *add_table(struct page *page, const struct selection *selection,
+                               const id_list *functions, const subject_list *subjects,
+                               struct row_limits limits)
+{
     SCOPED(loop_ranking_deinit) struct loop_ranking ranking;
-    loop_ranking_init(&ranking, selection, functions ? functions : &chosen);
+    loop_ranking_init(&ranking, selection, functions);
 
     struct table *table = page_add_table(page, "loops", NULL);
     add_columns(table, selection);
     size_t cut_count = 0;
     struct cost cut = {0};
     vector_each(ranked, &ranking.order) {
+        if (!is_wanted(*ranked, subjects))
+            continue;
         double share = cost_share((*ranked)->total, selection_total(selection));
         if (row_limits_allow(limits, table->rows.count, share)) {
             add_row(page, table, selection, *ranked);
@@ -174,4 +193,22 @@ struct table *view_loops(struct page *page, const struct selection *selection,
         table->footer = why_empty(&ranking, limits);
     add_notes(page, &ranking);
     return table;
+}
+
+struct table *view_loops(struct page *page, const struct selection *selection,
+                         const id_list *functions, struct row_limits limits)
+{
+    SCOPED_VECTOR id_list chosen = {0};
+    if (!functions)
+        choose_functions(selection, limits, &chosen);
+    return add_table(page, selection, functions ? functions : &chosen, &(subject_list){0}, limits);
+}
+
+struct table *view_loops_of(struct page *page, const struct selection *selection,
+                            const subject_list *subjects, struct row_limits limits)
+{
+    SCOPED_VECTOR id_list functions = {0};
+    vector_each(subject, subjects)
+        vector_push(&functions, subject->function);
+    return add_table(page, selection, &functions, subjects, limits);
 }
