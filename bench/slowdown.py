@@ -10,7 +10,7 @@ from .environment import BUILD, WORKLOADS, enter, run
 
 RUNS = 9
 HOTLOOP = BUILD / "hotloop"
-WORKLOAD = ("node", WORKLOADS / "timed.js")  # generated code gives hotloop the most to do
+WORKLOAD = ("node", str(WORKLOADS / "timed.js"))  # generated code gives hotloop the most to do
 RECORDERS = {"hotloop": (str(HOTLOOP), "record"), "perf": ("perf", "record", "--no-bpf-event")}
 STACKS = {"no stacks": (), "frame pointers": ("-g",), "DWARF": ("--call-graph", "dwarf")}
 

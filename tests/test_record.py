@@ -293,7 +293,7 @@ def test_without_privileges_the_setting_is_named(workspace, trio):
         assert f"`sudo sysctl kernel.perf_event_paranoid={level}`" in result.stderr
     result = workspace.run("prlimit", "--memlock=0", *record, "-m", "512M", "true", status=1)
     assert "`sudo sysctl kernel.perf_event_mlock_kb=" in result.stderr
-    workspace.run("prlimit", "--memlock=0", *record, "--call-graph", "dwarf", "true")
+    workspace.run("prlimit", "--memlock=8000000", *record, "--call-graph", "dwarf", "true")
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,8 @@ struct error *explain_buffer_refusal(int cause, size_t size)
         return error_create("cannot make a buffer of %zu KiB for each CPU: %s; pass a smaller -m",
                             size >> 10, strerror(cause));
     long allowed = kernel_setting("perf_event_mlock_kb", 0);
-    return error_create("kernel.perf_event_mlock_kb is %ld, too little for buffers of %zu KiB; "
+    return error_create("kernel.perf_event_mlock_kb is %ld, too little for buffers of %zu KiB "
+                        "beside your other recordings'; "
                         "pass a smaller -m, or run `sudo sysctl kernel.perf_event_mlock_kb=%zu`",
                         allowed, size >> 10, allowed + (size >> 10));
 }
@@ -106,8 +107,8 @@ char *remedy_for_memory_refusal(void)
 {
     long scope = kernel_setting("yama/ptrace_scope", 0);
     if (scope == 0)
-        return string_format(
-            "it forbids tracing (as ptrace_scope would); run `sudo hotloop record`");
+        return string_format("the process forbids being read, whatever kernel.yama.ptrace_scope "
+                             "is; run `sudo hotloop record`");
     // Only a reboot leaves 3.
     return string_format("kernel.yama.ptrace_scope is %ld; %s `sudo sysctl "
                          "kernel.yama.ptrace_scope=0`",
