@@ -28,7 +28,7 @@ const struct command branches_command = {
                    "time since the taken branch before.",
     .examples =
         (const struct example[]){
-            {"perf record -b ./program", "samples that carry the last branches"},
+            {"hotloop record -b ./program", "samples that carry the last branches"},
             {"perf record -e intel_pt//u ./program", "every branch"},
             {"hotloop branches", "the commonest"},
             {"hotloop branches parse", "within, into and out of one function"},
