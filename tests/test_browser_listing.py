@@ -76,6 +76,14 @@ def test_a_label_leads_to_its_branches(listing):
     listing.after("H b", "No branch in this function leads here")
 
 
+def test_n_visits_each_branch_to_a_label(listing):
+    listing.after("Left Down Enter E", "^ helper ")
+    search(listing, "je ", cursor="↓ je")
+    listing.after("Enter b", "Branch 1 of 2", cursor="↓ je")
+    second = listing.after("n", "Branch 2 of 2", cursor="↓ je")
+    assert listing.after("n", "Branch 1 of 2").cursor_row < second.cursor_row
+
+
 def test_following_a_call_to_a_function_without_samples(listing):
     listing.after("Tab Tab", cursor=THIRD)
     listing.after("Enter", "^ unsampled .* 0 samples", "0x5151")

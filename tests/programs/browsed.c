@@ -33,7 +33,8 @@ __attribute__((noinline)) unsigned work(unsigned count)
 
 __attribute__((noinline)) void helper(void)
 {
-    sink = work(sink) + 0x9999;
+    if (sink != 0x71 && sink != 0x72)
+        sink = work(sink) + 0x9999;
 }
 
 int main(void)
