@@ -80,7 +80,7 @@ def test_n_visits_each_branch_to_a_label(listing):
     listing.after("Left Down Enter E", "^ helper ")
     search(listing, "je ", cursor="↓ je")
     listing.after("Enter b", "Branch 1 of 2", cursor="↓ je")
-    second = listing.after("n", "Branch 2 of 2", cursor="↓ je")
+    second = listing.after("n", "Branch 2 of 2", cursor="↓ j")
     assert listing.after("n", "Branch 1 of 2").cursor_row < second.cursor_row
 
 

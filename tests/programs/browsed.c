@@ -33,7 +33,7 @@ __attribute__((noinline)) unsigned work(unsigned count)
 
 __attribute__((noinline)) void helper(void)
 {
-    if (sink != 0x71 && sink != 0x72)
+    if (__builtin_expect(sink != 0x71, 1) && __builtin_expect(sink != 0x72, 1))
         sink = work(sink) + 0x9999;
 }
 

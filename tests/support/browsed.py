@@ -27,7 +27,8 @@ def address_of(program, function, text, after=0):
 
 
 def compile_browsed(workspace, source="browsed.c"):
-    return workspace.compile(source, flags=["-O1", "-fno-omit-frame-pointer"], output="browsed")
+    flags = ["-O1", "-fno-omit-frame-pointer", "-fno-shrink-wrap"]
+    return workspace.compile(source, flags=flags, output="browsed")
 
 
 def browsed_recording(program, thread_name="second"):
