@@ -103,6 +103,10 @@ void input_widen_time_span(const struct input *input, uint64_t *first, uint64_t 
         *first = MINIMUM(*first, chunk->first_time);
         *last = MAXIMUM(*last, chunk->last_time);
     }
+    if (input->trace && input->trace->last_time) {
+        *first = MINIMUM(*first, input->trace->first_time);
+        *last = MAXIMUM(*last, input->trace->last_time);
+    }
 }
 
 void input_destroy(struct input *input)

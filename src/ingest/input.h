@@ -10,6 +10,7 @@
 #include "base/progress.h"
 #include "format/carried.h"
 #include "format/sample.h"
+#include "ingest/trace_source.h"
 #include "profile/events.h"
 #include "profile/timeline.h"
 
@@ -54,6 +55,7 @@ struct input {
     void *reader; // the adapter's own
     struct timeline timeline;
     VECTOR(struct chunk) chunks;
+    const struct trace_source *trace; // NULL if it has none
     struct host host;
     const char *format, *variant, *recorder, *command, *processor;
     struct sample_clock clock;

@@ -1,6 +1,7 @@
 #include "ingest/recording.h"
 
 #include "base/workers.h"
+#include "ingest/trace_driver.h"
 
 void recording_init(struct recording *recording, const struct search_paths *paths, unsigned jobs,
                     struct progress *progress)
@@ -68,6 +69,15 @@ static void count_samples(struct sample_sink *sink, const struct sample *samples
     counter_add(counting->counter, counting->timeline, samples, count);
 }
 
+static struct counter *counter_of(struct counting *counting, unsigned worker)
+{
+    const struct catalog *catalog = &counting->recording->catalog;
+    if (!counting->counters[worker])
+        counting->counters[worker] = counter_create(counting->request, catalog->events.count,
+                                                    counting->span, &catalog->images);
+    return counting->counters[worker];
+}
+
 static void count_chunk(void *context, size_t number, unsigned worker)
 {
     struct counting *counting = context;
@@ -76,15 +86,10 @@ static void count_chunk(void *context, size_t number, unsigned worker)
         progress_show(recording->progress, "Counting", number, counting->tasks.count);
     if (progress_is_cancelled(recording->progress))
         return;
-    if (!counting->counters[worker])
-        counting->counters[worker] =
-            counter_create(counting->request, recording->catalog.events.count, counting->span,
-                           &recording->catalog.images);
-
     struct task task = counting->tasks.items[number];
     struct counting_sink sink = {
         {count_samples, counting->request->dimensions & (BY_STACK | BY_BRANCH | BY_MEMORY_LEVEL)},
-        counting->counters[worker],
+        counter_of(counting, worker),
         &task.input->timeline};
     task.input->adapter->read_chunk(task.input, task.chunk, &sink.sink);
 }
@@ -132,6 +137,8 @@ struct error *recording_count(struct recording *recording, const struct count_re
     };
     struct counting counting = {recording, request, counted_span(recording, &request->filter)};
     vector_each(input, &recording->inputs) {
+        if (trace_takes_samples(*input, request))
+            continue;
         vector_each(chunk, &(*input)->chunks) {
             if (filter_takes_times(&request->filter, chunk->first_time, chunk->last_time))
                 vector_push(&counting.tasks,
@@ -140,6 +147,12 @@ struct error *recording_count(struct recording *recording, const struct count_re
     }
     unsigned jobs = MINIMUM(recording->jobs, 1 + counting.tasks.count / CHUNKS_PER_WORKER);
     workers_run(jobs, counting.tasks.count, count_chunk, &counting);
+    SCOPED_VECTOR VECTOR(struct follower *) followers = {0};
+    vector_each(input, &recording->inputs) {
+        if ((*input)->trace)
+            vector_push(&followers,
+                        trace_count(recording, *input, request, counter_of(&counting, 0)));
+    }
 
     struct catalog *catalog = &recording->catalog;
     *profile = (struct profile){&catalog->events, &catalog->images, recording->jobs,
@@ -149,7 +162,11 @@ struct error *recording_count(struct recording *recording, const struct count_re
     if (!progress_is_cancelled(recording->progress)) {
         progress_show(recording->progress, "Reading symbols", 0, 0);
         counters_merge(counting.counters, jobs, profile);
+        vector_each(follower, &followers)
+            follower_add_notes(*follower, profile);
     }
+    vector_each(follower, &followers)
+        follower_destroy(*follower);
     for (size_t worker = 0; worker < jobs; worker++)
         counter_destroy(counting.counters[worker]);
     vector_deinit(&counting.tasks);

@@ -62,6 +62,12 @@ find_thread(struct counter *counter, const struct timeline *timeline, const stru
     return thread;
 }
 
+const struct cached_thread *counter_thread(struct counter *counter, const struct timeline *timeline,
+                                           const struct sample *sample)
+{
+    return find_thread(counter, timeline, sample);
+}
+
 static void count_slices(struct counter *counter, const struct row_key *rows, const uint64_t *times,
                          size_t count)
 {

@@ -21,6 +21,7 @@ enum dimension {
 struct count_request {
     unsigned dimensions;
     struct sample_filter filter;
+    struct call_observer *observer; // of the calls in traces; may be NULL
 };
 
 struct counter;

@@ -59,3 +59,7 @@ struct counter {
     struct stack_table stacks;
     struct walker *walker; // NULL unless it counts by stack
 };
+
+// Valid until the next call.
+const struct cached_thread *counter_thread(struct counter *counter, const struct timeline *timeline,
+                                           const struct sample *sample);

@@ -84,5 +84,6 @@ bool event_list_rename(struct event_list *events, const char *old_name, const ch
 bool event_is_clock(const struct event *event)
 {
     return text_equals(event->bare_name, "cpu-clock") ||
-           text_equals(event->bare_name, "task-clock");
+           text_equals(event->bare_name, "task-clock") ||
+           text_equals(event->bare_name, TRACED_TIME);
 }

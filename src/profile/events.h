@@ -12,6 +12,7 @@ struct event {
     bool is_precise;       // samples land on the instruction that caused them
     bool has_cpus, has_call_chains, has_stack_copies, has_branches, has_memory_accesses;
     bool has_call_branches; // its branches are the calls that had not returned
+    bool has_traced_stacks; // a trace gives its callers
     bool is_traced;         // not recorded, but worked out from a trace
     uint32_t last_input;    // the last input that has it
 };
@@ -33,12 +34,15 @@ uint32_t event_list_add(struct event_list *events, struct event event, struct st
 bool event_list_rename(struct event_list *events, const char *old_name, const char *name,
                        struct string_pool *strings);
 
+#define TRACED_TIME "traced-time"
+
 // Whether an event's periods are nanoseconds.
 bool event_is_clock(const struct event *event);
 
 static inline bool event_has_stacks(const struct event *event)
 {
-    return event->has_call_chains || event->has_stack_copies || event->has_call_branches;
+    return event->has_call_chains || event->has_stack_copies || event->has_call_branches ||
+           event->has_traced_stacks;
 }
 
 static inline bool event_has_edges(const struct event *event)

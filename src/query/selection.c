@@ -78,13 +78,18 @@ static uint32_t find_event(const struct choice *choice, const char *name, bool *
 
 static uint32_t default_event(const struct choice *choice)
 {
-    static const char *const preferred[] = {"cycles", "cpu-clock", "task-clock", NULL};
+    static const char *const preferred[] = {"cycles", "cpu-clock", "task-clock", NULL}; // a trace
     for (size_t i = 0; i < ARRAY_LENGTH(preferred); i++) {
         for (uint32_t id = 0; id < choice->events->count; id++) {
             if (choice->totals[id].samples &&
-                (!preferred[i] || text_equals(preferred[i], choice->events->items[id].bare_name)))
+                (preferred[i] ? text_equals(preferred[i], choice->events->items[id].bare_name)
+                              : choice->events->items[id].is_traced))
                 return id;
         }
+    }
+    for (uint32_t id = 0; id < choice->events->count; id++) {
+        if (choice->totals[id].samples)
+            return id;
     }
     return 0;
 }

@@ -17,6 +17,8 @@ static const char *const explanations[CUT_REASONS] = {
                         "--call-graph dwarf",
     [CUT_BEFORE_USER] = "where the kernel was entered, since the user's part is not in the "
                         "recording; record with -g, and a larger buffer (-m)",
+    [CUT_IN_TRACE] = "in calls that were made before the trace began or in a gap of it, and that "
+                     "did not return within it; trace the program from its start",
 };
 
 // A stack has at most one cut, whose reason plus one is in the low bits of its marks.

@@ -46,6 +46,8 @@ void view_inputs(struct page *page, const struct recording *recording)
 
 static const char *how_sampled(struct page *page, const struct event *event)
 {
+    if (event->is_traced)
+        return "no: counted in the trace";
     if (!event->rate)
         return NULL;
     SCOPED_BUFFER struct buffer text = {0};
@@ -73,7 +75,7 @@ void view_events(struct page *page, const struct selection *selection, bool only
                       {"period", "Period", CELL_COUNT}, {"sampling", "Sampled", CELL_TEXT});
     vector_each(event, events) {
         struct cost total = totals[vector_index(events, event)];
-        if (only_sampled && !total.samples)
+        if (only_sampled ? !total.samples : event->is_traced)
             continue;
         table_begin_row(table, NO_SUBJECT);
         table_add_cells(table, {.text = event->name}, {.count = total.samples},

@@ -231,15 +231,20 @@ static uint64_t word_before_end(const struct perf_record *record, size_t distanc
     return load_u64(record->body.data + record->body.size - distance, record->swapped);
 }
 
+const struct perf_attribute *perf_record_attribute(const struct perf_header *header,
+                                                   const struct perf_record *record)
+{
+    const struct perf_event *events = header->events.items;
+    uint32_t event =
+        perf_event_with_id(header, word_before_end(record, events->attribute.layout.trailer_id));
+    return &events[event == NO_ID ? 0 : event].attribute;
+}
+
 uint64_t perf_record_time(const struct perf_header *header, const struct perf_record *record)
 {
     if (!header->events.count)
         return 0;
-    const struct perf_event *events = header->events.items;
-    uint32_t event =
-        perf_event_with_id(header, word_before_end(record, events->attribute.layout.trailer_id));
-    return word_before_end(record,
-                           events[event == NO_ID ? 0 : event].attribute.layout.trailer_time);
+    return word_before_end(record, perf_record_attribute(header, record)->layout.trailer_time);
 }
 
 struct bytes perf_header_string(const struct perf_header *header, enum perf_feature feature)

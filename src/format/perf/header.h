@@ -74,6 +74,10 @@ static ALWAYS_INLINE uint32_t perf_event_of_sample(const struct perf_header *hea
 // Whether all records, and not only samples, say when they happened.
 bool perf_header_has_times(const struct perf_header *header);
 
+// The event by whose layout a kernel record other than a sample ends. There must be one.
+const struct perf_attribute *perf_record_attribute(const struct perf_header *header,
+                                                   const struct perf_record *record);
+
 // When a kernel record other than a sample happened, if records say.
 uint64_t perf_record_time(const struct perf_header *header, const struct perf_record *record);
 

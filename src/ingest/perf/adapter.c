@@ -1,6 +1,6 @@
 #include "ingest/perf/adapter.h"
 
-#include "ingest/perf/reader.h"
+#include "ingest/perf/trace.h"
 
 static struct error *index_perf(struct input *input, struct catalog *catalog,
                                 struct progress *progress)
@@ -11,7 +11,9 @@ static struct error *index_perf(struct input *input, struct catalog *catalog,
     reader->has_times = perf_header_has_times(&reader->header);
     TRY(perf_describe(input, catalog));
     perf_add_changes(input, catalog);
+    TRY(perf_index_trace(input, catalog));
     vector_deinit(&reader->side_records);
+    vector_deinit(&reader->trace_records);
     perf_add_notes(input, &catalog->notes);
     return NULL;
 }
@@ -25,6 +27,8 @@ static void close_perf(struct input *input)
     vector_deinit(&reader->other_files);
     vector_deinit(&reader->event_ids);
     vector_deinit(&reader->side_records);
+    vector_deinit(&reader->trace_records);
+    perf_trace_destroy(reader->trace);
     vector_deinit(&reader->seeds);
     map_deinit(&reader->deferred_chains);
     buffer_deinit(&reader->split_record);

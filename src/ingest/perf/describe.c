@@ -157,9 +157,4 @@ void perf_add_notes(const struct input *input, struct notes *notes)
                   "the kernel paused sampling while %s was recorded, so busy moments count for too "
                   "little; record with a lower frequency (-F)",
                   name);
-    if (reader->has_trace)
-        notes_add(notes, "undecoded-trace", 0,
-                  "%s holds a hardware trace, which is not counted; turn it into samples with "
-                  "`perf inject --itrace=i`",
-                  name);
 }

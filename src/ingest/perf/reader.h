@@ -31,7 +31,7 @@ struct perf_reader {
     bool has_times;
     VECTOR(uint32_t) event_ids;             // in the catalog, for each event of the header
     VECTOR(struct mapped_file) other_files; // those of a folder, and what was decompressed
-    VECTOR(struct side_record) side_records;
+    VECTOR(struct side_record) side_records, trace_records;
     VECTOR(struct counter_seed) seeds; // by chunk
     MAP(struct {
         uint64_t key; // its cookie
@@ -39,7 +39,8 @@ struct perf_reader {
     }) deferred_chains;
     struct buffer split_record; // simpleperf's pieces of one that is too large
     struct bytes kallsyms;
-    bool is_compressed, has_trace;
+    bool is_compressed;
+    struct perf_trace *trace;
     uint64_t lost_in_buffer, lost_in_hardware, throttles;
     struct damage damage;
 };

@@ -81,7 +81,14 @@ static struct error *scan_other(struct scan *scan, struct perf_record record, ui
     case RECORD_LOST_SAMPLES: reader->lost_in_hardware += perf_parse_lost(&record); break;
     case RECORD_CARRIED: carried_absorb(&scan->input->carried, &record); break;
     case RECORD_THROTTLE: reader->throttles++; break;
-    case RECORD_AUXTRACE: reader->has_trace = true; break;
+    case RECORD_AUX:
+    case RECORD_AUXTRACE:
+    case RECORD_AUXTRACE_INFO:
+    case RECORD_SWITCH:
+    case RECORD_SWITCH_CPU_WIDE:
+    case RECORD_TRACE_START:
+        vector_push(&reader->trace_records, (struct side_record){record, position});
+        break;
     case RECORD_COMPRESSED:
     case RECORD_COMPRESSED2:
         if (scan->inflater)

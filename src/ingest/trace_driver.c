@@ -1,0 +1,187 @@
+#include "ingest/trace_driver.h"
+
+#include "base/sort.h"
+#include "base/workers.h"
+
+// Following is the quicker part, so a few decoders keep it busy; more would only hold memory.
+enum {
+    MOST_DECODERS = 8,
+    PIECES_PER_DECODER = 3
+};
+
+struct decoded_piece {
+    struct trace_batch batch;
+    size_t slices_left;
+};
+
+struct waiting_slice {
+    uint64_t time;
+    size_t rank, index; // of its piece among all, and its own within that
+    struct decoded_piece *piece;
+};
+
+typedef VECTOR(struct decoded_piece *) piece_list;
+
+// Work goes in rounds. In each, one task follows what the last left while others decode the next.
+struct driving {
+    const struct trace_source *source;
+    struct follower *follower;
+    struct sort_item *order; // the pieces by time
+    size_t first_rank;       // of those that this round decodes
+    piece_list decoding, spare, spent;
+    VECTOR(struct waiting_slice) waiting;
+    void *decoders[MOST_DECODERS];
+};
+
+static int compare_slices(const void *first, const void *second)
+{
+    const struct waiting_slice *a = first, *b = second;
+    if (a->time != b->time)
+        return COMPARE(a->time, b->time);
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->index, b->index);
+}
+
+static struct trace_slice slice_of(const struct trace_batch *batch, size_t index)
+{
+    const struct slice_start *start = &batch->slices.items[index];
+    size_t end = index + 1 < batch->slices.count ? start[1].first_branch : batch->branches.count;
+    return (struct trace_slice){start->pid,
+                                start->tid,
+                                start->cpu,
+                                start->moment,
+                                batch->branches.items + start->first_branch,
+                                end - start->first_branch};
+}
+
+// A slice waits for as long as a piece that is not yet decoded may hold an earlier one.
+static void follow_waiting(struct driving *driving)
+{
+    uint64_t horizon = driving->first_rank < driving->source->pieces.count
+                           ? driving->order[driving->first_rank].key
+                           : UINT64_MAX;
+    vector_sort(&driving->waiting, compare_slices);
+    size_t kept = 0;
+    vector_each(waiting, &driving->waiting) {
+        if (waiting->time > horizon) {
+            driving->waiting.items[kept++] = *waiting;
+            continue;
+        }
+        struct trace_slice slice = slice_of(&waiting->piece->batch, waiting->index);
+        follower_add_slice(driving->follower, &slice);
+        if (--waiting->piece->slices_left == 0)
+            vector_push(&driving->spent, waiting->piece);
+    }
+    driving->waiting.count = kept;
+}
+
+static void run_task(void *context, size_t task, unsigned worker)
+{
+    struct driving *driving = context;
+    if (task == 0) {
+        follow_waiting(driving);
+        return;
+    }
+    struct trace_batch *batch = &driving->decoding.items[task - 1]->batch;
+    batch->branches.count = batch->slices.count = 0;
+    driving->source->decode(driving->source, driving->order[driving->first_rank + task - 1].index,
+                            &driving->decoders[worker], batch);
+}
+
+// Times within a piece are estimates, and must not change the order in which a buffer has things.
+static void queue_slices(struct driving *driving, struct decoded_piece *piece, size_t rank)
+{
+    struct piece_time bounds = driving->source->pieces.items[driving->order[rank].index];
+    uint64_t time = bounds.first;
+    for (size_t index = 0; index < piece->batch.slices.count; index++) {
+        if (piece->batch.slices.items[index].first_branch == piece->batch.branches.count)
+            break;
+        uint64_t own = slice_of(&piece->batch, index).branches->time;
+        time = MAXIMUM(time, MINIMUM(own, bounds.limit));
+        vector_push(&driving->waiting, (struct waiting_slice){time, rank, index, piece});
+        piece->slices_left++;
+    }
+    if (!piece->slices_left)
+        vector_push(&driving->spare, piece);
+}
+
+static void run_round(struct driving *driving, unsigned jobs, size_t count)
+{
+    for (driving->decoding.count = 0; driving->decoding.count < count;)
+        vector_push(&driving->decoding, driving->spare.count
+                                            ? driving->spare.items[--driving->spare.count]
+                                            : allocate(1, sizeof(struct decoded_piece)));
+    workers_run(driving->waiting.count || count > 1 ? jobs : 1, 1 + count, run_task, driving);
+    vector_each(piece, &driving->decoding)
+        queue_slices(driving, *piece, driving->first_rank++);
+    while (driving->spent.count)
+        vector_push(&driving->spare, driving->spent.items[--driving->spent.count]);
+}
+
+static void drive(const struct trace_source *source, struct follower *follower, unsigned jobs,
+                  struct progress *progress)
+{
+    size_t total = source->pieces.count;
+    SCOPED_FREE struct sort_item *order = allocate(total, sizeof *order);
+    for (uint32_t i = 0; i < total; i++)
+        order[i] = (struct sort_item){source->pieces.items[i].first, i};
+    sort_by_key(order, total);
+
+    struct driving driving = {source, follower, order};
+    jobs = MINIMUM(jobs, MOST_DECODERS);
+    while (driving.first_rank < total && !progress_is_cancelled(progress)) {
+        progress_show(progress, "Decoding", driving.first_rank, total);
+        run_round(&driving, jobs,
+                  MINIMUM(total - driving.first_rank, (size_t)jobs * PIECES_PER_DECODER));
+    }
+    driving.first_rank = total;
+    run_round(&driving, 1, 0);
+
+    for (size_t worker = 0; worker < jobs; worker++) {
+        if (driving.decoders[worker])
+            source->destroy_decoder(driving.decoders[worker]);
+    }
+    vector_each(piece, &driving.spare) {
+        vector_deinit(&(*piece)->batch.branches);
+        vector_deinit(&(*piece)->batch.slices);
+        free(*piece);
+    }
+    vector_deinit(&driving.decoding);
+    vector_deinit(&driving.spare);
+    vector_deinit(&driving.spent);
+    vector_deinit(&driving.waiting);
+}
+
+struct lending_sink {
+    struct sample_sink sink;
+    const struct event_list *events;
+    const struct timeline *timeline;
+    struct counter *counter;
+    struct follower *follower;
+};
+
+static void take_samples(struct sample_sink *sink, const struct sample *samples, size_t count)
+{
+    struct lending_sink *lending = (struct lending_sink *)sink;
+    for (const struct sample *sample = samples; sample < samples + count; sample++) {
+        if (lending->events->items[sample->event].has_traced_stacks)
+            follower_add_sample(lending->follower, sample);
+        else
+            counter_add(lending->counter, lending->timeline, sample, 1);
+    }
+}
+
+struct follower *trace_count(const struct recording *recording, const struct input *input,
+                             const struct count_request *request, struct counter *counter)
+{
+    const struct catalog *catalog = &recording->catalog;
+    struct follower *follower =
+        follower_create(counter, &input->timeline, &catalog->images, input->trace->events);
+    struct lending_sink sink = {
+        {take_samples, true}, &catalog->events, &input->timeline, counter, follower};
+    for (size_t chunk = 0; trace_takes_samples(input, request) && chunk < input->chunks.count;
+         chunk++)
+        input->adapter->read_chunk(input, chunk, &sink.sink);
+    drive(input->trace, follower, recording->jobs, recording->progress);
+    follower_finish(follower);
+    return follower;
+}

@@ -1,0 +1,17 @@
+// Decodes the pieces of a trace in parallel, and has one follower take their slices in time order.
+// Only a few pieces are held at a time.
+#pragma once
+
+#include "ingest/recording.h"
+#include "profile/follower.h"
+
+// Whether trace_count also counts the input's samples, so as to give them stacks.
+static inline bool trace_takes_samples(const struct input *input,
+                                       const struct count_request *request)
+{
+    return input->trace && input->trace->lends_stacks && (request->dimensions & BY_STACK);
+}
+
+// Counts an input's trace into `counter`. Destroy the follower after asking it for its notes.
+struct follower *trace_count(const struct recording *recording, const struct input *input,
+                             const struct count_request *request, struct counter *counter);
