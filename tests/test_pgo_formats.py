@@ -277,7 +277,7 @@ def test_wrong_usage(workspace):
     assert "WEIGHT,FILE" in refusal(workspace, "-w", name, status=2)
     assert "4 to 13" in refusal(workspace, "--indexed-version", 99, name, status=2)
     assert "-o" in workspace.hotloop("pgo", "merge", name, status=2).stderr
-    assert "raw profiles" in workspace.hotloop("pgo", "merge", "-o", name, name, status=2).stderr
+    assert "is a raw" in workspace.hotloop("pgo", "merge", "-o", name, name, status=2).stderr
     for words in (["pgo"], ["pgo", "shw", name]):
         assert "pgo show" in workspace.hotloop(*words, status=2).stderr
     for word in ("show", "merge"):

@@ -4,6 +4,7 @@
 #include "base/workers.h"
 #include "cli/command.h"
 #include "cli/session.h"
+#include "format/llvm/raw.h"
 #include "pgo/output.h"
 #include "pgo/show.h"
 
@@ -46,20 +47,6 @@ static struct error *run_show(const struct options *options)
     return print_page(&output, options, &page);
 }
 
-// Adding to an indexed profile in place is usual, but a raw one could not be had back.
-static struct error *check_is_no_raw_input(const struct pgo_inputs *inputs, const char *path)
-{
-    struct stat output, status;
-    if (stat(path, &output) != 0)
-        return NULL;
-    vector_each(input, inputs) {
-        if (input->raw_version && stat(input->path, &status) == 0 &&
-            status.st_dev == output.st_dev && status.st_ino == output.st_ino)
-            return error_usage("%s is one of the raw profiles; give -o another name", path);
-    }
-    return NULL;
-}
-
 static struct error *write_file(const char *path, struct output *output)
 {
     if (text_equals(path, "-"))
@@ -78,6 +65,10 @@ static struct error *check_merge_options(const struct options *options)
         return error_usage("say with -o where to write the merged profile");
     if (text_equals(options->output_path, "-") && isatty(STDOUT_FILENO))
         return error_usage("a merged profile is not text; give -o a file");
+    // Adding to an indexed profile in place is usual, but "-o *.profraw" would lose a run.
+    SCOPED(file_unmap) struct mapped_file old = {0};
+    if (file_map(options->output_path, &old) && llvm_is_raw(old.bytes))
+        return error_usage("%s is a raw profile; give -o another name", options->output_path);
     if (version && (version < LLVM_OLDEST_INDEXED || version > LLVM_NEWEST_INDEXED))
         return error_usage("--indexed-version takes %d to %d, not %u", LLVM_OLDEST_INDEXED,
                            LLVM_NEWEST_INDEXED, version);
@@ -90,7 +81,6 @@ static struct error *run_merge(const struct options *options)
     SCOPED(pgo_inputs_deinit) struct pgo_inputs inputs = {0};
     SCOPED(merged_deinit) struct merged merged = {0};
     TRY(read_profiles(options, &inputs, &merged));
-    TRY(check_is_no_raw_input(&inputs, options->output_path));
     if (options->pgo.is_sparse)
         merged_drop_unused(&merged);
 

@@ -1,7 +1,6 @@
 #include "pgo/show.h"
 
-#include "base/sort.h"
-#include "code/demangle.h"
+#include "pgo/spelling.h"
 
 #include <math.h>
 
@@ -9,13 +8,6 @@ static const double dominant_share = 0.8;
 
 enum {
     MOST_TARGETS_FOR_READERS = 4
-};
-
-// A profile puts "file:", or since LLVM 18 "file;", before the name of a local function.
-struct spelt_name {
-    uint64_t key; // its hash
-    const char *raw;
-    const char *whole, *own, *file; // demangled; NULL until they are needed
 };
 
 struct ranked {
@@ -31,36 +23,8 @@ struct showing {
     const struct merged *merged;
     const struct site_places *places;
     struct row_limits limits;
-    MAP(struct spelt_name) names;
-    struct buffer scratch;
+    struct spelt_names names;
 };
-
-static size_t file_prefix_length(const char *raw)
-{
-    // Objective-C's "-[Class with:and:]" has colons of its own.
-    size_t length = strcspn(raw, "[");
-    while (length && raw[length - 1] != ':' && raw[length - 1] != ';')
-        length--;
-    return length;
-}
-
-// All NULL for an unknown target.
-static struct spelt_name spell(struct showing *showing, uint64_t name_hash)
-{
-    struct spelt_name *name = map_find(&showing->names, name_hash);
-    if (!name || name->whole)
-        return name ? *name : (struct spelt_name){0};
-    struct arena *arena = &showing->page->arena;
-    size_t prefix = file_prefix_length(name->raw);
-    showing->scratch.count = 0;
-    buffer_add(&showing->scratch, name->raw, prefix);
-    name->whole = demangle(name->raw + prefix, &showing->scratch)
-                      ? arena_string(arena, buffer_string(&showing->scratch))
-                      : name->raw;
-    name->own = name->whole + prefix;
-    name->file = prefix ? arena_copy(arena, name->raw, prefix - 1) : NULL;
-    return *name;
-}
 
 static int compare_ranked(const void *left, const void *right)
 {
@@ -108,7 +72,7 @@ static struct table *table_of_targets(struct showing *showing, const struct llvm
     double calls = (double)count_calls(site);
     for (const struct llvm_value *target = site->values; target < site->values + site->count;
          target++) {
-        struct spelt_name name = spell(showing, target->value);
+        struct spelt_name name = spell_name(&showing->names, target->value);
         table_begin_row(table, NO_SUBJECT);
         table_add_cells(table, {.text = name.whole}, {.text = name.raw}, {.count = target->count},
                         {.real = share_of((double)target->count, calls)});
@@ -143,7 +107,7 @@ static void add_function(struct showing *showing, struct table *table,
     }
     struct count_list *counters = arena_allocate(&showing->page->arena, 1, sizeof *counters);
     *counters = (struct count_list){function->counters, function->counter_count};
-    struct spelt_name name = spell(showing, function->key.name_hash);
+    struct spelt_name name = spell_name(&showing->names, function->key.name_hash);
     table_begin_row(table, NO_SUBJECT);
     table_add_cells(table, {.text = name.whole}, {.text = name.raw}, {.count = function->key.hash},
                     {.real = share}, {.count = total}, {.count = highest}, {.text = name.own},
@@ -156,7 +120,7 @@ static void add_function(struct showing *showing, struct table *table,
 static double apply_limits(struct showing *showing, ranking *ranked, struct table *table,
                            const char *noun)
 {
-    double total = 0, left_out = 0;
+    double total = 0;
     vector_each(entry, ranked)
         total += entry->count;
     size_t all = ranked->count, kept = 0;
@@ -168,7 +132,7 @@ static double apply_limits(struct showing *showing, ranking *ranked, struct tabl
     vector_sort(ranked, compare_ranked);
     if (showing->limits.most_rows)
         ranked->count = MINIMUM(kept, showing->limits.most_rows);
-    left_out = total;
+    double left_out = total;
     vector_each(entry, ranked)
         left_out -= entry->count;
     note_left_out(showing->page, table, all - ranked->count, noun,
@@ -211,7 +175,8 @@ static void add_site_rows(struct showing *showing, struct table *table, const st
     const struct llvm_site *site = &merged_calls(showing->merged, function)[entry->site];
     table_begin_row(table, NO_SUBJECT);
     table_add_cells(table, {.real = share_of(entry->count, total)}, {.count = count_calls(site)},
-                    {.real = NAN}, {.text = spell(showing, function->key.name_hash).own},
+                    {.real = NAN},
+                    {.text = spell_name(&showing->names, function->key.name_hash).own},
                     {.number = entry->site});
     add_place_cells(showing, table, function->first_site + entry->site);
     table_add_cells(table, {.text = NULL});
@@ -219,7 +184,7 @@ static void add_site_rows(struct showing *showing, struct table *table, const st
     bool shows_all = !showing->limits.most_rows || site->count <= MOST_TARGETS_FOR_READERS + 1;
     size_t shown = shows_all ? site->count : MOST_TARGETS_FOR_READERS;
     for (size_t i = 0; i < shown; i++) {
-        const char *name = spell(showing, site->values[i].value).own;
+        const char *name = spell_name(&showing->names, site->values[i].value).own;
         add_target_row(table, name ? name : "(unknown)", site->values[i].count, site,
                        !i && is_dominated(site) ? "dominant" : NULL);
     }
@@ -262,7 +227,7 @@ static void note_gaps(struct showing *showing, const ranking *sites)
         const struct llvm_site *site = &showing->merged->sites[id];
         unplaced += showing->places->sites && !showing->places->sites[id].file;
         for (size_t i = 0; i < site->count; i++) {
-            if (!map_find(&showing->names, site->values[i].value))
+            if (!map_find(&showing->names.by_hash, site->values[i].value))
                 unknown = saturating_add(unknown, site->values[i].count);
         }
     }
@@ -286,8 +251,7 @@ void view_merged(struct page *page, const struct merged *merged, const struct si
                  struct row_limits limits)
 {
     struct showing showing = {page, merged, places, limits};
-    vector_each(function, &merged->contents.functions)
-        map_entry(&showing.names, (*function)->key.name_hash)->raw = (*function)->name;
+    spelt_names_init(&showing.names, merged, &page->arena);
     SCOPED_VECTOR ranking sites = {0};
     rank_sites(merged, &sites);
 
@@ -301,6 +265,5 @@ void view_merged(struct page *page, const struct merged *merged, const struct si
     note_gaps(&showing, &sites);
     add_functions(&showing);
     add_sites(&showing, &sites);
-    map_deinit(&showing.names);
-    buffer_deinit(&showing.scratch);
+    spelt_names_deinit(&showing.names);
 }

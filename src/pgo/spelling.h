@@ -1,0 +1,23 @@
+// The names of a profile's functions as programmers wrote them, each demangled when it is needed.
+#pragma once
+
+#include "pgo/merged.h"
+
+// A profile puts "file:", or since LLVM 18 "file;", before the name of a local function.
+struct spelt_name {
+    uint64_t key; // its hash
+    const char *raw;
+    const char *whole, *own; // demangled, with the file and without
+    const char *file;        // or NULL
+};
+
+struct spelt_names {
+    MAP(struct spelt_name) by_hash;
+    struct arena *arena;
+};
+
+void spelt_names_init(struct spelt_names *names, const struct merged *merged, struct arena *arena);
+void spelt_names_deinit(struct spelt_names *names);
+
+// All NULL where no function has the hash.
+struct spelt_name spell_name(struct spelt_names *names, uint64_t name_hash);
