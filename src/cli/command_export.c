@@ -62,6 +62,7 @@ const struct command export_command = {
             {"hotloop export --to folded | flamegraph.pl > flames.svg", "a flame graph"},
             {"hotloop export --to folded --focus parse -o parse.txt", "only stacks through parse"},
             {"hotloop export --to pprof -o cpu.pb.gz", "for go tool pprof, Parca or Pyroscope"},
+            {"hotloop export --to llvm-sample -o app.prof", "for clang -fprofile-sample-use"},
             {0},
         },
     .option_groups = GROUP_EXPORT | GROUPS_OF_READING,

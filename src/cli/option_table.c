@@ -34,7 +34,8 @@ const struct option_spec option_specs[] = {
     {GROUP_CALLS, 0, "bottom-up", NULL, read_flag, FIELD(wants_bottom_up),
      "the tree of callers, above each SYMBOL or else the sampled functions"},
 
-    {GROUP_EXPORT, 0, "to", "FORMAT", read_string, FIELD(export_format), "the format: folded"},
+    {GROUP_EXPORT, 0, "to", "FORMAT", read_string, FIELD(export_format),
+     "the format: folded, pprof, trace or llvm-sample"},
     {GROUP_EXPORT, 'o', "output", "FILE", read_string, FIELD(output_path),
      "where to write (default: standard output)"},
     {GROUP_EXPORT, 0, "weight", "auto|samples|period", read_choice, FIELD(weight),

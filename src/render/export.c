@@ -6,6 +6,7 @@ static const struct export_format *const formats[] = {
     &folded_format,
     &pprof_format,
     &trace_format,
+    &llvm_sample_format,
 };
 
 struct error *export_format_find(const char *name, const struct export_format **format)

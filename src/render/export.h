@@ -27,7 +27,7 @@ struct export_format {
     struct error *(*write)(struct output *output, const struct export_source *source);
 };
 
-extern const struct export_format folded_format, pprof_format, trace_format;
+extern const struct export_format folded_format, pprof_format, trace_format, llvm_sample_format;
 
 // `name` may be NULL, for an error that lists the formats.
 MUST_CHECK struct error *export_format_find(const char *name, const struct export_format **format);

@@ -1,0 +1,256 @@
+#include "query/line_counts.h"
+
+#include "base/utf8.h"
+#include "code/debug_info.h"
+#include "query/study.h"
+
+#include <math.h>
+
+enum {
+    INSTRUCTIONS_PER_ESTIMATE = 100,
+    OFFSET_MASK = 0xffff, // LLVM wraps a line before its function's first
+};
+
+struct counting {
+    struct line_counts *counts;
+    const struct selection *selection;
+    struct study_desk desk;
+    MAP(struct {
+        const struct debug_scope *key;
+        uint32_t node;
+    }) scopes;
+    struct buffer scratch;
+};
+
+// clang packs several numbers into a discriminator: a one bit for zero, else 7 or 14 bits.
+static uint32_t take_component(uint32_t *packed)
+{
+    uint32_t bits = *packed;
+    *packed >>= bits & 1 ? 1 : bits & 0x40 ? 14 : 7;
+    return bits & 1 ? 0 : (bits >> 1 & 0x1f) | (bits & 0x40 ? bits >> 2 & 0xfe0 : 0);
+}
+
+static struct line_node_key key_at(uint32_t parent, const struct debug_scope *scope,
+                                   struct source_position position)
+{
+    return (struct line_node_key){.parent = parent,
+                                  .offset = (position.line - scope->declared_line) & OFFSET_MASK,
+                                  .discriminator = take_component(&position.discriminator)};
+}
+
+// How many rounds of the source's loop one run of an unrolled or vectorised instruction stands for.
+static uint32_t duplication_of(struct source_position position)
+{
+    take_component(&position.discriminator);
+    uint32_t factor = take_component(&position.discriminator);
+    return MAXIMUM(factor, 1);
+}
+
+// NULL for a name that would read as something else at the start of a line.
+static const char *pool_name(struct counting *counting, const char *name, size_t length)
+{
+    if (!length || strchr(" #![0123456789", *name))
+        return NULL;
+    counting->scratch.count = 0;
+    utf8_add_harmless(&counting->scratch, name, length);
+    return string_pool_add_string(&counting->counts->names, buffer_string(&counting->scratch));
+}
+
+static const char *name_of_scope(struct counting *counting, const struct debug_scope *scope)
+{
+    const char *name = debug_scope_raw_name(scope);
+    return name ? pool_name(counting, name, strlen(name)) : NULL;
+}
+
+// NO_ID unless the scope and all around it have a name and a first line.
+static uint32_t node_of_scope(struct counting *counting, const struct debug_scope *scope)
+{
+    __typeof__(counting->scopes.items) known = map_find(&counting->scopes, scope);
+    if (known)
+        return known->node;
+    struct line_node_key key = {.parent = NO_ID};
+    if (scope->caller)
+        key = key_at(node_of_scope(counting, scope->caller), scope->caller, scope->call);
+    key.kind = NODE_FUNCTION;
+    key.name = name_of_scope(counting, scope);
+    bool is_usable = key.name && scope->declared_line && (!scope->caller || key.parent != NO_ID);
+    uint32_t node = is_usable ? map_intern(&counting->counts->nodes, key) : NO_ID;
+    return map_entry(&counting->scopes, scope)->node = node;
+}
+
+static const struct debug_scope *outermost(const struct debug_scope *scope)
+{
+    while (scope && scope->caller)
+        scope = scope->caller;
+    return scope;
+}
+
+// NULL unless a function begins at the location.
+static const char *name_of_callee(struct counting *counting, uint32_t id)
+{
+    const struct profile *profile = counting->selection->profile;
+    const struct location *location = &profile->locations.items[id];
+    const struct symbol *symbol = &profile->functions.items[location->function].symbol;
+    const char *name = symbol->raw_name;
+    if (!name || symbol->start != location->address || strstr(name, ".cold"))
+        return NULL;
+    // The symbol may be an alias, or have a suffix from link-time optimisation.
+    const struct debug_scope *scope = outermost(
+        debug_info_place(profile_image(profile, location->image), location->address).scope);
+    return scope ? name_of_scope(counting, scope) : pool_name(counting, name, strcspn(name, "@"));
+}
+
+static void add_targets(struct counting *counting, const struct executions *executions,
+                        const struct execution *execution, uint32_t line)
+{
+    const struct location *locations = counting->selection->profile->locations.items;
+    for (uint32_t i = 0; i < execution->edge_count; i++) {
+        const struct branch_edge *edge = &executions->edges.items[execution->first_edge + i];
+        bool is_tail_call = branch_is_jump(edge->kind) &&
+                            locations[edge->from].function != locations[edge->to].function;
+        const char *name =
+            branch_is_call(edge->kind) || is_tail_call ? name_of_callee(counting, edge->to) : NULL;
+        if (name)
+            map_entry(&counting->counts->nodes, (struct line_node_key){name, line, NODE_TARGET})
+                ->count += edge->tally.count;
+    }
+}
+
+static void raise_line(struct line_node *line, uint32_t function, uint64_t count)
+{
+    uint64_t before = line->last_function == function ? line->last_count : 0;
+    line->last_function = function;
+    line->last_count = MAXIMUM(before, count);
+    line->count += line->last_count - before;
+}
+
+static void estimate_runs(const struct counting *counting, const struct study *study,
+                          uint64_t *runs)
+{
+    struct cost total = selection_total(counting->selection);
+    vector_each(block, &study->graph.blocks) {
+        struct cost cost = {0};
+        for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++)
+            cost_add(&cost, *study_costs(study, i));
+        double estimate = cost_share(cost, total) * (double)total.samples *
+                          INSTRUCTIONS_PER_ESTIMATE / block->instruction_count;
+        for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++)
+            runs[i] = (uint64_t)ceil(estimate - 1e-6);
+    }
+}
+
+// A loop may lead back to the first instruction.
+static uint64_t count_entries(const struct counting *counting, const struct study *study,
+                              const uint64_t *runs)
+{
+    const struct flow_part *part = &study->graph.parts.items[study->graph.main_part];
+    const struct location *locations = counting->selection->profile->locations.items;
+    uint64_t entries = runs[part->first_instruction];
+    vector_each(edge, &study->executions.edges) {
+        if (counting->desk.branches.has_runs && branch_is_jump(edge->kind) &&
+            locations[edge->to].image == study->image_id &&
+            locations[edge->to].address == part->symbol.start)
+            entries -= MINIMUM(entries, edge->tally.count);
+    }
+    return entries;
+}
+
+static void add_study(struct counting *counting, const struct study *study, uint32_t function)
+{
+    size_t count = study->graph.instructions.count;
+    const struct executions *executions = &study->executions;
+    SCOPED_FREE uint64_t *runs = allocate(count, sizeof *runs);
+    SCOPED_FREE code_address *addresses = allocate(count, sizeof *addresses);
+    SCOPED_FREE struct debug_place *places = allocate(count, sizeof *places);
+    for (size_t i = 0; i < count; i++) {
+        addresses[i] = study->graph.instructions.items[i].address;
+        runs[i] = counting->desk.branches.has_runs ? executions->instructions[i].count : 0;
+    }
+    if (!counting->desk.branches.has_runs)
+        estimate_runs(counting, study, runs);
+    debug_info_places(study->image, addresses, count, DEBUG_INLINING, 1, places);
+
+    struct line_counts *counts = counting->counts;
+    for (size_t i = 0; i < count; i++) {
+        const struct debug_place *place = &places[i];
+        uint32_t parent = place->scope ? node_of_scope(counting, place->scope) : NO_ID;
+        if (parent == NO_ID || !place->position.line ||
+            (study->graph.instructions.items[i].traits & TRAIT_PADDING))
+            continue;
+        uint32_t line = map_intern(&counts->nodes, key_at(parent, place->scope, place->position));
+        raise_line(&counts->nodes.items[line], function, runs[i] * duplication_of(place->position));
+        if (executions->instructions)
+            add_targets(counting, executions, &executions->instructions[i], line);
+    }
+    const struct debug_scope *own =
+        outermost(debug_info_place(study->image, study_symbol(study)->start).scope);
+    uint32_t node = own ? node_of_scope(counting, own) : NO_ID;
+    if (node != NO_ID)
+        counts->nodes.items[node].entries += count_entries(counting, study, runs);
+}
+
+static bool is_described(struct counting *counting, const struct function *function)
+{
+    if (function_is_rest(function))
+        return false;
+    struct image *image = profile_image(counting->selection->profile, function->image);
+    const struct debug_scope *scope =
+        outermost(debug_info_place(image, function->symbol.start).scope);
+    return scope && node_of_scope(counting, scope) != NO_ID;
+}
+
+struct function_start {
+    uint64_t image;
+    code_address start;
+};
+
+static void add_functions(struct counting *counting)
+{
+    const struct selection *selection = counting->selection;
+    const struct profile *profile = selection->profile;
+    SCOPED_FREE struct cost *costs = selection_function_costs(selection);
+    SCOPED_MAP MAP(struct { struct function_start key; }) studied = {0};
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        const struct function *function = &profile->functions.items[id];
+        if (!selection->takes_image[function->image] ||
+            (!costs[id].samples && counting->desk.branches.series == NO_ID))
+            continue;
+        if (!is_described(counting, function)) {
+            counting->counts->unplaced_samples += costs[id].samples;
+            continue;
+        }
+        SCOPED(study_deinit) struct study study;
+        study_init(&study, &counting->desk, 0, id);
+        if (study.is_sparse) {
+            counting->counts->unplaced_samples += costs[id].samples;
+            continue;
+        }
+        // A function's cold part leads to the same study.
+        size_t before = studied.count;
+        map_entry(&studied, (struct function_start){function->image, study_symbol(&study)->start});
+        if (studied.count > before)
+            add_study(counting, &study, id);
+    }
+}
+
+void line_counts_init(struct line_counts *counts, const struct selection *selection)
+{
+    *counts = (struct line_counts){0};
+    struct counting counting = {counts, selection};
+    study_desk_init(&counting.desk, selection, false);
+    add_functions(&counting);
+    for (size_t id = counts->nodes.count; id-- > 0;) {
+        const struct line_node *node = &counts->nodes.items[id];
+        if (node->key.parent != NO_ID && node->key.kind != NODE_TARGET)
+            counts->nodes.items[node->key.parent].count += node->count;
+    }
+    study_desk_deinit(&counting.desk);
+    map_deinit(&counting.scopes);
+    buffer_deinit(&counting.scratch);
+}
+
+void line_counts_deinit(struct line_counts *counts)
+{
+    map_deinit(&counts->nodes);
+    string_pool_deinit(&counts->names);
+}
