@@ -160,7 +160,7 @@ void listing_draw_titles(struct listing_layout *layout, struct line *line)
         line_add_flush_right(line, STYLE_TITLE, &layout->scratch, end + layout->runs_width);
 }
 
-static void draw_costs(struct listing_layout *layout, uint32_t row, struct line *line)
+void listing_draw_costs(struct listing_layout *layout, uint32_t row, struct line *line)
 {
     const struct listing *listing = layout->listing;
     size_t end = 0;
@@ -189,12 +189,10 @@ static void draw_label(struct listing_layout *layout, uint32_t index, struct lin
     line_add(line, STYLE_PLAIN, " ");
 }
 
-void listing_draw_row(struct listing_layout *layout, uint32_t row, struct line *line)
+void listing_draw_content(struct listing_layout *layout, uint32_t row, struct line *line)
 {
     const struct listing *listing = layout->listing;
     const struct listing_row *own = &listing->rows.items[row];
-    draw_costs(layout, row, line);
-    draw_gutter(listing, row, &layout->spotlight, layout->has_spare_lane, line);
     if (listing->view != VIEW_SOURCE)
         draw_label(layout, row, line);
     else if (own->depth > 0 || own->kind != ROW_SOURCE)
@@ -212,6 +210,13 @@ void listing_draw_row(struct listing_layout *layout, uint32_t row, struct line *
     case ROW_PART: line_add_short_name(line, STYLE_NAME, own->title, layout->width / 2); break;
     case ROW_GAP: break;
     }
+}
+
+void listing_draw_row(struct listing_layout *layout, uint32_t row, struct line *line)
+{
+    listing_draw_costs(layout, row, line);
+    draw_gutter(layout->listing, row, &layout->spotlight, layout->has_spare_lane, line);
+    listing_draw_content(layout, row, line);
 }
 
 void render_listing(struct output *output, const struct listing *listing)

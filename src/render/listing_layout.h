@@ -14,6 +14,7 @@ struct listing_layout {
     size_t indent;      // what all source lines of the function begin with, and is left out
     const char *own_file;
     bool clips_source;          // since a line that wrapped would break the arrows beside it
+    bool hides_source;          // rows of source keep only their number and remarks
     struct spotlight spotlight; // the branches that light up
     bool has_spare_lane;        // see draw_gutter
 
@@ -29,5 +30,11 @@ void listing_layout_deinit(struct listing_layout *layout);
 void listing_draw_heading(struct listing_layout *layout, struct line *line);
 void listing_draw_titles(struct listing_layout *layout, struct line *line);
 void listing_draw_row(struct listing_layout *layout, uint32_t row, struct line *line);
+
+// For renderers that draw arrows of their own: what follows the name in the heading, and what
+// stands before and after the arrows in a row.
+void listing_draw_whereabouts(struct listing_layout *layout, struct line *line);
+void listing_draw_costs(struct listing_layout *layout, uint32_t row, struct line *line);
+void listing_draw_content(struct listing_layout *layout, uint32_t row, struct line *line);
 
 void render_listing(struct output *output, const struct listing *listing);

@@ -16,8 +16,7 @@ void line_add_short_name(struct line *line, enum style style, const char *name, 
     line_add(line, style, name);
 }
 
-// What follows the name in the heading.
-static void draw_whereabouts(struct listing_layout *layout, struct line *line)
+void listing_draw_whereabouts(struct listing_layout *layout, struct line *line)
 {
     const struct listing *listing = layout->listing;
     const struct selection *selection = listing_selection(listing);
@@ -43,7 +42,7 @@ void listing_draw_heading(struct listing_layout *layout, struct line *line)
 {
     const struct listing *listing = layout->listing;
     SCOPED_LINE struct line rest = {line->is_ascii};
-    draw_whereabouts(layout, &rest);
+    listing_draw_whereabouts(layout, &rest);
     size_t room = layout->width - MINIMUM(layout->width, rest.width);
     if (listing->subject.inlined) {
         struct profile *profile = listing_selection(listing)->profile;
@@ -55,7 +54,7 @@ void listing_draw_heading(struct listing_layout *layout, struct line *line)
     } else {
         line_add_short_name(line, STYLE_TITLE, listing_name(listing), room);
     }
-    draw_whereabouts(layout, line);
+    listing_draw_whereabouts(layout, line);
 }
 
 static void draw_ratios(const struct listing *listing, const struct cost *costs, struct line *line)
