@@ -7,5 +7,5 @@ function steps(n) {
 
 const start = performance.now();
 let total = 0;
-for (let n = 1; n < 100000; n++) total += steps(n);
+for (let n = 1; n < 200000; n++) total += steps(n);
 if (total > 0) console.log(performance.now() - start);
