@@ -91,6 +91,8 @@ static void choose_styles(struct display *display, bool has_color)
             display->styles[style] |= COLOR_PAIR(style);
         else if (style == STYLE_FAINT)
             display->styles[style] |= A_DIM;
+        else if (style == STYLE_LOOP)
+            display->styles[style] = A_NORMAL; // or the lit arrow would not stand out
     }
 }
 
