@@ -233,17 +233,27 @@ static void add_functions(struct counting *counting)
     }
 }
 
+// The oldest branch of a sample ends no counted run, yet a line ran as often as it was seen to
+// call.
+static void add_up(struct line_counts *counts, bool counts_runs)
+{
+    SCOPED_FREE uint64_t *below = allocate(counts->nodes.count, sizeof *below);
+    for (size_t id = counts->nodes.count; id-- > 0;) {
+        struct line_node *node = &counts->nodes.items[id];
+        if (node->key.kind == NODE_FUNCTION || counts_runs)
+            node->count = MAXIMUM(node->count, below[id]);
+        if (node->key.parent != NO_ID)
+            below[node->key.parent] += node->count;
+    }
+}
+
 void line_counts_init(struct line_counts *counts, const struct selection *selection)
 {
     *counts = (struct line_counts){0};
     struct counting counting = {counts, selection};
     study_desk_init(&counting.desk, selection, false);
     add_functions(&counting);
-    for (size_t id = counts->nodes.count; id-- > 0;) {
-        const struct line_node *node = &counts->nodes.items[id];
-        if (node->key.parent != NO_ID && node->key.kind != NODE_TARGET)
-            counts->nodes.items[node->key.parent].count += node->count;
-    }
+    add_up(counts, counting.desk.branches.has_runs);
     study_desk_deinit(&counting.desk);
     map_deinit(&counting.scopes);
     buffer_deinit(&counting.scratch);
