@@ -287,3 +287,16 @@ def test_mesas_assembly_text(workspace, variant, architecture, newline):
     listing = workspace.hotloop("annotate", "--all", *given).stdout
     assert listing.count("▶") == 2 and re.search(r"(jne|b\.ne) +\db", listing)
     assert "-bit vector float, 1 division" in listing
+
+
+def test_runs_are_compared_whatever_their_pids_and_tiers(workspace):
+    for pid, tier, count in ((PID, "^", 3), (200, "*", 1)):
+        write_under(
+            workspace / "root", f"tmp/perf-{pid}.map", map_lines((0, 4, f"JS:{tier}f /a.js:1:1"))
+        )
+        data = jit_recording()
+        data.mmap(CODE, 4096, "//anon", pid=pid)
+        data.sample(CODE, pid=pid, repeat=count)
+        data.write(workspace / f"{pid}.data")
+    (row,) = workspace.json("diff", f"{PID}.data", "200.data", "--symfs", "root")["rows"]
+    assert (row["symbol"], row["old_period"], row["new_period"]) == ("JS:f /a.js:1:1", 3000, 1000)

@@ -1,5 +1,6 @@
 """What `hotloop record` carries: saved code, JIT files, the vdso and kernel symbols."""
 
+import random
 import struct
 
 import pytest
@@ -179,6 +180,28 @@ def test_versions_of_an_unnamed_function_are_one_row(workspace, data, carried):
     data.sample(CODE + 0x20 + LOOP)
     changed = carried.now()
     carried.held(first, changed - 1, changed)
-    carried.save(CODE + 0x20, ADDING[:-1] + branch(b"\xe9", 0x2B, 0), changed)
+    carried.save(CODE + 0x20, ADDING[:-1] + branch(b"\xe9", 0x2B, 0))
     run_saved(data, carried, {0: branch(b"\xe9", 0, 0x20)}, [0x20 + LOOP] * 2)
     assert [row["samples"] for row in workspace.report(data)["rows"]] == [3]
+
+
+def test_what_is_left_of_replaced_code_is_not_listed(workspace, data, carried):
+    carried.file(Carried.PERF_MAP, f"/{MAP}", map_lines((0, 0x100, "last")).encode())
+    carried.save(CODE + 0x20, ADDING * 10)
+    replace(data, carried, XORING[:-1] + b"\xcc")
+    _, later = annotate(workspace, data)["functions"]
+    assert later["samples"] == 30 and "add %ecx,%eax" not in texts(later)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_snapshots_lose_no_sample(workspace, data, carried, seed):
+    chance = random.Random(seed)
+    functions = [(chance.randrange(600), chance.randrange(1, 90), f"f{i}") for i in range(seed)]
+    carried.file(Carried.PERF_MAP, f"/{MAP}", map_lines(*functions).encode())
+    for _ in range(60):
+        code = chance.choice((ADDING, XORING, chance.randbytes(chance.randrange(40))))
+        snapshot = carried.save(CODE + chance.randrange(700), code)
+        for _ in range(5):
+            data.sample(CODE + chance.randrange(750))
+        carried.held(snapshot, changed=chance.choice((0, 1, data.time + chance.randrange(10**5))))
+    assert sum(function["samples"] for function in annotate(workspace, data)["functions"]) == 300

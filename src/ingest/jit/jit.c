@@ -20,8 +20,7 @@ static void note_omissions(const struct input *input, struct notes *notes)
     static const char *const reasons[] = {
         [UNSAVED_TURNED_OFF] = "record without --no-save-code to list it",
         [UNSAVED_OTHER_USER] = "it is another user's; record with --save-all-code to list it",
-        [UNSAVED_REFUSED] = "the kernel refused; record as root, or after `sysctl "
-                            "kernel.yama.ptrace_scope=0`",
+        [UNSAVED_REFUSED] = "the kernel refused; record as root, or lower kernel.yama.ptrace_scope",
         [UNSAVED_GONE] = "it had ended; let it run for longer",
     };
     for (uint32_t reason = UNSAVED_TURNED_OFF; reason < ARRAY_LENGTH(reasons); reason++) {

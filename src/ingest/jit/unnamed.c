@@ -91,10 +91,13 @@ static void join(piece_list *pieces, uint32_t first, uint32_t second)
 static void join_patched(struct joining *joining, uint32_t id)
 {
     const struct saved_piece *all = joining->pieces->items, *own = &all[id];
-    const struct mapping *next = address_space_find(&joining->space, own->code.start,
-                                                    own->snapshot->changed, &(struct validity){0});
-    if (own->snapshot->changed && next &&
-        !jit_is_other_code(&(struct saved_version){.pieces = &own->code, .count = 1},
+    struct validity lifetime = {.last_moment = UINT64_MAX};
+    address_space_find(&joining->space, own->code.start, own->snapshot->from, &lifetime);
+    if (lifetime.last_moment == UINT64_MAX)
+        return;
+    const struct mapping *next =
+        address_space_find(&joining->space, own->code.start, lifetime.last_moment + 1, &lifetime);
+    if (!jit_is_other_code(&(struct saved_version){.pieces = &own->code, .count = 1},
                            &(struct saved_version){.pieces = &all[next->image].code, .count = 1}))
         join(joining->pieces, id, next->image);
 }

@@ -42,17 +42,48 @@ static struct saved_version make_version(piece_references *alive, uint64_t since
 
 bool jit_is_other_code(const struct saved_version *old, const struct saved_version *new)
 {
-    uint64_t compared = 0, different = 0;
+    uint64_t compared = 0, different = 0, shared = 0;
     for (size_t i = 0, j = 0; i < old->count && j < new->count;) {
         const struct code_piece *a = &old->pieces[i], *b = &new->pieces[j];
         runtime_address a_end = a->start + a->bytes.size, b_end = b->start + b->bytes.size;
-        for (runtime_address at = MAXIMUM(a->start, b->start); at < MINIMUM(a_end, b_end); at++) {
+        bool is_shared = a->bytes.data == b->bytes.data;
+        shared += is_shared;
+        runtime_address end = is_shared ? 0 : MINIMUM(a_end, b_end);
+        for (runtime_address at = MAXIMUM(a->start, b->start); at < end; at++) {
             compared++;
             different += a->bytes.data[at - a->start] != b->bytes.data[at - b->start];
         }
         *(a_end < b_end ? &i : &j) += 1;
     }
-    return !compared || 100 * different > MOST_PATCHED_PERCENT * compared;
+    return compared ? 100 * different > MOST_PATCHED_PERCENT * compared : shared < old->count;
+}
+
+// Keeps those that may still hold at a moment, or only those that were seen to.
+static void keep_holding(piece_references *alive, uint64_t moment, bool needs_proof)
+{
+    size_t kept = 0;
+    vector_each(piece, alive) {
+        const struct carried_code *snapshot = (*piece)->snapshot;
+        if (needs_proof ? MAXIMUM(snapshot->from, snapshot->until) >= moment
+                        : end_of_life(*piece) > moment)
+            alive->items[kept++] = *piece;
+    }
+    alive->count = kept;
+}
+
+// Memory is read again only where samples hit it, so once some of a function is other code, the
+// rest is likely to be so too.
+static void add_version(version_list *versions, piece_references *alive, uint64_t since,
+                        struct arena *arena)
+{
+    struct saved_version version = make_version(alive, since, arena);
+    if (versions->count && jit_is_other_code(vector_last(versions), &version)) {
+        for (size_t i = versions->count; i-- > 0 && !versions->items[i].was_replaced;)
+            versions->items[i].was_replaced = true;
+        keep_holding(alive, since, true);
+        version = make_version(alive, since, arena);
+    }
+    vector_push(versions, version);
 }
 
 void jit_find_versions(struct saved_piece *pieces, size_t count, struct arena *arena,
@@ -61,29 +92,16 @@ void jit_find_versions(struct saved_piece *pieces, size_t count, struct arena *a
     qsort(pieces, count, sizeof *pieces, compare_births);
     versions->count = 0;
     SCOPED_VECTOR piece_references alive = {0};
-    uint64_t since = 0;
+    // A version has all that was seen before any of it changed, and stands until more is seen.
     for (size_t born = 0; born < count;) {
-        // A version lasts until the first of its pieces changes, and has all that were seen by
-        // then.
-        uint64_t end = UINT64_MAX;
+        uint64_t since = born ? pieces[born].snapshot->from : 0, end = UINT64_MAX;
+        keep_holding(&alive, since, false);
         vector_each(piece, &alive)
             end = MINIMUM(end, end_of_life(*piece));
         for (; born < count && (pieces[born].snapshot->from < end || !alive.count); born++) {
             vector_push(&alive, &pieces[born]);
             end = MINIMUM(end, end_of_life(&pieces[born]));
         }
-        vector_push(versions, make_version(&alive, since, arena));
-        // It stands for the function until something new is seen.
-        since = born < count ? pieces[born].snapshot->from : since;
-        size_t kept = 0;
-        vector_each(piece, &alive) {
-            if (end_of_life(*piece) > since)
-                alive.items[kept++] = *piece;
-        }
-        alive.count = kept;
-    }
-    for (size_t i = versions->count - 1; i-- > 0;) {
-        struct saved_version *version = &versions->items[i];
-        version->was_replaced = version[1].was_replaced || jit_is_other_code(version, version + 1);
+        add_version(versions, &alive, since, arena);
     }
 }
