@@ -60,7 +60,9 @@ def test_bad_lines_are_told(workspace):
     assert "1 line" in note(answer, "damaged-file")["message"]
 
 
-@pytest.mark.parametrize("path", ["/memfd:doublemapper (deleted)", "/tmp/code (deleted)"])
+@pytest.mark.parametrize(
+    "path", ["/memfd:doublemapper (deleted)", "/tmp/code (deleted)", "/dev/shm/code"]
+)
 def test_code_in_memory_that_once_had_a_name(workspace, path):
     answer = report(workspace, sampled(0x20, path=path), TWO)
     assert (names(answer), answer["notes"]) == ({"second": 1}, [])

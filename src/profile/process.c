@@ -83,6 +83,14 @@ static void note_original(struct process *process, struct mapping mapping)
         vector_push(&process->originals, mapping);
 }
 
+// Code that is mapped twice, to be written and to be run, lies in a file that is not meant to last.
+static bool can_hold_generated_code(enum image_kind kind, const char *path)
+{
+    if (kind == IMAGE_ANONYMOUS)
+        return !text_equals(path, "[vsyscall]"); // which perf lists for every running process
+    return text_ends_with(path, " (deleted)") || text_starts_with(path, "/dev/shm/");
+}
+
 static bool is_jitdump(const char *path)
 {
     return text_ends_with(path, ".dump") && text_starts_with(path_base_name(path), "jit-");
@@ -93,9 +101,7 @@ void process_map_code(struct process *process, struct mapping mapping,
 {
     const char *path = image_set_origin(images, mapping.image)->path;
     enum image_kind kind = image_set_origin(images, mapping.image)->kind;
-    // Every process that perf finds running has [vsyscall].
-    mapping.has_no_file = kind == IMAGE_ANONYMOUS ? !text_equals(path, "[vsyscall]")
-                                                  : text_ends_with(path, " (deleted)");
+    mapping.has_no_file = can_hold_generated_code(kind, path);
     process->has_anonymous_code |= mapping.has_no_file;
     if (is_jitdump(path))
         process->jitdump = path;
