@@ -37,6 +37,22 @@ target_include_directories(hotloop_core PUBLIC src)
 target_link_libraries(hotloop_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} ${IBERTY} Threads::Threads
                                           ${CMAKE_DL_LIBS} m)
 
+# Joins files of the web page into NAME.inc, a list of bytes for an initialiser in html.c.
+function(embed_in_page name)
+    list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/render/html/page/)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+    foreach(path ${ARGN})
+        file(READ ${path} hex HEX)
+        string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+        string(APPEND content "${bytes}\n")
+    endforeach()
+    file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "${content}")
+endfunction()
+embed_in_page(page_style style.css)
+embed_in_page(page_script data.js elements.js tables.js flames.js graph.js listing.js start.js)
+set_property(SOURCE src/render/html/html.c PROPERTY INCLUDE_DIRECTORIES
+             ${PROJECT_BINARY_DIR}/embedded)
+
 add_executable(hotloop src/cli/main.c)
 target_link_libraries(hotloop PRIVATE hotloop_core)
 

@@ -39,9 +39,17 @@ static struct error *run_export(const struct options *options)
         TRY(new_file_open(&file, path));
         session.output = console_output(file.descriptor, options);
     }
-    TRY(format->write(&session.output, &(struct export_source){&session.recording, &session.request,
-                                                               &session.selection, options->weight,
-                                                               &session.page.notes}));
+    const struct optional_share *limit = &options->percent_limit;
+    struct export_source source = {.recording = &session.recording,
+                                   .request = &session.request,
+                                   .selection = &session.selection,
+                                   .weight = options->weight,
+                                   .notes = &session.page.notes,
+                                   .paths = &options->paths,
+                                   .listing = options->listing,
+                                   .least_share = limit->is_given ? &limit->share : NULL,
+                                   .omits_source = options->omits_source};
+    TRY(format->write(&session.output, &source));
     struct error *error = output_finish(&session.output);
     if (error)
         return path ? error_about(path, error) : error;
@@ -53,12 +61,13 @@ static struct error *run_export(const struct options *options)
 const struct command export_command = {
     .name = "export",
     .arguments = "--to FORMAT [FILE...]",
-    .summary = "the profile in another tool's format",
+    .summary = "the profile as a web page, or in another tool's format",
     .description = "Writes to standard output, or with -o to a file that appears whole or not at "
                    "all. folded has a line for each stack, outermost frame first, as flame graph "
-                   "tools read it.",
+                   "tools read it. html is one page that needs no network or server.",
     .examples =
         (const struct example[]){
+            {"hotloop export --to html -o profile.html", "a page to send to a colleague"},
             {"hotloop export --to folded | flamegraph.pl > flames.svg", "a flame graph"},
             {"hotloop export --to folded --focus parse -o parse.txt", "only stacks through parse"},
             {"hotloop export --to pprof -o cpu.pb.gz", "for go tool pprof, Parca or Pyroscope"},

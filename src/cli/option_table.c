@@ -35,11 +35,13 @@ const struct option_spec option_specs[] = {
      "the tree of callers, above each SYMBOL or else the sampled functions"},
 
     {GROUP_EXPORT, 0, "to", "FORMAT", read_string, FIELD(export_format),
-     "the format: folded, pprof, trace or llvm-sample"},
+     "the format: folded, html, pprof, trace or llvm-sample"},
     {GROUP_EXPORT, 'o', "output", "FILE", read_string, FIELD(output_path),
      "where to write (default: standard output)"},
     {GROUP_EXPORT, 0, "weight", "auto|samples|period", read_choice, FIELD(weight),
      "what folded stacks count; auto is samples if they all weigh the same"},
+    {GROUP_EXPORT, 0, "no-source", NULL, read_flag, FIELD(omits_source),
+     "leave the text of source lines out of a web page"},
 
     {GROUP_RECORD, 'o', "output", "FILE", read_string, FIELD(record.output),
      "where to write (default perf.data); an earlier one is kept as FILE.old"},

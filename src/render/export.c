@@ -3,10 +3,7 @@
 #include "base/text.h"
 
 static const struct export_format *const formats[] = {
-    &folded_format,
-    &pprof_format,
-    &trace_format,
-    &llvm_sample_format,
+    &folded_format, &html_format, &pprof_format, &trace_format, &llvm_sample_format,
 };
 
 struct error *export_format_find(const char *name, const struct export_format **format)

@@ -4,6 +4,7 @@
 #include "ingest/recording.h"
 #include "query/selection.h"
 #include "render/output.h"
+#include "view/listing/settings.h"
 
 // What a format that has room for one number gives as the cost.
 enum export_weight {
@@ -18,6 +19,12 @@ struct export_source {
     const struct selection *selection;
     enum export_weight weight;
     struct notes *notes; // for the user, who already gets the selection's
+
+    // For a page.
+    const struct search_paths *paths;
+    struct listing_settings listing;
+    const double *least_share; // or NULL
+    bool omits_source;
 };
 
 struct export_format {
@@ -27,7 +34,8 @@ struct export_format {
     struct error *(*write)(struct output *output, const struct export_source *source);
 };
 
-extern const struct export_format folded_format, pprof_format, trace_format, llvm_sample_format;
+extern const struct export_format folded_format, html_format, pprof_format, trace_format,
+    llvm_sample_format;
 
 // `name` may be NULL, for an error that lists the formats.
 MUST_CHECK struct error *export_format_find(const char *name, const struct export_format **format);

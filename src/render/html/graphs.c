@@ -1,0 +1,58 @@
+#include "base/text.h"
+#include "render/html/document.h"
+#include "view/listing/loop_graph.h"
+#include "view/loop_facts.h"
+
+// An inner loop goes by its number, and a block by its hottest line or else its address.
+static void add_title(struct buffer *data, const struct listing *listing,
+                      const struct graph_node *node)
+{
+    SCOPED_BUFFER struct buffer title = {0};
+    struct source_position position = listing_line_of(listing, node->hottest);
+    if (node->inner_loop != NO_ID) {
+        buffer_add_string(&title, "loop ");
+        add_loop_number(&title, &listing->study.loops, node->inner_loop);
+    } else if (position.file && position.line) {
+        buffer_add_format(&title, "%s:%u", path_base_name(position.file), position.line);
+    } else {
+        buffer_add_string(&title, "0x");
+        buffer_add_hex(&title, listing->study.graph.instructions.items[node->first].address);
+    }
+    data_add_text(data, buffer_string(&title));
+}
+
+static void add_node(struct buffer *data, const struct listing *listing,
+                     const struct graph_node *node)
+{
+    buffer_add_char(data, '{');
+    add_title(data_key(data, "title"), listing, node);
+    data_add_share(data_key(data, "share"),
+                   cost_share(node->cost, study_rank(&listing->study, listing->totals)));
+    data_add_number(data_key(data, "first"), node->first);
+    data_add_number(data_key(data, "count"), node->instruction_count);
+    data_add_id(data_key(data, "loop"), node->inner_loop);
+    data_add_number(data_key(data, "exits"), node->exits);
+    data_close(data, '}');
+}
+
+void data_add_loop_graph(struct buffer *data, const struct listing *listing, uint32_t loop)
+{
+    SCOPED(loop_graph_deinit) struct loop_graph graph;
+    if (!loop_graph_init(&graph, listing, loop)) {
+        buffer_add_string(data, "null,");
+        return;
+    }
+    buffer_add_string(data, "{\"nodes\":[");
+    vector_each(node, &graph.nodes)
+        add_node(data, listing, node);
+    data_close(data, ']');
+    buffer_add_char(data_key(data, "slots"), '[');
+    vector_each(slot, &graph.layers.slots)
+        buffer_add_format(data, "[%u,%u],", slot->layer, slot->order);
+    data_close(data, ']');
+    buffer_add_char(data_key(data, "edges"), '[');
+    vector_each(edge, &graph.layers.edges)
+        buffer_add_format(data, "[%u,%u],", edge->from, edge->to);
+    data_close(data, ']');
+    data_close(data, '}');
+}

@@ -1,0 +1,238 @@
+// Listings in each of their views. Lines are drawn as for a terminal, and kept once however many
+// rows have them; arrows are given as rows and lanes.
+#include "base/text.h"
+#include "code/short_name.h"
+#include "render/html/document.h"
+#include "render/html/source_gate.h"
+#include "render/listing_layout.h"
+#include "view/loop_facts.h"
+
+enum {
+    LISTING_WIDTH = 160,
+    NAME_WIDTH = 120,
+    MOST_BYTES = 2 << 20, // after which no listing or view is begun
+    MOST_UNFOLDED = 1000  // instructions
+};
+
+static const double least_graphed_share = 0.005;
+
+struct listing_writer {
+    struct buffer *data;
+    size_t start; // of the listings in `data`
+    struct annotator annotator;
+    struct source_gate gate;
+    struct code_notes notes;
+    struct line line;
+    struct buffer scratch;
+
+    struct string_pool lines; // as JSON
+    size_t line_bytes;
+    MAP(struct { const char *key; }) line_ids;
+
+    // A function and its cold parts have one listing.
+    MAP(struct {
+        struct listed_code {
+            uint64_t image, start;
+        } key;
+    }) listed;
+};
+
+static bool has_room(const struct listing_writer *writer)
+{
+    return writer->data->count - writer->start + writer->line_bytes < MOST_BYTES;
+}
+
+// Adds the id of the writer's line, and clears that.
+static void add_line(struct listing_writer *writer)
+{
+    writer->scratch.count = 0;
+    data_add_line(&writer->scratch, &writer->line);
+    size_t known = writer->line_ids.count;
+    uint32_t id =
+        map_intern(&writer->line_ids,
+                   string_pool_add(&writer->lines, writer->scratch.items, writer->scratch.count));
+    writer->line_bytes += id == known ? writer->scratch.count : 0;
+    data_add_number(writer->data, id);
+    line_clear(&writer->line);
+}
+
+static void add_row(struct listing_writer *writer, struct listing_layout *layout, uint32_t index)
+{
+    const struct listing *listing = layout->listing;
+    const struct listing_row *row = &listing->rows.items[index];
+    struct buffer *data = writer->data;
+    buffer_add_char(data, '[');
+    data_add_number(data, row->kind);
+    listing_draw_costs(layout, index, &writer->line);
+    add_line(writer);
+    layout->hides_source =
+        row->kind == ROW_SOURCE && !source_gate_pass(&writer->gate, listing, row);
+    listing_draw_content(layout, index, &writer->line);
+    add_line(writer);
+    data_add_share(data, cost_share(study_rank(&listing->study, listing_row_costs(listing, index)),
+                                    study_rank(&listing->study, listing->totals)));
+    data_add_id(data, row->instruction);
+    data_add_id(data, row->loop);
+    data_add_id(data, row->target);
+    data_add_id(data, row->kind == ROW_INSTRUCTION && row->target == NO_ID
+                          ? listing_callee(listing, row->instruction)
+                          : NO_ID);
+    data_close(data, ']');
+}
+
+static void add_arrows(struct buffer *data, const struct listing *listing)
+{
+    buffer_add_char(data, '[');
+    vector_each(arrow, &listing->arrows) {
+        for (uint32_t lane = 0; lane < listing->lane_count; lane++) {
+            if (listing->rows.items[arrow->first].lanes[lane] !=
+                vector_index(&listing->arrows, arrow))
+                continue;
+            buffer_add_char(data, '[');
+            data_add_number(data, lane);
+            data_add_number(data, arrow->first);
+            data_add_number(data, arrow->last);
+            data_add_number(data, arrow->target);
+            data_add_number(data, arrow->is_loop);
+            data_close(data, ']');
+        }
+    }
+    data_close(data, ']');
+}
+
+// As it is arranged now.
+static void add_view(struct listing_writer *writer, const struct listing *listing, const char *name)
+{
+    struct buffer *data = writer->data;
+    SCOPED(listing_layout_deinit) struct listing_layout layout;
+    listing_layout_init(&layout, listing, LISTING_WIDTH);
+    buffer_add_char(data, '{');
+    data_add_text(data_key(data, "name"), name);
+    data_add_number(data_key(data, "lanes"), listing->lane_count);
+    add_arrows(data_key(data, "arrows"), listing);
+    listing_draw_titles(&layout, &writer->line);
+    data_key(data, "titles");
+    add_line(writer);
+    buffer_add_char(data_key(data, "rows"), '[');
+    for (uint32_t row = 0; row < listing->rows.count; row++)
+        add_row(writer, &layout, row);
+    data_close(data, ']');
+    data_close(data, '}');
+}
+
+static bool is_worth_unfolding(const struct listing *listing)
+{
+    if (listing->view == VIEW_SOURCE || listing->study.graph.instructions.count > MOST_UNFOLDED)
+        return false;
+    vector_each(row, &listing->rows) {
+        if (row->kind == ROW_FOLD)
+            return true;
+    }
+    return false;
+}
+
+// The one to show at first comes first.
+static void add_views(struct listing_writer *writer, struct listing *listing)
+{
+    static const char *const names[] = {
+        [VIEW_ASSEMBLY] = "assembly", [VIEW_SOURCE] = "source", [VIEW_MIXED] = "mixed"};
+    const char *file = listing_position(listing).file;
+    enum listing_view first =
+        source_gate_admits(&writer->gate, listing, file) ? VIEW_MIXED : VIEW_ASSEMBLY;
+    listing_arrange(listing, first);
+    listing_add_notes(listing, &writer->notes);
+    bool unfolds = is_worth_unfolding(listing);
+    buffer_add_char(writer->data, '[');
+    add_view(writer, listing, names[first]);
+    for (enum listing_view view = VIEW_ASSEMBLY; file && view <= VIEW_MIXED; view++) {
+        if (view == first || !has_room(writer))
+            continue;
+        listing_arrange(listing, view);
+        add_view(writer, listing, names[view]);
+    }
+    if (unfolds && has_room(writer)) {
+        memset(listing->is_opened, true, listing->study.graph.instructions.count);
+        listing_arrange(listing, first);
+        add_view(writer, listing, "unfolded");
+    }
+    data_close(writer->data, ']');
+}
+
+static void add_loops(struct listing_writer *writer, const struct listing *listing)
+{
+    struct buffer *data = writer->data;
+    const struct study *study = &listing->study;
+    buffer_add_char(data, '[');
+    for (uint32_t id = 0; id < study->loops.loops.count; id++) {
+        const struct flow_block *header =
+            &study->graph.blocks.items[study->loops.loops.items[id].header];
+        double share = cost_share(study_rank(study, &listing->loop_costs[id * study->width]),
+                                  selection_total(listing_selection(listing)));
+        writer->scratch.count = 0;
+        add_loop_number(&writer->scratch, &study->loops, id);
+        buffer_add_char(data, '{');
+        data_add_text(data_key(data, "number"), buffer_string(&writer->scratch));
+        data_add_number(data_key(data, "header"), header->first_instruction);
+        if (share >= least_graphed_share)
+            data_add_loop_graph(data_key(data, "graph"), listing, id);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+}
+
+static void add_listing(struct listing_writer *writer, struct listing *listing)
+{
+    struct buffer *data = writer->data;
+    SCOPED(arena_deinit) struct arena arena = {0};
+    const char *name = listing_name(listing);
+    shorten_names(&name, 1, NAME_WIDTH, "…", &arena);
+    buffer_add_char(data, '{');
+    data_add_text(data_key(data, "name"), name);
+    data_key(data, "views");
+    add_views(writer, listing);
+    data_key(data, "loops");
+    add_loops(writer, listing);
+
+    SCOPED(listing_layout_deinit) struct listing_layout layout;
+    listing_layout_init(&layout, listing, LISTING_WIDTH);
+    listing_draw_whereabouts(&layout, &writer->line);
+    data_key(data, "whereabouts");
+    add_line(writer);
+    data_close(data, '}');
+}
+
+void data_add_listings(struct buffer *data, const struct export_source *source,
+                       const id_list *functions, struct notes *notes)
+{
+    struct listing_writer writer = {data, data->count, .gate = {source},
+                                    .notes = code_notes_after(notes)};
+    annotator_init(&writer.annotator, source->selection, source->listing);
+    SCOPED_BUFFER struct buffer listing_of = {0};
+    buffer_add_char(data_key(data, "listings"), '[');
+    for (size_t i = 0; i < functions->count && has_room(&writer); i++) {
+        SCOPED(listing_deinit) struct listing listing;
+        listing_init(&listing, &writer.annotator, (struct listing_subject){functions->items[i]});
+        struct listed_code code = {listing.study.image_id, study_symbol(&listing.study)->start};
+        size_t known = writer.listed.count;
+        uint32_t index = map_intern(&writer.listed, code);
+        if (index == known)
+            add_listing(&writer, &listing);
+        buffer_add_format(&listing_of, "\"%u\":%u,", functions->items[i], index);
+    }
+    data_close(data, ']');
+    buffer_add_format(data_key(data, "listingOf"), "{%s", buffer_string(&listing_of));
+    data_close(data, '}');
+    buffer_add_char(data_key(data, "lines"), '[');
+    vector_each(line, &writer.line_ids)
+        buffer_add_string(data, line->key);
+    data_close(data, ']');
+    source_gate_add_notes(&writer.gate, notes);
+
+    source_gate_deinit(&writer.gate);
+    annotator_deinit(&writer.annotator);
+    line_deinit(&writer.line);
+    buffer_deinit(&writer.scratch);
+    string_pool_deinit(&writer.lines);
+    map_deinit(&writer.line_ids);
+    map_deinit(&writer.listed);
+}

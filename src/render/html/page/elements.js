@@ -1,0 +1,90 @@
+// Making elements. Strings only ever become text nodes and attribute values.
+
+/**
+ * @typedef {Node | string | false | undefined} Child
+ * @typedef {Record<string, string | number | false | undefined>} Attributes
+ */
+
+/**
+ * @template {Element} T
+ * @param {T} target @param {Attributes} attributes @param {(Child | Child[])[]} children
+ */
+function fill(target, attributes, children) {
+    for (const [name, value] of Object.entries(attributes)) {
+        if (value || value === 0) target.setAttribute(name, String(value));
+    }
+    for (const child of children.flat()) {
+        if (child) target.append(child);
+    }
+    return target;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Attributes} attributes @param {(Child | Child[])[]} children
+ */
+function element(tag, attributes, ...children) {
+    return fill(document.createElement(tag), attributes, children);
+}
+
+/** @param {string} tag @param {Attributes} attributes @param {(Child | Child[])[]} children */
+function shape(tag, attributes, ...children) {
+    return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/**
+ * The URL of a place in the page.
+ * @param {string} screen @param {Attributes} details
+ */
+function place(screen, details = {}) {
+    const query = new URLSearchParams();
+    for (const [name, value] of Object.entries(details)) {
+        if (value || value === 0) query.set(name, String(value));
+    }
+    return `#${screen}${String(query) && "?"}${query}`;
+}
+
+/** @param {[text: string, href: string, isCurrent: boolean][]} links @param {string} label */
+function choices(links, label) {
+    return element(
+        "nav", {class: "choices", "aria-label": label},
+        links.map(
+            ([text, href, isCurrent]) => element(
+                "a", {href, id: `${label}-${text}`, "aria-current": isCurrent && "true"}, text)));
+}
+
+/** @param {string} title @param {(Child | Child[])[]} children */
+function section(title, ...children) {
+    return element("section", {}, element("h2", {}, title), ...children);
+}
+
+/** @param {Child[]} children */
+function aside(...children) {
+    return element("p", {class: "aside"}, children);
+}
+
+/** @param {number} share */
+function percent(share, decimals = 2) {
+    return `${(100 * share).toFixed(decimals)}%`;
+}
+
+/** @param {number} count @param {string} noun */
+function counted(count, noun) {
+    return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/**
+ * A path along right angles, with its corners rounded.
+ * @param {number[][]} points
+ */
+function roundedPath(points, radius = 5) {
+    return points
+        .map(([x, y], index) => {
+            if (index === 0 || index === points.length - 1) return `${index ? "L" : "M"}${x} ${y}`;
+            const [before, after] = [points[index - 1], points[index + 1]].map(
+                ([toX, toY]) =>
+                    `${x + radius * Math.sign(toX - x)} ${y + radius * Math.sign(toY - y)}`);
+            return `L${before}Q${x} ${y} ${after}`;
+        })
+        .join("");
+}

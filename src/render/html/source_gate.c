@@ -1,0 +1,57 @@
+#include "render/html/source_gate.h"
+
+#include "code/shareable_source.h"
+
+void source_gate_deinit(struct source_gate *gate)
+{
+    map_deinit(&gate->files);
+    map_deinit(&gate->passed);
+    string_pool_deinit(&gate->paths);
+}
+
+static const struct source_file *admitted(struct source_gate *gate, const struct listing *listing,
+                                          const char *name)
+{
+    if (!name || gate->source->omits_source)
+        return NULL;
+    struct image *image = listing->study.image;
+    const struct source_file *file = source_files_find(listing->annotator->sources, image, name);
+    if (!file->path)
+        return NULL;
+    size_t known = gate->files.count;
+    struct gated_file *gated = map_entry(&gate->files, file);
+    if (gate->files.count > known)
+        gated->obstacle = source_sharing_obstacle(gate->source->paths, image, name, file);
+    return gated->obstacle ? NULL : file;
+}
+
+bool source_gate_admits(struct source_gate *gate, const struct listing *listing, const char *file)
+{
+    return admitted(gate, listing, file);
+}
+
+bool source_gate_pass(struct source_gate *gate, const struct listing *listing,
+                      const struct listing_row *row)
+{
+    const struct source_file *file = admitted(gate, listing, row->file);
+    if (file && source_file_line(file, row->line).size)
+        map_intern(&gate->passed, (struct passed_line){
+                                      string_pool_add_string(&gate->paths, file->path), row->line});
+    return file;
+}
+
+void source_gate_add_notes(const struct source_gate *gate, struct notes *notes)
+{
+    vector_each(file, &gate->files) {
+        if (!file->obstacle)
+            continue;
+        SCOPED_FREE char *message =
+            string_format("source was left out: %s %s", file->key->path, file->obstacle);
+        notes_merge(notes, 0, "source-left-out", 0, message);
+    }
+    size_t lines = gate->passed.count, files = gate->paths.strings.count;
+    if (lines)
+        notes_add(notes, "source-included", 0,
+                  "the page holds %zu line%s of source from %zu file%s; --no-source leaves it out",
+                  lines, lines == 1 ? "" : "s", files, files == 1 ? "" : "s");
+}

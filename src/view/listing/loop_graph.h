@@ -1,0 +1,22 @@
+// The flow graph of one loop, laid out. In a large loop, each inner loop is a single node.
+#pragma once
+
+#include "view/listing/layers.h"
+#include "view/listing/listing.h"
+
+struct graph_node {
+    uint32_t inner_loop;     // that it stands for; NO_ID if it is one block
+    uint32_t first, hottest; // instructions
+    uint32_t instruction_count;
+    struct cost cost; // in the study's ranking column
+    bool exits;       // control can leave the loop from here
+};
+
+struct loop_graph {
+    VECTOR(struct graph_node) nodes; // the header first
+    struct layers layers;
+};
+
+// False if there are too many nodes. Deinitialise the graph either way.
+bool loop_graph_init(struct loop_graph *graph, const struct listing *listing, uint32_t loop);
+void loop_graph_deinit(struct loop_graph *graph);
