@@ -44,12 +44,13 @@ class Event:
     sample_id_all: bool = True
     is_precise: bool = False
     is_monotonic: bool = False  # as with `perf record -k mono`
+    more_bits: tuple = ()  # of the attribute's flags
     ids: tuple = ()  # PerfData numbers the events that have none
 
     def attributes(self, order, size):
         """A perf_event_attr, cut or padded to the size that another perf would write."""
         kind, config = self.code or KNOWN_EVENTS.get(self.name.split(":")[0], (RAW, 0xC4))
-        bits = [MMAP_BIT, COMM_BIT] + [PRECISE_BIT] * self.is_precise
+        bits = [MMAP_BIT, COMM_BIT, *self.more_bits] + [PRECISE_BIT] * self.is_precise
         bits += [FREQUENCY_BIT] * self.frequency + [SAMPLE_ID_ALL_BIT] * self.sample_id_all
         bits += [CLOCK_BIT] * self.is_monotonic
         # Big-endian compilers fill bit fields from the top.
