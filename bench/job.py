@@ -33,6 +33,7 @@ class Job:
     floor: bool = True  # whether the first input is a plain perf.data, which the floor can read
     on_terminal: bool = False  # time the wait until `shows` is on the screen
     key: str = ""  # time this key instead, pressed after that
+    writes: str = ""  # the file that holds the output, where that is not standard output
 
 
 def all_jobs() -> list[Job]:

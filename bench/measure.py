@@ -6,6 +6,7 @@ import shlex
 import statistics
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from .environment import BenchError, run
 from .terminal import run_on_terminal
@@ -27,7 +28,13 @@ def check_output(command: Command) -> None:
     """Also brings the command's files into the page cache."""
     if command.on_terminal:
         run_on_terminal(command)
-    elif not re.search(command.shows, run(*command.words).stdout):
+        return
+    if command.writes:
+        Path(command.writes).unlink(missing_ok=True)
+    output = run(*command.words).stdout
+    if command.writes:
+        output = Path(command.writes).read_text(encoding="utf-8", errors="replace")
+    if not re.search(command.shows, output):
         raise BenchError(f"no {command.shows!r} in the output of {shlex.join(command.words)}")
 
 

@@ -32,6 +32,7 @@ class Command:
     shows: str
     on_terminal: bool
     key: str
+    writes: str
 
 
 @functools.cache
@@ -50,7 +51,7 @@ def commands_of(job: Job) -> list[Command]:
             steps = shlex.join(words).split(" '&&' ")
             words = ("/bin/sh", "-c", f" && {shlex.quote(str(program))} ".join(steps))
         shows = SHOWS_INSTEAD.get(program.name, job.shows)
-        return Command(role, program.name, words, shows, job.on_terminal, job.key)
+        return Command(role, program.name, words, shows, job.on_terminal, job.key, job.writes)
 
     commands = [command(Role.HOTLOOP, BUILD / "hotloop", job.hotloop)]
     for line in job.peers:

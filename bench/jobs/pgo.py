@@ -52,9 +52,10 @@ JOBS = [
     Job(
         "pgo/merge-500",
         [Input("raw-profiles", make_profiles)],
-        "pgo merge -o /dev/stdout {0}",
-        ["llvm-profdata-19 merge -o /dev/stdout {0}"],
+        "pgo merge -o merged.profdata {0}",
+        ["llvm-profdata-19 merge -o merged.profdata {0}"],
         shows=name(FUNCTIONS - 1),
         floor=False,
+        writes="merged.profdata",
     )
 ]
