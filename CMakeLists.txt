@@ -56,6 +56,8 @@ set_property(SOURCE src/render/html/html.c PROPERTY INCLUDE_DIRECTORIES
 add_executable(hotloop src/cli/main.c)
 target_link_libraries(hotloop PRIVATE hotloop_core)
 
+add_subdirectory(packaging)
+
 if(HOTLOOP_TESTS)
     enable_testing()
     add_subdirectory(tests)
