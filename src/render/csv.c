@@ -108,7 +108,7 @@ static void add_rows(struct output *output, const struct table *table, struct bu
             add_rows(output, inner, line, inner_field_count);
             continue;
         }
-        buffer_add(&output->buffer, line->items, line->count - 1);
+        buffer_add(&output->buffer, buffer_string(line), line->count - 1);
         buffer_add_repeated(&output->buffer, ',', inner_field_count);
         buffer_add_char(&output->buffer, '\n');
         output_flush_if_full(output);
