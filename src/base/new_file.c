@@ -17,7 +17,7 @@ static struct error *cannot_write(const char *path)
 }
 
 // What replaces a file keeps its permissions, and a link to it.
-static int open_beside(struct new_file *file, const struct stat *old)
+static int open_beside(struct new_file *file, const struct stat *old, bool is_private)
 {
     char *target = old ? realpath(file->path, NULL) : NULL;
     if (target) {
@@ -29,11 +29,12 @@ static int open_beside(struct new_file *file, const struct stat *old)
     file->temporary_path =
         string_format("%.*s.hotloop-%016" PRIx64, (int)(path_base_name(file->path) - file->path),
                       file->path, random);
+    mode_t mode = old ? old->st_mode & ACCESSPERMS : DEFFILEMODE;
     return open(file->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                old ? old->st_mode & ACCESSPERMS : DEFFILEMODE);
+                is_private ? S_IRUSR | S_IWUSR : mode);
 }
 
-struct error *new_file_open(struct new_file *file, const char *path)
+static struct error *open_new(struct new_file *file, const char *path, bool is_private)
 {
     *file = (struct new_file){.path = string_format("%s", path)};
     struct stat old;
@@ -41,9 +42,19 @@ struct error *new_file_open(struct new_file *file, const char *path)
     if (exists && (!S_ISREG(old.st_mode) || text_equals(path, "/dev/stdout")))
         file->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     else
-        file->descriptor = open_beside(file, exists ? &old : NULL);
+        file->descriptor = open_beside(file, exists ? &old : NULL, is_private);
     file->is_open = file->descriptor >= 0;
     return file->is_open ? NULL : cannot_write(path);
+}
+
+struct error *new_file_open(struct new_file *file, const char *path)
+{
+    return open_new(file, path, false);
+}
+
+struct error *new_file_open_private(struct new_file *file, const char *path)
+{
+    return open_new(file, path, true);
 }
 
 struct error *new_file_commit(struct new_file *file)

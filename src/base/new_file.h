@@ -15,6 +15,9 @@ struct new_file {
 
 MUST_CHECK struct error *new_file_open(struct new_file *file, const char *path);
 
+// The same with mode 0600, whatever that of a file that it replaces.
+MUST_CHECK struct error *new_file_open_private(struct new_file *file, const char *path);
+
 // Closes the file and puts it in place.
 MUST_CHECK struct error *new_file_commit(struct new_file *file);
 

@@ -7,19 +7,6 @@
 
 #include <unistd.h>
 
-static struct error *check_is_no_input(const struct recording *recording, const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return NULL;
-    vector_each(input, &recording->inputs) {
-        const struct stat *read = &(*input)->file.status;
-        if (read->st_dev == status.st_dev && read->st_ino == status.st_ino)
-            return error_usage("%s is the recording itself; give -o another name", path);
-    }
-    return NULL;
-}
-
 static struct error *run_export(const struct options *options)
 {
     const struct export_format *format = NULL;
@@ -35,7 +22,7 @@ static struct error *run_export(const struct options *options)
     selection_add_notes(&session.selection, &session.page.notes);
     SCOPED_NEW_FILE struct new_file file = {0};
     if (path) {
-        TRY(check_is_no_input(&session.recording, path));
+        TRY(session_check_output(&session, path));
         TRY(new_file_open(&file, path));
         session.output = console_output(file.descriptor, options);
     }

@@ -65,10 +65,11 @@ static struct error *check_not_misspelt(const char *word)
     return NULL;
 }
 
-// Among symbols, that is: no function is called like a file such as old.data or perf.data.1.
+// Among symbols, that is: no function is called like a file such as perf.data.1 or a.tar.zst.
 static bool names_recording(const char *word)
 {
-    return strstr(path_base_name(word), ".data") && access(word, F_OK) == 0;
+    return (strstr(path_base_name(word), ".data") || text_ends_with(word, ".tar.zst")) &&
+           access(word, F_OK) == 0;
 }
 
 static void take_inputs_from_arguments(const struct command *command, struct options *options)

@@ -43,6 +43,11 @@ const struct option_spec option_specs[] = {
     {GROUP_EXPORT, 0, "no-source", NULL, read_flag, FIELD(omits_source),
      "leave the text of source lines out of a web page"},
 
+    {GROUP_ARCHIVE, 'o', "output", "FILE", read_string, FIELD(output_path),
+     "where to write (default perf.data.tar.zst)"},
+    {GROUP_ARCHIVE, 0, "no-source", NULL, read_flag, FIELD(omits_source),
+     "leave source files out; their names and line numbers remain"},
+
     {GROUP_RECORD, 'o', "output", "FILE", read_string, FIELD(record.output),
      "where to write (default perf.data); an earlier one is kept as FILE.old"},
     {GROUP_RECORD, 'e', "event", "EVENT[:ukpP],...", read_events, FIELD(record.events),

@@ -74,6 +74,7 @@ enum option_group {
     GROUP_LISTING = 1 << 1,
     GROUP_CALLS = 1 << 2,
     GROUP_EXPORT = 1 << 3,
+    GROUP_ARCHIVE = 1 << 4,
     GROUP_PGO_SHOW = 1 << 8,
     GROUP_PGO_MERGE = 1 << 9,
     GROUP_RECORD = 1 << 10,

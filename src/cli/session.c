@@ -19,13 +19,13 @@ static struct error *open_inputs(struct session *session)
 }
 
 // An event's own name may hold an equals sign, as in cpu/event=0x3c/.
-static struct error *rename_event(struct catalog *catalog, const char *renaming)
+static struct error *rename_event(struct recording *recording, const char *renaming)
 {
     const char *equals = strrchr(renaming, '=');
     if (!equals || !equals[1])
         return error_usage("--event-name needs two names, as in pmc-0x6a=cycles");
     SCOPED_FREE char *old_name = string_format("%.*s", (int)(equals - renaming), renaming);
-    if (event_list_rename(&catalog->events, old_name, equals + 1, &catalog->strings))
+    if (recording_rename_event(recording, old_name, equals + 1))
         return NULL;
     return error_create("no event \"%s\" was recorded; `hotloop info` lists them", old_name);
 }
@@ -87,13 +87,27 @@ struct error *session_open(struct session *session, const struct options *option
                    options->jobs ? options->jobs : workers_available(),
                    progress_bar_init(&session->bar));
     TRY(open_inputs(session));
+    recording_rename_as_archived(&session->recording);
     vector_each(renaming, &options->event_names)
-        TRY(rename_event(&session->recording.catalog, *renaming));
+        TRY(rename_event(&session->recording, *renaming));
     TRY(prepare_filter(session));
     TRY(recording_count(&session->recording, &session->request, &session->profile));
     progress_bar_erase(&session->bar);
     TRY(selection_init(&session->selection, &session->profile, &selection));
     explain_gaps(session);
+    return NULL;
+}
+
+struct error *session_check_output(const struct session *session, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NULL;
+    vector_each(input, &session->recording.inputs) {
+        const struct stat *read = &(*input)->file.status;
+        if (read->st_dev == status.st_dev && read->st_ino == status.st_ino)
+            return error_usage("%s is the recording itself; give -o another name", path);
+    }
     return NULL;
 }
 

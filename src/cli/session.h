@@ -24,6 +24,9 @@ void session_close(struct session *session);
 MUST_CHECK struct error *session_open(struct session *session, const struct options *options,
                                       unsigned dimensions);
 
+// Refuses to write over an input.
+MUST_CHECK struct error *session_check_output(const struct session *session, const char *path);
+
 // What a count needs for listings and loops.
 static inline unsigned dimensions_of_code(const struct options *options)
 {

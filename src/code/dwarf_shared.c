@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "code/dwarf_file.h"
 #include "code/finder.h"
+#include "code/findings.h"
 
 struct shared_link {
     const char *path;
@@ -58,12 +59,23 @@ static struct elf_file *find_shared(const struct dwarf_file *file, struct shared
     return elf ? elf : finder_download(&wanted);
 }
 
+static struct elf_file *open_shared(const struct dwarf_file *file, struct shared_link link)
+{
+    const struct search_paths *paths = file->context->finder->paths;
+    struct finding_key key = finding_key_of(file->context->image, FOUND_SHARED_DEBUG, link.path);
+    struct elf_file *elf = findings_recall_elf(paths, key);
+    if (!elf && findings_may_search(paths, key.kind))
+        elf = find_shared(file, link);
+    findings_note(paths, finding_with_elf((struct finding){key, link.path}, elf));
+    return elf;
+}
+
 struct dwarf_file *dwarf_shared_file(struct dwarf_file *file)
 {
     if (once_begin(&file->shared_once)) {
         struct shared_link link = read_shared_link(file->elf);
         if (*link.path)
-            file->shared = dwarf_file_adopt(file->context, find_shared(file, link), DWARF_ORDINARY);
+            file->shared = dwarf_file_adopt(file->context, open_shared(file, link), DWARF_ORDINARY);
         if (!*link.path)
             dwarf_report_damage(file, SECTION_INFO);
         else if (!file->shared)

@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 #include "code/finder.h"
+#include "code/findings.h"
 #include "code/source_paths.h"
 
 #include <dwarf.h>
+#include <inttypes.h>
 
 static struct elf_file *try_package(const char *folder, const char *binary)
 {
@@ -18,7 +20,12 @@ static struct elf_file *open_package(const struct dwarf_file *main)
 {
     const struct dwarf_context *context = main->context;
     const char *recorded = image_origin(context->image)->path;
-    struct elf_file *elf = try_package("", image_code_path(context->image));
+    const struct search_paths *paths = context->finder->paths;
+    struct elf_file *elf =
+        findings_recall_elf(paths, finding_key_of(context->image, FOUND_DEBUG_PACKAGE, NULL));
+    if (elf || !findings_may_search(paths, FOUND_DEBUG_PACKAGE))
+        return elf;
+    elf = try_package("", image_code_path(context->image));
     if (!elf)
         elf = try_package("", main->elf->path);
     if (!elf)
@@ -92,6 +99,18 @@ static bool take_from_file(struct dwarf_file *file, struct dwarf_unit *skeleton,
     return false;
 }
 
+// Takes over `elf`, which may be NULL.
+static bool try_own_file(struct dwarf_unit *skeleton, struct elf_file *elf,
+                         struct split_unit *split)
+{
+    split->own_file = dwarf_file_adopt(skeleton->file->context, elf, DWARF_SPLIT);
+    if (take_from_file(split->own_file, skeleton, &split->unit))
+        return true;
+    dwarf_file_destroy(split->own_file);
+    split->own_file = NULL;
+    return false;
+}
+
 // It moves with the build tree, so it is looked for as a source file is. Its id tells a wrong one.
 static bool search(struct dwarf_unit *skeleton, const char *path, const char *directory,
                    struct split_unit *split)
@@ -100,13 +119,25 @@ static bool search(struct dwarf_unit *skeleton, const char *path, const char *di
     SCOPED(arena_deinit) struct arena arena = {0};
     SCOPED_VECTOR struct source_paths paths = {0};
     source_paths_list(context->finder->paths, context->image, path, directory, &arena, &paths);
-    vector_each(candidate, &paths) {
-        split->own_file = dwarf_file_adopt(context, elf_file_open(candidate->path), DWARF_SPLIT);
-        if (take_from_file(split->own_file, skeleton, &split->unit))
+    vector_each(candidate, &paths)
+        if (try_own_file(skeleton, elf_file_open(candidate->path), split))
             return true;
-        dwarf_file_destroy(split->own_file);
-    }
     return false;
+}
+
+static bool find_own_file(struct dwarf_unit *skeleton, const char *path, const char *directory,
+                          struct split_unit *split)
+{
+    const struct dwarf_context *context = skeleton->file->context;
+    const struct search_paths *paths = context->finder->paths;
+    SCOPED_FREE char *id = string_format("%016" PRIx64, dwarf_unit_split_id(skeleton));
+    struct finding_key key = finding_key_of(context->image, FOUND_SPLIT_DEBUG, id);
+    bool is_found =
+        try_own_file(skeleton, findings_recall_elf(paths, key), split) ||
+        (findings_may_search(paths, key.kind) && search(skeleton, path, directory, split));
+    findings_note(paths, finding_with_elf((struct finding){key, path},
+                                          is_found ? split->own_file->elf : NULL));
+    return is_found;
 }
 
 struct split_unit *split_unit_find(struct dwarf_unit *skeleton, struct dwarf_package *package)
@@ -124,8 +155,13 @@ struct split_unit *split_unit_find(struct dwarf_unit *skeleton, struct dwarf_pac
     SCOPED_FREE char *path = directory && name[0] != '/' ? string_format("%s/%s", directory, name)
                                                          : string_format("%s", name);
     struct split_unit *split = allocate(1, sizeof *split);
-    if (take_from_package(package->file, skeleton, &split->unit) ||
-        search(skeleton, path, directory, split))
+    if (take_from_package(package->file, skeleton, &split->unit)) {
+        // Only a unit with the wanted id shows that the package is this binary's.
+        struct finding found = {finding_key_of(main->context->image, FOUND_DEBUG_PACKAGE, NULL)};
+        findings_note(main->context->finder->paths, finding_with_elf(found, package->file->elf));
+        return split;
+    }
+    if (find_own_file(skeleton, path, directory, split))
         return split;
     free(split);
     dwarf_report(main->context, MISSING_DEBUG_FILE,

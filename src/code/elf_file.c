@@ -197,6 +197,12 @@ struct elf_file *elf_file_from_memory(const char *name, void *data, size_t size)
     return read_headers(name, elf_memory(data, size), data);
 }
 
+struct elf_file *elf_file_over(const char *name, struct bytes bytes)
+{
+    start_libelf();
+    return read_headers(name, elf_memory((char *)bytes.data, bytes.size), NULL);
+}
+
 struct elf_file *elf_file_open(const char *path)
 {
     struct stat status;

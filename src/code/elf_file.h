@@ -56,6 +56,9 @@ struct elf_file *elf_file_open(const char *path);
 // Takes over `data`, which came from malloc, also when it gives NULL.
 struct elf_file *elf_file_from_memory(const char *name, void *data, size_t size);
 
+// Borrows `bytes`.
+struct elf_file *elf_file_over(const char *name, struct bytes bytes);
+
 // Accepts NULL.
 void elf_file_close(struct elf_file *file);
 

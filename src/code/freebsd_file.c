@@ -1,6 +1,8 @@
 #include "code/freebsd_file.h"
 
 #include "base/text.h"
+#include "code/archived_layout.h"
+#include "code/findings.h"
 #include "code/image_private.h"
 #include "code/same_build.h"
 
@@ -120,7 +122,7 @@ static void find_in_kernel(struct search *search)
     }
 }
 
-const struct freebsd_file *freebsd_file_find(const struct search_paths *paths,
+static const struct freebsd_file *search_for(const struct search_paths *paths,
                                              const struct host *host, const char *recorded,
                                              bool is_in_kernel, struct arena *arena)
 {
@@ -138,4 +140,17 @@ const struct freebsd_file *freebsd_file_find(const struct search_paths *paths,
     else
         try_in_tree(&search, recorded);
     return search.result;
+}
+
+const struct freebsd_file *freebsd_file_find(const struct search_paths *paths,
+                                             const struct host *host, const char *recorded,
+                                             bool is_in_kernel, struct arena *arena)
+{
+    struct finding_key key = {FOUND_LAYOUT, host->input, recorded,
+                              .name = is_in_kernel ? "kernel" : "user"};
+    const struct freebsd_file *file = paths->archived ? layout_recall(paths, key, arena) : NULL;
+    if (!file || (!file->path && (!host->is_archived || paths->symfs || paths->vmlinux)))
+        file = search_for(paths, host, recorded, is_in_kernel, arena);
+    layout_note(paths, key, file);
+    return file;
 }

@@ -90,10 +90,8 @@ static void add_carried_symbols(struct image *image)
     image->is_problem_harmless |= origin->symbol_count > 0;
 }
 
-void image_load(struct image *image)
+void image_search(struct image *image)
 {
-    if (!once_begin(&image->loading))
-        return;
     switch (image->origin.kind) {
     case IMAGE_FILE: image_load_file(image); break;
     case IMAGE_VDSO: image_load_vdso(image); break;
@@ -101,6 +99,19 @@ void image_load(struct image *image)
     case IMAGE_MODULE: image_load_module(image); break;
     default: break;
     }
+}
+
+void image_load(struct image *image)
+{
+    if (!once_begin(&image->loading))
+        return;
+    const struct search_paths *paths = image->finder->paths;
+    if (paths->archived || paths->noted)
+        image->build_name = image_name_build(image);
+    if (paths->archived && image_kind_has_files(image->origin.kind))
+        image_load_archived(image);
+    else
+        image_search(image);
     add_carried_symbols(image);
     plt_list_sections(image->code_file, &image->stub_sections);
     once_end(&image->loading);

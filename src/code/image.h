@@ -38,6 +38,8 @@ struct host {
     const char *name;
     const char *kernel_release;
     struct timespec recorded_by; // no sample is later than this wall-clock time; zero if unknown
+    uint32_t input;              // which of the inputs says so, from 1
+    bool is_archived;            // that input came out of an archive
 };
 
 // Which file the kernel saw behind a mapping; zero where the recording does not say.
@@ -94,6 +96,10 @@ struct search_paths {
     const char *vmlinux;
     VECTOR(struct source_map) source_maps;
     VECTOR(struct chosen_jit_file) jit_files;
+
+    // See code/findings.h. Either may be NULL.
+    const struct findings *archived; // what the archives among the inputs hold
+    struct findings *noted;          // what the archive that is being made is to hold
 };
 
 // What the images of one run share: the search paths, and files that several of them need.

@@ -27,6 +27,7 @@ struct image {
     struct finder *finder;
     struct recorded_kernel *kernel; // for it and its modules
     struct once loading;
+    const char *build_name; // as archives know it; NULL where none is read or made
 
     struct image_problem problem;
     bool is_problem_harmless; // names came from somewhere else
@@ -41,7 +42,8 @@ struct image {
     const struct kallsyms *kallsyms;
     uint64_t kallsyms_shift; // its addresses less the image's
     struct kallsyms module_kallsyms;
-    struct symbol_list carried;
+    struct symbol_list carried; // by the recording, or by an archive
+    bool has_archived_symbols;
     struct symbol_list stub_sections;
 
     pthread_mutex_t lock; // guards changes to what follows
@@ -74,6 +76,18 @@ void image_find_files(struct image *image);
 // Indexes the fullest symbol tables of the image's files. False if they have none.
 bool image_use_elf_symbols(struct image *image);
 
+static inline bool image_kind_has_files(enum image_kind kind)
+{
+    return kind == IMAGE_FILE || kind == IMAGE_VDSO || kind == IMAGE_KERNEL || kind == IMAGE_MODULE;
+}
+
+const char *image_name_build(struct image *image);
+
+// Loads from the archives, and what they lack from this machine if that may be searched.
+void image_load_archived(struct image *image);
+
+// Loads from this machine, by one of the four functions that follow.
+void image_search(struct image *image);
 void image_load_file(struct image *image);
 void image_load_vdso(struct image *image);
 void image_load_kernel(struct image *image);

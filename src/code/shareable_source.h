@@ -11,6 +11,7 @@
 //
 // A folder that is no project's own, such as /, /tmp or a home, is never a source tree. As a
 // compilation directory it vouches only for the files directly in it.
+// What came out of an archive has been shared already.
 #pragma once
 
 #include "code/source_file.h"

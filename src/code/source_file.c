@@ -7,12 +7,14 @@
 #include "code/debug_info.h"
 #include "code/debuginfod.h"
 #include "code/elf_file.h"
+#include "code/findings.h"
 #include "code/source_paths.h"
 
 #include <errno.h>
 #include <md5.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define DOWNLOADED "downloaded"
 
 enum {
     MAX_SOURCE_MIB = 256
@@ -48,7 +50,8 @@ struct source_files *source_files_create(const struct search_paths *paths)
 
 static void unload(struct loaded_source *source)
 {
-    file_unmap(&source->content);
+    if (!source->file.is_archived)
+        file_unmap(&source->content);
     vector_deinit(&source->line_starts);
     *source = (struct loaded_source){0};
 }
@@ -197,6 +200,63 @@ static void download(struct source_files *files, struct source_key key,
     }
 }
 
+// With the times of then, it is judged as it was when it went in.
+static void recall(struct source_files *files, struct source_key key, struct loaded_source *source)
+{
+    const struct finding *found =
+        findings_recall(files->paths, finding_key_of(key.image, FOUND_SOURCE, key.name));
+    if (!found || !found->has_content || found->content.size > (size_t)MAX_SOURCE_MIB << 20) {
+        source->file.problem =
+            found && found->problem
+                ? (struct image_problem){found->problem_code, found->problem}
+                : (struct image_problem){
+                      "missing-source",
+                      arena_format(&files->arena,
+                                   "%s: " NOT_ARCHIVED
+                                   "; say where the source is with --source-map OLD=NEW",
+                                   key.name)};
+        return;
+    }
+    *source = (struct loaded_source){{found->path, .is_archived = true},
+                                     {found->content, {.st_mtim = finding_time(found)}},
+                                     .is_downloaded =
+                                         found->detail && text_equals(found->detail, DOWNLOADED)};
+    split_lines(source);
+    struct source_origin origin = debug_info_source(key.image, key.name);
+    if (!source->is_downloaded)
+        judge(files, key, &origin, source, find_difference(source, &origin));
+}
+
+static void find(struct source_files *files, struct source_key key, struct loaded_source *source)
+{
+    if (files->paths->archived) {
+        recall(files, key, source);
+        if (!source->file.problem.code || !findings_may_search(files->paths, FOUND_SOURCE))
+            return;
+    }
+    struct loaded_source found = {0};
+    search(files, key, &found);
+    if (found.file.problem.code)
+        download(files, key, &found);
+    if (source->file.path && found.file.problem.code) {
+        unload(&found);
+    } else {
+        unload(source);
+        *source = found;
+    }
+}
+
+struct finding finding_with_source(struct finding finding, const struct source_file *file)
+{
+    const struct loaded_source *source = (const struct loaded_source *)file;
+    return (struct finding){finding.key,
+                            file->path,
+                            finding_time_from(source->content.status.st_mtim),
+                            .detail = source->is_downloaded ? DOWNLOADED : NULL,
+                            .has_content = true,
+                            .content = source->content.bytes};
+}
+
 const struct source_file *source_files_find(struct source_files *files, struct image *image,
                                             const char *name)
 {
@@ -204,9 +264,7 @@ const struct source_file *source_files_find(struct source_files *files, struct i
     struct loaded_source **source = &map_entry(&files->known, key)->source;
     if (!*source) {
         *source = arena_allocate(&files->arena, 1, sizeof **source);
-        search(files, key, *source);
-        if ((*source)->file.problem.code)
-            download(files, key, *source);
+        find(files, key, *source);
     } else if (!(*source)->is_downloaded && !(*source)->file.problem.code) {
         // More positions may have been given out since.
         struct source_origin origin = debug_info_source(image, name);

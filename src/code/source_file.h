@@ -2,10 +2,12 @@
 #pragma once
 
 #include "code/image.h"
+#include "format/manifest.h"
 
 struct source_file {
     const char *path;    // where it was found; NULL if it was not
     uint32_t line_count; // zero if it was not found
+    bool is_archived;    // so `path` is not one of this machine
 
     // "missing-source", or "stale-source" when it may not be what was compiled.
     struct image_problem problem;
@@ -26,6 +28,9 @@ const struct source_file *source_files_find(struct source_files *files, struct i
 // Without its line ending or a byte order mark, and otherwise as stored. The first line is 1; one
 // that the file lacks is empty.
 struct bytes source_file_line(const struct source_file *file, uint32_t number);
+
+// Gives a finding the path, time and content of a file that was found: see code/findings.h.
+struct finding finding_with_source(struct finding finding, const struct source_file *file);
 
 // Whether a position's file belongs to the system, a compiler or a standard library.
 bool source_is_system(const char *name);

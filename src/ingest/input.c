@@ -1,6 +1,8 @@
 #include "ingest/input.h"
 
 #include "base/text.h"
+#include "code/findings.h"
+#include "ingest/archive/unpack.h"
 #include "ingest/jit/jit.h"
 #include "ingest/perf/adapter.h"
 #include "ingest/pmclog/adapter.h"
@@ -23,7 +25,7 @@ static const struct adapter *adapter_for(struct bytes start)
 
 static bool is_known_format(struct bytes start)
 {
-    return adapter_for(start);
+    return adapter_for(start) || archive_may_begin(start);
 }
 
 static struct error *explain_foreign(struct bytes start)
@@ -49,7 +51,7 @@ static struct error *explain_foreign(struct bytes start)
         "is not a recording that hotloop knows; give it a perf.data file or a hwpmc log");
 }
 
-static struct error *map_input(struct input *input, struct progress *progress)
+struct error *input_map(struct input *input, struct progress *progress)
 {
     if (text_equals(input->path, "-")) {
         if (isatty(STDIN_FILENO))
@@ -77,11 +79,16 @@ static struct error *map_input(struct input *input, struct progress *progress)
 static struct error *read_input(struct input *input, struct catalog *catalog,
                                 struct progress *progress)
 {
-    TRY(map_input(input, progress));
     input->adapter = adapter_for(input->file.bytes);
     if (!input->adapter)
         return explain_foreign(input->file.bytes);
     input->host.recorded_by = input->file.status.st_mtim;
+    findings_note(input->paths, (struct finding){{FOUND_RECORDING, input->host.input},
+                                                 input->path,
+                                                 finding_time_from(input->host.recorded_by),
+                                                 .detail = input->folder ? RECORDING_FOLDER : NULL,
+                                                 .has_content = true,
+                                                 .content = input->file.bytes});
     TRY(input->adapter->index(input, catalog, progress));
     timeline_replay(&input->timeline, &catalog->images);
     return jit_add(input, catalog);
@@ -117,6 +124,7 @@ void input_destroy(struct input *input)
     jit_close(input);
     carried_deinit(&input->carried);
     vector_deinit(&input->chunks);
-    file_unmap(&input->file);
+    if (!input->host.is_archived)
+        file_unmap(&input->file);
     free(input);
 }

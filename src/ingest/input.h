@@ -49,6 +49,7 @@ struct input {
     uint32_t number;
     struct mapped_file file; // of a folder, its file "data"
     const char *folder;      // where the files that belong with it are, if it has any
+    const struct search_paths *paths;
     const struct adapter *adapter;
 
     // What the first pass leaves. Strings are NULL where the file does not say.
@@ -72,7 +73,10 @@ struct adapter {
     void (*close)(struct input *input); // also after a failed first pass
 };
 
-// Opens a file, a folder or "-" and runs the first pass. Destroy the input even after an error.
+// Maps the file, folder or "-" at its path, which may turn out to be an archive.
+MUST_CHECK struct error *input_map(struct input *input, struct progress *progress);
+
+// Runs the first pass over its file. Destroy the input even after an error.
 MUST_CHECK struct error *input_open(struct input *input, struct catalog *catalog,
                                     struct progress *progress);
 void input_destroy(struct input *input);

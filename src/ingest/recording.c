@@ -1,13 +1,16 @@
 #include "ingest/recording.h"
 
+#include "base/text.h"
 #include "base/workers.h"
+#include "ingest/archive/unpack.h"
 #include "ingest/trace_driver.h"
 
 void recording_init(struct recording *recording, const struct search_paths *paths, unsigned jobs,
                     struct progress *progress)
 {
-    *recording = (struct recording){.jobs = MINIMUM(jobs, MAX_WORKERS), .progress = progress};
-    image_set_init(&recording->catalog.images, paths);
+    *recording = (struct recording){
+        .jobs = MINIMUM(jobs, MAX_WORKERS), .progress = progress, .paths = *paths};
+    image_set_init(&recording->catalog.images, &recording->paths);
 }
 
 void recording_deinit(struct recording *recording)
@@ -20,6 +23,7 @@ void recording_deinit(struct recording *recording)
     vector_deinit(&catalog->events);
     string_pool_deinit(&catalog->strings);
     notes_deinit(&catalog->notes);
+    findings_deinit(&recording->archived);
 }
 
 static struct error *unless_cancelled(const struct recording *recording)
@@ -27,14 +31,67 @@ static struct error *unless_cancelled(const struct recording *recording)
     return progress_is_cancelled(recording->progress) ? error_create("interrupted") : NULL;
 }
 
+static struct error *add_input(struct recording *recording, struct input input)
+{
+    input.number = recording->inputs.count;
+    input.host.input = input.number + 1;
+    input.paths = &recording->paths;
+    struct input *added = *vector_push(&recording->inputs, allocate(1, sizeof *added));
+    *added = input;
+    recording->archived.is_sealed =
+        input.host.is_archived && (input.number == 0 || recording->archived.is_sealed);
+    TRY(input_open(added, &recording->catalog, recording->progress));
+    return unless_cancelled(recording);
+}
+
+bool recording_rename_event(struct recording *recording, const char *old_name, const char *name)
+{
+    struct catalog *catalog = &recording->catalog;
+    if (!event_list_rename(&catalog->events, old_name, name, &catalog->strings))
+        return false;
+    findings_note(&recording->paths,
+                  (struct finding){{FOUND_EVENT_NAME, .name = old_name}, .detail = name});
+    return true;
+}
+
+static struct error *add_archive(struct recording *recording, const struct mapped_file *file)
+{
+    size_t earlier = recording->inputs.count;
+    TRY(archive_unpack(file->bytes, earlier, recording->progress, &recording->archived));
+    recording->paths.archived = &recording->archived;
+    for (;;) {
+        struct finding_key key = {FOUND_RECORDING, recording->inputs.count + 1};
+        const struct finding *found = findings_recall(&recording->paths, key);
+        if (!found || !found->has_content)
+            break;
+        struct input input = {found->path, .file = {found->content, file->status},
+                              .host.is_archived = true};
+        input.file.status.st_mtim = finding_time(found);
+        if (found->detail && text_equals(found->detail, RECORDING_FOLDER))
+            input.folder = found->path;
+        TRY(add_input(recording, input));
+    }
+    if (recording->inputs.count == earlier)
+        return error_create("holds no recording; make the archive again");
+    return NULL;
+}
+
 struct error *recording_add(struct recording *recording, const char *path)
 {
-    struct input *input = allocate(1, sizeof *input);
-    input->path = string_pool_add_string(&recording->catalog.strings, path);
-    input->number = recording->inputs.count;
-    vector_push(&recording->inputs, input);
-    TRY(input_open(input, &recording->catalog, recording->progress));
-    return unless_cancelled(recording);
+    struct input input = {string_pool_add_string(&recording->catalog.strings, path)};
+    TRY(error_about(input_name(&input), input_map(&input, recording->progress)));
+    if (input.folder || !archive_recognises(input.file.bytes))
+        return add_input(recording, input);
+    struct error *error = add_archive(recording, &input.file);
+    file_unmap(&input.file);
+    return error_about(input_name(&input), error);
+}
+
+void recording_rename_as_archived(struct recording *recording)
+{
+    vector_each(found, &recording->archived.list)
+        if (text_equals(found->key.kind, FOUND_EVENT_NAME) && found->key.name && found->detail)
+            recording_rename_event(recording, found->key.name, found->detail);
 }
 
 void recording_time_span(const struct recording *recording, uint64_t *first, uint64_t *last)

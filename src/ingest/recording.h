@@ -2,12 +2,15 @@
 // times, with different requests; images stay loaded from one count to the next.
 #pragma once
 
+#include "code/findings.h"
 #include "ingest/input.h"
 #include "profile/counter.h"
 
 struct recording {
     struct catalog catalog;
     VECTOR(struct input *) inputs;
+    struct search_paths paths;
+    struct findings archived;
     unsigned jobs;
     struct progress *progress; // may be NULL
 };
@@ -17,7 +20,14 @@ void recording_init(struct recording *recording, const struct search_paths *path
                     struct progress *progress);
 void recording_deinit(struct recording *recording);
 
+// Adds a file, a folder, "-", or all the recordings in an archive.
 MUST_CHECK struct error *recording_add(struct recording *recording, const char *path);
+
+// An archive keeps the new name. False if there is no such event.
+bool recording_rename_event(struct recording *recording, const char *old_name, const char *name);
+
+// Gives events the names that they had when the archives were made. Call it after the last input.
+void recording_rename_as_archived(struct recording *recording);
 
 // The times of the first and the last sample; both zero if there are none.
 void recording_time_span(const struct recording *recording, uint64_t *first, uint64_t *last);

@@ -224,10 +224,12 @@ static void edit(struct listing_screen *self)
         browser_say(browser, "This code has no line information");
         return;
     }
-    const char *path =
-        source_files_find(listing->annotator->sources, listing->study.image, position.file)->path;
-    if (path)
-        open_editor(browser, path, position.line);
+    const struct source_file *file =
+        source_files_find(listing->annotator->sources, listing->study.image, position.file);
+    if (file->is_archived)
+        browser_say(browser, "%s is read from the archive, and cannot be edited", file->path);
+    else if (file->path)
+        open_editor(browser, file->path, position.line);
     else
         browser_say(browser, "%s was not found; --source-map says where it is", position.file);
 }

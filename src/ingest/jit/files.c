@@ -1,5 +1,5 @@
 // Which files describe which process: those that the user named, else those that the recording
-// carries, else those on disk.
+// carries, else those in its archive or on disk.
 #include "base/text.h"
 #include "format/jit/map_asm.h"
 #include "ingest/jit/source.h"
@@ -60,6 +60,7 @@ static void take_carried(struct jit_reading *reading)
         place->path = string_pool_add(&reading->catalog->strings, (const char *)file->path.data,
                                       file->path.size);
         place->bytes = carried_file_bytes(file);
+        place->is_carried = true;
     }
     vector_each(code, &carried->code) {
         struct jit_process *process = process_at(reading, code->pid, code->from);
@@ -115,7 +116,7 @@ static struct error *note_or_refuse_stray(struct jit_reading *reading,
     return NULL;
 }
 
-static struct jit_file *place_by_content(struct jit_process *process, struct bytes bytes)
+struct jit_file *jit_place_by_content(struct jit_process *process, struct bytes bytes)
 {
     struct perf_map_reader reader = perf_map_reader_over(bytes);
     struct perf_map_line line;
@@ -155,7 +156,7 @@ static struct error *take_chosen(struct jit_reading *reading, const struct chose
                                       : last_with_pid(reading, map_find(histories, chosen->pid));
     if (!process)
         return note_or_refuse_stray(reading, chosen);
-    struct jit_file *place = place_by_content(process, file->bytes);
+    struct jit_file *place = jit_place_by_content(process, file->bytes);
     if (!place)
         return error_create("%s is no perf map, .map.asm or jitdump; check the path given to --jit",
                             chosen->path);
@@ -219,15 +220,24 @@ struct error *jit_find_files(struct jit_reading *reading)
     vector_each(history, histories)
         last_with_pid(reading, history);
     size_t last_count = reading->processes.count;
+    size_t first_note = reading->catalog->notes.count;
+    bool is_archived = reading->input->host.is_archived;
     take_carried(reading);
+    for (size_t i = 0; is_archived && i < last_count; i++)
+        jit_recall_files(reading, &reading->processes.items[i]);
+    if (is_archived && !paths->symfs && !paths->jit_files.count)
+        jit_recall_notes(reading);
     vector_each(chosen, &paths->jit_files)
         TRY(take_chosen(reading, chosen));
     for (size_t i = 0; i < last_count; i++) {
         struct jit_process *process = &reading->processes.items[i];
-        if (process->key->jitdump && !process->dump.path)
+        bool may_search = !is_archived || paths->symfs;
+        if (may_search && process->key->jitdump && !process->dump.path)
             find_dump(reading, process, paths->symfs);
-        if (!process->map.path)
+        if (may_search && !process->map.path)
             find_map(reading, process, paths->symfs);
+        jit_note_files(reading, process);
     }
+    jit_note_notes(reading, first_note);
     return NULL;
 }

@@ -9,6 +9,7 @@
 struct jit_file {
     const char *path; // NULL if there is none
     struct bytes bytes;
+    bool is_carried; // by the recording
 };
 
 // A process that may have run generated code, and what was found for it.
@@ -36,6 +37,18 @@ struct jit_source {
 
 // Fills in the processes, with their files and snapshots.
 MUST_CHECK struct error *jit_find_files(struct jit_reading *reading);
+
+// Which of a process's files has this kind of content, or NULL.
+struct jit_file *jit_place_by_content(struct jit_process *process, struct bytes bytes);
+
+// archived.c
+
+void jit_recall_files(const struct jit_reading *reading, struct jit_process *process);
+void jit_note_files(const struct jit_reading *reading, struct jit_process *process);
+
+// The same for the catalog's notes on the search, which are those from `first` on.
+void jit_recall_notes(const struct jit_reading *reading);
+void jit_note_notes(const struct jit_reading *reading, size_t first);
 
 // trust.c
 

@@ -1,6 +1,7 @@
 // The first pass: hop from record to record, cut the stream into chunks, and set aside the few
 // records that are not samples.
 #include "base/text.h"
+#include "code/findings.h"
 #include "ingest/perf/inflater.h"
 #include "ingest/perf/reader.h"
 
@@ -180,22 +181,52 @@ static unsigned count_parts(const char *folder)
     return count;
 }
 
+static unsigned count_archived_parts(const struct input *input)
+{
+    for (unsigned count = 0;; count++) {
+        SCOPED_FREE char *name = string_format("data.%u", count);
+        struct finding_key key = {FOUND_PART, input->host.input, .name = name};
+        if (!findings_recall(input->paths, key))
+            return count;
+    }
+}
+
+// False and errno if it cannot be read.
+static bool open_part(struct scan *scan, const char *name, struct bytes *content)
+{
+    const struct input *input = scan->input;
+    SCOPED_FREE char *path = string_format("%s/%s", input->folder, name);
+    struct finding_key key = {FOUND_PART, input->host.input, .name = name};
+    const struct finding *archived = findings_recall(input->paths, key);
+    struct mapped_file file;
+    if (archived)
+        *content = archived->content;
+    else if (!input->host.is_archived && file_map(path, &file))
+        *content = vector_push(&scan->reader->other_files, file)->bytes;
+    else
+        return false;
+    findings_note(input->paths,
+                  (struct finding){key, path, .has_content = true, .content = *content});
+    return true;
+}
+
 // `perf record --threads` leaves the samples in data.0, data.1 and so on; `--kcore` adds kallsyms.
 static struct error *scan_folder(struct scan *scan, const char *folder)
 {
     struct mapped_file file;
     SCOPED_FREE char *kallsyms = string_format("%s/kcore_dir/kallsyms", folder);
-    if (file_map(kallsyms, &file))
+    if (!scan->input->host.is_archived && file_map(kallsyms, &file))
         scan->reader->kallsyms = vector_push(&scan->reader->other_files, file)->bytes;
 
-    unsigned count = count_parts(folder);
+    unsigned count =
+        scan->input->host.is_archived ? count_archived_parts(scan->input) : count_parts(folder);
     for (unsigned number = 0; number < count; number++) {
-        SCOPED_FREE char *path = string_format("%s/data.%u", folder, number);
-        if (!file_map(path, &file))
+        SCOPED_FREE char *name = string_format("data.%u", number);
+        struct bytes part;
+        if (!open_part(scan, name, &part))
             return error_create("cannot read its part data.%u: %s; copy the whole folder again",
                                 number, strerror(errno));
-        vector_push(&scan->reader->other_files, file);
-        TRY(scan_file(scan, file.bytes));
+        TRY(scan_file(scan, part));
     }
     return NULL;
 }

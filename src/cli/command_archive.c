@@ -1,0 +1,56 @@
+#include "base/new_file.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/session.h"
+#include "ingest/archive/pack.h"
+#include "query/needs.h"
+#include "view/archive.h"
+
+#define DEFAULT_OUTPUT "perf.data.tar.zst"
+
+static struct error *run_archive(const struct options *given)
+{
+    const char *path = given->output_path ? given->output_path : DEFAULT_OUTPUT;
+    if (text_equals(path, "-") || text_equals(path, "/dev/stdout"))
+        return error_usage("standard output is for the list of what went in; give -o a file");
+    SCOPED(findings_deinit) struct findings findings = {0};
+    struct options options = *given;
+    options.paths.noted = &findings;
+    SCOPED_SESSION struct session session = {0};
+    TRY(session_open(&session, &options, BY_STACK_IF_ANY | BY_BRANCH));
+    TRY(session_check_output(&session, path));
+
+    progress_show(session.recording.progress, "Finding source", 0, 0);
+    SCOPED(study_desk_deinit) struct study_desk desk;
+    study_desk_init(&desk, &session.selection, false);
+    note_needs(&desk, !options.omits_source);
+
+    SCOPED_NEW_FILE struct new_file file = {0};
+    uint64_t size = 0;
+    TRY(new_file_open_private(&file, path));
+    TRY(error_about(path, archive_pack(&findings, file.descriptor, session.recording.jobs,
+                                       session.recording.progress, &size)));
+    TRY(new_file_commit(&file));
+    progress_bar_erase(&session.bar);
+    view_archive(&session.page, &findings.list, path, size, options.format == FORMAT_TEXT);
+    return session_print(&session);
+}
+
+const struct command archive_command = {
+    .name = "archive",
+    .arguments = "[FILE...]",
+    .summary = "one file that gives the same answers on any machine",
+    .description = "Packs the recording with the binaries, debug information, JIT files, kernel "
+                   "symbols and source that it needs, and lists what went in and what was left "
+                   "out. Every command reads an archive as it reads a recording.",
+    .examples =
+        (const struct example[]){
+            {"hotloop archive -o slow.tar.zst", "pack perf.data"},
+            {"hotloop annotate -i slow.tar.zst", "read it, here or anywhere"},
+            {"hotloop archive --no-source -o slow.tar.zst", "for someone who is not to see source"},
+            {0},
+        },
+    .option_groups = GROUP_ARCHIVE | (GROUPS_OF_READING & ~GROUP_FILTERS),
+    .arguments_are_inputs = true,
+    .run = run_archive,
+};

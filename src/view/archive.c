@@ -1,0 +1,119 @@
+#include "view/archive.h"
+
+#include "base/text.h"
+
+enum {
+    MOST_MISSING_SOURCES_SHOWN = 10
+};
+
+// In the order of the list.
+static const char *const listed_kinds[] = {
+    FOUND_RECORDING,      FOUND_PART,         FOUND_CODE,        FOUND_DEBUG,
+    FOUND_LINES,          FOUND_SHARED_DEBUG, FOUND_SPLIT_DEBUG, FOUND_DEBUG_PACKAGE,
+    FOUND_KERNEL_SYMBOLS, FOUND_PERF_MAP,     FOUND_MAP_ASM,     FOUND_JITDUMP,
+    FOUND_JIT_NOTE,       FOUND_SOURCE};
+
+struct listed_file {
+    size_t kind;
+    const char *path;
+    const char *member; // or NULL, and then there is a reason
+    const char *reason;
+    uint64_t size;
+};
+
+static int compare_files(const void *first, const void *second)
+{
+    const struct listed_file *a = first, *b = second;
+    int order = COMPARE(!a->member, !b->member);
+    order = order ? order : COMPARE(a->kind, b->kind);
+    order = order ? order : text_compare(a->path, b->path);
+    return order ? order : text_compare(a->member, b->member);
+}
+
+static const char *without_prefix(const char *text, const char *prefix)
+{
+    return text_starts_with(text, prefix) ? text + strlen(prefix) : text;
+}
+
+static struct listed_file describe(struct page *page, const struct finding *finding, size_t kind)
+{
+    if (finding->member)
+        return (struct listed_file){kind, finding->path, finding->member, .size = finding->size};
+    const char *problem = finding->problem ? finding->problem : "not found";
+    const char *path = finding->path;
+    if (!path)
+        path =
+            text_equals(listed_kinds[kind], FOUND_SOURCE) ? finding->key.name : finding->key.object;
+    if (!path) // a note begins with the file that it is about
+        path = arena_copy(&page->arena, problem, strcspn(problem, " "));
+    const char *reason = without_prefix(without_prefix(problem, path), ":");
+    reason = without_prefix(without_prefix(reason, " "), "left out of the archive: ");
+    return (struct listed_file){kind, path, .reason = reason};
+}
+
+static struct table *add_table(struct page *page)
+{
+    struct table *table = page_add_table(page, "files", NULL);
+    table_add_columns(table, {"kind", "Kind", CELL_TEXT}, {"included", NULL, CELL_FLAG},
+                      {"bytes", NULL, CELL_NUMBER}, {"member", NULL, CELL_TEXT},
+                      {NULL, "Bytes", CELL_COUNT}, {"path", "File", CELL_PATH},
+                      {"reason", NULL, CELL_TEXT});
+    return table;
+}
+
+static struct table *add_table_of_rest(struct page *page)
+{
+    struct table *table = page_add_table(page, NULL, "Left out");
+    table_add_columns(table, {NULL, "Kind", CELL_TEXT}, {NULL, "File", CELL_PATH},
+                      {NULL, "Why", CELL_TEXT});
+    return table;
+}
+
+// Readers get what was left out as a table of its own.
+static void add_rows(struct page *page, const struct listed_file *files, size_t count,
+                     bool for_readers)
+{
+    struct table *table = add_table(page), *rest = NULL;
+    size_t missing_sources = 0;
+    for (const struct listed_file *file = files; file < files + count; file++) {
+        const char *kind = listed_kinds[file->kind];
+        if (file > files && compare_files(file - 1, file) == 0)
+            continue;
+        if (file->member || !for_readers) {
+            table_begin_row(table, NO_SUBJECT);
+            table_add_cells(table, {.text = kind}, {.count = file->member != NULL},
+                            {.number = file->member ? (int64_t)file->size : NO_NUMBER},
+                            {.text = file->member}, {.count = file->size}, {.text = file->path},
+                            {.text = file->reason});
+            continue;
+        }
+        bool is_missing_source =
+            text_equals(kind, FOUND_SOURCE) && text_starts_with(file->reason, "not found");
+        if (is_missing_source && ++missing_sources > MOST_MISSING_SOURCES_SHOWN)
+            continue;
+        rest = rest ? rest : add_table_of_rest(page);
+        table_begin_row(rest, NO_SUBJECT);
+        table_add_cells(rest, {.text = kind}, {.text = file->path}, {.text = file->reason});
+    }
+    if (rest && missing_sources > MOST_MISSING_SOURCES_SHOWN)
+        rest->footer = arena_format(
+            &page->arena, "and %s not found; --format csv lists all",
+            page_count(page, missing_sources - MOST_MISSING_SOURCES_SHOWN, "more source file"));
+}
+
+void view_archive(struct page *page, const finding_list *findings, const char *path, uint64_t size,
+                  bool for_readers)
+{
+    page->heading = arena_format(&page->arena, "Wrote %s (%s), which holds:", path,
+                                 page_count(page, size, "byte"));
+    page_add_fact(page, "archive", CELL_TEXT, (union cell){.text = path});
+    page_add_fact(page, "archive_version", CELL_COUNT, (union cell){.count = MANIFEST_VERSION});
+    page_add_fact(page, "bytes", CELL_COUNT, (union cell){.count = size});
+    SCOPED_VECTOR VECTOR(struct listed_file) files = {0};
+    vector_each(finding, findings)
+        for (size_t kind = 0; kind < ARRAY_LENGTH(listed_kinds); kind++)
+            if (text_equals(finding->key.kind, listed_kinds[kind]))
+                vector_push(&files, describe(page, finding, kind));
+    vector_sort(&files, compare_files);
+    add_rows(page, files.items, files.count, for_readers);
+}
