@@ -29,5 +29,4 @@ void data_add_flames(struct buffer *data, const struct selection *selection, dou
 void data_add_listings(struct buffer *data, const struct export_source *source,
                        const id_list *functions, struct notes *notes);
 
-// The flow graph of a loop; null where it would be too large to read.
 void data_add_loop_graph(struct buffer *data, const struct listing *listing, uint32_t loop);

@@ -9,10 +9,13 @@ static void add_title(struct buffer *data, const struct listing *listing,
 {
     SCOPED_BUFFER struct buffer title = {0};
     struct source_position position = listing_line_of(listing, node->hottest);
+    const char *own_file = listing_position(listing).file;
     if (node->inner_loop != NO_ID) {
         buffer_add_string(&title, "loop ");
         add_loop_number(&title, &listing->study.loops, node->inner_loop);
-    } else if (position.file && position.line) {
+    } else if (position.line && position.file == own_file) {
+        buffer_add_format(&title, "line %u", position.line);
+    } else if (position.line && position.file) {
         buffer_add_format(&title, "%s:%u", path_base_name(position.file), position.line);
     } else {
         buffer_add_string(&title, "0x");
@@ -38,11 +41,10 @@ static void add_node(struct buffer *data, const struct listing *listing,
 void data_add_loop_graph(struct buffer *data, const struct listing *listing, uint32_t loop)
 {
     SCOPED(loop_graph_deinit) struct loop_graph graph;
-    if (!loop_graph_init(&graph, listing, loop)) {
-        buffer_add_string(data, "null,");
-        return;
-    }
-    buffer_add_string(data, "{\"nodes\":[");
+    loop_graph_init(&graph, listing, loop);
+    buffer_add_char(data, '{');
+    data_add_number(data_key(data, "leftOut"), graph.left_out_count);
+    buffer_add_char(data_key(data, "nodes"), '[');
     vector_each(node, &graph.nodes)
         add_node(data, listing, node);
     data_close(data, ']');

@@ -14,7 +14,7 @@ enum {
     MOST_UNFOLDED = 1000  // instructions
 };
 
-static const double least_graphed_share = 0.005;
+static const double least_graphed_share = 0.002;
 
 struct listing_writer {
     struct buffer *data;
@@ -122,7 +122,7 @@ static void add_view(struct listing_writer *writer, const struct listing *listin
 
 static bool is_worth_unfolding(const struct listing *listing)
 {
-    if (listing->view == VIEW_SOURCE || listing->study.graph.instructions.count > MOST_UNFOLDED)
+    if (listing->study.graph.instructions.count > MOST_UNFOLDED)
         return false;
     vector_each(row, &listing->rows) {
         if (row->kind == ROW_FOLD)
@@ -134,21 +134,21 @@ static bool is_worth_unfolding(const struct listing *listing)
 // The one to show at first comes first.
 static void add_views(struct listing_writer *writer, struct listing *listing)
 {
-    static const char *const names[] = {
-        [VIEW_ASSEMBLY] = "assembly", [VIEW_SOURCE] = "source", [VIEW_MIXED] = "mixed"};
     const char *file = listing_position(listing).file;
-    enum listing_view first =
-        source_gate_admits(&writer->gate, listing, file) ? VIEW_MIXED : VIEW_ASSEMBLY;
+    bool has_source = source_gate_admits(&writer->gate, listing, file);
+    enum listing_view first = has_source ? VIEW_MIXED : VIEW_ASSEMBLY;
     listing_arrange(listing, first);
     listing_add_notes(listing, &writer->notes);
     bool unfolds = is_worth_unfolding(listing);
     buffer_add_char(writer->data, '[');
-    add_view(writer, listing, names[first]);
-    for (enum listing_view view = VIEW_ASSEMBLY; file && view <= VIEW_MIXED; view++) {
-        if (view == first || !has_room(writer))
-            continue;
-        listing_arrange(listing, view);
-        add_view(writer, listing, names[view]);
+    add_view(writer, listing, has_source ? "mixed" : "assembly");
+    if (has_source && has_room(writer)) {
+        listing_arrange(listing, VIEW_ASSEMBLY);
+        add_view(writer, listing, "assembly");
+    }
+    if (file && has_room(writer)) {
+        listing_arrange(listing, VIEW_SOURCE);
+        add_view(writer, listing, has_source ? "source" : "lines");
     }
     if (unfolds && has_room(writer)) {
         memset(listing->is_opened, true, listing->study.graph.instructions.count);

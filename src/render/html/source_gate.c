@@ -40,15 +40,31 @@ bool source_gate_pass(struct source_gate *gate, const struct listing *listing,
     return file;
 }
 
+// One note for all files that have the same obstacle, so that none goes unnamed.
+static void note_left_out_files(const struct source_gate *gate, const char *obstacle,
+                                struct notes *notes)
+{
+    SCOPED(string_pool_deinit) struct string_pool paths = {0};
+    vector_each(file, &gate->files) {
+        if (file->obstacle == obstacle)
+            string_pool_add_string(&paths, file->key->path);
+    }
+    SCOPED_BUFFER struct buffer list = {0};
+    vector_each(path, &paths.strings)
+        buffer_add_format(&list, "%s%s", list.count ? ", " : "", path->text);
+    notes_add(notes, "source-left-out", 0, "source was left out: %s%s %s",
+              paths.strings.count > 1 ? "each of " : "", buffer_string(&list), obstacle);
+}
+
 void source_gate_add_notes(const struct source_gate *gate, struct notes *notes)
 {
+    SCOPED_MAP MAP(struct { const char *key; }) obstacles = {0};
     vector_each(file, &gate->files) {
-        if (!file->obstacle)
-            continue;
-        SCOPED_FREE char *message =
-            string_format("source was left out: %s %s", file->key->path, file->obstacle);
-        notes_merge(notes, 0, "source-left-out", 0, message);
+        if (file->obstacle)
+            map_intern(&obstacles, file->obstacle);
     }
+    vector_each(obstacle, &obstacles)
+        note_left_out_files(gate, obstacle->key, notes);
     size_t lines = gate->passed.count, files = gate->paths.strings.count;
     if (lines)
         notes_add(notes, "source-included", 0,

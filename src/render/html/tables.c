@@ -4,7 +4,7 @@
 #include "render/table_layout.h"
 
 enum {
-    TABLE_WIDTH = 150,
+    TABLE_WIDTH = 136,
     LONGEST_FULL_TEXT = 2000
 };
 

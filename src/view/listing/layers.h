@@ -4,7 +4,7 @@
 #include "base/vector.h"
 
 enum {
-    MAX_LAYERED_NODES = 40
+    MAX_LAYERED_NODES = 64
 };
 
 // A node, or a point at which a long edge crosses a layer.
@@ -22,6 +22,6 @@ struct layers {
     VECTOR(struct layered_edge) edges;
 };
 
-// Bit `b` of `successors[a]` is an edge from a to b. Node zero goes on top.
+// Bit `b` of `successors[a]` is an edge from a to b. All that node zero leads to lies below it.
 void layers_init(struct layers *layers, const uint64_t *successors, uint32_t node_count);
 void layers_deinit(struct layers *layers);

@@ -1,7 +1,10 @@
 #include "view/listing/loop_graph.h"
 
+#include "base/sort.h"
+
 enum {
-    MOST_BLOCKS_SHOWN_WHOLE = 12
+    MOST_BLOCKS_SHOWN_WHOLE = 12,
+    MOST_NODES = 20
 };
 
 struct graphing {
@@ -9,7 +12,7 @@ struct graphing {
     const struct listing *listing;
     uint32_t loop;
     uint32_t *node_of_block, *node_of_loop;
-    uint64_t successors[MAX_LAYERED_NODES];
+    id_list *successors; // for each node
 };
 
 // The loop directly within the graph's that stands for a block, or NO_ID.
@@ -56,7 +59,7 @@ static void connect(struct graphing *graphing, uint32_t from_block, uint32_t to_
     if (to == NO_ID)
         node->exits = true;
     else if (to != from || node->inner_loop == NO_ID)
-        graphing->successors[from] |= 1ULL << to;
+        vector_push(&graphing->successors[from], to);
 }
 
 static void connect_block(struct graphing *graphing, uint32_t id)
@@ -71,7 +74,72 @@ static void connect_block(struct graphing *graphing, uint32_t id)
                 flow->steps[flow->cases.items[flow->tables.items[table].first_case + i]].block);
 }
 
-bool loop_graph_init(struct loop_graph *graph, const struct listing *listing, uint32_t loop)
+// For each node the one before it on a shortest way from the header; NO_ID if there is none.
+static uint32_t *find_ways(const struct graphing *graphing)
+{
+    uint32_t *before = allocate_ids(graphing->graph->nodes.count);
+    SCOPED_VECTOR id_list reached = {0};
+    vector_push(&reached, 0);
+    for (size_t i = 0; i < reached.count; i++) {
+        vector_each(next, &graphing->successors[reached.items[i]]) {
+            if (*next == 0 || before[*next] != NO_ID)
+                continue;
+            before[*next] = reached.items[i];
+            vector_push(&reached, *next);
+        }
+    }
+    return before;
+}
+
+static void choose_hottest(const struct graphing *graphing, bool *is_kept)
+{
+    size_t count = graphing->graph->nodes.count, room = MOST_NODES;
+    SCOPED_FREE uint32_t *before = find_ways(graphing);
+    SCOPED_FREE struct sort_item *ranking = allocate(count, sizeof *ranking);
+    for (uint32_t id = 0; id < count; id++)
+        ranking[id] = (struct sort_item){~graphing->graph->nodes.items[id].cost.samples, id};
+    sort_by_key(ranking + 1, count - 1);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t hot = ranking[i].index;
+        if (count > MOST_NODES && i > 0 && !graphing->graph->nodes.items[hot].cost.samples)
+            break;
+        size_t length = 0;
+        for (uint32_t id = hot; id != NO_ID && !is_kept[id] && length <= room; id = before[id])
+            length++;
+        if (length > room)
+            continue;
+        room -= length;
+        for (uint32_t id = hot; id != NO_ID && !is_kept[id]; id = before[id])
+            is_kept[id] = true;
+    }
+}
+
+static void lay_out(struct graphing *graphing)
+{
+    struct loop_graph *graph = graphing->graph;
+    uint32_t count = graph->nodes.count;
+    SCOPED_FREE bool *is_kept = allocate(count, sizeof *is_kept);
+    SCOPED_FREE uint32_t *new_ids = allocate(count, sizeof *new_ids);
+    choose_hottest(graphing, is_kept);
+    graph->nodes.count = 0;
+    for (uint32_t id = 0; id < count; id++) {
+        new_ids[id] = graph->nodes.count;
+        if (is_kept[id])
+            vector_push(&graph->nodes, graph->nodes.items[id]);
+    }
+    graph->left_out_count = count - graph->nodes.count;
+
+    uint64_t successors[MOST_NODES] = {0};
+    for (uint32_t id = 0; id < count; id++) {
+        vector_each(next, &graphing->successors[id]) {
+            if (is_kept[id] && is_kept[*next])
+                successors[new_ids[id]] |= 1ULL << new_ids[*next];
+        }
+    }
+    layers_init(&graph->layers, successors, graph->nodes.count);
+}
+
+void loop_graph_init(struct loop_graph *graph, const struct listing *listing, uint32_t loop)
 {
     *graph = (struct loop_graph){0};
     const struct study *study = &listing->study;
@@ -85,12 +153,14 @@ bool loop_graph_init(struct loop_graph *graph, const struct listing *listing, ui
         if (blocks[i] != own->header)
             add_block(&graphing, blocks[i]);
     }
-    if (graph->nodes.count > MAX_LAYERED_NODES)
-        return false;
+    size_t count = graph->nodes.count;
+    graphing.successors = allocate(count, sizeof *graphing.successors);
     for (uint32_t i = 0; i < own->blocks.count; i++)
         connect_block(&graphing, blocks[i]);
-    layers_init(&graph->layers, graphing.successors, graph->nodes.count);
-    return true;
+    lay_out(&graphing);
+    for (size_t id = 0; id < count; id++)
+        vector_deinit(&graphing.successors[id]);
+    free(graphing.successors);
 }
 
 void loop_graph_deinit(struct loop_graph *graph)

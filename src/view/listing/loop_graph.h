@@ -1,4 +1,5 @@
-// The flow graph of one loop, laid out. In a large loop, each inner loop is a single node.
+// The flow graph of one loop, laid out. In a large loop each inner loop is a single node. If that
+// leaves too many, only the hottest remain, each with the shortest way to it from the header.
 #pragma once
 
 #include "view/listing/layers.h"
@@ -14,9 +15,9 @@ struct graph_node {
 
 struct loop_graph {
     VECTOR(struct graph_node) nodes; // the header first
+    uint32_t left_out_count;
     struct layers layers;
 };
 
-// False if there are too many nodes. Deinitialise the graph either way.
-bool loop_graph_init(struct loop_graph *graph, const struct listing *listing, uint32_t loop);
+void loop_graph_init(struct loop_graph *graph, const struct listing *listing, uint32_t loop);
 void loop_graph_deinit(struct loop_graph *graph);

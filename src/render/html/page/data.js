@@ -25,10 +25,11 @@
  * @typedef {[kind: number, costs: number, content: number, share: number, instruction: number,
  *     loop: number, targetRow: number, callee: number]} Row
  * @typedef {[lane: number, first: number, last: number, target: number, isLoop: number]} Arrow
- * @typedef {{number: string, header: number, graph?: Graph | null}} Loop
+ * @typedef {{number: string, header: number, graph?: Graph}} Loop
  *
  * @typedef {object} Graph
  * @property {Block[]} nodes
+ * @property {number} leftOut
  * @property {[layer: number, order: number][]} slots The nodes, then the points that edges pass.
  * @property {[from: number, to: number][]} edges
  * @typedef {{title: string, share: number, first: number, count: number, loop: number,

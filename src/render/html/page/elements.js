@@ -44,13 +44,36 @@ function place(screen, details = {}) {
     return `#${screen}${String(query) && "?"}${query}`;
 }
 
-/** @param {[text: string, href: string, isCurrent: boolean][]} links @param {string} label */
-function choices(links, label) {
-    return element(
-        "nav", {class: "choices", "aria-label": label},
-        links.map(
-            ([text, href, isCurrent]) => element(
-                "a", {href, id: `${label}-${text}`, "aria-current": isCurrent && "true"}, text)));
+/** @param {string} text @param {string} href @param {boolean} isCurrent */
+function choice(text, href, isCurrent) {
+    return element("a", {href, id: `choice-${text}`, "aria-current": isCurrent && "true"}, text);
+}
+
+/** @param {string} label @param {Child[]} links */
+function choices(label, links) {
+    return element("nav", {class: "choices", "aria-label": label}, links);
+}
+
+/** @param {string} name @param {Child} facts @param {Child[]} links */
+function heading(name, facts, links) {
+    const words = element("div", {}, element("h2", {class: "code"}, name), facts);
+    return element("div", {class: "heading"}, words, choices("View", links));
+}
+
+/**
+ * A style attribute that sets variables of the style sheet.
+ * @param {Record<string, string | number>} values
+ */
+function variables(values) {
+    return Object.entries(values).map(([name, value]) => `--${name}:${value}`).join(";");
+}
+
+/**
+ * From 0 to 1. Small shares are lifted, so that they still show.
+ * @param {number} share
+ */
+function heatOf(share) {
+    return Math.min(1, Math.sqrt(share));
 }
 
 /** @param {string} title @param {(Child | Child[])[]} children */
@@ -81,9 +104,8 @@ function roundedPath(points, radius = 5) {
     return points
         .map(([x, y], index) => {
             if (index === 0 || index === points.length - 1) return `${index ? "L" : "M"}${x} ${y}`;
-            const [before, after] = [points[index - 1], points[index + 1]].map(
-                ([toX, toY]) =>
-                    `${x + radius * Math.sign(toX - x)} ${y + radius * Math.sign(toY - y)}`);
+            const [before, after] = [points[index - 1], points[index + 1]].map(([toX,
+                toY]) => `${x + radius * Math.sign(toX - x)} ${y + radius * Math.sign(toY - y)}`);
             return `L${before}Q${x} ${y} ${after}`;
         })
         .join("");

@@ -1,7 +1,8 @@
 // The flame graph, which hangs from its root. Only frames that are wide enough to see are drawn.
 
 const NARROWEST_FRAME = 0.0012;
-const NARROWEST_LABELLED = 0.02;
+const NARROWEST_LABELLED = 0.025;
+const SELF_EMPHASIS = 4;
 
 /**
  * @typedef {object} Frame
@@ -59,7 +60,10 @@ function frameFacts(frame) {
         .join(" · ");
 }
 
-/** @param {Frame} zoomed Gives its callers, itself, and what is wide enough beneath it. */
+/**
+ * Its callers, itself, and what is wide enough beneath it.
+ * @param {Frame} zoomed
+ */
 function visibleFrames(zoomed) {
     const below = [zoomed];
     for (const frame of below) {
@@ -81,23 +85,20 @@ function drawFrame(frame, zoomed) {
     const [left, width] = frame.depth > zoomed.depth ?
         [(frame.start - zoomed.start) * scale, frame.total * scale] :
         [0, 1];
-    const heat = isAbove ? 0 : Math.min(1, 1.6 * Math.sqrt(frame.self * scale));
-    return element("a", {
-        id: `frame-${frame.id}`,
-        class: [
-            "frame", isAbove && "above", frame.isInlined && "inlined",
-            width < NARROWEST_LABELLED && "narrow"
-        ].filter(Boolean)
-                   .join(" "),
-        tabindex: frame === zoomed ? 0 : -1,
-        style: `left:${percent(left, 3)};width:${percent(width, 3)};--depth:${frame.depth};--heat:${
-            heat}`
-    },
-                   profile.flames.routines[frame.routine][0]);
+    const heat = isAbove ? 0 : heatOf(SELF_EMPHASIS * frame.self * scale);
+    const style =
+        variables({left: percent(left, 3), width: percent(width, 3), depth: frame.depth, heat});
+    const link = element("a", {class: "frame", id: `frame-${frame.id}`, style},
+        profile.flames.routines[frame.routine][0]);
+    link.tabIndex = frame === zoomed ? 0 : -1;
+    link.classList.toggle("above", isAbove);
+    link.classList.toggle("inlined", frame.isInlined);
+    link.classList.toggle("narrow", width < NARROWEST_LABELLED);
+    return link;
 }
 
-/** @param {Frame} frame @param {string} key @returns {Frame | undefined} */
-function neighbourOf(frame, key, /** @type {Frame[]} */ visible) {
+/** @param {Frame} frame @param {string} key @param {Frame[]} visible */
+function neighbourOf(frame, key, visible) {
     const level = visible.filter((other) => other.depth === frame.depth);
     return {
         ArrowUp: frame.parent,
@@ -112,9 +113,8 @@ function neighbourOf(frame, key, /** @type {Frame[]} */ visible) {
  * @param {Frame} root @param {string} wanted
  */
 function searchFrames(root, wanted) {
-    const matches = profile.flames.routines.map(
-        ([label, longerName], index) => index > 0 && wanted !== "" &&
-            `${label} ${longerName}`.toLowerCase().includes(wanted.toLowerCase()));
+    const matches = profile.flames.routines.map(([label, longerName], index) => index > 0 &&
+            wanted !== "" && `${label} ${longerName}`.toLowerCase().includes(wanted.toLowerCase()));
     let share = 0;
     const pending = [root];
     for (const frame of pending) {
@@ -131,17 +131,23 @@ function searchFrames(root, wanted) {
  * @param {Frame} frame
  */
 function drawFrameDetails(frame) {
-    const listing = listingOf(frame.functionId);
+    const code = listingOf(frame.functionId) && place("code", {function: frame.functionId});
     const loops = profile.loops.rows.filter((row) => row.function === frame.functionId);
-    return element(
-        "div", {class: "details"},
-        element(
-            "div", {class: "heading"},
-            element("div", {}, element("h2", {class: "code"}, frameName(frame)),
-                    aside(frameFacts(frame))),
-            listing &&
-                choices([["Listing", place("code", {function: frame.functionId}), false]], "Code")),
-        loops.length > 0 && drawTable(profile.loops, loops.slice(0, OVERVIEW_ROWS)));
+    return element("div", {class: "details"},
+        heading(
+            frameName(frame), aside(frameFacts(frame)), [code && choice("listing", code, false)]),
+        loops.length > 0 && [
+            aside("The function's loops, from all its callers:"),
+            ...drawTable(profile.loops, loops.slice(0, OVERVIEW_ROWS))
+        ]);
+}
+
+function drawFlameLegend() {
+    const {hasStacks, leastShare} = profile.flames;
+    const withoutStacks = "No stacks were recorded, so this shows objects, functions and inlined " +
+        "calls; record with -g to see callers. ";
+    return aside(!hasStacks && withoutStacks, "Deeper colour means more cost in the frame itself. ",
+        leastShare > 0 && `Frames under ${percent(leastShare, 3)} are left out.`);
 }
 
 /** @param {URLSearchParams} details */
@@ -174,8 +180,8 @@ function drawFlames(details) {
         }
     };
     search.oninput = () => {
-        history.replaceState(null, "",
-                             place("flames", {zoom: zoomed.id || undefined, find: search.value}));
+        history.replaceState(
+            null, "", place("flames", {zoom: zoomed.id || undefined, find: search.value}));
         mark();
     };
     for (const [frame, link] of links) {
@@ -194,12 +200,6 @@ function drawFlames(details) {
     return [
         element("div", {class: "toolbar"}, status, found, search),
         element("div", {class: "card flame-card", id: "flame-card"}, graph),
-        zoomed.parent && drawFrameDetails(zoomed),
-        aside(
-            profile.flames.hasStacks ?
-                "" :
-                "No stacks were recorded, so this shows objects, functions and inlined calls; record with -g to see callers. ",
-            `Deeper colour means more cost in the frame itself. Frames under ${
-                percent(profile.flames.leastShare, 3)} count in their callers.`)
+        zoomed.parent ? drawFrameDetails(zoomed) : drawFlameLegend()
     ];
 }

@@ -25,8 +25,8 @@ function placeSlots(graph) {
     const pitch = BLOCK.height + BLOCK.down;
     const points = graph.slots.map(
         ([layer, order]) => [(width - sum(layers[layer]) + layers[layer][order]) / 2 +
-                                 sum(layers[layer].slice(0, order)),
-                             BLOCK.down + layer * pitch]);
+                sum(layers[layer].slice(0, order)),
+            BLOCK.down + layer * pitch]);
     return {points, width, height: BLOCK.down + layers.length * pitch};
 }
 
@@ -64,18 +64,14 @@ function drawBlock(block, [x, y], href) {
     const [left, right] = [9, BLOCK.width - 9];
     const title = block.title.length > BLOCK.letters ? `…${block.title.slice(1 - BLOCK.letters)}` :
                                                        block.title;
-    return shape(
-        "a", {
-            href,
-            class: "block",
-            transform: `translate(${x - BLOCK.width / 2} ${y})`,
-            style: `--heat:${Math.min(1, Math.sqrt(block.share))}`
-        },
+    const transform = `translate(${x - BLOCK.width / 2} ${y})`;
+    return shape("a",
+        {href, class: "block", transform, style: variables({heat: heatOf(block.share)})},
         shape("title", {}, block.title),
         shape("rect", {width: BLOCK.width, height: BLOCK.height, rx: block.loop < 0 ? 5 : 14}),
         shape("text", {x: left, y: 17}, title),
-        shape("text", {x: right, y: 17, class: "figure"},
-              block.share > 0 && percent(block.share, 1)),
+        shape(
+            "text", {x: right, y: 17, class: "figure"}, block.share > 0 && percent(block.share, 1)),
         shape("text", {x: left, y: 33, class: "small"}, counted(block.count, "instruction")),
         block.exits > 0 && shape("text", {x: right, y: 33, class: "small figure"}, "exit"));
 }
@@ -87,13 +83,12 @@ function drawGraph(graph, hrefOf) {
     // Edges back to one block share a lane, and those to lower blocks get the inner lanes.
     const lanes = [...new Set(graph.edges.filter(isBack).map(([, to]) => to))].sort(
         (a, b) => points[b][1] - points[a][1]);
-    const edges = graph.edges.map(
-        ([from, to]) => isBack([from, to]) ?
+    const edges = graph.edges.map(([from, to]) => isBack([from, to]) ?
             drawBackEdge(points[from], points[to], width + BLOCK.lane * (0.5 + lanes.indexOf(to))) :
             drawForwardEdge(points[from], points[to], to < graph.nodes.length));
     const [x, y] = points[0];
     const whole = width + BLOCK.lane * (lanes.length + 1);
     return shape("svg", {class: "graph", width: whole, viewBox: `0 0 ${whole} ${height}`},
-                 shape("path", {class: "edge", d: `M${x} 6V${y - 1}${arrowheadDown(x, y)}`}), edges,
-                 graph.nodes.map((block, index) => drawBlock(block, points[index], hrefOf(block))));
+        shape("path", {class: "edge", d: `M${x} 6V${y - 1}${arrowheadDown(x, y)}`}), edges,
+        graph.nodes.map((block, index) => drawBlock(block, points[index], hrefOf(block))));
 }

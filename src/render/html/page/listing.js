@@ -2,12 +2,12 @@
 
 const ROW_HEIGHT = 20;
 const LANE_WIDTH = 11;
-const VIEW_ORDER = ["mixed", "assembly", "source", "unfolded"];
+const VIEW_ORDER = ["mixed", "assembly", "source", "lines", "unfolded"];
 
 /** @param {number} id */
 function drawLine(id) {
-    return profile.lines[id].map(([style, text]) =>
-                                     style ? element("span", {class: STYLES[style]}, text) : text);
+    return profile.lines[id].map(
+        ([style, text]) => style ? element("span", {class: STYLES[style]}, text) : text);
 }
 
 /** @param {View} view */
@@ -63,8 +63,8 @@ function chosenRow(listing, view, details) {
         return rowOfInstruction(view, Number(details.get("instruction")));
     const wanted = listing.loops.findIndex((loop) => loop.number === details.get("loop"));
     if (wanted < 0) return -1;
-    const title = view.rows.findIndex(([kind, , , , , loop]) =>
-                                          ROW_KINDS[kind] === "loop" && loop === wanted);
+    const title = view.rows.findIndex(
+        ([kind, , , , , loop]) => ROW_KINDS[kind] === "loop" && loop === wanted);
     return title >= 0 ? title : rowOfInstruction(view, listing.loops[wanted].header);
 }
 
@@ -86,11 +86,8 @@ function drawRows(listing, view, here) {
     const rows = view.rows.map((row, index) => {
         const [kind, costs, content, share] = row;
         const href = rowLink(listing, row, here);
-        return element(
-            "div", {
-                class: `row is-${ROW_KINDS[kind]}`,
-                style: share > 0 && `--heat:${Math.min(1, Math.sqrt(share))}`
-            },
+        const style = share > 0 && variables({heat: heatOf(share)});
+        return element("div", {class: `row is-${ROW_KINDS[kind]}`, style},
             element("a", {class: "costs", href: here({row: index}), tabindex: -1}, drawLine(costs)),
             element(href ? "a" : "span", {class: "content", href}, drawLine(content)));
     });
@@ -106,24 +103,16 @@ function drawRows(listing, view, here) {
 function drawCode(view, rows) {
     const [, costs] = view.rows[0];
     const costColumns = profile.lines[costs].map(([, text]) => text).join("").length;
-    const arrows = shape("svg", {
-        class: "arrows",
-        width: gutterWidth(view),
-        height: ROW_HEIGHT * rows.length,
-        "aria-hidden": "true"
-    },
-                         view.arrows.map((arrow) => drawArrow(view, arrow)));
-    return element("div", {
-        class: "card listing",
-        id: "listing",
-        tabindex: 0,
-        role: "region",
-        "aria-label": "Listing",
-        style: `--row:${ROW_HEIGHT}px;--gutter:${gutterWidth(view)}px;--costs:${costColumns}ch`
-    },
-                   profile.lines[view.titles].length > 0 &&
-                       element("div", {class: "titles"}, drawLine(view.titles)),
-                   element("div", {class: "rows"}, rows, arrows));
+    const [width, height] = [gutterWidth(view), ROW_HEIGHT * rows.length];
+    const arrows = shape("svg", {class: "arrows", width, height, "aria-hidden": "true"},
+        view.arrows.map((arrow) => drawArrow(view, arrow)));
+    const style =
+        variables({row: `${ROW_HEIGHT}px`, gutter: `${width}px`, costs: `${costColumns}ch`});
+    const titles = drawLine(view.titles);
+    return element("section",
+        {class: "card listing", id: "listing", tabindex: 0, "aria-label": "Listing", style},
+        titles.length > 0 && element("div", {class: "titles"}, titles),
+        element("div", {class: "rows"}, rows, arrows));
 }
 
 /**
@@ -132,21 +121,21 @@ function drawCode(view, rows) {
  * @param {(details: Attributes) => string} here
  */
 function drawFlow(listing, [, , , , , around], details, here) {
-    const hot = listing.loops.filter((loop) => loop.graph !== undefined);
-    const shown = hot.find((loop) => loop.number === details.get("loop")) ??
-        hot.find((loop) => loop === listing.loops[around]) ?? hot.at(0);
-    const hrefOf = (/** @type {Block} */ block) =>
-        here(block.loop < 0 ? {loop: shown?.number, instruction: block.first} :
-                              {loop: listing.loops[block.loop].number});
-    return shown &&
-        element("aside", {class: "card flow", id: "flow"},
-                element("h2", {}, `Flow of loop ${shown.number}`),
-                hot.length > 1 &&
-                    choices(
-                        hot.map((loop) => [loop.number, here({loop: loop.number}), loop === shown]),
-                        "Loop"),
-                shown.graph ? drawGraph(shown.graph, hrefOf) :
-                              aside("It has too many blocks to draw."));
+    const hot = listing.loops.filter((loop) => loop.graph);
+    const named = hot.find((loop) => loop.number === details.get("loop"));
+    const shown = named ?? hot.find((loop) => loop === listing.loops[around]) ?? hot.at(0);
+    if (!shown?.graph) return undefined;
+    const hrefOf = (/** @type {Block} */ block) => block.loop < 0 ?
+        here({loop: shown.number, instruction: block.first}) :
+        here({loop: listing.loops[block.loop].number});
+    const others =
+        hot.map((loop) => choice(loop.number, here({loop: loop.number}), loop === shown));
+    const {leftOut} = shown.graph;
+    return element("aside", {class: "card flow", id: "flow"},
+        element("h2", {}, `Flow of loop ${shown.number}`),
+        hot.length > 1 && choices("Loop", others),
+        leftOut > 0 && aside(`Without ${counted(leftOut, "other block")}.`),
+        drawGraph(shown.graph, hrefOf));
 }
 
 /** @param {URLSearchParams} details */
@@ -168,16 +157,12 @@ function drawListing(details) {
         loop: details.get("loop") ?? undefined,
         instruction: (details.has("row") || details.has("instruction")) && instruction
     };
-    const names = VIEW_ORDER.filter((wanted) => listing.views.some(({name}) => name === wanted));
+    const views = VIEW_ORDER.filter((name) => listing.views.some((own) => own.name === name))
+                      .map((name) => choice(name, here({view: name, ...kept}), name === view.name));
+    const whereabouts = element("p", {class: "whereabouts"}, drawLine(listing.whereabouts));
+    const flow = drawFlow(listing, view.rows[centre], details, here);
     return [
-        element("div", {class: "heading"},
-                element("div", {}, element("h2", {class: "code"}, listing.name),
-                        element("p", {class: "whereabouts"}, drawLine(listing.whereabouts))),
-                names.length > 1 &&
-                    choices(names.map(
-                                (name) => [name, here({view: name, ...kept}), name === view.name]),
-                            "View")),
-        element("div", {class: "beside"}, drawCode(view, rows),
-                drawFlow(listing, view.rows[centre], details, here))
+        heading(listing.name, whereabouts, views.length > 1 ? views : []),
+        element("div", {class: "beside"}, drawCode(view, rows), flow)
     ];
 }

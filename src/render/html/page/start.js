@@ -4,22 +4,25 @@
 const SCREENS = [
     {name: "overview", title: "Overview", draw: drawOverview},
     {name: "flames", title: "Flame graph", draw: drawFlames},
-    {name: "loops", title: "Loops", draw: () => drawTable(profile.loops)},
-    {name: "functions", title: "Functions", draw: () => drawTable(profile.functions)},
-    {name: "recording", title: "Recording", draw: drawRecording}, {name: "code", draw: drawListing}
+    {name: "loops", title: "Loops", draw: () => drawCodeTable(profile.loops)},
+    {name: "functions", title: "Functions", draw: () => drawCodeTable(profile.functions)},
+    {name: "recording", title: "Recording", draw: drawRecording},
+    {name: "code", draw: drawListing},
 ];
 
 const main = element("main", {tabindex: -1});
 const tabs = SCREENS.filter((screen) => screen.title)
                  .map((screen) => element("a", {href: place(screen.name)}, screen.title));
 
-/** Scrolls a pane to the middle of something in it, unless that is well in sight. */
-function reveal(/** @type {Element | null} */ pane, /** @type {Element | null} */ target) {
+/**
+ * Scrolls a pane so that something in it is near the top, unless it is within the upper `part`.
+ * @param {Element | null} pane @param {Element | null} target @param {number} part
+ */
+function reveal(pane, target, part) {
     if (!pane || !target) return;
     const offset = target.getBoundingClientRect().top - pane.getBoundingClientRect().top;
-    if (offset < ROW_HEIGHT || offset > 0.7 * pane.clientHeight) {
-        pane.scrollTop += offset - pane.clientHeight / 3;
-    }
+    const room = part * pane.clientHeight;
+    if (offset < ROW_HEIGHT || offset > room) pane.scrollTop += offset - room / 2;
 }
 
 function show() {
@@ -35,8 +38,8 @@ function show() {
     for (const {id, scrollTop} of scrolled) document.getElementById(id)?.scrollTo(0, scrollTop);
     const listing = document.getElementById("listing");
     const zoomed = main.querySelector(".frame:not(.above)");
-    reveal(listing, document.getElementById("centre"));
-    reveal(document.getElementById("flame-card"), zoomed);
+    reveal(listing, document.getElementById("centre"), 0.6);
+    reveal(document.getElementById("flame-card"), zoomed, 0.25);
     window.scrollTo(0, 0);
     (document.getElementById(focused) ?? listing ?? main).focus({preventScroll: true});
 }
@@ -44,10 +47,10 @@ function show() {
 document.title = `${profile.title} · hotloop`;
 document.body.append(
     element("header", {},
-            element("div", {class: "identity"}, element("h1", {}, profile.title),
-                    element("span", {}, profile.summary),
-                    element("span", {class: "command", title: profile.command}, profile.command)),
-            element("nav", {"aria-label": "Screens"}, tabs)),
+        element("div", {class: "identity"}, element("h1", {}, profile.title),
+            element("span", {}, profile.summary),
+            element("span", {class: "command", title: profile.command}, profile.command)),
+        element("nav", {"aria-label": "Screens"}, tabs)),
     main);
 document.addEventListener("keydown", (event) => {
     const search = document.getElementById("find");

@@ -7,55 +7,52 @@ const NOTES_OF_A_CODE = 3;
 function drawTableRow(table, row) {
     const linked = table.columns.findIndex((column) => column.kind === "symbol");
     const href = listingOf(row.function) && place("code", {function: row.function, loop: row.loop});
-    return element("tr", {}, row.cells.map((cell, index) => {
-        const column = table.columns[index];
-        const bar = index === 0 && cell.share !== undefined &&
-            element("span", {class: "bar", style: `--share:${cell.share}`});
-        const text = index === linked && href ? element("a", {href}, cell.text) : cell.text;
-        return element("td", {
-            class: `${column.kind} need-${column.need}${index === linked ? " subject" : ""}`,
-            style: index === linked && `--depth:${row.depth}`,
-            title: cell.full
-        },
-                       bar, text);
-    }));
+    const cells = row.cells.map(({text, full, share}, index) => {
+        const {kind, need} = table.columns[index];
+        const cell = element("td", {class: `${kind} need-${need}`, title: full},
+            index === 0 && share !== undefined &&
+                element("span", {class: "bar", style: variables({share})}),
+            index === linked && href ? element("a", {href}, text) : text);
+        if (index === linked) cell.style.setProperty("--depth", String(row.depth));
+        return cell;
+    });
+    return element("tr", {}, cells);
 }
 
 /** @param {Table} table @param {TableRow[]} rows Those to show. */
 function drawTable(table, rows = table.rows) {
     const titles = table.columns.map(
-        (column) => element("th", {scope: "col", class: `${column.kind} need-${column.need}`},
-                            column.title));
+        ({title, kind, need}) => element("th", {class: `${kind} need-${need}`}, title));
+    const head = element("thead", {}, element("tr", {}, titles));
+    const body = element("tbody", {}, rows.map((row) => drawTableRow(table, row)));
     return [
-        rows.length > 0 &&
-            element("div", {class: "card"},
-                    element("table", {}, element("thead", {}, element("tr", {}, titles)),
-                            element("tbody", {}, rows.map((row) => drawTableRow(table, row))))),
+        rows.length > 0 && element("div", {class: "card"}, element("table", {}, head, body)),
         rows.length === table.rows.length && table.footer && aside(table.footer)
     ];
 }
 
-/** @param {Table} table @param {string} screen @param {string} noun */
-function drawTopOf(table, screen, noun) {
-    const more = table.rows.length - OVERVIEW_ROWS;
-    return section(
-        `Hottest ${noun}s`, drawTable(table, table.rows.slice(0, OVERVIEW_ROWS)),
-        more > 0 && aside(element("a", {href: place(screen)}, counted(more, `more ${noun}`))));
+/** @param {Table} table */
+function drawCodeTable(table) {
+    const hint = "Only the hottest code has a listing here; `hotloop annotate` lists any.";
+    return [...drawTable(table), table.rows.some((row) => !listingOf(row.function)) && aside(hint)];
+}
+
+/** @param {Table} table @param {string} screen */
+function drawTopOf(table, screen) {
+    const more = aside(element("a", {href: place(screen)}, `More ${screen}`));
+    return section(`Hottest ${screen}`, drawTable(table, table.rows.slice(0, OVERVIEW_ROWS)),
+        table.rows.length > OVERVIEW_ROWS && more);
 }
 
 /** @param {Note[]} notes */
 function drawNotes(notes) {
+    const items = notes.map(
+        ({message, samples}) => element("li", {}, message,
+            samples > 0 && element("span", {class: "faint"}, ` (${counted(samples, "sample")})`)));
     const rest = profile.notes.length - notes.length;
-    return notes.length > 0 &&
-        section("Notes",
-                element("ul", {class: "notes"},
-                        notes.map((note) => element(
-                                      "li", {}, note.message,
-                                      note.samples > 0 &&
-                                          element("span", {class: "faint"},
-                                                  ` (${counted(note.samples, "sample")})`)))),
-                rest > 0 &&
-                    aside(element("a", {href: place("recording")}, counted(rest, "more note"))));
+    const more =
+        rest > 0 && aside(element("a", {href: place("recording")}, counted(rest, "more note")));
+    return notes.length > 0 && section("Notes", element("ul", {class: "notes"}, items), more);
 }
 
 function drawOverview() {
@@ -67,17 +64,24 @@ function drawOverview() {
         return before < NOTES_OF_A_CODE;
     });
     return [
-        drawTopOf(profile.loops, "loops", "loop"),
-        profile.functions.rows.length > 0 && drawTopOf(profile.functions, "functions", "function"),
+        drawTopOf(profile.loops, "loops"),
+        profile.functions.rows.length > 0 && drawTopOf(profile.functions, "functions"),
         drawNotes(notes)
     ];
 }
 
+/** @param {Table} table @param {TableRow} row */
+function drawForm(table, row) {
+    const form = element("dl", {class: "card"});
+    row.cells.forEach(({text}, index) => {
+        if (text)
+            form.append(element("dt", {}, table.columns[index].title), element("dd", {}, text));
+    });
+    return form;
+}
+
 function drawRecording() {
-    const forms = profile.inputs.rows.map((row) => element("dl", { class: "card" },
-        row.cells.flatMap((cell, index) => cell.text ? [
-            element("dt", {}, profile.inputs.columns[index].title), element("dd", {}, cell.text)
-        ] : [])));
+    const forms = profile.inputs.rows.map((row) => drawForm(profile.inputs, row));
     return [
         section("Recording", forms), section("Events", drawTable(profile.events)),
         section("Objects", drawTable(profile.objects)), drawNotes(profile.notes)

@@ -1,0 +1,196 @@
+"""The web page, as Chromium shows it."""
+
+import random
+import re
+import shutil
+
+import pytest
+from support import REPOSITORY, PerfData, recording_of
+from support.stacks import USER_MARKER, chain_event
+from support.web import Chromium
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    chromium = Chromium(tmp_path_factory.mktemp("chromium"))
+    yield chromium
+    chromium.driver.quit()
+
+
+@pytest.fixture
+def web(chromium):
+    yield chromium
+    assert chromium.complaints() == []
+
+
+def export(workspace, *arguments, **options):
+    workspace.hotloop("export", "--to", "html", "-o", "page.html", *arguments, **options)
+    return workspace / "page.html"
+
+
+@pytest.fixture(scope="module")
+def matmul(module_workspace):
+    """The page of a recording with stacks, in which the innermost loop has 100 of 110 samples."""
+    workspace = module_workspace
+    source = shutil.copy(REPOSITORY / "examples/matmul.c", workspace.path)
+    program = workspace.compile(source, flags=["-fno-omit-frame-pointer"])
+    data = PerfData(chain_event())
+    base = data.load(program)
+    code = workspace.run("objdump", "-d", "--no-show-raw-insn", program).stdout
+    if not (hot := re.search(r"<multiply>:.*?(\w+):\s+mulss", code, re.S)):
+        pytest.skip("the program is not x86 code")
+    back = base + int(re.search(r"call .*<multiply>\n *(\w+):", code)[1], 16)
+    for address, callers, count in (int(hot[1], 16), [back], 100), (
+        program.address("main"),
+        [],
+        10,
+    ):
+        data.sample(base + address, callchain=[USER_MARKER, base + address, *callers], repeat=count)
+    data.write(workspace / "perf.data")
+    return export(workspace)
+
+
+def words(text):
+    return re.sub("[─│╭╰├┼┬┴▶]", " ", text).split()
+
+
+def test_errors_and_requests_would_be_noticed(web, workspace):
+    (workspace / "other.css").write_text("")
+    markup = "<link rel=stylesheet href=other.css><script>missing()</script>"
+    (workspace / "bad.html").write_text(markup)
+    web.open(workspace / "bad.html")
+    error, request = web.complaints()
+    assert "missing is not defined" in error and request.endswith("other.css")
+
+
+def test_clicks_lead_from_the_flame_graph_to_a_loop_and_its_listing(web, matmul):
+    web.open(matmul)
+    web.click("header a", "Flame graph")
+    web.click(".frame", "multiply")
+    assert web.texts(".frame.above")[-1] == "main"
+    assert "90.91% total" in web.texts(".details .aside")[0]
+    web.click(".details td a", "loop 1.1.1")
+    assert web.texts(".row.chosen")[0].split()[:2] == ["loop", "1.1.1"]
+    assert web.texts(".flow h2") == ["Flow of loop 1.1.1"]
+    assert len(web.texts(".arrows .repeats")) == 3
+
+    web.click(".flow .choices a", "1")
+    assert len(web.texts(".graph .repeats")) == 3
+    web.click(".block", "100.0%")
+    chosen, place = web.texts(".row.chosen"), web.evaluate("location.hash")
+    web.open(matmul, place)
+    assert web.texts(".row.chosen") == chosen != []
+
+
+def test_the_keyboard_does_the_same(web, matmul):
+    web.open(matmul, "#flames")
+    web.press("/", *"MULT")
+    assert web.texts(".frame.match") == ["multiply"]
+    assert web.texts("output") == ["90.91% matched"]
+    web.press("TAB", *["DOWN"] * 4, "ENTER")
+    assert web.texts(".details h2") == ["multiply"]
+    web.press("ESCAPE")
+    assert web.texts(".details") == []
+    web.driver.back()
+    web.press("TAB", "TAB", "ENTER")
+    assert web.texts(".row.chosen")[0].split()[:2] == ["loop", "1"]
+
+
+@pytest.mark.parametrize(
+    "view, options",
+    [
+        ("mixed", []),
+        ("assembly", ["--view", "asm"]),
+        ("source", ["--view", "source"]),
+        ("unfolded", ["--all"]),
+    ],
+)
+def test_listings_say_what_the_text_says(web, module_workspace, matmul, view, options):
+    text = module_workspace.hotloop("annotate", "multiply", *options).stdout
+    web.open(matmul, "#functions")
+    web.click("td a", "multiply")
+    web.click(f"#choice-{view}")
+    assert words(" ".join(web.texts("h2.code, .whereabouts, .titles, .row"))) == words(text)
+
+
+def test_the_table_of_loops_says_what_the_text_says(web, module_workspace, matmul):
+    web.open(matmul, "#loops")
+    text = module_workspace.hotloop("loops").stdout.split("\n", 1)[1]
+    assert words(" ".join(web.texts("th, td"))) == words(text)
+
+
+def test_a_wrong_url_does_no_harm(web, matmul):
+    for place in "#nowhere", "#flames?zoom=length", "#code?function=constructor", "#code":
+        web.open(matmul, place)
+        assert web.texts("main")[0]
+
+
+def test_without_stacks_objects_hold_their_functions(web, workspace, trio):
+    recording_of(trio, {"alpha": 3, "beta": 1}).write(workspace / "perf.data")
+    web.open(export(workspace, "--no-inline"), "#flames")
+    assert web.texts(".frame") == ["all", "trio", "alpha", "beta"]
+    web.click(".frame", "beta")
+    web.click("#choice-listing")
+    assert web.texts("h2.code") == ["beta"]
+
+
+def test_names_and_source_stay_text(web, workspace):
+    markup = "</script><!--<script><b>&amp;é"
+    (workspace / "odd.c").write_text(f"int main(void) {{ return 0; }} // {markup}\n")
+    program = workspace.compile(workspace / "odd.c", output="<b>odd")
+    workspace.run("objcopy", "--redefine-sym", f"main={markup}", program)
+    recording_of(program, {markup: 1}).write(workspace / "<b>.data")
+    web.open(export(workspace, "<b>.data", env={"LANG": "C"}))
+    web.click("td a", markup)
+    assert web.texts("h1, h2.code") == ["<b>.data", markup]
+    assert web.texts(".row.is-source")[0].endswith(markup)
+    assert web.texts("b") == []
+
+
+def visit_everything(web, page):
+    web.open(page)
+    for screen in web.texts("header a"):
+        web.click("header a", screen)
+    listed = web.evaluate("Object.keys(profile.listingOf)")
+    for function in listed[:2]:
+        web.driver.get(f"{page.as_uri()}#code?function={function}")
+        assert web.texts(".row")
+    return listed
+
+
+def test_a_recording_without_samples_gives_a_page_that_says_so(web, workspace):
+    PerfData().write(workspace / "perf.data")
+    assert visit_everything(web, export(workspace)) == []
+    assert "no samples" in web.texts(".notes")[0]
+
+
+def test_a_recording_whose_binaries_are_absent(web, workspace, recordings):
+    assert visit_everything(web, export(workspace, recordings / "perf/callgraph-3.8.data"))
+
+
+def test_any_number_of_workers_writes_the_same_page(module_workspace, matmul):
+    for jobs in 1, 3:
+        page = module_workspace.hotloop("export", "--to", "html", "-j", jobs).stdout
+        assert page == matmul.read_text()
+
+
+def test_many_different_stacks_still_make_a_small_page(web, workspace):
+    names = [f"f{number}" for number in range(300)]
+    calls = [f"void {name}(void) {{ next(); next(); }}" for name in names]
+    (workspace / "many.c").write_text("\n".join(["void (*next)(void);", *calls, "int main() {}"]))
+    program = workspace.compile(workspace / "many.c", flags=["-O0"])
+    data = PerfData(chain_event())
+    base = data.load(program)
+    code = workspace.run("objdump", "-d", "--no-show-raw-insn", program).stdout
+    returns = [base + int(at, 16) for at in re.findall(r"(?:call +\*|blr).*\n *(\w+):", code)]
+    seeded = random.Random(1)
+    for _ in range(6000):
+        stack = seeded.choices(returns, k=30)
+        data.sample(stack[0], callchain=[USER_MARKER, *stack])
+    data.write(workspace / "perf.data")
+
+    page = export(workspace)
+    assert page.stat().st_size < 5_000_000
+    web.open(page, "#flames")
+    assert web.evaluate("profile.flames.frames.length") <= 25000
+    assert len(web.texts(".frame")) > len(names) / 2
