@@ -32,6 +32,8 @@ class Chromium:
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
         service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
         self.driver = webdriver.Chrome(service=service, options=options)
+        self.driver.get("about:blank")
+        self.complaints()  # of the start page
 
     def open(self, path, place=""):
         self.driver.get("about:blank")
