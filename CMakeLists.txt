@@ -48,7 +48,7 @@ function(embed_in_page name)
     endforeach()
     file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "${content}")
 endfunction()
-embed_in_page(page_style style.css)
+embed_in_page(page_style base.css tables.css flames.css listing.css narrow.css)
 embed_in_page(page_script data.js elements.js tables.js flames.js graph.js listing.js start.js)
 set_property(SOURCE src/render/html/html.c PROPERTY INCLUDE_DIRECTORIES
              ${PROJECT_BINARY_DIR}/embedded)
