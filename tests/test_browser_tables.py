@@ -129,6 +129,20 @@ def test_callers_of_a_function(browser):
     browser.after("Left", cursor=WORK)
 
 
+def test_plus_on_a_function_shows_its_callers_as_in_perf(browser):
+    browser.after("+", "callers below", in_order(r"70\.00%.*work", "helper", "main"))
+
+
+def test_an_inlined_row_leads_to_its_own_callers_and_code(tmux, workspace, browsed):
+    browsed_recording(browsed).write(workspace / "perf.data")
+    tmux.start("report", "--tui", "--children")
+    tmux.wait("Self excludes inlined calls")
+    own_callers = in_order(r"50\.00%.*scramble", r"50\.00%.*work", "helper")
+    tmux.after("/ s c r a Enter c", "callers below", own_callers)
+    tmux.after("Left a", "^ scramble inlined in work")
+    tmux.after("3 / s c r a Enter End c", "callers below", own_callers)
+
+
 def test_a_recording_without_stacks_says_how_to_get_them(tmux, workspace, trio):
     tmux.start(recording_of(trio).write(workspace / "plain.data"))
     tmux.wait(cursor="alpha")

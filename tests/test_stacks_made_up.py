@@ -126,6 +126,35 @@ def test_a_caller_that_a_prologue_hides_is_restored_or_marked(workspace, chain):
     assert note(workspace.json("report", "--children"), "missing-callers")["samples"] == 1
 
 
+def test_a_restored_caller_is_not_joined_to_a_function_that_it_never_calls(workspace, chain):
+    process = Running(chain, chain_event())
+    entry = process.base + chain.address("leaf")
+    passing_over_two = process.returns("main", "calls_frameless")
+    process.data.sample(entry, callchain=[USER_MARKER, entry, *passing_over_two])
+    assert stacks_of(workspace, process.data) == {("main", "calls_frameless", GAP, "leaf"): 1}
+
+
+def test_a_sample_during_exec_blames_no_compiler_flag(workspace, chain):
+    data = Running(chain, chain_event()).data
+    entries = [KERNEL_MARKER, KERNEL + 8, USER_MARKER, 0x1234, 0x5678]
+    data.sample(KERNEL + 8, Mode.KERNEL, callchain=entries)
+    message = note(workspace.report(data, "--children"), "cut-stacks")["message"]
+    assert "exec" in message and "-f" not in message
+
+
+def test_focus_tells_of_the_stacks_that_it_cannot_judge(workspace, chain):
+    process = Running(chain, chain_event())
+    to_outer, to_main = process.returns("main", "outer", "inner")
+    place = process.in_inner()
+    for callers in [to_outer, to_main], [to_outer], [to_outer], [to_outer]:
+        process.data.sample(place, callchain=[USER_MARKER, place, *callers])
+    report = workspace.report(process.data, "--focus", "main")
+    doubt = note(report, "doubtful-focus")
+    assert (report["samples"], doubt["samples"]) == (1, 3)
+    assert "75.00%" in doubt["message"] and "--call-graph dwarf" in doubt["message"]
+    assert "doubtful-focus" not in note_codes(workspace.report(process.data, "--focus", "outer"))
+
+
 def test_the_processors_call_stack(workspace, chain):
     process = Running(chain, chain_event(more=Field.BRANCH_STACK, branch_type=CALL_STACK))
     place = process.base + chain.address("leaf")

@@ -176,6 +176,25 @@ def test_callers_and_callees_have_the_lines_of_their_calls(workspace, way):
     )
 
 
+def test_self_beside_totals_says_how_it_differs_from_the_plain_report(workspace):
+    recording = workspace.record(workspace.compile("chain.c"))
+    plain = counts(workspace.report(recording)["rows"], "symbol")
+    whole = counts(workspace.report(recording, "--children", "--no-inline")["rows"], "symbol")
+    rows = {row["symbol"]: row for row in workspace.report(recording, "--children")["rows"]}
+    assert rows["leaf"]["samples"] < rows["leaf"]["total_samples"] == plain["leaf"] == whole["leaf"]
+    assert rows["spin"]["inlined"] and not rows["leaf"]["inlined"]
+    legend = "Self excludes inlined calls"
+    assert legend in workspace.hotloop("report", "--children").stdout
+    assert legend not in workspace.hotloop("report", "--children", "--no-inline").stdout
+
+
+def test_a_shortened_name_stays_marked_as_inlined(workspace):
+    name = "a_name_that_is_far_too_long_" * 8
+    record(workspace, "fp", flags=[f"-Dfolded_in={name}"])
+    (line,) = [line for line in workspace.hotloop("calls").stdout.splitlines() if "a_name" in line]
+    assert name not in line and line.endswith(" (inlined)")
+
+
 def samples_in(text):
     """The heading and the named frames of each sample in the text of perf script."""
     blocks = [block.splitlines() for block in text.split("\n\n") if block.strip()]

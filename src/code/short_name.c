@@ -143,7 +143,11 @@ static void fit(struct shortener *shortener, const struct long_name *whole, size
 {
     struct long_name copy = *whole, *name = &copy;
     name_rank *ranks = vector_reserve(&shortener->ranks, name->length);
-    drop_return_type(name, ranks, rank_name(name->text, name->length, ranks));
+    size_t own_length =
+        name->length - (text_ends_with(name->text, INLINED_MARK) ? strlen(INLINED_MARK) : 0);
+    for (size_t at = own_length; at < name->length; at++)
+        ranks[at] = RANK_ESSENTIAL;
+    drop_return_type(name, ranks, rank_name(name->text, own_length, ranks));
     keep_pinned_words(name, ranks);
     unsigned lowest = lowest_kept_rank(shortener, name, RANK_ESSENTIAL, width);
     if (lowest > RANK_ESSENTIAL) {

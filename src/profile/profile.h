@@ -78,6 +78,7 @@ enum cut_reason {
     CUT_WITHOUT_RULE,
     CUT_IN_BRANCHES,
     CUT_BEFORE_USER,
+    CUT_IN_UNMAPPED,
     CUT_IN_TRACE,
     CUT_REASONS
 };

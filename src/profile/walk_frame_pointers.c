@@ -4,7 +4,8 @@
 #include "profile/walker_private.h"
 
 enum {
-    WORD = 8
+    WORD = 8,
+    MOST_SITES_OF_RETURN = 3 // its own, a restored caller and a missing one
 };
 
 // What a gap can hold besides a site.
@@ -33,26 +34,29 @@ static bool find_bounds(struct image *image, code_address address, struct symbol
 }
 
 // The site in `function` that calls `inner`. Where that is not one direct call, the function's
-// first byte stands for all of it.
-static struct site_key call_within(struct walker *walker, struct symbol function, uint32_t inner,
-                                   uint32_t outer)
+// first byte stands for all of it. Calls that leave the file cannot be matched with their targets.
+static struct gap call_within(struct walker *walker, struct symbol function, uint32_t inner,
+                              uint32_t outer)
 {
     struct code_at code = walker_code(walker, outer), inner_code = walker_code(walker, inner);
     struct site_key key = walker_site(walker, outer)->key;
     struct bytes body = bytes_slice(image_bytes(code.image, function.start), 0, function.size);
     struct symbol callee;
     code_address return_address = 0;
-    key.is_return = inner_code.image == code.image &&
-                    find_bounds(code.image, inner_code.address, &callee) &&
-                    count_calls_to(calling_convention_of(image_architecture(code.image)), body,
-                                   function.start, callee.start, &return_address) == 1;
+    bool can_match = inner_code.image == code.image &&
+                     !image_is_stub(code.image, inner_code.address) &&
+                     find_bounds(code.image, inner_code.address, &callee);
+    size_t calls = can_match ? count_calls_to(calling_convention_of(image_architecture(code.image)),
+                                              body, function.start, callee.start, &return_address)
+                             : 0;
+    key.is_return = calls == 1;
     key.offset += (key.is_return ? return_address - 1 : function.start) - code.address;
-    return key;
+    return (struct gap){stack_table_site(walker->table, key), can_match && !calls};
 }
 
 // The call at `outer` has not returned, so the function that it names is the one that was passed
 // over.
-static uint32_t find_passed_over(struct walker *walker, uint32_t inner, uint32_t outer)
+static struct gap find_passed_over(struct walker *walker, uint32_t inner, uint32_t outer)
 {
     struct code_at code = walker_code(walker, outer), inner_code = walker_code(walker, inner);
     const struct calling_convention *convention =
@@ -60,18 +64,18 @@ static uint32_t find_passed_over(struct walker *walker, uint32_t inner, uint32_t
     code_address end = code.address + 1, target = 0;
     struct bytes before = bytes_slice(image_bytes(code.image, end - LONGEST_CALL), 0, LONGEST_CALL);
     if (!convention || !before.size || !walker_site(walker, outer)->key.is_return)
-        return stack_table_site(walker->table, SITE_OF_GAP);
+        return (struct gap){stack_table_site(walker->table, SITE_OF_GAP)};
 
     enum call_kind kind = call_ending(convention, before, end, &target);
     struct symbol function;
     if (kind == CALL_NONE)
-        return GAP_AFTER_NO_CALL;
+        return (struct gap){GAP_AFTER_NO_CALL};
     if (kind == CALL_INDIRECT || !find_bounds(code.image, target, &function) ||
         function.start != target || image_is_stub(code.image, target))
-        return stack_table_site(walker->table, SITE_OF_GAP);
+        return (struct gap){stack_table_site(walker->table, SITE_OF_GAP)};
     if (inner_code.image == code.image && inner_code.address - target < function.size)
-        return GAP_CLOSED;
-    return stack_table_site(walker->table, call_within(walker, function, inner, outer));
+        return (struct gap){GAP_CLOSED};
+    return call_within(walker, function, inner, outer);
 }
 
 // On AArch64 perf records the link register, which still holds a frameless function's caller.
@@ -93,19 +97,20 @@ static uint32_t site_of_link(struct walker *walker, uint32_t site)
 // False if `outer` follows no call.
 static bool fill_gap(struct walker *walker, uint32_t inner, uint32_t outer, bool is_innermost)
 {
-    uint32_t site = is_innermost && walker->start.sample->details->register_mask
-                        ? site_of_link(walker, inner)
-                        : NO_ID;
-    if (site == NO_ID) {
+    bool may_have_link = is_innermost && walker->start.sample->details->register_mask;
+    struct gap gap = {may_have_link ? site_of_link(walker, inner) : NO_ID};
+    if (gap.site == NO_ID) {
         size_t known = walker->gaps.count;
-        uint32_t gap = map_intern(&walker->gaps, (struct site_pair){inner, outer});
-        if (gap == known)
-            walker->gaps.items[gap].site = find_passed_over(walker, inner, outer);
-        site = walker->gaps.items[gap].site;
+        uint32_t id = map_intern(&walker->gaps, (struct site_pair){inner, outer});
+        if (id == known)
+            walker->gaps.items[id].gap = find_passed_over(walker, inner, outer);
+        gap = walker->gaps.items[id].gap;
     }
-    if (site != GAP_CLOSED && site != GAP_AFTER_NO_CALL)
-        vector_push(&walker->callers, site);
-    return site != GAP_AFTER_NO_CALL;
+    if (gap.is_partial)
+        vector_push(&walker->callers, stack_table_site(walker->table, SITE_OF_GAP));
+    if (gap.site != GAP_CLOSED && gap.site != GAP_AFTER_NO_CALL)
+        vector_push(&walker->callers, gap.site);
+    return gap.site != GAP_AFTER_NO_CALL;
 }
 
 static bool is_linked(enum linkage linkage)
@@ -197,7 +202,7 @@ static struct chain_end follow(struct walker *walker, struct place place, struct
     struct chain_end end = {NO_ID, false, SIZE_MAX};
     size_t count = returns.size / WORD;
     id_list *callers = &walker->callers;
-    vector_reserve(callers, callers->count + 2 * count);
+    vector_reserve(callers, callers->count + MOST_SITES_OF_RETURN * count);
     forget_if_stale(&walker->recent, &walker->start);
     for (size_t i = 0; i < count; i++) {
         runtime_address address = load_u64(returns.data + i * WORD, swapped);

@@ -217,6 +217,8 @@ static unsigned walk(struct walker *walker)
         place = place_of(walker, MODE_USER, entry);
         if (walker->start.sample->mode != MODE_UNKNOWN)
             vector_push(&walker->callers, walker_site_at(walker, place, false));
+        if (walker->start.sample->mode == MODE_KERNEL && place.image == IMAGE_ID_UNMAPPED)
+            return CUT_IN_UNMAPPED;
     }
 
     struct bytes returns = bytes_from(chain.addresses, WORD);

@@ -39,6 +39,12 @@ struct recent_chain {
     } returns[RECENT_RETURNS];
 };
 
+// What lies between two sites of a chain of frame pointers.
+struct gap {
+    uint32_t site;
+    bool is_partial; // the site is not known to call the inner function itself
+};
+
 struct walker {
     struct stack_table *table;
     struct resolver *resolver;
@@ -52,7 +58,7 @@ struct walker {
         struct site_pair {
             uint32_t inner, outer;
         } key;
-        uint32_t site; // what lies between them, or NO_ID
+        struct gap gap;
     }) gaps;
     struct recent_chain recent;
     struct cached_return returns[1 << RETURN_CACHE_BITS];

@@ -1,6 +1,7 @@
 #include "query/stack_notes.h"
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "query/focus.h"
 #include "query/totals.h"
 
@@ -17,6 +18,8 @@ static const char *const explanations[CUT_REASONS] = {
                         "--call-graph dwarf",
     [CUT_BEFORE_USER] = "where the kernel was entered, since the user's part is not in the "
                         "recording; record with -g, and a larger buffer (-m)",
+    [CUT_IN_UNMAPPED] =
+        "where the kernel was entered from code that is not mapped, as happens during every exec",
     [CUT_IN_TRACE] = "in calls that were made before the trace began or in a gap of it, and that "
                      "did not return within it; trace the program from its start",
 };
@@ -27,7 +30,7 @@ enum {
 };
 
 struct flaws {
-    struct cost cut, by_reason[CUT_REASONS], with_gap;
+    struct cost all, flawed, cut, by_reason[CUT_REASONS], with_gap;
 };
 
 static struct flaws find_flaws(const struct selection *selection)
@@ -44,8 +47,11 @@ static struct flaws find_flaws(const struct selection *selection)
     struct flaws flaws = {0};
     vector_each(tally, &profile->tallies) {
         uint8_t marks = of_stack[tally->callers], cut = marks & ~MARK_GAP;
-        if (!marks || selection_series_of(selection, tally) != 0)
+        if (selection_series_of(selection, tally) != 0)
             continue;
+        cost_add(&flaws.all, tally->cost);
+        if (marks)
+            cost_add(&flaws.flawed, tally->cost);
         if (marks & MARK_GAP)
             cost_add(&flaws.with_gap, tally->cost);
         if (cut) {
@@ -56,7 +62,7 @@ static struct flaws find_flaws(const struct selection *selection)
     return flaws;
 }
 
-static void note_cuts(const struct flaws *flaws, struct cost whole, struct notes *notes)
+static char *explain_cuts(const struct flaws *flaws, struct cost whole)
 {
     SCOPED_BUFFER struct buffer reasons = {0};
     for (size_t reason = 0; reason < CUT_REASONS; reason++) {
@@ -69,10 +75,34 @@ static void note_cuts(const struct flaws *flaws, struct cost whole, struct notes
             buffer_add_format(&reasons, ". %.2f%% end %s", 100 * cost_share(cost, whole),
                               explanations[reason]);
     }
+    return string_format("%s", buffer_string(&reasons));
+}
+
+static void note_cuts(const struct flaws *flaws, struct cost whole, struct notes *notes)
+{
+    SCOPED_FREE char *reasons = explain_cuts(flaws, whole);
     notes_add(notes, "cut-stacks", flaws->cut.samples,
               "%.2f%% of stacks are cut short and stand under [cut stack], so outer functions "
               "lack that cost%s",
-              100 * cost_share(flaws->cut, whole), buffer_string(&reasons));
+              100 * cost_share(flaws->cut, whole), reasons);
+}
+
+// A stack that --focus left out may have had the wanted frame in the part that is not known.
+static void note_doubtful_focus(const struct selection *selection, struct notes *notes)
+{
+    struct selection rest = *selection;
+    rest.wanted_marks = 0;
+    struct flaws flaws = find_flaws(&rest);
+    if (flaws.flawed.samples == flaws.by_reason[CUT_IN_UNMAPPED].samples)
+        return;
+    struct cost whole = selection_total(selection);
+    cost_add(&whole, flaws.all);
+    SCOPED_FREE char *reasons = flaws.cut.samples ? explain_cuts(&flaws, whole) : NULL;
+    notes_add(notes, "doubtful-focus", flaws.flawed.samples,
+              "--focus leaves out %.2f%% of stacks that are not whole, although what they lack may "
+              "match%s",
+              100 * cost_share(flaws.flawed, whole),
+              reasons ? reasons : "; record with --call-graph dwarf");
 }
 
 // An image that has samples of its own gets its note with those.
@@ -123,5 +153,7 @@ void selection_add_stack_notes(const struct selection *selection, struct notes *
                   "%.2f%% of stacks pass over the caller of a function that keeps no frame "
                   "pointer, shown as [missing caller]; record with --call-graph dwarf to see it",
                   100 * cost_share(flaws.with_gap, series->total));
+    if (selection->wanted_marks)
+        note_doubtful_focus(selection, notes);
     note_callers_images(selection, notes);
 }

@@ -93,14 +93,20 @@ static void invert(struct table_screen *self)
     screen_release(&self->screen);
 }
 
+// Zero if the table has no such field.
+static union cell field_of(const struct table *table, uint32_t row, const char *field)
+{
+    vector_each(column, &table->columns) {
+        if (text_compare(column->field, field) == 0)
+            return table_row(table, row)[vector_index(&table->columns, column)];
+    }
+    return (union cell){0};
+}
+
 // An inlined call has no code but within the nearest of its callers that has.
 static void find_host(const struct table_screen *self, uint32_t row, struct chosen_row *chosen)
 {
-    vector_each(column, &self->table->columns) {
-        if (text_compare(column->field, "raw_symbol") == 0)
-            chosen->inlined =
-                table_row(self->table, row)[vector_index(&self->table->columns, column)].text;
-    }
+    chosen->inlined = field_of(self->table, row, "raw_symbol").text;
     while (row != NO_ID && self->table->rows.items[row].function == NO_ID) {
         const struct outline_node *node = &self->outline.nodes[row];
         row = self->source.is_bottom_up ? node->first_child : node->parent;
@@ -118,7 +124,11 @@ static void go_on_from_row(struct table_screen *self, enum action action)
     remember_cursor(self);
     struct chosen_row chosen = {self->screen.browser, self->source.meaning, self->source.dimensions,
                                 row == NO_ID ? NO_SUBJECT : self->table->rows.items[row]};
-    if (row != NO_ID && chosen.meaning == ROWS_ARE_CALLS && chosen.subject.function == NO_ID)
+    bool is_inlined = row != NO_ID && (chosen.meaning == ROWS_ARE_CALLS
+                                           ? chosen.subject.function == NO_ID
+                                           : chosen.meaning == ROWS_ARE_FUNCTIONS &&
+                                                 field_of(self->table, row, "inlined").count);
+    if (is_inlined)
         find_host(self, row, &chosen);
     act_on_row(&chosen, action);
 }
@@ -140,7 +150,12 @@ bool table_screen_act(struct screen *screen, enum action action)
     case ACTION_INVERT: invert(self); break;
     case ACTION_NEXT_EVENT: switch_event(self, 1); break;
     case ACTION_PREVIOUS_EVENT: switch_event(self, -1); break;
-    case ACTION_TOGGLE:
+    case ACTION_TOGGLE: // in perf it unfolds a function's callers
+        if (self->source.meaning == ROWS_ARE_FUNCTIONS)
+            go_on_from_row(self, ACTION_CALLS);
+        else
+            fold(self, action);
+        break;
     case ACTION_OPEN_ALL:
     case ACTION_CLOSE_ALL: fold(self, action); break;
     case ACTION_OPEN:

@@ -32,8 +32,9 @@ static void build(struct screen *screen)
         vector_push(&functions, lens_find_function(lens, *kept));
     describe_selection(&self->page, lens->selection);
     self->page.heading = series_summary(&self->page, &lens->selection->series.items[0]);
-    self->table = self->source.build(&(struct table_order){
-        &self->page, lens, functions.count ? &functions : NULL, self->source.is_bottom_up});
+    self->table = self->source.build(
+        &(struct table_order){&self->page, lens, functions.count ? &functions : NULL, self->inlined,
+                              self->source.is_bottom_up});
     outline_init(&self->outline, self->table, &self->choices);
     table_screen_find_cursor(self);
 }
@@ -73,6 +74,8 @@ static void draw_heading(struct table_screen *self, struct line *line)
         line_add(line, STYLE_PLAIN,
                  self->source.is_bottom_up ? "   callers below each function"
                                            : "   callees below each function");
+    if (self->table->title && !self->choices.filter.count)
+        line_add_format(line, STYLE_FAINT, "   %s", self->table->title);
     if (self->choices.filter.count) {
         line_add(line, STYLE_PLAIN, "   rows with ");
         line_add(line, STYLE_NOTE, buffer_string(&self->choices.filter));
@@ -205,5 +208,7 @@ struct screen *table_screen_create(struct browser *browser, struct table_source 
     self->choices.least_open_share = source.least_open_share;
     vector_each(subject, subjects)
         vector_push(&self->functions, lens_keep_function(&browser->lens, subject->function));
+    if (subjects->count == 1)
+        self->inlined = lens_keep_string(&browser->lens, subjects->items->inlined);
     return &self->screen;
 }

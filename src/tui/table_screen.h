@@ -17,6 +17,7 @@ struct table_order {
     struct page *page; // to add the table to
     const struct lens *lens;
     const id_list *functions; // NULL for the whole program
+    const char *inlined;      // the raw name of a call that is meant in their place, or NULL
     bool is_bottom_up;
 };
 

@@ -1,6 +1,7 @@
 #include "tui/tables.h"
 
 #include "base/text.h"
+#include "query/match.h"
 #include "query/stack_notes.h"
 #include "tui/state.h"
 #include "view/calls.h"
@@ -51,12 +52,15 @@ static struct table *build_calls(const struct table_order *order)
     const struct selection *selection = order->lens->selection;
     if (!event_has_stacks(selection->series.items[0].event)) {
         struct table *table = page_add_table(order->page, "nodes", NULL);
-        table->footer = "No call stacks; " HOW_TO_RECORD_STACKS;
+        table->footer = "No call stacks; record with -g or --call-graph dwarf.";
         return table;
     }
+    SCOPED_VECTOR id_list routines = {0};
+    if (order->inlined)
+        match_routines(selection, order->inlined, &routines);
     SCOPED(call_tree_deinit) struct call_tree tree;
     call_tree_init(&tree, selection, order->is_bottom_up ? CALLS_BOTTOM_UP : CALLS_TOP_DOWN,
-                   order->functions);
+                   order->inlined ? &routines : order->functions);
     return view_call_tree(
         order->page, &tree,
         limits_of(order, least_call_share * call_tree_top_share(&tree)).least_share);

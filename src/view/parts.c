@@ -1,6 +1,7 @@
 #include "view/parts.h"
 
 #include "base/buffer.h"
+#include "code/short_name.h"
 #include "query/caveats.h"
 
 void note_left_out(struct page *page, struct table *table, size_t count, const char *noun,
@@ -109,7 +110,7 @@ void add_routine_cells(struct table *table, const struct frames *frames, uint32_
 {
     const char *label = routine_label(frames, routine);
     if (is_inlined)
-        label = arena_format(&frames->profile->strings.arena, "%s (inlined)", label);
+        label = arena_format(&frames->profile->strings.arena, "%s" INLINED_MARK, label);
     table_add_cells(table, {.text = label}, {.text = routine_name(frames, routine)},
                     {.text = routine_entry(frames, routine)->symbol.raw_name});
 }

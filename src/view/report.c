@@ -1,5 +1,6 @@
 #include "view/report.h"
 
+#include "base/text.h"
 #include "view/source_keys.h"
 
 struct error *report_request_init(struct report_request *request, const string_list *key_names)
@@ -18,6 +19,16 @@ void report_request_deinit(struct report_request *request)
     vector_deinit(&request->keys);
 }
 
+// Beside totals a row can be an inlined call, whose cost is then not its caller's own.
+static bool has_routines(const struct report_request *request)
+{
+    vector_each(key, &request->keys) {
+        if (text_equals((*key)->name, "sym"))
+            return request->has_totals;
+    }
+    return false;
+}
+
 static void add_columns(struct page *page, struct table *table, const struct selection *selection,
                         const struct report_request *request, size_t series_count)
 {
@@ -34,6 +45,8 @@ static void add_columns(struct page *page, struct table *table, const struct sel
     }
     vector_each(key, &request->keys)
         (*key)->add_columns(table);
+    if (has_routines(request))
+        table_add_columns(table, {"inlined", NULL, CELL_FLAG});
 }
 
 static void add_row(struct table *table, const struct selection *selection,
@@ -49,6 +62,10 @@ static void add_row(struct table *table, const struct selection *selection,
     }
     vector_each(key, &request->keys)
         (*key)->add_cells(table, sources, (*key)->dimensions ? group->context : group->location);
+    const struct frames *frames = sources->frames;
+    if (has_routines(request))
+        table_add_cells(table, {.count = !routine_is_function(
+                                    frames, frames->frames.items[group->location].routine)});
 }
 
 struct table *view_report(struct page *page, const struct selection *selection,
@@ -69,6 +86,9 @@ struct table *view_report(struct page *page, const struct selection *selection,
         free(facets[i].values);
 
     struct table *table = page_add_table(page, "rows", NULL);
+    if (has_routines(request) && sources.frames->frames.count > selection->profile->locations.count)
+        table->title =
+            "Self excludes inlined calls; --no-inline includes them, as plain report does";
     add_columns(page, table, selection, request, series_count);
     struct cost total = selection_total(selection), left_out = {0};
     vector_each(group, &groups.groups) {
