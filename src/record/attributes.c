@@ -62,6 +62,7 @@ static struct error *copy_stacks(const char *size_text, struct perf_event_attr *
     if (!UNWINDING_REGISTERS)
         return error_create("DWARF stacks cannot be recorded on this architecture; use -g");
     attribute->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attribute->exclude_callchain_user = true;
     attribute->sample_regs_user = UNWINDING_REGISTERS;
     attribute->sample_stack_user = (size + 7) & ~7UL;
     return NULL;
@@ -72,7 +73,6 @@ static struct error *set_stacks(const char *method, struct perf_event_attr *attr
     attribute->sample_type |= PERF_SAMPLE_CALLCHAIN;
     if (text_equals(method, "fp"))
         return NULL;
-    attribute->exclude_callchain_user = true;
     if (text_equals(method, "dwarf"))
         return copy_stacks(NULL, attribute);
     if (text_starts_with(method, "dwarf,"))
@@ -81,6 +81,7 @@ static struct error *set_stacks(const char *method, struct perf_event_attr *attr
         return error_usage("--call-graph takes fp, dwarf, dwarf,BYTES or lbr, not \"%s\"", method);
     if (attribute->branch_sample_type)
         return error_usage("-b and --call-graph lbr need the same hardware; use -b with -g");
+    // The chain keeps its user part, since perf reads these calls only in place of one.
     attribute->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
                                     PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
     return NULL;
@@ -108,10 +109,11 @@ struct error *attributes_for_request(const struct record_request *request,
 
 static struct error *set_identity(const char *name, struct perf_event_attr *attribute)
 {
-    size_t digits = name[0] == 'r' ? strspn(name + 1, "0123456789abcdefABCDEF") : 0;
-    if (digits && digits <= MAX_RAW_DIGITS && !name[1 + digits]) {
+    const char *code = text_starts_with(name, "r0x") ? name + strlen("r0x") : name + (*name == 'r');
+    size_t digits = *name == 'r' ? strspn(code, "0123456789abcdefABCDEF") : 0;
+    if (digits && digits <= MAX_RAW_DIGITS && !code[digits]) {
         attribute->type = PERF_TYPE_RAW;
-        attribute->config = strtoull(name + 1, NULL, 16);
+        attribute->config = strtoull(code, NULL, 16);
         return NULL;
     }
     struct perf_generic_event nearest = perf_nearest_generic_event(name);
@@ -126,14 +128,26 @@ static struct error *set_identity(const char *name, struct perf_event_attr *attr
     return NULL;
 }
 
+// Left to user space, these would never take a sample.
+static bool occurs_only_in_kernel(const struct perf_event_attr *attribute)
+{
+    return attribute->type == PERF_TYPE_SOFTWARE &&
+           (attribute->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+            attribute->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
 struct error *attributes_for_event(const char *text, struct wanted_event *event)
 {
     struct perf_event_attr *attribute = &event->attribute;
     const char *modifiers = text + strcspn(text, ":");
     SCOPED_FREE char *name = string_format("%.*s", (int)(modifiers - text), text);
+    modifiers += *modifiers == ':';
+    if (strpbrk(text, "{}/") || strchr(modifiers, '_'))
+        return error_usage("\"%s\": groups, tracepoints and PMU/.../ are not recorded; give plain "
+                           "events, or record with `perf record` and read its file",
+                           text);
     TRY(set_identity(name, attribute));
 
-    modifiers += *modifiers == ':';
     unsigned precision = 0;
     for (const char *letter = modifiers; *letter; letter++)
         precision += *letter == 'p';
@@ -147,6 +161,7 @@ struct error *attributes_for_event(const char *text, struct wanted_event *event)
         attribute->exclude_kernel = !strchr(modifiers, 'k');
         attribute->exclude_hv = true;
     }
+    event->has_chosen_modes |= occurs_only_in_kernel(attribute);
     return NULL;
 }
 

@@ -8,7 +8,7 @@
 // An event as the user named it.
 struct wanted_event {
     struct perf_event_attr attribute;
-    bool has_chosen_modes; // with :u or :k; else the kernel is left out where it must be
+    bool has_chosen_modes; // as with :u or :k; else the kernel is left out where it must be
     bool is_most_precise;  // `precise_ip` is only where to start trying
 };
 

@@ -12,11 +12,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define BASE_SYMBOL "_text"
-
 enum {
     READ_SIZE = 1 << 16,
     LATEST_BASE_SYMBOL = 1 << 17, // only per-CPU variables come before it
+    LARGEST_PROGRAM = UINT16_MAX,
     NOTE_ALIGNMENT = 4
 };
 
@@ -31,15 +30,18 @@ static bool read_more(int descriptor, struct buffer *text, struct bytes *lines)
     return size > 0;
 }
 
-static runtime_address find_text(void)
+// Without CONFIG_KALLSYMS_ALL the list starts at _stext, which on ARM comes after _text.
+static void find_text(struct kernel *kernel)
 {
     SCOPED_CLOSE int descriptor = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
     SCOPED_BUFFER struct buffer text = {0};
     struct kallsyms list = {0};
-    runtime_address address = 0;
-    while (!address && text.count < LATEST_BASE_SYMBOL && read_more(descriptor, &text, &list.lines))
-        address = kallsyms_address_of(&list, BASE_SYMBOL);
-    return address;
+    kernel->text_symbol = "_text";
+    while (!kernel->text && text.count < LATEST_BASE_SYMBOL &&
+           read_more(descriptor, &text, &list.lines))
+        kernel->text = kallsyms_address_of(&list, kernel->text_symbol);
+    if (!kernel->text && (kernel->text = kallsyms_address_of(&list, "_stext")))
+        kernel->text_symbol = "_stext";
 }
 
 static int compare_modules(const void *a, const void *b)
@@ -68,6 +70,12 @@ static void list_modules(struct kernel *kernel)
     }
 }
 
+static runtime_address next_module_start(const struct kernel *kernel, runtime_address address)
+{
+    size_t next = count_up_to(kernel->modules.items, kernel->modules.count, start, address);
+    return next < kernel->modules.count ? kernel->modules.items[next].start : UINTPTR_MAX;
+}
+
 static void write_mapping(struct data_file *file, struct perf_mmap mmap, const char *notes_path)
 {
     SCOPED_BUFFER struct buffer notes = {0};
@@ -81,7 +89,7 @@ static void write_mapping(struct data_file *file, struct perf_mmap mmap, const c
 
 void kernel_write_mappings(struct kernel *kernel, struct data_file *file, record_warning *warn)
 {
-    kernel->text = find_text();
+    find_text(kernel);
     if (!kernel->text)
         warn_format(warn,
                     "the kernel's functions will have no names, since it hides its addresses "
@@ -90,14 +98,13 @@ void kernel_write_mappings(struct kernel *kernel, struct data_file *file, record
     list_modules(kernel);
 
     // Where the kernel's code ends is told only far down its list of symbols.
-    runtime_address end = kernel->text ? UINTPTR_MAX : 0;
-    vector_each(module, &kernel->modules)
-        end = module->start > kernel->text ? MINIMUM(end, module->start) : end;
+    runtime_address end = kernel->text ? next_module_start(kernel, kernel->text) : 0;
+    SCOPED_FREE char *name = string_format("[kernel.kallsyms]%s", kernel->text_symbol);
     write_mapping(file,
                   (struct perf_mmap){.start = kernel->text,
                                      .size = end - kernel->text,
                                      .file_offset = kernel->text,
-                                     .path = bytes_of_text("[kernel.kallsyms]" BASE_SYMBOL)},
+                                     .path = bytes_of_text(name)},
                   "/sys/kernel/notes");
     vector_each(module, &kernel->modules) {
         SCOPED_FREE char *path = string_format("[%s]", module->name);
@@ -159,20 +166,23 @@ static void add_hit_symbols(struct buffer *text, const struct kallsyms *list, st
         add_line(text, named_to, KALLSYMS_GAP, bytes_of_text("-"), module);
 }
 
-// The kernel announces BPF programs as they are loaded, but not those that were there before.
-static void write_hit_programs(struct data_file *file, const struct kallsyms *all, struct hits hits)
+// The kernel announces BPF programs as they are loaded, but not those that were there before. Its
+// list has no sizes, and modules lie among them.
+static void write_hit_programs(const struct kernel *kernel, struct data_file *file,
+                               const struct kallsyms *all, struct hits hits)
 {
     SCOPED(kallsyms_deinit) struct kallsyms programs;
     kallsyms_init_module(&programs, all, "bpf");
     struct kallsyms_symbol found = {0}, other;
     vector_each(hit, &hits) {
-        if (hit->key - found.address >= found.size && !kallsyms_find(all, hit->key, &other) &&
-            kallsyms_find(&programs, hit->key, &other)) {
-            found = other;
-            perf_write_ksymbol(file->writer, &(struct perf_ksymbol){found.address,
-                                                                    MINIMUM(found.size, UINT16_MAX),
-                                                                    false, found.name});
-        }
+        if (hit->key - found.address < found.size || kallsyms_find(all, hit->key, &other) ||
+            !kallsyms_find(&programs, hit->key, &found))
+            continue;
+        uint64_t room = next_module_start(kernel, found.address) - found.address;
+        uint32_t size = MINIMUM(found.size, MINIMUM(room, LARGEST_PROGRAM));
+        if (hit->key - found.address < size)
+            perf_write_ksymbol(file->writer,
+                               &(struct perf_ksymbol){found.address, size, false, found.name});
     }
 }
 
@@ -196,7 +206,7 @@ void kernel_carry_symbols(struct kernel *kernel, struct data_file *file)
     SCOPED_BUFFER struct buffer all_text = {0}, text = {0};
     SCOPED(kallsyms_deinit) struct kallsyms all;
     kallsyms_init(&all, read_symbols(kernel, hits, &all_text), true);
-    add_line(&text, kernel->text, 'T', bytes_of_text(BASE_SYMBOL), NULL);
+    add_line(&text, kernel->text, 'T', bytes_of_text(kernel->text_symbol), NULL);
     add_hit_symbols(&text, &all, hits, kernel->text, UINT64_MAX, NULL);
     vector_each(module, &kernel->modules) {
         if (count_up_to(hits.items, hits.count, key, module->start - 1) ==
@@ -206,7 +216,7 @@ void kernel_carry_symbols(struct kernel *kernel, struct data_file *file)
         kallsyms_init_module(&own, &all, module->name);
         add_hit_symbols(&text, &own, hits, kallsyms_first_code(&own), module->end, module->name);
     }
-    write_hit_programs(file, &all, hits);
+    write_hit_programs(kernel, file, &all, hits);
     carry(file, CARRIED_KALLSYMS, "/proc/kallsyms", bytes_of_buffer(&text));
 }
 

@@ -11,6 +11,7 @@ struct kernel_module {
 // A zeroed one is ready.
 struct kernel {
     runtime_address text;                 // zero if it is hidden from us
+    const char *text_symbol;              // the one at that address
     VECTOR(struct kernel_module) modules; // by address
     MAP(struct { runtime_address key; }) hits;
 };

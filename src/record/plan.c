@@ -25,6 +25,7 @@ struct core_kind {
 struct planner {
     struct plan *plan;
     const struct target *target;
+    record_warning *warn;
     struct perf_event_attr shared;
     VECTOR(struct core_kind) core_kinds;
     bool left_out_kernel;
@@ -105,6 +106,24 @@ static bool negotiate(struct planner *planner, struct wanted_event *event, int32
     return hardware_accepts(event, thread, cpu);
 }
 
+// A generic event names its kind of core in the upper half of `config`. ARM's driver refuses that
+// before Linux 6.6, and goes by the CPU.
+static bool negotiate_for_kind(struct planner *planner, struct wanted_event *event,
+                               const struct core_kind *kind, int32_t cpu)
+{
+    if (kind && event->attribute.type == PERF_TYPE_RAW) {
+        event->attribute.type = kind->type;
+    } else if (kind && event->attribute.type != PERF_TYPE_SOFTWARE) {
+        struct wanted_event marked = *event;
+        marked.attribute.config |= (uint64_t)kind->type << PMU_TYPE_SHIFT;
+        if (negotiate(planner, &marked, cpu)) {
+            *event = marked;
+            return true;
+        }
+    }
+    return negotiate(planner, event, cpu);
+}
+
 // As perf names it: "cycles:upp", or "cpu_atom/cycles/upp".
 static char *name_of(const struct wanted_event *event, const char *text,
                      const struct core_kind *kind)
@@ -123,24 +142,21 @@ static struct error *add_variant(struct planner *planner, struct wanted_event ev
                                  const char *text, const struct core_kind *kind, bool is_watcher)
 {
     const struct target *target = planner->target;
-    struct planned_event *planned =
-        vector_push(&planner->plan->events, (struct planned_event){.is_watcher = is_watcher});
+    number_list cpus = {0};
     vector_each(cpu, is_watcher ? &target->watched.cpus : &target->sampled.cpus) {
         if (!kind || list_has(&kind->cpus, *cpu))
-            vector_push(&planned->cpus, *cpu);
+            vector_push(&cpus, *cpu);
     }
-    if (!planned->cpus.count) {
-        planner->plan->events.count--;
+    if (!cpus.count)
         return NULL;
+    if (!negotiate_for_kind(planner, &event, kind, cpus.items[0])) {
+        struct error *error = explain_refusal(errno, text, &event.attribute, target->kind, 0);
+        vector_deinit(&cpus);
+        return error;
     }
-    if (kind && event.attribute.type == PERF_TYPE_RAW)
-        event.attribute.type = kind->type;
-    else if (kind)
-        event.attribute.config |= (uint64_t)kind->type << PMU_TYPE_SHIFT;
-    if (!negotiate(planner, &event, planned->cpus.items[0]))
-        return explain_refusal(errno, text, &event.attribute, target->kind, 0);
-    planned->attribute = event.attribute;
-    planned->name = name_of(&event, text, kind);
+    char *name = name_of(&event, text, is_watcher ? NULL : kind);
+    vector_push(&planner->plan->events,
+                (struct planned_event){event.attribute, name, cpus, is_watcher});
     return NULL;
 }
 
@@ -152,7 +168,49 @@ static void report_changes(struct perf_event_attr *attribute)
     attribute->comm = attribute->comm_exec = attribute->task = true;
 }
 
-static struct error *add_event(struct planner *planner, const char *text)
+static struct error *add_watcher(struct planner *planner, const struct core_kind *kind)
+{
+    struct wanted_event event = {planner->shared};
+    struct perf_event_attr *attribute = &event.attribute;
+    TRY(attributes_for_event("dummy:u", &event));
+    report_changes(attribute);
+    attribute->inherit = planner->target->kind != TARGET_MACHINE;
+    attribute->sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
+    attribute->branch_sample_type = 0;
+    return add_variant(planner, event, "dummy", kind, true);
+}
+
+// Kinds of core differ in what they count: Intel's small ones have no L1-dcache-load-misses. Where
+// one is left out, what is mapped on its CPUs must still be seen.
+static struct error *add_variants(struct planner *planner, struct wanted_event event,
+                                  const char *text, bool needs_every_kind)
+{
+    SCOPED_VECTOR VECTOR(const struct core_kind *) lacking = {0};
+    size_t count_before = planner->plan->events.count;
+    struct error *error = NULL;
+    vector_each(kind, &planner->core_kinds) {
+        struct error *refusal = add_variant(planner, event, text, kind, false);
+        if (!refusal)
+            continue;
+        error_destroy(error);
+        error = refusal;
+        vector_push(&lacking, kind);
+    }
+    if (needs_every_kind || planner->plan->events.count == count_before)
+        return error;
+    error_destroy(error);
+    vector_each(kind, &lacking) {
+        warn_format(planner->warn,
+                    "%s cannot sample %s, so what runs there is missing; keep the program on the "
+                    "other cores with `taskset`",
+                    (*kind)->name, text);
+        if (event.attribute.mmap)
+            TRY(add_watcher(planner, *kind));
+    }
+    return NULL;
+}
+
+static struct error *add_event(struct planner *planner, const char *text, bool needs_every_kind)
 {
     struct wanted_event event = {planner->shared};
     TRY(attributes_for_event(text, &event));
@@ -162,9 +220,7 @@ static struct error *add_event(struct planner *planner, const char *text)
         event.attribute.precise_ip = 0; // it is as exact as it can be
     if (event.attribute.type == PERF_TYPE_SOFTWARE || !planner->core_kinds.count)
         return add_variant(planner, event, text, NULL, false);
-    vector_each(kind, &planner->core_kinds)
-        TRY(add_variant(planner, event, text, kind, false));
-    return NULL;
+    return add_variants(planner, event, text, needs_every_kind);
 }
 
 static void drop_events(struct plan *plan)
@@ -179,31 +235,19 @@ static void drop_events(struct plan *plan)
 
 static struct error *add_default_event(struct planner *planner)
 {
-    struct error *error = add_event(planner, "cycles:P");
+    struct error *error = add_event(planner, "cycles:P", true);
     if (!error)
         return NULL;
     error_destroy(error);
     drop_events(planner->plan);
-    return add_event(planner, "cpu-clock");
-}
-
-static struct error *add_watcher(struct planner *planner)
-{
-    struct wanted_event event = {planner->shared};
-    struct perf_event_attr *attribute = &event.attribute;
-    TRY(attributes_for_event("dummy:u", &event));
-    report_changes(attribute);
-    attribute->inherit = planner->target->kind != TARGET_MACHINE;
-    attribute->sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
-    attribute->branch_sample_type = 0;
-    return add_variant(planner, event, "dummy", NULL, true);
+    return add_event(planner, "cpu-clock", true);
 }
 
 struct error *plan_init(struct plan *plan, const struct record_request *request,
                         const struct target *target, record_warning *warn)
 {
     *plan = (struct plan){0};
-    SCOPED(planner_deinit) struct planner planner = {plan, target};
+    SCOPED(planner_deinit) struct planner planner = {plan, target, warn};
     TRY(attributes_for_request(request, &planner.shared));
     TRY(buffer_pages(request, &planner.shared, &plan->buffer_pages));
     planner.shared.inherit = target->kind == TARGET_COMMAND || target->kind == TARGET_PROCESSES;
@@ -213,9 +257,9 @@ struct error *plan_init(struct plan *plan, const struct record_request *request,
     if (!request->events.count)
         TRY(add_default_event(&planner));
     vector_each(text, &request->events)
-        TRY(add_event(&planner, *text));
+        TRY(add_event(&planner, *text, false));
     if (target->watches_more)
-        TRY(add_watcher(&planner));
+        TRY(add_watcher(&planner, NULL));
     vector_each(event, &plan->events) {
         plan->samples_kernel |= !event->attribute.exclude_kernel;
         if (plan->events.count > 1)

@@ -1,0 +1,162 @@
+"""`hotloop record` on kernels and processors that programs/other_kernel.c stands in for."""
+
+import os
+
+import pytest
+from support import BUILD, counts, require
+from support.recorder import WITHOUT_PRIVILEGES, kernel_setting, needs_root, require_recorder
+
+IN_KERNEL = ("dd", "if=/dev/urandom", "of=/dev/null", "bs=64k", "count=300")
+
+
+@pytest.fixture(scope="module")
+def stand_in(module_workspace):
+    require_recorder()
+    return module_workspace.compile("other_kernel.c", flags=["-shared", "-fPIC"]).path
+
+
+@pytest.fixture
+def record(workspace, stand_in):
+    def run(*arguments, processor="intel", linux=612, files=None):
+        for path, content in (files or {}).items():
+            (workspace / f"files{path}").parent.mkdir(parents=True, exist_ok=True)
+            (workspace / f"files{path}").write_text(content)
+        settings = {
+            "LD_PRELOAD": str(stand_in),
+            "ASAN_OPTIONS": workspace.environment["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
+            "PROCESSOR": processor,
+            "LINUX": str(linux),
+            "FILES": str(workspace / "files"),
+        }
+        return workspace.hotloop("record", *arguments, env=settings)
+
+    return run
+
+
+@pytest.fixture
+def hybrid():
+    if not {0, 1} <= os.sched_getaffinity(0):
+        pytest.skip("needs CPUs 0 and 1")
+    files = {"big/cpus": "0", "big/type": "4", "small/cpus": "1", "small/type": "10"}
+    files = {f"/sys/bus/event_source/devices/{path}": text for path, text in files.items()}
+    return {**files, "/sys/devices/system/cpu/online": "0-1"}
+
+
+def event_names(workspace):
+    return [event["name"] for event in workspace.json("info")["events"]]
+
+
+def attributes(workspace):
+    require("perf")
+    return workspace.run("perf", "evlist", "-i", "perf.data", "-v").stdout
+
+
+@needs_root
+@pytest.mark.parametrize(
+    "processor, options, name",
+    [("intel", (), "cycles:ppp"), ("amd", (), "cycles:pp"), ("amd", ("-ecycles:uP",), "cycles:u")],
+)
+def test_cycles_are_as_precise_as_the_processor_allows(workspace, record, processor, options, name):
+    record(*options, "true", processor=processor)
+    assert event_names(workspace) == [name]
+
+
+@pytest.mark.parametrize("linux", [419, 504, 515])
+def test_older_kernels_give_build_ids_too(workspace, record, trio, linux):
+    program = workspace / "program"
+    program.write_bytes(trio.path.read_bytes())
+    program.chmod(0o755)
+    record(program, linux=linux)
+    program.unlink()
+    assert workspace.functions("perf.data")["alpha"] > 10
+
+
+@pytest.mark.parametrize("processor, linux", [("intel", 612), ("arm", 612), ("arm", 601)])
+def test_each_kind_of_core_counts_cycles(workspace, record, hybrid, trio, processor, linux):
+    both = f"taskset -c 0 {trio.path}; taskset -c 1 {trio.path}"
+    record("sh", "-c", both, processor=processor, linux=linux, files=hybrid)
+    assert [name.split("/")[:2] for name in event_names(workspace)] == [
+        ["big", "cycles"],
+        ["small", "cycles"],
+    ]
+    for cpu in "01":
+        assert workspace.functions("perf.data", "-C", cpu)["alpha"] > 10
+    assert ("config: 0xa00000000" in attributes(workspace)) == (linux > 605)
+
+
+@pytest.mark.parametrize("code", ["r01c2", "r0x1c2"])
+def test_a_raw_code_goes_to_each_kind_of_core(workspace, record, hybrid, code):
+    record("-e", code, "true", files=hybrid)
+    big, small = attributes(workspace).splitlines()
+    assert "type: 4," in big and "type: 10," in small
+    assert "config: 0x1c2," in big and "config: 0x1c2," in small
+
+
+def test_a_kind_of_core_without_the_event_still_reports_mappings(workspace, record, hybrid):
+    # Python's binary is mapped on the small core, and runs on the big one.
+    script = "import os; os.sched_setaffinity(0, [0]); sum(range(3000000))"
+    command = ("taskset", "-c", "1", "/usr/bin/python3", "-c", script)
+    result = record("-e", "L1-dcache-load-misses:u", *command, files=hybrid)
+    assert "small cannot sample L1-dcache-load-misses:u" in result.stderr
+    objects = counts(workspace.report("perf.data", "-s", "dso")["rows"], "dso")
+    assert "python" in max(objects, key=objects.get)
+
+
+def test_lbr_stacks_keep_the_user_chain_that_perf_looks_for(workspace, record):
+    record("--call-graph", "lbr", "-c", "1000000000", "true")
+    assert "USER|CALL_STACK" in attributes(workspace)
+    assert "exclude_callchain_user" not in attributes(workspace)
+
+
+@pytest.fixture
+def kernel_text():
+    """The addresses of _stext and _etext."""
+    with open("/proc/kallsyms") as lines:
+        ends = [int(line[:16], 16) for line in lines if line.endswith((" _stext\n", " _etext\n"))]
+    if not all(ends):
+        pytest.skip("the kernel hides its addresses")
+    return ends
+
+
+@needs_root
+def test_a_kernel_that_lists_no_text_symbol_has_names(workspace, record, kernel_text):
+    start, end = kernel_text
+    symbols = f"{start:x} T _stext\n{start + 1:x} T everything\n{end:x} T _etext\n"
+    result = record(*IN_KERNEL, files={"/proc/kallsyms": symbols})
+    assert "kptr_restrict" not in result.stderr
+    assert workspace.functions("perf.data")["everything"] > 10
+
+
+@needs_root
+@pytest.mark.parametrize("first, second", [("module", "bpf"), ("bpf", "module")])
+def test_modules_and_bpf_programs_keep_to_their_own(workspace, record, kernel_text, first, second):
+    """The real kernel's hottest page is declared to be the second, right after the first."""
+    record(*IN_KERNEL)
+    script = workspace.hotloop("script").stdout.splitlines()
+    pages = [int(line.split()[-3], 16) & ~0xFFF for line in script if "[kernel.kallsyms]" in line]
+    page = max(set(pages), key=pages.count)
+    starts = {first: page - 0x1000, second: page}
+    base, end = kernel_text[0] - 0x200000, kernel_text[1]
+    symbols = f"""{base:x} T _text\n{base + 16:x} T _etext
+{starts["module"]:x} t in_module\t[module]\n{end:x} d data\t[module]
+{starts["bpf"]:x} t in_bpf\t[bpf]\n{end + 16:x} t last\t[bpf]
+"""
+    modules = f"module 65536 0 - Live {starts['module']:#x}\n"
+    record(*IN_KERNEL, files={"/proc/kallsyms": symbols, "/proc/modules": modules})
+    script = workspace.hotloop("script").stdout.splitlines()
+    names = {line.split()[-2].split("+")[0] for line in script if f" {page >> 12:x}" in line}
+    assert names == {f"in_{second}"}
+
+
+@pytest.mark.parametrize("event", ["context-switches", "cpu-migrations"])
+def test_an_event_of_the_kernel_is_not_left_to_user_space(workspace, event):
+    require_recorder()
+    if kernel_setting("perf_event_paranoid") < 2:
+        pytest.skip("anyone may sample the kernel here")
+    command = (*WITHOUT_PRIVILEGES, BUILD / "hotloop", "record", "-e", event, "true")
+    assert "perf_event_paranoid=1" in workspace.run(*command, status=1).stderr
+
+
+@pytest.mark.parametrize("event", ["sched:sched_switch", "{cycles,branches}", "cpu/event=0x3c/"])
+def test_what_only_perf_records_is_sent_there(workspace, event):
+    assert "`perf record`" in workspace.hotloop("record", "-e", event, "true", status=2).stderr
