@@ -123,6 +123,19 @@ def test_the_call_tree(browser):
     browser.after("Left Left i", "callers below", in_order("scramble", "work", "helper", "main"))
 
 
+def test_a_tree_of_long_names_fits_a_narrow_terminal(tmux, workspace):
+    long = "_with_a_name_that_is_far_too_long" * 3
+    program = workspace.compile(
+        "browsed.c",
+        flags=["-O1", "-fno-omit-frame-pointer", "-fno-shrink-wrap", f"-Dscramble=scramble{long}"],
+    )
+    browsed_recording(program).write(workspace / "perf.data")
+    tmux.start("calls", "--tui")
+    tmux.wait("Samples.*Object", r"[│ ] scramble_with.*long \(inlined\)")
+    tmux.resize(60, 24)
+    tmux.wait(r"[│ ] scramble_with.*long \(inlined\)", without="Samples")
+
+
 def test_callers_of_a_function(browser):
     browser.after("c", "callers below", in_order(r"70\.00%.*work", "helper", "main"))
     browser.after("i", "callees below", "scramble", without="main")

@@ -1,5 +1,6 @@
 #include "render/table_layout.h"
 
+#include "base/sort.h"
 #include "base/string_pool.h"
 #include "base/text.h"
 #include "code/short_name.h"
@@ -13,6 +14,7 @@ enum {
     NARROWEST_PATHS = 20,
     ROOMY_SYMBOLS = 32,    // the least where lines do not wrap
     READABLE_SYMBOLS = 22, // other columns are dropped to keep this much
+    READABLE_TREE = 46,    // the same for symbols that follow guides
     NARROWEST_SYMBOLS = 14
 };
 
@@ -72,7 +74,6 @@ static void measure_texts(const struct table_layout *layout, struct laid_column 
         size_t width = laid->texts[row] ? text_width(laid->texts[row], is_ascii) : 0;
         size_t indent = indent_of(layout, laid, row, is_ascii);
         laid->width = MAXIMUM(laid->width, indent + width);
-        laid->deepest_indent = MAXIMUM(laid->deepest_indent, indent);
     }
 }
 
@@ -156,6 +157,28 @@ static void drop_columns(struct table_layout *layout, enum column_need need)
     layout->columns.count = kept;
 }
 
+// In a tree, a name has the room that its guide leaves, but never too little to be read.
+static void shorten_in_tree(struct table_layout *layout, struct laid_column *laid, size_t room,
+                            bool is_ascii)
+{
+    size_t count = layout->table->rows.count, least = MINIMUM(room, ROOMY_SYMBOLS);
+    SCOPED_FREE struct sort_item *order = reallocate(NULL, count, sizeof *order);
+    for (uint32_t row = 0; row < count; row++)
+        order[row] = (struct sort_item){
+            room - MINIMUM(room - least, indent_of(layout, laid, row, is_ascii)), row};
+    sort_by_key(order, count);
+
+    SCOPED_FREE const char **names = reallocate(NULL, count, sizeof *names);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        for (; end < count && order[end].key == order[first].key; end++)
+            names[end] = laid->texts[order[end].index];
+        shorten_names(names + first, end - first, order[first].key, is_ascii ? "..." : "…",
+                      &layout->arena);
+    }
+    for (size_t i = 0; i < count; i++)
+        laid->texts[order[i].index] = names[i];
+}
+
 static void shorten_symbols(struct table_layout *layout, size_t width, size_t narrowest,
                             bool is_ascii)
 {
@@ -165,8 +188,11 @@ static void shorten_symbols(struct table_layout *layout, size_t width, size_t na
     vector_each(laid, &layout->columns) {
         if (!holds_symbols(layout, laid) || laid->width <= room)
             continue;
-        shorten_names(laid->texts, layout->table->rows.count, room, is_ascii ? "..." : "…",
-                      &layout->arena);
+        if (layout->table->guides.count)
+            shorten_in_tree(layout, laid, room, is_ascii);
+        else
+            shorten_names(laid->texts, layout->table->rows.count, room, is_ascii ? "..." : "…",
+                          &layout->arena);
         measure_texts(layout, laid, is_ascii);
     }
 }
@@ -190,8 +216,9 @@ void table_layout_init(struct table_layout *layout, const struct table *table, s
 {
     add_columns(layout, table, is_ascii);
     narrow_paths(layout, width, is_ascii);
+    size_t readable = table->guides.count ? READABLE_TREE : READABLE_SYMBOLS;
     for (enum column_need need = NEED_LOW;
-         need != NEED_ALWAYS && width_with(layout, READABLE_SYMBOLS) > width; need--)
+         need != NEED_ALWAYS && width_with(layout, readable) > width; need--)
         drop_columns(layout, need);
     shorten_symbols(layout, width, NARROWEST_SYMBOLS, is_ascii);
 }

@@ -7,7 +7,7 @@
 
 struct laid_column {
     size_t index; // among the table's columns
-    size_t width, deepest_indent;
+    size_t width;
     const char **texts; // for each row what is shown of its text; NULL in a column of numbers
 };
 

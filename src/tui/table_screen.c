@@ -74,8 +74,9 @@ static void draw_heading(struct table_screen *self, struct line *line)
         line_add(line, STYLE_PLAIN,
                  self->source.is_bottom_up ? "   callers below each function"
                                            : "   callees below each function");
-    if (self->table->title && !self->choices.filter.count)
-        line_add_format(line, STYLE_FAINT, "   %s", self->table->title);
+    const char *title = self->table->title; // there is room only for its first clause
+    if (title && !self->choices.filter.count)
+        line_add_format(line, STYLE_FAINT, "   %.*s", (int)strcspn(title, ";"), title);
     if (self->choices.filter.count) {
         line_add(line, STYLE_PLAIN, "   rows with ");
         line_add(line, STYLE_NOTE, buffer_string(&self->choices.filter));

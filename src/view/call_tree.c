@@ -10,10 +10,13 @@ static bool is_shown(const struct call_tree *tree, uint32_t node, double least_s
 static void add_columns(struct table *table, enum call_direction direction)
 {
     table_add_columns(table, {"depth", NULL, CELL_COUNT}, {"parent", NULL, CELL_NUMBER});
+    size_t samples = table->columns.count + 1;
     add_total_columns(table);
+    table->columns.items[samples].need = NEED_LOW;
     if (direction == CALLS_TOP_DOWN)
         add_self_columns(table);
     add_object_column(table);
+    vector_last(&table->columns)->need = NEED_MEDIUM;
     size_t label = table->columns.count;
     add_function_columns(table);
     table->columns.items[label].is_indented = true;
