@@ -98,11 +98,11 @@ static void note_doubtful_focus(const struct selection *selection, struct notes 
     struct cost whole = selection_total(selection);
     cost_add(&whole, flaws.all);
     SCOPED_FREE char *reasons = flaws.cut.samples ? explain_cuts(&flaws, whole) : NULL;
-    notes_add(notes, "doubtful-focus", flaws.flawed.samples,
-              "--focus leaves out %.2f%% of stacks that are not whole, although what they lack may "
-              "match%s",
-              100 * cost_share(flaws.flawed, whole),
-              reasons ? reasons : "; record with --call-graph dwarf");
+    notes_add(
+        notes, "doubtful-focus", flaws.flawed.samples,
+        "%.2f%% of stacks are not whole, so --focus leaves them out although they may belong%s",
+        100 * cost_share(flaws.flawed, whole),
+        reasons ? reasons : "; record with --call-graph dwarf");
 }
 
 // An image that has samples of its own gets its note with those.
