@@ -66,7 +66,9 @@ static struct elf_file *open_shared(const struct dwarf_file *file, struct shared
     struct elf_file *elf = findings_recall_elf(paths, key);
     if (!elf && findings_may_search(paths, key.kind))
         elf = find_shared(file, link);
-    findings_note(paths, finding_with_elf((struct finding){key, link.path}, elf));
+    // A link without an id could name any ELF file.
+    findings_note(paths,
+                  finding_with_elf((struct finding){key, link.path}, link.id.size ? elf : NULL));
     return elf;
 }
 

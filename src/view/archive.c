@@ -56,7 +56,7 @@ static struct table *add_table(struct page *page)
     struct table *table = page_add_table(page, "files", NULL);
     table_add_columns(table, {"kind", "Kind", CELL_TEXT}, {"included", NULL, CELL_FLAG},
                       {"bytes", NULL, CELL_NUMBER}, {"member", NULL, CELL_TEXT},
-                      {NULL, "Bytes", CELL_COUNT}, {"path", "File", CELL_PATH},
+                      {NULL, "Bytes", CELL_COUNT}, {"path", "File", CELL_TEXT},
                       {"reason", NULL, CELL_TEXT});
     return table;
 }
@@ -64,7 +64,7 @@ static struct table *add_table(struct page *page)
 static struct table *add_table_of_rest(struct page *page)
 {
     struct table *table = page_add_table(page, NULL, "Left out");
-    table_add_columns(table, {NULL, "Kind", CELL_TEXT}, {NULL, "File", CELL_PATH},
+    table_add_columns(table, {NULL, "Kind", CELL_TEXT}, {NULL, "File", CELL_TEXT},
                       {NULL, "Why", CELL_TEXT});
     return table;
 }

@@ -146,6 +146,21 @@ static const char *pooled(struct unpacker *unpacker, const char *name)
     return string_pool_add_string(&unpacker->names, name);
 }
 
+static int compare_keys(const void *a, const void *b)
+{
+    return finding_key_compare(&((const struct finding *)a)->key,
+                               &((const struct finding *)b)->key);
+}
+
+static struct error *check_keys_differ(finding_list *findings)
+{
+    vector_sort(findings, compare_keys);
+    for (size_t i = 1; i < findings->count; i++)
+        if (compare_keys(&findings->items[i - 1], &findings->items[i]) == 0)
+            return error_create("its manifest has one entry twice; make the archive again");
+    return NULL;
+}
+
 static struct error *expect_members(struct unpacker *unpacker)
 {
     uint64_t total = 0;
@@ -240,6 +255,7 @@ struct error *archive_unpack(struct bytes file, size_t earlier_inputs, struct pr
         return damaged(&unpacker);
     TRY(read_manifest(&unpacker, &findings->arena));
     TRY(expect_members(&unpacker));
+    TRY(check_keys_differ(&unpacker.findings));
     TRY(copy_members(&unpacker));
     return hand_over(&unpacker, earlier_inputs, findings);
 }

@@ -210,6 +210,17 @@ static bool open_part(struct scan *scan, const char *name, struct bytes *content
     return true;
 }
 
+// A part has no header to tell it by, and a link can lead to any file.
+static struct error *check_part_may_be_archived(const struct input *input, const char *name)
+{
+    SCOPED_FREE char *path = string_format("%s/%s", input->folder, name);
+    struct stat status;
+    if (input->paths->noted && !input->host.is_archived && lstat(path, &status) == 0 &&
+        S_ISLNK(status.st_mode))
+        return error_create("its part %s is a symbolic link; put the file itself there", name);
+    return NULL;
+}
+
 // `perf record --threads` leaves the samples in data.0, data.1 and so on; `--kcore` adds kallsyms.
 static struct error *scan_folder(struct scan *scan, const char *folder)
 {
@@ -222,6 +233,7 @@ static struct error *scan_folder(struct scan *scan, const char *folder)
         scan->input->host.is_archived ? count_archived_parts(scan->input) : count_parts(folder);
     for (unsigned number = 0; number < count; number++) {
         SCOPED_FREE char *name = string_format("data.%u", number);
+        TRY(check_part_may_be_archived(scan->input, name));
         struct bytes part;
         if (!open_part(scan, name, &part))
             return error_create("cannot read its part data.%u: %s; copy the whole folder again",
