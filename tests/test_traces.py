@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from support import Event, Field, PerfData, long_traces, note, note_codes, require, traces
+from support import Event, PerfData, long_traces, note, note_codes, require, traces
 from support.execution import Execution, Kind
 from support.scenes import Scenes, follow, follow_text
 
@@ -31,14 +31,19 @@ def write(workspace, execution, source):
         workspace.run("perf", "inject", "--itrace=b", "-i", raw, "-o", "injected.data")
         return workspace / "injected.data"
     data = {
-        "pt-by-thread": lambda: traces.pt_by_thread(execution, period=211, packets_per_record=40),
+        "pt-by-thread": lambda: traces.pt_by_thread(
+            execution, period=211, packets_per_record=40, defers=True, long_outcomes=True
+        ),
         "pt-by-cpu": lambda: traces.pt_by_cpu(execution, period=53, padding=1500),
+        "pt-with-cycles": lambda: traces.pt_by_cpu(
+            execution, period=71, padding=1500, defers=True, cycles=True
+        ),
         "bts": lambda: traces.bts(execution),
     }[source]()
     return data.write(workspace / "perf.data")
 
 
-SOURCES = ["pt-by-thread", "pt-by-cpu", "bts", "injected"]
+SOURCES = ["pt-by-thread", "pt-by-cpu", "pt-with-cycles", "bts", "injected"]
 
 
 def edges_of(answer):
@@ -73,7 +78,7 @@ def true_stacks(workspace, execution, steps=None):
     return stacks
 
 
-@pytest.mark.parametrize("source", SOURCES[:3])
+@pytest.mark.parametrize("source", SOURCES[:-1])
 @pytest.mark.parametrize("scene", SCENES)
 def test_perf_reads_the_true_branches_from_the_made_up_files(workspace, scenes, scene, source):
     execution = scenes[scene]
@@ -211,9 +216,30 @@ def test_threads_cpus_and_times_can_be_told_apart(workspace, scenes):
     assert len(workspace.report(recording, "-s", "cpu")["rows"]) == 2
     halves = [workspace.report(recording, "--time", t)["samples"] for t in (",50%", "50%,")]
     assert min(halves) > 0 and sum(halves) == pytest.approx(len(execution.steps), abs=100)
-    # Each instruction took a nanosecond, but a system call's pause has no time stamp.
-    time = workspace.report(recording, "-e", "traced-time")["period"]
-    assert 0.7 * len(execution.steps) < time <= len(execution.steps)
+
+
+@pytest.mark.parametrize("source", ["pt-by-cpu", "pt-with-cycles"])
+def test_time_goes_to_the_function_that_spent_it(workspace, scenes, source):
+    """Each instruction took a nanosecond, and the clock ticks every 16."""
+    recording = write(workspace, scenes["exception"], source)
+    instructions = workspace.functions(recording)
+    rows = workspace.report(recording, "-e", "traced-time")["rows"]
+    assert sum(row["period"] for row in rows) == pytest.approx(sum(instructions.values()), rel=0.02)
+    assert rows[0]["period"] == pytest.approx(instructions[rows[0]["symbol"]], rel=0.25)
+
+
+def test_a_jump_into_recursion_is_marked_as_ambiguous(workspace, scenes):
+    answer = workspace.report(write(workspace, scenes["jump_in_recursion"], "bts"), "--children")
+    assert "ambiguous-stack" in note_codes(answer)
+    answer = workspace.report(write(workspace, scenes["long_jump"], "bts"), "--children")
+    assert "ambiguous-stack" not in note_codes(answer)
+
+
+@pytest.mark.parametrize("name, path", [("hello", "/hello"), ("lldb-loop", "/lldb-loop/a.out")])
+def test_a_real_trace_names_the_file_that_it_needs(workspace, recordings, name, path):
+    answer = workspace.json("branches", "-i", recordings / "intel-pt" / f"{name}.pt.data")
+    assert path in note(answer, "missing-binary")["message"]
+    assert "trace-gap" in note_codes(answer) and not answer["branches"]
 
 
 @pytest.mark.parametrize("source", ["pt-by-thread", "pt-by-cpu"])

@@ -35,7 +35,8 @@ enum trace_gap {
     GAP_MISSING_CODE, // the trace leads into code that is not to be had
     GAP_UNDECODABLE,
     GAP_OTHER_STACK, // control went where no call on the stack leads
-    GAP_REASONS
+    GAP_REASONS,
+    GAP_GOES_ON = GAP_REASONS // the last gap has more missing code, at the target
 };
 
 enum {

@@ -133,31 +133,27 @@ static uint32_t find_passage(struct traced_thread *thread, const struct branch_r
     return passage_book_find(&thread->follower->book, key, is_from_kernel, is_to_kernel, start);
 }
 
-static struct visit *find_visit(struct traced_thread *thread, const struct branch_record *branch,
-                                struct visit_key key)
+static struct visit_key key_of(const struct traced_thread *thread,
+                               const struct branch_record *branch)
 {
-    size_t known = thread->visits.count;
-    uint32_t id = map_intern(&thread->visits, key);
-    if (id == known)
-        thread->visits.items[id].passage = find_passage(thread, branch);
-    if (known)
-        thread->visits.items[thread->last_visit].next = id;
-    return &thread->visits.items[id];
+    return (struct visit_key){thread->run_start, branch->from, branch->to,
+                              vector_last(&thread->stack.levels)->node,
+                              thread->setting << KIND_BITS | branch->kind};
 }
 
-static ALWAYS_INLINE struct visit *next_visit(struct traced_thread *thread,
-                                              const struct branch_record *branch)
+static struct visit *find_visit(struct traced_thread *thread, const struct branch_record *branch)
 {
-    struct visit_key key = {thread->run_start, branch->from,
-                            branch->to,        vector_last(&thread->stack.levels)->node,
-                            thread->setting,   branch->kind};
-    struct visit *visits = thread->visits.items;
-    struct visit *visit = visits ? &visits[visits[thread->last_visit].next] : NULL;
-    if (UNLIKELY(!visit || visit->key.from != key.from || visit->key.to != key.to ||
-                 visit->key.start != key.start || visit->key.node != key.node ||
-                 visit->key.setting != key.setting || visit->key.kind != key.kind))
-        visit = find_visit(thread, branch, key);
-    thread->last_visit = vector_index(&thread->visits, visit);
+    size_t known = thread->visits.count;
+    uint32_t id = map_intern(&thread->visits, key_of(thread, branch));
+    struct visit *visit = &thread->visits.items[id];
+    if (id == known) {
+        visit->passage = find_passage(thread, branch);
+        visit->changes_stack = thread->follower->book.passages.items[visit->passage].changes_stack;
+    }
+    uint32_t *next = thread->visits.items[thread->last_visit].next;
+    if (next[0] != id)
+        next[next[0] != 0] = id;
+    thread->last_visit = id;
     return visit;
 }
 
@@ -173,17 +169,19 @@ static void add_gap(struct traced_thread *thread, enum trace_gap reason, runtime
 {
     struct follower *follower = thread->follower;
     if (follower->settings.items[thread->setting].key.sources.instructions != NO_ID) {
-        follower->gaps[reason]++;
+        if (reason != GAP_GOES_ON)
+            follower->gaps[reason]++;
         bool is_kernel;
-        if (reason == GAP_MISSING_CODE && address)
-            map_intern(&follower->missing_images, resolve(thread, address, &is_kernel).image);
+        if (reason == GAP_GOES_ON || reason == GAP_MISSING_CODE)
+            map_intern(&follower->missing_images,
+                       address ? resolve(thread, address, &is_kernel).image : IMAGE_ID_UNMAPPED);
     }
     follower_settle(thread);
 }
 
 // The clock of the timeline never stands still, so that no two calls begin or end together.
-static ALWAYS_INLINE void advance_clock(struct traced_thread *thread, const struct passage *passage,
-                                        uint64_t time)
+static void advance_clock(struct traced_thread *thread, const struct passage *passage,
+                          uint64_t time)
 {
     struct trace_clock *now = &thread->stack.now;
     now->instructions += passage->instruction_count;
@@ -203,7 +201,7 @@ static void change_stack(struct traced_thread *thread, const struct transfer *tr
     }
 }
 
-static ALWAYS_INLINE void follow(struct traced_thread *thread, const struct branch_record *branch)
+static void follow(struct traced_thread *thread, const struct branch_record *branch)
 {
     if (UNLIKELY(!thread->stack.levels.count)) {
         follower_place_samples(thread, branch->time, NO_ID);
@@ -215,11 +213,9 @@ static ALWAYS_INLINE void follow(struct traced_thread *thread, const struct bran
             return;
         }
     }
-    struct visit *visit = next_visit(thread, branch);
+    struct visit *visit = find_visit(thread, branch);
     const struct passage *passage = &thread->follower->book.passages.items[visit->passage];
     visit->count++;
-    visit->mispredicted += branch->is_mispredicted;
-    visit->judged += branch->has_prediction;
     if (branch->from && passage->instruction_count) {
         visit->calls += thread->was_entered;
         thread->was_entered = false;
@@ -237,6 +233,53 @@ static ALWAYS_INLINE void follow(struct traced_thread *thread, const struct bran
     if (passage->changes_stack)
         change_stack(thread, &passage->transfer, branch);
     thread->run_start = branch->to;
+}
+
+static ALWAYS_INLINE bool is_visit(const struct visit *visit, struct visit_key key)
+{
+    return visit->key.from == key.from && visit->key.to == key.to && visit->key.node == key.node &&
+           visit->key.start == key.start && visit->key.tag == key.tag;
+}
+
+// What `follow` does, for as long as each branch is one that came next before and the clock stands
+// still. Gives the first branch that is not.
+static const struct branch_record *follow_familiar(struct traced_thread *thread,
+                                                   const struct branch_record *branch,
+                                                   const struct branch_record *end)
+{
+    struct visit *visits = thread->visits.items;
+    if (!visits || thread->held.from || thread->stack.leave)
+        return branch;
+    struct visit *last = &visits[thread->last_visit];
+    struct visit_key key = {thread->run_start, .node = vector_last(&thread->stack.levels)->node};
+    const uint32_t setting = thread->setting << KIND_BITS;
+    const uint64_t time = thread->last_time;
+    for (; branch < end && branch->time <= time && branch->from && branch->to; branch++) {
+        key = (struct visit_key){key.start, branch->from, branch->to, key.node,
+                                 setting | branch->kind};
+        struct visit *visit = &visits[last->next[0]];
+        if (!is_visit(visit, key) && !is_visit(visit = &visits[last->next[1]], key))
+            break;
+        if (UNLIKELY(branch->kind == BRANCH_INTERRUPT))
+            break;
+        last = visit;
+        visit->count++;
+        visit->calls += thread->was_entered;
+        thread->was_entered = false;
+        key.start = branch->to;
+        if (!visit->changes_stack)
+            continue;
+        change_stack(thread, &thread->follower->book.passages.items[visit->passage].transfer,
+                     branch);
+        if (UNLIKELY(!thread->visits.count)) { // the stack was lost
+            thread->run_start = branch->to;
+            return branch + 1;
+        }
+        key.node = vector_last(&thread->stack.levels)->node;
+    }
+    thread->last_visit = vector_index(&thread->visits, last);
+    thread->run_start = key.start;
+    return branch;
 }
 
 // A pause of no known kind was an interrupt if the same instruction is the first to run after it.
@@ -261,8 +304,9 @@ void follower_add_slice(struct follower *follower, const struct trace_slice *sli
     struct sample *identity = &thread->identity;
     if (!thread->epoch)
         vector_sort(&thread->samples, compare_samples);
-    for (const struct branch_record *branch = slice->branches;
-         branch < slice->branches + slice->count; branch++) {
+    const struct branch_record *end = slice->branches + slice->count;
+    for (const struct branch_record *branch = slice->branches; branch < end;
+         branch = follow_familiar(thread, branch + 1, end)) {
         if (UNLIKELY(thread->held.from))
             release_held(thread, branch);
         identity->moment = slice->moment ? slice->moment : MAXIMUM(branch->time, identity->moment);

@@ -71,7 +71,7 @@ static void count_visit(struct settling *settling, const struct visit *visit)
     const struct follower *follower = settling->thread->follower;
     struct counter *counter = settling->counter;
     const struct passage *passage = &follower->book.passages.items[visit->passage];
-    struct trace_events sources = follower->settings.items[visit->key.setting].key.sources;
+    struct trace_events sources = follower->settings.items[visit->key.tag >> KIND_BITS].key.sources;
     if (sources.instructions == NO_ID || !visit->key.from)
         return;
     struct place place = {passage->first_offset, passage->key.from_image};
@@ -85,10 +85,7 @@ static void count_visit(struct settling *settling, const struct visit *visit)
     add_cost(counter, place, sources.time, callers, (struct cost){visit->ticks, visit->time});
     if (counter->request->dimensions & BY_BRANCH)
         passage_count_legs(&follower->book, passage, follower->events.instructions,
-                           &(struct branch_tally){.count = visit->count,
-                                                  .mispredicted = visit->mispredicted,
-                                                  .judged = visit->judged},
-                           &counter->branches);
+                           &(struct branch_tally){.count = visit->count}, &counter->branches);
 }
 
 void follower_settle(struct traced_thread *thread)

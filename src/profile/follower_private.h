@@ -5,18 +5,23 @@
 #include "profile/follower.h"
 #include "profile/passages.h"
 
-// One passage under one stack. Its key is what the trace says, so that most branches cost one
-// comparison: with the visit that came next the last time.
+// One passage under one stack. Its key is what the trace says, so that most branches cost a
+// comparison or two: with the visits that came next before.
 struct visit {
     struct visit_key {
         runtime_address start, from, to;
         uint32_t node;
-        uint32_t setting : 28, kind : 4;
+        uint32_t tag; // the thread's setting, above the kind of branch
     } key;
-    uint32_t passage, next;
+    uint32_t next[2];
+    uint32_t passage;
+    bool changes_stack;
     uint64_t count, calls;
     uint64_t time, ticks; // and how often the clock moved
-    uint64_t mispredicted, judged;
+};
+
+enum {
+    KIND_BITS = 4
 };
 
 // All else that decides how a visit is counted.

@@ -92,7 +92,10 @@ static void describe_branches(struct page *page, const struct branch_choice *cho
     page_add_fact(page, "exact", CELL_FLAG, (union cell){.count = choice->is_exact});
     if (choice->series == NO_ID) {
         notes_add(&page->notes, "no-branches", 0,
-                  "the recording has no branches; record with -b, or with -e intel_pt//u");
+                  choice->selection->profile->is_by_branch
+                      ? "no branch was counted for the chosen events; see the other notes, or "
+                        "leave out -e"
+                      : "the recording has no branches; record with -b, or with -e intel_pt//u");
         return;
     }
     SCOPED_BUFFER struct buffer heading = {0};

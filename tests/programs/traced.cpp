@@ -57,6 +57,16 @@ KEPT void long_jump()
     sink = 0;
 }
 
+KEPT void descend(int depth)
+{
+    if (depth == 0)
+        longjmp(landing, 1);
+    if (depth > 2 || (depth == 2 ? !setjmp(landing) : depth == 1))
+        descend(depth - 1);
+    sink = 0;
+}
+KEPT void jump_in_recursion() { descend(3); }
+
 struct Cleanup {
     ~Cleanup() { leaf(); }
 };
@@ -164,7 +174,7 @@ static const struct {
     void (*run)();
 } scenes[] = {SCENE(recursion), SCENE(tail_calls), SCENE(long_jump), SCENE(exception),
               SCENE(signals),   SCENE(indirect),   SCENE(threads),   SCENE(loops),
-              SCENE(switch_stacks)};
+              SCENE(switch_stacks), SCENE(jump_in_recursion)};
 
 int main(int, char **words)
 {

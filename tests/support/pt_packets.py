@@ -1,31 +1,42 @@
 """Writes the packets of Intel PT as a processor would for user code, after Intel's manual."""
 
+import struct
+
 from .execution import CALLS, Kind
 
 PSB = b"\x02\x82" * 8
 PSBEND, OVERFLOW, MODE_64_BIT = b"\x02\x23", b"\x02\xf3", b"\x99\x01"
-TSC, TIP, ENABLE, DISABLE, FUP = 0x19, 0x0D, 0x11, 0x01, 0x1D
+MTC, TSC, TIP, ENABLE, DISABLE, FUP = 0x59, 0x19, 0x0D, 0x11, 0x01, 0x1D
 RETURN_STACK_DEPTH = 64
+NO_CYCLES = b"\x03"
+COUNTS_PER_TICK, TICK_SHIFT = 2, 3  # so an MTC packet comes every 16 counts
 
 
 class Packets:
-    """One buffer's stream. `padding` before each sync point makes a short trace a long one."""
+    """One buffer's stream. `padding` before each sync point makes a short trace a long one.
 
-    def __init__(self, padding=0):
+    Some processors put off the targets of indirect branches, and some write outcomes 47 at a time.
+    With `cycles`, hotloop takes no shortcut and leaves all to libipt.
+    """
+
+    def __init__(self, padding=0, defers=False, long_outcomes=False, cycles=False):
         self.bytes = bytearray()
-        self.padding = padding
-        self.outcomes = []
+        self.padding, self.defers, self.cycles = padding, defers, cycles
+        self.most_outcomes = 47 if long_outcomes else 6
+        self.outcomes, self.deferred, self.returns = [], [], []
         self.last_address = 0
-        self.returns = []
         self.ends = []  # of some packets
 
     def flush(self):
-        if self.outcomes:
-            bits = 1
-            for is_taken in self.outcomes:
-                bits = bits << 1 | is_taken
-            self.bytes.append(bits << 1)
-            self.outcomes = []
+        if not self.outcomes:
+            return
+        bits = 1
+        for is_taken in self.outcomes:
+            bits = bits << 1 | is_taken
+        self.bytes += bytes([bits << 1]) if bits < 128 else b"\x02\xa3" + bits.to_bytes(6, "little")
+        deferred, self.outcomes, self.deferred = self.deferred, [], []
+        for target in deferred:
+            self.address(TIP, target)
 
     def add(self, packet):
         self.flush()
@@ -34,11 +45,12 @@ class Packets:
 
     def outcome(self, is_taken):
         self.outcomes.append(is_taken)
-        if len(self.outcomes) == 6:
+        if len(self.outcomes) == self.most_outcomes:
             self.flush()
 
     def address(self, opcode, address):
         """Only the bytes that differ from the last address are written."""
+        self.flush()
         difference, self.last_address = address ^ self.last_address, address
         size = 2 if difference < 1 << 16 else 4 if difference < 1 << 32 else 6
         self.add(bytes([opcode | size // 2 << 5]) + address.to_bytes(8, "little")[:size])
@@ -46,6 +58,13 @@ class Packets:
     def time(self, counter):
         if counter:
             self.add(bytes([TSC]) + counter.to_bytes(7, "little"))
+            tick, rest = divmod(counter, COUNTS_PER_TICK)
+            self.add(b"\x02\x73" + struct.pack("<HxH", tick & 0xFFFF, rest))
+
+    def pass_time(self, counter):
+        """Call it for each count."""
+        if counter % (COUNTS_PER_TICK << TICK_SHIFT) == 0:
+            self.add(bytes([MTC, counter // COUNTS_PER_TICK >> TICK_SHIFT & 0xFF]))
 
     def sync(self, address, counter):
         """`address` is zero while tracing is paused."""
@@ -55,7 +74,7 @@ class Packets:
         self.add(MODE_64_BIT)
         if address:
             self.address(FUP, address)
-        self.add(PSBEND)
+        self.add(PSBEND + NO_CYCLES * self.cycles)
 
     def resume(self, address, counter):
         self.time(counter)
@@ -85,4 +104,7 @@ class Packets:
             self.returns = []
             self.address(TIP, step.next)
         elif step.kind in (Kind.INDIRECT_JUMP, Kind.INDIRECT_CALL):
-            self.address(TIP, step.next)
+            if self.defers and self.outcomes:
+                self.deferred.append(step.next)
+            else:
+                self.address(TIP, step.next)

@@ -5,7 +5,7 @@ import itertools
 from .execution import Kind
 from .perf_data import PerfData
 from .perf_event import Event, Field
-from .pt_packets import Packets
+from .pt_packets import COUNTS_PER_TICK, TICK_SHIFT, Packets
 
 TRACE_START, SWITCH, AUXTRACE_INFO, AUXTRACE = 12, 14, 70, 71
 MISC_SWITCH_OUT = 1 << 13
@@ -13,6 +13,8 @@ INTEL_PT, INTEL_BTS, CORESIGHT, ARM_SPE = 1, 2, 3, 4
 FEATURE_BRANCH_STACK, FEATURE_AUXTRACE = 15, 18
 TRACE_TYPE = 8
 TSC_BIT, NO_RETURN_COMPRESSION_BIT, BRANCHES_ON = 0x400, 0x800, 0x2001
+MTC_BIT, MTC_PERIOD_SHIFT, CYCLES_BIT = 0x200, 14, 0x2
+TIMED_CONFIG = BRANCHES_ON | TSC_BIT | MTC_BIT | TICK_SHIFT << MTC_PERIOD_SHIFT
 CONTEXT_SWITCH_BIT = 26
 START = 2_000_000_000  # the time stamp counter counts nanoseconds
 MISPREDICTED, PREDICTED = 1, 2
@@ -38,6 +40,7 @@ def add_trace_info(data, hardware, is_timed=False):
     if hardware == INTEL_PT:
         switches = 2 * is_timed  # 2: there are SWITCH records
         words += [TSC_BIT, NO_RETURN_COMPRESSION_BIT, switches, 0, int(is_timed)]
+        words += [MTC_BIT, 0xF << MTC_PERIOD_SHIFT, COUNTS_PER_TICK, 1, CYCLES_BIT]
     else:
         words += [0]
     data.records.insert(
@@ -67,8 +70,8 @@ def stays(steps, longest):
 class Tracer:
     """Traces into one buffer, with a sync point every `period` instructions."""
 
-    def __init__(self, period=10**9, padding=0):
-        self.packets, self.period, self.count = Packets(padding), period, 0
+    def __init__(self, period=10**9, **options):
+        self.packets, self.period, self.count = Packets(**options), period, 0
 
     def trace(self, stay, time=0, lost=range(0)):
         """Each instruction takes a nanosecond. Those numbered in `lost` fall into an overflow."""
@@ -81,6 +84,8 @@ class Tracer:
                 continue
             if index - 1 in lost:
                 self.packets.overflow(step.address)
+            if time and index:
+                self.packets.pass_time(time + index)
             if self.count % self.period == 0:
                 self.packets.sync(step.address, time and time + index)
             self.packets.step(step)
@@ -116,7 +121,7 @@ def pt_by_cpu(execution, longest_stay=97, sampled=None, **options):
 
     With a `sampled` event, each interrupt takes a sample. `data.sampled` has the steps they hit.
     """
-    trace_event = Event("intel_pt//u", TIMED_FIELDS, 1, code=(TRACE_TYPE, BRANCHES_ON | TSC_BIT))
+    trace_event = Event("intel_pt//u", TIMED_FIELDS, 1, code=(TRACE_TYPE, TIMED_CONFIG))
     trace_event.more_bits = (CONTEXT_SWITCH_BIT,)
     data = describe(execution, trace_event, *[sampled] * bool(sampled))
     add_trace_info(data, INTEL_PT, is_timed=True)

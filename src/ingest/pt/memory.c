@@ -83,7 +83,8 @@ void traced_memory_show(struct traced_memory *memory, struct pt_block_decoder *d
                                      UINT64_MAX};
         ipt->image_set_callback(view->image, read_memory, memory);
     }
-    ipt->blk_set_image(decoder, view->image);
+    if (decoder)
+        ipt->blk_set_image(decoder, view->image);
     ipt->image_free(stale);
 }
 
@@ -92,13 +93,23 @@ bool traced_memory_has_code(struct traced_memory *memory, runtime_address addres
     return find_code(memory, address).bytes.size;
 }
 
+bool traced_memory_read(struct traced_memory *memory, runtime_address address,
+                        struct instruction *instruction)
+{
+    struct found_code code = find_code(memory, address);
+    if (!branch_probe_read(&memory->probe, code.image, code.address, instruction))
+        return false;
+    instruction->address = address;
+    instruction->target += address - code.address;
+    return true;
+}
+
 void traced_memory_learn(struct traced_memory *memory, struct known_instruction *known,
                          runtime_address address)
 {
-    struct found_code code = find_code(memory, address);
     struct instruction instruction;
     *known = (struct known_instruction){address, memory->view->number, 0, BRANCH_UNKNOWN};
-    if (branch_probe_read(&memory->probe, code.image, code.address, &instruction)) {
+    if (traced_memory_read(memory, address, &instruction)) {
         known->length = instruction.length;
         known->kind = branch_kind_of(&instruction);
     }

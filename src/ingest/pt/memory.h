@@ -51,10 +51,15 @@ struct traced_memory {
 
 void traced_memory_deinit(struct traced_memory *memory);
 
+// `decoder` may be NULL.
 void traced_memory_show(struct traced_memory *memory, struct pt_block_decoder *decoder,
                         const struct address_space *space, uint64_t moment);
 
 bool traced_memory_has_code(struct traced_memory *memory, runtime_address address);
+
+// Its addresses are run-time ones. False where there is none.
+bool traced_memory_read(struct traced_memory *memory, runtime_address address,
+                        struct instruction *instruction);
 
 void traced_memory_learn(struct traced_memory *memory, struct known_instruction *known,
                          runtime_address address);
