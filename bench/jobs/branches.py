@@ -19,6 +19,7 @@ def repeated(name: str, kind: str, count: int) -> Input:
         program = FOLDER / f"busy-rounds-{kind}"
         source = TESTS / "programs" / "busy_rounds.cpp"
         run("g++", "-O2", "-g", "-Wl,-z,now", "-o", program, source)
+        run("cmake", "-S", REPOSITORY, "-B", BUILD, "-DHOTLOOP_TESTS=ON")
         run("cmake", "--build", BUILD, "--target", "follow_program")
         writer = [sys.executable, "-m", "support.long_traces", kind, str(program), str(count)]
         subprocess.run([*writer, str(path)], cwd=TESTS, check=True)
