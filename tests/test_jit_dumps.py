@@ -121,6 +121,15 @@ def test_lines_lead_to_the_source(workspace, habit):
     assert "while (n--) sum += n;" in workspace.hotloop("annotate", "add").stdout
 
 
+def test_the_bytecode_lines_of_baseline_code_are_not_used(workspace):
+    data, dump = start(workspace, padding=V8)
+    dump.lines(CODE, [(0x40 + at, line, b"/a.js") for at, line in ((0, 1), (1, 2), (2, 3))])
+    dump.load(CODE, "JS:^add /a.js:1:13", ADDING)
+    data.sample(CODE + LOOP)
+    (function,) = ask(workspace, dump, "annotate")["functions"]
+    assert {entry["line"] for entry in function["instructions"]} == {None}
+
+
 def test_garbage_for_another_script_gives_no_line(workspace):
     own, other = b"\1\0\0\0\0\2\0\0", b"\1\0\0\0\0\2\0\0\0\0\0\3\0"
     data, dump = start(workspace, padding=V8)

@@ -145,6 +145,9 @@ void jitdump_read_lines(struct jitdump_dialect dialect, const uint8_t *record, c
     table.entries_left = cursor_u64(&table.entries);
     struct v8_name parts = {0};
     bool is_from_v8 = v8_name_parse(name, &parts) || dialect.is_from_v8;
+    // For baseline code V8 writes the bytecode's table, whose offsets are not the instructions'.
+    if (parts.tier && *parts.tier == V8_BASELINE_TIER)
+        return;
     table.script = parts.script;
     while (table.entries_left-- > 0) {
         struct jitdump_line line = {cursor_u64(&table.entries) - table.start};

@@ -4,6 +4,10 @@
 
 #include "base/bytes.h"
 
+enum {
+    V8_BASELINE_TIER = '^'
+};
+
 struct v8_name {
     const char *tier; // the mark
     struct bytes function;
