@@ -194,7 +194,8 @@ static void find_entry(struct window *window, size_t hit)
     }
 }
 
-// The no-ops that align a loop would otherwise cut a function in two.
+// The no-ops that align a loop would otherwise cut a function in two. Those that align a function
+// would pass for its beginning.
 static void mark_padding(struct window *window)
 {
     for (size_t start = 1; start < window->bytes.size; start++) {
@@ -205,7 +206,8 @@ static void mark_padding(struct window *window)
         while (end - start < LONGEST_PADDING && decode_at(window, end, &instruction) &&
                (instruction.traits & TRAIT_PADDING) && is_unmarked(window, end, instruction.length))
             end += instruction.length;
-        if (end > start && end < window->bytes.size && window->marks[end] != MARK_NONE)
+        if (end > start && end < window->bytes.size && window->marks[end] != MARK_NONE &&
+            !is_prologue(window, end))
             mark(window, start, end - start);
     }
 }

@@ -64,6 +64,8 @@ TEST(only_reachable_code_is_kept)
         // Data that is jumped over, and padding that is.
         {CODE("\xeb\x03key" LOOP), 0, "##...######"},
         {CODE("\xeb\x02\x66\x90" LOOP), 0, "##########"},
+        // Padding before the next function, which is jumped to.
+        {CODE("\xeb\x02\x66\x90\x55\x48\x89\xe5" LOOP), 0, "##..##########"},
         // Data after a call that never returns.
         {CODE("\xff\xd0PIN\0\0\0\0"), 0, "##......."},
         // A sample in what is no longer code.
