@@ -6,6 +6,7 @@ import pty
 import shutil
 import signal
 import stat
+import struct
 import subprocess
 
 import pytest
@@ -149,6 +150,17 @@ def test_the_machine_or_one_cpu(workspace, trio, option):
     assert workspace.functions("perf.data", "-d", trio.path)["alpha"] > 10
     cpus = counts(workspace.report("perf.data", "-s", "cpu")["rows"], "cpu")
     assert option == "-a" or set(cpus) == {cpu}
+
+
+@needs_root
+def test_of_the_machines_processes_the_busy_ones_are_read_first(workspace):
+    """Else one that ends soon after the start would have no names."""
+    script = "for i in $(seq 200); do sleep 100 & done; (while :; do :; done) & echo $!; wait"
+    with running(workspace, "sh", "-c", script) as shell:
+        busy = int(shell.stdout.readline())
+        workspace.hotloop("record", "-N", "-a", "true")
+    data = (workspace / "perf.data").read_bytes()
+    assert 0 < data.find(struct.pack("=ii3s", busy, busy, b"sh")) < data.rfind(b"sleep\0")
 
 
 def test_a_binary_is_still_named_after_a_rebuild(workspace):
@@ -301,7 +313,8 @@ def test_without_privileges_the_setting_is_named(workspace, trio):
     [
         ("", 2, "say what to record"),
         ("-e cylces true", 2, "did you mean cycles?"),
-        ("-e sched:sched_switch true", 2, "a raw code such as r01c2"),
+        ("-e uops.retired true", 2, "a raw code such as r01c2"),
+        ("-c 10000000000 true", 2, "from 1 to 2147483647"),
         ("-e cycles:x true", 2, "after the colon"),
         ("-F 10 -c 10 true", 2, "either a frequency"),
         ("-F 2000000000 true", 1, "sudo sysctl kernel.perf_event_max_sample_rate=2000000000"),

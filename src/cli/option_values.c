@@ -121,7 +121,7 @@ READER(read_positive)
     const char *rest = value;
     int64_t number = take_number(&rest);
     if (*rest || number < 1)
-        return refuse(spec, value, "a whole number above 0");
+        return refuse(spec, value, "a whole number from 1 to 2147483647");
     *(unsigned *)field = number;
     return NULL;
 }

@@ -75,6 +75,44 @@ static int catch_signals(void)
     return signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
+// Gives the next process among the samples that have been drained, from the offset `at` on.
+static bool next_sampled(const struct recorder *recorder, size_t *at, int32_t *pid)
+{
+    struct cursor stream = cursor_over(bytes_from(bytes_of_buffer(&recorder->drained), *at), false);
+    struct perf_record record;
+    bool is_found = false;
+    while (!is_found && perf_record_next(&stream, &record))
+        is_found = record.type == RECORD_SAMPLE;
+    *at = recorder->drained.count - stream.left;
+    struct sample sample = {0};
+    if (is_found) // the events of a recording all have their fixed fields in the same places
+        perf_parse_sample(&recorder->file.events.events.items->attribute, &record, &sample);
+    *pid = sample.pid;
+    return is_found;
+}
+
+// A machine's processes take a while to read, and one that ends meanwhile leaves its samples
+// without names. So each that takes a sample goes first.
+static void describe_processes(struct recorder *recorder)
+{
+    SCOPED_MAP MAP(struct {
+        int32_t key;
+        bool is_described;
+    }) listed = {0};
+    vector_each(pid, &recorder->target.processes)
+        map_entry(&listed, *pid);
+    for (size_t next = 0, at = 0; next < listed.count;) {
+        int32_t pid = 0;
+        __typeof__(listed.items) process =
+            next_sampled(recorder, &at, &pid) ? map_find(&listed, pid) : &listed.items[next++];
+        if (!process || process->is_described)
+            continue;
+        process->is_described = true;
+        tracker_add_running(&recorder->tracker, process->key);
+        sampler_drain(&recorder->sampler, &recorder->drained);
+    }
+}
+
 static void describe_what_runs(struct recorder *recorder)
 {
     struct target *target = &recorder->target;
@@ -86,10 +124,7 @@ static void describe_what_runs(struct recorder *recorder)
     sampler_switch(&recorder->sampler, true);
     if (target->kind == TARGET_MACHINE)
         list_processes(&target->processes);
-    vector_each(pid, &target->processes) {
-        tracker_add_running(&recorder->tracker, *pid);
-        sampler_drain(&recorder->sampler, &recorder->drained);
-    }
+    describe_processes(recorder);
 }
 
 static struct error *start(struct recorder *recorder, const char *path)
