@@ -32,8 +32,6 @@ class Chromium:
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
         service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
         self.driver = webdriver.Chrome(service=service, options=options)
-        self.driver.get("about:blank")
-        self.complaints()  # of the start page
 
     def open(self, path, place=""):
         self.driver.get("about:blank")
@@ -48,9 +46,11 @@ class Chromium:
             for event in events
             if event["method"] == "Network.requestWillBeSent"
             and event["params"].get("type") != "Document"
+            and event["params"]["documentURL"].startswith("file:")
         ]
         messages = [entry["message"] for entry in self.driver.get_log("browser")]
-        return messages + [url for url in requests if url != "data:,"]
+        # Chromium's own start page, and the empty icon, are not the page's doing.
+        return [text for text in messages + requests if not text.startswith(("chrome:", "data:,"))]
 
     def evaluate(self, expression, *arguments):
         """Waits until the page has followed the last change of its URL."""
