@@ -194,3 +194,15 @@ def test_many_different_stacks_still_make_a_small_page(web, workspace):
     web.open(page, "#flames")
     assert web.evaluate("profile.flames.frames.length") <= 25000
     assert len(web.texts(".frame")) > len(names) / 2
+
+
+def test_a_long_list_of_bare_addresses_leaves_room_for_real_code(web, workspace, trio):
+    data = recording_of(trio, {"alpha": 100})
+    data.mmap(0x100000, 0x100000, "//anon")
+    for offset in range(30000):
+        data.sample(0x100000 + 4 * offset)
+    data.write(workspace / "perf.data")
+    page = export(workspace)
+    assert page.stat().st_size < 200_000
+    web.open(page, "#functions")
+    assert web.texts("td a") == ["alpha"] and len(web.texts("tbody tr")) == 2

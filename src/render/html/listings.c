@@ -10,8 +10,10 @@
 enum {
     LISTING_WIDTH = 160,
     NAME_WIDTH = 120,
-    MOST_BYTES = 2 << 20, // after which no listing or view is begun
-    MOST_UNFOLDED = 1000  // instructions
+    MOST_ROWS = 20000,
+    MOST_BARE_ADDRESSES = 500, // of code that is not to be had, and has no lines
+    MOST_BYTES = 2 << 20,      // after which no listing or view is begun
+    MOST_UNFOLDED = 1000       // instructions
 };
 
 static const double least_graphed_share = 0.002;
@@ -201,6 +203,14 @@ static void add_listing(struct listing_writer *writer, struct listing *listing)
     data_close(data, '}');
 }
 
+// One listing must not take the room of all others, nor be too long for a browser to draw.
+static bool is_too_long(struct listing *listing)
+{
+    listing_arrange(listing, VIEW_ASSEMBLY);
+    bool is_bare = listing->study.is_sparse && !listing_position(listing).file;
+    return listing->rows.count > (is_bare ? MOST_BARE_ADDRESSES : MOST_ROWS);
+}
+
 void data_add_listings(struct buffer *data, const struct export_source *source,
                        const id_list *functions, struct notes *notes)
 {
@@ -212,6 +222,8 @@ void data_add_listings(struct buffer *data, const struct export_source *source,
     for (size_t i = 0; i < functions->count && has_room(&writer); i++) {
         SCOPED(listing_deinit) struct listing listing;
         listing_init(&listing, &writer.annotator, (struct listing_subject){functions->items[i]});
+        if (is_too_long(&listing))
+            continue;
         struct listed_code code = {listing.study.image_id, study_symbol(&listing.study)->start};
         size_t known = writer.listed.count;
         uint32_t index = map_intern(&writer.listed, code);
