@@ -150,6 +150,8 @@ static void recall(struct image *image, const struct finding *code, bool may_sea
     recall_symbols(image);
     if (!image->has_archived_symbols)
         image_use_elf_symbols(image);
+    if (!image->code_file && !image->debug_file && !image->has_archived_symbols)
+        image->is_problem_harmless = false;
 }
 
 void image_load_archived(struct image *image)

@@ -56,7 +56,7 @@ const struct freebsd_file *layout_recall(const struct search_paths *paths, struc
     struct freebsd_file *file = arena_allocate(arena, 1, sizeof *file);
     if (found && found->path && found->installed && found->detail)
         read_numbers(found->detail, arena, file);
-    if (file->code_count) {
+    if (found && file->code_count) {
         file->path = found->path;
         file->installed_path = found->installed;
         file->interpreter = found->interpreter;

@@ -14,6 +14,7 @@
 #include <pthread.h>
 
 #define NOT_ARCHIVED "is not in the archive"
+#define LEFT_OUT "left out of the archive: " // between a path and the reason
 
 // A zeroed one is empty.
 struct findings {

@@ -5,8 +5,6 @@
 #include "code/findings.h"
 #include "code/shareable_source.h"
 
-#define LEFT_OUT "missing-source"
-
 // Of one image.
 struct needs {
     struct image *image;
@@ -90,8 +88,9 @@ static void note_source(const struct study_desk *desk, struct image *image, cons
         wants_source ? source_sharing_obstacle(paths, image, name, file) : "--no-source was given";
     SCOPED_FREE char *problem = NULL;
     if (file->path && obstacle) {
-        found.problem_code = LEFT_OUT;
-        found.problem = problem = string_format("%s: left out of the archive: %s", name, obstacle);
+        found.problem_code = "missing-source";
+        problem = string_format("%s: " LEFT_OUT "%s", name, obstacle);
+        found.problem = problem;
     } else if (file->path) {
         found = finding_with_source(found, file);
     }

@@ -1,6 +1,7 @@
 #include "view/archive.h"
 
 #include "base/text.h"
+#include "code/findings.h"
 
 enum {
     MOST_MISSING_SOURCES_SHOWN = 10
@@ -47,7 +48,7 @@ static struct listed_file describe(struct page *page, const struct finding *find
     if (!path) // a note begins with the file that it is about
         path = arena_copy(&page->arena, problem, strcspn(problem, " "));
     const char *reason = without_prefix(without_prefix(problem, path), ":");
-    reason = without_prefix(without_prefix(reason, " "), "left out of the archive: ");
+    reason = without_prefix(without_prefix(reason, " "), LEFT_OUT);
     return (struct listed_file){kind, path, .reason = reason};
 }
 
