@@ -130,6 +130,15 @@ def test_the_bytecode_lines_of_baseline_code_are_not_used(workspace):
     assert {entry["line"] for entry in function["instructions"]} == {None}
 
 
+def test_a_loop_is_not_placed_at_a_check_inlined_into_it(workspace):
+    code = bytes.fromhex("01c8 7004 ffc9 75f8 c3")  # 0: add; jo 1f; dec; jne 0b; 1: ret
+    data, dump = start(workspace, padding=V8)
+    dump.lines(CODE, [(0x40 + at, line, b"/a.js") for at, line in ((0, 9), (2, 2), (4, 10))])
+    dump.load(CODE, "JS:*main /a.js:8:13", code)
+    data.sample(CODE)
+    assert [loop["line"] for loop in ask(workspace, dump, "loops")["loops"]] == [9]
+
+
 def test_garbage_for_another_script_gives_no_line(workspace):
     own, other = b"\1\0\0\0\0\2\0\0", b"\1\0\0\0\0\2\0\0\0\0\0\3\0"
     data, dump = start(workspace, padding=V8)

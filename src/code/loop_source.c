@@ -1,5 +1,6 @@
 #include "code/loop_source.h"
 
+#include "code/generated.h"
 #include "code/loop_test.h"
 #include "code/loop_text.h"
 
@@ -125,8 +126,22 @@ static void prefer_keyword(const struct loop_survey *survey, struct loop *loop)
         loop->place = keyword;
 }
 
+// V8 heads each loop with its statement. Tests say nothing there: any check can leave the loop, to
+// deoptimise, and the lines of inlined functions are not told from the function's own.
+static bool is_from_v8(const struct image *image)
+{
+    const struct generated_code *code = image_origin(image)->generated;
+    return code && code->dialect.is_from_v8;
+}
+
 void find_loop_statement(const struct loop_survey *survey, struct loop *loop)
 {
+    if (is_from_v8(survey->image)) {
+        uint32_t first = survey->flow->blocks.items[loop->header].first_instruction;
+        loop->statement = survey->flow->instructions.items[first].address;
+        loop->place = debug_info_place(survey->image, loop->statement);
+        return;
+    }
     struct samples body;
     sample_body(survey, loop, &body);
     struct earliest_test earliest = find_earliest_test(survey, loop);
@@ -191,7 +206,7 @@ static bool is_closed_by_choice(const struct loop_survey *survey, const struct l
 
 bool is_shortcut(const struct loop_survey *survey, const struct loop *loop)
 {
-    if (loop->parent == NO_ID || !loop->place.position.line)
+    if (loop->parent == NO_ID || !loop->place.position.line || is_from_v8(survey->image))
         return false;
     const struct loop *parent = &survey->forest->loops.items[loop->parent];
     return parent->place.scope == loop->place.scope &&
