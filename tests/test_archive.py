@@ -326,11 +326,17 @@ def test_untrusted_perf_map_stays_out_and_can_be_given_later(workspace):
 def test_jitdump(workspace):
     data = jit_recording()
     dump = Dump(data, workspace / f"jit-{PID}.dump")
+    script = write_under(workspace.path, "scripts/sum.js", "sum += n;\n")
+    dump.lines(CODE, [(0, 1, bytes(script)), (LOOP, 1, bytes(script))])
     dump.load(CODE, "adding", ADDING)
     data.sample(CODE + LOOP, repeat=3)
     data.write(workspace / "perf.data")
     dump.write()
-    assert included(assert_stands_alone(workspace), "jitdump") == [dump.path.name]
+    assert "--source-map" in reason(pack(workspace), script)
+    files = assert_stands_alone(workspace, "--source-map", f"{script.parent}={script.parent}")
+    assert included(files, "jitdump") == [dump.path.name] and included(files, "source") == [
+        "sum.js"
+    ]
     assert workspace.functions(ARCHIVE) == {"adding": 3}
 
 
