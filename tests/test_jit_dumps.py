@@ -139,6 +139,17 @@ def test_a_loop_is_not_placed_at_a_check_inlined_into_it(workspace):
     assert [loop["line"] for loop in ask(workspace, dump, "loops")["loops"]] == [9]
 
 
+def test_code_that_is_logged_twice_is_one_compilation(workspace):
+    data, dump = start(workspace)
+    for _ in range(2):
+        index = dump.load(CODE, "adding", ADDING)
+        data.sample(CODE + LOOP)
+    dump.move(index, CODE, CODE + 0x100, len(ADDING))
+    data.sample(CODE + 0x100 + LOOP)
+    loops = ask(workspace, dump, "loops")["loops"]
+    assert [(loop["symbol"], loop["samples"]) for loop in loops] == [("adding", 2), ("adding", 1)]
+
+
 def test_garbage_for_another_script_gives_no_line(workspace):
     own, other = b"\1\0\0\0\0\2\0\0", b"\1\0\0\0\0\2\0\0\0\0\0\3\0"
     data, dump = start(workspace, padding=V8)

@@ -1,16 +1,19 @@
 // A jitdump as a source.
 #include "ingest/jit/source.h"
 
+struct address_facts {
+    runtime_address key;
+    const uint8_t *lines; // waits for the load of this address: threads write in between each other
+    uint32_t compilation; // the last that was loaded here
+    bool was_loaded;
+};
+
 struct dump_reading {
     struct jit_source *source;
     bool has_times;
     const uint8_t *frames; // waits for the next load
 
-    // Line tables wait for the load of their address: threads write in between each other.
-    MAP(struct {
-        runtime_address key;
-        const uint8_t *record;
-    }) lines;
+    MAP(struct address_facts) addresses;
 
     // Where each load is now. Few dumps have moves, so this is filled only when one comes.
     MAP(struct {
@@ -33,18 +36,43 @@ static void add(struct dump_reading *reading, const struct jitdump_record *recor
     vector_push(&reading->indices, record->index);
 }
 
+// node logs shared WebAssembly once for each worker, which must not split its samples.
+static bool is_logged_again(const struct compilation *earlier, const struct compilation *loaded)
+{
+    bool tells_more = (loaded->lines && !earlier->lines) || (loaded->frames && !earlier->frames);
+    return !tells_more && jit_is_repeat(earlier, loaded);
+}
+
+static void renew(struct dump_reading *reading, const struct jitdump_record *record, uint32_t id)
+{
+    if (reading->has_times)
+        jit_source_place(reading->source, record->start, record->start + record->size, id, 0,
+                         record->time);
+    map_entry(&reading->whereabouts, record->index)->compilation = id;
+}
+
 static void load(struct dump_reading *reading, const struct jitdump_record *record)
 {
-    __typeof__(reading->lines.items) lines = map_find(&reading->lines, record->start);
-    if (record->size)
-        add(reading, record,
-            (struct compilation){record->start, record->size, record->name.size,
-                                 .name = record->name.data, .bytes = record->code.data,
-                                 .lines = lines ? lines->record : NULL, .frames = reading->frames,
-                                 .form = FORM_BYTES});
-    reading->frames = NULL;
-    if (lines)
-        lines->record = NULL;
+    struct generated_code *code = &reading->source->code;
+    struct address_facts *facts = map_entry(&reading->addresses, record->start);
+    struct compilation loaded = {record->start,
+                                 record->size,
+                                 record->name.size,
+                                 .name = record->name.data,
+                                 .bytes = record->code.data,
+                                 .lines = facts->lines,
+                                 .frames = reading->frames,
+                                 .form = FORM_BYTES};
+    reading->frames = facts->lines = NULL;
+    const struct compilation *earlier =
+        facts->was_loaded ? &code->compilations.items[facts->compilation] : NULL;
+    if (earlier && is_logged_again(earlier, &loaded)) {
+        renew(reading, record, facts->compilation);
+    } else if (record->size) {
+        facts->was_loaded = true;
+        facts->compilation = code->compilations.count;
+        add(reading, record, loaded);
+    }
 }
 
 static void move(struct dump_reading *reading, const struct jitdump_record *record)
@@ -75,6 +103,7 @@ static void make_room(struct dump_reading *reading, struct jitdump_reader reader
     vector_reserve(&reading->source->code.compilations, count);
     vector_reserve(&reading->source->space.mappings, count);
     vector_reserve(&reading->indices, count);
+    map_reserve(&reading->addresses, count);
 }
 
 static void read_records(struct dump_reading *reading, struct jitdump_reader *reader)
@@ -84,11 +113,13 @@ static void read_records(struct dump_reading *reading, struct jitdump_reader *re
         switch (record.kind) {
         case JITDUMP_LOAD: load(reading, &record); break;
         case JITDUMP_MOVE: move(reading, &record); break;
-        case JITDUMP_LINES: map_entry(&reading->lines, record.start)->record = record.whole; break;
+        case JITDUMP_LINES:
+            map_entry(&reading->addresses, record.start)->lines = record.whole;
+            break;
         case JITDUMP_FRAMES: reading->frames = record.whole; break;
         }
     }
-    map_deinit(&reading->lines);
+    map_deinit(&reading->addresses);
     map_deinit(&reading->whereabouts);
     vector_deinit(&reading->indices);
 }

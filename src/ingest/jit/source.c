@@ -5,7 +5,7 @@ struct jit_source *jit_source_create(struct input *input)
     return *vector_push(&input->jit_sources, allocate(1, sizeof(struct jit_source)));
 }
 
-static bool is_repeat(const struct compilation *a, const struct compilation *b)
+bool jit_is_repeat(const struct compilation *a, const struct compilation *b)
 {
     return a->start == b->start && a->size == b->size && a->name_length == b->name_length &&
            memcmp(a->name, b->name, a->name_length) == 0 && a->form != FORM_TEXT &&
@@ -23,7 +23,7 @@ static void find_shared_ranges(const struct generated_code *code, struct range_t
     runtime_address highest_end = 0;
     for (size_t i = 0; i < count; i++) {
         const struct compilation *own = &code->compilations.items[order[i].index];
-        if (i && is_repeat(own, &code->compilations.items[order[i - 1].index]))
+        if (i && jit_is_repeat(own, &code->compilations.items[order[i - 1].index]))
             continue;
         runtime_address listed_end = shared->count ? vector_last(shared)->end : 0;
         runtime_address end = own->start + own->size;

@@ -69,6 +69,9 @@ static inline void jit_source_place(struct jit_source *source, runtime_address s
                 (struct mapping){start, end, 0, compilation, doubts, .since = since});
 }
 
+// Whether they are one function that its runtime logged twice.
+bool jit_is_repeat(const struct compilation *a, const struct compilation *b);
+
 // Places all compilations for all time, in order of address. Where several share addresses the
 // last holds those, with DOUBT_REUSED_ADDRESS.
 void jit_source_place_timeless(struct jit_source *source);
