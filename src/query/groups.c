@@ -76,6 +76,7 @@ void groups_init(struct groups *groups, const struct selection *selection, size_
     SCOPED_FREE uint32_t *kinds = first_alike(profile->contexts.count, true, facets, facet_count);
     SCOPED_MAP MAP(struct { uint64_t key; }) seen = {0};
     *groups = (struct groups){0};
+    vector_reserve(&groups->costs, series_count);
     vector_each(tally, &profile->tallies) {
         uint32_t series = selection_series_of(selection, tally);
         if (series >= series_count)
@@ -153,6 +154,7 @@ void groups_init_with_totals(struct groups *groups, const struct selection *sele
     SCOPED_FREE uint32_t *kinds =
         first_alike(selection->profile->contexts.count, true, facets, facet_count);
     *groups = (struct groups){0};
+    vector_reserve(&groups->costs, series_count);
     struct totalling totalling = {groups, series_count};
     totals_init(&totalling.totals,
                 (struct location_sets){frames->frames.count, frames->firsts, sets});

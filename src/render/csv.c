@@ -119,5 +119,6 @@ void render_csv(struct output *output, const struct page *page)
 {
     const struct table *table = page->tables.items[page->main_table];
     SCOPED_BUFFER struct buffer line = {0};
+    vector_reserve(&line, 1);
     add_rows(output, table, &line, add_header(&output->buffer, table));
 }

@@ -66,6 +66,7 @@ struct keys {
 static struct keys spell_keys(const struct table *table)
 {
     struct keys keys = {.ends = allocate(table->columns.count, sizeof *keys.ends)};
+    vector_reserve(&keys.text, 1);
     vector_each(column, &table->columns) {
         if (column->field) {
             buffer_add_string(&keys.text, keys.text.count ? ", " : "{");

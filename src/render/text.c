@@ -104,7 +104,7 @@ void render_notes(struct output *output, const struct notes *notes, bool all)
     }
     if (rest_count) {
         SCOPED_FREE char *message =
-            string_format("%zu more like these; `hotloop info` lists them", rest_count);
+            string_format("%zu more like these; --format json lists them", rest_count);
         rest.message = message;
         draw_note(&rest, &line);
         output_line(output, &line);

@@ -10,7 +10,9 @@ enum {
 static struct cursor after_fixed_fields(const struct perf_attribute *attribute,
                                         const struct perf_record *record)
 {
-    return cursor_over(bytes_from(record->body, attribute->layout.size), record->swapped);
+    struct cursor cursor = perf_record_cursor(record);
+    cursor_take(&cursor, attribute->layout.size);
+    return cursor;
 }
 
 static size_t size_of_words(uint64_t present)

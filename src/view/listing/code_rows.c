@@ -11,9 +11,9 @@ enum {
 struct arranging {
     struct listing *listing;
     const struct flow_graph *graph;
-    bool *is_shown;  // for each instruction
-    id_list titles;  // for each loop the instruction that its title precedes
-    bool *has_title; // for each instruction
+    bool *is_shown;   // for each instruction
+    uint32_t *titles; // for each loop the instruction that its title precedes
+    bool *has_title;  // for each instruction
     struct source_position current_line;
     uint32_t current_loop;
     bool starts_stretch;
@@ -54,7 +54,7 @@ static void place_titles(struct arranging *arranging)
         while (top > 0 && loop_contains(forest, id, forest->innermost[top - 1]))
             top--;
         uint32_t instruction = arranging->graph->blocks.items[top].first_instruction;
-        vector_push(&arranging->titles, instruction);
+        arranging->titles[id] = instruction;
         arranging->has_title[instruction] = true;
         if (is_warm(listing, &listing->loop_costs[id * listing->study.width]))
             arranging->is_shown[instruction] = true;
@@ -67,7 +67,7 @@ static void add_titles(struct arranging *arranging, uint32_t loop, uint32_t inst
     const struct loop *loops = arranging->listing->study.loops.loops.items;
     SCOPED_VECTOR id_list beginning = {0};
     for (; loop != NO_ID; loop = loops[loop].parent) {
-        if (arranging->titles.items[loop] == instruction)
+        if (arranging->titles[loop] == instruction)
             vector_push(&beginning, loop);
     }
     while (beginning.count > 0)
@@ -179,7 +179,10 @@ static void add_part(struct arranging *arranging, const struct flow_part *part)
 void arrange_code(struct listing *listing)
 {
     const struct flow_graph *graph = &listing->study.graph;
-    struct arranging arranging = {listing, graph, allocate(graph->instructions.count, sizeof(bool)),
+    struct arranging arranging = {listing,
+                                  graph,
+                                  allocate(graph->instructions.count, sizeof(bool)),
+                                  .titles = allocate_ids(listing->study.loops.loops.count),
                                   .has_title = allocate(graph->instructions.count, sizeof(bool)),
                                   .current_loop = NO_ID};
     choose_shown(&arranging);
@@ -198,5 +201,5 @@ void arrange_code(struct listing *listing)
         listing->rows.count--;
     free(arranging.is_shown);
     free(arranging.has_title);
-    vector_deinit(&arranging.titles);
+    free(arranging.titles);
 }

@@ -200,10 +200,9 @@ static size_t frames_from(const char *wanted, const struct debug_place *place,
         if (!wanted || (scope->caller && text_compare(debug_scope_raw_name(scope), wanted) == 0))
             root = scope;
     }
-    if (!root) {
-        frames[0] = (struct source_frame){NULL, place->position};
+    frames[0] = (struct source_frame){NULL, place->position};
+    if (!root)
         return !wanted;
-    }
     struct source_frame frame = {place->scope, place->position};
     for (;; frame = (struct source_frame){frame.scope->caller, frame.scope->call}) {
         if (frame.scope->depth - root->depth < MAX_SOURCE_FRAMES)
@@ -248,7 +247,7 @@ struct source_position listing_line_of(const struct listing *listing, uint32_t i
     size_t count = listing_frames(listing, instruction, frames);
     if (!count)
         count = frames_from(NULL, &listing->places[instruction], frames);
-    size_t shown = settings->hides_inlining ? 0 : count - 1;
+    size_t shown = settings->hides_inlining || !count ? 0 : count - 1;
     while (shown > 0 && !settings->opens_all_inlining &&
            (!frames[shown].position.file || source_is_system(frames[shown].position.file)))
         shown--;
