@@ -14,7 +14,8 @@ static uint32_t value_of(const struct facet *facet, uint32_t location, uint32_t 
 }
 
 // Each sort keeps the order of the one before among equals, so the least important comes first.
-static void rank(struct groups *groups, const struct facet *facets, size_t facet_count)
+static void rank(struct groups *groups, const struct facet *facets, size_t facet_count,
+                 bool by_totals)
 {
     size_t count = groups->groups.count;
     const struct group *unranked = groups->groups.items;
@@ -24,7 +25,7 @@ static void rank(struct groups *groups, const struct facet *facets, size_t facet
     for (size_t step = facet_count + 2; step-- > 0;) {
         for (size_t i = 0; i < count; i++) {
             const struct group *group = &unranked[order[i].index];
-            const struct cost *cost = group->totals ? group->totals : group->costs;
+            const struct cost *cost = by_totals ? group->totals : group->costs;
             order[i].key = step == 0 ? ~cost->period
                            : step == 1
                                ? ~cost->samples
@@ -76,7 +77,6 @@ void groups_init(struct groups *groups, const struct selection *selection, size_
     SCOPED_FREE uint32_t *kinds = first_alike(profile->contexts.count, true, facets, facet_count);
     SCOPED_MAP MAP(struct { uint64_t key; }) seen = {0};
     *groups = (struct groups){0};
-    vector_reserve(&groups->costs, series_count);
     vector_each(tally, &profile->tallies) {
         uint32_t series = selection_series_of(selection, tally);
         if (series >= series_count)
@@ -92,7 +92,7 @@ void groups_init(struct groups *groups, const struct selection *selection, size_
     }
     vector_each(group, &groups->groups)
         group->costs = &groups->costs.items[vector_index(&groups->groups, group) * series_count];
-    rank(groups, facets, facet_count);
+    rank(groups, facets, facet_count, false);
 }
 
 struct totalling {
@@ -154,7 +154,6 @@ void groups_init_with_totals(struct groups *groups, const struct selection *sele
     SCOPED_FREE uint32_t *kinds =
         first_alike(selection->profile->contexts.count, true, facets, facet_count);
     *groups = (struct groups){0};
-    vector_reserve(&groups->costs, series_count);
     struct totalling totalling = {groups, series_count};
     totals_init(&totalling.totals,
                 (struct location_sets){frames->frames.count, frames->firsts, sets});
@@ -167,7 +166,7 @@ void groups_init_with_totals(struct groups *groups, const struct selection *sele
             &groups->costs.items[2 * series_count * vector_index(&groups->groups, group)];
         group->totals = group->costs + series_count;
     }
-    rank(groups, facets, facet_count);
+    rank(groups, facets, facet_count, true);
 }
 
 void groups_deinit(struct groups *groups)
