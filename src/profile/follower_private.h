@@ -1,4 +1,4 @@
-// What following a trace leaves for counting.
+// What the parts of the follower share.
 #pragma once
 
 #include "profile/counter_state.h"
@@ -78,3 +78,15 @@ void follower_settle(struct traced_thread *thread);
 
 // Places the thread's samples up to a time. `function` is the one that it is running, or NO_ID.
 void follower_place_samples(struct traced_thread *thread, uint64_t time, uint32_t function);
+
+struct traced_thread *follower_thread(struct follower *follower, int32_t tid, int32_t cpu);
+
+// Brings a thread's state and setting up to the moment of its identity.
+void traced_thread_refresh(struct traced_thread *thread);
+
+// The image is NO_ID for address zero.
+struct place traced_thread_resolve(struct traced_thread *thread, runtime_address address,
+                                   bool *is_kernel);
+
+// The passage that a branch ends.
+uint32_t traced_thread_passage(struct traced_thread *thread, const struct branch_record *branch);
