@@ -6,12 +6,16 @@ struct error *cut_into_chunks(struct input *input, struct cursor *stream, uint64
                               struct progress *progress, chunk_scanner *scan, void *context)
 {
     size_t size = stream->left;
+    struct bytes whole = {stream->at, size}, windowed = {whole.data, window_pays(whole) ? size : 0};
+    SCOPED(window_close) struct window window = {0};
     for (size_t left = SIZE_MAX; stream->left < left;) {
         left = stream->left;
         progress_show(progress, "Reading", size - left, size);
         if (progress_is_cancelled(progress))
             break;
-        struct chunk chunk = {{stream->at}, position + size - left, .first_time = UINT64_MAX};
+        window_move(&window, windowed, stream->at);
+        struct chunk chunk = {
+            {stream->at}, position + size - left, .first_time = UINT64_MAX, .windowed = windowed};
         TRY(scan(context, stream, left - MINIMUM(left, CHUNK_SIZE), &chunk));
         chunk.bytes.size = left - stream->left;
         if (chunk.first_time <= chunk.last_time)

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/notes.h"
 #include "base/progress.h"
+#include "base/window.h"
 #include "format/carried.h"
 #include "format/sample.h"
 #include "ingest/trace_source.h"
@@ -30,6 +31,7 @@ struct chunk {
     struct bytes bytes;
     uint64_t position;              // of its start, among all records of its input
     uint64_t first_time, last_time; // the least and the greatest of its samples
+    struct bytes windowed; // the mapped records around it, if they are read through windows
 };
 
 struct sample_sink {
@@ -80,6 +82,15 @@ MUST_CHECK struct error *input_map(struct input *input, struct progress *progres
 MUST_CHECK struct error *input_open(struct input *input, struct catalog *catalog,
                                     struct progress *progress);
 void input_destroy(struct input *input);
+
+// The second pass over one chunk, through the window of the calling thread.
+static inline void input_read_chunk(const struct input *input, size_t number,
+                                    struct sample_sink *sink, struct window *window)
+{
+    const struct chunk *chunk = &input->chunks.items[number];
+    window_move(window, chunk->windowed, chunk->bytes.data);
+    input->adapter->read_chunk(input, number, sink);
+}
 
 // What messages call it.
 const char *input_name(const struct input *input);

@@ -112,6 +112,7 @@ struct counting {
         size_t chunk;
     }) tasks;
     struct counter *counters[MAX_WORKERS];
+    struct window windows[MAX_WORKERS];
 };
 
 struct counting_sink {
@@ -148,7 +149,7 @@ static void count_chunk(void *context, size_t number, unsigned worker)
         {count_samples, counting->request->dimensions & (BY_STACK | BY_BRANCH | BY_MEMORY_LEVEL)},
         counter_of(counting, worker),
         &task.input->timeline};
-    task.input->adapter->read_chunk(task.input, task.chunk, &sink.sink);
+    input_read_chunk(task.input, task.chunk, &sink.sink, &counting->windows[worker]);
 }
 
 static struct time_span counted_span(const struct recording *recording,
@@ -204,6 +205,8 @@ struct error *recording_count(struct recording *recording, const struct count_re
     }
     unsigned jobs = MINIMUM(recording->jobs, 1 + counting.tasks.count / CHUNKS_PER_WORKER);
     workers_run(jobs, counting.tasks.count, count_chunk, &counting);
+    for (size_t worker = 0; worker < jobs; worker++)
+        window_close(&counting.windows[worker]);
     SCOPED_VECTOR VECTOR(struct follower *) followers = {0};
     vector_each(input, &recording->inputs) {
         if ((*input)->trace)

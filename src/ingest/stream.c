@@ -28,6 +28,7 @@ struct stream_worker {
     struct resolver resolver;
     struct stack_table sites;
     struct walker *walker;
+    struct window window;
     id_list locations; // of each site; NO_ID until it is needed
     struct string_pool names;
 };
@@ -84,7 +85,7 @@ static void read_run(void *context, size_t task, unsigned number)
     struct streaming *streaming = context;
     struct stream_worker *worker = &streaming->workers[number];
     struct run *run = worker->run = &streaming->runs.items[streaming->read_count + task];
-    run->input->adapter->read_chunk(run->input, run->chunk, &worker->sink);
+    input_read_chunk(run->input, run->chunk, &worker->sink, &worker->window);
     run->order = reallocate(NULL, run->samples.count, sizeof *run->order);
     const struct stream_frame *frames = run->frames.items;
     for (uint32_t i = 0; i < run->samples.count; frames += run->samples.items[i++].frame_count) {
@@ -199,6 +200,7 @@ void recording_stream(const struct recording *recording, const struct sample_fil
         release(run);
     for (struct stream_worker *worker = streaming.workers; worker < streaming.workers + jobs;
          worker++) {
+        window_close(&worker->window);
         walker_destroy(worker->walker);
         stack_table_deinit(&worker->sites);
         vector_deinit(&worker->locations);

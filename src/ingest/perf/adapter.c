@@ -26,6 +26,7 @@ static void close_perf(struct input *input)
         file_unmap(file);
     vector_deinit(&reader->other_files);
     vector_deinit(&reader->event_ids);
+    arena_deinit(&reader->side_bodies);
     vector_deinit(&reader->side_records);
     vector_deinit(&reader->trace_records);
     perf_trace_destroy(reader->trace);

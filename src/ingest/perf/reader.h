@@ -32,6 +32,7 @@ struct perf_reader {
     VECTOR(uint32_t) event_ids;             // in the catalog, for each event of the header
     VECTOR(struct mapped_file) other_files; // those of a folder, and what was decompressed
     VECTOR(struct side_record) side_records, trace_records;
+    struct arena side_bodies; // copies, so that reading them maps no part of the file again
     VECTOR(struct counter_seed) seeds; // by chunk
     MAP(struct {
         uint64_t key; // its cookie

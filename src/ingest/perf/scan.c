@@ -75,6 +75,8 @@ static struct error *scan_other(struct scan *scan, struct perf_record record, ui
     case RECORD_COMM:
     case RECORD_FORK:
     case RECORD_KSYMBOL:
+        record.body.data =
+            (uint8_t *)arena_copy(&reader->side_bodies, record.body.data, record.body.size);
         vector_push(&reader->side_records, (struct side_record){record, position});
         break;
     case RECORD_DEFERRED_CHAIN: note_deferred_chain(reader, &record); break;

@@ -1,0 +1,54 @@
+#include "base/window.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum {
+    WINDOW_SIZE = 2 << 20, // a huge page, which is mapped and given back as one
+    SMALL_FILE = 16 << 20,
+    LEAST_MAPPED_BY_FAULT = 64 << 10,
+    PROBES = 16
+};
+
+static long faults_so_far(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_minflt + usage.ru_majflt;
+}
+
+bool window_pays(struct bytes mapped)
+{
+    if (mapped.size <= SMALL_FILE)
+        return false;
+    // In a large piece, the fault on one byte maps those after it too.
+    long second_faults = 0;
+    struct window window = {0};
+    for (size_t probe = 1; probe <= PROBES; probe++) {
+        const uint8_t *at = mapped.data + mapped.size / (PROBES + 1) * probe;
+        window_move(&window, mapped, at);
+        (void)*(const volatile uint8_t *)at;
+        long before = faults_so_far();
+        (void)*(const volatile uint8_t *)(at + LEAST_MAPPED_BY_FAULT);
+        second_faults += faults_so_far() - before;
+    }
+    window_close(&window);
+    return second_faults <= PROBES / 4;
+}
+
+void window_move(struct window *window, struct bytes mapped, const uint8_t *at)
+{
+    uintptr_t start = (uintptr_t)at / WINDOW_SIZE * WINDOW_SIZE;
+    if (start == (uintptr_t)window->bytes.data)
+        return;
+    window_close(window);
+    // A window that begins before the mapping stays closed, since other memory may be there.
+    window->bytes = bytes_slice(mapped, start - (uintptr_t)mapped.data, WINDOW_SIZE);
+}
+
+void window_close(struct window *window)
+{
+    if (window->bytes.size)
+        madvise((void *)window->bytes.data, window->bytes.size, MADV_DONTNEED);
+    *window = (struct window){0};
+}

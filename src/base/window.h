@@ -1,0 +1,19 @@
+// Keeps little of a large mapped file resident, by giving back the pages that a reader has left.
+// They stay in the page cache and can be read again at any time, also by other threads.
+#pragma once
+
+#include "base/bytes.h"
+
+// The part of a file that one thread is reading. A zeroed window is closed.
+struct window {
+    struct bytes bytes;
+};
+
+// Whether these bytes are many, and lie in the page cache in pieces so large that mapping them a
+// second time costs next to nothing. In single pages it would take as long as reading them.
+bool window_pays(struct bytes mapped);
+
+// Says that reading goes on at `at`. `mapped` is all or part of a mapped_file, and no other memory.
+void window_move(struct window *window, struct bytes mapped, const uint8_t *at);
+
+void window_close(struct window *window);
