@@ -11,7 +11,7 @@ struct settling {
 
 static uint32_t extend(struct counter *counter, uint32_t stack, uint32_t site)
 {
-    return 1 + map_intern(&counter->stacks.nodes, (struct site_node){stack, site});
+    return stack_table_node(&counter->stacks, (struct site_node){stack, site});
 }
 
 static uint32_t cut_stack(struct counter *counter)

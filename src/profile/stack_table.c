@@ -1,5 +1,22 @@
 #include "profile/stack_table.h"
 
+// Most nodes are made straight after their parent. Those are found there, without the cache miss of
+// a hash table.
+uint32_t stack_table_node(struct stack_table *table, struct site_node wanted)
+{
+    if (wanted.parent < table->nodes.count) {
+        struct site_node next = table->nodes.items[wanted.parent];
+        if (next.parent == wanted.parent && next.site == wanted.site)
+            return wanted.parent + 1;
+        uint32_t *node = &map_entry(&table->later_children, wanted)->node;
+        if (*node)
+            return *node;
+        *node = table->nodes.count + 1;
+    }
+    vector_push(&table->nodes, wanted);
+    return table->nodes.count;
+}
+
 uint32_t stack_table_add(struct stack_table *table, const uint32_t *sites, size_t count)
 {
     // Samples that follow each other mostly share their outer frames.
@@ -15,7 +32,7 @@ uint32_t stack_table_add(struct stack_table *table, const uint32_t *sites, size_
         struct site *entry = &table->sites.items[site];
         if (entry->last_parent != node || !entry->last_node) {
             entry->last_parent = node;
-            entry->last_node = 1 + map_intern(&table->nodes, (struct site_node){node, site});
+            entry->last_node = stack_table_node(table, (struct site_node){node, site});
         }
         node = entry->last_node;
         table->last.items[depth] = (struct last_frame){site, node};
@@ -27,7 +44,8 @@ uint32_t stack_table_add(struct stack_table *table, const uint32_t *sites, size_
 void stack_table_deinit(struct stack_table *table)
 {
     map_deinit(&table->sites);
-    map_deinit(&table->nodes);
+    vector_deinit(&table->nodes);
+    map_deinit(&table->later_children);
     vector_deinit(&table->last);
 }
 
@@ -60,14 +78,14 @@ static void plant(struct branch *branches, uint32_t first, struct stack_share *s
     SCOPED_FREE uint32_t *at_location = allocate(location_count, sizeof *at_location);
     branches[first] = (struct branch){NO_ID, NO_ID, NO_ID};
     for (uint32_t node = 1; node <= table->nodes.count; node++) {
-        uint32_t location = share->locations[table->nodes.items[node - 1].key.site];
+        uint32_t location = share->locations[table->nodes.items[node - 1].site];
         branches[first + node] =
             (struct branch){location, NO_ID, at_location[location], &share->stacks[node]};
         at_location[location] = node;
     }
     for (size_t location = location_count; location-- > 0;) {
         for (uint32_t node = at_location[location], next; node; node = next) {
-            struct branch *parent = &branches[first + table->nodes.items[node - 1].key.parent];
+            struct branch *parent = &branches[first + table->nodes.items[node - 1].parent];
             next = branches[first + node].next_sibling;
             branches[first + node].next_sibling = parent->first_child;
             parent->first_child = first + node;

@@ -36,7 +36,11 @@ struct site_node {
 // Nodes are numbered from one, after NO_CALLERS. A zeroed table is empty.
 struct stack_table {
     MAP(struct site) sites;
-    MAP(struct { struct site_node key; }) nodes;
+    VECTOR(struct site_node) nodes;
+    MAP(struct {
+        struct site_node key;
+        uint32_t node;
+    }) later_children;                                       // do not follow their parent
     VECTOR(struct last_frame { uint32_t site, node; }) last; // the last stack, outermost first
 };
 
@@ -52,6 +56,8 @@ static inline struct site_key site_of_cut(enum cut_reason reason)
 }
 
 #define SITE_OF_GAP ((struct site_key){0, IMAGE_ID_MISSING_CALLER})
+
+uint32_t stack_table_node(struct stack_table *table, struct site_node wanted);
 
 // The node of `count` sites, the innermost first.
 uint32_t stack_table_add(struct stack_table *table, const uint32_t *sites, size_t count);
