@@ -8,7 +8,9 @@
 
 enum {
     RECORD_HEADER_SIZE = 8,
-    READ_AHEAD = 2048 // the processor does not prefetch across pages by itself
+    CACHE_LINE = 64,
+    MOST_FETCHED = 8 * CACHE_LINE,
+    READ_AHEAD = 4096 // the processor does not prefetch across pages by itself
 };
 
 struct perf_record {
@@ -21,16 +23,24 @@ struct perf_record {
 // How many bytes follow a record beyond the size in its header, which has only 16 bits.
 uint64_t perf_record_payload_size(const struct perf_record *record);
 
+// Fetches as much as each record passes over, or of large records the start of the next.
+static ALWAYS_INLINE void perf_read_ahead(const uint8_t *record, size_t size)
+{
+    uintptr_t ahead = (uintptr_t)record + MAXIMUM(size, READ_AHEAD);
+    for (size_t at = 0; at < MINIMUM(size, MOST_FETCHED); at += CACHE_LINE)
+        __builtin_prefetch((const void *)(ahead + at));
+}
+
 // Takes the next record. Gives false, and leaves the stream where it was, if no whole one is left.
 static ALWAYS_INLINE bool perf_record_next(struct cursor *stream, struct perf_record *record)
 {
     if (stream->left < RECORD_HEADER_SIZE)
         return false;
     const uint8_t *start = stream->at;
-    __builtin_prefetch((const void *)((uintptr_t)start + READ_AHEAD));
     uint64_t size = load_u16(start + 6, stream->swapped);
     if (UNLIKELY(size < RECORD_HEADER_SIZE || size > stream->left))
         return false;
+    perf_read_ahead(start, size);
     *record = (struct perf_record){load_u32(start, stream->swapped),
                                    load_u16(start + 4, stream->swapped),
                                    stream->swapped,
