@@ -27,7 +27,7 @@ def repeated(name: str, kind: str, count: int) -> Input:
     return Input(f"{name}.data", make)
 
 
-LBR = repeated("lbr-200k", "lbr", 200_000)
+LBR = repeated("lbr-100k", "lbr", 100_000)
 PT = repeated("pt-100m", "pt", 100_000_000)
 
 
@@ -41,7 +41,7 @@ def trace_job(period: int) -> Job:
 
 
 JOBS = [
-    Job("branches/lbr-200k", [LBR], "branches -i {0}", ["perf report -i {0} -b --stdio"], "malloc"),
+    Job("branches/lbr-100k", [LBR], "branches -i {0}", ["perf report -i {0} -b --stdio"], "malloc"),
     trace_job(10_000),
     trace_job(100),
 ]
