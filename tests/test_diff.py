@@ -101,7 +101,49 @@ def test_an_object_that_one_side_cannot_name_is_compared_whole(workspace, trio):
 
 def test_wrong_usage(workspace):
     assert "an old and a new" in workspace.hotloop("diff", "one", status=2).stderr
+    assert "one event" in workspace.hotloop("diff", "a", "b", "-e", "x,y", status=2).stderr
     assert "absent: no such file" in workspace.hotloop("diff", "absent", "too", status=1).stderr
+
+
+def test_misplaced_recordings_are_refused(workspace, trio):
+    for name in "abc":
+        write(workspace, name, trio, {"omega": 5})
+    assert "twice" in workspace.hotloop("diff", "--new=b", "--new=./b", "a", status=2).stderr
+    write(workspace, "third.data", trio, {"omega": 5})
+    assert "--old" in workspace.hotloop("diff", "a", "b", "third.data", status=2).stderr
+
+
+def test_a_run_without_samples_does_not_pass_for_a_gain(workspace, trio):
+    write(workspace, "full", trio, {"alpha": 100})
+    write(workspace, "empty", trio, {})
+    result = workspace.hotloop("diff", "full", "empty", "--fail-above", "5", status=1)
+    assert "empty has no samples" in result.stderr
+    assert "note: empty: " in workspace.hotloop("diff", "full", "empty").stderr
+
+
+@pytest.mark.parametrize("sides", [("without", "with"), ("with", "without")])
+def test_unsampled_code_is_not_called_added_or_removed(workspace, trio, sides):
+    write(workspace, "without", trio, {"alpha": 100})
+    write(workspace, "with", trio, {"alpha": 100, "beta": 100})
+    answer = workspace.json("diff", *sides, "beta")
+    assert {row["change"] for row in answer["functions"][0]["instructions"]} == {None}
+    assert "one-sided-listing" in note_codes(answer)
+    assert "in 1 function alone" in workspace.hotloop("diff", *sides, "beta").stdout
+
+
+def test_growth_from_nothing_has_no_percentage(workspace, trio):
+    write(workspace, "old", trio, {"alpha": 100})
+    write(workspace, "new", trio, {"beta": 100})
+    result = workspace.hotloop("diff", "old", "new", "beta", "--fail-above", "5", status=1)
+    assert "grew from nothing" in result.stderr and "New ms" in result.stdout
+
+
+def test_a_long_name_is_shortened_above_its_listings(workspace):
+    name = "very_" * 60 + "long"
+    (workspace / "long.c").write_text(f"void {name}(void) {{}}\nint main(void) {{}}\n")
+    write(workspace, "run", workspace.compile(workspace / "long.c"), {name: 20})
+    text = workspace.hotloop("diff", "run", "run", "very_very").stdout
+    assert "Old code" in text and len(text.split("\n\n")[-1].splitlines()[0]) <= 120
 
 
 @pytest.fixture(scope="module")
@@ -140,6 +182,9 @@ def test_a_symbol_gives_both_listings_aligned(workspace, edited):
         listed = workspace.json("annotate", "-i", side)["functions"][0]["instructions"]
         addresses = [row[f"{side}_address"] for row in rows if row[f"{side}_address"]]
         assert addresses == [found["address"] for found in listed]
+        assert sum(row[f"{side}_period"] for row in rows) == sum(row["period"] for row in listed)
+        texts = [row[f"{side}_text"] for row in rows if row[f"{side}_text"]]
+        assert [text.split(" ")[0] for text in texts] == [row["text"].split()[0] for row in listed]
     assert [row["change"] for row in rows if "idiv" in (row["old_text"] or "")] == ["removed"]
     assert [row["change"] for row in rows if "ret" in (row["old_text"] or "")] == ["same"]
     assert "scalar, 1 division" in workspace.hotloop("diff", "old", "new", "scale").stdout

@@ -62,6 +62,20 @@ static struct error *list_runs(struct diffing *diffing)
     return NULL;
 }
 
+// A copy of a run would pass for a second one that agrees with it.
+static struct error *check_runs_differ(const struct diffed_run *runs, size_t count)
+{
+    SCOPED(string_pool_deinit) struct string_pool paths = {0};
+    for (size_t i = 0; i < count; i++) {
+        SCOPED_FREE char *resolved = realpath(runs[i].path, NULL);
+        string_pool_add_string(&paths, resolved ? resolved : runs[i].path);
+        if (paths.strings.count <= i)
+            return error_usage("%s is given twice on one side; each must be a run of its own",
+                               runs[i].path);
+    }
+    return NULL;
+}
+
 // Whether two events count the same thing in the same modes, however precisely.
 static bool are_comparable(const struct event *a, const struct event *b)
 {
@@ -91,20 +105,34 @@ static struct error *open_run(struct diffing *diffing, struct diffed_run *run)
         return error_create("%s counts %s and %s counts %s, which cannot be compared; record both "
                             "with the same event, or choose one that they share with -e",
                             first->path, wanted->name, run->path, own->name);
+    if (diffing->options->fail_above.is_given && !own->total.samples)
+        return error_create("%s has no samples to compare, so --fail-above cannot judge; check the "
+                            "recording and the filters with `hotloop report -s comm,dso`",
+                            run->path);
     counterparts_add_run(&diffing->counterparts, &run->session.selection,
                          vector_index(&diffing->runs, run) >= diffing->old_count);
     return NULL;
 }
 
-// Most notes hold for every run, and are given once.
+static bool is_about_one_run(const struct note *note)
+{
+    return text_equals(note->code, "no-samples") || text_equals(note->code, "lost-samples") ||
+           text_equals(note->code, "throttled");
+}
+
+// Most notes hold for every run, and are given once. Those that make a run seem cheaper name it.
 static void add_notes(struct diffing *diffing)
 {
     struct notes *all = &diffing->page.notes;
     vector_each(run, &diffing->runs) {
         SCOPED_NOTES struct notes notes = {0};
         selection_add_notes(&run->session.selection, &notes);
-        vector_each(note, &notes)
-            notes_merge(all, 0, note->code, note->samples, note->message);
+        vector_each(note, &notes) {
+            if (is_about_one_run(note) && !text_starts_with(note->message, run->path))
+                notes_add(all, note->code, note->samples, "%s: %s", run->path, note->message);
+            else
+                notes_merge(all, 0, note->code, note->samples, note->message);
+        }
     }
 }
 
@@ -121,6 +149,10 @@ static struct error *find_symbol(const struct diffing *diffing, bool *wanted)
         for (size_t i = 0; match == best && i < functions.count; i++)
             wanted[run->counterpart_of[functions.items[i]]] = true;
     }
+    if (!best && access(diffing->symbol, F_OK) == 0)
+        return error_usage("%s is a file, and no sampled function; give several recordings a side "
+                           "with --old and --new",
+                           diffing->symbol);
     return best ? NULL
                 : match_error(vector_last(&diffing->counterparts.runs)->selection, diffing->symbol);
 }
@@ -150,24 +182,36 @@ static struct error *build_page(struct diffing *diffing)
     return NULL;
 }
 
+static struct error *check_growth(const struct compared *total, double allowed)
+{
+    double old = total->difference.old, growth = total->difference.new - old;
+    if (!total->is_significant || growth <= allowed * old)
+        return NULL;
+    if (old == 0)
+        return error_create("the cost grew from nothing, and --fail-above allows %g%%",
+                            100 * allowed);
+    return error_create("the cost grew by %.1f%%, and --fail-above allows %g%%", 100 * growth / old,
+                        100 * allowed);
+}
+
 static struct error *run_diff(const struct options *options)
 {
     SCOPED(diffing_deinit) struct diffing diffing = {options};
+    if (options->selection.events.count > 1)
+        return error_usage("diff compares one event at a time; give -e only one");
     TRY(list_runs(&diffing));
+    TRY(check_runs_differ(diffing.runs.items, diffing.old_count));
+    TRY(check_runs_differ(diffing.runs.items + diffing.old_count,
+                          diffing.runs.count - diffing.old_count));
     vector_each(run, &diffing.runs)
         TRY(open_run(&diffing, run));
     counterparts_finish(&diffing.counterparts);
     TRY(build_page(&diffing));
     struct output output = console_output(STDOUT_FILENO, options);
     TRY(print_page(&output, options, &diffing.page));
-
-    const struct compared *total = &diffing.comparison.total;
-    double growth = total->difference.new - total->difference.old;
-    if (options->fail_above.is_given && total->is_significant &&
-        growth > options->fail_above.share * total->difference.old)
-        return error_create("the cost grew by %.1f%%, and --fail-above allows %g%%",
-                            100 * growth / total->difference.old, 100 * options->fail_above.share);
-    return NULL;
+    return options->fail_above.is_given
+               ? check_growth(&diffing.comparison.total, options->fail_above.share)
+               : NULL;
 }
 
 const struct command diff_command = {

@@ -1,6 +1,7 @@
 #include "render/text.h"
 
 #include "base/string_pool.h"
+#include "code/short_name.h"
 #include "render/numbers.h"
 #include "render/table_layout.h"
 
@@ -39,10 +40,20 @@ static void render_rows(struct output *output, const struct table *table)
     }
 }
 
+static void render_title(struct output *output, const struct table *table)
+{
+    SCOPED(arena_deinit) struct arena arena = {0};
+    const char *title = table->title;
+    if (table->is_titled_by_symbol)
+        shorten_names(&title, 1, output->terminal.width, output->terminal.is_ascii ? "..." : "…",
+                      &arena);
+    output_text(output, STYLE_TITLE, title);
+}
+
 static void render_table(struct output *output, const struct table *table)
 {
     if (table->title)
-        output_text(output, STYLE_TITLE, table->title);
+        render_title(output, table);
     for (size_t row = 0; table->is_form && row < table->rows.count; row++) {
         buffer_add_string(&output->buffer, row ? "\n" : "");
         render_form(output, table, row);

@@ -19,8 +19,10 @@ struct period_unit period_unit_for(const struct event *event, double largest_per
 
 void add_change_columns(struct page *page, struct table *table, struct period_unit unit)
 {
+    // Either column goes where it is blank, so both give the unit.
     table_add_columns(table, {NULL, arena_format(&page->arena, "Old %s", unit.name), CELL_REAL},
-                      {NULL, "New", CELL_REAL}, {NULL, "Change", CELL_REAL, .is_signed = true},
+                      {NULL, arena_format(&page->arena, "New %s", unit.name), CELL_REAL},
+                      {NULL, "Change", CELL_REAL, .is_signed = true},
                       {"old_period", NULL, CELL_COUNT}, {"new_period", NULL, CELL_COUNT});
 }
 
@@ -140,8 +142,11 @@ static void describe(const struct viewing *viewing, const char *event)
                   (union cell){.count = CONFIDENCE_PERCENT});
 
     SCOPED_BUFFER struct buffer heading = {0};
-    buffer_add_format(&heading, "%s: %.2f → %.2f %s", event,
-                      total->difference.old / viewing->unit.size,
+    size_t chosen = viewing->comparison->chosen_count;
+    buffer_add_string(&heading, event);
+    if (chosen)
+        buffer_add_format(&heading, " in %s alone", page_count(page, chosen, "function"));
+    buffer_add_format(&heading, ": %.2f → %.2f %s", total->difference.old / viewing->unit.size,
                       total->difference.new / viewing->unit.size, viewing->unit.name);
     if (total->difference.old > 0)
         buffer_add_format(&heading, ", %+.1f%% ± %.1f%%", 100 * relative_change(total->difference),

@@ -63,6 +63,7 @@ struct row_subject {
 struct table {
     const char *field;          // in JSON; NULL keeps it from there
     const char *title, *footer; // for readers, or NULL
+    bool is_titled_by_symbol;   // so that the title may be shown shortened
     bool is_form;               // readers are shown a line for each cell, not for each row
     VECTOR(struct column) columns;
     VECTOR(struct row_subject) rows;

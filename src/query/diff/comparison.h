@@ -26,6 +26,7 @@ struct comparison {
     enum comparison_unit unit;
     MAP(struct compared) rows; // the greatest change first, and then no longer to be looked up
     struct compared total;
+    size_t chosen_count; // of the functions that it is limited to; zero if it takes all
 };
 
 // `wanted` says for each counterpart whether to compare it; NULL takes all.

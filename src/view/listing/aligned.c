@@ -15,9 +15,9 @@ static const double least_shown_share = 0.002;
 
 // An instruction or a loop's title, with all that is needed once its listing is gone.
 struct side_row {
-    const char *text;
-    uint64_t kind, wording; // hashes: of its mnemonic, and of all but the addresses in it
-    code_address address;   // NO_ADDRESS for a title
+    const char *label, *text; // `label` is NULL for what is no instruction
+    uint64_t kind, wording;   // hashes: of its mnemonic, and of all but the addresses in it
+    code_address address;     // NO_ADDRESS for a title
     uint32_t line;
     double period;
 };
@@ -26,6 +26,7 @@ struct side {
     VECTOR(struct side_row) rows;
     double period;
     size_t run_count;
+    bool has_titles; // for readers only, since a program would count a loop's cost twice
 };
 
 static struct side_row spell_instruction(struct page *page, const struct listing *listing,
@@ -45,8 +46,9 @@ static struct side_row spell_instruction(struct page *page, const struct listing
         hash_step(hash_bytes(text->text, head), hash_bytes(text->text + tail, text->length - tail));
     uint32_t instruction = listing->rows.items[row].instruction;
     return (struct side_row){
-        arena_format(&page->arena, "%3s %.*s%s%.*s", buffer_string(&label), head, text->text,
-                     address, text->length - tail, text->text + tail),
+        arena_string(&page->arena, buffer_string(&label)),
+        arena_format(&page->arena, "%.*s%s%.*s", head, text->text, address, text->length - tail,
+                     text->text + tail),
         hash_bytes(text->text, text->mnemonic_length),
         spelling.address_is_label ? wording
                                   : hash_step(wording, hash_bytes(address, strlen(address))),
@@ -63,6 +65,7 @@ static struct side_row spell_title(struct page *page, const struct listing *list
     add_loop_number(&number, &listing->study.loops, id);
     add_loop_traits(&traits, loop);
     return (struct side_row){
+        NULL,
         arena_format(&page->arena, "loop %s   %s", buffer_string(&number), buffer_string(&traits)),
         loop->depth,
         hash_bytes(traits.items, traits.count),
@@ -92,7 +95,7 @@ static void read_rows(struct page *page, const struct run *run, uint32_t counter
             if (row->kind == ROW_INSTRUCTION)
                 vector_push(&side->rows,
                             spell_instruction(page, &listing, vector_index(&listing.rows, row)));
-            else if (row->kind == ROW_LOOP)
+            else if (row->kind == ROW_LOOP && side->has_titles)
                 vector_push(&side->rows, spell_title(page, &listing, row->loop));
         }
     }
@@ -115,7 +118,7 @@ static void read_side(struct page *page, const struct run *runs, size_t run_coun
     settings.arrows = ARROWS_NONE;
     for (size_t i = 0; i < run_count; i++) {
         bool is_first = !side->rows.count;
-        struct side more = {0};
+        struct side more = {.has_titles = side->has_titles};
         read_rows(page, &runs[i], counterpart, settings, is_first ? side : &more);
         bool is_same = !more.rows.count || has_same_code(side, &more);
         for (size_t row = 0; is_same && row < more.rows.count; row++)
@@ -132,6 +135,7 @@ static void read_side(struct page *page, const struct run *runs, size_t run_coun
 struct row_pair {
     const struct side_row *old, *new; // one may be NULL
     bool is_shown;
+    bool is_uncompared; // one side has no listing, which says nothing of its code
 };
 
 typedef VECTOR(struct row_pair) pair_list;
@@ -155,6 +159,8 @@ static void pair_rows(const struct side *old, const struct side *new, pair_list 
         if (i < old_count)
             vector_push(pairs, (struct row_pair){&old->rows.items[i], &new->rows.items[next++]});
     }
+    vector_each(pair, pairs)
+        pair->is_uncompared = !old_count || !new_count;
 }
 
 static double period_of(const struct side_row *row)
@@ -176,52 +182,63 @@ static void choose_shown(pair_list *pairs, double largest_period, bool shows_all
 
 static const char *change_of(const struct row_pair *pair)
 {
+    if (pair->is_uncompared)
+        return NULL;
     return !pair->old                                 ? "+"
            : !pair->new                               ? "-"
            : pair->old->wording != pair->new->wording ? "~"
                                                       : NULL;
 }
 
-static void add_side_cells(struct table *table, const struct side_row *row)
+static void add_side_cells(struct page *page, struct table *table, const struct side_row *row)
 {
-    table_add_cells(table, {.number = row && row->line ? row->line : NO_NUMBER},
-                    {.text = row ? row->text : NULL}, {.count = row ? row->address : NO_ADDRESS});
+    const char *text = row ? row->text : NULL;
+    const char *labelled =
+        row && row->label ? arena_format(&page->arena, "%3s %s", row->label, text) : text;
+    table_add_cells(table, {.number = row && row->line ? row->line : NO_NUMBER}, {.text = labelled},
+                    {.text = text}, {.count = row ? row->address : NO_ADDRESS});
 }
 
-static void add_pair(struct table *table, struct period_unit unit, const struct row_pair *pair)
+static void add_pair(struct page *page, struct table *table, struct period_unit unit,
+                     const struct row_pair *pair)
 {
     static const char *const words[] = {['+'] = "added", ['-'] = "removed", ['~'] = "changed"};
     const char *change = change_of(pair);
     table_begin_row(table, NO_SUBJECT);
     add_change_cells(table, unit, period_of(pair->old), period_of(pair->new));
-    add_side_cells(table, pair->old);
-    table_add_cells(table, {.text = change}, {.text = change ? words[(uint8_t)*change] : "same"});
-    add_side_cells(table, pair->new);
+    add_side_cells(page, table, pair->old);
+    const char *word = change ? words[(uint8_t)*change] : pair->is_uncompared ? NULL : "same";
+    table_add_cells(table, {.text = change}, {.text = word});
+    add_side_cells(page, table, pair->new);
 }
 
 static void add_pairs(struct page *page, struct table *table, struct period_unit unit,
                       const pair_list *pairs)
 {
     add_change_columns(page, table, unit);
-    table_add_columns(table, {"old_line", "Line", CELL_NUMBER},
-                      {"old_text", "Old code", CELL_SYMBOL}, {"old_address", NULL, CELL_ADDRESS},
+    table_add_columns(table, {"old_line", "Line", CELL_NUMBER}, {NULL, "Old code", CELL_SYMBOL},
+                      {"old_text", NULL, CELL_TEXT}, {"old_address", NULL, CELL_ADDRESS},
                       {NULL, "", CELL_TEXT}, {"change", NULL, CELL_TEXT},
-                      {"new_line", "Line", CELL_NUMBER}, {"new_text", "New code", CELL_SYMBOL},
-                      {"new_address", NULL, CELL_ADDRESS});
+                      {"new_line", "Line", CELL_NUMBER}, {NULL, "New code", CELL_SYMBOL},
+                      {"new_text", NULL, CELL_TEXT}, {"new_address", NULL, CELL_ADDRESS});
     for (size_t first = 0, end; first < pairs->count; first = end) {
         size_t changed = 0;
         for (end = first; end < pairs->count && !pairs->items[end].is_shown; end++)
             changed += change_of(&pairs->items[end]) != NULL;
         if (end - first < SHORTEST_FOLD) {
             end = first + 1;
-            add_pair(table, unit, &pairs->items[first]);
+            add_pair(page, table, unit, &pairs->items[first]);
             continue;
         }
-        struct side_row fold = {arena_format(&page->arena, "⋯ %zu cold rows", end - first),
+        struct side_row fold = {.text = arena_format(&page->arena, "⋯ %zu cold rows", end - first),
                                 .address = NO_ADDRESS};
         struct side_row changes = fold;
         changes.text = changed ? arena_format(&page->arena, "⋯ %zu of them changed", changed) : "⋯";
-        add_pair(table, unit, &(struct row_pair){&fold, &changes});
+        struct row_pair pair = {&fold, &changes};
+        if (pairs->items[first].is_uncompared)
+            pair = (struct row_pair){pairs->items[first].old ? &fold : NULL,
+                                     pairs->items[first].new ? &fold : NULL, .is_uncompared = true};
+        add_pair(page, table, unit, &pair);
     }
 }
 
@@ -239,7 +256,7 @@ void view_aligned_listings(struct page *page, struct table *functions,
                            struct listing_settings settings)
 {
     const struct run *runs = counterparts->runs.items;
-    struct side old = {0}, new = {0};
+    struct side old = {.has_titles = !functions}, new = old;
     read_side(page, runs, counterparts->old_count, counterpart, settings, &old);
     read_side(page, runs + counterparts->old_count,
               counterparts->runs.count - counterparts->old_count, counterpart, settings, &new);
@@ -252,6 +269,11 @@ void view_aligned_listings(struct page *page, struct table *functions,
                                      &runs->selection->profile->strings);
     struct table *table =
         functions ? table_create("instructions", NULL) : page_add_table(page, "instructions", name);
+    table->is_titled_by_symbol = true;
+    if (!old.rows.count != !new.rows.count)
+        notes_merge(&page->notes, 0, "one-sided-listing", 0,
+                    "a function has a listing on one side only, so its code is not compared; the "
+                    "other side may have it too, without samples");
     add_pairs(page, table, period_unit_for(series->event, (double)series->total.period), &pairs);
     if (functions) {
         table_begin_row(functions, NO_SUBJECT);
