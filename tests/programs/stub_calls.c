@@ -31,7 +31,9 @@ static int chosen(void)
 int (*a_resolver_with_a_long_name(void))(void);
 __attribute__((visibility("hidden"))) int (*a_resolver_with_a_long_name(void))(void)
 {
-    return chosen;
+    // Newer clangs call the choice directly where they can tell it, which leaves no stub.
+    int (*volatile choice)(void) = chosen;
+    return choice;
 }
 
 __attribute__((visibility(IFUNC_VISIBILITY), ifunc("a_resolver_with_a_long_name"))) int
