@@ -31,8 +31,10 @@ def unwind_ranges(workspace, binary):
 def test_file_offsets_lead_to_the_functions_that_nm_lists(workspace, linker, layout):
     require(f"ld.{linker}")
     program = workspace.compile("trio.c", flags=[f"-fuse-ld={linker}", layout])
-    sized = [symbol for symbol in program.symbols if symbol.size]
-    shift = program.code_segment.offset - program.code_segment.address
+    code = program.code_segment
+    # mold 2 puts the ifuncs of a static program at an address far beyond its end.
+    sized = [s for s in program.symbols if s.size and s.address < code.address + code.size]
+    shift = code.offset - code.address
     ends = [at + shift for s in sized for at in (s.address, s.address + s.size - 1)]
     found = Image(workspace, program).find(ends, "offset")
     assert len(sized) >= 3
