@@ -94,6 +94,16 @@ def test_flags_are_read_in_either_byte_order(workspace, order):
     assert (row["mispredicted"], row["cycles"], row["kind"]) == (1, 7, "indirect-call")
 
 
+@pytest.mark.parametrize("last", [traces.PREDICTED, traces.MISPREDICTED])
+def test_a_recording_that_calls_all_branches_predicted_gives_no_rate(workspace, last):
+    data = PerfData(Event("cycles", FIELDS))
+    data.sample(0x2000, branches=((0x1000, 0x2000, last), (0x800, 0x900, traces.PREDICTED)))
+    recording = data.write(workspace / "perf.data")
+    is_told = last == traces.MISPREDICTED
+    assert workspace.json("branches", "-i", recording)["has_predictions"] == is_told
+    assert ("mispredicted" in workspace.hotloop("branches", "-i", recording).stdout) == is_told
+
+
 def test_a_recording_without_branches_says_how_to_get_them(workspace):
     data = PerfData()
     data.sample(0x1000)

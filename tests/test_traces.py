@@ -308,3 +308,21 @@ def test_a_raw_arm_trace_gets_the_command_that_converts_it(workspace, hardware, 
     traces.add_trace(data, 0, b"trace")
     message = note(workspace.report(data), "undecoded-trace")["message"]
     assert name in message and f"perf inject {flags} -i {workspace / 'perf.data'}" in message
+
+
+@pytest.mark.parametrize(
+    "command, status",
+    [("report --children", 0), ("branches", 0), ("calls", 1), ("export --to trace", 1)],
+)
+def test_a_raw_trace_is_to_be_converted_and_not_recorded_again(workspace, command, status):
+    data = PerfData()
+    traces.add_trace_info(data, traces.CORESIGHT)
+    traces.add_trace(data, 0, b"trace")
+    recording = data.write(workspace / "perf.data")
+    said = workspace.hotloop(*command.split(), "-i", recording, status=status).stderr
+    assert "perf inject --itrace=b" in said and "; record " not in said
+
+
+def test_script_says_that_it_leaves_a_trace_out(workspace, scenes):
+    result = workspace.hotloop("script", "-i", write(workspace, scenes["loops"], "bts"))
+    assert not result.stdout and "nothing decoded from the trace" in result.stderr

@@ -22,6 +22,15 @@ void notes_merge(struct notes *notes, size_t settled_count, const char *code, ui
     notes_add(notes, code, samples, "%s", message);
 }
 
+const struct note *notes_find(const struct notes *notes, const char *code)
+{
+    vector_each(note, notes) {
+        if (text_equals(note->code, code))
+            return note;
+    }
+    return NULL;
+}
+
 void notes_add_all(struct notes *notes, const struct notes *more)
 {
     vector_each(note, more)

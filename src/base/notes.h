@@ -22,6 +22,9 @@ void notes_add(struct notes *notes, const char *code, uint64_t samples, const ch
 void notes_merge(struct notes *notes, size_t settled_count, const char *code, uint64_t samples,
                  const char *message);
 
+// The first with that code, or NULL.
+const struct note *notes_find(const struct notes *notes, const char *code);
+
 void notes_add_all(struct notes *notes, const struct notes *more);
 void notes_deinit(struct notes *notes);
 #define SCOPED_NOTES SCOPED(notes_deinit)

@@ -42,6 +42,9 @@ static struct error *run_calls(const struct options *options)
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, BY_STACK));
     const struct series *series = &session.selection.series.items[0];
+    const struct note *undecoded = notes_find(&session.profile.notes, "undecoded-trace");
+    if (!event_has_stacks(series->event) && undecoded)
+        return error_create("%s", undecoded->message);
     if (!event_has_stacks(series->event))
         return error_create("%s: its %s samples have no call stacks; " HOW_TO_RECORD_STACKS,
                             input_name(session.recording.inputs.items[0]), series->name);

@@ -12,6 +12,17 @@ static bool has_stacks(const struct event_list *events)
     return false;
 }
 
+static void note_traces(const struct recording *recording, struct notes *notes)
+{
+    vector_each(input, &recording->inputs) {
+        if ((*input)->trace)
+            notes_add(notes, "unlisted-trace", 0,
+                      "%s: script lists recorded samples, and nothing decoded from the trace; see "
+                      "that with `hotloop branches` or `hotloop export --to trace`",
+                      input_name(*input));
+    }
+}
+
 static struct error *run_script(const struct options *options)
 {
     if (options->format != FORMAT_TEXT)
@@ -26,6 +37,7 @@ static struct error *run_script(const struct options *options)
     }
     render_script(&session.output, &session.recording, &session.request.filter, &session.selection);
     TRY(output_finish(&session.output));
+    note_traces(&session.recording, &session.page.notes);
     selection_add_notes(&session.selection, &session.page.notes);
     return session_print_notes(&session);
 }

@@ -62,7 +62,7 @@ static void explain_gaps(struct session *session)
     const struct selection_request *selection = &session->options->selection;
     if ((session->request.dimensions & BY_CPU) && !has_cpus(&session->recording))
         notes_add(notes, "missing-field", 0, "the samples have no CPU; record with --sample-cpu");
-    if (selection_total(&session->selection).samples)
+    if (selection_total(&session->selection).samples || notes_find(notes, "undecoded-trace"))
         return;
     if (!filter_is_empty(&session->request.filter) || selection->objects.count ||
         selection->events.count || selection_request_needs_stacks(selection))

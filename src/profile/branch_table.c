@@ -113,6 +113,17 @@ static void find_kinds(struct profile *profile)
     }
 }
 
+// What cannot tell, such as perf's decoder of CoreSight, marks every branch as predicted.
+static void drop_blanket_predictions(struct branch_counts *counts)
+{
+    vector_each(edge, &counts->edges) {
+        if (edge->tally.mispredicted)
+            return;
+    }
+    vector_each(edge, &counts->edges)
+        edge->tally.judged = 0;
+}
+
 static void order_edges(struct branch_counts *counts)
 {
     size_t count = counts->edges.count;
@@ -163,6 +174,7 @@ void branch_counts_finish(struct profile *profile)
     if (!profile->branches.edges.count && !profile->branches.runs.count)
         return;
     find_kinds(profile);
+    drop_blanket_predictions(&profile->branches);
     order_edges(&profile->branches);
     order_runs(&profile->branches);
 }

@@ -138,7 +138,7 @@ static void note_callers_images(const struct selection *selection, struct notes 
 void selection_add_stack_notes(const struct selection *selection, struct notes *notes)
 {
     const struct series *series = &selection->series.items[0];
-    if (!selection->profile->is_by_stack)
+    if (!selection->profile->is_by_stack || !series->total.samples)
         return;
     if (!event_has_stacks(series->event)) {
         notes_add(notes, "no-stacks", series->total.samples,

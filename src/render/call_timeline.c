@@ -92,6 +92,9 @@ static struct error *write_timeline(struct output *output, const struct export_s
         has_trace |= (*input)->trace != NULL;
         has_times &= !(*input)->trace || (*input)->trace->events.time != NO_ID;
     }
+    const struct note *undecoded = notes_find(&recording->catalog.notes, "undecoded-trace");
+    if (!has_trace && undecoded)
+        return error_create("%s", undecoded->message);
     if (!has_trace)
         return error_create("%s: has no trace of branches to make a timeline of; record with -e "
                             "intel_pt//u, or export samples with --to folded or pprof",

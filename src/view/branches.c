@@ -85,17 +85,24 @@ static void add_row(struct page *page, struct table *table, struct profile *prof
                     {.text = profile_function_name(profile, to->function)});
 }
 
+static const char *why_no_branches(const struct selection *selection)
+{
+    if (notes_find(&selection->profile->notes, "undecoded-trace"))
+        return "no branch was counted, since the trace was not decoded";
+    if (!selection->profile->is_by_branch)
+        return "the recording has no branches; record with -b, or with -e intel_pt//u";
+    return selection->asked_count ? "no branch was counted for the chosen events; leave out -e"
+                                  : "no branch could be counted; the other notes say why";
+}
+
 static void describe_branches(struct page *page, const struct branch_choice *choice,
                               const struct branch_tally *total)
 {
     page_add_fact(page, "taken", CELL_COUNT, (union cell){.count = total->count});
     page_add_fact(page, "exact", CELL_FLAG, (union cell){.count = choice->is_exact});
+    page_add_fact(page, "has_predictions", CELL_FLAG, (union cell){.count = total->judged > 0});
     if (choice->series == NO_ID) {
-        notes_add(&page->notes, "no-branches", 0,
-                  choice->selection->profile->is_by_branch
-                      ? "no branch was counted for the chosen events; see the other notes, or "
-                        "leave out -e"
-                      : "the recording has no branches; record with -b, or with -e intel_pt//u");
+        notes_add(&page->notes, "no-branches", 0, "%s", why_no_branches(choice->selection));
         return;
     }
     SCOPED_BUFFER struct buffer heading = {0};
