@@ -1,5 +1,8 @@
 #include "query/totals.h"
 
+#include "base/sort.h"
+#include "query/focus.h"
+
 static void enter(struct tour *tour, uint32_t item, uint32_t depth)
 {
     struct totals *totals = (struct totals *)tour;
@@ -48,8 +51,29 @@ void totals_deinit(struct totals *totals)
     vector_deinit(&totals->met);
 }
 
+// Tours only the tallies that have one of some locations on their stacks.
+static void tour_through(struct tour *tour, const struct selection *selection, uint32_t series,
+                         const uint8_t *is_wanted)
+{
+    const struct profile *profile = selection->profile;
+    SCOPED_FREE uint8_t *has_wanted = gather_along_stacks(profile, is_wanted);
+    SCOPED_VECTOR VECTOR(struct sort_item) order = {0};
+    vector_each(tally, &profile->tallies) {
+        if ((has_wanted[tally->callers] || is_wanted[tally->location]) &&
+            selection_series_of(selection, tally) == series)
+            vector_push(&order,
+                        (struct sort_item){tally->callers, vector_index(&profile->tallies, tally)});
+    }
+    sort_by_key(order.items, order.count);
+    SCOPED_VECTOR id_list tallies = {0};
+    vector_each(item, &order)
+        vector_push(&tallies, item->index);
+    tour_run(tour, profile, tallies.items, tallies.count);
+}
+
+// `is_member` says which locations are in a set, or is NULL if most are.
 static struct cost *total_each_series(const struct selection *selection, struct location_sets sets,
-                                      bool leaves_out_self)
+                                      const uint8_t *is_member, bool leaves_out_self)
 {
     size_t width = selection->series.count;
     struct cost *costs = allocate(sets.count * width, sizeof *costs);
@@ -57,7 +81,10 @@ static struct cost *total_each_series(const struct selection *selection, struct 
     totals_init(&totals, sets);
     totals.leaves_out_self = leaves_out_self;
     for (uint32_t series = 0; series < width; series++) {
-        tour_series(&totals.tour, selection, series);
+        if (is_member)
+            tour_through(&totals.tour, selection, series, is_member);
+        else
+            tour_series(&totals.tour, selection, series);
         vector_each(set, &totals.met)
             costs[*set * width + series] = totals.of_set[*set].total;
         totals_clear(&totals);
@@ -67,7 +94,7 @@ static struct cost *total_each_series(const struct selection *selection, struct 
 
 struct cost *selection_totals(const struct selection *selection, struct location_sets sets)
 {
-    return total_each_series(selection, sets, false);
+    return total_each_series(selection, sets, NULL, false);
 }
 
 struct cost *selection_function_totals(const struct selection *selection)
@@ -86,17 +113,21 @@ struct cost *selection_totals_of_members(const struct selection *selection,
     size_t location_count = selection->profile->locations.count;
     SCOPED_FREE uint32_t *firsts = allocate(location_count + 1, sizeof *firsts);
     SCOPED_FREE uint32_t *sets = allocate(members->count, sizeof *sets);
-    vector_each(member, members)
+    SCOPED_FREE uint8_t *is_member = allocate(location_count, sizeof *is_member);
+    vector_each(member, members) {
         firsts[member->location]++;
+        is_member[member->location] = true;
+    }
     for (size_t location = 1; location <= location_count; location++)
         firsts[location] += firsts[location - 1];
     vector_each(member, members)
         sets[--firsts[member->location]] = member->set;
-    return selection_totals(selection, (struct location_sets){set_count, firsts, sets});
+    return total_each_series(selection, (struct location_sets){set_count, firsts, sets}, is_member,
+                             false);
 }
 
 struct cost *selection_costs_beneath(const struct selection *selection)
 {
     return total_each_series(selection, (struct location_sets){selection->profile->locations.count},
-                             true);
+                             NULL, true);
 }
