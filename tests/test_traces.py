@@ -110,6 +110,16 @@ def test_calls_are_counted_tail_calls_too(workspace, scenes, source):
     assert calls == {"tail_calls": 1, "ping": 6, "pong": 5, "leaf": 6}
 
 
+@pytest.mark.parametrize("scene", ["recursion", "tail_calls", "indirect"])
+def test_callers_say_how_often_they_called(workspace, scenes, scene):
+    recording = write(workspace, scenes[scene], "bts")
+    for name, count in workspace.functions(recording, "-e", "calls").items():
+        answer = workspace.json("calls", name, "-e", "calls", "-i", recording)
+        (function,) = answer["functions"]
+        callers = [row for row in function["calls"] if row["direction"] == "caller"]
+        assert sum(row["times"] for row in callers) == count
+
+
 def test_a_trace_that_starts_deep_learns_its_callers_from_returns(workspace, scenes):
     whole = scenes["recursion"]
     deepest = max(range(len(whole.steps)), key=lambda index: len(whole.steps[index].callers))

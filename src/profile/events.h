@@ -14,6 +14,7 @@ struct event {
     bool has_call_branches; // its branches are the calls that had not returned
     bool has_traced_stacks; // a trace gives its callers
     bool is_traced;         // not recorded, but worked out from a trace
+    bool counts_calls;      // a sample is one call, at the callee's first instruction
     uint32_t last_input;    // the last input that has it
 };
 

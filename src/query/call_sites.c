@@ -25,8 +25,12 @@ struct site_tour {
         uint32_t entered_at; // the depth, while it is on the stack
         bool is_real;        // somewhere not inlined
         struct cost total;
+        uint64_t callee_samples;
     }) sites;
-    VECTOR(struct step { uint32_t frame, sites[SIDES]; }) path;
+    VECTOR(struct step {
+        uint32_t frame, sites[SIDES];
+        uint64_t samples_below; // in the real calls that it makes
+    }) path;
 };
 
 static struct source_position position_of(struct site_tour *walk, uint32_t frame)
@@ -79,14 +83,20 @@ static void enter(struct tour *tour, uint32_t frame, uint32_t depth)
 static void leave(struct tour *tour, uint32_t frame, uint32_t depth, struct cost total,
                   bool is_sampled)
 {
-    (void)frame;
     (void)is_sampled;
     struct site_tour *walk = (struct site_tour *)tour;
     struct step step = walk->path.items[--walk->path.count];
+    if (walk->path.count)
+        vector_last(&walk->path)->samples_below +=
+            frame_is_inlined(walk->frames, frame) ? step.samples_below : total.samples;
     for (enum side side = INCOMING; side < SIDES; side++) {
         struct open_site *site =
             step.sites[side] == NO_ID ? NULL : &walk->sites.items[step.sites[side]];
-        if (site && site->entered_at == depth) {
+        if (!site)
+            continue;
+        if (!frame_is_inlined(walk->frames, frame))
+            site->callee_samples += total.samples - step.samples_below;
+        if (site->entered_at == depth) {
             cost_add(&site->total, total);
             site->entered_at = 0;
         }
@@ -121,7 +131,8 @@ void find_call_sites(const struct selection *selection, const id_list *subjects,
                                               is_incoming,
                                               !site->is_real,
                                               {key.file, key.line},
-                                              site->total});
+                                              site->total,
+                                              site->callee_samples});
     }
     vector_sort(sites, compare_sites);
     map_deinit(&walk.positions);

@@ -10,6 +10,7 @@ struct call_site {
     bool is_inlined;                 // every time
     struct source_position position; // in the caller; only its file and line are kept
     struct cost total;
+    uint64_t callee_samples; // in the callee itself, with what is inlined there
 };
 
 typedef VECTOR(struct call_site) call_site_list;

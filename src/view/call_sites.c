@@ -10,13 +10,16 @@ struct sites_view {
     const struct frames *frames;
     struct cost whole;
     struct row_limits limits;
+    bool counts_calls;
     struct totals totals; // of each routine
 };
 
-static void add_site_columns(struct table *table, const char *title)
+static void add_site_columns(const struct sites_view *view, struct table *table, const char *title)
 {
     table_add_columns(table, {"direction", NULL, CELL_TEXT});
     add_total_columns(table);
+    if (view->counts_calls)
+        table_add_columns(table, {"times", "Times", CELL_COUNT});
     add_object_column(table);
     size_t label = table->columns.count;
     add_function_columns(table);
@@ -33,6 +36,8 @@ static void add_site(struct sites_view *view, struct table *table, const struct 
     table_begin_row(table, (struct row_subject){function, NO_ID, NO_ID});
     table_add_cells(table, {.text = site->is_incoming ? "caller" : "callee"});
     add_cost_cells(table, site->total, view->whole);
+    if (view->counts_calls)
+        table_add_cells(table, {.count = site->callee_samples});
     add_object_cell(table, frames->profile, routine_entry(frames, site->other)->image);
     add_routine_cells(table, frames, site->other,
                       site->is_incoming ? !routine_is_function(frames, site->other)
@@ -81,12 +86,12 @@ static void add_for_readers(struct sites_view *view, uint32_t routine, struct it
                                      100 * cost_share(cost->total, view->whole),
                                      100 * cost_share(cost->self, view->whole));
     struct table *callers = page_add_table(view->page, "callers", title);
-    add_site_columns(callers, "Called by");
+    add_site_columns(view, callers, "Called by");
     add_sites(view, callers, sites, true);
     if (!callers->rows.count && !callers->footer)
         callers->footer = "No caller is known.";
     struct table *callees = page_add_table(view->page, "callees", NULL);
-    add_site_columns(callees, "Calls");
+    add_site_columns(view, callees, "Calls");
     add_sites(view, callees, sites, false);
 }
 
@@ -105,7 +110,7 @@ static void add_for_programs(struct sites_view *view, struct table *table, uint3
                              struct its_sites sites)
 {
     struct table *calls = table_create("calls", NULL);
-    add_site_columns(calls, NULL);
+    add_site_columns(view, calls, NULL);
     add_sites(view, calls, sites, true);
     add_sites(view, calls, sites, false);
     table_begin_row(table, NO_SUBJECT);
@@ -128,7 +133,8 @@ void view_call_sites(struct page *page, const struct selection *selection, id_li
                      struct row_limits limits, bool is_for_readers)
 {
     const struct frames *frames = selection_frames(selection);
-    struct sites_view view = {page, frames, selection_total(selection), limits};
+    struct sites_view view = {page, frames, selection_total(selection), limits,
+                              selection->series.items[0].event->counts_calls};
     SCOPED_FREE uint32_t *sets = reallocate(NULL, frames->frames.count, sizeof *sets);
     for (size_t i = 0; i < frames->frames.count; i++)
         sets[i] = frames->frames.items[i].routine;

@@ -146,6 +146,7 @@ static struct error *add_events(struct perf_trace *trace, struct catalog *catalo
     events->instructions = add_event(trace, catalog, "instructions");
     catalog->events.items[events->instructions].has_branches = true;
     events->calls = add_event(trace, catalog, "calls");
+    catalog->events.items[events->calls].counts_calls = true;
     events->time = trace->has_times ? add_event(trace, catalog, TRACED_TIME) : NO_ID;
     return NULL;
 }
