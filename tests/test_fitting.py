@@ -96,3 +96,12 @@ def test_code_without_lines_has_a_row_that_says_so(workspace, key):
     recording_of(program).write(workspace / "perf.data")
     assert workspace.hotloop("report", "-s", key).stdout.split()[-1] == "[unknown]"
     assert [row["file"] for row in workspace.json("report", "-s", key)["rows"]] == [None]
+
+
+def test_diff_gives_up_the_object_before_the_function(workspace):
+    binary = workspace.compile("trio.c", output="a-program-with-a-long-name")
+    recording_of(binary, {"alpha": 4000}).write(workspace / "old")
+    recording_of(binary, {"alpha": 1000}).write(workspace / "new")
+    lines = on_terminal(workspace, 60, "diff", "old", "new", "--by", "line")
+    (row,) = [line for line in lines if "alpha" in line]
+    assert len(row) <= 60 and "name" not in row

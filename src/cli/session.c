@@ -146,7 +146,8 @@ struct error *print_notes(const struct output *output, const struct options *opt
     struct output errors = console_output(STDERR_FILENO, options);
     if (page->notes.count && errors.terminal.height && output->terminal.height)
         buffer_add_char(&errors.buffer, '\n');
-    render_notes(&errors, &page->notes, page->lists_all_notes);
+    // An export has no JSON to hold them, yet readers are told that this format lists them all.
+    render_notes(&errors, &page->notes, page->lists_all_notes || options->format == FORMAT_JSON);
     return output_finish(&errors);
 }
 

@@ -59,6 +59,7 @@ static struct table *add_table(const struct viewing *viewing, const char *title)
             {"file", NULL, CELL_PATH}, {"old_line", NULL, CELL_NUMBER},
             {"new_line", NULL, CELL_NUMBER}, {"depth", NULL, CELL_NUMBER});
     add_object_column(table);
+    vector_last(&table->columns)->need = NEED_LOW;
     add_function_columns(table);
     return table;
 }
