@@ -56,19 +56,19 @@ static int compare_codes(const void *a, const void *b)
     return COMPARE(((const struct abbreviation *)a)->code, ((const struct abbreviation *)b)->code);
 }
 
-void abbreviations_read(struct abbreviations *table, struct cursor cursor,
+void abbreviations_read(struct abbreviations *table, struct cursor *cursor,
                         struct dwarf_encoding encoding, uint64_t only_code)
 {
     table->encoding = encoding;
     bool is_sorted = true;
-    for (uint64_t code; (code = cursor_uleb128(&cursor));) {
+    for (uint64_t code; (code = cursor_uleb128(cursor));) {
         bool is_wanted = !only_code || code == only_code;
-        struct abbreviation abbreviation = {code, cursor_uleb128(&cursor),
+        struct abbreviation abbreviation = {code, cursor_uleb128(cursor),
                                             .first_layout = table->layouts.count};
-        abbreviation.has_children = cursor_u8(&cursor);
+        abbreviation.has_children = cursor_u8(cursor);
         for (;;) {
-            uint64_t name = cursor_uleb128(&cursor), form = cursor_uleb128(&cursor);
-            uint32_t constant = form == DW_FORM_implicit_const ? dwarf_read_signed(&cursor) : 0;
+            uint64_t name = cursor_uleb128(cursor), form = cursor_uleb128(cursor);
+            uint32_t constant = form == DW_FORM_implicit_const ? dwarf_read_signed(cursor) : 0;
             if (!name && !form)
                 break;
             if (is_wanted)

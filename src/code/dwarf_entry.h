@@ -71,7 +71,7 @@ struct abbreviations {
 };
 
 // Reads the table at `cursor`, or if `only_code` is not zero just that abbreviation.
-void abbreviations_read(struct abbreviations *table, struct cursor cursor,
+void abbreviations_read(struct abbreviations *table, struct cursor *cursor,
                         struct dwarf_encoding encoding, uint64_t only_code);
 void abbreviations_deinit(struct abbreviations *table);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "code/dwarf_relocation.h"
+#include "code/dwarf_tables.h"
 
 #include <libdeflate.h>
 #include <sys/mman.h>
@@ -13,7 +14,10 @@
 
 enum {
     PLAUSIBLE_RATIO = 16,
-    POPULATE_STEP = 256 << 10
+    POPULATE_STEP = 256 << 10,
+    // A section may be read so many times over, and so many bytes more.
+    MAX_READINGS = 16,
+    SPARE_READING = 4 << 20
 };
 
 static const char *const section_names[] = {
@@ -39,6 +43,7 @@ struct dwarf_file *dwarf_file_create(struct dwarf_context *context, const struct
     struct dwarf_file *file = allocate(1, sizeof *file);
     file->context = context;
     file->elf = elf;
+    file->tables = dwarf_tables_create();
     for (size_t i = 0; i < DWARF_SECTIONS; i++) {
         const char *suffix = part == DWARF_SPLIT && i != SECTION_CU_INDEX ? ".dwo" : "";
         // The last holds: before linking, each type may have a section ahead of the unit's.
@@ -72,6 +77,7 @@ void dwarf_file_destroy(struct dwarf_file *file)
         return;
     for (size_t i = 0; i < DWARF_SECTIONS; i++)
         release(&file->sections[i]);
+    dwarf_tables_destroy(file->tables);
     dwarf_file_destroy(file->shared);
     elf_file_close(file->own_elf);
     free(file);
@@ -83,6 +89,20 @@ void dwarf_report_damage(struct dwarf_file *file, enum dwarf_section section)
                  "%s: .debug_%s is damaged or of an unknown kind, so lines or inlined calls are "
                  "missing; rebuild or reinstall the file",
                  file->elf->path, section_names[section]);
+}
+
+bool dwarf_may_read(struct dwarf_file *file, enum dwarf_section section)
+{
+    uint64_t most = MAX_READINGS * (uint64_t)dwarf_section(file, section).size + SPARE_READING;
+    if (file->sections[section].bytes_read <= most)
+        return true;
+    dwarf_report_damage(file, section);
+    return false;
+}
+
+void dwarf_count_read(struct dwarf_file *file, enum dwarf_section section, size_t size)
+{
+    file->sections[section].bytes_read += size;
 }
 
 bool dwarf_is_compressed(const struct dwarf_file *file, enum dwarf_section section)

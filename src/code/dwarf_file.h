@@ -31,6 +31,7 @@ struct dwarf_content {
     const struct elf_section *stored; // NULL if the file has none
     struct bytes bytes;
     bool is_own; // mapped for it, not part of the file
+    _Atomic uint64_t bytes_read;
 };
 
 struct dwarf_file {
@@ -38,6 +39,7 @@ struct dwarf_file {
     const struct elf_file *elf;
     struct elf_file *own_elf;
     struct dwarf_content sections[DWARF_SECTIONS];
+    struct dwarf_tables *tables;
 
     struct once units_once; // dwarf_unit.c fills and empties these
     struct dwarf_unit *units;
@@ -68,6 +70,11 @@ static inline struct cursor dwarf_cursor(struct dwarf_file *file, enum dwarf_sec
 {
     return cursor_over(bytes_from(dwarf_section(file, section), offset), file->elf->swapped);
 }
+
+// Lists and tables may overlap, so that reading each once could take quadratic time and memory.
+// Their readers count what they read, and ask first. A refusal is reported as damage.
+bool dwarf_may_read(struct dwarf_file *file, enum dwarf_section section);
+void dwarf_count_read(struct dwarf_file *file, enum dwarf_section section, size_t size);
 
 // The file into which dwz moved what several binaries have in common, or NULL.
 struct dwarf_file *dwarf_shared_file(struct dwarf_file *file);

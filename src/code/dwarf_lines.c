@@ -142,6 +142,10 @@ void line_program_run(struct line_program *program)
         return;
     line_program_read_header(program);
     struct cursor code = cursor_over(program->instructions, program->lists.swapped);
+    if (code.left && dwarf_may_read(program->file, SECTION_LINE))
+        dwarf_count_read(program->file, SECTION_LINE, code.left);
+    else
+        code.left = 0;
     while (code.left)
         if (!run_sequence(program, &code) || code.overrun)
             dwarf_report_damage(program->file, SECTION_LINE);

@@ -22,8 +22,10 @@ static void add_pairs(const struct collector *collector, uint64_t offset)
     const struct dwarf_unit *unit = collector->unit;
     struct dwarf_file *file = unit->skeleton ? unit->skeleton->file : unit->file;
     offset += unit->skeleton ? unit->details->bases.split_ranges : 0;
+    if (!dwarf_may_read(file, SECTION_RANGES))
+        return;
     struct cursor cursor = dwarf_cursor(file, SECTION_RANGES, offset);
-    size_t size = unit->encoding.address_size;
+    size_t size = unit->encoding.address_size, left = cursor.left;
     bool is_live = true;
     for (code_address base = unit->details->bases.code;;) {
         uint64_t start = dwarf_read_fixed(&cursor, size), end = dwarf_read_fixed(&cursor, size);
@@ -36,6 +38,7 @@ static void add_pairs(const struct collector *collector, uint64_t offset)
             add(collector, base + start, base + end);
         }
     }
+    dwarf_count_read(file, SECTION_RANGES, left - cursor.left);
     if (cursor.overrun)
         dwarf_report_damage(file, SECTION_RANGES);
 }
@@ -51,7 +54,10 @@ static code_address read_address(const struct dwarf_unit *unit, struct cursor *c
 static void add_list(const struct collector *collector, uint64_t offset)
 {
     const struct dwarf_unit *unit = collector->unit;
+    if (!dwarf_may_read(unit->file, SECTION_RNGLISTS))
+        return;
     struct cursor cursor = dwarf_cursor(unit->file, SECTION_RNGLISTS, offset);
+    size_t left = cursor.left;
     code_address base = unit->details->bases.code, start = 0;
     bool is_live = true;
     for (uint8_t kind; (kind = cursor_u8(&cursor)) != DW_RLE_end_of_list;) {
@@ -82,6 +88,7 @@ static void add_list(const struct collector *collector, uint64_t offset)
         default: cursor_take(&cursor, UINT64_MAX);
         }
     }
+    dwarf_count_read(unit->file, SECTION_RNGLISTS, left - cursor.left);
     if (cursor.overrun)
         dwarf_report_damage(unit->file, SECTION_RNGLISTS);
 }

@@ -151,7 +151,7 @@ struct split_unit *split_unit_find(struct dwarf_unit *skeleton, struct dwarf_pac
         package->file = dwarf_file_adopt(main->context, open_package(main), DWARF_SPLIT);
         once_end(&package->once);
     }
-    const char *directory = details->lines.directory;
+    const char *directory = details->lines->directory;
     SCOPED_FREE char *path = directory && name[0] != '/' ? string_format("%s/%s", directory, name)
                                                          : string_format("%s", name);
     struct split_unit *split = allocate(1, sizeof *split);

@@ -31,10 +31,6 @@ bool dwarf_unit_init(struct dwarf_unit *unit, struct dwarf_file *file, uint64_t 
 
 void dwarf_unit_deinit(struct dwarf_unit *unit)
 {
-    if (!unit->details)
-        return;
-    line_program_deinit(&unit->details->lines);
-    abbreviations_deinit(&unit->details->abbreviations);
     free(unit->details);
 }
 
@@ -78,21 +74,20 @@ struct dwarf_unit *dwarf_unit_at(struct dwarf_file *file, uint64_t offset)
     return before && holds(&file->units[before - 1], offset) ? &file->units[before - 1] : NULL;
 }
 
-static void read_abbreviations(const struct dwarf_unit *unit, struct abbreviations *table,
-                               uint64_t only_code)
+static struct abbreviations_place abbreviations_place(const struct dwarf_unit *unit)
 {
-    abbreviations_read(table, dwarf_cursor(unit->file, SECTION_ABBREV, unit->abbreviations_offset),
-                       unit->encoding, only_code);
+    return (struct abbreviations_place){unit->abbreviations_offset, unit->encoding};
 }
 
 static void read_root(const struct dwarf_unit *unit, struct dwarf_entry *root)
 {
     struct cursor cursor = dwarf_unit_cursor(unit, unit->header_size), ahead = cursor;
-    SCOPED(abbreviations_deinit) struct abbreviations table = {0};
-    read_abbreviations(unit, &table, cursor_uleb128(&ahead));
-    const struct abbreviation *abbreviation = dwarf_begin_entry(&table, &cursor);
+    SCOPED(abbreviations_deinit) struct abbreviations own = {0};
+    const struct abbreviations *table = dwarf_abbreviations_with(
+        unit->file, abbreviations_place(unit), cursor_uleb128(&ahead), &own);
+    const struct abbreviation *abbreviation = dwarf_begin_entry(table, &cursor);
     if (abbreviation)
-        dwarf_read_entry(&table, abbreviation, &cursor, root);
+        dwarf_read_entry(table, abbreviation, &cursor, root);
     if (cursor.overrun)
         dwarf_report_damage(unit->file, SECTION_INFO);
 }
@@ -126,9 +121,9 @@ struct unit_details *dwarf_unit_open(struct dwarf_unit *unit)
             dwarf_get(root, AT_ADDR_BASE).number, dwarf_get(root, AT_STR_OFFSETS_BASE).number,
             dwarf_get(root, AT_RNGLISTS_BASE).number, dwarf_get(root, AT_GNU_RANGES_BASE).number};
         details->bases.code = dwarf_address(unit, dwarf_get(root, AT_LOW_PC));
-        details->lines.file = dwarf_has(root, AT_STMT_LIST) ? unit->file : NULL;
-        details->lines.offset = dwarf_get(root, AT_STMT_LIST).number;
-        details->lines.directory = dwarf_string(unit, dwarf_get(root, AT_COMP_DIR));
+        struct dwarf_value lines = dwarf_get(root, AT_STMT_LIST);
+        details->lines = dwarf_line_program(unit->file, lines.kind ? lines.number : NO_LINE_PROGRAM,
+                                            dwarf_string(unit, dwarf_get(root, AT_COMP_DIR)));
     }
     once_end(&unit->once);
     return details;
@@ -137,16 +132,14 @@ struct unit_details *dwarf_unit_open(struct dwarf_unit *unit)
 const struct abbreviations *dwarf_unit_abbreviations(struct dwarf_unit *unit)
 {
     struct unit_details *details = dwarf_unit_open(unit);
-    if (once_begin(&details->abbreviations_once)) {
-        read_abbreviations(unit, &details->abbreviations, 0);
-        once_end(&details->abbreviations_once);
-    }
-    return &details->abbreviations;
+    if (!details->abbreviations)
+        details->abbreviations = dwarf_abbreviations(unit->file, abbreviations_place(unit));
+    return details->abbreviations;
 }
 
 struct line_program *dwarf_unit_lines(struct dwarf_unit *unit)
 {
-    return &dwarf_unit_open(unit->skeleton ? unit->skeleton : unit)->lines;
+    return dwarf_unit_open(unit->skeleton ? unit->skeleton : unit)->lines;
 }
 
 uint64_t dwarf_unit_split_id(struct dwarf_unit *unit)

@@ -4,8 +4,7 @@
 // entries are in a split unit in another file.
 #pragma once
 
-#include "code/dwarf_entry.h"
-#include "code/dwarf_lines.h"
+#include "code/dwarf_tables.h"
 
 // Where the tables that indices refer to begin.
 struct unit_bases {
@@ -17,9 +16,8 @@ struct unit_bases {
 struct unit_details {
     struct unit_bases bases;
     struct dwarf_entry root;
-    struct line_program lines;
-    struct once abbreviations_once;
-    struct abbreviations abbreviations;
+    struct line_program *lines;                        // NULL in a split unit
+    const struct abbreviations *_Atomic abbreviations; // NULL until they are needed
 };
 
 struct dwarf_unit {

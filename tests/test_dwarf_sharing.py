@@ -1,0 +1,100 @@
+"""DWARF in which thousands of entries name one huge table, or tables that overlap."""
+
+import struct
+
+import pytest
+
+from support import BUILD
+
+MANY = 20_000
+UNIT, FUNCTION = 0x11, 0x2E
+NAME, LINES, LOW_PC, HIGH_PC, RANGES = 0x03, 0x10, 0x11, 0x12, 0x55
+ADDRESS, WORD, STRING, OFFSET = 0x01, 0x06, 0x08, 0x17
+EXTENT = (LOW_PC, ADDRESS, HIGH_PC, WORD)
+MOST_KIB, MOST_CPU_SECONDS = 500_000, 20  # read again for each entry, these take gigabytes
+
+
+def abbreviation(code, tag, *layout):
+    return bytes([code, tag, tag == UNIT, *layout, 0, 0])
+
+
+def sized(content):
+    return struct.pack("<I", len(content)) + content
+
+
+def unit(entries, version=4, abbreviations=0):
+    fields = ("<HIB", 4, abbreviations, 8) if version == 4 else ("<HBBI", 5, 1, 8, abbreviations)
+    return sized(struct.pack(*fields) + entries + b"\0")
+
+
+def extent(address, size=1):
+    return struct.pack("<QI", address, size)
+
+
+@pytest.fixture
+def program(module_workspace):
+    """Its function `main` is MANY bytes long."""
+    source = module_workspace / "long.c"
+    source.write_text(f'int main(void) {{ __asm__(".skip {MANY}"); }}')
+    return module_workspace.compile(source, flags=["-g0"])
+
+
+def examine(workspace, program, count, **sections):
+    """The problem, and all that is said of the first `count` bytes of `main`."""
+    for name, content in sections.items():
+        (workspace / name).write_bytes(content)
+    options = [f"--add-section=.debug_{name}={name}" for name in sections]
+    workspace.run("objcopy", *options, program, "program")
+    start = program.address("main")
+    questions = "".join(f"{start + offset:x}\n" for offset in range(count)).encode()
+    limited = ["prlimit", f"--cpu={MOST_CPU_SECONDS}", "time", "-f", "%M"]
+    result = workspace.run(*limited, BUILD / "tests" / "dump_lines", "program", input=questions)
+    assert int(result.stderr) < MOST_KIB
+    return result.stdout.split("\t")[1], result.stdout
+
+
+@pytest.mark.parametrize("version", [4, 5])
+def test_functions_that_share_a_range_list(workspace, program, version):
+    start = program.address("main")
+    if version == 4:
+        lists = {"ranges": struct.pack("<QQ", 0, 1) * MANY + bytes(16)}
+    else:
+        lists = {"rnglists": b"\4\0\1" * MANY + b"\0"}
+    problem, _ = examine(
+        workspace,
+        program,
+        1,
+        abbrev=abbreviation(1, UNIT, *EXTENT) + abbreviation(2, FUNCTION, RANGES, OFFSET) + b"\0",
+        info=unit(b"\1" + extent(start) + b"\2\0\0\0\0" * MANY, version),
+        **lists,
+    )
+    assert problem == "damaged-debug-info"
+
+
+@pytest.mark.parametrize("overlaps", [False, True])
+def test_units_that_share_abbreviations(workspace, program, overlaps):
+    start, unused = program.address("main"), abbreviation(3, FUNCTION)
+    used = abbreviation(1, UNIT, *EXTENT) + abbreviation(2, FUNCTION, NAME, STRING, *EXTENT)
+    units = (
+        unit(b"\1%b\2named\0%b" % (extent(start + i), extent(start + i)), 4, overlaps * i * 5)
+        for i in range(MANY)
+    )
+    table = unused * MANY + used + b"\0"
+    problem, text = examine(workspace, program, MANY, abbrev=table, info=b"".join(units))
+    assert (problem == "damaged-debug-info") == overlaps
+    assert overlaps or text.count("named") == MANY
+
+
+def test_units_that_share_a_line_program(workspace, program):
+    start = program.address("main")
+    header = bytes([1, 1, 1, 0, 1, 1]) + b"\0" + b"shared.c\0\0\0\0" + b"\0"
+    rows = b"\0\x09\2" + struct.pack("<Q", start) + b"\1" + b"\2" * MANY + b"\0\1\1"
+    problem, text = examine(
+        workspace,
+        program,
+        MANY,
+        abbrev=abbreviation(1, UNIT, LINES, OFFSET, *EXTENT) + b"\0",
+        info=b"".join(unit(b"\1" + bytes(4) + extent(start + i)) for i in range(MANY)),
+        line=sized(b"\4\0" + sized(header) + rows),
+    )
+    assert problem == "" and text.count("shared.c") == MANY
