@@ -1,0 +1,71 @@
+// An ELF file through its symbols, PLT, DWARF, flow graphs and loops.
+#include "harness.h"
+
+#include "code/elf_file.h"
+#include "code/loops.h"
+
+enum {
+    MOST_PROBES = 96,
+    PROBE_DISTANCE = 13
+};
+
+static void read_place(struct image *image, code_address address)
+{
+    touch_string(debug_info_line(image, address).file);
+    const struct debug_scope *scope = debug_info_place(image, address).scope;
+    for (; scope; scope = scope->caller) {
+        touch_string(debug_scope_raw_name(scope));
+        touch_string(scope->call.file);
+    }
+}
+
+static void read_flow(struct image *image, struct flow_reader *reader, struct source_files *files,
+                      struct symbol function)
+{
+    SCOPED_FLOW_GRAPH struct flow_graph graph;
+    SCOPED_LOOP_FOREST struct loop_forest forest;
+    flow_read(reader, function, &(struct flow_hints){0}, &graph);
+    loops_find(&graph, image, files, &forest);
+}
+
+static void examine(struct image *image, struct source_files *files)
+{
+    const struct elf_file *file = image_code_file(image);
+    struct flow_reader *reader = NULL;
+    bool has_flow = file && succeeds(flow_reader_create(image, &reader));
+    struct symbol last = {0}, symbol;
+    unsigned probes = 0;
+    for (size_t i = 0; file && i < file->sections.count; i++) {
+        const struct elf_section *section = &file->sections.items[i];
+        uint64_t size = section->flags & SHF_EXECINSTR ? section->size : 0;
+        for (uint64_t at = 0; at < size && probes < MOST_PROBES; at += PROBE_DISTANCE, probes++) {
+            code_address address = section->address + at;
+            read_place(image, address);
+            if (image_find_name(image, address, &symbol))
+                touch_string(symbol.raw_name);
+            if (has_flow && image_find_function(image, address, &symbol) &&
+                symbol.start != last.start) {
+                read_flow(image, reader, files, symbol);
+                last = symbol;
+            }
+        }
+    }
+    flow_reader_destroy(reader);
+    debug_info_frames(image);
+    touch_string(debug_info_problem(image).message);
+}
+
+void fuzz(struct bytes input)
+{
+    struct search_paths paths = {0};
+    struct host host = {0};
+    struct finder *finder = finder_create(&paths);
+    struct source_files *files = source_files_create(&paths);
+    struct image *image =
+        image_create(&(struct image_origin){IMAGE_FILE, as_file(input), .host = &host}, finder);
+    image_load(image);
+    examine(image, files);
+    source_files_destroy(files);
+    image_destroy(image);
+    finder_destroy(finder);
+}

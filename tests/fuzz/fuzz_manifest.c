@@ -1,0 +1,25 @@
+// An archive's manifest. Whatever is read must be written in a form that reads the same.
+#include "harness.h"
+
+#include "format/manifest.h"
+
+static bool rewrite(struct bytes text, struct buffer *rewritten)
+{
+    SCOPED(arena_deinit) struct arena arena = {0};
+    SCOPED_VECTOR finding_list findings = {0};
+    if (!succeeds(manifest_read(text, text.size, &arena, &findings)))
+        return false;
+    manifest_write(&findings, rewritten);
+    return true;
+}
+
+void fuzz(struct bytes input)
+{
+    SCOPED_BUFFER struct buffer first = {0};
+    SCOPED_BUFFER struct buffer second = {0};
+    if (!rewrite(input, &first))
+        return;
+    if (!rewrite((struct bytes){(const uint8_t *)first.items, first.count}, &second) ||
+        first.count != second.count || memcmp(first.items, second.items, first.count) != 0)
+        abort();
+}

@@ -1,0 +1,221 @@
+"""Writes the fuzz targets' first inputs with the tests' own writers, the same in every run.
+
+Each function yields the seeds of the target of its name. The workspace is the harness's scratch
+folder, and the root under which it looks for what a recording names.
+"""
+
+import itertools
+import platform
+import re
+import shutil
+import struct
+import sys
+
+from support import BUILD, Event, Field, Mode, PerfData, Read, Workspace, jit, traces
+from support.execution import Execution
+from support.freebsd import LINKER_PATH, FreeBsdTree
+from support.llvm_profile import Function, raw_profile
+from support.perf_data import PID, Record
+from support.perf_event import USUAL_FIELDS
+from support.pmclog import KERNEL, PmcLog
+from support.scenes import Scenes, follow_text
+from support.stacks import KERNEL_MARKER, USER_MARKER
+
+FOLDER = BUILD / "tests" / "fuzz"
+KERNEL_START = 0xFFFFFFFF81000000
+SMALL = ["-nostdlib", "-shared", "-fPIC", "-Wl,-z,noseparate-code,-z,max-page-size=16"]
+KALLSYMS = (
+    f"{KERNEL_START:x} T _text\n{KERNEL_START + 0x80:x} t idle\n{KERNEL_START + 0x200:x} T _etext\n"
+    "ffffffffc0a01010 t ext4_open\t[ext4]\nffffffffc0a01000 d ext4_table\t[ext4]\n"
+).encode()
+MAP = jit.map_lines((0, 12, "shader"), (16, 12, "JS:*collatz /hot.js:1:17")).encode()
+ASM = f"shader {jit.CODE:x}:\n     0:\tpushq\t%rbp\n     1:\tjne\t-5 # back\n     b:\tretq\n\n"
+
+
+def library(workspace, *flags, compiler="gcc"):
+    return workspace.compile("inlining.c", flags=[*SMALL, *flags], compiler=compiler, output="so")
+
+
+def section(workspace, binary, name):
+    workspace.run("objcopy", f"--dump-section={name}=section", binary, "copy")
+    return (workspace / "section").read_bytes()
+
+
+def sampled(program, event, **options):
+    data = PerfData(event, **options)
+    data.comm("trio", exec=True)
+    data.map_kernel(KERNEL_START, 0x1000)
+    data.ksymbol(KERNEL_START + 0x2000, 64, "bpf_prog")
+    base = data.load(program, path="/trio")
+    data.build_id("/trio", program.build_id)
+    alpha, beta = (base + program.address(name) for name in ("alpha", "beta"))
+    details = dict(
+        callchain=(KERNEL_MARKER, KERNEL_START, USER_MARKER, alpha, beta + 5),
+        branches=((alpha + 9, alpha, 2), (beta, alpha, 1)),
+        registers=(0x7010, 0x7000, alpha),
+        stack=data.pack("4Q", beta + 5, 0, 0x7020, alpha + 5),
+        counters=((1000, 7),),
+    )
+    data.fork(PID, pid=PID + 1)
+    data.sample(alpha, repeat=2, **details)
+    data.sample(KERNEL_START + 0x90, Mode.KERNEL, pid=PID + 1, **details)
+    data.lost(3)
+    data.exit(pid=PID + 1)
+    return data
+
+
+def with_simpleperf_features(data, feature, entry):
+    data.features[129] = b"event_type_info\0cpu-clock,1,0\0simpleperf_version\x001\0"
+    data.features[feature] = data.pack("I", len(entry)) + entry
+    return data
+
+
+def dump_of(workspace, data, **options):
+    eh_frame = section(workspace, library(workspace), ".eh_frame")
+    dump = jit.Dump(data, f"/jit-{PID}.dump", **options)
+    dump.lines(jit.CODE, [(0, 1, b"hot.js"), (jit.LOOP, 2, b"hot.js")])
+    dump.frames(eh_frame[:128])
+    dump.move(dump.load(jit.CODE, "adding", jit.ADDING), jit.CODE, jit.CODE + 64, len(jit.ADDING))
+    return dump.content()
+
+
+def carrying(workspace):
+    data = jit.jit_recording()
+    data.map_kernel(KERNEL_START, 0x1000)
+    carried = jit.Carried(data)
+    carried.file(carried.JITDUMP, f"/jit-{PID}.dump", dump_of(workspace, data))
+    carried.file(carried.PERF_MAP, f"/{jit.MAP}", MAP)
+    carried.file(carried.MAP_ASM, f"/{jit.MAP}.asm", ASM.encode())
+    carried.file(carried.KALLSYMS, "/proc/kallsyms", KALLSYMS)
+    carried.held(carried.save(jit.CODE + 128, jit.XORING))
+    carried.omit(1)
+    for offset in (0, 16, 64, 128):
+        data.sample(jit.CODE + offset + jit.LOOP)
+    data.sample(KERNEL_START + 0x90, Mode.KERNEL)
+    return data
+
+
+def traced(workspace):
+    program = Scenes(workspace).program()
+    text = follow_text(workspace, program, "recursion").replace(str(workspace.path), "")
+    execution = Execution.parse(re.sub(r"^step \d+", f"step {PID}", text, flags=re.M))
+    del execution.steps[300:]
+    yield traces.pt_by_thread(execution, period=53, packets_per_record=40)
+    yield traces.pt_by_cpu(execution, period=71, cycles=True)
+    yield traces.bts(execution)
+    yield traces.lbr(execution, period=97)
+
+
+def perf(workspace):
+    program = workspace.compile("trio.c")
+    unwound = USUAL_FIELDS | Field.REGS_USER | Field.STACK_USER
+    every = Field(sum(Field) & ~Field.WEIGHT_STRUCT)
+    for fields in (USUAL_FIELDS | Field.CALLCHAIN, unwound, every):
+        event = Event("cycles", fields, read=Read.ID | Read.GROUP, register_mask=0b111 << 6)
+        yield sampled(program, event).as_file()
+        yield sampled(program, event, order=">").as_pipe()
+    for kind in (Record.COMPRESSED, Record.COMPRESSED2):
+        data = sampled(program, Event())
+        data.compress(kind, piece_size=200)
+        yield data.as_file()
+    packed = b"/trio\0" + struct.pack("<IQIQI", 2, 0x1000, 1, 0x1000, 0x400) + b"alpha\0"
+    protobuf = b"\x0a\x05/trio\x10\x02\x22\x09\x08\x01\x10\x7f\x1a\x03one\x32\x02\x08\x00"
+    yield with_simpleperf_features(sampled(program, Event()), 128, packed).as_file()
+    yield with_simpleperf_features(sampled(program, Event()), 132, protobuf).as_file()
+    yield carrying(workspace).as_file()
+    if platform.machine() == "x86_64":
+        yield from (data.as_file() for data in traced(workspace))
+
+
+def pmclog(workspace):
+    tree = FreeBsdTree(workspace, folder=".")
+    program = tree.dynamic_program("/bin/pie", "pie", "-pie")
+    linker = tree.build(LINKER_PATH, "linker", "-shared")
+    kernel = tree.build("/boot/kernel/kernel", "kernel", f"--image-base={KERNEL_START:#x}")
+    linker_base, bias = 0x800200000, 0x1021000
+    for version in (3, 9, 10):
+        log = PmcLog(version)
+        log.allocate()
+        log.map_in(KERNEL, KERNEL_START, kernel.recorded)
+        log.exec(7, program.recorded, linker_base + linker.entry, linker_base, bias)
+        log.map_in(7, 0x800400000, "/lib/libneeded.so.1")
+        log.fork(7, 8)
+        log.sample(8, bias + program.address("pie_leaf"), bias + program.return_address("_start"))
+        log.sample(7, kernel.address("kernel_leaf"), flags=0)
+        log.map_out(7, 0x800400000, 0x800401000)
+        log.dropped()
+        yield bytes(log)
+
+
+def jitdump(workspace):
+    yield dump_of(workspace, PerfData())
+    yield dump_of(workspace, PerfData(), order=">", padding=0xDEADBEEF)  # as V8 pads it
+
+
+def perf_map(_):
+    yield MAP
+
+
+def map_asm(_):
+    yield jit.map_lines((0, 12, "shader")).encode() + ASM.encode()
+
+
+def kallsyms(_):
+    yield KALLSYMS
+    yield b"".join(reversed(KALLSYMS.splitlines(keepends=True)))
+
+
+def llvm(workspace):
+    functions = [
+        Function("main", [1, 20], calls=[{0x4000: 5, 7: 1}], sizes=[{8: 3}]),
+        Function("callee", [5], address=0x4000),
+    ]
+    for version, bits, order in itertools.product((5, 7, 8, 9, 10), (32, 64), "<>"):
+        yield raw_profile(functions, version, bits=bits, order=order, compress=bits == 32)
+    for profdata, version in (("llvm-profdata", 8), ("llvm-profdata-19", 10)):
+        (workspace / "raw").write_bytes(raw_profile(functions, version))
+        workspace.run(profdata, "merge", "raw", "-o", "indexed")
+        yield (workspace / "indexed").read_bytes()
+
+
+def unwind(workspace):
+    binary = library(workspace)
+    header, frames = (section(workspace, binary, name) for name in (".eh_frame_hdr", ".eh_frame"))
+    yield frames
+    yield header.ljust(4 + int.from_bytes(header[4:8], "little"), b"\0") + frames
+    yield section(workspace, library(workspace, "-fno-asynchronous-unwind-tables"), ".debug_frame")
+
+
+def elf(workspace):
+    for flags in (["-gdwarf-4"], ["-gdwarf-5", "-gdwarf64"], ["-gz"], ["-s"], ["-gsplit-dwarf"]):
+        yield library(workspace, *flags).path.read_bytes()
+    for machine in ("x86_64", "i386", "aarch64", "riscv64"):
+        target = [f"--target={machine}-linux-gnu", "-fuse-ld=lld", "-ffunction-sections"]
+        flags = ["-DNAME=some", "-funwind-tables", "-mno-relax", *target, *SMALL]
+        yield workspace.compile("freestanding.c", flags=flags, compiler="clang").path.read_bytes()
+    yield library(workspace, "-ffunction-sections", compiler="clang").path.read_bytes()
+    yield workspace.compile("known_loops.c", flags=[*SMALL, "-g0"]).path.read_bytes()
+    yield workspace.compile("inlining.c", flags=["-c"]).path.read_bytes()
+
+
+def manifest(_):
+    yield (
+        b"hotloop-archive 1\nrecording\tinput=1\tpath=perf.data\tmember=files/1/perf.data\tsize=9\n"
+        b"code\tobject=/bin/a%09b\tbuild=15df\tmodified=7\tproblem=gone\taddress=4096\n"
+    )
+
+
+def main(names):
+    shutil.rmtree(FOLDER / "scratch", ignore_errors=True)
+    (FOLDER / "scratch").mkdir()
+    workspace = Workspace(FOLDER / "scratch")
+    for name in names:
+        folder = FOLDER / "seeds" / name
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        for number, seed in enumerate(globals()[name](workspace)):
+            (folder / str(number)).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
