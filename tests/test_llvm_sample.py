@@ -158,3 +158,16 @@ def test_clang_inlines_the_hot_call_of_a_real_recording(workspace, version):
     remarks = workspace.run(*build, *use).stderr
     applied = Counter(re.findall(r"numbers.c:(\d+):\d+: remark: Applied [1-9]", remarks))
     assert len(applied) >= 5 and inlined in remarks
+
+
+def test_gccs_discriminators_are_not_taken_for_factors(workspace):
+    source = workspace / "many.c"
+    tests = " && ".join(f"a != {number}" for number in range(40))
+    source.write_text(f"volatile int a;\nint main(void) {{\n    return {tests};\n}}\n")
+    binary = workspace.compile(source, flags=["-O0"])
+    data = PerfData()
+    base = data.load(binary)
+    for address, _ in instructions(workspace, binary, "main"):
+        data.sample(base + address)
+    counts, _ = parse(export(workspace, data).stdout)
+    assert set(counts.values()) == {100}

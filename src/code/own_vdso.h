@@ -1,3 +1,4 @@
+// The vdso of the running kernel, for recordings that were made under it.
 #pragma once
 
 #include "base/bytes.h"

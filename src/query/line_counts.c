@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "code/debug_info.h"
+#include "code/elf_file.h"
 #include "query/study.h"
 
 #include <math.h>
@@ -44,6 +45,21 @@ static uint32_t duplication_of(struct source_position position)
     take_component(&position.discriminator);
     uint32_t factor = take_component(&position.discriminator);
     return MAXIMUM(factor, 1);
+}
+
+// gcc numbers discriminators plainly, so unpacking them would invent factors.
+static bool is_by_gcc_alone(const struct image *image)
+{
+    const struct elf_section *section = elf_file_section(image_code_file(image), ".comment");
+    bool has_gcc = false;
+    for (struct cursor cursor = cursor_over(section ? section->bytes : (struct bytes){0}, false);
+         cursor.left > 0;) {
+        const char *compiler = cursor_string(&cursor);
+        if (strstr(compiler, "clang") || strstr(compiler, "rustc"))
+            return false;
+        has_gcc |= strstr(compiler, "GCC") != NULL;
+    }
+    return has_gcc;
 }
 
 // NULL for a name that would read as something else at the start of a line.
@@ -169,6 +185,10 @@ static void add_study(struct counting *counting, const struct study *study, uint
     if (!counting->desk.branches.has_runs)
         estimate_runs(counting, study, runs);
     debug_info_places(study->image, addresses, count, DEBUG_INLINING, 1, places);
+    if (is_by_gcc_alone(study->image)) {
+        for (size_t i = 0; i < count; i++)
+            places[i].position.discriminator = 0;
+    }
 
     struct line_counts *counts = counting->counts;
     for (size_t i = 0; i < count; i++) {
