@@ -9,11 +9,12 @@ void fuzz(struct bytes input)
 {
     struct perf_map_reader reader = perf_map_reader_over(input);
     for (struct perf_map_line line; perf_map_next(&reader, &line);) {
-        SCOPED_FREE char *name = strndup((const char *)line.name.data, line.name.size);
+        char *name = strndup((const char *)line.name.data, line.name.size);
         struct v8_name parts;
         if (v8_name_parse(name, &parts)) {
             touch(parts.function);
             touch(parts.script);
         }
+        free(name);
     }
 }

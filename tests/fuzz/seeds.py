@@ -36,6 +36,10 @@ def library(workspace, *flags, compiler="gcc"):
     return workspace.compile("inlining.c", flags=[*SMALL, *flags], compiler=compiler, output="so")
 
 
+def with_stubs(workspace):
+    return workspace.compile("stub_calls.c", flags=[*SMALL, "-g0", '-DIFUNC_VISIBILITY="hidden"'])
+
+
 def section(workspace, binary, name):
     workspace.run("objcopy", f"--dump-section={name}=section", binary, "copy")
     return (workspace / "section").read_bytes()
@@ -182,6 +186,7 @@ def unwind(workspace):
     binary = library(workspace)
     header, frames = (section(workspace, binary, name) for name in (".eh_frame_hdr", ".eh_frame"))
     yield frames
+    yield section(workspace, with_stubs(workspace), ".eh_frame")  # has an expression
     yield header.ljust(4 + int.from_bytes(header[4:8], "little"), b"\0") + frames
     yield section(workspace, library(workspace, "-fno-asynchronous-unwind-tables"), ".debug_frame")
 
@@ -195,6 +200,9 @@ def elf(workspace):
         yield workspace.compile("freestanding.c", flags=flags, compiler="clang").path.read_bytes()
     yield library(workspace, "-ffunction-sections", compiler="clang").path.read_bytes()
     yield workspace.compile("known_loops.c", flags=[*SMALL, "-g0"]).path.read_bytes()
+    yield with_stubs(workspace).path.read_bytes()
+    if platform.machine() == "x86_64":
+        yield workspace.compile("odd_flow.s", flags=["-c"]).path.read_bytes()
     yield workspace.compile("inlining.c", flags=["-c"]).path.read_bytes()
 
 
