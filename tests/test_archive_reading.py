@@ -120,6 +120,8 @@ def test_another_build_in_the_archive_names_nothing(workspace, contents):
     "pattern, replacement, message",
     [
         (rb"size=\d+", b"size=1", "another size"),
+        (rb"\ncode\t", b"\n\t", "manifest is damaged"),
+        (rb"\ncode\t", b"\ncode\r\t", "manifest is damaged"),
         (rb"size=\d+", b"size=%d" % (65 << 30), "at most 64 GiB"),
         (rb"size=\d+", b"size=-1", "line 2 of its manifest"),
         (rb"path=", b"path=%00", "line 2 of its manifest"),

@@ -102,7 +102,9 @@ static bool read_field(char *value, struct finding *finding)
 
 static bool is_coherent(const struct finding *finding)
 {
-    const char *code = finding->problem_code;
+    const char *kind = finding->key.kind, *code = finding->problem_code;
+    if (!*kind || strchr(kind, '\r'))
+        return false;
     if (code && code[strspn(code, "abcdefghijklmnopqrstuvwxyz0123456789-")])
         return false;
     return !code == !finding->problem && (!finding->member || finding->path) &&
