@@ -74,13 +74,16 @@ def test_others_read_as_llvm_objdump_has_them(workspace, architecture, level):
     binary = workspace.compile("known_loops.c", compiler="clang", flags=flags)
     ours = decode(workspace, architecture, binary)
     features = "--mattr=" + {"aarch64": "+lse,+sve", "riscv64": "+m,+a,+d,+c,+v"}[architecture]
-    listing = workspace.run("llvm-objdump", "-dz", "--no-show-raw-insn", features, binary).stdout
+    options = ["-dz", "--no-show-raw-insn", "--no-print-imm-hex", features]
+    listing = workspace.run("llvm-objdump", *options, binary).stdout
     theirs = read_listing(re.sub(r" *(<.*>|//.*)$", "", listing, flags=re.M))
     assert ours.keys() == theirs.keys()
     for address, text in theirs.items():
         own = ours[address]
-        if own.reference:
+        if own.reference and "#" in text:  # older versions give the distance
             assert own.reference == f"{address + int(text.split('#')[-1]):x}"
+        elif own.reference:
+            assert text.endswith(" 0x" + own.reference)
         else:
             assert own.text == text
         assert not own.target or text.endswith(" 0x" + own.target)

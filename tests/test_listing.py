@@ -70,11 +70,11 @@ def source_rows(workspace, *arguments):
     return [(int(samples), bars.count("│"), line) for samples, bars, line in found]
 
 
-@pytest.fixture(params=["/usr/lib/x86_64-linux-gnu/libc.so.6", "/usr/bin/python3.11"])
+@pytest.fixture(params=["/usr/lib/x86_64-linux-gnu/libc.so.6", "/usr/bin/python3"])
 def binary(request):
     if not Path(request.param).exists():
         pytest.skip(f"there is no {request.param}")
-    return Binary(request.param)
+    return Binary(Path(request.param).resolve())
 
 
 def test_every_function_of_a_real_program_is_listed_truly(workspace, binary):
