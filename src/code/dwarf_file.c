@@ -14,6 +14,9 @@
 
 enum {
     PLAUSIBLE_RATIO = 16,
+    // A section may inflate to so many times its size, and so many bytes more.
+    MAX_RATIO = 256,
+    SPARE_SIZE = 16 << 20,
     POPULATE_STEP = 256 << 10,
     // A section may be read so many times over, and so many bytes more.
     MAX_READINGS = 16,
@@ -85,6 +88,8 @@ void dwarf_file_destroy(struct dwarf_file *file)
 
 void dwarf_report_damage(struct dwarf_file *file, enum dwarf_section section)
 {
+    if (atomic_exchange(&file->sections[section].is_damaged, true))
+        return;
     dwarf_report(file->context, DAMAGED_DEBUG_INFO,
                  "%s: .debug_%s is damaged or of an unknown kind, so lines or inlined calls are "
                  "missing; rebuild or reinstall the file",
@@ -179,6 +184,8 @@ static bool load(struct dwarf_file *file, enum dwarf_section section)
     void *room = NULL;
     if (dwarf_is_compressed(file, section)) {
         struct compressed compressed = read_compression(file->elf, content->stored);
+        if (compressed.size > MAX_RATIO * (uint64_t)compressed.stream.size + SPARE_SIZE)
+            return false;
         room = make_room(content, compressed.size);
         if (!room || !compressed.stream.size || !inflate_into(compressed, room))
             return false;

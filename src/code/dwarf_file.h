@@ -31,6 +31,7 @@ struct dwarf_content {
     const struct elf_section *stored; // NULL if the file has none
     struct bytes bytes;
     bool is_own; // mapped for it, not part of the file
+    atomic_bool is_damaged;
     _Atomic uint64_t bytes_read;
 };
 

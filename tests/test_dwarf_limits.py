@@ -1,16 +1,18 @@
-"""DWARF in which thousands of entries name one huge table, or tables that overlap."""
+"""Small DWARF that could cost much: huge tables that are shared, overlap or are compressed."""
 
 import struct
 
 import pytest
 
 from support import BUILD
+from support.archive import zstd
 
 MANY = 20_000
 UNIT, FUNCTION = 0x11, 0x2E
 NAME, LINES, LOW_PC, HIGH_PC, RANGES = 0x03, 0x10, 0x11, 0x12, 0x55
 ADDRESS, WORD, STRING, OFFSET = 0x01, 0x06, 0x08, 0x17
 EXTENT = (LOW_PC, ADDRESS, HIGH_PC, WORD)
+SHF_COMPRESSED, ZSTD = 0x800, 2
 MOST_KIB, MOST_CPU_SECONDS = 500_000, 20  # read again for each entry, these take gigabytes
 
 
@@ -39,12 +41,22 @@ def program(module_workspace):
     return module_workspace.compile(source, flags=["-g0"])
 
 
-def examine(workspace, program, count, **sections):
+def mark_compressed(path, content):
+    """Sets the flag in the header of the section that has this content."""
+    file = bytearray(path.read_bytes())
+    offset_field = file.rindex(struct.pack("<QQ", file.index(content), len(content)))
+    struct.pack_into("<Q", file, offset_field - 16, SHF_COMPRESSED)
+    path.write_bytes(file)
+
+
+def examine(workspace, program, count, compressed=None, **sections):
     """The problem, and all that is said of the first `count` bytes of `main`."""
     for name, content in sections.items():
         (workspace / name).write_bytes(content)
     options = [f"--add-section=.debug_{name}={name}" for name in sections]
     workspace.run("objcopy", *options, program, "program")
+    if compressed:
+        mark_compressed(workspace / "program", sections[compressed])
     start = program.address("main")
     questions = "".join(f"{start + offset:x}\n" for offset in range(count)).encode()
     limited = ["prlimit", f"--cpu={MOST_CPU_SECONDS}", "time", "-f", "%M"]
@@ -98,3 +110,10 @@ def test_units_that_share_a_line_program(workspace, program):
         line=sized(b"\4\0" + sized(header) + rows),
     )
     assert problem == "" and text.count("shared.c") == MANY
+
+
+def test_a_section_that_inflates_beyond_reason(workspace, program):
+    piece, pieces = 1 << 20, 1024
+    info = struct.pack("<I4xQQ", ZSTD, piece * pieces, 1) + zstd(bytes(piece)) * pieces
+    problem, _ = examine(workspace, program, 1, compressed="info", info=info)
+    assert problem == "damaged-debug-info"
