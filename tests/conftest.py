@@ -1,6 +1,7 @@
 """Fixtures for the end-to-end tests. The helpers behind them are in support/."""
 
 import http.server
+import signal
 import threading
 
 import pytest
@@ -10,6 +11,12 @@ pytest.register_assert_rewrite("support")
 from support import SHARED_RECORDINGS, Workspace  # noqa: E402
 from support.browsed import compile_browsed  # noqa: E402
 from support.tmux import Tmux  # noqa: E402
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, which the programs under test would inherit."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Profiles of real programs: we agree with llvm-profdata, and clang uses what we write."""
 
-import platform
 import re
 from dataclasses import dataclass
 
@@ -238,8 +237,8 @@ def test_rustc(workspace):
     require(rustc)
     llvm = Llvm(int(re.search(r"LLVM version: (\d+)", workspace.run(rustc, "-vV").stdout)[1]))
     build = [rustc, "-O", "-g", "-Ccodegen-units=1", "-Cprefer-dynamic", PROGRAMS / "dispatch.rs"]
-    folder = workspace.run(llvm.clang, "-print-runtime-dir").stdout.strip()
-    archive = f"{folder}/libclang_rt.profile-{platform.machine()}.a"
+    builtins = workspace.run(llvm.clang, "--rtlib=compiler-rt", "-print-libgcc-file-name").stdout
+    archive = builtins.strip().replace("rt.builtins", "rt.profile")
     runtime = ["-Zno-profiler-runtime", f"-Clink-args=-u__llvm_profile_runtime {archive} -lc"]
     workspace.run(*build, "-Cprofile-generate", *runtime, env={"RUSTC_BOOTSTRAP": "1"})
     run_instrumented(workspace, "./dispatch", 1000)

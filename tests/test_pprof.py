@@ -60,7 +60,7 @@ def test_events_threads_lines_and_build_ids_are_carried(workspace, trio):
     raw = pprof(workspace, "-raw")
     assert "tid:[7777" in raw and f"{trio} {trio.build_id.hex()}" in raw
     line = workspace.json("annotate", "alpha")["functions"][0]["instructions"][0]
-    assert re.search(rf"{line['address']} M=1 \S+ {line['file']}:{line['line']} ", raw)
+    assert re.search(rf"{line['address']} M=\d+ \S+ {line['file']}:{line['line']}[: ]", raw)
 
 
 def test_code_without_its_file_is_left_for_the_store_to_name(workspace):

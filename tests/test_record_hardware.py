@@ -1,6 +1,7 @@
 """`hotloop record` on kernels and processors that programs/other_kernel.c stands in for."""
 
 import os
+import re
 
 import pytest
 from support import BUILD, counts, require
@@ -88,7 +89,7 @@ def test_each_kind_of_core_counts_cycles(workspace, record, hybrid, trio, proces
 def test_a_raw_code_goes_to_each_kind_of_core(workspace, record, hybrid, code):
     record("-e", code, "true", files=hybrid)
     big, small = attributes(workspace).splitlines()
-    assert "type: 4," in big and "type: 10," in small
+    assert re.search(r" type: 4\b", big) and re.search(r" type: 10\b", small)
     assert "config: 0x1c2," in big and "config: 0x1c2," in small
 
 
