@@ -3,7 +3,6 @@
 import json
 import random
 import re
-import sys
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
@@ -228,10 +227,8 @@ def test_all_of_glibc(workspace, path):
 
 def test_all_of_cpython(workspace):
     flows = read_everything(workspace, Path("/usr/bin/python3").resolve())
-    # Debian's 3.13 has a hundred unnamed cold parts that only a jump table leads to the start of.
-    # Asked for by itself, such a part is taken for a function.
-    share = 0.01 if sys.version_info >= (3, 13) else 0.002
-    assert sum(bool(flow["unreached"]) for flow in flows) < len(flows) * share
+    # This takes python3-dbg: without names, some cold parts are taken for functions.
+    assert sum(bool(flow["unreached"]) for flow in flows) < len(flows) * 0.002
     interpreter = max(flows, key=lambda flow: flow["size"])
     assert max(len(set(table)) for table in interpreter["tables"]) > 100
     assert max(loop["own_instructions"] for loop in interpreter["loops"]) > 5000
