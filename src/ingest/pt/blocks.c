@@ -113,8 +113,9 @@ static int decode_blocks(struct decoding *decoding, int status, runtime_address 
         decoding->pending = traced_memory_instruction(decoding->memory, block.end_ip);
         decoding->is_in_gap = false;
         uint64_t counter = 0;
+        uint32_t lost; // libipt 2.1 gives no time without a place for these
         if (decoding->trace->has_times &&
-            ipt->blk_time(decoding->blocks, &counter, NULL, NULL) >= 0)
+            ipt->blk_time(decoding->blocks, &counter, &lost, &lost) >= 0)
             decoding_set_counter(decoding, counter);
         if (UNLIKELY(decoding->uncertain_blocks > MOST_BLOCKS_WITHOUT_PACKET))
             return status & pts_eos ? -pte_eos : -pte_bad_query;
