@@ -47,6 +47,9 @@ static void take_event(struct decoding *decoding, const struct pt_event *event)
 {
     if (event->has_tsc)
         decoding_set_counter(decoding, event->tsc);
+    // From 2.1, libipt repeats at each sync point whether tracing is on.
+    if (event->status_update && (event->type == ptev_enabled || event->type == ptev_disabled))
+        return;
     struct known_instruction last = decoding->pending;
     switch (event->type) {
     case ptev_enabled:
@@ -92,7 +95,9 @@ static void look_from_kernel(struct decoding *decoding, runtime_address address)
 static int decode_blocks(struct decoding *decoding, int status, runtime_address *where)
 {
     const struct ipt *ipt = decoding->ipt;
+    bool is_out_of_packets = false;
     while (status >= 0) {
+        is_out_of_packets = status & pts_eos;
         if (UNLIKELY(status & pts_event_pending)) {
             struct pt_event event;
             status = ipt->blk_event(decoding->blocks, &event, sizeof event);
@@ -120,7 +125,8 @@ static int decode_blocks(struct decoding *decoding, int status, runtime_address 
         if (UNLIKELY(decoding->uncertain_blocks > MOST_BLOCKS_WITHOUT_PACKET))
             return status & pts_eos ? -pte_eos : -pte_bad_query;
     }
-    return status;
+    // From 2.1, a branch that finds no packet left is called a bad query.
+    return is_out_of_packets && status == -pte_bad_query ? -pte_eos : status;
 }
 
 // Takes back what lies beyond the address with which the next piece begins.
