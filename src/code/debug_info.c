@@ -1,7 +1,7 @@
 #include "code/debug_info.h"
 
 #include "base/workers.h"
-#include "code/dwarf_index.h"
+#include "code/dwarf/index.h"
 #include "code/generated.h"
 #include "code/image_private.h"
 

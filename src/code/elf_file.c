@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "code/inflate.h"
+#include "code/files/inflate.h"
 
 #include <errno.h>
 #include <pthread.h>

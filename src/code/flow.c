@@ -1,4 +1,4 @@
-#include "code/flow_private.h"
+#include "code/flow/private.h"
 
 #include "base/sort.h"
 

@@ -3,9 +3,9 @@
 
 #include "base/once.h"
 #include "base/string_pool.h"
-#include "code/plt.h"
-#include "code/recorded_kernel.h"
-#include "code/symbol_index.h"
+#include "code/files/recorded_kernel.h"
+#include "code/symbols/plt.h"
+#include "code/symbols/symbol_index.h"
 #include "code/unwind.h"
 
 #include <stdatomic.h>

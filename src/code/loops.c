@@ -3,9 +3,9 @@
 #include "code/loops.h"
 
 #include "base/sort.h"
-#include "code/likely_entry.h"
-#include "code/loop_source.h"
-#include "code/shared_header.h"
+#include "code/flow/likely_entry.h"
+#include "code/flow/loop_source.h"
+#include "code/flow/shared_header.h"
 
 struct building {
     const struct flow_graph *flow;

@@ -5,8 +5,8 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "code/debug_info.h"
-#include "code/debuginfod.h"
 #include "code/elf_file.h"
+#include "code/files/debuginfod.h"
 #include "code/findings.h"
 #include "code/source_paths.h"
 

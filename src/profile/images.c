@@ -1,6 +1,6 @@
 #include "profile/images.h"
 
-#include "code/freebsd_file.h"
+#include "code/files/freebsd_file.h"
 
 static uint32_t add_new(struct image_set *set, const struct image_origin *origin)
 {

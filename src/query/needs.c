@@ -1,7 +1,7 @@
 #include "query/needs.h"
 
-#include "code/archived_image.h"
 #include "code/debug_info.h"
+#include "code/files/archived_image.h"
 #include "code/findings.h"
 #include "code/shareable_source.h"
 

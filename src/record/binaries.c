@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "code/elf_file.h"
-#include "code/finder.h"
+#include "code/files/finder.h"
 #include "record/system.h"
 
 #include <fcntl.h>

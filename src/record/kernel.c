@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/sort.h"
 #include "code/elf_file.h"
-#include "code/own_vdso.h"
+#include "code/files/own_vdso.h"
 #include "format/kallsyms.h"
 #include "record/refusal.h"
 

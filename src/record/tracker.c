@@ -1,7 +1,7 @@
 #include "record/tracker.h"
 
 #include "base/text.h"
-#include "code/same_build.h"
+#include "code/files/same_build.h"
 #include "format/perf/sample.h"
 #include "record/jit_files.h"
 #include "record/refusal.h"

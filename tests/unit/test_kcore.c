@@ -1,5 +1,5 @@
 // Few machines let a test read /proc/kcore, so this program's own file stands in for it.
-#include "code/kcore.h"
+#include "code/files/kcore.h"
 #include "unit.h"
 
 #include <link.h>

@@ -1,5 +1,5 @@
 // Dominators and loops of random graphs, against their definitions.
-#include "code/digraph.h"
+#include "code/flow/digraph.h"
 #include "code/generated.h"
 #include "code/loops.h"
 

@@ -4,7 +4,7 @@
 // That seldom leaves more than one answer.
 #pragma once
 
-#include "code/freebsd_file.h"
+#include "code/files/freebsd_file.h"
 #include "ingest/input.h"
 
 enum {

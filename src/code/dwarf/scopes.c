@@ -1,0 +1,158 @@
+#include "code/dwarf/scopes.h"
+
+#include "code/dwarf/ranges.h"
+
+#include <dwarf.h>
+
+enum {
+    // From a copy to its abstract function to its declaration is two; LTO adds a few.
+    MAX_REFERENCES = 16,
+    ADDRESS_ATTRIBUTES = 1 << AT_LOW_PC | 1 << AT_RANGES
+};
+
+// Reads or skips one entry that lies inside `outer`, and gives the scope that its children lie in.
+static uint32_t visit(struct unit_scopes *scopes, const struct abbreviations *table,
+                      const struct abbreviation *abbreviation, struct cursor *cursor,
+                      uint64_t offset, uint32_t outer)
+{
+    bool is_function = abbreviation->tag == DW_TAG_subprogram;
+    bool is_inlined = abbreviation->tag == DW_TAG_inlined_subroutine && outer != NO_ID;
+    if (!is_inlined && !(is_function && abbreviation->present & ADDRESS_ATTRIBUTES)) {
+        dwarf_skip_entry(table, abbreviation, cursor);
+        return is_function ? NO_ID : outer;
+    }
+    struct dwarf_entry entry;
+    dwarf_read_entry(table, abbreviation, cursor, &entry);
+    uint32_t index = scopes->entries.count;
+    size_t range_count = scopes->ranges.count;
+    dwarf_add_ranges(scopes->unit, &entry, &scopes->ranges, index);
+    if (is_function && scopes->ranges.count == range_count)
+        return NO_ID; // discarded, with all that was inlined into it
+    vector_push(&scopes->entries, (struct scope_entry){offset, is_function ? NO_ID : outer});
+    return index;
+}
+
+static void walk(struct unit_scopes *scopes)
+{
+    struct dwarf_unit *unit = scopes->unit;
+    const struct abbreviations *table = dwarf_unit_abbreviations(unit);
+    struct cursor cursor = dwarf_unit_cursor(unit, unit->header_size);
+    SCOPED_VECTOR VECTOR(uint32_t) outer = {0};
+    vector_push(&outer, NO_ID);
+    while (cursor.left && outer.count) {
+        uint64_t offset = unit->bytes.size - cursor.left;
+        const struct abbreviation *abbreviation = dwarf_begin_entry(table, &cursor);
+        if (!abbreviation) {
+            outer.count--;
+            continue;
+        }
+        uint32_t inner = visit(scopes, table, abbreviation, &cursor, offset, *vector_last(&outer));
+        if (abbreviation->has_children)
+            vector_push(&outer, inner);
+    }
+    if (cursor.overrun)
+        dwarf_report_damage(unit->file, SECTION_INFO);
+    range_table_finish(&scopes->ranges, HIGHEST_OWNER);
+}
+
+struct unit_scopes *unit_scopes_create(struct dwarf_unit *unit, struct dwarf_package *package)
+{
+    struct unit_scopes *scopes = allocate(1, sizeof *scopes);
+    scopes->split = split_unit_find(unit, package);
+    scopes->unit = scopes->split ? &scopes->split->unit : unit;
+    scopes->first_id = (uint64_t)(unit - unit->file->units) << 32 | 1;
+    walk(scopes);
+    return scopes;
+}
+
+void unit_scopes_destroy(struct unit_scopes *scopes)
+{
+    if (!scopes)
+        return;
+    split_unit_destroy(scopes->split);
+    vector_deinit(&scopes->entries);
+    vector_deinit(&scopes->ranges);
+    arena_deinit(&scopes->arena);
+    free(scopes);
+}
+
+// An entry that cannot be read has no attributes.
+static void read_at(struct dwarf_reference at, struct dwarf_entry *entry)
+{
+    const struct abbreviations *table = dwarf_unit_abbreviations(at.unit);
+    struct cursor cursor = dwarf_unit_cursor(at.unit, at.offset);
+    const struct abbreviation *abbreviation = dwarf_begin_entry(table, &cursor);
+    entry->present = 0;
+    if (abbreviation)
+        dwarf_read_entry(table, abbreviation, &cursor, entry);
+    if (!abbreviation || cursor.overrun)
+        dwarf_report_damage(at.unit->file, SECTION_INFO);
+}
+
+static struct named_source *source_of(struct dwarf_unit *unit, struct dwarf_value file)
+{
+    return file.kind ? line_program_source(dwarf_unit_lines(unit), file.number) : NULL;
+}
+
+// Each fact comes from the first entry that has it, on the way from the code to its declaration.
+static void name_scope(struct debug_scope *scope, struct dwarf_unit *unit,
+                       struct dwarf_entry *entry)
+{
+    for (unsigned i = 0; i < MAX_REFERENCES; i++) {
+        if (!scope->name)
+            scope->name = dwarf_string(unit, dwarf_get(entry, AT_NAME));
+        if (!scope->linkage_name)
+            scope->linkage_name = dwarf_string(unit, dwarf_get(entry, AT_LINKAGE_NAME));
+        if (!scope->declared_line)
+            scope->declared_line = dwarf_get(entry, AT_DECL_LINE).number;
+        if (!scope->declared_file) {
+            const struct named_source *source = source_of(unit, dwarf_get(entry, AT_DECL_FILE));
+            scope->declared_file = source ? source->name : NULL;
+        }
+        enum attribute link =
+            dwarf_has(entry, AT_ABSTRACT_ORIGIN) ? AT_ABSTRACT_ORIGIN : AT_SPECIFICATION;
+        struct dwarf_reference next = dwarf_follow(unit, dwarf_get(entry, link));
+        if (!next.unit)
+            return;
+        unit = next.unit;
+        read_at(next, entry);
+    }
+}
+
+// Its caller's scope has been made.
+static void make_scope(struct unit_scopes *scopes, uint32_t index)
+{
+    struct scope_entry *listed = &scopes->entries.items[index];
+    struct debug_scope *scope = arena_allocate(&scopes->arena, 1, sizeof *scope);
+    struct dwarf_entry entry;
+    read_at((struct dwarf_reference){scopes->unit, listed->offset}, &entry);
+    scope->id = scopes->first_id + index;
+    if (listed->caller != NO_ID) {
+        scope->caller = scopes->entries.items[listed->caller].scope;
+        scope->depth = scope->caller->depth + 1;
+        scope->call = dwarf_position(source_of(scopes->unit, dwarf_get(&entry, AT_CALL_FILE)),
+                                     dwarf_get(&entry, AT_CALL_LINE).number,
+                                     dwarf_get(&entry, AT_CALL_COLUMN).number,
+                                     dwarf_get(&entry, AT_DISCRIMINATOR).number);
+    }
+    name_scope(scope, scopes->unit, &entry);
+    listed->scope = scope;
+}
+
+const struct debug_scope *unit_scopes_find(struct unit_scopes *scopes, code_address address)
+{
+    uint32_t index = range_table_find(&scopes->ranges, address);
+    if (index == NO_ID)
+        return NULL;
+    struct scope_entry *entries = scopes->entries.items;
+    if (!entries[index].scope) {
+        pthread_mutex_lock(&scopes->lock);
+        SCOPED_VECTOR VECTOR(uint32_t) unmade = {0};
+        for (uint32_t at = index; at != NO_ID && !entries[at].scope; at = entries[at].caller)
+            vector_push(&unmade, at);
+        while (unmade.count)
+            make_scope(scopes, unmade.items[--unmade.count]);
+        pthread_mutex_unlock(&scopes->lock);
+    }
+    return entries[index].scope;
+}

@@ -1,0 +1,33 @@
+// The functions and inlined calls of one unit.
+//
+// One walk over its entries notes where each is and what it covers. Names and call sites, which
+// may lie in other units and files, are read only for those that an address leads to.
+#pragma once
+
+#include "code/dwarf/split.h"
+
+struct scope_entry {
+    uint64_t offset; // in the unit
+    uint32_t caller; // NO_ID for a real function
+    const struct debug_scope *_Atomic scope;
+};
+
+struct unit_scopes {
+    struct dwarf_unit *unit; // the one with the entries
+    struct split_unit *split;
+    uint64_t first_id;
+    VECTOR(struct scope_entry) entries; // each before those inside it
+    struct range_table ranges;
+
+    pthread_mutex_t lock; // guards making scopes
+    struct arena arena;
+};
+
+// `unit` is one of its file's `units`.
+struct unit_scopes *unit_scopes_create(struct dwarf_unit *unit, struct dwarf_package *package);
+
+// Accepts NULL.
+void unit_scopes_destroy(struct unit_scopes *scopes);
+
+// The innermost, or NULL. Any thread may ask.
+const struct debug_scope *unit_scopes_find(struct unit_scopes *scopes, code_address address);

@@ -1,0 +1,91 @@
+#include "base/text.h"
+#include "code/dwarf/file.h"
+#include "code/files/finder.h"
+#include "code/findings.h"
+
+struct shared_link {
+    const char *path;
+    struct bytes id;
+    bool is_build_id; // DWARF 5 has a checksum, which the shared file repeats in its own link
+    bool is_in_shared_file;
+};
+
+static struct shared_link read_shared_link(const struct elf_file *elf)
+{
+    const struct elf_section *gnu = elf_file_section(elf, ".gnu_debugaltlink");
+    const struct elf_section *section = gnu ? gnu : elf_file_section(elf, ".debug_sup");
+    struct cursor cursor = cursor_over(section ? section->bytes : (struct bytes){0}, elf->swapped);
+    cursor_take(&cursor, gnu ? 0 : sizeof(uint16_t)); // a version
+    bool is_in_shared_file = !gnu && cursor_u8(&cursor);
+    const char *path = cursor_string(&cursor);
+    struct bytes id = gnu ? cursor_rest(&cursor) : cursor_take(&cursor, cursor_uleb128(&cursor));
+    return (struct shared_link){path, id, gnu, is_in_shared_file};
+}
+
+static struct elf_file *try_shared(struct shared_link link, const char *folder, const char *path)
+{
+    SCOPED_FREE char *whole = string_format("%s/%s", folder, path);
+    struct elf_file *elf = elf_file_open(whole);
+    if (!elf)
+        return NULL;
+    struct shared_link its = read_shared_link(elf);
+    struct build_id wanted = build_id_from(link.id), checksum = build_id_from(its.id);
+    if (link.is_build_id ? elf_file_is_build(elf, link.id)
+                         : its.is_in_shared_file && build_id_equals(&checksum, &wanted))
+        return elf;
+    elf_file_close(elf);
+    return NULL;
+}
+
+static struct elf_file *find_shared(const struct dwarf_file *file, struct shared_link link)
+{
+    const struct finder *finder = file->context->finder;
+    // A relative link starts where the file really is, not at its entry in .build-id.
+    SCOPED_FREE char *folder = realpath(file->elf->path, NULL);
+    if (folder)
+        *strrchr(folder, '/') = '\0';
+    const char *beside = folder ? folder : ".";
+    struct elf_file *elf = try_shared(link, link.path[0] == '/' ? "" : beside, link.path);
+    if (!elf && finder->paths->symfs)
+        elf = try_shared(link, finder->paths->symfs, link.path);
+    const char *in_root = strstr(link.path, "/.dwz/");
+    for (size_t i = 0; !elf && in_root && i < finder->debug_roots.count; i++)
+        elf = try_shared(link, finder->debug_roots.items[i], in_root + 1);
+    if (!elf)
+        elf = try_shared(link, beside, path_base_name(link.path));
+    struct wanted_file wanted = {link.id, ROLE_DEBUG};
+    if (!elf)
+        elf = finder_search(finder, &wanted);
+    return elf ? elf : finder_download(&wanted);
+}
+
+static struct elf_file *open_shared(const struct dwarf_file *file, struct shared_link link)
+{
+    const struct search_paths *paths = file->context->finder->paths;
+    struct finding_key key = finding_key_of(file->context->image, FOUND_SHARED_DEBUG, link.path);
+    struct elf_file *elf = findings_recall_elf(paths, key);
+    if (!elf && findings_may_search(paths, key.kind))
+        elf = find_shared(file, link);
+    // A link without an id could name any ELF file.
+    findings_note(paths,
+                  finding_with_elf((struct finding){key, link.path}, link.id.size ? elf : NULL));
+    return elf;
+}
+
+struct dwarf_file *dwarf_shared_file(struct dwarf_file *file)
+{
+    if (once_begin(&file->shared_once)) {
+        struct shared_link link = read_shared_link(file->elf);
+        if (*link.path)
+            file->shared = dwarf_file_adopt(file->context, open_shared(file, link), DWARF_ORDINARY);
+        if (!*link.path)
+            dwarf_report_damage(file, SECTION_INFO);
+        else if (!file->shared)
+            dwarf_report(file->context, MISSING_DEBUG_FILE,
+                         "%s: its shared debug file %s is missing or of another build, so some "
+                         "inlined calls have no names; install it, or give --debug-dir",
+                         file->elf->path, link.path);
+        once_end(&file->shared_once);
+    }
+    return file->shared;
+}

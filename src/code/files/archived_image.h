@@ -1,0 +1,12 @@
+// What an archive keeps of an image: its files, why any are missing, and the kernel's symbols.
+#pragma once
+
+#include "code/symbols/symbol_list.h"
+
+struct image;
+
+// Whether the names come from a list of all the kernel's symbols, which no archive takes whole.
+bool image_has_listed_symbols(const struct image *image);
+
+// Notes the files of an image, if it was loaded. `listed` are the symbols to keep of such a list.
+void image_note_findings(struct image *image, struct symbol_list *listed);

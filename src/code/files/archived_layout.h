@@ -1,0 +1,13 @@
+// What an archive keeps of each file that a FreeBSD log maps: enough to lay out the mappings, so
+// that a file in which nothing ran can stay behind.
+#pragma once
+
+#include "code/files/freebsd_file.h"
+#include "format/manifest.h"
+
+void layout_note(const struct search_paths *paths, struct finding_key key,
+                 const struct freebsd_file *file);
+
+// Without a path if the archive has none that is usable.
+const struct freebsd_file *layout_recall(const struct search_paths *paths, struct finding_key key,
+                                         struct arena *arena);

@@ -1,0 +1,43 @@
+#include "code/files/debuginfod.h"
+
+#include "base/file.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <stdlib.h>
+
+#define LOOK_UP(library, function) ((__typeof__(function) *)dlsym(library, #function))
+
+// The role does not count if `source` is given.
+static char *fetch(struct bytes build_id, enum file_role role, const char *source)
+{
+    const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
+    if (!urls || !*urls || !build_id.size)
+        return NULL;
+    // Loaded here because it and its dependencies take as long to load as a report takes in all.
+    void *library = dlopen(DEBUGINFOD_SONAME, RTLD_LAZY);
+    debuginfod_client *client = library ? LOOK_UP(library, debuginfod_begin)() : NULL;
+    if (!client)
+        return NULL;
+    __typeof__(debuginfod_find_debuginfo) *find = role == ROLE_CODE
+                                                      ? LOOK_UP(library, debuginfod_find_executable)
+                                                      : LOOK_UP(library, debuginfod_find_debuginfo);
+    char *path = NULL;
+    int size = (int)build_id.size;
+    SCOPED_CLOSE int descriptor =
+        source
+            ? LOOK_UP(library, debuginfod_find_source)(client, build_id.data, size, source, &path)
+            : find(client, build_id.data, size, &path);
+    LOOK_UP(library, debuginfod_end)(client);
+    return descriptor >= 0 ? path : NULL;
+}
+
+char *debuginfod_fetch(struct bytes build_id, enum file_role role)
+{
+    return fetch(build_id, role, NULL);
+}
+
+char *debuginfod_fetch_source(struct bytes build_id, const char *name)
+{
+    return fetch(build_id, ROLE_DEBUG, name);
+}

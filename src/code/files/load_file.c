@@ -1,0 +1,196 @@
+// Loads the images of programs, libraries and the vdso.
+#include "base/text.h"
+#include "code/files/debug_file.h"
+#include "code/files/freebsd_file.h"
+#include "code/files/own_vdso.h"
+#include "code/files/same_build.h"
+#include "code/image_private.h"
+
+#include <errno.h>
+
+static const char *remedy_for(const struct image *image)
+{
+    return image->origin.kind == IMAGE_KERNEL ? "pass the recorded build with --vmlinux"
+                                              : "put the recorded build under --symfs DIR";
+}
+
+const char *why_unopened(int error)
+{
+    return error == ENOENT    ? "not found"
+           : error == ENOEXEC ? "not an ELF file"
+           : error == ENODEV  ? "not a regular file"
+                              : strerror(error);
+}
+
+static void explain_verdict(struct image *image, const struct elf_file *file, enum verdict verdict)
+{
+    const char *path = file->path, *remedy = remedy_for(image);
+    const struct host *host = image->origin.host;
+    struct build_id found = build_id_from(file->build_id);
+    if (verdict == OTHER_BUILD_ID)
+        image_set_problem(image, BUILD_ID_MISMATCH, "%s: build-id is %.12s, not %.12s; %s", path,
+                          found.size ? build_id_text(&found).hex : "missing",
+                          build_id_text(&image->origin.build_id).hex, remedy);
+    else if (verdict == OTHER_ARCHITECTURE)
+        image_set_problem(image, BUILD_ID_MISMATCH, "%s: built for %s, recorded on %s; %s", path,
+                          architecture_name(file->architecture),
+                          architecture_name(host->architecture), remedy);
+    else if (verdict == REPLACED)
+        image_set_problem(image, BUILD_ID_MISMATCH,
+                          "%s: changed since it was recorded; record again, or %s", path, remedy);
+    else
+        image_set_problem(image, MISSING_BINARY,
+                          "%s: recorded on %s with no build-id, so this one may differ; %s", path,
+                          host->name, remedy);
+}
+
+struct elf_file *image_open_checked(struct image *image, const char *path, bool is_chosen)
+{
+    struct elf_file *file = elf_file_open(path);
+    if (!file) {
+        image_set_problem(image, MISSING_BINARY, "%s: %s; %s", path, why_unopened(errno),
+                          remedy_for(image));
+        return NULL;
+    }
+    enum verdict verdict = judge_build(&image->origin, file, is_chosen);
+    if (verdict == SAME_BUILD && file->is_whole)
+        return file;
+    if (file->is_whole)
+        explain_verdict(image, file, verdict);
+    else
+        image_set_problem(image, MISSING_BINARY, "%s: cut short or damaged; %s", path,
+                          remedy_for(image));
+    elf_file_close(file);
+    return NULL;
+}
+
+// Where a build-id vouches for a file, it may lie anywhere that users would put it.
+static struct elf_file *search_for_code(const struct image *image, const char *path)
+{
+    const struct search_paths *paths = image->finder->paths;
+    struct wanted_file wanted = {build_id_bytes(&image->origin.build_id), ROLE_CODE};
+    struct elf_file *file = NULL;
+    if (paths->symfs)
+        file = finder_try(&wanted, "%s/%s", paths->symfs, path_base_name(path));
+    if (!file && paths->symfs)
+        file = finder_try(&wanted, "%s", path);
+    for (size_t i = 0; !file && i < paths->debug_dirs.count; i++)
+        file = finder_try(&wanted, "%s/%s", paths->debug_dirs.items[i], path_base_name(path));
+    if (!file)
+        file = finder_search(image->finder, &wanted);
+    return file ? file : finder_download(&wanted);
+}
+
+static bool has_symbol_table(const struct elf_file *file)
+{
+    return elf_file_section_of_type(file, SHT_SYMTAB);
+}
+
+static void find_stripped_parts(struct image *image, const char *path)
+{
+    const struct elf_file *code = image->code_file;
+    if (image->debug_file || (has_symbol_table(code) && elf_file_has_dwarf(code)))
+        return;
+    struct wanted_file wanted = {code ? code->build_id : build_id_bytes(&image->origin.build_id),
+                                 ROLE_DEBUG};
+    image->debug_file =
+        code ? find_debug_file(image->finder, code, path) : finder_search(image->finder, &wanted);
+    if (image->debug_file || has_symbol_table(code))
+        return;
+    image->embedded_file = open_embedded_symbols(code);
+    if (!image->embedded_file) {
+        image->debug_file = finder_download(&wanted);
+        image->has_part[PART_DOWNLOADED_DWARF] = true;
+    }
+}
+
+void image_find_files(struct image *image)
+{
+    const char *recorded = image->origin.path, *symfs = image->finder->paths->symfs;
+    size_t suffix_length = text_ends_with(recorded, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0;
+    SCOPED_FREE char *path =
+        string_format("%.*s", (int)(strlen(recorded) - suffix_length), recorded);
+    SCOPED_FREE char *rooted = symfs ? string_format("%s/%s", symfs, path + (*path == '/')) : NULL;
+
+    // A name in brackets stands for something that has no path.
+    struct elf_file *file =
+        path[0] == '[' ? NULL : image_open_checked(image, rooted ? rooted : path, rooted);
+    *(file && file->has_code ? &image->code_file : &image->debug_file) = file;
+    if (!image->code_file && image->origin.build_id.size)
+        image->code_file = search_for_code(image, path);
+    find_stripped_parts(image, path);
+}
+
+// FreeBSD keeps debug files under the path that a file is installed at.
+static void open_freebsd_file(struct image *image, const struct freebsd_file *found)
+{
+    image->problem = found->problem;
+    image->code_file = found->path ? image_open_checked(image, found->path, true) : NULL;
+    if (image->code_file)
+        find_stripped_parts(image, found->installed_path);
+}
+
+void image_load_file(struct image *image)
+{
+    if (image->origin.freebsd_file)
+        open_freebsd_file(image, image->origin.freebsd_file);
+    else
+        image_find_files(image);
+    image_use_elf_symbols(image);
+    if (!image->code_file)
+        image_set_problem(image, MISSING_BINARY, "%s: its code was not found; %s",
+                          image->origin.path, remedy_for(image));
+    image->is_problem_harmless = image->code_file || image->debug_file;
+}
+
+static struct elf_file *copy_vdso(const void *data, size_t size)
+{
+    return elf_file_from_memory("[vdso]", memcpy(allocate(size, 1), data, size), size);
+}
+
+static struct elf_file *copy_own_vdso(void)
+{
+    struct bytes own = own_vdso();
+    return own.size ? copy_vdso(own.data, own.size) : NULL;
+}
+
+// perf gives every vdso the build-id of its own, also that of a 32-bit process, which is another.
+static struct elf_file *if_it_suits(const struct image_origin *origin, struct elf_file *file)
+{
+    if (!file || !(origin->is_32_bit_process && file->architecture.is_64_bit))
+        return file;
+    elf_file_close(file);
+    return NULL;
+}
+
+static struct elf_file *find_vdso(const struct image *image)
+{
+    const struct image_origin *origin = &image->origin;
+    if (origin->vdso.size)
+        return if_it_suits(origin, copy_vdso(origin->vdso.data, origin->vdso.size));
+    struct wanted_file wanted = {build_id_bytes(&origin->build_id), ROLE_CODE};
+    struct elf_file *own = if_it_suits(origin, copy_own_vdso());
+    if (own && (origin->build_id.size
+                    ? elf_file_is_build(own, wanted.build_id)
+                    : recorded_kernel_is_running(recorded_kernel_of(image->finder, origin))))
+        return own;
+    elf_file_close(own);
+    struct elf_file *file = finder_search(image->finder, &wanted);
+    return if_it_suits(origin, file ? file : finder_download(&wanted));
+}
+
+void image_load_vdso(struct image *image)
+{
+    image->code_file = find_vdso(image);
+    if (!image->code_file) {
+        const struct image_origin *origin = &image->origin;
+        bool is_compatibility = origin->is_32_bit_process && origin->host->architecture.is_64_bit;
+        image_set_problem(image, MISSING_BINARY, "%s: %s", origin->path,
+                          is_compatibility
+                              ? "perf keeps no copy of a 32-bit process's, so it has no names"
+                              : "the recorded build is not here; copy ~/.debug from where it ran");
+        return;
+    }
+    find_stripped_parts(image, image->origin.path);
+    image_use_elf_symbols(image);
+}

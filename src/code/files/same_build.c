@@ -1,0 +1,119 @@
+#include "code/files/same_build.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "code/files/finder.h"
+
+#include <sys/utsname.h>
+#ifdef __linux__
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+#endif
+
+static bool host_is_this_machine(const struct host *host)
+{
+    struct utsname system;
+    return host->name && uname(&system) == 0 && text_equals(host->name, system.nodename);
+}
+
+bool host_has_other_kernel_release(const struct host *host)
+{
+    struct utsname system;
+    return host->kernel_release && uname(&system) == 0 &&
+           !text_equals(host->kernel_release, system.release);
+}
+
+bool host_runs_this_kernel(const struct host *host)
+{
+    return host_is_this_machine(host) && host->kernel_release &&
+           !host_has_other_kernel_release(host);
+}
+
+// One number for a 64-bit architecture and the 32-bit one whose programs it runs.
+static uint16_t family_of(uint16_t machine)
+{
+    switch (machine) {
+    case EM_386: return EM_X86_64;
+    case EM_ARM: return EM_AARCH64;
+    case EM_PPC: return EM_PPC64;
+    case EM_SPARC:
+    case EM_SPARC32PLUS: return EM_SPARCV9;
+    default: return machine;
+    }
+}
+
+bool host_could_run(const struct host *host, struct architecture file)
+{
+    struct architecture own = host->architecture;
+    return own.machine == EM_NONE || (family_of(own.machine) == family_of(file.machine) &&
+                                      (own.is_64_bit || !file.is_64_bit));
+}
+
+static bool is_system_path(const char *path)
+{
+    static const char *const folders[] = {"/usr/",   "/bin/",    "/sbin/", "/lib/", "/lib32/",
+                                          "/lib64/", "/libx32/", "/opt/",  "/boot/"};
+    for (size_t i = 0; i < ARRAY_LENGTH(folders); i++)
+        if (text_starts_with(path, folders[i]))
+            return true;
+    return false;
+}
+
+// File systems reuse an inode's number, mostly at once, and count how often. Mappings that perf
+// read from /proc have no count.
+static bool is_same_generation(const struct elf_file *file, uint64_t recorded)
+{
+#ifdef __linux__
+    struct stat status;
+    long generation = 0; // the request names a long, and most file systems write an int
+    uint32_t written = 0;
+    SCOPED_CLOSE int descriptor = recorded ? file_open_regular(file->path, &status) : -1;
+    if (descriptor < 0 || ioctl(descriptor, FS_IOC_GETVERSION, &generation) != 0)
+        return true;
+    memcpy(&written, &generation, sizeof written);
+    return !written || written == (uint32_t)recorded;
+#else
+    return !recorded || !file->status.st_gen || (uint32_t)file->status.st_gen == (uint32_t)recorded;
+#endif
+}
+
+bool was_written_since(const struct host *host, const struct elf_file *file)
+{
+    struct timespec written = file->status.st_mtim, recorded = host->recorded_by;
+    return recorded.tv_sec &&
+           (written.tv_sec != recorded.tv_sec ? written.tv_sec > recorded.tv_sec
+                                              : written.tv_nsec > recorded.tv_nsec);
+}
+
+static enum verdict judge_identity(const struct image_origin *origin, const struct elf_file *file)
+{
+    const struct file_identity *identity = &origin->identity;
+    const struct host *host = origin->host;
+    // Overlays and subvolumes show us another device than the kernel recorded; then inodes say
+    // nothing.
+    bool is_same_device = identity->inode &&
+                          identity->device_major == (uint32_t)major(file->status.st_dev) &&
+                          identity->device_minor == (uint32_t)minor(file->status.st_dev);
+    bool is_same_file = is_same_device && identity->inode == file->status.st_ino &&
+                        is_same_generation(file, identity->generation);
+
+    // Another machine's own program is at the same path here only if someone copied it.
+    if (!is_same_file && host->name && !host_is_this_machine(host))
+        return is_system_path(file->path) ? OTHER_HOSTS_SYSTEM : SAME_BUILD;
+    bool was_written = identity->inode && was_written_since(host, file);
+    return was_written || (is_same_device && !is_same_file) ? REPLACED : SAME_BUILD;
+}
+
+enum verdict judge_build(const struct image_origin *origin, const struct elf_file *file,
+                         bool is_chosen)
+{
+    if (origin->build_id.size)
+        return elf_file_is_build(file, build_id_bytes(&origin->build_id)) ? SAME_BUILD
+                                                                          : OTHER_BUILD_ID;
+    if (!host_could_run(origin->host, file->architecture))
+        return OTHER_ARCHITECTURE;
+    if (is_chosen)
+        return SAME_BUILD;
+    return text_ends_with(origin->path, DELETED_SUFFIX) ? REPLACED : judge_identity(origin, file);
+}

@@ -1,0 +1,70 @@
+#include "code/flow/loop_test.h"
+
+uint32_t place_depth(struct debug_place place)
+{
+    return place.scope ? place.scope->depth : 0;
+}
+
+struct debug_place place_caller(struct debug_place place)
+{
+    return (struct debug_place){place.scope->call, place.scope->caller};
+}
+
+struct debug_place place_seen_from(struct debug_place place, uint32_t depth)
+{
+    while (place_depth(place) > depth)
+        place = place_caller(place);
+    return place;
+}
+
+uint32_t shared_place_depth(struct debug_place a, struct debug_place b)
+{
+    uint32_t depth = MINIMUM(place_depth(a), place_depth(b));
+    for (a = place_seen_from(a, depth), b = place_seen_from(b, depth);
+         depth > 0 && a.scope != b.scope; depth--) {
+        a = place_caller(a);
+        b = place_caller(b);
+    }
+    return depth;
+}
+
+int compare_places(struct debug_place a, struct debug_place b)
+{
+    if (!a.position.line || !b.position.line)
+        return COMPARE(!a.position.line, !b.position.line);
+    uint32_t depth = shared_place_depth(a, b);
+    uint32_t first = place_seen_from(a, depth).position.line,
+             second = place_seen_from(b, depth).position.line;
+    return COMPARE(first, second);
+}
+
+struct loop_test test_at_end(const struct flow_graph *graph, struct image *image, uint32_t id)
+{
+    const struct flow_block *block = &graph->blocks.items[id];
+    struct loop_test test = {0};
+    for (uint32_t i = 0; i < MINIMUM(block->instruction_count, 2) && !test.place.position.line;
+         i++) {
+        test.address = graph->instructions.items[flow_block_last(block) - i].address;
+        test.place = debug_info_place(image, test.address);
+    }
+    return test;
+}
+
+enum flow flow_at_end(const struct flow_graph *graph, uint32_t block)
+{
+    return block < graph->blocks.count
+               ? graph->instructions.items[flow_block_last(&graph->blocks.items[block])].flow
+               : FLOW_JUMP;
+}
+
+void consider_test(struct earliest_test *earliest, struct loop_test test)
+{
+    if (!test.place.position.line)
+        return;
+    if (!earliest->test.place.position.line)
+        *earliest = (struct earliest_test){test, place_depth(test.place)};
+    earliest->depth =
+        shared_place_depth(place_seen_from(earliest->test.place, earliest->depth), test.place);
+    if (compare_places(test.place, earliest->test.place) < 0)
+        earliest->test = test;
+}

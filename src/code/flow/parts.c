@@ -1,0 +1,158 @@
+// Decodes the parts of a function, and finds which belong together.
+#include "code/flow/private.h"
+
+#include "base/sort.h"
+#include "code/generated.h"
+#include "code/symbols/symbol_search.h"
+
+enum {
+    // Far above the largest real function; a wrong symbol size must not fill the memory.
+    MAX_PART_SIZE = 64 << 20,
+    // Without names, each tail call has to be decoded to tell it from a cold part.
+    MAX_UNNAMED_COLD_SIZE = 256 << 10,
+    MAX_PARENTS_TRIED = 8,
+};
+
+// How one piece of code jumps into another.
+struct contact {
+    bool at_start, inside;
+};
+
+bool skips_prefixes(const struct flow_reader *reader, const struct instruction *instruction,
+                    code_address address)
+{
+    struct bytes skipped = bytes_slice(image_bytes(reader->image, instruction->address), 0,
+                                       address - instruction->address);
+    return skipped.size && are_prefixes(reader->architecture, skipped);
+}
+
+// Of generated code, a recorder saves only what it saw to be reachable.
+static struct instruction unsaved_stretch(const struct image *image, code_address address,
+                                          uint64_t size_left)
+{
+    struct instruction stretch = {address, .flow = FLOW_INVALID, .length = 1};
+    while (stretch.length < MINIMUM(size_left, UINT8_MAX) &&
+           !generated_bytes(image, address + stretch.length).size)
+        stretch.length++;
+    return stretch;
+}
+
+void sweep_decode(struct flow_reader *reader, const struct addresses *starts, struct sweep *sweep)
+{
+    code_address start = sweep->symbol.start;
+    struct bytes code = image_bytes(reader->image, start);
+    const struct compilation *compilation = image_compilation(reader->image, start);
+    bool is_in_pieces = compilation && compilation->form == FORM_PIECES;
+    size_t size = MINIMUM(sweep->symbol.size, MAX_PART_SIZE);
+    size = is_in_pieces ? size : MINIMUM(size, code.size);
+    size_t next = count_keys_up_to(starts->items, starts->count, sizeof *starts->items, start);
+    sweep->instructions.count = 0;
+    for (size_t offset = 0; offset < size;) {
+        vector_reserve(&sweep->instructions, MAXIMUM(sweep->instructions.count + 1, size / 4));
+        struct instruction *instruction = &sweep->instructions.items[sweep->instructions.count++];
+        code_address address = start + offset;
+        struct bytes rest =
+            is_in_pieces ? image_bytes(reader->image, address) : bytes_from(code, offset);
+        if (rest.size)
+            decoder_decode(reader->decoder, bytes_slice(rest, 0, size - offset), address,
+                           instruction);
+        else
+            *instruction = unsaved_stretch(reader->image, address, size - offset);
+        for (; next < starts->count && starts->items[next] < address + instruction->length; next++)
+            if (starts->items[next] > address &&
+                !skips_prefixes(reader, instruction, starts->items[next]))
+                *instruction = (struct instruction){address, .flow = FLOW_INVALID,
+                                                    .length = starts->items[next] - address};
+        offset += instruction->length;
+    }
+}
+
+static struct contact find_contact(const struct sweep *from, struct symbol to)
+{
+    struct contact contact = {0};
+    vector_each(instruction, &from->instructions)
+        if (is_direct_branch(instruction) && symbol_covers(&to, instruction->target))
+            *(instruction->target == to.start ? &contact.at_start : &contact.inside) = true;
+    return contact;
+}
+
+static struct contact decode_contact(struct flow_reader *reader, struct symbol from,
+                                     struct symbol to)
+{
+    struct sweep sweep = {from};
+    sweep_decode(reader, &(struct addresses){0}, &sweep);
+    struct contact contact = find_contact(&sweep, to);
+    vector_deinit(&sweep.instructions);
+    return contact;
+}
+
+// Only a cold part jumps into the middle of a function but never to its start.
+static bool is_that_of_cold_part(struct contact contact)
+{
+    return contact.inside && !contact.at_start;
+}
+
+// The length of "name" in "name.cold" and "name.cold.1"; zero for other names.
+static size_t parent_name_length(const char *name)
+{
+    static const char suffix[] = ".cold";
+    const char *found = strstr(name, suffix);
+    if (!found)
+        return 0;
+    char after = found[strlen(suffix)];
+    return after == '\0' || after == '.' ? found - name : 0;
+}
+
+bool find_cold_part(struct flow_reader *reader, const struct symbol *main, code_address address,
+                    struct symbol *part)
+{
+    if (!image_find_function(reader->image, address, part))
+        return false;
+    // The names need not match, since a function can have several.
+    if (part->raw_name)
+        return parent_name_length(part->raw_name) > 0;
+    return part->size <= MAX_UNNAMED_COLD_SIZE &&
+           is_that_of_cold_part(decode_contact(reader, *part, *main));
+}
+
+static bool find_parent_by_jump(struct flow_reader *reader, const struct sweep *part,
+                                struct symbol *parent)
+{
+    unsigned tries = 0;
+    vector_each(jump, &part->instructions) {
+        if (!is_direct_branch(jump) || symbol_covers(&part->symbol, jump->target) ||
+            !image_find_function(reader->image, jump->target, parent) ||
+            parent->start == jump->target)
+            continue;
+        if (part->symbol.raw_name || (is_that_of_cold_part(find_contact(part, *parent)) &&
+                                      decode_contact(reader, *parent, part->symbol).at_start))
+            return true;
+        if (++tries == MAX_PARENTS_TRIED)
+            break;
+    }
+    return false;
+}
+
+// Static functions can share a name, so among several it is the one that jumps to the part.
+static bool find_parent_by_name(struct flow_reader *reader, struct symbol part,
+                                struct symbol *parent)
+{
+    struct symbol_search search = {reader->image, part.raw_name, parent_name_length(part.raw_name)};
+    unsigned matches = 0;
+    for (struct symbol match; symbol_search_next(&search, &match); matches++) {
+        *parent = match;
+        struct contact contact = decode_contact(reader, match, part);
+        if (contact.at_start || contact.inside)
+            return true;
+    }
+    return matches == 1;
+}
+
+bool find_parent(struct flow_reader *reader, const struct sweep *part, struct symbol *parent)
+{
+    const char *name = part->symbol.raw_name;
+    if (name && !parent_name_length(name))
+        return false;
+    return find_parent_by_jump(reader, part, parent) ||
+           (name && find_parent_by_name(reader, part->symbol, parent));
+}

@@ -1,0 +1,177 @@
+// Each part is decoded straight through, and control is then followed over the result. Nearly
+// always the two agree. Where they do not, the function is read again with what was learnt.
+#include "code/flow/private.h"
+
+enum {
+    // Each round gets past one more stretch of data on every path. What is still misread after
+    // these is listed as objdump would list it.
+    MAX_ROUNDS = 16,
+    MAX_PARTS = 64,
+};
+
+struct sweeps {
+    struct sweep *items; // the main part first
+    size_t count, capacity;
+};
+
+struct reading {
+    struct flow_reader *reader;
+    struct sweeps sweeps;
+    struct addresses starts;
+    MAP(struct { code_address key; }) tried; // as addresses in cold parts
+};
+
+struct error *flow_reader_create(struct image *image, struct flow_reader **reader)
+{
+    struct decoder *decoder = NULL;
+    TRY(decoder_create(image_architecture(image), SYNTAX_NONE, &decoder));
+    *reader = allocate(1, sizeof **reader);
+    **reader = (struct flow_reader){image, image_architecture(image), decoder};
+    return NULL;
+}
+
+void flow_reader_destroy(struct flow_reader *reader)
+{
+    if (!reader)
+        return;
+    decoder_destroy(reader->decoder);
+    map_deinit(&reader->callees);
+    free(reader);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    return COMPARE(*(const code_address *)a, *(const code_address *)b);
+}
+
+static int compare_sweeps(const void *a, const void *b)
+{
+    return COMPARE(((const struct sweep *)a)->symbol.start,
+                   ((const struct sweep *)b)->symbol.start);
+}
+
+static bool overlaps_a_part(const struct reading *reading, struct symbol symbol)
+{
+    vector_each(sweep, &reading->sweeps)
+        if (symbol_covers(&sweep->symbol, symbol.start) ||
+            symbol_covers(&symbol, sweep->symbol.start))
+            return true;
+    return false;
+}
+
+static bool add_part(struct reading *reading, struct symbol symbol)
+{
+    if (reading->sweeps.count == MAX_PARTS || overlaps_a_part(reading, symbol))
+        return false;
+    struct sweep sweep = {symbol};
+    sweep_decode(reading->reader, &reading->starts, &sweep);
+    if (sweep.instructions.count)
+        vector_push(&reading->sweeps, sweep);
+    return sweep.instructions.count > 0;
+}
+
+static bool add_cold_part_at(struct reading *reading, code_address address)
+{
+    if (overlaps_a_part(reading, (struct symbol){address, 1}) || map_find(&reading->tried, address))
+        return false;
+    map_entry(&reading->tried, address);
+    struct symbol part;
+    return find_cold_part(reading->reader, &reading->sweeps.items[0].symbol, address, &part) &&
+           add_part(reading, part);
+}
+
+static void add_parent(struct reading *reading)
+{
+    const struct sweep cold = reading->sweeps.items[0];
+    struct symbol parent;
+    if (find_parent(reading->reader, &cold, &parent) && add_part(reading, parent)) {
+        reading->sweeps.items[0] = reading->sweeps.items[1];
+        reading->sweeps.items[1] = cold;
+    }
+}
+
+static void add_cold_parts(struct reading *reading)
+{
+    const struct sweep main = reading->sweeps.items[0];
+    vector_each(instruction, &main.instructions)
+        if (is_direct_branch(instruction))
+            add_cold_part_at(reading, instruction->target);
+}
+
+static void join_sweeps(const struct sweeps *sweeps, struct flow_graph *graph)
+{
+    struct sweep sorted[MAX_PARTS];
+    size_t total = 0;
+    for (size_t i = 0; i < sweeps->count; i++) {
+        sorted[i] = sweeps->items[i];
+        total += sorted[i].instructions.count;
+    }
+    qsort(sorted, sweeps->count, sizeof *sorted, compare_sweeps);
+    vector_reserve(&graph->instructions, total);
+    for (const struct sweep *sweep = sorted; sweep < sorted + sweeps->count; sweep++) {
+        if (sweep->symbol.start == sweeps->items[0].symbol.start)
+            graph->main_part = graph->parts.count;
+        vector_push(&graph->parts, (struct flow_part){sweep->symbol, graph->instructions.count,
+                                                      sweep->instructions.count});
+        memcpy(graph->instructions.items + graph->instructions.count, sweep->instructions.items,
+               sweep->instructions.count * sizeof *sweep->instructions.items);
+        graph->instructions.count += sweep->instructions.count;
+    }
+}
+
+// Gives whether there was anything to learn.
+static bool learn(struct reading *reading, const struct surprises *surprises)
+{
+    bool has_news = surprises->starts.count > 0;
+    if (has_news) {
+        vector_each(start, &surprises->starts)
+            vector_push(&reading->starts, *start);
+        vector_sort(&reading->starts, compare_addresses);
+        vector_each(sweep, &reading->sweeps)
+            sweep_decode(reading->reader, &reading->starts, sweep);
+    }
+    vector_each(address, &surprises->outside)
+        has_news |= add_cold_part_at(reading, *address);
+    return has_news;
+}
+
+static void read_parts(struct reading *reading, struct flow_graph *graph)
+{
+    bool has_news = true;
+    for (unsigned round = 1; has_news; round++) {
+        struct surprises surprises = {0};
+        flow_graph_deinit(graph);
+        join_sweeps(&reading->sweeps, graph);
+        flow_create_steps(graph);
+        flow_walk(reading->reader, graph, &surprises);
+        has_news = round < MAX_ROUNDS && learn(reading, &surprises);
+        vector_deinit(&surprises.starts);
+        vector_deinit(&surprises.outside);
+    }
+}
+
+void flow_read(struct flow_reader *reader, struct symbol function, const struct flow_hints *hints,
+               struct flow_graph *graph)
+{
+    *graph = (struct flow_graph){0};
+    struct reading reading = {reader};
+    for (size_t i = 0; hints && i < hints->start_count; i++)
+        vector_push(&reading.starts, hints->starts[i]);
+    for (size_t i = 0; hints && i < hints->branch_count; i++) {
+        vector_push(&reading.starts, hints->branches[i].from);
+        vector_push(&reading.starts, hints->branches[i].to);
+    }
+    vector_sort(&reading.starts, compare_addresses);
+
+    if (add_part(&reading, function)) {
+        add_parent(&reading);
+        add_cold_parts(&reading);
+        read_parts(&reading, graph);
+        flow_create_blocks(graph, hints);
+    }
+    vector_each(sweep, &reading.sweeps)
+        vector_deinit(&sweep->instructions);
+    vector_deinit(&reading.sweeps);
+    vector_deinit(&reading.starts);
+    map_deinit(&reading.tried);
+}

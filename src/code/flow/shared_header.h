@@ -1,0 +1,16 @@
+// gcc often gives two nested loops one header. The tests that leave them tell them apart: the outer
+// loop's comes earlier in the source than any that leaves the inner one.
+#pragma once
+
+#include "code/flow.h"
+#include "code/flow/cycles.h"
+
+// The context of group_latches_by_source. The digraph's first nodes are the blocks.
+struct header_splitter {
+    const struct flow_graph *flow;
+    const struct digraph *graph;
+    struct image *image;
+    uint32_t *layer; // by node, all NO_ID between calls
+};
+
+void group_latches_by_source(void *context, uint32_t header, struct latch *latches, size_t count);

@@ -1,0 +1,305 @@
+#include "code/symbols/symbol_index.h"
+
+#include "base/sort.h"
+#include "base/text.h"
+
+enum {
+    SYMBOLS_PER_BUCKET = 8,
+    MIN_BUCKET_SHIFT = 4
+};
+
+struct indexed_section {
+    code_address start;
+    uint64_t size;
+    uint32_t first_bucket, end_bucket;
+};
+
+// Buckets are numbered from one, so that zero is none.
+struct symbol_bucket {
+    code_address reach; // where the furthest of its symbols ends
+    uint32_t first;     // symbol number
+    uint32_t outer;     // the nearest earlier bucket that reaches further
+};
+
+// A symbol met in a search.
+struct candidate {
+    struct symbol_entry entry;
+    const struct symbol_table *table; // NULL until there is one
+};
+
+static bool is_indexed(const struct elf_section *section, bool is_for_code)
+{
+    return (section->flags & SHF_ALLOC) && !(section->flags & SHF_TLS) && section->size &&
+           section->size <= UINT64_MAX - section->address &&
+           is_for_code == !!(section->flags & SHF_EXECINSTR);
+}
+
+static int compare_sections(const void *a, const void *b)
+{
+    return COMPARE(((const struct indexed_section *)a)->start,
+                   ((const struct indexed_section *)b)->start);
+}
+
+static const struct indexed_section *section_at(const struct symbol_index *index,
+                                                code_address address)
+{
+    size_t before = count_up_to(index->sections.items, index->sections.count, start, address);
+    const struct indexed_section *section = before ? &index->sections.items[before - 1] : NULL;
+    return section && address - section->start < section->size ? section : NULL;
+}
+
+static uint32_t bucket_at(const struct symbol_index *index, const struct indexed_section *section,
+                          code_address address)
+{
+    return section->first_bucket + ((address - section->start) >> index->bucket_shift);
+}
+
+static void make_buckets(struct symbol_index *index, size_t symbol_count, bool is_for_code)
+{
+    uint64_t size = 0;
+    vector_each(section, &index->tables[0].file->sections) {
+        if (!is_indexed(section, is_for_code) || section->size > UINT64_MAX - size)
+            continue;
+        vector_push(&index->sections, (struct indexed_section){section->address, section->size});
+        size += section->size;
+    }
+    vector_sort(&index->sections, compare_sections);
+
+    index->bucket_shift = MIN_BUCKET_SHIFT;
+    while (size >> index->bucket_shift > symbol_count / SYMBOLS_PER_BUCKET + 1)
+        index->bucket_shift++;
+    uint32_t count = 1;
+    vector_each(section, &index->sections) {
+        section->first_bucket = count;
+        section->end_bucket = count += (section->size >> index->bucket_shift) + 1;
+    }
+    // Fresh pages that are read before they are written would fault twice.
+    index->buckets = reallocate(NULL, count, sizeof *index->buckets);
+    memset(index->buckets, 0, count * sizeof *index->buckets);
+}
+
+// Assemblers mark code and data with "$x", "$d.1" and the like, and some keep local labels.
+static bool is_marker(const struct symbol_table *table, const struct symbol_entry *entry)
+{
+    const char *name = elf_string(table->names, entry->name);
+    return name[0] == '$' || text_starts_with(name, ".L") || text_starts_with(name, ".annobin");
+}
+
+static ALWAYS_INLINE bool names_something(const struct symbol_table *table,
+                                          const struct symbol_entry *entry)
+{
+    if (entry->type == STT_FUNC || entry->type == STT_OBJECT || entry->type == STT_GNU_IFUNC)
+        return entry->name;
+    return entry->type == STT_NOTYPE && entry->name && !is_marker(table, entry);
+}
+
+static void chain_symbols(struct symbol_index *index, struct symbol_table table,
+                          uint32_t first_number, bool is_for_code)
+{
+    size_t section_count = table.file->sections.count;
+    SCOPED_FREE const struct indexed_section **homes = allocate(section_count, sizeof *homes);
+    for (size_t i = 1; i < MINIMUM(section_count, SHN_LORESERVE); i++)
+        if (is_indexed(&table.file->sections.items[i], is_for_code))
+            homes[i] = section_at(index, table.file->sections.items[i].address);
+
+    for (uint32_t i = 1; i < table.count; i++) {
+        struct symbol_entry entry = symbol_table_entry(&table, i);
+        const struct indexed_section *home =
+            entry.section < section_count ? homes[entry.section] : NULL;
+        if (!home || entry.address - home->start >= home->size || !names_something(&table, &entry))
+            continue;
+        struct symbol_bucket *bucket = &index->buckets[bucket_at(index, home, entry.address)];
+        index->next[first_number + i] = bucket->first;
+        bucket->first = first_number + i;
+        code_address end = saturating_add(entry.address, entry.size);
+        bucket->reach = MAXIMUM(bucket->reach, end);
+    }
+}
+
+static void link_outer_buckets(struct symbol_bucket *buckets, const struct indexed_section *section)
+{
+    for (uint32_t i = section->first_bucket + 1; i < section->end_bucket; i++) {
+        uint32_t outer = i - 1;
+        while (outer && buckets[outer].reach <= buckets[i].reach)
+            outer = buckets[outer].outer;
+        buckets[i].outer = outer;
+    }
+}
+
+void symbol_index_init(struct symbol_index *index,
+                       const struct symbol_table tables[MAX_INDEXED_TABLES], bool is_for_code)
+{
+    *index = (struct symbol_index){.tables = {tables[0], tables[1]}};
+    if (!tables[0].count)
+        return;
+    size_t symbol_count = (size_t)tables[0].count + tables[1].count;
+    make_buckets(index, symbol_count, is_for_code);
+    index->next = reallocate(NULL, symbol_count, sizeof *index->next);
+    chain_symbols(index, tables[0], 0, is_for_code);
+    if (tables[1].count)
+        chain_symbols(index, tables[1], tables[0].count, is_for_code);
+    vector_each(section, &index->sections)
+        link_outer_buckets(index->buckets, section);
+}
+
+void symbol_index_deinit(struct symbol_index *index)
+{
+    vector_deinit(&index->sections);
+    free(index->buckets);
+    free(index->next);
+}
+
+static struct candidate candidate_numbered(const struct symbol_index *index, uint32_t number)
+{
+    bool is_in_first = number < index->tables[0].count;
+    const struct symbol_table *table = &index->tables[is_in_first ? 0 : 1];
+    uint32_t position = is_in_first ? number : number - index->tables[0].count;
+    return (struct candidate){symbol_table_entry(table, position), table};
+}
+
+struct alias {
+    const char *name;
+    size_t length;
+    bool is_weak, is_global;
+};
+
+static size_t alias_underscores(struct alias alias)
+{
+    size_t count = 0;
+    while (count < alias.length && alias.name[count] == '_')
+        count++;
+    return count;
+}
+
+// Positive if `a` is the better name for one address. The order is perf's, so that both agree.
+static int alias_compare(struct alias a, struct alias b)
+{
+    if (a.is_weak != b.is_weak)
+        return a.is_weak ? -1 : 1;
+    if (a.is_global != b.is_global)
+        return a.is_global ? 1 : -1;
+    int order = COMPARE(alias_underscores(b), alias_underscores(a));
+    return order ? order : COMPARE(a.length, b.length);
+}
+
+static struct alias alias_of(const struct candidate *candidate)
+{
+    const char *name = elf_string(candidate->table->names, candidate->entry.name);
+    return (struct alias){name, symbol_name_length(name), candidate->entry.binding == STB_WEAK,
+                          candidate->entry.binding == STB_GLOBAL};
+}
+
+// Chains run from the last symbol to the first, which thus wins a tie.
+static void keep_nearer(struct candidate *best, const struct candidate *other)
+{
+    int order = best->table ? COMPARE(other->entry.address, best->entry.address) : 1;
+    if (!order)
+        order = COMPARE(other->entry.size > 0, best->entry.size > 0);
+    if (order > 0 || (!order && alias_compare(alias_of(other), alias_of(best)) >= 0))
+        *best = *other;
+}
+
+static struct candidate search_bucket(const struct symbol_index *index, uint32_t bucket,
+                                      code_address address, bool must_cover)
+{
+    struct candidate best = {0};
+    for (uint32_t number = index->buckets[bucket].first; number; number = index->next[number]) {
+        struct candidate other = candidate_numbered(index, number);
+        if (other.entry.address <= address &&
+            (!must_cover || address - other.entry.address < other.entry.size))
+            keep_nearer(&best, &other);
+    }
+    return best;
+}
+
+static struct candidate find_covering(const struct symbol_index *index,
+                                      const struct indexed_section *section, code_address address)
+{
+    uint32_t bucket = bucket_at(index, section, address);
+    struct candidate found = search_bucket(index, bucket, address, true);
+    if (found.table || bucket == section->first_bucket)
+        return found;
+    bucket--;
+    while (bucket && index->buckets[bucket].reach <= address)
+        bucket = index->buckets[bucket].outer;
+    return search_bucket(index, bucket, address, true);
+}
+
+static struct candidate find_preceding(const struct symbol_index *index,
+                                       const struct indexed_section *section, code_address address)
+{
+    uint32_t bucket = bucket_at(index, section, address);
+    struct candidate found = search_bucket(index, bucket, address, false);
+    if (found.table || bucket == section->first_bucket)
+        return found;
+    // Any symbol reaches further than an empty bucket does.
+    const struct symbol_bucket *before = &index->buckets[bucket - 1];
+    return search_bucket(index, before->first ? bucket - 1 : before->outer, address, false);
+}
+
+static code_address next_start(const struct symbol_index *index,
+                               const struct indexed_section *section, code_address address,
+                               code_address limit)
+{
+    code_address end = MINIMUM(limit, section->start + section->size), next = end;
+    for (uint32_t bucket = bucket_at(index, section, address);
+         next == end && bucket <= bucket_at(index, section, end - 1); bucket++)
+        for (uint32_t number = index->buckets[bucket].first; number; number = index->next[number]) {
+            code_address start = candidate_numbered(index, number).entry.address;
+            next = start > address ? MINIMUM(next, start) : next;
+        }
+    return next;
+}
+
+static const char *name_of(const struct candidate *candidate)
+{
+    const char *name = elf_string(candidate->table->names, candidate->entry.name);
+    return *name ? name : NULL;
+}
+
+enum symbol_match symbol_index_find(const struct symbol_index *index, code_address address,
+                                    struct symbol *symbol)
+{
+    const struct indexed_section *section = section_at(index, address);
+    if (!section)
+        return NO_SYMBOL;
+    struct candidate found = find_covering(index, section, address);
+    if (found.table) {
+        *symbol = (struct symbol){found.entry.address, found.entry.size, name_of(&found)};
+        return SIZED_SYMBOL;
+    }
+    found = find_preceding(index, section, address);
+    code_address start = found.entry.address;
+    // A label inside a function ends with that function.
+    if (!found.table || found.entry.size || find_covering(index, section, start).table)
+        return NO_SYMBOL;
+    *symbol = (struct symbol){start, next_start(index, section, address, UINT64_MAX) - start,
+                              name_of(&found)};
+    return UNSIZED_SYMBOL;
+}
+
+code_address symbol_index_next_start(const struct symbol_index *index, code_address address,
+                                     code_address limit)
+{
+    const struct indexed_section *section = section_at(index, address);
+    return section ? next_start(index, section, address, limit) : limit;
+}
+
+const char *symbol_index_name_at(const struct symbol_index *index, code_address address)
+{
+    const struct indexed_section *section = section_at(index, address);
+    struct candidate exported_ifunc = {0}, ifunc = {0}, any = {0};
+    uint32_t number = section ? index->buckets[bucket_at(index, section, address)].first : 0;
+    for (; number; number = index->next[number]) {
+        struct candidate other = candidate_numbered(index, number);
+        if (other.entry.address != address)
+            continue;
+        keep_nearer(&any, &other);
+        if (other.entry.type == STT_GNU_IFUNC)
+            keep_nearer(other.entry.binding == STB_LOCAL ? &ifunc : &exported_ifunc, &other);
+    }
+    const struct candidate *best = exported_ifunc.table ? &exported_ifunc
+                                   : ifunc.table        ? &ifunc
+                                                        : &any;
+    return best->table ? name_of(best) : NULL;
+}
