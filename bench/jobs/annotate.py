@@ -26,7 +26,7 @@ JOBS = [
         [SMALL_PROGRAM],
         "annotate -i {0} --all tally_words",
         ["perf annotate -i {0} --stdio tally_words"],
-        shows=r"seen\[word\]",
+        shows="div",
     ),
     Job(
         "srcline/python-750k",

@@ -54,7 +54,7 @@ void draw_gutter(const struct listing *listing, uint32_t row, const struct spotl
                  bool has_spare_lane, struct line *line)
 {
     uint32_t lane_count = listing->lane_count + has_spare_lane;
-    size_t end = line->width + (lane_count ? 2 * lane_count + 2 : 0);
+    size_t start = line->width, end = start + (lane_count ? 2 * lane_count + 2 : 0);
     struct arrow spare = {spotlight->target, spotlight->first, spotlight->last};
     enum style across = STYLE_PLAIN; // of the stroke towards the code, once there is one
     bool has_head = false;
@@ -62,18 +62,22 @@ void draw_gutter(const struct listing *listing, uint32_t row, const struct spotl
         struct crossing here = lane < has_spare_lane
                                    ? spare_crossing(listing, row, &spare, spotlight)
                                    : lane_crossing(listing, row, lane - has_spare_lane, spotlight);
+        if (!here.arrow && !across)
+            continue;
+        line_pad_to(line, start + 2 * (lane_count - 1 - lane));
         if (!here.arrow) {
-            line_add(line, across, across ? "─" : " ");
+            line_add_glyph(line, across, "─");
         } else if (!here.joins) {
-            line_add(line, here.style, "│");
+            line_add_glyph(line, here.style, "│");
         } else {
-            line_add(line, here.style, corner(here.arrow, row, across));
+            line_add_glyph(line, here.style, corner(here.arrow, row, across));
             across = MAXIMUM(across, here.style_across);
             has_head |= row == here.arrow->target;
         }
-        line_add(line, across, across ? "─" : " ");
+        if (across)
+            line_add_glyph(line, across, "─");
     }
     if (across)
-        line_add(line, across, has_head ? "▶" : "─");
+        line_add_glyph(line, across, has_head ? "▶" : "─");
     line_pad_to(line, end);
 }

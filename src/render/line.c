@@ -31,8 +31,9 @@ void line_deinit(struct line *line)
 static void end_span(struct line *line, enum style style)
 {
     if (line->spans.count && vector_last(&line->spans)->style == style)
-        line->spans.count--;
-    vector_push(&line->spans, (struct span){line->text.count, style});
+        vector_last(&line->spans)->end = line->text.count;
+    else
+        vector_push(&line->spans, (struct span){line->text.count, style});
 }
 
 static const char *stand_in_for(uint32_t character)
@@ -91,6 +92,17 @@ void line_add_bytes(struct line *line, enum style style, const char *text, size_
 void line_add(struct line *line, enum style style, const char *text)
 {
     line_add_bytes(line, style, text, strlen(text));
+}
+
+void line_add_glyph(struct line *line, enum style style, const char *glyph)
+{
+    if (line->is_ascii) {
+        line_add(line, style, glyph);
+        return;
+    }
+    buffer_add_string(&line->text, glyph);
+    line->width++;
+    end_span(line, style);
 }
 
 void line_add_format(struct line *line, enum style style, const char *format, ...)

@@ -42,6 +42,9 @@ void line_add_bytes(struct line *line, enum style style, const char *text, size_
 void line_add(struct line *line, enum style style, const char *text);
 void line_add_format(struct line *line, enum style style, const char *format, ...) PRINTF_LIKE(3);
 
+// One drawing character of our own, which needs no checking.
+void line_add_glyph(struct line *line, enum style style, const char *glyph);
+
 // Adds spaces until the line is at least this wide.
 void line_pad_to(struct line *line, size_t width);
 

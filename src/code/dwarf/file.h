@@ -42,7 +42,7 @@ struct dwarf_file {
     struct dwarf_content sections[DWARF_SECTIONS];
     struct dwarf_tables *tables;
 
-    struct once units_once; // dwarf_unit.c fills and empties these
+    struct once units_once; // unit.c fills and empties these
     struct dwarf_unit *units;
     size_t unit_count;
 

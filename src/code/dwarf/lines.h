@@ -54,5 +54,5 @@ void line_program_run(struct line_program *program);
 struct source_position line_program_find(struct line_program *program, code_address address);
 struct named_source *line_program_source(struct line_program *program, uint64_t file); // or NULL
 
-// For dwarf_line_files.c.
+// For line_files.c.
 void line_program_read_header(struct line_program *program);

@@ -45,7 +45,7 @@ void flow_create_blocks(struct flow_graph *graph, const struct flow_hints *hints
 // Whether the next instruction can run after this one.
 bool flow_falls_through(const struct flow_graph *graph, uint32_t instruction);
 
-// flow_parts.c
+// parts.c
 
 // Decodes `sweep->symbol` anew. No instruction reaches across one of `starts`, which ascend.
 void sweep_decode(struct flow_reader *reader, const struct addresses *starts, struct sweep *sweep);
@@ -72,7 +72,7 @@ struct callee {
 void mark_calls_that_never_return(struct flow_reader *reader, struct flow_graph *graph,
                                   const bool *is_target);
 
-// flow_walk.c
+// walk.c
 
 // What a walk met that the instructions it was given did not allow for.
 struct surprises {

@@ -1,8 +1,10 @@
 #include "base/text.h"
+#include "base/workers.h"
 #include "query/code_doubts.h"
 #include "query/positions.h"
 #include "view/listing/rows.h"
 #include "view/listing/source_tree.h"
+#include "view/listing/spelling.h"
 
 void annotator_init(struct annotator *annotator, const struct selection *selection,
                     struct listing_settings settings)
@@ -108,6 +110,7 @@ void listing_deinit(struct listing *listing)
     source_tree_destroy(listing->tree);
     free(listing->places);
     free(listing->arrivals);
+    free(listing->texts);
     free(listing->is_opened);
     free(listing->totals);
     free(listing->loop_costs);
@@ -123,6 +126,29 @@ static const struct source_file *find_source(const struct listing *listing, cons
     return source_files_find(listing->annotator->sources, listing->study.image, file);
 }
 
+// When all of a long function is to be shown, a second core can spell it in the meantime.
+static bool pays_to_spell_ahead(const struct listing *listing)
+{
+    enum {
+        FEWEST = 2000,
+        MOST = 200000 // keeps the texts within some tens of megabytes
+    };
+    size_t count = listing->study.graph.instructions.count;
+    return listing->annotator->settings.shows_cold && !listing->texts && count >= FEWEST &&
+           count <= MOST;
+}
+
+static void arrange_or_spell(void *listing, size_t task, unsigned worker)
+{
+    (void)worker;
+    if (task > 0) {
+        spell_all_instructions(listing);
+        return;
+    }
+    arrange_code(listing);
+    connect_branches(listing);
+}
+
 void listing_arrange(struct listing *listing, enum listing_view view)
 {
     const char *file = listing_position(listing).file;
@@ -134,8 +160,8 @@ void listing_arrange(struct listing *listing, enum listing_view view)
     if (listing->view == VIEW_SOURCE) {
         arrange_source(listing);
     } else {
-        arrange_code(listing);
-        connect_branches(listing);
+        workers_run(listing_selection(listing)->profile->jobs, 1 + pays_to_spell_ahead(listing),
+                    arrange_or_spell, listing);
     }
 }
 

@@ -81,7 +81,8 @@ struct listing {
     // For each instruction.
     struct debug_place *places;
     struct arrivals *arrivals;
-    bool *is_opened; // shown although it is cold
+    struct instruction_text *texts; // NULL unless they were spelt ahead
+    bool *is_opened;                // shown although it is cold
 
     // These costs have the study's columns.
     struct cost *totals;
