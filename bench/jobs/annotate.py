@@ -25,7 +25,8 @@ JOBS = [
         "annotate/small",
         [SMALL_PROGRAM],
         "annotate -i {0} --all tally_words",
-        ["perf annotate -i {0} --stdio tally_words"],
+        # The versions of perf spell the name differently; the limit picks the same function.
+        ["perf annotate -i {0} --stdio --percent-limit 50"],
         shows="div",
     ),
     Job(
