@@ -33,7 +33,8 @@ JOBS = [
         "srcline/python-750k",
         [PYTHON_750K],
         "report -i {0} -s srcline",
-        [REPORT + "srcline"],
+        # perf 6.1 asks addr2line about each sample, and had not finished after nine minutes.
+        [REPORT.replace("perf", "perf7") + "srcline"],
         shows="ceval.c",
     ),
     # No peer finds loops, so this stands beside a plain report.
