@@ -47,7 +47,7 @@ KEPT void shared_header(void)
 KEPT void with_continues(const int *values, int count)
 {
     for (int i = 0; i < count; i++) { // loop 1
-        if (values[i] == 1)
+        if (values[i] == 1)           // NOLINT(clang-analyzer-core.NullDereference): never run
             continue;
         use(i);
         if (values[i] == 2)

@@ -24,14 +24,20 @@ enum {
     MOST_ARGUMENTS = 6
 };
 
+static const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
 static bool is_processor(const char *name)
 {
-    return strcmp(getenv("PROCESSOR"), name) == 0;
+    return strcmp(setting("PROCESSOR"), name) == 0;
 }
 
 static int refusal_of(const struct perf_event_attr *event, int cpu)
 {
-    long version = strtol(getenv("LINUX"), NULL, 10);
+    long version = strtol(setting("LINUX"), NULL, 10);
     if ((version < 600 && (event->read_format & FORMAT_LOST)) ||
         (version < 512 && event->build_id) || (version < 501 && event->ksymbol))
         return EINVAL;
@@ -71,7 +77,7 @@ long syscall(long number, ...)
 int open(const char *path, int flags, ...)
 {
     char other[PATH_MAX];
-    snprintf(other, sizeof other, "%s%s", getenv("FILES"), path);
+    snprintf(other, sizeof other, "%s%s", setting("FILES"), path);
     return openat(AT_FDCWD, access(other, F_OK) == 0 ? other : path, flags, 0600);
 }
 
@@ -79,10 +85,10 @@ int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glo
 {
     __typeof__(glob) *real = dlsym(RTLD_NEXT, "glob");
     char other[PATH_MAX];
-    snprintf(other, sizeof other, "%s%s", getenv("FILES"), pattern);
+    snprintf(other, sizeof other, "%s%s", setting("FILES"), pattern);
     int status = real(other, flags, on_error, found);
     for (size_t i = 0; i < found->gl_pathc; i++) {
-        const char *rest = found->gl_pathv[i] + strlen(getenv("FILES"));
+        const char *rest = found->gl_pathv[i] + strlen(setting("FILES"));
         memmove(found->gl_pathv[i], rest, strlen(rest) + 1);
     }
     return status;

@@ -1,5 +1,9 @@
 // Each call_NAME only jumps to NAME, so its listing tells where the stub of NAME is. Needs no
 // C library, so that it builds for any architecture, and is never run.
+#ifndef IFUNC_VISIBILITY
+#define IFUNC_VISIBILITY "default"
+#endif
+
 #define CALLER(name)                                                                               \
     int name(void);                                                                                \
     int call_##name(void);                                                                         \
