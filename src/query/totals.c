@@ -24,8 +24,7 @@ static void leave(struct tour *tour, uint32_t item, uint32_t depth, struct cost 
     if (sum->entered_at != depth)
         return;
     sum->entered_at = 0;
-    if (!is_sampled || !totals->leaves_out_self)
-        cost_add(&sum->total, total);
+    cost_add(&sum->total, total);
     if (UNLIKELY(!sum->was_met)) {
         sum->was_met = true;
         vector_push(&totals->met, set);
@@ -73,13 +72,12 @@ static void tour_through(struct tour *tour, const struct selection *selection, u
 
 // `is_member` says which locations are in a set, or is NULL if most are.
 static struct cost *total_each_series(const struct selection *selection, struct location_sets sets,
-                                      const uint8_t *is_member, bool leaves_out_self)
+                                      const uint8_t *is_member)
 {
     size_t width = selection->series.count;
     struct cost *costs = allocate(sets.count * width, sizeof *costs);
     SCOPED(totals_deinit) struct totals totals;
     totals_init(&totals, sets);
-    totals.leaves_out_self = leaves_out_self;
     for (uint32_t series = 0; series < width; series++) {
         if (is_member)
             tour_through(&totals.tour, selection, series, is_member);
@@ -94,7 +92,7 @@ static struct cost *total_each_series(const struct selection *selection, struct 
 
 struct cost *selection_totals(const struct selection *selection, struct location_sets sets)
 {
-    return total_each_series(selection, sets, NULL, false);
+    return total_each_series(selection, sets, NULL);
 }
 
 struct cost *selection_function_totals(const struct selection *selection)
@@ -122,12 +120,5 @@ struct cost *selection_totals_of_members(const struct selection *selection,
         firsts[location] += firsts[location - 1];
     vector_each(member, members)
         sets[--firsts[member->location]] = member->set;
-    return total_each_series(selection, (struct location_sets){set_count, firsts, sets}, is_member,
-                             false);
-}
-
-struct cost *selection_costs_beneath(const struct selection *selection)
-{
-    return total_each_series(selection, (struct location_sets){selection->profile->locations.count},
-                             NULL, true);
+    return total_each_series(selection, (struct location_sets){set_count, firsts, sets}, is_member);
 }

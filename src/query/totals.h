@@ -32,14 +32,10 @@ typedef VECTOR(struct membership) membership_list;
 struct cost *selection_totals_of_members(const struct selection *selection,
                                          const membership_list *members, size_t set_count);
 
-// What ran beneath the call at each location, at [location * series.count + series]. Free it.
-struct cost *selection_costs_beneath(const struct selection *selection);
-
 // What these are built on: a tour that adds up each set that it meets.
 struct totals {
     struct tour tour;
     const uint32_t *sets; // NULL where each item is a set
-    bool leaves_out_self;
     struct set_total {
         struct cost total, self;
         uint32_t entered_at; // the depth, while it is on the stack

@@ -100,11 +100,6 @@ void add_function_columns(struct table *table)
                       {"raw_symbol", NULL, CELL_TEXT});
 }
 
-void add_function_cells(struct table *table, struct profile *profile, uint32_t function)
-{
-    add_routine_cells(table, &(struct frames){profile}, function, false);
-}
-
 void add_routine_cells(struct table *table, const struct frames *frames, uint32_t routine,
                        bool is_inlined)
 {

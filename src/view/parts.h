@@ -39,7 +39,6 @@ void add_self_columns(struct table *table);
 
 // `symbol` and `raw_symbol`, and for readers a label.
 void add_function_columns(struct table *table);
-void add_function_cells(struct table *table, struct profile *profile, uint32_t function);
 void add_routine_cells(struct table *table, const struct frames *frames, uint32_t routine,
                        bool is_inlined);
 
