@@ -1,6 +1,7 @@
 #include "view/loop_facts.h"
 
 #include "base/text.h"
+#include "query/positions.h"
 
 #include <math.h>
 
@@ -27,12 +28,9 @@ void add_loop_place(struct buffer *text, const struct loop *loop)
     buffer_add_format(text, "%s:%u", path_base_name(position.file), position.line);
     if (!source_is_system(position.file))
         return;
-    for (const struct debug_scope *scope = loop->place.scope; scope; scope = scope->caller) {
-        if (scope->call.file && !source_is_system(scope->call.file)) {
-            buffer_add_format(text, " (%s:%u)", path_base_name(scope->call.file), scope->call.line);
-            return;
-        }
-    }
+    struct source_position own = users_position(loop->place);
+    if (own.file && !source_is_system(own.file))
+        buffer_add_format(text, " (%s:%u)", path_base_name(own.file), own.line);
 }
 
 static void add_count(struct buffer *text, uint32_t count, const char *noun)
