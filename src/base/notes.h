@@ -1,10 +1,11 @@
 // Everything that makes an answer less than whole is told in a note. A zeroed list is empty.
 #pragma once
 
+#include "base/note_codes.h"
 #include "base/vector.h"
 
 struct note {
-    const char *code; // fixed, for scripts: "missing-binary"
+    const char *code; // from note_codes.h
     char *message;    // one line: what is wrong and what to do about it
     uint64_t samples; // how many it affects; zero where that is unknown
 };

@@ -42,7 +42,7 @@ static struct error *run_calls(const struct options *options)
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, BY_STACK));
     const struct series *series = &session.selection.series.items[0];
-    const struct note *undecoded = notes_find(&session.profile.notes, "undecoded-trace");
+    const struct note *undecoded = notes_find(&session.profile.notes, NOTE_UNDECODED_TRACE);
     if (!event_has_stacks(series->event) && undecoded)
         return error_create("%s", undecoded->message);
     if (!event_has_stacks(series->event))

@@ -116,8 +116,8 @@ static struct error *open_run(struct diffing *diffing, struct diffed_run *run)
 
 static bool is_about_one_run(const struct note *note)
 {
-    return text_equals(note->code, "no-samples") || text_equals(note->code, "lost-samples") ||
-           text_equals(note->code, "throttled");
+    return text_equals(note->code, NOTE_NO_SAMPLES) || text_equals(note->code, NOTE_LOST_SAMPLES) ||
+           text_equals(note->code, NOTE_THROTTLED);
 }
 
 // Most notes hold for every run, and are given once. Those that make a run seem cheaper name it.

@@ -16,7 +16,7 @@ static void note_traces(const struct recording *recording, struct notes *notes)
 {
     vector_each(input, &recording->inputs) {
         if ((*input)->trace)
-            notes_add(notes, "unlisted-trace", 0,
+            notes_add(notes, NOTE_UNLISTED_TRACE, 0,
                       "%s: script lists recorded samples, and nothing decoded from the trace; see "
                       "that with `hotloop branches` or `hotloop export --to trace`",
                       input_name(*input));

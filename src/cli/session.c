@@ -61,16 +61,17 @@ static void explain_gaps(struct session *session)
     struct notes *notes = &session->profile.notes;
     const struct selection_request *selection = &session->options->selection;
     if ((session->request.dimensions & BY_CPU) && !has_cpus(&session->recording))
-        notes_add(notes, "missing-field", 0, "the samples have no CPU; record with --sample-cpu");
-    if (selection_total(&session->selection).samples || notes_find(notes, "undecoded-trace"))
+        notes_add(notes, NOTE_MISSING_FIELD, 0,
+                  "the samples have no CPU; record with --sample-cpu");
+    if (selection_total(&session->selection).samples || notes_find(notes, NOTE_UNDECODED_TRACE))
         return;
     if (!filter_is_empty(&session->request.filter) || selection->objects.count ||
         selection->events.count || selection_request_needs_stacks(selection))
-        notes_add(notes, "no-samples", 0,
+        notes_add(notes, NOTE_NO_SAMPLES, 0,
                   "no sample passes the filters; `hotloop info` and `hotloop report -s "
                   "comm,pid,dso` show what there is");
     else
-        notes_add(notes, "no-samples", 0,
+        notes_add(notes, NOTE_NO_SAMPLES, 0,
                   "the recording has no samples; record for longer, or at a higher frequency (-F)");
 }
 

@@ -47,7 +47,8 @@ static void report_absence(struct debug_info *info, const struct image *image)
     if (cause.code && !image_code_path(image))
         dwarf_report(&info->context, cause.code, "%s", cause.message);
     else
-        dwarf_report(&info->context, NO_DEBUG_INFO, "%s: no line information; %s", path, remedy);
+        dwarf_report(&info->context, NOTE_NO_DEBUG_INFO, "%s: no line information; %s", path,
+                     remedy);
 }
 
 static struct debug_info *info_of(struct image *image)

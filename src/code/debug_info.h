@@ -79,8 +79,8 @@ const struct debug_scope *debug_scope_find_inlined(const struct debug_scope *sco
 // `file` is from a position or scope of this image.
 struct source_origin debug_info_source(struct image *image, const char *file);
 
-// Why there are no lines ("no-debug-info"), or why the answers so far were not whole
-// ("missing-debug-file", "damaged-debug-info"). So ask after the addresses.
+// Why there are no lines (NOTE_NO_DEBUG_INFO), or why the answers so far were not whole
+// (NOTE_MISSING_DEBUG_FILE, NOTE_DAMAGED_DEBUG_INFO). So ask after the addresses.
 struct image_problem debug_info_problem(struct image *image);
 
 // The image's .debug_frame, which is empty if it has none.

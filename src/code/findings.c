@@ -120,7 +120,7 @@ struct finding finding_with_elf(struct finding finding, const struct elf_file *f
         return finding;
     finding.path = file->path;
     if (file->type == ET_CORE) {
-        finding.problem_code = MISSING_BINARY;
+        finding.problem_code = NOTE_MISSING_BINARY;
         finding.problem = "a core dump is a process's memory, and is never archived";
         finding.detail = NULL;
         return finding;

@@ -126,7 +126,7 @@ struct image_problem image_code_problem(const struct image *image)
 {
     if (image->origin.generated || image->origin.kind == IMAGE_ANONYMOUS)
         return (struct image_problem){
-            "missing-code",
+            NOTE_MISSING_CODE,
             "no instructions were kept of this generated code; record with "
             "`hotloop record`, which saves them, or have the runtime write a jitdump"};
     return image->code_file ? (struct image_problem){0} : image->problem;

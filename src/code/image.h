@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/note_codes.h"
 #include "base/vector.h"
 #include "isa/architecture.h"
 
@@ -111,7 +112,7 @@ void finder_destroy(struct finder *finder);
 
 // Why an image names less than it could, ready to become a note.
 struct image_problem {
-    const char *code; // "missing-binary", "build-id-mismatch", ...; NULL if there is no problem
+    const char *code; // a note's; NULL if there is no problem
     const char *message;
 };
 

@@ -10,9 +10,6 @@
 
 #include <stdatomic.h>
 
-#define MISSING_BINARY "missing-binary"
-#define BUILD_ID_MISMATCH "build-id-mismatch"
-
 // What only some runs need, and is made on first use.
 enum image_part {
     PART_PLT,

@@ -147,7 +147,7 @@ static void judge(struct source_files *files, struct source_key key,
         difference = "was modified after the binary was built";
     if (difference)
         source->file.problem = (struct image_problem){
-            "stale-source",
+            NOTE_STALE_SOURCE,
             arena_format(&files->arena,
                          "%s %s, so its lines may not match; restore it, or rebuild and record "
                          "again",
@@ -183,7 +183,7 @@ static void search(struct source_files *files, struct source_key key, struct loa
         judge(files, key, &origin, source, difference);
     else
         source->file.problem = (struct image_problem){
-            "missing-source",
+            NOTE_MISSING_SOURCE,
             arena_format(&files->arena, "%s: %s; say where the source is with --source-map OLD=NEW",
                          key.name, cause)};
 }
@@ -210,7 +210,7 @@ static void recall(struct source_files *files, struct source_key key, struct loa
             found && found->problem
                 ? (struct image_problem){found->problem_code, found->problem}
                 : (struct image_problem){
-                      "missing-source",
+                      NOTE_MISSING_SOURCE,
                       arena_format(&files->arena,
                                    "%s: " NOT_ARCHIVED
                                    "; say where the source is with --source-map OLD=NEW",

@@ -9,7 +9,7 @@ struct source_file {
     uint32_t line_count; // zero if it was not found
     bool is_archived;    // so `path` is not one of this machine
 
-    // "missing-source", or "stale-source" when it may not be what was compiled.
+    // NOTE_MISSING_SOURCE, or NOTE_STALE_SOURCE when it may not be what was compiled.
     struct image_problem problem;
 };
 

@@ -26,7 +26,7 @@ struct error *cut_into_chunks(struct input *input, struct cursor *stream, uint64
 
 void note_cut_short(const char *name, struct notes *notes)
 {
-    notes_add(notes, "truncated-file", 0,
+    notes_add(notes, NOTE_TRUNCATED_FILE, 0,
               "%s is cut short; all its whole records were read. Copy or record it again for the "
               "rest",
               name);
@@ -34,7 +34,7 @@ void note_cut_short(const char *name, struct notes *notes)
 
 void note_corrupt(const char *name, struct notes *notes)
 {
-    notes_add(notes, "damaged-file", 0,
+    notes_add(notes, NOTE_DAMAGED_FILE, 0,
               "%s is damaged; only the records before the damage were read. Copy or record it "
               "again for the rest",
               name);
@@ -43,7 +43,7 @@ void note_corrupt(const char *name, struct notes *notes)
 void note_unreadable(const struct damage *damage, const char *name, struct notes *notes)
 {
     if (damage->unreadable_samples || damage->unreadable_records)
-        notes_add(notes, "damaged-file", damage->unreadable_samples,
+        notes_add(notes, NOTE_DAMAGED_FILE, damage->unreadable_samples,
                   "%s has %" PRIu64 " records that are too short or of no known event, and were "
                   "left out; copy or record it again",
                   name, damage->unreadable_samples + damage->unreadable_records);

@@ -102,7 +102,7 @@ struct error *resolve_foreign_calls(struct pgo_sum *sum, const struct pgo_inputs
         sum_value(sum, key, calls->count);
     }
     if (ambiguous)
-        notes_add(notes, "ambiguous-target", 0,
+        notes_add(notes, NOTE_AMBIGUOUS_TARGET, 0,
                   "%" PRIu64 " indirect calls went to addresses at which several profiles have a "
                   "function, and stay unknown; merge each program's profiles apart, or run with "
                   "address randomisation",

@@ -67,7 +67,7 @@ static struct error *add_folder(struct pgo_inputs *inputs, const char *path, uin
         vector_push(inputs, (struct pgo_input){*file, weight});
     for (size_t i = 0; raw->count && i < indexed->count; i++)
         notes_add(
-            &inputs->notes, "skipped-profile", 0,
+            &inputs->notes, NOTE_SKIPPED_PROFILE, 0,
             "%s: left out, as it may be merged from the raw profiles in %s; name it to add it",
             indexed->items[i], path);
     for (size_t i = 0; i < CONTENT_KINDS; i++)

@@ -88,7 +88,7 @@ static struct error *combine_variants(struct merged *merged, const struct pgo_in
     const struct pgo_input *first = NULL;
     vector_each(input, inputs) {
         if (pgo_input_is_empty(input)) {
-            notes_add(&merged->notes, "skipped-profile", 0,
+            notes_add(&merged->notes, NOTE_SKIPPED_PROFILE, 0,
                       "%s: empty, and left out; a program writes its profile only when it exits",
                       input->path);
             continue;
@@ -175,7 +175,7 @@ static void note_saturation(struct merged *merged)
     vector_each(value, &merged->sum.values)
         highest = MAXIMUM(highest, value->count);
     if (highest >= llvm_highest_count(LLVM_NEWEST_INDEXED))
-        notes_add(&merged->notes, "saturated-count", 0,
+        notes_add(&merged->notes, NOTE_SATURATED_COUNT, 0,
                   "some counts do not fit into 64 bits, and stay at the highest value; use smaller "
                   "weights");
 }

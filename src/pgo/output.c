@@ -26,7 +26,7 @@ enum {
 static uint32_t front_end_version(struct merged *merged, uint32_t raw_version)
 {
     if (raw_version == LLVM_OLDEST_RAW) {
-        notes_add(&merged->notes, "uncertain-version", 0,
+        notes_add(&merged->notes, NOTE_UNCERTAIN_VERSION, 0,
                   "written for clang 12; for clang 11 add --indexed-version 6, for clang 10, 5");
         return FRONT_END_OF_LLVM_12;
     }
@@ -38,7 +38,7 @@ static uint32_t front_end_version(struct merged *merged, uint32_t raw_version)
     if (raw_version == LLVM_NEWEST_RAW && !top_bits && digests >= ENOUGH_DIGESTS)
         return FRONT_END_OF_LLVM_22;
     if (raw_version == LLVM_NEWEST_RAW && !top_bits && digests)
-        notes_add(&merged->notes, "uncertain-version", 0,
+        notes_add(&merged->notes, NOTE_UNCERTAIN_VERSION, 0,
                   "written for clang 19 to 21; for a later one add --indexed-version 13");
     return indexed_versions[raw_version];
 }
@@ -66,7 +66,7 @@ static struct error *choose_version(struct merged *merged, const struct pgo_inpu
 static void note_left_out(struct merged *merged, bool is_left_out, const char *what)
 {
     if (is_left_out)
-        notes_add(&merged->notes, "left-out", 0, "the merged profile lacks %s", what);
+        notes_add(&merged->notes, NOTE_LEFT_OUT, 0, "the merged profile lacks %s", what);
 }
 
 static void note_losses(struct merged *merged)

@@ -116,13 +116,13 @@ static struct error *read_image(struct site_places *places, struct merged *merge
                             path);
     struct placer placer = {places, merged, image, elf_file_section(file, "__llvm_prf_data")};
     if (!placer.records) {
-        notes_add(&merged->notes, "unplaced-sites", 0,
+        notes_add(&merged->notes, NOTE_UNPLACED_SITES, 0,
                   "%s: not instrumented; give --binary the build that wrote the profile", path);
     } else if (is_another_build(merged, file->build_id)) {
-        notes_add(&merged->notes, "build-id-mismatch", 0,
+        notes_add(&merged->notes, NOTE_BUILD_ID_MISMATCH, 0,
                   "%s: no profile has its build-id; give --binary the build that wrote them", path);
     } else if (!knows_argument_registers(file->architecture)) {
-        notes_add(&merged->notes, "unplaced-sites", 0,
+        notes_add(&merged->notes, NOTE_UNPLACED_SITES, 0,
                   "%s: sites are placed only in 64-bit x86, Arm and RISC-V code", path);
     } else {
         TRY(error_about(path, place_all(&placer)));

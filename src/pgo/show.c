@@ -232,17 +232,17 @@ static void note_gaps(struct showing *showing, const ranking *sites)
         }
     }
     if (unknown)
-        notes_add(&page->notes, "unknown-target", 0,
+        notes_add(&page->notes, NOTE_UNKNOWN_TARGET, 0,
                   "no profile names the target of %s; instrument the libraries too, and give a raw "
                   "profile of each process (%%p in LLVM_PROFILE_FILE)",
                   page_count(page, unknown, "indirect call"));
     if (unplaced)
         notes_add(
-            &page->notes, "unplaced-sites", 0,
+            &page->notes, NOTE_UNPLACED_SITES, 0,
             "no certain line for %s; give --binary for each program and library, built with -g",
             page_count(page, unplaced, "site"));
     if (!sites->count && !(showing->merged->contents.variant & LLVM_IR_LEVEL))
-        notes_add(&page->notes, "no-targets", 0,
+        notes_add(&page->notes, NOTE_NO_TARGETS, 0,
                   "-fprofile-instr-generate records indirect calls only with -mllvm "
                   "-enable-value-profiling; -fprofile-generate always does");
 }

@@ -26,7 +26,8 @@ static void note_gaps(const struct follower *follower, struct notes *notes)
         total += follower->gaps[reason];
     }
     if (total)
-        notes_add(notes, "trace-gap", 0, "the trace has gaps, after which stacks start afresh: %s",
+        notes_add(notes, NOTE_TRACE_GAP, 0,
+                  "the trace has gaps, after which stacks start afresh: %s",
                   buffer_string(&reasons));
 }
 
@@ -50,7 +51,7 @@ void follower_add_notes(const struct follower *follower, struct profile *profile
     note_gaps(follower, &profile->notes);
     note_missing_images(follower, profile);
     if (follower->guesses && profile->is_by_stack)
-        notes_add(&profile->notes, "ambiguous-stack", 0,
+        notes_add(&profile->notes, NOTE_AMBIGUOUS_STACK, 0,
                   "%ju times a longjmp or an exception led to a function that was on the stack "
                   "more than once; the innermost was taken, so its recursion may show too deep",
                   (uintmax_t)follower->guesses);

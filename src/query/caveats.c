@@ -13,16 +13,16 @@ static const struct {
     enum doubt doubt;
     const char *code, *message;
 } doubt_notes[] = {
-    {DOUBT_COPIED_TEXT, "copied-text",
+    {DOUBT_COPIED_TEXT, NOTE_COPIED_TEXT,
      "code in anonymous memory is named from the file that was mapped there before, as a copy of "
      "it on huge pages; record without that copying to be certain"},
-    {DOUBT_REUSED_ADDRESS, "ambiguous-jit",
+    {DOUBT_REUSED_ADDRESS, NOTE_AMBIGUOUS_JIT,
      "generated code lay at an address that was used more than once, and a perf map has no times, "
      "so it has the last name given there; have the runtime write a jitdump to be certain"},
-    {DOUBT_UNTIMED_DUMP, "ambiguous-jit",
+    {DOUBT_UNTIMED_DUMP, NOTE_AMBIGUOUS_JIT,
      "generated code lay at an address that was used more than once, and the jitdump's times are "
      "not the samples', so it is left unnamed; record with `hotloop record` or `perf record -k mono`"},
-    {DOUBT_CHANGED_CODE, "changed-code",
+    {DOUBT_CHANGED_CODE, NOTE_CHANGED_CODE,
      "generated code changed between two readings, and samples of that time count towards the "
      "earlier bytes; have the runtime write a jitdump to be certain"},
 };
@@ -83,7 +83,7 @@ static void note_image(const struct profile *profile, uint32_t image, struct ima
     if (problem.code)
         notes_add(notes, problem.code, gap.samples, "%s", problem.message);
     else if (gap.unnamed)
-        notes_add(notes, "unnamed-code", gap.unnamed, "code in %s %s", origin->path,
+        notes_add(notes, NOTE_UNNAMED_CODE, gap.unnamed, "code in %s %s", origin->path,
                   why_unnamed(image, origin->kind));
 }
 
@@ -100,7 +100,7 @@ static void note_absurd_period(const struct selection *selection, struct notes *
         100 * largest > LEAST_PERCENT * total &&
         largest > TIMES_THE_MEAN * (total - largest) / (double)(series->total.samples - 1))
         notes_add(
-            notes, "absurd-period", 1,
+            notes, NOTE_ABSURD_PERIOD, 1,
             "one sample weighs %.0f%% of all %s, which distorts every share; go by the sample "
             "counts, or record with a fixed period (-c)",
             100 * largest / total, series->name);

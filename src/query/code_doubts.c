@@ -27,13 +27,15 @@ struct code_doubt selection_code_doubt(const struct selection *selection, uint32
     }
     if (compilation->was_moved)
         return (struct code_doubt){
-            {"moved-code", "code that its compiler moved is listed as it was first written; do not "
-                           "rely on the addresses outside it that it refers to"},
+            {NOTE_MOVED_CODE,
+             "code that its compiler moved is listed as it was first written; do not "
+             "rely on the addresses outside it that it refers to"},
             all};
     if (100 * unchecked <= MOST_UNCHECKED_PERCENT * all)
         return (struct code_doubt){0};
     return (struct code_doubt){
-        {"unchecked-code", "samples came before their generated code was first saved or after it "
-                           "was last checked, so other bytes may have run; let it run for longer"},
+        {NOTE_UNCHECKED_CODE,
+         "samples came before their generated code was first saved or after it "
+         "was last checked, so other bytes may have run; let it run for longer"},
         unchecked};
 }

@@ -46,7 +46,7 @@ static void mark_routines(struct selection *selection, const string_list *patter
         if (routines.count)
             continue;
         struct error *error = match_error(selection, *pattern);
-        notes_add(&selection->notes, "no-match", 0, "--%s: %s",
+        notes_add(&selection->notes, NOTE_NO_MATCH, 0, "--%s: %s",
                   mark == MARK_FOCUSED ? "focus" : "ignore", error->message);
         error_destroy(error);
     }

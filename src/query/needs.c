@@ -88,7 +88,7 @@ static void note_source(const struct study_desk *desk, struct image *image, cons
         wants_source ? source_sharing_obstacle(paths, image, name, file) : "--no-source was given";
     SCOPED_FREE char *problem = NULL;
     if (file->path && obstacle) {
-        found.problem_code = "missing-source";
+        found.problem_code = NOTE_MISSING_SOURCE;
         problem = string_format("%s: " LEFT_OUT "%s", name, obstacle);
         found.problem = problem;
     } else if (file->path) {

@@ -81,7 +81,7 @@ static char *explain_cuts(const struct flaws *flaws, struct cost whole)
 static void note_cuts(const struct flaws *flaws, struct cost whole, struct notes *notes)
 {
     SCOPED_FREE char *reasons = explain_cuts(flaws, whole);
-    notes_add(notes, "cut-stacks", flaws->cut.samples,
+    notes_add(notes, NOTE_CUT_STACKS, flaws->cut.samples,
               "%.2f%% of stacks are cut short and stand under [cut stack], so outer functions "
               "lack that cost%s",
               100 * cost_share(flaws->cut, whole), reasons);
@@ -99,7 +99,7 @@ static void note_doubtful_focus(const struct selection *selection, struct notes 
     cost_add(&whole, flaws.all);
     SCOPED_FREE char *reasons = flaws.cut.samples ? explain_cuts(&flaws, whole) : NULL;
     notes_add(
-        notes, "doubtful-focus", flaws.flawed.samples,
+        notes, NOTE_DOUBTFUL_FOCUS, flaws.flawed.samples,
         "%.2f%% of stacks are not whole, so --focus leaves them out although they may belong%s",
         100 * cost_share(flaws.flawed, whole),
         reasons ? reasons : "; record with --call-graph dwarf");
@@ -141,7 +141,7 @@ void selection_add_stack_notes(const struct selection *selection, struct notes *
     if (!selection->profile->is_by_stack || !series->total.samples)
         return;
     if (!event_has_stacks(series->event)) {
-        notes_add(notes, "no-stacks", series->total.samples,
+        notes_add(notes, NOTE_NO_STACKS, series->total.samples,
                   "the samples have no call stacks, so no caller is known; " HOW_TO_RECORD_STACKS);
         return;
     }
@@ -149,7 +149,7 @@ void selection_add_stack_notes(const struct selection *selection, struct notes *
     if (flaws.cut.samples)
         note_cuts(&flaws, series->total, notes);
     if (flaws.with_gap.samples)
-        notes_add(notes, "missing-callers", flaws.with_gap.samples,
+        notes_add(notes, NOTE_MISSING_CALLERS, flaws.with_gap.samples,
                   "%.2f%% of stacks pass over the caller of a function that keeps no frame "
                   "pointer, shown as [missing caller]; record with --call-graph dwarf to see it",
                   100 * cost_share(flaws.with_gap, series->total));

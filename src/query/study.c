@@ -102,7 +102,7 @@ static void read_flow(struct study *study, struct desk_drawer *drawer, struct sy
     if (!kept->reader && !kept->error)
         kept->error = flow_reader_create(study->image, &kept->reader);
     if (kept->error)
-        study->problem = (struct image_problem){"no-disassembler", kept->error->message};
+        study->problem = (struct image_problem){NOTE_NO_DISASSEMBLER, kept->error->message};
     else
         flow_read(kept->reader, symbol, hints, &study->graph);
 }

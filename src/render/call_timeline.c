@@ -92,7 +92,7 @@ static struct error *write_timeline(struct output *output, const struct export_s
         has_trace |= (*input)->trace != NULL;
         has_times &= !(*input)->trace || (*input)->trace->events.time != NO_ID;
     }
-    const struct note *undecoded = notes_find(&recording->catalog.notes, "undecoded-trace");
+    const struct note *undecoded = notes_find(&recording->catalog.notes, NOTE_UNDECODED_TRACE);
     if (!has_trace && undecoded)
         return error_create("%s", undecoded->message);
     if (!has_trace)
@@ -100,7 +100,7 @@ static struct error *write_timeline(struct output *output, const struct export_s
                             "intel_pt//u, or export samples with --to folded or pprof",
                             input_name(recording->inputs.items[0]));
     if (!has_times)
-        notes_add(source->notes, "missing-field", 0,
+        notes_add(source->notes, NOTE_MISSING_FIELD, 0,
                   "the trace has no times, so each instruction is shown as one nanosecond");
 
     struct timeline_writer writer = {{write_call}, output, "\n"};

@@ -93,7 +93,7 @@ static struct error *write_llvm_sample(struct output *output, const struct expor
                             "found; %s, and see `hotloop info`",
                             input_name(source->recording->inputs.items[0]), remedy);
     if (counts.unplaced_samples)
-        notes_add(source->notes, "left-out", counts.unplaced_samples,
+        notes_add(source->notes, NOTE_LEFT_OUT, counts.unplaced_samples,
                   "functions without code or debug information are left out; to have them "
                   "optimised, %s",
                   remedy);

@@ -87,7 +87,7 @@ static void add_row(struct page *page, struct table *table, struct profile *prof
 
 static const char *why_no_branches(const struct selection *selection)
 {
-    if (notes_find(&selection->profile->notes, "undecoded-trace"))
+    if (notes_find(&selection->profile->notes, NOTE_UNDECODED_TRACE))
         return "no branch was counted, since the trace was not decoded";
     if (!selection->profile->is_by_branch)
         return "the recording has no branches; record with -b, or with -e intel_pt//u";
@@ -102,7 +102,7 @@ static void describe_branches(struct page *page, const struct branch_choice *cho
     page_add_fact(page, "exact", CELL_FLAG, (union cell){.count = choice->is_exact});
     page_add_fact(page, "has_predictions", CELL_FLAG, (union cell){.count = total->judged > 0});
     if (choice->series == NO_ID) {
-        notes_add(&page->notes, "no-branches", 0, "%s", why_no_branches(choice->selection));
+        notes_add(&page->notes, NOTE_NO_BRANCHES, 0, "%s", why_no_branches(choice->selection));
         return;
     }
     SCOPED_BUFFER struct buffer heading = {0};

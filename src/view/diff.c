@@ -158,7 +158,7 @@ static void describe(const struct viewing *viewing, const char *event)
     page->heading = arena_string(&page->arena, buffer_string(&heading));
     if (old_runs + new_runs == 2)
         notes_add(
-            &page->notes, "single-run", 0,
+            &page->notes, NOTE_SINGLE_RUN, 0,
             "with one recording a side the errors are sampling error alone, and runs differ by "
             "more than that; give several with --old and --new");
 }

@@ -7,10 +7,6 @@
 #include "code/debug_info.h"
 #include "code/range_table.h"
 
-#define NO_DEBUG_INFO "no-debug-info"
-#define MISSING_DEBUG_FILE "missing-debug-file"
-#define DAMAGED_DEBUG_INFO "damaged-debug-info"
-
 struct named_source {
     const char *name, *directory;
     const uint8_t *md5;

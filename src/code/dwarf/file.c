@@ -90,7 +90,7 @@ void dwarf_report_damage(struct dwarf_file *file, enum dwarf_section section)
 {
     if (atomic_exchange(&file->sections[section].is_damaged, true))
         return;
-    dwarf_report(file->context, DAMAGED_DEBUG_INFO,
+    dwarf_report(file->context, NOTE_DAMAGED_DEBUG_INFO,
                  "%s: .debug_%s is damaged or of an unknown kind, so lines or inlined calls are "
                  "missing; rebuild or reinstall the file",
                  file->elf->path, section_names[section]);

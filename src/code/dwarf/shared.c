@@ -81,7 +81,7 @@ struct dwarf_file *dwarf_shared_file(struct dwarf_file *file)
         if (!*link.path)
             dwarf_report_damage(file, SECTION_INFO);
         else if (!file->shared)
-            dwarf_report(file->context, MISSING_DEBUG_FILE,
+            dwarf_report(file->context, NOTE_MISSING_DEBUG_FILE,
                          "%s: its shared debug file %s is missing or of another build, so some "
                          "inlined calls have no names; install it, or give --debug-dir",
                          file->elf->path, link.path);

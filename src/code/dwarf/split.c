@@ -164,7 +164,7 @@ struct split_unit *split_unit_find(struct dwarf_unit *skeleton, struct dwarf_pac
     if (find_own_file(skeleton, path, directory, split))
         return split;
     free(split);
-    dwarf_report(main->context, MISSING_DEBUG_FILE,
+    dwarf_report(main->context, NOTE_MISSING_DEBUG_FILE,
                  "%s: its split debug file %s is missing or of another build, so inlined calls are "
                  "not known; put it, or a .dwp package, beside the binary",
                  main->elf->path, path);

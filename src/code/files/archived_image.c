@@ -107,7 +107,7 @@ static struct elf_file *recall_file(struct image *image, const char *kind)
     bool is_checked = file && (file->build_id.size || text_equals(kind, FOUND_CODE));
     if (!is_checked || judge_build(&image->origin, file, true) == SAME_BUILD)
         return file;
-    image_set_problem(image, BUILD_ID_MISMATCH,
+    image_set_problem(image, NOTE_BUILD_ID_MISMATCH,
                       "%s: the archive's copy is not the recorded build; make the archive again",
                       file->path);
     elf_file_close(file);
@@ -144,7 +144,7 @@ static void recall(struct image *image, const struct finding *code, bool may_sea
     if (code->problem_code)
         image_set_problem(image, code->problem_code, "%s", code->problem);
     if (!image->code_file)
-        image_set_problem(image, MISSING_BINARY,
+        image_set_problem(image, NOTE_MISSING_BINARY,
                           "%s: " NOT_ARCHIVED "; put the recorded build under --symfs DIR",
                           image->origin.path);
     recall_symbols(image);

@@ -64,7 +64,7 @@ const struct freebsd_file *layout_recall(const struct search_paths *paths, struc
         file->problem = (struct image_problem){found->problem_code, found->problem};
     } else {
         file->problem = (struct image_problem){
-            MISSING_BINARY,
+            NOTE_MISSING_BINARY,
             arena_format(arena,
                          "%s: " NOT_ARCHIVED "; give the recorded system's tree with --symfs",
                          key.object)};

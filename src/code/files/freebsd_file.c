@@ -26,13 +26,13 @@ static struct image_problem objection_to(const struct search *search, const stru
                                          bool is_chosen)
 {
     if (!suits_system(file, search->recorded))
-        return (struct image_problem){MISSING_BINARY, "not built for FreeBSD"};
+        return (struct image_problem){NOTE_MISSING_BINARY, "not built for FreeBSD"};
     if (!host_could_run(search->host, file->architecture))
-        return (struct image_problem){BUILD_ID_MISMATCH, "built for another processor"};
+        return (struct image_problem){NOTE_BUILD_ID_MISMATCH, "built for another processor"};
     if (!file->is_whole || !file->has_code)
-        return (struct image_problem){MISSING_BINARY, "cut short, or holds no code"};
+        return (struct image_problem){NOTE_MISSING_BINARY, "cut short, or holds no code"};
     if (!is_chosen && was_written_since(search->host, file))
-        return (struct image_problem){BUILD_ID_MISMATCH, "changed since it was recorded"};
+        return (struct image_problem){NOTE_BUILD_ID_MISMATCH, "changed since it was recorded"};
     return (struct image_problem){0};
 }
 
@@ -68,10 +68,10 @@ static bool try_path(struct search *search, const char *folder, const char *name
     bool exists = file || errno != ENOENT;
     struct image_problem problem =
         file ? objection_to(search, file, is_chosen)
-             : (struct image_problem){MISSING_BINARY, why_unopened(errno)};
+             : (struct image_problem){NOTE_MISSING_BINARY, why_unopened(errno)};
     if (!problem.code) {
         describe(search, file);
-        problem = (struct image_problem){MISSING_BINARY, "holds no code"};
+        problem = (struct image_problem){NOTE_MISSING_BINARY, "holds no code"};
     }
     if (!search->result->path && (exists || !search->result->problem.code))
         search->result->problem =

@@ -28,18 +28,18 @@ static void explain_verdict(struct image *image, const struct elf_file *file, en
     const struct host *host = image->origin.host;
     struct build_id found = build_id_from(file->build_id);
     if (verdict == OTHER_BUILD_ID)
-        image_set_problem(image, BUILD_ID_MISMATCH, "%s: build-id is %.12s, not %.12s; %s", path,
-                          found.size ? build_id_text(&found).hex : "missing",
+        image_set_problem(image, NOTE_BUILD_ID_MISMATCH, "%s: build-id is %.12s, not %.12s; %s",
+                          path, found.size ? build_id_text(&found).hex : "missing",
                           build_id_text(&image->origin.build_id).hex, remedy);
     else if (verdict == OTHER_ARCHITECTURE)
-        image_set_problem(image, BUILD_ID_MISMATCH, "%s: built for %s, recorded on %s; %s", path,
-                          architecture_name(file->architecture),
+        image_set_problem(image, NOTE_BUILD_ID_MISMATCH, "%s: built for %s, recorded on %s; %s",
+                          path, architecture_name(file->architecture),
                           architecture_name(host->architecture), remedy);
     else if (verdict == REPLACED)
-        image_set_problem(image, BUILD_ID_MISMATCH,
+        image_set_problem(image, NOTE_BUILD_ID_MISMATCH,
                           "%s: changed since it was recorded; record again, or %s", path, remedy);
     else
-        image_set_problem(image, MISSING_BINARY,
+        image_set_problem(image, NOTE_MISSING_BINARY,
                           "%s: recorded on %s with no build-id, so this one may differ; %s", path,
                           host->name, remedy);
 }
@@ -48,7 +48,7 @@ struct elf_file *image_open_checked(struct image *image, const char *path, bool 
 {
     struct elf_file *file = elf_file_open(path);
     if (!file) {
-        image_set_problem(image, MISSING_BINARY, "%s: %s; %s", path, why_unopened(errno),
+        image_set_problem(image, NOTE_MISSING_BINARY, "%s: %s; %s", path, why_unopened(errno),
                           remedy_for(image));
         return NULL;
     }
@@ -58,7 +58,7 @@ struct elf_file *image_open_checked(struct image *image, const char *path, bool 
     if (file->is_whole)
         explain_verdict(image, file, verdict);
     else
-        image_set_problem(image, MISSING_BINARY, "%s: cut short or damaged; %s", path,
+        image_set_problem(image, NOTE_MISSING_BINARY, "%s: cut short or damaged; %s", path,
                           remedy_for(image));
     elf_file_close(file);
     return NULL;
@@ -138,7 +138,7 @@ void image_load_file(struct image *image)
         image_find_files(image);
     image_use_elf_symbols(image);
     if (!image->code_file)
-        image_set_problem(image, MISSING_BINARY, "%s: its code was not found; %s",
+        image_set_problem(image, NOTE_MISSING_BINARY, "%s: its code was not found; %s",
                           image->origin.path, remedy_for(image));
     image->is_problem_harmless = image->code_file || image->debug_file;
 }
@@ -185,7 +185,7 @@ void image_load_vdso(struct image *image)
     if (!image->code_file) {
         const struct image_origin *origin = &image->origin;
         bool is_compatibility = origin->is_32_bit_process && origin->host->architecture.is_64_bit;
-        image_set_problem(image, MISSING_BINARY, "%s: %s", origin->path,
+        image_set_problem(image, NOTE_MISSING_BINARY, "%s: %s", origin->path,
                           is_compatibility
                               ? "perf keeps no copy of a 32-bit process's, so it has no names"
                               : "the recorded build is not here; copy ~/.debug from where it ran");

@@ -49,7 +49,7 @@ static void check_chosen_kallsyms(struct image *image)
     const char *cause = copy->error             ? strerror(copy->error)
                         : copy->list.lines.size ? "all addresses are zero"
                                                 : "not a list of kernel symbols";
-    image_set_problem(image, MISSING_BINARY,
+    image_set_problem(image, NOTE_MISSING_BINARY,
                       "%s: %s; copy /proc/kallsyms as root on the recorded machine", copy->path,
                       cause);
 }
@@ -105,8 +105,9 @@ static bool adopt_chosen_vmlinux(struct image *image)
         return false;
     if (adopt_vmlinux(image, image_open_checked(image, path, true)))
         return true;
-    image_set_problem(image, MISSING_BINARY, "%s: has no symbol %s; pass an unstripped vmlinux",
-                      path, base_symbol_of(image));
+    image_set_problem(image, NOTE_MISSING_BINARY,
+                      "%s: has no symbol %s; pass an unstripped vmlinux", path,
+                      base_symbol_of(image));
     return false;
 }
 
@@ -141,9 +142,9 @@ void image_load_kernel(struct image *image)
                                              use_kallsyms(image, KALLSYMS_CARRIED);
     const char *path = image->origin.path;
     if (!is_named) {
-        image_set_problem(image, MISSING_BINARY, "%s: %s", path, why_unnamed(image));
+        image_set_problem(image, NOTE_MISSING_BINARY, "%s: %s", path, why_unnamed(image));
     } else if (!image->problem.code && !image->code_file) {
-        image_set_problem(image, MISSING_BINARY,
+        image_set_problem(image, NOTE_MISSING_BINARY,
                           "%s: its code is only in vmlinux and /proc/kcore; pass --vmlinux", path);
         image->is_problem_harmless = true;
     }
@@ -191,14 +192,15 @@ void image_load_module(struct image *image)
     if (image->code_file || image->debug_file)
         image->bias = 0;
     // The cache keeps one list for each kernel, from whichever build of the module it met first.
-    bool was_rebuilt = image->problem.code && text_equals(image->problem.code, BUILD_ID_MISMATCH);
+    bool was_rebuilt =
+        image->problem.code && text_equals(image->problem.code, NOTE_BUILD_ID_MISMATCH);
     image->is_problem_harmless = use_module_kallsyms(image, KALLSYMS_CHOSEN) ||
                                  use_module_kallsyms(image, KALLSYMS_CARRIED) ||
                                  image_use_elf_symbols(image) ||
                                  (!was_rebuilt && use_module_kallsyms(image, KALLSYMS_CACHED)) ||
                                  use_module_kallsyms(image, KALLSYMS_RUNNING);
     if (!image->code_file)
-        image_set_problem(image, MISSING_BINARY, "%s: the module's file was not found; %s",
+        image_set_problem(image, NOTE_MISSING_BINARY, "%s: the module's file was not found; %s",
                           image->origin.path,
                           image->is_problem_harmless ? "pass its folder as --debug-dir"
                                                      : "pass the recorded boot's --kallsyms");

@@ -65,7 +65,7 @@ void jit_note_files(const struct jit_reading *reading, struct jit_process *proce
         // The name may be a link to any file.
         found.has_content = !file->bytes.size || jit_place_by_content(process, file->bytes) == file;
         if (!found.has_content) {
-            found.problem_code = "damaged-file";
+            found.problem_code = NOTE_DAMAGED_FILE;
             found.problem = "does not hold what its name says";
         }
         findings_note(paths, found);

@@ -109,7 +109,7 @@ static struct error *note_or_refuse_stray(struct jit_reading *reading,
         return error_create("several processes generated code, and %s is named after none; give it "
                             "as --jit PID=%s, with a pid from `hotloop report -s pid,comm,dso`",
                             chosen->path, chosen->path);
-    notes_add(&reading->catalog->notes, "unused-jit", 0,
+    notes_add(&reading->catalog->notes, NOTE_UNUSED_JIT, 0,
               "%s was not used, since %s has no %sprocess that generated code; `hotloop report -s "
               "pid,comm,dso` shows what there is",
               chosen->path, input_name(reading->input), chosen->pid == UNKNOWN_TASK ? "" : "such ");
@@ -173,7 +173,7 @@ static bool try_file(struct jit_reading *reading, struct jit_process *process,
     SCOPED_FREE char *path = string_format("%s%s", root ? root : "", recorded);
     const struct mapped_file *file = open_file(reading, path);
     if (!file && errno == EACCES)
-        notes_add(&reading->catalog->notes, "missing-jit", 0,
+        notes_add(&reading->catalog->notes, NOTE_MISSING_JIT, 0,
                   "%s may not be read; run as its owner, or have it made readable", path);
     if (!file)
         return errno == EACCES;
@@ -192,7 +192,7 @@ static void find_dump(struct jit_reading *reading, struct jit_process *process, 
         string_format("%.*s", (int)(path_base_name(input_path) - input_path), input_path);
     if (!try_file(reading, process, &process->dump, symfs, recorded) &&
         !try_file(reading, process, &process->dump, beside, path_base_name(recorded)))
-        notes_add(&reading->catalog->notes, "missing-jit", 0,
+        notes_add(&reading->catalog->notes, NOTE_MISSING_JIT, 0,
                   "%s was not found; put it beside the recording, or give it with --jit %" PRId32
                   "=FILE",
                   recorded, process->pid);

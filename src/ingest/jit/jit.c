@@ -31,7 +31,7 @@ static void note_omissions(const struct input *input, struct notes *notes)
             has_others |= omission->reason == reason && omission->pid != first->pid;
         }
         if (first)
-            notes_add(notes, "unsaved-code", 0,
+            notes_add(notes, NOTE_UNSAVED_CODE, 0,
                       "generated code of process %" PRId32 "%s was not saved: %s", first->pid,
                       has_others ? " and others" : "", reasons[reason]);
     }

@@ -146,8 +146,8 @@ struct jit_source *jit_read_dump(const struct jit_reading *reading,
         return NULL;
     struct error *error = jitdump_reader_init(&reader, process->dump.bytes);
     if (error) {
-        notes_add(notes, "damaged-file", 0, "%s %s; record again, and let the program finish", path,
-                  error->message);
+        notes_add(notes, NOTE_DAMAGED_FILE, 0, "%s %s; record again, and let the program finish",
+                  path, error->message);
         error_destroy(error);
         return NULL;
     }
@@ -156,7 +156,7 @@ struct jit_source *jit_read_dump(const struct jit_reading *reading,
     dump.source->code.dialect = reader.dialect;
     read_records(&dump, &reader);
     if (reader.rest.size)
-        notes_add(notes, "truncated-file", 0,
+        notes_add(notes, NOTE_TRUNCATED_FILE, 0,
                   "%s is cut short or damaged, so the last code may be unnamed; let the program "
                   "end by itself, so that it writes all of it",
                   path);

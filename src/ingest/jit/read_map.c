@@ -49,7 +49,7 @@ struct jit_source *jit_read_map(const struct jit_reading *reading,
             &source->code.compilations,
             (struct compilation){line.start, line.size, line.name.size, .name = line.name.data});
     if (reader.bad_lines)
-        notes_add(&reading->catalog->notes, "damaged-file", 0,
+        notes_add(&reading->catalog->notes, NOTE_DAMAGED_FILE, 0,
                   "%s: left out %" PRIu64 " line%s that did not read START SIZE NAME, in hex; "
                   "check what wrote the file",
                   process->map.path, reader.bad_lines, reader.bad_lines == 1 ? "" : "s");

@@ -59,7 +59,7 @@ bool jit_trusts(const struct jit_reading *reading, const struct jit_process *pro
     else if (is_older_than_process(reading->input, process, status))
         reason = "was last written before its process started";
     if (reason)
-        notes_add(&reading->catalog->notes, "untrusted-jit", 0,
+        notes_add(&reading->catalog->notes, NOTE_UNTRUSTED_JIT, 0,
                   "%s %s, and was not read; if it is the right one, give it with --jit %" PRId32
                   "=%s",
                   path, reason, process->pid, path);

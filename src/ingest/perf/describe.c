@@ -91,7 +91,7 @@ static void describe_carried(struct input *input, struct catalog *catalog)
         reader->header.ending = ENDING_UNFINISHED;
     reader->damage.unreadable_records += carried->damaged_entries;
     if (carried->has_later_version)
-        notes_add(&catalog->notes, "later-version", 0,
+        notes_add(&catalog->notes, NOTE_LATER_VERSION, 0,
                   "%s carries code and names in a later format, which were left out; read it with "
                   "the hotloop that recorded it",
                   input_name(input));
@@ -117,12 +117,12 @@ static void note_ending(const char *name, const struct perf_reader *reader, stru
     const struct damage *damage = &reader->damage;
     enum perf_ending ending = reader->header.ending;
     if (ending == ENDING_UNFINISHED)
-        notes_add(notes, "truncated-file", 0,
+        notes_add(notes, NOTE_TRUNCATED_FILE, 0,
                   "%s was never finished; all its whole records were read. Stop the recorder "
                   "with Ctrl-C or SIGTERM so that it can finish",
                   name);
     else if (ending == ENDING_CUT_IN_FEATURES)
-        notes_add(notes, "truncated-file", 0,
+        notes_add(notes, NOTE_TRUNCATED_FILE, 0,
                   "%s is cut short after its samples, so event names and build-ids may be "
                   "missing; copy it again",
                   name);
@@ -148,12 +148,12 @@ void perf_add_notes(const struct input *input, struct notes *notes)
     note_ending(name, reader, notes);
     uint64_t lost = lost_samples(reader);
     if (lost)
-        notes_add(notes, "lost-samples", lost,
+        notes_add(notes, NOTE_LOST_SAMPLES, lost,
                   "samples were lost while %s was recorded; record with a larger buffer (-m) or a "
                   "lower frequency (-F)",
                   name);
     if (reader->throttles)
-        notes_add(notes, "throttled", 0,
+        notes_add(notes, NOTE_THROTTLED, 0,
                   "the kernel paused sampling while %s was recorded, so busy moments count for too "
                   "little; record with a lower frequency (-F)",
                   name);

@@ -159,7 +159,7 @@ static void note_undecoded(const struct input *input, uint32_t hardware, struct 
     // SPE holds samples, not every branch.
     const char *kinds = hardware == TRACE_CORESIGHT ? "b" : "i1i";
     notes_add(
-        notes, "undecoded-trace", 0,
+        notes, NOTE_UNDECODED_TRACE, 0,
         "%s holds %s, which is not counted; convert it with `perf inject --itrace=%s -i %s -o "
         "decoded.data` and read that",
         input_name(input), what, kinds, input->path);
@@ -202,12 +202,12 @@ struct error *perf_index_trace(struct input *input, struct catalog *catalog)
         if (hardware != TRACE_INTEL_PT && hardware != TRACE_INTEL_BTS)
             note_undecoded(input, hardware, &catalog->notes);
         else if ((error = index_hardware(trace)))
-            notes_add(&catalog->notes, "undecoded-trace", 0, "%s: %s", input_name(input),
+            notes_add(&catalog->notes, NOTE_UNDECODED_TRACE, 0, "%s: %s", input_name(input),
                       error->message);
         error_destroy(error);
     }
     if (truncations)
-        notes_add(&catalog->notes, "trace-gap", 0,
+        notes_add(&catalog->notes, NOTE_TRACE_GAP, 0,
                   "the trace's buffer was full %ju time%s while %s was recorded, and what ran then "
                   "is lost; record with a larger one (-m,64M)",
                   (uintmax_t)truncations, truncations == 1 ? "" : "s", input_name(input));

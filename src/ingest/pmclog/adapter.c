@@ -83,7 +83,7 @@ static void add_notes(const struct input *input, struct notes *notes)
         note_corrupt(input_name(input), notes);
     note_unreadable(&reader->damage, input_name(input), notes);
     if (reader->drops)
-        notes_add(notes, "lost-samples", reader->dropped_samples,
+        notes_add(notes, NOTE_LOST_SAMPLES, reader->dropped_samples,
                   "samples were lost while %s was recorded; give pmcstat a longer period (-n), or "
                   "raise kern.hwpmc.nsamples and kern.hwpmc.logbuffersize",
                   input_name(input));

@@ -11,8 +11,9 @@ enum {
 // These stand for objects that only the program's own file could name or place.
 static const char unknown_linker_path[] = "[dynamic linker]";
 static const struct freebsd_file unknown_linker = {
-    .problem = {"missing-binary", "[dynamic linker]: only the program's file says which one it is; "
-                                  "give the recorded system's tree with --symfs"}};
+    .problem = {NOTE_MISSING_BINARY,
+                "[dynamic linker]: only the program's file says which one it is; "
+                "give the recorded system's tree with --symfs"}};
 
 static runtime_address page_of(runtime_address address, uint64_t page_size)
 {
@@ -52,7 +53,7 @@ static void set_aside(struct object *object, const char *code, const char *why)
 
 static void reject(struct object *object)
 {
-    set_aside(object, "build-id-mismatch",
+    set_aside(object, NOTE_BUILD_ID_MISMATCH,
               "its addresses do not fit the log, so it is another build; give the recorded "
               "system's tree with --symfs");
 }
@@ -211,7 +212,7 @@ static void leave_unplaced(struct object *program)
     struct layout *layout = program->layout;
     vector_push(&layout->unplaced, *program);
     vector_push(&layout->evidence, (struct evidence){layout->input->timeline.changes.count});
-    set_aside(program, "unplaced-program",
+    set_aside(program, NOTE_UNPLACED_PROGRAM,
               "before FreeBSD 14 the log does not say where a position-independent program was "
               "loaded, and its samples do not show it; start sampling once it runs (pmcstat -t), "
               "or link it with -no-pie");
@@ -291,7 +292,7 @@ static void infer_places(struct layout *layout)
         vector_deinit(&evidence->returns);
     }
     if (is_any_placed)
-        notes_add(&catalog->notes, "inferred-address", 0,
+        notes_add(&catalog->notes, NOTE_INFERRED_ADDRESS, 0,
                   "%s does not say where position-independent programs were loaded, so that was "
                   "worked out from their samples; to be certain, start sampling once they run "
                   "(pmcstat -t)",

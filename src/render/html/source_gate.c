@@ -52,7 +52,7 @@ static void note_left_out_files(const struct source_gate *gate, const char *obst
     SCOPED_BUFFER struct buffer list = {0};
     vector_each(path, &paths.strings)
         buffer_add_format(&list, "%s%s", list.count ? ", " : "", path->text);
-    notes_add(notes, "source-left-out", 0, "source was left out: %s%s %s",
+    notes_add(notes, NOTE_SOURCE_LEFT_OUT, 0, "source was left out: %s%s %s",
               paths.strings.count > 1 ? "each of " : "", buffer_string(&list), obstacle);
 }
 
@@ -67,7 +67,7 @@ void source_gate_add_notes(const struct source_gate *gate, struct notes *notes)
         note_left_out_files(gate, obstacle->key, notes);
     size_t lines = gate->passed.count, files = gate->paths.strings.count;
     if (lines)
-        notes_add(notes, "source-included", 0,
+        notes_add(notes, NOTE_SOURCE_INCLUDED, 0,
                   "the page holds %zu line%s of source from %zu file%s; --no-source leaves it out",
                   lines, lines == 1 ? "" : "s", files, files == 1 ? "" : "s");
 }

@@ -271,7 +271,7 @@ void view_aligned_listings(struct page *page, struct table *functions,
         functions ? table_create("instructions", NULL) : page_add_table(page, "instructions", name);
     table->is_titled_by_symbol = true;
     if (!old.rows.count != !new.rows.count)
-        notes_merge(&page->notes, 0, "one-sided-listing", 0,
+        notes_merge(&page->notes, 0, NOTE_ONE_SIDED_LISTING, 0,
                     "a function has a listing on one side only, so its code is not compared; the "
                     "other side may have it too, without samples");
     add_pairs(page, table, period_unit_for(series->event, (double)series->total.period), &pairs);

@@ -184,9 +184,9 @@ void listing_add_notes(const struct listing *listing, struct code_notes *notes)
 {
     uint64_t samples = listing->totals->samples;
     if (listing->decoder_error)
-        code_notes_add(notes,
-                       (struct image_problem){"no-disassembler", listing->decoder_error->message},
-                       samples);
+        code_notes_add(
+            notes, (struct image_problem){NOTE_NO_DISASSEMBLER, listing->decoder_error->message},
+            samples);
     else if (listing->study.is_sparse)
         code_notes_add(notes, listing->study.problem, samples);
     struct code_doubt doubt =
