@@ -32,8 +32,11 @@ def test_file_offsets_lead_to_the_functions_that_nm_lists(workspace, linker, lay
     require(f"ld.{linker}")
     program = workspace.compile("trio.c", flags=[f"-fuse-ld={linker}", layout])
     code = program.code_segment
-    # mold 2 puts the ifuncs of a static program at an address far beyond its end.
+    # In a static program mold 2 moves each ifunc, with its resolver's size, to its stub; and one
+    # that has no stub to an address far beyond the end.
+    stubs = {s.address: s.name for s in program.symbols if s.name.endswith("$pltgot")}
     sized = [s for s in program.symbols if s.size and s.address < code.address + code.size]
+    sized = [s for s in sized if s.address not in stubs]
     shift = code.offset - code.address
     ends = [at + shift for s in sized for at in (s.address, s.address + s.size - 1)]
     found = Image(workspace, program).find(ends, "offset")
@@ -41,6 +44,8 @@ def test_file_offsets_lead_to_the_functions_that_nm_lists(workspace, linker, lay
     assert set(found) <= set(sized)
     assert [each.address for each in found[::2]] == [symbol.address for symbol in sized]
     assert all(f.address <= at - shift < f.address + f.size for f, at in zip(found, ends))
+    expected = [label.replace("$pltgot", "@plt") for label in stubs.values()]
+    assert Image(workspace, program).names(stubs) == expected
 
 
 def test_every_export_of_the_c_library_is_found(workspace):

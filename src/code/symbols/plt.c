@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+#define MOLD_LABEL "$pltgot"
+
 enum {
     // What follows a stub's jump, up to this size, is its padding or its call of the lazy binder.
     MAX_STUB_TAIL = 15
@@ -105,12 +107,13 @@ static const char *name_stub(struct builder *builder, const struct elf_section *
     if (!stub.size || !symbol_list_find(&builder->plt->slots, stub.slot, &slot) ||
         slot.start != stub.slot)
         return NULL;
-    // lld may move an ifunc's symbol from its resolver to its stub.
-    const char *moved = text_equals(section->name, ".iplt")
-                            ? symbol_index_name_at(builder->functions, address)
-                            : NULL;
-    if (moved)
-        return with_suffix(builder, moved, symbol_name_length(moved), "@plt");
+    // An ifunc's symbol may have left its resolver. lld moves it to its stub in .iplt; mold 2 puts
+    // it in a section where it does not lie, but labels the stub.
+    const char *own = symbol_index_name_at(builder->functions, address);
+    if (own && text_equals(section->name, ".iplt"))
+        return with_suffix(builder, own, symbol_name_length(own), "@plt");
+    if (own && text_ends_with(own, MOLD_LABEL))
+        return with_suffix(builder, own, strlen(own) - strlen(MOLD_LABEL), "@plt");
     return with_suffix(builder, slot.raw_name, strlen(slot.raw_name) - strlen("@got"), "@plt");
 }
 
