@@ -1,6 +1,6 @@
-// A program with one hot loop: the textbook matrix multiplication, whose innermost loop walks
-// down a column and so touches a new cache line at every step.
+// A program with one hot loop. It multiplies as many matrices as it is told, or else for a second.
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 enum {
@@ -29,10 +29,10 @@ __attribute__((noinline)) void multiply(const float *a, const float *b, float *c
     }
 }
 
-int main(void)
+int main(int word_count, char **words)
 {
     unsigned rounds = 0;
-    while (clock() < CLOCKS_PER_SEC) {
+    while (word_count > 1 ? rounds < strtoul(words[1], NULL, 10) : clock() < CLOCKS_PER_SEC) {
         fill(left, SIZE, rounds);
         fill(right, SIZE, ~rounds);
         multiply(left, right, product, SIZE);
