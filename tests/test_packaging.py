@@ -34,26 +34,49 @@ def test_the_manual_page_has_all_that_help_has(workspace, prefix):
             assert option in page.stdout
 
 
-@pytest.mark.parametrize(
-    "typed, offered",
-    [
-        (["ann"], ["annotate"]),
-        (["pgo", "m"], ["merge"]),
-        (["report", "--so"], ["--sort", "--source-map"]),
-        (["annotate", "main", "--view", "a"], ["auto", "asm"]),
-        (["info", "--view"], []),
-    ],
-)
-def test_bash_completes_commands_options_and_choices(workspace, prefix, typed, offered):
-    script = '. "$0"; COMP_WORDS=(hotloop "$@"); COMP_CWORD=$#; _hotloop; echo "${COMPREPLY[@]}"'
-    completion = prefix / "share/bash-completion/completions/hotloop"
-    assert workspace.run("bash", "-c", script, completion, *typed).stdout.split() == offered
+SHELLS = {
+    "bash": ". {}/share/bash-completion/completions/hotloop",
+    "zsh": "exec zsh -f\nfpath+={}/share/zsh/vendor-completions; autoload compinit; compinit -uD",
+}
+COMPLETIONS = {
+    "anno": "annotate",
+    "help ann": "help annotate",
+    "pgo m": "pgo merge",
+    "--asc": "--ascii",
+    "-i ann": "-i annual.data",
+    "annual.data ann": "annual.data annual.data",
+    "report --sor": "report --sort",
+    "report -s dso,srcl": "report -s dso,srcline",
+    "report --format=j": "report --format=json",
+    "annotate main --view as": "annotate main --view asm",
+    "export --to ht": "export --to html",
+    "info --vie": "info --vie",
+    "record --call-graph dw": "record --call-graph dwarf",
+    "record -g sha256su": "record -g sha256sum",
+    "record -o ann": "record -o annual.data",
+    "record ./ann": "record ./annual.data",
+    "record sha256sum ann": "record sha256sum annual.data",
+}
 
 
-def test_zsh_is_given_each_commands_own_options(workspace, prefix):
-    require("zsh")
-    script = '_arguments() { print -l -- "$@" }; words=(hotloop annotate ""); CURRENT=3; . "$0"'
-    completion = prefix / "share/zsh/vendor-completions/_hotloop"
-    specs = workspace.run("zsh", "-fc", script, completion).stdout.splitlines()
-    assert any(re.fullmatch(r"\*--view=\[.*\]:choice:\(auto asm source mixed\)", s) for s in specs)
-    assert not any(spec.startswith("*--sort") for spec in specs)
+@pytest.mark.parametrize("shell", SHELLS)
+def test_tab_completes_commands_options_choices_and_files(workspace, prefix, tmux, shell):
+    require(shell)
+    (workspace / "annual.data").touch(mode=0o755)
+    tmux.start("--version")
+    for line in SHELLS[shell].format(prefix).splitlines():
+        tmux.run(line)
+    tmux.run("PS1='> '; clear")
+    tmux.wait(r"\A>$")
+    for typed, completed in COMPLETIONS.items():
+        tmux.type(f"hotloop {typed}\t@")
+        screen = tmux.wait("@")
+        assert screen.lines[0].rstrip(" ,=@") == f"> hotloop {completed}"
+        tmux.after("C-u", without="@")
+
+
+@pytest.mark.parametrize("command, option", [("report", "--sort"), ("export", "--to")])
+def test_help_offers_the_choices_that_there_are(workspace, command, option):
+    offered = re.search(rf"{option} (\w+\|[\w|-]+)", workspace.hotloop(command, "--help").stdout)
+    refusal = workspace.hotloop(command, option, "other", status=2).stderr
+    assert re.search(r"choose from (.*) \(", refusal)[1].split(", ") == offered[1].split("|")

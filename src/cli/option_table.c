@@ -4,9 +4,8 @@
 
 // clang-format off
 const struct option_spec option_specs[] = {
-    {GROUP_REPORT, 's', "sort", "KEY,...", read_list, FIELD(sort_keys),
-     "what rows tell apart: sym, dso, comm, pid, tid, cpu, srcline, srcfile, inline "
-     "(default dso,sym)"},
+    {GROUP_REPORT, 's', "sort", "sym|dso|comm|pid|tid|cpu|srcline|srcfile|inline,...", read_list,
+     FIELD(sort_keys), "what rows tell apart (default dso,sym)"},
     {GROUP_REPORT, 'n', "show-nr-samples", NULL, read_flag, FIELD(unneeded_flag),
      "accepted as in perf; samples are always shown"},
     {GROUP_REPORT, 0, "children", NULL, read_flag, FIELD(wants_children),
@@ -34,8 +33,8 @@ const struct option_spec option_specs[] = {
     {GROUP_CALLS, 0, "bottom-up", NULL, read_flag, FIELD(wants_bottom_up),
      "the tree of callers, above each SYMBOL or else the sampled functions"},
 
-    {GROUP_EXPORT, 0, "to", "FORMAT", read_string, FIELD(export_format),
-     "the format: folded, html, pprof, trace or llvm-sample"},
+    {GROUP_EXPORT, 0, "to", "folded|html|pprof|trace|llvm-sample", read_string,
+     FIELD(export_format), "the format to write"},
     {GROUP_EXPORT, 'o', "output", "FILE", read_string, FIELD(output_path),
      "where to write (default: standard output)"},
     {GROUP_EXPORT, 0, "weight", "auto|samples|period", read_choice, FIELD(weight),
