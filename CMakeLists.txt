@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(hotloop VERSION 0.1.0 LANGUAGES C)
 
 option(HOTLOOP_TESTS "Build the unit tests and the tools that tests use" OFF)
-option(HOTLOOP_FUZZ "Build the libFuzzer targets and nothing else; needs clang" OFF)
+option(HOTLOOP_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 set(HOTLOOP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(HOTLOOP_FUZZ)
@@ -37,20 +37,10 @@ list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
     list(FILTER sources EXCLUDE REGEX "/src/record/[^/]*$")
 endif()
-if(HOTLOOP_FUZZ)
-    list(FILTER sources EXCLUDE REGEX "/src/(query|view|render|tui|record|cli)/")
-endif()
 add_library(hotloop_core STATIC ${sources})
 target_include_directories(hotloop_core PUBLIC src)
 target_link_libraries(hotloop_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} ${IBERTY} Threads::Threads
                                           ${CMAKE_DL_LIBS} m)
-
-if(HOTLOOP_FUZZ OR HOTLOOP_TESTS)
-    add_subdirectory(tests/fuzz)
-endif()
-if(HOTLOOP_FUZZ)
-    return()
-endif()
 
 # Joins files of the web page into NAME.inc, a list of bytes for an initialiser in html.c.
 function(embed_in_page name)
@@ -73,6 +63,9 @@ target_link_libraries(hotloop PRIVATE hotloop_core)
 
 add_subdirectory(packaging)
 
+if(HOTLOOP_FUZZ OR HOTLOOP_TESTS)
+    add_subdirectory(tests/fuzz)
+endif()
 if(HOTLOOP_TESTS)
     enable_testing()
     add_subdirectory(tests)

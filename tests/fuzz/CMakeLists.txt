@@ -14,7 +14,7 @@ foreach(source ${targets})
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE fuzz_harness)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer
-                        LINKER:--wrap=open,--wrap=mmap,--wrap=munmap)
+                        LINKER:--wrap=open,--wrap=stat,--wrap=mmap,--wrap=munmap)
 endforeach()
 
 # The seeds' traces come from it.

@@ -1,7 +1,10 @@
-// An ELF file through its symbols, PLT, DWARF, flow graphs and loops.
+// An ELF file through its symbols, PLT, DWARF, flow graphs and loops, with the files that it names:
+// a separate debug file, dwz's, a .dwo or a .dwp, and source. It is also read as /proc/kcore.
 #include "harness.h"
 
 #include "code/elf_file.h"
+#include "code/files/kcore.h"
+#include "code/flow/loop_text.h"
 #include "code/loops.h"
 
 enum {
@@ -9,9 +12,18 @@ enum {
     PROBE_DISTANCE = 13
 };
 
-static void read_place(struct image *image, code_address address)
+static void read_source(const struct source_file *file, uint32_t line)
 {
-    touch_string(debug_info_line(image, address).file);
+    touch(source_file_line(file, line));
+    find_loop_keyword(file, line, 0);
+    is_choice_line(file, line);
+}
+
+static void read_place(struct image *image, struct source_files *files, code_address address)
+{
+    struct source_position position = debug_info_line(image, address);
+    if (position.file)
+        read_source(source_files_find(files, image, position.file), position.line);
     const struct debug_scope *scope = debug_info_place(image, address).scope;
     for (; scope; scope = scope->caller) {
         touch_string(debug_scope_raw_name(scope));
@@ -40,7 +52,7 @@ static void examine(struct image *image, struct source_files *files)
         uint64_t size = section->flags & SHF_EXECINSTR ? section->size : 0;
         for (uint64_t at = 0; at < size && probes < MOST_PROBES; at += PROBE_DISTANCE, probes++) {
             code_address address = section->address + at;
-            read_place(image, address);
+            read_place(image, files, address);
             if (image_find_name(image, address, &symbol))
                 touch_string(symbol.raw_name);
             if (has_flow && image_find_function(image, address, &symbol) &&
@@ -61,8 +73,11 @@ void fuzz(struct bytes input)
     struct host host = {0};
     struct finder *finder = finder_create(&paths);
     struct source_files *files = source_files_create(&paths);
+    const char *path = as_files(input);
+    uint8_t code[PROBE_DISTANCE];
+    kcore_read(path, 0, code, sizeof code);
     struct image *image =
-        image_create(&(struct image_origin){IMAGE_FILE, as_file(input), .host = &host}, finder);
+        image_create(&(struct image_origin){IMAGE_FILE, path, .host = &host}, finder);
     image_load(image);
     examine(image, files);
     source_files_destroy(files);

@@ -1,7 +1,17 @@
-// Mesa's .map.asm. The input's first line stands for the map.
+// Mesa's .map.asm, up to its instructions' flow. The input's first line stands for the map.
 #include "harness.h"
 
-#include "format/jit/map_asm.h"
+#include "code/assembly_text.h"
+
+#include <elf.h>
+
+static void read_instructions(const struct compilation *compilation, uint16_t machine)
+{
+    SCOPED(assembly_text_deinit) struct assembly_text text = {0};
+    assembly_text_init(&text, compilation, (struct architecture){.machine = machine});
+    for (uint32_t i = 0; i < text.instructions.count; i++)
+        assembly_text_print(&text, i, &(struct instruction_text){0});
+}
 
 void fuzz(struct bytes input)
 {
@@ -14,7 +24,11 @@ void fuzz(struct bytes input)
         unsigned base = asm_block_base(&block, &function);
         if (!base)
             continue;
-        asm_block_size(&block, base, function.size);
+        struct compilation compilation = {
+            function.start, asm_block_size(&block, base, function.size), .text = block.lines.data,
+            .count = block.lines.size, .text_base = base};
+        read_instructions(&compilation, EM_X86_64);
+        read_instructions(&compilation, EM_AARCH64);
         for (struct asm_line line; asm_next_line(&block.lines, base, &line);) {
             touch(line.mnemonic);
             touch(line.operands);

@@ -3,22 +3,33 @@
 #include "base/text.h"
 #include "ingest/recording.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sanitizer/asan_interface.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum part {
+    PART_MAIN,
+    PART_DEBUG,
+    PART_SOURCE,
+    PARTS
+};
+
 // libFuzzer and the linker's --wrap pass no context, so this much is global.
-static int input_descriptor;
-static char input_path[sizeof "/proc/self/fd/2147483647"];
+static struct {
+    int descriptor;
+    char path[sizeof "/proc/self/fd/2147483647"];
+    size_t size;
+} parts[PARTS];
+static bool is_confined; // not between inputs, when libFuzzer reads its own files
 
 // The names are libFuzzer's and the linker's.
 int start_fuzzing(const int *count, char ***words) __asm__("LLVMFuzzerInitialize");
 int run_input(const uint8_t *data, size_t size) __asm__("LLVMFuzzerTestOneInput");
 int confined_open(const char *path, int flags, mode_t mode) __asm__("__wrap_open");
 int real_open(const char *path, int flags, mode_t mode) __asm__("__real_open");
+typeof(stat) confined_stat __asm__("__wrap_stat"), real_stat __asm__("__real_stat");
 typeof(mmap) guarded_mmap __asm__("__wrap_mmap"), real_mmap __asm__("__real_mmap");
 typeof(munmap) guarded_munmap __asm__("__wrap_munmap"), real_munmap __asm__("__real_munmap");
 
@@ -27,24 +38,46 @@ int start_fuzzing(const int *count, char ***words)
     (void)count, (void)words;
     unsetenv("DEBUGINFOD_URLS");
     setenv("PERF_BUILDID_DIR", SCRATCH "/cache", true);
-    input_descriptor = memfd_create("input", MFD_CLOEXEC);
-    snprintf(input_path, sizeof input_path, "/proc/self/fd/%d", input_descriptor);
+    for (size_t i = 0; i < PARTS; i++) {
+        parts[i].descriptor = memfd_create("input", MFD_CLOEXEC);
+        snprintf(parts[i].path, sizeof parts[i].path, "/proc/self/fd/%d", parts[i].descriptor);
+    }
     return 0;
 }
 
 int run_input(const uint8_t *data, size_t size)
 {
+    is_confined = true;
     fuzz((struct bytes){data, size});
+    is_confined = false;
     return 0;
+}
+
+// The path to use instead. No file has the empty one.
+static const char *confine(const char *path)
+{
+    static const struct {
+        const char *suffix;
+        enum part part;
+    } stand_ins[] = {
+        {".debug", PART_DEBUG}, {".dwo", PART_DEBUG}, {".dwp", PART_DEBUG}, {".c", PART_SOURCE}};
+    if (!is_confined)
+        return path;
+    for (size_t i = 0; i < ARRAY_LENGTH(stand_ins); i++)
+        if (parts[stand_ins[i].part].size && text_ends_with(path, stand_ins[i].suffix))
+            return parts[stand_ins[i].part].path;
+    bool is_scratch = text_starts_with(path, SCRATCH "/") && !strstr(path + strlen(SCRATCH), "/..");
+    return is_scratch || text_equals(path, parts[PART_MAIN].path) ? path : "";
 }
 
 int confined_open(const char *path, int flags, mode_t mode)
 {
-    if (text_equals(path, input_path) ||
-        (text_starts_with(path, SCRATCH "/") && !strstr(path + strlen(SCRATCH), "/..")))
-        return real_open(path, flags, mode);
-    errno = ENOENT;
-    return -1;
+    return real_open(confine(path), flags, mode);
+}
+
+int confined_stat(const char *path, struct stat *status)
+{
+    return real_stat(confine(path), status);
 }
 
 static size_t rest_of_page(size_t size)
@@ -67,12 +100,45 @@ int guarded_munmap(void *data, size_t size)
     return real_munmap(data, size);
 }
 
+static void fill(enum part part, struct bytes content)
+{
+    // Long ago, or source would be newer than its binary, and so stale.
+    static const struct timespec times[2] = {{.tv_sec = 1000000000}, {.tv_sec = 1000000000}};
+    int descriptor = parts[part].descriptor;
+    if (pwrite(descriptor, content.data, content.size, 0) != (ssize_t)content.size ||
+        ftruncate(descriptor, (off_t)content.size) != 0 ||
+        (part != PART_MAIN && futimens(descriptor, times) != 0))
+        abort();
+    parts[part].size = content.size;
+}
+
 const char *as_file(struct bytes input)
 {
-    if (pwrite(input_descriptor, input.data, input.size, 0) != (ssize_t)input.size ||
-        ftruncate(input_descriptor, (off_t)input.size) != 0)
-        abort();
-    return input_path;
+    fill(PART_MAIN, input);
+    return parts[PART_MAIN].path;
+}
+
+const char *as_files(struct bytes input)
+{
+    for (enum part part = 0; part < PARTS; part++) {
+        const uint8_t *divider =
+            input.size ? memmem(input.data, input.size, PART_DIVIDER, strlen(PART_DIVIDER)) : NULL;
+        size_t size = divider ? (size_t)(divider - input.data) : input.size;
+        fill(part, bytes_slice(input, 0, size));
+        input = bytes_from(input, size + strlen(PART_DIVIDER));
+    }
+    return parts[PART_MAIN].path;
+}
+
+bool parse_line(char *line, unsigned groups, struct options *options)
+{
+    SCOPED_VECTOR VECTOR(char *) words = {0};
+    vector_push(&words, "hotloop");
+    for (char *word; (word = strtok_r(line, " ", &line));)
+        vector_push(&words, word);
+    vector_push(&words, NULL);
+    optind = 0; // makes getopt start anew
+    return succeeds(options_parse(options, groups, (int)words.count - 2, words.items + 1));
 }
 
 void touch(struct bytes bytes)

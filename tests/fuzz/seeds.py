@@ -4,14 +4,17 @@ Each function yields the seeds of the target of its name. The workspace is the h
 folder, and the root under which it looks for what a recording names.
 """
 
+import gzip
 import itertools
+import lzma
 import platform
 import re
 import shutil
 import struct
 import sys
 
-from support import BUILD, Event, Field, Mode, PerfData, Read, Workspace, jit, traces
+from support import BUILD, PROGRAMS, Event, Field, Mode, PerfData, Read, Workspace, jit, traces
+from support.archive import zstd
 from support.execution import Execution
 from support.freebsd import LINKER_PATH, FreeBsdTree
 from support.llvm_profile import Function, raw_profile
@@ -30,6 +33,16 @@ KALLSYMS = (
 ).encode()
 MAP = jit.map_lines((0, 12, "shader"), (16, 12, "JS:*collatz /hot.js:1:17")).encode()
 ASM = f"shader {jit.CODE:x}:\n     0:\tpushq\t%rbp\n     1:\tjne\t-5 # back\n     b:\tretq\n\n"
+NAMES = [
+    "_ZNSt6vectorIiSaIiEE9push_backERKi.isra.0",
+    "_ZNSt6vectorIlSaIlEE9push_backERKl.llvm.12AB@plt",
+    "_ZZN3app4scanIJiRKdEEEDTcl1fspfp_EEDpOT_ENKUlvE_clEv",
+    "_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE",
+    "_RINvNtCs1a_4core3mem4swapRShNtB2_u6f_5gaaE",
+    "auto (anonymous namespace)::größe<(a)>(b)>::operator<<(int (*)[3]) const (inlined)",
+]
+PART_DIVIDER = b"<next part>"  # as in harness.h
+QUESTION_COUNT = 12  # as in fuzz_archive.c
 
 
 def library(workspace, *flags, compiler="gcc"):
@@ -158,6 +171,8 @@ def jitdump(workspace):
 
 def perf_map(_):
     yield MAP
+    for name in NAMES:
+        yield jit.map_lines((0, 1, name), (1, 1, name.replace("i", "j"))).encode()
 
 
 def map_asm(_):
@@ -191,9 +206,36 @@ def unwind(workspace):
     yield section(workspace, library(workspace, "-fno-asynchronous-unwind-tables"), ".debug_frame")
 
 
+def with_debug_files(workspace):
+    """Builds the library in each way that leaves its DWARF in a second file, and yields both."""
+    for compiler, packer, version in (("gcc", "dwp", 4), ("clang", "llvm-dwp", 5)):
+        flags = ["-O2", "-fPIC", "-gsplit-dwarf", f"-gdwarf-{version}"]
+        workspace.run(compiler, *flags, "-c", PROGRAMS / "inlining.c", "-o", "so.o")
+        binary = workspace.compile(workspace / "so.o", flags=SMALL)
+        yield binary, workspace / "so.dwo"
+        workspace.run(packer, "so.dwo", "-o", "so.dwp")
+        (workspace / "so.dwo").unlink()
+        yield binary, workspace / "so.dwp"
+        (workspace / "so.dwp").unlink()
+    for options in ([], ["--dwarf-5"]):
+        binary = library(workspace)
+        shutil.copy(binary, workspace / "twin")
+        workspace.run("dwz", *options, "-m", "common.debug", binary, "twin")
+        yield binary, workspace / "common.debug"
+    binary = library(workspace)
+    workspace.run("objcopy", "--only-keep-debug", binary, "so.debug")
+    workspace.run("objcopy", "--strip-all", "--add-gnu-debuglink=so.debug", binary)
+    yield binary, workspace / "so.debug"
+
+
 def elf(workspace):
-    for flags in (["-gdwarf-4"], ["-gdwarf-5", "-gdwarf64"], ["-gz"], ["-s"], ["-gsplit-dwarf"]):
+    for flags in (["-gdwarf-4"], ["-gdwarf-5", "-gdwarf64"], ["-gz"], ["-s"]):
         yield library(workspace, *flags).path.read_bytes()
+    for binary, debug_file in with_debug_files(workspace):
+        paths = binary.path, debug_file, PROGRAMS / "inlining.c"
+        yield PART_DIVIDER.join(path.read_bytes() for path in paths)
+    stripped = library(workspace, "-s").path.read_bytes()
+    yield from (lzma.compress(stripped), gzip.compress(stripped, mtime=0), zstd(stripped))
     for machine in ("x86_64", "i386", "aarch64", "riscv64"):
         target = [f"--target={machine}-linux-gnu", "-fuse-ld=lld", "-ffunction-sections"]
         flags = ["-DNAME=some", "-funwind-tables", "-mno-relax", *target, *SMALL]
@@ -211,6 +253,51 @@ def manifest(_):
         b"hotloop-archive 1\nrecording\tinput=1\tpath=perf.data\tmember=files/1/perf.data\tsize=9\n"
         b"code\tobject=/bin/a%09b\tbuild=15df\tmodified=7\tproblem=gone\taddress=4096\n"
     )
+
+
+def calling(binary):
+    """A recording of the library, with stacks and branches."""
+    data = PerfData(Event("cycles", USUAL_FIELDS | Field.CALLCHAIN | Field.BRANCH_STACK))
+    start = data.load(binary) + binary.address("main")
+    for offset in range(0, binary.symbol("main").size, 17):
+        branches = ((start + offset, start + 20, 1), (start + 40, start, 2))
+        data.sample(
+            start + offset, callchain=(USER_MARKER, start + offset, start + 9), branches=branches
+        )
+    return data
+
+
+def archives(workspace):
+    def packed(content, *options):
+        (workspace / "perf.data").write_bytes(content)
+        workspace.hotloop(
+            "archive", "-o", "packed", f"--source-map={PROGRAMS}={PROGRAMS}", *options
+        )
+        return (workspace / "packed").read_bytes()
+
+    data = calling(library(workspace))
+    for _ in with_debug_files(workspace):
+        yield packed(data.as_file())
+    yield packed(carrying(workspace).as_file())
+    (workspace / "kallsyms").write_bytes(KALLSYMS)
+    yield packed(sampled(workspace.compile("trio.c"), Event()).as_file(), "--kallsyms=kallsyms")
+    yield packed(list(pmclog(workspace))[-1], "--symfs=.")
+
+
+def archive(workspace):
+    """Every question is asked of the first archive, and some question of each."""
+    tars = [zstd(packed, "-d") for packed in archives(workspace)]
+    for question in range(QUESTION_COUNT):
+        yield bytes([question]) + tars[0]
+    for tar in tars[1:]:
+        yield b"\3" + tar
+
+
+def options(_):
+    yield b"--pid=1,4-7 -C 0 --time +1.5,80% -e cpu/a=1,b=2/,cycles --percent-limit 0.5% -j2"
+    yield b"--source-map a=b --jit 12=map --format json -M intel --focus a.*b -c a,b name"
+    yield b"-e cycles:upp,r01c2 --call-graph dwarf,4096 -m 8M -c 1000 -b true"
+    yield b"-w 2,raw --sparse\n\xef\xbb\xbf# a list\r\n3, raw\n"
 
 
 def main(names):

@@ -1,0 +1,45 @@
+// What users type. The first line of the input is the options of each command in turn, and the
+// rest is a list of LLVM profiles.
+#include "harness.h"
+
+#include "cli/command.h"
+#include "cli/option_values.h"
+#include "format/jit/lines.h"
+#include "pgo/inputs.h"
+#include "record/attributes.h"
+
+// Opens no event.
+static void read_record_request(const struct record_request *request)
+{
+    struct perf_event_attr shared;
+    size_t pages = 0;
+    if (!succeeds(attributes_for_request(request, &shared)))
+        return;
+    succeeds(buffer_pages(request, &shared, &pages));
+    vector_each(name, &request->events)
+        succeeds(attributes_for_event(*name, &(struct wanted_event){shared}));
+}
+
+static void read_options(struct bytes text, const struct command *command)
+{
+    SCOPED_FREE char *line = strndup(text.size ? (const char *)text.data : "", text.size);
+    SCOPED(options_deinit) struct options options = {0};
+    if (!parse_line(line, command->option_groups, &options))
+        return;
+    if (options.time_range)
+        succeeds(parse_time_range(options.time_range, 1000, UINT64_MAX, &options.filter));
+    if (command == &record_command)
+        read_record_request(&options.record);
+    SCOPED(pgo_inputs_deinit) struct pgo_inputs inputs = {0};
+    vector_each(weighted, &options.pgo.weighted_inputs)
+        succeeds(pgo_inputs_add_weighted(&inputs, *weighted));
+}
+
+void fuzz(struct bytes input)
+{
+    struct bytes line = take_line(&input);
+    for (const struct command *const *command = commands; *command; command++)
+        read_options(line, *command);
+    SCOPED(pgo_inputs_deinit) struct pgo_inputs inputs = {0};
+    succeeds(pgo_inputs_add_list(&inputs, as_file(input)));
+}
