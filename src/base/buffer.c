@@ -1,5 +1,7 @@
 #include "base/buffer.h"
 
+#include "base/text.h"
+
 void buffer_add_repeated(struct buffer *buffer, char character, size_t count)
 {
     vector_reserve(buffer, buffer->count + count);
@@ -34,6 +36,12 @@ void buffer_add_hex(struct buffer *buffer, uint64_t value)
 void buffer_add_grouped(struct buffer *buffer, uint64_t value)
 {
     add_number(buffer, value, 10, true);
+}
+
+void buffer_add_count(struct buffer *buffer, uint64_t count, const char *noun)
+{
+    buffer_add_grouped(buffer, count);
+    buffer_add_format(buffer, " %s%s", noun, plural_ending(count));
 }
 
 void buffer_add_format(struct buffer *buffer, const char *format, ...)

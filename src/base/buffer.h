@@ -2,6 +2,7 @@
 // because printf would be most of the time that a large table takes.
 #pragma once
 
+#include "base/bytes.h"
 #include "base/vector.h"
 
 #include <string.h>
@@ -38,10 +39,18 @@ void buffer_add_hex(struct buffer *buffer, uint64_t value);
 // As in 1,234,567.
 void buffer_add_grouped(struct buffer *buffer, uint64_t value);
 
+// As in "1,234 samples". The noun's plural ends in "s".
+void buffer_add_count(struct buffer *buffer, uint64_t count, const char *noun);
+
 void buffer_add_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 
 // The content as a C string, valid until the buffer next changes.
 const char *buffer_string(struct buffer *buffer);
+
+static inline struct bytes bytes_of_buffer(const struct buffer *buffer)
+{
+    return (struct bytes){(const uint8_t *)buffer->items, buffer->count};
+}
 
 void buffer_deinit(struct buffer *buffer);
 #define SCOPED_BUFFER SCOPED(buffer_deinit)

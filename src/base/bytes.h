@@ -13,6 +13,11 @@ struct bytes {
     size_t size;
 };
 
+static inline struct bytes bytes_of_text(const char *text)
+{
+    return (struct bytes){(const uint8_t *)text, strlen(text)};
+}
+
 // The part of [offset, offset + size) that exists.
 static inline struct bytes bytes_slice(struct bytes bytes, uint64_t offset, uint64_t size)
 {
@@ -30,6 +35,12 @@ static inline bool bytes_start_with(struct bytes bytes, const char *prefix)
 {
     size_t length = strlen(prefix);
     return bytes.size >= length && (!length || memcmp(bytes.data, prefix, length) == 0);
+}
+
+static inline struct bytes without_byte_order_mark(struct bytes text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return bytes_start_with(text, mark) ? bytes_from(text, strlen(mark)) : text;
 }
 
 // What comes before the first NUL; everything, if there is none.

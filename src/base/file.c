@@ -1,11 +1,17 @@
 #include "base/file.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+enum {
+    LEAST_READ_SIZE = 4 << 10,
+    MAX_READ_SIZE = 256 << 20
+};
 
 int file_open_regular(const char *path, struct stat *status)
 {
@@ -16,6 +22,11 @@ int file_open_regular(const char *path, struct stat *status)
         return -1;
     }
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+const char *file_error_text(int error)
+{
+    return error == ENODEV ? "not a regular file" : strerror(error);
 }
 
 bool file_map_descriptor(int descriptor, struct mapped_file *file)
@@ -46,11 +57,25 @@ void file_unmap(struct mapped_file *file)
     file->bytes = (struct bytes){0};
 }
 
+bool file_read(const char *path, struct buffer *content)
+{
+    SCOPED_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    while (descriptor >= 0 && content->count < MAX_READ_SIZE) {
+        vector_reserve(content, content->count + LEAST_READ_SIZE);
+        ssize_t size =
+            read(descriptor, content->items + content->count, content->capacity - content->count);
+        if (size == 0 || (size < 0 && errno != EINTR))
+            return size == 0;
+        content->count += MAXIMUM(size, 0);
+    }
+    errno = descriptor < 0 ? errno : EFBIG;
+    return false;
+}
+
 struct error *file_create_temporary(int *descriptor)
 {
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder)
-        folder = "/tmp";
+    const char *folder = environment_value("TMPDIR");
+    folder = folder ? folder : "/tmp";
     SCOPED_FREE char *path = string_format("%s/hotloop-XXXXXX", folder);
     *descriptor = mkostemp(path, O_CLOEXEC);
     if (*descriptor < 0)

@@ -1,7 +1,7 @@
 // Whole files as bytes.
 #pragma once
 
-#include "base/bytes.h"
+#include "base/buffer.h"
 #include "base/error.h"
 
 #include <sys/stat.h>
@@ -15,12 +15,24 @@ struct mapped_file {
 // EISDIR or ENODEV: recordings name the paths, and opening a FIFO or a device can block or act.
 int file_open_regular(const char *path, struct stat *status);
 
+// strerror for the functions here.
+const char *file_error_text(int error);
+
+static inline bool file_is_same(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 // Maps a regular file; false and errno if it cannot. An empty file has no bytes.
 bool file_map(const char *path, struct mapped_file *file);
 bool file_map_descriptor(int descriptor, struct mapped_file *file);
 
 // Does nothing to a zeroed file.
 void file_unmap(struct mapped_file *file);
+
+// Appends what cannot be mapped: a pipe, or a file of /proc or /sys. False and errno if it cannot,
+// with EFBIG beyond 256 MiB.
+bool file_read(const char *path, struct buffer *content);
 
 // Opens a file that has no name, in $TMPDIR, and that disappears with its last user.
 MUST_CHECK struct error *file_create_temporary(int *descriptor);

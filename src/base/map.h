@@ -52,6 +52,13 @@ void map_deinit(void *map);
         vector_index(map, interned_entry);                                                         \
     })
 
+// Adds the key, and says whether it was new.
+#define map_add(map, ...)                                                                          \
+    ({                                                                                             \
+        size_t count_before = (map)->count;                                                        \
+        map_intern(map, __VA_ARGS__) == count_before;                                              \
+    })
+
 // map_intern for a few dozen keys at once, whose cache misses then overlap.
 #define map_intern_all(map, keys, count, ids)                                                      \
     untyped_map_intern_all((struct untyped_map *)(map), keys, count, ids, sizeof(map)->items->key, \

@@ -26,6 +26,16 @@ uint32_t *allocate_ids(size_t count)
     return memset(reallocate(NULL, count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
 }
 
+char *string_duplicate(const char *text)
+{
+    return or_exit(strdup(text));
+}
+
+char *string_copy(const void *text, size_t length)
+{
+    return or_exit(strndup(length ? text : "", length));
+}
+
 char *string_vformat(const char *format, va_list arguments)
 {
     char *text = NULL;

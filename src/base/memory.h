@@ -16,6 +16,11 @@ void *reallocate(void *block, size_t count, size_t size) __attribute__((returns_
 // Each is NO_ID.
 uint32_t *allocate_ids(size_t count) __attribute__((returns_nonnull));
 
+char *string_duplicate(const char *text) __attribute__((returns_nonnull));
+
+// At most `length` bytes of the text, which need not end in a NUL.
+char *string_copy(const void *text, size_t length) __attribute__((returns_nonnull));
+
 char *string_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 char *string_vformat(const char *format, va_list arguments) __attribute__((returns_nonnull));
 

@@ -26,9 +26,8 @@ static int open_beside(struct new_file *file, const struct stat *old, bool is_pr
     }
     uint64_t random = 0;
     getentropy(&random, sizeof random);
-    file->temporary_path =
-        string_format("%.*s.hotloop-%016" PRIx64, (int)(path_base_name(file->path) - file->path),
-                      file->path, random);
+    file->temporary_path = string_format("%.*s.hotloop-%016" PRIx64, path_folder_length(file->path),
+                                         file->path, random);
     mode_t mode = old ? old->st_mode & ACCESSPERMS : DEFFILEMODE;
     return open(file->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                 is_private ? S_IRUSR | S_IWUSR : mode);
@@ -36,7 +35,7 @@ static int open_beside(struct new_file *file, const struct stat *old, bool is_pr
 
 static struct error *open_new(struct new_file *file, const char *path, bool is_private)
 {
-    *file = (struct new_file){.path = string_format("%s", path)};
+    *file = (struct new_file){.path = string_duplicate(path)};
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists && (!S_ISREG(old.st_mode) || text_equals(path, "/dev/stdout")))

@@ -2,37 +2,27 @@
 // few times a second.
 #pragma once
 
-#include "base/common.h"
+#include "base/clock.h"
 
-#include <time.h>
-
-struct pace {
-    int64_t next; // in milliseconds
+enum {
+    PACE_QUIET_SPAN = 300 * MILLISECOND,
+    PACE_INTERVAL = 100 * MILLISECOND
 };
 
-static inline int64_t monotonic_milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
+struct pace {
+    uint64_t next;
+};
 
 static inline struct pace pace_begin(void)
 {
-    enum {
-        QUIET_MILLISECONDS = 300
-    };
-    return (struct pace){monotonic_milliseconds() + QUIET_MILLISECONDS};
+    return (struct pace){monotonic_time() + PACE_QUIET_SPAN};
 }
 
 static inline bool pace_is_due(struct pace *pace)
 {
-    enum {
-        REDRAW_MILLISECONDS = 100
-    };
-    int64_t now = monotonic_milliseconds();
+    uint64_t now = monotonic_time();
     if (now < pace->next)
         return false;
-    pace->next = now + REDRAW_MILLISECONDS;
+    pace->next = now + PACE_INTERVAL;
     return true;
 }

@@ -1,10 +1,22 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 enum {
     COMPARED_LENGTH = 64
 };
+
+const char *environment_value(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+int compare_strings(const void *first, const void *second)
+{
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
 
 unsigned text_distance(const char *a, const char *b)
 {

@@ -34,6 +34,23 @@ static inline const char *path_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+// How much comes before that: the folder with its last slash. An int, for "%.*s".
+static inline int path_folder_length(const char *path)
+{
+    return (int)(path_base_name(path) - path);
+}
+
+static inline const char *plural_ending(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+// NULL if the variable is unset or empty.
+const char *environment_value(const char *name);
+
+// For sorting an array of strings.
+int compare_strings(const void *first, const void *second);
+
 // How many characters must be added, removed or changed to turn one text into the other, whatever
 // their case. For suggestions: only the first 64 of each count.
 unsigned text_distance(const char *a, const char *b);

@@ -48,6 +48,26 @@ static inline void *vector_room_for(void *items, size_t *capacity, size_t wanted
 // The index of an item that the vector holds.
 #define vector_index(vector, item) ((uint32_t)((item) - (vector)->items))
 
+// Drops the items for which `condition`, an expression in the pointer `item`, is false.
+#define vector_keep_if(item, vector, condition)                                                    \
+    do {                                                                                           \
+        size_t kept_count = 0;                                                                     \
+        vector_each(item, vector) {                                                                \
+            if (condition)                                                                         \
+                (vector)->items[kept_count++] = *(item);                                           \
+        }                                                                                          \
+        (vector)->count = kept_count;                                                              \
+    } while (0)
+
+// For items that `==` can compare.
+#define vector_contains(vector, value)                                                             \
+    ({                                                                                             \
+        size_t passed_count = 0;                                                                   \
+        while (passed_count < (vector)->count && (vector)->items[passed_count] != (value))         \
+            passed_count++;                                                                        \
+        passed_count < (vector)->count;                                                            \
+    })
+
 #define vector_sort(vector, compare)                                                               \
     ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare)   \
                      : (void)0)

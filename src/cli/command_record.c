@@ -15,9 +15,8 @@ static void print_result(const struct record_result *result, bool is_default_pat
         console_complain(buffer_string(&line));
         line.count = 0;
     }
-    buffer_add_grouped(&line, result->samples);
-    buffer_add_format(&line, " sample%s in %s (%.1f MB); ", result->samples == 1 ? "" : "s",
-                      result->path, (double)result->size / 1e6);
+    buffer_add_count(&line, result->samples, "sample");
+    buffer_add_format(&line, " in %s (%.1f MB); ", result->path, (double)result->size / 1e6);
     if (result->samples)
         buffer_add_format(&line, "see them with `hotloop%s%s`", is_default_path ? "" : " -i ",
                           is_default_path ? "" : result->path);

@@ -1,5 +1,6 @@
 #include "cli/option_values.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -181,9 +182,7 @@ READER(read_choice)
 // Reads one end of a time range, and leaves `*time` alone if that end is left open.
 static bool take_time(const char **text, uint64_t first, uint64_t last, uint64_t *time)
 {
-    enum {
-        SECOND = 1000000000
-    };
+
     const char *at = *text + strspn(*text, " ");
     if (!*at || *at == ',')
         return true;

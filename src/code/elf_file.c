@@ -158,7 +158,7 @@ static void read_segments(struct elf_file *file)
 static struct elf_file *read_headers(const char *path, Elf *elf, void *owned_bytes)
 {
     struct elf_file *file = allocate(1, sizeof *file);
-    *file = (struct elf_file){string_format("%s", path), elf, .owned_bytes = owned_bytes};
+    *file = (struct elf_file){string_duplicate(path), elf, .owned_bytes = owned_bytes};
     GElf_Ehdr header;
     if (elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &header)) {
         elf_file_close(file);

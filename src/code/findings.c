@@ -125,7 +125,7 @@ struct finding finding_with_elf(struct finding finding, const struct elf_file *f
         finding.detail = NULL;
         return finding;
     }
-    finding.modified = finding_time_from(file->status.st_mtim);
+    finding.modified = nanoseconds_of(file->status.st_mtim);
     finding.has_content = true;
     finding.content = file->bytes;
     return finding;

@@ -6,6 +6,7 @@
 // readable however later releases search.
 #pragma once
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "code/elf_file.h"
 #include "code/image.h"
@@ -54,13 +55,8 @@ void findings_note(const struct search_paths *paths, struct finding finding);
 // Gives a finding the path, time and content of a file, which may be NULL.
 struct finding finding_with_elf(struct finding finding, const struct elf_file *file);
 
-static inline uint64_t finding_time_from(struct timespec time)
-{
-    return time.tv_sec > 0 ? time.tv_sec * UINT64_C(1000000000) + time.tv_nsec : 0;
-}
-
 static inline struct timespec finding_time(const struct finding *finding)
 {
-    return (struct timespec){(time_t)(finding->modified / 1000000000),
-                             (long)(finding->modified % 1000000000)};
+    return (struct timespec){(time_t)(finding->modified / SECOND),
+                             (long)(finding->modified % SECOND)};
 }

@@ -36,8 +36,7 @@ void flow_create_steps(struct flow_graph *graph)
 bool flow_falls_through(const struct flow_graph *graph, uint32_t instruction)
 {
     const struct instruction *own = &graph->instructions.items[instruction];
-    return own->flow != FLOW_JUMP && own->flow != FLOW_RETURN && own->flow != FLOW_TRAP &&
-           !graph->steps[instruction].never_returns &&
+    return !flow_ends(own->flow) && !graph->steps[instruction].never_returns &&
            instruction + 1 < graph->instructions.count &&
            own[1].address == own->address + own->length;
 }

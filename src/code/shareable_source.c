@@ -74,7 +74,7 @@ static bool is_configured_for(const char *folder, const char *path)
     size_t length = 0;
     while (length < rest.size && rest.data[length] != '\n' && rest.data[length] != '\r')
         length++;
-    SCOPED_FREE char *given = string_format("%.*s", (int)length, length ? (char *)rest.data : "");
+    SCOPED_FREE char *given = string_copy(rest.data, length);
     SCOPED_FREE char *tree = realpath(given, NULL);
     return tree && !is_common_ground(tree) && rest_below(path, tree);
 }

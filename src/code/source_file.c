@@ -1,8 +1,10 @@
 #include "code/source_file.h"
 
 #include "base/arena.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/map.h"
+#include "base/md5.h"
 #include "base/text.h"
 #include "code/debug_info.h"
 #include "code/elf_file.h"
@@ -11,9 +13,7 @@
 #include "code/source_paths.h"
 
 #include <errno.h>
-#include <md5.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define DOWNLOADED "downloaded"
 
 enum {
@@ -71,7 +71,7 @@ void source_files_destroy(struct source_files *files)
 static void split_lines(struct loaded_source *source)
 {
     struct bytes text = source->content.bytes;
-    size_t at = bytes_start_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    size_t at = text.size - without_byte_order_mark(text).size;
     vector_push(&source->line_starts, at);
     for (; at < text.size; at++)
         if (text.data[at] == '\n' || at + 1 == text.size ||
@@ -107,25 +107,11 @@ static bool load(const char *path, struct loaded_source *source)
     return true;
 }
 
-static bool has_md5(struct bytes content, const uint8_t *wanted)
-{
-    MD5_CTX context;
-    uint8_t md5[MD5_BYTES];
-    MD5Init(&context);
-    if (content.size)
-        MD5Update(&context, content.data, content.size);
-    MD5Final(md5, &context);
-    return memcmp(md5, wanted, sizeof md5) == 0;
-}
-
 static bool is_newer_than(const struct stat *source, const struct elf_file *binary)
 {
     // Package managers such as Nix set every time to the start of the epoch.
-    if (!binary || binary->status.st_mtim.tv_sec <= 1)
-        return false;
-    struct timespec edited = source->st_mtim, built = binary->status.st_mtim;
-    return edited.tv_sec != built.tv_sec ? edited.tv_sec > built.tv_sec
-                                         : edited.tv_nsec > built.tv_nsec;
+    return binary && binary->status.st_mtim.tv_sec > 1 &&
+           time_is_later(source->st_mtim, binary->status.st_mtim);
 }
 
 // What shows that this is not the file that was compiled, or NULL.
@@ -133,7 +119,9 @@ static const char *find_difference(const struct loaded_source *source,
                                    const struct source_origin *origin)
 {
     if (origin->md5)
-        return has_md5(source->content.bytes, origin->md5) ? NULL : "is not what was compiled";
+        return memcmp(md5_of(source->content.bytes).bytes, origin->md5, MD5_BYTES) != 0
+                   ? "is not what was compiled"
+                   : NULL;
     return origin->highest_line > source->file.line_count ? "has fewer lines than were compiled"
                                                           : NULL;
 }
@@ -165,7 +153,7 @@ static void search(struct source_files *files, struct source_key key, struct loa
         struct loaded_source tried = {0};
         if (!load(candidate->path, &tried)) {
             if (errno != ENOENT && errno != ENOTDIR && !candidate->is_guess)
-                cause = errno == ENODEV ? "not a regular file" : strerror(errno);
+                cause = file_error_text(errno);
             continue;
         }
         const char *its_difference = find_difference(&tried, &origin);
@@ -251,7 +239,7 @@ struct finding finding_with_source(struct finding finding, const struct source_f
     const struct loaded_source *source = (const struct loaded_source *)file;
     return (struct finding){finding.key,
                             file->path,
-                            finding_time_from(source->content.status.st_mtim),
+                            nanoseconds_of(source->content.status.st_mtim),
                             .detail = source->is_downloaded ? DOWNLOADED : NULL,
                             .has_content = true,
                             .content = source->content.bytes};

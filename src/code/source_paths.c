@@ -47,7 +47,7 @@ static void add_nearby(struct source_paths *paths, const struct image *image, co
     const char *binaries[] = {image_code_path(image), image_origin(image)->path};
     for (size_t i = 0; i < ARRAY_LENGTH(binaries); i++)
         if (binaries[i]) {
-            int length = (int)(path_base_name(binaries[i]) - binaries[i]);
+            int length = path_folder_length(binaries[i]);
             add(paths, arena_format(arena, "%.*s%s", length, binaries[i], relative), is_guess);
         }
 }

@@ -50,8 +50,7 @@ static void write_entry(struct carried_writer *writer, struct entry entry)
 
 void carried_write_start(struct carried_writer *writer, const char *recorder)
 {
-    write_entry(writer,
-                (struct entry){ENTRY_START, .data = {(const uint8_t *)recorder, strlen(recorder)}});
+    write_entry(writer, (struct entry){ENTRY_START, .data = bytes_of_text(recorder)});
 }
 
 void carried_write_end(struct carried_writer *writer)
@@ -174,7 +173,7 @@ struct bytes carried_kernel_file(const struct carried *carried, enum carried_fil
     struct bytes last = {0};
     vector_each(file, &carried->files) {
         if (file->kind == kind && file->pid == CARRIED_ANY_PID)
-            last = carried_file_bytes(file);
+            last = bytes_of_buffer(&file->content);
     }
     return last;
 }

@@ -80,11 +80,6 @@ void carried_deinit(struct carried *carried);
 // The last file of a kind that belongs to no process; empty if there is none.
 struct bytes carried_kernel_file(const struct carried *carried, enum carried_file_kind kind);
 
-static inline struct bytes carried_file_bytes(const struct carried_file *file)
-{
-    return (struct bytes){(const uint8_t *)file->content.items, file->content.count};
-}
-
 // Appends entries to a stream of records. Snapshots and files are each numbered from zero.
 struct carried_writer {
     struct buffer *records;

@@ -171,14 +171,12 @@ static void copy_sorted(struct kallsyms *list, struct bytes text, const char *mo
         buffer_add(&list->sorted_copy, start, line.name.data + line.name.size - start);
         buffer_add_char(&list->sorted_copy, '\n');
     }
-    list->lines = (struct bytes){(uint8_t *)list->sorted_copy.items, list->sorted_copy.count};
+    list->lines = bytes_of_buffer(&list->sorted_copy);
 }
 
 void kallsyms_init(struct kallsyms *list, struct bytes text, bool is_from_kernel)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (bytes_start_with(text, byte_order_mark))
-        text = bytes_from(text, strlen(byte_order_mark));
+    text = without_byte_order_mark(text);
     size_t modules_start = find_modules(text);
     *list = (struct kallsyms){bytes_slice(text, 0, modules_start), bytes_from(text, modules_start)};
     if (!is_in_order(text, modules_start, is_from_kernel ? text.size / ORDER_PROBES : 0)) {

@@ -85,7 +85,7 @@ static struct error *read_input(struct input *input, struct catalog *catalog,
     input->host.recorded_by = input->file.status.st_mtim;
     findings_note(input->paths, (struct finding){{FOUND_RECORDING, input->host.input},
                                                  input->path,
-                                                 finding_time_from(input->host.recorded_by),
+                                                 nanoseconds_of(input->host.recorded_by),
                                                  .detail = input->folder ? RECORDING_FOLDER : NULL,
                                                  .has_content = true,
                                                  .content = input->file.bytes});

@@ -24,6 +24,12 @@ enum flow {
     FLOW_INVALID, // not an instruction
 };
 
+// Whether the following instruction is reached only from elsewhere.
+static inline bool flow_ends(enum flow flow)
+{
+    return flow == FLOW_JUMP || flow == FLOW_RETURN || flow == FLOW_TRAP;
+}
+
 // What an instruction does, as far as that explains its cost.
 enum trait {
     TRAIT_LOAD = 1 << 0,

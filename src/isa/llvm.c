@@ -1,6 +1,7 @@
 #include "isa/llvm.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "isa/backend.h"
 
 #include <dlfcn.h>
@@ -99,8 +100,7 @@ struct error *llvm_disassembler_create(struct architecture architecture,
         if (++target == targets + ARRAY_LENGTH(targets))
             return error_create("no disassembler is known for ELF machine %u",
                                 architecture.machine);
-    const char *chosen = getenv("HOTLOOP_LLVM");
-    void *library = open_library(chosen && *chosen ? chosen : NULL);
+    void *library = open_library(environment_value("HOTLOOP_LLVM"));
     if (!library)
         return error_create(
             "listing %s code needs LLVM %d or later; install it (Debian: libllvm%d) "

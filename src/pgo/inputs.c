@@ -26,11 +26,6 @@ static enum content content_of(const char *path)
     return llvm_is_indexed(file.bytes) ? CONTENT_INDEXED : CONTENT_OTHER;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static struct error *list_folder(const char *path, struct arena *arena,
                                  string_list found[CONTENT_KINDS])
 {
@@ -49,7 +44,7 @@ static struct error *list_folder(const char *path, struct arena *arena,
     }
     fts_close(walk);
     for (size_t kind = 0; kind < CONTENT_KINDS; kind++)
-        vector_sort(&found[kind], compare_paths);
+        vector_sort(&found[kind], compare_strings);
     return error;
 }
 
@@ -108,12 +103,12 @@ struct error *pgo_inputs_add_weighted(struct pgo_inputs *inputs, const char *tex
 
 static struct error *add_line(struct pgo_inputs *inputs, char *line, size_t length)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
+
     if (strlen(line) != length)
         return error_create("holds NUL bytes; a list is UTF-8 text with a path on each line");
     while (length && isspace((unsigned char)line[length - 1]))
         line[--length] = '\0';
-    line += text_starts_with(line, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    line += length - without_byte_order_mark(bytes_of_text(line)).size;
     line += strspn(line, " \t");
     if (!*line || *line == '#')
         return NULL;

@@ -1,6 +1,7 @@
 #include "pgo/merged.h"
 
 #include "base/sort.h"
+#include "base/text.h"
 #include "base/workers.h"
 #include "pgo/foreign.h"
 
@@ -149,11 +150,6 @@ static int compare_ids(const void *left, const void *right)
     return order ? order : COMPARE(a->size, b->size);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void order_strings(struct merged *merged)
 {
     struct llvm_contents *contents = &merged->contents;
@@ -162,7 +158,7 @@ static void order_strings(struct merged *merged)
     vector_sort(&contents->build_ids, compare_ids);
     vector_each(name, &merged->sum.vtable_names.strings)
         vector_push(&contents->vtable_names, name->text);
-    vector_sort(&contents->vtable_names, compare_names);
+    vector_sort(&contents->vtable_names, compare_strings);
 }
 
 static void note_saturation(struct merged *merged)

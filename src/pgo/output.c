@@ -119,10 +119,6 @@ void merged_drop_unused(struct merged *merged)
         if (has_run(function))
             map_entry(&used, function->key.name_hash);
     }
-    size_t kept = 0;
-    vector_each(function, &merged->contents.functions) {
-        if (map_find(&used, (*function)->key.name_hash))
-            merged->contents.functions.items[kept++] = *function;
-    }
-    merged->contents.functions.count = kept;
+    vector_keep_if(function, &merged->contents.functions,
+                   map_find(&used, (*function)->key.name_hash));
 }

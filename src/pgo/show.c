@@ -123,15 +123,11 @@ static double apply_limits(struct showing *showing, ranking *ranked, struct tabl
     double total = 0;
     vector_each(entry, ranked)
         total += entry->count;
-    size_t all = ranked->count, kept = 0;
-    vector_each(entry, ranked) {
-        if (share_of(entry->count, total) >= showing->limits.least_share)
-            ranked->items[kept++] = *entry;
-    }
-    ranked->count = kept;
+    size_t all = ranked->count;
+    vector_keep_if(entry, ranked, share_of(entry->count, total) >= showing->limits.least_share);
     vector_sort(ranked, compare_ranked);
     if (showing->limits.most_rows)
-        ranked->count = MINIMUM(kept, showing->limits.most_rows);
+        ranked->count = MINIMUM(ranked->count, showing->limits.most_rows);
     double left_out = total;
     vector_each(entry, ranked)
         left_out -= entry->count;

@@ -96,8 +96,7 @@ static void take_function_name(void *context, struct bytes name)
 {
     struct reader *reader = context;
     name = bytes_before_nul(name);
-    __typeof__(reader->wanted_names.items) wanted =
-        map_find(&reader->wanted_names, llvm_name_hash(name));
+    __auto_type wanted = map_find(&reader->wanted_names, llvm_name_hash(name));
     if (wanted && !wanted->name)
         wanted->name = arena_copy(&reader->sum->arena, name.data, name.size);
 }
@@ -265,8 +264,7 @@ struct error *sum_add_file(struct pgo_sum *sum, struct pgo_input *input)
 {
     SCOPED(file_unmap) struct mapped_file file = {0};
     if (!file_map(input->path, &file))
-        return error_create("%s: %s", input->path,
-                            errno == ENODEV ? "not a regular file" : strerror(errno));
+        return error_create("%s: %s", input->path, file_error_text(errno));
     *input = (struct pgo_input){input->path, input->weight};
     SCOPED(reader_deinit)
     struct reader reader = {sum, input, .first_new = sum->functions.count};

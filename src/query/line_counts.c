@@ -81,7 +81,7 @@ static const char *name_of_scope(struct counting *counting, const struct debug_s
 // NO_ID unless the scope and all around it have a name and a first line.
 static uint32_t node_of_scope(struct counting *counting, const struct debug_scope *scope)
 {
-    __typeof__(counting->scopes.items) known = map_find(&counting->scopes, scope);
+    __auto_type known = map_find(&counting->scopes, scope);
     if (known)
         return known->node;
     struct line_node_key key = {.parent = NO_ID};
@@ -246,9 +246,8 @@ static void add_functions(struct counting *counting)
             continue;
         }
         // A function's cold part leads to the same study.
-        size_t before = studied.count;
-        map_entry(&studied, (struct function_start){function->image, study_symbol(&study)->start});
-        if (studied.count > before)
+        if (map_add(&studied,
+                    (struct function_start){function->image, study_symbol(&study)->start}))
             add_study(counting, &study, id);
     }
 }

@@ -75,7 +75,7 @@ static char *explain_cuts(const struct flaws *flaws, struct cost whole)
             buffer_add_format(&reasons, ". %.2f%% end %s", 100 * cost_share(cost, whole),
                               explanations[reason]);
     }
-    return string_format("%s", buffer_string(&reasons));
+    return string_duplicate(buffer_string(&reasons));
 }
 
 static void note_cuts(const struct flaws *flaws, struct cost whole, struct notes *notes)

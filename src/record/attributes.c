@@ -140,7 +140,7 @@ struct error *attributes_for_event(const char *text, struct wanted_event *event)
 {
     struct perf_event_attr *attribute = &event->attribute;
     const char *modifiers = text + strcspn(text, ":");
-    SCOPED_FREE char *name = string_format("%.*s", (int)(modifiers - text), text);
+    SCOPED_FREE char *name = string_copy(text, modifiers - text);
     modifiers += *modifiers == ':';
     if (strpbrk(text, "{}/") || strchr(modifiers, '_'))
         return error_usage("\"%s\": groups, tracepoints and PMU/.../ are not recorded; give plain "

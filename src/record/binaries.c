@@ -75,7 +75,7 @@ static struct binary *entry_for(struct binaries *binaries, const struct perf_mma
         key = (struct binary_key){{{0}}, mmap->device_major, mmap->device_minor, mmap->inode};
     struct binary *binary = map_entry(&binaries->all, key);
     if (!binary->path) {
-        binary->path = string_format("%.*s", (int)mmap->path.size, mmap->path.data);
+        binary->path = string_copy(mmap->path.data, mmap->path.size);
         binary->file = binary->debug_file = -1;
     }
     return binary;
@@ -102,8 +102,7 @@ uint32_t binaries_add(struct binaries *binaries, const struct root *root, struct
         return vector_index(&binaries->all, binary);
 
     // The kernel gives none before Linux 5.12, nor when the file's first page is not in memory.
-    struct binary named = {binary->key,
-                           string_format("%.*s", (int)mmap->path.size, mmap->path.data)};
+    struct binary named = {binary->key, string_copy(mmap->path.data, mmap->path.size)};
     SCOPED_CLOSE int file = open_mapped(&named, root, mmap->pid);
     free(named.path);
     if (file >= 0)
@@ -122,7 +121,7 @@ uint32_t binaries_add(struct binaries *binaries, const struct root *root, struct
 static void make_folders_for(const char *path)
 {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        SCOPED_FREE char *folder = string_format("%.*s", (int)(slash - path), path);
+        SCOPED_FREE char *folder = string_copy(path, slash - path);
         mkdir(folder, S_IRWXU);
     }
 }

@@ -260,10 +260,8 @@ static void save_hits(struct visit *visit)
     SCOPED_MAP MAP(struct { runtime_address key; }) tried = {0};
     for (size_t i = process->hits.count; i-- > 0 && !visit->is_gone;) {
         const struct code_hit *hit = &process->hits.items[i];
-        if (!check_address(visit, place_of(hit)) && !map_find(&tried, hit->address)) {
-            map_entry(&tried, hit->address);
+        if (!check_address(visit, place_of(hit)) && map_add(&tried, hit->address))
             (hit->is_return_address ? save_caller : save_function)(visit, hit->address);
-        }
         bool is_doubtful = visit->saw_change && i > 0 &&
                            hit[-1].time + SAME_CODE_SPAN < vector_last(&process->hits)->time;
         if (is_doubtful || monotonic_time() - visit->began > VISIT_LIMIT)

@@ -28,7 +28,7 @@ static void add_processor(struct perf_features *features)
     if (descriptor < 0 || read(descriptor, text, sizeof text - 1) <= 0)
         return;
     const char *model = find_field(text, "model name");
-    SCOPED_FREE char *name = string_format("%.*s", (int)strcspn(model, "\n"), model);
+    SCOPED_FREE char *name = string_copy(model, strcspn(model, "\n"));
     if (*name)
         perf_write_string(perf_begin_feature(features, FEATURE_PROCESSOR), name);
 }
@@ -36,12 +36,11 @@ static void add_processor(struct perf_features *features)
 // One moment on both clocks, by which readers tell a sample's time of day.
 static void add_clock(struct perf_features *features)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+
     struct {
         uint32_t version, clock;
         uint64_t time_of_day, time;
-    } content = {1, CLOCK_MONOTONIC, (uint64_t)now.tv_sec * SECOND + now.tv_nsec, monotonic_time()};
+    } content = {1, CLOCK_MONOTONIC, clock_now(CLOCK_REALTIME), monotonic_time()};
     buffer_add(perf_begin_feature(features, FEATURE_CLOCK), &content, sizeof content);
 }
 

@@ -36,7 +36,7 @@ void jit_files_follow_maps(struct live_process *process)
 
 bool is_jitdump_path(struct bytes path)
 {
-    SCOPED_FREE char *text = string_format("%.*s", (int)path.size, path.data);
+    SCOPED_FREE char *text = string_copy(path.data, path.size);
     return text_starts_with(path_base_name(text), "jit-") && text_ends_with(text, ".dump");
 }
 
@@ -46,10 +46,7 @@ static bool is_trusted(const struct live_process *process, const struct followed
 {
     if (file->kind == CARRIED_JITDUMP)
         return true;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t age =
-        (now.tv_sec - status->st_mtim.tv_sec) * SECOND + now.tv_nsec - status->st_mtim.tv_nsec;
+    int64_t age = clock_now(CLOCK_REALTIME) - nanoseconds_of(status->st_mtim);
     return (status->st_uid == process->owner || status->st_uid == 0) &&
            age < (int64_t)(monotonic_time() - process->started) + FILE_CLOCK_LAG;
 }
@@ -71,7 +68,7 @@ static void find(const struct live_process *process, struct followed_file *file)
 
 void jit_files_follow_dump(struct live_process *process, struct bytes path)
 {
-    follow(process, CARRIED_JITDUMP, string_format("%.*s", (int)path.size, path.data));
+    follow(process, CARRIED_JITDUMP, string_copy(path.data, path.size));
     find(process, vector_last(&process->files));
 }
 

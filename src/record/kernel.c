@@ -2,8 +2,7 @@
 
 #include "base/file.h"
 #include "base/sort.h"
-#include "code/elf_file.h"
-#include "code/files/own_vdso.h"
+#include "code/files/running_kernel.h"
 #include "format/kallsyms.h"
 #include "record/refusal.h"
 
@@ -15,8 +14,7 @@
 enum {
     READ_SIZE = 1 << 16,
     LATEST_BASE_SYMBOL = 1 << 17, // only per-CPU variables come before it
-    LARGEST_PROGRAM = UINT16_MAX,
-    NOTE_ALIGNMENT = 4
+    LARGEST_PROGRAM = UINT16_MAX
 };
 
 // Appends what one read gives, and gives the whole lines so far.
@@ -60,7 +58,7 @@ static void list_modules(struct kernel *kernel)
         if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, name, &size, &start) == 3 &&
             start)
             vector_push(&kernel->modules,
-                        (struct kernel_module){string_format("%s", name), start, start + size});
+                        (struct kernel_module){string_duplicate(name), start, start + size});
     }
     vector_sort(&kernel->modules, compare_modules);
     // The size includes the data, which since Linux 6.4 lies elsewhere.
@@ -76,14 +74,11 @@ static runtime_address next_module_start(const struct kernel *kernel, runtime_ad
     return next < kernel->modules.count ? kernel->modules.items[next].start : UINTPTR_MAX;
 }
 
-static void write_mapping(struct data_file *file, struct perf_mmap mmap, const char *notes_path)
+static void write_mapping(struct data_file *file, struct perf_mmap mmap, struct build_id build_id)
 {
-    SCOPED_BUFFER struct buffer notes = {0};
-    read_text(&notes, "%s", notes_path);
     mmap.pid = UNKNOWN_TASK;
     mmap.is_executable = true;
-    mmap.build_id =
-        build_id_from(elf_notes_build_id(bytes_of_buffer(&notes), false, NOTE_ALIGNMENT));
+    mmap.build_id = build_id;
     perf_write_mmap(file->writer, MODE_KERNEL, &mmap);
 }
 
@@ -105,16 +100,15 @@ void kernel_write_mappings(struct kernel *kernel, struct data_file *file, record
                                      .size = end - kernel->text,
                                      .file_offset = kernel->text,
                                      .path = bytes_of_text(name)},
-                  "/sys/kernel/notes");
+                  running_kernel_build_id());
     vector_each(module, &kernel->modules) {
         SCOPED_FREE char *path = string_format("[%s]", module->name);
-        SCOPED_FREE char *notes =
-            string_format("/sys/module/%s/notes/.note.gnu.build-id", module->name);
+
         write_mapping(file,
                       (struct perf_mmap){.start = module->start,
                                          .size = module->end - module->start,
                                          .path = bytes_of_text(path)},
-                      notes);
+                      running_module_build_id(module->name));
     }
 }
 

@@ -45,7 +45,7 @@ static void find_core_kinds(struct planner *planner)
     glob(PMU_FOLDER "*/cpus", 0, NULL, &found);
     for (size_t i = 0; found.gl_pathc > 1 && i < found.gl_pathc; i++) {
         const char *name = found.gl_pathv[i] + strlen(PMU_FOLDER);
-        struct core_kind kind = {string_format("%.*s", (int)strcspn(name, "/"), name)};
+        struct core_kind kind = {string_copy(name, strcspn(name, "/"))};
         kind.type = strtoul(read_text(&text, PMU_FOLDER "%s/type", kind.name), NULL, 10);
         add_cpu_list(&kind.cpus, read_text(&text, "%s", found.gl_pathv[i]));
         vector_push(&planner->core_kinds, kind);
@@ -144,7 +144,7 @@ static struct error *add_variant(struct planner *planner, struct wanted_event ev
     const struct target *target = planner->target;
     number_list cpus = {0};
     vector_each(cpu, is_watcher ? &target->watched.cpus : &target->sampled.cpus) {
-        if (!kind || list_has(&kind->cpus, *cpu))
+        if (!kind || vector_contains(&kind->cpus, *cpu))
             vector_push(&cpus, *cpu);
     }
     if (!cpus.count)

@@ -57,18 +57,13 @@ static void take_back(struct window *window, struct walk *walk, size_t kept)
     }
 }
 
-static bool ends_flow(enum flow flow)
-{
-    return flow == FLOW_JUMP || flow == FLOW_RETURN || flow == FLOW_TRAP;
-}
-
 // Follows one straight run. What comes after a call that never returns may be data; if that leads
 // into nonsense, all since the call is taken back.
 static void walk_run(struct window *window, struct walk *walk, size_t offset)
 {
     size_t sure = walk->marked.count, sure_pending = walk->pending.count;
     bool is_after_call = false;
-    for (struct instruction instruction = {0}; !ends_flow(instruction.flow);
+    for (struct instruction instruction = {0}; !flow_ends(instruction.flow);
          offset += instruction.length) {
         if (offset >= window->bytes.size || window->marks[offset] != MARK_NONE)
             return;
@@ -163,7 +158,7 @@ static bool is_plain_entry(const struct window *window, size_t offset, size_t kn
         return false;
     struct instruction instruction;
     while (offset < known && decode_at(window, offset, &instruction) &&
-           !ends_flow(instruction.flow))
+           !flow_ends(instruction.flow))
         offset += instruction.length;
     return offset == known;
 }
@@ -173,8 +168,7 @@ static void find_entry(struct window *window, size_t hit)
 {
     size_t known = hit, limit = 0, failures = 0;
     for (size_t offset = hit + 1; offset-- > limit && failures < MAX_FAILED_ENTRIES;) {
-        __typeof__(window->entries->items) entry =
-            map_find(window->entries, window->start + offset);
+        __auto_type entry = map_find(window->entries, window->start + offset);
         if (window->marks[offset] == MARK_SAVED || (entry && window->marks[offset] == MARK_START))
             return;
         if (entry && entry->size && entry->size <= hit - offset)

@@ -103,7 +103,7 @@ static void describe_processes(struct recorder *recorder)
         map_entry(&listed, *pid);
     for (size_t next = 0, at = 0; next < listed.count;) {
         int32_t pid = 0;
-        __typeof__(listed.items) process =
+        __auto_type process =
             next_sampled(recorder, &at, &pid) ? map_find(&listed, pid) : &listed.items[next++];
         if (!process || process->is_described)
             continue;

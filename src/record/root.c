@@ -19,8 +19,7 @@ struct descriptor_path descriptor_path(int descriptor)
 static bool is_same_file(int descriptor, const char *path)
 {
     struct stat one, other;
-    return fstat(descriptor, &one) == 0 && stat(path, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
+    return fstat(descriptor, &one) == 0 && stat(path, &other) == 0 && file_is_same(&one, &other);
 }
 
 static int open_in_proc(int32_t pid, const char *name)

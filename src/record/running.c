@@ -18,9 +18,8 @@ static uint64_t start_time_of(int32_t pid)
     for (int number = 2; field && number < START_TIME_FIELD; number++)
         field = strchr(field + 1, ' ');
     uint64_t since_boot = field ? strtoull(field, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK)) : 0;
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return monotonic_time() - ((uint64_t)now.tv_sec * SECOND + now.tv_nsec - since_boot);
+    uint64_t age = clock_now(CLOCK_BOOTTIME) - since_boot;
+    return monotonic_time() - age;
 }
 
 static void add_name(struct tracker *tracker, int32_t pid, int32_t tid)

@@ -9,17 +9,6 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    READ_SIZE = 4096
-};
-
-uint64_t monotonic_time(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * SECOND + now.tv_nsec;
-}
-
 const char *read_text(struct buffer *text, const char *format, ...)
 {
     va_list arguments;
@@ -28,11 +17,7 @@ const char *read_text(struct buffer *text, const char *format, ...)
     va_end(arguments);
 
     text->count = 0;
-    SCOPED_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    for (ssize_t size = 1; descriptor >= 0 && size > 0; text->count += MAXIMUM(size, 0)) {
-        vector_reserve(text, text->count + READ_SIZE);
-        size = read(descriptor, text->items + text->count, READ_SIZE);
-    }
+    file_read(path, text);
     return buffer_string(text);
 }
 
@@ -86,13 +71,4 @@ void list_threads(int32_t pid, number_list *tids)
 {
     SCOPED_FREE char *path = string_format("/proc/%d/task", pid);
     list_numbered(path, tids);
-}
-
-bool list_has(const number_list *list, int32_t number)
-{
-    vector_each(item, list) {
-        if (*item == number)
-            return true;
-    }
-    return false;
 }

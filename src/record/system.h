@@ -1,18 +1,10 @@
-// What /proc, /sys and the clocks say.
+// What /proc and /sys say.
 #pragma once
 
 #include "base/buffer.h"
-#include "base/bytes.h"
-
-enum {
-    MILLISECOND = 1000000,
-    SECOND = 1000000000
-};
+#include "base/clock.h"
 
 typedef VECTOR(int32_t) number_list;
-
-// Nanoseconds, on the samples' clock.
-uint64_t monotonic_time(void);
 
 // Replaces `text` with a file's content and gives it as a C string: "" if it cannot be read.
 const char *read_text(struct buffer *text, const char *format, ...) PRINTF_LIKE(2);
@@ -29,15 +21,3 @@ void add_cpu_list(number_list *cpus, const char *text);
 // Append the processes of the machine, and the threads of a process.
 void list_processes(number_list *pids);
 void list_threads(int32_t pid, number_list *tids);
-
-bool list_has(const number_list *list, int32_t number);
-
-static inline struct bytes bytes_of_text(const char *text)
-{
-    return (struct bytes){(const uint8_t *)text, strlen(text)};
-}
-
-static inline struct bytes bytes_of_buffer(const struct buffer *buffer)
-{
-    return (struct bytes){(const uint8_t *)buffer->items, buffer->count};
-}

@@ -13,10 +13,10 @@ static struct error *choose_cpus(struct target *target, const range_list *wanted
         add_cpu_list(&target->sampled.cpus, online);
     vector_each(range, wanted) {
         for (int64_t cpu = range->first; cpu <= range->last; cpu++) {
-            if (!list_has(&target->watched.cpus, cpu))
+            if (!vector_contains(&target->watched.cpus, cpu))
                 return error_create("CPU %" PRId64 " is not online; give -C some of %.*s", cpu,
                                     (int)strcspn(online, "\n"), online);
-            if (!list_has(&target->sampled.cpus, cpu))
+            if (!vector_contains(&target->sampled.cpus, cpu))
                 vector_push(&target->sampled.cpus, cpu);
         }
     }
@@ -31,9 +31,9 @@ static struct error *add_task(struct target *target, int32_t task)
     if (!pid)
         return error_create("there is no %s %d; find its number with `ps -e%s`",
                             is_thread ? "thread" : "process", task, is_thread ? "L" : "");
-    if (is_thread && !list_has(&target->sampled.threads, task))
+    if (is_thread && !vector_contains(&target->sampled.threads, task))
         vector_push(&target->sampled.threads, task);
-    if (list_has(&target->processes, pid))
+    if (vector_contains(&target->processes, pid))
         return NULL;
     vector_push(&target->processes, pid);
     list_threads(pid, &target->watched.threads);

@@ -67,7 +67,7 @@ void tracker_note_mapping(struct tracker *tracker, struct perf_mmap *mmap)
 {
     struct live_process *process = tracker_process(tracker, mmap->pid);
     struct region region = {mmap->start, mmap->start + mmap->size, REGION_GENERATED};
-    SCOPED_FREE char *path = string_format("%.*s", (int)mmap->path.size, mmap->path.data);
+    SCOPED_FREE char *path = string_copy(mmap->path.data, mmap->path.size);
     if (is_jitdump_path(mmap->path)) {
         process_inspect(process);
         jit_files_follow_dump(process, mmap->path);

@@ -107,7 +107,7 @@ static void draw_top_line(struct browser *browser, const struct screen *screen)
     if (area.left + text_width(name, line->is_ascii) + WIDTH_OF_NOTES + 2 < browser->whole.width)
         line_add_format(line, STYLE_FAINT, "%s ", name);
     if (notes)
-        line_add_format(line, STYLE_NOTE, " ! %zu note%s ", notes, notes == 1 ? "" : "s");
+        line_add_format(line, STYLE_NOTE, " ! %zu note%s ", notes, plural_ending(notes));
     draw_at_right(browser, browser->whole);
 }
 

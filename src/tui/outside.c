@@ -1,5 +1,6 @@
 #include "tui/outside.h"
 
+#include "base/text.h"
 #include "tui/chrome.h"
 
 #include <errno.h>
@@ -57,8 +58,8 @@ static void add_quoted(struct buffer *command, const char *word)
 
 void open_editor(struct browser *browser, const char *path, uint32_t line)
 {
-    const char *editor = getenv("EDITOR");
-    editor = editor && *editor ? editor : "vi";
+    const char *editor = environment_value("EDITOR");
+    editor = editor ? editor : "vi";
     // The editor may come with options, as for git. A path must not pass for one more.
     SCOPED_BUFFER struct buffer command = {0};
     buffer_add_format(&command, "%s +%u %s", editor, line, *path == '/' ? "" : "./");

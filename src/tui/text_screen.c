@@ -80,8 +80,8 @@ static void add_notes(struct text_screen *self)
         buffer_add_string(&text, note->message);
         if (note->samples) {
             buffer_add_string(&text, " (");
-            buffer_add_grouped(&text, note->samples);
-            buffer_add_string(&text, note->samples == 1 ? " sample)" : " samples)");
+            buffer_add_count(&text, note->samples, "sample");
+            buffer_add_char(&text, ')');
         }
         add_paragraph(self, NULL, "");
         add_paragraph(self, note->code, buffer_string(&text));

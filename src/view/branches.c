@@ -29,13 +29,10 @@ static void keep_selected(const struct selection *selection, const id_list *func
         is_wanted[id] = selection->takes_image[profile->functions.items[id].image];
     for (size_t i = 0; functions && i < functions->count; i++)
         is_wanted[functions->items[i]] = true;
-    size_t kept = 0;
-    vector_each(edge, edges) {
-        if (is_wanted[profile->locations.items[edge->from].function] ||
-            is_wanted[profile->locations.items[edge->to].function])
-            edges->items[kept++] = *edge;
-    }
-    edges->count = kept;
+    const struct location *locations = profile->locations.items;
+    vector_keep_if(edge, edges,
+                   is_wanted[locations[edge->from].function] ||
+                       is_wanted[locations[edge->to].function]);
 }
 
 // Readers are spared the columns that the hardware left empty.

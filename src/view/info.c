@@ -1,12 +1,13 @@
 #include "view/info.h"
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "query/groups.h"
 
 static const char *seconds(struct page *page, uint64_t nanoseconds)
 {
-    return arena_format(&page->arena, "%ju.%06ju", (uintmax_t)(nanoseconds / 1000000000),
-                        (uintmax_t)(nanoseconds % 1000000000 / 1000));
+    return arena_format(&page->arena, "%ju.%06ju", (uintmax_t)(nanoseconds / SECOND),
+                        (uintmax_t)(nanoseconds % SECOND / 1000));
 }
 
 static void add_input(struct page *page, struct table *table, const struct input *input)

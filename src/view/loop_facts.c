@@ -36,7 +36,7 @@ void add_loop_place(struct buffer *text, const struct loop *loop)
 static void add_count(struct buffer *text, uint32_t count, const char *noun)
 {
     if (count)
-        buffer_add_format(text, ", %u %s%s", count, noun, count == 1 ? "" : "s");
+        buffer_add_format(text, ", %u %s%s", count, noun, plural_ending(count));
 }
 
 void add_loop_traits(struct buffer *text, const struct loop *loop)

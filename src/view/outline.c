@@ -163,8 +163,7 @@ bool outline_is_folded(const struct outline *outline, uint32_t row)
     const struct outline_node *node = &outline->nodes[row];
     if (node->first_child == NO_ID)
         return false;
-    __typeof__(outline->choices->rows.items) choice =
-        map_find(&outline->choices->rows, node->identity);
+    __auto_type choice = map_find(&outline->choices->rows, node->identity);
     bool is_cold =
         !node->leads_to_match && first_share(outline->table, row) / first_share(outline->table, 0) <
                                      outline->choices->least_open_share;

@@ -31,6 +31,6 @@ void page_deinit(struct page *page)
 const char *page_count(struct page *page, uint64_t count, const char *noun)
 {
     SCOPED_BUFFER struct buffer text = {0};
-    buffer_add_grouped(&text, count);
-    return arena_format(&page->arena, "%s %s%s", buffer_string(&text), noun, count == 1 ? "" : "s");
+    buffer_add_count(&text, count, noun);
+    return arena_string(&page->arena, buffer_string(&text));
 }

@@ -26,6 +26,21 @@ TEST(map_counts_as_an_array_does)
     }
 }
 
+TEST(filtering_keeps_the_order_of_what_a_set_has_not_seen)
+{
+    static const uint32_t given[] = {3, 1, 3, 4, 1, 5}, distinct[] = {3, 1, 4, 5};
+    SCOPED_VECTOR id_list numbers = {0};
+    SCOPED_MAP MAP(struct { uint32_t key; }) seen = {0};
+    assert_false(vector_contains(&numbers, 0));
+    for (size_t i = 0; i < ARRAY_LENGTH(given); i++)
+        vector_push(&numbers, given[i]);
+    vector_keep_if(number, &numbers, map_add(&seen, *number));
+    assert_int_equal(numbers.count, ARRAY_LENGTH(distinct));
+    assert_memory_equal(numbers.items, distinct, sizeof distinct);
+    assert_true(vector_contains(&numbers, 5));
+    assert_false(vector_contains(&numbers, 2));
+}
+
 TEST(sorting_is_ordered_and_stable)
 {
     static struct sort_item items[3000];
@@ -100,6 +115,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_counts_as_an_array_does),
+        cmocka_unit_test(filtering_keeps_the_order_of_what_a_set_has_not_seen),
         cmocka_unit_test(sorting_is_ordered_and_stable),
         cmocka_unit_test(cursor_overrun_is_sticky),
         cmocka_unit_test(numbers_are_written_as_printf_does),

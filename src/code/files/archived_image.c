@@ -49,7 +49,7 @@ static void note_symbols(const struct image *image, struct symbol_list *listed)
     const char *kept = arena_string(&paths->noted->arena, buffer_string(&text));
     findings_note(paths, (struct finding){finding_key_of(image, FOUND_KERNEL_SYMBOLS, NULL),
                                           image->symbol_path, .has_content = true,
-                                          .content = {(const uint8_t *)kept, text.count}});
+                                          .content = bytes_of_text(kept)});
 }
 
 static void note_file(const struct image *image, const char *kind, const struct elf_file *file)

@@ -49,17 +49,12 @@ static struct elf_file *try_beside(const struct debug_link *link, const char *fo
     return file ? file : try_folder(link, "", folder, ".debug/");
 }
 
-// With its last slash.
-static char *folder_of(const char *path)
-{
-    return string_format("%.*s", (int)(path_base_name(path) - path), path);
-}
-
 static struct elf_file *follow_link(const struct finder *finder, const struct debug_link *link,
                                     const char *path)
 {
-    SCOPED_FREE char *found_in = folder_of(link->code->path);
-    SCOPED_FREE char *ran_in = folder_of(path);
+    SCOPED_FREE char *found_in =
+        string_copy(link->code->path, path_folder_length(link->code->path));
+    SCOPED_FREE char *ran_in = string_copy(path, path_folder_length(path));
     struct elf_file *file = try_beside(link, found_in);
     if (!file && !text_equals(found_in, ran_in))
         file = try_beside(link, ran_in);

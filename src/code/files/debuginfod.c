@@ -1,6 +1,7 @@
 #include "code/files/debuginfod.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
@@ -11,8 +12,7 @@
 // The role does not count if `source` is given.
 static char *fetch(struct bytes build_id, enum file_role role, const char *source)
 {
-    const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
-    if (!urls || !*urls || !build_id.size)
+    if (!environment_value(DEBUGINFOD_URLS_ENV_VAR) || !build_id.size)
         return NULL;
     // Loaded here because it and its dependencies take as long to load as a report takes in all.
     void *library = dlopen(DEBUGINFOD_SONAME, RTLD_LAZY);

@@ -1,15 +1,17 @@
 #include "code/files/finder.h"
 
 #include "base/buffer.h"
+#include "base/file.h"
+#include "base/text.h"
 #include "code/files/recorded_kernel.h"
 
 #define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
 
 char *build_id_cache_path(void)
 {
-    const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
-    if (chosen && *chosen)
-        return string_format("%s", chosen);
+    const char *chosen = environment_value("PERF_BUILDID_DIR"), *home = getenv("HOME");
+    if (chosen)
+        return string_duplicate(chosen);
     return home ? string_format("%s/.debug", home) : NULL;
 }
 
@@ -19,10 +21,10 @@ struct finder *finder_create(const struct search_paths *paths)
     *finder =
         (struct finder){paths, .cache = build_id_cache_path(), .lock = PTHREAD_MUTEX_INITIALIZER};
     vector_each(folder, &paths->debug_dirs)
-        vector_push(&finder->debug_roots, string_format("%s", *folder));
+        vector_push(&finder->debug_roots, string_duplicate(*folder));
     if (paths->symfs)
         vector_push(&finder->debug_roots, string_format("%s" SYSTEM_DEBUG_ROOT, paths->symfs));
-    vector_push(&finder->debug_roots, string_format(SYSTEM_DEBUG_ROOT));
+    vector_push(&finder->debug_roots, string_duplicate(SYSTEM_DEBUG_ROOT));
     return finder;
 }
 
@@ -55,11 +57,7 @@ static bool can_play(const struct elf_file *file, enum file_role role)
            elf_file_section(file, ".debug_str");
 }
 
-// perf's cache mostly holds hard links to files that are open already.
-static bool is_same_file(const struct elf_file *file, const struct stat *status)
-{
-    return file && file->status.st_dev == status->st_dev && file->status.st_ino == status->st_ino;
-}
+//
 
 struct elf_file *finder_try(const struct wanted_file *wanted, const char *format, ...)
 {
@@ -68,8 +66,10 @@ struct elf_file *finder_try(const struct wanted_file *wanted, const char *format
     SCOPED_FREE char *path = string_vformat(format, arguments);
     va_end(arguments);
 
+    // perf's cache mostly holds hard links to files that are open already.
     struct stat status;
-    if (wanted->other_than && (stat(path, &status) || is_same_file(wanted->other_than, &status)))
+    if (wanted->other_than &&
+        (stat(path, &status) || file_is_same(&wanted->other_than->status, &status)))
         return NULL;
     struct elf_file *file = elf_file_open(path);
     if (file && can_play(file, wanted->role) &&

@@ -63,7 +63,7 @@ static void describe(struct search *search, const struct elf_file *file)
 static bool try_path(struct search *search, const char *folder, const char *name, bool is_chosen)
 {
     SCOPED_FREE char *path =
-        folder ? string_format("%s/%s", folder, name + (*name == '/')) : string_format("%s", name);
+        folder ? string_format("%s/%s", folder, name + (*name == '/')) : string_duplicate(name);
     struct elf_file *file = elf_file_open(path);
     bool exists = file || errno != ENOENT;
     struct image_problem problem =
@@ -95,8 +95,7 @@ static bool try_chosen_kernel(struct search *search)
         return try_path(search, chosen, name, true) || !text_ends_with(name, ".ko");
     if (!text_ends_with(name, ".ko"))
         return try_path(search, NULL, chosen, true);
-    SCOPED_FREE char *beside =
-        string_format("%.*s%s", (int)(path_base_name(chosen) - chosen), chosen, name);
+    SCOPED_FREE char *beside = string_format("%.*s%s", path_folder_length(chosen), chosen, name);
     return try_path(search, NULL, beside, true);
 }
 

@@ -1,8 +1,9 @@
 // Loads the images of programs, libraries and the vdso.
+#include "base/file.h"
 #include "base/text.h"
 #include "code/files/debug_file.h"
 #include "code/files/freebsd_file.h"
-#include "code/files/own_vdso.h"
+#include "code/files/running_kernel.h"
 #include "code/files/same_build.h"
 #include "code/image_private.h"
 
@@ -18,8 +19,7 @@ const char *why_unopened(int error)
 {
     return error == ENOENT    ? "not found"
            : error == ENOEXEC ? "not an ELF file"
-           : error == ENODEV  ? "not a regular file"
-                              : strerror(error);
+                              : file_error_text(error);
 }
 
 static void explain_verdict(struct image *image, const struct elf_file *file, enum verdict verdict)
@@ -108,8 +108,7 @@ void image_find_files(struct image *image)
 {
     const char *recorded = image->origin.path, *symfs = image->finder->paths->symfs;
     size_t suffix_length = text_ends_with(recorded, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0;
-    SCOPED_FREE char *path =
-        string_format("%.*s", (int)(strlen(recorded) - suffix_length), recorded);
+    SCOPED_FREE char *path = string_copy(recorded, strlen(recorded) - suffix_length);
     SCOPED_FREE char *rooted = symfs ? string_format("%s/%s", symfs, path + (*path == '/')) : NULL;
 
     // A name in brackets stands for something that has no path.

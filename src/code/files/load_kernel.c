@@ -154,7 +154,7 @@ void image_load_kernel(struct image *image)
 static char *module_name(const char *path)
 {
     const char *start = path_base_name(path) + (path[0] == '[' && !strchr(path, '/'));
-    char *name = string_format("%.*s", (int)strcspn(start, ".]"), start);
+    char *name = string_copy(start, strcspn(start, ".]"));
     for (char *dash = name; (dash = strchr(dash, '-'));)
         *dash = '_';
     return name;

@@ -1,16 +1,10 @@
 #include "code/files/recorded_kernel.h"
 
 #include "base/file.h"
+#include "code/files/running_kernel.h"
 #include "code/files/same_build.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
-enum {
-    READ_SIZE = 1 << 16,
-    MAX_KALLSYMS_SIZE = 1 << 28
-};
 
 struct loaded_copy {
     struct kallsyms_copy copy;
@@ -60,52 +54,20 @@ void recorded_kernel_destroy(struct recorded_kernel *kernel)
     free(kernel);
 }
 
-// For files of /proc and /sys and for pipes, which cannot be mapped. False and errno on failure.
-static bool read_stream(const char *path, struct buffer *text)
-{
-    SCOPED_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    while (descriptor >= 0 && text->count < MAX_KALLSYMS_SIZE) {
-        vector_reserve(text, text->count + READ_SIZE);
-        ssize_t size = read(descriptor, text->items + text->count, READ_SIZE);
-        if (size == 0 || (size < 0 && errno != EINTR))
-            return size == 0;
-        text->count += MAXIMUM(size, 0);
-    }
-    errno = descriptor < 0 ? errno : EFBIG;
-    return false;
-}
-
-static struct bytes bytes_of(const struct buffer *buffer)
-{
-    return (struct bytes){(const uint8_t *)buffer->items, buffer->count};
-}
-
-static struct build_id build_id_in_notes(const char *path)
-{
-    SCOPED_BUFFER struct buffer notes = {0};
-    read_stream(path, &notes);
-    return build_id_from(elf_notes_build_id(bytes_of(&notes), false, 4));
-}
-
-static struct build_id running_build_id(void)
-{
-    return build_id_in_notes("/sys/kernel/notes");
-}
-
 bool module_may_be_running(const char *name, const struct build_id *id)
 {
     if (!id->size)
         return true;
-    SCOPED_FREE char *path = string_format("/sys/module/%s/notes/.note.gnu.build-id", name);
-    struct build_id running = build_id_in_notes(path);
+    struct build_id running = running_module_build_id(name);
     return build_id_equals(&running, id);
 }
 
 struct build_id recorded_kernel_build_id(struct recorded_kernel *kernel)
 {
     const struct image_origin *origin = &kernel->origin;
-    return origin->build_id.size || !host_runs_this_kernel(origin->host) ? origin->build_id
-                                                                         : running_build_id();
+    return origin->build_id.size || !host_runs_this_kernel(origin->host)
+               ? origin->build_id
+               : running_kernel_build_id();
 }
 
 static void load_file(struct loaded_copy *loaded, const char *path, bool is_from_kernel)
@@ -114,10 +76,11 @@ static void load_file(struct loaded_copy *loaded, const char *path, bool is_from
     struct stat status;
     bool is_stream = stat(path, &status) == 0 && status.st_size == 0 &&
                      (S_ISREG(status.st_mode) || (S_ISFIFO(status.st_mode) && !is_from_kernel));
-    if (is_stream ? !read_stream(path, &loaded->text) : !file_map(path, &loaded->file))
+    if (is_stream ? !file_read(path, &loaded->text) : !file_map(path, &loaded->file))
         loaded->copy.error = errno;
     else
-        kallsyms_init(&loaded->copy.list, is_stream ? bytes_of(&loaded->text) : loaded->file.bytes,
+        kallsyms_init(&loaded->copy.list,
+                      is_stream ? bytes_of_buffer(&loaded->text) : loaded->file.bytes,
                       is_from_kernel);
 }
 
@@ -151,7 +114,7 @@ static bool is_known_to_run(const struct image_origin *origin)
 {
     if (!origin->build_id.size)
         return host_runs_this_kernel(origin->host);
-    struct build_id running = running_build_id();
+    struct build_id running = running_kernel_build_id();
     return build_id_equals(&running, &origin->build_id);
 }
 

@@ -1,5 +1,6 @@
 #include "code/files/same_build.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "code/files/finder.h"
@@ -80,10 +81,7 @@ static bool is_same_generation(const struct elf_file *file, uint64_t recorded)
 
 bool was_written_since(const struct host *host, const struct elf_file *file)
 {
-    struct timespec written = file->status.st_mtim, recorded = host->recorded_by;
-    return recorded.tv_sec &&
-           (written.tv_sec != recorded.tv_sec ? written.tv_sec > recorded.tv_sec
-                                              : written.tv_nsec > recorded.tv_nsec);
+    return host->recorded_by.tv_sec && time_is_later(file->status.st_mtim, host->recorded_by);
 }
 
 static enum verdict judge_identity(const struct image_origin *origin, const struct elf_file *file)

@@ -53,8 +53,7 @@ static bool parse_code_record(struct cursor body, struct jitdump_record *record)
     record->size = size;
     record->index = cursor_u64(&body);
     if (record->kind == JITDUMP_LOAD) {
-        const char *name = cursor_string(&body);
-        record->name = (struct bytes){(const uint8_t *)name, strlen(name)};
+        record->name = bytes_of_text(cursor_string(&body));
         record->code = cursor_take(&body, size);
     }
     return !body.overrun && size <= UINT32_MAX && record->start + size >= size;

@@ -22,12 +22,6 @@ static inline struct bytes without_trailing_blanks(struct bytes text)
     return text;
 }
 
-static inline struct bytes without_byte_order_mark(struct bytes text)
-{
-    static const char mark[] = "\xef\xbb\xbf";
-    return bytes_start_with(text, mark) ? bytes_from(text, strlen(mark)) : text;
-}
-
 // Takes a line from `text`, which is not empty, and gives it without the blanks around it.
 static inline struct bytes take_line(struct bytes *text)
 {

@@ -44,7 +44,7 @@ bool v8_name_parse(const char *name, struct v8_name *parts)
     const char *space = tier ? space_before_script(tier) : NULL;
     if (!space)
         return false;
-    struct bytes script = {(const uint8_t *)space + 1, strlen(space + 1)};
+    struct bytes script = bytes_of_text(space + 1);
     *parts = (struct v8_name){
         tier, {(const uint8_t *)tier + 1, space - tier - 1}, without_position(script)};
     return true;

@@ -1,7 +1,8 @@
 #include "format/llvm/names.h"
 
+#include "base/md5.h"
+
 #include <libdeflate.h>
-#include <md5.h>
 
 enum {
     SEPARATOR = 1,
@@ -10,13 +11,7 @@ enum {
 
 uint64_t llvm_name_hash(struct bytes name)
 {
-    MD5_CTX context;
-    uint8_t digest[MD5_DIGEST_LENGTH];
-    MD5Init(&context);
-    if (name.size)
-        MD5Update(&context, name.data, name.size);
-    MD5Final(digest, &context);
-    return load_u64(digest, HOST_IS_BIG_ENDIAN);
+    return load_u64(md5_of(name).bytes, HOST_IS_BIG_ENDIAN);
 }
 
 static void split(struct bytes names, llvm_name_visitor *visit, void *context)

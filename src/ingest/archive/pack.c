@@ -159,7 +159,7 @@ struct error *archive_pack(struct findings *findings, int descriptor, unsigned j
     packer.compressor = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(packer.compressor, ZSTD_c_checksumFlag, 1);
     ZSTD_CCtx_setParameter(packer.compressor, ZSTD_c_nbWorkers, (int)jobs);
-    if (!write_tar(&packer, (struct bytes){(const uint8_t *)manifest.items, manifest.count}))
+    if (!write_tar(&packer, bytes_of_buffer(&manifest)))
         return error_create("cannot write it: %s",
                             packer.failure ? packer.failure : "libarchive failed");
     *packed_size = packer.packed_size;

@@ -59,7 +59,7 @@ static void take_carried(struct jit_reading *reading)
                                                                  : &process->dump;
         place->path = string_pool_add(&reading->catalog->strings, (const char *)file->path.data,
                                       file->path.size);
-        place->bytes = carried_file_bytes(file);
+        place->bytes = bytes_of_buffer(&file->content);
         place->is_carried = true;
     }
     vector_each(code, &carried->code) {
@@ -188,8 +188,7 @@ static bool try_file(struct jit_reading *reading, struct jit_process *process,
 static void find_dump(struct jit_reading *reading, struct jit_process *process, const char *symfs)
 {
     const char *recorded = process->key->jitdump, *input_path = reading->input->path;
-    SCOPED_FREE char *beside =
-        string_format("%.*s", (int)(path_base_name(input_path) - input_path), input_path);
+    SCOPED_FREE char *beside = string_copy(input_path, path_folder_length(input_path));
     if (!try_file(reading, process, &process->dump, symfs, recorded) &&
         !try_file(reading, process, &process->dump, beside, path_base_name(recorded)))
         notes_add(&reading->catalog->notes, NOTE_MISSING_JIT, 0,

@@ -80,7 +80,7 @@ static void move(struct dump_reading *reading, const struct jitdump_record *reco
     for (; reading->known_count < reading->indices.count; reading->known_count++)
         map_entry(&reading->whereabouts, reading->indices.items[reading->known_count])
             ->compilation = reading->known_count;
-    __typeof__(reading->whereabouts.items) known = map_find(&reading->whereabouts, record->index);
+    __auto_type known = map_find(&reading->whereabouts, record->index);
     if (!known)
         return;
     struct compilation moved = reading->source->code.compilations.items[known->compilation];

@@ -1,4 +1,5 @@
 // A perf map, and the assembly text that Mesa writes beside it, as a source.
+#include "base/text.h"
 #include "format/jit/lines.h"
 #include "format/jit/map_asm.h"
 #include "ingest/jit/source.h"
@@ -52,7 +53,7 @@ struct jit_source *jit_read_map(const struct jit_reading *reading,
         notes_add(&reading->catalog->notes, NOTE_DAMAGED_FILE, 0,
                   "%s: left out %" PRIu64 " line%s that did not read START SIZE NAME, in hex; "
                   "check what wrote the file",
-                  process->map.path, reader.bad_lines, reader.bad_lines == 1 ? "" : "s");
+                  process->map.path, reader.bad_lines, plural_ending(reader.bad_lines));
     add_assembly(&source->code, process->assembly.bytes);
     jit_source_place_timeless(source);
     return source;

@@ -1,12 +1,11 @@
 // Anyone can write to /tmp, and pids are used again, so a file's name proves little.
+#include "base/clock.h"
 #include "base/text.h"
 #include "ingest/jit/source.h"
 
 #include <inttypes.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-#define NANOSECONDS 1e9
 
 enum {
     // File times are coarse, and perf's own clock drifts from the others.
@@ -15,39 +14,31 @@ enum {
 
 static double seconds_of(struct timespec time)
 {
-    return (double)time.tv_sec + (double)time.tv_nsec / NANOSECONDS;
-}
-
-static double read_clock(clockid_t clock)
-{
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return seconds_of(now);
+    return (double)time.tv_sec + (double)time.tv_nsec / SECOND;
 }
 
 // The date at which the samples' clock read zero, or a later one.
 static double date_of_zero(const struct input *input)
 {
     if (input->clock.date_of_zero)
-        return (double)input->clock.date_of_zero / NANOSECONDS;
+        return (double)input->clock.date_of_zero / SECOND;
     uint64_t first = UINT64_MAX, last = 0;
     input_widen_time_span(input, &first, &last);
-    double date = seconds_of(input->host.recorded_by) - (double)last / NANOSECONDS;
+    double date = seconds_of(input->host.recorded_by) - (double)last / SECOND;
 
     // A copy of a recording is younger than its samples. If it is of this boot, that tells more.
     struct utsname machine;
     if (uname(&machine) != 0 || text_compare(input->host.name, machine.nodename) != 0)
         return date;
-    double boot = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC);
+    double boot = ((double)clock_now(CLOCK_REALTIME) - (double)monotonic_time()) / SECOND;
     return MINIMUM(date, boot);
 }
 
 static bool is_older_than_process(const struct input *input, const struct jit_process *process,
                                   const struct stat *status)
 {
-    return input->clock.orders_records &&
-           seconds_of(status->st_mtim) + SLACK_SECONDS <
-               date_of_zero(input) + (double)process->since / NANOSECONDS;
+    return input->clock.orders_records && seconds_of(status->st_mtim) + SLACK_SECONDS <
+                                              date_of_zero(input) + (double)process->since / SECOND;
 }
 
 bool jit_trusts(const struct jit_reading *reading, const struct jit_process *process,

@@ -69,8 +69,7 @@ static void find_links(struct joining *joining, struct decoder *decoder, uint32_
         else if (instruction.has_target && instruction.target - code.start >= code.bytes.size)
             vector_push(&joining->links, (struct link){id, instruction.target});
     }
-    if (instruction.flow != FLOW_JUMP && instruction.flow != FLOW_RETURN &&
-        instruction.flow != FLOW_TRAP)
+    if (!flow_ends(instruction.flow))
         vector_push(&joining->links, (struct link){id, code.start + code.bytes.size});
 }
 

@@ -58,17 +58,9 @@ bool jit_is_other_code(const struct saved_version *old, const struct saved_versi
     return compared ? 100 * different > MOST_PATCHED_PERCENT * compared : shared < old->count;
 }
 
-// Keeps those that may still hold at a moment, or only those that were seen to.
-static void keep_holding(piece_references *alive, uint64_t moment, bool needs_proof)
+static bool was_seen_to_hold(const struct saved_piece *piece, uint64_t moment)
 {
-    size_t kept = 0;
-    vector_each(piece, alive) {
-        const struct carried_code *snapshot = (*piece)->snapshot;
-        if (needs_proof ? MAXIMUM(snapshot->from, snapshot->until) >= moment
-                        : end_of_life(*piece) > moment)
-            alive->items[kept++] = *piece;
-    }
-    alive->count = kept;
+    return MAXIMUM(piece->snapshot->from, piece->snapshot->until) >= moment;
 }
 
 // Memory is read again only where samples hit it, so once some of a function is other code, the
@@ -80,7 +72,7 @@ static void add_version(version_list *versions, piece_references *alive, uint64_
     if (versions->count && jit_is_other_code(vector_last(versions), &version)) {
         for (size_t i = versions->count; i-- > 0 && !versions->items[i].was_replaced;)
             versions->items[i].was_replaced = true;
-        keep_holding(alive, since, true);
+        vector_keep_if(piece, alive, was_seen_to_hold(*piece, since));
         version = make_version(alive, since, arena);
     }
     vector_push(versions, version);
@@ -95,7 +87,7 @@ void jit_find_versions(struct saved_piece *pieces, size_t count, struct arena *a
     // A version has all that was seen before any of it changed, and stands until more is seen.
     for (size_t born = 0; born < count;) {
         uint64_t since = born ? pieces[born].snapshot->from : 0, end = UINT64_MAX;
-        keep_holding(&alive, since, false);
+        vector_keep_if(piece, &alive, end_of_life(*piece) > since);
         vector_each(piece, &alive)
             end = MINIMUM(end, end_of_life(*piece));
         for (; born < count && (pieces[born].snapshot->from < end || !alive.count); born++) {

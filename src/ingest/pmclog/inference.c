@@ -19,12 +19,8 @@ static void note_address(struct evidence *evidence, runtime_address address, boo
         evidence->highest_sample = MAXIMUM(evidence->highest_sample, address);
         return;
     }
-    if (evidence->returns.count == ENOUGH_RETURNS)
-        return;
-    vector_each(known, &evidence->returns)
-        if (*known == address)
-            return;
-    vector_push(&evidence->returns, address);
+    if (evidence->returns.count < ENOUGH_RETURNS && !vector_contains(&evidence->returns, address))
+        vector_push(&evidence->returns, address);
 }
 
 static void note_sample(struct gathering *gathering, const struct sample *sample)

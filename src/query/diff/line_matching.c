@@ -53,8 +53,7 @@ static void read_lines(struct line_matcher *matcher, uint32_t run, uint32_t coun
     vector_each(function, &functions) {
         SCOPED(study_deinit) struct study study;
         study_init(&study, &matcher->desks[run], 0, *function);
-        size_t known = entries.count;
-        if (map_intern(&entries, study_symbol(&study)->start) < known)
+        if (!map_add(&entries, study_symbol(&study)->start))
             continue;
         vector_each(instruction, &study.graph.instructions) {
             struct source_position at =
@@ -143,8 +142,7 @@ struct matched_line match_line(struct line_matcher *matcher, uint32_t run, uint3
     if (!position.line)
         return (struct matched_line){0};
     uint32_t counterpart = matcher->counterparts->runs.items[run].counterpart_of[function];
-    size_t known = matcher->matched.count;
-    if (map_intern(&matcher->matched, (uint64_t)run << 32 | counterpart) == known &&
+    if (map_add(&matcher->matched, (uint64_t)run << 32 | counterpart) &&
         !is_same_build(matcher->counterparts, run, function))
         match_function(matcher, run, counterpart);
     const char *file = file_name(matcher, position.file);

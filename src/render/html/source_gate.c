@@ -1,5 +1,6 @@
 #include "render/html/source_gate.h"
 
+#include "base/text.h"
 #include "code/shareable_source.h"
 
 void source_gate_deinit(struct source_gate *gate)
@@ -69,5 +70,5 @@ void source_gate_add_notes(const struct source_gate *gate, struct notes *notes)
     if (lines)
         notes_add(notes, NOTE_SOURCE_INCLUDED, 0,
                   "the page holds %zu line%s of source from %zu file%s; --no-source leaves it out",
-                  lines, lines == 1 ? "" : "s", files, files == 1 ? "" : "s");
+                  lines, plural_ending(lines), files, plural_ending(files));
 }
