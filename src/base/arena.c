@@ -58,6 +58,18 @@ char *arena_format(struct arena *arena, const char *format, ...)
     return arena_string(arena, text);
 }
 
+void arena_adopt(struct arena *arena, struct arena *other)
+{
+    if (!other->blocks)
+        return;
+    struct arena_block *oldest = other->blocks;
+    while (oldest->previous)
+        oldest = oldest->previous;
+    oldest->previous = arena->blocks;
+    *arena = *other;
+    *other = (struct arena){0};
+}
+
 void arena_deinit(struct arena *arena)
 {
     for (struct arena_block *block = arena->blocks, *previous; block; block = previous) {

@@ -18,4 +18,7 @@ char *arena_copy(struct arena *arena, const void *text, size_t length);
 char *arena_string(struct arena *arena, const char *text);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 
+// Makes what was allocated from `other` last as long as `arena`, and leaves `other` empty.
+void arena_adopt(struct arena *arena, struct arena *other);
+
 void arena_deinit(struct arena *arena);

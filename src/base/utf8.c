@@ -40,10 +40,9 @@ void utf8_add_escaped(struct buffer *buffer, uint32_t character)
 void utf8_add_harmless(struct buffer *buffer, const char *text, size_t length)
 {
     for (const char *end = text + length; text < end;) {
-        const char *plain = text;
-        while (text < end && *text >= ' ' && *text <= '~')
-            text++;
-        buffer_add(buffer, plain, text - plain);
+        size_t plain = plain_length(text, end - text);
+        buffer_add(buffer, text, plain);
+        text += plain;
         if (text == end)
             break;
         uint32_t character = utf8_next(&text, end);

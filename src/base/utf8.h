@@ -17,6 +17,31 @@ static inline bool character_is_control(uint32_t character)
     return character < 0x20 || (character >= 0x7f && character < 0xa0) || reorders_text;
 }
 
+// How many bytes at the start of `text` are printable ASCII, other than `a` and `b`.
+static inline size_t plain_length_without(const char *text, size_t length, char a, char b)
+{
+    typedef signed char block __attribute__((vector_size(2 * sizeof(uint64_t))));
+    size_t count = 0;
+    for (block bytes; count + sizeof bytes <= length; count += sizeof bytes) {
+        memcpy(&bytes, text + count, sizeof bytes);
+        block others =
+            (bytes < ' ') | (bytes > '~') | (bytes == (signed char)a) | (bytes == (signed char)b);
+        uint64_t halves[2];
+        memcpy(halves, &others, sizeof halves);
+        if (halves[0] | halves[1])
+            break;
+    }
+    while (count < length && text[count] >= ' ' && text[count] <= '~' && text[count] != a &&
+           text[count] != b)
+        count++;
+    return count;
+}
+
+static inline size_t plain_length(const char *text, size_t length)
+{
+    return plain_length_without(text, length, '\0', '\0');
+}
+
 // Adds text as valid UTF-8, with control characters spelt out.
 void utf8_add_harmless(struct buffer *buffer, const char *text, size_t length);
 

@@ -38,6 +38,34 @@ void workers_run(unsigned jobs, size_t task_count, worker_task *task, void *cont
         pthread_join(threads[--started], NULL);
 }
 
+struct sliced_work {
+    struct slicing slicing;
+    slice_task *task;
+    void *context;
+    pthread_mutex_t arena_lock;
+};
+
+static void run_slice(void *context, size_t number, unsigned worker)
+{
+    (void)worker;
+    struct sliced_work *work = context;
+    const struct slicing *slicing = &work->slicing;
+    size_t first = number * slicing->slice_size;
+    struct arena arena = {0};
+    work->task(work->context,
+               (struct slice){first, MINIMUM(first + slicing->slice_size, slicing->count), &arena});
+    pthread_mutex_lock(&work->arena_lock);
+    arena_adopt(slicing->arena, &arena);
+    pthread_mutex_unlock(&work->arena_lock);
+}
+
+void workers_run_slices(struct slicing slicing, slice_task *task, void *context)
+{
+    struct sliced_work work = {slicing, task, context, PTHREAD_MUTEX_INITIALIZER};
+    workers_run(slicing.jobs, (slicing.count + slicing.slice_size - 1) / slicing.slice_size,
+                run_slice, &work);
+}
+
 unsigned workers_available(void)
 {
     cpu_set_t allowed;

@@ -1,7 +1,6 @@
 #include "base/file.h"
 #include "base/new_file.h"
 #include "base/text.h"
-#include "base/workers.h"
 #include "cli/command.h"
 #include "cli/session.h"
 #include "format/llvm/raw.h"
@@ -29,7 +28,7 @@ static struct error *read_profiles(const struct options *options, struct pgo_inp
                                    struct merged *merged)
 {
     TRY(gather_inputs(options, inputs));
-    return merged_read(merged, inputs, options->jobs ? options->jobs : workers_available());
+    return merged_read(merged, inputs, options->jobs);
 }
 
 static struct error *run_show(const struct options *options)

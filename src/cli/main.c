@@ -1,5 +1,6 @@
 #include "base/heap.h"
 #include "base/text.h"
+#include "base/workers.h"
 #include "cli/console.h"
 #include "cli/help.h"
 
@@ -118,7 +119,8 @@ int main(int word_count, char **words)
     signal(SIGBUS, end_on_lost_file);
 
     // `hotloop help report` is `hotloop report --help`.
-    struct options options = {.wants_help = word_count > 1 && text_equals(words[1], "help")};
+    struct options options = {.jobs = workers_available(),
+                              .wants_help = word_count > 1 && text_equals(words[1], "help")};
     int first = 1 + options.wants_help;
     const struct command *command = take_command(word_count, words, &first);
 

@@ -1,6 +1,5 @@
 #include "cli/session.h"
 
-#include "base/workers.h"
 #include "cli/option_values.h"
 #include "render/csv.h"
 #include "render/json.h"
@@ -84,8 +83,7 @@ struct error *session_open(struct session *session, const struct options *option
     selection.hides_inlining = options->listing.hides_inlining;
     session->request.dimensions =
         dimensions | (selection_request_needs_stacks(&selection) ? BY_STACK : 0);
-    recording_init(&session->recording, &options->paths,
-                   options->jobs ? options->jobs : workers_available(),
+    recording_init(&session->recording, &options->paths, options->jobs,
                    progress_bar_init(&session->bar));
     TRY(open_inputs(session));
     recording_rename_as_archived(&session->recording);

@@ -6,11 +6,14 @@
 #include "base/map.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "base/utf8.h"
+#include "base/workers.h"
 #include "code/name_ranks.h"
 
 #include <ctype.h>
 
 enum {
+    NAMES_PER_SLICE = 128,
     MAX_PINS = 4,
     MAX_WIDTH = 1 << 12
 };
@@ -21,19 +24,25 @@ struct long_name {
     size_t length;
     uint32_t pins[MAX_PINS];
     uint32_t pin_count;
+    uint32_t number; // shown after it, unless zero
     uint64_t shown_hash;
 };
 
+// What one worker needs to fit a name.
 struct shortener {
-    size_t width;
     const char *ellipsis;
     size_t ellipsis_width;
-    struct arena *arena;
-    VECTOR(struct long_name) names;
     VECTOR(name_rank) ranks;
     VECTOR(ptrdiff_t) savings; // the columns gained by dropping each rank after those below it
     struct buffer text;
-    size_t last_number;
+};
+
+struct name_set {
+    struct fitting fitting;
+    struct arena *arena;
+    VECTOR(struct long_name) names;
+    id_list pending; // those that are to be shortened, or shortened again
+    uint32_t last_number;
 };
 
 static bool continues_character(char byte)
@@ -169,16 +178,37 @@ static void fit(struct shortener *shortener, const struct long_name *whole, size
     }
 }
 
-static void shorten(struct shortener *shortener, struct long_name *name, const char *suffix)
+static void shorten_slice(void *context, struct slice slice)
 {
-    fit(shortener, name, shortener->width - strlen(suffix));
-    buffer_add_string(&shortener->text, suffix);
-    *name->shown = arena_copy(shortener->arena, shortener->text.items, shortener->text.count);
-    name->shown_hash = hash_bytes(*name->shown, shortener->text.count);
+    struct name_set *set = context;
+    const char *ellipsis = set->fitting.is_ascii ? "..." : "…";
+    struct shortener shortener = {ellipsis, columns_of(ellipsis)};
+    SCOPED_BUFFER struct buffer suffix = {0};
+    for (size_t i = slice.first; i < slice.end; i++, suffix.count = 0) {
+        struct long_name *name = &set->names.items[set->pending.items[i]];
+        if (name->number)
+            buffer_add_format(&suffix, "#%u", name->number);
+        suffix.count = suffix.count < set->fitting.width ? suffix.count : 0;
+        fit(&shortener, name, set->fitting.width - suffix.count);
+        buffer_add(&shortener.text, suffix.items, suffix.count);
+        *name->shown = arena_copy(slice.arena, shortener.text.items, shortener.text.count);
+        name->shown_hash = hash_bytes(*name->shown, shortener.text.count);
+    }
+    vector_deinit(&shortener.ranks);
+    vector_deinit(&shortener.savings);
+    buffer_deinit(&shortener.text);
+}
+
+static void shorten_pending(struct name_set *set)
+{
+    workers_run_slices(
+        (struct slicing){set->fitting.jobs, set->pending.count, NAMES_PER_SLICE, set->arena},
+        shorten_slice, set);
+    set->pending.count = 0;
 }
 
 // Takes names that are shown alike although not all are the same, in alphabetical order.
-typedef void group_action(struct shortener *shortener, struct long_name **group, size_t count);
+typedef void group_action(struct name_set *set, struct long_name **group, size_t count);
 
 // Where the run of names that are the same as the one at `start` ends.
 static size_t end_of_copies(struct long_name **group, size_t count, size_t start)
@@ -200,28 +230,26 @@ static size_t first_difference(const char *a, const char *b)
 }
 
 // Pins the place where each name differs from the one that is most like it.
-static void pin_differences(struct shortener *shortener, struct long_name **group, size_t count)
+static void pin_differences(struct name_set *set, struct long_name **group, size_t count)
 {
+    (void)set;
     size_t from_previous = 0;
     for (size_t at = 0; at < count;) {
         size_t end = end_of_copies(group, count, at);
         size_t from_next = end < count ? first_difference(group[at]->text, group[end]->text) : 0;
-        for (; at < end; at++) {
+        for (; at < end; at++)
             group[at]->pins[group[at]->pin_count++] = MAXIMUM(from_previous, from_next);
-            shorten(shortener, group[at], "");
-        }
         from_previous = from_next;
     }
 }
 
 // The last resort, for names that differ in more places than can be shown.
-static void add_numbers(struct shortener *shortener, struct long_name **group, size_t count)
+static void add_numbers(struct name_set *set, struct long_name **group, size_t count)
 {
     for (size_t at = 0; at < count;) {
-        SCOPED_FREE char *suffix = string_format("#%zu", ++shortener->last_number);
+        set->last_number++;
         for (size_t end = end_of_copies(group, count, at); at < end; at++)
-            if (strlen(suffix) < shortener->width)
-                shorten(shortener, group[at], suffix);
+            group[at]->number = set->last_number;
     }
 }
 
@@ -230,47 +258,48 @@ static int compare_texts(const void *a, const void *b)
     return strcmp((*(struct long_name *const *)a)->text, (*(struct long_name *const *)b)->text);
 }
 
-// False if there are no lookalikes.
-static bool for_each_group(struct shortener *shortener, group_action *action)
+// Acts on each group of lookalikes and shortens them again. False if there are none.
+static bool tell_apart(struct name_set *set, group_action *action)
 {
-    size_t count = shortener->names.count;
+    size_t count = set->names.count;
     SCOPED_FREE struct sort_item *order = reallocate(NULL, count, sizeof *order);
     for (uint32_t i = 0; i < count; i++)
-        order[i] = (struct sort_item){shortener->names.items[i].shown_hash, i};
+        order[i] = (struct sort_item){set->names.items[i].shown_hash, i};
     sort_by_key(order, count);
 
     SCOPED_VECTOR VECTOR(struct long_name *) group = {0};
-    bool has_lookalikes = false;
     for (size_t at = 0; at < count; group.count = 0) {
         for (uint64_t hash = order[at].key; at < count && order[at].key == hash; at++)
-            vector_push(&group, &shortener->names.items[order[at].index]);
+            vector_push(&group, &set->names.items[order[at].index]);
         if (end_of_copies(group.items, group.count, 0) == group.count)
             continue;
         vector_sort(&group, compare_texts);
-        action(shortener, group.items, group.count);
-        has_lookalikes = true;
+        action(set, group.items, group.count);
+        vector_each(name, &group)
+            vector_push(&set->pending, vector_index(&set->names, *name));
     }
+    bool has_lookalikes = set->pending.count;
+    shorten_pending(set);
     return has_lookalikes;
 }
 
-void shorten_names(const char **names, size_t count, size_t width, const char *ellipsis,
-                   struct arena *arena)
+void shorten_names(const char **names, size_t count, struct fitting fitting, struct arena *arena)
 {
-    struct shortener shortener = {width, ellipsis, columns_of(ellipsis), arena};
+    struct name_set set = {fitting, arena};
     for (size_t i = 0; i < count; i++) {
         size_t length = names[i] ? strlen(names[i]) : 0;
-        if (length > width && columns_of(names[i]) > width)
-            shorten(&shortener,
-                    vector_push(&shortener.names, (struct long_name){&names[i], names[i], length}),
-                    "");
+        if (length <= fitting.width ||
+            (plain_length(names[i], length) < length && columns_of(names[i]) <= fitting.width))
+            continue;
+        vector_push(&set.pending, set.names.count);
+        vector_push(&set.names, (struct long_name){&names[i], names[i], length});
     }
-    bool has_lookalikes = shortener.names.count > 1;
+    shorten_pending(&set);
+    bool has_lookalikes = set.names.count > 1;
     for (int round = 0; has_lookalikes && round < MAX_PINS; round++)
-        has_lookalikes = for_each_group(&shortener, pin_differences);
+        has_lookalikes = tell_apart(&set, pin_differences);
     if (has_lookalikes)
-        for_each_group(&shortener, add_numbers);
-    vector_deinit(&shortener.names);
-    vector_deinit(&shortener.ranks);
-    vector_deinit(&shortener.savings);
-    buffer_deinit(&shortener.text);
+        tell_apart(&set, add_numbers);
+    vector_deinit(&set.names);
+    vector_deinit(&set.pending);
 }

@@ -6,8 +6,19 @@
 // Follows a name, and is never left out.
 #define INLINED_MARK " (inlined)"
 
-// Replaces each name that is wider than `width` columns by a shorter one in `arena`, with
-// `ellipsis` where something was left out. What says least goes first, and names that differed
-// still differ wherever the width allows it. NULL names stay NULL.
-void shorten_names(const char **names, size_t count, size_t width, const char *ellipsis,
-                   struct arena *arena);
+struct fitting {
+    size_t width; // in columns
+    bool is_ascii;
+    unsigned jobs; // how many workers may be used
+};
+
+// Replaces each name that is too wide by a shorter one in `arena`, with an ellipsis where something
+// was left out. What says least goes first, and names that differed still differ wherever the width
+// allows it. NULL names stay NULL.
+void shorten_names(const char **names, size_t count, struct fitting fitting, struct arena *arena);
+
+static inline const char *shorten_name(const char *name, size_t width, struct arena *arena)
+{
+    shorten_names(&name, 1, (struct fitting){width}, arena);
+    return name;
+}

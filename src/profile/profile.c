@@ -23,17 +23,21 @@ void profile_deinit(struct profile *profile)
     *profile = (struct profile){0};
 }
 
+const char *function_name(struct function *function, struct arena *arena)
+{
+    const char *raw_name = function->symbol.raw_name;
+    if (!function->name && raw_name) {
+        SCOPED_BUFFER struct buffer name = {0};
+        function->name = demangle(raw_name, &name) || add_name_without_tier(&name, raw_name)
+                             ? arena_copy(arena, name.items, name.count)
+                             : raw_name;
+    }
+    return function->name;
+}
+
 const char *profile_function_name(struct profile *profile, uint32_t function)
 {
-    struct function *entry = &profile->functions.items[function];
-    if (!entry->name && entry->symbol.raw_name) {
-        SCOPED_BUFFER struct buffer name = {0};
-        entry->name = demangle(entry->symbol.raw_name, &name) ||
-                              add_name_without_tier(&name, entry->symbol.raw_name)
-                          ? arena_copy(&profile->strings.arena, name.items, name.count)
-                          : entry->symbol.raw_name;
-    }
-    return entry->name;
+    return function_name(&profile->functions.items[function], &profile->strings.arena);
 }
 
 const char *profile_function_label(struct profile *profile, uint32_t function)

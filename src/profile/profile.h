@@ -126,7 +126,10 @@ static inline uint32_t profile_function_leader(const struct profile *profile, ui
     return after ? after - 1 : function;
 }
 
-// Demangled on first use, by one thread at a time; NULL for unnamed code.
+// Gives a function its name, unless it has it: demangled, and NULL for unnamed code.
+const char *function_name(struct function *function, struct arena *arena);
+
+// Demangled on first use, by one thread at a time.
 const char *profile_function_name(struct profile *profile, uint32_t function);
 
 // What a reader is shown: the name, or else which unnamed code it is.

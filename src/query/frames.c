@@ -1,6 +1,7 @@
 #include "query/frames.h"
 
 #include "base/text.h"
+#include "base/workers.h"
 #include "query/positions.h"
 
 // Static functions of one name differ in where they are declared.
@@ -123,12 +124,30 @@ void frames_deinit(struct frames *frames)
 
 const char *routine_name(const struct frames *frames, uint32_t routine)
 {
-    if (routine_is_function(frames, routine))
-        return profile_function_name(frames->profile, routine);
-    struct function *entry = routine_entry(frames, routine);
-    if (!entry->name)
-        entry->name = readable_name(entry->symbol.raw_name, &frames->profile->strings);
-    return entry->name;
+    return function_name(routine_entry(frames, routine), &frames->profile->strings.arena);
+}
+
+static void name_slice(void *functions, struct slice slice)
+{
+    for (size_t i = slice.first; i < slice.end; i++)
+        function_name(((struct function **)functions)[i], slice.arena);
+}
+
+void frames_name_routines(const struct frames *frames, const bool *is_wanted)
+{
+    enum {
+        NAMES_PER_SLICE = 256
+    };
+    SCOPED_VECTOR VECTOR(struct function *) nameless = {0};
+    for (uint32_t routine = 0; routine < frames_routine_count(frames); routine++) {
+        struct function *entry = routine_entry(frames, routine);
+        if ((!is_wanted || is_wanted[routine]) && !entry->name && entry->symbol.raw_name)
+            vector_push(&nameless, entry);
+    }
+    struct profile *profile = frames->profile;
+    workers_run_slices(
+        (struct slicing){profile->jobs, nameless.count, NAMES_PER_SLICE, &profile->strings.arena},
+        name_slice, nameless.items);
 }
 
 const char *routine_label(const struct frames *frames, uint32_t routine)

@@ -46,6 +46,10 @@ static inline struct function *routine_entry(const struct frames *frames, uint32
 const char *routine_name(const struct frames *frames, uint32_t routine);
 const char *routine_label(const struct frames *frames, uint32_t routine);
 
+// Demangles ahead, on all workers, the names of the wanted routines; with NULL, of all. Any thread
+// can then ask routine_name for those.
+void frames_name_routines(const struct frames *frames, const bool *is_wanted);
+
 static inline bool frame_is_inlined(const struct frames *frames, uint32_t frame)
 {
     return frame != frames->firsts[frames->frames.items[frame].location];

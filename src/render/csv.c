@@ -11,10 +11,9 @@ static void add_text(struct buffer *buffer, const char *text)
     // A spreadsheet would run these as formulas.
     buffer_add(buffer, "'", *text && strchr("=+-@", *text));
     for (const char *end = text + strlen(text); text < end;) {
-        const char *plain = text;
-        while (*text >= ' ' && *text <= '~' && *text != '"')
-            text++;
-        buffer_add(buffer, plain, text - plain);
+        size_t plain = plain_length_without(text, end - text, '"', '"');
+        buffer_add(buffer, text, plain);
+        text += plain;
         if (text == end)
             break;
         uint32_t character = utf8_next(&text, end);
@@ -85,30 +84,40 @@ static size_t add_header(struct buffer *buffer, const struct table *table)
     return count;
 }
 
-static void add_rows(struct output *output, const struct table *table, struct buffer *line,
-                     size_t field_count)
+struct rows {
+    const struct table *table;
+    struct buffer outer_fields; // with which each line begins
+    size_t field_count;         // after those
+};
+
+static void spell_rows(void *context, size_t first, size_t end, struct output *output)
 {
-    size_t outer_length = line->count, inner_field_count = field_count;
+    const struct rows *rows = context;
+    const struct table *table = rows->table;
+    size_t inner_field_count = rows->field_count;
     vector_each(column, &table->columns)
         inner_field_count -= is_flat(column);
-    for (size_t row = 0; row < table->rows.count; row++) {
-        line->count = outer_length;
+    SCOPED_BUFFER struct buffer line = {0};
+    for (size_t row = first; row < end; row++) {
+        line.count = 0;
+        buffer_add(&line, rows->outer_fields.items, rows->outer_fields.count);
         vector_each(column, &table->columns) {
             union cell cell = table_row(table, row)[vector_index(&table->columns, column)];
             if (!is_flat(column))
                 continue;
             if (cell_is_text(column->type))
-                add_text(line, cell.text ? cell.text : "");
+                add_text(&line, cell.text ? cell.text : "");
             else if (!cell_is_empty(column->type, cell))
-                add_number_for_programs(line, column->type, cell);
-            buffer_add_char(line, ',');
+                add_number_for_programs(&line, column->type, cell);
+            buffer_add_char(&line, ',');
         }
         const struct table *inner = inner_table(table, row);
         if (inner && inner->rows.count) {
-            add_rows(output, inner, line, inner_field_count);
+            output_in_slices(output, inner->rows.count, ROWS_PER_SLICE, spell_rows,
+                             &(struct rows){inner, line, inner_field_count});
             continue;
         }
-        buffer_add(&output->buffer, buffer_string(line), line->count - 1);
+        buffer_add(&output->buffer, buffer_string(&line), line.count - 1);
         buffer_add_repeated(&output->buffer, ',', inner_field_count);
         buffer_add_char(&output->buffer, '\n');
         output_flush_if_full(output);
@@ -118,7 +127,6 @@ static void add_rows(struct output *output, const struct table *table, struct bu
 void render_csv(struct output *output, const struct page *page)
 {
     const struct table *table = page->tables.items[page->main_table];
-    SCOPED_BUFFER struct buffer line = {0};
-    vector_reserve(&line, 1);
-    add_rows(output, table, &line, add_header(&output->buffer, table));
+    struct rows rows = {table, .field_count = add_header(&output->buffer, table)};
+    output_in_slices(output, table->rows.count, ROWS_PER_SLICE, spell_rows, &rows);
 }

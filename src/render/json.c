@@ -11,10 +11,9 @@ void json_add_string(struct buffer *buffer, const char *text)
     }
     buffer_add_char(buffer, '"');
     for (const char *end = text + strlen(text); text < end;) {
-        const char *plain = text;
-        while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
-            text++;
-        buffer_add(buffer, plain, text - plain);
+        size_t plain = plain_length_without(text, end - text, '"', '\\');
+        buffer_add(buffer, text, plain);
+        text += plain;
         if (text == end)
             break;
         uint32_t character = utf8_next(&text, end);
@@ -77,26 +76,40 @@ static struct keys spell_keys(const struct table *table)
     return keys;
 }
 
-static void add_rows(struct output *output, const struct table *table, size_t depth)
+struct rows {
+    const struct table *table;
+    struct keys keys;
+    size_t depth;
+};
+
+static void spell_rows(void *context, size_t first, size_t end, struct output *output)
 {
+    const struct rows *rows = context;
+    const struct table *table = rows->table;
+    const size_t *ends = rows->keys.ends;
     struct buffer *buffer = &output->buffer;
-    struct keys keys = spell_keys(table);
-    buffer_add_char(buffer, '[');
-    for (size_t row = 0; row < table->rows.count; row++) {
+    for (size_t row = first; row < end; row++) {
         buffer_add_string(buffer, row ? ",\n" : "\n");
-        buffer_add_repeated(buffer, ' ', 2 * depth);
-        for (size_t i = 0, start = 0; i < table->columns.count; start = keys.ends[i++]) {
-            if (keys.ends[i] == start)
+        buffer_add_repeated(buffer, ' ', 2 * rows->depth);
+        for (size_t i = 0, start = 0; i < table->columns.count; start = ends[i++]) {
+            if (ends[i] == start)
                 continue;
-            buffer_add(buffer, keys.text.items + start, keys.ends[i] - start);
-            add_value(output, table->columns.items[i].type, table_row(table, row)[i], depth);
+            buffer_add(buffer, rows->keys.text.items + start, ends[i] - start);
+            add_value(output, table->columns.items[i].type, table_row(table, row)[i], rows->depth);
         }
         buffer_add_char(buffer, '}');
         output_flush_if_full(output);
     }
-    buffer_add_char(buffer, ']');
-    buffer_deinit(&keys.text);
-    free(keys.ends);
+}
+
+static void add_rows(struct output *output, const struct table *table, size_t depth)
+{
+    struct rows rows = {table, spell_keys(table), depth};
+    buffer_add_char(&output->buffer, '[');
+    output_in_slices(output, table->rows.count, ROWS_PER_SLICE, spell_rows, &rows);
+    buffer_add_char(&output->buffer, ']');
+    buffer_deinit(&rows.keys.text);
+    free(rows.keys.ends);
 }
 
 static void add_member(struct output *output, const char *field, enum cell_type type,

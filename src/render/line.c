@@ -65,21 +65,13 @@ static void add_unusual(struct line *line, uint32_t character, size_t first_colu
     line->width += line->text.count - before;
 }
 
-static size_t printable_length(const char *text, size_t length)
-{
-    size_t count = 0;
-    while (count < length && text[count] >= ' ' && text[count] <= '~')
-        count++;
-    return count;
-}
-
 void line_add_bytes(struct line *line, enum style style, const char *text, size_t length)
 {
     if (!length)
         return;
     size_t first_column = line->width;
     for (const char *end = text + length; text < end;) {
-        size_t count = printable_length(text, end - text);
+        size_t count = plain_length(text, end - text);
         buffer_add(&line->text, text, count);
         line->width += count;
         text += count;
@@ -149,7 +141,7 @@ void line_clip(struct line *line, size_t width)
 size_t text_width(const char *text, bool is_ascii)
 {
     size_t length = strlen(text);
-    if (printable_length(text, length) == length)
+    if (plain_length(text, length) == length)
         return length;
     SCOPED_LINE struct line line = {is_ascii};
     line_add_bytes(&line, STYLE_PLAIN, text, length);

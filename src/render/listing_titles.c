@@ -12,8 +12,7 @@ enum {
 void line_add_short_name(struct line *line, enum style style, const char *name, size_t width)
 {
     SCOPED(arena_deinit) struct arena arena = {0};
-    shorten_names(&name, 1, MAXIMUM(width, NARROWEST_NAME), "…", &arena);
-    line_add(line, style, name);
+    line_add(line, style, shorten_name(name, MAXIMUM(width, NARROWEST_NAME), &arena));
 }
 
 void listing_draw_whereabouts(struct listing_layout *layout, struct line *line)

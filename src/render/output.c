@@ -1,8 +1,10 @@
 #include "render/output.h"
 
 #include "base/file.h"
+#include "base/workers.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 // Only the eight basic colours, which a terminal's theme keeps legible on its background.
 static const char *const escapes[STYLE_COUNT] = {
@@ -12,12 +14,58 @@ static const char *const escapes[STYLE_COUNT] = {
     [STYLE_SELECTED] = "\033[7m",
 };
 
+static void write_buffer(struct output *output, struct buffer *buffer)
+{
+    if (!output->failure && !file_write_all(output->descriptor, buffer->items, buffer->count))
+        output->failure = errno;
+    buffer->count = 0;
+}
+
 void output_flush(struct output *output)
 {
-    if (!output->failure &&
-        !file_write_all(output->descriptor, output->buffer.items, output->buffer.count))
-        output->failure = errno;
-    output->buffer.count = 0;
+    write_buffer(output, &output->buffer);
+}
+
+struct spelling {
+    struct output *output;
+    slice_speller *spell;
+    void *context;
+    pthread_mutex_t lock;
+    pthread_cond_t has_written;
+    size_t written; // how many items
+};
+
+static void spell_slice(void *context, struct slice slice)
+{
+    enum {
+        USUAL_SIZE = 128 << 10
+    };
+    struct spelling *spelling = context;
+    struct output own = {-1, spelling->output->terminal};
+    vector_reserve(&own.buffer, USUAL_SIZE);
+    spelling->spell(spelling->context, slice.first, slice.end, &own);
+
+    pthread_mutex_lock(&spelling->lock);
+    while (spelling->written != slice.first)
+        pthread_cond_wait(&spelling->has_written, &spelling->lock);
+    write_buffer(spelling->output, &own.buffer);
+    spelling->written = slice.end;
+    pthread_mutex_unlock(&spelling->lock);
+    pthread_cond_broadcast(&spelling->has_written);
+    buffer_deinit(&own.buffer);
+}
+
+void output_in_slices(struct output *output, size_t count, size_t slice_size, slice_speller *spell,
+                      void *context)
+{
+    if (output->jobs < 2 || count < 2 * slice_size) {
+        spell(context, 0, count, output);
+        return;
+    }
+    output_flush(output);
+    struct spelling spelling = {output, spell, context, PTHREAD_MUTEX_INITIALIZER,
+                                PTHREAD_COND_INITIALIZER};
+    workers_run_slices((struct slicing){output->jobs, count, slice_size}, spell_slice, &spelling);
 }
 
 static void add_in_color(struct buffer *buffer, const struct line *line, size_t length)

@@ -11,8 +11,9 @@ struct terminal {
 };
 
 struct output {
-    int descriptor;
+    int descriptor; // negative while the text has to wait for its turn
     struct terminal terminal;
+    unsigned jobs; // how many workers may spell its text
     struct buffer buffer;
     int failure; // errno of the first write that failed
 };
@@ -22,7 +23,7 @@ void output_flush(struct output *output);
 // Call this between rows, so that the buffer stays in the cache.
 static inline void output_flush_if_full(struct output *output)
 {
-    if (output->buffer.count >= 32 << 10)
+    if (output->buffer.count >= 32 << 10 && output->descriptor >= 0)
         output_flush(output);
 }
 
@@ -31,6 +32,18 @@ void output_line(struct output *output, struct line *line);
 
 // A whole line in one style.
 void output_text(struct output *output, enum style style, const char *text);
+
+// Adds the text of the items from `first` up to `end`. Several run at once, each with an output of
+// its own.
+typedef void slice_speller(void *context, size_t first, size_t end, struct output *output);
+
+// Writes the text of `count` items in order. A slice should come to some tens of kilobytes.
+void output_in_slices(struct output *output, size_t count, size_t slice_size, slice_speller *spell,
+                      void *context);
+
+enum {
+    ROWS_PER_SLICE = 512 // of a table
+};
 
 // Writes what is left and frees the buffer. The descriptor stays open.
 MUST_CHECK struct error *output_finish(struct output *output);

@@ -3,7 +3,6 @@
 #include "base/sort.h"
 #include "base/string_pool.h"
 #include "base/text.h"
-#include "code/short_name.h"
 #include "render/numbers.h"
 
 #include <math.h>
@@ -32,10 +31,10 @@ static const char *guide_of(const struct table_layout *layout, const struct laid
 }
 
 static size_t indent_of(const struct table_layout *layout, const struct laid_column *laid,
-                        size_t row, bool is_ascii)
+                        size_t row)
 {
     if (guide_of(layout, laid, row))
-        return text_width(guide_of(layout, laid, row), is_ascii);
+        return text_width(guide_of(layout, laid, row), layout->fitting.is_ascii);
     size_t depth = column_of(layout, laid)->is_indented ? layout->table->rows.items[row].depth : 0;
     return INDENT_WIDTH * MINIMUM(depth, DEEPEST_INDENT);
 }
@@ -66,13 +65,13 @@ static void shorten_paths(const char **paths, size_t count)
     }
 }
 
-static void measure_texts(const struct table_layout *layout, struct laid_column *laid,
-                          bool is_ascii)
+static void measure_texts(const struct table_layout *layout, struct laid_column *laid)
 {
-    laid->width = text_width(column_of(layout, laid)->title, is_ascii);
+    laid->width = text_width(column_of(layout, laid)->title, layout->fitting.is_ascii);
     for (size_t row = 0; row < layout->table->rows.count; row++) {
-        size_t width = laid->texts[row] ? text_width(laid->texts[row], is_ascii) : 0;
-        size_t indent = indent_of(layout, laid, row, is_ascii);
+        size_t width =
+            laid->texts[row] ? text_width(laid->texts[row], layout->fitting.is_ascii) : 0;
+        size_t indent = indent_of(layout, laid, row);
         laid->width = MAXIMUM(laid->width, indent + width);
     }
 }
@@ -83,26 +82,42 @@ static void add_number(struct buffer *text, const struct column *column, union c
     add_number_for_readers(text, column->type, cell);
 }
 
-static void measure_numbers(struct table_layout *layout, struct laid_column *laid, bool is_ascii)
+static bool is_less(enum cell_type type, union cell a, union cell b)
+{
+    if (type == CELL_SHARE || type == CELL_REAL)
+        return a.real < b.real;
+    return type == CELL_NUMBER ? a.number < b.number : a.count < b.count;
+}
+
+// The widest number is the least or the greatest.
+static void measure_numbers(const struct table_layout *layout, struct laid_column *laid)
 {
     const struct column *column = column_of(layout, laid);
-    laid->width = text_width(column->title, is_ascii);
+    const union cell *extremes[2] = {NULL, NULL};
     for (size_t row = 0; row < layout->table->rows.count; row++) {
-        union cell cell = table_row(layout->table, row)[laid->index];
-        layout->scratch.count = 0;
-        if (!cell_is_empty(column->type, cell))
-            add_number(&layout->scratch, column, cell);
-        laid->width = MAXIMUM(laid->width, layout->scratch.count);
+        const union cell *cell = &table_row(layout->table, row)[laid->index];
+        if (cell_is_empty(column->type, *cell))
+            continue;
+        if (!extremes[0] || is_less(column->type, *cell, *extremes[0]))
+            extremes[0] = cell;
+        if (!extremes[1] || is_less(column->type, *extremes[1], *cell))
+            extremes[1] = cell;
+    }
+    laid->width = text_width(column->title, layout->fitting.is_ascii);
+    SCOPED_BUFFER struct buffer text = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(extremes) && extremes[i]; i++, text.count = 0) {
+        add_number(&text, column, *extremes[i]);
+        laid->width = MAXIMUM(laid->width, text.count);
     }
 }
 
-static void add_column(struct table_layout *layout, size_t index, bool is_ascii)
+static void add_column(struct table_layout *layout, size_t index)
 {
     const struct table *table = layout->table;
     struct laid_column *laid = vector_push(&layout->columns, (struct laid_column){index});
     enum cell_type type = table->columns.items[index].type;
     if (!cell_is_text(type)) {
-        measure_numbers(layout, laid, is_ascii);
+        measure_numbers(layout, laid);
         return;
     }
     laid->texts = arena_allocate(&layout->arena, table->rows.count, sizeof *laid->texts);
@@ -110,7 +125,7 @@ static void add_column(struct table_layout *layout, size_t index, bool is_ascii)
         laid->texts[row] = table_row(table, row)[index].text;
     if (type == CELL_PATH)
         shorten_paths(laid->texts, table->rows.count);
-    measure_texts(layout, laid, is_ascii);
+    measure_texts(layout, laid);
 }
 
 static bool is_blank(const struct table *table, size_t column)
@@ -122,12 +137,13 @@ static bool is_blank(const struct table *table, size_t column)
     return table->rows.count > 0;
 }
 
-static void add_columns(struct table_layout *layout, const struct table *table, bool is_ascii)
+static void add_columns(struct table_layout *layout, const struct table *table,
+                        struct fitting fitting)
 {
-    *layout = (struct table_layout){table};
+    *layout = (struct table_layout){table, fitting};
     vector_each(column, &table->columns) {
         if (column->title && !is_blank(table, vector_index(&table->columns, column)))
-            add_column(layout, vector_index(&table->columns, column), is_ascii);
+            add_column(layout, vector_index(&table->columns, column));
     }
 }
 
@@ -157,31 +173,36 @@ static void drop_columns(struct table_layout *layout, enum column_need need)
     layout->columns.count = kept;
 }
 
+static void shorten(struct table_layout *layout, const char **names, size_t count, size_t width)
+{
+    struct fitting fitting = layout->fitting;
+    fitting.width = width;
+    shorten_names(names, count, fitting, &layout->arena);
+}
+
 // In a tree, a name has the room that its guide leaves, but never too little to be read.
-static void shorten_in_tree(struct table_layout *layout, struct laid_column *laid, size_t room,
-                            bool is_ascii)
+static void shorten_in_tree(struct table_layout *layout, struct laid_column *laid, size_t room)
 {
     size_t count = layout->table->rows.count, least = MINIMUM(room, ROOMY_SYMBOLS);
     SCOPED_FREE struct sort_item *order = reallocate(NULL, count, sizeof *order);
     for (uint32_t row = 0; row < count; row++)
-        order[row] = (struct sort_item){
-            room - MINIMUM(room - least, indent_of(layout, laid, row, is_ascii)), row};
+        order[row] =
+            (struct sort_item){room - MINIMUM(room - least, indent_of(layout, laid, row)), row};
     sort_by_key(order, count);
 
     SCOPED_FREE const char **names = reallocate(NULL, count, sizeof *names);
     for (size_t first = 0, end = 0; first < count; first = end) {
         for (; end < count && order[end].key == order[first].key; end++)
             names[end] = laid->texts[order[end].index];
-        shorten_names(names + first, end - first, order[first].key, is_ascii ? "..." : "…",
-                      &layout->arena);
+        shorten(layout, names + first, end - first, order[first].key);
     }
     for (size_t i = 0; i < count; i++)
         laid->texts[order[i].index] = names[i];
 }
 
-static void shorten_symbols(struct table_layout *layout, size_t width, size_t narrowest,
-                            bool is_ascii)
+static void shorten_symbols(struct table_layout *layout, size_t narrowest)
 {
+    size_t width = layout->fitting.width;
     size_t room = MAXIMUM(width, narrowest);
     while (room > narrowest && width_with(layout, room) > width)
         room--;
@@ -189,51 +210,49 @@ static void shorten_symbols(struct table_layout *layout, size_t width, size_t na
         if (!holds_symbols(layout, laid) || laid->width <= room)
             continue;
         if (layout->table->guides.count)
-            shorten_in_tree(layout, laid, room, is_ascii);
+            shorten_in_tree(layout, laid, room);
         else
-            shorten_names(laid->texts, layout->table->rows.count, room, is_ascii ? "..." : "…",
-                          &layout->arena);
-        measure_texts(layout, laid, is_ascii);
+            shorten(layout, laid->texts, layout->table->rows.count, room);
+        measure_texts(layout, laid);
     }
 }
 
 // One object with a long name would otherwise take the room of all functions' names.
-static void narrow_paths(struct table_layout *layout, size_t width, bool is_ascii)
+static void narrow_paths(struct table_layout *layout)
 {
+    size_t width = layout->fitting.width;
     size_t room = MAXIMUM(width / 5, NARROWEST_PATHS);
     vector_each(laid, &layout->columns) {
         if (column_of(layout, laid)->type != CELL_PATH || laid->width <= room ||
             laid == vector_last(&layout->columns) || width_with(layout, SIZE_MAX) <= width)
             continue;
-        shorten_names(laid->texts, layout->table->rows.count, room, is_ascii ? "..." : "…",
-                      &layout->arena);
-        measure_texts(layout, laid, is_ascii);
+        shorten(layout, laid->texts, layout->table->rows.count, room);
+        measure_texts(layout, laid);
     }
 }
 
-void table_layout_init(struct table_layout *layout, const struct table *table, size_t width,
-                       bool is_ascii)
+void table_layout_init(struct table_layout *layout, const struct table *table,
+                       struct fitting fitting)
 {
-    add_columns(layout, table, is_ascii);
-    narrow_paths(layout, width, is_ascii);
+    add_columns(layout, table, fitting);
+    narrow_paths(layout);
     size_t readable = table->guides.count ? READABLE_TREE : READABLE_SYMBOLS;
     for (enum column_need need = NEED_LOW;
-         need != NEED_ALWAYS && width_with(layout, readable) > width; need--)
+         need != NEED_ALWAYS && width_with(layout, readable) > fitting.width; need--)
         drop_columns(layout, need);
-    shorten_symbols(layout, width, NARROWEST_SYMBOLS, is_ascii);
+    shorten_symbols(layout, NARROWEST_SYMBOLS);
 }
 
-void table_layout_init_whole(struct table_layout *layout, const struct table *table, size_t width,
-                             bool is_ascii)
+void table_layout_init_whole(struct table_layout *layout, const struct table *table,
+                             struct fitting fitting)
 {
-    add_columns(layout, table, is_ascii);
-    shorten_symbols(layout, width, ROOMY_SYMBOLS, is_ascii);
+    add_columns(layout, table, fitting);
+    shorten_symbols(layout, ROOMY_SYMBOLS);
 }
 
 void table_layout_deinit(struct table_layout *layout)
 {
     vector_deinit(&layout->columns);
-    buffer_deinit(&layout->scratch);
     arena_deinit(&layout->arena);
 }
 
@@ -249,8 +268,9 @@ void table_draw_titles(const struct table_layout *layout, struct line *line)
     }
 }
 
-void table_draw_row(struct table_layout *layout, size_t row, struct line *line)
+void table_draw_row(const struct table_layout *layout, size_t row, struct line *line)
 {
+    SCOPED_BUFFER struct buffer number = {0};
     size_t start = 0;
     vector_each(laid, &layout->columns) {
         enum cell_type type = column_of(layout, laid)->type;
@@ -260,13 +280,13 @@ void table_draw_row(struct table_layout *layout, size_t row, struct line *line)
                 line_pad_to(line, start);
                 line_add(line, STYLE_FAINT, guide_of(layout, laid, row));
             }
-            line_pad_to(line, start + indent_of(layout, laid, row, line->is_ascii));
+            line_pad_to(line, start + indent_of(layout, laid, row));
             line_add(line, type == CELL_PATH ? STYLE_FAINT : STYLE_PLAIN, laid->texts[row]);
         } else if (!cell_is_empty(type, cell)) {
-            layout->scratch.count = 0;
-            add_number(&layout->scratch, column_of(layout, laid), cell);
+            number.count = 0;
+            add_number(&number, column_of(layout, laid), cell);
             enum style style = type == CELL_SHARE ? style_of_heat(fabs(cell.real)) : STYLE_PLAIN;
-            line_add_flush_right(line, style, &layout->scratch, start + laid->width);
+            line_add_flush_right(line, style, &number, start + laid->width);
         }
         start += laid->width + COLUMN_GAP;
     }

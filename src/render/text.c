@@ -26,18 +26,24 @@ static void render_form(struct output *output, const struct table *table, size_t
     }
 }
 
+static void spell_rows(void *layout, size_t first, size_t end, struct output *output)
+{
+    SCOPED_LINE struct line line = {output->terminal.is_ascii};
+    for (size_t row = first; row < end; row++) {
+        table_draw_row(layout, row, &line);
+        output_line(output, &line);
+    }
+}
+
 static void render_rows(struct output *output, const struct table *table)
 {
     SCOPED_LINE struct line line = {output->terminal.is_ascii};
     SCOPED(table_layout_deinit) struct table_layout layout;
     (output->terminal.height ? table_layout_init : table_layout_init_whole)(
-        &layout, table, output->terminal.width, line.is_ascii);
+        &layout, table, (struct fitting){output->terminal.width, line.is_ascii, output->jobs});
     table_draw_titles(&layout, &line);
     output_line(output, &line);
-    for (size_t row = 0; row < table->rows.count; row++) {
-        table_draw_row(&layout, row, &line);
-        output_line(output, &line);
-    }
+    output_in_slices(output, table->rows.count, ROWS_PER_SLICE, spell_rows, &layout);
 }
 
 static void render_title(struct output *output, const struct table *table)
@@ -45,8 +51,8 @@ static void render_title(struct output *output, const struct table *table)
     SCOPED(arena_deinit) struct arena arena = {0};
     const char *title = table->title;
     if (table->is_titled_by_symbol)
-        shorten_names(&title, 1, output->terminal.width, output->terminal.is_ascii ? "..." : "…",
-                      &arena);
+        shorten_names(&title, 1,
+                      (struct fitting){output->terminal.width, output->terminal.is_ascii}, &arena);
     output_text(output, STYLE_TITLE, title);
 }
 

@@ -140,7 +140,8 @@ static void draw(struct screen *screen)
     struct area titles = area_right_of(area_below(screen->area, 1), TREE_MARGIN);
     if (self->layout_width != titles.width + TREE_MARGIN) {
         table_layout_deinit(&self->layout);
-        table_layout_init(&self->layout, self->table, titles.width, browser->line.is_ascii);
+        table_layout_init(&self->layout, self->table,
+                          (struct fitting){titles.width, browser->line.is_ascii});
         self->layout_width = titles.width + TREE_MARGIN;
     }
     self->viewport.area = area_below(screen->area, HEAD_ROWS);

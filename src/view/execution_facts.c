@@ -29,7 +29,7 @@ static void add_target_name(struct buffer *text, const struct study *study, uint
         return;
     }
     SCOPED(arena_deinit) struct arena arena = {0};
-    shorten_names(&name, 1, WIDEST_TARGET, "…", &arena);
+    name = shorten_name(name, WIDEST_TARGET, &arena);
     bool is_own = target->image == study->image_id && symbol.start == study_symbol(study)->start;
     if (!is_own || target->address == symbol.start)
         buffer_add_string(text, name);

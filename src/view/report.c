@@ -68,6 +68,18 @@ static void add_row(struct table *table, const struct selection *selection,
                                     frames, frames->frames.items[group->location].routine)});
 }
 
+static size_t count_shown(const struct groups *groups, struct row_limits limits, struct cost total)
+{
+    size_t count = 0;
+    vector_each(group, &groups->groups) {
+        struct cost ranked_by = group->totals ? *group->totals : *group->costs;
+        if (!row_limits_allow(limits, count, cost_share(ranked_by, total)))
+            break;
+        count++;
+    }
+    return count;
+}
+
 struct table *view_report(struct page *page, const struct selection *selection,
                           const struct report_request *request)
 {
@@ -91,9 +103,10 @@ struct table *view_report(struct page *page, const struct selection *selection,
             "Self excludes inlined calls; --no-inline includes them, as plain report does";
     add_columns(page, table, selection, request, series_count);
     struct cost total = selection_total(selection), left_out = {0};
+    size_t shown = count_shown(&groups, request->limits, total);
+    sort_keys_prepare(&request->keys, &sources, groups.groups.items, shown);
     vector_each(group, &groups.groups) {
-        struct cost ranked_by = group->totals ? *group->totals : *group->costs;
-        if (row_limits_allow(request->limits, table->rows.count, cost_share(ranked_by, total)))
+        if (table->rows.count < shown)
             add_row(table, selection, request, series_count, &sources, group);
         else
             cost_add(&left_out, *group->costs);

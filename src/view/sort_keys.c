@@ -128,6 +128,21 @@ struct error *sort_keys_add(sort_key_list *keys, const char *name)
     return error_usage("\"%s\" is no sort key; choose from %s", name, buffer_string(&known));
 }
 
+void sort_keys_prepare(const sort_key_list *keys, struct key_sources *sources,
+                       const struct group *groups, size_t count)
+{
+    const struct frames *frames =
+        sources->frames ? sources->frames : &(struct frames){sources->profile};
+    vector_each(key, keys) {
+        if ((*key)->identity != symbol_identity)
+            continue;
+        SCOPED_FREE bool *is_shown = allocate(frames_routine_count(frames), sizeof *is_shown);
+        for (size_t i = 0; i < count; i++)
+            is_shown[symbol_identity(sources, groups[i].location)] = true;
+        frames_name_routines(frames, is_shown);
+    }
+}
+
 unsigned sort_keys_dimensions(const sort_key_list *keys)
 {
     unsigned dimensions = 0;

@@ -44,6 +44,10 @@ typedef VECTOR(const struct sort_key *) sort_key_list;
 // Appends the named key, unless it is there already.
 MUST_CHECK struct error *sort_keys_add(sort_key_list *keys, const char *name);
 
+// Does ahead, for all these rows at once, what adding their cells would do one by one.
+void sort_keys_prepare(const sort_key_list *keys, struct key_sources *sources,
+                       const struct group *groups, size_t count);
+
 unsigned sort_keys_dimensions(const sort_key_list *keys);
 
 // The caller frees the facet's values.

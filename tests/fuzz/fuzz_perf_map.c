@@ -30,8 +30,9 @@ void fuzz(struct bytes input)
         SCOPED_FREE char *raw_name = strndup((const char *)line.name.data, line.name.size);
         vector_push(&names, read_name(raw_name, &arena));
     }
-    shorten_names(names.items, names.count, input.size % WIDEST_COLUMN,
-                  input.size / WIDEST_COLUMN % 2 ? "..." : "…", &arena);
+    shorten_names(names.items, names.count,
+                  (struct fitting){input.size % WIDEST_COLUMN, input.size / WIDEST_COLUMN % 2},
+                  &arena);
     vector_each(name, &names)
         touch_string(*name);
 }

@@ -18,7 +18,8 @@ int main(int count, char **words)
                     arena_string(&arena, demangle(line, &name) ? buffer_string(&name) : line));
     }
     if (count == 3)
-        shorten_names(names.items, names.count, strtoul(words[1], NULL, 10), words[2], &arena);
+        shorten_names(names.items, names.count,
+                      (struct fitting){strtoul(words[1], NULL, 10), words[2][0] == '.', 2}, &arena);
     vector_each(shown, &names)
         puts(*shown);
     return 0;

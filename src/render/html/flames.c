@@ -41,9 +41,8 @@ static bool has_too_many(struct flames *flames)
 
 static uint32_t add_routine(struct flames *flames, const char *name, const char *object)
 {
-    const char *label = name;
-    shorten_names(&label, 1, LABEL_WIDTH, "…", &flames->arena);
-    shorten_names(&name, 1, NAME_WIDTH, "…", &flames->arena);
+    const char *label = shorten_name(name, LABEL_WIDTH, &flames->arena);
+    name = shorten_name(name, NAME_WIDTH, &flames->arena);
     bool has_name = !text_equals(name, label) && flames->routines.count < MOST_NAME_BYTES;
     buffer_add_char(&flames->routines, '[');
     data_add_text(&flames->routines, label);

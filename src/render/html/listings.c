@@ -186,8 +186,7 @@ static void add_listing(struct listing_writer *writer, struct listing *listing)
 {
     struct buffer *data = writer->data;
     SCOPED(arena_deinit) struct arena arena = {0};
-    const char *name = listing_name(listing);
-    shorten_names(&name, 1, NAME_WIDTH, "…", &arena);
+    const char *name = shorten_name(listing_name(listing), NAME_WIDTH, &arena);
     buffer_add_char(data, '{');
     data_add_text(data_key(data, "name"), name);
     data_key(data, "views");

@@ -68,7 +68,7 @@ static void add_row(struct buffer *data, const struct table_layout *layout, size
 void data_add_table(struct buffer *data, const struct table *table, const struct profile *profile)
 {
     SCOPED(table_layout_deinit) struct table_layout layout;
-    table_layout_init_whole(&layout, table, TABLE_WIDTH, false);
+    table_layout_init_whole(&layout, table, (struct fitting){TABLE_WIDTH});
     buffer_add_char(data, '{');
     data_add_text(data_key(data, "footer"), table->footer);
     buffer_add_char(data_key(data, "columns"), '[');

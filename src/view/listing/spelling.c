@@ -61,9 +61,7 @@ static bool add_name(struct buffer *text, struct image *image, code_address addr
     SCOPED(arena_deinit) struct arena arena = {0};
     const char *name =
         demangle(symbol.raw_name, &demangled) ? buffer_string(&demangled) : symbol.raw_name;
-    if (strlen(name) > width)
-        shorten_names(&name, 1, width, "…", &arena);
-    buffer_add_string(text, name);
+    buffer_add_string(text, shorten_name(name, width, &arena));
     if (address != symbol.start) {
         buffer_add_string(text, "+0x");
         buffer_add_hex(text, address - symbol.start);
