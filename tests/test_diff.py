@@ -1,7 +1,7 @@
 """Comparing recordings. unit/test_diff.c checks the statistics."""
 
 import pytest
-from support import Event, PerfData, note_codes, recording_of
+from support import Event, PerfData, note, note_codes, recording_of
 
 OLD_SOURCE = """\
 volatile int sink;
@@ -97,6 +97,21 @@ def test_an_object_that_one_side_cannot_name_is_compared_whole(workspace, trio):
         (None, 100_000, 100_000)
     ]
     assert "missing-binary" in note_codes(answer)
+
+
+def test_without_arguments_the_last_two_recordings_are_compared(workspace, trio):
+    write(workspace, "perf.data.old", trio, {"alpha": 40})
+    write(workspace, "perf.data", trio, {"alpha": 10})
+    (row,) = workspace.json("diff")["rows"]
+    assert row["old_period"] == 4 * row["new_period"] > 0
+
+
+def test_a_focus_needs_to_fit_only_one_side(workspace, trio):
+    write(workspace, "old", trio, {"alpha": 40, "beta": 5})
+    write(workspace, "new", trio, {"beta": 5})
+    answer = workspace.json("diff", "old", "new", "--focus", "alpha")
+    assert [(row["symbol"], row["new_period"]) for row in answer["rows"]] == [("alpha", 0)]
+    assert note(answer, "no-match")["message"].startswith("new: --focus")
 
 
 def test_wrong_usage(workspace):

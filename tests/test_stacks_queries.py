@@ -136,10 +136,18 @@ def test_focus_and_ignore_hold_in_every_view(module_workspace, model, arguments,
     assert module_workspace.hotloop("script", *arguments).stdout.count("\n\n") == len(taken)
 
 
-def test_a_pattern_that_fits_nothing_gets_a_note(module_workspace, model):
-    report = module_workspace.json("report", "--focus", "g1(")
-    assert report["samples"] == 0 and "f1" in note(report, "no-match")["message"]
-    assert module_workspace.json("report", "--ignore", "g1")["samples"] == len(model)
+@pytest.mark.parametrize(
+    "command", ["report", "calls", "script", "export --to folded", "diff perf.data perf.data"]
+)
+def test_a_focus_that_fits_nothing_fails_as_a_symbol_does(module_workspace, model, command):
+    result = module_workspace.hotloop(*command.split(), "--focus=f2", "--focus=g1(", status=1)
+    assert not result.stdout
+    assert '--focus: no sampled function matches "g1("; the nearest are f1' in result.stderr
+
+
+def test_ignoring_what_is_not_there_gets_a_note(module_workspace, model):
+    report = module_workspace.json("report", "--ignore", "g1")
+    assert report["samples"] == len(model) and "f1" in note(report, "no-match")["message"]
 
 
 def test_script_is_in_order_of_time(module_workspace, model):

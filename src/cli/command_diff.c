@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "query/caveats.h"
+#include "query/focus.h"
 #include "query/match.h"
 #include "view/diff.h"
 #include "view/listing/aligned.h"
@@ -39,11 +40,24 @@ static void diffing_deinit(struct diffing *diffing)
     vector_deinit(&diffing->runs);
 }
 
+// Recording twice leaves these two.
+static void list_default_runs(struct diffing *diffing)
+{
+    vector_push(&diffing->runs, (struct diffed_run){"perf.data.old"});
+    vector_push(&diffing->runs, (struct diffed_run){"perf.data"});
+    diffing->old_count = 1;
+}
+
 // A side that no option gives takes the next argument.
 static struct error *list_runs(struct diffing *diffing)
 {
     const struct options *options = diffing->options;
     const string_list *sides[] = {&options->old_inputs, &options->new_inputs};
+    if (!options->arguments.count && !sides[0]->count && !sides[1]->count &&
+        !options->inputs.count) {
+        list_default_runs(diffing);
+        return NULL;
+    }
     size_t next = 0;
     for (size_t side = 0; side < ARRAY_LENGTH(sides); side++) {
         diffing->old_count = diffing->runs.count;
@@ -95,6 +109,7 @@ static struct error *open_run(struct diffing *diffing, struct diffed_run *run)
 {
     run->options = *diffing->options;
     run->options.inputs = (string_list){&run->path, 1};
+    run->options.selection.may_miss_focus = true;
     struct error *error = session_open(&run->session, &run->options, 0);
     if (error)
         return text_starts_with(error->message, run->path) ? error : error_about(run->path, error);
@@ -114,10 +129,21 @@ static struct error *open_run(struct diffing *diffing, struct diffed_run *run)
     return NULL;
 }
 
+// A change may well add or remove the focused function, but some run must have it.
+static struct error *check_focus(const struct diffing *diffing)
+{
+    const struct selection *last = &vector_last(&diffing->runs)->session.selection;
+    vector_each(run, &diffing->runs) {
+        if (run->session.selection.missed_focus != last->missed_focus)
+            return NULL;
+    }
+    return selection_check_focus(last);
+}
+
 static bool is_about_one_run(const struct note *note)
 {
-    return text_equals(note->code, NOTE_NO_SAMPLES) || text_equals(note->code, NOTE_LOST_SAMPLES) ||
-           text_equals(note->code, NOTE_THROTTLED);
+    return text_equals(note->code, NOTE_NO_MATCH) || text_equals(note->code, NOTE_NO_SAMPLES) ||
+           text_equals(note->code, NOTE_LOST_SAMPLES) || text_equals(note->code, NOTE_THROTTLED);
 }
 
 // Most notes hold for every run, and are given once. Those that make a run seem cheaper name it.
@@ -205,6 +231,7 @@ static struct error *run_diff(const struct options *options)
                           diffing.runs.count - diffing.old_count));
     vector_each(run, &diffing.runs)
         TRY(open_run(&diffing, run));
+    TRY(check_focus(&diffing));
     counterparts_finish(&diffing.counterparts);
     TRY(build_page(&diffing));
     struct output output = console_output(STDOUT_FILENO, options);
@@ -216,7 +243,7 @@ static struct error *run_diff(const struct options *options)
 
 const struct command diff_command = {
     .name = "diff",
-    .arguments = "OLD NEW [SYMBOL]",
+    .arguments = "[OLD NEW [SYMBOL]]",
     .summary = "did my change help, and where?",
     .description =
         "Compares absolute cost, so both sides must have done the same work. Each change has an "
@@ -225,7 +252,7 @@ const struct command diff_command = {
         "to that function, and shows its two listings side by side.",
     .examples =
         (const struct example[]){
-            {"hotloop diff perf.data.old perf.data", "the last two recordings"},
+            {"hotloop diff", "the last two recordings: perf.data.old and perf.data"},
             {"hotloop diff a.data b.data multiply", "what changed in one function's code"},
             {"hotloop diff a.data b.data --by loop", "loop by loop"},
             {"hotloop diff --old={a1,a2,a3} --new={b1,b2,b3} --fail-above 5", "in a CI job"},

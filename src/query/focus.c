@@ -45,6 +45,8 @@ static void mark_routines(struct selection *selection, const string_list *patter
             of_routine[*routine] |= mark;
         if (routines.count)
             continue;
+        if (mark == MARK_FOCUSED && !selection->missed_focus)
+            selection->missed_focus = *pattern;
         struct error *error = match_error(selection, *pattern);
         notes_add(&selection->notes, NOTE_NO_MATCH, 0, "--%s: %s",
                   mark == MARK_FOCUSED ? "focus" : "ignore", error->message);
@@ -67,4 +69,11 @@ void selection_focus(struct selection *selection, const struct selection_request
         selection->location_marks[frame->location] |= of_routine[frame->routine];
     selection->stack_marks = gather_along_stacks(profile, selection->location_marks);
     selection->wanted_marks = request->focused.count ? MARK_FOCUSED : 0;
+}
+
+struct error *selection_check_focus(const struct selection *selection)
+{
+    return selection->missed_focus
+               ? error_about("--focus", match_error(selection, selection->missed_focus))
+               : NULL;
 }

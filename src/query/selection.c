@@ -140,7 +140,7 @@ struct error *selection_init(struct selection *selection, struct profile *profil
         if (totals[id].samples && is_free(&choice, id))
             add_series(&choice, id, true);
     }
-    return NULL;
+    return request->may_miss_focus ? NULL : selection_check_focus(selection);
 }
 
 void selection_deinit(struct selection *selection)

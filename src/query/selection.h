@@ -11,6 +11,7 @@ struct selection_request {
     string_list focused,
         ignored; // patterns: a stack must have one of the first and none of the second
     bool hides_inlining;
+    bool may_miss_focus; // a focused pattern that fits nothing is then a note, and no error
 };
 
 static inline bool selection_request_needs_stacks(const struct selection_request *request)
@@ -42,6 +43,7 @@ struct selection {
     // marks.
     uint8_t *location_marks, *stack_marks;
     uint8_t wanted_marks;
+    const char *missed_focus; // the first focused pattern that fits nothing, or NULL
 
     bool hides_inlining;
     struct frames *frames; // see selection_frames
