@@ -122,6 +122,17 @@ void counterparts_add_run(struct counterparts *counterparts, const struct select
     counterparts->old_count += !is_new;
 }
 
+static void link_functions(struct run *run, size_t counterpart_count)
+{
+    size_t count = run->selection->profile->functions.count;
+    run->first_function = allocate_ids(counterpart_count);
+    run->next_function = allocate_ids(count);
+    for (uint32_t id = count; id-- > 0;) {
+        run->next_function[id] = run->first_function[run->counterpart_of[id]];
+        run->first_function[run->counterpart_of[id]] = id;
+    }
+}
+
 void counterparts_finish(struct counterparts *counterparts)
 {
     // For each object, the unnamed function that is to stand for all others.
@@ -141,13 +152,17 @@ void counterparts_finish(struct counterparts *counterparts)
                 stand_ins[counterparts->functions.items[run->counterpart_of[id]].key.object];
             run->counterpart_of[id] = stand_in == NO_ID ? run->counterpart_of[id] : stand_in;
         }
+        link_functions(run, counterparts->functions.count);
     }
 }
 
 void counterparts_deinit(struct counterparts *counterparts)
 {
-    vector_each(run, &counterparts->runs)
+    vector_each(run, &counterparts->runs) {
         free(run->counterpart_of);
+        free(run->first_function);
+        free(run->next_function);
+    }
     vector_deinit(&counterparts->runs);
     map_deinit(&counterparts->functions);
     map_deinit(&counterparts->objects);
@@ -156,8 +171,6 @@ void counterparts_deinit(struct counterparts *counterparts)
 
 void counterpart_functions(const struct run *run, uint32_t counterpart, id_list *functions)
 {
-    for (uint32_t id = 0; id < run->selection->profile->functions.count; id++) {
-        if (run->counterpart_of[id] == counterpart)
-            vector_push(functions, id);
-    }
+    for (uint32_t id = run->first_function[counterpart]; id != NO_ID; id = run->next_function[id])
+        vector_push(functions, id);
 }

@@ -19,6 +19,10 @@ struct counterpart {
 struct run {
     const struct selection *selection;
     uint32_t *counterpart_of; // for each function
+
+    // Once finished, each counterpart's functions as a list that ascends and ends in NO_ID.
+    uint32_t *first_function; // for each counterpart
+    uint32_t *next_function;  // for each function
 };
 
 struct counterparts {

@@ -129,11 +129,10 @@ static bool is_same_build(const struct counterparts *counterparts, uint32_t run,
     uint32_t counterpart = own->counterpart_of[function];
     const struct run *first =
         &counterparts->runs.items[counterparts->functions.items[counterpart].first_run];
-    SCOPED_VECTOR id_list functions = {0};
-    counterpart_functions(first, counterpart, &functions);
+    uint32_t earliest = first->first_function[counterpart];
     const struct build_id *build = build_of(own, function);
-    return own == first || (build->size && functions.count &&
-                            build_id_equals(build, build_of(first, functions.items[0])));
+    return own == first ||
+           (build->size && earliest != NO_ID && build_id_equals(build, build_of(first, earliest)));
 }
 
 struct matched_line match_line(struct line_matcher *matcher, uint32_t run, uint32_t function,
