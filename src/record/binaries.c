@@ -3,12 +3,12 @@
 #include "base/file.h"
 #include "code/elf_file.h"
 #include "code/files/finder.h"
+#include "record/cache.h"
 #include "record/system.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 enum {
@@ -59,13 +59,14 @@ static int open_if_same(const struct root *root, const char *path, const struct 
 }
 
 // The kernel's records give the path from the process's root, and /proc/PID/maps from ours.
-static int open_mapped(const struct binary *binary, const struct root *root, int32_t pid)
+static int open_mapped(const char *path, const struct binary_key *key, const struct root *root,
+                       int32_t pid)
 {
     SCOPED_FREE char *program = string_format("/proc/%d/exe", pid); // there even when deleted
-    int file = open_if_same(root, binary->path, &binary->key);
+    int file = open_if_same(root, path, key);
     if (file < 0 && root->is_foreign)
-        file = open_if_same(&(struct root){0}, binary->path, &binary->key);
-    return file < 0 ? open_if_same(&(struct root){0}, program, &binary->key) : file;
+        file = open_if_same(&(struct root){0}, path, key);
+    return file < 0 ? open_if_same(&(struct root){0}, program, key) : file;
 }
 
 static struct binary *entry_for(struct binaries *binaries, const struct perf_mmap *mmap)
@@ -102,9 +103,8 @@ uint32_t binaries_add(struct binaries *binaries, const struct root *root, struct
         return vector_index(&binaries->all, binary);
 
     // The kernel gives none before Linux 5.12, nor when the file's first page is not in memory.
-    struct binary named = {binary->key, string_copy(mmap->path.data, mmap->path.size)};
-    SCOPED_CLOSE int file = open_mapped(&named, root, mmap->pid);
-    free(named.path);
+    SCOPED_FREE char *path = string_copy(mmap->path.data, mmap->path.size);
+    SCOPED_CLOSE int file = open_mapped(path, &binary->key, root, mmap->pid);
     if (file >= 0)
         mmap->build_id = build_id_at(descriptor_path(file).text);
     if (mmap->build_id.size)
@@ -118,95 +118,29 @@ uint32_t binaries_add(struct binaries *binaries, const struct root *root, struct
     return vector_index(&binaries->all, binary);
 }
 
-static void make_folders_for(const char *path)
-{
-    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        SCOPED_FREE char *folder = string_copy(path, slash - path);
-        mkdir(folder, S_IRWXU);
-    }
-}
-
-static bool copy_file(int file, const char *path)
-{
-    SCOPED_FREE char *temporary = string_format("%s.XXXXXX", path);
-    SCOPED_CLOSE int copy = mkostemp(temporary, O_CLOEXEC);
-    if (copy < 0)
-        return false;
-    ssize_t sent = 0;
-    while ((sent = sendfile(copy, file, NULL, INT32_MAX)) > 0)
-        ;
-    if (sent == 0 && rename(temporary, path) == 0)
-        return true;
-    unlink(temporary);
-    return false;
-}
-
-// A link would keep a set-id program's privileges alive after its package mended it.
-static bool link_file(int file, const char *path)
-{
-    struct stat status;
-    return fstat(file, &status) == 0 && !(status.st_mode & (S_ISUID | S_ISGID)) &&
-           linkat(AT_FDCWD, descriptor_path(file).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
-}
-
-// Closes the file once it is there.
-static bool keep(int *file, const char *path, bool may_copy)
-{
-    if (*file < 0)
-        return false;
-    make_folders_for(path);
-    unlink(path); // a link, whose file was since overwritten by another build
-    if (!link_file(*file, path) && !(may_copy && copy_file(*file, path)))
-        return false;
-    close(*file);
-    *file = -1;
-    return true;
-}
-
-// As in perf, CACHE/.build-id/ab/cdef is a link to the folder CACHE/PATH/abcdef.
-static char *cache_entry(const struct binaries *binaries, const struct binary *binary,
-                         const char *member)
-{
-    struct build_id_text id = build_id_text(&binary->key.build_id);
-    return string_format("%s/.build-id/%.2s/%s%s", binaries->cache, id.hex, id.hex + 2, member);
-}
-
-static void make_cache_entry(const struct binaries *binaries, const struct binary *binary)
-{
-    SCOPED_FREE char *entry = cache_entry(binaries, binary, "");
-    if (access(entry, F_OK) == 0)
-        return;
-    struct build_id_text id = build_id_text(&binary->key.build_id);
-    SCOPED_FREE char *folder = string_format("%s%s/%s/", binaries->cache, binary->path, id.hex);
-    SCOPED_FREE char *relative = string_format("../..%s/%s", binary->path, id.hex);
-    make_folders_for(folder);
-    make_folders_for(entry);
-    unlink(entry);
-    symlink(relative, entry);
-}
-
 static void keep_binary(const struct binaries *binaries, struct binary *binary, bool may_copy)
 {
     if (binary->cached_path) {
         binary->is_kept |= access(binary->cached_path, F_OK) == 0 ||
-                           keep(&binary->file, binary->cached_path, may_copy);
+                           cache_keep(&binary->file, binary->cached_path, may_copy);
     } else if (binary->file >= 0 || binary->debug_file >= 0) {
-        SCOPED_FREE char *code = cache_entry(binaries, binary, "/elf");
-        SCOPED_FREE char *debug = cache_entry(binaries, binary, "/debug");
-        make_cache_entry(binaries, binary);
-        binary->is_kept |= keep(&binary->file, code, may_copy);
-        keep(&binary->debug_file, debug, may_copy);
+        SCOPED_FREE char *code = cache_member_path(binaries->cache, &binary->key.build_id, "/elf");
+        SCOPED_FREE char *debug =
+            cache_member_path(binaries->cache, &binary->key.build_id, "/debug");
+        cache_add_entry(binaries->cache, &binary->key.build_id, binary->path);
+        binary->is_kept |= cache_keep(&binary->file, code, may_copy);
+        cache_keep(&binary->debug_file, debug, may_copy);
     }
 }
 
 static void hold(const struct binaries *binaries, struct binary *binary, const struct root *root,
                  int32_t pid)
 {
-    SCOPED_FREE char *cached = cache_entry(binaries, binary, "/elf");
+    SCOPED_FREE char *cached = cache_member_path(binaries->cache, &binary->key.build_id, "/elf");
     binary->is_kept = is_build(cached, &binary->key.build_id);
     if (binary->is_kept)
         return;
-    binary->file = open_mapped(binary, root, pid);
+    binary->file = open_mapped(binary->path, &binary->key, root, pid);
     binary->is_in_container = root->is_foreign;
     if (root->is_foreign && binary->debug_file < 0) {
         struct build_id_text id = build_id_text(&binary->key.build_id);

@@ -144,7 +144,7 @@ static bool check_address(struct visit *visit, runtime_address address)
            check_snapshot(visit, index);
 }
 
-static void mark_saved(struct visit *visit, struct window *window)
+static void mark_saved(struct visit *visit, struct code_window *window)
 {
     const struct live_process *process = visit->process;
     runtime_address end = window->start + window->bytes.size;
@@ -176,7 +176,7 @@ static void add_snapshot(struct visit *visit, struct carried_code code)
     process->has_saved_code = true;
 }
 
-static void save_marked(struct visit *visit, const struct window *window, uint64_t time)
+static void save_marked(struct visit *visit, const struct code_window *window, uint64_t time)
 {
     for (size_t start = 0, end = 0; start < window->bytes.size; start = end + 1) {
         for (end = start; end < window->bytes.size && window->marks[end] >= MARK_START;)
@@ -226,8 +226,8 @@ static void save_function(struct visit *visit, runtime_address address)
     if (!visit->has_read_map)
         jit_files_carry(process, visit->saver->writer, false);
     visit->has_read_map = true;
-    struct window window = {region.start,      {bytes, got},          marks,
-                            decoder_of(visit), process->architecture, &process->entries};
+    struct code_window window = {region.start,      {bytes, got},          marks,
+                                 decoder_of(visit), process->architecture, &process->entries};
     mark_saved(visit, &window);
     reach_function(&window, address);
     save_marked(visit, &window, time);

@@ -34,10 +34,9 @@ void jit_files_follow_maps(struct live_process *process)
     follow(process, CARRIED_MAP_ASM, string_format("/tmp/perf-%d.map.asm", pid));
 }
 
-bool is_jitdump_path(struct bytes path)
+bool is_jitdump_path(const char *path)
 {
-    SCOPED_FREE char *text = string_copy(path.data, path.size);
-    return text_starts_with(path_base_name(text), "jit-") && text_ends_with(text, ".dump");
+    return text_starts_with(path_base_name(path), "jit-") && text_ends_with(path, ".dump");
 }
 
 // Anyone can write to /tmp, and a file may be left from an earlier process with this pid.
@@ -66,9 +65,9 @@ static void find(const struct live_process *process, struct followed_file *file)
     }
 }
 
-void jit_files_follow_dump(struct live_process *process, struct bytes path)
+void jit_files_follow_dump(struct live_process *process, const char *path)
 {
-    follow(process, CARRIED_JITDUMP, string_copy(path.data, path.size));
+    follow(process, CARRIED_JITDUMP, string_duplicate(path));
     find(process, vector_last(&process->files));
 }
 

@@ -24,7 +24,8 @@ struct walk {
 };
 
 // Zeros decode on x86, but no compiler writes `add %al,(%rax)`.
-static bool decode_at(const struct window *window, size_t offset, struct instruction *instruction)
+static bool decode_at(const struct code_window *window, size_t offset,
+                      struct instruction *instruction)
 {
     struct bytes code = bytes_from(window->bytes, offset);
     if (!code.size)
@@ -34,7 +35,7 @@ static bool decode_at(const struct window *window, size_t offset, struct instruc
            !(instruction->length == 2 && !code.data[0] && !code.data[1]);
 }
 
-static bool is_unmarked(const struct window *window, size_t offset, size_t size)
+static bool is_unmarked(const struct code_window *window, size_t offset, size_t size)
 {
     for (size_t i = offset; i < offset + size; i++) {
         if (window->marks[i] != MARK_NONE)
@@ -43,13 +44,13 @@ static bool is_unmarked(const struct window *window, size_t offset, size_t size)
     return true;
 }
 
-static void mark(struct window *window, size_t offset, size_t size)
+static void mark(struct code_window *window, size_t offset, size_t size)
 {
     memset(window->marks + offset, MARK_BODY, size);
     window->marks[offset] = MARK_START;
 }
 
-static void take_back(struct window *window, struct walk *walk, size_t kept)
+static void take_back(struct code_window *window, struct walk *walk, size_t kept)
 {
     for (; walk->marked.count > kept; walk->marked.count--) {
         struct span span = *vector_last(&walk->marked);
@@ -59,7 +60,7 @@ static void take_back(struct window *window, struct walk *walk, size_t kept)
 
 // Follows one straight run. What comes after a call that never returns may be data; if that leads
 // into nonsense, all since the call is taken back.
-static void walk_run(struct window *window, struct walk *walk, size_t offset)
+static void walk_run(struct code_window *window, struct walk *walk, size_t offset)
 {
     size_t sure = walk->marked.count, sure_pending = walk->pending.count;
     bool is_after_call = false;
@@ -89,7 +90,7 @@ static void walk_run(struct window *window, struct walk *walk, size_t offset)
     }
 }
 
-static void walk_from(struct window *window, struct walk *walk, size_t offset)
+static void walk_from(struct code_window *window, struct walk *walk, size_t offset)
 {
     vector_push(&walk->pending, offset);
     while (walk->pending.count)
@@ -103,7 +104,7 @@ static void walk_deinit(struct walk *walk)
 }
 
 // Keeps what a supposed entry leads to, unless some of that is no code.
-static bool try_entry(struct window *window, size_t offset)
+static bool try_entry(struct code_window *window, size_t offset)
 {
     SCOPED(walk_deinit) struct walk walk = {0};
     walk_from(window, &walk, offset);
@@ -112,7 +113,7 @@ static bool try_entry(struct window *window, size_t offset)
     return !walk.has_failed;
 }
 
-static bool is_prologue(const struct window *window, size_t offset)
+static bool is_prologue(const struct code_window *window, size_t offset)
 {
     static const struct {
         uint16_t machine;
@@ -149,7 +150,7 @@ static bool holds_text(struct bytes bytes)
 
 // A function without a prologue: a few instructions that come after padding and run straight on
 // into known code.
-static bool is_plain_entry(const struct window *window, size_t offset, size_t known)
+static bool is_plain_entry(const struct code_window *window, size_t offset, size_t known)
 {
     const uint8_t *start = window->bytes.data + offset, int3 = 0xcc;
     if ((window->start + offset) % ENTRY_ALIGNMENT || known - offset > LONGEST_PLAIN_ENTRY ||
@@ -164,7 +165,7 @@ static bool is_plain_entry(const struct window *window, size_t offset, size_t kn
 }
 
 // Looks back from the sample at `hit` for the function's entry.
-static void find_entry(struct window *window, size_t hit)
+static void find_entry(struct code_window *window, size_t hit)
 {
     size_t known = hit, limit = 0, failures = 0;
     for (size_t offset = hit + 1; offset-- > limit && failures < MAX_FAILED_ENTRIES;) {
@@ -190,7 +191,7 @@ static void find_entry(struct window *window, size_t hit)
 
 // The no-ops that align a loop would otherwise cut a function in two. Those that align a function
 // would pass for its beginning.
-static void mark_padding(struct window *window)
+static void mark_padding(struct code_window *window)
 {
     for (size_t start = 1; start < window->bytes.size; start++) {
         if (window->marks[start] != MARK_NONE || window->marks[start - 1] == MARK_NONE)
@@ -206,7 +207,7 @@ static void mark_padding(struct window *window)
     }
 }
 
-void reach_function(struct window *window, runtime_address address)
+void reach_function(struct code_window *window, runtime_address address)
 {
     SCOPED(walk_deinit) struct walk walk = {0};
     walk_from(window, &walk, address - window->start);

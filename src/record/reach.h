@@ -14,7 +14,7 @@ enum mark {
 };
 
 // A copy of some memory, with an `enum mark` for each byte.
-struct window {
+struct code_window {
     runtime_address start;
     struct bytes bytes;
     uint8_t *marks;
@@ -24,7 +24,7 @@ struct window {
 };
 
 // Marks the function in which an instruction starts at `address`, as far as it lies in the window.
-void reach_function(struct window *window, runtime_address address);
+void reach_function(struct code_window *window, runtime_address address);
 
 // The size of the call that `before` ends in; zero if it does not.
 size_t size_of_call_before(struct decoder *decoder, struct bytes before);

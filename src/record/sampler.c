@@ -30,7 +30,7 @@ static struct error *open_everywhere(struct sampler *sampler, struct planned_eve
             sampler->running += !event->is_watcher;
             ioctl(descriptor, PERF_EVENT_IOC_ID, vector_push(&event->ids, 0));
             if (!map_find(&sampler->rings, *cpu))
-                map_entry(&sampler->rings, *cpu)->ring.descriptor = descriptor;
+                map_entry(&sampler->rings, *cpu)->descriptor = descriptor;
         }
     }
     return event->ids.count ? NULL
@@ -39,10 +39,10 @@ static struct error *open_everywhere(struct sampler *sampler, struct planned_eve
 
 static void unmap_rings(struct sampler *sampler)
 {
-    vector_each(entry, &sampler->rings) {
-        if (entry->ring.control)
-            munmap(entry->ring.control, sampler->mapped_size);
-        entry->ring.control = NULL;
+    vector_each(ring, &sampler->rings) {
+        if (ring->control)
+            munmap(ring->control, sampler->mapped_size);
+        ring->control = NULL;
     }
 }
 
@@ -51,12 +51,12 @@ static bool map_rings(struct sampler *sampler, size_t size)
 {
     unmap_rings(sampler);
     sampler->mapped_size = sysconf(_SC_PAGESIZE) + size;
-    vector_each(entry, &sampler->rings) {
+    vector_each(ring, &sampler->rings) {
         void *pages = mmap(NULL, sampler->mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-                           entry->ring.descriptor, 0);
+                           ring->descriptor, 0);
         if (pages == MAP_FAILED)
             return false;
-        entry->ring.control = pages;
+        ring->control = pages;
     }
     return true;
 }
@@ -91,7 +91,7 @@ struct error *sampler_init(struct sampler *sampler, struct plan *plan, const str
         TRY(open_everywhere(sampler, event, target));
     TRY(make_rings(sampler, plan->buffer_pages * sysconf(_SC_PAGESIZE), may_shrink_buffers));
     vector_each(event, &sampler->events) {
-        int owner = map_entry(&sampler->rings, event->cpu)->ring.descriptor;
+        int owner = map_entry(&sampler->rings, event->cpu)->descriptor;
         if ((event->descriptor != owner &&
              ioctl(event->descriptor, PERF_EVENT_IOC_SET_OUTPUT, owner) != 0) ||
             !poll_for(sampler, event->descriptor, vector_index(&sampler->events, event)))
@@ -139,8 +139,8 @@ void sampler_wait(struct sampler *sampler, uint64_t timeout)
 
 void sampler_drain(struct sampler *sampler, struct buffer *records)
 {
-    vector_each(entry, &sampler->rings) {
-        struct perf_event_mmap_page *control = entry->ring.control;
+    vector_each(ring, &sampler->rings) {
+        struct perf_event_mmap_page *control = ring->control;
         const char *data = (const char *)control + control->data_offset;
         uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
         uint64_t size = head - control->data_tail, start = control->data_tail % control->data_size;

@@ -5,7 +5,8 @@
 #include "record/plan.h"
 
 struct ring {
-    int descriptor; // of the first event opened on its CPU, which owns it
+    int32_t key;    // the CPU
+    int descriptor; // of the first event opened on it, which owns it
     struct perf_event_mmap_page *control;
 };
 
@@ -17,10 +18,7 @@ struct open_event {
 
 struct sampler {
     VECTOR(struct open_event) events;
-    MAP(struct {
-        int32_t key; // the CPU
-        struct ring ring;
-    }) rings;
+    MAP(struct ring) rings;
     size_t mapped_size; // of each
     size_t running;     // events whose threads have not all ended
     int poller;

@@ -2,15 +2,12 @@
 
 #include "base/text.h"
 #include "code/files/same_build.h"
+#include "format/branch.h"
 #include "format/perf/sample.h"
 #include "record/jit_files.h"
 #include "record/refusal.h"
 
 #include <unistd.h>
-
-enum {
-    BRANCH_SIZE = 3 * sizeof(uint64_t)
-};
 
 void tracker_init(struct tracker *tracker, struct data_file *file,
                   const struct record_request *request, record_warning *warn)
@@ -68,9 +65,9 @@ void tracker_note_mapping(struct tracker *tracker, struct perf_mmap *mmap)
     struct live_process *process = tracker_process(tracker, mmap->pid);
     struct region region = {mmap->start, mmap->start + mmap->size, REGION_GENERATED};
     SCOPED_FREE char *path = string_copy(mmap->path.data, mmap->path.size);
-    if (is_jitdump_path(mmap->path)) {
+    if (is_jitdump_path(path)) {
         process_inspect(process);
-        jit_files_follow_dump(process, mmap->path);
+        jit_files_follow_dump(process, path);
         return;
     }
     if (text_equals(path, "[vdso]")) {
@@ -130,19 +127,13 @@ static void note_call_chain(struct tracker *tracker, struct live_process *proces
     }
 }
 
-static void note_branches(struct tracker *tracker, struct live_process *process,
-                          const struct sample *sample, struct bytes branches)
+static void note_branch_end(struct tracker *tracker, struct live_process *process,
+                            const struct sample *sample, runtime_address address)
 {
-    for (size_t at = 0; at < branches.size; at += BRANCH_SIZE) {
-        for (size_t end = 0; end < 2; end++) {
-            runtime_address address = load_u64(branches.data + at + end * sizeof address, false);
-            if ((intptr_t)address < 0)
-                kernel_note_hit(&tracker->kernel, address);
-            else
-                note_user_address(tracker, process, sample,
-                                  (struct code_hit){address, sample->time});
-        }
-    }
+    if ((intptr_t)address < 0)
+        kernel_note_hit(&tracker->kernel, address);
+    else
+        note_user_address(tracker, process, sample, (struct code_hit){address, sample->time});
 }
 
 // Which callers a copied stack leads to is known only after unwinding, which needs their files.
@@ -169,7 +160,11 @@ static void note_sample(struct tracker *tracker, const struct perf_record *recor
     perf_parse_details(attribute, record, &details);
     struct live_process *process = find_process(tracker, sample.pid);
     note_call_chain(tracker, process, &sample, details.call_chain);
-    note_branches(tracker, process, &sample, details.branches);
+    for (size_t i = 0; i < sample_branch_count(&details); i++) {
+        struct branch_record branch = sample_branch(&details, i);
+        note_branch_end(tracker, process, &sample, branch.from);
+        note_branch_end(tracker, process, &sample, branch.to);
+    }
     if (process && details.stack.size && process->hit_region_count != process->regions.count)
         hit_all_binaries(tracker, process);
     if (sample.mode == MODE_KERNEL)

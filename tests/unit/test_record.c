@@ -33,7 +33,7 @@ static char *kept_of(struct bytes bytes, size_t hit)
 {
     SCOPED_MAP entry_map entries = {0};
     char *marks = allocate(bytes.size + 1, 1);
-    struct window window = {
+    struct code_window window = {
         0x1000, bytes, (uint8_t *)marks, NULL, architecture_from_name("x86_64"), &entries};
     assert_null(decoder_create(window.architecture, SYNTAX_NONE, &window.decoder));
     reach_function(&window, window.start + hit);
