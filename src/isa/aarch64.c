@@ -239,8 +239,7 @@ static void read_scalar_float(uint32_t word, struct meaning *meaning)
 static void read_simd(uint32_t word, struct meaning *meaning)
 {
     bool computes = true, is_float = false, divides = false;
-    if (bit(word, 24)) { // by element, by immediate
-                         // movi and sxtl also serve scalar code.
+    if (bit(word, 24)) { // by element or immediate, of which movi and sxtl also serve scalar code
         computes = (word & 0x00f80400) != 0x00000400 && (word & 0x0087fc00) != 0x0000a400;
         is_float = !bit(word, 10) && bit_field(word, 13, 12) == 1 && bit_field(word, 15, 14) != 3;
     } else if (!bit(word, 21)) { // copies and permutations, but also dot products

@@ -27,11 +27,6 @@ struct x86_decoder {
     MAP(struct form) forms;
 };
 
-static bool has_memory_modrm(const ZydisDecodedInstruction *info)
-{
-    return (info->attributes & ZYDIS_ATTRIB_HAS_MODRM) && info->raw.modrm.mod != 3;
-}
-
 static unsigned vector_length_code(const ZydisDecodedInstruction *info)
 {
     switch (info->encoding) {
@@ -50,7 +45,7 @@ static uint64_t form_key(const ZydisDecodedInstruction *info)
         info->raw.prefix_count && info->raw.prefixes[0].value == X86_PREFIX_OPERAND_SIZE;
     return (uint64_t)info->mnemonic << 32 | has_prefix << 24 | vector_length_code(info) << 20 |
            info->opcode_map << 16 | info->opcode << 8 | info->encoding << 1 |
-           has_memory_modrm(info);
+           x86_has_memory_modrm(info);
 }
 
 static bool is_locked(const ZydisDecodedInstruction *info)
@@ -230,7 +225,7 @@ static void decode(struct decoder *base, struct bytes code, struct instruction *
     if (info.raw.imm[0].is_relative) {
         instruction->has_target = true;
         instruction->target = x86_relative(&info, next, info.raw.imm[0].value.s);
-    } else if (x86_is_64_bit(&info) && has_memory_modrm(&info) && info.raw.modrm.mod == 0 &&
+    } else if (x86_is_64_bit(&info) && x86_has_memory_modrm(&info) && info.raw.modrm.mod == 0 &&
                info.raw.modrm.rm == RM_RELATIVE) {
         instruction->has_reference = true;
         instruction->reference = x86_relative(&info, next, info.raw.disp.value);

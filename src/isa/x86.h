@@ -43,6 +43,11 @@ static inline code_address x86_relative(const ZydisDecodedInstruction *info, cod
     return x86_truncate(next + distance, info->stack_width);
 }
 
+static inline bool x86_has_memory_modrm(const ZydisDecodedInstruction *info)
+{
+    return (info->attributes & ZYDIS_ATTRIB_HAS_MODRM) && info->raw.modrm.mod != 3;
+}
+
 static inline bool x86_is_string(const ZydisDecodedInstruction *info)
 {
     return info->meta.category == ZYDIS_CATEGORY_STRINGOP ||

@@ -16,8 +16,7 @@ static ZydisRegister segment_of(uint8_t prefix)
 
 static bool addresses_memory(const ZydisDecodedInstruction *info)
 {
-    return ((info->attributes & ZYDIS_ATTRIB_HAS_MODRM) && info->raw.modrm.mod != 3) ||
-           x86_is_string(info) || x86_is_offset_move(info);
+    return x86_has_memory_modrm(info) || x86_is_string(info) || x86_is_offset_move(info);
 }
 
 ZydisRegister x86_segment_override(const ZydisDecodedInstruction *info)

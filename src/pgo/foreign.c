@@ -13,7 +13,7 @@ struct callee {
     bool is_ambiguous;
 };
 
-struct finding {
+struct file_search {
     VECTOR(struct callee) callees;
     struct error *error;
 };
@@ -21,11 +21,11 @@ struct finding {
 struct search {
     const struct pgo_inputs *inputs;
     MAP(struct callee) wanted;
-    struct finding *findings; // for each input
+    struct file_search *files; // for each input
 };
 
 static struct error *search_file(const struct search *search, const char *path,
-                                 struct finding *finding)
+                                 struct file_search *searched)
 {
     SCOPED(file_unmap) struct mapped_file file = {0};
     if (!file_map(path, &file))
@@ -33,16 +33,16 @@ static struct error *search_file(const struct search *search, const char *path,
     struct llvm_raw raw;
     for (struct bytes rest = file.bytes; rest.size; rest = llvm_raw_following(&raw)) {
         TRY(llvm_raw_open(rest, &raw));
-        size_t first = finding->callees.count;
+        size_t first = searched->callees.count;
         uint64_t signature = 0;
         for (struct llvm_record record; raw.records_left;) {
             TRY(llvm_raw_next(&raw, &record));
             signature = signature_step(signature, &record);
             if (record.address && map_find(&search->wanted, record.address))
-                vector_push(&finding->callees, (struct callee){record.address, record.name_hash});
+                vector_push(&searched->callees, (struct callee){record.address, record.name_hash});
         }
-        for (size_t i = first; i < finding->callees.count; i++)
-            finding->callees.items[i].module = signature;
+        for (size_t i = first; i < searched->callees.count; i++)
+            searched->callees.items[i].module = signature;
     }
     return NULL;
 }
@@ -52,9 +52,9 @@ static void search_input(void *context, size_t task, unsigned worker)
     (void)worker;
     struct search *search = context;
     const struct pgo_input *input = &search->inputs->items[task];
-    struct finding *finding = &search->findings[task];
+    struct file_search *searched = &search->files[task];
     if (input->raw_version)
-        finding->error = error_about(input->path, search_file(search, input->path, finding));
+        searched->error = error_about(input->path, search_file(search, input->path, searched));
 }
 
 static void consider(struct callee *known, const struct callee *found)
@@ -67,17 +67,17 @@ static void consider(struct callee *known, const struct callee *found)
 static struct error *find_callees(struct search *search, unsigned jobs)
 {
     size_t count = search->inputs->count;
-    SCOPED_FREE struct finding *findings = search->findings = allocate(count, sizeof *findings);
+    SCOPED_FREE struct file_search *files = search->files = allocate(count, sizeof *files);
     workers_run(jobs, count, search_input, search);
     struct error *error = NULL;
-    for (struct finding *finding = findings; finding < findings + count; finding++) {
-        vector_each(callee, &finding->callees)
+    for (struct file_search *searched = files; searched < files + count; searched++) {
+        vector_each(callee, &searched->callees)
             consider(map_entry(&search->wanted, callee->key), callee);
-        vector_deinit(&finding->callees);
+        vector_deinit(&searched->callees);
         if (!error)
-            error = finding->error;
-        else if (finding->error)
-            error_destroy(finding->error);
+            error = searched->error;
+        else
+            error_destroy(searched->error);
     }
     return error;
 }
@@ -109,6 +109,6 @@ struct error *resolve_foreign_calls(struct pgo_sum *sum, const struct pgo_inputs
                   ambiguous);
     map_deinit(&search.wanted);
     map_deinit(&sum->foreign);
-    memset(&sum->foreign, 0, sizeof sum->foreign);
+
     return error;
 }

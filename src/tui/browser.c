@@ -26,11 +26,11 @@ static void draw(struct browser *browser)
     struct screen *screen = countable_screen(browser);
     if (screen->type->build)
         screen->type->build(screen);
-    browser->whole = display_begin(browser->display);
+    browser->whole = display_begin();
     screen->area = chrome_draw_frame(browser);
     screen->type->draw(screen);
     chrome_draw_bars(browser, screen);
-    display_show(browser->display);
+    display_show();
 }
 
 static void erase_character(struct buffer *text)
@@ -91,7 +91,7 @@ static void take_key(struct browser *browser, uint32_t key)
     case ACTION_NOTES: toggle_text(browser, TEXT_NOTES); break;
     case ACTION_HELP: toggle_text(browser, TEXT_HELP); break;
     case ACTION_PRINT: print_screen(screen); break;
-    case ACTION_REDRAW: display_forget(browser->display); break;
+    case ACTION_REDRAW: display_forget(); break;
     case ACTION_QUIT: browser->is_done = true; break;
     default: browser_say(browser, "That key does nothing here; h lists the keys");
     }
@@ -169,7 +169,7 @@ struct error *browse(const struct browser_request *request)
                               .view = request->view,
                               .line = {request->terminal.is_ascii}};
     TRY(display_open(request->terminal.has_color, &browser.display));
-    browser.whole = display_begin(browser.display);
+    browser.whole = display_begin();
     lens_init(&browser.lens, request);
     uint64_t last_time;
     recording_time_span(request->recording, &browser.strip.origin, &last_time);

@@ -189,5 +189,5 @@ void chrome_show_activity(struct browser *browser, const char *activity, double 
     }
     line_pad_to(&browser->line, browser->whole.width);
     browser_draw(browser, bottom_line(browser), 0, (struct stroke){0});
-    display_show(browser->display);
+    display_show();
 }

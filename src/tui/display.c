@@ -161,22 +161,19 @@ void display_close(struct display *display)
     free(display);
 }
 
-struct area display_begin(struct display *display)
+struct area display_begin(void)
 {
-    (void)display;
     erase();
     return (struct area){0, 0, COLS, LINES};
 }
 
-void display_show(struct display *display)
+void display_show(void)
 {
-    (void)display;
     refresh();
 }
 
-void display_forget(struct display *display)
+void display_forget(void)
 {
-    (void)display;
     clearok(stdscr, true);
 }
 
@@ -287,9 +284,8 @@ bool display_wants_to_stop(struct display *display)
     return input.kind != INPUT_NONE;
 }
 
-int display_run(struct display *display, const char *command)
+int display_run(const char *command)
 {
-    (void)display;
     endwin();
     // Curses would take the screen back when the command is resumed after Ctrl-Z.
     struct sigaction on_stop;

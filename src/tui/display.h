@@ -39,13 +39,13 @@ static inline struct area area_right_of(struct area area, size_t columns)
 }
 
 // Blanks the next frame and gives its size.
-struct area display_begin(struct display *display);
+struct area display_begin(void);
 
 // Sends what has changed since the last frame.
-void display_show(struct display *display);
+void display_show(void);
 
 // Makes the next frame be sent whole.
-void display_forget(struct display *display);
+void display_forget(void);
 
 // All zeros draws a line as it is.
 struct stroke {
@@ -80,4 +80,4 @@ struct user_input display_read(struct display *display);
 bool display_wants_to_stop(struct display *display);
 
 // Lends the terminal to a shell command, and gives its wait status.
-int display_run(struct display *display, const char *command);
+int display_run(const char *command);

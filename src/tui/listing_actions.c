@@ -94,10 +94,13 @@ static void search(struct listing_screen *self, int step)
     struct browser *browser = self->screen.browser;
     struct pane *pane = active_pane(self);
     const char *pattern = buffer_string(&self->pattern);
-    uint32_t instruction = NO_ID,
-             row = *pattern ? pane_search(pane, pattern, step, &instruction) : NO_ID;
+    if (!*pattern) {
+        browser_say(browser, "Search with / first");
+        return;
+    }
+    uint32_t instruction = NO_ID, row = pane_search(pane, pattern, step, &instruction);
     if (row == NO_ID) {
-        browser_say(browser, *pattern ? "Not found: %s" : "Search with / first%s", pattern);
+        browser_say(browser, "Not found: %s", pattern);
         return;
     }
     if (step > 0 ? row <= pane->viewport.cursor : row >= pane->viewport.cursor)

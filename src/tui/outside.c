@@ -65,7 +65,7 @@ void open_editor(struct browser *browser, const char *path, uint32_t line)
     buffer_add_format(&command, "%s +%u %s", editor, line, *path == '/' ? "" : "./");
     add_quoted(&command, path);
     buffer_add_string(&command, isatty(STDIN_FILENO) ? "" : " </dev/tty");
-    int status = display_run(browser->display, buffer_string(&command));
+    int status = display_run(buffer_string(&command));
     if (!WIFEXITED(status) || WEXITSTATUS(status))
         browser_say(browser, "The editor \"%s\" failed; $EDITOR chooses another", editor);
 }

@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "base/sort.h"
 
-const char *branch_kind_name(enum branch_kind kind)
+static const char *branch_kind_name(enum branch_kind kind)
 {
     static const char *const names[] = {
         [BRANCH_UNKNOWN] = "unknown",

@@ -7,5 +7,3 @@
 // Of the branches that begin or end in some functions, or with NULL of all.
 void view_branches(struct page *page, const struct selection *selection, const id_list *functions,
                    struct row_limits limits);
-
-const char *branch_kind_name(enum branch_kind kind);
