@@ -36,7 +36,9 @@ def test_only_the_function_that_was_made_faster_is_flagged(workspace):
         sides += ["--old", workspace.record(old, output=f"old{run}")]
         sides += ["--new", workspace.record(new, output=f"new{run}")]
     answer = workspace.json("diff", *sides)
-    assert [row["symbol"] for row in answer["rows"] if row["significant"]] == ["tuned"]
+    # The shorter run also asks the time less often, which may show in the vdso and libc.
+    own = [row for row in answer["rows"] if row["dso"] in (str(old), str(new))]
+    assert [row["symbol"] for row in own if row["significant"]] == ["tuned"]
     tuned = rows_by(answer)["tuned"]
     assert 3 < tuned["old_period"] / tuned["new_period"] < 5
     assert "single-run" not in note_codes(answer)
