@@ -90,19 +90,20 @@ static struct error *check_runs_differ(const struct diffed_run *runs, size_t cou
     return NULL;
 }
 
+// Whether the event's modifiers, which follow a colon after its name, have this one.
+static bool has_modifier(const struct event *event, char modifier)
+{
+    const char *colon = strrchr(event->family, ':');
+    return colon && (size_t)(colon - event->family) >= strlen(event->bare_name) &&
+           strchr(colon, modifier);
+}
+
 // Whether two events count the same thing in the same modes, however precisely.
 static bool are_comparable(const struct event *a, const struct event *b)
 {
-    const char *a_modes = strrchr(a->family, ':'), *b_modes = strrchr(b->family, ':');
-    for (const char *mode = "uk"; *mode; mode++) {
-        bool a_has = a_modes && (size_t)(a_modes - a->family) >= strlen(a->bare_name) &&
-                     strchr(a_modes, *mode);
-        bool b_has = b_modes && (size_t)(b_modes - b->family) >= strlen(b->bare_name) &&
-                     strchr(b_modes, *mode);
-        if (a_has != b_has)
-            return false;
-    }
-    return text_equals(a->bare_name, b->bare_name);
+    return text_equals(a->bare_name, b->bare_name) &&
+           has_modifier(a, 'u') == has_modifier(b, 'u') &&
+           has_modifier(a, 'k') == has_modifier(b, 'k');
 }
 
 static struct error *open_run(struct diffing *diffing, struct diffed_run *run)

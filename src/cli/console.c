@@ -12,18 +12,13 @@ enum {
     BAR_WIDTH = 30
 };
 
-static bool is_set(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && *value;
-}
-
 struct output console_output(int descriptor, const struct options *options)
 {
     struct winsize size = {0};
     bool is_terminal = ioctl(descriptor, TIOCGWINSZ, &size) == 0;
     const char *kind = getenv("TERM");
-    bool takes_color = is_terminal && !is_set("NO_COLOR") && !(kind && text_equals(kind, "dumb"));
+    bool takes_color =
+        is_terminal && !environment_value("NO_COLOR") && !(kind && text_equals(kind, "dumb"));
     struct terminal terminal = {
         .has_color = options->color == COLOR_AUTO ? takes_color : options->color == COLOR_ALWAYS,
         .is_ascii = options->wants_ascii || !text_equals(nl_langinfo(CODESET), "UTF-8"),

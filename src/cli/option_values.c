@@ -182,7 +182,6 @@ READER(read_choice)
 // Reads one end of a time range, and leaves `*time` alone if that end is left open.
 static bool take_time(const char **text, uint64_t first, uint64_t last, uint64_t *time)
 {
-
     const char *at = *text + strspn(*text, " ");
     if (!*at || *at == ',')
         return true;

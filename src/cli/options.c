@@ -26,7 +26,7 @@ static struct error *unknown_option(const char *word, unsigned groups)
         return error_usage("-%c is no option of this command", optopt);
     if (optopt)
         return error_usage("--%s takes no value", spec_for_code(optopt, groups)->name);
-    SCOPED_FREE char *name = string_format("%.*s", (int)strcspn(word + 2, "="), word + 2);
+    SCOPED_FREE char *name = string_copy(word + 2, strcspn(word + 2, "="));
     for (size_t i = 0; i < option_spec_count; i++) {
         if ((option_specs[i].group & groups) && text_distance(name, option_specs[i].name) <= 2)
             return error_usage("--%s is no option; did you mean --%s?", name, option_specs[i].name);

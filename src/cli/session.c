@@ -23,7 +23,7 @@ static struct error *rename_event(struct recording *recording, const char *renam
     const char *equals = strrchr(renaming, '=');
     if (!equals || !equals[1])
         return error_usage("--event-name needs two names, as in pmc-0x6a=cycles");
-    SCOPED_FREE char *old_name = string_format("%.*s", (int)(equals - renaming), renaming);
+    SCOPED_FREE char *old_name = string_copy(renaming, equals - renaming);
     if (recording_rename_event(recording, old_name, equals + 1))
         return NULL;
     return error_create("no event \"%s\" was recorded; `hotloop info` lists them", old_name);
@@ -103,8 +103,7 @@ struct error *session_check_output(const struct session *session, const char *pa
     if (stat(path, &status) != 0)
         return NULL;
     vector_each(input, &session->recording.inputs) {
-        const struct stat *read = &(*input)->file.status;
-        if (read->st_dev == status.st_dev && read->st_ino == status.st_ino)
+        if (file_is_same(&(*input)->file.status, &status))
             return error_usage("%s is the recording itself; give -o another name", path);
     }
     return NULL;

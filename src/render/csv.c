@@ -55,10 +55,9 @@ static void find_levels(const struct table *table, size_t depth, level_list *lev
 static bool has_field_below(const level_list *levels, size_t depth, const char *field)
 {
     while (++depth < levels->count) {
-        vector_each(column, &levels->items[depth]->columns) {
-            if (is_flat(column) && text_equals(column->field, field))
-                return true;
-        }
+        const struct column *column = table_find_column(levels->items[depth], field);
+        if (column && is_flat(column))
+            return true;
     }
     return false;
 }
@@ -102,7 +101,7 @@ static void spell_rows(void *context, size_t first, size_t end, struct output *o
         line.count = 0;
         buffer_add(&line, rows->outer_fields.items, rows->outer_fields.count);
         vector_each(column, &table->columns) {
-            union cell cell = table_row(table, row)[vector_index(&table->columns, column)];
+            union cell cell = table_cell(table, row, column);
             if (!is_flat(column))
                 continue;
             if (cell_is_text(column->type))

@@ -28,9 +28,9 @@ void listing_draw_whereabouts(struct listing_layout *layout, struct line *line)
         path_base_name(profile_image_path(selection->profile, listing->study.image_id)));
     double share = cost_share(*listing->totals, selection_total(selection));
     line_add_format(line, style_of_heat(share), "%.1f%%", 100 * share);
-    buffer_add_grouped(layout_scratch(layout), listing->totals->samples);
-    line_add_format(line, STYLE_PLAIN, " of %s, %s sample%s", selection->series.items[0].name,
-                    buffer_string(&layout->scratch), listing->totals->samples == 1 ? "" : "s");
+    buffer_add_count(layout_scratch(layout), listing->totals->samples, "sample");
+    line_add_format(line, STYLE_PLAIN, " of %s, %s", selection->series.items[0].name,
+                    buffer_string(&layout->scratch));
     if (listing->study.ranking_column)
         line_add_format(line, STYLE_PLAIN, "; %.1f%% with its callees",
                         100 * cost_share(study_rank(&listing->study, listing->totals),

@@ -49,11 +49,11 @@ static void shorten_paths(const char **paths, size_t count)
         bool is_shared;
     }) owners = {0};
     for (size_t row = 0; row < count; row++) {
-        __typeof__(seen.items) path = map_entry(&seen, paths[row]);
+        __auto_type path = map_entry(&seen, paths[row]);
         if (path->name || !paths[row])
             continue;
         path->name = string_pool_add_string(&names, path_base_name(paths[row]));
-        __typeof__(owners.items) owner = map_entry(&owners, path->name);
+        __auto_type owner = map_entry(&owners, path->name);
         owner->is_shared |= owner->path && !text_equals(owner->path, paths[row]);
         owner->path = paths[row];
     }
@@ -163,16 +163,6 @@ static size_t width_with(const struct table_layout *layout, size_t symbol_width)
     return width;
 }
 
-static void drop_columns(struct table_layout *layout, enum column_need need)
-{
-    size_t kept = 0;
-    vector_each(laid, &layout->columns) {
-        if (column_of(layout, laid)->need != need)
-            layout->columns.items[kept++] = *laid;
-    }
-    layout->columns.count = kept;
-}
-
 static void shorten(struct table_layout *layout, const char **names, size_t count, size_t width)
 {
     struct fitting fitting = layout->fitting;
@@ -239,7 +229,7 @@ void table_layout_init(struct table_layout *layout, const struct table *table,
     size_t readable = table->guides.count ? READABLE_TREE : READABLE_SYMBOLS;
     for (enum column_need need = NEED_LOW;
          need != NEED_ALWAYS && width_with(layout, readable) > fitting.width; need--)
-        drop_columns(layout, need);
+        vector_keep_if(laid, &layout->columns, column_of(layout, laid)->need != need);
     shorten_symbols(layout, NARROWEST_SYMBOLS);
 }
 

@@ -13,7 +13,7 @@ static void render_form(struct output *output, const struct table *table, size_t
     vector_each(column, &table->columns)
         width = MAXIMUM(width, column->title ? strlen(column->title) : 0);
     vector_each(column, &table->columns) {
-        union cell cell = table_row(table, row)[vector_index(&table->columns, column)];
+        union cell cell = table_cell(table, row, column);
         if (!column->title || cell_is_empty(column->type, cell))
             continue;
         line_add(&line, STYLE_TITLE, column->title);
@@ -84,16 +84,15 @@ void render_text(struct output *output, const struct page *page)
     }
 }
 
-void draw_note(const struct note *note, struct line *line)
+static void draw_note(const struct note *note, struct line *line)
 {
     line_add(line, STYLE_NOTE, "note: ");
     line_add(line, STYLE_PLAIN, note->message);
     if (!note->samples)
         return;
     SCOPED_BUFFER struct buffer count = {0};
-    buffer_add_grouped(&count, note->samples);
-    line_add_format(line, STYLE_FAINT, " (%s sample%s)", buffer_string(&count),
-                    note->samples == 1 ? "" : "s");
+    buffer_add_count(&count, note->samples, "sample");
+    line_add_format(line, STYLE_FAINT, " (%s)", buffer_string(&count));
 }
 
 void render_notes(struct output *output, const struct notes *notes, bool all)

@@ -9,5 +9,3 @@ void render_text(struct output *output, const struct page *page);
 
 // Where many notes have one code, the first few stand for all, unless `all` are asked for.
 void render_notes(struct output *output, const struct notes *notes, bool all);
-
-void draw_note(const struct note *note, struct line *line);

@@ -35,7 +35,8 @@ static void open_compilations(struct browser *browser, uint32_t function)
 static void open_function(const struct chosen_row *row, enum action action)
 {
     struct browser *browser = row->browser;
-    struct listing_subject subject = {function_of(row), row->inlined};
+    struct listing_subject subject = {
+        function_of(row), row->meaning == ROWS_ARE_PLACES ? NULL : row->subject.inlined};
     if (subject.function == NO_ID)
         return;
     bool has_place = row->meaning == ROWS_ARE_PLACES && row->subject.location != NO_ID;

@@ -8,7 +8,6 @@ struct chosen_row {
     enum row_meaning meaning;
     unsigned dimensions;        // that the table's rows tell apart
     struct row_subject subject; // NO_SUBJECT if the table is empty
-    const char *inlined;        // the raw name of a call that was inlined into the subject, or NULL
 };
 
 // May release every screen.

@@ -93,25 +93,21 @@ static void invert(struct table_screen *self)
     screen_release(&self->screen);
 }
 
-// Zero if the table has no such field.
-static union cell field_of(const struct table *table, uint32_t row, const char *field)
-{
-    vector_each(column, &table->columns) {
-        if (text_compare(column->field, field) == 0)
-            return table_row(table, row)[vector_index(&table->columns, column)];
-    }
-    return (union cell){0};
-}
-
 // An inlined call has no code but within the nearest of its callers that has.
-static void find_host(const struct table_screen *self, uint32_t row, struct chosen_row *chosen)
+static struct row_subject subject_of(const struct table_screen *self, uint32_t row)
 {
-    chosen->inlined = field_of(self->table, row, "raw_symbol").text;
-    while (row != NO_ID && self->table->rows.items[row].function == NO_ID) {
-        const struct outline_node *node = &self->outline.nodes[row];
-        row = self->source.is_bottom_up ? node->first_child : node->parent;
+    const struct row_subject *subjects = self->table->rows.items;
+    uint32_t host = row;
+    while (self->source.meaning == ROWS_ARE_CALLS && host != NO_ID &&
+           subjects[host].function == NO_ID) {
+        const struct outline_node *node = &self->outline.nodes[host];
+        host = self->source.is_bottom_up ? node->first_child : node->parent;
     }
-    chosen->subject = row == NO_ID ? NO_SUBJECT : self->table->rows.items[row];
+    if (host == NO_ID)
+        return NO_SUBJECT;
+    struct row_subject subject = subjects[host];
+    subject.inlined = subjects[row].inlined;
+    return subject;
 }
 
 static void go_on_from_row(struct table_screen *self, enum action action)
@@ -122,15 +118,9 @@ static void go_on_from_row(struct table_screen *self, enum action action)
         return;
     }
     remember_cursor(self);
-    struct chosen_row chosen = {self->screen.browser, self->source.meaning, self->source.dimensions,
-                                row == NO_ID ? NO_SUBJECT : self->table->rows.items[row]};
-    bool is_inlined = row != NO_ID && (chosen.meaning == ROWS_ARE_CALLS
-                                           ? chosen.subject.function == NO_ID
-                                           : chosen.meaning == ROWS_ARE_FUNCTIONS &&
-                                                 field_of(self->table, row, "inlined").count);
-    if (is_inlined)
-        find_host(self, row, &chosen);
-    act_on_row(&chosen, action);
+    act_on_row(&(struct chosen_row){self->screen.browser, self->source.meaning,
+                                    self->source.dimensions, subject_of(self, row)},
+               action);
 }
 
 bool table_screen_act(struct screen *screen, enum action action)

@@ -45,7 +45,7 @@ static void release(struct screen *screen)
     table_layout_deinit(&self->layout);
     outline_deinit(&self->outline);
     page_deinit(&self->page);
-    self->page = (struct page){0};
+
     self->layout = (struct table_layout){0};
     self->table = NULL;
     self->layout_width = 0;

@@ -4,15 +4,6 @@
 #include "tui/lens.h"
 #include "tui/screen.h"
 
-// What a row's subject can be trusted for, and so where Enter leads. The finest comes first.
-enum row_meaning {
-    ROWS_ARE_PLACES, // within functions
-    ROWS_ARE_FUNCTIONS,
-    ROWS_ARE_CALLS, // functions, or inlined calls that have no subject
-    ROWS_ARE_OBJECTS,
-    ROWS_ARE_THREADS,
-};
-
 struct table_order {
     struct page *page; // to add the table to
     const struct lens *lens;

@@ -1,6 +1,5 @@
 #include "tui/tables.h"
 
-#include "base/text.h"
 #include "query/match.h"
 #include "query/stack_notes.h"
 #include "tui/state.h"
@@ -85,20 +84,6 @@ const char *tab_title(enum tab tab)
     return tabs[tab].title;
 }
 
-// The finest of the keys decides.
-static enum row_meaning meaning_of(const sort_key_list *keys)
-{
-    enum row_meaning meaning = ROWS_ARE_THREADS;
-    vector_each(key, keys) {
-        enum row_meaning own = (*key)->dimensions                 ? ROWS_ARE_THREADS
-                               : text_equals((*key)->name, "dso") ? ROWS_ARE_OBJECTS
-                               : text_equals((*key)->name, "sym") ? ROWS_ARE_FUNCTIONS
-                                                                  : ROWS_ARE_PLACES;
-        meaning = MINIMUM(meaning, own);
-    }
-    return meaning;
-}
-
 struct screen *table_screen_of(struct browser *browser, enum tab tab, const subject_list *subjects,
                                bool is_bottom_up)
 {
@@ -109,7 +94,7 @@ struct screen *table_screen_of(struct browser *browser, enum tab tab, const subj
         source.can_do_without = true;
     } else if (tab == TAB_FUNCTIONS) {
         source.dimensions = sort_keys_dimensions(&browser->request->report->keys);
-        source.meaning = meaning_of(&browser->request->report->keys);
+        source.meaning = sort_keys_meaning(&browser->request->report->keys);
     }
     return table_screen_create(browser, source, subjects);
 }

@@ -32,8 +32,7 @@ static void add_site(struct sites_view *view, struct table *table, const struct 
 {
     const struct frames *frames = view->frames;
     struct source_position at = site->position;
-    uint32_t function = routine_is_function(frames, site->other) ? site->other : NO_ID;
-    table_begin_row(table, (struct row_subject){function, NO_ID, NO_ID});
+    table_begin_row(table, subject_of_routine(frames, site->other));
     table_add_cells(table, {.text = site->is_incoming ? "caller" : "callee"});
     add_cost_cells(table, site->total, view->whole);
     if (view->counts_calls)

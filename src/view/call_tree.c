@@ -28,8 +28,9 @@ static void add_row(struct table *table, const struct call_tree *tree, const str
 {
     const struct frames *frames = tree->frames;
     struct cost whole = tree->nodes.items[CALL_TREE_ROOT].total;
-    uint32_t function = routine_is_function(frames, node->routine) ? node->routine : NO_ID;
-    table_begin_row(table, (struct row_subject){function, NO_ID, NO_ID, node->depth - 1});
+    struct row_subject subject = subject_of_routine(frames, node->routine);
+    subject.depth = node->depth - 1;
+    table_begin_row(table, subject);
     table_add_cells(table, {.count = node->depth}, {.number = parent_row});
     add_cost_cells(table, node->total, whole);
     if (tree->direction == CALLS_TOP_DOWN)

@@ -14,7 +14,7 @@ void outline_choices_deinit(struct outline_choices *choices)
 static uint64_t identity_of(const struct table *table, uint32_t row, uint64_t identity)
 {
     vector_each(column, &table->columns) {
-        union cell cell = table_row(table, row)[vector_index(&table->columns, column)];
+        union cell cell = table_cell(table, row, column);
         if (cell_is_text(column->type) && cell.text)
             identity = hash_step(identity, hash_bytes(cell.text, strlen(cell.text)));
         else if ((column->type == CELL_NUMBER && column->title) || column->type == CELL_ADDRESS)
@@ -50,7 +50,7 @@ static bool contains(const struct table *table, uint32_t row, const char *text)
 {
     SCOPED_BUFFER struct buffer number = {0};
     vector_each(column, &table->columns) {
-        union cell cell = table_row(table, row)[vector_index(&table->columns, column)];
+        union cell cell = table_cell(table, row, column);
         if (!column->title || cell_is_empty(column->type, cell))
             continue;
         const char *shown = cell_is_text(column->type) ? cell.text : "";
@@ -153,7 +153,7 @@ static double first_share(const struct table *table, uint32_t row)
 {
     vector_each(column, &table->columns) {
         if (column->type == CELL_SHARE)
-            return table_row(table, row)[vector_index(&table->columns, column)].real;
+            return table_cell(table, row, column).real;
     }
     return 1;
 }

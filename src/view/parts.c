@@ -94,6 +94,16 @@ void add_cost_cells(struct table *table, struct cost cost, struct cost total)
                     {.count = cost.period});
 }
 
+struct row_subject subject_of_routine(const struct frames *frames, uint32_t routine)
+{
+    struct row_subject subject = NO_SUBJECT;
+    if (routine_is_function(frames, routine))
+        subject.function = routine;
+    else
+        subject.inlined = routine_entry(frames, routine)->symbol.raw_name;
+    return subject;
+}
+
 void add_function_columns(struct table *table)
 {
     table_add_columns(table, {NULL, "Function", CELL_SYMBOL}, {"symbol", NULL, CELL_SYMBOL},

@@ -23,7 +23,7 @@ void report_request_deinit(struct report_request *request)
 static bool has_routines(const struct report_request *request)
 {
     vector_each(key, &request->keys) {
-        if (text_equals((*key)->name, "sym"))
+        if ((*key)->meaning == ROWS_ARE_FUNCTIONS)
             return request->has_totals;
     }
     return false;

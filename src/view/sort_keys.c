@@ -46,8 +46,9 @@ static void add_symbol(struct table *table, struct key_sources *sources, uint32_
     add_routine_cells(table, frames, routine, !is_function);
     table_add_cells(table, {.count = is_function && !function_is_rest(entry) ? entry->symbol.start
                                                                              : NO_ADDRESS});
-    vector_last(&table->rows)->function =
-        is_function ? routine : location_of(sources, id)->function;
+    struct row_subject *subject = vector_last(&table->rows);
+    subject->function = is_function ? routine : location_of(sources, id)->function;
+    subject->inlined = is_function ? NULL : entry->symbol.raw_name;
 }
 
 static uint64_t object_identity(struct key_sources *sources, uint32_t id)
@@ -96,13 +97,18 @@ NUMBER_KEY(tid, "TID", UNKNOWN_TASK)
 NUMBER_KEY(cpu, "CPU", UNKNOWN_CPU)
 
 static const struct sort_key *const all_keys[] = {
-    &(const struct sort_key){"sym", "symbol", 0, symbol_identity, add_symbol_columns, add_symbol},
-    &(const struct sort_key){"dso", "dso", 0, object_identity, add_object_column, add_object},
-    &(const struct sort_key){"comm", "comm", BY_THREAD_NAME, name_identity, add_name_column,
-                             add_name},
-    &(const struct sort_key){"pid", "tgid", BY_PROCESS, pid_identity, add_pid_column, add_pid},
-    &(const struct sort_key){"tid", "tid", BY_THREAD, tid_identity, add_tid_column, add_tid},
-    &(const struct sort_key){"cpu", "cpu", BY_CPU, cpu_identity, add_cpu_column, add_cpu},
+    &(const struct sort_key){"sym", "symbol", ROWS_ARE_FUNCTIONS, 0, symbol_identity,
+                             add_symbol_columns, add_symbol},
+    &(const struct sort_key){"dso", NULL, ROWS_ARE_OBJECTS, 0, object_identity, add_object_column,
+                             add_object},
+    &(const struct sort_key){"comm", NULL, ROWS_ARE_THREADS, BY_THREAD_NAME, name_identity,
+                             add_name_column, add_name},
+    &(const struct sort_key){"pid", "tgid", ROWS_ARE_THREADS, BY_PROCESS, pid_identity,
+                             add_pid_column, add_pid},
+    &(const struct sort_key){"tid", NULL, ROWS_ARE_THREADS, BY_THREAD, tid_identity, add_tid_column,
+                             add_tid},
+    &(const struct sort_key){"cpu", NULL, ROWS_ARE_THREADS, BY_CPU, cpu_identity, add_cpu_column,
+                             add_cpu},
     &source_line_key,
     &source_file_key,
     &inlined_key,
@@ -116,13 +122,10 @@ struct error *sort_keys_add(sort_key_list *keys, const char *name)
     for (size_t i = 0; i < ARRAY_LENGTH(all_keys); i++) {
         const struct sort_key *key = all_keys[i];
         buffer_add_format(&known, "%s%s", known.count ? ", " : "", key->name);
-        if (!text_equals(name, key->name) && !text_equals(name, key->perf_name))
+        if (!text_equals(name, key->name) && text_compare(name, key->perf_name) != 0)
             continue;
-        vector_each(present, keys) {
-            if (*present == key)
-                return NULL;
-        }
-        vector_push(keys, key);
+        if (!vector_contains(keys, key))
+            vector_push(keys, key);
         return NULL;
     }
     return error_usage("\"%s\" is no sort key; choose from %s", name, buffer_string(&known));
@@ -149,6 +152,14 @@ unsigned sort_keys_dimensions(const sort_key_list *keys)
     vector_each(key, keys)
         dimensions |= (*key)->dimensions;
     return dimensions;
+}
+
+enum row_meaning sort_keys_meaning(const sort_key_list *keys)
+{
+    enum row_meaning meaning = ROWS_ARE_THREADS;
+    vector_each(key, keys)
+        meaning = MINIMUM(meaning, (*key)->meaning);
+    return meaning;
 }
 
 struct facet sort_key_facet(const struct sort_key *key, struct key_sources *sources)

@@ -30,7 +30,8 @@ static inline uint32_t key_location(const struct key_sources *sources, uint32_t 
 }
 
 struct sort_key {
-    const char *name, *perf_name;
+    const char *name, *perf_name; // the second is NULL where they are the same
+    enum row_meaning meaning;
     unsigned dimensions; // what the count must have told apart
 
     // Equal for the locations, or if it has dimensions the contexts, that belong in one row.
@@ -49,6 +50,9 @@ void sort_keys_prepare(const sort_key_list *keys, struct key_sources *sources,
                        const struct group *groups, size_t count);
 
 unsigned sort_keys_dimensions(const sort_key_list *keys);
+
+// That of the finest.
+enum row_meaning sort_keys_meaning(const sort_key_list *keys);
 
 // The caller frees the facet's values.
 struct facet sort_key_facet(const struct sort_key *key, struct key_sources *sources);

@@ -32,20 +32,11 @@ static uint64_t line_identity(struct key_sources *sources, uint32_t id)
     return file_identity(sources, id) << 32 | position_of(sources, id).line;
 }
 
-static bool has_file_field(const struct table *table)
-{
-    vector_each(column, &table->columns) {
-        if (column->field && text_equals(column->field, "file"))
-            return true;
-    }
-    return false;
-}
-
 // With both keys, the file's field is there once.
 static void add_file_columns(struct table *table)
 {
     table_add_columns(table, {NULL, "File", CELL_PATH},
-                      {has_file_field(table) ? NULL : "file", NULL, CELL_PATH});
+                      {table_find_column(table, "file") ? NULL : "file", NULL, CELL_PATH});
 }
 
 static void add_file(struct table *table, struct key_sources *sources, uint32_t id)
@@ -110,12 +101,15 @@ static void add_inlined(struct table *table, struct key_sources *sources, uint32
     table_add_cells(table, {.text = name}, {.text = is_named ? name : NULL});
 }
 
-const struct sort_key source_line_key = {"srcline",     "srcline",        0,
-                                         line_identity, add_line_columns, add_line};
-const struct sort_key source_file_key = {"srcfile",     "srcfile",        0,
-                                         file_identity, add_file_columns, add_file};
-const struct sort_key inlined_key = {"inline",   "inline", 0, inlined_identity, add_inlined_columns,
-                                     add_inlined};
+const struct sort_key source_line_key = {
+    "srcline", NULL, ROWS_ARE_PLACES, 0, line_identity, add_line_columns, add_line,
+};
+const struct sort_key source_file_key = {
+    "srcfile", NULL, ROWS_ARE_PLACES, 0, file_identity, add_file_columns, add_file,
+};
+const struct sort_key inlined_key = {
+    "inline", NULL, ROWS_ARE_PLACES, 0, inlined_identity, add_inlined_columns, add_inlined,
+};
 
 static void note_missing_lines(const struct selection *selection, struct notes *notes)
 {

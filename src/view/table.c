@@ -1,5 +1,7 @@
 #include "view/table.h"
 
+#include "base/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -37,6 +39,15 @@ void table_add_cell_array(struct table *table, const union cell *cells, size_t c
     vector_reserve(&table->cells, table->cells.count + count);
     memcpy(table->cells.items + table->cells.count, cells, count * sizeof *cells);
     table->cells.count += count;
+}
+
+const struct column *table_find_column(const struct table *table, const char *field)
+{
+    vector_each(column, &table->columns) {
+        if (text_compare(column->field, field) == 0)
+            return column;
+    }
+    return NULL;
 }
 
 bool cell_is_empty(enum cell_type type, union cell cell)

@@ -51,10 +51,20 @@ struct column {
     enum column_need need;
 };
 
+// What the subjects of a table's rows can be trusted for. The finest comes first.
+enum row_meaning {
+    ROWS_ARE_PLACES, // within functions
+    ROWS_ARE_FUNCTIONS,
+    ROWS_ARE_CALLS, // functions, or inlined calls, whose function is that of a row above or below
+    ROWS_ARE_OBJECTS,
+    ROWS_ARE_THREADS,
+};
+
 // What a row is about, so that a reader can go on from it. NO_ID for what it is not about.
 struct row_subject {
     uint32_t function, location, context;
-    uint32_t depth; // in a tree, where each row follows its parent
+    uint32_t depth;      // in a tree, where each row follows its parent
+    const char *inlined; // the raw name of a call that was inlined into the function, or NULL
 };
 
 #define NO_SUBJECT ((struct row_subject){NO_ID, NO_ID, NO_ID, 0})
@@ -98,6 +108,15 @@ static inline union cell *table_row(const struct table *table, size_t row)
 {
     return &table->cells.items[row * table->columns.count];
 }
+
+static inline union cell table_cell(const struct table *table, size_t row,
+                                    const struct column *column)
+{
+    return table_row(table, row)[vector_index(&table->columns, column)];
+}
+
+// The first column with this field, or NULL.
+const struct column *table_find_column(const struct table *table, const char *field);
 
 static inline bool cell_is_text(enum cell_type type)
 {

@@ -53,11 +53,9 @@ static void add_row(struct buffer *data, const struct table_layout *layout, size
     buffer_add_char(data, '{');
     data_add_id(data_key(data, "function"), function_of(table->rows.items[row], profile));
     data_add_number(data_key(data, "depth"), table->rows.items[row].depth);
-    vector_each(column, &table->columns) {
-        if (text_compare(column->field, "number") == 0)
-            data_add_text(data_key(data, "loop"),
-                          table_row(table, row)[vector_index(&table->columns, column)].text);
-    }
+    const struct column *loop_number = table_find_column(table, "number");
+    if (loop_number)
+        data_add_text(data_key(data, "loop"), table_cell(table, row, loop_number).text);
     buffer_add_char(data_key(data, "cells"), '[');
     vector_each(laid, &layout->columns)
         add_cell(data, table, row, laid);
