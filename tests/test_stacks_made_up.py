@@ -134,6 +134,46 @@ def test_a_restored_caller_is_not_joined_to_a_function_that_it_never_calls(works
     assert stacks_of(workspace, process.data) == {("main", "calls_frameless", GAP, "leaf"): 1}
 
 
+LIBRARY = """
+__attribute__((noinline)) static int hidden(int n) { return n * n; }
+int exported(int n) { return hidden(n) + 1; }
+int unused(int n) { return n + 2; }
+static int variant(int n) { return n + 3; }
+static void *resolve(void) { return variant; }
+int chosen(int) __attribute__((ifunc("resolve")));
+"""
+CLIENT = """
+int exported(int), chosen(int);
+__attribute__((noinline)) int client(int n) {
+    n = exported(n);
+    return chosen(n) + 1;
+}
+int main(int count) { return client(count) + 1; }
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["-fno-plt"]], ids=["plt", "got"])
+def test_a_restored_caller_is_joined_only_to_what_it_imports(workspace, flags):
+    (workspace / "library.c").write_text(LIBRARY)
+    (workspace / "client.c").write_text(CLIENT)
+    library = workspace.compile(workspace / "library.c", flags=["-shared", "-fPIC"])
+    flags = [*flags, "-fno-omit-frame-pointer", library]
+    process = Running(workspace.compile(workspace / "client.c", flags=flags), chain_event())
+    base = process.data.load(library, base=0x7E0000000000)
+    for name in "exported", "variant", "hidden", "unused":
+        place = base + library.address(name)
+        chain = [USER_MARKER, place, *process.returns("main", "client")]
+        process.data.sample(place, callchain=chain)
+    assert set(stacks_of(workspace, process.data)) == {
+        ("main", "client", "exported"),
+        ("main", "client", "variant"),
+        ("main", "client", GAP, "hidden"),
+        ("main", "client", GAP, "unused"),
+    }
+    rows = workspace.report("perf.data", "--children", "-s", "sym,srcline")["rows"]
+    assert {4, 5} <= {row["line"] for row in rows if row["symbol"] == "client"}
+
+
 def test_a_sample_during_exec_blames_no_compiler_flag(workspace, chain):
     data = Running(chain, chain_event()).data
     entries = [KERNEL_MARKER, KERNEL + 8, USER_MARKER, 0x1234, 0x5678]

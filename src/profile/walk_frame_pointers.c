@@ -33,25 +33,36 @@ static bool find_bounds(struct image *image, code_address address, struct symbol
     return true;
 }
 
-// The site in `function` that calls `inner`. Where that is not one direct call, the function's
-// first byte stands for all of it. Calls that leave the file cannot be matched with their targets.
+// How many calls in `function` lead straight to the one that `inner` is in, and where the last
+// returns to.
+static size_t count_calls(struct walker *walker, struct image *image, struct symbol function,
+                          struct code_at inner, code_address *return_address)
+{
+    struct symbol callee;
+    if (!find_bounds(inner.image, inner.address, &callee))
+        return 0;
+    if (inner.image != image)
+        return imports_count_calls(
+            &walker->imports, (struct image_function){image, function.start}, function.size,
+            (struct image_function){inner.image, callee.start}, return_address);
+    struct bytes body = bytes_slice(image_bytes(image, function.start), 0, function.size);
+    return count_calls_to(calling_convention_of(image_architecture(image)), body, function.start,
+                          callee.start, return_address);
+}
+
+// The site in `function` that calls `inner`. Where that is not one call, the function's first byte
+// stands for all of it.
 static struct gap call_within(struct walker *walker, struct symbol function, uint32_t inner,
                               uint32_t outer)
 {
-    struct code_at code = walker_code(walker, outer), inner_code = walker_code(walker, inner);
+    struct code_at code = walker_code(walker, outer);
     struct site_key key = walker_site(walker, outer)->key;
-    struct bytes body = bytes_slice(image_bytes(code.image, function.start), 0, function.size);
-    struct symbol callee;
     code_address return_address = 0;
-    bool can_match = inner_code.image == code.image &&
-                     !image_is_stub(code.image, inner_code.address) &&
-                     find_bounds(code.image, inner_code.address, &callee);
-    size_t calls = can_match ? count_calls_to(calling_convention_of(image_architecture(code.image)),
-                                              body, function.start, callee.start, &return_address)
-                             : 0;
+    size_t calls =
+        count_calls(walker, code.image, function, walker_code(walker, inner), &return_address);
     key.is_return = calls == 1;
     key.offset += (key.is_return ? return_address - 1 : function.start) - code.address;
-    return (struct gap){stack_table_site(walker->table, key), can_match && !calls};
+    return (struct gap){stack_table_site(walker->table, key), !calls};
 }
 
 // The call at `outer` has not returned, so the function that it names is the one that was passed

@@ -22,6 +22,7 @@ void walker_destroy(struct walker *walker)
     vector_deinit(&walker->callers);
     map_deinit(&walker->rules);
     map_deinit(&walker->gaps);
+    imports_deinit(&walker->imports);
     free(walker);
 }
 

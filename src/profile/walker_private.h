@@ -1,6 +1,7 @@
 // What the ways of walking a stack share.
 #pragma once
 
+#include "code/imports.h"
 #include "code/unwind.h"
 #include "format/unwind/step.h"
 #include "profile/walker.h"
@@ -60,6 +61,7 @@ struct walker {
         } key;
         struct gap gap;
     }) gaps;
+    struct imports imports;
     struct recent_chain recent;
     struct cached_return returns[1 << RETURN_CACHE_BITS];
     struct cached_stretch stretches[1 << STRETCH_CACHE_BITS];
