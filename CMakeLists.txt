@@ -27,7 +27,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libdeflate libzstd liblzma libmd
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libisal libzstd liblzma libmd
                   ncursesw)
 find_library(ZYDIS Zydis REQUIRED)
 find_library(IBERTY iberty REQUIRED)

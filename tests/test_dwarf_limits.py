@@ -1,6 +1,8 @@
 """Small DWARF that could cost much: huge tables that are shared, overlap or are compressed."""
 
+import random
 import struct
+import zlib
 
 import pytest
 
@@ -12,7 +14,7 @@ UNIT, FUNCTION = 0x11, 0x2E
 NAME, LINES, LOW_PC, HIGH_PC, RANGES = 0x03, 0x10, 0x11, 0x12, 0x55
 ADDRESS, WORD, STRING, OFFSET = 0x01, 0x06, 0x08, 0x17
 EXTENT = (LOW_PC, ADDRESS, HIGH_PC, WORD)
-SHF_COMPRESSED, ZSTD = 0x800, 2
+SHF_COMPRESSED, ZLIB, ZSTD = 0x800, 1, 2
 MOST_KIB, MOST_CPU_SECONDS = 500_000, 20  # read again for each entry, these take gigabytes
 
 
@@ -117,3 +119,28 @@ def test_a_section_that_inflates_beyond_reason(workspace, program):
     info = struct.pack("<I4xQQ", ZSTD, piece * pieces, 1) + zstd(bytes(piece)) * pieces
     problem, _ = examine(workspace, program, 1, compressed="info", info=info)
     assert problem == "damaged-debug-info"
+
+
+@pytest.mark.parametrize("method, pack", [(ZLIB, zlib.compress), (ZSTD, zstd)])
+@pytest.mark.parametrize("count, expected", [(1, ""), (2, "damaged-debug-info")])
+def test_inflating_stops_at_the_last_unit_needed(workspace, program, method, pack, count, expected):
+    """The stream is cut short inside the second unit, which only the second address needs."""
+    start, noise = program.address("main"), random.Random(1).randbytes(1 << 20)
+    first, second = (
+        unit(b"\1%b\2%b\0%b\0%b" % (extent(at), name, extent(at), padding))
+        for at, name, padding in [(start, b"first", b""), (start + 1, b"second", noise)]
+    )
+    header = struct.pack("<I4xQQ", method, len(first + second), 1)
+    problem, text = examine(
+        workspace,
+        program,
+        count,
+        compressed="info",
+        abbrev=abbreviation(1, UNIT, *EXTENT) + abbreviation(2, FUNCTION, NAME, STRING, *EXTENT),
+        info=header + pack(first + second)[:-1000],
+        aranges=b"".join(
+            sized(struct.pack("<HIBB4xQQ16x", 2, offset, 8, 0, at, 1))
+            for offset, at in [(0, start), (len(first), start + 1)]
+        ),
+    )
+    assert problem == expected and "first" in text and "second" not in text

@@ -253,15 +253,6 @@ def test_each_inlined_copy_has_one_identity(workspace):
     assert sum(scopes[0].name == "mix_all" for scopes, _ in chains.values()) == 3
 
 
-@pytest.mark.parametrize("name, is_inlined", [("mix_all", True), ("mix", True), ("main", False)])
-def test_inlined_function_by_name(workspace, name, is_inlined):
-    binary = build(workspace)
-    places = ask(workspace, binary, code_addresses(workspace, binary), "-f", name).places
-    for place in places:
-        assert place.found == [scope.id for scope in place.scopes[:-1] if scope.name == name]
-    assert any(place.found for place in places) == is_inlined
-
-
 def test_no_debug_information(workspace):
     binary = build(workspace, "-g0")
     answer = ask(workspace, binary, [binary.address("main")])

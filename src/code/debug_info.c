@@ -1,13 +1,12 @@
 #include "code/debug_info.h"
 
-#include "base/workers.h"
+#include "base/sort.h"
 #include "code/dwarf/index.h"
 #include "code/generated.h"
 #include "code/image_private.h"
 
 enum {
-    TASKS_PER_WORKER = 8,
-    MIN_TASK_ADDRESSES = 32
+    LEAST_READ_AHEAD = 64 << 10 // compressed bytes; less is done sooner than a thread starts
 };
 
 struct debug_info {
@@ -86,19 +85,13 @@ const struct frame_table *debug_info_frames(struct image *image)
     file = elf_file_section(file, ".debug_frame") ? file : image_debug_file(image);
     if (file) {
         info->frames_file = dwarf_file_create(&info->context, file, DWARF_ORDINARY);
-        frame_table_init(&info->frames,
-                         (struct frame_section){dwarf_section(info->frames_file, SECTION_FRAME), 0,
-                                                true, file->architecture.is_64_bit, file->swapped});
+        struct bytes bytes = dwarf_section_part(info->frames_file, SECTION_FRAME, 0, UINT64_MAX);
+        frame_table_init(
+            &info->frames,
+            (struct frame_section){bytes, 0, true, file->architecture.is_64_bit, file->swapped});
     }
     once_end(&info->frames_once);
     return &info->frames;
-}
-
-void debug_info_prefetch(struct image *image)
-{
-    struct debug_info *info = info_of(image);
-    if (info->index)
-        dwarf_index_prefetch(info->index);
 }
 
 struct source_position debug_info_line(struct image *image, code_address address)
@@ -121,52 +114,40 @@ struct debug_place debug_info_place(struct image *image, code_address address)
     return (struct debug_place){debug_info_line(image, address), scope};
 }
 
-struct batch {
-    struct image *image;
-    const code_address *addresses;
-    struct debug_place *places;
-    size_t count, task_size;
-    enum debug_detail detail;
+// Its first tasks each read ahead in one image, and the rest are the caller's.
+struct inquiry_run {
+    const struct debug_inquiry *inquiry;
+    VECTOR(struct sort_item) ahead; // among the inquiry's images, the most to inflate first
+    atomic_size_t unfinished;       // of the caller's tasks
+    worker_task *task;
+    void *context;
 };
 
-static void fill_places(void *context, size_t task, unsigned worker)
+static void read_ahead_or_ask(void *context, size_t task, unsigned worker)
 {
-    (void)worker;
-    const struct batch *batch = context;
-    size_t end = MINIMUM((task + 1) * batch->task_size, batch->count);
-    for (size_t i = task * batch->task_size; i < end; i++) {
-        code_address address = batch->addresses[i];
-        batch->places[i] = batch->detail == DEBUG_INLINING
-                               ? debug_info_place(batch->image, address)
-                               : (struct debug_place){debug_info_line(batch->image, address)};
-    }
-}
-
-void debug_info_places(struct image *image, const code_address *addresses, size_t count,
-                       enum debug_detail detail, unsigned jobs, struct debug_place *places)
-{
-    if (!count)
+    struct inquiry_run *run = context;
+    if (task < run->ahead.count) {
+        struct image *image = run->inquiry->images[run->ahead.items[task].index];
+        dwarf_index_read_ahead(info_of(image)->index, &run->unfinished);
         return;
-    struct dwarf_index *index = info_of(image)->index;
-    jobs = index ? MAXIMUM(jobs, 1) : 1;
-    size_t task_size = MAXIMUM(count / jobs / TASKS_PER_WORKER, MIN_TASK_ADDRESSES);
-    struct batch batch = {image, addresses, places, count, task_size, detail};
-    if (detail == DEBUG_INLINING && jobs > 1)
-        dwarf_index_prefetch(index);
-    if (index)
-        dwarf_index_prepare(index, detail, jobs);
-    workers_run(jobs, (count + task_size - 1) / task_size, fill_places, &batch);
+    }
+    run->task(run->context, task - run->ahead.count, worker);
+    run->unfinished--;
 }
 
-const struct debug_scope *debug_scope_find_inlined(const struct debug_scope *scope,
-                                                   bool (*is_wanted)(const struct debug_scope *,
-                                                                     void *context),
-                                                   void *context)
+void debug_info_run(const struct debug_inquiry *inquiry, size_t task_count, worker_task *task,
+                    void *context)
 {
-    for (; scope && scope->caller; scope = scope->caller)
-        if (is_wanted(scope, context))
-            return scope;
-    return NULL;
+    struct inquiry_run run = {inquiry, .unfinished = task_count, task, context};
+    for (size_t i = 0; task_count && i < inquiry->image_count; i++) {
+        struct dwarf_index *index = info_of(inquiry->images[i])->index;
+        size_t size = index ? dwarf_index_announce(index, inquiry->detail, inquiry->jobs) : 0;
+        if (size >= LEAST_READ_AHEAD && inquiry->jobs > 1)
+            vector_push(&run.ahead, (struct sort_item){~size, i});
+    }
+    sort_by_key(run.ahead.items, run.ahead.count);
+    workers_run(inquiry->jobs, run.ahead.count + task_count, read_ahead_or_ask, &run);
+    vector_deinit(&run.ahead);
 }
 
 struct source_origin debug_info_source(struct image *image, const char *file)

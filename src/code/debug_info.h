@@ -5,6 +5,7 @@
 // are.
 #pragma once
 
+#include "base/workers.h"
 #include "code/image.h"
 #include "format/unwind/frame_table.h"
 
@@ -56,25 +57,22 @@ static inline const char *debug_scope_raw_name(const struct debug_scope *scope)
 
 // All functions below take a loaded image.
 
-// Returns at once, and inflates on another thread what inlining will need. That is most of the
-// time that a listing takes, so call it as soon as the image is known.
-void debug_info_prefetch(struct image *image);
-
 // Reads no DIE tree.
 struct source_position debug_info_line(struct image *image, code_address address);
 
 struct debug_place debug_info_place(struct image *image, code_address address);
 
-// Fills `places` for `count` addresses, fastest when they ascend. DEBUG_LINES gives no scopes.
-void debug_info_places(struct image *image, const code_address *addresses, size_t count,
-                       enum debug_detail detail, unsigned jobs, struct debug_place *places);
+// What some tasks are going to ask.
+struct debug_inquiry {
+    struct image *const *images; // each once
+    size_t image_count;
+    enum debug_detail detail;
+    unsigned jobs;
+};
 
-// The innermost inlined copy, from `scope` outwards, of a function that `is_wanted`; or NULL.
-// `scope` may be NULL.
-const struct debug_scope *debug_scope_find_inlined(const struct debug_scope *scope,
-                                                   bool (*is_wanted)(const struct debug_scope *,
-                                                                     void *context),
-                                                   void *context);
+// As workers_run, but some workers first inflate what the tasks would wait for, until those end.
+void debug_info_run(const struct debug_inquiry *inquiry, size_t task_count, worker_task *task,
+                    void *context);
 
 // `file` is from a position or scope of this image.
 struct source_origin debug_info_source(struct image *image, const char *file);

@@ -176,15 +176,13 @@ static void add_study(struct counting *counting, const struct study *study, uint
     size_t count = study->graph.instructions.count;
     const struct executions *executions = &study->executions;
     SCOPED_FREE uint64_t *runs = allocate(count, sizeof *runs);
-    SCOPED_FREE code_address *addresses = allocate(count, sizeof *addresses);
     SCOPED_FREE struct debug_place *places = allocate(count, sizeof *places);
     for (size_t i = 0; i < count; i++) {
-        addresses[i] = study->graph.instructions.items[i].address;
+        places[i] = debug_info_place(study->image, study->graph.instructions.items[i].address);
         runs[i] = counting->desk.branches.has_runs ? executions->instructions[i].count : 0;
     }
     if (!counting->desk.branches.has_runs)
         estimate_runs(counting, study, runs);
-    debug_info_places(study->image, addresses, count, DEBUG_INLINING, 1, places);
     if (is_by_gcc_alone(study->image)) {
         for (size_t i = 0; i < count; i++)
             places[i].position.discriminator = 0;

@@ -63,14 +63,12 @@ static void need_source(struct needs *needs, const char *name)
 }
 
 // This is also what has split and shared debug files looked for.
-static void place_addresses(struct needs *needs, unsigned jobs)
+static void place_addresses(struct needs *needs)
 {
-    size_t count = needs->addresses.count;
-    SCOPED_FREE struct debug_place *places = allocate(count, sizeof *places);
-    debug_info_places(needs->image, needs->addresses.items, count, DEBUG_INLINING, jobs, places);
-    for (size_t i = 0; i < count; i++) {
-        need_source(needs, places[i].position.file);
-        for (const struct debug_scope *scope = places[i].scope; scope; scope = scope->caller) {
+    vector_each(address, &needs->addresses) {
+        struct debug_place place = debug_info_place(needs->image, *address);
+        need_source(needs, place.position.file);
+        for (const struct debug_scope *scope = place.scope; scope; scope = scope->caller) {
             need_source(needs, scope->call.file);
             need_source(needs, scope->declared_file);
         }
@@ -110,7 +108,7 @@ static void note_image(struct study_desk *desk, uint32_t image, bool *is_functio
             need_function(&needs, desk, location->function);
         is_function_done[location->function] = true;
     }
-    place_addresses(&needs, profile->jobs);
+    place_addresses(&needs);
     vector_each(source, &needs.sources)
         note_source(desk, needs.image, source->key, wants_source);
     image_note_findings(needs.image, &needs.symbols);

@@ -3,21 +3,69 @@
 #include "code/demangle.h"
 #include "code/source_file.h"
 
+enum {
+    LOCATIONS_PER_TASK = 256
+};
+
+static void inquire_about_images(const struct profile *profile, const bool *is_asked,
+                                 enum debug_detail detail, size_t task_count, worker_task *task,
+                                 void *context)
+{
+    SCOPED_VECTOR VECTOR(struct image *) images = {0};
+    for (uint32_t image = 0; image < profile->images->images.count; image++) {
+        if (is_asked[image])
+            vector_push(&images, profile_image(profile, image));
+    }
+    debug_info_run(&(struct debug_inquiry){images.items, images.count, detail, profile->jobs},
+                   task_count, task, context);
+}
+
+struct placing {
+    const struct profile *profile;
+    const bool *is_asked; // for each image
+    enum debug_detail detail;
+    struct debug_place *places;
+};
+
+static void place_locations(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    const struct placing *placing = context;
+    const struct profile *profile = placing->profile;
+    size_t end = MINIMUM((task + 1) * LOCATIONS_PER_TASK, profile->locations.count);
+    for (size_t id = task * LOCATIONS_PER_TASK; id < end; id++) {
+        const struct location *location = &profile->locations.items[id];
+        if (!placing->is_asked[location->image])
+            continue;
+        struct image *image = profile_image(profile, location->image);
+        if (placing->detail == DEBUG_INLINING)
+            placing->places[id] = debug_info_place(image, location->address);
+        else
+            placing->places[id].position = debug_info_line(image, location->address);
+    }
+}
+
 struct debug_place *selection_places(const struct selection *selection, enum debug_detail detail)
 {
     const struct profile *profile = selection->profile;
     size_t count = profile->locations.count;
-    struct debug_place *places = allocate(count, sizeof *places);
-    SCOPED_FREE code_address *addresses = reallocate(NULL, count, sizeof *addresses);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        uint32_t image = profile->locations.items[first].image;
-        for (; end < count && profile->locations.items[end].image == image; end++)
-            addresses[end] = profile->locations.items[end].address;
-        if (selection->takes_image[image] || profile->is_by_stack)
-            debug_info_places(profile_image(profile, image), addresses + first, end - first, detail,
-                              profile->jobs, places + first);
-    }
-    return places;
+    SCOPED_FREE bool *is_asked = allocate(profile->images->images.count, sizeof *is_asked);
+    vector_each(location, &profile->locations)
+        is_asked[location->image] = selection->takes_image[location->image] || profile->is_by_stack;
+    struct placing placing = {profile, is_asked, detail, allocate(count, sizeof *placing.places)};
+    inquire_about_images(profile, is_asked, detail,
+                         (count + LOCATIONS_PER_TASK - 1) / LOCATIONS_PER_TASK, place_locations,
+                         &placing);
+    return placing.places;
+}
+
+void inquire_about_functions(const struct profile *profile, const id_list *functions,
+                             worker_task *task, void *context)
+{
+    SCOPED_FREE bool *is_asked = allocate(profile->images->images.count, sizeof *is_asked);
+    vector_each(function, functions)
+        is_asked[profile->functions.items[*function].image] = true;
+    inquire_about_images(profile, is_asked, DEBUG_INLINING, functions->count, task, context);
 }
 
 const char *readable_name(const char *raw_name, struct string_pool *strings)

@@ -10,7 +10,7 @@ from .workspace import require
 Position = namedtuple("Position", "file line column discriminator")
 Scope = namedtuple("Scope", "name linkage_name file line depth id")
 Source = namedtuple("Source", "path line_count is_system problem message text")
-Place = namedtuple("Place", "positions scopes sources found")  # innermost first
+Place = namedtuple("Place", "positions scopes sources")  # innermost first
 Answer = namedtuple("Answer", "problem message places")
 Frame = namedtuple("Frame", "position name declared_file declared_line")
 
@@ -24,11 +24,9 @@ def ask(workspace, binary, addresses, *options, env=None):
     places = []
     for word, *fields in (row.split("\t") for row in rows):
         if word == "at":
-            places.append(Place([], [], [], []))
+            places.append(Place([], [], []))
         if word == "in":
             places[-1].scopes.append(Scope(*fields[:3], *map(int, fields[3:5]), fields[5]))
-        elif word == "found":
-            places[-1].found.append(fields[0])
         elif word == "source":
             path, count, is_system, problem, message, text = fields
             source = Source(

@@ -1,10 +1,9 @@
 // Prints what the debug information says of the hexadecimal addresses on standard input.
 //
-//     dump_lines [-l] [-q] [-s] [-f NAME] [-j JOBS] [-r SYMFS] [-m OLD=NEW]... FILE
+//     dump_lines [-l] [-q] [-s] [-j JOBS] [-r SYMFS] [-m OLD=NEW]... FILE
 //
-// -l asks for lines alone, -q prints only the problem, -s adds each position's source, -f the
-// inlined copy of a function. Each row is a word and fields, separated by tabs.
-#include "base/text.h"
+// -l asks for lines alone, -q prints only the problem, -s adds each position's source. Each
+// row is a word and fields, separated by tabs.
 #include "code/debug_info.h"
 #include "code/source_file.h"
 
@@ -16,7 +15,6 @@ struct settings {
     struct search_paths paths;
     enum debug_detail detail;
     unsigned jobs;
-    char *wanted_name;
     bool is_quiet, shows_source;
 };
 
@@ -55,31 +53,47 @@ static void print_source(struct source_files *files, struct image *image, struct
     printf("\n");
 }
 
-static bool has_name(const struct debug_scope *scope, void *name)
+enum {
+    ADDRESSES_PER_TASK = 32
+};
+
+struct placing {
+    struct image *image;
+    enum debug_detail detail;
+    VECTOR(code_address) addresses;
+    struct debug_place *places;
+};
+
+static void place(void *context, size_t task, unsigned worker)
 {
-    return name && text_equals(or_empty(scope->name), name);
+    (void)worker;
+    struct placing *placing = context;
+    size_t end = MINIMUM((task + 1) * ADDRESSES_PER_TASK, placing->addresses.count);
+    for (size_t i = task * ADDRESSES_PER_TASK; i < end; i++) {
+        if (placing->detail == DEBUG_INLINING)
+            placing->places[i] = debug_info_place(placing->image, placing->addresses.items[i]);
+        else
+            placing->places[i].position =
+                debug_info_line(placing->image, placing->addresses.items[i]);
+    }
 }
 
 static void examine(struct image *image, const struct settings *settings)
 {
-    if (settings->detail == DEBUG_INLINING && settings->jobs > 1)
-        debug_info_prefetch(image);
-    SCOPED_VECTOR VECTOR(code_address) addresses = {0};
+    struct placing placing = {image, settings->detail};
     for (char line[32]; fgets(line, sizeof line, stdin);)
-        vector_push(&addresses, strtoull(line, NULL, 16));
-    SCOPED_FREE struct debug_place *places = allocate(addresses.count, sizeof *places);
-    debug_info_places(image, addresses.items, addresses.count, settings->detail, settings->jobs,
-                      places);
+        vector_push(&placing.addresses, strtoull(line, NULL, 16));
+    size_t count = placing.addresses.count;
+    SCOPED_FREE struct debug_place *places = placing.places = allocate(count, sizeof *places);
+    debug_info_run(&(struct debug_inquiry){&image, 1, settings->detail, settings->jobs},
+                   count / ADDRESSES_PER_TASK + 1, place, &placing);
+    vector_deinit(&placing.addresses);
     struct image_problem problem = debug_info_problem(image);
     printf("problem\t%s\t%s\n", or_empty(problem.code), or_empty(problem.message));
 
     struct source_files *files = source_files_create(&settings->paths);
-    for (size_t i = 0; i < addresses.count && !settings->is_quiet; i++) {
+    for (size_t i = 0; i < count && !settings->is_quiet; i++) {
         print_place(places[i]);
-        const struct debug_scope *found =
-            debug_scope_find_inlined(places[i].scope, has_name, settings->wanted_name);
-        if (found)
-            printf("found\t%" PRIx64 "\n", found->id);
         if (settings->shows_source && places[i].position.file)
             print_source(files, image, places[i].position);
     }
@@ -94,7 +108,6 @@ static void read_option(int option, struct settings *settings)
     case 'q': settings->is_quiet = true; break;
     case 's': settings->shows_source = true; break;
     case 'j': settings->jobs = strtoul(optarg, NULL, 10); break;
-    case 'f': settings->wanted_name = optarg; break;
     case 'r': settings->paths.symfs = optarg; break;
     case 'm':
         strsep(&rest, "=");
@@ -107,7 +120,7 @@ static void read_option(int option, struct settings *settings)
 int main(int count, char **words)
 {
     struct settings settings = {.detail = DEBUG_INLINING, .jobs = 2};
-    for (int option; (option = getopt(count, words, "lqsf:j:r:m:")) != -1;)
+    for (int option; (option = getopt(count, words, "lqsj:r:m:")) != -1;)
         read_option(option, &settings);
     struct host host = {0};
     struct image_origin origin = {

@@ -68,7 +68,7 @@ void abbreviations_read(struct abbreviations *table, struct cursor *cursor,
         abbreviation.has_children = cursor_u8(cursor);
         for (;;) {
             uint64_t name = cursor_uleb128(cursor), form = cursor_uleb128(cursor);
-            uint32_t constant = form == DW_FORM_implicit_const ? dwarf_read_signed(cursor) : 0;
+            uint32_t constant = form == DW_FORM_implicit_const ? cursor_sleb128(cursor) : 0;
             if (!name && !form)
                 break;
             if (is_wanted)

@@ -1,23 +1,18 @@
 #include "code/dwarf/file.h"
 
 #include "base/text.h"
+#include "code/dwarf/form.h"
 #include "code/dwarf/relocation.h"
 #include "code/dwarf/tables.h"
-
-#include <libdeflate.h>
-#include <sys/mman.h>
-#include <zstd.h>
 
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
 #endif
 
 enum {
-    PLAUSIBLE_RATIO = 16,
     // A section may inflate to so many times its size, and so many bytes more.
     MAX_RATIO = 256,
     SPARE_SIZE = 16 << 20,
-    POPULATE_STEP = 256 << 10,
     // A section may be read so many times over, and so many bytes more.
     MAX_READINGS = 16,
     SPARE_READING = 4 << 20
@@ -66,20 +61,14 @@ struct dwarf_file *dwarf_file_adopt(struct dwarf_context *context, struct elf_fi
     return file;
 }
 
-static void release(struct dwarf_content *content)
-{
-    if (content->is_own)
-        munmap((void *)content->bytes.data, content->bytes.size);
-    content->bytes = (struct bytes){0};
-    content->is_own = false;
-}
-
 void dwarf_file_destroy(struct dwarf_file *file)
 {
     if (!file)
         return;
-    for (size_t i = 0; i < DWARF_SECTIONS; i++)
-        release(&file->sections[i]);
+    for (size_t i = 0; i < DWARF_SECTIONS; i++) {
+        inflation_destroy(file->sections[i].inflation);
+        free(file->sections[i].relocated);
+    }
     dwarf_tables_destroy(file->tables);
     dwarf_file_destroy(file->shared);
     elf_file_close(file->own_elf);
@@ -98,7 +87,7 @@ void dwarf_report_damage(struct dwarf_file *file, enum dwarf_section section)
 
 bool dwarf_may_read(struct dwarf_file *file, enum dwarf_section section)
 {
-    uint64_t most = MAX_READINGS * (uint64_t)dwarf_section(file, section).size + SPARE_READING;
+    uint64_t most = MAX_READINGS * (uint64_t)dwarf_section_size(file, section) + SPARE_READING;
     if (file->sections[section].bytes_read <= most)
         return true;
     dwarf_report_damage(file, section);
@@ -110,10 +99,12 @@ void dwarf_count_read(struct dwarf_file *file, enum dwarf_section section, size_
     file->sections[section].bytes_read += size;
 }
 
-bool dwarf_is_compressed(const struct dwarf_file *file, enum dwarf_section section)
+size_t dwarf_compressed_size(const struct dwarf_file *file, enum dwarf_section section)
 {
     const struct elf_section *stored = file->sections[section].stored;
-    return stored && (stored->flags & SHF_COMPRESSED || text_starts_with(stored->name, ".z"));
+    return stored && (stored->flags & SHF_COMPRESSED || text_starts_with(stored->name, ".z"))
+               ? stored->bytes.size
+               : 0;
 }
 
 struct compressed {
@@ -140,75 +131,117 @@ static struct compressed read_compression(const struct elf_file *elf,
     return compressed;
 }
 
-static bool inflate_into(struct compressed compressed, void *room)
+static struct inflation *begin_inflating(struct compressed compressed)
 {
-    struct bytes stream = compressed.stream;
-    if (compressed.method == ELFCOMPRESS_ZSTD)
-        return ZSTD_decompress(room, compressed.size, stream.data, stream.size) == compressed.size;
-    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-    bool is_inflated = decompressor && compressed.method == ELFCOMPRESS_ZLIB &&
-                       libdeflate_zlib_decompress(decompressor, stream.data, stream.size, room,
-                                                  compressed.size, NULL) == LIBDEFLATE_SUCCESS;
-    libdeflate_free_decompressor(decompressor);
-    return is_inflated;
-}
-
-// Quicker than a fault for each page. In steps, because other threads cannot map memory meanwhile.
-static void populate(char *room, size_t size)
-{
-#ifdef __linux__
-    for (size_t at = 0; at < size; at += POPULATE_STEP)
-        madvise(room + at, MINIMUM(size - at, POPULATE_STEP), MADV_POPULATE_WRITE);
-#else
-    (void)room, (void)size;
-#endif
-}
-
-static void *make_room(struct dwarf_content *content, uint64_t size)
-{
-    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (room == MAP_FAILED)
+    if (compressed.size > MAX_RATIO * (uint64_t)compressed.stream.size + SPARE_SIZE ||
+        (compressed.method != ELFCOMPRESS_ZLIB && compressed.method != ELFCOMPRESS_ZSTD))
         return NULL;
-    // A damaged size must cost nothing.
-    if (size / PLAUSIBLE_RATIO <= content->stored->bytes.size)
-        populate(room, size);
-    content->bytes = (struct bytes){room, size};
-    content->is_own = true;
-    return room;
+    return inflation_create(compressed.method == ELFCOMPRESS_ZLIB ? COMPRESSION_ZLIB
+                                                                  : COMPRESSION_ZSTD,
+                            compressed.stream, compressed.size);
+}
+
+static bool relocate(const struct elf_file *elf, struct dwarf_content *content)
+{
+    const struct elf_section *relocations = dwarf_relocations_of(elf, content->stored);
+    if (!relocations)
+        return true;
+    struct inflation *inflation = content->inflation;
+    size_t size = content->bytes.size;
+    if (inflation) {
+        while (!inflation->is_over)
+            inflation_try_piece(inflation);
+        return inflation->ready == size && dwarf_relocate(elf, relocations, inflation->room, size);
+    }
+    content->relocated = memcpy(reallocate(NULL, size, 1), content->bytes.data, size);
+    content->bytes.data = content->relocated;
+    return dwarf_relocate(elf, relocations, content->relocated, size);
 }
 
 static bool load(struct dwarf_file *file, enum dwarf_section section)
 {
     struct dwarf_content *content = &file->sections[section];
-    const struct elf_section *relocations = dwarf_relocations_of(file->elf, content->stored);
-    void *room = NULL;
-    if (dwarf_is_compressed(file, section)) {
-        struct compressed compressed = read_compression(file->elf, content->stored);
-        if (compressed.size > MAX_RATIO * (uint64_t)compressed.stream.size + SPARE_SIZE)
+    content->bytes = content->stored->bytes;
+    if (dwarf_compressed_size(file, section)) {
+        content->inflation = begin_inflating(read_compression(file->elf, content->stored));
+        if (!content->inflation)
             return false;
-        room = make_room(content, compressed.size);
-        if (!room || !compressed.stream.size || !inflate_into(compressed, room))
-            return false;
-    } else if (relocations) {
-        room = make_room(content, content->stored->bytes.size);
-        if (!room)
-            return false;
-        memcpy(room, content->stored->bytes.data, content->bytes.size);
-    } else {
-        content->bytes = content->stored->bytes;
+        content->bytes = (struct bytes){content->inflation->room, content->inflation->size};
     }
-    return !relocations || dwarf_relocate(file->elf, relocations, room, content->bytes.size);
+    return relocate(file->elf, content);
 }
 
-struct bytes dwarf_section(struct dwarf_file *file, enum dwarf_section section)
+// Reports nothing, since how far threads read ahead is a matter of chance.
+static struct dwarf_content *open_section(struct dwarf_file *file, enum dwarf_section section)
 {
     struct dwarf_content *content = &file->sections[section];
     if (once_begin(&content->once)) {
-        if (content->stored && !load(file, section)) {
-            release(content);
-            dwarf_report_damage(file, section);
-        }
+        if (content->stored && !load(file, section))
+            content->bytes = (struct bytes){0};
         once_end(&content->once);
     }
-    return content->bytes;
+    return content;
+}
+
+size_t dwarf_section_size(struct dwarf_file *file, enum dwarf_section section)
+{
+    const struct dwarf_content *content = open_section(file, section);
+    if (content->stored && !content->bytes.size)
+        dwarf_report_damage(file, section);
+    return content->bytes.size;
+}
+
+// Whoever waits for a unit will need these next.
+static bool inflate_some_companion(struct dwarf_file *file)
+{
+    static const enum dwarf_section companions[] = {
+        SECTION_ABBREV, SECTION_RNGLISTS,    SECTION_RANGES, SECTION_ADDR,
+        SECTION_LINE,   SECTION_STR_OFFSETS, SECTION_STR};
+    for (size_t i = 0; i < ARRAY_LENGTH(companions); i++) {
+        struct inflation *inflation = open_section(file, companions[i])->inflation;
+        if (inflation && inflation_try_piece(inflation))
+            return true;
+    }
+    return false;
+}
+
+static bool inflate_up_to(struct dwarf_file *file, enum dwarf_section section, size_t end)
+{
+    struct inflation *inflation = file->sections[section].inflation;
+    while (inflation->ready < end && !inflation->is_over) {
+        if (!inflation_try_piece(inflation) &&
+            !(section == SECTION_INFO && inflate_some_companion(file)))
+            inflation_wait(inflation);
+    }
+    return inflation->ready >= end;
+}
+
+struct bytes dwarf_section_part(struct dwarf_file *file, enum dwarf_section section,
+                                uint64_t offset, uint64_t size)
+{
+    if (offset >= dwarf_section_size(file, section))
+        return (struct bytes){0};
+    const struct dwarf_content *content = &file->sections[section];
+    struct bytes part = bytes_slice(content->bytes, offset, size);
+    if (!content->inflation || inflate_up_to(file, section, offset + part.size))
+        return part;
+    dwarf_report_damage(file, section);
+    return (struct bytes){0};
+}
+
+uint64_t dwarf_unit_size(struct dwarf_file *file, enum dwarf_section section, uint64_t offset)
+{
+    uint8_t offset_size = 0;
+    struct cursor start = dwarf_part_cursor(file, section, offset, dwarf_length_size(8));
+    uint64_t size = dwarf_read_length(&start, &offset_size);
+    size = saturating_add(size, dwarf_length_size(offset_size));
+    return start.overrun || size > dwarf_section_size(file, section) - offset ? 0 : size;
+}
+
+void dwarf_read_ahead(struct dwarf_file *file, enum dwarf_section section,
+                      const atomic_size_t *is_wanted)
+{
+    struct inflation *inflation = open_section(file, section)->inflation;
+    while (inflation && !inflation->is_over && *is_wanted)
+        inflate_up_to(file, section, MINIMUM(inflation->ready + 1, inflation->size));
 }

@@ -1,7 +1,8 @@
-// The DWARF sections of one ELF file, each inflated when a thread first needs it.
+// The DWARF sections of one ELF file, each inflated as far as it is needed.
 #pragma once
 
 #include "code/dwarf/context.h"
+#include "code/dwarf/inflation.h"
 #include "code/elf_file.h"
 
 enum dwarf_section {
@@ -30,7 +31,8 @@ struct dwarf_content {
     struct once once;
     const struct elf_section *stored; // NULL if the file has none
     struct bytes bytes;
-    bool is_own; // mapped for it, not part of the file
+    struct inflation *inflation; // says how many of the bytes are there yet; NULL if all are
+    uint8_t *relocated;
     atomic_bool is_damaged;
     _Atomic uint64_t bytes_read;
 };
@@ -42,9 +44,13 @@ struct dwarf_file {
     struct dwarf_content sections[DWARF_SECTIONS];
     struct dwarf_tables *tables;
 
-    struct once units_once; // unit.c fills and empties these
-    struct dwarf_unit *units;
-    size_t unit_count;
+    // unit.c fills and empties these.
+    pthread_mutex_t units_lock;
+    VECTOR(struct listed_unit {
+        uint64_t offset;
+        struct dwarf_unit *unit;
+    }) units;
+    uint64_t listed_size; // of .debug_info
 
     struct once shared_once;
     struct dwarf_file *shared;
@@ -61,16 +67,35 @@ struct dwarf_file *dwarf_file_adopt(struct dwarf_context *context, struct elf_fi
 // Accepts NULL.
 void dwarf_file_destroy(struct dwarf_file *file);
 
-bool dwarf_is_compressed(const struct dwarf_file *file, enum dwarf_section section);
+// As stored. Zero if it is not compressed.
+size_t dwarf_compressed_size(const struct dwarf_file *file, enum dwarf_section section);
 
-// None if it is absent or damaged.
-struct bytes dwarf_section(struct dwarf_file *file, enum dwarf_section section);
+// Inflates nothing.
+size_t dwarf_section_size(struct dwarf_file *file, enum dwarf_section section);
 
+// What the section has of these bytes; none if they cannot be inflated.
+struct bytes dwarf_section_part(struct dwarf_file *file, enum dwarf_section section,
+                                uint64_t offset, uint64_t size);
+
+static inline struct cursor dwarf_part_cursor(struct dwarf_file *file, enum dwarf_section section,
+                                              uint64_t offset, uint64_t size)
+{
+    return cursor_over(dwarf_section_part(file, section, offset, size), file->elf->swapped);
+}
+
+// To the section's end.
 static inline struct cursor dwarf_cursor(struct dwarf_file *file, enum dwarf_section section,
                                          uint64_t offset)
 {
-    return cursor_over(bytes_from(dwarf_section(file, section), offset), file->elf->swapped);
+    return dwarf_part_cursor(file, section, offset, UINT64_MAX);
 }
+
+// Of the unit that begins at `offset`, with its length; zero if the section does not hold it.
+uint64_t dwarf_unit_size(struct dwarf_file *file, enum dwarf_section section, uint64_t offset);
+
+// Goes on inflating, though nobody has asked, while `is_wanted` is not zero.
+void dwarf_read_ahead(struct dwarf_file *file, enum dwarf_section section,
+                      const atomic_size_t *is_wanted);
 
 // Lists and tables may overlap, so that reading each once could take quadratic time and memory.
 // Their readers count what they read, and ask first. A refusal is reported as damage.

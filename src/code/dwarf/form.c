@@ -103,7 +103,7 @@ struct dwarf_value dwarf_read_value(struct cursor *cursor, struct dwarf_form for
             value.number = dwarf_read_fixed(cursor, form.size);
         break;
     case STORED_UNSIGNED: value.number = cursor_uleb128(cursor); break;
-    case STORED_SIGNED: value.number = dwarf_read_signed(cursor); break;
+    case STORED_SIGNED: value.number = cursor_sleb128(cursor); break;
     case STORED_STRING: value.string = cursor_string(cursor); break;
     case STORED_BLOCK:
         cursor_take(cursor,
@@ -114,11 +114,15 @@ struct dwarf_value dwarf_read_value(struct cursor *cursor, struct dwarf_form for
     return value;
 }
 
-struct cursor dwarf_take_unit(struct cursor *section, uint8_t *offset_size)
+uint64_t dwarf_read_length(struct cursor *section, uint8_t *offset_size)
 {
     uint64_t length = cursor_u32(section);
     *offset_size = length == LENGTH_OF_64_BIT_UNIT ? 8 : 4;
-    if (length == LENGTH_OF_64_BIT_UNIT)
-        length = cursor_u64(section);
+    return length == LENGTH_OF_64_BIT_UNIT ? cursor_u64(section) : length;
+}
+
+struct cursor dwarf_take_unit(struct cursor *section, uint8_t *offset_size)
+{
+    uint64_t length = dwarf_read_length(section, offset_size);
     return cursor_over(cursor_take(section, length), section->swapped);
 }

@@ -57,13 +57,13 @@ struct dwarf_value dwarf_read_value(struct cursor *cursor, struct dwarf_form for
 // An unsigned number of up to eight bytes.
 uint64_t dwarf_read_fixed(struct cursor *cursor, size_t size);
 
-// Takes a unit that begins with its length, whose form also tells the size of its offsets.
+// A unit begins with the length of its rest, whose form also tells the size of its offsets.
+uint64_t dwarf_read_length(struct cursor *section, uint8_t *offset_size);
+
+// Reads that length, and takes the rest.
 struct cursor dwarf_take_unit(struct cursor *section, uint8_t *offset_size);
 
-static ALWAYS_INLINE int64_t dwarf_read_signed(struct cursor *cursor)
+static inline unsigned dwarf_length_size(uint8_t offset_size)
 {
-    size_t left = cursor->left;
-    uint64_t value = cursor_uleb128(cursor);
-    size_t bits = 7 * (left - cursor->left);
-    return (int64_t)(bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value);
+    return offset_size == 8 ? 12 : 4;
 }

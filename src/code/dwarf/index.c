@@ -1,38 +1,26 @@
 #include "code/dwarf/index.h"
 
 #include "base/workers.h"
-#include "code/dwarf/ranges.h"
+#include "code/dwarf/unit_map.h"
 
 enum {
     // Less is done sooner than a thread starts.
     BYTES_PER_WORKER = 64 << 10
 };
 
-struct indexed_unit {
-    struct once once;
-    struct unit_scopes *scopes;
-};
-
 struct dwarf_index {
     struct dwarf_file *file;
     struct dwarf_package package;
+    struct unit_map units;
 
-    struct once prefetch_once;
-    pthread_t prefetcher;
-    atomic_bool has_prefetcher;
     atomic_bool wants_units; // inlining has been asked for or announced
-
-    struct once units_once;
-    struct range_table unit_ranges;
-    struct indexed_unit *units;
+    atomic_uint jobs;        // for what the first query has to do
 
     // Only units say which program has an address. Where they are compressed and not wanted,
     // running every program to see is quicker than inflating them.
     struct once programs_once;
     VECTOR(struct line_program) programs;
     struct range_table program_ranges;
-
-    struct once inlining_once;
 };
 
 struct dwarf_index *dwarf_index_create(struct dwarf_context *context, const struct elf_file *elf)
@@ -42,7 +30,8 @@ struct dwarf_index *dwarf_index_create(struct dwarf_context *context, const stru
             range_table_add(&context->code, section->address, section->address + section->size, 0);
     range_table_finish(&context->code, LOWEST_OWNER);
     struct dwarf_index *index = allocate(1, sizeof *index);
-    index->file = dwarf_file_create(context, elf, DWARF_ORDINARY);
+    index->file = index->units.file = dwarf_file_create(context, elf, DWARF_ORDINARY);
+    index->jobs = 1;
     return index;
 }
 
@@ -50,16 +39,13 @@ void dwarf_index_destroy(struct dwarf_index *index)
 {
     if (!index)
         return;
-    if (index->has_prefetcher)
-        pthread_join(index->prefetcher, NULL);
-    for (size_t i = 0; index->units && i < index->file->unit_count; i++)
-        unit_scopes_destroy(index->units[i].scopes);
-    free(index->units);
+    vector_each(listed, &index->file->units)
+        unit_scopes_destroy(listed->unit->scopes);
     vector_each(program, &index->programs)
         line_program_deinit(program);
     vector_deinit(&index->programs);
     vector_deinit(&index->program_ranges);
-    vector_deinit(&index->unit_ranges);
+    unit_map_deinit(&index->units);
     dwarf_release_units(index->package.file);
     dwarf_file_destroy(index->package.file);
     dwarf_release_units(index->file);
@@ -67,48 +53,18 @@ void dwarf_index_destroy(struct dwarf_index *index)
     free(index);
 }
 
-static unsigned jobs_for(const struct dwarf_file *file, enum dwarf_section section, unsigned jobs)
-{
-    const struct elf_section *stored = file->sections[section].stored;
-    return MINIMUM(jobs, 1 + (stored ? stored->bytes.size / BYTES_PER_WORKER : 0));
-}
-
-static void *list_units(void *file)
-{
-    dwarf_list_units(file);
-    return NULL;
-}
-
-void dwarf_index_prefetch(struct dwarf_index *index)
-{
-    if (!once_begin(&index->prefetch_once))
-        return;
-    index->wants_units = true;
-    index->has_prefetcher = dwarf_is_compressed(index->file, SECTION_INFO) &&
-                            pthread_create(&index->prefetcher, NULL, list_units, index->file) == 0;
-    once_end(&index->prefetch_once);
-}
-
-static void index_units(struct dwarf_index *index, unsigned jobs)
-{
-    if (!once_begin(&index->units_once))
-        return;
-    dwarf_index_units(index->file, jobs, &index->unit_ranges);
-    index->units = allocate(index->file->unit_count, sizeof *index->units);
-    once_end(&index->units_once);
-}
-
 static void list_programs(struct dwarf_index *index)
 {
-    struct cursor section = dwarf_cursor(index->file, SECTION_LINE, 0);
-    for (size_t size = section.left; section.left;) {
-        uint64_t offset = size - section.left;
-        uint8_t offset_size = 0;
-        if (dwarf_take_unit(&section, &offset_size).left)
+    size_t end = dwarf_section_size(index->file, SECTION_LINE);
+    for (uint64_t offset = 0, size; offset < end; offset += size) {
+        size = dwarf_unit_size(index->file, SECTION_LINE, offset);
+        if (!size) {
+            dwarf_report_damage(index->file, SECTION_LINE);
+            return;
+        }
+        if (size > dwarf_length_size(4)) // else it is padding
             vector_push(&index->programs, (struct line_program){index->file, offset});
     }
-    if (section.overrun)
-        dwarf_report_damage(index->file, SECTION_LINE);
 }
 
 static void run_program(void *programs, size_t task, unsigned worker)
@@ -117,12 +73,13 @@ static void run_program(void *programs, size_t task, unsigned worker)
     line_program_run((struct line_program *)programs + task);
 }
 
-static void index_programs(struct dwarf_index *index, unsigned jobs)
+static void index_programs(struct dwarf_index *index)
 {
     if (!once_begin(&index->programs_once))
         return;
     list_programs(index);
-    workers_run(jobs_for(index->file, SECTION_LINE, jobs), index->programs.count, run_program,
+    size_t useful_jobs = 1 + dwarf_section_size(index->file, SECTION_LINE) / BYTES_PER_WORKER;
+    workers_run(MINIMUM(index->jobs, useful_jobs), index->programs.count, run_program,
                 index->programs.items);
     vector_each(program, &index->programs)
         vector_each(sequence, &program->sequences)
@@ -132,48 +89,33 @@ static void index_programs(struct dwarf_index *index, unsigned jobs)
     once_end(&index->programs_once);
 }
 
-// The largest comes last, since the prefetcher is probably at it.
-static const enum dwarf_section inlining_sections[] = {
-    SECTION_LINE,   SECTION_STR,     SECTION_RNGLISTS, SECTION_RANGES,
-    SECTION_ABBREV, SECTION_ARANGES, SECTION_INFO};
-
-static void inflate_section(void *file, size_t task, unsigned worker)
-{
-    (void)worker;
-    dwarf_section(file, inlining_sections[task]);
-}
-
 static bool goes_by_programs(const struct dwarf_index *index)
 {
-    return !index->wants_units && dwarf_is_compressed(index->file, SECTION_INFO);
+    return !index->wants_units && dwarf_compressed_size(index->file, SECTION_INFO);
 }
 
-static void prepare_inlining(struct dwarf_index *index, unsigned jobs)
+static enum dwarf_section first_section(const struct dwarf_index *index)
 {
-    if (!once_begin(&index->inlining_once))
-        return;
-    index->wants_units = true;
-    // All else waits for the prefetcher, so it must not have to share a processor.
-    if (dwarf_is_compressed(index->file, SECTION_INFO))
-        workers_run(jobs_for(index->file, SECTION_INFO, MAXIMUM(jobs - index->has_prefetcher, 1)),
-                    ARRAY_LENGTH(inlining_sections), inflate_section, index->file);
-    once_end(&index->inlining_once);
+    return goes_by_programs(index) ? SECTION_LINE : SECTION_INFO;
 }
 
-void dwarf_index_prepare(struct dwarf_index *index, enum debug_detail detail, unsigned jobs)
+size_t dwarf_index_announce(struct dwarf_index *index, enum debug_detail detail, unsigned jobs)
 {
+    index->jobs = jobs;
     if (detail == DEBUG_INLINING)
-        prepare_inlining(index, jobs);
-    if (detail == DEBUG_LINES && goes_by_programs(index))
-        index_programs(index, jobs);
-    else
-        index_units(index, jobs);
+        index->wants_units = true;
+    return dwarf_compressed_size(index->file, first_section(index));
+}
+
+void dwarf_index_read_ahead(struct dwarf_index *index, const atomic_size_t *is_wanted)
+{
+    dwarf_read_ahead(index->file, first_section(index), is_wanted);
 }
 
 struct source_position dwarf_index_line(struct dwarf_index *index, code_address address)
 {
     if (goes_by_programs(index)) {
-        index_programs(index, 1);
+        index_programs(index);
         uint32_t found = range_table_find(&index->program_ranges, address);
         if (found == NO_ID)
             return (struct source_position){0};
@@ -181,23 +123,20 @@ struct source_position dwarf_index_line(struct dwarf_index *index, code_address 
         if (index->programs.items[found].encoding.version >= 5)
             return line_program_find(&index->programs.items[found], address);
     }
-    index_units(index, 1);
-    uint32_t found = range_table_find(&index->unit_ranges, address);
-    if (found == NO_ID)
-        return (struct source_position){0};
-    return line_program_find(dwarf_unit_lines(&index->file->units[found]), address);
+    struct dwarf_unit *unit = unit_map_find(&index->units, address, index->jobs);
+    return unit ? line_program_find(dwarf_unit_lines(unit), address) : (struct source_position){0};
 }
 
 const struct debug_scope *dwarf_index_scope(struct dwarf_index *index, code_address address)
 {
-    dwarf_index_prepare(index, DEBUG_INLINING, 1);
-    uint32_t found = range_table_find(&index->unit_ranges, address);
-    if (found == NO_ID)
+    if (!index->wants_units)
+        index->wants_units = true;
+    struct dwarf_unit *unit = unit_map_find(&index->units, address, index->jobs);
+    if (!unit)
         return NULL;
-    struct indexed_unit *unit = &index->units[found];
-    if (once_begin(&unit->once)) {
-        unit->scopes = unit_scopes_create(&index->file->units[found], &index->package);
-        once_end(&unit->once);
+    if (once_begin(&unit->scopes_once)) {
+        unit->scopes = unit_scopes_create(unit, &index->package);
+        once_end(&unit->scopes_once);
     }
     return unit_scopes_find(unit->scopes, address);
 }

@@ -11,11 +11,11 @@ struct dwarf_index *dwarf_index_create(struct dwarf_context *context, const stru
 // Accepts NULL.
 void dwarf_index_destroy(struct dwarf_index *index);
 
-// Starts a thread that inflates .debug_info, if that is compressed.
-void dwarf_index_prefetch(struct dwarf_index *index);
+// Tells of the queries to come. Gives how many compressed bytes can be read ahead for them.
+size_t dwarf_index_announce(struct dwarf_index *index, enum debug_detail detail, unsigned jobs);
 
-// Does with several workers what the first query would do with one.
-void dwarf_index_prepare(struct dwarf_index *index, enum debug_detail detail, unsigned jobs);
+// Inflates those, while `is_wanted` is not zero.
+void dwarf_index_read_ahead(struct dwarf_index *index, const atomic_size_t *is_wanted);
 
 struct source_position dwarf_index_line(struct dwarf_index *index, code_address address);
 const struct debug_scope *dwarf_index_scope(struct dwarf_index *index, code_address address);

@@ -18,8 +18,9 @@ void line_program_deinit(struct line_program *program)
 static bool read_header(struct line_program *program)
 {
     struct dwarf_encoding *encoding = &program->encoding;
-    struct cursor section = dwarf_cursor(program->file, SECTION_LINE, program->offset);
-    struct cursor unit = dwarf_take_unit(&section, &encoding->offset_size);
+    uint64_t size = dwarf_unit_size(program->file, SECTION_LINE, program->offset);
+    struct cursor whole = dwarf_part_cursor(program->file, SECTION_LINE, program->offset, size);
+    struct cursor unit = dwarf_take_unit(&whole, &encoding->offset_size);
     encoding->version = cursor_u16(&unit);
     if (encoding->version >= 5) {
         encoding->address_size = cursor_u8(&unit);
@@ -94,7 +95,7 @@ static ALWAYS_INLINE enum step step(const struct line_program *program, struct c
         case DW_LNS_copy: return STEP_ROW;
         case DW_LNS_negate_stmt: break;
         case DW_LNS_advance_pc: row->address += unit * cursor_uleb128(code); break;
-        case DW_LNS_advance_line: row->line += (uint32_t)dwarf_read_signed(code); break;
+        case DW_LNS_advance_line: row->line += (uint32_t)cursor_sleb128(code); break;
         case DW_LNS_set_file: row->file = cursor_uleb128(code); break;
         case DW_LNS_fixed_advance_pc: row->address += cursor_u16(code); break;
         case DW_LNS_const_add_pc:

@@ -1,7 +1,5 @@
 #include "code/dwarf/ranges.h"
 
-#include "base/workers.h"
-
 #include <dwarf.h>
 
 struct collector {
@@ -111,67 +109,4 @@ void dwarf_add_ranges(const struct dwarf_unit *unit, const struct dwarf_entry *e
     } else if (list.kind) {
         add_pairs(&collector, list.number);
     }
-}
-
-// .debug_aranges saves opening each unit. clang writes none, so it may cover only some.
-static void add_listed_units(struct dwarf_file *file, struct range_table *table, bool *is_listed)
-{
-    for (struct cursor section = dwarf_cursor(file, SECTION_ARANGES, 0); section.left;) {
-        size_t left = section.left;
-        uint8_t offset_size = 0;
-        struct cursor set = dwarf_take_unit(&section, &offset_size);
-        cursor_u16(&set); // its version
-        const struct dwarf_unit *unit = dwarf_unit_at(file, dwarf_read_fixed(&set, offset_size));
-        size_t size = cursor_u8(&set), segment_size = cursor_u8(&set);
-        if (!unit || size != unit->encoding.address_size || segment_size)
-            continue;
-        size_t header_size = left - section.left - set.left;
-        cursor_take(&set, -header_size & (2 * size - 1)); // padding to a whole pair
-        struct collector collector = {unit, table, unit - file->units};
-        size_t count = table->count;
-        while (set.left) {
-            code_address start = dwarf_read_fixed(&set, size);
-            add(&collector, start, start + dwarf_read_fixed(&set, size));
-        }
-        is_listed[collector.owner] |= table->count > count;
-    }
-}
-
-struct unlisted_units {
-    struct dwarf_file *file;
-    const bool *is_listed;
-    struct range_table *tables; // for each worker
-};
-
-enum {
-    UNITS_PER_TASK = 128
-};
-
-static void add_unlisted_units(void *context, size_t task, unsigned worker)
-{
-    struct unlisted_units *work = context;
-    size_t end = MINIMUM((task + 1) * UNITS_PER_TASK, work->file->unit_count);
-    for (size_t i = task * UNITS_PER_TASK; i < end; i++) {
-        struct dwarf_unit *unit = &work->file->units[i];
-        if (!work->is_listed[i] && unit->type != DW_UT_partial)
-            dwarf_add_ranges(unit, &dwarf_unit_open(unit)->root, &work->tables[worker], i);
-    }
-}
-
-void dwarf_index_units(struct dwarf_file *file, unsigned jobs, struct range_table *table)
-{
-    dwarf_list_units(file);
-    SCOPED_FREE bool *is_listed = allocate(file->unit_count, sizeof *is_listed);
-    add_listed_units(file, table, is_listed);
-    SCOPED_FREE struct range_table *tables = allocate(jobs, sizeof *tables);
-    struct unlisted_units work = {file, is_listed, tables};
-    workers_run(jobs, (file->unit_count + UNITS_PER_TASK - 1) / UNITS_PER_TASK, add_unlisted_units,
-                &work);
-    for (unsigned i = 0; i < jobs; i++) {
-        vector_each(range, &tables[i])
-            vector_push(table, *range);
-        vector_deinit(&tables[i]);
-    }
-    // Each unit that has a copy of an inline function claims the one that the linker kept.
-    range_table_finish(table, LOWEST_OWNER);
 }

@@ -40,7 +40,7 @@ static void walk(struct unit_scopes *scopes)
     SCOPED_VECTOR VECTOR(uint32_t) outer = {0};
     vector_push(&outer, NO_ID);
     while (cursor.left && outer.count) {
-        uint64_t offset = unit->bytes.size - cursor.left;
+        uint64_t offset = unit->size - cursor.left;
         const struct abbreviation *abbreviation = dwarf_begin_entry(table, &cursor);
         if (!abbreviation) {
             outer.count--;
@@ -60,7 +60,7 @@ struct unit_scopes *unit_scopes_create(struct dwarf_unit *unit, struct dwarf_pac
     struct unit_scopes *scopes = allocate(1, sizeof *scopes);
     scopes->split = split_unit_find(unit, package);
     scopes->unit = scopes->split ? &scopes->split->unit : unit;
-    scopes->first_id = (uint64_t)(unit - unit->file->units) << 32 | 1;
+    scopes->first_id = (uint64_t)unit->number << 32 | 1;
     walk(scopes);
     return scopes;
 }

@@ -88,7 +88,7 @@ static bool take_from_package(struct dwarf_file *package, struct dwarf_unit *ske
 static bool take_from_file(struct dwarf_file *file, struct dwarf_unit *skeleton,
                            struct dwarf_unit *unit)
 {
-    for (uint64_t offset = 0; file; offset += unit->bytes.size) {
+    for (uint64_t offset = 0; file; offset += unit->size) {
         *unit = (struct dwarf_unit){.skeleton = skeleton};
         if (!dwarf_unit_init(unit, file, offset))
             break;

@@ -4,15 +4,20 @@
 
 #include <dwarf.h>
 
+enum {
+    MAX_HEADER_SIZE = 40,
+    USUAL_STRING_SIZE = 4 << 10 // or less
+};
+
 bool dwarf_unit_init(struct dwarf_unit *unit, struct dwarf_file *file, uint64_t offset)
 {
     struct dwarf_encoding *encoding = &unit->encoding;
-    struct cursor section = dwarf_cursor(file, SECTION_INFO, offset);
-    struct bytes rest = {section.at, section.left};
-    struct cursor header = dwarf_take_unit(&section, &encoding->offset_size);
     unit->file = file;
     unit->offset = offset;
-    unit->bytes = bytes_slice(rest, 0, rest.size - section.left);
+    unit->size = dwarf_unit_size(file, SECTION_INFO, offset);
+    size_t most = MINIMUM(unit->size, MAX_HEADER_SIZE);
+    struct cursor header = dwarf_part_cursor(file, SECTION_INFO, offset, most);
+    dwarf_read_length(&header, &encoding->offset_size);
     encoding->version = cursor_u16(&header);
     unit->type = encoding->version >= 5 ? cursor_u8(&header) : DW_UT_compile;
     if (encoding->version >= 5)
@@ -24,7 +29,7 @@ bool dwarf_unit_init(struct dwarf_unit *unit, struct dwarf_file *file, uint64_t 
         unit->split_id = cursor_u64(&header);
     else if (unit->type == DW_UT_type || unit->type == DW_UT_split_type)
         cursor_take(&header, sizeof(uint64_t) + encoding->offset_size);
-    unit->header_size = unit->bytes.size - header.left;
+    unit->header_size = most - header.left;
     return !header.overrun && encoding->version >= 2 && encoding->version <= 5 &&
            (encoding->address_size == 4 || encoding->address_size == 8);
 }
@@ -34,44 +39,52 @@ void dwarf_unit_deinit(struct dwarf_unit *unit)
     free(unit->details);
 }
 
+static void list_next_unit(struct dwarf_file *file)
+{
+    struct dwarf_unit unit = {.number = file->units.count};
+    if (!dwarf_unit_init(&unit, file, file->listed_size)) {
+        dwarf_report_damage(file, SECTION_INFO);
+    } else if (unit.type != DW_UT_type) {
+        struct dwarf_unit *kept = memcpy(allocate(1, sizeof unit), &unit, sizeof unit);
+        vector_push(&file->units, (struct listed_unit){unit.offset, kept});
+    }
+    file->listed_size = unit.size ? unit.offset + unit.size : UINT64_MAX;
+}
+
+static bool holds(const struct dwarf_unit *unit, uint64_t offset)
+{
+    return offset - unit->offset < unit->size;
+}
+
+struct dwarf_unit *dwarf_unit_at(struct dwarf_file *file, uint64_t offset)
+{
+    if (offset >= dwarf_section_size(file, SECTION_INFO))
+        return NULL;
+    // Waiting for that with the lock would hold up those who want an earlier unit.
+    dwarf_section_part(file, SECTION_INFO, offset, MAX_HEADER_SIZE);
+    pthread_mutex_lock(&file->units_lock);
+    while (file->listed_size <= offset)
+        list_next_unit(file);
+    size_t before = count_up_to(file->units.items, file->units.count, offset, offset);
+    struct dwarf_unit *unit = before ? file->units.items[before - 1].unit : NULL;
+    pthread_mutex_unlock(&file->units_lock);
+    return unit && holds(unit, offset) ? unit : NULL;
+}
+
 void dwarf_list_units(struct dwarf_file *file)
 {
-    if (!once_begin(&file->units_once))
-        return;
-    VECTOR(struct dwarf_unit) units = {0};
-    size_t size = dwarf_section(file, SECTION_INFO).size;
-    for (uint64_t offset = 0; offset < size;) {
-        struct dwarf_unit unit = {0};
-        if (!dwarf_unit_init(&unit, file, offset))
-            dwarf_report_damage(file, SECTION_INFO);
-        else if (unit.type != DW_UT_type)
-            vector_push(&units, unit);
-        offset += unit.bytes.size;
-    }
-    file->units = units.items;
-    file->unit_count = units.count;
-    once_end(&file->units_once);
+    dwarf_unit_at(file, dwarf_section_size(file, SECTION_INFO) - 1);
 }
 
 void dwarf_release_units(struct dwarf_file *file)
 {
     for (; file; file = file->shared) {
-        for (size_t i = 0; i < file->unit_count; i++)
-            dwarf_unit_deinit(&file->units[i]);
-        free(file->units);
+        vector_each(listed, &file->units) {
+            dwarf_unit_deinit(listed->unit);
+            free(listed->unit);
+        }
+        vector_deinit(&file->units);
     }
-}
-
-static bool holds(const struct dwarf_unit *unit, uint64_t offset)
-{
-    return offset - unit->offset < unit->bytes.size;
-}
-
-struct dwarf_unit *dwarf_unit_at(struct dwarf_file *file, uint64_t offset)
-{
-    dwarf_list_units(file);
-    size_t before = count_up_to(file->units, file->unit_count, offset, offset);
-    return before && holds(&file->units[before - 1], offset) ? &file->units[before - 1] : NULL;
 }
 
 static struct abbreviations_place abbreviations_place(const struct dwarf_unit *unit)
@@ -100,7 +113,7 @@ static struct unit_bases split_bases(const struct dwarf_unit *unit)
         RANGE_LISTS_HEADER = 8
     };
     struct unit_bases bases = dwarf_unit_open(unit->skeleton)->bases;
-    uint64_t length_size = unit->encoding.offset_size == 8 ? 12 : 4;
+    uint64_t length_size = dwarf_length_size(unit->encoding.offset_size);
     bases.string_offsets = unit->string_offsets_part +
                            (unit->encoding.version >= 5 ? length_size + STRING_OFFSETS_HEADER : 0);
     bases.range_lists = unit->range_lists_part + length_size + RANGE_LISTS_HEADER;
@@ -177,11 +190,13 @@ static const char *string_at(struct dwarf_file *file, enum dwarf_section section
 {
     if (!file)
         return NULL;
-    struct cursor cursor = dwarf_cursor(file, section, offset);
-    const char *string = cursor_string(&cursor);
-    if (cursor.overrun)
-        dwarf_report_damage(file, section);
-    return cursor.overrun ? NULL : string;
+    struct bytes text = dwarf_section_part(file, section, offset, USUAL_STRING_SIZE);
+    if (bytes_before_nul(text).size == text.size)
+        text = dwarf_section_part(file, section, offset, UINT64_MAX);
+    if (bytes_before_nul(text).size < text.size)
+        return (const char *)text.data;
+    dwarf_report_damage(file, section);
+    return NULL;
 }
 
 const char *dwarf_file_string(struct dwarf_file *file, struct dwarf_value value)

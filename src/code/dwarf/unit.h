@@ -21,9 +21,9 @@ struct unit_details {
 };
 
 struct dwarf_unit {
-    uint64_t offset; // in its section
     struct dwarf_file *file;
-    struct bytes bytes; // with the header, from which references count
+    uint64_t offset, size; // in its section, with the header, from which references count
+    uint32_t number;       // among its file's `units`
     struct dwarf_encoding encoding;
     uint8_t type, header_size; // a DW_UT_ value
     uint64_t abbreviations_offset, split_id;
@@ -34,19 +34,22 @@ struct dwarf_unit {
 
     struct once once;
     struct unit_details *details;
+
+    struct once scopes_once; // index.c makes and destroys them
+    struct unit_scopes *scopes;
 };
 
 // Reads the header at `offset` into a zeroed unit. False if there is none.
 bool dwarf_unit_init(struct dwarf_unit *unit, struct dwarf_file *file, uint64_t offset);
 void dwarf_unit_deinit(struct dwarf_unit *unit);
 
-// Sets the file's `units`, once.
+// Completes the file's `units`, which do not change afterwards.
 void dwarf_list_units(struct dwarf_file *file);
 
 // Also those of its shared file. `file` may be NULL.
 void dwarf_release_units(struct dwarf_file *file);
 
-// The unit that holds this offset of .debug_info, or NULL.
+// The unit that holds this offset of .debug_info, or NULL. Lists no more units than that takes.
 struct dwarf_unit *dwarf_unit_at(struct dwarf_file *file, uint64_t offset);
 
 // Reads its first entry and no more. The functions below do that themselves.
@@ -60,7 +63,9 @@ uint64_t dwarf_unit_split_id(struct dwarf_unit *unit);
 
 static inline struct cursor dwarf_unit_cursor(const struct dwarf_unit *unit, uint64_t offset)
 {
-    return cursor_over(bytes_from(unit->bytes, offset), unit->file->elf->swapped);
+    struct cursor cursor = dwarf_part_cursor(unit->file, SECTION_INFO, unit->offset, unit->size);
+    cursor_take(&cursor, offset);
+    return cursor;
 }
 
 // These need the unit open. Strings are NULL where the value is none.

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "code/files/inflate.h"
 
-#include <libdeflate.h>
+#include <isa-l/crc.h>
 
 // A .gnu_debuglink section holds a file name, padding to four bytes, and that file's CRC-32.
 struct debug_link {
@@ -29,7 +29,7 @@ static bool belongs_to(const struct debug_link *link, const struct elf_file *fil
     if (link->code->build_id.size && file->build_id.size)
         return elf_file_is_build(file, link->code->build_id);
     return link->has_checksum &&
-           libdeflate_crc32(0, file->bytes.data, file->bytes.size) == link->checksum;
+           crc32_gzip_refl(0, file->bytes.data, file->bytes.size) == link->checksum;
 }
 
 static struct elf_file *try_folder(const struct debug_link *link, const char *root,

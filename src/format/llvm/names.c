@@ -1,8 +1,7 @@
 #include "format/llvm/names.h"
 
+#include "base/decompressor.h"
 #include "base/md5.h"
-
-#include <libdeflate.h>
 
 enum {
     SEPARATOR = 1,
@@ -29,10 +28,10 @@ static bool inflate_block(struct bytes stored, uint64_t size, struct buffer *nam
     if (!stored.size || size / BEST_DEFLATE_RATIO > stored.size)
         return false;
     vector_reserve(names, size);
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    bool is_whole = inflater && libdeflate_zlib_decompress(inflater, stored.data, stored.size,
-                                                           names->items, size, NULL) == 0;
-    libdeflate_free_decompressor(inflater);
+    struct decompressor *decompressor = decompressor_create(COMPRESSION_ZLIB, stored);
+    bool is_whole = decompressor_read(decompressor, names->items, size) == size &&
+                    decompressor_finish(decompressor);
+    decompressor_destroy(decompressor);
     return is_whole;
 }
 

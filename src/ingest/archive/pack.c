@@ -6,7 +6,7 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <libdeflate.h>
+#include <isa-l/crc.h>
 #include <zstd.h>
 
 enum {
@@ -71,7 +71,7 @@ static void choose_members(struct packer *packer, struct findings *findings)
         if (!finding->has_content)
             continue;
         struct bytes content = finding->content;
-        struct digest digest = {content.size, libdeflate_crc32(0, content.data, content.size)};
+        struct digest digest = {content.size, crc32_gzip_refl(0, content.data, content.size)};
         const struct finding **first = &map_entry(&seen, digest)->first;
         finding->size = content.size;
         if (*first &&

@@ -23,12 +23,10 @@ static void find_places(struct listing *listing)
 {
     const struct flow_graph *graph = &listing->study.graph;
     size_t count = graph->instructions.count;
-    SCOPED_FREE code_address *addresses = allocate(count, sizeof *addresses);
+    listing->places = reallocate(NULL, count, sizeof *listing->places);
     for (size_t i = 0; i < count; i++)
-        addresses[i] = graph->instructions.items[i].address;
-    listing->places = allocate(count, sizeof *listing->places);
-    debug_info_places(listing->study.image, addresses, count, DEBUG_INLINING,
-                      listing_selection(listing)->profile->jobs, listing->places);
+        listing->places[i] =
+            debug_info_place(listing->study.image, graph->instructions.items[i].address);
 }
 
 // Cold parts are listed after the main one, wherever they lie.
@@ -83,22 +81,38 @@ static void add_up(struct listing *listing)
                       listing->loop_costs);
 }
 
+static void read_code(void *listings, size_t task, unsigned worker)
+{
+    struct listing *listing = (struct listing *)listings + task;
+    struct study *study = &listing->study;
+    study_init(study, &listing->annotator->desk, worker, listing->subject.function);
+    if (image_has_code(study->image, study->graph.instructions.items[0].address))
+        listing->decoder_error =
+            decoder_create(image_architecture(study->image), listing->annotator->settings.syntax,
+                           &listing->decoder);
+    find_places(listing);
+    count_arrivals(listing);
+    listing->is_opened = allocate(study->graph.instructions.count, sizeof(bool));
+    listing->row_of = allocate(study->graph.instructions.count, sizeof(uint32_t));
+}
+
+void listings_init(struct listing *listings, struct annotator *annotator,
+                   const struct listing_subject *subjects, size_t count)
+{
+    SCOPED_VECTOR id_list functions = {0};
+    for (size_t i = 0; i < count; i++) {
+        listings[i] = (struct listing){annotator, subjects[i]};
+        vector_push(&functions, subjects[i].function);
+    }
+    inquire_about_functions(annotator->desk.selection->profile, &functions, read_code, listings);
+    for (size_t i = 0; i < count; i++)
+        add_up(&listings[i]);
+}
+
 void listing_init(struct listing *listing, struct annotator *annotator,
                   struct listing_subject subject)
 {
-    *listing = (struct listing){annotator, subject};
-    const struct profile *profile = annotator->desk.selection->profile;
-    struct image *image = profile_image(profile, profile->functions.items[subject.function].image);
-    debug_info_prefetch(image);
-    study_init(&listing->study, &annotator->desk, 0, subject.function);
-    if (image_has_code(image, listing->study.graph.instructions.items[0].address))
-        listing->decoder_error = decoder_create(image_architecture(image),
-                                                annotator->settings.syntax, &listing->decoder);
-    find_places(listing);
-    count_arrivals(listing);
-    add_up(listing);
-    listing->is_opened = allocate(listing->study.graph.instructions.count, sizeof(bool));
-    listing->row_of = allocate(listing->study.graph.instructions.count, sizeof(uint32_t));
+    listings_init(listing, annotator, &subject, 1);
 }
 
 void listing_deinit(struct listing *listing)

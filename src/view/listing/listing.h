@@ -100,6 +100,11 @@ struct listing {
 // The listing has no rows until it is arranged.
 void listing_init(struct listing *listing, struct annotator *annotator,
                   struct listing_subject subject);
+
+// The same for several, side by side.
+void listings_init(struct listing *listings, struct annotator *annotator,
+                   const struct listing_subject *subjects, size_t count);
+
 void listing_deinit(struct listing *listing);
 
 void listing_arrange(struct listing *listing, enum listing_view view);

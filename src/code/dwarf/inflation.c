@@ -1,0 +1,82 @@
+#include "code/dwarf/inflation.h"
+
+#include "base/memory.h"
+
+#include <sys/mman.h>
+
+enum {
+    PIECE_SIZE = 256 << 10, // half a millisecond's work
+    HUGE_PAGE_SIZE = 2 << 20
+};
+
+// Small pages would add a fifth to the time. Linux aligns only a whole number of huge ones.
+static size_t mapped_size(size_t size)
+{
+    return size < HUGE_PAGE_SIZE / 4 ? size : size + -size % HUGE_PAGE_SIZE;
+}
+
+struct inflation *inflation_create(enum compression method, struct bytes packed, size_t size)
+{
+    void *room =
+        mmap(NULL, mapped_size(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return NULL;
+#ifdef MADV_HUGEPAGE
+    madvise(room, mapped_size(size), MADV_HUGEPAGE);
+#endif
+    struct inflation *inflation = allocate(1, sizeof *inflation);
+    *inflation = (struct inflation){room, size, .lock = PTHREAD_MUTEX_INITIALIZER,
+                                    .piece_done = PTHREAD_COND_INITIALIZER,
+                                    .decompressor = decompressor_create(method, packed)};
+    return inflation;
+}
+
+void inflation_destroy(struct inflation *inflation)
+{
+    if (!inflation)
+        return;
+    munmap(inflation->room, mapped_size(inflation->size));
+    decompressor_destroy(inflation->decompressor);
+    free(inflation);
+}
+
+// Only a whole piece counts, and the last only with the right checksum.
+static void inflate_piece(struct inflation *inflation)
+{
+    size_t start = inflation->ready, size = MINIMUM(inflation->size - start, PIECE_SIZE);
+    bool is_last = start + size == inflation->size;
+    bool is_sound =
+        decompressor_read(inflation->decompressor, inflation->room + start, size) == size &&
+        (!is_last || decompressor_finish(inflation->decompressor));
+    if (is_sound)
+        inflation->ready = start + size;
+    if (is_last || !is_sound) {
+        decompressor_destroy(inflation->decompressor);
+        inflation->decompressor = NULL;
+        inflation->is_over = true;
+    }
+}
+
+bool inflation_try_piece(struct inflation *inflation)
+{
+    pthread_mutex_lock(&inflation->lock);
+    bool is_ours = !inflation->is_busy && !inflation->is_over;
+    inflation->is_busy |= is_ours;
+    pthread_mutex_unlock(&inflation->lock);
+    if (!is_ours)
+        return false;
+    inflate_piece(inflation);
+    pthread_mutex_lock(&inflation->lock);
+    inflation->is_busy = false;
+    pthread_mutex_unlock(&inflation->lock);
+    pthread_cond_broadcast(&inflation->piece_done);
+    return true;
+}
+
+void inflation_wait(struct inflation *inflation)
+{
+    pthread_mutex_lock(&inflation->lock);
+    for (size_t ready = inflation->ready; inflation->is_busy && inflation->ready == ready;)
+        pthread_cond_wait(&inflation->piece_done, &inflation->lock);
+    pthread_mutex_unlock(&inflation->lock);
+}

@@ -1,0 +1,34 @@
+// A compressed section, inflated from its start as far as anyone has asked.
+//
+// That is most of the time that a question about code takes, and a stream cannot be entered in the
+// middle. But it can be left early, and read while it grows. Any thread may inflate the next piece.
+#pragma once
+
+#include "base/decompressor.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct inflation {
+    uint8_t *room;
+    size_t size;
+    atomic_size_t ready; // bytes, from the start
+    atomic_bool is_over; // no more will be ready, which is damage if not all are
+
+    pthread_mutex_t lock;
+    pthread_cond_t piece_done;
+    bool is_busy;
+    struct decompressor *decompressor;
+};
+
+// NULL if there is no room for `size` bytes. Borrows `packed`.
+struct inflation *inflation_create(enum compression method, struct bytes packed, size_t size);
+
+// Accepts NULL.
+void inflation_destroy(struct inflation *inflation);
+
+// Inflates the next piece. False if there is none, or another thread is at it.
+bool inflation_try_piece(struct inflation *inflation);
+
+// Returns once no thread is at the piece that one is at now, if any.
+void inflation_wait(struct inflation *inflation);
