@@ -1,11 +1,23 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 
 enum {
     COMPARED_LENGTH = 64
 };
+
+bool text_take_decimal(const char **text, uint64_t most, uint64_t *number)
+{
+    if (!isdigit((uint8_t) * *text))
+        return false;
+    char *end = NULL;
+    errno = 0;
+    *number = strtoull(*text, &end, 10);
+    *text = end;
+    return !errno && *number <= most;
+}
 
 const char *environment_value(const char *name)
 {

@@ -45,6 +45,9 @@ static inline const char *plural_ending(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+// Moves `*text` past its leading digits. False if there is none, or they make more than `most`.
+bool text_take_decimal(const char **text, uint64_t most, uint64_t *number);
+
 // NULL if the variable is unset or empty.
 const char *environment_value(const char *name);
 

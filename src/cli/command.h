@@ -7,6 +7,12 @@ struct example {
     const char *command, *meaning;
 };
 
+enum argument_kind {
+    ARGUMENTS_OTHER,
+    ARGUMENTS_ARE_INPUTS,
+    ARGUMENTS_ARE_SYMBOLS, // but for those that can only be recordings
+};
+
 struct command {
     const char *name;      // one word or two; "" for the one that runs when none is named
     const char *arguments; // as help shows them
@@ -14,7 +20,7 @@ struct command {
     const char *description;
     const struct example *examples; // up to a zeroed one
     unsigned option_groups;
-    bool arguments_are_inputs;
+    enum argument_kind argument_kind;
     struct error *(*run)(const struct options *options);
 };
 

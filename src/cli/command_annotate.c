@@ -119,5 +119,6 @@ const struct command annotate_command = {
             {0},
         },
     .option_groups = GROUP_LISTING | GROUP_CODE | GROUP_BROWSER | GROUPS_OF_READING,
+    .argument_kind = ARGUMENTS_ARE_SYMBOLS,
     .run = run_annotate,
 };

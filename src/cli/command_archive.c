@@ -101,6 +101,6 @@ const struct command archive_command = {
             {0},
         },
     .option_groups = GROUP_ARCHIVE | (GROUPS_OF_READING & ~GROUP_FILTERS),
-    .arguments_are_inputs = true,
+    .argument_kind = ARGUMENTS_ARE_INPUTS,
     .run = run_archive,
 };

@@ -35,5 +35,6 @@ const struct command branches_command = {
             {0},
         },
     .option_groups = GROUPS_OF_READING,
+    .argument_kind = ARGUMENTS_ARE_SYMBOLS,
     .run = run_branches,
 };

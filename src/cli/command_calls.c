@@ -77,5 +77,6 @@ const struct command calls_command = {
             {0},
         },
     .option_groups = GROUP_CALLS | GROUP_BROWSER | GROUPS_OF_READING,
+    .argument_kind = ARGUMENTS_ARE_SYMBOLS,
     .run = run_calls,
 };

@@ -62,6 +62,6 @@ const struct command export_command = {
             {0},
         },
     .option_groups = GROUP_EXPORT | GROUPS_OF_READING,
-    .arguments_are_inputs = true,
+    .argument_kind = ARGUMENTS_ARE_INPUTS,
     .run = run_export,
 };

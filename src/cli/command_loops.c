@@ -43,5 +43,6 @@ const struct command loops_command = {
             {0},
         },
     .option_groups = GROUP_CODE | GROUP_BROWSER | GROUPS_OF_READING,
+    .argument_kind = ARGUMENTS_ARE_SYMBOLS,
     .run = run_loops,
 };

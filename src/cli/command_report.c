@@ -38,6 +38,6 @@ const struct command report_command = {
             {0},
         },
     .option_groups = GROUP_REPORT | GROUP_BROWSER | GROUPS_OF_READING,
-    .arguments_are_inputs = true,
+    .argument_kind = ARGUMENTS_ARE_INPUTS,
     .run = run_report,
 };

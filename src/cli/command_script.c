@@ -55,6 +55,6 @@ const struct command script_command = {
             {0},
         },
     .option_groups = GROUPS_OF_READING,
-    .arguments_are_inputs = true,
+    .argument_kind = ARGUMENTS_ARE_INPUTS,
     .run = run_script,
 };

@@ -48,6 +48,6 @@ const struct command summary_command = {
             {0},
         },
     .option_groups = GROUP_BROWSER | GROUPS_OF_READING,
-    .arguments_are_inputs = true,
+    .argument_kind = ARGUMENTS_ARE_INPUTS,
     .run = run_summary,
 };

@@ -75,10 +75,11 @@ static bool names_recording(const char *word)
 
 static void take_inputs_from_arguments(const struct command *command, struct options *options)
 {
-    bool takes_symbols = text_starts_with(command->arguments, "[SYMBOL");
+    enum argument_kind kind = command->argument_kind;
     size_t kept = 0;
     vector_each(argument, &options->arguments) {
-        if (command->arguments_are_inputs || (takes_symbols && names_recording(*argument)))
+        if (kind == ARGUMENTS_ARE_INPUTS ||
+            (kind == ARGUMENTS_ARE_SYMBOLS && names_recording(*argument)))
             vector_push(&options->inputs, *argument);
         else
             options->arguments.items[kept++] = *argument;

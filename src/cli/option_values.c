@@ -90,12 +90,8 @@ READER(read_events)
 // Reads digits, and gives -1 if there are none or too many.
 static int64_t take_number(const char **text)
 {
-    if (!isdigit((uint8_t)(*text)[0]))
-        return -1;
-    char *end = NULL;
-    long long number = strtoll(*text, &end, 10);
-    *text = end;
-    return number <= INT32_MAX ? number : -1;
+    uint64_t number = 0;
+    return text_take_decimal(text, INT32_MAX, &number) ? (int64_t)number : -1;
 }
 
 READER(read_ranges)

@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <errno.h>
 
 #define MAGIC "hotloop-archive "
 
@@ -60,10 +59,7 @@ void manifest_write(const finding_list *findings, struct buffer *text)
 
 static bool read_number(const char *text, uint64_t *number)
 {
-    char *end = NULL;
-    errno = 0;
-    *number = strtoull(text, &end, 10);
-    return isdigit((unsigned char)*text) && !*end && !errno;
+    return text_take_decimal(&text, UINT64_MAX, number) && !*text;
 }
 
 static bool unescape(char *text)

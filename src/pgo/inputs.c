@@ -84,12 +84,9 @@ struct error *pgo_inputs_add(struct pgo_inputs *inputs, const char *path, uint64
 // Gives what follows "WEIGHT,", or NULL.
 static const char *read_weight(const char *text, uint64_t *weight)
 {
-    char *end = NULL;
-    errno = 0;
-    *weight = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || errno || !*weight || *end != ',')
+    if (!text_take_decimal(&text, UINT64_MAX, weight) || !*weight || *text != ',')
         return NULL;
-    return end + 1 + strspn(end + 1, " \t");
+    return text + 1 + strspn(text + 1, " \t");
 }
 
 struct error *pgo_inputs_add_weighted(struct pgo_inputs *inputs, const char *text)

@@ -116,11 +116,8 @@ struct error *selection_init(struct selection *selection, struct profile *profil
     selection_focus(selection, request);
     selection->series_of_event = allocate(events->count, sizeof *selection->series_of_event);
 
-    SCOPED_FREE struct cost *totals = allocate(events->count, sizeof *totals);
-    vector_each(tally, &profile->tallies) {
-        if (selection_series_of(selection, tally) != NO_ID)
-            cost_add(&totals[tally->event], tally->cost);
-    }
+    // Every event is in the first series as yet.
+    SCOPED_FREE struct cost *totals = selection_event_costs(selection);
     for (size_t id = 0; id < events->count; id++)
         selection->series_of_event[id] = NO_ID;
 
@@ -155,6 +152,17 @@ void selection_deinit(struct selection *selection)
     free(selection->frames);
     notes_deinit(&selection->notes);
     *selection = (struct selection){0};
+}
+
+struct cost *selection_event_costs(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    struct cost *costs = allocate(profile->events->count, sizeof *costs);
+    vector_each(tally, &profile->tallies) {
+        if (selection_series_of(selection, tally) != NO_ID)
+            cost_add(&costs[tally->event], tally->cost);
+    }
+    return costs;
 }
 
 struct cost *selection_location_costs(const struct selection *selection)

@@ -73,6 +73,9 @@ static inline struct cost selection_total(const struct selection *selection)
     return selection->series.items[0].total;
 }
 
+// The cost of each event that is in a series. Free it.
+struct cost *selection_event_costs(const struct selection *selection);
+
 // The cost of each location in each series, at [location * series.count + series]. Free it.
 struct cost *selection_location_costs(const struct selection *selection);
 

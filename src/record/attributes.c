@@ -54,9 +54,9 @@ static struct error *set_rate(const struct record_request *request,
 
 static struct error *copy_stacks(const char *size_text, struct perf_event_attr *attribute)
 {
-    char *end = NULL;
-    unsigned long size = size_text ? strtoul(size_text, &end, 10) : DEFAULT_STACK_COPY;
-    if ((end && *end) || size == 0 || size > MAX_STACK_COPY)
+    const char *rest = size_text;
+    uint64_t size = DEFAULT_STACK_COPY;
+    if (size_text && (!text_take_decimal(&rest, MAX_STACK_COPY, &size) || *rest || !size))
         return error_usage("--call-graph dwarf,BYTES takes 1 to %d bytes, not \"%s\"",
                            MAX_STACK_COPY, size_text);
     if (!UNWINDING_REGISTERS)

@@ -103,14 +103,19 @@ static void add_row(const struct viewing *viewing, struct table *table, const st
                     {.text = name}, {.text = function->raw_name});
 }
 
-// `significance` is -1 for all rows, or else which of them.
-static void add_rows(const struct viewing *viewing, struct table *table, int significance,
+enum wanted_rows {
+    ALL_ROWS,
+    SIGNIFICANT_ROWS,
+    INSIGNIFICANT_ROWS
+};
+
+static void add_rows(const struct viewing *viewing, struct table *table, enum wanted_rows wanted,
                      struct row_limits limits)
 {
     struct difference total = viewing->comparison->total.difference;
     size_t left_out = 0;
     vector_each(row, &viewing->comparison->rows) {
-        if (significance >= 0 && row->is_significant != significance)
+        if (wanted != ALL_ROWS && row->is_significant != (wanted == SIGNIFICANT_ROWS))
             continue;
         double share =
             MAXIMUM(row->difference.old, row->difference.new) / MAXIMUM(total.old, total.new);
@@ -172,15 +177,15 @@ void view_comparison(struct page *page, struct counterparts *counterparts,
                               period_unit_for(series->event, (double)series->total.period)};
     describe(&viewing, series->name);
     if (!for_readers) {
-        add_rows(&viewing, add_table(&viewing, NULL), -1, limits);
+        add_rows(&viewing, add_table(&viewing, NULL), ALL_ROWS, limits);
         return;
     }
     const char *title = arena_format(
         &page->arena, "Changed beyond the error, with %d%% confidence in all rows together",
         CONFIDENCE_PERCENT);
     struct table *changed = add_table(&viewing, title);
-    add_rows(&viewing, changed, true, (struct row_limits){limits.least_share});
+    add_rows(&viewing, changed, SIGNIFICANT_ROWS, (struct row_limits){limits.least_share});
     if (!changed->rows.count && !changed->footer)
         changed->footer = "Nothing.";
-    add_rows(&viewing, add_table(&viewing, "Within the error"), false, limits);
+    add_rows(&viewing, add_table(&viewing, "Within the error"), INSIGNIFICANT_ROWS, limits);
 }

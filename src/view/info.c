@@ -66,11 +66,7 @@ static const char *how_sampled(struct page *page, const struct event *event)
 void view_events(struct page *page, const struct selection *selection, bool only_sampled)
 {
     const struct event_list *events = selection->profile->events;
-    SCOPED_FREE struct cost *totals = allocate(events->count, sizeof *totals);
-    vector_each(tally, &selection->profile->tallies) {
-        if (selection_series_of(selection, tally) != NO_ID)
-            cost_add(&totals[tally->event], tally->cost);
-    }
+    SCOPED_FREE struct cost *totals = selection_event_costs(selection);
     struct table *table = page_add_table(page, "events", NULL);
     table_add_columns(table, {"name", "Event", CELL_TEXT}, {"samples", "Samples", CELL_COUNT},
                       {"period", "Period", CELL_COUNT}, {"sampling", "Sampled", CELL_TEXT});

@@ -5,6 +5,7 @@
 #include "base/string_pool.h"
 #include "base/workers.h"
 
+#include "base/text.h"
 #include "unit.h"
 
 TEST(map_counts_as_an_array_does)
@@ -89,6 +90,19 @@ TEST(numbers_are_written_as_printf_does)
     assert_string_equal(buffer_string(&text), "0 fffffffffffffffe 999 18,446,744,073,709,551,615");
 }
 
+TEST(a_decimal_is_digits_up_to_a_limit)
+{
+    static const char *const refused[] = {"", "-1", "+1", " 1", "x", "101", "18446744073709551616"};
+    uint64_t number = 0;
+    for (size_t i = 0; i < ARRAY_LENGTH(refused); i++)
+        assert_false(text_take_decimal(&(const char *){refused[i]}, 100, &number));
+    assert_false(text_take_decimal(&(const char *){"18446744073709551616"}, UINT64_MAX, &number));
+    const char *text = "0100,2";
+    assert_true(text_take_decimal(&text, 100, &number));
+    assert_int_equal(number, 100);
+    assert_string_equal(text, ",2");
+}
+
 TEST(pooled_strings_are_equal_by_pointer)
 {
     SCOPED(string_pool_deinit) struct string_pool pool = {0};
@@ -119,6 +133,7 @@ int main(void)
         cmocka_unit_test(sorting_is_ordered_and_stable),
         cmocka_unit_test(cursor_overrun_is_sticky),
         cmocka_unit_test(numbers_are_written_as_printf_does),
+        cmocka_unit_test(a_decimal_is_digits_up_to_a_limit),
         cmocka_unit_test(pooled_strings_are_equal_by_pointer),
         cmocka_unit_test(workers_run_each_task_once),
     };
