@@ -1,7 +1,6 @@
 #include "query/stack_notes.h"
 
 #include "base/buffer.h"
-#include "base/text.h"
 #include "query/focus.h"
 #include "query/totals.h"
 

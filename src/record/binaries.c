@@ -4,11 +4,9 @@
 #include "code/elf_file.h"
 #include "code/files/finder.h"
 #include "record/cache.h"
-#include "record/system.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <unistd.h>
 
 enum {

@@ -5,9 +5,6 @@
 
 #include <ctype.h>
 #include <dirent.h>
-#include <fcntl.h>
-#include <time.h>
-#include <unistd.h>
 
 const char *read_text(struct buffer *text, const char *format, ...)
 {

@@ -1,6 +1,5 @@
 #include "render/csv.h"
 
-#include "base/text.h"
 #include "base/utf8.h"
 #include "render/numbers.h"
 

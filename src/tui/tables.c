@@ -1,7 +1,6 @@
 #include "tui/tables.h"
 
 #include "query/match.h"
-#include "query/stack_notes.h"
 #include "tui/state.h"
 #include "view/calls.h"
 #include "view/loops.h"

@@ -8,7 +8,6 @@
 #include "code/image_private.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #define HARMLESS "named" // the problem left the image its names
 

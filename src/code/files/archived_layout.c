@@ -1,7 +1,6 @@
 #include "code/files/archived_layout.h"
 
 #include "code/findings.h"
-#include "code/image_private.h"
 
 #include <inttypes.h>
 

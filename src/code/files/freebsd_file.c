@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "code/files/archived_layout.h"
 #include "code/files/same_build.h"
-#include "code/findings.h"
 #include "code/image_private.h"
 
 #include <errno.h>

@@ -4,8 +4,6 @@
 
 #include "base/vector.h"
 
-#include <string.h>
-
 struct adjacency adjacency_from(uint32_t node_count, const struct arc *arcs, size_t arc_count,
                                 bool is_reversed)
 {

@@ -1,7 +1,5 @@
 #include "code/flow/trail.h"
 
-#include "code/flow/digraph.h"
-
 #include <elf.h>
 
 enum {

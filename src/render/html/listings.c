@@ -1,6 +1,5 @@
 // Listings in each of their views. Lines are drawn as for a terminal, and kept once however many
 // rows have them; arrows are given as rows and lanes.
-#include "base/text.h"
 #include "code/short_name.h"
 #include "render/html/document.h"
 #include "render/html/source_gate.h"

@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "render/html/document.h"
 #include "render/numbers.h"
 #include "render/table_layout.h"

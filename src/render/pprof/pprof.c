@@ -1,6 +1,5 @@
 // pprof's profile.proto, gzipped: its sample types and samples.
 #include "base/sort.h"
-#include "base/text.h"
 #include "render/export.h"
 #include "render/pprof/code.h"
 
