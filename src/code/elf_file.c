@@ -48,6 +48,9 @@ static bool is_freebsd_mark(const struct elf_file *file, const struct elf_sectio
 
 const char *elf_string(struct bytes table, uint64_t offset)
 {
+    // A sound table ends in a NUL, which spares reading the pages of names that are never shown.
+    if (offset < table.size && !table.data[table.size - 1])
+        return (const char *)table.data + offset;
     struct cursor cursor = cursor_over(bytes_from(table, offset), false);
     return cursor_string(&cursor);
 }

@@ -104,20 +104,23 @@ bool image_is_stub(const struct image *image, code_address address)
     return symbol_list_find(&image->stub_sections, address, &section);
 }
 
-static bool find_stub(struct image *image, code_address address, struct symbol *symbol)
+static bool find_in_plt(struct image *image, plt_search *search, code_address address,
+                        struct symbol *symbol)
 {
-    if (!image_is_stub(image, address))
-        return false;
     need(image, PART_PLT);
-    return symbol_list_find(&image->plt.stubs, address, symbol);
+    SCOPED_BUFFER struct buffer name = {0};
+    bool is_found = search(&image->plt, address, symbol, &name);
+    if (name.count)
+        symbol->raw_name = keep_name(image, name.items, name.count);
+    return is_found;
 }
 
 bool image_find_function(struct image *image, code_address address, struct symbol *symbol)
 {
     if (image->origin.generated)
         return generated_find_function(image, address, symbol);
-    return find_stub(image, address, symbol) || find_in_elf(image, address, symbol) ||
-           find_in_kallsyms(image, address, true, symbol) ||
+    return (image_is_stub(image, address) && find_in_plt(image, plt_find_stub, address, symbol)) ||
+           find_in_elf(image, address, symbol) || find_in_kallsyms(image, address, true, symbol) ||
            symbol_list_find(&image->carried, address, symbol) ||
            find_in_eh_frame(image, address, symbol);
 }
@@ -137,9 +140,8 @@ bool image_find_name(struct image *image, code_address address, struct symbol *s
         return generated_find_name(image, address, symbol);
     if (image_find_function(image, address, symbol))
         return symbol->raw_name;
-    need(image, PART_PLT);
-    if (symbol_list_find(&image->plt.slots, address, symbol))
-        return true;
+    if (find_in_plt(image, plt_find_slot, address, symbol))
+        return symbol->raw_name;
     need(image, PART_VARIABLES);
     // Labels such as __bss_start would name all the variables that follow them.
     enum symbol_match match = symbol_index_find(&image->variables, address, symbol);

@@ -16,7 +16,7 @@ struct error *cut_into_chunks(struct input *input, struct cursor *stream, uint64
         window_move(&window, windowed, stream->at);
         struct chunk chunk = {
             {stream->at}, position + size - left, .first_time = UINT64_MAX, .windowed = windowed};
-        TRY(scan(context, stream, left - MINIMUM(left, CHUNK_SIZE), &chunk));
+        TRY(scan(context, stream, left_after_chunk(size, (size - left) / CHUNK_SIZE), &chunk));
         chunk.bytes.size = left - stream->left;
         if (chunk.first_time <= chunk.last_time)
             vector_push(&input->chunks, chunk);

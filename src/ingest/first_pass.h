@@ -14,6 +14,12 @@ static inline void chunk_note_time(struct chunk *chunk, uint64_t time)
     chunk->last_time = MAXIMUM(chunk->last_time, time);
 }
 
+// A chunk ends with the record that reaches a multiple of CHUNK_SIZE, wherever reading began.
+static inline size_t left_after_chunk(size_t stream_size, size_t chunk)
+{
+    return stream_size - MINIMUM(stream_size, (chunk + 1) * CHUNK_SIZE);
+}
+
 // Scans a stream that begins at `position`, and adds the chunks that have samples to the input.
 // Leaves in the stream what could not be read.
 MUST_CHECK struct error *cut_into_chunks(struct input *input, struct cursor *stream,

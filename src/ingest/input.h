@@ -52,6 +52,7 @@ struct input {
     struct mapped_file file; // of a folder, its file "data"
     const char *folder;      // where the files that belong with it are, if it has any
     const struct search_paths *paths;
+    unsigned jobs;
     const struct adapter *adapter;
 
     // What the first pass leaves. Strings are NULL where the file does not say.

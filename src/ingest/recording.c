@@ -36,6 +36,7 @@ static struct error *add_input(struct recording *recording, struct input input)
     input.number = recording->inputs.count;
     input.host.input = input.number + 1;
     input.paths = &recording->paths;
+    input.jobs = recording->jobs;
     struct input *added = *vector_push(&recording->inputs, allocate(1, sizeof *added));
     *added = input;
     recording->archived.is_sealed =

@@ -4,20 +4,24 @@
 #include "base/text.h"
 #include "base/workers.h"
 
-// One image's share of the work. Its ids count from zero until it joins the profile.
+enum {
+    LOCATIONS_PER_SLICE = 1024
+};
+
 struct image_part {
     uint32_t image;
     struct sort_item *places; // addresses, each with the index of its place
     size_t place_count;
-    VECTOR(struct location) locations;
-    MAP(struct { struct symbol key; }) functions;
 };
+
+typedef VECTOR(struct symbol) symbol_vector;
 
 struct naming {
     struct profile *profile;
     uint32_t *locations;
     VECTOR(uint32_t) used_images;
     VECTOR(struct image_part) parts;
+    symbol_vector *symbols; // what each slice of the locations lies in
 };
 
 static void load_image(void *context, size_t task, unsigned worker)
@@ -62,27 +66,7 @@ static uint32_t *load_images(struct naming *naming, const struct place *places, 
     return same_as;
 }
 
-// Addresses ascend, and most are in the function of the one before.
-struct function_run {
-    uint32_t function;
-    code_address end;
-};
-
-static uint32_t function_at(struct image_part *part, struct image *image, code_address address,
-                            struct function_run *run)
-{
-    if (address < run->end)
-        return run->function;
-    struct symbol symbol;
-    bool is_found = image_find_function(image, address, &symbol);
-    uint32_t function = map_intern(&part->functions, is_found ? symbol : (struct symbol){0});
-    // Finding a run's end costs as much as a lookup, which is lost on a function that is hit once.
-    if (is_found && function == run->function)
-        run->end = image_function_run_end(image, &symbol, address);
-    return run->function = function;
-}
-
-static void name_part(void *context, size_t task, unsigned worker)
+static void sort_part(void *context, size_t task, unsigned worker)
 {
     (void)worker;
     struct naming *naming = context;
@@ -91,33 +75,79 @@ static void name_part(void *context, size_t task, unsigned worker)
     for (size_t i = 0; i < part->place_count; i++)
         part->places[i].key = image_address(image, part->places[i].key);
     sort_by_key(part->places, part->place_count);
+}
 
-    vector_reserve(&part->locations, part->place_count);
-    struct function_run run = {0};
+static void add_locations(struct naming *naming, const struct image_part *part)
+{
+    struct profile *profile = naming->profile;
     for (size_t i = 0; i < part->place_count; i++) {
-        code_address address = part->places[i].key;
-        if (i == 0 || address != part->places[i - 1].key)
-            vector_push(
-                &part->locations,
-                (struct location){address, part->image, function_at(part, image, address, &run)});
-        naming->locations[part->places[i].index] = part->locations.count - 1;
+        if (i == 0 || part->places[i].key != part->places[i - 1].key)
+            vector_push(&profile->locations, (struct location){part->places[i].key, part->image});
+        naming->locations[part->places[i].index] = profile->locations.count - 1;
     }
 }
 
-static void join_part(struct naming *naming, struct image_part *part)
+// Leaves in each location the number of its symbol among those of the slice. Addresses ascend, and
+// most are in the function of the one before.
+static void find_symbols(void *context, struct slice slice)
+{
+    struct naming *naming = context;
+    struct location *locations = naming->profile->locations.items;
+    symbol_vector symbols = {0};
+    code_address run_end = 0;
+    for (size_t id = slice.first; id < slice.end; id++) {
+        struct location *location = &locations[id];
+        bool is_in_new_image = id == slice.first || location->image != location[-1].image;
+        if (is_in_new_image || location->address >= run_end) {
+            struct image *image = profile_image(naming->profile, location->image);
+            struct symbol symbol;
+            if (!image_find_function(image, location->address, &symbol))
+                symbol = (struct symbol){0};
+            bool is_new =
+                is_in_new_image || memcmp(&symbol, vector_last(&symbols), sizeof symbol) != 0;
+            if (is_new)
+                vector_push(&symbols, symbol);
+            // Finding a run's end costs as much as a lookup, which is lost on a function hit once.
+            run_end = !is_new && symbol.size
+                          ? image_function_run_end(image, &symbol, location->address)
+                          : 0;
+        }
+        location->function = symbols.count - 1;
+    }
+    naming->symbols[slice.first / LOCATIONS_PER_SLICE] = symbols;
+}
+
+static void add_functions(struct naming *naming)
 {
     struct profile *profile = naming->profile;
-    for (size_t i = 0; i < part->place_count; i++)
-        naming->locations[part->places[i].index] += profile->locations.count;
-    vector_reserve(&profile->locations, profile->locations.count + part->locations.count);
-    vector_each(location, &part->locations) {
-        location->function += profile->functions.count;
-        vector_push(&profile->locations, *location);
+    size_t count = profile->locations.count;
+    naming->symbols = allocate(count / LOCATIONS_PER_SLICE + 1, sizeof *naming->symbols);
+    workers_run_slices((struct slicing){profile->jobs, count, LOCATIONS_PER_SLICE}, find_symbols,
+                       naming);
+
+    SCOPED_MAP MAP(struct {
+        struct function_key {
+            struct symbol symbol;
+            uint64_t image;
+        } key;
+    }) functions = {0};
+    const struct symbol *last = NULL;
+    uint32_t function = NO_ID;
+    for (size_t id = 0; id < count; id++) {
+        struct location *location = &profile->locations.items[id];
+        const struct symbol *symbol =
+            &naming->symbols[id / LOCATIONS_PER_SLICE].items[location->function];
+        if (symbol != last)
+            function = map_intern(&functions, (struct function_key){*symbol, location->image});
+        location->function = function;
+        last = symbol;
     }
-    vector_each(function, &part->functions)
-        vector_push(&profile->functions, (struct function){function->key, part->image});
-    vector_deinit(&part->locations);
-    map_deinit(&part->functions);
+    vector_reserve(&profile->functions, functions.count);
+    vector_each(found, &functions)
+        vector_push(&profile->functions, (struct function){found->key.symbol, found->key.image});
+    for (size_t slice = 0; slice <= count / LOCATIONS_PER_SLICE; slice++)
+        vector_deinit(&naming->symbols[slice]);
+    free(naming->symbols);
 }
 
 void profile_name_places(struct profile *profile, const struct place *places, size_t count,
@@ -137,9 +167,11 @@ void profile_name_places(struct profile *profile, const struct place *places, si
         items[i].key = places[items[i].index].offset;
     }
 
-    workers_run(profile->jobs, naming.parts.count, name_part, &naming);
+    workers_run(profile->jobs, naming.parts.count, sort_part, &naming);
+    vector_reserve(&profile->locations, count);
     vector_each(part, &naming.parts)
-        join_part(&naming, part);
+        add_locations(&naming, part);
+    add_functions(&naming);
     vector_deinit(&naming.parts);
     vector_deinit(&naming.used_images);
 }

@@ -63,17 +63,29 @@ static const char *name_ifunc(struct builder *builder, struct relocation relocat
     return name ? name : arena_format(&builder->plt->names, "*ABS*+%#" PRIx64, resolver);
 }
 
-static const char *with_suffix(struct builder *builder, const char *name, size_t length,
-                               const char *suffix)
-{
-    char *joined = arena_allocate(&builder->plt->names, length + strlen(suffix) + 1, 1);
-    stpcpy(mempcpy(joined, name, length), suffix);
-    return joined;
-}
-
 static bool is_inside(const struct elf_section *section, code_address address)
 {
     return section && address - section->address < section->size;
+}
+
+// Nearly all relocations of a large library only add its base. Linkers put those first and say in
+// the dynamic section how many they are.
+static struct bytes without_relative(const struct elf_file *file,
+                                     const struct elf_section *relocations)
+{
+    const struct elf_section *dynamic = elf_file_section_of_type(file, SHT_DYNAMIC);
+    bool has_addends = relocations->type == SHT_RELA, is_counted = false;
+    uint64_t count = 0;
+    for (struct cursor cursor =
+             cursor_over(dynamic ? dynamic->bytes : (struct bytes){0}, file->swapped);
+         cursor.left;) {
+        uint64_t tag = elf_file_read_word(file, &cursor), value = elf_file_read_word(file, &cursor);
+        if (tag == (has_addends ? DT_RELA : DT_REL))
+            is_counted = value == relocations->address;
+        else if (tag == (has_addends ? DT_RELACOUNT : DT_RELCOUNT))
+            count = value;
+    }
+    return bytes_from(relocations->bytes, is_counted ? count * relocations->entry_size : 0);
 }
 
 static void add_slots(struct builder *builder, const struct elf_section *relocations)
@@ -82,21 +94,21 @@ static void add_slots(struct builder *builder, const struct elf_section *relocat
     const struct elf_section *got = elf_file_section(file, ".got");
     const struct elf_section *lazy_got = elf_file_section(file, ".got.plt");
     struct symbol_table symbols = symbol_table_in(file, elf_file_linked_section(file, relocations));
-    for (struct cursor cursor = cursor_over(relocations->bytes, file->swapped); cursor.left;) {
+    for (struct cursor cursor = cursor_over(without_relative(file, relocations), file->swapped);
+         cursor.left;) {
         struct relocation relocation =
             read_relocation(file, &cursor, relocations->type == SHT_RELA);
         if (!is_inside(got, relocation.slot) && !is_inside(lazy_got, relocation.slot))
             continue;
-        const char *name = "";
+        const char *name = NULL;
         if (relocation.type == builder->dialect->ifunc_relocation)
             name = name_ifunc(builder, relocation);
         else if (relocation.symbol && relocation.symbol < symbols.count)
             name = elf_string(symbols.names, symbol_table_entry(&symbols, relocation.symbol).name);
-        if (*name)
+        if (name)
             vector_push(
                 &builder->plt->slots,
-                (struct symbol){relocation.slot, file->architecture.is_64_bit ? 8 : 4,
-                                with_suffix(builder, name, symbol_name_length(name), "@got")});
+                (struct symbol){relocation.slot, file->architecture.is_64_bit ? 8 : 4, name});
     }
 }
 
@@ -110,11 +122,9 @@ static const char *name_stub(struct builder *builder, const struct elf_section *
     // An ifunc's symbol may have left its resolver. lld moves it to its stub in .iplt; mold 2 puts
     // it in a section where it does not lie, but labels the stub.
     const char *own = symbol_index_name_at(builder->functions, address);
-    if (own && text_equals(section->name, ".iplt"))
-        return with_suffix(builder, own, symbol_name_length(own), "@plt");
-    if (own && text_ends_with(own, MOLD_LABEL))
-        return with_suffix(builder, own, strlen(own) - strlen(MOLD_LABEL), "@plt");
-    return with_suffix(builder, slot.raw_name, strlen(slot.raw_name) - strlen("@got"), "@plt");
+    bool is_better =
+        own && (text_equals(section->name, ".iplt") || text_ends_with(own, MOLD_LABEL));
+    return is_better ? own : slot.raw_name;
 }
 
 // Gives the bytes up to `end` to the stub before them if they are its tail, or else to no name.
@@ -161,6 +171,36 @@ void plt_init(struct plt *plt, const struct elf_file *file, const struct symbol_
         if (holds_stubs(section))
             add_stubs(&builder, section);
     symbol_list_finish(&plt->stubs);
+}
+
+// Few of a library's thousands of names are asked for, so each is put together only then.
+static bool find(const struct symbol_list *list, code_address address, const char *suffix,
+                 struct symbol *symbol, struct buffer *name)
+{
+    if (!symbol_list_find(list, address, symbol))
+        return false;
+    const char *target = symbol->raw_name;
+    symbol->raw_name = NULL;
+    if (!target || !*target)
+        return true;
+    buffer_add(name, target,
+               text_ends_with(target, MOLD_LABEL) ? strlen(target) - strlen(MOLD_LABEL)
+                                                  : symbol_name_length(target));
+    buffer_add_string(name, suffix);
+    symbol->raw_name = buffer_string(name);
+    return true;
+}
+
+bool plt_find_stub(const struct plt *plt, code_address address, struct symbol *symbol,
+                   struct buffer *name)
+{
+    return find(&plt->stubs, address, "@plt", symbol, name);
+}
+
+bool plt_find_slot(const struct plt *plt, code_address address, struct symbol *symbol,
+                   struct buffer *name)
+{
+    return find(&plt->slots, address, "@got", symbol, name);
 }
 
 void plt_deinit(struct plt *plt)

@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 enum {
-    SYMBOLS_PER_BUCKET = 8,
+    SYMBOLS_PER_BUCKET = 2,
     MIN_BUCKET_SHIFT = 4
 };
 

@@ -54,6 +54,12 @@ static ALWAYS_INLINE uint32_t perf_event_with_id(const struct perf_header *heade
     return id == 0 || header->events.count == 1 ? 0 : NO_ID;
 }
 
+// Whether absorbing a record can change how the samples after it are read.
+static inline bool perf_record_describes_samples(const struct perf_record *record)
+{
+    return record->type == RECORD_ATTRIBUTE || record->type == RECORD_SIMPLEPERF_EVENT_ID;
+}
+
 // The event that a sample belongs to; NO_ID if there is none or the record is too short for it.
 static ALWAYS_INLINE uint32_t perf_event_of_sample(const struct perf_header *header,
                                                    const struct perf_record *record)

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "code/findings.h"
 #include "ingest/perf/inflater.h"
-#include "ingest/perf/reader.h"
+#include "ingest/perf/skim.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,7 +12,8 @@ struct scan {
     struct input *input;
     struct perf_reader *reader;
     struct progress *progress;
-    uint64_t position;         // of the current stream's start
+    uint64_t position; // of the current stream's start
+    struct skimmer skimmer;
     struct inflater *inflater; // NULL within what was decompressed
     MAP(struct {
         struct counter_key key;
@@ -21,9 +22,11 @@ struct scan {
     }) counters;
 };
 
-static void note_readings(struct scan *scan, const struct perf_attribute *attribute,
-                          struct perf_record record)
+static void note_readings(struct scan *scan, struct perf_record record)
 {
+    const struct perf_header *header = &scan->reader->header;
+    const struct perf_attribute *attribute =
+        &header->events.items[perf_event_of_sample(header, &record)].attribute;
     struct sample sample;
     perf_parse_sample(attribute, &record, &sample);
     struct perf_readings readings = perf_parse_readings(attribute, &record);
@@ -66,10 +69,11 @@ static void note_deferred_chain(struct perf_reader *reader, const struct perf_re
         reader->damage.unreadable_records++;
 }
 
-static struct error *scan_other(struct scan *scan, struct perf_record record, uint64_t position)
+static struct error *scan_record(struct scan *scan, struct perf_record record, uint64_t position)
 {
     struct perf_reader *reader = scan->reader;
     switch (record.type) {
+    case RECORD_SAMPLE: note_readings(scan, record); break;
     case RECORD_MMAP:
     case RECORD_MMAP2:
     case RECORD_COMM:
@@ -109,35 +113,34 @@ static struct error *scan_other(struct scan *scan, struct perf_record record, ui
     return NULL;
 }
 
-static struct error *scan_chunk(void *context, struct cursor *whole_stream, size_t enough,
+static struct error *scan_chunk(void *context, struct cursor *stream, size_t enough,
                                 struct chunk *chunk)
 {
     struct scan *scan = context;
-    const struct perf_header *header = &scan->reader->header;
-    struct cursor stream = *whole_stream;
-    for (struct perf_record record; stream.left > enough && perf_record_next(&stream, &record);) {
-        if (UNLIKELY(record.type != RECORD_SAMPLE)) {
-            TRY(scan_other(scan, record, chunk->position + (record.body.data - chunk->bytes.data)));
-            continue;
+    struct error *error = NULL;
+    for (struct skim skim = {.ends_early = true}; skim.ends_early && !error;) {
+        skim = skimmer_take(&scan->skimmer, stream, enough, chunk->windowed);
+        chunk->first_time = MINIMUM(chunk->first_time, skim.first_time);
+        chunk->last_time = MAXIMUM(chunk->last_time, skim.last_time);
+        scan->reader->damage.unreadable_samples += skim.unreadable_samples;
+        for (size_t i = 0; i < skim.records.count && !error; i++) {
+            struct perf_record record = skim.records.items[i];
+            error =
+                scan_record(scan, record, chunk->position + (record.body.data - chunk->bytes.data));
         }
-        uint32_t event = perf_event_of_sample(header, &record);
-        if (UNLIKELY(event == NO_ID)) {
-            scan->reader->damage.unreadable_samples++;
-            continue;
-        }
-        const struct perf_attribute *attribute = &header->events.items[event].attribute;
-        chunk_note_time(chunk, perf_sample_time(&attribute->layout, &record));
-        if (UNLIKELY(perf_has_readings(attribute)))
-            note_readings(scan, attribute, record);
+        vector_deinit(&skim.records);
     }
-    *whole_stream = stream;
-    return NULL;
+    return error;
 }
 
 static struct error *scan_records(struct scan *scan, struct bytes records)
 {
     struct cursor stream = cursor_over(records, scan->reader->header.swapped);
-    TRY(cut_into_chunks(scan->input, &stream, scan->position, scan->progress, scan_chunk, scan));
+    scan->skimmer = (struct skimmer){&scan->reader->header, records, scan->input->jobs};
+    struct error *error =
+        cut_into_chunks(scan->input, &stream, scan->position, scan->progress, scan_chunk, scan);
+    skimmer_deinit(&scan->skimmer);
+    TRY(error);
     struct damage *damage = &scan->reader->damage;
     damage->unread_bytes += stream.left;
     damage->is_corrupt |= stream.left >= RECORD_HEADER_SIZE &&
