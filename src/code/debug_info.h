@@ -25,11 +25,11 @@ struct debug_scope {
     struct source_position call;      // where in the caller
     uint32_t depth;                   // how many callers it has
     uint64_t id;                      // not zero, unique in the image, the same in every run
+};
 
+struct debug_names {
     const char *name;         // as in the source, without namespace or class; may be NULL
     const char *linkage_name; // mangled; NULL where there is none, as in C
-    const char *declared_file;
-    uint32_t declared_line;
 };
 
 struct debug_place {
@@ -46,13 +46,19 @@ struct source_origin {
 
 enum debug_detail {
     DEBUG_LINES,
-    DEBUG_INLINING // and lines
+    DEBUG_INLINING, // and lines
+    DEBUG_NAMES     // of scopes, and all the above
 };
+
+// Both may lie far from the code's own unit, so they are read only when they are asked for.
+struct source_position debug_scope_declaration(const struct debug_scope *scope);
+struct debug_names debug_scope_names(const struct debug_scope *scope);
 
 // The name to demangle and show, or NULL.
 static inline const char *debug_scope_raw_name(const struct debug_scope *scope)
 {
-    return scope->linkage_name ? scope->linkage_name : scope->name;
+    struct debug_names names = debug_scope_names(scope);
+    return names.linkage_name ? names.linkage_name : names.name;
 }
 
 // All functions below take a loaded image.

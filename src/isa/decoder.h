@@ -71,7 +71,7 @@ struct instruction_text {
     uint8_t address_start, address_length;
 };
 
-// One thread uses a decoder at a time.
+// Any thread may use a decoder.
 struct decoder;
 
 MUST_CHECK struct error *decoder_create(struct architecture architecture, enum syntax syntax,

@@ -18,6 +18,7 @@ struct llvm_disassembler {
     size_t (*disassemble)(void *context, const uint8_t *code, uint64_t size, uint64_t address,
                           char *text, size_t text_size);
     void (*dispose)(void *context);
+    pthread_mutex_t lock; // the context holds buffers
 };
 
 typedef void *create_function(const char *triple, const char *processor, const char *features,
@@ -127,8 +128,10 @@ size_t llvm_disassemble(struct llvm_disassembler *disassembler, struct bytes cod
 {
     static const char blanks[] = " \t\n";
     char raw[INSTRUCTION_TEXT_SIZE];
+    pthread_mutex_lock(&disassembler->lock);
     size_t length = disassembler->disassemble(disassembler->context, code.data, code.size, address,
                                               raw, sizeof raw);
+    pthread_mutex_unlock(&disassembler->lock);
     if (!length)
         return 0;
     char *rest = NULL;

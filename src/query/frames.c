@@ -19,8 +19,9 @@ static uint32_t *routine_slot(declaration_map *known, struct profile *profile, u
                               const struct debug_scope *scope)
 {
     const char *name = debug_scope_raw_name(scope);
+    struct source_position declared = debug_scope_declaration(scope);
     struct declaration key = {name ? string_pool_add_string(&profile->strings, name) : NULL,
-                              scope->declared_file, scope->declared_line, image};
+                              declared.file, declared.line, image};
     return &map_entry(known, key)->routine_after;
 }
 
@@ -59,8 +60,8 @@ static uint32_t routine_of(struct frames *frames, declaration_map *known, uint32
 // gcc splits a function in two, and may then inline one part into the other. No call was written.
 static bool is_rejoined(const struct debug_scope *scope)
 {
-    return scope->call.line == scope->declared_line &&
-           scope->declared_line == scope->caller->declared_line &&
+    uint32_t line = debug_scope_declaration(scope).line;
+    return scope->call.line == line && line == debug_scope_declaration(scope->caller).line &&
            text_compare(debug_scope_raw_name(scope), debug_scope_raw_name(scope->caller)) == 0;
 }
 
@@ -95,8 +96,9 @@ struct frames *selection_frames(const struct selection *selection)
     size_t count = profile->locations.count;
     *frames = (struct frames){profile, profile->functions.count};
     frames->firsts = reallocate(NULL, count + 1, sizeof *frames->firsts);
-    SCOPED_FREE struct debug_place *places =
-        selection->hides_inlining ? NULL : selection_places(selection, DEBUG_INLINING);
+    if (!selection->hides_inlining)
+        frames->places = selection_places(selection, DEBUG_NAMES);
+    const struct debug_place *places = frames->places;
     SCOPED_MAP declaration_map known = {0};
     if (places)
         declare_functions(&known, profile, places);
@@ -114,8 +116,17 @@ struct frames *selection_frames(const struct selection *selection)
     return frames;
 }
 
+const struct debug_place *frames_places(const struct selection *selection)
+{
+    struct frames *frames = selection_frames(selection);
+    if (!frames->places)
+        frames->places = selection_places(selection, DEBUG_INLINING);
+    return frames->places;
+}
+
 void frames_deinit(struct frames *frames)
 {
+    free(frames->places);
     free(frames->firsts);
     free(frames->frames.items);
     free(frames->inlined.items);

@@ -17,6 +17,7 @@ struct frames {
     struct profile *profile;
     size_t function_count; // the profile's, which can grow
     uint32_t *firsts;      // each location's first frame, which is its outermost; then the count
+    struct debug_place *places; // of each location; NULL until they are needed
     VECTOR(struct frame) frames;
     VECTOR(struct function) inlined; // of their symbols, only the names are known
 };
@@ -24,6 +25,9 @@ struct frames {
 // Made on first use. Lasts as long as the selection, or until the profile gains a function.
 struct frames *selection_frames(const struct selection *selection);
 void frames_deinit(struct frames *frames);
+
+// As selection_places, also where inlining is hidden. They last as long as the frames.
+const struct debug_place *frames_places(const struct selection *selection);
 
 static inline size_t frames_routine_count(const struct frames *frames)
 {

@@ -35,7 +35,8 @@ static struct line_node_key key_at(uint32_t parent, const struct debug_scope *sc
                                    struct source_position position)
 {
     return (struct line_node_key){.parent = parent,
-                                  .offset = (position.line - scope->declared_line) & OFFSET_MASK,
+                                  .offset = (position.line - debug_scope_declaration(scope).line) &
+                                            OFFSET_MASK,
                                   .discriminator = take_component(&position.discriminator)};
 }
 
@@ -89,7 +90,8 @@ static uint32_t node_of_scope(struct counting *counting, const struct debug_scop
         key = key_at(node_of_scope(counting, scope->caller), scope->caller, scope->call);
     key.kind = NODE_FUNCTION;
     key.name = name_of_scope(counting, scope);
-    bool is_usable = key.name && scope->declared_line && (!scope->caller || key.parent != NO_ID);
+    bool is_usable =
+        key.name && debug_scope_declaration(scope).line && (!scope->caller || key.parent != NO_ID);
     uint32_t node = is_usable ? map_intern(&counting->counts->nodes, key) : NO_ID;
     return map_entry(&counting->scopes, scope)->node = node;
 }

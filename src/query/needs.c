@@ -70,7 +70,8 @@ static void place_addresses(struct needs *needs)
         need_source(needs, place.position.file);
         for (const struct debug_scope *scope = place.scope; scope; scope = scope->caller) {
             need_source(needs, scope->call.file);
-            need_source(needs, scope->declared_file);
+            need_source(needs, debug_scope_declaration(scope).file);
+            debug_scope_names(scope);
         }
     }
 }

@@ -38,10 +38,14 @@ static void place_locations(void *context, size_t task, unsigned worker)
         if (!placing->is_asked[location->image])
             continue;
         struct image *image = profile_image(profile, location->image);
-        if (placing->detail == DEBUG_INLINING)
-            placing->places[id] = debug_info_place(image, location->address);
+        struct debug_place *place = &placing->places[id];
+        if (placing->detail == DEBUG_LINES)
+            place->position = debug_info_line(image, location->address);
         else
-            placing->places[id].position = debug_info_line(image, location->address);
+            *place = debug_info_place(image, location->address);
+        for (const struct debug_scope *scope = place->scope;
+             scope && placing->detail == DEBUG_NAMES; scope = scope->caller)
+            debug_scope_names(scope); // here, side by side, and not later one by one
     }
 }
 

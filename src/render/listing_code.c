@@ -71,8 +71,7 @@ void listing_draw_instruction(struct listing_layout *layout, uint32_t row, struc
 void listing_draw_source(struct listing_layout *layout, const struct listing_row *row,
                          struct line *line)
 {
-    struct bytes text =
-        layout->hides_source ? (struct bytes){0} : listing_source_text(layout->listing, row);
+    struct bytes text = layout->hides_source ? (struct bytes){0} : listing_source_text(row);
     bool keeps_shape = layout->listing->view == VIEW_SOURCE && row->depth == 0;
     line_add_flush_right(line, STYLE_FAINT, layout_spell_line(layout, row),
                          line->width + (keeps_shape ? layout->label_width : 0));

@@ -98,7 +98,7 @@ static void measure_row(struct listing_layout *layout, uint32_t index)
         width += spell_label(layout, index)->count;
     } else if (row->kind == ROW_SOURCE && row->depth == 0) {
         width = layout_spell_line(layout, row)->count;
-        struct bytes text = listing_source_text(listing, row);
+        struct bytes text = listing_source_text(row);
         if (leading_blanks(text) < text.size)
             layout->indent = MINIMUM(layout->indent, leading_blanks(text));
     }
@@ -219,6 +219,18 @@ void listing_draw_row(struct listing_layout *layout, uint32_t row, struct line *
     listing_draw_content(layout, row, line);
 }
 
+static void spell_rows(void *measured, size_t first, size_t end, struct output *output)
+{
+    SCOPED_LINE struct line line = {output->terminal.is_ascii};
+    SCOPED(listing_layout_deinit) struct listing_layout layout = *(struct listing_layout *)measured;
+    layout.spelling = (struct spelling){0};
+    layout.scratch = (struct buffer){0};
+    for (size_t row = first; row < end; row++) {
+        listing_draw_row(&layout, row, &line);
+        output_line(output, &line);
+    }
+}
+
 void render_listing(struct output *output, const struct listing *listing)
 {
     SCOPED_LINE struct line line = {output->terminal.is_ascii};
@@ -229,8 +241,5 @@ void render_listing(struct output *output, const struct listing *listing)
     output_line(output, &line);
     listing_draw_titles(&layout, &line);
     output_line(output, &line);
-    for (uint32_t row = 0; row < listing->rows.count; row++) {
-        listing_draw_row(&layout, row, &line);
-        output_line(output, &line);
-    }
+    output_in_slices(output, listing->rows.count, ROWS_PER_SLICE, spell_rows, &layout);
 }

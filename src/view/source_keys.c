@@ -144,7 +144,7 @@ void key_sources_read_places(struct key_sources *sources, const sort_key_list *k
     }
     if (!needs_lines)
         return;
-    sources->places = selection_places(selection, needs_scopes ? DEBUG_INLINING : DEBUG_LINES);
+    sources->places = selection_places(selection, needs_scopes ? DEBUG_NAMES : DEBUG_LINES);
     if (sources->frames)
         narrow_to_frames(sources);
     note_missing_lines(selection, notes);

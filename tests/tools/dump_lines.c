@@ -33,9 +33,11 @@ static void print_place(struct debug_place place)
 {
     print_position("at", place.position);
     for (const struct debug_scope *scope = place.scope; scope; scope = scope->caller) {
-        printf("in\t%s\t%s\t%s\t%u\t%u\t%" PRIx64 "\n", or_empty(scope->name),
-               or_empty(scope->linkage_name), or_empty(scope->declared_file), scope->declared_line,
-               scope->depth, scope->id);
+        struct debug_names names = debug_scope_names(scope);
+        struct source_position declared = debug_scope_declaration(scope);
+        printf("in\t%s\t%s\t%s\t%u\t%u\t%" PRIx64 "\n", or_empty(names.name),
+               or_empty(names.linkage_name), or_empty(declared.file), declared.line, scope->depth,
+               scope->id);
         if (scope->caller)
             print_position("from", scope->call);
     }
@@ -70,11 +72,13 @@ static void place(void *context, size_t task, unsigned worker)
     struct placing *placing = context;
     size_t end = MINIMUM((task + 1) * ADDRESSES_PER_TASK, placing->addresses.count);
     for (size_t i = task * ADDRESSES_PER_TASK; i < end; i++) {
-        if (placing->detail == DEBUG_INLINING)
-            placing->places[i] = debug_info_place(placing->image, placing->addresses.items[i]);
+        struct debug_place *found = &placing->places[i];
+        if (placing->detail == DEBUG_LINES)
+            found->position = debug_info_line(placing->image, placing->addresses.items[i]);
         else
-            placing->places[i].position =
-                debug_info_line(placing->image, placing->addresses.items[i]);
+            *found = debug_info_place(placing->image, placing->addresses.items[i]);
+        for (const struct debug_scope *scope = found->scope; scope; scope = scope->caller)
+            debug_scope_names(scope);
     }
 }
 
@@ -119,7 +123,7 @@ static void read_option(int option, struct settings *settings)
 
 int main(int count, char **words)
 {
-    struct settings settings = {.detail = DEBUG_INLINING, .jobs = 2};
+    struct settings settings = {.detail = DEBUG_NAMES, .jobs = 2};
     for (int option; (option = getopt(count, words, "lqsj:r:m:")) != -1;)
         read_option(option, &settings);
     struct host host = {0};

@@ -17,6 +17,7 @@ struct dwarf_context {
     const struct image *image;
     const struct finder *finder;
     struct range_table code; // the executable sections
+    atomic_bool wants_names; // they have been announced
 
     pthread_mutex_t lock; // guards what follows
     struct string_pool names;

@@ -191,13 +191,14 @@ size_t dwarf_section_size(struct dwarf_file *file, enum dwarf_section section)
     return content->bytes.size;
 }
 
-// Whoever waits for a unit will need these next.
+// Whoever waits for a unit will need these next; the last only for names.
 static bool inflate_some_companion(struct dwarf_file *file)
 {
     static const enum dwarf_section companions[] = {
         SECTION_ABBREV, SECTION_RNGLISTS,    SECTION_RANGES, SECTION_ADDR,
         SECTION_LINE,   SECTION_STR_OFFSETS, SECTION_STR};
-    for (size_t i = 0; i < ARRAY_LENGTH(companions); i++) {
+    size_t count = ARRAY_LENGTH(companions) - !file->context->wants_names;
+    for (size_t i = 0; i < count; i++) {
         struct inflation *inflation = open_section(file, companions[i])->inflation;
         if (inflation && inflation_try_piece(inflation))
             return true;

@@ -102,8 +102,10 @@ static enum dwarf_section first_section(const struct dwarf_index *index)
 size_t dwarf_index_announce(struct dwarf_index *index, enum debug_detail detail, unsigned jobs)
 {
     index->jobs = jobs;
-    if (detail == DEBUG_INLINING)
+    if (detail >= DEBUG_INLINING)
         index->wants_units = true;
+    if (detail >= DEBUG_NAMES)
+        index->file->context->wants_names = true;
     return dwarf_compressed_size(index->file, first_section(index));
 }
 

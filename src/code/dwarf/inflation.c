@@ -12,7 +12,7 @@ enum {
 // Small pages would add a fifth to the time. Linux aligns only a whole number of huge ones.
 static size_t mapped_size(size_t size)
 {
-    return size < HUGE_PAGE_SIZE / 4 ? size : size + -size % HUGE_PAGE_SIZE;
+    return size < HUGE_PAGE_SIZE ? size : size + -size % HUGE_PAGE_SIZE;
 }
 
 struct inflation *inflation_create(enum compression method, struct bytes packed, size_t size)
@@ -22,7 +22,7 @@ struct inflation *inflation_create(enum compression method, struct bytes packed,
     if (room == MAP_FAILED)
         return NULL;
 #ifdef MADV_HUGEPAGE
-    madvise(room, mapped_size(size), MADV_HUGEPAGE);
+    madvise(room, size - size % HUGE_PAGE_SIZE, MADV_HUGEPAGE);
 #endif
     struct inflation *inflation = allocate(1, sizeof *inflation);
     *inflation = (struct inflation){room, size, .lock = PTHREAD_MUTEX_INITIALIZER,

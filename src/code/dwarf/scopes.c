@@ -10,6 +10,23 @@ enum {
     ADDRESS_ATTRIBUTES = 1 << AT_LOW_PC | 1 << AT_RANGES
 };
 
+// A string that is yet to be read.
+struct unit_string {
+    const struct dwarf_unit *unit;
+    struct dwarf_value value;
+};
+
+struct made_scope {
+    struct debug_scope scope; // first, so that one pointer stands for both
+    struct unit_scopes *owner;
+
+    atomic_bool is_declared; // so that the rest is set
+    atomic_bool is_named;
+    struct source_position declaration;
+    struct unit_string name, linkage_name;
+    struct debug_names names;
+};
+
 // Reads or skips one entry that lies inside `outer`, and gives the scope that its children lie in.
 static uint32_t visit(struct unit_scopes *scopes, const struct abbreviations *table,
                       const struct abbreviation *abbreviation, struct cursor *cursor,
@@ -95,39 +112,70 @@ static struct named_source *source_of(struct dwarf_unit *unit, struct dwarf_valu
 }
 
 // Each fact comes from the first entry that has it, on the way from the code to its declaration.
-static void name_scope(struct debug_scope *scope, struct dwarf_unit *unit,
-                       struct dwarf_entry *entry)
+static void declare(struct made_scope *made)
 {
-    for (unsigned i = 0; i < MAX_REFERENCES; i++) {
-        if (!scope->name)
-            scope->name = dwarf_string(unit, dwarf_get(entry, AT_NAME));
-        if (!scope->linkage_name)
-            scope->linkage_name = dwarf_string(unit, dwarf_get(entry, AT_LINKAGE_NAME));
-        if (!scope->declared_line)
-            scope->declared_line = dwarf_get(entry, AT_DECL_LINE).number;
-        if (!scope->declared_file) {
-            const struct named_source *source = source_of(unit, dwarf_get(entry, AT_DECL_FILE));
-            scope->declared_file = source ? source->name : NULL;
+    const struct unit_scopes *scopes = made->owner;
+    struct dwarf_reference at = {scopes->unit,
+                                 scopes->entries.items[made->scope.id - scopes->first_id].offset};
+    for (unsigned i = 0; i < MAX_REFERENCES && at.unit; i++) {
+        struct dwarf_entry entry;
+        read_at(at, &entry);
+        if (!made->name.value.kind)
+            made->name = (struct unit_string){at.unit, dwarf_get(&entry, AT_NAME)};
+        if (!made->linkage_name.value.kind)
+            made->linkage_name = (struct unit_string){at.unit, dwarf_get(&entry, AT_LINKAGE_NAME)};
+        if (!made->declaration.line)
+            made->declaration.line = dwarf_get(&entry, AT_DECL_LINE).number;
+        if (!made->declaration.file) {
+            const struct named_source *source = source_of(at.unit, dwarf_get(&entry, AT_DECL_FILE));
+            made->declaration.file = source ? source->name : NULL;
         }
         enum attribute link =
-            dwarf_has(entry, AT_ABSTRACT_ORIGIN) ? AT_ABSTRACT_ORIGIN : AT_SPECIFICATION;
-        struct dwarf_reference next = dwarf_follow(unit, dwarf_get(entry, link));
-        if (!next.unit)
-            return;
-        unit = next.unit;
-        read_at(next, entry);
+            dwarf_has(&entry, AT_ABSTRACT_ORIGIN) ? AT_ABSTRACT_ORIGIN : AT_SPECIFICATION;
+        at = dwarf_follow(at.unit, dwarf_get(&entry, link));
     }
+}
+
+struct source_position debug_scope_declaration(const struct debug_scope *scope)
+{
+    struct made_scope *made = (struct made_scope *)scope;
+    if (!made->is_declared) {
+        pthread_mutex_lock(&made->owner->lock);
+        if (!made->is_declared)
+            declare(made);
+        made->is_declared = true;
+        pthread_mutex_unlock(&made->owner->lock);
+    }
+    return made->declaration;
+}
+
+struct debug_names debug_scope_names(const struct debug_scope *scope)
+{
+    struct made_scope *made = (struct made_scope *)scope;
+    if (!made->is_named) {
+        debug_scope_declaration(scope);
+        pthread_mutex_lock(&made->owner->lock);
+        if (!made->is_named)
+            made->names = (struct debug_names){
+                dwarf_string(made->name.unit, made->name.value),
+                dwarf_string(made->linkage_name.unit, made->linkage_name.value)};
+        made->is_named = true;
+        pthread_mutex_unlock(&made->owner->lock);
+    }
+    return made->names;
 }
 
 // Its caller's scope has been made.
 static void make_scope(struct unit_scopes *scopes, uint32_t index)
 {
     struct scope_entry *listed = &scopes->entries.items[index];
-    struct debug_scope *scope = arena_allocate(&scopes->arena, 1, sizeof *scope);
-    struct dwarf_entry entry;
-    read_at((struct dwarf_reference){scopes->unit, listed->offset}, &entry);
+    struct made_scope *made = arena_allocate(&scopes->arena, 1, sizeof *made);
+    struct debug_scope *scope = &made->scope;
+    made->owner = scopes;
     scope->id = scopes->first_id + index;
     if (listed->caller != NO_ID) {
+        struct dwarf_entry entry;
+        read_at((struct dwarf_reference){scopes->unit, listed->offset}, &entry);
         scope->caller = scopes->entries.items[listed->caller].scope;
         scope->depth = scope->caller->depth + 1;
         scope->call = dwarf_position(source_of(scopes->unit, dwarf_get(&entry, AT_CALL_FILE)),
@@ -135,7 +183,6 @@ static void make_scope(struct unit_scopes *scopes, uint32_t index)
                                      dwarf_get(&entry, AT_CALL_COLUMN).number,
                                      dwarf_get(&entry, AT_DISCRIMINATOR).number);
     }
-    name_scope(scope, scopes->unit, &entry);
     listed->scope = scope;
 }
 

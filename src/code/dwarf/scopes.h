@@ -1,7 +1,8 @@
 // The functions and inlined calls of one unit.
 //
-// One walk over its entries notes where each is and what it covers. Names and call sites, which
-// may lie in other units and files, are read only for those that an address leads to.
+// One walk over its entries notes where each is and what it covers. Call sites are read only
+// for those that an address leads to, and names, which may lie in other units and files, on
+// request.
 #pragma once
 
 #include "code/dwarf/split.h"
@@ -19,7 +20,7 @@ struct unit_scopes {
     VECTOR(struct scope_entry) entries; // each before those inside it
     struct range_table ranges;
 
-    pthread_mutex_t lock; // guards making scopes
+    pthread_mutex_t lock; // guards making scopes, and filling them in
     struct arena arena;
 };
 

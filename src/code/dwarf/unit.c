@@ -191,9 +191,10 @@ static const char *string_at(struct dwarf_file *file, enum dwarf_section section
     if (!file)
         return NULL;
     struct bytes text = dwarf_section_part(file, section, offset, USUAL_STRING_SIZE);
-    if (bytes_before_nul(text).size == text.size)
-        text = dwarf_section_part(file, section, offset, UINT64_MAX);
-    if (bytes_before_nul(text).size < text.size)
+    if (text.size && memchr(text.data, '\0', text.size))
+        return (const char *)text.data;
+    text = dwarf_section_part(file, section, offset, UINT64_MAX);
+    if (text.size && memchr(text.data, '\0', text.size))
         return (const char *)text.data;
     dwarf_report_damage(file, section);
     return NULL;

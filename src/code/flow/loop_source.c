@@ -108,8 +108,8 @@ static struct debug_place find_in_text(const struct loop_survey *survey, struct 
             : NULL;
     if (!file || file->problem.code)
         return place;
-    uint32_t line =
-        find_loop_keyword(file, place.position.line, place.scope ? place.scope->declared_line : 0);
+    uint32_t line = find_loop_keyword(file, place.position.line,
+                                      place.scope ? debug_scope_declaration(place.scope).line : 0);
     if (!line || line == place.position.line)
         return place;
     *is_choice = is_choice_line(file, place.position.line);

@@ -20,7 +20,8 @@ static uint64_t function_id(struct pprof_writer *writer, const struct frames *fr
         pprof_add_string(writer, &function, FUNCTION_RAW_NAME,
                          routine_entry(frames, routine)->symbol.raw_name);
         pprof_add_string(writer, &function, FUNCTION_FILE, place.position.file);
-        protobuf_add_number(&function, FUNCTION_LINE, place.scope ? place.scope->declared_line : 0);
+        protobuf_add_number(&function, FUNCTION_LINE,
+                            place.scope ? debug_scope_declaration(place.scope).line : 0);
         protobuf_move_in(&writer->whole, PROFILE_FUNCTION, &function);
     }
     return id + 1;
@@ -108,7 +109,7 @@ static void add_mappings(struct pprof_writer *writer)
 
 void pprof_add_code(struct pprof_writer *writer)
 {
-    SCOPED_FREE struct debug_place *places = selection_places(writer->selection, DEBUG_INLINING);
+    const struct debug_place *places = frames_places(writer->selection);
     for (uint32_t id = 0; id < writer->profile->locations.count; id++) {
         if (writer->is_used[id])
             add_location(writer, id, places[id]);

@@ -3,6 +3,11 @@
 #include "base/sort.h"
 #include "base/vector.h"
 
+enum {
+    // Each of these takes a pass over the labels, and goes to the shortest ones that it can.
+    CAREFUL_NUMBERS = 20
+};
+
 // A label's nearest rivals for the current number, above and below it.
 struct rivals {
     uint32_t above, below;
@@ -35,6 +40,25 @@ static void postpone(struct rivals *rivals, uint32_t label)
         rivals[own.below].above = own.above;
 }
 
+// An interpreter has a thousand labels that reach across each other. From the top down, each takes
+// the first number that is free.
+static void number_the_rest(struct label *labels, size_t count)
+{
+    SCOPED_VECTOR VECTOR(struct label) latest = {0}; // with each number
+    for (struct label *label = labels; label < labels + count; label++) {
+        if (label->number != NO_ID)
+            continue;
+        size_t unused = 0;
+        while (unused < latest.count && (latest.items[unused].row >= label->first ||
+                                         latest.items[unused].last >= label->row))
+            unused++;
+        label->number = CAREFUL_NUMBERS + unused;
+        if (unused == latest.count)
+            vector_push(&latest, *label);
+        latest.items[unused] = *label;
+    }
+}
+
 void number_labels(struct label *labels, size_t count)
 {
     SCOPED_FREE struct sort_item *waiting = allocate(count, sizeof *waiting);
@@ -47,7 +71,8 @@ void number_labels(struct label *labels, size_t count)
     }
     sort_by_key(waiting, count);
 
-    for (size_t number = 0, waiting_count = count; waiting_count > 0; number++) {
+    for (size_t number = 0, waiting_count = count; waiting_count > 0 && number < CAREFUL_NUMBERS;
+         number++) {
         link_unnumbered(labels, &unnumbered, rivals);
         size_t postponed_count = 0;
         for (size_t i = 0; i < waiting_count; i++) {
@@ -63,4 +88,5 @@ void number_labels(struct label *labels, size_t count)
         }
         waiting_count = postponed_count;
     }
+    number_the_rest(labels, count);
 }

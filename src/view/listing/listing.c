@@ -6,6 +6,11 @@
 #include "view/listing/source_tree.h"
 #include "view/listing/spelling.h"
 
+enum {
+    // A function with more is placed after the others, by all workers.
+    PLACES_PER_SLICE = 2048
+};
+
 void annotator_init(struct annotator *annotator, const struct selection *selection,
                     struct listing_settings settings)
 {
@@ -19,14 +24,13 @@ void annotator_deinit(struct annotator *annotator)
     study_desk_deinit(&annotator->desk);
 }
 
-static void find_places(struct listing *listing)
+static void find_places(void *context, struct slice slice)
 {
-    const struct flow_graph *graph = &listing->study.graph;
-    size_t count = graph->instructions.count;
-    listing->places = reallocate(NULL, count, sizeof *listing->places);
-    for (size_t i = 0; i < count; i++)
+    struct listing *listing = context;
+    const struct study *study = &listing->study;
+    for (size_t i = slice.first; i < slice.end; i++)
         listing->places[i] =
-            debug_info_place(listing->study.image, graph->instructions.items[i].address);
+            debug_info_place(study->image, study->graph.instructions.items[i].address);
 }
 
 // Cold parts are listed after the main one, wherever they lie.
@@ -90,10 +94,19 @@ static void read_code(void *listings, size_t task, unsigned worker)
         listing->decoder_error =
             decoder_create(image_architecture(study->image), listing->annotator->settings.syntax,
                            &listing->decoder);
-    find_places(listing);
+    size_t count = study->graph.instructions.count;
+    listing->places = reallocate(NULL, count, sizeof *listing->places);
+    listing->is_opened = allocate(count, sizeof *listing->is_opened);
+    listing->row_of = allocate(count, sizeof *listing->row_of);
     count_arrivals(listing);
-    listing->is_opened = allocate(study->graph.instructions.count, sizeof(bool));
-    listing->row_of = allocate(study->graph.instructions.count, sizeof(uint32_t));
+    if (count <= PLACES_PER_SLICE)
+        find_places(listing, (struct slice){0, count});
+
+    // The heading needs this, which may lie further on than anything else that is read ahead.
+    const struct debug_scope *own =
+        debug_info_place(study->image, study_symbol(study)->start).scope;
+    for (; own; own = own->caller)
+        debug_scope_declaration(own);
 }
 
 void listings_init(struct listing *listings, struct annotator *annotator,
@@ -104,9 +117,15 @@ void listings_init(struct listing *listings, struct annotator *annotator,
         listings[i] = (struct listing){annotator, subjects[i]};
         vector_push(&functions, subjects[i].function);
     }
-    inquire_about_functions(annotator->desk.selection->profile, &functions, read_code, listings);
-    for (size_t i = 0; i < count; i++)
-        add_up(&listings[i]);
+    const struct profile *profile = annotator->desk.selection->profile;
+    inquire_about_functions(profile, &functions, read_code, listings);
+    for (struct listing *listing = listings; listing < listings + count; listing++) {
+        size_t length = listing->study.graph.instructions.count;
+        if (length > PLACES_PER_SLICE)
+            workers_run_slices((struct slicing){profile->jobs, length, PLACES_PER_SLICE},
+                               find_places, listing);
+        add_up(listing);
+    }
 }
 
 void listing_init(struct listing *listing, struct annotator *annotator,
@@ -124,7 +143,6 @@ void listing_deinit(struct listing *listing)
     source_tree_destroy(listing->tree);
     free(listing->places);
     free(listing->arrivals);
-    free(listing->texts);
     free(listing->is_opened);
     free(listing->totals);
     free(listing->loop_costs);
@@ -140,27 +158,16 @@ static const struct source_file *find_source(const struct listing *listing, cons
     return source_files_find(listing->annotator->sources, listing->study.image, file);
 }
 
-// When all of a long function is to be shown, a second core can spell it in the meantime.
-static bool pays_to_spell_ahead(const struct listing *listing)
+static void find_sources(struct listing *listing)
 {
-    enum {
-        FEWEST = 2000,
-        MOST = 200000 // keeps the texts within some tens of megabytes
-    };
-    size_t count = listing->study.graph.instructions.count;
-    return listing->annotator->settings.shows_cold && !listing->texts && count >= FEWEST &&
-           count <= MOST;
-}
-
-static void arrange_or_spell(void *listing, size_t task, unsigned worker)
-{
-    (void)worker;
-    if (task > 0) {
-        spell_all_instructions(listing);
-        return;
+    const struct listing_row *last = NULL;
+    vector_each(row, &listing->rows) {
+        if (row->kind != ROW_SOURCE || !row->file)
+            continue;
+        row->source =
+            last && last->file == row->file ? last->source : find_source(listing, row->file);
+        last = row;
     }
-    arrange_code(listing);
-    connect_branches(listing);
 }
 
 void listing_arrange(struct listing *listing, enum listing_view view)
@@ -174,9 +181,10 @@ void listing_arrange(struct listing *listing, enum listing_view view)
     if (listing->view == VIEW_SOURCE) {
         arrange_source(listing);
     } else {
-        workers_run(listing_selection(listing)->profile->jobs, 1 + pays_to_spell_ahead(listing),
-                    arrange_or_spell, listing);
+        arrange_code(listing);
+        connect_branches(listing);
     }
+    find_sources(listing);
 }
 
 bool listing_toggle(struct listing *listing, uint32_t row)
@@ -211,14 +219,16 @@ void listing_add_notes(const struct listing *listing, struct code_notes *notes)
 
     // Of the files that are missing, only the function's own is worth a note.
     const char *own = listing_position(listing).file;
-    SCOPED_MAP MAP(struct { const char *key; }) files = {0};
-    map_intern(&files, own);
-    vector_each(row, &listing->rows)
-        map_intern(&files, row->kind == ROW_SOURCE ? row->file : own);
-    vector_each(file, &files) {
-        const struct source_file *source = file->key ? find_source(listing, file->key) : NULL;
-        if (source && (source->path || file->key == own))
-            code_notes_add(notes, source->problem, samples);
+    const struct source_file *own_source = own ? find_source(listing, own) : NULL;
+    SCOPED_MAP MAP(struct { const struct source_file *key; }) sources = {0};
+    map_intern(&sources, own_source);
+    vector_each(row, &listing->rows) {
+        if (row->source && row->source->path)
+            map_intern(&sources, row->source);
+    }
+    vector_each(source, &sources) {
+        if (source->key)
+            code_notes_add(notes, source->key->problem, samples);
     }
 }
 
@@ -273,9 +283,8 @@ struct source_position listing_position(const struct listing *listing)
         if (!listing_frames(listing, i, frames) || !frames->position.file)
             continue;
         const struct debug_scope *scope = frames->scope;
-        if (scope && scope->declared_file && scope->declared_line)
-            return (struct source_position){scope->declared_file, scope->declared_line};
-        return frames->position;
+        struct source_position declared = scope ? debug_scope_declaration(scope) : frames->position;
+        return declared.file && declared.line ? declared : frames->position;
     }
     return (struct source_position){0};
 }
@@ -294,8 +303,7 @@ struct source_position listing_line_of(const struct listing *listing, uint32_t i
     return frames[shown].position;
 }
 
-struct bytes listing_source_text(const struct listing *listing, const struct listing_row *row)
+struct bytes listing_source_text(const struct listing_row *row)
 {
-    return row->file ? source_file_line(find_source(listing, row->file), row->line)
-                     : (struct bytes){0};
+    return row->source ? source_file_line(row->source, row->line) : (struct bytes){0};
 }

@@ -48,6 +48,7 @@ struct listing_row {
 
     // Of source rows, and of an instruction whose line is not the last one shown.
     const char *file;
+    const struct source_file *source; // only of source rows with a file
     uint32_t line;
     uint32_t depth;    // of inlining, in the source view
     uint32_t node;     // of the source tree, or NO_ID
@@ -81,8 +82,7 @@ struct listing {
     // For each instruction.
     struct debug_place *places;
     struct arrivals *arrivals;
-    struct instruction_text *texts; // NULL unless they were spelt ahead
-    bool *is_opened;                // shown although it is cold
+    bool *is_opened; // shown although it is cold
 
     // These costs have the study's columns.
     struct cost *totals;
@@ -152,7 +152,7 @@ bool listing_includes(const struct listing *listing, uint32_t instruction);
 struct source_position listing_line_of(const struct listing *listing, uint32_t instruction);
 
 // The text of a source row; empty where the file was not found.
-struct bytes listing_source_text(const struct listing *listing, const struct listing_row *row);
+struct bytes listing_source_text(const struct listing_row *row);
 
 // Whether a row's branch goes back up within a loop.
 bool listing_row_repeats(const struct listing *listing, uint32_t row);

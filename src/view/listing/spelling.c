@@ -19,7 +19,7 @@ static const struct instruction *instruction_at(const struct listing *listing, u
     return &listing->study.graph.instructions.items[index];
 }
 
-static void print_anew(const struct listing *listing, uint32_t index, struct instruction_text *text)
+static void print(const struct listing *listing, uint32_t index, struct instruction_text *text)
 {
     const struct instruction *instruction = instruction_at(listing, index);
     struct image *image = listing->study.image;
@@ -32,23 +32,6 @@ static void print_anew(const struct listing *listing, uint32_t index, struct ins
         assembly_text_print(&listing->study.text, index, text);
     else if (listing->decoder && !listing->study.is_sparse)
         text->length = text->mnemonic_length = stpcpy(text->text, "(not saved)") - text->text;
-}
-
-void spell_all_instructions(struct listing *listing)
-{
-    size_t count = listing->study.graph.instructions.count;
-    struct instruction_text *texts = reallocate(NULL, count, sizeof *texts);
-    for (uint32_t index = 0; index < count; index++)
-        print_anew(listing, index, &texts[index]);
-    listing->texts = texts;
-}
-
-static void print(const struct listing *listing, uint32_t index, struct instruction_text *text)
-{
-    if (listing->texts)
-        *text = listing->texts[index];
-    else
-        print_anew(listing, index, text);
 }
 
 // Adds "name" or "name+0x10", at most about `width` wide, and says whether there is a name.

@@ -14,9 +14,6 @@ struct spelling {
 
 void spelling_deinit(struct spelling *spelling);
 
-// Keeps every instruction's text in the listing. It may run while another thread arranges that.
-void spell_all_instructions(struct listing *listing);
-
 // For readers.
 void spell_row(const struct listing *listing, uint32_t row, struct spelling *spelling);
 
