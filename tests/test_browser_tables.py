@@ -149,7 +149,7 @@ def test_plus_on_a_function_shows_its_callers_as_in_perf(browser):
 def test_an_inlined_row_leads_to_its_own_callers_and_code(tmux, workspace, browsed):
     browsed_recording(browsed).write(workspace / "perf.data")
     tmux.start("report", "--tui", "--children")
-    tmux.wait("Self excludes inlined calls")
+    tmux.wait(r"scramble \(inlined\)")
     own_callers = in_order(r"50\.00%.*scramble", r"50\.00%.*work", "helper")
     tmux.after("/ s c r a Enter c", "callers below", own_callers)
     tmux.after("Left a", "^ scramble inlined in work")

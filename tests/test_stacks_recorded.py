@@ -176,16 +176,17 @@ def test_callers_and_callees_have_the_lines_of_their_calls(workspace, way):
     )
 
 
-def test_self_beside_totals_says_how_it_differs_from_the_plain_report(workspace):
-    recording = workspace.record(workspace.compile("chain.c"))
-    plain = counts(workspace.report(recording)["rows"], "symbol")
-    whole = counts(workspace.report(recording, "--children", "--no-inline")["rows"], "symbol")
-    rows = {row["symbol"]: row for row in workspace.report(recording, "--children")["rows"]}
-    assert rows["leaf"]["samples"] < rows["leaf"]["total_samples"] == plain["leaf"] == whole["leaf"]
-    assert rows["spin"]["inlined"] and not rows["leaf"]["inlined"]
-    legend = "Self excludes inlined calls"
-    assert legend in workspace.hotloop("report", "--children").stdout
-    assert legend not in workspace.hotloop("report", "--children", "--no-inline").stdout
+@pytest.mark.parametrize(
+    "keys, fields", [("sym", "symbol"), ("srcline", "file line"), ("sym,pid", "symbol pid")]
+)
+def test_self_beside_totals_is_the_plain_reports_share(workspace, keys, fields):
+    recording = record(workspace, "fp")
+    plain = workspace.report(recording, "-s", keys)["rows"]
+    rows = workspace.report(recording, "-s", keys, "--children")["rows"]
+    assert counts(rows, *fields.split()) == counts(plain, *fields.split())
+    if keys == "sym":
+        (spin,) = [row for row in rows if row["symbol"] == "spin"]
+        assert spin["inlined"] and spin["total_samples"] > spin["samples"] == 0
 
 
 def test_a_shortened_name_stays_marked_as_inlined(workspace):

@@ -146,8 +146,18 @@ static void total_series(struct totalling *totalling, const struct selection *se
     }
 }
 
+// For each frame, the set of its location's outermost one.
+static uint32_t *sets_of_outermost(const struct frames *frames, const uint32_t *sets)
+{
+    uint32_t *outermost = reallocate(NULL, frames->frames.count, sizeof *outermost);
+    for (size_t id = 0; id < frames->frames.count; id++)
+        outermost[id] = sets[frames->firsts[frames->frames.items[id].location]];
+    return outermost;
+}
+
 void groups_init_with_totals(struct groups *groups, const struct selection *selection,
-                             size_t series_count, const struct facet *facets, size_t facet_count)
+                             size_t series_count, const struct facet *facets, size_t facet_count,
+                             bool is_self_of_function)
 {
     const struct frames *frames = selection_frames(selection);
     SCOPED_FREE uint32_t *sets = first_alike(frames->frames.count, false, facets, facet_count);
@@ -157,6 +167,8 @@ void groups_init_with_totals(struct groups *groups, const struct selection *sele
     struct totalling totalling = {groups, series_count};
     totals_init(&totalling.totals,
                 (struct location_sets){frames->frames.count, frames->firsts, sets});
+    SCOPED_FREE uint32_t *owners = is_self_of_function ? sets_of_outermost(frames, sets) : NULL;
+    totalling.totals.owners = owners;
     for (size_t series = 0; series < series_count; series++)
         total_series(&totalling, selection, kinds, series);
     totals_deinit(&totalling.totals);

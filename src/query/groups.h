@@ -31,8 +31,10 @@ void groups_init(struct groups *groups, const struct selection *selection, size_
                  const struct facet *facets, size_t facet_count);
 
 // A sample counts once towards the total of each group that it has a frame of. A group's `location`
-// is then a frame, and groups are ranked by their totals.
+// is then a frame, and groups are ranked by their totals. A sample's own cost goes to its innermost
+// frame or, with `is_self_of_function`, to that of the function which holds its code.
 void groups_init_with_totals(struct groups *groups, const struct selection *selection,
-                             size_t series_count, const struct facet *facets, size_t facet_count);
+                             size_t series_count, const struct facet *facets, size_t facet_count,
+                             bool is_self_of_function);
 
 void groups_deinit(struct groups *groups);

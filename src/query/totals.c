@@ -20,7 +20,7 @@ static void leave(struct tour *tour, uint32_t item, uint32_t depth, struct cost 
         return;
     struct set_total *sum = &totals->of_set[set];
     if (is_sampled)
-        cost_add(&sum->self, total);
+        cost_add(&totals->of_set[totals->owners ? totals->owners[item] : set].self, total);
     if (sum->entered_at != depth)
         return;
     sum->entered_at = 0;

@@ -35,7 +35,8 @@ struct cost *selection_totals_of_members(const struct selection *selection,
 // What these are built on: a tour that adds up each set that it meets.
 struct totals {
     struct tour tour;
-    const uint32_t *sets; // NULL where each item is a set
+    const uint32_t *sets;   // NULL where each item is a set
+    const uint32_t *owners; // the set whose `self` a sampled item adds to; NULL for its own
     struct set_total {
         struct cost total, self;
         uint32_t entered_at; // the depth, while it is on the stack

@@ -19,7 +19,7 @@ void report_request_deinit(struct report_request *request)
     vector_deinit(&request->keys);
 }
 
-// Beside totals a row can be an inlined call, whose cost is then not its caller's own.
+// Beside totals a row can be an inlined call.
 static bool has_routines(const struct report_request *request)
 {
     vector_each(key, &request->keys) {
@@ -92,15 +92,16 @@ struct table *view_report(struct page *page, const struct selection *selection,
         facets[i] = sort_key_facet(request->keys.items[i], &sources);
     size_t series_count = MAXIMUM(selection->asked_count, 1);
     SCOPED(groups_deinit) struct groups groups;
-    (request->has_totals ? groups_init_with_totals : groups_init)(&groups, selection, series_count,
-                                                                  facets, request->keys.count);
+    // As without totals, a function owns what was inlined into it, and a line does not.
+    if (request->has_totals)
+        groups_init_with_totals(&groups, selection, series_count, facets, request->keys.count,
+                                !sources.places);
+    else
+        groups_init(&groups, selection, series_count, facets, request->keys.count);
     for (size_t i = 0; i < request->keys.count; i++)
         free(facets[i].values);
 
     struct table *table = page_add_table(page, "rows", NULL);
-    if (has_routines(request) && sources.frames->frames.count > selection->profile->locations.count)
-        table->title =
-            "Self excludes inlined calls; --no-inline includes them, as plain report does";
     add_columns(page, table, selection, request, series_count);
     struct cost total = selection_total(selection), left_out = {0};
     size_t shown = count_shown(&groups, request->limits, total);
