@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support import OTHER_NAMES, TRIO_COUNTS, PerfData, counts, note, recording_of
+from support.perf_data import Feature
 
 TRIO = set(TRIO_COUNTS)
 ABSENT = "/absent/bin/trio"
@@ -95,6 +96,45 @@ def test_a_rebuilt_program_lends_no_names(workspace, options):
     answer = workspace.report(recording, "-d", "trio")
     assert set(counts(answer["rows"], "symbol")) == {None}
     assert note(answer, "build-id-mismatch")["samples"] == answer["samples"]
+
+
+@pytest.mark.parametrize("options", [[], ["-N"]], ids=["cached", "uncached"])
+@pytest.mark.parametrize("change", ["mv new trio", "rm trio; cp new trio"])
+def test_a_program_replaced_during_the_recording_lends_no_names(workspace, change, options):
+    """perf reads the build-id from the path when it stops."""
+    workspace.compile("trio.c")
+    workspace.compile("trio.c", flags=[*OTHER_NAMES, "-O1"], output="new")
+    recording = workspace.record("sh", "-c", f"./trio; {change}", options=options)
+    answer = workspace.report(recording, "-d", "trio")
+    assert set(counts(answer["rows"], "symbol")) == {None}
+    assert "while it was being recorded" in note(answer, "build-id-mismatch")["message"]
+
+
+@pytest.mark.parametrize("seconds_before_end, is_named", [(5, False), (15, True), (-5, True)])
+def test_a_program_overwritten_in_place(workspace, trio, seconds_before_end, is_named):
+    place(trio, workspace / "trio")
+    data = PerfData()
+    data.features[Feature.HOSTNAME] = data.string(os.uname().nodename)
+    data.build_id(workspace / "trio", trio.build_id)
+    base = data.load(trio, path=workspace / "trio", inode_of=workspace / "trio", time=10**9)
+    for second in 2, 12:
+        data.sample(base + trio.address("alpha"), time=second * 10**9)
+    recording = data.write(workspace / "perf.data")
+    os.utime(workspace / "trio", (0, recording.stat().st_mtime - seconds_before_end))
+    assert workspace.functions(recording) == {"alpha" if is_named else None: 2}
+
+
+@pytest.mark.parametrize("when", ["before it runs", "afterwards", "before a copy is made"])
+def test_a_program_installed_again_keeps_its_names(workspace, when):
+    workspace.compile("trio.c")
+    install = "cp trio new; mv new trio"
+    first = install if when == "before it runs" else "true"
+    recording = workspace.record("sh", "-c", f"{first}; ./trio")
+    if when != "before it runs":
+        workspace.run("sh", "-c", install)
+    if when == "before a copy is made":
+        recording.touch()
+    assert TRIO <= hot_names(workspace, recording)
 
 
 def test_a_missing_program(workspace, trio):

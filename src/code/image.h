@@ -55,6 +55,9 @@ struct image_origin {
     const char *path; // as recorded: "/usr/bin/node", "/tmp/a (deleted)", "[kernel.kallsyms]"
     struct build_id build_id;
     struct file_identity identity;
+    // Where the build-id was read from the path only when the recording ended: for at least how
+    // many nanoseconds the file had been mapped by then, plus one. Otherwise zero.
+    uint64_t build_id_delay;
     const struct host *host;
 
     // Where a module began, or where the kernel's `base_symbol` was; zero if that was hidden.

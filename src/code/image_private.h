@@ -28,6 +28,7 @@ struct image {
 
     struct image_problem problem;
     bool is_problem_harmless; // names came from somewhere else
+    bool is_build_id_doubted; // it is that of a file which took the place of the one that ran
 
     struct elf_file *code_file, *debug_file;
     struct elf_file *embedded_file; // from .gnu_debugdata

@@ -10,6 +10,7 @@ Each record happens a microsecond after the last unless it is given a `time`, an
 process PID unless it is given a `pid` or `tid`. `records` may be shuffled or edited.
 """
 
+import os
 import struct
 from enum import IntEnum
 
@@ -91,7 +92,17 @@ class PerfData:
             self.add(Record.SAMPLE, self._values(ip=ip, **values).body(self.order), mode)
 
     def mmap(
-        self, start, size, path, offset=0, *, build_id=None, version=2, executable=True, **values
+        self,
+        start,
+        size,
+        path,
+        offset=0,
+        *,
+        build_id=None,
+        inode_of=None,
+        version=2,
+        executable=True,
+        **values,
     ):
         at = self._values(**values)
         misc = Mode.KERNEL if at.pid == KERNEL_PID else Mode.USER
@@ -99,7 +110,9 @@ class PerfData:
         body = self.pack("iiQQQ", at.pid, at.tid, start, size, offset)
         if version == 2:
             misc |= MISC_MMAP_BUILD_ID if build_id else 0
-            body += self.pack("B3x20s", len(build_id), build_id) if build_id else bytes(24)
+            body += (
+                self.pack("B3x20s", len(build_id), build_id) if build_id else self._inode(inode_of)
+            )
             body += self.pack("II", 5 if executable else 3, 2)  # r-x or rw-, and private
         self._add_at(at, Record.MMAP2 if version == 2 else Record.MMAP, body + padded(path), misc)
 
@@ -206,6 +219,12 @@ class PerfData:
         )
         trailer = self._feature_sections(features, data_at + len(data)) if finished else b""
         return header + self._feature_bits(features) + ids + attributes + data + trailer
+
+    def _inode(self, path):
+        if not path:
+            return bytes(24)
+        status = os.stat(path)
+        return self.pack("IIQQ", os.major(status.st_dev), os.minor(status.st_dev), status.st_ino, 0)
 
     def _magic(self):
         return b"PERFILE2" if self.order == "<" else b"2ELIFREP"

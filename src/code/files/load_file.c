@@ -38,6 +38,11 @@ static void explain_verdict(struct image *image, const struct elf_file *file, en
     else if (verdict == REPLACED)
         image_set_problem(image, NOTE_BUILD_ID_MISMATCH,
                           "%s: changed since it was recorded; record again, or %s", path, remedy);
+    else if (verdict == REPLACED_MEANWHILE)
+        image_set_problem(image, NOTE_BUILD_ID_MISMATCH,
+                          "%s: changed while it was being recorded; record again, with `hotloop "
+                          "record` or `perf record --buildid-mmap`",
+                          path);
     else
         image_set_problem(image, NOTE_MISSING_BINARY,
                           "%s: recorded on %s with no build-id, so this one may differ; %s", path,
@@ -55,6 +60,7 @@ struct elf_file *image_open_checked(struct image *image, const char *path, bool 
     enum verdict verdict = judge_build(&image->origin, file, is_chosen);
     if (verdict == SAME_BUILD && file->is_whole)
         return file;
+    image->is_build_id_doubted = verdict == REPLACED_MEANWHILE;
     if (file->is_whole)
         explain_verdict(image, file, verdict);
     else
@@ -117,6 +123,13 @@ void image_find_files(struct image *image)
     *(file && file->has_code ? &image->code_file : &image->debug_file) = file;
     if (!image->code_file && image->origin.build_id.size)
         image->code_file = search_for_code(image, path);
+    // Only a link in the cache to the very file that ran can clear the doubt.
+    if (image->is_build_id_doubted &&
+        !(image->code_file && is_mapped_file(&image->origin, image->code_file))) {
+        elf_file_close(image->code_file);
+        image->code_file = NULL;
+        return;
+    }
     find_stripped_parts(image, path);
 }
 

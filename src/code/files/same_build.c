@@ -84,17 +84,61 @@ bool was_written_since(const struct host *host, const struct elf_file *file)
     return host->recorded_by.tv_sec && time_is_later(file->status.st_mtim, host->recorded_by);
 }
 
+// Overlays and subvolumes show us another device than the kernel recorded; then inodes say nothing.
+static bool is_on_recorded_device(const struct file_identity *identity, const struct elf_file *file)
+{
+    return identity->inode && identity->device_major == (uint32_t)major(file->status.st_dev) &&
+           identity->device_minor == (uint32_t)minor(file->status.st_dev);
+}
+
+static bool has_recorded_inode(const struct file_identity *identity, const struct elf_file *file)
+{
+    return is_on_recorded_device(identity, file) && identity->inode == file->status.st_ino &&
+           is_same_generation(file, identity->generation);
+}
+
+// Whether `time` lies within the last `span` nanoseconds of the recording.
+static bool is_near_end(const struct host *host, struct timespec time, uint64_t span)
+{
+    return !time_is_later(time, host->recorded_by) &&
+           nanoseconds_of(host->recorded_by) - nanoseconds_of(time) < span;
+}
+
+// File times are coarse and perf's clock drifts, yet a file may be written just before it runs.
+static bool was_written_while_mapped(const struct image_origin *origin, const struct elf_file *file)
+{
+    uint64_t delay = origin->build_id_delay, doubt = 20 * MILLISECOND + delay / 1000;
+    return delay > doubt && is_near_end(origin->host, file->status.st_mtim, delay - doubt);
+}
+
+bool is_mapped_file(const struct image_origin *origin, const struct elf_file *file)
+{
+    return has_recorded_inode(&origin->identity, file) && !was_written_while_mapped(origin, file);
+}
+
+// Another inode alone proves nothing: the same build may have been installed again later, or have
+// run in a container.
+static bool took_over_meanwhile(const struct image_origin *origin, const struct elf_file *file)
+{
+    const uint64_t time_to_finish =
+        2 * (uint64_t)SECOND; // from perf's last sample to its last write
+    const struct host *host = origin->host;
+    if (!origin->build_id_delay || !host_is_this_machine(host))
+        return false;
+    if (!is_on_recorded_device(&origin->identity, file) ||
+        has_recorded_inode(&origin->identity, file))
+        return was_written_while_mapped(origin, file);
+    uint64_t span = saturating_add(origin->build_id_delay, time_to_finish);
+    return is_near_end(host, file->status.st_mtim, span) ||
+           is_near_end(host, file->status.st_ctim, span);
+}
+
 static enum verdict judge_identity(const struct image_origin *origin, const struct elf_file *file)
 {
     const struct file_identity *identity = &origin->identity;
     const struct host *host = origin->host;
-    // Overlays and subvolumes show us another device than the kernel recorded; then inodes say
-    // nothing.
-    bool is_same_device = identity->inode &&
-                          identity->device_major == (uint32_t)major(file->status.st_dev) &&
-                          identity->device_minor == (uint32_t)minor(file->status.st_dev);
-    bool is_same_file = is_same_device && identity->inode == file->status.st_ino &&
-                        is_same_generation(file, identity->generation);
+    bool is_same_device = is_on_recorded_device(identity, file);
+    bool is_same_file = has_recorded_inode(identity, file);
 
     // Another machine's own program is at the same path here only if someone copied it.
     if (!is_same_file && host->name && !host_is_this_machine(host))
@@ -106,9 +150,10 @@ static enum verdict judge_identity(const struct image_origin *origin, const stru
 enum verdict judge_build(const struct image_origin *origin, const struct elf_file *file,
                          bool is_chosen)
 {
+    if (origin->build_id.size && !elf_file_is_build(file, build_id_bytes(&origin->build_id)))
+        return OTHER_BUILD_ID;
     if (origin->build_id.size)
-        return elf_file_is_build(file, build_id_bytes(&origin->build_id)) ? SAME_BUILD
-                                                                          : OTHER_BUILD_ID;
+        return !is_chosen && took_over_meanwhile(origin, file) ? REPLACED_MEANWHILE : SAME_BUILD;
     if (!host_could_run(origin->host, file->architecture))
         return OTHER_ARCHITECTURE;
     if (is_chosen)

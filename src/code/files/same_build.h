@@ -1,7 +1,8 @@
 // Whether the file at a recorded path is still the one that ran.
 //
-// A build-id settles it. Many recordings have none (pipes, -z, -B, a killed recorder), and then
-// the file is accepted unless something speaks against it.
+// A build-id settles it, unless the file changed before that was read. Many recordings have none
+// (pipes, -z, -B, a killed recorder), and then the file is accepted unless something speaks against
+// it.
 #pragma once
 
 #include "code/elf_file.h"
@@ -15,12 +16,16 @@ enum verdict {
     OTHER_BUILD_ID,
     OTHER_ARCHITECTURE,
     REPLACED,           // or written to, since the recording
+    REPLACED_MEANWHILE, // during the recording, so that the recorded build-id is the successor's
     OTHER_HOSTS_SYSTEM, // part of this machine's system, where the recording is another's
 };
 
 // `is_chosen` says that the user pointed to the file, so that it may be a copy.
 enum verdict judge_build(const struct image_origin *origin, const struct elf_file *file,
                          bool is_chosen);
+
+// Whether this is the very file that was mapped, as it was then.
+bool is_mapped_file(const struct image_origin *origin, const struct elf_file *file);
 
 // Each gives the benefit of the doubt where the recording does not say.
 bool host_could_run(const struct host *host, struct architecture file);

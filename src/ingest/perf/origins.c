@@ -49,7 +49,9 @@ static void add_carried_symbols(struct origins *origins, const struct perf_heade
 void origins_init(struct origins *origins, struct input *input, struct catalog *catalog)
 {
     const struct perf_reader *reader = input->reader;
-    *origins = (struct origins){input, catalog};
+    *origins = (struct origins){input, catalog, .first_time = UINT64_MAX};
+    if (reader->has_times)
+        input_widen_time_span(input, &origins->first_time, &origins->last_time);
     add_build_ids(origins, &reader->header);
     add_carried_symbols(origins, &reader->header);
 }
@@ -83,6 +85,13 @@ static bool was_replaced(struct file_identity file, struct file_identity last)
             (file.generation && last.generation && file.generation != last.generation));
 }
 
+// What ran before the recording began was mapped at time zero.
+static uint64_t time_since_mapping(const struct origins *origins, const struct path_facts *facts)
+{
+    uint64_t mapped = MAXIMUM(facts->last_mapped, origins->first_time);
+    return origins->last_time - MINIMUM(mapped, origins->last_time);
+}
+
 static struct image_origin origin_of(struct origins *origins, enum image_kind kind,
                                      const struct path_facts *facts, const struct perf_mmap *mmap)
 {
@@ -101,6 +110,8 @@ static struct image_origin origin_of(struct origins *origins, enum image_kind ki
     // perf reads build-ids when the recording ends, so they say nothing of an earlier file.
     if (was_replaced(origin.identity, facts->last_file))
         origin.build_id = (struct build_id){0};
+    else if (origin.identity.inode && facts->build_id.size)
+        origin.build_id_delay = saturating_add(time_since_mapping(origins, facts), 1);
     return origin;
 }
 

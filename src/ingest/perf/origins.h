@@ -19,6 +19,7 @@ struct origins {
     struct catalog *catalog;
     MAP(struct path_facts) paths;
     struct build_id kernel_build_id;
+    uint64_t first_time, last_time; // of the samples; the last is zero if they have none
 };
 
 void origins_init(struct origins *origins, struct input *input, struct catalog *catalog);
