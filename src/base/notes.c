@@ -13,9 +13,12 @@ void notes_add(struct notes *notes, const char *code, uint64_t samples, const ch
 void notes_merge(struct notes *notes, size_t settled_count, const char *code, uint64_t samples,
                  const char *message)
 {
-    vector_each(note, notes) {
-        if (text_equals(note->message, message)) {
-            note->samples += vector_index(notes, note) >= settled_count ? samples : 0;
+    enum {
+        MOST_COMPARED = 1024 // a repeat among more notes is no worse than the wait to find it
+    };
+    for (size_t i = 0; i < MINIMUM(notes->count, MOST_COMPARED); i++) {
+        if (text_equals(notes->items[i].message, message)) {
+            notes->items[i].samples += i >= settled_count ? samples : 0;
             return;
         }
     }

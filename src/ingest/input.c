@@ -91,7 +91,8 @@ static struct error *read_input(struct input *input, struct catalog *catalog,
                                                  .content = input->file.bytes});
     TRY(input->adapter->index(input, catalog, progress));
     timeline_replay(&input->timeline, &catalog->images);
-    return jit_add(input, catalog);
+    TRY(jit_add(input, catalog));
+    return timeline_finish(&input->timeline);
 }
 
 struct error *input_open(struct input *input, struct catalog *catalog, struct progress *progress)

@@ -1,6 +1,9 @@
 #include "profile/images.h"
 
+#include "base/sort.h"
 #include "code/files/freebsd_file.h"
+
+#include <stdatomic.h>
 
 static uint32_t add_new(struct image_set *set, const struct image_origin *origin)
 {
@@ -29,6 +32,7 @@ void image_set_deinit(struct image_set *set)
     vector_each(image, &set->images)
         image_destroy(*image);
     vector_deinit(&set->images);
+    vector_deinit(&set->first_layers);
     map_deinit(&set->ids);
     finder_destroy(set->finder);
 }
@@ -62,4 +66,36 @@ uint32_t image_set_add(struct image_set *set, const struct image_origin *origin)
     if (set->ids.count > known)
         entry->id = add_new(set, origin);
     return entry->id;
+}
+
+uint32_t image_set_add_layers(struct image_set *set, const struct image_origin *origin,
+                              uint32_t count)
+{
+    uint32_t first = add_new(set, origin);
+    vector_push(&set->first_layers, first);
+    while (set->images.count - first < count)
+        vector_push(&set->images, NULL);
+    return first;
+}
+
+static uint32_t first_layer_of(const struct image_set *set, uint32_t id)
+{
+    const uint64_t *firsts = set->first_layers.items;
+    return firsts[count_keys_up_to(firsts, set->first_layers.count, sizeof *firsts, id) - 1];
+}
+
+struct image *image_set_make_layer(const struct image_set *set, uint32_t id)
+{
+    uint32_t first = first_layer_of(set, id);
+    struct image_origin origin = *image_origin(set->images.items[first]);
+    origin.layer = id - first;
+    struct image *made = image_create(&origin, set->finder), *none = NULL;
+    if (!atomic_compare_exchange_strong(&set->images.items[id], &none, made))
+        image_destroy(made);
+    return set->images.items[id];
+}
+
+const struct image_origin *image_set_origin(const struct image_set *set, uint32_t id)
+{
+    return image_origin(set->images.items[set->images.items[id] ? id : first_layer_of(set, id)]);
 }

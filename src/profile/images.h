@@ -30,7 +30,8 @@ struct image_key {
 };
 
 struct image_set {
-    VECTOR(struct image *) images;
+    VECTOR(struct image *_Atomic) images; // NULL for a layer that nothing has asked for
+    VECTOR(uint64_t) first_layers;
     MAP(struct {
         struct image_key key;
         uint32_t id;
@@ -46,12 +47,19 @@ void image_set_deinit(struct image_set *set);
 // time that it is added.
 uint32_t image_set_add(struct image_set *set, const struct image_origin *origin);
 
+// Adds `count` layers of generated code, and gives the id of the first. A runtime that keeps
+// reusing an address makes many, and few are sampled, so the others are made on first use by any
+// thread.
+uint32_t image_set_add_layers(struct image_set *set, const struct image_origin *origin,
+                              uint32_t count);
+
+struct image *image_set_make_layer(const struct image_set *set, uint32_t id);
+
 static inline struct image *image_set_get(const struct image_set *set, uint32_t id)
 {
-    return set->images.items[id];
+    struct image *image = set->images.items[id];
+    return UNLIKELY(!image) ? image_set_make_layer(set, id) : image;
 }
 
-static inline const struct image_origin *image_set_origin(const struct image_set *set, uint32_t id)
-{
-    return image_origin(image_set_get(set, id));
-}
+// A layer that is not yet made has the origin of the first.
+const struct image_origin *image_set_origin(const struct image_set *set, uint32_t id);

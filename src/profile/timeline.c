@@ -21,6 +21,8 @@ static struct process *begin_process(struct timeline *timeline, const struct cha
                                      const struct process *parent)
 {
     struct process *process = process_create(parent, change->moment);
+    if (process->space.parent && process->space.parent->parent)
+        vector_push(&timeline->grandchildren, &process->space);
     begin_stage(&timeline->processes, change->pid,
                 (struct stage){change->moment, .process = process});
     return process;
@@ -31,16 +33,24 @@ static void name_thread(struct timeline *timeline, const struct change *change, 
     begin_stage(&timeline->threads, change->tid, (struct stage){change->moment, .name = name});
 }
 
-// The kernel is always there, and beneath its modules, over which old recordings stretch it.
-static void map_kernel(struct address_space *space, struct mapping mapping,
-                       const struct image_set *images)
+static bool maps_kernel_image(const struct mapping *mapping, const struct image_set *images)
 {
-    vector_push(&space->mappings, mapping);
-    if (mapping.image != NO_ID && image_set_origin(images, mapping.image)->kind == IMAGE_KERNEL) {
-        struct mapping *all = space->mappings.items;
-        memmove(all + 1, all, (space->mappings.count - 1) * sizeof *all);
-        mapping.since = 0;
-        all[0] = mapping;
+    return mapping->image != NO_ID &&
+           image_set_origin(images, mapping->image)->kind == IMAGE_KERNEL;
+}
+
+// The kernel is always there, and beneath its modules, over which old recordings stretch it.
+static void sink_kernel_images(struct address_space *space, const struct image_set *images)
+{
+    SCOPED_VECTOR __typeof__(space->mappings) listed = space->mappings;
+    space->mappings = (__typeof__(listed)){0};
+    for (size_t i = listed.count; i-- > 0;) {
+        if (maps_kernel_image(&listed.items[i], images))
+            vector_push(&space->mappings, listed.items[i])->since = 0;
+    }
+    vector_each(mapping, &listed) {
+        if (!maps_kernel_image(mapping, images))
+            vector_push(&space->mappings, *mapping);
     }
 }
 
@@ -52,7 +62,7 @@ static void apply_map(struct timeline *timeline, const struct change *change,
     if (mapping.start >= mapping.end)
         return;
     if (change->kind == CHANGE_MAP_KERNEL) {
-        map_kernel(&timeline->kernel, mapping, images);
+        vector_push(&timeline->kernel.mappings, mapping);
         return;
     }
     struct process *process = current_stage(&timeline->processes, change->pid).process;
@@ -95,6 +105,7 @@ void timeline_replay(struct timeline *timeline, const struct image_set *images)
         apply(timeline, &timeline->changes.items[order[i].index], images);
     vector_deinit(&timeline->changes);
 
+    sink_kernel_images(&timeline->kernel, images);
     address_space_index(&timeline->kernel);
     vector_each(history, &timeline->processes) {
         vector_each(stage, &history->stages)
@@ -115,6 +126,12 @@ void timeline_deinit(struct timeline *timeline)
     map_deinit(&timeline->threads);
     vector_deinit(&timeline->changes);
     address_space_deinit(&timeline->kernel);
+    vector_each(line, &timeline->lines) {
+        address_space_deinit(*line);
+        free(*line);
+    }
+    vector_deinit(&timeline->lines);
+    vector_deinit(&timeline->grandchildren);
 }
 
 // The stage at a moment, zeroed if there is none. Narrows the state's moments to its lifetime.

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/string_pool.h"
-#include "profile/address_space.h"
 #include "profile/images.h"
+#include "profile/lineage.h"
 
 enum change_kind {
     CHANGE_MAP,
@@ -52,6 +52,7 @@ struct timeline {
     VECTOR(struct change) changes;
     history_map processes, threads;
     struct address_space kernel;
+    address_space_list grandchildren, lines; // see lineage.h
     bool has_process_names; // a name given to a pid passes to all the threads of that process
 };
 
@@ -68,6 +69,13 @@ static inline void timeline_add(struct timeline *timeline, const struct change *
 }
 
 void timeline_replay(struct timeline *timeline, const struct image_set *images);
+
+// Comes after replaying, once the processes have their overlays.
+MUST_CHECK static inline struct error *timeline_finish(struct timeline *timeline)
+{
+    return shorten_lineages(&timeline->grandchildren, &timeline->lines);
+}
+
 void timeline_deinit(struct timeline *timeline);
 
 struct thread_state timeline_thread(const struct timeline *timeline, int32_t pid, int32_t tid,

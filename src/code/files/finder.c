@@ -38,6 +38,7 @@ void finder_destroy(struct finder *finder)
     vector_each(kernel, &finder->kernels)
         recorded_kernel_destroy(*kernel);
     vector_deinit(&finder->kernels);
+    map_deinit(&finder->first_kernels);
     free(finder->cache);
     free(finder);
 }

@@ -3,6 +3,7 @@
 // Every file that a search gives has been checked to be of the wanted build. The caller closes it.
 #pragma once
 
+#include "base/map.h"
 #include "code/elf_file.h"
 #include "code/files/debuginfod.h"
 #include "code/image.h"
@@ -16,6 +17,10 @@ struct finder {
 
     pthread_mutex_t lock;
     VECTOR(struct recorded_kernel *) kernels;
+    MAP(struct {
+        const struct host *key;
+        struct recorded_kernel *kernel;
+    }) first_kernels;
 };
 
 struct wanted_file {

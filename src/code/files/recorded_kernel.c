@@ -23,16 +23,14 @@ struct recorded_kernel {
 struct recorded_kernel *recorded_kernel_of(struct finder *finder, const struct image_origin *origin)
 {
     pthread_mutex_lock(&finder->lock);
-    struct recorded_kernel *kernel = NULL;
     bool is_kernel = origin->kind == IMAGE_KERNEL;
     // A recording has several kernel images if guests ran. Modules go with the first.
-    vector_each(known, &finder->kernels)
-        if (!kernel && (*known)->origin.host == origin->host &&
-            !(is_kernel && (*known)->origin.kind == IMAGE_KERNEL))
-            kernel = *known;
-    if (!kernel) {
+    struct recorded_kernel **first = &map_entry(&finder->first_kernels, origin->host)->kernel;
+    struct recorded_kernel *kernel = *first;
+    if (!kernel || (is_kernel && kernel->origin.kind == IMAGE_KERNEL)) {
         kernel = *vector_push(&finder->kernels, allocate(1, sizeof *kernel));
         *kernel = (struct recorded_kernel){finder, {.host = origin->host}};
+        *first = *first ? *first : kernel;
     }
     if (is_kernel)
         kernel->origin = *origin;

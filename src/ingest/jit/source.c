@@ -91,9 +91,8 @@ static void make_images(struct jit_source *source, const struct jit_reading *rea
     struct image_origin origin = {IMAGE_GENERATED,
                                   string_pool_add_string(&reading->catalog->strings, path),
                                   .host = &reading->input->host, .generated = &source->code};
-    uint32_t first_image = images->images.count, layers = generated_code_deal(&source->code);
-    for (; origin.layer < layers; origin.layer++)
-        image_set_add(images, &origin);
+    uint32_t first_image =
+        image_set_add_layers(images, &origin, generated_code_deal(&source->code));
     vector_each(mapping, &source->space.mappings) {
         if (mapping->image != NO_ID)
             mapping->image = first_image + compilations[mapping->image].layer;

@@ -3,7 +3,9 @@
 
 enum {
     // Patching a call or a jump changes a few bytes, and other code nearly all.
-    MOST_PATCHED_PERCENT = 25
+    MOST_PATCHED_PERCENT = 25,
+    // On average. Past that, a version has only what was read anew for it.
+    MOST_VERSIONS_OF_A_PIECE = 64
 };
 
 typedef VECTOR(const struct saved_piece *) piece_references;
@@ -85,7 +87,9 @@ void jit_find_versions(struct saved_piece *pieces, size_t count, struct arena *a
     versions->count = 0;
     SCOPED_VECTOR piece_references alive = {0};
     // A version has all that was seen before any of it changed, and stands until more is seen.
-    for (size_t born = 0; born < count;) {
+    for (size_t born = 0, listed = 0; born < count; listed += alive.count) {
+        if (listed > MOST_VERSIONS_OF_A_PIECE * count)
+            alive.count = 0;
         uint64_t since = born ? pieces[born].snapshot->from : 0, end = UINT64_MAX;
         vector_keep_if(piece, &alive, end_of_life(*piece) > since);
         vector_each(piece, &alive)

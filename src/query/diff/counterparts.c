@@ -44,14 +44,17 @@ static uint32_t find_renamed(struct counterparts *counterparts, const struct pro
                              uint32_t image, const char *const *names, const bool *is_taken,
                              size_t object_count)
 {
+    SCOPED_VECTOR string_list own = {0};
+    for (size_t id = 0; object_count && id < profile->functions.count; id++)
+        if (names[id] && profile->functions.items[id].image == image)
+            vector_push(&own, names[id]);
     uint32_t best = NO_ID;
     size_t most = 0;
-    for (uint32_t object = 0; object < object_count; object++) {
+    for (uint32_t object = 0; own.count && object < object_count; object++) {
         size_t shared = 0;
-        for (size_t id = 0; !is_taken[object] && id < profile->functions.count; id++)
-            shared +=
-                names[id] && profile->functions.items[id].image == image &&
-                map_find(&counterparts->functions, (struct counterpart_key){names[id], object});
+        for (size_t i = 0; !is_taken[object] && i < own.count; i++)
+            shared += map_find(&counterparts->functions,
+                               (struct counterpart_key){own.items[i], object}) != NULL;
         if (shared > most) {
             most = shared;
             best = object;

@@ -1,0 +1,91 @@
+"""Small recordings that could cost much: one thing repeated tens of thousands of times."""
+
+import json
+
+import pytest
+
+from support import Mode, PerfData, counts, jit
+from support.caps import IS_SANITIZED, capped
+from support.perf_data import PAGE, PID
+
+MANY = 50_000
+KERNEL = 0xFFFFFFFF81000000
+
+
+def report(workspace, data, *arguments):
+    data.write(workspace / "perf.data")
+    return json.loads(capped(workspace, "report", "--format=json", *arguments).stdout)
+
+
+def test_a_chain_of_forks_that_each_map_something(workspace):
+    """Each child sees what its parent mapped before the fork, and not what it mapped after."""
+    data = PerfData()
+    data.mmap(PAGE, PAGE, "/absent/first")
+    for pid in range(PID, PID + MANY):
+        data.mmap(pid * PAGE, PAGE, "/absent/before", pid=pid)
+        data.fork(pid, pid=pid + 1)
+        data.mmap(PAGE, PAGE, "/absent/after", pid=pid)
+        data.sample(PAGE, pid=pid + 1)
+        data.sample(pid * PAGE, pid=pid + 1)
+    rows = report(workspace, data, "-s", "dso")["rows"]
+    assert counts(rows, "dso") == {"/absent/first": MANY, "/absent/before": MANY}
+
+
+@pytest.mark.parametrize("length", [200, 300])
+def test_a_chain_of_forks_that_each_generate_code(workspace, length):
+    data = jit.jit_recording()
+    carried = jit.Carried(data)
+    for number, pid in enumerate(range(PID, PID + length)):
+        data.mmap(jit.CODE, jit.CODE_SIZE, "//anon", pid=pid)
+        lines = jit.map_lines((number, 1, f"made{number}"))
+        carried.file(carried.PERF_MAP, f"/tmp/perf-{pid}.map", lines.encode(), pid=pid)
+        data.fork(pid, pid=pid + 1)
+    data.sample(jit.CODE, pid=PID + length)
+    if length < 256:
+        assert workspace.functions(data) == {"made0": 1}
+    else:
+        refusal = workspace.hotloop("report", data.write(workspace / "perf.data"), status=1)
+        assert "over 256 forks" in refusal.stderr
+
+
+def test_many_loads_at_one_address(workspace):
+    data = jit.jit_recording()
+    dump = jit.Dump(data, workspace / f"jit-{PID}.dump")
+    sampled = {f"load{number}": 1 for number in (0, 1, 123_456, 199_999)}
+    for name in (f"load{number}" for number in range(200_000)):
+        dump.load(jit.CODE, name, jit.ADDING)
+        data.sample(jit.CODE, repeat=sampled.get(name, 0))
+    dump.write()
+    data.write(workspace / "perf.data")
+    result = capped(workspace, "report", "--format=json")
+    assert counts(json.loads(result.stdout)["rows"], "symbol") == sampled
+    assert IS_SANITIZED or result.peak_kib < 120_000
+
+
+def test_a_function_of_many_pieces_that_is_patched_as_often(workspace):
+    data = jit.jit_recording()
+    carried = jit.Carried(data)
+    carried.file(carried.PERF_MAP, jit.MAP, jit.map_lines((0, jit.CODE_SIZE, "vast")).encode())
+    for number in range(1, 20_001):
+        carried.save(jit.CODE + 16 * number, jit.ADDING)
+        patched = carried.save(jit.CODE, jit.ADDING[:1] + bytes([number % 256]) + jit.ADDING[2:])
+        data.sample(jit.CODE + jit.LOOP)
+        carried.held(patched, carried.now(), changed=carried.now())
+    assert counts(report(workspace, data)["rows"], "symbol") == {"vast": 20_000}
+
+
+def test_many_kernels(workspace):
+    data = PerfData()
+    for number in range(1, 2 * MANY + 1):
+        name, build_id = "[kernel.kallsyms]_text", number.to_bytes(20, "big")
+        data.mmap(KERNEL + number * PAGE, PAGE, name, KERNEL, pid=-1, build_id=build_id)
+    data.sample(KERNEL + PAGE, Mode.KERNEL)
+    assert report(workspace, data)["samples"] == 1
+
+
+def test_many_objects_that_each_have_a_note(workspace):
+    data = PerfData()
+    for number in range(MANY):
+        data.ksymbol(KERNEL + 64 * number, 64, f"bpf_prog_{number}")
+        data.sample(KERNEL + 64 * number, Mode.KERNEL)
+    assert report(workspace, data, "-s", "sym,srcline")["samples"] == MANY
