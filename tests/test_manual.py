@@ -2,9 +2,10 @@
 
 A page's blocks run in order, in one folder. A `sh` block must succeed. In a `console` block each
 command follows a `$`, and must also print lines of the same shape as those beneath it. A `diff`
-block is applied. Any other block must be listed in NOT_RUN.
+block is applied, and the tests in a `python` block must pass. Any other must be in NOT_RUN.
 """
 
+import inspect
 import re
 import shlex
 import shutil
@@ -122,7 +123,17 @@ def apply_change(workspace, text):
     file.write_text(file.read_text().replace(old, new))
 
 
-RUNNERS = {"sh": bash, "console": run_transcript, "diff": apply_change}
+def run_tests(workspace, text):
+    names = {}
+    exec(f"from support import *\n{text}", names)
+    fixtures = {"workspace": workspace, "trio": workspace.compile("trio.c", output="fixture")}
+    tests = [value for name, value in names.items() if name.startswith("test_")]
+    assert tests
+    for test in tests:
+        test(*(fixtures[name] for name in inspect.signature(test).parameters))
+
+
+RUNNERS = {"sh": bash, "console": run_transcript, "diff": apply_change, "python": run_tests}
 
 
 def blocks_to_run(page):
@@ -131,7 +142,7 @@ def blocks_to_run(page):
 
 @pytest.mark.parametrize(
     "page",
-    [p for p in manual.PAGES if blocks_to_run(p) and p.name not in (TERMINAL_PAGE, "testing.md")],
+    [p for p in manual.PAGES if blocks_to_run(p) and p.name != TERMINAL_PAGE],
     ids=lambda page: page.name,
 )
 def test_examples_run(reader, page):
@@ -148,14 +159,6 @@ def test_examples_open_the_browser(reader, tmux, page):
         tmux.wait("Functions.*Loops.*Calls", "multiply|matmul")
         tmux.press("q")
         assert tmux.exit_status() == 0
-
-
-def test_the_example_tests_pass(workspace, trio):
-    (block,) = blocks_to_run(REPOSITORY / "docs/testing.md")
-    names = {}
-    exec(f"from support import *\n{block.text}", names)
-    names["test_a_real_recording"](workspace)
-    names["test_a_made_up_recording"](workspace, trio)
 
 
 def test_each_block_that_is_not_run_exists():
