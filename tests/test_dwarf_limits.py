@@ -11,7 +11,8 @@ from support.archive import zstd
 
 MANY = 20_000
 UNIT, FUNCTION = 0x11, 0x2E
-NAME, LINES, LOW_PC, HIGH_PC, RANGES = 0x03, 0x10, 0x11, 0x12, 0x55
+NAME, LINES, LOW_PC, HIGH_PC, DIRECTORY, RANGES, DWO_NAME = 0x03, 0x10, 0x11, 0x12, 0x1B, 0x55, 0x76
+SKELETON, SPLIT = 4, 5
 ADDRESS, WORD, STRING, OFFSET = 0x01, 0x06, 0x08, 0x17
 EXTENT = (LOW_PC, ADDRESS, HIGH_PC, WORD)
 SHF_COMPRESSED, ZLIB, ZSTD = 0x800, 1, 2
@@ -29,6 +30,16 @@ def sized(content):
 def unit(entries, version=4, abbreviations=0):
     fields = ("<HIB", 4, abbreviations, 8) if version == 4 else ("<HBBI", 5, 1, 8, abbreviations)
     return sized(struct.pack(*fields) + entries + b"\0")
+
+
+def unit_with_id(kind, number, entries):
+    return sized(struct.pack("<HBBIQ", 5, kind, 8, 0, number) + entries + b"\0")
+
+
+def line_program(start, files, rows):
+    header = bytes([1, 1, 1, 0, 1, 5, 0, 1, 1, 1]) + files
+    code = b"\0\x09\2" + struct.pack("<Q", start) + rows + b"\0\1\1"
+    return sized(b"\4\0" + sized(header) + code)
 
 
 def extent(address, size=1):
@@ -101,17 +112,72 @@ def test_units_that_share_abbreviations(workspace, program, overlaps):
 
 def test_units_that_share_a_line_program(workspace, program):
     start = program.address("main")
-    header = bytes([1, 1, 1, 0, 1, 1]) + b"\0" + b"shared.c\0\0\0\0" + b"\0"
-    rows = b"\0\x09\2" + struct.pack("<Q", start) + b"\1" + b"\2" * MANY + b"\0\1\1"
     problem, text = examine(
         workspace,
         program,
         MANY,
         abbrev=abbreviation(1, UNIT, LINES, OFFSET, *EXTENT) + b"\0",
         info=b"".join(unit(b"\1" + bytes(4) + extent(start + i)) for i in range(MANY)),
-        line=sized(b"\4\0" + sized(header) + rows),
+        line=line_program(start, b"\0shared.c\0\0\0\0\0", b"\1" + b"\6" * MANY),
     )
     assert problem == "" and text.count("shared.c") == MANY
+
+
+def test_one_line_header_under_many_directories(workspace, program):
+    start = program.address("main")
+    rows = b"\1\2\xff\xff\1"  # one, and a step past all of `main`
+    problem, text = examine(
+        workspace,
+        program,
+        MANY,
+        abbrev=abbreviation(1, UNIT, LINES, OFFSET, DIRECTORY, STRING, *EXTENT) + b"\0",
+        info=b"".join(unit(b"\1\0\0\0\0/%d\0%b" % (i, extent(start + i))) for i in range(MANY)),
+        line=line_program(start, b"\0" + b"a.c\0\0\0\0" * MANY + b"\0", rows),
+    )
+    assert problem == "damaged-debug-info" and "/0/a.c" in text
+
+
+def test_many_files_in_a_folder_with_a_vast_name(workspace, program):
+    start, count = program.address("main"), 10_000
+    files = b"".join(b"%d.c\0\1\0\0" % i for i in range(count))
+    rows = b"".join(bytes([4, 0x80 | i % 128, i // 128, 1, 2, 1]) for i in range(1, count + 1))
+    _, text = examine(
+        workspace,
+        program,
+        count,
+        abbrev=abbreviation(1, UNIT, LINES, OFFSET, *EXTENT) + b"\0",
+        info=unit(b"\1" + bytes(4) + extent(start, count)),
+        line=line_program(start, b"d" * 100_000 + b"\0\0" + files + b"\0", rows),
+    )
+    assert f"d/{count - 1}.c" in text
+
+
+@pytest.mark.parametrize("is_one_unit", [False, True])
+def test_skeletons_that_name_one_dwo(workspace, program, is_one_unit):
+    start = program.address("main")
+    functions = [b"\2named\0" + extent(start + i) for i in range(MANY)]
+    groups = [b"".join(functions)] if is_one_unit else functions
+    split = {
+        "abbrev": abbreviation(1, UNIT) + abbreviation(2, FUNCTION, NAME, STRING, *EXTENT) + b"\0",
+        "info": b"".join(unit_with_id(SPLIT, i, b"\1" + group) for i, group in enumerate(groups)),
+    }
+    for name, content in split.items():
+        (workspace / name).write_bytes(content)
+    options = [f"--add-section=.debug_{name}.dwo={name}" for name in split]
+    workspace.run("objcopy", *options, program, "all.dwo")
+    skeletons = (
+        unit_with_id(SKELETON, i % len(groups), b"\1all.dwo\0" + extent(start + i))
+        for i in range(MANY)
+    )
+    problem, text = examine(
+        workspace,
+        program,
+        MANY,
+        abbrev=abbreviation(1, UNIT, DWO_NAME, STRING, *EXTENT) + b"\0",
+        info=b"".join(skeletons),
+    )
+    assert (problem == "damaged-debug-info") == is_one_unit
+    assert is_one_unit or text.count("named") == MANY
 
 
 def test_a_section_that_inflates_beyond_reason(workspace, program):

@@ -10,7 +10,7 @@ enum {
 
 struct dwarf_index {
     struct dwarf_file *file;
-    struct dwarf_package package;
+    struct split_files split_files;
     struct unit_map units;
 
     atomic_bool wants_units; // inlining has been asked for or announced
@@ -46,8 +46,7 @@ void dwarf_index_destroy(struct dwarf_index *index)
     vector_deinit(&index->programs);
     vector_deinit(&index->program_ranges);
     unit_map_deinit(&index->units);
-    dwarf_release_units(index->package.file);
-    dwarf_file_destroy(index->package.file);
+    split_files_deinit(&index->split_files);
     dwarf_release_units(index->file);
     dwarf_file_destroy(index->file);
     free(index);
@@ -137,7 +136,7 @@ const struct debug_scope *dwarf_index_scope(struct dwarf_index *index, code_addr
     if (!unit)
         return NULL;
     if (once_begin(&unit->scopes_once)) {
-        unit->scopes = unit_scopes_create(unit, &index->package);
+        unit->scopes = unit_scopes_create(unit, &index->split_files);
         once_end(&unit->scopes_once);
     }
     return unit_scopes_find(unit->scopes, address);

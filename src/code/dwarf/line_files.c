@@ -4,6 +4,7 @@
 #include "code/dwarf/unit.h"
 
 #include <dwarf.h>
+#include <limits.h>
 
 // Before DWARF 5 both lists count from 1, and folder 0 is the unit's.
 static void read_old_lists(struct line_program *program, struct cursor *cursor)
@@ -67,8 +68,9 @@ static void read_lists(struct line_program *program)
 {
     line_program_read_header(program);
     struct cursor cursor = program->lists;
-    if (!cursor.left)
+    if (!cursor.left || !dwarf_may_read(program->file, SECTION_LINE))
         return;
+    dwarf_count_read(program->file, SECTION_LINE, cursor.left);
     if (program->encoding.version < 5) {
         read_old_lists(program, &cursor);
     } else {
@@ -82,7 +84,8 @@ static void read_lists(struct line_program *program)
         dwarf_report_damage(program->file, SECTION_LINE);
 }
 
-// An absolute part starts the path anew. `part` may be NULL.
+// An absolute part starts the path anew. `part` may be NULL. Thousands of files can share one, so
+// it is cut where no system could open it anyway.
 static void add_part(struct buffer *path, const char *part)
 {
     if (!part || !*part)
@@ -91,7 +94,7 @@ static void add_part(struct buffer *path, const char *part)
         path->count = 0;
     if (path->count && *vector_last(path) != '/')
         buffer_add_char(path, '/');
-    buffer_add_string(path, part);
+    buffer_add(path, part, strnlen(part, PATH_MAX));
 }
 
 static struct named_source *name_source(const struct line_program *program,

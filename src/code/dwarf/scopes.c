@@ -72,11 +72,11 @@ static void walk(struct unit_scopes *scopes)
     range_table_finish(&scopes->ranges, HIGHEST_OWNER);
 }
 
-struct unit_scopes *unit_scopes_create(struct dwarf_unit *unit, struct dwarf_package *package)
+struct unit_scopes *unit_scopes_create(struct dwarf_unit *unit, struct split_files *files)
 {
     struct unit_scopes *scopes = allocate(1, sizeof *scopes);
-    scopes->split = split_unit_find(unit, package);
-    scopes->unit = scopes->split ? &scopes->split->unit : unit;
+    scopes->split = split_unit_find(unit, files);
+    scopes->unit = scopes->split ? scopes->split : unit;
     scopes->first_id = (uint64_t)unit->number << 32 | 1;
     walk(scopes);
     return scopes;

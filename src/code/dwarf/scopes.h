@@ -15,7 +15,7 @@ struct scope_entry {
 
 struct unit_scopes {
     struct dwarf_unit *unit; // the one with the entries
-    struct split_unit *split;
+    struct dwarf_unit *split;
     uint64_t first_id;
     VECTOR(struct scope_entry) entries; // each before those inside it
     struct range_table ranges;
@@ -25,7 +25,7 @@ struct unit_scopes {
 };
 
 // `unit` is one of its file's `units`.
-struct unit_scopes *unit_scopes_create(struct dwarf_unit *unit, struct dwarf_package *package);
+struct unit_scopes *unit_scopes_create(struct dwarf_unit *unit, struct split_files *files);
 
 // Accepts NULL.
 void unit_scopes_destroy(struct unit_scopes *scopes);

@@ -4,19 +4,26 @@
 
 #include "code/dwarf/unit.h"
 
-// A zeroed one has not been looked for.
-struct dwarf_package {
-    struct once once;
-    struct dwarf_file *file; // NULL if there is none
+// The files that the skeletons of one binary lead to, each opened once. A zeroed one has none.
+struct split_files {
+    struct once package_once;
+    struct dwarf_file *package; // NULL if there is none
+
+    pthread_mutex_t lock;
+    MAP(struct {
+        struct dwo_identity {
+            uint64_t device, inode;
+            const uint8_t *archived;
+        } key;
+        struct dwo_file *file;
+    }) dwo_files;
 };
 
-struct split_unit {
-    struct dwarf_unit unit;
-    struct dwarf_file *own_file; // NULL when it is in the package
-};
+// After the units that came from them.
+void split_files_deinit(struct split_files *files);
 
 // NULL if `skeleton` is an ordinary unit, and with a report if its split unit is not found.
-struct split_unit *split_unit_find(struct dwarf_unit *skeleton, struct dwarf_package *package);
+struct dwarf_unit *split_unit_find(struct dwarf_unit *skeleton, struct split_files *files);
 
 // Accepts NULL.
-void split_unit_destroy(struct split_unit *split);
+void split_unit_destroy(struct dwarf_unit *unit);
