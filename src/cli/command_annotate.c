@@ -25,49 +25,24 @@ static struct error *choose_subjects(struct session *session, subject_list *subj
     return NULL;
 }
 
-struct annotating {
-    struct session *session;
-    struct annotator annotator;
-    struct table *table; // NULL for text
-    struct code_notes notes;
-
-    // A function brings its cold parts and they bring it, and two functions can share one.
-    MAP(struct {
-        struct listed_part {
-            const char *inlined;
-            uint64_t image, start;
-        } key;
-    }) listed;
-};
-
-static void note_part(struct annotating *annotating, const struct listing *listing, uint32_t index)
+static void print_listings(struct session *session, struct listing_series *series, size_t left_out)
 {
-    const struct flow_part *part = &listing->study.graph.parts.items[index];
-    struct listed_part key = {listing->subject.inlined, listing->study.image_id,
-                              part->symbol.start};
-    size_t known = annotating->listed.count;
-    if (map_intern(&annotating->listed, key) == known && annotating->table)
-        add_listing_part(&annotating->session->page, annotating->table, listing, part);
-}
-
-static void annotate(struct annotating *annotating, struct listing_subject subject)
-{
-    struct session *session = annotating->session;
-    const struct function *function = &session->profile.functions.items[subject.function];
-    if (map_find(&annotating->listed,
-                 (struct listed_part){subject.inlined, function->image, function->symbol.start}))
-        return;
-    SCOPED(listing_deinit) struct listing listing;
-    listing_init(&listing, &annotating->annotator, subject);
-    if (!annotating->table) {
-        listing_arrange(&listing, session->options->view);
-        buffer_add_string(&session->output.buffer, annotating->listed.count ? "\n\n" : "");
-        render_listing(&session->output, &listing);
+    const char *gap = "";
+    while (!session->output.failure && listing_series_advance(series)) {
+        vector_each(listing, &series->listings) {
+            listing_arrange(*listing, session->options->view);
+            buffer_add_string(&session->output.buffer, gap);
+            render_listing(&session->output, *listing);
+            gap = "\n\n";
+        }
     }
-    note_part(annotating, &listing, listing.study.graph.main_part);
-    for (uint32_t part = 0; part < listing.study.graph.parts.count; part++)
-        note_part(annotating, &listing, part);
-    listing_add_notes(&listing, &annotating->notes);
+    if (!left_out)
+        return;
+    struct page *page = &session->page;
+    buffer_add_char(&session->output.buffer, '\n');
+    output_text(&session->output, STYLE_FAINT,
+                arena_format(&page->arena, "⋯ and %s; name one, or lower --percent-limit",
+                             page_count(page, left_out, "colder function")));
 }
 
 static struct error *run_annotate(const struct options *options)
@@ -83,21 +58,14 @@ static struct error *run_annotate(const struct options *options)
     struct page *page = &session.page;
     describe_selection(page, &session.selection);
     page->heading = NULL;
-    struct annotating annotating = {&session, .notes = code_notes_after(&page->notes)};
-    if (options->format != FORMAT_TEXT)
-        annotating.table = add_listing_table(page, &session.selection);
-    annotator_init(&annotating.annotator, &session.selection, options->listing);
-    vector_each(subject, &subjects)
-        annotate(&annotating, *subject);
-    annotator_deinit(&annotating.annotator);
-    map_deinit(&annotating.listed);
-
-    if (left_out && options->format == FORMAT_TEXT) {
-        buffer_add_char(&session.output.buffer, '\n');
-        output_text(&session.output, STYLE_FAINT,
-                    arena_format(&page->arena, "⋯ and %s; name one, or lower --percent-limit",
-                                 page_count(page, left_out, "colder function")));
+    SCOPED(listing_series_deinit) struct listing_series series;
+    listing_series_init(&series, &session.selection, options->listing, &subjects, &page->notes);
+    if (options->format == FORMAT_TEXT) {
+        print_listings(&session, &series, left_out);
+        return session_print(&session);
     }
+    SCOPED(listing_table_deinit) struct listing_table table;
+    listing_table_init(&table, page, &series);
     return session_print(&session);
 }
 

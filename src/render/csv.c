@@ -126,5 +126,8 @@ void render_csv(struct output *output, const struct page *page)
 {
     const struct table *table = page->tables.items[page->main_table];
     struct rows rows = {table, .field_count = add_header(&output->buffer, table)};
-    output_in_slices(output, table->rows.count, ROWS_PER_SLICE, spell_rows, &rows);
+    size_t slice_size = table->next_batch ? BATCH_ROWS_PER_SLICE : ROWS_PER_SLICE;
+    do
+        output_in_slices(output, table->rows.count, slice_size, spell_rows, &rows);
+    while (!output->failure && table->next_batch && table->next_batch(table->source));
 }

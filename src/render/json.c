@@ -80,6 +80,7 @@ struct rows {
     const struct table *table;
     struct keys keys;
     size_t depth;
+    size_t earlier_count; // in other batches
 };
 
 static void spell_rows(void *context, size_t first, size_t end, struct output *output)
@@ -89,7 +90,7 @@ static void spell_rows(void *context, size_t first, size_t end, struct output *o
     const size_t *ends = rows->keys.ends;
     struct buffer *buffer = &output->buffer;
     for (size_t row = first; row < end; row++) {
-        buffer_add_string(buffer, row ? ",\n" : "\n");
+        buffer_add_string(buffer, rows->earlier_count + row ? ",\n" : "\n");
         buffer_add_repeated(buffer, ' ', 2 * rows->depth);
         for (size_t i = 0, start = 0; i < table->columns.count; start = ends[i++]) {
             if (ends[i] == start)
@@ -106,7 +107,11 @@ static void add_rows(struct output *output, const struct table *table, size_t de
 {
     struct rows rows = {table, spell_keys(table), depth};
     buffer_add_char(&output->buffer, '[');
-    output_in_slices(output, table->rows.count, ROWS_PER_SLICE, spell_rows, &rows);
+    size_t slice_size = table->next_batch ? BATCH_ROWS_PER_SLICE : ROWS_PER_SLICE;
+    do {
+        output_in_slices(output, table->rows.count, slice_size, spell_rows, &rows);
+        rows.earlier_count += table->rows.count;
+    } while (!output->failure && table->next_batch && table->next_batch(table->source));
     buffer_add_char(&output->buffer, ']');
     buffer_deinit(&rows.keys.text);
     free(rows.keys.ends);

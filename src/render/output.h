@@ -42,7 +42,8 @@ void output_in_slices(struct output *output, size_t count, size_t slice_size, sl
                       void *context);
 
 enum {
-    ROWS_PER_SLICE = 512 // of a table
+    ROWS_PER_SLICE = 512,    // of a table
+    BATCH_ROWS_PER_SLICE = 2 // of one that comes in batches
 };
 
 // Writes what is left and frees the buffer. The descriptor stays open.

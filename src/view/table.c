@@ -12,15 +12,21 @@ struct table *table_create(const char *field, const char *title)
     return table;
 }
 
-void table_destroy(struct table *table)
+void table_drop_rows(struct table *table)
 {
-    if (!table)
-        return;
     for (size_t column = 0; column < table->columns.count; column++) {
         for (size_t row = 0;
              table->columns.items[column].type == CELL_TABLE && row < table->rows.count; row++)
             table_destroy(table_row(table, row)[column].table);
     }
+    table->rows.count = table->cells.count = table->guides.count = 0;
+}
+
+void table_destroy(struct table *table)
+{
+    if (!table)
+        return;
+    table_drop_rows(table);
     vector_deinit(&table->columns);
     vector_deinit(&table->rows);
     vector_deinit(&table->cells);

@@ -79,10 +79,16 @@ struct table {
     VECTOR(struct row_subject) rows;
     VECTOR(union cell) cells;
     string_list guides; // none, or for each row the lines of a tree, in place of its indentation
+
+    // A table for programs may hold only a batch of its rows, each with a long table in it. Then
+    // this replaces them with the next batch, or gives false.
+    bool (*next_batch)(void *source);
+    void *source;
 };
 
 struct table *table_create(const char *field, const char *title);
 void table_destroy(struct table *table);
+void table_drop_rows(struct table *table);
 
 void table_add_column_array(struct table *table, const struct column *columns, size_t count);
 void table_add_cell_array(struct table *table, const union cell *cells, size_t count);

@@ -4,7 +4,7 @@
 #include "unit.h"
 
 enum {
-    MAX_ROWS = 120
+    MAX_ROWS = 240
 };
 
 // Labels a listing in which row i branches to targets[i], or nowhere.

@@ -6,7 +6,12 @@
 #include "view/loop_facts.h"
 #include "view/parts.h"
 
-struct table *add_listing_table(struct page *page, const struct selection *selection)
+struct row_strings {
+    struct page page; // only for its arena
+    struct string_pool names;
+};
+
+static struct table *add_function_table(struct page *page, const struct selection *selection)
 {
     struct table *table = page_add_table(page, "functions", NULL);
     table_add_columns(table, {"symbol", NULL, CELL_SYMBOL}, {"raw_symbol", NULL, CELL_TEXT},
@@ -43,27 +48,33 @@ static struct table *create_instruction_table(struct page *page, const struct se
 }
 
 struct filling {
-    struct page *page;
-    const struct listing *listing;
+    struct listing_part part;
     struct table *table;
+    struct row_strings *strings;
     struct buffer text;
     const struct debug_scope *scope; // the last one named
     const char *scope_name;
 };
 
+struct batch {
+    VECTOR(struct filling) fillings;
+    struct row_strings *strings; // for each worker
+};
+
 static const char *inlined_name(struct filling *filling, const struct debug_scope *scope)
 {
     if (scope != filling->scope) {
-        struct profile *profile = listing_selection(filling->listing)->profile;
         filling->scope = scope;
-        filling->scope_name = scope && scope->caller ? scope_name(scope, &profile->strings) : NULL;
+        filling->scope_name =
+            scope && scope->caller ? scope_name(scope, &filling->strings->names) : NULL;
     }
     return filling->scope_name;
 }
 
-static void add_instruction(struct filling *filling, uint32_t index, code_address start)
+static void add_instruction(struct filling *filling, uint32_t index)
 {
-    const struct listing *listing = filling->listing;
+    const struct listing *listing = filling->part.listing;
+    struct page *page = &filling->strings->page;
     const struct study *study = &listing->study;
     const struct instruction *instruction = &study->graph.instructions.items[index];
     const struct cost *costs = study_costs(study, index);
@@ -74,8 +85,9 @@ static void add_instruction(struct filling *filling, uint32_t index, code_addres
     struct table *table = filling->table;
     table_begin_row(table, NO_SUBJECT);
     table_add_cells(
-        table, {.count = instruction->address}, {.count = instruction->address - start},
-        {.text = text->count ? arena_copy(&filling->page->arena, text->items, text->count) : NULL},
+        table, {.count = instruction->address},
+        {.count = instruction->address - filling->part.part->symbol.start},
+        {.text = text->count ? arena_copy(&page->arena, text->items, text->count) : NULL},
         {.count = costs->samples}, {.count = costs->period});
     const struct profile *profile = listing_selection(listing)->profile;
     if (profile_has_callers(profile))
@@ -83,7 +95,7 @@ static void add_instruction(struct filling *filling, uint32_t index, code_addres
                         {.count = study_rank(study, costs).period});
     if (profile->accesses.count) {
         struct access_summary accesses = study_accesses(study, &listing->annotator->desk, index);
-        add_access_cells(filling->page, table, &accesses);
+        add_access_cells(page, table, &accesses);
     }
     for (size_t i = 1; i < study->series_count; i++)
         add_cost_cells(table, costs[i], listing_selection(listing)->series.items[i].total);
@@ -100,14 +112,29 @@ static void add_instruction(struct filling *filling, uint32_t index, code_addres
     add_execution_cells(table, study, index);
 }
 
-void add_listing_part(struct page *page, struct table *table, const struct listing *listing,
-                      const struct flow_part *part)
+static void fill_instructions(void *context, size_t task, unsigned worker)
 {
+    const struct batch *batch = context;
+    struct filling filling = batch->fillings.items[task];
+    filling.strings = &batch->strings[worker];
+    const struct flow_part *part = filling.part.part;
+    vector_reserve(&filling.table->cells, part->instruction_count * filling.table->columns.count);
+    for (uint32_t i = 0; i < part->instruction_count; i++) {
+        if (listing_includes(filling.part.listing, part->first_instruction + i))
+            add_instruction(&filling, part->first_instruction + i);
+    }
+    buffer_deinit(&filling.text);
+}
+
+// Leaves its instructions to be filled in.
+static void add_part(struct batch *batch, struct table *table, struct listing_part listed)
+{
+    const struct listing *listing = listed.listing;
+    const struct flow_part *part = listed.part;
     const struct selection *selection = listing_selection(listing);
     struct profile *profile = selection->profile;
-    uint32_t first = part->first_instruction, end = first + part->instruction_count;
     SCOPED_FREE struct cost *costs = allocate(listing->study.width, sizeof *costs);
-    study_sum(&listing->study, first, part->instruction_count, costs);
+    study_sum(&listing->study, part->first_instruction, part->instruction_count, costs);
     // Under recursion the sum is too much, but no part can have more than the whole.
     struct cost total = study_rank(&listing->study, costs),
                 whole = study_rank(&listing->study, listing->totals);
@@ -116,14 +143,9 @@ void add_listing_part(struct page *page, struct table *table, const struct listi
         part->symbol.start != profile->functions.items[listing->subject.function].symbol.start)
         return;
 
-    struct filling filling = {page, listing, create_instruction_table(page, selection)};
+    struct filling filling = {listed, create_instruction_table(&batch->strings->page, selection)};
+    vector_push(&batch->fillings, filling);
     const char *inlined = listing->subject.inlined, *host = part->symbol.raw_name;
-    for (uint32_t i = first; i < end; i++) {
-        if (listing_includes(listing, i))
-            add_instruction(&filling, i, part->symbol.start);
-    }
-    buffer_deinit(&filling.text);
-
     table_begin_row(table, NO_SUBJECT);
     table_add_cells(table, {.text = readable_name(inlined ? inlined : host, &profile->strings)},
                     {.text = inlined ? inlined : host},
@@ -136,4 +158,48 @@ void add_listing_part(struct page *page, struct table *table, const struct listi
     table_add_cells(table, {.table = filling.table});
     if (listing->study.executions.instructions)
         table_add_cells(table, {.table = create_target_table(&listing->study, part)});
+}
+
+static const struct profile *profile_of(const struct listing_table *listed)
+{
+    return listed->series->annotator.desk.selection->profile;
+}
+
+static void drop_strings(struct listing_table *listed)
+{
+    for (unsigned worker = 0; worker < profile_of(listed)->jobs; worker++) {
+        page_deinit(&listed->strings[worker].page);
+        string_pool_deinit(&listed->strings[worker].names);
+    }
+}
+
+static bool next_batch(void *source)
+{
+    struct listing_table *listed = source;
+    table_drop_rows(listed->table);
+    drop_strings(listed);
+    bool has_batch = listing_series_advance(listed->series);
+    struct batch batch = {.strings = listed->strings};
+    vector_each(part, &listed->series->parts)
+        add_part(&batch, listed->table, *part);
+    workers_run(profile_of(listed)->jobs, batch.fillings.count, fill_instructions, &batch);
+    vector_deinit(&batch.fillings);
+    return has_batch;
+}
+
+void listing_table_init(struct listing_table *listed, struct page *page,
+                        struct listing_series *series)
+{
+    *listed =
+        (struct listing_table){series, add_function_table(page, series->annotator.desk.selection)};
+    listed->strings = allocate(profile_of(listed)->jobs, sizeof *listed->strings);
+    listed->table->next_batch = next_batch;
+    listed->table->source = listed;
+    next_batch(listed);
+}
+
+void listing_table_deinit(struct listing_table *listed)
+{
+    drop_strings(listed);
+    free(listed->strings);
 }
