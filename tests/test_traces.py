@@ -186,6 +186,29 @@ def test_trip_counts_are_exact(workspace, scenes, level, source):
     assert all(loop["iterations_exact"] for loop in loops)
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("level", ["-O0", "-O1", "-O2", "-Os"])
+def test_an_exact_trip_count_is_that_of_the_source(workspace, compiler, level):
+    program = workspace.compile("trips.c", compiler=compiler, flags=[level, "-fno-unroll-loops"])
+    write(workspace, follow(workspace, program, ""), "bts")
+    loops = {loop["symbol"]: loop for loop in workspace.json("loops")["loops"]}
+    assert len(loops) == 11
+    for name, loop in loops.items():
+        if loop["iterations_exact"]:
+            assert (name, loop["iterations"]) == (name, 10)
+        else:  # the start of its first pass stands before it
+            assert (name, loop["iterations"]) == ("broken_off_after_work", 9) and level != "-O0"
+            assert "~9 iterations" in workspace.hotloop("annotate", name).stdout
+            assert "~Iterations" in workspace.hotloop("loops", name).stdout
+
+
+def test_without_lines_a_loop_that_is_left_midway_has_no_exact_trip_count(workspace):
+    program = workspace.compile("trips.c", flags=["-g0"])
+    write(workspace, follow(workspace, program, ""), "bts")
+    exact = {loop["symbol"]: loop["iterations_exact"] for loop in workspace.json("loops")["loops"]}
+    assert exact["counted"] and not exact["two_tests"]
+
+
 def test_the_listing_has_executions_outcomes_and_targets(workspace, scenes):
     execution = scenes["indirect"]
     recording = write(workspace, execution, "pt-by-cpu")

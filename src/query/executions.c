@@ -1,5 +1,7 @@
 #include "query/executions.h"
 
+#include "code/flow/loop_condition.h"
+
 #include <math.h>
 
 struct location_span {
@@ -35,6 +37,7 @@ struct counting {
     uint32_t image;
     const struct flow_graph *graph;
     const struct loop_forest *forest;
+    struct loop_conditions conditions;
 };
 
 static uint32_t instruction_of(const struct counting *counting, uint32_t location)
@@ -94,9 +97,10 @@ static uint64_t count_of_block(const struct counting *counting, uint32_t block)
     return counting->executions->instructions[first].count;
 }
 
-// How often each loop was entered and gone round, and left by a test in its header.
+// How often each loop was entered and gone round, and left before its body began.
 struct loop_traffic {
     uint64_t entries, repeats, refusals;
+    bool was_left_midway; // by a test that is not at its bottom
 };
 
 // `to` is NO_ID for a way out of the function.
@@ -106,8 +110,10 @@ static void add_passage(const struct counting *counting, struct loop_traffic *tr
     const struct loop_forest *forest = counting->forest;
     const struct loop *loops = forest->loops.items;
     uint32_t source = forest->innermost[from], loop = to == NO_ID ? NO_ID : forest->innermost[to];
-    if (source != NO_ID && loops[source].header == from && !loop_contains(forest, source, loop))
-        traffic[source].refusals += count;
+    if (count && source != NO_ID && !loop_contains(forest, source, loop)) {
+        traffic[source].refusals += counting->conditions.is_condition[from] ? count : 0;
+        traffic[source].was_left_midway |= !is_latch_of(forest, &loops[source], from);
+    }
     for (; loop != NO_ID && !loop_contains(forest, loop, source); loop = loops[loop].parent)
         traffic[loop].entries += count;
     if (loop != NO_ID && loops[loop].header == to)
@@ -138,23 +144,12 @@ static void add_passages(const struct counting *counting, struct loop_traffic *t
     }
 }
 
-// Such a loop runs its header once more than its body.
-static bool tests_at_top(const struct loop_forest *forest, const struct loop *loop)
-{
-    const uint32_t *members = forest->members.items;
-    for (uint32_t exit = 0; exit < loop->exits.count; exit++) {
-        for (uint32_t latch = 0; latch < loop->latches.count; latch++) {
-            if (members[loop->exits.first + exit] == members[loop->latches.first + latch])
-                return false;
-        }
-    }
-    return true;
-}
-
 static void count_trips(struct counting *counting)
 {
     const struct loop_forest *forest = counting->forest;
     SCOPED_FREE struct loop_traffic *traffic = allocate(forest->loops.count, sizeof *traffic);
+    loop_conditions_init(&counting->conditions, counting->graph, forest,
+                         profile_image(counting->profile, counting->image));
     for (uint32_t block = 0; block < counting->graph->blocks.count; block++)
         add_passages(counting, traffic, block);
 
@@ -169,10 +164,12 @@ static void count_trips(struct counting *counting)
     vector_each(loop, &forest->loops) {
         uint32_t id = vector_index(&forest->loops, loop);
         uint64_t iterations = traffic[id].entries + traffic[id].repeats;
-        if (tests_at_top(forest, loop))
-            iterations -= MINIMUM(iterations, traffic[id].refusals);
-        counting->executions->loops[id] = (struct trips){traffic[id].entries, iterations};
+        iterations -= MINIMUM(iterations, traffic[id].refusals);
+        bool is_guessed = !counting->conditions.is_told[id] && traffic[id].was_left_midway;
+        counting->executions->loops[id] = (struct trips){
+            traffic[id].entries, iterations, is_guessed || counting->conditions.is_peeled[id]};
     }
+    loop_conditions_deinit(&counting->conditions);
 }
 
 void executions_init(struct executions *executions, const struct branch_choice *choice,

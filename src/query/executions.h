@@ -13,6 +13,7 @@ struct execution {
 
 struct trips {
     uint64_t entries, iterations;
+    bool is_uncertain; // the source's loop may have had one more or fewer for each entry
 };
 
 // Zeroed where the selection has no branches.

@@ -1,5 +1,6 @@
 #include "view/execution_facts.h"
 
+#include "base/text.h"
 #include "code/short_name.h"
 
 enum {
@@ -78,7 +79,7 @@ void add_trips(struct buffer *text, const struct branch_choice *choice, struct t
 {
     if (!trips.entries)
         return;
-    buffer_add_string(text, choice->is_exact ? "" : "~");
+    buffer_add_string(text, choice->is_exact && !trips.is_uncertain ? "" : "~");
     if (trips.iterations % trips.entries == 0)
         buffer_add_grouped(text, trips.iterations / trips.entries);
     else
@@ -138,7 +139,13 @@ void add_trip_columns(struct table *table, const struct branch_choice *choice)
 
 void add_trip_cells(struct table *table, const struct branch_choice *choice, struct trips trips)
 {
-    if (choice->has_runs)
-        table_add_cells(table, {.count = trips.entries}, {.count = trips.iterations},
-                        {.real = trips_per_entry(trips)}, {.count = choice->is_exact});
+    if (!choice->has_runs)
+        return;
+    table_add_cells(table, {.count = trips.entries}, {.count = trips.iterations},
+                    {.real = trips_per_entry(trips)},
+                    {.count = choice->is_exact && !trips.is_uncertain});
+    vector_each(column, &table->columns) {
+        if (trips.is_uncertain && text_compare(column->field, "iterations_per_entry") == 0)
+            column->title = "~Iterations";
+    }
 }
