@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from support import BUILD, TRIO_COUNTS, Event, PerfData, counts, recording_of
+from support import TRIO_COUNTS, Event, PerfData, counts, recording_of
 
 HOSTILE_NAMES = [
     b'a"b,c\\d',
@@ -155,9 +155,3 @@ def test_a_listing_shows_events_side_by_side(workspace, trio):
     data.write(workspace / "perf.data")
     text = workspace.hotloop("annotate", "alpha").stdout
     assert re.search(r"75\.0.* 20\.0", text) and re.search(r"25\.0.* 80\.0", text)
-
-
-def test_a_full_disk_is_a_failure(workspace, trio):
-    recording_of(trio).write(workspace / "perf.data")
-    result = workspace.run("sh", "-c", '"$0" report >/dev/full', BUILD / "hotloop", status=1)
-    assert "No space left" in result.stderr

@@ -58,6 +58,13 @@ def test_lines_are_those_of_the_clean_file(workspace, text, compiler):
         assert source == (str(tree.file), 4, False, "", "", LINES[number - 1])
 
 
+def test_a_checksum_of_the_clean_file_fits_it_however_it_is_saved(workspace):
+    tree = Tree(workspace, compiler="clang")
+    for text in (TEXT[:-1], b"\xef\xbb\xbf" + TEXT, TEXT.replace(b"\n", b"\r\n")):
+        put(tree.file, text)
+        assert tree.source() == (str(tree.file), 4, False, "", "", LINES[2])
+
+
 def test_byte_order_mark_is_no_part_of_the_first_line(workspace):
     line = b"int main(void) { return 0; }"
     assert Tree(workspace, b"\xef\xbb\xbf" + line).sources()[1].text == line

@@ -6,59 +6,15 @@
 #include "query/needs.h"
 #include "view/archive.h"
 
-#include <signal.h>
-
 #define DEFAULT_OUTPUT "perf.data.tar.zst"
-
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
-
-// Holds back signals that would leave a large, half-written file, and cancels the packing instead.
-struct guard {
-    struct progress progress;
-    struct progress *shown;
-    sigset_t earlier_mask;
-};
-
-static void show_or_cancel(struct progress *progress, const char *activity, uint64_t done,
-                           uint64_t total)
-{
-    sigset_t pending;
-    sigpending(&pending);
-    for (size_t i = 0; i < ARRAY_LENGTH(ending_signals); i++)
-        if (sigismember(&pending, ending_signals[i]))
-            progress->is_cancelled = true;
-    progress_show(((struct guard *)progress)->shown, activity, done, total);
-}
-
-static void hold_signals(void)
-{
-    sigset_t held;
-    sigemptyset(&held);
-    for (size_t i = 0; i < ARRAY_LENGTH(ending_signals); i++) {
-        // One that is ignored, as under nohup, would become pending if it were held.
-        struct sigaction action;
-        if (sigaction(ending_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&held, ending_signals[i]);
-    }
-    pthread_sigmask(SIG_BLOCK, &held, NULL);
-}
-
-static void release_signals(const struct guard *guard)
-{
-    pthread_sigmask(SIG_SETMASK, &guard->earlier_mask, NULL);
-}
 
 static struct error *write_archive(const struct recording *recording, struct findings *findings,
                                    const char *path, uint64_t *size)
 {
-    SCOPED(release_signals) struct guard guard = {{show_or_cancel}, recording->progress};
     SCOPED_NEW_FILE struct new_file file = {0};
-    pthread_sigmask(SIG_BLOCK, NULL, &guard.earlier_mask);
     TRY(new_file_open_private(&file, path));
-    if (file.temporary_path) // else it is a pipe or a device, which may block for ever
-        hold_signals();
     TRY(error_about(
-        path, archive_pack(findings, file.descriptor, recording->jobs, &guard.progress, size)));
+        path, archive_pack(findings, file.descriptor, recording->jobs, recording->progress, size)));
     return new_file_commit(&file);
 }
 

@@ -3,9 +3,9 @@
 #include "base/workers.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/signals.h"
 
 #include <locale.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -103,21 +103,11 @@ static struct error *run(const struct command *command, struct options *options)
     return command->run(options);
 }
 
-// Files are read through mappings, so this is how one that shrinks under us makes itself known.
-static void end_on_lost_file(int signal_number)
-{
-    (void)signal_number;
-    static const char message[] = "hotloop: a file was cut short while it was being read; let "
-                                  "whatever writes it finish, and run again\n";
-    write(STDERR_FILENO, message, sizeof message - 1);
-    _exit(EXIT_FAILURE);
-}
-
 int main(int word_count, char **words)
 {
     heap_prepare_for_short_run();
     setlocale(LC_CTYPE, "");
-    signal(SIGBUS, end_on_lost_file);
+    catch_file_signals();
 
     // `hotloop help report` is `hotloop report --help`.
     struct options options = {.jobs = workers_available(),

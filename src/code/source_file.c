@@ -114,14 +114,26 @@ static bool is_newer_than(const struct stat *source, const struct elf_file *bina
            time_is_later(source->st_mtim, binary->status.st_mtim);
 }
 
+// Or had it before a checkout or an editor changed its line ends or added a byte order mark.
+static bool has_md5(const struct loaded_source *source, const uint8_t *md5)
+{
+    if (memcmp(md5_of(source->content.bytes).bytes, md5, MD5_BYTES) == 0)
+        return true;
+    SCOPED_BUFFER struct buffer clean = {0};
+    for (uint32_t number = 1; number <= source->file.line_count; number++) {
+        struct bytes line = source_file_line(&source->file, number);
+        buffer_add(&clean, line.data, line.size);
+        buffer_add_char(&clean, '\n');
+    }
+    return memcmp(md5_of(bytes_of_buffer(&clean)).bytes, md5, MD5_BYTES) == 0;
+}
+
 // What shows that this is not the file that was compiled, or NULL.
 static const char *find_difference(const struct loaded_source *source,
                                    const struct source_origin *origin)
 {
     if (origin->md5)
-        return memcmp(md5_of(source->content.bytes).bytes, origin->md5, MD5_BYTES) != 0
-                   ? "is not what was compiled"
-                   : NULL;
+        return has_md5(source, origin->md5) ? NULL : "is not what was compiled";
     return origin->highest_line > source->file.line_count ? "has fewer lines than were compiled"
                                                           : NULL;
 }

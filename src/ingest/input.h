@@ -91,6 +91,9 @@ static inline void input_read_chunk(const struct input *input, size_t number,
     const struct chunk *chunk = &input->chunks.items[number];
     window_move(window, chunk->windowed, chunk->bytes.data);
     input->adapter->read_chunk(input, number, sink);
+    // A file that was cut since the first pass seems to end in zeros. This makes it fault instead.
+    if (chunk->bytes.size)
+        (void)*(const volatile uint8_t *)&chunk->bytes.data[chunk->bytes.size - 1];
 }
 
 // What messages call it.

@@ -121,8 +121,6 @@ static bool add_member(struct packer *packer, const char *name, struct bytes con
         size_t size = MINIMUM(content.size - at, (size_t)BLOCK_SIZE);
         progress_show(packer->progress, "Packing", packer->done, packer->total);
         packer->done += size;
-        if (progress_is_cancelled(packer->progress))
-            packer->failure = "interrupted";
         is_well = library->write_data(packer->tar, content.data + at, size) == (la_ssize_t)size;
     }
     return is_well;
