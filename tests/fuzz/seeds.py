@@ -224,7 +224,7 @@ def with_debug_files(workspace):
         yield binary, workspace / "common.debug"
     binary = library(workspace)
     workspace.run("objcopy", "--only-keep-debug", binary, "so.debug")
-    workspace.run("objcopy", "--strip-all", "--add-gnu-debuglink=so.debug", binary)
+    workspace.run("objcopy", "-S", "-Kmain", "--add-gnu-debuglink=so.debug", binary)
     yield binary, workspace / "so.debug"
 
 
