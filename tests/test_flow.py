@@ -142,6 +142,36 @@ def test_cold_part_belongs_to_its_function(workspace, is_stripped):
     assert [loop["calls"] for loop in from_main["loops"]] == [2]
 
 
+COLD_CASES = """
+volatile int sink;
+__attribute__((cold, noinline)) void complain(int n) { sink = n; }
+__attribute__((cold, noinline, noreturn)) void give_up(void) { for (;;) sink = 0; }
+#define CASES(rare) case 0: sink = 5; break; case 1: sink += 2; break; case 2: rare; break; \\
+    case 3: sink *= 3; break; case 4: sink -= 7; break; case 5: sink ^= 9; break;
+void comes_back(int *p) { for (; *p; p++) switch (*p) { CASES(complain(1)) } }
+void ends(int *p) { for (; *p; p++) switch (*p) { CASES(complain(1); give_up()) } }
+void returns(int n) { switch (n) { CASES(sink = 1; complain(1)) } }
+int by_a_branch(int n) { if (n < 0) { complain(n); give_up(); } complain(sink); return n; }
+void tail_caller(int n) { sink = n; if (n) { void own(int); own(n); } }
+__attribute__((section(".text.unlikely"), noinline)) void own(int n) { sink = -n; }
+int main(void) { return 0; }
+"""
+
+
+@pytest.mark.parametrize("flags", [PIE, ["-fno-pie", "-no-pie"]], ids=["pie", "fixed"])
+def test_stripping_changes_no_functions_parts(workspace, flags):
+    (workspace / "cases.c").write_text(COLD_CASES)
+    binary = workspace.compile(workspace / "cases.c", flags=[*flags, "-fno-toplevel-reorder"])
+    named = read_functions(workspace, binary)
+    assert all(len(named[name]["parts"]) == 2 for name in ["comes_back", "ends", "returns"])
+    questions = {name: [binary.address(name)] for name in named}
+    workspace.run("strip", binary)
+    stripped = dict(zip(named, read_flow(workspace, binary, questions.values())))
+    assert {name: stripped[name]["parts"] for name in named} == {
+        name: named[name]["parts"] for name in named
+    }
+
+
 def test_cold_part_that_never_comes_back_is_matched_by_name(workspace):
     functions = read_functions(workspace, build(workspace, "gcc-pie", "-O2"))
     assert functions["with_cold_end.cold"] == functions["with_cold_end"]

@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "code/generated.h"
 #include "code/symbols/symbol_search.h"
+#include "code/unwind.h"
 
 enum {
     // Far above the largest real function; a wrong symbol size must not fill the memory.
@@ -103,14 +104,34 @@ static size_t parent_name_length(const char *name)
     return after == '\0' || after == '.' ? found - name : 0;
 }
 
+// A compiler writes a cold part's unwind entry straight after its function's, and the linker puts
+// its code ahead of all hot code. Gives that function, and whether the part begins within a frame.
+static bool find_likely_parent(struct image *image, struct symbol part, struct symbol *parent,
+                               bool *begins_framed)
+{
+    const struct frame_table *table = image_eh_frame(image);
+    struct frame_entry own, previous;
+    if (image_is_stub(image, part.start) || !frame_table_find(table, part.start, &own) ||
+        !frame_table_find_previous(table, &own, &previous) || previous.start < own.start)
+        return false;
+    *begins_framed = frame_entry_begins_framed(&own);
+    return image_find_function(image, previous.start, parent);
+}
+
 bool find_cold_part(struct flow_reader *reader, const struct symbol *main, code_address address,
-                    struct symbol *part)
+                    bool is_case, struct symbol *part)
 {
     if (!image_find_function(reader->image, address, part))
         return false;
     // The names need not match, since a function can have several.
     if (part->raw_name)
         return parent_name_length(part->raw_name) > 0;
+    // A tail call goes directly to a first byte, and leaves no frame.
+    struct symbol parent;
+    bool begins_framed = false;
+    if (find_likely_parent(reader->image, *part, &parent, &begins_framed) &&
+        parent.start == main->start && (is_case || begins_framed || address != part->start))
+        return true;
     return part->size <= MAX_UNNAMED_COLD_SIZE &&
            is_that_of_cold_part(decode_contact(reader, *part, *main));
 }
@@ -131,6 +152,40 @@ static bool find_parent_by_jump(struct flow_reader *reader, const struct sweep *
             break;
     }
     return false;
+}
+
+static bool has_case_in(struct flow_reader *reader, const struct sweep *function,
+                        struct symbol part)
+{
+    SCOPED_FLOW_GRAPH struct flow_graph graph = {0};
+    vector_push(&graph.parts,
+                (struct flow_part){function->symbol, 0, function->instructions.count});
+    vector_each(instruction, &function->instructions)
+        vector_push(&graph.instructions, *instruction);
+    flow_create_steps(&graph);
+    struct surprises surprises = {0};
+    flow_walk(reader, &graph, &surprises);
+    bool is_found = false;
+    vector_each(address, &surprises.outside)
+        is_found |= symbol_covers(&part, *address);
+    vector_deinit(&surprises.starts);
+    vector_deinit(&surprises.outside);
+    return is_found;
+}
+
+static bool find_parent_by_unwind_entry(struct flow_reader *reader, struct symbol part,
+                                        struct symbol *parent)
+{
+    bool begins_framed = false;
+    if (!find_likely_parent(reader->image, part, parent, &begins_framed))
+        return false;
+    struct sweep sweep = {*parent};
+    sweep_decode(reader, &(struct addresses){0}, &sweep);
+    struct contact contact = find_contact(&sweep, part);
+    bool is_parent = contact.inside || (contact.at_start && begins_framed) ||
+                     (sweep.instructions.count && has_case_in(reader, &sweep, part));
+    vector_deinit(&sweep.instructions);
+    return is_parent;
 }
 
 // Static functions can share a name, so among several it is the one that jumps to the part.
@@ -154,5 +209,5 @@ bool find_parent(struct flow_reader *reader, const struct sweep *part, struct sy
     if (name && !parent_name_length(name))
         return false;
     return find_parent_by_jump(reader, part, parent) ||
-           (name && find_parent_by_name(reader, part->symbol, parent));
+           (name ? find_parent_by_name : find_parent_by_unwind_entry)(reader, part->symbol, parent);
 }

@@ -57,9 +57,10 @@ bool skips_prefixes(const struct flow_reader *reader, const struct instruction *
 // Whether `part` is the cold part of another function.
 bool find_parent(struct flow_reader *reader, const struct sweep *part, struct symbol *parent);
 
-// Whether `address`, to which `main` jumps, lies in a cold part of it.
+// Whether `address`, to which `main` jumps directly or as a case of a table, lies in a cold part of
+// it.
 bool find_cold_part(struct flow_reader *reader, const struct symbol *main, code_address address,
-                    struct symbol *part);
+                    bool is_case, struct symbol *part);
 
 // no_return.c
 

@@ -70,13 +70,14 @@ static bool add_part(struct reading *reading, struct symbol symbol)
     return sweep.instructions.count > 0;
 }
 
-static bool add_cold_part_at(struct reading *reading, code_address address)
+static bool add_cold_part_at(struct reading *reading, code_address address, bool is_case)
 {
     if (overlaps_a_part(reading, (struct symbol){address, 1}) || map_find(&reading->tried, address))
         return false;
     map_entry(&reading->tried, address);
     struct symbol part;
-    return find_cold_part(reading->reader, &reading->sweeps.items[0].symbol, address, &part) &&
+    return find_cold_part(reading->reader, &reading->sweeps.items[0].symbol, address, is_case,
+                          &part) &&
            add_part(reading, part);
 }
 
@@ -95,7 +96,7 @@ static void add_cold_parts(struct reading *reading)
     const struct sweep main = reading->sweeps.items[0];
     vector_each(instruction, &main.instructions)
         if (is_direct_branch(instruction))
-            add_cold_part_at(reading, instruction->target);
+            add_cold_part_at(reading, instruction->target, false);
 }
 
 static void join_sweeps(const struct sweeps *sweeps, struct flow_graph *graph)
@@ -131,7 +132,7 @@ static bool learn(struct reading *reading, const struct surprises *surprises)
             sweep_decode(reading->reader, &reading->starts, sweep);
     }
     vector_each(address, &surprises->outside)
-        has_news |= add_cold_part_at(reading, *address);
+        has_news |= add_cold_part_at(reading, *address, true);
     return has_news;
 }
 

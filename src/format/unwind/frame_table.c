@@ -47,7 +47,7 @@ static code_address read_address(const struct frame_section *section, struct cur
 // What both kinds of entry begin with.
 struct heading {
     struct cursor body;
-    uint64_t end;
+    uint64_t offset, end;
     bool is_common;
     uint64_t common; // where the CIE of an FDE is
 };
@@ -60,7 +60,7 @@ static struct heading read_heading(const struct frame_section *section, uint64_t
     length = is_long ? cursor_u64(&cursor) : length;
     uint64_t start = section->bytes.size - cursor.left;
     struct cursor body = cursor_over(cursor_take(&cursor, length), section->swapped);
-    struct heading heading = {.end = section->bytes.size - cursor.left};
+    struct heading heading = {.offset = offset, .end = section->bytes.size - cursor.left};
     if (section->is_debug_frame) {
         heading.common = is_long ? cursor_u64(&body) : cursor_u32(&body);
         heading.is_common = heading.common == (is_long ? UINT64_MAX : UINT32_MAX);
@@ -124,6 +124,7 @@ static bool read_entry(const struct frame_section *section, struct heading headi
     if (body->overrun || heading.is_common ||
         !read_common(section, heading.common, entry, &dialect))
         return false;
+    entry->offset = heading.offset;
     entry->start = read_address(section, body, dialect.address_encoding);
     entry->size = read_number(section, body, dialect.address_encoding);
     cursor_take(body, dialect.has_extras ? cursor_uleb128(body) : 0);
@@ -207,6 +208,33 @@ bool frame_table_find(const struct frame_table *table, code_address address,
                                         : table->entries.items[rows - 1].index;
     return read_entry(section, read_heading(section, offset), entry) &&
            address - entry->start < entry->size;
+}
+
+// Entries link only forwards, so this looks back for a length that leads here.
+bool frame_table_find_previous(const struct frame_table *table, const struct frame_entry *entry,
+                               struct frame_entry *previous)
+{
+    enum {
+        LENGTH_SIZE = 4,
+        LONGEST_SOUGHT = 16 << 10
+    };
+    const struct frame_section *section = &table->section;
+    for (uint64_t size = LENGTH_SIZE; size <= MINIMUM(entry->offset, LONGEST_SOUGHT);
+         size += LENGTH_SIZE) {
+        uint64_t offset = entry->offset - size;
+        if (load_u32(section->bytes.data + offset, section->swapped) == size - LENGTH_SIZE &&
+            read_entry(section, read_heading(section, offset), previous) &&
+            frame_table_find(table, previous->start, previous) && previous->offset == offset)
+            return true;
+    }
+    return false;
+}
+
+bool frame_entry_begins_framed(const struct frame_entry *entry)
+{
+    uint8_t first = entry->program.size ? entry->program.data[0] : DW_CFA_nop;
+    return first == DW_CFA_def_cfa || first == DW_CFA_def_cfa_offset ||
+           first == DW_CFA_def_cfa_expression;
 }
 
 code_address frame_table_next_start(const struct frame_table *table, code_address address)

@@ -19,6 +19,7 @@ struct frame_section {
 struct frame_entry {
     code_address start;
     uint64_t size;
+    uint64_t offset; // of the FDE in its section
     struct bytes common_program, program;
     uint64_t code_alignment;
     int64_t data_alignment;
@@ -45,6 +46,13 @@ void frame_table_deinit(struct frame_table *table);
 
 bool frame_table_find(const struct frame_table *table, code_address address,
                       struct frame_entry *entry);
+
+// The FDE that lies just before `entry` in the section, if there is one.
+bool frame_table_find_previous(const struct frame_table *table, const struct frame_entry *entry,
+                               struct frame_entry *previous);
+
+// Whether a frame exists already at the first instruction, which no call then leads to.
+bool frame_entry_begins_framed(const struct frame_entry *entry);
 
 // The first start of an entry above `address`, or UINT64_MAX.
 code_address frame_table_next_start(const struct frame_table *table, code_address address);
