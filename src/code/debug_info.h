@@ -50,6 +50,25 @@ enum debug_detail {
     DEBUG_NAMES     // of scopes, and all the above
 };
 
+static inline uint32_t place_depth(struct debug_place place)
+{
+    return place.scope ? place.scope->depth : 0;
+}
+
+// The call that `place` was inlined at.
+static inline struct debug_place place_caller(struct debug_place place)
+{
+    return (struct debug_place){place.scope->call, place.scope->caller};
+}
+
+// The same place as the function `depth` calls deep sees it; the real one is at zero.
+static inline struct debug_place place_seen_from(struct debug_place place, uint32_t depth)
+{
+    while (place_depth(place) > depth)
+        place = place_caller(place);
+    return place;
+}
+
 // Both may lie far from the code's own unit, so they are read only when they are asked for.
 struct source_position debug_scope_declaration(const struct debug_scope *scope);
 struct debug_names debug_scope_names(const struct debug_scope *scope);

@@ -31,12 +31,11 @@ static void declare_functions(declaration_map *known, struct profile *profile,
 {
     uint32_t last = NO_ID;
     vector_each(location, &profile->locations) {
-        const struct debug_scope *scope = places[vector_index(&profile->locations, location)].scope;
-        if (!scope || location->function == last)
+        struct debug_place place = places[vector_index(&profile->locations, location)];
+        if (!place.scope || location->function == last)
             continue;
         last = location->function;
-        while (scope->caller)
-            scope = scope->caller;
+        const struct debug_scope *scope = place_seen_from(place, 0).scope;
         const char *raw_name = profile->functions.items[last].symbol.raw_name;
         if (!raw_name || text_compare(raw_name, debug_scope_raw_name(scope)) != 0)
             continue;
@@ -172,9 +171,5 @@ const char *routine_label(const struct frames *frames, uint32_t routine)
 struct debug_place frame_place(const struct frames *frames, uint32_t frame,
                                struct debug_place of_location)
 {
-    uint32_t depth = frames->frames.items[frame].depth;
-    struct debug_place place = of_location;
-    while (place.scope && place.scope->depth > depth)
-        place = (struct debug_place){place.scope->call, place.scope->caller};
-    return place;
+    return place_seen_from(of_location, frames->frames.items[frame].depth);
 }

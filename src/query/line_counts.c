@@ -3,12 +3,14 @@
 #include "base/utf8.h"
 #include "code/debug_info.h"
 #include "code/elf_file.h"
+#include "query/positions.h"
 #include "query/study.h"
 
 #include <math.h>
 
 enum {
     INSTRUCTIONS_PER_ESTIMATE = 100,
+    BATCH_SIZE = 64,      // functions that are studied side by side
     OFFSET_MASK = 0xffff, // LLVM wraps a line before its function's first
 };
 
@@ -20,6 +22,13 @@ struct counting {
         const struct debug_scope *key;
         uint32_t node;
     }) scopes;
+    // A function's cold part leads to the same study.
+    MAP(struct {
+        struct function_start {
+            uint64_t image;
+            code_address start;
+        } key;
+    }) counted;
     struct buffer scratch;
 };
 
@@ -96,11 +105,10 @@ static uint32_t node_of_scope(struct counting *counting, const struct debug_scop
     return map_entry(&counting->scopes, scope)->node = node;
 }
 
-static const struct debug_scope *outermost(const struct debug_scope *scope)
+// May be NULL.
+static const struct debug_scope *function_at(struct image *image, code_address address)
 {
-    while (scope && scope->caller)
-        scope = scope->caller;
-    return scope;
+    return place_seen_from(debug_info_place(image, address), 0).scope;
 }
 
 // NULL unless a function begins at the location.
@@ -113,8 +121,8 @@ static const char *name_of_callee(struct counting *counting, uint32_t id)
     if (!name || symbol->start != location->address || strstr(name, ".cold"))
         return NULL;
     // The symbol may be an alias, or have a suffix from link-time optimisation.
-    const struct debug_scope *scope = outermost(
-        debug_info_place(profile_image(profile, location->image), location->address).scope);
+    const struct debug_scope *scope =
+        function_at(profile_image(profile, location->image), location->address);
     return scope ? name_of_scope(counting, scope) : pool_name(counting, name, strcspn(name, "@"));
 }
 
@@ -173,16 +181,22 @@ static uint64_t count_entries(const struct counting *counting, const struct stud
     return entries;
 }
 
-static void add_study(struct counting *counting, const struct study *study, uint32_t function)
+struct studied_function {
+    const struct debug_scope *scope; // NULL if it is not described, and then nothing else is set
+    struct study study;
+    struct debug_place *places; // of its instructions
+};
+
+static void add_study(struct counting *counting, const struct studied_function *studied,
+                      uint32_t function)
 {
+    const struct study *study = &studied->study;
     size_t count = study->graph.instructions.count;
     const struct executions *executions = &study->executions;
     SCOPED_FREE uint64_t *runs = allocate(count, sizeof *runs);
-    SCOPED_FREE struct debug_place *places = allocate(count, sizeof *places);
-    for (size_t i = 0; i < count; i++) {
-        places[i] = debug_info_place(study->image, study->graph.instructions.items[i].address);
+    struct debug_place *places = studied->places;
+    for (size_t i = 0; i < count; i++)
         runs[i] = counting->desk.branches.has_runs ? executions->instructions[i].count : 0;
-    }
     if (!counting->desk.branches.has_runs)
         estimate_runs(counting, study, runs);
     if (is_by_gcc_alone(study->image)) {
@@ -202,54 +216,68 @@ static void add_study(struct counting *counting, const struct study *study, uint
         if (executions->instructions)
             add_targets(counting, executions, &executions->instructions[i], line);
     }
-    const struct debug_scope *own =
-        outermost(debug_info_place(study->image, study_symbol(study)->start).scope);
+    const struct debug_scope *own = function_at(study->image, study_symbol(study)->start);
     uint32_t node = own ? node_of_scope(counting, own) : NO_ID;
     if (node != NO_ID)
         counts->nodes.items[node].entries += count_entries(counting, study, runs);
 }
 
-static bool is_described(struct counting *counting, const struct function *function)
+struct batch {
+    struct study_desk *desk;
+    id_list functions;
+    struct studied_function studied[BATCH_SIZE];
+};
+
+static void study_function(void *context, size_t task, unsigned worker)
 {
-    if (function_is_rest(function))
-        return false;
-    struct image *image = profile_image(counting->selection->profile, function->image);
-    const struct debug_scope *scope =
-        outermost(debug_info_place(image, function->symbol.start).scope);
-    return scope && node_of_scope(counting, scope) != NO_ID;
+    struct batch *batch = context;
+    const struct profile *profile = batch->desk->selection->profile;
+    const struct function *function = &profile->functions.items[batch->functions.items[task]];
+    struct image *image = profile_image(profile, function->image);
+    struct studied_function *studied = &batch->studied[task];
+    *studied = (struct studied_function){
+        function_is_rest(function) ? NULL : function_at(image, function->symbol.start)};
+    if (!studied->scope)
+        return;
+    study_init(&studied->study, batch->desk, worker, batch->functions.items[task]);
+    const struct flow_graph *graph = &studied->study.graph;
+    studied->places = reallocate(NULL, graph->instructions.count, sizeof *studied->places);
+    for (size_t i = 0; i < graph->instructions.count; i++)
+        studied->places[i] = debug_info_place(image, graph->instructions.items[i].address);
 }
 
-struct function_start {
-    uint64_t image;
-    code_address start;
-};
+static void add_batch(struct counting *counting, struct batch *batch, const struct cost *costs)
+{
+    inquire_about_functions(counting->selection->profile, &batch->functions, study_function, batch);
+    vector_each(function, &batch->functions) {
+        struct studied_function *studied =
+            &batch->studied[vector_index(&batch->functions, function)];
+        const struct study *study = &studied->study;
+        if (!studied->scope || node_of_scope(counting, studied->scope) == NO_ID || study->is_sparse)
+            counting->counts->unplaced_samples += costs[*function].samples;
+        else if (map_add(&counting->counted,
+                         (struct function_start){study->image_id, study_symbol(study)->start}))
+            add_study(counting, studied, *function);
+        study_deinit(&studied->study);
+        free(studied->places);
+    }
+    batch->functions.count = 0;
+}
 
 static void add_functions(struct counting *counting)
 {
     const struct selection *selection = counting->selection;
     const struct profile *profile = selection->profile;
     SCOPED_FREE struct cost *costs = selection_function_costs(selection);
-    SCOPED_MAP MAP(struct { struct function_start key; }) studied = {0};
+    struct batch batch = {&counting->desk};
     for (uint32_t id = 0; id < profile->functions.count; id++) {
-        const struct function *function = &profile->functions.items[id];
-        if (!selection->takes_image[function->image] ||
-            (!costs[id].samples && counting->desk.branches.series == NO_ID))
-            continue;
-        if (!is_described(counting, function)) {
-            counting->counts->unplaced_samples += costs[id].samples;
-            continue;
-        }
-        SCOPED(study_deinit) struct study study;
-        study_init(&study, &counting->desk, 0, id);
-        if (study.is_sparse) {
-            counting->counts->unplaced_samples += costs[id].samples;
-            continue;
-        }
-        // A function's cold part leads to the same study.
-        if (map_add(&studied,
-                    (struct function_start){function->image, study_symbol(&study)->start}))
-            add_study(counting, &study, id);
+        if (selection->takes_image[profile->functions.items[id].image] &&
+            (costs[id].samples || counting->desk.branches.series != NO_ID))
+            vector_push(&batch.functions, id);
+        if (batch.functions.count == BATCH_SIZE || id + 1 == profile->functions.count)
+            add_batch(counting, &batch, costs);
     }
+    vector_deinit(&batch.functions);
 }
 
 // The oldest branch of a sample ends no counted run, yet a line ran as often as it was seen to
@@ -275,6 +303,7 @@ void line_counts_init(struct line_counts *counts, const struct selection *select
     add_up(counts, counting.desk.branches.has_runs);
     study_desk_deinit(&counting.desk);
     map_deinit(&counting.scopes);
+    map_deinit(&counting.counted);
     buffer_deinit(&counting.scratch);
 }
 

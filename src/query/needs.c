@@ -1,22 +1,21 @@
 #include "query/needs.h"
 
-#include "code/debug_info.h"
 #include "code/files/archived_image.h"
 #include "code/findings.h"
 #include "code/shareable_source.h"
+#include "query/positions.h"
 
-// Of one image.
+// Of one image, or one function in it.
 struct needs {
     struct image *image;
     struct symbol_list symbols;
-    VECTOR(code_address) addresses;
     MAP(struct { const char *key; }) sources;
+    struct debug_place last; // whose needs are in already
 };
 
 static void needs_deinit(struct needs *needs)
 {
     symbol_list_deinit(&needs->symbols);
-    vector_deinit(&needs->addresses);
     map_deinit(&needs->sources);
 }
 
@@ -41,21 +40,6 @@ static void need_names_in(struct needs *needs, const struct instruction *instruc
         need_symbol(needs, symbol);
 }
 
-static void need_function(struct needs *needs, struct study_desk *desk, uint32_t id)
-{
-    const struct function *function = &desk->selection->profile->functions.items[id];
-    need_symbol(needs, function->symbol);
-    bool may_have_lines = image_debug_file(needs->image) || image_origin(needs->image)->generated;
-    if (function_is_rest(function) || !(may_have_lines || image_has_listed_symbols(needs->image)))
-        return;
-    SCOPED(study_deinit) struct study study;
-    study_init(&study, desk, 0, id);
-    vector_each(instruction, &study.graph.instructions) {
-        vector_push(&needs->addresses, instruction->address);
-        need_names_in(needs, instruction);
-    }
-}
-
 static void need_source(struct needs *needs, const char *name)
 {
     if (name)
@@ -63,16 +47,58 @@ static void need_source(struct needs *needs, const char *name)
 }
 
 // This is also what has split and shared debug files looked for.
-static void place_addresses(struct needs *needs)
+static void need_place(struct needs *needs, struct debug_place place)
 {
-    vector_each(address, &needs->addresses) {
-        struct debug_place place = debug_info_place(needs->image, *address);
+    if (place.position.file != needs->last.position.file)
         need_source(needs, place.position.file);
-        for (const struct debug_scope *scope = place.scope; scope; scope = scope->caller) {
-            need_source(needs, scope->call.file);
-            need_source(needs, debug_scope_declaration(scope).file);
-            debug_scope_names(scope);
-        }
+    for (const struct debug_scope *scope = place.scope; scope && scope != needs->last.scope;
+         scope = scope->caller) {
+        need_source(needs, scope->call.file);
+        need_source(needs, debug_scope_declaration(scope).file);
+        debug_scope_names(scope);
+    }
+    needs->last = place;
+}
+
+struct survey {
+    struct study_desk *desk;
+    struct needs *of_function;
+};
+
+static void need_function(void *context, size_t id, unsigned worker)
+{
+    const struct survey *survey = context;
+    const struct profile *profile = survey->desk->selection->profile;
+    const struct function *function = &profile->functions.items[id];
+    struct needs *needs = &survey->of_function[id];
+    needs->image = profile_image(profile, function->image);
+    need_symbol(needs, function->symbol);
+    bool may_have_lines = image_debug_file(needs->image) || image_origin(needs->image)->generated;
+    if (function_is_rest(function) || !(may_have_lines || image_has_listed_symbols(needs->image)))
+        return;
+    SCOPED(study_deinit) struct study study;
+    study_init(&study, survey->desk, worker, id);
+    vector_each(instruction, &study.graph.instructions) {
+        need_place(needs, debug_info_place(needs->image, instruction->address));
+        need_names_in(needs, instruction);
+    }
+}
+
+static void add_needs_of_functions(struct study_desk *desk, struct needs *of_image)
+{
+    const struct profile *profile = desk->selection->profile;
+    SCOPED_VECTOR id_list all = {0};
+    for (uint32_t id = 0; id < profile->functions.count; id++)
+        vector_push(&all, id);
+    SCOPED_FREE struct needs *of_function = allocate(all.count, sizeof *of_function);
+    inquire_about_functions(profile, &all, need_function, &(struct survey){desk, of_function});
+    for (uint32_t id = 0; id < all.count; id++) {
+        struct needs *needs = &of_image[profile->functions.items[id].image];
+        vector_each(symbol, &of_function[id].symbols)
+            vector_push(&needs->symbols, *symbol);
+        vector_each(source, &of_function[id].sources)
+            need_source(needs, source->key);
+        needs_deinit(&of_function[id]);
     }
 }
 
@@ -96,29 +122,20 @@ static void note_source(const struct study_desk *desk, struct image *image, cons
     findings_note(paths, found);
 }
 
-static void note_image(struct study_desk *desk, uint32_t image, bool *is_function_done,
-                       bool wants_source)
-{
-    const struct profile *profile = desk->selection->profile;
-    SCOPED(needs_deinit) struct needs needs = {profile_image(profile, image)};
-    for (uint32_t id = profile_first_location(profile, image, 0);
-         id < profile->locations.count && profile->locations.items[id].image == image; id++) {
-        const struct location *location = &profile->locations.items[id];
-        vector_push(&needs.addresses, location->address);
-        if (!is_function_done[location->function])
-            need_function(&needs, desk, location->function);
-        is_function_done[location->function] = true;
-    }
-    place_addresses(&needs);
-    vector_each(source, &needs.sources)
-        note_source(desk, needs.image, source->key, wants_source);
-    image_note_findings(needs.image, &needs.symbols);
-}
-
 void note_needs(struct study_desk *desk, bool wants_source)
 {
     const struct profile *profile = desk->selection->profile;
-    SCOPED_FREE bool *is_function_done = allocate(profile->functions.count, sizeof(bool));
-    for (uint32_t image = 0; image < profile->images->images.count; image++)
-        note_image(desk, image, is_function_done, wants_source);
+    size_t image_count = profile->images->images.count;
+    SCOPED_FREE struct needs *of_image = allocate(image_count, sizeof *of_image);
+    add_needs_of_functions(desk, of_image);
+    SCOPED_FREE struct debug_place *places = selection_places(desk->selection, DEBUG_NAMES);
+    vector_each(location, &profile->locations)
+        need_place(&of_image[location->image], places[vector_index(&profile->locations, location)]);
+    for (uint32_t id = 0; id < image_count; id++) {
+        struct image *image = profile_image(profile, id);
+        vector_each(source, &of_image[id].sources)
+            note_source(desk, image, source->key, wants_source);
+        image_note_findings(image, &of_image[id].symbols);
+        needs_deinit(&of_image[id]);
+    }
 }

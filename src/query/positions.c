@@ -87,10 +87,10 @@ const char *scope_name(const struct debug_scope *scope, struct string_pool *stri
     return readable_name(raw_name ? raw_name : "[unnamed]", strings);
 }
 
-struct source_position users_position(struct debug_place place)
+struct source_position users_position_within(struct debug_place place, uint32_t depth)
 {
-    while (place.scope && place.scope->caller &&
+    while (place_depth(place) > depth &&
            (!place.position.file || source_is_system(place.position.file)))
-        place = (struct debug_place){place.scope->call, place.scope->caller};
+        place = place_caller(place);
     return place.position;
 }

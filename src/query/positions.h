@@ -18,5 +18,11 @@ const char *scope_name(const struct debug_scope *scope, struct string_pool *stri
 // The same from a raw name, which may be NULL.
 const char *readable_name(const char *raw_name, struct string_pool *strings);
 
-// The innermost position that is not in a system header, or else the outermost.
-struct source_position users_position(struct debug_place place);
+// The innermost position that is not in a system header, or else that in the function `depth` calls
+// deep.
+struct source_position users_position_within(struct debug_place place, uint32_t depth);
+
+static inline struct source_position users_position(struct debug_place place)
+{
+    return users_position_within(place, 0);
+}

@@ -6,11 +6,8 @@
 
 static struct source_position position_of(const struct key_sources *sources, uint32_t id)
 {
-    struct source_position position = sources->places[id].position;
-    for (const struct debug_scope *scope = sources->places[id].scope;
-         sources->hides_inlining && scope && scope->caller; scope = scope->caller)
-        position = scope->call;
-    return position;
+    struct debug_place place = sources->places[id];
+    return sources->hides_inlining ? place_seen_from(place, 0).position : place.position;
 }
 
 // One header is in many images, under one name but not one pointer.

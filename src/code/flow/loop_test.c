@@ -1,22 +1,5 @@
 #include "code/flow/loop_test.h"
 
-uint32_t place_depth(struct debug_place place)
-{
-    return place.scope ? place.scope->depth : 0;
-}
-
-struct debug_place place_caller(struct debug_place place)
-{
-    return (struct debug_place){place.scope->call, place.scope->caller};
-}
-
-struct debug_place place_seen_from(struct debug_place place, uint32_t depth)
-{
-    while (place_depth(place) > depth)
-        place = place_caller(place);
-    return place;
-}
-
 uint32_t shared_place_depth(struct debug_place a, struct debug_place b)
 {
     uint32_t depth = MINIMUM(place_depth(a), place_depth(b));

@@ -10,14 +10,6 @@ enum {
     MAX_STRAY_INSTRUCTIONS = 1,
 };
 
-uint32_t place_depth(struct debug_place place);
-
-// The call that `place` was inlined at.
-struct debug_place place_caller(struct debug_place place);
-
-// The same place as the function `depth` calls deep sees it.
-struct debug_place place_seen_from(struct debug_place place, uint32_t depth);
-
 // The depth of the innermost function that holds both.
 uint32_t shared_place_depth(struct debug_place a, struct debug_place b);
 

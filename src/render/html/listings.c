@@ -7,6 +7,7 @@
 #include "view/loop_facts.h"
 
 enum {
+    BATCH_SIZE = 16, // listings that are made side by side
     LISTING_WIDTH = 160,
     NAME_WIDTH = 120,
     MOST_ROWS = 20000,
@@ -209,6 +210,27 @@ static bool is_too_long(struct listing *listing)
     return listing->rows.count > (is_bare ? MOST_BARE_ADDRESSES : MOST_ROWS);
 }
 
+static void add_batch(struct listing_writer *writer, const uint32_t *functions, size_t count,
+                      struct buffer *listing_of)
+{
+    struct listing_subject subjects[BATCH_SIZE];
+    struct listing listings[BATCH_SIZE];
+    for (size_t i = 0; i < count; i++)
+        subjects[i] = (struct listing_subject){functions[i]};
+    listings_init(listings, &writer->annotator, subjects, count);
+    for (struct listing *listing = listings; listing < listings + count; listing++) {
+        if (has_room(writer) && !is_too_long(listing)) {
+            struct listed_code code = {listing->study.image_id,
+                                       study_symbol(&listing->study)->start};
+            if (map_add(&writer->listed, code))
+                add_listing(writer, listing);
+            buffer_add_format(listing_of, "\"%u\":%u,", listing->subject.function,
+                              map_intern(&writer->listed, code));
+        }
+        listing_deinit(listing);
+    }
+}
+
 void data_add_listings(struct buffer *data, const struct export_source *source,
                        const id_list *functions, struct notes *notes)
 {
@@ -217,18 +239,9 @@ void data_add_listings(struct buffer *data, const struct export_source *source,
     annotator_init(&writer.annotator, source->selection, source->listing);
     SCOPED_BUFFER struct buffer listing_of = {0};
     buffer_add_char(data_key(data, "listings"), '[');
-    for (size_t i = 0; i < functions->count && has_room(&writer); i++) {
-        SCOPED(listing_deinit) struct listing listing;
-        listing_init(&listing, &writer.annotator, (struct listing_subject){functions->items[i]});
-        if (is_too_long(&listing))
-            continue;
-        struct listed_code code = {listing.study.image_id, study_symbol(&listing.study)->start};
-        size_t known = writer.listed.count;
-        uint32_t index = map_intern(&writer.listed, code);
-        if (index == known)
-            add_listing(&writer, &listing);
-        buffer_add_format(&listing_of, "\"%u\":%u,", functions->items[i], index);
-    }
+    for (size_t first = 0; first < functions->count && has_room(&writer); first += BATCH_SIZE)
+        add_batch(&writer, functions->items + first, MINIMUM(functions->count - first, BATCH_SIZE),
+                  &listing_of);
     data_close(data, ']');
     buffer_add_format(data_key(data, "listingOf"), "{%s", buffer_string(&listing_of));
     data_close(data, '}');

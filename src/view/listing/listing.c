@@ -103,10 +103,9 @@ static void read_code(void *listings, size_t task, unsigned worker)
         find_places(listing, (struct slice){0, count});
 
     // The heading needs this, which may lie further on than anything else that is read ahead.
-    const struct debug_scope *own =
-        debug_info_place(study->image, study_symbol(study)->start).scope;
-    for (; own; own = own->caller)
-        debug_scope_declaration(own);
+    struct debug_place own = debug_info_place(study->image, study_symbol(study)->start);
+    if (own.scope)
+        debug_scope_declaration(place_seen_from(own, 0).scope);
 }
 
 void listings_init(struct listing *listings, struct annotator *annotator,
@@ -241,43 +240,41 @@ const char *listing_name(const struct listing *listing)
                     : profile_function_label(profile, listing->subject.function);
 }
 
-// From the inlined function `wanted` inwards, or with NULL from the real one.
-static size_t frames_from(const char *wanted, const struct debug_place *place,
-                          struct source_frame frames[MAX_SOURCE_FRAMES])
+// How many calls deep the subject lies at an instruction, or NO_ID if that is no part of it.
+static uint32_t subject_depth(const struct listing *listing, uint32_t instruction)
 {
-    const struct debug_scope *root = NULL;
-    for (const struct debug_scope *scope = place->scope; scope; scope = scope->caller) {
-        if (!wanted || (scope->caller && text_compare(debug_scope_raw_name(scope), wanted) == 0))
-            root = scope;
+    const char *wanted = listing->subject.inlined;
+    uint32_t depth = wanted ? NO_ID : 0;
+    for (const struct debug_scope *scope = listing->places[instruction].scope;
+         wanted && scope && scope->caller; scope = scope->caller) {
+        if (text_compare(debug_scope_raw_name(scope), wanted) == 0)
+            depth = scope->depth;
     }
-    frames[0] = (struct source_frame){NULL, place->position};
-    if (!root)
-        return !wanted;
-    struct source_frame frame = {place->scope, place->position};
-    for (;; frame = (struct source_frame){frame.scope->caller, frame.scope->call}) {
-        if (frame.scope->depth - root->depth < MAX_SOURCE_FRAMES)
-            frames[frame.scope->depth - root->depth] = frame;
-        if (frame.scope == root)
-            return MINIMUM(place->scope->depth - root->depth + 1, MAX_SOURCE_FRAMES);
-    }
+    return depth;
 }
 
 size_t listing_frames(const struct listing *listing, uint32_t instruction,
-                      struct source_frame frames[MAX_SOURCE_FRAMES])
+                      struct debug_place frames[MAX_SOURCE_FRAMES])
 {
-    return frames_from(listing->subject.inlined, &listing->places[instruction], frames);
+    uint32_t first = subject_depth(listing, instruction);
+    if (first == NO_ID)
+        return 0;
+    struct debug_place place = listing->places[instruction];
+    size_t count = MINIMUM(place_depth(place) - first + 1, MAX_SOURCE_FRAMES);
+    for (size_t i = count; i-- > 0;)
+        frames[i] = place = place_seen_from(place, first + i);
+    return count;
 }
 
 bool listing_includes(const struct listing *listing, uint32_t instruction)
 {
-    struct source_frame frames[MAX_SOURCE_FRAMES];
-    return !listing->subject.inlined || listing_frames(listing, instruction, frames);
+    return subject_depth(listing, instruction) != NO_ID;
 }
 
 struct source_position listing_position(const struct listing *listing)
 {
     const struct flow_graph *graph = &listing->study.graph;
-    struct source_frame frames[MAX_SOURCE_FRAMES];
+    struct debug_place frames[MAX_SOURCE_FRAMES];
     for (uint32_t i = graph->parts.items[graph->main_part].first_instruction;
          i < graph->instructions.count; i++) {
         if (!listing_frames(listing, i, frames) || !frames->position.file)
@@ -292,15 +289,12 @@ struct source_position listing_position(const struct listing *listing)
 struct source_position listing_line_of(const struct listing *listing, uint32_t instruction)
 {
     const struct listing_settings *settings = &listing->annotator->settings;
-    struct source_frame frames[MAX_SOURCE_FRAMES];
-    size_t count = listing_frames(listing, instruction, frames);
-    if (!count)
-        count = frames_from(NULL, &listing->places[instruction], frames);
-    size_t shown = settings->hides_inlining || !count ? 0 : count - 1;
-    while (shown > 0 && !settings->opens_all_inlining &&
-           (!frames[shown].position.file || source_is_system(frames[shown].position.file)))
-        shown--;
-    return frames[shown].position;
+    struct debug_place place = listing->places[instruction];
+    uint32_t depth = subject_depth(listing, instruction);
+    depth = depth == NO_ID ? 0 : depth;
+    if (settings->hides_inlining)
+        return place_seen_from(place, depth).position;
+    return settings->opens_all_inlining ? place.position : users_position_within(place, depth);
 }
 
 struct bytes listing_source_text(const struct listing_row *row)

@@ -131,19 +131,13 @@ const char *listing_name(const struct listing *listing);
 // Where its source begins; zeroed if that is not known.
 struct source_position listing_position(const struct listing *listing);
 
-// One level of an instruction's inlining.
-struct source_frame {
-    const struct debug_scope *scope; // may be NULL
-    struct source_position position;
-};
-
 enum {
     MAX_SOURCE_FRAMES = 64
 };
 
 // From the subject inwards. None if the instruction is not part of the subject.
 size_t listing_frames(const struct listing *listing, uint32_t instruction,
-                      struct source_frame frames[MAX_SOURCE_FRAMES]);
+                      struct debug_place frames[MAX_SOURCE_FRAMES]);
 
 // Whether an instruction is part of the subject.
 bool listing_includes(const struct listing *listing, uint32_t instruction);

@@ -27,7 +27,7 @@ static void add_instructions(struct source_tree *tree, const struct listing *lis
         const struct debug_scope *key;
         const char *name;
     }) names = {0};
-    struct source_frame frames[MAX_SOURCE_FRAMES];
+    struct debug_place frames[MAX_SOURCE_FRAMES];
     for (uint32_t i = 0; i < study->graph.instructions.count; i++) {
         size_t count = listing_frames(listing, i, frames);
         uint32_t node = NO_ID;
