@@ -27,8 +27,8 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libisal libzstd liblzma libmd
-                  ncursesw)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libisal libzstd liblzma libmd ncursesw)
+find_path(DWARF_CONSTANTS dwarf.h REQUIRED) # all that is used of libdw
 find_library(ZYDIS Zydis REQUIRED)
 find_library(IBERTY iberty REQUIRED)
 
@@ -39,6 +39,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 add_library(hotloop_core STATIC ${sources})
 target_include_directories(hotloop_core PUBLIC src)
+target_include_directories(hotloop_core SYSTEM PRIVATE ${DWARF_CONSTANTS})
 target_link_libraries(hotloop_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} ${IBERTY} Threads::Threads
                                           ${CMAKE_DL_LIBS} m)
 

@@ -49,9 +49,8 @@ struct sample_details {
     bool branches_are_filtered;  // so that others may have been taken between them
     uint64_t register_mask;      // which of the user's registers `registers` holds
     struct bytes registers;
-    struct bytes stack;  // the user's, from its stack pointer up
-    bool has_stack_copy; // one was asked for, though it may be empty
-    bool is_32_bit_task;
+    struct bytes stack;   // the user's, from its stack pointer up
+    bool has_stack_copy;  // one was asked for, though it may be empty
     uint64_t latency;     // of a sampled memory access, in cycles
     uint64_t data_source; // where that access was served, in the kernel's encoding
 };

@@ -39,4 +39,3 @@ struct cycles cycles_find(const struct digraph *graph, const struct latch_groupe
 void cycles_dissolve(struct cycles *cycles, uint32_t node_count, const bool *is_dissolved);
 
 void cycles_deinit(struct cycles *cycles);
-#define SCOPED_CYCLES SCOPED(cycles_deinit)

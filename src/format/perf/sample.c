@@ -3,8 +3,7 @@
 enum {
     WORD = 8,
     BRANCH_SIZE = 3 * WORD,
-    REGISTERS_NONE = 0,
-    REGISTERS_32_BIT = 1
+    REGISTERS_NONE = 0
 };
 
 static struct cursor after_fixed_fields(const struct perf_attribute *attribute,
@@ -90,7 +89,6 @@ void perf_parse_details(const struct perf_attribute *attribute, const struct per
     if (register_kind != REGISTERS_NONE) {
         details->registers = cursor_take(&cursor, size_of_words(attribute->user_register_mask));
         details->register_mask = details->registers.size ? attribute->user_register_mask : 0;
-        details->is_32_bit_task = register_kind == REGISTERS_32_BIT;
     }
     if (fields & FIELD_USER_STACK)
         details->stack = take_stack(&cursor);

@@ -85,7 +85,7 @@ static void gather_arrows(struct listing *listing, bool only_loops)
             continue;
         uint32_t id = map_intern(&sides, 2 * (uint64_t)target + (target < row));
         if (id >= listing->arrows.count)
-            vector_push(&listing->arrows, (struct arrow){target, target, target, target < row});
+            vector_push(&listing->arrows, (struct arrow){target, target, target});
         struct arrow *arrow = &listing->arrows.items[id];
         arrow->first = MINIMUM(arrow->first, row);
         arrow->last = MAXIMUM(arrow->last, row);

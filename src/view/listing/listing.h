@@ -63,7 +63,7 @@ struct listing_row {
 // All branches from one side to one row.
 struct arrow {
     uint32_t target, first, last; // rows
-    bool is_backward, is_loop;
+    bool is_loop;
 };
 
 // What branches to an instruction.
