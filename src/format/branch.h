@@ -4,6 +4,7 @@
 // through. Such a stretch is a run.
 #pragma once
 
+#include "format/bit_field.h"
 #include "format/sample.h"
 
 enum branch_kind {
@@ -48,14 +49,6 @@ static inline size_t sample_branch_count(const struct sample_details *details)
     return details->branches.size / BRANCH_ENTRY_SIZE;
 }
 
-// The flags are C bit fields, which big-endian compilers fill from the top.
-static ALWAYS_INLINE unsigned branch_flag_field(uint64_t flags, bool swapped, unsigned first,
-                                                unsigned width)
-{
-    unsigned shift = swapped != HOST_IS_BIG_ENDIAN ? 64 - first - width : first;
-    return (flags >> shift) & ((1U << width) - 1);
-}
-
 // Entry 0 is the newest.
 static ALWAYS_INLINE struct branch_record sample_branch(const struct sample_details *details,
                                                         size_t index)
@@ -72,9 +65,9 @@ static ALWAYS_INLINE struct branch_record sample_branch(const struct sample_deta
     return (struct branch_record){
         .from = load_u64(entry, swapped),
         .to = load_u64(entry + sizeof(uint64_t), swapped),
-        .is_mispredicted = branch_flag_field(flags, swapped, 0, 1),
-        .has_prediction = branch_flag_field(flags, swapped, 0, 2),
-        .cycles = branch_flag_field(flags, swapped, 4, 16),
-        .kind = kinds[branch_flag_field(flags, swapped, 20, 4)],
+        .is_mispredicted = c_bit_field(flags, swapped, 0, 1),
+        .has_prediction = c_bit_field(flags, swapped, 0, 2),
+        .cycles = c_bit_field(flags, swapped, 4, 16),
+        .kind = kinds[c_bit_field(flags, swapped, 20, 4)],
     };
 }

@@ -1,6 +1,5 @@
 #include "view/report.h"
 
-#include "base/text.h"
 #include "view/source_keys.h"
 
 struct error *report_request_init(struct report_request *request, const string_list *key_names)

@@ -1,6 +1,5 @@
 #include "view/source_keys.h"
 
-#include "base/text.h"
 #include "query/positions.h"
 #include "view/code_notes.h"
 

@@ -1,5 +1,6 @@
 #include "format/perf/attribute.h"
 
+#include "format/bit_field.h"
 #include "format/perf/generic_events.h"
 
 #include <inttypes.h>
@@ -20,13 +21,6 @@ enum flag_position {
 enum {
     LINUX_CLOCK_MONOTONIC = 1
 };
-
-// The flags are C bit-fields, which a big-endian compiler fills from the top of the word.
-static unsigned flag(uint64_t flags, bool swapped, enum flag_position position, unsigned width)
-{
-    unsigned shift = swapped != HOST_IS_BIG_ENDIAN ? 64 - position - width : position;
-    return (flags >> shift) & ((1U << width) - 1);
-}
 
 // Gives the next 8 bytes to a field, if samples have it.
 static int8_t place(uint64_t fields, enum perf_field field, uint8_t *size)
@@ -82,21 +76,21 @@ struct perf_attribute perf_attribute_parse(struct bytes bytes, bool swapped)
     attribute.branch_format = cursor_u64(&cursor);
     attribute.user_register_mask = cursor_u64(&cursor);
     cursor_u32(&cursor); // the stack's size
-    attribute.has_monotonic_clock =
-        cursor_u32(&cursor) == LINUX_CLOCK_MONOTONIC && flag(flags, swapped, FLAG_CHOSEN_CLOCK, 1);
+    attribute.has_monotonic_clock = cursor_u32(&cursor) == LINUX_CLOCK_MONOTONIC &&
+                                    c_bit_field(flags, swapped, FLAG_CHOSEN_CLOCK, 1);
     cursor_take(&cursor, 12); // more registers and a watermark
     uint16_t chain_limit = cursor_u16(&cursor);
     attribute.chain_limit = chain_limit ? chain_limit : DEFAULT_CHAIN_LIMIT;
 
-    attribute.is_inherited = flag(flags, swapped, FLAG_INHERIT, 1);
-    attribute.is_frequency = flag(flags, swapped, FLAG_FREQUENCY, 1);
-    attribute.excludes_user = flag(flags, swapped, FLAG_EXCLUDE_USER, 1);
-    attribute.excludes_kernel = flag(flags, swapped, FLAG_EXCLUDE_KERNEL, 1);
-    attribute.excludes_hypervisor = flag(flags, swapped, FLAG_EXCLUDE_HYPERVISOR, 1);
-    attribute.excludes_host = flag(flags, swapped, FLAG_EXCLUDE_HOST, 1);
-    attribute.excludes_guest = flag(flags, swapped, FLAG_EXCLUDE_GUEST, 1);
-    attribute.precision = flag(flags, swapped, FLAG_PRECISION, 2);
-    attribute.layout = lay_out(attribute.fields, flag(flags, swapped, FLAG_TRAILERS, 1));
+    attribute.is_inherited = c_bit_field(flags, swapped, FLAG_INHERIT, 1);
+    attribute.is_frequency = c_bit_field(flags, swapped, FLAG_FREQUENCY, 1);
+    attribute.excludes_user = c_bit_field(flags, swapped, FLAG_EXCLUDE_USER, 1);
+    attribute.excludes_kernel = c_bit_field(flags, swapped, FLAG_EXCLUDE_KERNEL, 1);
+    attribute.excludes_hypervisor = c_bit_field(flags, swapped, FLAG_EXCLUDE_HYPERVISOR, 1);
+    attribute.excludes_host = c_bit_field(flags, swapped, FLAG_EXCLUDE_HOST, 1);
+    attribute.excludes_guest = c_bit_field(flags, swapped, FLAG_EXCLUDE_GUEST, 1);
+    attribute.precision = c_bit_field(flags, swapped, FLAG_PRECISION, 2);
+    attribute.layout = lay_out(attribute.fields, c_bit_field(flags, swapped, FLAG_TRAILERS, 1));
     return attribute;
 }
 

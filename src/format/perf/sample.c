@@ -1,8 +1,10 @@
 #include "format/perf/sample.h"
 
+#include "format/branch.h"
+
 enum {
     WORD = 8,
-    BRANCH_SIZE = 3 * WORD,
+
     REGISTERS_NONE = 0
 };
 
@@ -51,7 +53,7 @@ static struct bytes take_branches(struct cursor *cursor, uint64_t format)
     uint64_t count = cursor_u64(cursor);
     if (format & BRANCHES_HARDWARE_INDEX)
         cursor_u64(cursor);
-    struct bytes branches = cursor_take_array(cursor, count, BRANCH_SIZE);
+    struct bytes branches = cursor_take_array(cursor, count, BRANCH_ENTRY_SIZE);
     if (format & BRANCHES_COUNTERS)
         cursor_take_array(cursor, count, WORD);
     return branches;

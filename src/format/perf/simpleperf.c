@@ -6,21 +6,15 @@ enum {
     KIND_ELF = 2
 };
 
-static struct bytes take_name(struct cursor *cursor)
-{
-    const char *name = cursor_string(cursor);
-    return (struct bytes){(const uint8_t *)name, strlen(name)};
-}
-
 static void parse_packed_file(struct cursor cursor, struct simpleperf_file *file)
 {
-    file->path = take_name(&cursor);
+    file->path = bytes_of_text(cursor_string(&cursor));
     file->is_elf = cursor_u32(&cursor) == KIND_ELF;
     file->code_address = cursor_u64(&cursor);
     for (uint32_t left = cursor_u32(&cursor); left > 0; left--) {
         struct simpleperf_symbol symbol = {.address = cursor_u64(&cursor)};
         symbol.size = cursor_u32(&cursor);
-        symbol.name = take_name(&cursor);
+        symbol.name = bytes_of_text(cursor_string(&cursor));
         if (cursor.overrun)
             return;
         vector_push(&file->symbols, symbol);

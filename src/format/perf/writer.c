@@ -42,9 +42,8 @@ void perf_features_deinit(struct perf_features *features)
 
 void perf_write_string(struct buffer *content, const char *text)
 {
-    size_t length = strlen(text);
-    add_u32(content, (length / STRING_ALIGNMENT + 1) * STRING_ALIGNMENT);
-    add_padded(content, (struct bytes){(const uint8_t *)text, length}, STRING_ALIGNMENT);
+    add_u32(content, (strlen(text) / STRING_ALIGNMENT + 1) * STRING_ALIGNMENT);
+    add_padded(content, bytes_of_text(text), STRING_ALIGNMENT);
 }
 
 void perf_write_strings(struct buffer *content, const char *const *texts, uint32_t count)

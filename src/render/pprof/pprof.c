@@ -39,8 +39,7 @@ static void add_times(struct pprof_writer *writer, const struct recording *recor
     recording_time_span(recording, &first, &last);
     struct timespec end = recording->inputs.items[0]->host.recorded_by;
     if (end.tv_sec)
-        protobuf_add_number(&writer->whole, PROFILE_TIME,
-                            end.tv_sec * 1000000000ULL + end.tv_nsec - (last - first));
+        protobuf_add_number(&writer->whole, PROFILE_TIME, nanoseconds_of(end) - (last - first));
     protobuf_add_number(&writer->whole, PROFILE_DURATION, last - first);
 }
 
