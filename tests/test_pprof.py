@@ -37,7 +37,8 @@ def test_totals_of_a_real_recording_are_ours(workspace):
     assert export(workspace, "-j", "1") == export(workspace, "-j", "3")
     theirs = top(workspace, "samples")
     rows = workspace.report("perf.data", "--children")["rows"]
-    own = counts(rows, "symbol")
+    # To pprof, an inlined call has the cost of its own instructions.
+    own = counts(workspace.report("perf.data", "-s", "inline")["rows"], "inline")
     totals = counts(rows, "symbol", of="total_samples")
     for name in ("work_for", "tuned", "untouched", "main"):
         assert theirs[name] == (own.get(name, 0), totals[name])

@@ -22,7 +22,7 @@ static char *path_mapped_at(uintptr_t address)
         uintmax_t start = strtoumax(line, &rest, 16), end = strtoumax(rest + 1, NULL, 16);
         const char *name = strchr(line, '/');
         if (name && start <= address && address < end)
-            path = string_format("%.*s", (int)strcspn(name, "\n"), name);
+            path = string_copy(name, strcspn(name, "\n"));
     }
     fclose(maps);
     return path;
