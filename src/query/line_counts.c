@@ -248,7 +248,8 @@ static void study_function(void *context, size_t task, unsigned worker)
 
 static void add_batch(struct counting *counting, struct batch *batch, const struct cost *costs)
 {
-    inquire_about_functions(counting->selection->profile, &batch->functions, study_function, batch);
+    inquire_about_functions(counting->selection->profile, &batch->functions, DEBUG_NAMES,
+                            study_function, batch);
     vector_each(function, &batch->functions) {
         struct studied_function *studied =
             &batch->studied[vector_index(&batch->functions, function)];

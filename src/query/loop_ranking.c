@@ -138,7 +138,7 @@ void loop_ranking_init(struct loop_ranking *ranking, const struct selection *sel
     study_desk_init(&ranking->desk, selection, false);
     vector_each(function, functions)
         vector_push(&ranking->functions, (struct function_loops){*function});
-    inquire_about_functions(selection->profile, functions, study_function, ranking);
+    inquire_about_functions(selection->profile, functions, DEBUG_NAMES, study_function, ranking);
     if (profile_has_callers(selection->profile))
         add_callees(ranking);
 

@@ -64,12 +64,12 @@ struct debug_place *selection_places(const struct selection *selection, enum deb
 }
 
 void inquire_about_functions(const struct profile *profile, const id_list *functions,
-                             worker_task *task, void *context)
+                             enum debug_detail detail, worker_task *task, void *context)
 {
     SCOPED_FREE bool *is_asked = allocate(profile->images->images.count, sizeof *is_asked);
     vector_each(function, functions)
         is_asked[profile->functions.items[*function].image] = true;
-    inquire_about_images(profile, is_asked, DEBUG_INLINING, functions->count, task, context);
+    inquire_about_images(profile, is_asked, detail, functions->count, task, context);
 }
 
 const char *readable_name(const char *raw_name, struct string_pool *strings)

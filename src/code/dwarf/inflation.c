@@ -6,7 +6,8 @@
 
 enum {
     PIECE_SIZE = 256 << 10, // half a millisecond's work
-    HUGE_PAGE_SIZE = 2 << 20
+    HUGE_PAGE_SIZE = 2 << 20,
+    MOST_PREPARED = 2 * HUGE_PAGE_SIZE // ahead of what is ready
 };
 
 // Small pages would add a fifth to the time. Linux aligns only a whole number of huge ones.
@@ -76,7 +77,17 @@ bool inflation_try_piece(struct inflation *inflation)
 void inflation_wait(struct inflation *inflation)
 {
     pthread_mutex_lock(&inflation->lock);
-    for (size_t ready = inflation->ready; inflation->is_busy && inflation->ready == ready;)
+    size_t ready = inflation->ready;
+    size_t next = MAXIMUM(inflation->prepared, ready - ready % HUGE_PAGE_SIZE + HUGE_PAGE_SIZE);
+    bool prepares = next < MINIMUM(ready + MOST_PREPARED, inflation->size);
+    if (prepares)
+        inflation->prepared = next + HUGE_PAGE_SIZE;
+    while (!prepares && inflation->is_busy && inflation->ready == ready)
         pthread_cond_wait(&inflation->piece_done, &inflation->lock);
     pthread_mutex_unlock(&inflation->lock);
+#ifdef MADV_POPULATE_WRITE
+    if (prepares)
+        madvise(inflation->room + next, MINIMUM(inflation->size - next, HUGE_PAGE_SIZE),
+                MADV_POPULATE_WRITE);
+#endif
 }

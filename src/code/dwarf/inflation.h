@@ -18,6 +18,7 @@ struct inflation {
     pthread_mutex_t lock;
     pthread_cond_t piece_done;
     bool is_busy;
+    size_t prepared; // bytes of room whose pages are there, or being made
     struct decompressor *decompressor;
 };
 
@@ -30,5 +31,5 @@ void inflation_destroy(struct inflation *inflation);
 // Inflates the next piece. False if there is none, or another thread is at it.
 bool inflation_try_piece(struct inflation *inflation);
 
-// Returns once no thread is at the piece that one is at now, if any.
+// Waits for the piece that another thread is at, if any, or spares that thread some page faults.
 void inflation_wait(struct inflation *inflation);

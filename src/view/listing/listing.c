@@ -14,7 +14,7 @@ enum {
 void annotator_init(struct annotator *annotator, const struct selection *selection,
                     struct listing_settings settings)
 {
-    *annotator = (struct annotator){.settings = settings};
+    *annotator = (struct annotator){.settings = settings, .detail = DEBUG_INLINING};
     study_desk_init(&annotator->desk, selection, true);
     annotator->sources = study_desk_sources(&annotator->desk, 0);
 }
@@ -117,7 +117,7 @@ void listings_init(struct listing *listings, struct annotator *annotator,
         vector_push(&functions, subjects[i].function);
     }
     const struct profile *profile = annotator->desk.selection->profile;
-    inquire_about_functions(profile, &functions, read_code, listings);
+    inquire_about_functions(profile, &functions, annotator->detail, read_code, listings);
     for (struct listing *listing = listings; listing < listings + count; listing++) {
         size_t length = listing->study.graph.instructions.count;
         if (length > PLACES_PER_SLICE)

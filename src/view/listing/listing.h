@@ -17,6 +17,7 @@ struct annotator {
     struct study_desk desk;
     struct source_files *sources;
     struct listing_settings settings;
+    enum debug_detail detail; // to read ahead for; few listings name inlined functions
 };
 
 void annotator_init(struct annotator *annotator, const struct selection *selection,

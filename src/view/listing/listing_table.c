@@ -193,6 +193,7 @@ void listing_table_init(struct listing_table *listed, struct page *page,
     *listed =
         (struct listing_table){series, add_function_table(page, series->annotator.desk.selection)};
     listed->strings = allocate(profile_of(listed)->jobs, sizeof *listed->strings);
+    series->annotator.detail = DEBUG_NAMES;
     listed->table->next_batch = next_batch;
     listed->table->source = listed;
     next_batch(listed);
