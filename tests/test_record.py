@@ -284,6 +284,31 @@ def test_lost_samples_are_counted(workspace, trio):
     assert "lost-samples" in note_codes(workspace.json("info"))
 
 
+SLOW_DISK = """
+#include <sys/syscall.h>
+#include <unistd.h>
+off_t lseek(int descriptor, off_t offset, int whence) {
+    while (access("stall", F_OK) == 0) usleep(1000);
+    return syscall(SYS_lseek, descriptor, offset, whence);
+}
+off_t lseek64(int, off_t, int) __attribute__((alias("lseek")));
+"""
+
+
+def test_nothing_is_lost_while_the_disk_stalls(workspace, trio):
+    (workspace / "disk.c").write_text(SLOW_DISK)
+    disk = workspace.compile(workspace / "disk.c", flags=["-shared", "-fPIC"])
+    settings = {
+        "LD_PRELOAD": str(disk),
+        "ASAN_OPTIONS": workspace.environment["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
+    }
+    work = f"unset LD_PRELOAD; : >stall; for i in $(seq 12); do {trio.path}; done; rm stall"
+    command = ("taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c", work)
+    workspace.hotloop("record", *CLOCK, "-F", 2000, "-m", "64K", *command, env=settings)
+    assert "lost-samples" not in note_codes(workspace.json("info"))
+    assert total(workspace) * 40 > 1.2 * (64 << 10)  # at 40 bytes or more each
+
+
 def test_nothing_is_lost_at_10_khz(workspace, trio):
     if kernel_setting("perf_event_max_sample_rate") < 10000:
         pytest.skip("the kernel allows fewer samples")

@@ -4,8 +4,8 @@
 #include "base/sort.h"
 #include "format/perf/sample.h"
 #include "record/child.h"
+#include "record/drainer.h"
 #include "record/refusal.h"
-#include "record/sampler.h"
 #include "record/tracker.h"
 
 #include <signal.h>
@@ -31,6 +31,7 @@ struct recorder {
     struct plan plan;
     struct child child;
     struct sampler sampler;
+    struct drainer drainer;
     struct data_file file;
     struct tracker tracker;
     int signals;
@@ -47,6 +48,7 @@ static void recorder_deinit(struct recorder *recorder)
 {
     tracker_deinit(&recorder->tracker);
     data_file_deinit(&recorder->file);
+    drainer_deinit(&recorder->drainer);
     sampler_deinit(&recorder->sampler);
     child_deinit(&recorder->child);
     plan_deinit(&recorder->plan);
@@ -109,7 +111,7 @@ static void describe_processes(struct recorder *recorder)
             continue;
         process->is_described = true;
         tracker_add_running(&recorder->tracker, process->key);
-        sampler_drain(&recorder->sampler, &recorder->drained);
+        drainer_take(&recorder->drainer, &recorder->drained);
     }
 }
 
@@ -139,6 +141,7 @@ static struct error *start(struct recorder *recorder, const char *path)
     TRY(sampler_init(&recorder->sampler, &recorder->plan, &recorder->target,
                      !request->buffer_size));
     sampler_wake_on(&recorder->sampler, recorder->signals);
+    drainer_init(&recorder->drainer, &recorder->sampler);
     TRY(data_file_init(&recorder->file, path, &recorder->plan));
     tracker_init(&recorder->tracker, &recorder->file, request, recorder->warn);
     describe_what_runs(recorder);
@@ -164,7 +167,7 @@ static uint64_t time_of(const struct perf_header *events, const struct perf_reco
 // wrote after its buffer was emptied, so it waits for the next round.
 static void take_round(struct recorder *recorder, uint64_t time)
 {
-    sampler_drain(&recorder->sampler, &recorder->drained);
+    drainer_take(&recorder->drainer, &recorder->drained);
     struct bytes drained = bytes_of_buffer(&recorder->drained);
     struct cursor stream = cursor_over(drained, false);
     struct perf_record record;
