@@ -19,6 +19,10 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+enum {
+    CACHE_LINE = 64
+};
+
 // Things in flat arrays refer to each other by 32-bit index; this one refers to nothing.
 #define NO_ID UINT32_MAX
 

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 enum {
-    WINDOW_SIZE = 2 << 20, // a huge page, which is mapped and given back as one
+    WINDOW_SIZE = 8 << 20, // whole huge pages; giving any back interrupts all other threads
     SMALL_FILE = 16 << 20,
     LEAST_MAPPED_BY_FAULT = 64 << 10,
     PROBES = 16
@@ -15,6 +15,14 @@ static long faults_so_far(void)
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
     return usage.ru_minflt + usage.ru_majflt;
+}
+
+void window_expect_all(struct bytes mapped)
+{
+#ifdef MADV_HUGEPAGE
+    if (mapped.size > SMALL_FILE)
+        madvise((void *)mapped.data, mapped.size, MADV_HUGEPAGE);
+#endif
 }
 
 bool window_pays(struct bytes mapped)

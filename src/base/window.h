@@ -9,6 +9,10 @@ struct window {
     struct bytes bytes;
 };
 
+// Says that all of a mapped file will be read. What is not in the page cache yet then gets there
+// in large pieces, where the file system can do that.
+void window_expect_all(struct bytes mapped);
+
 // Whether these bytes are many, and lie in the page cache in pieces so large that mapping them a
 // second time costs next to nothing. In single pages it would take as long as reading them.
 bool window_pays(struct bytes mapped);

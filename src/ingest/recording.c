@@ -81,6 +81,7 @@ struct error *recording_add(struct recording *recording, const char *path)
 {
     struct input input = {string_pool_add_string(&recording->catalog.strings, path)};
     TRY(error_about(input_name(&input), input_map(&input, recording->progress)));
+    window_expect_all(input.file.bytes);
     if (input.folder || !archive_recognises(input.file.bytes))
         return add_input(recording, input);
     struct error *error = add_archive(recording, &input.file);
@@ -112,6 +113,7 @@ struct counting {
         const struct input *input;
         size_t chunk;
     }) tasks;
+    atomic_size_t next_task;
     struct counter *counters[MAX_WORKERS];
     struct window windows[MAX_WORKERS];
 };
@@ -137,9 +139,8 @@ static struct counter *counter_of(struct counting *counting, unsigned worker)
     return counting->counters[worker];
 }
 
-static void count_chunk(void *context, size_t number, unsigned worker)
+static void count_chunk(struct counting *counting, size_t number, unsigned worker)
 {
-    struct counting *counting = context;
     const struct recording *recording = counting->recording;
     if (worker == 0)
         progress_show(recording->progress, "Counting", number, counting->tasks.count);
@@ -151,6 +152,27 @@ static void count_chunk(void *context, size_t number, unsigned worker)
         counter_of(counting, worker),
         &task.input->timeline};
     input_read_chunk(task.input, task.chunk, &sink.sink, &counting->windows[worker]);
+}
+
+// A worker takes neighbouring chunks, which lie in one window, and fewer as the end draws near.
+static void count_chunks(void *context, size_t task, unsigned worker)
+{
+    (void)task;
+    enum {
+        MOST_AT_ONCE = 32,
+        TURNS_PER_WORKER = 2
+    };
+    struct counting *counting = context;
+    size_t count = counting->tasks.count;
+    for (size_t first = counting->next_task; first < count;) {
+        size_t share = (count - first) / counting->recording->jobs / TURNS_PER_WORKER;
+        size_t end = first + MINIMUM(MAXIMUM(share, 1), MOST_AT_ONCE);
+        if (!atomic_compare_exchange_weak(&counting->next_task, &first, end))
+            continue;
+        while (first < end)
+            count_chunk(counting, first++, worker);
+    }
+    window_close(&counting->windows[worker]);
 }
 
 static struct time_span counted_span(const struct recording *recording,
@@ -205,9 +227,7 @@ struct error *recording_count(struct recording *recording, const struct count_re
         }
     }
     unsigned jobs = MINIMUM(recording->jobs, 1 + counting.tasks.count / CHUNKS_PER_WORKER);
-    workers_run(jobs, counting.tasks.count, count_chunk, &counting);
-    for (size_t worker = 0; worker < jobs; worker++)
-        window_close(&counting.windows[worker]);
+    workers_run(jobs, jobs, count_chunks, &counting);
     SCOPED_VECTOR VECTOR(struct follower *) followers = {0};
     vector_each(input, &recording->inputs) {
         if ((*input)->trace)

@@ -3,21 +3,38 @@
 
 enum {
     NO_RULE = 1, // in a site; those after it count the walker's rules
-    FIRST_RULE
+    FIRST_RULE,
+    NEEDS_ALL_REGISTERS = NOT_CUT + 1,
+    MOST_FETCHED_STACK = 8 << 10
 };
 
+static uint32_t ordinary_registers(const struct calling_convention *convention)
+{
+    return 1U << convention->stack_pointer | 1U << convention->frame_pointer |
+           1U << convention->return_address;
+}
+
+static uint32_t find_rule(struct walker *walker, uint32_t site)
+{
+    struct code_at code = walker_code(walker, site);
+    struct unwind_rule rule;
+    if (!image_unwind_rule(code.image, code.address, &rule))
+        return NO_RULE;
+    const struct calling_convention *convention =
+        calling_convention_of(image_architecture(code.image));
+    uint32_t ordinary = convention ? ordinary_registers(convention) : 0;
+    struct known_rule *known = map_entry(&walker->rules, rule);
+    known->is_ordinary = !(unwind_rule_reads(&rule, ordinary) & ~ordinary);
+    return FIRST_RULE + vector_index(&walker->rules, known);
+}
+
 // Valid until the next is asked for.
-static const struct unwind_rule *rule_of(struct walker *walker, uint32_t site)
+static ALWAYS_INLINE const struct known_rule *rule_of(struct walker *walker, uint32_t site)
 {
     struct site *entry = walker_site(walker, site);
-    if (UNLIKELY(!entry->rule)) {
-        struct code_at code = walker_code(walker, site);
-        struct unwind_rule rule;
-        entry->rule = image_unwind_rule(code.image, code.address, &rule)
-                          ? FIRST_RULE + map_intern(&walker->rules, rule)
-                          : NO_RULE;
-    }
-    return entry->rule == NO_RULE ? NULL : &walker->rules.items[entry->rule - FIRST_RULE].key;
+    if (UNLIKELY(!entry->rule))
+        entry->rule = find_rule(walker, site);
+    return entry->rule == NO_RULE ? NULL : &walker->rules.items[entry->rule - FIRST_RULE];
 }
 
 // For code that has no rules, as most generated code has not. What else it saved is not known.
@@ -51,8 +68,8 @@ static bool may_follow_frame_pointer(const struct walker *walker, uint32_t site)
 
 static unsigned judge_end(struct walker *walker, uint32_t last, const struct stack_copy *stack)
 {
-    const struct unwind_rule *rule = rule_of(walker, last);
-    if (rule && rule->registers[rule->return_register].kind == RECOVER_NOTHING)
+    const struct known_rule *rule = rule_of(walker, last);
+    if (rule && rule->key.registers[rule->key.return_register].kind == RECOVER_NOTHING)
         return NOT_CUT;
     if (stack->was_too_short)
         return CUT_AT_END_OF_COPY;
@@ -62,13 +79,10 @@ static unsigned judge_end(struct walker *walker, uint32_t last, const struct sta
                : CUT_WITHOUT_RULE;
 }
 
-unsigned walk_stack_copy(struct walker *walker, uint32_t site)
+static unsigned unwind(struct walker *walker, uint32_t site,
+                       const struct calling_convention *convention, uint32_t followed)
 {
     const struct sample_details *details = walker->start.sample->details;
-    const struct calling_convention *convention =
-        calling_convention_of(image_architecture(walker_code(walker, site).image));
-    if (!convention)
-        return CUT_WITHOUT_RULE;
     struct machine_state state = {0};
     walker_read_registers(walker, convention, &state);
     if (!machine_state_knows(&state, convention->stack_pointer))
@@ -82,11 +96,14 @@ unsigned walk_stack_copy(struct walker *walker, uint32_t site)
 
     // Every frame but a leaf's takes room, which bounds a walk by bad rules too.
     for (size_t left = details->stack.size / convention->word_size + 2; left > 0; left--) {
-        const struct unwind_rule *rule = rule_of(walker, site);
+        const struct known_rule *known = rule_of(walker, site);
+        if (UNLIKELY(known && !known->is_ordinary && followed != UINT32_MAX))
+            return NEEDS_ALL_REGISTERS;
+        const struct unwind_rule *rule = known ? &known->key : NULL;
         bool is_interrupted = rule && rule->is_signal_frame;
         uint64_t before = *stack_pointer;
         stack.was_too_short = false;
-        if (rule ? !unwind_step(rule, convention->stack_pointer, &stack, &state)
+        if (rule ? !unwind_step(rule, convention->stack_pointer, followed, &stack, &state)
                  : !may_follow_frame_pointer(walker, site) ||
                        !follow_frame_pointer(convention, &stack, &state))
             break;
@@ -101,4 +118,25 @@ unsigned walk_stack_copy(struct walker *walker, uint32_t site)
         site = *vector_push(&walker->callers, caller);
     }
     return judge_end(walker, site, &stack);
+}
+
+// Functions save half a dozen registers that hardly any rule asks for, so those are followed only
+// in a second try.
+unsigned walk_stack_copy(struct walker *walker, uint32_t site)
+{
+    // Each return address tells where the next lies, so their cache misses would not overlap.
+    struct bytes stack = walker->start.sample->details->stack;
+    for (size_t at = 0; at < MINIMUM(stack.size, MOST_FETCHED_STACK); at += CACHE_LINE)
+        __builtin_prefetch(stack.data + at);
+
+    const struct calling_convention *convention =
+        calling_convention_of(image_architecture(walker_code(walker, site).image));
+    if (!convention)
+        return CUT_WITHOUT_RULE;
+    size_t known_callers = walker->callers.count;
+    unsigned end = unwind(walker, site, convention, ordinary_registers(convention));
+    if (end != NEEDS_ALL_REGISTERS)
+        return end;
+    walker->callers.count = known_callers;
+    return unwind(walker, site, convention, UINT32_MAX);
 }

@@ -2,7 +2,8 @@
 
 enum {
     WORD = 8,
-    BRANCH_SIZE = 3 * WORD
+    BRANCH_SIZE = 3 * WORD,
+    ROOMY_STACK = 1024
 };
 
 struct walker *walker_create(struct stack_table *table, struct resolver *resolver,
@@ -12,6 +13,9 @@ struct walker *walker_create(struct stack_table *table, struct resolver *resolve
     walker->table = table;
     walker->resolver = resolver;
     walker->images = images;
+    // Left small, lists that change with every frame would share cache lines with another worker's.
+    vector_reserve(&walker->callers, ROOMY_STACK);
+    vector_reserve(&table->last, ROOMY_STACK);
     return walker;
 }
 

@@ -54,7 +54,11 @@ struct walker {
     struct walk_start start;
     id_list callers;
 
-    MAP(struct { struct unwind_rule key; }) rules; // few differ
+    MAP(struct known_rule {
+        struct unwind_rule key;
+        bool is_ordinary; // it needs no register but the stack and frame pointers and the return
+                          // address
+    }) rules;             // few differ
     MAP(struct {
         struct site_pair {
             uint32_t inner, outer;

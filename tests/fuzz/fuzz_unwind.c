@@ -17,7 +17,7 @@ static void step(const struct unwind_rule *rule, const struct frame_section *sec
     struct machine_state state = {0};
     for (unsigned number = 0; number < UNWIND_REGISTERS; number++)
         machine_state_set(&state, number, STACK_START + number);
-    unwind_step(rule, STACK_POINTER, &stack, &state);
+    unwind_step(rule, STACK_POINTER, UINT32_MAX, &stack, &state);
 }
 
 static void walk(const struct frame_table *table)

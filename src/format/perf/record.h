@@ -8,7 +8,6 @@
 
 enum {
     RECORD_HEADER_SIZE = 8,
-    CACHE_LINE = 64,
     MOST_FETCHED = 8 * CACHE_LINE,
     READ_AHEAD = 4096 // the processor does not prefetch across pages by itself
 };

@@ -132,8 +132,22 @@ static ALWAYS_INLINE bool recover(const struct unwind_rule *rule, unsigned numbe
     return machine_state_knows(state, source);
 }
 
-bool unwind_step(const struct unwind_rule *rule, unsigned stack_pointer, struct stack_copy *stack,
-                 struct machine_state *state)
+uint32_t unwind_rule_reads(const struct unwind_rule *rule, uint32_t followed)
+{
+    if (rule->section)
+        return UINT32_MAX;
+    uint32_t read = 1U << rule->cfa_register % UNWIND_REGISTERS |
+                    1U << rule->return_register % UNWIND_REGISTERS;
+    for (uint32_t left = rule->changed & followed; left; left &= left - 1) {
+        struct recovery recovery = rule->registers[__builtin_ctz(left)];
+        if (recovery.kind == RECOVER_FROM_REGISTER)
+            read |= 1U << (uint32_t)recovery.value % UNWIND_REGISTERS;
+    }
+    return read;
+}
+
+bool unwind_step(const struct unwind_rule *rule, unsigned stack_pointer, uint32_t followed,
+                 struct stack_copy *stack, struct machine_state *state)
 {
     uint64_t cfa = 0;
     if (rule->cfa_is_expression) {
@@ -148,7 +162,7 @@ bool unwind_step(const struct unwind_rule *rule, unsigned stack_pointer, struct 
     // Every recovery reads the callee's registers, so none changes before all are known.
     uint64_t values[UNWIND_REGISTERS];
     uint32_t recovered = 0;
-    for (uint32_t left = rule->changed; left; left &= left - 1) {
+    for (uint32_t left = rule->changed & followed; left; left &= left - 1) {
         unsigned number = __builtin_ctz(left);
         recovered |= (uint32_t)recover(rule, number, cfa, stack, state, &values[number]) << number;
     }

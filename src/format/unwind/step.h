@@ -42,6 +42,10 @@ static ALWAYS_INLINE bool stack_copy_read(struct stack_copy *stack, runtime_addr
     return true;
 }
 
-// Makes `state` the caller's. False if its return address or its stack pointer cannot be found.
-bool unwind_step(const struct unwind_rule *rule, unsigned stack_pointer, struct stack_copy *stack,
-                 struct machine_state *state);
+// The registers that a step reads in order to recover those in `followed` and the return address.
+uint32_t unwind_rule_reads(const struct unwind_rule *rule, uint32_t followed);
+
+// Makes `state` the caller's, though of the saved registers only those in `followed`. False if its
+// return address or its stack pointer cannot be found.
+bool unwind_step(const struct unwind_rule *rule, unsigned stack_pointer, uint32_t followed,
+                 struct stack_copy *stack, struct machine_state *state);

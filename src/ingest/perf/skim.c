@@ -3,8 +3,8 @@
 #include "base/workers.h"
 
 enum {
-    CHUNKS_PER_GUESS = 8,
-    GUESSES_PER_WORKER = 32, // in one round, between which progress shows
+    CHUNKS_PER_GUESS = 16,
+    GUESSES_PER_WORKER = 16, // in one round, between which progress shows
     RECORD_ALIGNMENT = 8,
     TELLING_RECORDS = 4,
     HIGHEST_LIKELY_TYPE = 127
@@ -69,22 +69,25 @@ struct round {
     struct bytes windowed;
 };
 
+// The unused room of a stack copy holds old records, so guesses do go wrong. Such a chain soon
+// breaks off, and the next chunk gets a new guess.
 static void skim_from_guess(void *context, struct slice slice)
 {
     const struct round *round = context;
     const struct skimmer *skimmer = round->skimmer;
-    size_t offset = (skimmer->first_ahead + slice.first) * CHUNK_SIZE;
-    struct cursor stream =
-        cursor_over(bytes_from(skimmer->stream, offset), skimmer->header->swapped);
     SCOPED(window_close) struct window window = {0};
-    window_move(&window, round->windowed, stream.at);
-    if (!guess_start(&stream))
-        return;
+    struct cursor stream = {.left = SIZE_MAX};
     for (size_t i = slice.first; i < slice.end; i++) {
-        window_move(&window, round->windowed, stream.at);
+        size_t chunk = skimmer->first_ahead + i;
+        struct bytes rest = bytes_from(skimmer->stream, chunk * CHUNK_SIZE);
+        window_move(&window, round->windowed, rest.data);
+        if (stream.left > rest.size) {
+            stream = cursor_over(rest, skimmer->header->swapped);
+            if (!guess_start(&stream))
+                return;
+        }
         struct skim skim =
-            skim_records(skimmer->header, stream,
-                         left_after_chunk(skimmer->stream.size, skimmer->first_ahead + i));
+            skim_records(skimmer->header, stream, left_after_chunk(skimmer->stream.size, chunk));
         cursor_take(&stream, skim.end - skim.start);
         skimmer->ahead.items[i] = skim;
     }
