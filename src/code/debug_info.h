@@ -17,6 +17,7 @@ enum {
 struct source_position {
     const char *file;
     uint32_t line, column, discriminator;
+    bool is_system; // see source_is_system
 };
 
 // A real function, or one copy of a function that was inlined. The same copy has the same pointer.

@@ -286,9 +286,6 @@ bool source_is_system(const char *name)
     for (size_t i = 0; i < ARRAY_LENGTH(roots); i++)
         if (text_starts_with(name, roots[i]))
             return true;
-    // A listing asks for each instruction, and two searches rule out most paths.
-    if (!strstr(name, "/include/") && !strstr(name, "/lib"))
-        return false;
     for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
         if (strstr(name, parts[i]))
             return true;

@@ -1,7 +1,6 @@
 #include "query/positions.h"
 
 #include "code/demangle.h"
-#include "code/source_file.h"
 
 enum {
     LOCATIONS_PER_TASK = 256
@@ -89,8 +88,7 @@ const char *scope_name(const struct debug_scope *scope, struct string_pool *stri
 
 struct source_position users_position_within(struct debug_place place, uint32_t depth)
 {
-    while (place_depth(place) > depth &&
-           (!place.position.file || source_is_system(place.position.file)))
+    while (place_depth(place) > depth && (!place.position.file || place.position.is_system))
         place = place_caller(place);
     return place.position;
 }

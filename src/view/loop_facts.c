@@ -26,10 +26,10 @@ void add_loop_place(struct buffer *text, const struct loop *loop)
     if (!position.line)
         return;
     buffer_add_format(text, "%s:%u", path_base_name(position.file), position.line);
-    if (!source_is_system(position.file))
+    if (!position.is_system)
         return;
     struct source_position own = users_position(loop->place);
-    if (own.file && !source_is_system(own.file))
+    if (own.file && !own.is_system)
         buffer_add_format(text, " (%s:%u)", path_base_name(own.file), own.line);
 }
 

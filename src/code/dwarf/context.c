@@ -1,6 +1,7 @@
 #include "code/dwarf/context.h"
 
 #include "base/text.h"
+#include "code/source_file.h"
 
 void dwarf_context_deinit(struct dwarf_context *context)
 {
@@ -18,6 +19,7 @@ struct named_source *dwarf_name_source(struct dwarf_context *context, const char
     if (!*known) {
         *known = arena_allocate(&context->names.arena, 1, sizeof **known);
         (*known)->name = name;
+        (*known)->is_system = source_is_system(name);
     }
     struct named_source *source = *known;
     // Units may disagree, and which one comes first depends on threads.
@@ -37,7 +39,7 @@ struct source_position dwarf_position(struct named_source *source, uint32_t line
     for (unsigned highest = source->highest_line; highest < line;)
         if (atomic_compare_exchange_weak(&source->highest_line, &highest, line))
             break;
-    return (struct source_position){source->name, line, column, discriminator};
+    return (struct source_position){source->name, line, column, discriminator, source->is_system};
 }
 
 void dwarf_report(struct dwarf_context *context, const char *code, const char *format, ...)

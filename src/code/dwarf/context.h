@@ -11,6 +11,7 @@ struct named_source {
     const char *name, *directory;
     const uint8_t *md5;
     atomic_uint highest_line;
+    bool is_system;
 };
 
 struct dwarf_context {

@@ -195,8 +195,8 @@ size_t dwarf_section_size(struct dwarf_file *file, enum dwarf_section section)
 static bool inflate_some_companion(struct dwarf_file *file)
 {
     static const enum dwarf_section companions[] = {
-        SECTION_ABBREV, SECTION_RNGLISTS,    SECTION_RANGES, SECTION_ADDR,
-        SECTION_LINE,   SECTION_STR_OFFSETS, SECTION_STR};
+        SECTION_ABBREV, SECTION_LINE,        SECTION_RNGLISTS, SECTION_RANGES,
+        SECTION_ADDR,   SECTION_STR_OFFSETS, SECTION_STR};
     size_t count = ARRAY_LENGTH(companions) - !file->context->wants_names;
     for (size_t i = 0; i < count; i++) {
         struct inflation *inflation = open_section(file, companions[i])->inflation;

@@ -49,46 +49,66 @@ static code_address read_address(const struct dwarf_unit *unit, struct cursor *c
     return dwarf_address(unit, (struct dwarf_value){{cursor_uleb128(cursor)}, VALUE_ADDRESS_INDEX});
 }
 
-static void add_list(const struct collector *collector, uint64_t offset)
+// What an entry's offsets count from. Those from a discarded function could reach into real code.
+struct list_base {
+    code_address address;
+    bool is_live;
+};
+
+// Gives false at the list's end.
+static bool add_list_entry(const struct collector *collector, struct cursor *cursor,
+                           struct list_base *base)
 {
     const struct dwarf_unit *unit = collector->unit;
-    if (!dwarf_may_read(unit->file, SECTION_RNGLISTS))
-        return;
-    struct cursor cursor = dwarf_cursor(unit->file, SECTION_RNGLISTS, offset);
-    size_t left = cursor.left;
-    code_address base = unit->details->bases.code, start = 0;
-    bool is_live = true;
-    for (uint8_t kind; (kind = cursor_u8(&cursor)) != DW_RLE_end_of_list;) {
-        bool is_index = kind <= DW_RLE_startx_length;
-        switch (kind) {
-        case DW_RLE_base_addressx:
-        case DW_RLE_base_address:
-            base = read_address(unit, &cursor, is_index);
-            // Offsets from a discarded function could reach into real code.
-            is_live = dwarf_is_code(unit->file->context, base);
-            break;
-        case DW_RLE_startx_endx:
-        case DW_RLE_start_end:
-            start = read_address(unit, &cursor, is_index);
-            add(collector, start, read_address(unit, &cursor, is_index));
-            break;
-        case DW_RLE_startx_length:
-        case DW_RLE_start_length:
-            start = read_address(unit, &cursor, is_index);
-            add(collector, start, start + cursor_uleb128(&cursor));
-            break;
-        case DW_RLE_offset_pair:
-            start = base + cursor_uleb128(&cursor);
-            code_address end = base + cursor_uleb128(&cursor);
-            if (is_live)
-                add(collector, start, end);
-            break;
-        default: cursor_take(&cursor, UINT64_MAX);
-        }
+    uint8_t kind = cursor_u8(cursor);
+    bool is_index = kind <= DW_RLE_startx_length;
+    code_address start = 0;
+    switch (kind) {
+    case DW_RLE_end_of_list: return false;
+    case DW_RLE_base_addressx:
+    case DW_RLE_base_address:
+        start = read_address(unit, cursor, is_index);
+        *base = (struct list_base){start, dwarf_is_code(unit->file->context, start)};
+        break;
+    case DW_RLE_startx_endx:
+    case DW_RLE_start_end:
+        start = read_address(unit, cursor, is_index);
+        add(collector, start, read_address(unit, cursor, is_index));
+        break;
+    case DW_RLE_startx_length:
+    case DW_RLE_start_length:
+        start = read_address(unit, cursor, is_index);
+        add(collector, start, start + cursor_uleb128(cursor));
+        break;
+    case DW_RLE_offset_pair:
+        start = base->address + cursor_uleb128(cursor);
+        code_address end = base->address + cursor_uleb128(cursor);
+        if (base->is_live)
+            add(collector, start, end);
+        break;
+    default: cursor_take(cursor, UINT64_MAX);
     }
-    dwarf_count_read(unit->file, SECTION_RNGLISTS, left - cursor.left);
-    if (cursor.overrun)
-        dwarf_report_damage(unit->file, SECTION_RNGLISTS);
+    return !cursor->overrun;
+}
+
+static void add_list(const struct collector *collector, uint64_t offset)
+{
+    enum {
+        MAX_ENTRY_SIZE = 21 // its kind and two LEB128 numbers
+    };
+    struct dwarf_file *file = collector->unit->file;
+    struct list_base base = {collector->unit->details->bases.code, true};
+    size_t size = 0;
+    for (bool goes_on = dwarf_may_read(file, SECTION_RNGLISTS); goes_on;) {
+        struct cursor cursor =
+            dwarf_part_cursor(file, SECTION_RNGLISTS, offset + size, MAX_ENTRY_SIZE);
+        size_t left = cursor.left;
+        goes_on = add_list_entry(collector, &cursor, &base);
+        size += left - cursor.left;
+        if (cursor.overrun)
+            dwarf_report_damage(file, SECTION_RNGLISTS);
+    }
+    dwarf_count_read(file, SECTION_RNGLISTS, size);
 }
 
 void dwarf_add_ranges(const struct dwarf_unit *unit, const struct dwarf_entry *entry,

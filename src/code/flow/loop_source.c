@@ -113,7 +113,9 @@ static struct debug_place find_in_text(const struct loop_survey *survey, struct 
     if (!line || line == place.position.line)
         return place;
     *is_choice = is_choice_line(file, place.position.line);
-    return (struct debug_place){{place.position.file, line}, place.scope};
+    place.position =
+        (struct source_position){place.position.file, line, .is_system = place.position.is_system};
+    return place;
 }
 
 // A statement that belongs to an outer loop is not taken again: then this one comes from a macro,

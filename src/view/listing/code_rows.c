@@ -185,6 +185,8 @@ void arrange_code(struct listing *listing)
                                   .titles = allocate_ids(listing->study.loops.loops.count),
                                   .has_title = allocate(graph->instructions.count, sizeof(bool)),
                                   .current_loop = NO_ID};
+    if (listing->annotator->settings.shows_cold) // with source lines and gaps
+        vector_reserve(&listing->rows, 2 * graph->instructions.count);
     choose_shown(&arranging);
     place_titles(&arranging);
     add_part(&arranging, &graph->parts.items[graph->main_part]);
