@@ -87,6 +87,10 @@ VECTOR = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> 
             "a::Pool::run(…)::{lambda()#2}…",
         ),
         ("a_plain_and_rather_long_function", 15, "a_plain…unction"),
+        ("v8::StringSearch<char>::BoyerMooreSearch(int)", 24, "…Str…BoyerMooreSearch(…)"),
+        ("JS:parse /srv/app/lib/index.js:10:8", 28, "JS:parse …/lib/index.js:10:8"),
+        ("JS: /srv/app/lib/index.js:10:8", 20, "JS: …/index.js:10:8"),
+        ("Big::operator/(Big const&, int)", 20, "Big::operator/(…)"),
     ],
 )
 def test_what_says_least_goes_first(workspace, name, width, expected):

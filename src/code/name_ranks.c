@@ -157,6 +157,22 @@ static void rank_call_operator(const struct scan *scan, size_t length)
     }
 }
 
+// A script's path in a JIT's name, or a Go package's, loses its folders from the outermost on.
+static void rank_folders(const struct scan *scan, size_t length)
+{
+    static const char word[] = "operator";
+    const char *name = scan->name;
+    unsigned distance = 0;
+    for (size_t at = length; at-- > 0;) {
+        if (name[at] == ' ')
+            distance = 0;
+        if (distance)
+            scan->ranks[at] = MINIMUM(scan->ranks[at], rank_within(RANK_NAMESPACE, distance - 1));
+        distance += name[at] == '/' && scan->ranks[at] >= RANK_NAMESPACE &&
+                    !(at >= strlen(word) && text_starts_with(name + at - strlen(word), word));
+    }
+}
+
 size_t rank_name(const char *name, size_t length, name_rank *ranks)
 {
     struct scan scan = {name, ranks};
@@ -167,6 +183,8 @@ size_t rank_name(const char *name, size_t length, name_rank *ranks)
     }
     rank_namespaces(&scan, length);
     rank_call_operator(&scan, length);
+    if (memchr(name, '/', length))
+        rank_folders(&scan, length);
     for (size_t at = 0; at < scan.return_type_length; at++)
         ranks[at] = MINIMUM(ranks[at], RANK_RETURN_TYPE);
     return scan.return_type_length;

@@ -110,6 +110,23 @@ static void rank_by_nearness(const struct long_name *name, name_rank *ranks, nam
     }
 }
 
+// Of a name that loses its middle, the word after its last "::" says most. It stays if it leaves a
+// little room for the rest.
+static void keep_own_word(const struct long_name *name, name_rank *ranks, name_rank highest,
+                          size_t room)
+{
+    size_t start = name->length;
+    while (start > 2 &&
+           !(ranks[start - 1] && ranks[start - 2] &&
+             text_starts_with(name->text + start - 2, "::") && is_in_word(name->text[start])))
+        start--;
+    size_t end = start, columns = 0;
+    for (; is_in_word(name->text[end]); end++)
+        columns += columns_of_byte(name->text[end]);
+    for (size_t at = start; start > 2 && columns <= room && at < end; at++)
+        ranks[at] = highest;
+}
+
 // The lowest rank that can stay; above `highest` if not even that fits.
 static unsigned lowest_kept_rank(struct shortener *shortener, const struct long_name *name,
                                  name_rank highest, size_t width)
@@ -162,6 +179,9 @@ static void fit(struct shortener *shortener, const struct long_name *whole, size
     if (lowest > RANK_ESSENTIAL) {
         name_rank highest = MINIMUM(width, MAX_WIDTH) + 2;
         rank_by_nearness(name, ranks, highest);
+        if (!name->pin_count)
+            keep_own_word(name, ranks, highest,
+                          width - MINIMUM(width, 2 * shortener->ellipsis_width));
         for (size_t at = 1; at < name->length; at++)
             ranks[at] = continues_character(name->text[at]) ? ranks[at - 1] : ranks[at];
         lowest = lowest_kept_rank(shortener, name, highest, width);
