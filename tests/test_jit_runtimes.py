@@ -128,6 +128,20 @@ def test_node(workspace, record, recorder, option):
         assert "// hot" in workspace.hotloop("annotate", "collatz").stdout
 
 
+def test_nodes_interpreted_functions_have_names_but_no_loops_or_lines(workspace, record):
+    (workspace / "cold.js").write_text(
+        "function fill() { return Array(3e6).fill(1.5).join(); }\nfill();"
+    )
+    options = ["--perf-prof", "--interpreted-frames-native-stack"]
+    record("perf -k mono -g", "node", *options, workspace / "cold.js")
+    answer = workspace.json("annotate", "cold.js:1:14")
+    (function,) = answer["functions"]
+    assert function["raw_symbol"].startswith("JS:~fill ") and function["total_samples"] > 10
+    assert "not optimised" in note(answer, "no-debug-info")["message"]
+    loops = workspace.json("loops")["loops"]
+    assert loops and not [loop for loop in loops if "JS:~" in (loop["raw_symbol"] or "")]
+
+
 def test_java(workspace, record):
     require("javac")
     # Without this, a JVM leaves a folder in /tmp.

@@ -1,6 +1,7 @@
 #include "view/loops.h"
 
 #include "base/text.h"
+#include "format/jit/v8_name.h"
 #include "query/loop_ranking.h"
 #include "query/positions.h"
 #include "view/code_notes.h"
@@ -166,6 +167,13 @@ static bool is_wanted(const struct ranked_loop *ranked, const subject_list *subj
     return !is_host;
 }
 
+// V8 can give each interpreted function a copy of its entry code, whose loops are not the script's.
+static bool is_interpreters(const struct profile *profile, const struct ranked_loop *ranked)
+{
+    return v8_tier_of(profile->functions.items[ranked->owner->function].symbol.raw_name) ==
+           V8_INTERPRETED_TIER;
+}
+
 static struct table *add_table(struct page *page, const struct selection *selection,
                                const id_list *functions, const subject_list *subjects,
                                struct row_limits limits)
@@ -178,7 +186,7 @@ static struct table *add_table(struct page *page, const struct selection *select
     size_t cut_count = 0;
     struct cost cut = {0};
     vector_each(ranked, &ranking.order) {
-        if (!is_wanted(*ranked, subjects))
+        if (!is_wanted(*ranked, subjects) || is_interpreters(selection->profile, *ranked))
             continue;
         double share = cost_share((*ranked)->total, selection_total(selection));
         if (row_limits_allow(limits, table->rows.count, share)) {

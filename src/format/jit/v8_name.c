@@ -49,3 +49,9 @@ bool v8_name_parse(const char *name, struct v8_name *parts)
         tier, {(const uint8_t *)tier + 1, space - tier - 1}, without_position(script)};
     return true;
 }
+
+char v8_tier_of(const char *name)
+{
+    const char *mark = name ? find_tier(name) : NULL;
+    return (char)(mark ? *mark : 0);
+}

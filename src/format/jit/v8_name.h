@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 
 enum {
+    V8_INTERPRETED_TIER = '~', // its code is a copy of the interpreter's entry
     V8_BASELINE_TIER = '^'
 };
 
@@ -16,3 +17,6 @@ struct v8_name {
 
 // False for any other name.
 bool v8_name_parse(const char *name, struct v8_name *parts);
+
+// The mark of the tier; zero for any other name, and for NULL.
+char v8_tier_of(const char *name);

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "base/workers.h"
+#include "format/jit/v8_name.h"
 #include "query/code_doubts.h"
 #include "query/positions.h"
 #include "view/listing/rows.h"
@@ -213,7 +214,15 @@ void listing_add_notes(const struct listing *listing, struct code_notes *notes)
     struct code_doubt doubt =
         selection_code_doubt(listing_selection(listing), listing->subject.function);
     code_notes_add(notes, doubt.problem, doubt.samples);
-    if (listing->decoder)
+    char tier = v8_tier_of(study_symbol(&listing->study)->raw_name);
+    if (tier == V8_INTERPRETED_TIER || tier == V8_BASELINE_TIER)
+        code_notes_add(notes,
+                       (struct image_problem){
+                           NOTE_NO_DEBUG_INFO,
+                           "V8 gives no lines for code that it has not optimised; the function's "
+                           "name says where it begins, and `hotloop calls` what it calls"},
+                       samples);
+    else if (listing->decoder)
         code_notes_add_lines(notes, listing->study.image, samples);
 
     // Of the files that are missing, only the function's own is worth a note.
