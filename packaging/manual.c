@@ -60,7 +60,8 @@ static void print_command(const struct command *command)
 
 static void print_shared_options(void)
 {
-    puts(".SH OPTIONS\nOf every command that reads a recording; \\fBarchive\\fR takes no filters.");
+    puts(".SH OPTIONS\nOf every command that reads a recording; \\fBarchive\\fR takes no filters, "
+         "and \\fBdiff\\fR no \\-i.");
     const struct command reader = {.option_groups = GROUPS_OF_READING};
     const char *title = NULL;
     for (const struct option_spec *spec = NULL; next_option(&reader, &spec);) {

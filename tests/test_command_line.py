@@ -26,3 +26,9 @@ def test_a_name_that_may_be_in_unnamed_code_is_not_just_denied(workspace):
     assert "no name" not in workspace.hotloop("annotate", "sigma", status=1).stderr
     workspace.run("objcopy", "--strip-debug", "--strip-symbol", "beta", workspace / "trio")
     assert "of the cost has no name" in workspace.hotloop("annotate", "beta", status=1).stderr
+
+
+def test_diff_neither_offers_nor_takes_the_option_for_inputs(workspace):
+    assert "--input" in workspace.hotloop("report", "--help").stdout
+    assert "--input" not in workspace.hotloop("diff", "--help").stdout
+    assert "-i is no option" in workspace.hotloop("diff", "-i", "a", status=2).stderr

@@ -155,3 +155,24 @@ def test_a_listing_shows_events_side_by_side(workspace, trio):
     data.write(workspace / "perf.data")
     text = workspace.hotloop("annotate", "alpha").stdout
     assert re.search(r"75\.0.* 20\.0", text) and re.search(r"25\.0.* 80\.0", text)
+
+
+@pytest.mark.parametrize("others, is_shown", [(100, True), (1000, False)])
+def test_text_spares_the_reader_a_note_on_a_stray_sample(workspace, trio, others, is_shown):
+    data = recording_of(trio, {"alpha": others})
+    data.sample(0x1000)
+    (entry,) = workspace.report(data)["notes"]
+    assert (entry["message"] in workspace.hotloop("report").stderr) == is_shown
+    assert entry["message"] in workspace.hotloop("info").stderr
+
+
+@pytest.mark.parametrize("in_library, is_told", [(4, False), (12, True)])
+def test_the_summary_points_to_the_callers_of_system_libraries(
+    workspace, trio, in_library, is_told
+):
+    data = recording_of(trio)
+    data.mmap(0x1000, 0x1000, "/usr/lib/libabsent.so")
+    data.sample(0x1000, repeat=in_library)
+    data.write(workspace / "perf.data")
+    advice = "% is in the kernel and system libraries. To see what calls them, record with -g"
+    assert (advice in workspace.hotloop().stdout) == is_told

@@ -53,8 +53,7 @@ static struct error *list_runs(struct diffing *diffing)
 {
     const struct options *options = diffing->options;
     const string_list *sides[] = {&options->old_inputs, &options->new_inputs};
-    if (!options->arguments.count && !sides[0]->count && !sides[1]->count &&
-        !options->inputs.count) {
+    if (!options->arguments.count && !sides[0]->count && !sides[1]->count) {
         list_default_runs(diffing);
         return NULL;
     }
@@ -69,7 +68,7 @@ static struct error *list_runs(struct diffing *diffing)
             return error_usage("diff needs an old and a new recording");
         vector_push(&diffing->runs, (struct diffed_run){options->arguments.items[next++]});
     }
-    if (options->inputs.count || options->arguments.count > next + 1)
+    if (options->arguments.count > next + 1)
         return error_usage(
             "diff takes two recordings and a symbol; give more with --old and --new");
     diffing->symbol = next < options->arguments.count ? options->arguments.items[next] : NULL;
@@ -153,6 +152,7 @@ static void add_notes(struct diffing *diffing)
     struct notes *all = &diffing->page.notes;
     vector_each(run, &diffing->runs) {
         SCOPED_NOTES struct notes notes = {0};
+        diffing->page.samples += selection_total(&run->session.selection).samples;
         selection_add_notes(&run->session.selection, &notes);
         vector_each(note, &notes) {
             if (is_about_one_run(note) && !text_starts_with(note->message, run->path))
@@ -259,6 +259,6 @@ const struct command diff_command = {
             {"hotloop diff --old={a1,a2,a3} --new={b1,b2,b3} --fail-above 5", "in a CI job"},
             {0},
         },
-    .option_groups = GROUP_DIFF | GROUPS_OF_READING,
+    .option_groups = GROUP_DIFF | (GROUPS_OF_READING & ~GROUP_INPUT_FILES),
     .run = run_diff,
 };

@@ -9,14 +9,17 @@ static void print_result(const struct record_result *result, bool is_default_pat
 {
     SCOPED_BUFFER struct buffer line = {0};
     if (result->lost) {
-        buffer_add_grouped(&line, result->lost);
-        buffer_add_string(&line, " samples were lost; record with a larger buffer (-m) or a lower "
-                                 "frequency (-F)");
+        buffer_add_count(&line, result->lost, "sample");
+        buffer_add_format(&line,
+                          " %s lost; record with a larger buffer (-m) or a lower frequency (-F)",
+                          result->lost == 1 ? "was" : "were");
         console_complain(buffer_string(&line));
         line.count = 0;
     }
     buffer_add_count(&line, result->samples, "sample");
-    buffer_add_format(&line, " in %s (%.1f MB); ", result->path, (double)result->size / 1e6);
+    bool is_small = result->size < 1000000;
+    buffer_add_format(&line, " in %s (%.1f %s); ", result->path,
+                      (double)result->size / (is_small ? 1e3 : 1e6), is_small ? "kB" : "MB");
     if (result->samples)
         buffer_add_format(&line, "see them with `hotloop%s%s`", is_default_path ? "" : " -i ",
                           is_default_path ? "" : result->path);

@@ -1,6 +1,8 @@
+#include "base/text.h"
 #include "cli/browsing.h"
 #include "cli/command.h"
 #include "cli/session.h"
+#include "query/stack_notes.h"
 #include "view/info.h"
 #include "view/loops.h"
 #include "view/report.h"
@@ -11,6 +13,34 @@ enum {
 };
 
 static const double least_loop_share = 0.01;
+
+static bool is_systems(const struct image_origin *origin)
+{
+    return origin->kind == IMAGE_KERNEL || origin->kind == IMAGE_MODULE ||
+           text_starts_with(origin->path, "/usr/lib") || text_starts_with(origin->path, "/lib");
+}
+
+// Cost in malloc, memcpy or the kernel is mended in their callers, which this screen does not show.
+static void point_to_callers(struct page *page, const struct selection *selection)
+{
+    const double least_share = 0.4;
+    const struct profile *profile = selection->profile;
+    struct cost cost = {0};
+    vector_each(tally, &profile->tallies) {
+        if (selection_series_of(selection, tally) == 0 &&
+            is_systems(
+                image_set_origin(profile->images, profile->locations.items[tally->location].image)))
+            cost_add(&cost, tally->cost);
+    }
+    double share = cost_share(cost, selection_total(selection));
+    if (cost.samples && share >= least_share)
+        page_add_table(page, "advice", NULL)->footer = arena_format(
+            &page->arena,
+            "%.0f%% is in the kernel and system libraries. To see what calls them, %s", 100 * share,
+            event_has_stacks(selection->series.items->event)
+                ? "use `hotloop loops` or `hotloop calls`"
+                : HOW_TO_RECORD_STACKS);
+}
 
 static struct error *run_summary(const struct options *options)
 {
@@ -30,6 +60,8 @@ static struct error *run_summary(const struct options *options)
     view_report(page, &session.selection, &functions);
     view_loops(page, &session.selection, NULL,
                session_limits(&session, (struct row_limits){least_loop_share, LOOPS_SHOWN}));
+    if (options->format == FORMAT_TEXT)
+        point_to_callers(page, &session.selection);
     return session_print(&session);
 }
 

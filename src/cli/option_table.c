@@ -102,7 +102,7 @@ const struct option_spec option_specs[] = {
     {GROUPS_OF_PGO, 'f', "input-files", "LIST", read_repeated, FIELD(pgo.lists),
      "a file with FILE or WEIGHT,FILE on each line; - is standard input"},
 
-    {GROUP_INPUT, 'i', "input", "FILE", read_repeated, FIELD(inputs),
+    {GROUP_INPUT_FILES, 'i', "input", "FILE", read_repeated, FIELD(inputs),
      "the recording (default perf.data); - is standard input; repeat to merge"},
     {GROUP_INPUT, 'f', "force", NULL, read_flag, FIELD(unneeded_flag),
      "accepted as in perf; a recording is read whoever owns it"},
@@ -169,6 +169,7 @@ const size_t option_spec_count = ARRAY_LENGTH(option_specs);
 const char *option_group_title(enum option_group group)
 {
     switch (group) {
+    case GROUP_INPUT_FILES:
     case GROUP_INPUT: return "Input";
     case GROUP_FILTERS: return "Filters";
     case GROUP_FILES: return "Files";

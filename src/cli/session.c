@@ -145,7 +145,7 @@ struct error *print_notes(const struct output *output, const struct options *opt
     if (page->notes.count && errors.terminal.height && output->terminal.height)
         buffer_add_char(&errors.buffer, '\n');
     // An export has no JSON to hold them, yet readers are told that this format lists them all.
-    render_notes(&errors, &page->notes, page->lists_all_notes || options->format == FORMAT_JSON);
+    render_notes(&errors, page, page->lists_all_notes || options->format == FORMAT_JSON);
     return output_finish(&errors);
 }
 

@@ -6,7 +6,8 @@
 
 static const char *const explanations[CUT_REASONS] = {
     [CUT_WITHOUT_FRAME_POINTER] = "in code without frame pointers; build with "
-                                  "-fno-omit-frame-pointer, or record with --call-graph dwarf",
+                                  "-fno-omit-frame-pointer (Rust: -C force-frame-pointers), or "
+                                  "record with --call-graph dwarf",
     [CUT_AT_CHAIN_LIMIT] = "at the kernel's limit of depth; raise the sysctl "
                            "kernel.perf_event_max_stack, or record with --call-graph dwarf,65528",
     [CUT_AT_END_OF_COPY] = "where the copy of the stack ends; record with a larger one, up to "

@@ -1,6 +1,7 @@
 #include "render/text.h"
 
 #include "base/string_pool.h"
+#include "base/text.h"
 #include "code/short_name.h"
 #include "render/numbers.h"
 #include "render/table_layout.h"
@@ -95,7 +96,21 @@ static void draw_note(const struct note *note, struct line *line)
     line_add_format(line, STYLE_FAINT, " (%s)", buffer_string(&count));
 }
 
-void render_notes(struct output *output, const struct notes *notes, bool all)
+// Nearly every recording has a few samples in some library without symbols, or in an exec. Tables
+// show them as such anyway.
+static bool is_trifle(const struct note *note, uint64_t all_samples)
+{
+    enum {
+        ONE_IN = 200
+    };
+    return note->samples && note->samples < all_samples / ONE_IN &&
+           (text_equals(note->code, NOTE_UNNAMED_CODE) ||
+            text_equals(note->code, NOTE_CUT_STACKS) ||
+            text_equals(note->code, NOTE_MISSING_CALLERS) ||
+            text_equals(note->code, NOTE_CHANGED_CODE));
+}
+
+void render_notes(struct output *output, const struct page *page, bool all)
 {
     enum {
         MOST_OF_A_CODE = 3
@@ -104,25 +119,28 @@ void render_notes(struct output *output, const struct notes *notes, bool all)
     SCOPED(string_pool_deinit) struct string_pool codes = {0};
     SCOPED_MAP MAP(struct {
         const char *key;
-        size_t count;
-    }) seen = {0};
-    struct note rest = {0};
-    size_t rest_count = 0;
-    vector_each(note, notes) {
-        size_t count = ++map_entry(&seen, string_pool_add_string(&codes, note->code))->count;
-        if (all || count <= MOST_OF_A_CODE) {
-            draw_note(note, &line);
-            output_line(output, &line);
-        } else {
-            rest_count++;
-            rest.samples = saturating_add(rest.samples, note->samples);
-        }
+        size_t count, shown;
+        uint64_t samples_of_rest;
+    }) kinds = {0};
+    SCOPED_VECTOR VECTOR(const struct note *) shown = {0};
+    vector_each(note, &page->notes) {
+        if (!all && is_trifle(note, page->samples))
+            continue;
+        __auto_type kind = map_entry(&kinds, string_pool_add_string(&codes, note->code));
+        if (++kind->count <= MOST_OF_A_CODE || all)
+            vector_push(&shown, note);
+        else
+            kind->samples_of_rest = saturating_add(kind->samples_of_rest, note->samples);
     }
-    if (rest_count) {
-        SCOPED_FREE char *message =
-            string_format("%zu more like these; --format json lists them", rest_count);
-        rest.message = message;
-        draw_note(&rest, &line);
+    vector_each(note, &shown) {
+        draw_note(*note, &line);
+        output_line(output, &line);
+        __auto_type kind = map_entry(&kinds, string_pool_add_string(&codes, (*note)->code));
+        if (all || ++kind->shown < MOST_OF_A_CODE || kind->count == kind->shown)
+            continue;
+        SCOPED_FREE char *message = string_format("%zu more like these; --format json lists them",
+                                                  kind->count - kind->shown);
+        draw_note(&(struct note){.message = message, .samples = kind->samples_of_rest}, &line);
         output_line(output, &line);
     }
 }

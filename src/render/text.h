@@ -7,5 +7,6 @@
 // All but the notes.
 void render_text(struct output *output, const struct page *page);
 
-// Where many notes have one code, the first few stand for all, unless `all` are asked for.
-void render_notes(struct output *output, const struct notes *notes, bool all);
+// Unless `all` are asked for, the first few notes of one code stand for the rest, and trifles are
+// left out.
+void render_notes(struct output *output, const struct page *page, bool all);

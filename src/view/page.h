@@ -13,6 +13,7 @@ struct page {
     size_t main_table; // the one that CSV holds
     struct notes notes;
     bool lists_all_notes; // also to readers, who are otherwise spared the repetitive ones
+    uint64_t samples;     // of which the notes' are a part; zero if unknown
     struct arena arena;   // for the strings of all these
 };
 

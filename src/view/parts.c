@@ -46,6 +46,7 @@ void describe_selection(struct page *page, const struct selection *selection)
     buffer_add_string(&heading, series_summary(page, series));
     add_other_events(&heading, selection);
     page->heading = arena_copy(&page->arena, heading.items, heading.count);
+    page->samples = series->total.samples;
     selection_add_notes(selection, &page->notes);
 }
 

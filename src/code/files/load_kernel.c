@@ -145,7 +145,8 @@ void image_load_kernel(struct image *image)
         image_set_problem(image, NOTE_MISSING_BINARY, "%s: %s", path, why_unnamed(image));
     } else if (!image->problem.code && !image->code_file) {
         image_set_problem(image, NOTE_MISSING_BINARY,
-                          "%s: its code is only in vmlinux and /proc/kcore; pass --vmlinux", path);
+                          "%s: has names, but no instructions or loops; for those, pass --vmlinux",
+                          path);
         image->is_problem_harmless = true;
     }
 }
