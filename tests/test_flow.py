@@ -142,6 +142,27 @@ def test_cold_part_belongs_to_its_function(workspace, is_stripped):
     assert [loop["calls"] for loop in from_main["loops"]] == [2]
 
 
+STRAY_LINE = """\
+volatile int sink;
+void scan(int *values, int count)
+{
+    for (int i = 0; i < count; i++) {
+#line 2 "/usr/include/stdio.h"
+        if (values[i] == 7) break;
+#line 8 "stray.c"
+        sink = i;
+    }
+}
+int main(void) { return 0; }
+"""
+
+
+def test_a_line_of_a_system_header_is_not_taken_for_the_loops(workspace):
+    (workspace / "stray.c").write_text(STRAY_LINE)
+    (loop,) = read_functions(workspace, workspace.compile(workspace / "stray.c"))["scan"]["loops"]
+    assert loop["line"] == 4
+
+
 COLD_CASES = """
 volatile int sink;
 __attribute__((cold, noinline)) void complain(int n) { sink = n; }

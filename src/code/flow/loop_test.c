@@ -1,5 +1,7 @@
 #include "code/flow/loop_test.h"
 
+#include "code/source_file.h"
+
 uint32_t shared_place_depth(struct debug_place a, struct debug_place b)
 {
     uint32_t depth = MINIMUM(place_depth(a), place_depth(b));
@@ -16,9 +18,15 @@ int compare_places(struct debug_place a, struct debug_place b)
     if (!a.position.line || !b.position.line)
         return COMPARE(!a.position.line, !b.position.line);
     uint32_t depth = shared_place_depth(a, b);
-    uint32_t first = place_seen_from(a, depth).position.line,
-             second = place_seen_from(b, depth).position.line;
-    return COMPARE(first, second);
+    struct source_position first = place_seen_from(a, depth).position,
+                           second = place_seen_from(b, depth).position;
+    if (!first.line || !second.line)
+        return COMPARE(!first.line, !second.line);
+    // Compilers leave the odd line of an inlined library function outside its scope.
+    int order = first.file && second.file && first.file != second.file
+                    ? COMPARE(source_is_system(first.file), source_is_system(second.file))
+                    : 0;
+    return order ? order : COMPARE(first.line, second.line);
 }
 
 struct loop_test test_at_end(const struct flow_graph *graph, struct image *image, uint32_t id)

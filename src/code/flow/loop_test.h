@@ -13,7 +13,8 @@ enum {
 // The depth of the innermost function that holds both.
 uint32_t shared_place_depth(struct debug_place a, struct debug_place b);
 
-// By line, in the innermost function that holds both. The unknown comes last.
+// By line, in the innermost function that holds both. The unknown comes last, and a system
+// header after any other file.
 int compare_places(struct debug_place a, struct debug_place b);
 
 // An instruction that decides whether a loop goes on. Its line is zero if unknown.
