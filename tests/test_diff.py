@@ -1,7 +1,9 @@
 """Comparing recordings. unit/test_diff.c checks the statistics."""
 
+import re
+
 import pytest
-from support import Event, PerfData, note, note_codes, recording_of
+from support import PROGRAMS, Event, PerfData, note, note_codes, recording_of
 
 OLD_SOURCE = """\
 volatile int sink;
@@ -190,6 +192,18 @@ def test_lines_and_loops_are_matched_across_an_edit(workspace, edited):
 
     loops = workspace.json("diff", "old", "new", "--by", "loop")["rows"]
     assert {(row["old_line"], row["new_line"]) for row in loops} == {(4, 6), (6, 9)}
+
+
+def test_a_loop_without_a_line_has_the_number_of_the_listing(workspace):
+    binary = workspace.compile(PROGRAMS / "../../examples/matmul.c", flags=["-g0"])
+    write(workspace, "first", binary, {"multiply": 1})
+    data = PerfData()
+    base = data.load(binary)
+    for found in workspace.json("annotate", "-i", "first")["functions"][0]["instructions"]:
+        data.sample(base + int(found["address"], 16))
+    data.write(workspace / "perf.data")
+    text = workspace.hotloop("diff", "perf.data", "perf.data", "--by", "loop").stdout
+    assert set(re.findall(r"loop ([\d.]+)", text)) == {"1", "1.1", "1.1.1"}
 
 
 def test_a_symbol_gives_both_listings_aligned(workspace, edited):

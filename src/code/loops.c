@@ -278,3 +278,18 @@ void loop_forest_deinit(struct loop_forest *forest)
     free(forest->innermost);
     *forest = (struct loop_forest){0};
 }
+
+void add_loop_number(struct buffer *text, const struct loop_forest *forest, uint32_t loop)
+{
+    const struct loop *loops = forest->loops.items;
+    for (uint32_t first_sibling = 0;;) {
+        uint32_t sibling = first_sibling, number = 1;
+        for (; !loop_contains(forest, sibling, loop); number++)
+            sibling += 1 + loops[sibling].inner_count;
+        buffer_add_decimal(text, number);
+        if (sibling == loop)
+            return;
+        buffer_add_char(text, '.');
+        first_sibling = sibling + 1;
+    }
+}

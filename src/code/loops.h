@@ -7,6 +7,7 @@
 // are told apart, and an inner cycle that is only a short way round its parent is no loop.
 #pragma once
 
+#include "base/buffer.h"
 #include "code/debug_info.h"
 #include "code/flow.h"
 #include "code/source_file.h"
@@ -59,6 +60,9 @@ void loops_find(const struct flow_graph *graph, struct image *image, struct sour
 
 void loop_forest_deinit(struct loop_forest *forest);
 #define SCOPED_LOOP_FOREST SCOPED(loop_forest_deinit)
+
+// Such as "2.1" for the first loop within a function's second.
+void add_loop_number(struct buffer *text, const struct loop_forest *forest, uint32_t loop);
 
 // The innermost loop, or NO_ID.
 static inline uint32_t loop_of_instruction(const struct loop_forest *forest,

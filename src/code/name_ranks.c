@@ -173,6 +173,18 @@ static void rank_folders(const struct scan *scan, size_t length)
     }
 }
 
+// "[abi:cxx11]" goes first, with its brackets.
+static void rank_abi_tags(const struct scan *scan, size_t length)
+{
+    static const char opening[] = "[abi:";
+    const char *name = scan->name, *end = name + length;
+    for (const char *at = name; (at = memmem(at, end - at, opening, strlen(opening)));) {
+        do {
+            scan->ranks[at - name] = RANK_NESTED;
+        } while (*at++ != ']' && at < end);
+    }
+}
+
 size_t rank_name(const char *name, size_t length, name_rank *ranks)
 {
     struct scan scan = {name, ranks};
@@ -183,6 +195,7 @@ size_t rank_name(const char *name, size_t length, name_rank *ranks)
     }
     rank_namespaces(&scan, length);
     rank_call_operator(&scan, length);
+    rank_abi_tags(&scan, length);
     if (memchr(name, '/', length))
         rank_folders(&scan, length);
     for (size_t at = 0; at < scan.return_type_length; at++)

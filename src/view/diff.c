@@ -74,8 +74,8 @@ static void add_position(const struct viewing *viewing, struct table *table,
         buffer_add_format(&text, "%s:%u", path_base_name(shown.file), shown.line);
     if (old.line && new.line && old.line != new.line)
         buffer_add_format(&text, " → %u", new.line);
-    if (!shown.line && row->key.depth)
-        buffer_add_format(&text, "number %u", row->key.line.line + 1);
+    if (row->loop_number)
+        buffer_add_format(&text, "loop %s", row->loop_number);
     table_add_cells(table, {.text = arena_string(&viewing->page->arena, buffer_string(&text))},
                     {.text = new.line ? new.file : old.file},
                     {.number = old.line ? old.line : NO_NUMBER},

@@ -5,9 +5,6 @@
 #include "query/study.h"
 #include "view/page.h"
 
-// Such as "2.1" for the first loop within a function's second.
-void add_loop_number(struct buffer *text, const struct loop_forest *forest, uint32_t loop);
-
 // Such as "mm.c:15". For a loop from a system header, the user's own line that led there follows:
 // "stl_algo.h:2122 (mm.cc:17)". Adds nothing where the line is not known.
 void add_loop_place(struct buffer *text, const struct loop *loop);

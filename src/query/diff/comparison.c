@@ -31,8 +31,9 @@ static bool is_wanted(const struct comparing *comparing, uint32_t function)
            comparing->wanted[current_run(comparing)->counterpart_of[function]];
 }
 
-static void add_cost(struct comparing *comparing, uint32_t function, struct compared_key key,
-                     struct source_position position, struct cost cost)
+static struct compared *add_cost(struct comparing *comparing, uint32_t function,
+                                 struct compared_key key, struct source_position position,
+                                 struct cost cost)
 {
     size_t run_count = comparing->counterparts->runs.count;
     key.counterpart = current_run(comparing)->counterpart_of[function];
@@ -43,6 +44,7 @@ static void add_cost(struct comparing *comparing, uint32_t function, struct comp
     struct compared *row = &comparing->comparison->rows.items[id];
     *(comparing->run < comparing->counterparts->old_count ? &row->old_position
                                                           : &row->new_position) = position;
+    return row;
 }
 
 static void add_lines(struct comparing *comparing)
@@ -78,7 +80,12 @@ static void add_loops(struct comparing *comparing, const id_list *functions)
             .depth = ranked->loop->depth};
         if (!key.line.file)
             key.line.line = ranked - ranked->owner->loops;
-        add_cost(comparing, function, key, position, *ranked->costs);
+        struct compared *row = add_cost(comparing, function, key, position, *ranked->costs);
+        if (!key.line.file) {
+            SCOPED_BUFFER struct buffer number = {0};
+            add_loop_number(&number, &ranked->owner->forest, key.line.line);
+            row->loop_number = arena_string(&comparing->comparison->arena, buffer_string(&number));
+        }
     }
 }
 
@@ -164,4 +171,5 @@ void comparison_init(struct comparison *comparison, struct counterparts *counter
 void comparison_deinit(struct comparison *comparison)
 {
     map_deinit(&comparison->rows);
+    arena_deinit(&comparison->arena);
 }

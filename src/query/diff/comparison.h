@@ -17,6 +17,7 @@ struct compared {
         uint32_t depth; // of a loop
     } key;
     struct source_position old_position, new_position; // zeroed on a side where it was not seen
+    const char *loop_number; // of a loop without a line, as listings have it
     struct difference difference;
     double error;
     bool is_significant;
@@ -25,6 +26,7 @@ struct compared {
 struct comparison {
     enum comparison_unit unit;
     MAP(struct compared) rows; // the greatest change first, and then no longer to be looked up
+    struct arena arena;
     struct compared total;
     size_t chosen_count; // of the functions that it is limited to; zero if it takes all
 };
