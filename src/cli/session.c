@@ -48,11 +48,11 @@ static struct error *prepare_filter(struct session *session)
                             name);
     if (!session->options->time_range)
         return NULL;
-    uint64_t first, last;
-    recording_time_span(&session->recording, &first, &last);
-    TRY(parse_time_range(session->options->time_range, first, last, filter));
-    return last ? NULL
-                : error_create("%s: its samples have no time to filter by; record with -T", name);
+    struct time_span span = recording_time_span(&session->recording);
+    TRY(parse_time_range(session->options->time_range, span.first, span.last, filter));
+    return span.last
+               ? NULL
+               : error_create("%s: its samples have no time to filter by; record with -T", name);
 }
 
 static void explain_gaps(struct session *session)

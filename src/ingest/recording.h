@@ -30,7 +30,12 @@ bool recording_rename_event(struct recording *recording, const char *old_name, c
 void recording_rename_as_archived(struct recording *recording);
 
 // The times of the first and the last sample; both zero if there are none.
-void recording_time_span(const struct recording *recording, uint64_t *first, uint64_t *last);
+struct time_span recording_time_span(const struct recording *recording);
+
+static inline struct error *recording_check_cancelled(const struct recording *recording)
+{
+    return progress_is_cancelled(recording->progress) ? error_create("interrupted") : NULL;
+}
 
 // Fails only if it is cancelled. The recording outlives the profile.
 MUST_CHECK struct error *recording_count(struct recording *recording,

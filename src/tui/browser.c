@@ -171,8 +171,7 @@ struct error *browse(const struct browser_request *request)
     TRY(display_open(request->terminal.has_color, &browser.display));
     browser.whole = display_begin();
     lens_init(&browser.lens, request);
-    uint64_t last_time;
-    recording_time_span(request->recording, &browser.strip.origin, &last_time);
+    browser.strip.origin = recording_time_span(request->recording).first;
     for (enum tab tab = 0; tab < TAB_COUNT; tab++)
         browser.tabs[tab] = table_screen_of(&browser, tab, &(subject_list){0},
                                             request->is_bottom_up && !request->subjects.count);

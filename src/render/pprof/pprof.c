@@ -35,12 +35,12 @@ static void add_types(struct pprof_writer *writer)
 
 static void add_times(struct pprof_writer *writer, const struct recording *recording)
 {
-    uint64_t first, last;
-    recording_time_span(recording, &first, &last);
+    struct time_span span = recording_time_span(recording);
+    uint64_t duration = span.last - span.first;
     struct timespec end = recording->inputs.items[0]->host.recorded_by;
     if (end.tv_sec)
-        protobuf_add_number(&writer->whole, PROFILE_TIME, nanoseconds_of(end) - (last - first));
-    protobuf_add_number(&writer->whole, PROFILE_DURATION, last - first);
+        protobuf_add_number(&writer->whole, PROFILE_TIME, nanoseconds_of(end) - duration);
+    protobuf_add_number(&writer->whole, PROFILE_DURATION, duration);
 }
 
 static void add_label(struct pprof_writer *writer, struct buffer *labels, const char *key,
