@@ -10,7 +10,7 @@ from support import BUILD
 from support.archive import zstd
 
 MANY = 20_000
-UNIT, FUNCTION = 0x11, 0x2E
+UNIT, FUNCTION, INLINED = 0x11, 0x2E, 0x1D
 NAME, LINES, LOW_PC, HIGH_PC, DIRECTORY, RANGES, DWO_NAME = 0x03, 0x10, 0x11, 0x12, 0x1B, 0x55, 0x76
 SKELETON, SPLIT = 4, 5
 ADDRESS, WORD, STRING, OFFSET = 0x01, 0x06, 0x08, 0x17
@@ -178,6 +178,23 @@ def test_skeletons_that_name_one_dwo(workspace, program, is_one_unit):
     )
     assert (problem == "damaged-debug-info") == is_one_unit
     assert is_one_unit or text.count("named") == MANY
+
+
+def test_inlining_without_end(workspace, program):
+    start = program.address("main")
+    nesting = (
+        bytes([code, tag, True, NAME, STRING, *EXTENT, 0, 0])
+        for code, tag in [(2, FUNCTION), (3, INLINED)]
+    )
+    calls = b"\2main\0" + extent(start) + (b"\3nested\0" + extent(start)) * MANY
+    problem, text = examine(
+        workspace,
+        program,
+        1,
+        abbrev=abbreviation(1, UNIT, *EXTENT) + b"".join(nesting) + b"\0",
+        info=unit(b"\1" + extent(start) + calls + bytes(MANY + 1)),
+    )
+    assert (problem, text.count("nested")) == ("damaged-debug-info", 1024)
 
 
 def test_a_section_that_inflates_beyond_reason(workspace, program):

@@ -86,3 +86,11 @@ def test_objects_keep_their_recorded_paths(workspace, recording, trio):
 def test_an_unknown_event_lists_the_recorded_ones(workspace, recording):
     said = workspace.hotloop("report", "-i", recording, "-e", "faults", status=(1, 2)).stderr
     assert "cycles:u" in said and "instructions:u" in said
+
+
+@pytest.mark.parametrize("last", [2**60 + 3, 2**64 - 2])
+def test_all_of_a_span_that_no_double_holds(workspace, last):
+    data = PerfData()
+    for time in (1, last):
+        data.sample(0x1000, time=time)
+    assert workspace.report(data, "--time", "0%,100%")["samples"] == 2

@@ -1,10 +1,12 @@
-"""Small recordings that could cost much: one thing repeated tens of thousands of times."""
+"""Small inputs that could cost much: one thing repeated tens of thousands of times."""
 
 import json
+import platform
 
 import pytest
 
-from support import Mode, PerfData, counts, jit
+from support import Mode, PerfData, counts, jit, note_codes, recording_of
+from support.archive import zstd
 from support.caps import IS_SANITIZED, capped
 from support.perf_data import PAGE, PID
 
@@ -89,3 +91,28 @@ def test_many_objects_that_each_have_a_note(workspace):
         data.ksymbol(KERNEL + 64 * number, 64, f"bpf_prog_{number}")
         data.sample(KERNEL + 64 * number, Mode.KERNEL)
     assert report(workspace, data, "-s", "sym,srcline")["samples"] == MANY
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="the program is in its assembly language"
+)
+def test_loops_within_loops(workspace):
+    """Each step may go back to the one before, which makes a loop around all that follow."""
+    steps = "".join(f".L{i + 1}: inc %eax; je .L{i}\n" for i in range(MANY))
+    (workspace / "ladder.s").write_text(f".globl main\nmain: .L0: nop\n{steps}ret\n")
+    program = workspace.compile(workspace / "ladder.s", flags=["-g0", "-Wl,-z,noexecstack"])
+    data = PerfData()
+    data.sample(data.load(program) + program.address("main") + 4 * MANY - 3)
+    data.write(workspace / "perf.data")
+    loops = json.loads(capped(workspace, "loops", "--format=json").stdout)["loops"]
+    assert max(loop["depth"] for loop in loops) == 256
+
+
+@pytest.mark.parametrize("padding_mib, is_read", [(8, True), (64, False)])
+def test_a_compressed_binary(workspace, trio, padding_mib, is_read):
+    padded = trio.path.read_bytes() + bytes(padding_mib << 20)
+    (workspace / "packed").write_bytes(zstd(padded))
+    data = recording_of(trio, path=workspace / "packed", build_id=trio.build_id)
+    answer = report(workspace, data)
+    assert ("alpha" in counts(answer["rows"], "symbol")) == is_read
+    assert is_read or note_codes(answer)

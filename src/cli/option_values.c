@@ -191,11 +191,11 @@ static bool take_time(const char **text, uint64_t first, uint64_t last, uint64_t
         for (uint64_t unit = SECOND / 10; isdigit((uint8_t)*at); unit /= 10)
             amount += (*at++ - '0') * unit;
     }
+    double share = (double)amount / SECOND / 100;
     if (*at == '%')
-        *time =
-            first + (uint64_t)((double)(last - first) * MINIMUM((double)amount / SECOND / 100, 1));
+        *time = share >= 1 ? last : first + (uint64_t)((double)(last - first) * share);
     else
-        *time = is_relative ? first + amount : amount;
+        *time = is_relative ? saturating_add(first, amount) : amount;
     *text = at + (*at == '%' || *at == 's');
     return seconds >= 0;
 }

@@ -7,6 +7,7 @@
 enum {
     // From a copy to its abstract function to its declaration is two; LTO adds a few.
     MAX_REFERENCES = 16,
+    MAX_INLINING_DEPTH = 1024, // each sample takes a frame for each level
     ADDRESS_ATTRIBUTES = 1 << AT_LOW_PC | 1 << AT_RANGES
 };
 
@@ -34,6 +35,11 @@ static uint32_t visit(struct unit_scopes *scopes, const struct abbreviations *ta
 {
     bool is_function = abbreviation->tag == DW_TAG_subprogram;
     bool is_inlined = abbreviation->tag == DW_TAG_inlined_subroutine && outer != NO_ID;
+    uint32_t depth = is_inlined ? scopes->entries.items[outer].depth + 1 : 0;
+    if (depth > MAX_INLINING_DEPTH) {
+        dwarf_report_damage(scopes->unit->file, SECTION_INFO);
+        is_inlined = false;
+    }
     if (!is_inlined && !(is_function && abbreviation->present & ADDRESS_ATTRIBUTES)) {
         dwarf_skip_entry(table, abbreviation, cursor);
         return is_function ? NO_ID : outer;
@@ -45,7 +51,7 @@ static uint32_t visit(struct unit_scopes *scopes, const struct abbreviations *ta
     dwarf_add_ranges(scopes->unit, &entry, &scopes->ranges, index);
     if (is_function && scopes->ranges.count == range_count)
         return NO_ID; // discarded, with all that was inlined into it
-    vector_push(&scopes->entries, (struct scope_entry){offset, is_function ? NO_ID : outer});
+    vector_push(&scopes->entries, (struct scope_entry){offset, is_function ? NO_ID : outer, depth});
     return index;
 }
 

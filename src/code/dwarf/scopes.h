@@ -10,6 +10,7 @@
 struct scope_entry {
     uint64_t offset; // in the unit
     uint32_t caller; // NO_ID for a real function
+    uint32_t depth;
     const struct debug_scope *_Atomic scope;
 };
 

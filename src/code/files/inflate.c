@@ -4,6 +4,10 @@
 
 enum {
     USUAL_RATIO = 16,
+    // A file may inflate to so many times its size and so many bytes more, and to no more than
+    // this.
+    MAX_RATIO = 256,
+    SPARE_SIZE = 16 << 20,
     MAX_CONTENT_SIZE = 1 << 30
 };
 
@@ -23,10 +27,11 @@ bool inflate_file(struct bytes stored, struct buffer *content)
     struct decompressor *decompressor = decompressor_for(stored);
     if (!decompressor)
         return false;
+    size_t most = MINIMUM(MAX_RATIO * (uint64_t)stored.size + SPARE_SIZE, MAX_CONTENT_SIZE);
     // Room that is not written to costs nothing, so guesses are generous.
-    while (content->count == content->capacity && content->count < MAX_CONTENT_SIZE) {
+    while (content->count == content->capacity && content->count < most) {
         size_t guess = MAXIMUM(stored.size, content->count) * USUAL_RATIO;
-        content->capacity = MINIMUM(guess, MAX_CONTENT_SIZE);
+        content->capacity = MINIMUM(guess, most);
         content->items = reallocate(content->items, content->capacity, 1);
         content->count += decompressor_read(decompressor, content->items + content->count,
                                             content->capacity - content->count);

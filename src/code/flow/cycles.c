@@ -1,5 +1,9 @@
 #include "code/flow/cycles.h"
 
+enum {
+    MAX_CYCLE_DEPTH = 256 // names and sums of loops grow with its square
+};
+
 struct finding {
     const struct digraph *graph;
     const struct latch_grouper *grouper;
@@ -170,6 +174,18 @@ static void add_irreducible_cycles(struct finding *finding, uint32_t above)
     }
 }
 
+static void dissolve_deepest(struct cycles *cycles, uint32_t node_count)
+{
+    SCOPED_FREE uint32_t *depths = allocate(cycles->count, sizeof *depths);
+    SCOPED_FREE bool *is_too_deep = allocate(cycles->count, sizeof *is_too_deep);
+    for (size_t id = cycles->count; id-- > 0;) {
+        uint32_t parent = cycles->items[id].parent;
+        depths[id] = parent == NO_ID ? 1 : depths[parent] + 1;
+        is_too_deep[id] = depths[id] > MAX_CYCLE_DEPTH;
+    }
+    cycles_dissolve(cycles, node_count, is_too_deep);
+}
+
 struct cycles cycles_find(const struct digraph *graph, const struct latch_grouper *grouper)
 {
     uint32_t count = graph->node_count;
@@ -192,6 +208,8 @@ struct cycles cycles_find(const struct digraph *graph, const struct latch_groupe
     vector_deinit(&finding.pending);
     vector_deinit(&finding.children);
     vector_deinit(&finding.latches);
+    if (finding.cycles.count > MAX_CYCLE_DEPTH)
+        dissolve_deepest(&finding.cycles, count);
     return finding.cycles;
 }
 
