@@ -17,7 +17,7 @@ struct named_source {
 struct dwarf_context {
     const struct image *image;
     const struct finder *finder;
-    struct range_table code; // the executable sections
+    struct range_table code; // the executable sections, but for the linker's stubs
     atomic_bool wants_names; // they have been announced
 
     pthread_mutex_t lock; // guards what follows

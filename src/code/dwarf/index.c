@@ -1,5 +1,6 @@
 #include "code/dwarf/index.h"
 
+#include "base/text.h"
 #include "base/workers.h"
 #include "code/dwarf/unit_map.h"
 
@@ -26,7 +27,8 @@ struct dwarf_index {
 struct dwarf_index *dwarf_index_create(struct dwarf_context *context, const struct elf_file *elf)
 {
     vector_each(section, &elf->sections)
-        if (section->flags & SHF_EXECINSTR && section->flags & SHF_ALLOC)
+        if (section->flags & SHF_EXECINSTR && section->flags & SHF_ALLOC &&
+            !text_starts_with(section->name, ".plt"))
             range_table_add(&context->code, section->address, section->address + section->size, 0);
     range_table_finish(&context->code, LOWEST_OWNER);
     struct dwarf_index *index = allocate(1, sizeof *index);

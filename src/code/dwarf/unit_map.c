@@ -93,7 +93,7 @@ static void open_other_units(struct unit_map *map, unsigned jobs)
 struct dwarf_unit *unit_map_find(struct unit_map *map, code_address address, unsigned jobs)
 {
     struct dwarf_unit *unit = find_by_sets(map, address);
-    if (unit)
+    if (unit || !dwarf_is_code(map->file->context, address))
         return unit;
     dwarf_list_units(map->file);
     if (once_begin(&map->others_once)) {

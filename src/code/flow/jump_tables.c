@@ -83,7 +83,6 @@ static bool add_case(struct table_reader *tables, const struct table_access *acc
 // ends where the function refers to something else.
 static uint64_t room_before_next_reference(struct table_reader *tables, code_address address)
 {
-
     if (!tables->references.items) {
         vector_reserve(&tables->references, 1);
         vector_each(instruction, &tables->graph->instructions)
