@@ -19,6 +19,7 @@ from support.scenes import Scenes
 NOT_RUN = {
     ("README.md", "scripts/demo"): "it runs these tests, and installs",
     ("testing.md", "export HOTLOOP_BUILD"): "it runs these tests",
+    ("testing.md", "HOTLOOP_SEED"): "it runs these tests",
     ("testing.md", "JOBS = "): "it belongs to the benchmark",
     ("freebsd.md", "pmcstat"): "it needs FreeBSD",
     ("export.md", "hotloop record -a"): "it samples the whole machine, and needs a server",
@@ -41,7 +42,7 @@ INSTRUCTION = re.compile(r"^[^a-z]*[a-z][a-z0-9]+ +[-%$(*0-9]\S*( +#.*)?$")
 VARYING = re.compile(
     r"""  \ \ \#\ .*               # a remark in a listing
         | /[\w./-]*/               # a folder
-        | :u\b | \.constprop\.\d+ | \b[mµ]?s\b
+        | :u\b | \.constprop\.\d+ | \b(?:[mµ]?s|[kMG]B)\b
         | [-+]?\d[\w,.]*%?         # a number
         | [│├╰╭─▶]
     """,
