@@ -1,5 +1,7 @@
 #include "code/dwarf/lines.h"
 
+#include "base/sort.h"
+
 #include <dwarf.h>
 
 enum {
@@ -11,7 +13,7 @@ void line_program_deinit(struct line_program *program)
     vector_deinit(&program->folders);
     vector_deinit(&program->files);
     vector_deinit(&program->checkpoints);
-    vector_deinit(&program->stretches);
+    vector_deinit(&program->spans);
     vector_deinit(&program->sequences);
 }
 
@@ -109,13 +111,6 @@ static ALWAYS_INLINE enum step step(const struct line_program *program, struct c
     return STEP_PROGRAM_END;
 }
 
-static void save_checkpoint(struct line_program *program, struct line_checkpoint checkpoint,
-                            code_address end)
-{
-    range_table_add(&program->stretches, checkpoint.row.address, end, program->checkpoints.count);
-    vector_push(&program->checkpoints, checkpoint);
-}
-
 // Gives false if the program stops in the middle of it.
 static ALWAYS_INLINE bool run_sequence(struct line_program *program, struct cursor *code)
 {
@@ -125,15 +120,18 @@ static ALWAYS_INLINE bool run_sequence(struct line_program *program, struct curs
         return true;
     code_address start = row.address;
     bool is_kept = dwarf_is_code(program->file->context, start);
+    uint32_t first = program->checkpoints.count;
     while (last == STEP_ROW) {
-        struct line_checkpoint checkpoint = {row, code->left};
+        if (is_kept)
+            vector_push(&program->checkpoints, (struct line_checkpoint){row, code->left});
         for (unsigned i = 0; i < ROWS_PER_CHECKPOINT && last == STEP_ROW; i++)
             last = step(program, code, &row);
-        if (is_kept)
-            save_checkpoint(program, checkpoint, row.address);
     }
-    if (is_kept)
-        range_table_add(&program->sequences, start, row.address, 0);
+    if (is_kept) {
+        range_table_add(&program->sequences, start, row.address, program->spans.count);
+        vector_push(&program->spans,
+                    (struct checkpoint_span){first, program->checkpoints.count - first});
+    }
     return last == STEP_SEQUENCE_END;
 }
 
@@ -150,17 +148,19 @@ void line_program_run(struct line_program *program)
     while (code.left)
         if (!run_sequence(program, &code) || code.overrun)
             dwarf_report_damage(program->file, SECTION_LINE);
-    range_table_finish(&program->stretches, LOWEST_OWNER);
+    range_table_finish(&program->sequences, LOWEST_OWNER);
     once_end(&program->run_once);
 }
 
 struct source_position line_program_find(struct line_program *program, code_address address)
 {
     line_program_run(program);
-    uint32_t index = range_table_find(&program->stretches, address);
+    uint32_t index = range_table_find(&program->sequences, address);
     if (index == NO_ID)
         return (struct source_position){0};
-    const struct line_checkpoint *checkpoint = &program->checkpoints.items[index];
+    struct checkpoint_span span = program->spans.items[index];
+    const struct line_checkpoint *checkpoint = &program->checkpoints.items[span.first];
+    checkpoint += count_up_to(checkpoint + 1, span.count - 1, row.address, address);
     struct cursor code = cursor_over(program->instructions, program->lists.swapped);
     cursor_take(&code, code.left - checkpoint->left);
     // Of several rows at one address, the last holds.

@@ -43,8 +43,10 @@ struct line_program {
 
     struct once run_once;
     VECTOR(struct line_checkpoint) checkpoints;
-    struct range_table stretches; // owned by checkpoints
-    struct range_table sequences; // runs of stretches, in the program's order
+    struct range_table sequences; // owned by their index in `spans`
+    VECTOR(struct checkpoint_span {
+        uint32_t first, count;
+    }) spans; // within each, addresses ascend
 };
 
 void line_program_deinit(struct line_program *program);

@@ -251,11 +251,31 @@ struct table *add_aligned_table(struct page *page, bool for_readers)
     return table;
 }
 
+struct wanted_function {
+    const struct run *runs;
+    uint32_t counterpart;
+};
+
+// The runs are listed one after another, but their debug information can be inflated side by side.
+static void read_ahead(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    const struct wanted_function *wanted = context;
+    const struct profile *profile = wanted->runs[task].selection->profile;
+    uint32_t id = wanted->runs[task].first_function[wanted->counterpart];
+    if (id == NO_ID)
+        return;
+    const struct function *function = &profile->functions.items[id];
+    debug_info_place(profile_image(profile, function->image), function->symbol.start);
+}
+
 void view_aligned_listings(struct page *page, struct table *functions,
                            const struct counterparts *counterparts, uint32_t counterpart,
                            struct listing_settings settings)
 {
     const struct run *runs = counterparts->runs.items;
+    workers_run(runs->selection->profile->jobs, counterparts->runs.count, read_ahead,
+                &(struct wanted_function){runs, counterpart});
     struct side old = {.has_titles = !functions}, new = old;
     read_side(page, runs, counterparts->old_count, counterpart, settings, &old);
     read_side(page, runs + counterparts->old_count,
