@@ -9,33 +9,64 @@ void buffer_add_repeated(struct buffer *buffer, char character, size_t count)
     buffer->count += count;
 }
 
-static ALWAYS_INLINE void add_number(struct buffer *buffer, uint64_t value, unsigned base,
-                                     bool grouped)
+struct number_style {
+    unsigned base;
+    bool is_grouped;
+    size_t width;
+    char padding;
+};
+
+static ALWAYS_INLINE size_t count_digits(uint64_t value, unsigned base)
 {
-    char text[sizeof "18,446,744,073,709,551,615"];
-    char *end = text + sizeof text, *start = end;
-    do {
-        if (grouped && (end - start) % 4 == 3)
-            *--start = ',';
-        *--start = "0123456789abcdef"[value % base];
-        value /= base;
-    } while (value);
-    buffer_add(buffer, start, end - start);
+    if (base == 16)
+        return (67 - __builtin_clzll(value | 1)) / 4;
+    size_t count = 1;
+    for (uint64_t power = 1; power <= value / 10; power *= 10)
+        count++;
+    return count;
+}
+
+static ALWAYS_INLINE void add_number(struct buffer *buffer, uint64_t value,
+                                     struct number_style style)
+{
+    enum {
+        ROOM = 32 // filling a fixed size takes two instructions, where any other takes a call
+    };
+    size_t digits = count_digits(value, style.base);
+    size_t length = MAXIMUM(digits + (style.is_grouped ? (digits - 1) / 3 : 0), style.width);
+    vector_reserve(buffer, buffer->count + ROOM);
+    char *at = (char *)memset(buffer->items + buffer->count, style.padding, ROOM) + length;
+    buffer->count += length;
+    for (size_t i = 0; i < digits; i++, value /= style.base) {
+        if (style.is_grouped && i && i % 3 == 0)
+            *--at = ',';
+        *--at = "0123456789abcdef"[value % style.base];
+    }
 }
 
 void buffer_add_decimal(struct buffer *buffer, uint64_t value)
 {
-    add_number(buffer, value, 10, false);
+    buffer_add_decimal_in(buffer, value, 0, ' ');
 }
 
 void buffer_add_hex(struct buffer *buffer, uint64_t value)
 {
-    add_number(buffer, value, 16, false);
+    buffer_add_hex_in(buffer, value, 0, ' ');
+}
+
+void buffer_add_decimal_in(struct buffer *buffer, uint64_t value, size_t width, char padding)
+{
+    add_number(buffer, value, (struct number_style){10, false, width, padding});
+}
+
+void buffer_add_hex_in(struct buffer *buffer, uint64_t value, size_t width, char padding)
+{
+    add_number(buffer, value, (struct number_style){16, false, width, padding});
 }
 
 void buffer_add_grouped(struct buffer *buffer, uint64_t value)
 {
-    add_number(buffer, value, 10, true);
+    add_number(buffer, value, (struct number_style){10, true});
 }
 
 void buffer_add_count(struct buffer *buffer, uint64_t count, const char *noun)

@@ -36,6 +36,10 @@ void buffer_add_decimal(struct buffer *buffer, uint64_t value);
 // In lower case, without "0x".
 void buffer_add_hex(struct buffer *buffer, uint64_t value);
 
+// Each pads the number in front, up to a width of no more than 20.
+void buffer_add_decimal_in(struct buffer *buffer, uint64_t value, size_t width, char padding);
+void buffer_add_hex_in(struct buffer *buffer, uint64_t value, size_t width, char padding);
+
 // As in 1,234,567.
 void buffer_add_grouped(struct buffer *buffer, uint64_t value);
 

@@ -3,15 +3,6 @@
 #include "query/caveats.h"
 #include "render/script.h"
 
-static bool has_stacks(const struct event_list *events)
-{
-    vector_each(event, events) {
-        if (event_has_stacks(event))
-            return true;
-    }
-    return false;
-}
-
 static void note_traces(const struct recording *recording, struct notes *notes)
 {
     vector_each(input, &recording->inputs) {
@@ -28,13 +19,9 @@ static struct error *run_script(const struct options *options)
     if (options->format != FORMAT_TEXT)
         return error_usage("script prints only text; `hotloop export` has other formats");
     SCOPED_SESSION struct session session = {0};
-    TRY(session_open(&session, options, BY_STACK));
-    // Samples without stacks are printed one to a line, with no need of inlining or of a note.
-    if (!has_stacks(session.profile.events) &&
-        !selection_request_needs_stacks(&options->selection)) {
-        session.selection.hides_inlining = true;
-        session.profile.is_by_stack = false;
-    }
+    TRY(session_open(&session, options, BY_STACK_IF_ANY));
+    // Samples without stacks are printed one to a line, with no need of inlining.
+    session.selection.hides_inlining |= !session.profile.is_by_stack;
     render_script(&session.output, &session.recording, &session.request.filter, &session.selection);
     TRY(output_finish(&session.output));
     note_traces(&session.recording, &session.page.notes);

@@ -1,77 +1,86 @@
 #include "code/imports.h"
 
-#include "code/symbols/symbol_table.h"
+#include "code/image_private.h"
+#include "isa/calling.h"
 #include "isa/decoder.h"
 
-typedef VECTOR(struct instruction) instruction_list;
-
-// Appends a function's calls, and its instructions that refer to an address.
-static void decode_links(struct image_function function, uint64_t size, instruction_list *links)
+static struct ifunc_key ifunc_named(struct image *image, struct bytes name)
 {
-    struct decoder *decoder = NULL;
-    error_destroy(decoder_create(image_architecture(function.image), SYNTAX_NONE, &decoder));
-    struct bytes code = bytes_slice(image_bytes(function.image, function.start), 0, size);
-    struct instruction instruction;
-    for (size_t at = 0; decoder && at < code.size; at += instruction.length) {
-        decoder_decode(decoder, bytes_from(code, at), function.start + at, &instruction);
-        if (instruction.flow == FLOW_CALL || instruction.has_reference)
-            vector_push(links, instruction);
-    }
-    decoder_destroy(decoder);
+    return (struct ifunc_key){image, hash_bytes(name.data, name.size)};
 }
 
 // Without a version or "@plt".
-static uint64_t hash_name(const char *name)
+static struct bytes bare_name(const char *name)
 {
-    return hash_bytes(name, strcspn(name, "@"));
+    return (struct bytes){(const uint8_t *)name, strcspn(name, "@")};
 }
 
-// An ifunc's symbol is that of its resolver, which returns one of the addresses that it refers to.
-static void add_choices(struct imports *imports, struct exported resolver, uint64_t size)
-{
-    enum {
-        LARGEST_RESOLVER = 4096
-    };
-    SCOPED_VECTOR instruction_list links = {0};
-    decode_links(resolver.function, MINIMUM(size, LARGEST_RESOLVER), &links);
-    vector_each(link, &links) {
-        resolver.function.start = link->reference;
-        if (link->has_reference)
-            map_entry(&imports->exports, resolver);
-    }
-}
-
-static void add_exports(struct imports *imports, struct image *image)
+static void add_ifuncs(struct imports *imports, struct image *image)
 {
     struct symbol_table table = symbol_table_of(image_code_file(image), SHT_DYNSYM);
     for (uint32_t i = 0; i < table.count; i++) {
         struct symbol_entry entry = symbol_table_entry(&table, i);
-        if (entry.section == SHN_UNDEF || (entry.type != STT_FUNC && entry.type != STT_GNU_IFUNC))
-            continue;
-        struct exported exported = {{image, entry.address},
-                                    hash_name(elf_string(table.names, entry.name))};
-        if (entry.type == STT_GNU_IFUNC)
-            add_choices(imports, exported, entry.size);
-        else
-            map_entry(&imports->exports, exported);
+        if (entry.section != SHN_UNDEF && entry.type == STT_GNU_IFUNC)
+            map_entry(&imports->ifuncs,
+                      ifunc_named(image, bare_name(elf_string(table.names, entry.name))))
+                ->resolver = (struct symbol){entry.address, entry.size};
     }
+}
+
+// An ifunc's symbol is that of its resolver, which returns one of the addresses that it refers to.
+static void add_choices(struct imports *imports, struct ifunc *ifunc)
+{
+    enum {
+        LARGEST_RESOLVER = 4096
+    };
+    struct image *image = ifunc->key.image;
+    struct symbol resolver = ifunc->resolver;
+    struct bytes code = bytes_slice(image_bytes(image, resolver.start), 0,
+                                    MINIMUM(resolver.size, LARGEST_RESOLVER));
+    struct decoder *decoder = NULL;
+    error_destroy(decoder_create(image_architecture(image), SYNTAX_NONE, &decoder));
+    struct instruction instruction;
+    for (size_t at = 0; decoder && at < code.size; at += instruction.length) {
+        decoder_decode(decoder, bytes_from(code, at), resolver.start + at, &instruction);
+        if (instruction.has_reference)
+            map_entry(&imports->choices, (struct choice){ifunc->key, instruction.reference});
+    }
+    decoder_destroy(decoder);
+    ifunc->has_choices = true;
+}
+
+static bool leads_to(struct imports *imports, struct bytes name, struct image_function callee)
+{
+    if (symbol_index_exports(&callee.image->functions, callee.start, name))
+        return true;
+    if (!map_find(&imports->exporters, callee.image))
+        add_ifuncs(imports, map_entry(&imports->exporters, callee.image)->key);
+    struct ifunc *ifunc = map_find(&imports->ifuncs, ifunc_named(callee.image, name));
+    if (ifunc && !ifunc->has_choices)
+        add_choices(imports, ifunc);
+    return ifunc && map_find(&imports->choices, (struct choice){ifunc->key, callee.start});
+}
+
+static void add_call(struct imports *imports, struct image_function caller, struct likely_call call)
+{
+    code_address end = caller.start + call.end;
+    struct symbol name;
+    if (image_find_name(caller.image, end + call.distance, &name) &&
+        name.start == end + call.distance && strchr(name.raw_name, '@'))
+        vector_push(&imports->calls, (struct imported_call){bare_name(name.raw_name), end});
 }
 
 static void add_calls(struct imports *imports, struct image_function caller, uint64_t size)
 {
-    SCOPED_VECTOR instruction_list links = {0};
-    decode_links(caller, size, &links);
-    vector_each(call, &links) {
-        bool may_leave =
-            call->has_target ? image_is_stub(caller.image, call->target) : call->has_reference;
-        struct symbol name;
-        if (call->flow == FLOW_CALL && may_leave &&
-            image_find_name(caller.image, call->has_target ? call->target : call->reference,
-                            &name) &&
-            strchr(name.raw_name, '@'))
-            vector_push(&imports->calls, (struct imported_call){hash_name(name.raw_name),
-                                                                call->address + call->length});
+    const struct calling_convention *convention =
+        calling_convention_of(image_architecture(caller.image));
+    struct bytes code = bytes_slice(image_bytes(caller.image, caller.start), 0, size);
+    for (struct likely_call call = {0}; next_direct_call(convention, code, &call);) {
+        if (image_is_stub(caller.image, caller.start + call.end + call.distance))
+            add_call(imports, caller, call);
     }
+    for (struct likely_call call = {0}; next_call_through_slot(convention, code, &call);)
+        add_call(imports, caller, call);
 }
 
 size_t imports_count_calls(struct imports *imports, struct image_function caller, uint64_t size,
@@ -84,12 +93,10 @@ size_t imports_count_calls(struct imports *imports, struct image_function caller
         add_calls(imports, caller, size);
         known->end_of_calls = imports->calls.count;
     }
-    if (known->end_of_calls > known->first_call && !map_find(&imports->exporters, callee.image))
-        add_exports(imports, map_entry(&imports->exporters, callee.image)->key);
     size_t count = 0;
     for (size_t i = known->first_call; i < known->end_of_calls; i++) {
         struct imported_call call = imports->calls.items[i];
-        if (map_find(&imports->exports, (struct exported){callee, call.name_hash})) {
+        if (leads_to(imports, call.name, callee)) {
             *return_address = call.return_address;
             count++;
         }
@@ -100,7 +107,8 @@ size_t imports_count_calls(struct imports *imports, struct image_function caller
 void imports_deinit(struct imports *imports)
 {
     map_deinit(&imports->exporters);
-    map_deinit(&imports->exports);
+    map_deinit(&imports->ifuncs);
+    map_deinit(&imports->choices);
     map_deinit(&imports->callers);
     vector_deinit(&imports->calls);
 }

@@ -11,19 +11,27 @@ struct image_function {
 
 // What has been learnt of the files so far. Zeroed, it is empty; one thread uses it at a time.
 struct imports {
-    MAP(struct { struct image *key; }) exporters;
-    MAP(struct {
-        struct exported {
-            struct image_function function;
+    MAP(struct { struct image *key; }) exporters; // whose ifuncs are listed
+    MAP(struct ifunc {
+        struct ifunc_key {
+            struct image *image;
             uint64_t name_hash;
         } key;
-    }) exports;
+        struct symbol resolver;
+        bool has_choices;
+    }) ifuncs;
+    MAP(struct {
+        struct choice {
+            struct ifunc_key ifunc;
+            code_address start;
+        } key;
+    }) choices;
     MAP(struct {
         struct image_function key;
         size_t first_call, end_of_calls;
     }) callers;
     VECTOR(struct imported_call {
-        uint64_t name_hash;
+        struct bytes name;
         code_address return_address;
     }) calls;
 };

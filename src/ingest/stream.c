@@ -27,9 +27,18 @@ struct stream_worker {
     struct run *run;
     struct resolver resolver;
     struct stack_table sites;
-    struct walker *walker;
+    struct walker *walker; // NULL without stacks
+    struct known_thread {
+        const struct timeline *timeline;
+        int32_t pid, tid;
+        struct thread_state state;
+    } last_thread;
     struct window window;
-    id_list locations; // of each site; NO_ID until it is needed
+    VECTOR(struct stream_frame) callers; // for each site; its location is NO_ID until it is needed
+    MAP(struct {
+        struct place key;
+        uint32_t location_after;
+    }) places;
     struct string_pool names;
 };
 
@@ -40,59 +49,105 @@ struct streaming {
     id_list heap; // the runs that have samples left, the earliest on top
 };
 
-static void add_frame(struct stream_worker *worker, uint32_t site)
+static uint32_t locate(const struct stream_worker *worker, image_offset offset, uint32_t image)
 {
-    struct site_key key = worker->sites.sites.items[site].key;
-    while (worker->locations.count <= site)
-        vector_push(&worker->locations, NO_ID);
-    uint32_t *location = &worker->locations.items[site];
-    if (*location == NO_ID)
-        *location = profile_locate(worker->profile, (struct place){key.offset, key.image});
-    vector_push(&worker->run->frames, (struct stream_frame){*location, key.is_return});
+    return profile_locate(worker->profile, (struct place){offset, image});
 }
 
-static void add_sample(struct stream_worker *worker, const struct sample *sample)
+static void add_callers(struct stream_worker *worker, uint32_t stack)
 {
-    const struct timeline *timeline = &worker->run->input->timeline;
-    struct thread_state thread =
-        timeline_thread(timeline, sample->pid, sample->tid, sample->moment);
-    const char *name = thread.name ? thread.name : made_up_thread_name(sample->tid, &worker->names);
+    const struct stack_table *table = &worker->sites;
+    while (worker->callers.count < table->sites.count) {
+        struct site_key key = table->sites.items[worker->callers.count].key;
+        vector_push(&worker->callers, (struct stream_frame){NO_ID, key.is_return});
+    }
+    for (; stack != NO_CALLERS; stack = table->nodes.items[stack - 1].parent) {
+        uint32_t site = table->nodes.items[stack - 1].site;
+        struct stream_frame *frame = &worker->callers.items[site];
+        if (UNLIKELY(frame->location == NO_ID))
+            frame->location = locate(worker, table->sites.items[site].key.offset,
+                                     table->sites.items[site].key.image);
+        vector_push(&worker->run->frames, *frame);
+    }
+}
+
+static const struct thread_state *thread_of(struct stream_worker *worker,
+                                            const struct timeline *timeline,
+                                            const struct sample *sample)
+{
+    struct known_thread *last = &worker->last_thread;
+    if (last->timeline != timeline || last->pid != sample->pid || last->tid != sample->tid ||
+        sample->moment < last->state.first_moment || sample->moment > last->state.last_moment) {
+        *last = (struct known_thread){
+            timeline, sample->pid, sample->tid,
+            timeline_thread(timeline, sample->pid, sample->tid, sample->moment)};
+        if (!last->state.name)
+            last->state.name = made_up_thread_name(sample->tid, &worker->names);
+    }
+    return &last->state;
+}
+
+// Leaves the location of the sample's first frame open. False if the filter leaves it out.
+static bool add_sample(struct stream_worker *worker, const struct sample *sample,
+                       struct place *place)
+{
+    struct run *run = worker->run;
+    const struct timeline *timeline = &run->input->timeline;
+    const struct thread_state *thread = thread_of(worker, timeline, sample);
     if (!filter_takes_times(worker->filter, sample->time, sample->time) ||
-        !filter_takes_thread(worker->filter, sample, name))
-        return;
-    struct place place = resolver_place(&worker->resolver, timeline, thread.space, sample->mode,
-                                        sample->address, sample->moment);
-    add_frame(worker,
-              stack_table_site(&worker->sites, (struct site_key){place.offset, place.image}));
-    const id_list *callers =
-        walker_callers(worker->walker, &(struct walk_start){sample, timeline, thread.space, place});
-    vector_each(site, callers)
-        add_frame(worker, *site);
-    vector_push(&worker->run->samples,
-                (struct streamed_sample){sample->address, sample->period, sample->time, name,
-                                         sample->pid, sample->tid, sample->cpu, sample->event,
-                                         .frame_count = 1 + callers->count});
+        !filter_takes_thread(worker->filter, sample, thread->name))
+        return false;
+    *place = resolver_place(&worker->resolver, timeline, thread->space, sample->mode,
+                            sample->address, sample->moment);
+    size_t first_frame = run->frames.count;
+    vector_push(&run->frames, (struct stream_frame){NO_ID});
+    if (worker->walker)
+        add_callers(worker,
+                    walker_callers(worker->walker,
+                                   &(struct walk_start){sample, timeline, thread->space, *place}));
+    vector_push(&run->samples, (struct streamed_sample){
+                                   sample->address, sample->period, sample->time, thread->name,
+                                   sample->pid, sample->tid, sample->cpu, sample->event,
+                                   .frame_count = run->frames.count - first_frame});
+    return true;
 }
 
 static void add_samples(struct sample_sink *sink, const struct sample *samples, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        add_sample((struct stream_worker *)sink, &samples[i]);
+    struct stream_worker *worker = (struct stream_worker *)sink;
+    struct place places[MAX_SAMPLE_BATCH];
+    size_t first_frames[MAX_SAMPLE_BATCH], taken = 0;
+    for (size_t i = 0; i < count; i++) {
+        first_frames[taken] = worker->run->frames.count;
+        taken += add_sample(worker, &samples[i], &places[taken]);
+    }
+    uint32_t ids[MAX_SAMPLE_BATCH];
+    map_intern_all(&worker->places, places, taken, ids);
+    for (size_t i = 0; i < taken; i++) {
+        uint32_t *after = &worker->places.items[ids[i]].location_after;
+        if (!*after)
+            *after = locate(worker, places[i].offset, places[i].image) + 1;
+        worker->run->frames.items[first_frames[i]].location = *after - 1;
+    }
 }
 
 static void read_run(void *context, size_t task, unsigned number)
 {
     struct streaming *streaming = context;
     struct stream_worker *worker = &streaming->workers[number];
-    struct run *run = worker->run = &streaming->runs.items[streaming->read_count + task];
-    input_read_chunk(run->input, run->chunk, &worker->sink, &worker->window);
-    run->order = reallocate(NULL, run->samples.count, sizeof *run->order);
-    const struct stream_frame *frames = run->frames.items;
-    for (uint32_t i = 0; i < run->samples.count; frames += run->samples.items[i++].frame_count) {
-        run->samples.items[i].frames = frames;
-        run->order[i] = (struct sort_item){run->samples.items[i].time, i};
+    // Neighbouring runs share cache lines, so each is filled as a copy.
+    struct run *shared = &streaming->runs.items[streaming->read_count + task], run = *shared;
+    worker->run = &run;
+    input_read_chunk(run.input, run.chunk, &worker->sink, &worker->window);
+    worker->run = NULL;
+    run.order = reallocate(NULL, run.samples.count, sizeof *run.order);
+    const struct stream_frame *frames = run.frames.items;
+    for (uint32_t i = 0; i < run.samples.count; frames += run.samples.items[i++].frame_count) {
+        run.samples.items[i].frames = frames;
+        run.order[i] = (struct sort_item){run.samples.items[i].time, i};
     }
-    sort_by_key(run->order, run->samples.count);
+    sort_by_key(run.order, run.samples.count);
+    *shared = run;
 }
 
 static void release(struct run *run)
@@ -149,17 +204,21 @@ static bool pass_on(struct streaming *streaming, struct stream_reader *reader)
                            ? streaming->runs.items[streaming->read_count].first_time
                            : UINT64_MAX;
     id_list *heap = &streaming->heap;
+    SCOPED_VECTOR VECTOR(const struct streamed_sample *) samples = {0};
+    SCOPED_VECTOR VECTOR(struct run *) emptied = {0};
     while (heap->count && next_time(streaming, heap->items[0]) <= horizon) {
         struct run *run = &streaming->runs.items[heap->items[0]];
-        if (!reader->take(reader, &run->samples.items[run->order[run->passed++].index]))
-            return false;
+        vector_push(&samples, &run->samples.items[run->order[run->passed++].index]);
         if (run->passed == run->samples.count) {
-            release(run);
+            vector_push(&emptied, run);
             heap->items[0] = heap->items[--heap->count];
         }
         sink_down(streaming, 0);
     }
-    return true;
+    bool wants_more = reader->take(reader, samples.items, samples.count);
+    vector_each(run, &emptied)
+        release(*run);
+    return wants_more;
 }
 
 static int compare_runs(const void *first, const void *second)
@@ -178,10 +237,11 @@ void recording_stream(const struct recording *recording, const struct sample_fil
     struct streaming streaming = {allocate(jobs, sizeof *streaming.workers)};
     for (struct stream_worker *worker = streaming.workers; worker < streaming.workers + jobs;
          worker++) {
-        worker->sink = (struct sample_sink){add_samples, true};
+        worker->sink = (struct sample_sink){add_samples, profile->is_by_stack};
         worker->filter = filter;
         worker->profile = profile;
-        worker->walker = walker_create(&worker->sites, &worker->resolver, profile->images);
+        if (profile->is_by_stack)
+            worker->walker = walker_create(&worker->sites, &worker->resolver, profile->images);
     }
     vector_each(input, &recording->inputs) {
         vector_each(chunk, &(*input)->chunks) {
@@ -203,7 +263,8 @@ void recording_stream(const struct recording *recording, const struct sample_fil
         window_close(&worker->window);
         walker_destroy(worker->walker);
         stack_table_deinit(&worker->sites);
-        vector_deinit(&worker->locations);
+        vector_deinit(&worker->callers);
+        map_deinit(&worker->places);
         string_pool_deinit(&worker->names);
     }
     free(streaming.workers);

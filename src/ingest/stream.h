@@ -22,10 +22,13 @@ struct streamed_sample {
 };
 
 struct stream_reader {
-    // Called on the calling thread. The sample lasts for the call. False ends the stream.
-    bool (*take)(struct stream_reader *reader, const struct streamed_sample *sample);
+    // Called on the calling thread, with many at a time. They last for the call. False ends the
+    // stream.
+    bool (*take)(struct stream_reader *reader, const struct streamed_sample *const *samples,
+                 size_t count);
 };
 
-// Locations are those of `profile`, which was counted with this filter and BY_STACK.
+// Locations are those of `profile`, which was counted with this filter. Samples have callers
+// only if that has.
 void recording_stream(const struct recording *recording, const struct sample_filter *filter,
                       const struct profile *profile, struct stream_reader *reader);

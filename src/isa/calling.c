@@ -89,23 +89,47 @@ enum call_kind call_ending(const struct calling_convention *convention, struct b
                                                                              : CALL_NONE;
 }
 
+bool next_direct_call(const struct calling_convention *convention, struct bytes code,
+                      struct likely_call *call)
+{
+    if (is_aarch64(convention)) {
+        while ((call->end += AARCH64_SIZE) <= code.size) {
+            if (ends_direct_call(true, code.data + call->end, &call->distance))
+                return true;
+        }
+        return false;
+    }
+    size_t start = call->end ? call->end - X86_CALL_SIZE + 1 : 0;
+    const uint8_t *found =
+        start + X86_CALL_SIZE <= code.size
+            ? memchr(code.data + start, X86_CALL, code.size - X86_CALL_SIZE + 1 - start)
+            : NULL;
+    if (found)
+        call->end = found - code.data + X86_CALL_SIZE;
+    return found && ends_direct_call(false, code.data + call->end, &call->distance);
+}
+
+bool next_call_through_slot(const struct calling_convention *convention, struct bytes code,
+                            struct likely_call *call)
+{
+    static const char opcode[] = "\xff\x15"; // call *distance(%rip)
+    size_t size = strlen(opcode) + sizeof(int32_t), start = call->end ? call->end - size + 1 : 0;
+    const uint8_t *found =
+        convention->architecture.machine == EM_X86_64 && start + size <= code.size
+            ? memmem(code.data + start, code.size - sizeof(int32_t) - start, opcode, strlen(opcode))
+            : NULL;
+    if (found)
+        *call = (struct likely_call){found - code.data + size, (int32_t)last_word(found + size)};
+    return found;
+}
+
 size_t count_calls_to(const struct calling_convention *convention, struct bytes code,
                       code_address start, code_address target, code_address *return_address)
 {
-    bool aarch64 = is_aarch64(convention);
-    size_t count = 0, stride = aarch64 ? AARCH64_SIZE : 1;
-    for (size_t end = aarch64 ? AARCH64_SIZE : X86_CALL_SIZE; end <= code.size; end += stride) {
-        if (!aarch64) {
-            const uint8_t *call =
-                memchr(code.data + end - X86_CALL_SIZE, X86_CALL, code.size - end + 1);
-            if (!call)
-                break;
-            end = call - code.data + X86_CALL_SIZE;
-        }
-        int64_t distance = 0;
-        bool is_call = ends_direct_call(aarch64, code.data + end, &distance);
-        if (UNLIKELY(start + end + distance == target) && is_call) {
-            *return_address = start + end;
+    size_t count = 0;
+    for (struct likely_call call = {0}; next_direct_call(convention, code, &call);) {
+        if (start + call.end + call.distance == target) {
+            *return_address = start + call.end;
             count++;
         }
     }

@@ -43,6 +43,17 @@ enum call_kind call_ending(const struct calling_convention *convention, struct b
 // Whether `code` begins with one of x86's instructions that make a frame, or with a return.
 bool is_at_frame_edge(struct architecture architecture, struct bytes code);
 
+// Bytes that read as a call, found without decoding. On x86 they may be part of something else, so
+// trust only one that leads somewhere known. Each search goes on from `call`, which starts as zero.
+struct likely_call {
+    size_t end;       // its offset in the code
+    int64_t distance; // from there to the target, or to the slot that holds it
+};
+
+typedef bool call_search(const struct calling_convention *convention, struct bytes code,
+                         struct likely_call *call);
+call_search next_direct_call, next_call_through_slot;
+
 // How many direct calls to `target` there are in a function's code, and where the last returns to.
 // Far quicker than decoding it all.
 size_t count_calls_to(const struct calling_convention *convention, struct bytes code,

@@ -115,12 +115,10 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
         struct place place = resolver_place(&counter->resolver, timeline, thread->state.space,
                                             sample->mode, sample->address, sample->moment);
         keys[taken] = (struct row_key){place.offset, place.image, thread->source, place.doubts};
-        if (counter->walker) {
-            const id_list *callers =
+        if (counter->walker)
+            keys[taken].callers =
                 walker_callers(counter->walker,
                                &(struct walk_start){sample, timeline, thread->state.space, place});
-            keys[taken].callers = stack_table_add(&counter->stacks, callers->items, callers->count);
-        }
         if (UNLIKELY(counter->request->dimensions & BY_MEMORY_LEVEL))
             count_access(counter, sample, place);
         if (UNLIKELY(counter->request->dimensions & BY_BRANCH) && sample->details)

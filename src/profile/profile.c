@@ -27,7 +27,11 @@ const char *function_name(struct function *function, struct arena *arena)
 {
     const char *raw_name = function->symbol.raw_name;
     if (!function->name && raw_name) {
+        enum {
+            USUAL_LENGTH = 1000 // growing takes a lock that all threads share
+        };
         SCOPED_BUFFER struct buffer name = {0};
+        vector_reserve(&name, USUAL_LENGTH);
         function->name = demangle(raw_name, &name) || add_name_without_tier(&name, raw_name)
                              ? arena_copy(arena, name.items, name.count)
                              : raw_name;

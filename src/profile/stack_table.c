@@ -29,12 +29,7 @@ uint32_t stack_table_add(struct stack_table *table, const uint32_t *sites, size_
     vector_reserve(&table->last, count);
     for (; depth < count; depth++) {
         uint32_t site = sites[count - 1 - depth];
-        struct site *entry = &table->sites.items[site];
-        if (entry->last_parent != node || !entry->last_node) {
-            entry->last_parent = node;
-            entry->last_node = stack_table_node(table, (struct site_node){node, site});
-        }
-        node = entry->last_node;
+        node = stack_table_call(table, node, site);
         table->last.items[depth] = (struct last_frame){site, node};
     }
     table->last.count = count;

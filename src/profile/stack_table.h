@@ -59,6 +59,17 @@ static inline struct site_key site_of_cut(enum cut_reason reason)
 
 uint32_t stack_table_node(struct stack_table *table, struct site_node wanted);
 
+// The same, by way of what the site remembers.
+static inline uint32_t stack_table_call(struct stack_table *table, uint32_t parent, uint32_t site)
+{
+    struct site *entry = &table->sites.items[site];
+    if (entry->last_parent != parent || !entry->last_node) {
+        entry->last_parent = parent;
+        entry->last_node = stack_table_node(table, (struct site_node){parent, site});
+    }
+    return entry->last_node;
+}
+
 // The node of `count` sites, the innermost first.
 uint32_t stack_table_add(struct stack_table *table, const uint32_t *sites, size_t count);
 

@@ -168,27 +168,8 @@ static bool is_place_linked(struct walker *walker, struct place place)
     return stretch->linked >> byte & 1;
 }
 
-static void forget_if_stale(struct recent_chain *recent, const struct walk_start *start)
-{
-    uint64_t moment = start->sample->moment;
-    if (recent->space != start->space || moment < recent->first_moment ||
-        moment > recent->last_moment)
-        *recent = (struct recent_chain){start->space, 0, UINT64_MAX};
-}
-
-static void look_up(struct walker *walker, runtime_address address, struct recent_return *found)
-{
-    struct recent_chain *recent = &walker->recent;
-    struct cached_return *cached = walker_return(walker, recent->space, address);
-    if (UNLIKELY(!cached->is_linked) && cached->site != NO_ID)
-        cached->is_linked = is_linked(linkage_of(walker, cached->site));
-    recent->first_moment = MAXIMUM(recent->first_moment, cached->first_moment);
-    recent->last_moment = MINIMUM(recent->last_moment, cached->last_moment);
-    *found = (struct recent_return){address, cached->site, cached->is_linked};
-}
-
 struct chain_end {
-    uint32_t site;  // NO_ID for the place where it began
+    uint32_t site;  // NO_ID before the first
     bool is_clean;  // nothing followed it but perhaps a zero
     size_t trusted; // how many callers came before the first doubtful one; SIZE_MAX if none is
 };
@@ -207,46 +188,39 @@ static bool bridge(struct walker *walker, struct chain_end *end, uint32_t outer,
     return true;
 }
 
-static struct chain_end follow(struct walker *walker, struct place place, struct bytes returns)
+static struct chain_end follow(struct walker *walker, struct chain chain,
+                               struct chain_outcome *outcome)
 {
-    bool swapped = walker->start.sample->details->swapped, is_known_linked = true;
+    const struct sample *sample = walker->start.sample;
     struct chain_end end = {NO_ID, false, SIZE_MAX};
-    size_t count = returns.size / WORD;
+    size_t count = chain.returns.size / WORD;
     id_list *callers = &walker->callers;
     vector_reserve(callers, callers->count + MOST_SITES_OF_RETURN * count);
-    forget_if_stale(&walker->recent, &walker->start);
+    bool is_known_linked = true;
     for (size_t i = 0; i < count; i++) {
-        runtime_address address = load_u64(returns.data + i * WORD, swapped);
-        struct recent_return *outer = &walker->recent.returns[(count - i) % RECENT_RETURNS];
-        if (outer->address != address)
-            look_up(walker, address, outer);
-        if (UNLIKELY(!address || outer->site == NO_ID)) {
-            end.is_clean = !address;
+        runtime_address address = load_u64(chain.returns.data + i * WORD, sample->details->swapped);
+        if (UNLIKELY(!address)) {
+            end.is_clean = true;
             return end;
         }
-        if (i == 0 && !is_place_linked(walker, place)) {
-            end.site = walker_site_at(walker, place, false);
-            is_known_linked = has_first_caller(walker, end.site);
-        }
-        if (UNLIKELY(!is_known_linked) && !bridge(walker, &end, outer->site, i == 0))
+        struct cached_return *outer = walker_return(walker, chain.space, address);
+        outcome->first_moment = MAXIMUM(outcome->first_moment, outer->first_moment);
+        outcome->last_moment = MINIMUM(outcome->last_moment, outer->last_moment);
+        if (UNLIKELY(outer->site == NO_ID ||
+                     (!is_known_linked && !bridge(walker, &end, outer->site, false))))
             return end;
         callers->items[callers->count++] = end.site = outer->site;
+        if (UNLIKELY(!outer->is_linked))
+            outer->is_linked = is_linked(linkage_of(walker, end.site));
         is_known_linked = outer->is_linked;
     }
     end.is_clean = true;
     return end;
 }
 
-// Reaching start-up code proves a chain. One that ends cleanly in code of which nothing is known
-// gets the benefit of the doubt.
-unsigned walk_frame_pointers(struct walker *walker, struct place place, struct bytes returns,
-                             bool is_at_limit)
+// A chain that ends cleanly in code of which nothing is known gets the benefit of the doubt.
+static unsigned judge_unproven(struct walker *walker, struct chain_end end, bool is_at_limit)
 {
-    struct chain_end end = follow(walker, place, returns);
-    if (end.site == NO_ID)
-        return CUT_WITHOUT_FRAME_POINTER;
-    if (is_outermost(walker, end.site))
-        return NOT_CUT;
     if (end.trusted != SIZE_MAX) {
         walker->callers.count = end.trusted;
         return CUT_WITHOUT_FRAME_POINTER;
@@ -257,4 +231,43 @@ unsigned walk_frame_pointers(struct walker *walker, struct place place, struct b
                    linkage_of(walker, end.site) == LINKAGE_UNKNOWN
                ? NOT_CUT
                : CUT_WITHOUT_FRAME_POINTER;
+}
+
+// Leaves the walker's callers as they were.
+static void find_outcome(struct walker *walker, struct chain chain, struct chain_outcome *outcome)
+{
+    id_list *callers = &walker->callers;
+    size_t first = callers->count;
+    *outcome = (struct chain_outcome){0, UINT64_MAX, .first_site = NO_ID};
+    struct chain_end end = follow(walker, chain, outcome);
+    if (end.site == NO_ID)
+        return;
+    outcome->first_site = callers->items[first];
+    outcome->is_proven = is_outermost(walker, end.site);
+    if (!outcome->is_proven)
+        walker_add_cut(walker, judge_unproven(walker, end, chain.is_at_limit));
+    outcome->stack = stack_table_add(walker->table, callers->items + first, callers->count - first);
+    callers->count = first;
+}
+
+// Only the step from the sample's place to the first return address depends on more than the chain.
+unsigned walk_frame_pointers(struct walker *walker, struct place place, struct bytes returns,
+                             bool is_at_limit)
+{
+    struct chain chain = {returns, walker->start.space, is_at_limit};
+    struct chain_outcome *outcome = chain_cache_entry(&walker->chains, chain);
+    uint64_t moment = walker->start.sample->moment;
+    if (moment < outcome->first_moment || moment > outcome->last_moment)
+        find_outcome(walker, chain, outcome);
+    if (outcome->first_site == NO_ID)
+        return CUT_WITHOUT_FRAME_POINTER;
+    if (!is_place_linked(walker, place)) {
+        struct chain_end end = {walker_site_at(walker, place, false), false, SIZE_MAX};
+        if (!has_first_caller(walker, end.site) &&
+            (!bridge(walker, &end, outcome->first_site, true) ||
+             (end.trusted != SIZE_MAX && !outcome->is_proven)))
+            return CUT_WITHOUT_FRAME_POINTER;
+    }
+    walker->outer_stack = outcome->stack;
+    return NOT_CUT;
 }

@@ -26,6 +26,7 @@ void walker_destroy(struct walker *walker)
     vector_deinit(&walker->callers);
     map_deinit(&walker->rules);
     map_deinit(&walker->gaps);
+    chain_cache_deinit(&walker->chains);
     imports_deinit(&walker->imports);
     free(walker);
 }
@@ -238,12 +239,17 @@ static unsigned walk(struct walker *walker)
     return walk_frame_pointers(walker, place, returns, chain.is_at_limit);
 }
 
-const id_list *walker_callers(struct walker *walker, const struct walk_start *start)
+uint32_t walker_callers(struct walker *walker, const struct walk_start *start)
 {
     walker->start = *start;
     walker->callers.count = 0;
-    unsigned cut = walk(walker);
-    if (cut != NOT_CUT)
-        vector_push(&walker->callers, stack_table_site(walker->table, site_of_cut(cut)));
-    return &walker->callers;
+    walker->outer_stack = NO_CALLERS;
+    walker_add_cut(walker, walk(walker));
+    const id_list *callers = &walker->callers;
+    if (walker->outer_stack == NO_CALLERS)
+        return stack_table_add(walker->table, callers->items, callers->count);
+    uint32_t stack = walker->outer_stack;
+    for (size_t i = callers->count; i-- > 0;)
+        stack = stack_table_call(walker->table, stack, callers->items[i]);
+    return stack;
 }

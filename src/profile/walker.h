@@ -22,5 +22,5 @@ struct walk_start {
     struct place place;
 };
 
-// Sites, the innermost first, without the sample's own. They last until the next walk.
-const id_list *walker_callers(struct walker *walker, const struct walk_start *start);
+// The node of the sample's callers in the walker's table.
+uint32_t walker_callers(struct walker *walker, const struct walk_start *start);

@@ -4,13 +4,13 @@
 #include "code/imports.h"
 #include "code/unwind.h"
 #include "format/unwind/step.h"
+#include "profile/chain_cache.h"
 #include "profile/walker.h"
 
 enum {
     RETURN_CACHE_BITS = 11,
     STRETCH_CACHE_BITS = 13,
     STRETCH_SIZE = 64,
-    RECENT_RETURNS = 128,
     NOT_CUT = CUT_REASONS
 };
 
@@ -29,17 +29,6 @@ struct cached_stretch {
     uint64_t known, linked;
 };
 
-// The last chain's return addresses, from the outermost, since the next mostly has the same.
-struct recent_chain {
-    const struct address_space *space;
-    uint64_t first_moment, last_moment;
-    struct recent_return {
-        runtime_address address;
-        uint32_t site;
-        bool is_linked;
-    } returns[RECENT_RETURNS];
-};
-
 // What lies between two sites of a chain of frame pointers.
 struct gap {
     uint32_t site;
@@ -52,12 +41,12 @@ struct walker {
     const struct image_set *images;
 
     struct walk_start start;
-    id_list callers;
+    id_list callers;      // sites, the innermost first
+    uint32_t outer_stack; // the node of those beyond them
 
     MAP(struct known_rule {
         struct unwind_rule key;
-        bool is_ordinary; // it needs no register but the stack and frame pointers and the return
-                          // address
+        bool is_ordinary; // it reads only the ordinary registers
     }) rules;             // few differ
     MAP(struct {
         struct site_pair {
@@ -66,7 +55,7 @@ struct walker {
         struct gap gap;
     }) gaps;
     struct imports imports;
-    struct recent_chain recent;
+    struct chain_cache chains;
     struct cached_return returns[1 << RETURN_CACHE_BITS];
     struct cached_stretch stretches[1 << STRETCH_CACHE_BITS];
 };
@@ -113,6 +102,12 @@ bool walker_starts_threads(struct walker *walker, uint32_t site);
 // Fills in what the sample has of the user's registers.
 void walker_read_registers(const struct walker *walker, const struct calling_convention *convention,
                            struct machine_state *state);
+
+static inline void walker_add_cut(struct walker *walker, unsigned cut)
+{
+    if (cut != NOT_CUT)
+        vector_push(&walker->callers, stack_table_site(walker->table, site_of_cut(cut)));
+}
 
 // Each adds the callers of the innermost place in user code, and gives a cut_reason or NOT_CUT.
 unsigned walk_frame_pointers(struct walker *walker, struct place place, struct bytes returns,

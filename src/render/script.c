@@ -5,6 +5,9 @@
 #include "query/frames.h"
 #include "query/match.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 // The widths of perf's columns.
 enum {
     NAME_WIDTH = 16,
@@ -16,50 +19,36 @@ enum {
     ADDRESS_WIDTH = 16
 };
 
-struct excerpt {
-    size_t start, length;
+enum {
+    TEXTS_PER_LOCATION = 3, // in a stack as itself or as a return address, and without a stack
+    LINES_PER_SLICE = 1024,
+    LOOK_AHEAD = 4
+};
+
+struct text {
+    size_t length;
+    char bytes[];
 };
 
 struct script {
     struct stream_reader reader;
     struct output *output;
     const struct selection *selection;
+    const struct frames *frames;
     size_t event_width;
+    const struct streamed_sample *const *samples; // those being written
 
-    // Text is put together once and copied from then on.
-    struct buffer texts;
-    struct excerpt *frame_texts; // for each location, and for it as a return address
-    MAP(struct {
-        const char *key;
-        struct excerpt text;
-    }) names;
+    // A location's text is put together by the first worker to need it, and copied from then on.
+    struct text *_Atomic *texts;
+    struct arena arena;
+    pthread_mutex_t arena_lock;
 };
 
-// Pads in front what was added since `start`.
-static void flush_right(struct buffer *buffer, size_t start, size_t width, char padding)
-{
-    size_t length = buffer->count - start;
-    if (length >= width)
-        return;
-    buffer_add_repeated(buffer, padding, width - length);
-    memmove(buffer->items + start + width - length, buffer->items + start, length);
-    memset(buffer->items + start, padding, width - length);
-}
-
-static void add_decimal(struct buffer *buffer, int64_t value, size_t width, char padding)
-{
-    size_t start = buffer->count;
-    buffer_add(buffer, "-", value < 0);
-    buffer_add_decimal(buffer, value < 0 ? -(uint64_t)value : (uint64_t)value);
-    flush_right(buffer, start, width, padding);
-}
-
-static void add_address(struct buffer *buffer, uint64_t address)
-{
-    size_t start = buffer->count;
-    buffer_add_hex(buffer, address);
-    flush_right(buffer, start, ADDRESS_WIDTH, ' ');
-}
+// What stands before and after the time, which is mostly as in the sample before.
+struct heading {
+    const struct streamed_sample *sample;
+    struct buffer task, weight;
+};
 
 // As in " name+0x1f (/path)\n". Parameters are left out of names, as perf leaves them out.
 static void add_place(struct buffer *buffer, const struct frames *frames, uint32_t frame,
@@ -88,74 +77,99 @@ static void add_place(struct buffer *buffer, const struct frames *frames, uint32
 }
 
 // With a stack, a line for each frame of the location; else the end of the sample's one line.
-static struct excerpt spell_location(struct script *script, struct stream_frame at, bool has_stack)
+static void spell_location(struct buffer *buffer, const struct frames *frames,
+                           struct stream_frame at, bool has_stack)
 {
-    const struct frames *frames = selection_frames(script->selection);
     const struct location *location = &frames->profile->locations.items[at.location];
     code_address address = image_is_marker(location->image) ? 0 : location->address + at.is_return;
-    size_t start = script->texts.count;
     uint32_t outermost = frames->firsts[at.location];
     if (!has_stack)
-        add_place(&script->texts, frames, outermost, address);
+        add_place(buffer, frames, outermost, address);
     for (uint32_t frame = frames->firsts[at.location + 1]; has_stack && frame-- > outermost;) {
-        buffer_add_char(&script->texts, '\t');
-        add_address(&script->texts, address);
-        add_place(&script->texts, frames, frame, address);
+        buffer_add_char(buffer, '\t');
+        buffer_add_hex_in(buffer, address, ADDRESS_WIDTH, ' ');
+        add_place(buffer, frames, frame, address);
     }
-    return (struct excerpt){start, script->texts.count - start};
 }
 
-enum {
-    TEXTS_PER_LOCATION = 3 // in a stack as itself or as a return address, and without a stack
-};
-
-static void add_location(struct script *script, struct stream_frame at, bool has_stack)
+static struct text *_Atomic *text_of(const struct script *script, struct stream_frame at,
+                                     bool has_stack)
 {
     size_t variant = has_stack ? at.is_return : TEXTS_PER_LOCATION - 1;
-    struct excerpt *text = &script->frame_texts[(size_t)at.location * TEXTS_PER_LOCATION + variant];
-    if (!text->length)
-        *text = spell_location(script, at, has_stack);
-    buffer_add(&script->output->buffer, script->texts.items + text->start, text->length);
+    return &script->texts[variant * script->frames->profile->locations.count + at.location];
 }
 
-static void add_name(struct script *script, const char *name, size_t width)
+static void add_location(struct buffer *buffer, struct arena *arena, const struct script *script,
+                         struct stream_frame at, bool has_stack)
 {
-    struct excerpt *text = &map_entry(&script->names, name)->text;
-    if (!text->length) {
-        text->start = script->texts.count;
-        utf8_add_harmless(&script->texts, name, strlen(name));
-        text->length = script->texts.count - text->start;
+    struct text *_Atomic *known = text_of(script, at, has_stack);
+    struct text *text = *known;
+    if (text) {
+        buffer_add(buffer, text->bytes, text->length);
+        return;
     }
-    struct buffer *buffer = &script->output->buffer;
-    buffer_add_repeated(buffer, ' ', width - MINIMUM(width, text->length));
-    if (text->length)
-        buffer_add(buffer, script->texts.items + text->start, text->length);
+    size_t start = buffer->count;
+    spell_location(buffer, script->frames, at, has_stack);
+    struct text *spelt = arena_allocate(arena, 1, sizeof *spelt + buffer->count - start);
+    spelt->length = buffer->count - start;
+    memcpy(spelt->bytes, buffer->items + start, spelt->length);
+    atomic_store_explicit(known, spelt, memory_order_release);
 }
 
-static void add_heading(struct script *script, const struct streamed_sample *sample,
-                        const struct event *event)
+static void add_name(struct buffer *buffer, const char *name, size_t width)
 {
-    struct buffer *buffer = &script->output->buffer;
-    add_name(script, sample->thread_name, event_has_stacks(event) ? 0 : NAME_WIDTH);
+    size_t length = strlen(name);
+    buffer_add_repeated(buffer, ' ', width - MINIMUM(width, length));
+    utf8_add_harmless(buffer, name, length);
+}
+
+static void spell_task(struct buffer *buffer, const struct streamed_sample *sample, bool has_stack)
+{
+    buffer->count = 0;
+    add_name(buffer, sample->thread_name, has_stack ? 0 : NAME_WIDTH);
     buffer_add_char(buffer, ' ');
-    add_decimal(buffer, sample->tid, TID_WIDTH, ' ');
+    if (sample->tid < 0)
+        buffer_add_format(buffer, "%*d", TID_WIDTH, sample->tid);
+    else
+        buffer_add_decimal_in(buffer, sample->tid, TID_WIDTH, ' ');
     if (sample->cpu != UNKNOWN_CPU) {
         buffer_add_string(buffer, " [");
-        add_decimal(buffer, sample->cpu, CPU_WIDTH, '0');
+        buffer_add_decimal_in(buffer, (uint32_t)sample->cpu, CPU_WIDTH, '0');
         buffer_add_char(buffer, ']');
     }
+    buffer_add_char(buffer, ' ');
+}
+
+static void spell_weight(struct buffer *buffer, uint64_t period, const struct event *event,
+                         size_t event_width)
+{
+    buffer->count = 0;
+    buffer_add_string(buffer, ": ");
+    buffer_add_decimal_in(buffer, period, PERIOD_WIDTH, ' ');
+    buffer_add_char(buffer, ' ');
+    add_name(buffer, event->name, event_width);
+    buffer_add_string(buffer, ": ");
+}
+
+static void add_heading(struct buffer *buffer, const struct script *script, struct heading *heading,
+                        const struct streamed_sample *sample)
+{
+    const struct event *event = &script->selection->profile->events->items[sample->event];
+    const struct streamed_sample *last = heading->sample;
+    bool is_same_event = last && last->event == sample->event;
+    if (!is_same_event || last->tid != sample->tid || last->cpu != sample->cpu ||
+        last->thread_name != sample->thread_name)
+        spell_task(&heading->task, sample, event_has_stacks(event));
+    if (!is_same_event || last->period != sample->period)
+        spell_weight(&heading->weight, sample->period, event, script->event_width);
+    heading->sample = sample;
+
     uint64_t microseconds = sample->time / 1000;
-    buffer_add_char(buffer, ' ');
-    add_decimal(buffer, (int64_t)(microseconds / 1000000), SECONDS_WIDTH, ' ');
+    buffer_add(buffer, heading->task.items, heading->task.count);
+    buffer_add_decimal_in(buffer, microseconds / 1000000, SECONDS_WIDTH, ' ');
     buffer_add_char(buffer, '.');
-    add_decimal(buffer, (int64_t)(microseconds % 1000000), MICROSECONDS_WIDTH, '0');
-    buffer_add_string(buffer, ": ");
-    size_t start = buffer->count;
-    buffer_add_decimal(buffer, sample->period);
-    flush_right(buffer, start, PERIOD_WIDTH, ' ');
-    buffer_add_char(buffer, ' ');
-    add_name(script, event->name, script->event_width);
-    buffer_add_string(buffer, ": ");
+    buffer_add_decimal_in(buffer, microseconds % 1000000, MICROSECONDS_WIDTH, '0');
+    buffer_add(buffer, heading->weight.items, heading->weight.count);
 }
 
 // Without -e, all events are.
@@ -171,25 +185,59 @@ static bool is_selected(const struct selection *selection, const struct streamed
             selection->series_of_event[sample->event] < selection->asked_count);
 }
 
-static bool add_sample(struct stream_reader *reader, const struct streamed_sample *sample)
+// From a sample to the text of its own location are three cache misses, each waiting for the last.
+static void look_ahead(const struct script *script, size_t number, size_t end)
 {
-    struct script *script = (struct script *)reader;
-    struct buffer *buffer = &script->output->buffer;
-    const struct event *event = &script->selection->profile->events->items[sample->event];
-    if (!is_selected(script->selection, sample))
-        return true;
-    add_heading(script, sample, event);
-    if (event_has_stacks(event)) {
-        buffer_add_char(buffer, '\n');
-        for (size_t i = 0; i < sample->frame_count; i++)
-            add_location(script, sample->frames[i], true);
-        buffer_add_char(buffer, '\n');
-    } else {
-        buffer_add_char(buffer, ' ');
-        add_address(buffer, sample->address);
-        add_location(script, sample->frames[0], false);
+    const struct streamed_sample *const *samples = script->samples;
+    bool has_stack = script->selection->profile->is_by_stack;
+    if (number + 3 * LOOK_AHEAD >= end)
+        return;
+    __builtin_prefetch(samples[number + 3 * LOOK_AHEAD]->frames);
+    __builtin_prefetch(text_of(script, *samples[number + 2 * LOOK_AHEAD]->frames, has_stack));
+    __builtin_prefetch(*text_of(script, *samples[number + LOOK_AHEAD]->frames, has_stack));
+}
+
+static void spell_samples(void *context, size_t first, size_t end, struct output *output)
+{
+    struct script *script = context;
+    struct arena arena = {0};
+    struct buffer *buffer = &output->buffer;
+    struct heading heading = {0};
+    for (size_t number = first; number < end; number++) {
+        const struct streamed_sample *sample = script->samples[number];
+        look_ahead(script, number, end);
+        if (!is_selected(script->selection, sample))
+            continue;
+        add_heading(buffer, script, &heading, sample);
+        if (event_has_stacks(&script->selection->profile->events->items[sample->event])) {
+            buffer_add_char(buffer, '\n');
+            for (size_t i = 0; i < sample->frame_count; i++)
+                add_location(buffer, &arena, script, sample->frames[i], true);
+            buffer_add_char(buffer, '\n');
+        } else {
+            buffer_add_char(buffer, ' ');
+            buffer_add_hex_in(buffer, sample->address, ADDRESS_WIDTH, ' ');
+            add_location(buffer, &arena, script, sample->frames[0], false);
+        }
+        output_flush_if_full(output);
     }
-    output_flush_if_full(script->output);
+    buffer_deinit(&heading.task);
+    buffer_deinit(&heading.weight);
+    pthread_mutex_lock(&script->arena_lock);
+    arena_adopt(&script->arena, &arena);
+    pthread_mutex_unlock(&script->arena_lock);
+}
+
+static bool write_samples(struct stream_reader *reader,
+                          const struct streamed_sample *const *samples, size_t count)
+{
+    enum {
+        USUAL_DEPTH = 24
+    };
+    struct script *script = (struct script *)reader;
+    script->samples = samples;
+    size_t lines = script->selection->profile->is_by_stack ? USUAL_DEPTH : 1;
+    output_in_slices(script->output, count, LINES_PER_SLICE / lines, spell_samples, script);
     return !script->output->failure;
 }
 
@@ -197,13 +245,16 @@ void render_script(struct output *output, const struct recording *recording,
                    const struct sample_filter *filter, const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
-    struct script script = {{add_sample}, output, selection};
+    struct script script = {{write_samples},
+                            output,
+                            selection,
+                            selection_frames(selection),
+                            .arena_lock = PTHREAD_MUTEX_INITIALIZER};
+    frames_name_routines(script.frames, NULL);
     vector_each(event, profile->events)
         script.event_width = MAXIMUM(script.event_width, strlen(event->name));
-    script.frame_texts =
-        allocate(profile->locations.count * TEXTS_PER_LOCATION, sizeof *script.frame_texts);
+    script.texts = allocate(profile->locations.count * TEXTS_PER_LOCATION, sizeof *script.texts);
     recording_stream(recording, filter, profile, &script.reader);
-    buffer_deinit(&script.texts);
-    free(script.frame_texts);
-    map_deinit(&script.names);
+    arena_deinit(&script.arena);
+    free(script.texts);
 }

@@ -285,12 +285,16 @@ code_address symbol_index_next_start(const struct symbol_index *index, code_addr
     return section ? next_start(index, section, address, limit) : limit;
 }
 
-const char *symbol_index_name_at(const struct symbol_index *index, code_address address)
+static uint32_t first_near(const struct symbol_index *index, code_address address)
 {
     const struct indexed_section *section = section_at(index, address);
+    return section ? index->buckets[bucket_at(index, section, address)].first : 0;
+}
+
+const char *symbol_index_name_at(const struct symbol_index *index, code_address address)
+{
     struct candidate exported_ifunc = {0}, ifunc = {0}, any = {0};
-    uint32_t number = section ? index->buckets[bucket_at(index, section, address)].first : 0;
-    for (; number; number = index->next[number]) {
+    for (uint32_t number = first_near(index, address); number; number = index->next[number]) {
         struct candidate other = candidate_numbered(index, number);
         if (other.entry.address != address)
             continue;
@@ -302,4 +306,17 @@ const char *symbol_index_name_at(const struct symbol_index *index, code_address 
                                    : ifunc.table        ? &ifunc
                                                         : &any;
     return best->table ? name_of(best) : NULL;
+}
+
+bool symbol_index_exports(const struct symbol_index *index, code_address address, struct bytes name)
+{
+    for (uint32_t number = first_near(index, address); number; number = index->next[number]) {
+        struct candidate other = candidate_numbered(index, number);
+        if (other.entry.address != address || other.entry.binding == STB_LOCAL)
+            continue;
+        struct alias alias = alias_of(&other);
+        if (alias.length == name.size && memcmp(alias.name, name.data, name.size) == 0)
+            return true;
+    }
+    return false;
 }

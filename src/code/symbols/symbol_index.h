@@ -40,6 +40,10 @@ enum symbol_match symbol_index_find(const struct symbol_index *index, code_addre
 // resolver, and goes first.
 const char *symbol_index_name_at(const struct symbol_index *index, code_address address);
 
+// Whether a symbol that is not local starts at `address` and has this name, whatever its version.
+bool symbol_index_exports(const struct symbol_index *index, code_address address,
+                          struct bytes name);
+
 // Where the first symbol after `address` begins, if that is before `limit`; else `limit`.
 code_address symbol_index_next_start(const struct symbol_index *index, code_address address,
                                      code_address limit);
