@@ -215,9 +215,9 @@ TEST(lines_tell_two_loops_from_one_that_continues)
 }
 
 // Recursion would overflow the stack here, and quadratic time would look like a hang.
-TEST(loops_nest_without_limit)
+TEST(loops_beyond_the_greatest_depth_join_the_one_around_them)
 {
-    const size_t depth = 100000;
+    const size_t depth = 100000, greatest_depth = 256;
     SCOPED_FREE struct instruction *code = allocate(2 * depth, sizeof *code);
     for (size_t i = 0; i < 2 * depth; i++)
         code[i] = (struct instruction){START + i, START + 2 * depth - 1 - i, .length = 1,
@@ -227,7 +227,7 @@ TEST(loops_nest_without_limit)
     SCOPED_LOOP_FOREST struct loop_forest forest;
     flow_from_instructions(code, 2 * depth, NULL, &graph);
     loops_find(&graph, NULL, NULL, &forest);
-    assert_int_equal(vector_last(&forest.loops)->depth, depth);
+    assert_int_equal(vector_last(&forest.loops)->depth, greatest_depth);
     assert_int_equal(forest.loops.items->total.instructions, 2 * depth);
 }
 
@@ -238,7 +238,7 @@ int main(void)
         cmocka_unit_test(loops_are_all_the_cycles),
         cmocka_unit_test(an_observed_jump_closes_a_loop),
         cmocka_unit_test(lines_tell_two_loops_from_one_that_continues),
-        cmocka_unit_test(loops_nest_without_limit),
+        cmocka_unit_test(loops_beyond_the_greatest_depth_join_the_one_around_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
