@@ -7,7 +7,7 @@
 enum {
     MEGABYTE = 1 << 20,
     MARGIN = 3 * MEGABYTE + 40,
-    SIZE = 16 * MEGABYTE
+    SIZE = 32 * MEGABYTE // so that a whole window lies around its middle, wherever it is mapped
 };
 
 #ifdef __linux__
