@@ -91,6 +91,7 @@ VECTOR = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> 
         ("JS:parse /srv/app/lib/index.js:10:8", 28, "JS:parse …/lib/index.js:10:8"),
         ("JS: /srv/app/lib/index.js:10:8", 20, "JS: …/index.js:10:8"),
         ("List::text[abi:cxx11](bool) const", 24, "List::text…(bool) const"),
+        ("std::__introsort_loop<Iterator>(int)", 25, "st…__introsort_loop<…>(…)"),
         ("Big::operator/(Big const&, int)", 20, "Big::operator/(…)"),
     ],
 )

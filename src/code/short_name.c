@@ -123,8 +123,15 @@ static void keep_own_word(const struct long_name *name, name_rank *ranks, name_r
     size_t end = start, columns = 0;
     for (; is_in_word(name->text[end]); end++)
         columns += columns_of_byte(name->text[end]);
-    for (size_t at = start; start > 2 && columns <= room && at < end; at++)
-        ranks[at] = highest;
+    if (start <= 2 || columns > room)
+        return;
+    // Its brackets come next, and what it belongs to last.
+    for (size_t at = 0; at < name->length; at++) {
+        if (ranks[at])
+            ranks[at] = at >= end     ? highest - 1
+                        : at >= start ? highest
+                                      : MINIMUM(ranks[at], highest - 2);
+    }
 }
 
 // The lowest rank that can stay; above `highest` if not even that fits.
