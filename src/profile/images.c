@@ -62,7 +62,7 @@ uint32_t image_set_add(struct image_set *set, const struct image_origin *origin)
         key.host = origin->host;
 
     size_t known = set->ids.count;
-    __typeof__(set->ids.items) entry = map_entry(&set->ids, key);
+    __auto_type entry = map_entry(&set->ids, key);
     if (set->ids.count > known)
         entry->id = add_new(set, origin);
     return entry->id;

@@ -55,8 +55,7 @@ static uint32_t *load_images(struct naming *naming, const struct place *places, 
         same_as[*image] = *image;
         if (!file || image_set_origin(profile->images, *image)->kind != IMAGE_FILE)
             continue;
-        __typeof__(first_with_path.items) first =
-            map_entry(&first_with_path, profile_image_path(profile, *image));
+        __auto_type first = map_entry(&first_with_path, profile_image_path(profile, *image));
         if (first->image &&
             text_equals(file, image_code_path(profile_image(profile, first->image))))
             same_as[*image] = first->image;

@@ -122,8 +122,7 @@ static void push_outermost(struct loop_ranking *ranking, loop_list *pending)
     }) studies = {0};
     vector_each(function, &ranking->functions) {
         const struct function *own = &profile->functions.items[function->function];
-        __typeof__(studies.items) study =
-            map_entry(&studies, (struct entry){own->image, function->entry});
+        __auto_type study = map_entry(&studies, (struct entry){own->image, function->entry});
         if (!study->function || own->symbol.start == function->entry)
             study->function = function;
     }

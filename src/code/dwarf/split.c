@@ -161,7 +161,7 @@ static bool find_in_dwo(struct split_files *files, const char *name, struct dwar
     const char *directory = dwarf_unit_open(unit->skeleton)->lines->directory;
     SCOPED_FREE char *path = directory && name[0] != '/'
                                  ? string_format("%.*s/%.*s", PATH_MAX, directory, PATH_MAX, name)
-                                 : string_format("%.*s", PATH_MAX, name);
+                                 : string_copy(name, PATH_MAX);
     SCOPED_FREE char *id = string_format("%016" PRIx64, dwarf_unit_split_id(unit->skeleton));
     struct finding_key key = finding_key_of(main->context->image, FOUND_SPLIT_DEBUG, id);
     const struct finding *archived = findings_recall(paths, key);

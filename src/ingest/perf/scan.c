@@ -33,7 +33,7 @@ static void note_readings(struct scan *scan, struct perf_record record)
     size_t chunk = scan->input->chunks.count;
     for (size_t i = 0; i < readings.count; i++) {
         struct perf_reading reading = perf_reading_at(&readings, i);
-        __typeof__(scan->counters.items) counter =
+        __auto_type counter =
             map_entry(&scan->counters, counter_key_of(attribute, reading, sample.tid));
         if (counter->chunk != chunk)
             vector_push(&scan->reader->seeds,

@@ -210,7 +210,7 @@ struct error *perf_index_trace(struct input *input, struct catalog *catalog)
         notes_add(&catalog->notes, NOTE_TRACE_GAP, 0,
                   "the trace's buffer was full %ju time%s while %s was recorded, and what ran then "
                   "is lost; record with a larger one (-m,64M)",
-                  (uintmax_t)truncations, truncations == 1 ? "" : "s", input_name(input));
+                  (uintmax_t)truncations, plural_ending(truncations), input_name(input));
     if (!trace->source.pieces.count)
         return NULL;
     input->trace = &trace->source;

@@ -1,7 +1,6 @@
 #include "base/text.h"
 #include "render/html/document.h"
 #include "view/listing/loop_graph.h"
-#include "view/loop_facts.h"
 
 // An inner loop goes by its number, and a block by its hottest line or else its address.
 static void add_title(struct buffer *data, const struct listing *listing,

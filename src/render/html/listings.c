@@ -4,7 +4,6 @@
 #include "render/html/document.h"
 #include "render/html/source_gate.h"
 #include "render/listing_layout.h"
-#include "view/loop_facts.h"
 
 enum {
     BATCH_SIZE = 16, // listings that are made side by side

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "code/elf_file.h"
 #include "query/frames.h"
-#include "query/positions.h"
 
 // A function of pprof's lies in one file, so a routine with lines in two is two.
 static uint64_t function_id(struct pprof_writer *writer, const struct frames *frames,

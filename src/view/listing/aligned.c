@@ -86,8 +86,7 @@ static void read_rows(struct page *page, const struct run *run, uint32_t counter
     vector_each(function, &functions) {
         SCOPED(listing_deinit) struct listing listing;
         listing_init(&listing, &annotator, (struct listing_subject){*function});
-        size_t known = entries.count;
-        if (map_intern(&entries, study_symbol(&listing.study)->start) < known)
+        if (!map_add(&entries, study_symbol(&listing.study)->start))
             continue;
         listing_arrange(&listing, VIEW_ASSEMBLY);
         side->period += (double)listing.totals->period;

@@ -107,8 +107,7 @@ static struct source_position add_source(struct arranging *arranging, uint32_t i
 
 static bool goes_on(const struct flow_graph *graph, uint32_t instruction)
 {
-    enum flow flow = graph->instructions.items[instruction].flow;
-    return flow != FLOW_JUMP && flow != FLOW_RETURN && flow != FLOW_TRAP &&
+    return !flow_ends(graph->instructions.items[instruction].flow) &&
            !graph->steps[instruction].never_returns;
 }
 

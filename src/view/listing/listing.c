@@ -4,7 +4,6 @@
 #include "query/positions.h"
 #include "view/listing/rows.h"
 #include "view/listing/source_tree.h"
-#include "view/listing/spelling.h"
 
 enum {
     // A function with more is placed after the others, by all workers.

@@ -60,8 +60,7 @@ static void match_inlined(const struct selection *selection, const char *pattern
         uint32_t function = profile->locations.items[id].function;
         for (const struct debug_scope *scope = places[id].scope; scope && scope->caller;
              scope = scope->caller) {
-            size_t known = scopes.count;
-            if (map_intern(&scopes, scope) < known)
+            if (!map_add(&scopes, scope))
                 break;
             const char *raw_name = debug_scope_raw_name(scope);
             enum match match =
@@ -72,7 +71,7 @@ static void match_inlined(const struct selection *selection, const char *pattern
                 subjects->count = 0;
             best = match;
             raw_name = string_pool_add_string(&profile->strings, raw_name);
-            known = copies.count;
+            size_t known = copies.count;
             if (map_intern(&copies, (struct copy){raw_name, function}) == known)
                 vector_push(subjects, (struct listing_subject){function, raw_name});
         }
