@@ -16,7 +16,8 @@ from .tools import commands_of
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="JOB", help="part of a name; default: all jobs")
-    parser.add_argument("--runs", type=int, default=11, help="timed runs of each command")
+    parser.add_argument("--runs", type=int, default=11, help="most timed runs of each command")
+    parser.add_argument("--heap", action="store_true", help="also measure the peak heap")
     parser.add_argument("--list", action="store_true", help="list the jobs and run none")
     options = parser.parse_args()
     if options.runs < 1:
@@ -35,7 +36,7 @@ def main() -> None:
     commands = [commands_of(job) for job in jobs]
     table = Table([job.name for job in jobs])
     for job, its_commands in zip(jobs, commands):
-        table.add(job.name, measure(its_commands, options.runs))
+        table.add(job.name, measure(its_commands, options.runs, options.heap))
 
 
 if __name__ == "__main__":

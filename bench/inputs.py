@@ -33,4 +33,5 @@ COMPILE_TEMPLATES = ("g++", "-O2", "-c", "-o", "/dev/null", WORKLOADS / "templat
 PYTHON_750K = recording("python-750k", "-F 10000", *VARIED_PYTHON, "2", "37.5")
 PYTHON_4K = recording("python-4k", "-F 4000", *VARIED_PYTHON, "1", "0.95")
 COMPILER = recording("compiler", "-F 10000", *COMPILE_TEMPLATES)
+CLANG = recording("clang", "-F 10000", "clang++-19", *COMPILE_TEMPLATES[1:])
 COMPILER_ZSTD = recording("compiler-zstd", "-F 10000 -z", *COMPILE_TEMPLATES)

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import statistics
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from .terminal import run_on_terminal
 from .tools import Command
 
 NO_INPUT_OR_OUTPUT = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+ENOUGH_SECONDS = 5  # a command is timed no more once its runs have taken this long
+SEARCHED_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -24,18 +27,27 @@ class Measurement:
     peak_heap_bytes: int | None
 
 
-def check_output(command: Command) -> None:
-    """Also brings the command's files into the page cache."""
+def run_into(output: str, *words: str) -> str:
+    """Gives what it said on standard error."""
+    return run("/bin/sh", "-c", 'exec "$@" >"$0"', output, *words).stderr
+
+
+def first_run(command: Command) -> int:
+    """Checks the output, brings the files into the page cache, and gives the peak resident size.
+
+    That includes the pages of mapped files. A child of Python's would start at Python's size.
+    """
     if command.on_terminal:
-        run_on_terminal(command)
-        return
-    if command.writes:
-        Path(command.writes).unlink(missing_ok=True)
-    output = run(*command.words).stdout
-    if command.writes:
-        output = Path(command.writes).read_text(encoding="utf-8", errors="replace")
-    if not re.search(command.shows, output):
-        raise BenchError(f"no {command.shows!r} in the output of {shlex.join(command.words)}")
+        return run_on_terminal(command)[1]
+    with tempfile.NamedTemporaryFile() as output:
+        result = Path(command.writes or output.name)
+        if command.writes:
+            result.unlink(missing_ok=True)
+        said = run_into(output.name, "/usr/bin/time", "-f", "\n%M", *command.words)
+        with result.open(encoding="utf-8", errors="replace") as text:
+            if not re.search(command.shows, text.read(SEARCHED_BYTES)):
+                raise BenchError(f"no {command.shows!r} from {shlex.join(command.words)}")
+    return int(said.split()[-1]) * 1024
 
 
 def wall_seconds(command: Command) -> float:
@@ -53,33 +65,29 @@ def wall_seconds(command: Command) -> float:
     return elapsed
 
 
-def peak_resident_bytes(command: Command) -> int:
-    """Includes the pages of mapped files. A child of Python's would start at Python's size."""
-    if command.on_terminal:
-        return run_on_terminal(command)[1]
-    return int(run("/usr/bin/time", "-f", "\n%M", *command.words).stderr.split()[-1]) * 1024
-
-
 def peak_heap_bytes(command: Command) -> int | None:
     """The most that any one of its processes held from malloc, as glibc's memusage counts it."""
     if command.on_terminal:
         return None
-    summary = run("env", "LD_PRELOAD=libmemusage.so", *command.words).stderr
+    summary = run_into(os.devnull, "env", "LD_PRELOAD=libmemusage.so", *command.words)
     return max(map(int, re.findall(r"heap peak: (\d+)", summary)), default=None)
 
 
-def measure(commands: list[Command], runs: int) -> list[Measurement]:
+def measure(commands: list[Command], runs: int, with_heap: bool) -> list[Measurement]:
     """The commands take turns, so that a busy spell on the machine slows them all alike."""
-    for command in commands:
-        check_output(command)
-    rounds = [[wall_seconds(command) for command in commands] for _ in range(runs)]
+    resident = {command: first_run(command) for command in commands}
+    times: dict[Command, list[float]] = {command: [] for command in commands}
+    for _ in range(runs):
+        for command in commands:
+            if sum(times[command]) < ENOUGH_SECONDS:
+                times[command].append(wall_seconds(command))
     return [
         Measurement(
             command,
-            statistics.median(times),
-            min(times),
-            peak_resident_bytes(command),
-            peak_heap_bytes(command),
+            statistics.median(times[command]),
+            min(times[command]),
+            resident[command],
+            peak_heap_bytes(command) if with_heap else None,
         )
-        for command, times in zip(commands, zip(*rounds))
+        for command in commands
     ]

@@ -99,6 +99,52 @@ def test_a_chain_is_cut_where_it_leaves_the_code(workspace, chain):
     }
 
 
+def test_the_same_chain_follows_what_is_mapped_at_its_time(workspace, chain):
+    process = Running(chain, chain_event())
+    data, place = process.data, process.in_inner()
+    entries = [USER_MARKER, place, *process.returns("main", "outer", "inner")]
+    renamed = workspace / "renamed"
+    workspace.run("objcopy", "--redefine-sym=outer=other", "-R.note.gnu.build-id", chain, renamed)
+    data.sample(place, callchain=entries, repeat=2)
+    data.load(Binary(renamed))
+    data.sample(place, callchain=entries, repeat=3)
+    data.sample(place, callchain=entries, time=data.time - 4500)
+    assert stacks_of(workspace, data) == {
+        ("main", "outer", "inner"): 3,
+        ("main", "other", "inner"): 3,
+    }
+
+
+SAVED_IN_RBX = """
+    .globl main
+main:   .cfi_startproc; call aligned; ret; .cfi_endproc; .size main, . - main
+aligned: .cfi_startproc; push %rbx; .cfi_adjust_cfa_offset 8
+        mov %rsp, %rbx; .cfi_def_cfa_register %rbx
+        and $-64, %rsp; call saver; ret; .cfi_endproc; .size aligned, . - aligned
+saver:  .cfi_startproc; push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset %rbx, -16
+        nop; ret; .cfi_endproc; .size saver, . - saver
+    .section .note.GNU-stack
+"""
+
+
+def test_a_frame_found_by_a_register_that_its_callee_saved(workspace):
+    (workspace / "rbx.s").write_text(SAVED_IN_RBX)
+    program = workspace.compile(workspace / "rbx.s")
+    process = Running(program, chain_event(more=COPY, register_mask=X86_BP_SP_IP))
+    place = process.base + program.address("saver") + 1
+    stack = words(
+        STACK + 32,
+        *process.returns("aligned", "saver"),
+        1,
+        1,
+        1,
+        *process.returns("main", "aligned"),
+        0,
+    )
+    process.data.sample(place, callchain=[], registers=(0, STACK, place), stack=stack)
+    assert stacks_of(workspace, process.data) == {("main", "aligned", "saver"): 1}
+
+
 def test_a_pointer_to_a_function_is_no_caller(workspace, chain):
     process = Running(chain, chain_event())
     entry, pointer = (process.base + chain.address(name) for name in ("leaf", "thread"))

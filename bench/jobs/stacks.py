@@ -16,6 +16,7 @@ PYTHON = recording("python-dwarf", "-F 4000 --call-graph dwarf,16384", *VARIED_P
 
 CHILDREN = "report -i {0} --children"
 PERF_CHILDREN = "perf report -i {0} --stdio --children -g none --sort dso,sym"
+PERF_TREE = "perf report -i {0} --stdio --children -g graph,0.5,caller --sort comm --no-inline"
 PERF_SCRIPT = "perf script -i {0} --no-inline"
 SAMPLY = "samply import {0} --save-only -o /dev/stdout"
 
@@ -29,6 +30,7 @@ def jobs_on(name: str, data: Input, shows: str) -> list[Job]:
         Job(
             f"folded/{name}", [data], "export -i {0} --to folded --no-inline", [PERF_SCRIPT], shows
         ),
+        Job(f"calls/{name}", [data], "calls -i {0} --no-inline", [PERF_TREE], shows),
         Job(f"script/{name}", [data], "script -i {0} --no-inline", [PERF_SCRIPT], shows),
     ]
 

@@ -1,6 +1,5 @@
 #include "base/workers.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -64,6 +63,22 @@ void workers_run_slices(struct slicing slicing, slice_task *task, void *context)
     struct sliced_work work = {slicing, task, context, PTHREAD_MUTEX_INITIALIZER};
     workers_run(slicing.jobs, (slicing.count + slicing.slice_size - 1) / slicing.slice_size,
                 run_slice, &work);
+}
+
+void turn_begin(struct turns *turns, size_t turn)
+{
+    pthread_mutex_lock(&turns->lock);
+    while (turns->current != turn)
+        pthread_cond_wait(&turns->has_ended, &turns->lock);
+    pthread_mutex_unlock(&turns->lock);
+}
+
+void turn_end(struct turns *turns)
+{
+    pthread_mutex_lock(&turns->lock);
+    turns->current++;
+    pthread_mutex_unlock(&turns->lock);
+    pthread_cond_broadcast(&turns->has_ended);
 }
 
 unsigned workers_available(void)

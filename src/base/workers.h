@@ -3,6 +3,8 @@
 
 #include "base/arena.h"
 
+#include <pthread.h>
+
 enum {
     MAX_WORKERS = 256
 };
@@ -31,6 +33,17 @@ typedef void slice_task(void *context, struct slice slice);
 
 // Starts the slices in order and returns when all have ended.
 void workers_run_slices(struct slicing slicing, slice_task *task, void *context);
+
+// Lets tasks that run at once do one step singly and in their order. Zeroed, it is at turn 0.
+struct turns {
+    pthread_mutex_t lock;
+    pthread_cond_t has_ended;
+    size_t current;
+};
+
+// Every task must take its turn, or those after it wait for ever.
+void turn_begin(struct turns *turns, size_t turn);
+void turn_end(struct turns *turns);
 
 // The processors that this process may run on.
 unsigned workers_available(void);

@@ -5,8 +5,7 @@
 
 // Following is the quicker part, so a few decoders keep it busy; more would only hold memory.
 enum {
-    MOST_DECODERS = 8,
-    PIECES_PER_DECODER = 3
+    MOST_DECODERS = 8
 };
 
 struct decoded_piece {
@@ -20,17 +19,20 @@ struct waiting_slice {
     struct decoded_piece *piece;
 };
 
-typedef VECTOR(struct decoded_piece *) piece_list;
-
-// Work goes in rounds. In each, one task follows what the last left while others decode the next.
+// Workers decode pieces at once and take turns at following. So a piece is mostly followed by the
+// core that has it in its cache.
 struct driving {
     const struct trace_source *source;
     struct follower *follower;
+    struct progress *progress;
     struct sort_item *order; // the pieces by time
-    size_t first_rank;       // of those that this round decodes
-    piece_list decoding, spare, spent;
+    struct turns turns;
     VECTOR(struct waiting_slice) waiting;
-    void *decoders[MOST_DECODERS];
+    VECTOR(struct decoded_piece *) spare;
+    struct decoder_seat {
+        void *decoder;
+        struct decoded_piece *piece; // to decode into
+    } seats[MOST_DECODERS];
 };
 
 static int compare_slices(const void *first, const void *second)
@@ -54,11 +56,10 @@ static struct trace_slice slice_of(const struct trace_batch *batch, size_t index
 }
 
 // A slice waits for as long as a piece that is not yet decoded may hold an earlier one.
-static void follow_waiting(struct driving *driving)
+static void follow_waiting(struct driving *driving, size_t next_rank)
 {
-    uint64_t horizon = driving->first_rank < driving->source->pieces.count
-                           ? driving->order[driving->first_rank].key
-                           : UINT64_MAX;
+    uint64_t horizon =
+        next_rank < driving->source->pieces.count ? driving->order[next_rank].key : UINT64_MAX;
     vector_sort(&driving->waiting, compare_slices);
     size_t kept = 0;
     vector_each(waiting, &driving->waiting) {
@@ -69,22 +70,9 @@ static void follow_waiting(struct driving *driving)
         struct trace_slice slice = slice_of(&waiting->piece->batch, waiting->index);
         follower_add_slice(driving->follower, &slice);
         if (--waiting->piece->slices_left == 0)
-            vector_push(&driving->spent, waiting->piece);
+            vector_push(&driving->spare, waiting->piece);
     }
     driving->waiting.count = kept;
-}
-
-static void run_task(void *context, size_t task, unsigned worker)
-{
-    struct driving *driving = context;
-    if (task == 0) {
-        follow_waiting(driving);
-        return;
-    }
-    struct trace_batch *batch = &driving->decoding.items[task - 1]->batch;
-    batch->branches.count = batch->slices.count = 0;
-    driving->source->decode(driving->source, driving->order[driving->first_rank + task - 1].index,
-                            &driving->decoders[worker], batch);
 }
 
 // Times within a piece are estimates, and must not change the order in which a buffer has things.
@@ -104,17 +92,26 @@ static void queue_slices(struct driving *driving, struct decoded_piece *piece, s
         vector_push(&driving->spare, piece);
 }
 
-static void run_round(struct driving *driving, unsigned jobs, size_t count)
+static void drive_piece(void *context, size_t rank, unsigned worker)
 {
-    for (driving->decoding.count = 0; driving->decoding.count < count;)
-        vector_push(&driving->decoding, driving->spare.count
-                                            ? driving->spare.items[--driving->spare.count]
-                                            : allocate(1, sizeof(struct decoded_piece)));
-    workers_run(driving->waiting.count || count > 1 ? jobs : 1, 1 + count, run_task, driving);
-    vector_each(piece, &driving->decoding)
-        queue_slices(driving, *piece, driving->first_rank++);
-    while (driving->spent.count)
-        vector_push(&driving->spare, driving->spent.items[--driving->spent.count]);
+    struct driving *driving = context;
+    struct decoder_seat *seat = &driving->seats[worker];
+    if (worker == 0)
+        progress_show(driving->progress, "Decoding", rank, driving->source->pieces.count);
+    struct decoded_piece *piece = seat->piece ? seat->piece : allocate(1, sizeof *piece);
+    // Pieces share cache lines with each other, so each is filled as a copy.
+    struct trace_batch batch = piece->batch;
+    batch.branches.count = batch.slices.count = 0;
+    if (!progress_is_cancelled(driving->progress))
+        driving->source->decode(driving->source, driving->order[rank].index, &seat->decoder,
+                                &batch);
+    piece->batch = batch;
+
+    turn_begin(&driving->turns, rank);
+    queue_slices(driving, piece, rank);
+    follow_waiting(driving, rank + 1);
+    seat->piece = driving->spare.count ? driving->spare.items[--driving->spare.count] : NULL;
+    turn_end(&driving->turns);
 }
 
 static void drive(const struct trace_source *source, struct follower *follower, unsigned jobs,
@@ -126,28 +123,21 @@ static void drive(const struct trace_source *source, struct follower *follower, 
         order[i] = (struct sort_item){source->pieces.items[i].first, i};
     sort_by_key(order, total);
 
-    struct driving driving = {source, follower, order};
-    jobs = MINIMUM(jobs, MOST_DECODERS);
-    while (driving.first_rank < total && !progress_is_cancelled(progress)) {
-        progress_show(progress, "Decoding", driving.first_rank, total);
-        run_round(&driving, jobs,
-                  MINIMUM(total - driving.first_rank, (size_t)jobs * PIECES_PER_DECODER));
-    }
-    driving.first_rank = total;
-    run_round(&driving, 1, 0);
+    struct driving driving = {source, follower, progress, order};
+    workers_run(MINIMUM(jobs, MOST_DECODERS), total, drive_piece, &driving);
 
-    for (size_t worker = 0; worker < jobs; worker++) {
-        if (driving.decoders[worker])
-            source->destroy_decoder(driving.decoders[worker]);
+    for (size_t worker = 0; worker < MOST_DECODERS; worker++) {
+        if (driving.seats[worker].decoder)
+            source->destroy_decoder(driving.seats[worker].decoder);
+        if (driving.seats[worker].piece)
+            vector_push(&driving.spare, driving.seats[worker].piece);
     }
     vector_each(piece, &driving.spare) {
         vector_deinit(&(*piece)->batch.branches);
         vector_deinit(&(*piece)->batch.slices);
         free(*piece);
     }
-    vector_deinit(&driving.decoding);
     vector_deinit(&driving.spare);
-    vector_deinit(&driving.spent);
     vector_deinit(&driving.waiting);
 }
 

@@ -4,7 +4,6 @@
 #include "base/workers.h"
 
 #include <errno.h>
-#include <pthread.h>
 
 // Only the eight basic colours, which a terminal's theme keeps legible on its background.
 static const char *const escapes[STYLE_COUNT] = {
@@ -30,9 +29,8 @@ struct spelling {
     struct output *output;
     slice_speller *spell;
     void *context;
-    pthread_mutex_t lock;
-    pthread_cond_t has_written;
-    size_t written; // how many items
+    size_t slice_size;
+    struct turns turns;
 };
 
 static void spell_slice(void *context, struct slice slice)
@@ -45,13 +43,9 @@ static void spell_slice(void *context, struct slice slice)
     vector_reserve(&own.buffer, USUAL_SIZE);
     spelling->spell(spelling->context, slice.first, slice.end, &own);
 
-    pthread_mutex_lock(&spelling->lock);
-    while (spelling->written != slice.first)
-        pthread_cond_wait(&spelling->has_written, &spelling->lock);
+    turn_begin(&spelling->turns, slice.first / spelling->slice_size);
     write_buffer(spelling->output, &own.buffer);
-    spelling->written = slice.end;
-    pthread_mutex_unlock(&spelling->lock);
-    pthread_cond_broadcast(&spelling->has_written);
+    turn_end(&spelling->turns);
     buffer_deinit(&own.buffer);
 }
 
@@ -63,8 +57,7 @@ void output_in_slices(struct output *output, size_t count, size_t slice_size, sl
         return;
     }
     output_flush(output);
-    struct spelling spelling = {output, spell, context, PTHREAD_MUTEX_INITIALIZER,
-                                PTHREAD_COND_INITIALIZER};
+    struct spelling spelling = {output, spell, context, slice_size};
     workers_run_slices((struct slicing){output->jobs, count, slice_size}, spell_slice, &spelling);
 }
 

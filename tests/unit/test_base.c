@@ -3,9 +3,10 @@
 #include "base/map.h"
 #include "base/sort.h"
 #include "base/string_pool.h"
+#include "base/text.h"
+#include "base/utf8.h"
 #include "base/workers.h"
 
-#include "base/text.h"
 #include "unit.h"
 
 TEST(map_counts_as_an_array_does)
@@ -90,6 +91,35 @@ TEST(numbers_are_written_as_printf_does)
     assert_string_equal(buffer_string(&text), "0 fffffffffffffffe 999 18,446,744,073,709,551,615");
 }
 
+TEST(padded_numbers_of_any_length_agree_with_printf)
+{
+    uint64_t seed = 1, power = 1;
+    for (int i = 0; i<2000; i++, power = power> UINT64_MAX / 10 ? 1 : power * 10) {
+        uint64_t value = i % 3 ? power - i % 3 + 1 : random_next(&seed) >> random_below(&seed, 64);
+        int width = (int)random_below(&seed, 21);
+        SCOPED_BUFFER struct buffer text = {0};
+        buffer_add_decimal_in(&text, value, width, '0');
+        buffer_add_hex_in(&text, value, width, ' ');
+        SCOPED_FREE char *expected =
+            string_format("%0*ju%*jx", width, (uintmax_t)value, width, (uintmax_t)value);
+        assert_string_equal(buffer_string(&text), expected);
+    }
+}
+
+TEST(plain_text_ends_at_the_first_other_byte_wherever_that_is)
+{
+    static const char others[] = {'\0', '\x1f', '\x7f', '\x80', '\xff', '"', ','};
+    char text[50];
+    for (size_t at = 0; at < sizeof text; at++) {
+        for (size_t i = 0; i < sizeof others; i++) {
+            memset(text, i % 2 ? ' ' : '~', sizeof text);
+            text[at] = others[i];
+            assert_int_equal(plain_length_without(text, sizeof text, '"', ','), at);
+            assert_int_equal(plain_length(text, at / 2), at / 2);
+        }
+    }
+}
+
 TEST(a_decimal_is_digits_up_to_a_limit)
 {
     static const char *const refused[] = {"", "-1", "+1", " 1", "x", "101", "18446744073709551616"};
@@ -125,6 +155,34 @@ TEST(workers_run_each_task_once)
         assert_int_equal(runs[i], 1);
 }
 
+struct queue {
+    struct turns turns;
+    VECTOR(const size_t *) numbers;
+};
+
+static void join_queue(void *context, struct slice slice)
+{
+    struct queue *queue = context;
+    size_t *numbers = arena_allocate(slice.arena, slice.end - slice.first, sizeof *numbers);
+    turn_begin(&queue->turns, slice.first / 7);
+    for (size_t number = slice.first; number < slice.end; number++) {
+        *numbers = number;
+        vector_push(&queue->numbers, numbers++);
+    }
+    turn_end(&queue->turns);
+}
+
+TEST(slices_take_turns_in_order_and_leave_their_memory)
+{
+    SCOPED(arena_deinit) struct arena arena = {0};
+    struct queue queue = {0};
+    workers_run_slices((struct slicing){4, 1000, 7, &arena}, join_queue, &queue);
+    assert_int_equal(queue.numbers.count, 1000);
+    vector_each(number, &queue.numbers)
+        assert_int_equal(**number, vector_index(&queue.numbers, number));
+    vector_deinit(&queue.numbers);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,9 +191,12 @@ int main(void)
         cmocka_unit_test(sorting_is_ordered_and_stable),
         cmocka_unit_test(cursor_overrun_is_sticky),
         cmocka_unit_test(numbers_are_written_as_printf_does),
+        cmocka_unit_test(padded_numbers_of_any_length_agree_with_printf),
+        cmocka_unit_test(plain_text_ends_at_the_first_other_byte_wherever_that_is),
         cmocka_unit_test(a_decimal_is_digits_up_to_a_limit),
         cmocka_unit_test(pooled_strings_are_equal_by_pointer),
         cmocka_unit_test(workers_run_each_task_once),
+        cmocka_unit_test(slices_take_turns_in_order_and_leave_their_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
