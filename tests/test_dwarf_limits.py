@@ -194,7 +194,7 @@ def test_inlining_without_end(workspace, program):
         abbrev=abbreviation(1, UNIT, *EXTENT) + b"".join(nesting) + b"\0",
         info=unit(b"\1" + extent(start) + calls + bytes(MANY + 1)),
     )
-    assert (problem, text.count("nested")) == ("damaged-debug-info", 1024)
+    assert (problem, text.count("nested")) == ("damaged-debug-info", 512)
 
 
 def test_a_section_that_inflates_beyond_reason(workspace, program):

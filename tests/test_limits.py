@@ -105,7 +105,7 @@ def test_loops_within_loops(workspace):
     data.sample(data.load(program) + program.address("main") + 4 * MANY - 3)
     data.write(workspace / "perf.data")
     loops = json.loads(capped(workspace, "loops", "--format=json").stdout)["loops"]
-    assert max(loop["depth"] for loop in loops) == 256
+    assert max(loop["depth"] for loop in loops) == 128
 
 
 @pytest.mark.parametrize("padding_mib, is_read", [(8, True), (64, False)])

@@ -27,7 +27,7 @@ void fuzz(struct bytes input)
     SCOPED_VECTOR string_list names = {0};
     struct perf_map_reader reader = perf_map_reader_over(input);
     for (struct perf_map_line line; perf_map_next(&reader, &line);) {
-        SCOPED_FREE char *raw_name = strndup((const char *)line.name.data, line.name.size);
+        SCOPED_FREE char *raw_name = string_copy((const char *)line.name.data, line.name.size);
         vector_push(&names, read_name(raw_name, &arena));
     }
     shorten_names(names.items, names.count,

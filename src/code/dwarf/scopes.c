@@ -7,7 +7,7 @@
 enum {
     // From a copy to its abstract function to its declaration is two; LTO adds a few.
     MAX_REFERENCES = 16,
-    MAX_INLINING_DEPTH = 1024, // each sample takes a frame for each level
+    MAX_INLINING_DEPTH = 512, // the work for a sample can grow with its square
     ADDRESS_ATTRIBUTES = 1 << AT_LOW_PC | 1 << AT_RANGES
 };
 

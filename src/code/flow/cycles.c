@@ -1,7 +1,7 @@
 #include "code/flow/cycles.h"
 
 enum {
-    MAX_CYCLE_DEPTH = 256 // names and sums of loops grow with its square
+    MAX_CYCLE_DEPTH = 128 // names and sums of loops grow with its square
 };
 
 struct finding {
