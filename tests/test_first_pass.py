@@ -37,7 +37,9 @@ def test_records_inside_records_are_never_counted(workspace, trio, seed, order):
 def test_nothing_after_damage_is_counted(workspace, trio):
     data, count = with_decoys(trio, 4)
     data.records.append(bytes(8))
-    recording_of(trio, {"gamma": 200_000}, data).write(workspace / "perf.data")
+    recording_of(trio, {"beta": 1}, data)
+    data.records += data.records[-1:] * 200_000
+    data.write(workspace / "perf.data")
     answer = workspace.json("report", "-j", 4)
     assert counts(answer["rows"], "symbol") == {"alpha": count}
     assert "damaged-file" in note_codes(answer)
