@@ -62,7 +62,7 @@ def test_an_inlined_function_without_a_mangled_name_is_found_by_its_full_name(te
 
 def test_a_heading_fits(templates):
     heading = on_terminal(templates, 90, "annotate", "__introsort_loop")[0]
-    assert "_loop<" in heading and heading.endswith("samples") and len(heading) <= 90
+    assert "__introsort_loop" in heading and heading.endswith("samples") and len(heading) <= 90
 
 
 def test_columns_go_only_where_room_is_short(templates):

@@ -103,6 +103,8 @@ class Workspace:
         rate = () if {"-c", "-F"} & set(options) else ("-F", "4000")
         # Without --no-bpf-event, perf waits a second for a thread of its own to end.
         perf = ["perf", "record", "-q", "--no-bpf-event", "-e", event, *rate, *options]
+        if _why_perf_cannot_count("cpu-clock:k"):
+            perf.append("--user-callchains")  # or newer kernels refuse such a user any stacks
         result = self.run(*perf, "-o", output, "--", *command, status=status, text=False)
         if output == "-":
             output = "pipe.data"
