@@ -20,7 +20,9 @@
 static inline void *vector_room_for(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
     if (UNLIKELY(wanted > *capacity || !items)) {
-        *capacity = MAXIMUM(wanted, *capacity * 2 + 8);
+        // Unlike a first allocation, growing takes a lock that all threads share.
+        size_t least = MAXIMUM(8, 128 / item_size);
+        *capacity = MAXIMUM(wanted, *capacity * 2 + least);
         return reallocate(items, *capacity, item_size);
     }
     return items;

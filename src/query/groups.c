@@ -41,6 +41,16 @@ static void rank(struct groups *groups, const struct facet *facets, size_t facet
     groups->groups.capacity = count;
 }
 
+static bool is_like_previous(uint32_t id, bool of_contexts, const struct facet *facets,
+                             size_t facet_count)
+{
+    for (const struct facet *facet = facets; facet < facets + facet_count; facet++) {
+        if (facet->is_of_context == of_contexts && facet->values[id] != facet->values[id - 1])
+            return false;
+    }
+    return true;
+}
+
 // For each location or frame, or each context, the first that agrees with it in all facets of that
 // kind.
 static uint32_t *first_alike(size_t count, bool of_contexts, const struct facet *facets,
@@ -51,19 +61,17 @@ static uint32_t *first_alike(size_t count, bool of_contexts, const struct facet 
         uint32_t first;
     }) seen = {0};
     uint32_t *firsts = reallocate(NULL, count, sizeof *firsts);
-    struct values last = {0};
     for (uint32_t id = 0; id < count; id++) {
-        struct values values = {0};
-        for (size_t i = 0; i < facet_count; i++)
-            values.of_facet[i] = facets[i].is_of_context == of_contexts ? facets[i].values[id] : 0;
-        if (id > 0 && memcmp(&values, &last, sizeof values) == 0) {
+        if (id > 0 && is_like_previous(id, of_contexts, facets, facet_count)) {
             firsts[id] = firsts[id - 1];
             continue;
         }
+        struct values values = {0};
+        for (size_t i = 0; i < facet_count; i++)
+            values.of_facet[i] = facets[i].is_of_context == of_contexts ? facets[i].values[id] : 0;
         size_t known = seen.count;
         __auto_type entry = map_entry(&seen, values);
         firsts[id] = entry->first = seen.count > known ? id : entry->first;
-        last = values;
     }
     return firsts;
 }
