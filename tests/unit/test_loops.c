@@ -217,7 +217,7 @@ TEST(lines_tell_two_loops_from_one_that_continues)
 // Recursion would overflow the stack here, and quadratic time would look like a hang.
 TEST(loops_beyond_the_greatest_depth_join_the_one_around_them)
 {
-    const size_t depth = 100000, greatest_depth = 256;
+    const size_t depth = 100000, greatest_depth = 128;
     SCOPED_FREE struct instruction *code = allocate(2 * depth, sizeof *code);
     for (size_t i = 0; i < 2 * depth; i++)
         code[i] = (struct instruction){START + i, START + 2 * depth - 1 - i, .length = 1,
