@@ -11,10 +11,11 @@ from pathlib import Path
 
 from .environment import BenchError, run
 from .terminal import run_on_terminal
-from .tools import Command
+from .tools import Command, Role
 
 NO_INPUT_OR_OUTPUT = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
 ENOUGH_SECONDS = 5  # a command is timed no more once its runs have taken this long
+LONGEST_SECONDS = 30
 SEARCHED_BYTES = 64 << 20
 
 
@@ -23,7 +24,7 @@ class Measurement:
     command: Command
     median_seconds: float
     least_seconds: float
-    peak_resident_bytes: int
+    peak_resident_bytes: int | None  # None if it was stopped after LONGEST_SECONDS
     peak_heap_bytes: int | None
 
 
@@ -32,7 +33,7 @@ def run_into(output: str, *words: str) -> str:
     return run("/bin/sh", "-c", 'exec "$@" >"$0"', output, *words).stderr
 
 
-def first_run(command: Command) -> int:
+def first_run(command: Command) -> int | None:
     """Checks the output, brings the files into the page cache, and gives the peak resident size.
 
     That includes the pages of mapped files. A child of Python's would start at Python's size.
@@ -43,7 +44,14 @@ def first_run(command: Command) -> int:
         result = Path(command.writes or output.name)
         if command.writes:
             result.unlink(missing_ok=True)
-        said = run_into(output.name, "/usr/bin/time", "-f", "\n%M", *command.words)
+        limit = ["timeout", "--kill-after=1", str(LONGEST_SECONDS)]
+        start = time.perf_counter()
+        try:
+            said = run_into(output.name, *limit, "/usr/bin/time", "-f", "\n%M", *command.words)
+        except BenchError:
+            if command.role is Role.PEER and time.perf_counter() - start >= LONGEST_SECONDS:
+                return None
+            raise
         with result.open(encoding="utf-8", errors="replace") as text:
             if not re.search(command.shows, text.read(SEARCHED_BYTES)):
                 raise BenchError(f"no {command.shows!r} from {shlex.join(command.words)}")
@@ -76,7 +84,9 @@ def peak_heap_bytes(command: Command) -> int | None:
 def measure(commands: list[Command], runs: int, with_heap: bool) -> list[Measurement]:
     """The commands take turns, so that a busy spell on the machine slows them all alike."""
     resident = {command: first_run(command) for command in commands}
-    times: dict[Command, list[float]] = {command: [] for command in commands}
+    times: dict[Command, list[float]] = {
+        command: [] if resident[command] else [LONGEST_SECONDS] for command in commands
+    }
     for _ in range(runs):
         for command in commands:
             if sum(times[command]) < ENOUGH_SECONDS:
@@ -87,7 +97,7 @@ def measure(commands: list[Command], runs: int, with_heap: bool) -> list[Measure
             statistics.median(times[command]),
             min(times[command]),
             resident[command],
-            peak_heap_bytes(command) if with_heap else None,
+            peak_heap_bytes(command) if with_heap and resident[command] else None,
         )
         for command in commands
     ]

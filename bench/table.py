@@ -13,6 +13,10 @@ def mebibytes(size: int | None) -> str:
     return "-" if size is None else f"{size / 2**20:.1f}"
 
 
+def bound(measurement: Measurement) -> str:
+    return ">" if measurement.peak_resident_bytes is None else ""
+
+
 class Table:
     """Prints each job as soon as it is measured."""
 
@@ -23,15 +27,19 @@ class Table:
         self._print("-" * self.job_width, "-" * TOOL_WIDTH, rules)
 
     def add(self, job_name: str, measurements: Sequence[Measurement]) -> None:
-        peers = [each.median_seconds for each in measurements if each.command.role is Role.PEER]
+        peers = [each for each in measurements if each.command.role is Role.PEER]
+        fastest = min(peers, key=lambda peer: peer.median_seconds, default=None)
         for each in measurements:
             ours = each.command.role is Role.HOTLOOP
+            ratio = ""
+            if ours and fastest:
+                ratio = f"{bound(fastest)}{fastest.median_seconds / each.median_seconds:.1f}x"
             figures = [
-                f"{each.median_seconds * 1000:.2f}",
-                f"{each.least_seconds * 1000:.2f}",
+                f"{bound(each)}{each.median_seconds * 1000:.2f}",
+                f"{bound(each)}{each.least_seconds * 1000:.2f}",
                 mebibytes(each.peak_resident_bytes),
                 mebibytes(each.peak_heap_bytes),
-                f"{min(peers) / each.median_seconds:.1f}x" if ours and peers else "",
+                ratio,
             ]
             self._print(job_name if ours else "", each.command.tool, figures)
 

@@ -16,6 +16,8 @@ PYTHON = recording("python-dwarf", "-F 4000 --call-graph dwarf,16384", *VARIED_P
 
 CHILDREN = "report -i {0} --children"
 PERF_CHILDREN = "perf report -i {0} --stdio --children -g none --sort dso,sym"
+# perf 6.1 adds no rows for inlined calls to a table without call graphs.
+PERF_INLINE = PERF_CHILDREN.replace("perf", "perf7") + " --inline"
 PERF_TREE = "perf report -i {0} --stdio --children -g graph,0.5,caller --sort comm --no-inline"
 PERF_SCRIPT = "perf script -i {0} --no-inline"
 SAMPLY = "samply import {0} --save-only -o /dev/stdout"
@@ -25,7 +27,7 @@ def jobs_on(name: str, data: Input, shows: str) -> list[Job]:
     without_inlining = [f"{PERF_CHILDREN} --no-inline", SAMPLY]
     return [
         Job(f"children/{name}", [data], f"{CHILDREN} --no-inline", without_inlining, shows),
-        Job(f"children-inline/{name}", [data], CHILDREN, [f"{PERF_CHILDREN} --inline"], shows),
+        Job(f"children-inline/{name}", [data], CHILDREN, [PERF_INLINE], shows),
         # perf has yet to be piped through a script that folds its text.
         Job(
             f"folded/{name}", [data], "export -i {0} --to folded --no-inline", [PERF_SCRIPT], shows

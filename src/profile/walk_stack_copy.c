@@ -4,8 +4,7 @@
 enum {
     NO_RULE = 1, // in a site; those after it count the walker's rules
     FIRST_RULE,
-    NEEDS_ALL_REGISTERS = NOT_CUT + 1,
-    MOST_FETCHED_STACK = 8 << 10
+    NEEDS_ALL_REGISTERS = NOT_CUT + 1
 };
 
 static uint32_t ordinary_registers(const struct calling_convention *convention)
@@ -124,11 +123,6 @@ static unsigned unwind(struct walker *walker, uint32_t site,
 // in a second try.
 unsigned walk_stack_copy(struct walker *walker, uint32_t site)
 {
-    // Each return address tells where the next lies, so their cache misses would not overlap.
-    struct bytes stack = walker->start.sample->details->stack;
-    for (size_t at = 0; at < MINIMUM(stack.size, MOST_FETCHED_STACK); at += CACHE_LINE)
-        __builtin_prefetch(stack.data + at);
-
     const struct calling_convention *convention =
         calling_convention_of(image_architecture(walker_code(walker, site).image));
     if (!convention)
