@@ -1,10 +1,11 @@
 """Finding source files, reading them, and telling when they have changed."""
 
 import os
+import re
 import shutil
 
 import pytest
-from support import Binary, require
+from support import Binary, PerfData, recording_of, require
 from support.lines import ask, code_addresses
 
 LINES = [b"// caf\xe9", b"int main(void) {", b"\treturn 0;", b"}"]
@@ -136,6 +137,50 @@ def test_stale_by_time_or_length(workspace):
     put(tree.file, b"\n".join(LINES[:3]))
     os.utime(tree.file, (1000, 1000))
     assert tree.source().problem == "stale-source" and "fewer lines" in tree.source().message
+
+
+SPIN = b"""volatile int sink;
+void spin(void) {
+    for (;;) {
+        sink++;
+        if (sink > 9)
+            break;
+    }
+}
+"""
+LATER = b"""__attribute__((section(".text.hot"))) void later(void) { while (sink) sink--; }
+int main(void) {}
+"""
+
+
+def record_spin_and_later(workspace):
+    """`later` lies first and is the hotter. Its line is then cut from the source."""
+    tree = Tree(workspace, SPIN + LATER, flags=["-O1"])
+    data = PerfData()
+    base = data.load(tree.binary)
+    for name, repeat in (("spin", 1), ("later", 5)):
+        code = workspace.run("objdump", f"--disassemble={name}", tree.binary).stdout
+        for address in re.findall(r"^ +(\w+):\t.*\t", code, re.M):
+            data.sample(base + int(address, 16), repeat=repeat)
+    data.write(workspace / "perf.data")
+    os.utime(put(tree.file, SPIN), (1000, 1000))
+
+
+@pytest.mark.parametrize("arguments", [["spin"], ["-j1"], ["-j2"]])
+def test_a_loops_line_does_not_depend_on_what_else_is_studied(workspace, arguments):
+    record_spin_and_later(workspace)
+    loops = workspace.json("loops", *arguments)["loops"]
+    assert [loop["line"] for loop in loops if loop["symbol"] == "spin"] == [3]
+
+
+def test_a_loops_look_at_a_short_file_does_not_hide_the_whole_one(workspace):
+    body = SPIN.replace(b"    }\n}\n", b"    }\n    sink = 77;\n}\nint main(void) {}\n")
+    tree = Tree(workspace, body, flags=["-O1"])
+    recording_of(tree.binary, {"spin": 1}).write(workspace / "perf.data")
+    os.utime(put(tree.file, SPIN), (1000, 1000))
+    os.utime(put(workspace / "src/main.c", body), (1000, 1000))
+    result = workspace.hotloop("annotate", "--all", "spin")
+    assert "sink = 77" in result.stdout and not result.stderr
 
 
 def test_debuginfod_replaces_what_is_stale_or_missing(workspace, debuginfod):

@@ -30,6 +30,7 @@ struct loaded_source {
 struct source_key {
     struct image *image;
     const char *name;
+    uint64_t least_line_count;
 };
 
 struct source_files {
@@ -129,12 +130,12 @@ static bool has_md5(const struct loaded_source *source, const uint8_t *md5)
 }
 
 // What shows that this is not the file that was compiled, or NULL.
-static const char *find_difference(const struct loaded_source *source,
+static const char *find_difference(const struct loaded_source *source, struct source_key key,
                                    const struct source_origin *origin)
 {
     if (origin->md5)
         return has_md5(source, origin->md5) ? NULL : "is not what was compiled";
-    return origin->highest_line > source->file.line_count ? "has fewer lines than were compiled"
+    return key.least_line_count > source->file.line_count ? "has fewer lines than were compiled"
                                                           : NULL;
 }
 
@@ -168,7 +169,7 @@ static void search(struct source_files *files, struct source_key key, struct loa
                 cause = file_error_text(errno);
             continue;
         }
-        const char *its_difference = find_difference(&tried, &origin);
+        const char *its_difference = find_difference(&tried, key, &origin);
         if (its_difference && (candidate->is_guess || source->file.path)) {
             unload(&tried);
             continue;
@@ -224,7 +225,7 @@ static void recall(struct source_files *files, struct source_key key, struct loa
     split_lines(source);
     struct source_origin origin = debug_info_source(key.image, key.name);
     if (!source->is_downloaded)
-        judge(files, key, &origin, source, find_difference(source, &origin));
+        judge(files, key, &origin, source, find_difference(source, key, &origin));
 }
 
 static void find(struct source_files *files, struct source_key key, struct loaded_source *source)
@@ -257,21 +258,34 @@ struct finding finding_with_source(struct finding finding, const struct source_f
                             .content = source->content.bytes};
 }
 
-const struct source_file *source_files_find(struct source_files *files, struct image *image,
-                                            const char *name)
+static const struct source_file *find_once(struct source_files *files, struct source_key key)
 {
-    struct source_key key = {image, name};
     struct loaded_source **source = &map_entry(&files->known, key)->source;
     if (!*source) {
         *source = arena_allocate(&files->arena, 1, sizeof **source);
         find(files, key, *source);
-    } else if (!(*source)->is_downloaded && !(*source)->file.problem.code) {
-        // More positions may have been given out since.
-        struct source_origin origin = debug_info_source(image, name);
-        if (!origin.md5)
-            judge(files, key, &origin, *source, find_difference(*source, &origin));
     }
     return &(*source)->file;
+}
+
+// Each search asks for just more than the last one found, so that a few serve every line.
+const struct source_file *source_files_find_reaching(struct source_files *files,
+                                                     struct image *image, const char *name,
+                                                     uint32_t line)
+{
+    for (struct source_key key = {image, name};;) {
+        const struct source_file *file = find_once(files, key);
+        if (!file->path || file->line_count >= line || file->line_count < key.least_line_count)
+            return file;
+        key.least_line_count = file->line_count + 1;
+    }
+}
+
+const struct source_file *source_files_find(struct source_files *files, struct image *image,
+                                            const char *name)
+{
+    return source_files_find_reaching(files, image, name,
+                                      debug_info_source(image, name).highest_line);
 }
 
 bool source_is_system(const char *name)

@@ -25,6 +25,12 @@ void source_files_destroy(struct source_files *files);
 const struct source_file *source_files_find(struct source_files *files, struct image *image,
                                             const char *name);
 
+// The same, but its length is judged by `line` alone: for use while other threads ask for
+// positions.
+const struct source_file *source_files_find_reaching(struct source_files *files,
+                                                     struct image *image, const char *name,
+                                                     uint32_t line);
+
 // Without its line ending or a byte order mark, and otherwise as stored. The first line is 1; one
 // that the file lacks is empty.
 struct bytes source_file_line(const struct source_file *file, uint32_t number);

@@ -98,14 +98,24 @@ static bool are_on_one_line(struct debug_place a, struct debug_place b)
            a.position.line == b.position.line;
 }
 
+// Only the loop's own lines say whether its file is too short, so that its place is the same
+// whatever else is studied.
+static const struct source_file *find_text(const struct loop_survey *survey,
+                                           struct source_position at, const struct samples *body)
+{
+    if (!survey->files || !at.file)
+        return NULL;
+    for (uint32_t i = 0; i < body->count; i++)
+        if (body->items[i].place.position.file == at.file)
+            at.line = MAXIMUM(at.line, body->items[i].place.position.line);
+    return source_files_find_reaching(survey->files, survey->image, at.file, at.line);
+}
+
 // The loop statement that the text shows at or around `place`; `place` itself if it shows none.
 static struct debug_place find_in_text(const struct loop_survey *survey, struct debug_place place,
-                                       bool *is_choice)
+                                       const struct samples *body, bool *is_choice)
 {
-    const struct source_file *file =
-        survey->files && place.position.file
-            ? source_files_find(survey->files, survey->image, place.position.file)
-            : NULL;
+    const struct source_file *file = find_text(survey, place.position, body);
     if (!file || file->problem.code)
         return place;
     uint32_t line = find_loop_keyword(file, place.position.line,
@@ -120,9 +130,10 @@ static struct debug_place find_in_text(const struct loop_survey *survey, struct 
 
 // A statement that belongs to an outer loop is not taken again: then this one comes from a macro,
 // a goto or the compiler.
-static void prefer_keyword(const struct loop_survey *survey, struct loop *loop)
+static void prefer_keyword(const struct loop_survey *survey, struct loop *loop,
+                           const struct samples *body)
 {
-    struct debug_place keyword = find_in_text(survey, loop->place, &(bool){false});
+    struct debug_place keyword = find_in_text(survey, loop->place, body, &(bool){false});
     if (loop->parent == NO_ID ||
         !are_on_one_line(keyword, survey->forest->loops.items[loop->parent].place))
         loop->place = keyword;
@@ -158,7 +169,7 @@ void find_loop_statement(const struct loop_survey *survey, struct loop *loop)
         prefer_last_test(survey, loop, &body, &statement);
     loop->statement = statement.address;
     loop->place = statement.place;
-    prefer_keyword(survey, loop);
+    prefer_keyword(survey, loop, &body);
 }
 
 // Its test is the loop statement of both, and ends both.
@@ -200,8 +211,10 @@ static bool is_closed_by_inner_test(const struct loop_survey *survey, const stru
 static bool is_closed_by_choice(const struct loop_survey *survey, const struct loop *loop,
                                 const struct loop *parent)
 {
+    struct samples body;
+    sample_body(survey, loop, &body);
     bool is_choice = false;
-    struct debug_place keyword = find_in_text(survey, loop->place, &is_choice);
+    struct debug_place keyword = find_in_text(survey, loop->place, &body, &is_choice);
     return is_choice && are_on_one_line(keyword, parent->place) &&
            debug_info_place(survey->image, loop->statement).scope == loop->place.scope;
 }
