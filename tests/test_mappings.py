@@ -92,6 +92,15 @@ def test_a_later_mapping_trims_what_it_overlaps(workspace, trio):
     assert (found[str(trio), None], sum(found.values())) == (1, 5)
 
 
+def test_script_names_one_file_described_twice_with_a_lost_build_between(workspace, trio):
+    data = PerfData()
+    descriptions = [{"build_id": trio.build_id}, {"build_id": b"?" * 20}, {"inode_of": trio}]
+    for pid, description in enumerate(descriptions, 1):
+        data.sample(data.load(trio, pid=pid, **description) + trio.address("alpha"), pid=pid)
+    lines = workspace.hotloop("script", data.write(workspace / "perf.data")).stdout.splitlines()
+    assert [line.split()[-2] for line in lines] == ["alpha+0x0", "[unknown]", "alpha+0x0"]
+
+
 def test_records_of_time_zero_come_first(workspace, trio):
     data = PerfData()
     data.sample(0x400000 + trio.address("alpha"))

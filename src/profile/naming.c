@@ -181,13 +181,19 @@ static bool has_locations(const struct profile *profile, uint32_t image)
     return first < profile->locations.count && profile->locations.items[first].image == image;
 }
 
-// An image without locations gave them to the nearest before it that has the same path.
+static bool are_one_file(const struct profile *profile, uint32_t a, uint32_t b)
+{
+    return profile_image_path(profile, a) == profile_image_path(profile, b) &&
+           !text_compare(image_code_path(profile_image(profile, a)),
+                         image_code_path(profile_image(profile, b)));
+}
+
+// An image without locations gave them to the nearest before it that is the same file.
 uint32_t profile_locate(const struct profile *profile, struct place place)
 {
     uint32_t image = place.image;
     while (image > 0 &&
-           !(profile_image_path(profile, image) == profile_image_path(profile, place.image) &&
-             has_locations(profile, image)))
+           !(has_locations(profile, image) && are_one_file(profile, image, place.image)))
         image--;
     return profile_first_location(profile, image,
                                   image_address(profile_image(profile, image), place.offset));
