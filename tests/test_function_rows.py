@@ -145,6 +145,14 @@ def test_an_unknown_name_lists_the_nearest(workspace, trio):
     assert "alpha" in workspace.hotloop("annotate", "alhpa", status=1).stderr
 
 
+def test_overloads_are_suggested_once(workspace):
+    (workspace / "over.cpp").write_text("void load(int) {} void load(char) {} int main() {}")
+    program = workspace.compile(workspace / "over.cpp", compiler="g++", flags=["-O0"])
+    recording_of(program, {"_Z4loadi": 1, "_Z4loadc": 1, "main": 1}).write(workspace / "perf.data")
+    message = workspace.hotloop("annotate", "loed", status=1).stderr
+    assert message.endswith("the nearest are load, main\n")
+
+
 KERNEL = 0xFFFFFFFF81000000
 MODULE = 0xFFFFFFFFC0000000
 SLIDE = 0x1E00000

@@ -187,11 +187,15 @@ struct error *match_error(const struct selection *selection, const char *pattern
                             "says what is missing",
                             pattern);
     sort_by_key(ranking.items, ranking.count);
-    for (size_t i = 0; i < MINIMUM(ranking.count, MOST_SUGGESTED); i++) {
+    SCOPED(string_pool_deinit) struct string_pool names = {0}; // overloads look alike
+    for (size_t i = 0; i < ranking.count && names.strings.count < MOST_SUGGESTED; i++) {
         const char *name = profile_function_name(profile, ranking.items[i].index);
-        buffer_add_string(&nearest, i ? ", " : "");
-        add_without_templates(&nearest, name, length_before_parameters(name));
+        scratch.count = 0;
+        add_without_templates(&scratch, name, length_before_parameters(name));
+        string_pool_add_string(&names, buffer_string(&scratch));
     }
+    vector_each(name, &names.strings)
+        buffer_add_format(&nearest, "%s%s", nearest.count ? ", " : "", name->text);
     if (selection->series.count) // --focus is matched before any series is chosen
         add_unnamed_share(&nearest, selection);
     return error_create("no sampled function matches \"%s\"; the nearest are %s", pattern,
