@@ -20,7 +20,8 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 enum {
-    CACHE_LINE = 64
+    CACHE_LINE = 64,
+    HUGE_PAGE_SIZE = 2 << 20 // where small pages have 4 KiB
 };
 
 // Things in flat arrays refer to each other by 32-bit index; this one refers to nothing.

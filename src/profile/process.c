@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 enum {
-    HUGE_PAGE_SIZE = 2 << 20,
     MAX_ORIGINALS = 32 // bounds the work for each anonymous mapping and each fork
 };
 

@@ -5,8 +5,7 @@
 #include <sys/mman.h>
 
 enum {
-    PIECE_SIZE = 256 << 10, // half a millisecond's work
-    HUGE_PAGE_SIZE = 2 << 20,
+    PIECE_SIZE = 256 << 10,            // half a millisecond's work
     MOST_PREPARED = 2 * HUGE_PAGE_SIZE // ahead of what is ready
 };
 
