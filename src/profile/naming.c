@@ -14,14 +14,19 @@ struct image_part {
     size_t place_count;
 };
 
-typedef VECTOR(struct symbol) symbol_vector;
+struct found_function {
+    struct symbol symbol;
+    uint64_t image;
+};
+
+typedef VECTOR(struct found_function) found_list;
 
 struct naming {
     struct profile *profile;
     uint32_t *locations;
     VECTOR(uint32_t) used_images;
     VECTOR(struct image_part) parts;
-    symbol_vector *symbols; // what each slice of the locations lies in
+    found_list *found; // what each slice of the locations lies in
 };
 
 static void load_image(void *context, size_t task, unsigned worker)
@@ -86,67 +91,56 @@ static void add_locations(struct naming *naming, const struct image_part *part)
     }
 }
 
-// Leaves in each location the number of its symbol among those of the slice. Addresses ascend, and
-// most are in the function of the one before.
-static void find_symbols(void *context, struct slice slice)
+// Leaves in each location the number of its function among those of the slice. Addresses ascend,
+// and most are in the function of the one before.
+static void find_functions(void *context, struct slice slice)
 {
     struct naming *naming = context;
     struct location *locations = naming->profile->locations.items;
-    symbol_vector symbols = {0};
+    found_list found = {0};
+    struct found_function last = {.image = NO_ID};
     code_address run_end = 0;
-    for (size_t id = slice.first; id < slice.end; id++) {
-        struct location *location = &locations[id];
-        bool is_in_new_image = id == slice.first || location->image != location[-1].image;
-        if (is_in_new_image || location->address >= run_end) {
+    for (struct location *location = locations + slice.first; location < locations + slice.end;
+         location++) {
+        if (location->image != last.image || location->address >= run_end) {
             struct image *image = profile_image(naming->profile, location->image);
-            struct symbol symbol;
-            if (!image_find_function(image, location->address, &symbol))
-                symbol = (struct symbol){0};
-            bool is_new =
-                is_in_new_image || memcmp(&symbol, vector_last(&symbols), sizeof symbol) != 0;
+            struct found_function function = {.image = location->image};
+            if (!image_find_function(image, location->address, &function.symbol))
+                function.symbol = (struct symbol){0};
+            bool is_new = memcmp(&function, &last, sizeof last) != 0;
             if (is_new)
-                vector_push(&symbols, symbol);
+                last = *vector_push(&found, function);
             // Finding a run's end costs as much as a lookup, which is lost on a function hit once.
-            run_end = !is_new && symbol.size
-                          ? image_function_run_end(image, &symbol, location->address)
+            run_end = !is_new && last.symbol.size
+                          ? image_function_run_end(image, &last.symbol, location->address)
                           : 0;
         }
-        location->function = symbols.count - 1;
+        location->function = found.count - 1;
     }
-    naming->symbols[slice.first / LOCATIONS_PER_SLICE] = symbols;
+    naming->found[slice.first / LOCATIONS_PER_SLICE] = found;
 }
 
 static void add_functions(struct naming *naming)
 {
     struct profile *profile = naming->profile;
     size_t count = profile->locations.count;
-    naming->symbols = allocate(count / LOCATIONS_PER_SLICE + 1, sizeof *naming->symbols);
-    workers_run_slices((struct slicing){profile->jobs, count, LOCATIONS_PER_SLICE}, find_symbols,
+    naming->found = allocate(count / LOCATIONS_PER_SLICE + 1, sizeof *naming->found);
+    workers_run_slices((struct slicing){profile->jobs, count, LOCATIONS_PER_SLICE}, find_functions,
                        naming);
 
-    SCOPED_MAP MAP(struct {
-        struct function_key {
-            struct symbol symbol;
-            uint64_t image;
-        } key;
-    }) functions = {0};
-    const struct symbol *last = NULL;
-    uint32_t function = NO_ID;
-    for (size_t id = 0; id < count; id++) {
-        struct location *location = &profile->locations.items[id];
-        const struct symbol *symbol =
-            &naming->symbols[id / LOCATIONS_PER_SLICE].items[location->function];
-        if (symbol != last)
-            function = map_intern(&functions, (struct function_key){*symbol, location->image});
-        location->function = function;
-        last = symbol;
+    SCOPED_MAP MAP(struct { struct found_function key; }) functions = {0};
+    for (size_t first = 0; first < count; first += LOCATIONS_PER_SLICE) {
+        found_list *found = &naming->found[first / LOCATIONS_PER_SLICE];
+        uint32_t ids[LOCATIONS_PER_SLICE];
+        map_intern_all(&functions, found->items, found->count, ids);
+        for (size_t id = first; id < MINIMUM(first + LOCATIONS_PER_SLICE, count); id++)
+            profile->locations.items[id].function = ids[profile->locations.items[id].function];
+        vector_deinit(found);
     }
+    free(naming->found);
     vector_reserve(&profile->functions, functions.count);
     vector_each(found, &functions)
         vector_push(&profile->functions, (struct function){found->key.symbol, found->key.image});
-    for (size_t slice = 0; slice <= count / LOCATIONS_PER_SLICE; slice++)
-        vector_deinit(&naming->symbols[slice]);
-    free(naming->symbols);
 }
 
 void profile_name_places(struct profile *profile, const struct place *places, size_t count,
