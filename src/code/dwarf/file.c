@@ -81,7 +81,7 @@ void dwarf_report_damage(struct dwarf_file *file, enum dwarf_section section)
         return;
     dwarf_report(file->context, NOTE_DAMAGED_DEBUG_INFO,
                  "%s: .debug_%s is damaged or of an unknown kind, so lines or inlined calls are "
-                 "missing; rebuild or reinstall the file",
+                 "missing or wrong; rebuild or reinstall the file",
                  file->elf->path, section_names[section]);
 }
 
