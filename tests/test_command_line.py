@@ -21,6 +21,16 @@ def test_flags_that_users_of_perf_type(workspace, trio, habit, plain):
     assert workspace.json(*habit.split()) == workspace.json(*plain.split())
 
 
+@pytest.mark.parametrize(
+    "typed, advice",
+    [("reprot", "`hotloop report`?"), ("stat ./program", "`perf stat`"), ("top", "`perf top`")],
+)
+def test_a_word_that_is_no_command_is_not_taken_for_a_missing_file(workspace, trio, typed, advice):
+    assert advice in workspace.hotloop(*typed.split(), status=2).stderr
+    recording_of(trio).write(workspace / typed.split()[0])
+    assert "alpha" in workspace.hotloop(typed.split()[0]).stdout
+
+
 def test_a_name_that_may_be_in_unnamed_code_is_not_just_denied(workspace):
     recording_of(workspace.compile("trio.c")).write(workspace / "perf.data")
     assert "no name" not in workspace.hotloop("annotate", "sigma", status=1).stderr

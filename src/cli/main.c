@@ -50,10 +50,22 @@ static struct error *check_not_half_a_command(const char *word)
     return names.count && !is_file ? error_usage("say %s", buffer_string(&names)) : NULL;
 }
 
+static struct error *check_not_left_to_perf(const char *word)
+{
+    static const char *const names[] = {"stat", "top",   "list",  "mem",   "c2c",
+                                        "lock", "probe", "sched", "trace", "inject"};
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        if (text_equals(word, names[i]) && access(word, F_OK) != 0)
+            return error_usage("there is no such command here; use `perf %s`", word);
+    }
+    return NULL;
+}
+
 // A word that names no file but is near a command's name was meant as that command.
 static struct error *check_not_misspelt(const char *word)
 {
     TRY(check_not_half_a_command(word));
+    TRY(check_not_left_to_perf(word));
     for (const struct command *const *command = commands; *command; command++) {
         const char *name = (*command)->name;
         if (!*name || text_distance(word, name) > 2 || access(word, F_OK) == 0)
