@@ -1,5 +1,6 @@
 """On real recordings, hotloop counts what `perf script` prints."""
 
+import os
 import re
 from collections import Counter, namedtuple
 
@@ -92,7 +93,6 @@ def test_instructions(module_workspace, recording, samples):
         (["--threads", "-z"], "perf.data"),
         (["--buildid-mmap"], "perf.data"),
         (["--no-buildid"], "perf.data"),
-        (["-c", "250000", "--no-timestamp"], "perf.data"),
         (["-g", "--sample-cpu", "--data", "--weight", "--intr-regs", "-R"], "perf.data"),
         (["--call-graph", "dwarf,512", "--switch-events"], "perf.data"),
     ],
@@ -100,6 +100,17 @@ def test_instructions(module_workspace, recording, samples):
 )
 def test_ways_of_recording(workspace, varied, options, output):
     recording = workspace.record(varied, options=options, output=output)
+    assert_same_functions(workspace, recording, perf_samples(workspace, recording))
+
+
+def test_a_recording_without_timestamps(workspace, varied):
+    """On one CPU, or perf meets samples before their mappings and leaves them unknown."""
+    cpus = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cpus)})
+    try:
+        recording = workspace.record(varied, options=["-c", "250000", "--no-timestamp"])
+    finally:
+        os.sched_setaffinity(0, cpus)
     assert_same_functions(workspace, recording, perf_samples(workspace, recording))
 
 

@@ -272,8 +272,9 @@ def read_everything(workspace, path):
 @pytest.mark.parametrize("path", ["/usr/lib/x86_64-linux-gnu/libc.so.6", "/usr/lib32/libc.so.6"])
 def test_all_of_glibc(workspace, path):
     flows = read_everything(workspace, path)
-    # Exception handlers and some computed jumps in assembly remain.
-    assert sum(bool(flow["unreached"]) for flow in flows) < len(flows) * 0.05
+    # Exception handlers and some computed jumps in assembly remain. A cold part has an unwind
+    # entry of its own, which leads to its function a second time.
+    assert len({flow["entry"] for flow in flows if flow["unreached"]}) < len(flows) * 0.05
 
 
 def test_all_of_cpython(workspace):

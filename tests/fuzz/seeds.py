@@ -191,7 +191,9 @@ def llvm(workspace):
     ]
     for version, bits, order in itertools.product((5, 7, 8, 9, 10), (32, 64), "<>"):
         yield raw_profile(functions, version, bits=bits, order=order, compress=bits == 32)
-    for profdata, version in (("llvm-profdata", 8), ("llvm-profdata-19", 10)):
+    for profdata, version in (("llvm-profdata-14", 8), ("llvm-profdata-19", 10)):
+        if not shutil.which(profdata):  # each reads only its own version, and Debian 13 lacks 14
+            continue
         (workspace / "raw").write_bytes(raw_profile(functions, version))
         workspace.run(profdata, "merge", "raw", "-o", "indexed")
         yield (workspace / "indexed").read_bytes()
