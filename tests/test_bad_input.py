@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import platform
 import random
 
 import pytest
@@ -188,3 +189,16 @@ def test_changed_bytes_in_a_program(workspace, trio):
         (workspace / "trio").write_bytes(spoilt)
         assert workspace.report("perf.data")["samples"] == 12
         answer_or_refusal(workspace, "annotate")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program is x86 assembly")
+def test_a_loop_without_lines_in_a_function_at_address_zero(workspace):
+    """Zero is also where such a loop is said to have its statement."""
+    source = workspace / "zero.c"
+    source.write_text('int main(void) { __asm__("nop; .loc 1 0; 0: dec %eax; jne 0b"); }\n')
+    flags = ["-gdwarf-4", "-nostdlib", "-static", "-Wl,-Ttext=0,-e,main,--build-id=none"]
+    program = workspace.compile(source, flags=flags, compiler="clang")
+    data = PerfData()
+    data.sample(data.load(program) + 1)
+    data.write(workspace / "perf.data")
+    assert "int main(void)" in workspace.hotloop("annotate", "--all", "--view=source").stdout

@@ -61,6 +61,12 @@ static bool is_open(const struct arranging *arranging, uint32_t call)
     return true;
 }
 
+// NO_ID for a line of the function itself.
+static uint32_t calling_line(const struct arranging *arranging, uint32_t line)
+{
+    return node_at(arranging, node_at(arranging, line)->key.parent)->key.parent;
+}
+
 // The line itself, or else the one whose closed call hides it.
 static uint32_t visible_line(const struct arranging *arranging, uint32_t line)
 {
@@ -84,7 +90,7 @@ static void find_loop_statements(struct arranging *arranging)
         uint32_t id = arranging->tree->line_of[instruction];
         while (id != NO_ID && (node_at(arranging, id)->key.line != own->place.position.line ||
                                node_at(arranging, id)->key.name != own->place.position.file))
-            id = node_at(arranging, id)->key.parent;
+            id = calling_line(arranging, id);
         if (id != NO_ID) {
             id = visible_line(arranging, id);
             arranging->next_loop[loop] = arranging->first_loop[id];
