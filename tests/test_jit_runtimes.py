@@ -134,12 +134,12 @@ def test_nodes_interpreted_functions_have_names_but_no_loops_or_lines(workspace,
     )
     options = ["--perf-prof", "--interpreted-frames-native-stack"]
     record("perf -k mono -g", "node", *options, workspace / "cold.js")
-    answer = workspace.json("annotate", "cold.js:1:14")
+    answer = workspace.json("annotate", f"fill {workspace / 'cold.js'}")
     (function,) = answer["functions"]
-    assert function["raw_symbol"].startswith("JS:~fill ") and function["total_samples"] > 10
+    assert ":~fill " in function["raw_symbol"] and function["total_samples"] > 10
     assert "not optimised" in note(answer, "no-debug-info")["message"]
     loops = workspace.json("loops")["loops"]
-    assert loops and not [loop for loop in loops if "JS:~" in (loop["raw_symbol"] or "")]
+    assert loops and not [loop for loop in loops if ":~" in (loop["raw_symbol"] or "")]
 
 
 def test_java(workspace, record):
