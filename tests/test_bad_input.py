@@ -192,13 +192,13 @@ def test_changed_bytes_in_a_program(workspace, trio):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the program is x86 assembly")
-def test_a_loop_without_lines_in_a_function_at_address_zero(workspace):
-    """Zero is also where such a loop is said to have its statement."""
-    source = workspace / "zero.c"
-    source.write_text('int main(void) { __asm__("nop; .loc 1 0; 0: dec %eax; jne 0b"); }\n')
-    flags = ["-gdwarf-4", "-nostdlib", "-static", "-Wl,-Ttext=0,-e,main,--build-id=none"]
-    program = workspace.compile(source, flags=flags, compiler="clang")
+def test_a_loop_with_a_line_only_at_its_header(workspace):
+    """The instructions that are probed for its statement have none."""
+    body = ".loc 1 0; jmp 1f; 0: " + "inc %edx; " * 17
+    body += ".loc 1 1; 1: inc %ecx; .loc 1 0; inc %edx; dec %eax; jne 0b"
+    (workspace / "bare.c").write_text(f'int main(void) {{ __asm__("{body}"); }}\n')
+    program = workspace.compile(workspace / "bare.c", flags=["-gdwarf-4"], compiler="clang")
     data = PerfData()
-    data.sample(data.load(program) + 1)
+    data.sample(data.load(program) + program.address("main") + 2)
     data.write(workspace / "perf.data")
     assert "int main(void)" in workspace.hotloop("annotate", "--all", "--view=source").stdout
