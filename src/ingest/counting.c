@@ -14,7 +14,6 @@ struct counting {
     }) tasks;
     atomic_size_t next_task;
     struct counter *counters[MAX_WORKERS];
-    struct window windows[MAX_WORKERS];
 };
 
 struct counting_sink {
@@ -38,7 +37,8 @@ static struct counter *counter_of(struct counting *counting, unsigned worker)
     return counting->counters[worker];
 }
 
-static void count_chunk(struct counting *counting, size_t number, unsigned worker)
+static void count_chunk(struct counting *counting, size_t number, unsigned worker,
+                        struct window *window)
 {
     const struct recording *recording = counting->recording;
     if (worker == 0)
@@ -50,7 +50,7 @@ static void count_chunk(struct counting *counting, size_t number, unsigned worke
         {count_samples, counting->request->dimensions & (BY_STACK | BY_BRANCH | BY_MEMORY_LEVEL)},
         counter_of(counting, worker),
         &task.input->timeline};
-    input_read_chunk(task.input, task.chunk, &sink.sink, &counting->windows[worker]);
+    input_read_chunk(task.input, task.chunk, &sink.sink, window);
 }
 
 // A worker takes neighbouring chunks, which lie in one window, and fewer as the end draws near.
@@ -63,15 +63,15 @@ static void count_chunks(void *context, size_t task, unsigned worker)
     };
     struct counting *counting = context;
     size_t count = counting->tasks.count;
+    SCOPED(window_close) struct window window = {0};
     for (size_t first = counting->next_task; first < count;) {
         size_t share = (count - first) / counting->recording->jobs / TURNS_PER_WORKER;
         size_t end = first + MINIMUM(MAXIMUM(share, 1), MOST_AT_ONCE);
         if (!atomic_compare_exchange_weak(&counting->next_task, &first, end))
             continue;
         while (first < end)
-            count_chunk(counting, first++, worker);
+            count_chunk(counting, first++, worker, &window);
     }
-    window_close(&counting->windows[worker]);
 }
 
 static struct time_span counted_span(const struct recording *recording,
