@@ -6,6 +6,8 @@ from pathlib import Path
 from ..environment import FOLDER, WORKLOADS, run
 from ..inputs import recording
 from ..job import Input, Job
+from .annotate import REPORT
+from .stacks import PERF_CHILDREN, PERF_INLINE
 
 PACKAGE = FOLDER / "ceph-base"
 
@@ -32,8 +34,6 @@ def ceph_recording(name: str, options: str) -> Input:
 FLAT = ceph_recording("ceph", "-F 10000")
 STACKS = ceph_recording("ceph-dwarf", "-F 1000 --call-graph dwarf")
 
-REPORT = "perf report -i {0} --stdio --no-inline --sort "
-CHILDREN = "perf report -i {0} --stdio --children -g none --sort dso,sym"
 FUNCTION = "crush_bucket_choose"  # its unit is among the last, which is the worst case
 
 JOBS = [
@@ -57,7 +57,7 @@ JOBS = [
         "children/ceph",
         [STACKS],
         "report -i {0} --children --no-inline",
-        [CHILDREN + " --no-inline"],
+        [PERF_CHILDREN + " --no-inline"],
         shows="calc_pg_upmaps",
     ),
     Job(
@@ -65,7 +65,7 @@ JOBS = [
         [STACKS],
         "report -i {0} --children",
         # perf 6.1 takes twice as long.
-        [CHILDREN.replace("perf", "perf7") + " --inline"],
+        [PERF_INLINE],
         shows="calc_pg_upmaps",
     ),
 ]
