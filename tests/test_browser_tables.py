@@ -6,6 +6,7 @@ import pytest
 
 from support import recording_of
 from support.browsed import browsed_recording
+from support.tmux import click_reports, mouse_report
 
 WORK, HELPER = r"70\.00% +70 +browsed +work", r"20\.00% +20 +browsed +helper"
 ALL_SAMPLES = "cpu-clock: 100 samples"
@@ -184,9 +185,9 @@ def test_printing_never_overwrites(browser, workspace):
 
 def test_the_mouse(browser):
     screen = browser.wait()
-    browser.mouse(65, 10, 10)
+    browser.mouse(mouse_report(65, 10, 10))
     browser.wait(cursor="libgone")
-    browser.mouse(64, 10, 10)
+    browser.mouse(mouse_report(64, 10, 10))
     browser.wait(cursor=WORK)
     browser.click(*screen.find("helper"))
     browser.wait(cursor=HELPER)
@@ -195,11 +196,28 @@ def test_the_mouse(browser):
     browser.click(*screen.find("Threads"))
     browser.click(*browser.wait("Command").find("Command"))
     browser.wait("Command▲")
-    browser.mouse(0, 60, 1)
-    browser.mouse(3, 99, 1)
+    browser.mouse(mouse_report(0, 60, 1), mouse_report(0, 99, 1, is_release=True))
     browser.wait("30 samples", without="first")
     browser.click(*screen.find("1 note"))
     browser.wait("missing-binary")
+
+
+@pytest.mark.parametrize("terminal", ["screen-256color", "xterm-256color"])
+def test_mouse_reports_that_come_at_once_all_count_in_order(tmux, workspace, browsed, terminal):
+    browsed_recording(browsed).write(workspace / "perf.data")
+    tmux.start(env=[f"TERM={terminal}"])
+    screen, is_decimal = tmux.wait(cursor=WORK), terminal.startswith("xterm")
+
+    def click(text):
+        # In the older form, this column is sent as the byte of the Backspace key.
+        return click_reports(94, screen.find(text)[1], is_decimal)
+
+    wheel_down, other_button = (mouse_report(b, 10, 10, is_decimal=is_decimal) for b in (65, 2))
+    tmux.mouse(*click("helper"), *[other_button] * 20)
+    tmux.wait(cursor=HELPER)
+    up = "\x1bOA"
+    tmux.mouse(*click("libgone"), *click("work"), wheel_down, up, *click("helper"))
+    tmux.wait("^ helper ")
 
 
 @pytest.mark.parametrize(

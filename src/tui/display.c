@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "tui/action.h"
+#include "tui/mouse.h"
 #include "tui/search.h"
 
 #define NCURSES_WIDECHAR 1
@@ -14,7 +15,9 @@
 
 enum {
     ESCAPE_MILLISECONDS = 25, // how long the rest of a key's sequence may take
-    DEFAULT_COLOR = -1
+    DEFAULT_COLOR = -1,
+    KEY_MOUSE_BYTES = KEY_MAX + 10000, // past the codes that curses gives to a terminal's own keys
+    KEY_MOUSE_DECIMAL
 };
 
 struct display {
@@ -96,6 +99,15 @@ static void choose_styles(struct display *display, bool has_color)
     }
 }
 
+// Curses switches the reports on and off, and says where one begins.
+static void listen_to_mouse(FILE *keyboard)
+{
+    mousemask(ALL_MOUSE_EVENTS, NULL);
+    define_key(MOUSE_BYTES_PREFIX, KEY_MOUSE_BYTES);
+    define_key(MOUSE_DECIMAL_PREFIX, KEY_MOUSE_DECIMAL);
+    setvbuf(keyboard, NULL, _IONBF, 0); // what follows a report is for curses to read
+}
+
 static struct error *no_keyboard(void)
 {
     return error_create("/dev/tty: %s; the browser needs a terminal, and --stdio prints text",
@@ -146,8 +158,7 @@ struct error *display_open(bool has_color, struct display **opened)
     keypad(stdscr, true);
     idlok(stdscr, true);
     set_escdelay(ESCAPE_MILLISECONDS);
-    mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
-    mouseinterval(0);
+    listen_to_mouse(keyboard);
     choose_styles(display, has_color);
     return NULL;
 }
@@ -218,19 +229,6 @@ void display_draw(struct display *display, struct area area, size_t row, struct 
     line_clear(line);
 }
 
-static struct user_input read_mouse(void)
-{
-    MEVENT event;
-    if (getmouse(&event) != OK || event.x < 0 || event.y < 0)
-        return (struct user_input){INPUT_NONE};
-    enum input_kind kind = event.bstate & BUTTON1_PRESSED    ? INPUT_PRESS
-                           : event.bstate & BUTTON1_RELEASED ? INPUT_RELEASE
-                           : event.bstate & BUTTON4_PRESSED  ? INPUT_WHEEL_UP
-                           : event.bstate & BUTTON5_PRESSED  ? INPUT_WHEEL_DOWN
-                                                             : INPUT_NONE;
-    return (struct user_input){kind, .x = event.x, .y = event.y};
-}
-
 static uint32_t special_key(wint_t code)
 {
     switch (code) {
@@ -256,8 +254,10 @@ static struct user_input read_input(const struct display *display)
     int status = get_wch(&code);
     if (status == ERR)
         return (struct user_input){isatty(fileno(display->keyboard)) ? INPUT_NONE : INPUT_END};
-    if (status == KEY_CODE_YES && code == KEY_MOUSE)
-        return read_mouse();
+    if (status == KEY_CODE_YES && code == KEY_MOUSE_BYTES)
+        return mouse_read_bytes(display->keyboard);
+    if (status == KEY_CODE_YES && code == KEY_MOUSE_DECIMAL)
+        return mouse_read_decimal(display->keyboard);
     uint32_t key = status == KEY_CODE_YES ? special_key(code)
                    : code == '\b'         ? PRESS_BACKSPACE
                                           : code;

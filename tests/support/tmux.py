@@ -15,6 +15,18 @@ ESCAPE = re.compile(r"\x1b\[[\d;]*m")
 REVERSE = re.compile(r"\x1b\[(?:[0-4];)*7[;m]")
 
 
+def mouse_report(button, x, y, is_release=False, is_decimal=False):
+    """In either of xterm's forms. 0 is the first button, and 64 and 65 are the wheel."""
+    if is_decimal:
+        return f"\x1b[<{button};{x + 1};{y + 1}{'m' if is_release else 'M'}"
+    numbers = 3 if is_release else button, x + 1, y + 1
+    return "\x1b[M" + "".join(chr(32 + number) for number in numbers)
+
+
+def click_reports(x, y, is_decimal=False):
+    return [mouse_report(0, x, y, is_release, is_decimal) for is_release in (False, True)]
+
+
 class Screen:
     """One capture. As a string it is the text without colours."""
 
@@ -79,13 +91,12 @@ class Tmux:
     def type(self, text):
         self("send-keys", "-l", "--", text)
 
-    def mouse(self, button, x, y):
-        """0 is the first button, 3 its release, and 64 and 65 the wheel."""
-        self.type("\x1b[M" + "".join(chr(32 + number) for number in (button, x + 1, y + 1)))
+    def mouse(self, *reports):
+        """Sends these in one write, as they come from a touchpad or over a network."""
+        self.type("".join(reports))
 
     def click(self, x, y):
-        self.mouse(0, x, y)
-        self.mouse(3, x, y)
+        self.mouse(*click_reports(x, y))
 
     def resize(self, columns, rows):
         self("resize-window", "-x", columns, "-y", rows)
