@@ -74,9 +74,10 @@ def test_a_newer_version_is_refused_by_name(workspace, contents):
     assert "version 2" in message and "newer hotloop" in message
 
 
-def test_additions_and_other_line_ends_change_nothing(workspace, contents):
+@pytest.mark.parametrize("newline", [b"\r\n", b"\r"])
+def test_additions_and_other_line_ends_change_nothing(workspace, contents, newline):
     edit(contents, rb"\ncode\t", b"\nnovelty\tpath=x\tmember=new\tsize=1\ncode\tcolour=red\t")
-    contents[MANIFEST] = contents[MANIFEST].replace(b"\n", b"\r\n").rstrip()
+    contents[MANIFEST] = contents[MANIFEST].replace(b"\n", newline).rstrip()
     contents["new"] = b"!"
     assert counts(report(workspace, contents)["rows"], "symbol") == TRIO_COUNTS
 

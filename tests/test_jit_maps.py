@@ -36,13 +36,15 @@ TWO = map_lines((0, 0x10, "first one"), (0x20, 0x10, "second"))
     [
         TWO,
         TWO.replace("\n", "\r\n"),
+        TWO.replace("\n", "\r"),
+        TWO.replace("\n", "\r", 1),
         "\ufeff" + TWO,
         TWO.rstrip(),
         TWO + f"\n{CODE + 0x10:x} 1",
         f"0x{CODE:016X} 0x0000000000000010 first one\n0x{CODE + 0x20:x}\t0x10  second\n",
         TWO + TWO + map_lines((0x10, 0, "empty")),
     ],
-    ids=["plain", "crlf", "bom", "no-newline", "half-written", "java", "repeated"],
+    ids=["plain", "crlf", "cr", "mixed", "bom", "no-newline", "half-written", "java", "repeated"],
 )
 def test_spellings_of_a_map(workspace, text):
     answer = report(workspace, sampled(0, 0xF, 0x10, 0x20), text)
@@ -259,6 +261,7 @@ def mesa_block(variant, name, start, lines, size):
     [
         ("oldest", "x86_64", "\n"),
         ("middle", "x86_64", "\r\n"),
+        ("middle", "x86_64", "\r"),
         ("new", "x86_64", "\n"),
         ("new", "aarch64", "\n"),
     ],

@@ -219,13 +219,14 @@ def test_a_folder_is_not_counted_twice_through_its_merged_profile(workspace):
     assert "all.profdata" in note(answer, "skipped-profile")["message"]
 
 
-def test_a_list_as_people_save_it(workspace):
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_a_list_as_people_save_it(workspace, newline):
     write(workspace, "a, b.profraw", PAIR)
     text = "\ufeff2,a, b.profraw\r\n\r\n# a comment\r\n a, b.profraw \r\n10, a, b.profraw"
-    answer = workspace.json("pgo", "show", "-f", "-", input=text.encode())
+    answer = workspace.json("pgo", "show", "-f", "-", input=text.replace("\r\n", newline).encode())
     assert counters(answer)["file.c:_Z6calleei"] == [5 * 13]
     for bad in ("0,a, b.profraw", "-1,a, b.profraw", "missing", "a\0"):
-        (workspace / "list").write_text(f"\n{bad}\n")
+        (workspace / "list").write_text(f"\n{bad}\n", newline=newline)
         assert "list:2: " in refusal(workspace, "-f", "list")
 
 

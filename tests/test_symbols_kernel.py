@@ -85,6 +85,8 @@ def zstd_file(content):
 SPELLINGS = {
     "clean": lambda text: text,
     "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "mixed": lambda text: text.replace("\n", "\r", 3).replace("\n", "\r\n", 2),
     "bom": lambda text: "\ufeff" + text,
     "no-last-newline": lambda text: text.rstrip(),
     "blank-lines": lambda text: "\n" + text.replace("\n", "\n\n"),

@@ -1,6 +1,7 @@
 #include "code/shareable_source.h"
 
 #include "base/file.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "code/debug_info.h"
 
@@ -62,19 +63,16 @@ static bool is_top_of_project(const char *folder)
 // Whether CMake builds in `folder` a tree that holds `path`.
 static bool is_configured_for(const char *folder, const char *path)
 {
-    static const char key[] = "\nCMAKE_HOME_DIRECTORY:INTERNAL=";
+    static const char key[] = "CMAKE_HOME_DIRECTORY:INTERNAL=";
     SCOPED_FREE char *cache_path = string_format("%s/CMakeCache.txt", folder);
     SCOPED(file_unmap) struct mapped_file cache = {0};
-    if (!file_map(cache_path, &cache) || !cache.bytes.size)
+    if (!file_map(cache_path, &cache))
         return false;
-    const uint8_t *entry = memmem(cache.bytes.data, cache.bytes.size, key, strlen(key));
-    if (!entry)
-        return false;
-    struct bytes rest = bytes_from(cache.bytes, entry - cache.bytes.data + strlen(key));
-    size_t length = 0;
-    while (length < rest.size && rest.data[length] != '\n' && rest.data[length] != '\r')
-        length++;
-    SCOPED_FREE char *given = string_copy(rest.data, length);
+    struct bytes line = {0};
+    for (struct bytes rest = cache.bytes; !bytes_start_with(line, key); line = take_line(&rest))
+        if (!rest.size)
+            return false;
+    SCOPED_FREE char *given = string_copy(line.data + strlen(key), line.size - strlen(key));
     SCOPED_FREE char *tree = realpath(given, NULL);
     return tree && !is_common_ground(tree) && rest_below(path, tree);
 }

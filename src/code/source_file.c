@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/lines.h"
 #include "base/map.h"
 #include "base/md5.h"
 #include "base/text.h"
@@ -68,16 +69,12 @@ void source_files_destroy(struct source_files *files)
     free(files);
 }
 
-// gcc and clang end a line at LF, CR LF or a lone CR.
 static void split_lines(struct loaded_source *source)
 {
-    struct bytes text = source->content.bytes;
-    size_t at = text.size - without_byte_order_mark(text).size;
-    vector_push(&source->line_starts, at);
-    for (; at < text.size; at++)
-        if (text.data[at] == '\n' || at + 1 == text.size ||
-            (text.data[at] == '\r' && text.data[at + 1] != '\n'))
-            vector_push(&source->line_starts, at + 1);
+    struct bytes text = source->content.bytes, rest = without_byte_order_mark(text);
+    for (; rest.size; take_line(&rest))
+        vector_push(&source->line_starts, text.size - rest.size);
+    vector_push(&source->line_starts, text.size);
     source->file.line_count = source->line_starts.count - 1;
 }
 
@@ -88,9 +85,7 @@ struct bytes source_file_line(const struct source_file *file, uint32_t number)
         return (struct bytes){0};
     const uint32_t *start = &source->line_starts.items[number - 1];
     struct bytes line = bytes_slice(source->content.bytes, start[0], start[1] - start[0]);
-    while (line.size && (line.data[line.size - 1] == '\n' || line.data[line.size - 1] == '\r'))
-        line.size--;
-    return line;
+    return take_line(&line);
 }
 
 // False and errno if it cannot.

@@ -1,5 +1,6 @@
 #include "format/kallsyms.h"
 
+#include "base/lines.h"
 #include "base/sort.h"
 
 enum {
@@ -19,7 +20,7 @@ struct line {
 
 static bool is_blank(uint8_t character)
 {
-    return character == ' ' || character == '\t' || character == '\r' || character == '\n';
+    return character == ' ' || character == '\t';
 }
 
 static const uint8_t *skip_blanks(const uint8_t *at, const uint8_t *end)
@@ -76,9 +77,9 @@ static void split_module(struct line *line)
 
 static ALWAYS_INLINE struct line line_at(struct bytes text, size_t start)
 {
-    const uint8_t *first = text.data + start, *newline = memchr(first, '\n', text.size - start);
-    const uint8_t *end = newline ? newline + 1 : text.data + text.size;
-    struct line line = {start, end - text.data};
+    struct bytes rest = {text.data + start, text.size - start}, content = take_line(&rest);
+    const uint8_t *first = content.data, *end = first + content.size;
+    struct line line = {start, text.size - rest.size};
     while (end > first && is_blank(end[-1]))
         end--;
     const uint8_t *after_address = read_address(first, end, &line.address);
@@ -91,12 +92,6 @@ static ALWAYS_INLINE struct line line_at(struct bytes text, size_t start)
     line.name = (struct bytes){name, end - name};
     split_module(&line);
     return line;
-}
-
-static size_t line_start(struct bytes text, size_t position)
-{
-    const uint8_t *newline = memrchr(text.data, '\n', position);
-    return newline ? newline + 1 - text.data : 0;
 }
 
 static struct line line_around(struct bytes text, size_t position)

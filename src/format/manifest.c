@@ -1,5 +1,6 @@
 #include "format/manifest.h"
 
+#include "base/lines.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -99,7 +100,7 @@ static bool read_field(char *value, struct finding *finding)
 static bool is_coherent(const struct finding *finding)
 {
     const char *kind = finding->key.kind, *code = finding->problem_code;
-    if (!*kind || strchr(kind, '\r'))
+    if (!*kind)
         return false;
     if (code && code[strspn(code, "abcdefghijklmnopqrstuvwxyz0123456789-")])
         return false;
@@ -116,13 +117,12 @@ static bool read_finding(char *line, struct finding *finding)
     return is_coherent(finding);
 }
 
-// A carriage return that means anything is escaped.
-static char *take_line(char **rest)
+// NULL if it holds a NUL.
+static char *copy_line(struct bytes *text, struct arena *arena)
 {
-    char *line = strsep(rest, "\n");
-    if (text_ends_with(line, "\r"))
-        line[strlen(line) - 1] = '\0';
-    return line;
+    struct bytes line = take_line(text);
+    char *copy = arena_copy(arena, line.size ? (const char *)line.data : "", line.size);
+    return strlen(copy) == line.size ? copy : NULL;
 }
 
 static struct error *damaged_at(size_t line)
@@ -133,22 +133,19 @@ static struct error *damaged_at(size_t line)
 struct error *manifest_read(struct bytes text, size_t most, struct arena *arena,
                             finding_list *findings)
 {
-    char *rest = arena_copy(arena, text.size ? (const char *)text.data : "", text.size);
-    bool has_nul = strlen(rest) != text.size;
-    const char *first = take_line(&rest);
+    const char *first = copy_line(&text, arena);
     uint64_t version = 0;
-    if (!text_starts_with(first, MAGIC) || !read_number(first + strlen(MAGIC), &version) ||
-        !version)
+    if (!first || !text_starts_with(first, MAGIC) ||
+        !read_number(first + strlen(MAGIC), &version) || !version)
         return damaged_at(1);
     if (version > MANIFEST_VERSION)
         return error_create("is an archive of version %ju, and hotloop " HOTLOOP_VERSION
                             " reads up to version %d; use a newer hotloop",
                             (uintmax_t)version, MANIFEST_VERSION);
-    size_t number = 1;
-    for (; rest && findings->count <= most; number++) {
-        char *line = take_line(&rest);
-        if (*line && !read_finding(line, vector_push(findings, (struct finding){0})))
-            return damaged_at(number + 1);
+    for (size_t number = 2; text.size && findings->count <= most; number++) {
+        char *line = copy_line(&text, arena);
+        if (!line || (*line && !read_finding(line, vector_push(findings, (struct finding){0}))))
+            return damaged_at(number);
     }
-    return has_nul ? damaged_at(number) : NULL;
+    return NULL;
 }

@@ -1,6 +1,7 @@
 #include "pgo/inputs.h"
 
 #include "base/file.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "format/llvm/indexed.h"
 #include "format/llvm/raw.h"
@@ -98,14 +99,14 @@ struct error *pgo_inputs_add_weighted(struct pgo_inputs *inputs, const char *tex
     return pgo_inputs_add(inputs, path, weight);
 }
 
-static struct error *add_line(struct pgo_inputs *inputs, char *line, size_t length)
+static struct error *add_line(struct pgo_inputs *inputs, struct bytes text)
 {
-
-    if (strlen(line) != length)
+    if (bytes_before_nul(text).size != text.size)
         return error_create("holds NUL bytes; a list is UTF-8 text with a path on each line");
-    while (length && isspace((unsigned char)line[length - 1]))
-        line[--length] = '\0';
-    line += length - without_byte_order_mark(bytes_of_text(line)).size;
+    while (text.size && isspace(text.data[text.size - 1]))
+        text.size--;
+    SCOPED_FREE char *copy = string_copy(text.data, text.size);
+    const char *line = copy + text.size - without_byte_order_mark(text).size;
     line += strspn(line, " \t");
     if (!*line || *line == '#')
         return NULL;
@@ -124,11 +125,12 @@ struct error *pgo_inputs_add_list(struct pgo_inputs *inputs, const char *path)
     FILE *list = text_equals(path, "-") ? stdin : fopen(path, "re");
     if (!list)
         return error_create("%s: %s", path, strerror(errno));
-    SCOPED_FREE char *line = NULL;
+    SCOPED_FREE char *piece = NULL; // up to an LF
     struct error *error = NULL;
     size_t capacity = 0, number = 0;
-    for (ssize_t length; !error && (length = getline(&line, &capacity, list)) >= 0; number++)
-        error = add_line(inputs, line, length);
+    for (ssize_t length; !error && (length = getline(&piece, &capacity, list)) >= 0;)
+        for (struct bytes rest = {(const uint8_t *)piece, length}; !error && rest.size; number++)
+            error = add_line(inputs, take_line(&rest));
     if (error)
         error = error_about(arena_format(&inputs->arena, "%s:%zu", path, number), error);
     else if (ferror(list))

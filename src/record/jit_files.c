@@ -1,6 +1,7 @@
 #include "record/jit_files.h"
 
 #include "base/file.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "format/jit/perf_map.h"
 #include "record/system.h"
@@ -95,8 +96,7 @@ static bool carry_piece(struct live_process *process, struct followed_file *file
     ssize_t got = pread(file->descriptor, data, PIECE_SIZE, (off_t)file->carried_size);
     struct bytes piece = {data, MAXIMUM(got, 0)};
     if (file->kind == CARRIED_PERF_MAP && (!is_end || got == PIECE_SIZE)) {
-        const uint8_t *last_newline = memrchr(data, '\n', piece.size);
-        piece.size = last_newline ? last_newline + 1 - data : 0;
+        piece.size = line_start(piece, piece.size);
         note_entries(process, piece);
     }
     if (!piece.size)

@@ -2,9 +2,9 @@
 // rest is a list of LLVM profiles.
 #include "harness.h"
 
+#include "base/lines.h"
 #include "cli/command.h"
 #include "cli/option_values.h"
-#include "format/jit/lines.h"
 #include "pgo/inputs.h"
 #include "record/attributes.h"
 

@@ -1,11 +1,11 @@
 // The small steps of reading the text files that JIT compilers write.
 #pragma once
 
-#include "base/bytes.h"
+#include "base/lines.h"
 
 static inline bool byte_is_blank(uint8_t byte)
 {
-    return byte == ' ' || byte == '\t' || byte == '\r';
+    return byte == ' ' || byte == '\t';
 }
 
 static inline struct bytes without_leading_blanks(struct bytes text)
@@ -22,13 +22,9 @@ static inline struct bytes without_trailing_blanks(struct bytes text)
     return text;
 }
 
-// Takes a line from `text`, which is not empty, and gives it without the blanks around it.
-static inline struct bytes take_line(struct bytes *text)
+static inline struct bytes take_trimmed_line(struct bytes *text)
 {
-    const uint8_t *newline = memchr(text->data, '\n', text->size);
-    struct bytes line = {text->data, newline ? (size_t)(newline - text->data) : text->size};
-    *text = bytes_from(*text, line.size + 1);
-    return without_trailing_blanks(without_leading_blanks(line));
+    return without_trailing_blanks(without_leading_blanks(take_line(text)));
 }
 
 // Takes a number in base 10 or 16, of which the latter may begin with "0x". False if there is no

@@ -19,18 +19,18 @@ static bool parse_instruction(struct bytes text, unsigned base, struct asm_line 
 }
 
 // An instruction that was cut off after its offset also ends in a colon, but is padded.
-static bool is_header(struct bytes line, const uint8_t *line_start)
+static bool is_header(struct bytes line, const uint8_t *margin)
 {
-    return line.size > 1 && line.data == line_start && line.data[line.size - 1] == ':';
+    return line.size > 1 && line.data == margin && line.data[line.size - 1] == ':';
 }
 
 bool asm_next_block(struct bytes *text, struct asm_block *block)
 {
     *block = (struct asm_block){0};
     for (struct bytes rest = without_byte_order_mark(*text); rest.size; *text = rest) {
-        const uint8_t *line_start = rest.data;
-        struct bytes line = take_line(&rest);
-        if (is_header(line, line_start)) {
+        const uint8_t *margin = rest.data;
+        struct bytes line = take_trimmed_line(&rest);
+        if (is_header(line, margin)) {
             if (block->header.size)
                 break;
             *block = (struct asm_block){bytes_slice(line, 0, line.size - 1), {rest.data}};
@@ -45,7 +45,7 @@ static bool has_hex_offsets(struct bytes lines)
 {
     struct asm_line line;
     while (lines.size) {
-        struct bytes text = take_line(&lines);
+        struct bytes text = take_trimmed_line(&lines);
         if (!parse_instruction(text, 10, &line) && parse_instruction(text, 16, &line))
             return true;
     }
@@ -69,7 +69,7 @@ unsigned asm_block_base(const struct asm_block *block, const struct perf_map_lin
 bool asm_next_line(struct bytes *lines, unsigned base, struct asm_line *line)
 {
     while (lines->size) {
-        if (parse_instruction(take_line(lines), base, line))
+        if (parse_instruction(take_trimmed_line(lines), base, line))
             return true;
     }
     return false;
@@ -77,9 +77,7 @@ bool asm_next_line(struct bytes *lines, unsigned base, struct asm_line *line)
 
 uint64_t asm_block_size(const struct asm_block *block, unsigned base, uint64_t size)
 {
-    struct bytes lines = block->lines;
-    const uint8_t *newline = lines.size ? memrchr(lines.data, '\n', lines.size) : NULL;
-    lines = newline ? bytes_from(lines, newline - lines.data) : lines;
+    struct bytes lines = bytes_from(block->lines, line_start(block->lines, block->lines.size));
     struct asm_line last;
     return size + (asm_next_line(&lines, base, &last) && last.offset == size &&
                    bytes_start_with(last.mnemonic, "ret"));

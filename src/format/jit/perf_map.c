@@ -28,10 +28,10 @@ static bool parse_line(struct bytes text, struct perf_map_line *line)
 bool perf_map_next(struct perf_map_reader *reader, struct perf_map_line *line)
 {
     while (reader->rest.size) {
-        bool ends_in_newline = reader->rest.data[reader->rest.size - 1] == '\n';
-        struct bytes text = take_line(&reader->rest);
+        bool is_finished = is_line_break(reader->rest.data[reader->rest.size - 1]);
+        struct bytes text = take_trimmed_line(&reader->rest);
         if (!parse_line(text, line))
-            reader->bad_lines += text.size && (reader->rest.size || ends_in_newline);
+            reader->bad_lines += text.size && (reader->rest.size || is_finished);
         else if (line->size)
             return true;
     }

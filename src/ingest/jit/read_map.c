@@ -1,10 +1,14 @@
 // A perf map, and the assembly text that Mesa writes beside it, as a source.
+#include "base/lines.h"
 #include "base/text.h"
-#include "format/jit/lines.h"
 #include "format/jit/map_asm.h"
 #include "ingest/jit/source.h"
 
 #include <inttypes.h>
+
+enum {
+    COUNTED_SIZE = 64 << 10
+};
 
 // Blocks are in the map's order, but the map may have other compilers' lines between theirs.
 static void add_assembly(struct generated_code *code, struct bytes text)
@@ -29,12 +33,13 @@ static void add_assembly(struct generated_code *code, struct bytes text)
     }
 }
 
-static size_t count_lines(struct bytes text)
+// Goes by the first lines, and errs on the high side, since growing a large table is slow.
+static size_t estimate_line_count(struct bytes text)
 {
     size_t count = 0;
-    while (text.size)
-        count += take_line(&text).size > 0;
-    return count;
+    for (struct bytes start = bytes_slice(text, 0, COUNTED_SIZE); start.size;)
+        count += take_line(&start).size > 0;
+    return count * (1 + (text.size + text.size / 4) / COUNTED_SIZE);
 }
 
 struct jit_source *jit_read_map(const struct jit_reading *reading,
@@ -43,7 +48,7 @@ struct jit_source *jit_read_map(const struct jit_reading *reading,
     if (!process->map.path)
         return NULL;
     struct jit_source *source = jit_source_create(reading->input);
-    vector_reserve(&source->code.compilations, count_lines(process->map.bytes));
+    vector_reserve(&source->code.compilations, estimate_line_count(process->map.bytes));
     struct perf_map_reader reader = perf_map_reader_over(process->map.bytes);
     for (struct perf_map_line line; perf_map_next(&reader, &line);)
         vector_push(
