@@ -15,6 +15,7 @@ import pytest
 
 from support import BUILD, PROGRAMS
 from support.browsed import browsed_recording, compile_browsed
+from support.tmux import click_reports
 from support.workspace import TIMEOUT_SECONDS
 
 COLOR = r"\x1b\[(?:\d+;)*3[0-8][;m]"
@@ -104,8 +105,7 @@ def test_control_characters_and_wide_ones(tmux, workspace):
 def test_ctrl_l_mends_what_another_program_wrote(tmux, recording):
     tmux.start()
     tmux.wait(cursor="work")
-    with open(tmux.state("pane_tty")[0], "w") as terminal:
-        terminal.write("\x1b[20;1Hintruder")
+    os.write(tmux.device, b"\x1b[20;1Hintruder")
     tmux.wait("intruder")
     tmux.after("C-l", cursor="work", without="intruder")
 
@@ -118,6 +118,23 @@ def test_resizing_keeps_the_cursor(tmux, recording):
     for columns, rows in (60, 8), (200, 70):
         tmux.resize(columns, rows)
         tmux.wait(cursor="imul", until=lambda screen: "q quit" in screen.lines[rows - 1])
+
+
+def test_a_resize_while_a_frame_is_written_is_not_missed(tmux, recording):
+    tmux.start()
+    tmux.wait(cursor="work")
+    termios.tcflow(tmux.device, termios.TCOOFF)
+    tmux.after("Down", cursor="work")
+    tmux.resize(100, 50)
+    termios.tcflow(tmux.device, termios.TCOON)
+    tmux.wait(cursor="helper", until=lambda screen: "q quit" in screen.lines[49])
+
+
+def test_a_broken_mouse_report_does_not_spoil_the_next(tmux, recording):
+    tmux.start(env=["TERM=xterm-256color"])
+    place = tmux.wait(cursor="work").find("helper")
+    tmux.mouse("\x1b[<0;x", *click_reports(*place, is_decimal=True))
+    tmux.wait(cursor="helper")
 
 
 KEYS = [

@@ -20,8 +20,8 @@ from support.recorder import (
     needs_root,
     require_recorder,
     running,
-    wait_until,
 )
+from support.workspace import wait_until
 
 HOTLOOP = BUILD / "hotloop"
 CLOCK = ("-e", "cpu-clock:u")
@@ -155,10 +155,13 @@ def test_the_machine_or_one_cpu(workspace, trio, option):
 @needs_root
 def test_of_the_machines_processes_the_busy_ones_are_read_first(workspace):
     """Else one that ends soon after the start would have no names."""
-    script = "for i in $(seq 200); do sleep 100 & done; (while :; do :; done) & echo $!; wait"
-    with running(workspace, "sh", "-c", script) as shell:
-        busy = int(shell.stdout.readline())
-        workspace.hotloop("record", "-N", "-a", "true")
+    # On one CPU and with less weight, the recorder cannot get far before the busy one has a turn.
+    script = f"""for i in $(seq 200); do sleep 100 & done; (while :; do :; done) & busy=$!
+                 nice -n 5 {HOTLOOP} record -N -a true; echo $? $busy"""
+    cpu = min(os.sched_getaffinity(0))
+    with running(workspace, "taskset", "-c", cpu, "sh", "-c", script) as shell:
+        status, busy = map(int, shell.stdout.readline().split())
+    assert status == 0
     data = (workspace / "perf.data").read_bytes()
     assert 0 < data.find(struct.pack("=ii3s", busy, busy, b"sh")) < data.rfind(b"sleep\0")
 
@@ -271,7 +274,8 @@ def test_a_killed_recorder_leaves_a_readable_file(workspace):
 
 def test_a_full_disk_leaves_a_readable_file(workspace, trio):
     command = ("sh", "-c", f"{trio.path}; echo ran to its end")
-    result = workspace.run("prlimit", "--fsize=16000", HOTLOOP, "record", "-N", *command, status=1)
+    record = (HOTLOOP, "record", "-N", *CLOCK)  # a kernel's modules alone might fill the file
+    result = workspace.run("prlimit", "--fsize=16000", *record, *command, status=1)
     assert "perf.data: File too large; it holds the samples up to then" in result.stderr
     assert result.stdout == "ran to its end\n"
     assert_reads_as_unfinished(workspace)

@@ -20,8 +20,8 @@ from support.recorder import (
     needs_root,
     require_recorder,
     running,
-    wait_until,
 )
+from support.workspace import wait_until
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="generates x86-64 code")
 
@@ -122,9 +122,13 @@ def test_an_untrusted_map_is_not_carried(workspace, generator, spoil):
 
 
 def test_code_and_maps_survive_a_killed_recorder(workspace, generator):
+    def has_both():
+        carried = carried_in(workspace / "perf.data")
+        return carried.code and any(carried.contents(PERF_MAP))
+
     with running(workspace, *RECORD, generator, "map=f", "run=AAAAAAAA", "wait") as recording:
         pid = int(recording.stdout.readline().split()[0])
-        wait_until(lambda: carried_in(workspace / "perf.data").contents(PERF_MAP))
+        wait_until(has_both)
     os.unlink(f"/tmp/perf-{pid}.map")
     carried = carried_in(workspace / "perf.data")
     assert not carried.is_finished

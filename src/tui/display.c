@@ -8,6 +8,7 @@
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <termcap.h>
 #include <unistd.h>
@@ -71,16 +72,6 @@ static void catch_fatal_signals(void)
         if (earlier_actions[number].sa_handler != SIG_IGN)
             sigaction(number, &(struct sigaction){.sa_handler = end_on_signal}, NULL);
     }
-}
-
-// Curses switches the keypad on again only when a read begins, so Ctrl-Z must end the one under
-// way.
-static void let_stopping_end_reads(void)
-{
-    struct sigaction on_stop;
-    sigaction(SIGTSTP, NULL, &on_stop);
-    on_stop.sa_flags &= ~SA_RESTART;
-    sigaction(SIGTSTP, &on_stop, NULL);
 }
 
 static void choose_styles(struct display *display, bool has_color)
@@ -151,7 +142,6 @@ struct error *display_open(bool has_color, struct display **opened)
     }
     struct display *display = *opened = allocate(1, sizeof *display);
     *display = (struct display){screen, keyboard};
-    let_stopping_end_reads();
     cbreak();
     noecho();
     curs_set(0);
@@ -264,10 +254,32 @@ static struct user_input read_input(const struct display *display)
     return (struct user_input){key ? INPUT_KEY : INPUT_NONE, key};
 }
 
+// Curses deals with a resize, and with the keypad after Ctrl-Z, only as a read begins or fails. So
+// their signals are held from that moment until the wait, which they then end.
+static void wait_for_input(const struct display *display)
+{
+    sigset_t held, usual;
+    sigemptyset(&held);
+    sigaddset(&held, SIGWINCH);
+    sigaddset(&held, SIGTSTP);
+    sigprocmask(SIG_BLOCK, &held, &usual);
+    nodelay(stdscr, true);
+    struct pollfd keyboard = {fileno(display->keyboard), POLLIN};
+    int next = getch();
+    while (next == ERR && ppoll(&keyboard, 1, NULL, &usual) < 0 && errno == EINTR)
+        next = getch();
+    if (next != ERR)
+        ungetch(next);
+    nodelay(stdscr, false);
+    sigprocmask(SIG_SETMASK, &usual, NULL);
+}
+
 struct user_input display_read(struct display *display)
 {
-    if (!display->typed_ahead.count)
+    if (!display->typed_ahead.count) {
+        wait_for_input(display);
         return read_input(display);
+    }
     struct user_input *queue = display->typed_ahead.items, first = queue[0];
     memmove(queue, queue + 1, --display->typed_ahead.count * sizeof *queue);
     return first;

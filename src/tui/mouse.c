@@ -36,8 +36,9 @@ struct user_input mouse_read_bytes(FILE *keyboard)
 struct user_input mouse_read_decimal(FILE *keyboard)
 {
     int button, column, row;
-    char last;
-    if (fscanf(keyboard, "%5d;%5d;%5d%c", &button, &column, &row, &last) != 4)
+    bool is_whole = fscanf(keyboard, "%5d;%5d;%5d", &button, &column, &row) == 3;
+    int last = getc(keyboard); // also what fscanf stopped at, which would spoil the next report
+    if (!is_whole)
         return (struct user_input){INPUT_NONE};
     return report(button, column, row, last == 'm');
 }

@@ -6,13 +6,11 @@ import os
 import signal
 import struct
 import subprocess
-import time
 from dataclasses import dataclass, field
 
 import pytest
 
 from .paths import BUILD
-from .workspace import TIMEOUT_SECONDS
 
 PERF_MAP, MAP_ASM, JITDUMP, VDSO, KALLSYMS = range(1, 6)
 TURNED_OFF, OTHER_USER, REFUSED, GONE = range(1, 5)
@@ -37,13 +35,6 @@ def require_recorder():
 def kernel_setting(name):
     with open(f"/proc/sys/kernel/{name}") as file:
         return int(file.read())
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + TIMEOUT_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @contextlib.contextmanager

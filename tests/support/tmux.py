@@ -1,13 +1,17 @@
 """Runs hotloop in a tmux server of a test's own, sends it keys, and waits for what it shows."""
 
+import contextlib
+import os
 import re
+import select
 import shlex
 import tempfile
+import termios
 import time
 from pathlib import Path
 
 from .paths import BUILD
-from .workspace import require
+from .workspace import require, wait_until
 
 PATIENCE_SECONDS = 60
 PROMPT = "ready$"
@@ -25,6 +29,11 @@ def mouse_report(button, x, y, is_release=False, is_decimal=False):
 
 def click_reports(x, y, is_decimal=False):
     return [mouse_report(0, x, y, is_release, is_decimal) for is_release in (False, True)]
+
+
+def process_status(folder):
+    """The fields after the name in a `stat` file of /proc."""
+    return (folder / "stat").read_text().rpartition(")")[2].split()
 
 
 class Screen:
@@ -60,23 +69,25 @@ class Tmux:
         self.workspace = workspace
         # A socket's path must be short, which that of a test's folder is not.
         self.folder = tempfile.TemporaryDirectory()
-        self.is_running = False
+        self.device = self.shell = None
 
     def __call__(self, *arguments):
         socket = Path(self.folder.name, "socket")
         return self.workspace.run("tmux", "-u", "-f", "/dev/null", "-S", socket, *arguments).stdout
 
     def close(self):
-        if self.is_running:
+        if self.shell:
+            os.close(self.device)
             self("kill-server")
         self.folder.cleanup()
 
     def start(self, *arguments, size=(100, 40), before="", env=()):
         """Types a hotloop command. `before` is shell text, such as a pipe's first half."""
-        if not self.is_running:
+        if not self.shell:
             shell = ["env", "-u", "TMUX", f"PS1={PROMPT} ", "bash", "--norc", "--noprofile"]
             self("new-session", "-d", "-x", size[0], "-y", size[1], *shell)
-            self.is_running = True
+            device, pid = self.state("pane_tty", "pane_pid")
+            self.device, self.shell = os.open(device, os.O_RDWR | os.O_NOCTTY), Path("/proc", pid)
             self.wait(re.escape(PROMPT))
         words = ["env", "TERM=screen-256color", *env, BUILD / "hotloop", *arguments]
         self.run(f"clear; {before}{shlex.join(map(str, words))}")
@@ -99,27 +110,41 @@ class Tmux:
         self.mouse(*click_reports(x, y))
 
     def resize(self, columns, rows):
+        """tmux crops its own picture at once, but may tell the program later."""
         self("resize-window", "-x", columns, "-y", rows)
+        wait_until(lambda: termios.tcgetwinsize(self.device) == (rows, columns))
 
     def state(self, *names):
         """tmux's own variables, such as alternate_on."""
         return self("display-message", "-p", " ".join(f"#{{{name}}}" for name in names)).split()
 
+    def is_idle(self):
+        """Whether the program in the foreground has read all that was sent, and sleeps."""
+        if select.select([self.device], [], [], 0)[0]:
+            return False
+        foreground = process_status(self.shell)[5]
+        threads = Path("/proc", foreground).glob("task/*")
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            return not any(process_status(thread)[0] in "RD" for thread in threads)
+        return False
+
     def wait(self, *patterns, cursor=None, without=None, until=None):
-        """The screen, once it has these regular expressions and has stopped changing."""
+        """The screen, once it has these regular expressions and is the answer to the last key."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         last = None
         while True:
+            is_idle = self.is_idle()
             screen = Screen(self("capture-pane", "-p", "-e", "-N"))
             if (
-                all(re.search(pattern, str(screen), re.M) for pattern in patterns)
+                is_idle
+                and all(re.search(pattern, str(screen), re.M) for pattern in patterns)
                 and (cursor is None or re.search(cursor, screen.cursor))
                 and (without is None or not re.search(without, str(screen), re.M))
                 and (until is None or until(screen))
                 and screen.capture == last
             ):
                 return screen
-            last = screen.capture
+            last = screen.capture if is_idle else None
             wanted = f"{patterns}, cursor {cursor!r}, without {without!r}"
             assert time.monotonic() < deadline, f"{wanted} at {screen.cursor!r} in\n{screen}"
 
