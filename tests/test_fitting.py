@@ -70,9 +70,10 @@ def test_columns_go_only_where_room_is_short(templates):
         return re.split(r"\s\s+", lines[2].strip())
 
     every = ["Share", "Samples", "Self", "Loop", "Source", "Size", "Body", "Inlined from"]
-    assert titles(on_terminal(templates, 200, "loops")) == every
-    assert titles(templates.hotloop("loops").stdout.splitlines()) == every
-    assert titles(on_terminal(templates, 60, "loops")) == ["Share", "Self", "Loop", "Source"]
+    loops = ["loops", "-d", "sorting"]  # a stray sample in a library would change the widths
+    assert titles(on_terminal(templates, 200, *loops)) == every
+    assert titles(templates.hotloop(*loops).stdout.splitlines()) == every
+    assert titles(on_terminal(templates, 60, *loops)) == ["Share", "Self", "Loop", "Source"]
 
 
 def test_the_summary_counts_the_loops_that_it_leaves_out(templates):

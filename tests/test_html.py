@@ -91,7 +91,7 @@ def test_the_keyboard_does_the_same(web, matmul):
     assert web.texts(".details h2") == ["multiply"]
     web.press("ESCAPE")
     assert web.texts(".details") == []
-    web.driver.back()
+    web.back()
     web.press("TAB", "TAB", "ENTER")
     assert web.texts(".row.chosen")[0].split()[:2] == ["loop", "1"]
 
@@ -153,7 +153,7 @@ def visit_everything(web, page):
         web.click("header a", screen)
     listed = web.evaluate("Object.keys(profile.listingOf)")
     for function in listed[:2]:
-        web.driver.get(f"{page.as_uri()}#code?function={function}")
+        web.open(page, f"#code?function={function}")
         assert web.texts(".row")
     return listed
 

@@ -10,10 +10,12 @@ from support.stacks import CUT, folded
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="checked on x86-64 only")
 
+# With so little of each stack, a whole run fits into perf's buffer, however late perf empties it.
 WAYS = {
     "fp": (["-fno-omit-frame-pointer"], ["-g"]),
-    "dwarf": (["-fomit-frame-pointer"], ["--call-graph", "dwarf", "-F", "2000"]),
+    "dwarf": (["-fomit-frame-pointer"], ["--call-graph", "dwarf,2048", "-F", "2000"]),
 }
+LARGE_STACKS = ["--call-graph", "dwarf,16384", "-F", "1000"]
 LINKS = {
     "bfd": ["-fuse-ld=bfd"],
     "lld": ["-fuse-ld=lld"],
@@ -89,7 +91,7 @@ def test_a_leaf_without_a_frame_keeps_its_caller_and_the_line(workspace, way):
 
 
 def test_unwinds_through_a_signal(workspace):
-    recording = record(workspace, "dwarf", "signal")
+    recording = record(workspace, "dwarf", "signal", options=LARGE_STACKS)
     (stack,) = ending_in(workspace, recording, "leaf")
     assert stack[:2] == ("main", "interrupted") and stack[-2:] == ("handler", "leaf")
 
@@ -225,7 +227,7 @@ def test_script_without_stacks_prints_what_perf_does(workspace):
 
 def test_as_many_python_stacks_are_whole_as_with_perf(workspace):
     work = "import json, re; [json.loads(json.dumps(dir(re))) for _ in range(3000)]"
-    recording = workspace.record(sys.executable, "-c", work, options=WAYS["dwarf"][1])
+    recording = workspace.record(sys.executable, "-c", work, options=LARGE_STACKS)
     script = workspace.run("perf", "script", "-i", recording, "-F", "ip,sym", "--no-inline").stdout
     perfs = sum("Py_BytesMain" in sample for sample in script.split("\n\n"))
     if not perfs:

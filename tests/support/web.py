@@ -37,6 +37,12 @@ class Chromium:
         self.driver.get("about:blank")
         self.driver.get(path.as_uri() + place)
 
+    def back(self):
+        """The driver's own may return before a step within one page has been taken."""
+        self.driver.execute_async_script(
+            "addEventListener('hashchange', () => arguments[0](), {once: true}); history.back()"
+        )
+
     def complaints(self):
         """What was written to the console, or requested besides the page, since the last call."""
         log = self.driver.get_log("performance")
