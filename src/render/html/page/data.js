@@ -7,9 +7,10 @@
  * @typedef {[style: number, text: string][]} Line
  *
  * @typedef {object} Table
- * @property {{title: string, kind: string, need: number}[]} columns
+ * @property {Column[]} columns
  * @property {TableRow[]} rows
  * @property {string} footer
+ * @typedef {{title: string, kind: string, need: number}} Column
  * @typedef {{function: number, depth: number, loop?: string, cells: Cell[]}} TableRow
  * @typedef {{text: string, full?: string, share?: number}} Cell
  *
@@ -20,10 +21,11 @@
  * @property {[depth: number, routine: number, total: number, self: number, samples: number,
  *     functionId: number][]} frames Depth first. An inlined call has no function.
  *
- * @typedef {{name: string, whereabouts: number, views: View[], loops: Loop[]}} Listing
- * @typedef {{name: string, titles: number, lanes: number, arrows: Arrow[], rows: Row[]}} View
+ * @typedef {{name: string, whereabouts: number, views: PackedView[], loops: Loop[]}} Listing
+ * @typedef {{name: string, titles: number, lanes: number, arrows: Arrow[], rows: PackedRow[]}}
+ *     PackedView
  * @typedef {[kind: number, costs: number, content: number, share: number, instruction: number,
- *     loop: number, targetRow: number, callee: number]} Row
+ *     loop: number, targetRow: number, callee: number]} PackedRow
  * @typedef {[lane: number, first: number, last: number, target: number, isLoop: number]} Arrow
  * @typedef {{number: string, header: number, graph?: Graph}} Loop
  *
@@ -59,6 +61,16 @@ const profile = JSON.parse(document.getElementById("data")?.textContent ?? "");
 // As `enum style` and `enum row_kind`.
 const STYLES = ["", "title", "faint", "warm", "hot", "name", "label", "loop", "source", "note"];
 const ROW_KINDS = ["instruction", "fold", "source", "loop", "in-loop", "part", "gap"];
+
+/** @param {PackedRow} packed */
+function unpackRow([kind, costs, content, share, instruction, loop, targetRow, callee]) {
+    return {kind: ROW_KINDS[kind], costs, content, share, instruction, loop, targetRow, callee};
+}
+
+/**
+ * @typedef {ReturnType<typeof unpackRow>} Row
+ * @typedef {Omit<PackedView, "rows"> & {rows: Row[]}} View
+ */
 
 /** @param {number} functionId @returns {Listing | undefined} */
 function listingOf(functionId) {

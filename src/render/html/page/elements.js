@@ -6,13 +6,21 @@
  */
 
 /**
+ * The names and values, as text, of those that are set.
+ * @param {Attributes} attributes
+ */
+function given(attributes) {
+    return Object.entries(attributes).filter(([, value]) => value || value === 0).map(([
+        name, value
+    ]) => [name, String(value)]);
+}
+
+/**
  * @template {Element} T
  * @param {T} target @param {Attributes} attributes @param {(Child | Child[])[]} children
  */
 function fill(target, attributes, children) {
-    for (const [name, value] of Object.entries(attributes)) {
-        if (value || value === 0) target.setAttribute(name, String(value));
-    }
+    for (const [name, value] of given(attributes)) target.setAttribute(name, value);
     for (const child of children.flat()) {
         if (child) target.append(child);
     }
@@ -37,11 +45,16 @@ function shape(tag, attributes, ...children) {
  * @param {string} screen @param {Attributes} details
  */
 function place(screen, details = {}) {
-    const query = new URLSearchParams();
-    for (const [name, value] of Object.entries(details)) {
-        if (value || value === 0) query.set(name, String(value));
-    }
+    const query = new URLSearchParams(given(details));
     return `#${screen}${String(query) && "?"}${query}`;
+}
+
+/**
+ * The URL of a function's listing, if the page has one.
+ * @param {number} functionId @param {Attributes} details
+ */
+function listingPlace(functionId, details = {}) {
+    return listingOf(functionId) && place("code", {function: functionId, ...details});
 }
 
 /** @param {string} text @param {string} href @param {boolean} isCurrent */
@@ -94,6 +107,11 @@ function percent(share, decimals = 2) {
 /** @param {number} count @param {string} noun */
 function counted(count, noun) {
     return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {string} path @param {boolean} repeats Whether it leads round a loop. */
+function edge(path, repeats = false) {
+    return shape("path", {class: repeats ? "edge repeats" : "edge", d: path});
 }
 
 /**

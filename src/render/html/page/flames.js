@@ -17,6 +17,9 @@ const SELF_EMPHASIS = 4;
  * @property {boolean} isInlined
  * @property {Frame | undefined} parent
  * @property {Frame[]} children
+ *
+ * @typedef {{root: Frame, zoomed: Frame, links: Map<Frame, HTMLAnchorElement>,
+ *     graph: HTMLElement}} Flame What is on the screen.
  */
 
 function growFrames() {
@@ -131,7 +134,7 @@ function searchFrames(root, wanted) {
  * @param {Frame} frame
  */
 function drawFrameDetails(frame) {
-    const code = listingOf(frame.functionId) && place("code", {function: frame.functionId});
+    const code = listingPlace(frame.functionId);
     const loops = profile.loops.rows.filter((row) => row.function === frame.functionId);
     return element("div", {class: "details"},
         heading(
@@ -150,55 +153,78 @@ function drawFlameLegend() {
         leastShare > 0 && `Frames under ${percent(leastShare, 3)} are left out.`);
 }
 
-/** @param {URLSearchParams} details */
-function drawFlames(details) {
-    const frames = growFrames();
-    const zoomed = frames[Number(details.get("zoom"))] ?? frames[0];
-    const visible = visibleFrames(zoomed);
-    const links = new Map(visible.map((frame) => [frame, drawFrame(frame, zoomed)]));
-    const levels = 1 + (visible.at(-1)?.depth ?? 0);
-    const graph =
-        element("div", {class: "flames", style: `--levels:${levels}`}, [...links.values()]);
-    const hint = "Click a frame to zoom and see its loops. Arrow keys move; Escape zooms out.";
-    const status = element("p", {class: "status"}, hint);
+/**
+ * The search box and its result. It marks the frames, and keeps its text in their URLs.
+ * @param {Flame} flame @param {string} wanted
+ */
+function drawFrameSearch({root, zoomed, links, graph}, wanted) {
     const found = element("output", {class: "faint"});
     const search = element("input", {
         type: "search",
         id: "find",
         placeholder: "Find a function  /",
         "aria-label": "Find a function",
-        value: details.get("find") ?? ""
+        value: wanted
     });
-
+    const placeOf = (/** @type {Frame} */ frame) =>
+        place("flames", {zoom: frame !== root && frame.id, find: search.value});
     const mark = () => {
-        const {matches, share} = searchFrames(frames[0], search.value);
+        const {matches, share} = searchFrames(root, search.value);
         found.value = search.value && `${percent(share)} matched`;
         graph.classList.toggle("searched", search.value !== "");
         for (const [frame, link] of links) {
             link.classList.toggle("match", matches[frame.routine]);
-            link.href = place("flames", {zoom: frame.id || undefined, find: search.value});
+            link.href = placeOf(frame);
         }
     };
     search.oninput = () => {
-        history.replaceState(
-            null, "", place("flames", {zoom: zoomed.id || undefined, find: search.value}));
+        history.replaceState(null, "", placeOf(zoomed));
         mark();
     };
+    mark();
+    return [found, search];
+}
+
+/**
+ * The line that tells of the frame under the pointer or in focus.
+ * @param {Flame} flame
+ */
+function drawFrameStatus({links, graph}) {
+    const hint = "Click a frame to zoom and see its loops. Arrow keys move; Escape zooms out.";
+    const status = element("p", {class: "status"}, hint);
     for (const [frame, link] of links) {
         link.onmouseenter = link.onfocus = () =>
             status.replaceChildren(element("b", {}, frameFacts(frame)), "   ", frameName(frame));
-        link.onkeydown = (event) => {
-            if (event.key === "Escape") links.get(frames[0])?.click();
-            if (!event.key.startsWith("Arrow") || event.altKey) return;
-            event.preventDefault();
-            links.get(neighbourOf(frame, event.key, visible) ?? frame)?.focus();
-        };
     }
     graph.onmouseleave = () => status.replaceChildren(hint);
-    mark();
+    return status;
+}
 
+/** @param {Flame} flame */
+function followKeys({root, links}) {
+    for (const [frame, link] of links) {
+        link.onkeydown = (event) => {
+            if (event.key === "Escape") links.get(root)?.click();
+            if (!event.key.startsWith("Arrow") || event.altKey) return;
+            event.preventDefault();
+            links.get(neighbourOf(frame, event.key, [...links.keys()]) ?? frame)?.focus();
+        };
+    }
+}
+
+/** @param {URLSearchParams} details */
+function drawFlames(details) {
+    const frames = growFrames();
+    const zoomed = frames[Number(details.get("zoom"))] ?? frames[0];
+    const visible = visibleFrames(zoomed);
+    const links = new Map(visible.map((frame) => [frame, drawFrame(frame, zoomed)]));
+    const style = variables({levels: 1 + (visible.at(-1)?.depth ?? 0)});
+    const graph = element("div", {class: "flames", style}, [...links.values()]);
+    const flame = {root: frames[0], zoomed, links, graph};
+    followKeys(flame);
     return [
-        element("div", {class: "toolbar"}, status, found, search),
+        element("div", {class: "toolbar"}, drawFrameStatus(flame),
+            drawFrameSearch(flame, details.get("find") ?? "")),
         element("div", {class: "card flame-card", id: "flame-card"}, graph),
         zoomed.parent ? drawFrameDetails(zoomed) : drawFlameLegend()
     ];

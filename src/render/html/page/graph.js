@@ -40,10 +40,7 @@ function drawForwardEdge([fromX, fromY], [x, y], endsAtBlock) {
     const [start, end] = [fromY + BLOCK.height, y - 6];
     const middle = (start + end) / 2;
     const rest = endsAtBlock ? `V${y - 1}${arrowheadDown(x, y)}` : `V${y + BLOCK.height}`;
-    return shape("path", {
-        class: "edge",
-        d: `M${fromX} ${start}C${fromX} ${middle} ${x} ${middle} ${x} ${end}${rest}`
-    });
+    return edge(`M${fromX} ${start}C${fromX} ${middle} ${x} ${middle} ${x} ${end}${rest}`);
 }
 
 /**
@@ -56,7 +53,7 @@ function drawBackEdge([fromX, fromY], [toX, y], laneX) {
     const [below, above] = [bottom + BLOCK.down / 3, y - BLOCK.down / 2];
     const corners =
         [[start, bottom], [start, below], [laneX, below], [laneX, above], [x, above], [x, y - 1]];
-    return shape("path", {class: "edge repeats", d: roundedPath(corners) + arrowheadDown(x, y)});
+    return edge(roundedPath(corners) + arrowheadDown(x, y), true);
 }
 
 /** @param {Block} block @param {number[]} point @param {string} href */
@@ -89,6 +86,6 @@ function drawGraph(graph, hrefOf) {
     const [x, y] = points[0];
     const whole = width + BLOCK.lane * (lanes.length + 1);
     return shape("svg", {class: "graph", width: whole, viewBox: `0 0 ${whole} ${height}`},
-        shape("path", {class: "edge", d: `M${x} 6V${y - 1}${arrowheadDown(x, y)}`}), edges,
+        edge(`M${x} 6V${y - 1}${arrowheadDown(x, y)}`), edges,
         graph.nodes.map((block, index) => drawBlock(block, points[index], hrefOf(block))));
 }

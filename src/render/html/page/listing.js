@@ -23,13 +23,9 @@ function drawArrow(view, [lane, first, last, target, isLoop]) {
     const [top, bottom, y] = [first, last, target].map(middleOf);
     let path = roundedPath([[tip, top], [x, top], [x, bottom], [tip, bottom]]);
     for (let row = first + 1; row < last; row++) {
-        const [, , , , , , targetRow] = view.rows[row];
-        if (targetRow === target) path += `M${x} ${middleOf(row)}H${tip}`;
+        if (view.rows[row].targetRow === target) path += `M${x} ${middleOf(row)}H${tip}`;
     }
-    return shape("path", {
-        class: isLoop ? "edge repeats" : "edge",
-        d: `${path}M${tip - 4} ${y - 3.5}L${tip} ${y}L${tip - 4} ${y + 3.5}`
-    });
+    return edge(`${path}M${tip - 4} ${y - 3.5}L${tip} ${y}L${tip - 4} ${y + 3.5}`, isLoop > 0);
 }
 
 /**
@@ -38,9 +34,9 @@ function drawArrow(view, [lane, first, last, target, isLoop]) {
  */
 function rowOfInstruction(view, wanted) {
     let [best, nearest] = [-1, -1];
-    view.rows.forEach(([kind, , , , instruction], index) => {
+    view.rows.forEach(({kind, instruction}, index) => {
         const isBetter =
-            instruction > nearest || (instruction === nearest && ROW_KINDS[kind] === "instruction");
+            instruction > nearest || (instruction === nearest && kind === "instruction");
         if (instruction >= 0 && instruction <= wanted && isBetter)
             [best, nearest] = [index, instruction];
     });
@@ -49,7 +45,7 @@ function rowOfInstruction(view, wanted) {
 
 /** @param {View} view */
 function hottestRow(view) {
-    const shares = view.rows.map(([, , , share]) => share);
+    const shares = view.rows.map((row) => row.share);
     return shares.indexOf(shares.reduce((a, b) => Math.max(a, b), 0));
 }
 
@@ -63,8 +59,7 @@ function chosenRow(listing, view, details) {
         return rowOfInstruction(view, Number(details.get("instruction")));
     const wanted = listing.loops.findIndex((loop) => loop.number === details.get("loop"));
     if (wanted < 0) return -1;
-    const title = view.rows.findIndex(
-        ([kind, , , , , loop]) => ROW_KINDS[kind] === "loop" && loop === wanted);
+    const title = view.rows.findIndex(({kind, loop}) => kind === "loop" && loop === wanted);
     return title >= 0 ? title : rowOfInstruction(view, listing.loops[wanted].header);
 }
 
@@ -72,11 +67,11 @@ function chosenRow(listing, view, details) {
  * Where a row's text leads: to a callee, a branch's target, a loop's graph or the inside of a fold.
  * @param {Listing} listing @param {Row} row @param {(details: Attributes) => string} here
  */
-function rowLink(listing, [kind, , , , instruction, loop, targetRow, callee], here) {
-    if (listingOf(callee)) return place("code", {function: callee});
+function rowLink(listing, {kind, instruction, loop, targetRow, callee}, here) {
+    if (listingOf(callee)) return listingPlace(callee);
     if (targetRow >= 0) return here({row: targetRow});
-    if (ROW_KINDS[kind] === "loop") return here({loop: listing.loops[loop].number});
-    return ROW_KINDS[kind] === "fold" && instruction >= 0 &&
+    if (kind === "loop") return here({loop: listing.loops[loop].number});
+    return kind === "fold" && instruction >= 0 &&
         listing.views.some((view) => view.name === "unfolded") &&
         here({view: "unfolded", instruction});
 }
@@ -84,14 +79,14 @@ function rowLink(listing, [kind, , , , instruction, loop, targetRow, callee], he
 /** @param {Listing} listing @param {View} view @param {(details: Attributes) => string} here */
 function drawRows(listing, view, here) {
     const rows = view.rows.map((row, index) => {
-        const [kind, costs, content, share] = row;
+        const {kind, costs, content, share} = row;
         const href = rowLink(listing, row, here);
         const style = share > 0 && variables({heat: heatOf(share)});
-        return element("div", {class: `row is-${ROW_KINDS[kind]}`, style},
+        return element("div", {class: `row is-${kind}`, style},
             element("a", {class: "costs", href: here({row: index}), tabindex: -1}, drawLine(costs)),
             element(href ? "a" : "span", {class: "content", href}, drawLine(content)));
     });
-    view.rows.forEach(([, , , , , , targetRow], index) => {
+    view.rows.forEach(({targetRow}, index) => {
         if (targetRow < 0) return;
         rows[index].onmouseenter = () => rows[targetRow].classList.add("target");
         rows[index].onmouseleave = () => rows[targetRow].classList.remove("target");
@@ -101,7 +96,7 @@ function drawRows(listing, view, here) {
 
 /** @param {View} view @param {HTMLElement[]} rows */
 function drawCode(view, rows) {
-    const [, costs] = view.rows[0];
+    const {costs} = view.rows[0];
     const costColumns = profile.lines[costs].map(([, text]) => text).join("").length;
     const [width, height] = [gutterWidth(view), ROW_HEIGHT * rows.length];
     const arrows = shape("svg", {class: "arrows", width, height, "aria-hidden": "true"},
@@ -120,7 +115,7 @@ function drawCode(view, rows) {
  * @param {Listing} listing @param {Row} row @param {URLSearchParams} details
  * @param {(details: Attributes) => string} here
  */
-function drawFlow(listing, [, , , , , around], details, here) {
+function drawFlow(listing, {loop: around}, details, here) {
     const hot = listing.loops.filter((loop) => loop.graph);
     const named = hot.find((loop) => loop.number === details.get("loop"));
     const shown = named ?? hot.find((loop) => loop === listing.loops[around]) ?? hot.at(0);
@@ -143,7 +138,8 @@ function drawListing(details) {
     const functionId = Number(details.get("function") ?? -1);
     const listing = listingOf(functionId);
     if (!listing) return [aside("This page has no listing of that function.")];
-    const view = listing.views.find(({name}) => name === details.get("view")) ?? listing.views[0];
+    const packed = listing.views.find(({name}) => name === details.get("view")) ?? listing.views[0];
+    const view = {...packed, rows: packed.rows.map(unpackRow)};
     const here = (/** @type {Attributes} */ more) =>
         place("code", {function: functionId, view: details.get("view") ?? undefined, ...more});
 
@@ -152,7 +148,7 @@ function drawListing(details) {
     const centre = rows[chosen] ? chosen : hottestRow(view);
     rows[chosen]?.classList.add("chosen");
     rows[centre].id = "centre";
-    const [, , , , instruction] = view.rows[centre];
+    const {instruction} = view.rows[centre];
     const kept = {
         loop: details.get("loop") ?? undefined,
         instruction: (details.has("row") || details.has("instruction")) && instruction

@@ -3,26 +3,29 @@
 const OVERVIEW_ROWS = 8;
 const NOTES_OF_A_CODE = 3;
 
+/** @param {Column} column */
+function columnClass({kind, need}) {
+    return `${kind} need-${need}`;
+}
+
 /** @param {Table} table @param {TableRow} row */
 function drawTableRow(table, row) {
     const linked = table.columns.findIndex((column) => column.kind === "symbol");
-    const href = listingOf(row.function) && place("code", {function: row.function, loop: row.loop});
+    const href = listingPlace(row.function, {loop: row.loop});
     const cells = row.cells.map(({text, full, share}, index) => {
-        const {kind, need} = table.columns[index];
-        const cell = element("td", {class: `${kind} need-${need}`, title: full},
+        const style = index === linked && variables({depth: row.depth});
+        return element("td", {class: columnClass(table.columns[index]), title: full, style},
             index === 0 && share !== undefined &&
                 element("span", {class: "bar", style: variables({share})}),
             index === linked && href ? element("a", {href}, text) : text);
-        if (index === linked) cell.style.setProperty("--depth", String(row.depth));
-        return cell;
     });
     return element("tr", {}, cells);
 }
 
 /** @param {Table} table @param {TableRow[]} rows Those to show. */
 function drawTable(table, rows = table.rows) {
-    const titles = table.columns.map(
-        ({title, kind, need}) => element("th", {class: `${kind} need-${need}`}, title));
+    const titles =
+        table.columns.map((column) => element("th", {class: columnClass(column)}, column.title));
     const head = element("thead", {}, element("tr", {}, titles));
     const body = element("tbody", {}, rows.map((row) => drawTableRow(table, row)));
     return [
