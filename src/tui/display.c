@@ -1,31 +1,25 @@
 #include "tui/display.h"
 
 #include "base/utf8.h"
-#include "tui/action.h"
-#include "tui/mouse.h"
+#include "tui/keyboard.h"
 #include "tui/search.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <termcap.h>
 #include <unistd.h>
 #include <wchar.h>
 
 enum {
-    ESCAPE_MILLISECONDS = 25, // how long the rest of a key's sequence may take
-    DEFAULT_COLOR = -1,
-    KEY_MOUSE_BYTES = KEY_MAX + 10000, // past the codes that curses gives to a terminal's own keys
-    KEY_MOUSE_DECIMAL
+    DEFAULT_COLOR = -1
 };
 
 struct display {
     SCREEN *screen;
-    FILE *keyboard;
+    struct keyboard keyboard;
     attr_t styles[STYLE_COUNT];
-    VECTOR(struct user_input) typed_ahead;
 };
 
 // Of 256 colours these are middle tones, legible on white as on black. The basic eight are left to
@@ -90,15 +84,6 @@ static void choose_styles(struct display *display, bool has_color)
     }
 }
 
-// Curses switches the reports on and off, and says where one begins.
-static void listen_to_mouse(FILE *keyboard)
-{
-    mousemask(ALL_MOUSE_EVENTS, NULL);
-    define_key(MOUSE_BYTES_PREFIX, KEY_MOUSE_BYTES);
-    define_key(MOUSE_DECIMAL_PREFIX, KEY_MOUSE_DECIMAL);
-    setvbuf(keyboard, NULL, _IONBF, 0); // what follows a report is for curses to read
-}
-
 static struct error *no_keyboard(void)
 {
     return error_create("/dev/tty: %s; the browser needs a terminal, and --stdio prints text",
@@ -141,14 +126,10 @@ struct error *display_open(bool has_color, struct display **opened)
         return unfit_terminal();
     }
     struct display *display = *opened = allocate(1, sizeof *display);
-    *display = (struct display){screen, keyboard};
-    cbreak();
-    noecho();
+    *display = (struct display){screen};
+    keyboard_init(&display->keyboard, keyboard);
     curs_set(0);
-    keypad(stdscr, true);
     idlok(stdscr, true);
-    set_escdelay(ESCAPE_MILLISECONDS);
-    listen_to_mouse(keyboard);
     choose_styles(display, has_color);
     return NULL;
 }
@@ -157,8 +138,7 @@ void display_close(struct display *display)
 {
     restore_terminal();
     delscreen(display->screen);
-    fclose(display->keyboard);
-    vector_deinit(&display->typed_ahead);
+    keyboard_deinit(&display->keyboard);
     free(display);
 }
 
@@ -219,81 +199,14 @@ void display_draw(struct display *display, struct area area, size_t row, struct 
     line_clear(line);
 }
 
-static uint32_t special_key(wint_t code)
-{
-    switch (code) {
-    case KEY_UP: return PRESS_UP;
-    case KEY_DOWN: return PRESS_DOWN;
-    case KEY_LEFT: return PRESS_LEFT;
-    case KEY_RIGHT: return PRESS_RIGHT;
-    case KEY_PPAGE: return PRESS_PAGE_UP;
-    case KEY_NPAGE: return PRESS_PAGE_DOWN;
-    case KEY_HOME: return PRESS_HOME;
-    case KEY_END: return PRESS_END;
-    case KEY_BTAB: return PRESS_BACK_TAB;
-    case KEY_F(1): return PRESS_F1;
-    case KEY_ENTER: return PRESS_ENTER;
-    case KEY_BACKSPACE: return PRESS_BACKSPACE;
-    default: return 0;
-    }
-}
-
-static struct user_input read_input(const struct display *display)
-{
-    wint_t code = 0;
-    int status = get_wch(&code);
-    if (status == ERR)
-        return (struct user_input){isatty(fileno(display->keyboard)) ? INPUT_NONE : INPUT_END};
-    if (status == KEY_CODE_YES && code == KEY_MOUSE_BYTES)
-        return mouse_read_bytes(display->keyboard);
-    if (status == KEY_CODE_YES && code == KEY_MOUSE_DECIMAL)
-        return mouse_read_decimal(display->keyboard);
-    uint32_t key = status == KEY_CODE_YES ? special_key(code)
-                   : code == '\b'         ? PRESS_BACKSPACE
-                                          : code;
-    return (struct user_input){key ? INPUT_KEY : INPUT_NONE, key};
-}
-
-// Curses deals with a resize, and with the keypad after Ctrl-Z, only as a read begins or fails. So
-// their signals are held from that moment until the wait, which they then end.
-static void wait_for_input(const struct display *display)
-{
-    sigset_t held, usual;
-    sigemptyset(&held);
-    sigaddset(&held, SIGWINCH);
-    sigaddset(&held, SIGTSTP);
-    sigprocmask(SIG_BLOCK, &held, &usual);
-    nodelay(stdscr, true);
-    struct pollfd keyboard = {fileno(display->keyboard), POLLIN};
-    int next = getch();
-    while (next == ERR && ppoll(&keyboard, 1, NULL, &usual) < 0 && errno == EINTR)
-        next = getch();
-    if (next != ERR)
-        ungetch(next);
-    nodelay(stdscr, false);
-    sigprocmask(SIG_SETMASK, &usual, NULL);
-}
-
 struct user_input display_read(struct display *display)
 {
-    if (!display->typed_ahead.count) {
-        wait_for_input(display);
-        return read_input(display);
-    }
-    struct user_input *queue = display->typed_ahead.items, first = queue[0];
-    memmove(queue, queue + 1, --display->typed_ahead.count * sizeof *queue);
-    return first;
+    return keyboard_read(&display->keyboard);
 }
 
 bool display_wants_to_stop(struct display *display)
 {
-    nodelay(stdscr, true);
-    struct user_input input = read_input(display);
-    for (; input.kind != INPUT_NONE && input.kind != INPUT_END && input.key != PRESS_ESCAPE;
-         input = read_input(display))
-        vector_push(&display->typed_ahead, input);
-    nodelay(stdscr, false);
-    return input.kind != INPUT_NONE;
+    return keyboard_wants_to_stop(&display->keyboard);
 }
 
 int display_run(const char *command)
