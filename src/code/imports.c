@@ -1,6 +1,7 @@
 #include "code/imports.h"
 
 #include "code/image_private.h"
+#include "code/symbols/symbol_table.h"
 #include "isa/calling.h"
 #include "isa/decoder.h"
 
@@ -12,7 +13,7 @@ static struct ifunc_key ifunc_named(struct image *image, struct bytes name)
 // Without a version or "@plt".
 static struct bytes bare_name(const char *name)
 {
-    return (struct bytes){(const uint8_t *)name, strcspn(name, "@")};
+    return (struct bytes){(const uint8_t *)name, symbol_name_length(name)};
 }
 
 static void add_ifuncs(struct imports *imports, struct image *image)

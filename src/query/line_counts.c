@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "code/debug_info.h"
 #include "code/elf_file.h"
+#include "code/symbols/symbol_table.h"
 #include "query/positions.h"
 #include "query/study.h"
 
@@ -123,7 +124,8 @@ static const char *name_of_callee(struct counting *counting, uint32_t id)
     // The symbol may be an alias, or have a suffix from link-time optimisation.
     const struct debug_scope *scope =
         function_at(profile_image(profile, location->image), location->address);
-    return scope ? name_of_scope(counting, scope) : pool_name(counting, name, strcspn(name, "@"));
+    return scope ? name_of_scope(counting, scope)
+                 : pool_name(counting, name, symbol_name_length(name));
 }
 
 static void add_targets(struct counting *counting, const struct executions *executions,

@@ -3,6 +3,7 @@
 #include "code/flow/private.h"
 
 #include "base/text.h"
+#include "code/symbols/symbol_table.h"
 
 #include <fnmatch.h>
 
@@ -51,7 +52,7 @@ static bool is_named_so(const char *name)
     static const char *const patterns[] = {
         "_ZSt[0-9][0-9]__throw_*",   "_ZSt21__glibcxx_assert_fail*", "_ZNSt3__1[0-9][0-9]__throw_*",
         "_ZN4core9panicking*panic*", "_ZN4core6*unwrap_failed*",     "_ZN4core6*expect_failed*"};
-    size_t length = strcspn(name, "@");
+    size_t length = symbol_name_length(name);
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
         if (name[0] == names[i][0] && strncmp(name, names[i], length) == 0 && !names[i][length])
             return true;
