@@ -4,6 +4,7 @@
 #include "base/lines.h"
 #include "base/text.h"
 #include "code/debug_info.h"
+#include "code/source_paths.h"
 
 #include <fnmatch.h>
 #include <strings.h>

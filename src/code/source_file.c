@@ -282,21 +282,3 @@ const struct source_file *source_files_find(struct source_files *files, struct i
     return source_files_find_reaching(files, image, name,
                                       debug_info_source(image, name).highest_line);
 }
-
-bool source_is_system(const char *name)
-{
-    static const char *const roots[] = {"/usr/local/include/", "/rustc/", "/rust/deps/",
-                                        "/usr/local/go/src/", "/usr/lib/go"};
-    // These also match in a sysroot, and in a toolchain that is installed anywhere.
-    static const char *const parts[] = {
-        "/usr/include/",       "/include/c++/",         "/lib/gcc/",     "/lib64/gcc/",
-        "/lib/gcc-cross/",     "/lib/clang/",           "/lib64/clang/", "/lib/rustlib/",
-        "-linux-gnu/include/", "/libstdc++-v3/include/"};
-    for (size_t i = 0; i < ARRAY_LENGTH(roots); i++)
-        if (text_starts_with(name, roots[i]))
-            return true;
-    for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
-        if (strstr(name, parts[i]))
-            return true;
-    return false;
-}

@@ -37,6 +37,3 @@ struct bytes source_file_line(const struct source_file *file, uint32_t number);
 
 // Gives a finding the path, time and content of a file that was found: see code/findings.h.
 struct finding finding_with_source(struct finding finding, const struct source_file *file);
-
-// Whether a position's file belongs to the system, a compiler or a standard library.
-bool source_is_system(const char *name);

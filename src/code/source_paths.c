@@ -1,7 +1,6 @@
 #include "code/source_paths.h"
 
 #include "base/text.h"
-#include "code/source_file.h"
 
 #include <limits.h>
 
@@ -79,4 +78,22 @@ void source_paths_list(const struct search_paths *search, const struct image *im
         add_nearby(paths, image, arena_string(arena, given), !strchr(given, '/'), arena);
     for (const char *end = name; *(end = skip_separators(end)); end += strcspn(end, "/"))
         add_nearby(paths, image, arena_string(arena, end), true, arena);
+}
+
+bool source_is_system(const char *name)
+{
+    static const char *const roots[] = {"/usr/local/include/", "/rustc/", "/rust/deps/",
+                                        "/usr/local/go/src/", "/usr/lib/go"};
+    // These also match in a sysroot, and in a toolchain that is installed anywhere.
+    static const char *const parts[] = {
+        "/usr/include/",       "/include/c++/",         "/lib/gcc/",     "/lib64/gcc/",
+        "/lib/gcc-cross/",     "/lib/clang/",           "/lib64/clang/", "/lib/rustlib/",
+        "-linux-gnu/include/", "/libstdc++-v3/include/"};
+    for (size_t i = 0; i < ARRAY_LENGTH(roots); i++)
+        if (text_starts_with(name, roots[i]))
+            return true;
+    for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
+        if (strstr(name, parts[i]))
+            return true;
+    return false;
 }

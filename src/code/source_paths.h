@@ -1,4 +1,4 @@
-// The paths at which a file that the compiler named may be today.
+// What the name that a compiler gave a file says: where it may be today, and whose it is.
 #pragma once
 
 #include "base/arena.h"
@@ -18,3 +18,6 @@ struct source_paths {
 void source_paths_list(const struct search_paths *search, const struct image *image,
                        const char *name, const char *directory, struct arena *arena,
                        struct source_paths *paths);
+
+// Whether a position's file belongs to the system, a compiler or a standard library.
+bool source_is_system(const char *name);

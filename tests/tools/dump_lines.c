@@ -6,6 +6,7 @@
 // row is a word and fields, separated by tabs.
 #include "code/debug_info.h"
 #include "code/source_file.h"
+#include "code/source_paths.h"
 
 #include <inttypes.h>
 #include <stdio.h>

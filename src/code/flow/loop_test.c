@@ -1,6 +1,6 @@
 #include "code/flow/loop_test.h"
 
-#include "code/source_file.h"
+#include "code/source_paths.h"
 
 uint32_t shared_place_depth(struct debug_place a, struct debug_place b)
 {

@@ -1,4 +1,5 @@
 // The rows of the source view.
+#include "code/source_paths.h"
 #include "view/listing/rows.h"
 #include "view/listing/source_tree.h"
 #include "view/listing/spelling.h"
