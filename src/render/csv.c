@@ -88,7 +88,7 @@ struct rows {
     size_t field_count;         // after those
 };
 
-static void spell_rows(void *context, size_t first, size_t end, struct output *output)
+static void spell_rows(void *context, struct slice slice, struct output *output)
 {
     const struct rows *rows = context;
     const struct table *table = rows->table;
@@ -96,7 +96,7 @@ static void spell_rows(void *context, size_t first, size_t end, struct output *o
     vector_each(column, &table->columns)
         inner_field_count -= is_flat(column);
     SCOPED_BUFFER struct buffer line = {0};
-    for (size_t row = first; row < end; row++) {
+    for (size_t row = slice.first; row < slice.end; row++) {
         line.count = 0;
         buffer_add(&line, rows->outer_fields.items, rows->outer_fields.count);
         vector_each(column, &table->columns) {
@@ -111,8 +111,9 @@ static void spell_rows(void *context, size_t first, size_t end, struct output *o
         }
         const struct table *inner = inner_table(table, row);
         if (inner && inner->rows.count) {
-            output_in_slices(output, inner->rows.count, ROWS_PER_SLICE, spell_rows,
-                             &(struct rows){inner, line, inner_field_count});
+            output_in_slices(output,
+                             (struct slicing){output->jobs, inner->rows.count, ROWS_PER_SLICE},
+                             spell_rows, &(struct rows){inner, line, inner_field_count});
             continue;
         }
         buffer_add(&output->buffer, buffer_string(&line), line.count - 1);
@@ -128,6 +129,7 @@ void render_csv(struct output *output, const struct page *page)
     struct rows rows = {table, .field_count = add_header(&output->buffer, table)};
     size_t slice_size = table->next_batch ? BATCH_ROWS_PER_SLICE : ROWS_PER_SLICE;
     do
-        output_in_slices(output, table->rows.count, slice_size, spell_rows, &rows);
+        output_in_slices(output, (struct slicing){output->jobs, table->rows.count, slice_size},
+                         spell_rows, &rows);
     while (!output->failure && table->next_batch && table->next_batch(table->source));
 }

@@ -83,13 +83,13 @@ struct rows {
     size_t earlier_count; // in other batches
 };
 
-static void spell_rows(void *context, size_t first, size_t end, struct output *output)
+static void spell_rows(void *context, struct slice slice, struct output *output)
 {
     const struct rows *rows = context;
     const struct table *table = rows->table;
     const size_t *ends = rows->keys.ends;
     struct buffer *buffer = &output->buffer;
-    for (size_t row = first; row < end; row++) {
+    for (size_t row = slice.first; row < slice.end; row++) {
         buffer_add_string(buffer, rows->earlier_count + row ? ",\n" : "\n");
         buffer_add_repeated(buffer, ' ', 2 * rows->depth);
         for (size_t i = 0, start = 0; i < table->columns.count; start = ends[i++]) {
@@ -109,7 +109,8 @@ static void add_rows(struct output *output, const struct table *table, size_t de
     buffer_add_char(&output->buffer, '[');
     size_t slice_size = table->next_batch ? BATCH_ROWS_PER_SLICE : ROWS_PER_SLICE;
     do {
-        output_in_slices(output, table->rows.count, slice_size, spell_rows, &rows);
+        output_in_slices(output, (struct slicing){output->jobs, table->rows.count, slice_size},
+                         spell_rows, &rows);
         rows.earlier_count += table->rows.count;
     } while (!output->failure && table->next_batch && table->next_batch(table->source));
     buffer_add_char(&output->buffer, ']');

@@ -219,13 +219,13 @@ void listing_draw_row(struct listing_layout *layout, uint32_t row, struct line *
     listing_draw_content(layout, row, line);
 }
 
-static void spell_rows(void *measured, size_t first, size_t end, struct output *output)
+static void spell_rows(void *measured, struct slice slice, struct output *output)
 {
     SCOPED_LINE struct line line = {output->terminal.is_ascii};
     SCOPED(listing_layout_deinit) struct listing_layout layout = *(struct listing_layout *)measured;
     layout.spelling = (struct spelling){0};
     layout.scratch = (struct buffer){0};
-    for (size_t row = first; row < end; row++) {
+    for (size_t row = slice.first; row < slice.end; row++) {
         listing_draw_row(&layout, row, &line);
         output_line(output, &line);
     }
@@ -241,5 +241,6 @@ void render_listing(struct output *output, const struct listing *listing)
     output_line(output, &line);
     listing_draw_titles(&layout, &line);
     output_line(output, &line);
-    output_in_slices(output, listing->rows.count, ROWS_PER_SLICE, spell_rows, &layout);
+    output_in_slices(output, (struct slicing){output->jobs, listing->rows.count, ROWS_PER_SLICE},
+                     spell_rows, &layout);
 }

@@ -1,7 +1,6 @@
 #include "render/output.h"
 
 #include "base/file.h"
-#include "base/workers.h"
 
 #include <errno.h>
 
@@ -41,7 +40,7 @@ static void spell_slice(void *context, struct slice slice)
     struct spelling *spelling = context;
     struct output own = {-1, spelling->output->terminal};
     vector_reserve(&own.buffer, USUAL_SIZE);
-    spelling->spell(spelling->context, slice.first, slice.end, &own);
+    spelling->spell(spelling->context, slice, &own);
 
     turn_begin(&spelling->turns, slice.first / spelling->slice_size);
     write_buffer(spelling->output, &own.buffer);
@@ -49,16 +48,16 @@ static void spell_slice(void *context, struct slice slice)
     buffer_deinit(&own.buffer);
 }
 
-void output_in_slices(struct output *output, size_t count, size_t slice_size, slice_speller *spell,
+void output_in_slices(struct output *output, struct slicing slicing, slice_speller *spell,
                       void *context)
 {
-    if (output->jobs < 2 || count < 2 * slice_size) {
-        spell(context, 0, count, output);
+    if (slicing.jobs < 2 || slicing.count < 2 * slicing.slice_size) {
+        spell(context, (struct slice){0, slicing.count, slicing.arena}, output);
         return;
     }
     output_flush(output);
-    struct spelling spelling = {output, spell, context, slice_size};
-    workers_run_slices((struct slicing){output->jobs, count, slice_size}, spell_slice, &spelling);
+    struct spelling spelling = {output, spell, context, slicing.slice_size};
+    workers_run_slices(slicing, spell_slice, &spelling);
 }
 
 static void add_in_color(struct buffer *buffer, const struct line *line, size_t length)

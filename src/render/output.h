@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/workers.h"
 #include "render/line.h"
 
 // What the reader's terminal, or file, can show.
@@ -33,12 +34,11 @@ void output_line(struct output *output, struct line *line);
 // A whole line in one style.
 void output_text(struct output *output, enum style style, const char *text);
 
-// Adds the text of the items from `first` up to `end`. Several run at once, each with an output of
-// its own.
-typedef void slice_speller(void *context, size_t first, size_t end, struct output *output);
+// Adds the text of a slice's items. Several run at once, each with an output of its own.
+typedef void slice_speller(void *context, struct slice slice, struct output *output);
 
-// Writes the text of `count` items in order. A slice should come to some tens of kilobytes.
-void output_in_slices(struct output *output, size_t count, size_t slice_size, slice_speller *spell,
+// Writes the text of all items in order. A slice should come to some tens of kilobytes.
+void output_in_slices(struct output *output, struct slicing slicing, slice_speller *spell,
                       void *context);
 
 enum {

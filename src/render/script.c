@@ -5,7 +5,6 @@
 #include "query/frames.h"
 #include "query/match.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 // The widths of perf's columns.
@@ -41,7 +40,6 @@ struct script {
     // A location's text is put together by the first worker to need it, and copied from then on.
     struct text *_Atomic *texts;
     struct arena arena;
-    pthread_mutex_t arena_lock;
 };
 
 // What stands before and after the time, which is mostly as in the sample before.
@@ -197,35 +195,31 @@ static void look_ahead(const struct script *script, size_t number, size_t end)
     __builtin_prefetch(*text_of(script, *samples[number + LOOK_AHEAD]->frames, has_stack));
 }
 
-static void spell_samples(void *context, size_t first, size_t end, struct output *output)
+static void spell_samples(void *context, struct slice slice, struct output *output)
 {
     struct script *script = context;
-    struct arena arena = {0};
     struct buffer *buffer = &output->buffer;
     struct heading heading = {0};
-    for (size_t number = first; number < end; number++) {
+    for (size_t number = slice.first; number < slice.end; number++) {
         const struct streamed_sample *sample = script->samples[number];
-        look_ahead(script, number, end);
+        look_ahead(script, number, slice.end);
         if (!is_selected(script->selection, sample))
             continue;
         add_heading(buffer, script, &heading, sample);
         if (event_has_stacks(&script->selection->profile->events->items[sample->event])) {
             buffer_add_char(buffer, '\n');
             for (size_t i = 0; i < sample->frame_count; i++)
-                add_location(buffer, &arena, script, sample->frames[i], true);
+                add_location(buffer, slice.arena, script, sample->frames[i], true);
             buffer_add_char(buffer, '\n');
         } else {
             buffer_add_char(buffer, ' ');
             buffer_add_hex_in(buffer, sample->address, ADDRESS_WIDTH, ' ');
-            add_location(buffer, &arena, script, sample->frames[0], false);
+            add_location(buffer, slice.arena, script, sample->frames[0], false);
         }
         output_flush_if_full(output);
     }
     buffer_deinit(&heading.task);
     buffer_deinit(&heading.weight);
-    pthread_mutex_lock(&script->arena_lock);
-    arena_adopt(&script->arena, &arena);
-    pthread_mutex_unlock(&script->arena_lock);
 }
 
 static bool write_samples(struct stream_reader *reader,
@@ -237,7 +231,8 @@ static bool write_samples(struct stream_reader *reader,
     struct script *script = (struct script *)reader;
     script->samples = samples;
     size_t lines = script->selection->profile->is_by_stack ? USUAL_DEPTH : 1;
-    output_in_slices(script->output, count, LINES_PER_SLICE / lines, spell_samples, script);
+    struct slicing slicing = {script->output->jobs, count, LINES_PER_SLICE / lines, &script->arena};
+    output_in_slices(script->output, slicing, spell_samples, script);
     return !script->output->failure;
 }
 
@@ -245,11 +240,7 @@ void render_script(struct output *output, const struct recording *recording,
                    const struct sample_filter *filter, const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
-    struct script script = {{write_samples},
-                            output,
-                            selection,
-                            selection_frames(selection),
-                            .arena_lock = PTHREAD_MUTEX_INITIALIZER};
+    struct script script = {{write_samples}, output, selection, selection_frames(selection)};
     frames_name_routines(script.frames, NULL);
     vector_each(event, profile->events)
         script.event_width = MAXIMUM(script.event_width, strlen(event->name));

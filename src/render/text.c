@@ -27,10 +27,10 @@ static void render_form(struct output *output, const struct table *table, size_t
     }
 }
 
-static void spell_rows(void *layout, size_t first, size_t end, struct output *output)
+static void spell_rows(void *layout, struct slice slice, struct output *output)
 {
     SCOPED_LINE struct line line = {output->terminal.is_ascii};
-    for (size_t row = first; row < end; row++) {
+    for (size_t row = slice.first; row < slice.end; row++) {
         table_draw_row(layout, row, &line);
         output_line(output, &line);
     }
@@ -44,7 +44,8 @@ static void render_rows(struct output *output, const struct table *table)
         &layout, table, (struct fitting){output->terminal.width, line.is_ascii, output->jobs});
     table_draw_titles(&layout, &line);
     output_line(output, &line);
-    output_in_slices(output, table->rows.count, ROWS_PER_SLICE, spell_rows, &layout);
+    output_in_slices(output, (struct slicing){output->jobs, table->rows.count, ROWS_PER_SLICE},
+                     spell_rows, &layout);
 }
 
 static void render_title(struct output *output, const struct table *table)
