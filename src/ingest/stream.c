@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "base/workers.h"
 #include "profile/naming.h"
+#include "profile/thread_cache.h"
 #include "profile/walker.h"
 
 enum {
@@ -22,24 +23,18 @@ struct run {
 
 struct stream_worker {
     struct sample_sink sink;
-    const struct sample_filter *filter;
     const struct profile *profile;
     struct run *run;
+    struct thread_cache threads;
     struct resolver resolver;
     struct stack_table sites;
     struct walker *walker; // NULL without stacks
-    struct known_thread {
-        const struct timeline *timeline;
-        int32_t pid, tid;
-        struct thread_state state;
-    } last_thread;
     struct window window;
     VECTOR(struct stream_frame) callers; // for each site; its location is NO_ID until it is needed
     MAP(struct {
         struct place key;
         uint32_t location_after;
     }) places;
-    struct string_pool names;
 };
 
 struct streaming {
@@ -71,32 +66,17 @@ static void add_callers(struct stream_worker *worker, uint32_t stack)
     }
 }
 
-static const struct thread_state *thread_of(struct stream_worker *worker,
-                                            const struct timeline *timeline,
-                                            const struct sample *sample)
-{
-    struct known_thread *last = &worker->last_thread;
-    if (last->timeline != timeline || last->pid != sample->pid || last->tid != sample->tid ||
-        sample->moment < last->state.first_moment || sample->moment > last->state.last_moment) {
-        *last = (struct known_thread){
-            timeline, sample->pid, sample->tid,
-            timeline_thread(timeline, sample->pid, sample->tid, sample->moment)};
-        if (!last->state.name)
-            last->state.name = made_up_thread_name(sample->tid, &worker->names);
-    }
-    return &last->state;
-}
-
 // Leaves the location of the sample's first frame open. False if the filter leaves it out.
 static bool add_sample(struct stream_worker *worker, const struct sample *sample,
                        struct place *place)
 {
     struct run *run = worker->run;
     const struct timeline *timeline = &run->input->timeline;
-    const struct thread_state *thread = thread_of(worker, timeline, sample);
-    if (!filter_takes_times(worker->filter, sample->time, sample->time) ||
-        !filter_takes_thread(worker->filter, sample, thread->name))
+    const struct cached_thread *cached = thread_cache_find(&worker->threads, timeline, sample);
+    if (!cached->is_taken ||
+        !filter_takes_times(worker->threads.filter, sample->time, sample->time))
         return false;
+    const struct thread_state *thread = &cached->state;
     *place = resolver_place(&worker->resolver, timeline, thread->space, sample->mode,
                             sample->address, sample->moment);
     size_t first_frame = run->frames.count;
@@ -238,7 +218,7 @@ void recording_stream(const struct recording *recording, const struct sample_fil
     for (struct stream_worker *worker = streaming.workers; worker < streaming.workers + jobs;
          worker++) {
         worker->sink = (struct sample_sink){add_samples, profile->is_by_stack};
-        worker->filter = filter;
+        worker->threads.filter = filter;
         worker->profile = profile;
         if (profile->is_by_stack)
             worker->walker = walker_create(&worker->sites, &worker->resolver, profile->images);
@@ -265,7 +245,7 @@ void recording_stream(const struct recording *recording, const struct sample_fil
         stack_table_deinit(&worker->sites);
         vector_deinit(&worker->callers);
         map_deinit(&worker->places);
-        string_pool_deinit(&worker->names);
+        thread_cache_deinit(&worker->threads);
     }
     free(streaming.workers);
     vector_deinit(&streaming.runs);

@@ -6,6 +6,7 @@ struct counter *counter_create(const struct count_request *request, size_t event
     struct counter *counter = allocate(1, sizeof *counter);
     counter->request = request;
     counter->span = span;
+    counter->threads.filter = &request->filter;
     counter->largest_periods = allocate(event_count, sizeof *counter->largest_periods);
     if (request->dimensions & BY_STACK)
         counter->walker = walker_create(&counter->stacks, &counter->resolver, images);
@@ -23,42 +24,30 @@ void counter_destroy(struct counter *counter)
     map_deinit(&counter->sources);
     map_deinit(&counter->slices);
     map_deinit(&counter->accesses);
-    string_pool_deinit(&counter->strings);
+    thread_cache_deinit(&counter->threads);
     free(counter->largest_periods);
     free(counter);
 }
 
-static void fill_thread(struct counter *counter, struct cached_thread *thread,
-                        const struct timeline *timeline, const struct sample *sample)
+static uint32_t source_of(struct counter *counter, const struct cached_thread *thread)
 {
-    struct thread_state state = timeline_thread(timeline, sample->pid, sample->tid, sample->moment);
-    if (!state.name)
-        state.name = made_up_thread_name(sample->tid, &counter->strings);
-    *thread = (struct cached_thread){timeline,      sample->pid, sample->tid, sample->cpu,
-                                     sample->event, state,       NO_ID};
-    if (!filter_takes_thread(&counter->request->filter, sample, state.name))
-        return;
     unsigned by = counter->request->dimensions;
     struct source source = {
-        .thread_name = by & BY_THREAD_NAME ? state.name : NULL,
-        .pid = by & BY_PROCESS ? sample->pid : UNKNOWN_TASK,
-        .tid = by & BY_THREAD ? sample->tid : UNKNOWN_TASK,
-        .cpu = by & BY_CPU ? sample->cpu : UNKNOWN_CPU,
-        .event = sample->event,
+        .thread_name = by & BY_THREAD_NAME ? thread->state.name : NULL,
+        .pid = by & BY_PROCESS ? thread->pid : UNKNOWN_TASK,
+        .tid = by & BY_THREAD ? thread->tid : UNKNOWN_TASK,
+        .cpu = by & BY_CPU ? thread->cpu : UNKNOWN_CPU,
+        .event = thread->event,
     };
-    thread->source = map_intern(&counter->sources, source);
+    return map_intern(&counter->sources, source);
 }
 
 static ALWAYS_INLINE const struct cached_thread *
 find_thread(struct counter *counter, const struct timeline *timeline, const struct sample *sample)
 {
-    uint32_t slot = sample->tid + 7U * sample->cpu + 13U * sample->event;
-    struct cached_thread *thread = &counter->threads[slot % ARRAY_LENGTH(counter->threads)];
-    if (UNLIKELY(thread->timeline != timeline || thread->pid != sample->pid ||
-                 thread->tid != sample->tid || thread->cpu != sample->cpu ||
-                 thread->event != sample->event || sample->moment < thread->state.first_moment ||
-                 sample->moment > thread->state.last_moment))
-        fill_thread(counter, thread, timeline, sample);
+    struct cached_thread *thread = thread_cache_find(&counter->threads, timeline, sample);
+    if (UNLIKELY(thread->source == NO_ID && thread->is_taken))
+        thread->source = source_of(counter, thread);
     return thread;
 }
 

@@ -3,6 +3,7 @@
 
 #include "profile/branch_table.h"
 #include "profile/counter.h"
+#include "profile/thread_cache.h"
 #include "profile/walker.h"
 
 // A context together with an event, so that a row's key needs one id for both.
@@ -31,19 +32,6 @@ struct access_row {
     struct access_tally tally;
 };
 
-enum {
-    THREAD_CACHE_BITS = 6
-};
-
-// What samples of one thread, CPU and event have in common, for as long as that lasts.
-struct cached_thread {
-    const struct timeline *timeline;
-    int32_t pid, tid, cpu;
-    uint32_t event;
-    struct thread_state state;
-    uint32_t source; // NO_ID if the filter leaves them out
-};
-
 struct counter {
     const struct count_request *request;
     MAP(struct row) rows;
@@ -52,14 +40,13 @@ struct counter {
     MAP(struct slice_count) slices;
     MAP(struct access_row) accesses;
     uint64_t *largest_periods;
-    struct string_pool strings;
-    struct cached_thread threads[1 << THREAD_CACHE_BITS];
+    struct thread_cache threads;
     struct resolver resolver;
     struct branch_table branches;
     struct stack_table stacks;
     struct walker *walker; // NULL unless it counts by stack
 };
 
-// Valid until the next call.
+// Valid until the next call. Its source is NO_ID if the filter leaves the thread out.
 const struct cached_thread *counter_thread(struct counter *counter, const struct timeline *timeline,
                                            const struct sample *sample);

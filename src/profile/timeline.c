@@ -3,8 +3,6 @@
 #include "base/sort.h"
 #include "profile/process.h"
 
-#include <stdio.h>
-
 static struct stage current_stage(const history_map *histories, int32_t id)
 {
     const struct history *history = map_find(histories, id);
@@ -165,11 +163,4 @@ struct thread_state timeline_thread(const struct timeline *timeline, int32_t pid
     state.name = named.name;
     state.space = process ? &process->space : &nothing_mapped;
     return state;
-}
-
-const char *made_up_thread_name(int32_t tid, struct string_pool *strings)
-{
-    char name[sizeof ":-2147483648"];
-    snprintf(name, sizeof name, ":%d", tid);
-    return tid == 0 ? "swapper" : string_pool_add_string(strings, name);
 }

@@ -80,6 +80,3 @@ void timeline_deinit(struct timeline *timeline);
 
 struct thread_state timeline_thread(const struct timeline *timeline, int32_t pid, int32_t tid,
                                     uint64_t moment);
-
-// What perf calls a thread that no record names.
-const char *made_up_thread_name(int32_t tid, struct string_pool *strings);
