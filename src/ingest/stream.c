@@ -7,7 +7,10 @@
 #include "profile/walker.h"
 
 enum {
-    CHUNKS_PER_WORKER = 8 // in one round of reading
+    // In one round of reading.
+    FRAMES_PER_WORKER = 32 << 10,
+    LEAST_CHUNKS_PER_WORKER = 4,
+    MOST_CHUNKS_PER_WORKER = 128
 };
 
 // One chunk's samples, and how far they have been passed on.
@@ -40,8 +43,8 @@ struct stream_worker {
 struct streaming {
     struct stream_worker *workers;
     VECTOR(struct run) runs; // by their first time
-    size_t read_count;
-    id_list heap; // the runs that have samples left, the earliest on top
+    size_t read_count, frames_read;
+    VECTOR(struct sort_item) heap; // the runs that have samples left, by the time of the next
 };
 
 static uint32_t locate(const struct stream_worker *worker, image_offset offset, uint32_t image)
@@ -138,43 +141,47 @@ static void release(struct run *run)
     run->order = NULL;
 }
 
-static uint64_t next_time(const struct streaming *streaming, uint32_t run)
+static bool is_earlier(struct sort_item a, struct sort_item b)
 {
-    return streaming->runs.items[run].order[streaming->runs.items[run].passed].key;
+    return a.key != b.key ? a.key < b.key : a.index < b.index;
 }
 
-static bool is_earlier(const struct streaming *streaming, uint32_t a, uint32_t b)
+static void sink_down(struct streaming *streaming, size_t at, struct sort_item item)
 {
-    uint64_t time_a = next_time(streaming, a), time_b = next_time(streaming, b);
-    return time_a != time_b ? time_a < time_b : a < b;
-}
-
-static void sink_down(struct streaming *streaming, size_t at)
-{
-    uint32_t *heap = streaming->heap.items;
-    for (size_t child; (child = 2 * at + 1) < streaming->heap.count; at = child) {
-        child += child + 1 < streaming->heap.count &&
-                 is_earlier(streaming, heap[child + 1], heap[child]);
-        if (!is_earlier(streaming, heap[child], heap[at]))
-            return;
-        uint32_t later = heap[at];
+    struct sort_item *heap = streaming->heap.items;
+    size_t count = streaming->heap.count;
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && is_earlier(heap[child + 1], heap[child]);
+        if (!is_earlier(heap[child], item))
+            break;
         heap[at] = heap[child];
-        heap[child] = later;
     }
+    heap[at] = item;
+}
+
+// Enough chunks to be worth starting the workers for, and few enough to stay in their caches.
+static size_t size_of_round(const struct streaming *streaming, unsigned jobs)
+{
+    size_t each = FRAMES_PER_WORKER * streaming->read_count / (streaming->frames_read + 1);
+    size_t count = jobs * MINIMUM(MAXIMUM(each, LEAST_CHUNKS_PER_WORKER), MOST_CHUNKS_PER_WORKER);
+    // Reading more where many overlap keeps the rebuilding of the heap linear in all.
+    count = MAXIMUM(count, streaming->heap.count / 4);
+    return MINIMUM(count, streaming->runs.count - streaming->read_count);
 }
 
 static void read_round(struct streaming *streaming, unsigned jobs)
 {
-    // Reading more where many overlap keeps the rebuilding of the heap linear in all.
-    size_t count = MAXIMUM((size_t)jobs * CHUNKS_PER_WORKER, streaming->heap.count / 4);
-    count = MINIMUM(count, streaming->runs.count - streaming->read_count);
+    size_t count = size_of_round(streaming, jobs);
     workers_run(jobs, count, read_run, streaming);
     for (; count > 0; count--, streaming->read_count++) {
-        if (streaming->runs.items[streaming->read_count].samples.count)
-            vector_push(&streaming->heap, streaming->read_count);
+        const struct run *run = &streaming->runs.items[streaming->read_count];
+        streaming->frames_read += run->frames.count;
+        if (run->samples.count)
+            vector_push(&streaming->heap,
+                        (struct sort_item){run->order->key, streaming->read_count});
     }
     for (size_t at = streaming->heap.count / 2; at-- > 0;)
-        sink_down(streaming, at);
+        sink_down(streaming, at, streaming->heap.items[at]);
 }
 
 // Passes on what no unread chunk can come before.
@@ -183,17 +190,20 @@ static bool pass_on(struct streaming *streaming, struct stream_reader *reader)
     uint64_t horizon = streaming->read_count < streaming->runs.count
                            ? streaming->runs.items[streaming->read_count].first_time
                            : UINT64_MAX;
-    id_list *heap = &streaming->heap;
+    __auto_type heap = &streaming->heap;
     SCOPED_VECTOR VECTOR(const struct streamed_sample *) samples = {0};
     SCOPED_VECTOR VECTOR(struct run *) emptied = {0};
-    while (heap->count && next_time(streaming, heap->items[0]) <= horizon) {
-        struct run *run = &streaming->runs.items[heap->items[0]];
+    while (heap->count && heap->items->key <= horizon) {
+        struct sort_item top = *heap->items;
+        struct run *run = &streaming->runs.items[top.index];
         vector_push(&samples, &run->samples.items[run->order[run->passed++].index]);
-        if (run->passed == run->samples.count) {
+        if (run->passed < run->samples.count) {
+            top.key = run->order[run->passed].key;
+        } else {
             vector_push(&emptied, run);
-            heap->items[0] = heap->items[--heap->count];
+            top = heap->items[--heap->count];
         }
-        sink_down(streaming, 0);
+        sink_down(streaming, 0, top);
     }
     bool wants_more = reader->take(reader, samples.items, samples.count);
     vector_each(run, &emptied)

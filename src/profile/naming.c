@@ -169,12 +169,6 @@ void profile_name_places(struct profile *profile, const struct place *places, si
     vector_deinit(&naming.used_images);
 }
 
-static bool has_locations(const struct profile *profile, uint32_t image)
-{
-    uint32_t first = profile_first_location(profile, image, 0);
-    return first < profile->locations.count && profile->locations.items[first].image == image;
-}
-
 static bool are_one_file(const struct profile *profile, uint32_t a, uint32_t b)
 {
     return profile_image_path(profile, a) == profile_image_path(profile, b) &&
@@ -185,10 +179,13 @@ static bool are_one_file(const struct profile *profile, uint32_t a, uint32_t b)
 // An image without locations gave them to the nearest before it that is the same file.
 uint32_t profile_locate(const struct profile *profile, struct place place)
 {
-    uint32_t image = place.image;
-    while (image > 0 &&
-           !(has_locations(profile, image) && are_one_file(profile, image, place.image)))
-        image--;
-    return profile_first_location(profile, image,
-                                  image_address(profile_image(profile, image), place.offset));
+    for (uint32_t image = place.image;; image--) {
+        if (image > 0 && !are_one_file(profile, image, place.image))
+            continue;
+        code_address address = image_address(profile_image(profile, image), place.offset);
+        uint32_t found = profile_first_location(profile, image, address);
+        if (!image ||
+            (found < profile->locations.count && profile->locations.items[found].image == image))
+            return found;
+    }
 }

@@ -21,6 +21,7 @@ enum {
 enum {
     TEXTS_PER_LOCATION = 3, // in a stack as itself or as a return address, and without a stack
     LINES_PER_SLICE = 1024,
+    TASKS_REMEMBERED = 64,
     LOOK_AHEAD = 4
 };
 
@@ -42,10 +43,14 @@ struct script {
     struct arena arena;
 };
 
-// What stands before and after the time, which is mostly as in the sample before.
-struct heading {
-    const struct streamed_sample *sample;
-    struct buffer task, weight;
+// What stands before and after the time, which is mostly as in an earlier sample.
+struct headings {
+    struct buffer tasks, weight;
+    const struct streamed_sample *weighed; // NULL at first
+    struct spelt_task {
+        const struct streamed_sample *sample; // NULL at first
+        size_t start, length;                 // in `tasks`
+    } of_threads[TASKS_REMEMBERED];
 };
 
 // As in " name+0x1f (/path)\n". Parameters are left out of names, as perf leaves them out.
@@ -123,7 +128,6 @@ static void add_name(struct buffer *buffer, const char *name, size_t width)
 
 static void spell_task(struct buffer *buffer, const struct streamed_sample *sample, bool has_stack)
 {
-    buffer->count = 0;
     add_name(buffer, sample->thread_name, has_stack ? 0 : NAME_WIDTH);
     buffer_add_char(buffer, ' ');
     if (sample->tid < 0)
@@ -149,25 +153,34 @@ static void spell_weight(struct buffer *buffer, uint64_t period, const struct ev
     buffer_add_string(buffer, ": ");
 }
 
-static void add_heading(struct buffer *buffer, const struct script *script, struct heading *heading,
-                        const struct streamed_sample *sample)
+static bool is_same_task(const struct streamed_sample *a, const struct streamed_sample *b)
+{
+    return a->tid == b->tid && a->cpu == b->cpu && a->event == b->event &&
+           a->thread_name == b->thread_name;
+}
+
+static void add_heading(struct buffer *buffer, const struct script *script,
+                        struct headings *headings, const struct streamed_sample *sample)
 {
     const struct event *event = &script->selection->profile->events->items[sample->event];
-    const struct streamed_sample *last = heading->sample;
-    bool is_same_event = last && last->event == sample->event;
-    if (!is_same_event || last->tid != sample->tid || last->cpu != sample->cpu ||
-        last->thread_name != sample->thread_name)
-        spell_task(&heading->task, sample, event_has_stacks(event));
-    if (!is_same_event || last->period != sample->period)
-        spell_weight(&heading->weight, sample->period, event, script->event_width);
-    heading->sample = sample;
+    struct spelt_task *task = &headings->of_threads[(uint32_t)sample->tid % TASKS_REMEMBERED];
+    if (!task->sample || !is_same_task(task->sample, sample)) {
+        size_t start = headings->tasks.count;
+        spell_task(&headings->tasks, sample, event_has_stacks(event));
+        *task = (struct spelt_task){sample, start, headings->tasks.count - start};
+    }
+    const struct streamed_sample *weighed = headings->weighed;
+    if (!weighed || weighed->event != sample->event || weighed->period != sample->period) {
+        spell_weight(&headings->weight, sample->period, event, script->event_width);
+        headings->weighed = sample;
+    }
 
     uint64_t microseconds = sample->time / 1000;
-    buffer_add(buffer, heading->task.items, heading->task.count);
+    buffer_add(buffer, headings->tasks.items + task->start, task->length);
     buffer_add_decimal_in(buffer, microseconds / 1000000, SECONDS_WIDTH, ' ');
     buffer_add_char(buffer, '.');
     buffer_add_decimal_in(buffer, microseconds % 1000000, MICROSECONDS_WIDTH, '0');
-    buffer_add(buffer, heading->weight.items, heading->weight.count);
+    buffer_add(buffer, headings->weight.items, headings->weight.count);
 }
 
 // Without -e, all events are.
@@ -199,13 +212,13 @@ static void spell_samples(void *context, struct slice slice, struct output *outp
 {
     struct script *script = context;
     struct buffer *buffer = &output->buffer;
-    struct heading heading = {0};
+    struct headings headings = {0};
     for (size_t number = slice.first; number < slice.end; number++) {
         const struct streamed_sample *sample = script->samples[number];
         look_ahead(script, number, slice.end);
         if (!is_selected(script->selection, sample))
             continue;
-        add_heading(buffer, script, &heading, sample);
+        add_heading(buffer, script, &headings, sample);
         if (event_has_stacks(&script->selection->profile->events->items[sample->event])) {
             buffer_add_char(buffer, '\n');
             for (size_t i = 0; i < sample->frame_count; i++)
@@ -218,8 +231,8 @@ static void spell_samples(void *context, struct slice slice, struct output *outp
         }
         output_flush_if_full(output);
     }
-    buffer_deinit(&heading.task);
-    buffer_deinit(&heading.weight);
+    buffer_deinit(&headings.tasks);
+    buffer_deinit(&headings.weight);
 }
 
 static bool write_samples(struct stream_reader *reader,
