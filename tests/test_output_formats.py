@@ -176,3 +176,28 @@ def test_the_summary_points_to_the_callers_of_system_libraries(
     data.write(workspace / "perf.data")
     advice = "% is in the kernel and system libraries. To see what calls them, record with -g"
     assert (advice in workspace.hotloop().stdout) == is_told
+
+
+@pytest.mark.parametrize(
+    "arguments, format",
+    [
+        ("-o a.html", "html"),
+        ("-o a.htm", "html"),
+        ("-o a.html.folded", "folded"),
+        ("-o a.pprof", "pprof"),
+        ("-o a.pb.gz", "pprof"),
+        ("--to folded -o a.html", "folded"),
+    ],
+)
+def test_a_suffix_chooses_the_export_unless_to_does(workspace, trio, arguments, format):
+    recording_of(trio).write(workspace / "perf.data")
+    workspace.hotloop("export", *arguments.split())
+    expected = workspace.hotloop("export", "--to", format, text=False).stdout
+    assert (workspace / arguments.split()[-1]).read_bytes() == expected != b""
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.prof", "a.html.gz", "html", "-"])
+def test_an_unclear_suffix_chooses_no_export(workspace, trio, name):
+    recording_of(trio).write(workspace / "perf.data")
+    assert "with --to" in workspace.hotloop("export", "-o", name, status=2).stderr
+    assert not (workspace / name).exists()

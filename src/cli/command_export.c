@@ -9,11 +9,11 @@
 
 static struct error *run_export(const struct options *options)
 {
-    const struct export_format *format = NULL;
-    TRY(export_format_find(options->export_format, &format));
     const char *path = options->output_path && !text_equals(options->output_path, "-")
                            ? options->output_path
                            : NULL;
+    const struct export_format *format = NULL;
+    TRY(export_format_find(options->export_format, path, &format));
     if (format->is_binary && !path && isatty(STDOUT_FILENO))
         return error_usage("%s is a binary format; write it to a file with -o", format->name);
 
@@ -48,14 +48,14 @@ static struct error *run_export(const struct options *options)
 
 const struct command export_command = {
     .name = "export",
-    .arguments = "--to FORMAT [FILE...]",
+    .arguments = "[--to FORMAT] [FILE...]",
     .summary = "the profile as a web page, or in another tool's format",
     .description = "Writes to standard output, or with -o to a file that appears whole or not at "
                    "all. folded has a line for each stack, outermost frame first, as flame graph "
                    "tools read it. html is one page that needs no network or server.",
     .examples =
         (const struct example[]){
-            {"hotloop export --to html -o profile.html", "a page to send to a colleague"},
+            {"hotloop export -o profile.html", "a page to send to a colleague"},
             {"hotloop export --to folded | flamegraph.pl > flames.svg", "a flame graph"},
             {"hotloop export --to folded --focus parse -o parse.txt", "only stacks through parse"},
             {"hotloop export --to pprof -o cpu.pb.gz", "for go tool pprof, Parca or Pyroscope"},

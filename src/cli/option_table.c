@@ -34,7 +34,7 @@ const struct option_spec option_specs[] = {
      "the tree of callers, above each SYMBOL or else the sampled functions"},
 
     {GROUP_EXPORT, 0, "to", "folded|html|pprof|trace|llvm-sample", read_string,
-     FIELD(export_format), "the format to write"},
+     FIELD(export_format), "the format to write (default: by the suffix of -o, such as .html)"},
     {GROUP_EXPORT, 'o', "output", "FILE", read_string, FIELD(output_path),
      "where to write (default: standard output)"},
     {GROUP_EXPORT, 0, "weight", "auto|samples|period", read_choice, FIELD(weight),

@@ -37,5 +37,6 @@ struct export_format {
 extern const struct export_format folded_format, html_format, pprof_format, trace_format,
     llvm_sample_format;
 
-// `name` may be NULL, for an error that lists the formats.
-MUST_CHECK struct error *export_format_find(const char *name, const struct export_format **format);
+// By its name or, if that is NULL, by the suffix of the output's path, which may be NULL too.
+MUST_CHECK struct error *export_format_find(const char *name, const char *path,
+                                            const struct export_format **format);
