@@ -141,6 +141,36 @@ def test_what_a_process_had_mapped_is_named_with_build_ids(workspace):
     assert set(counts(workspace.report("perf.data", "-s", "comm")["rows"], "comm")) == {"again"}
 
 
+DEEP_MAPPING = """
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+int main(void) {
+    char name[256] = "";
+    int depth = 0;
+    for (memset(name, 'd', 255); depth < 300 && !mkdir(name, 0700) && !chdir(name);) depth++;
+    int file = open("code", O_RDWR | O_CREAT, 0600);
+    if (mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE, file, 0) == MAP_FAILED) return 1;
+    for (unlink("code"); depth-- && !chdir("..");) rmdir(name);
+    for (write(1, "mapped\\n", 7);;) asm("");
+}
+"""
+
+
+def test_a_mapped_path_that_no_record_has_room_for(workspace):
+    (workspace / "deep.c").write_text(DEEP_MAPPING)
+    with running(workspace, workspace.compile(workspace / "deep.c").path) as process:
+        assert process.stdout.readline() == "mapped\n"
+        with running(workspace, HOTLOOP, "record", *CLOCK, "-p", process.pid) as recording:
+            wait_for_samples(workspace)
+            recording.send_signal(signal.SIGINT)
+            assert recording.wait() == 0
+    assert workspace.functions("perf.data")["main"] > 40
+    assert b"//toolong\0" in (workspace / "perf.data").read_bytes()
+
+
 @needs_root
 @pytest.mark.parametrize("option", ["-a", "-C"])
 def test_the_machine_or_one_cpu(workspace, trio, option):

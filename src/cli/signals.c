@@ -1,31 +1,26 @@
 #include "cli/signals.h"
 
+#include "base/file.h"
 #include "base/new_file.h"
 #include "cli/console.h"
+#include "format/process_maps.h"
 
-#include <inttypes.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <unistd.h>
 
 // NULL if the system does not say.
 static char *path_mapped_at(uintptr_t address)
 {
-    FILE *maps = fopen("/proc/self/maps", "re");
-    if (!maps)
-        return NULL;
-    SCOPED_FREE char *line = NULL;
-    char *path = NULL;
-    for (size_t capacity = 0; !path && getline(&line, &capacity, maps) > 0;) {
-        char *rest = NULL;
-        uintmax_t start = strtoumax(line, &rest, 16), end = strtoumax(rest + 1, NULL, 16);
-        const char *name = strchr(line, '/');
-        if (name && start <= address && address < end)
-            path = string_copy(name, strcspn(name, "\n"));
+    SCOPED_BUFFER struct buffer text = {0};
+    file_read("/proc/self/maps", &text);
+    buffer_add_char(&text, '\0');
+    struct perf_mmap mmap = {0};
+    for (char *rest = text.items; process_maps_next(&rest, &mmap);) {
+        if (address - mmap.start < mmap.size && mmap.inode)
+            return string_copy(mmap.path.data, mmap.path.size);
     }
-    fclose(maps);
-    return path;
+    return NULL;
 }
 
 // Files are read through mappings, so this is how one that shrinks under us makes itself known. It

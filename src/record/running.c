@@ -1,8 +1,7 @@
 // The kernel reports only what happens during a recording. What was there before comes from /proc.
+#include "format/process_maps.h"
 #include "record/tracker.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -38,17 +37,8 @@ static bool add_mappings(struct tracker *tracker, int32_t pid, int32_t tid)
     SCOPED_BUFFER struct buffer text = {0};
     read_text(&text, "/proc/%d/task/%d/maps", pid, tid);
     struct perf_mmap first = {0}; // of the current file; perf's unwinder finds its base by that
-    for (char *rest = text.items, *line; (line = strsep(&rest, "\n"));) {
-        struct perf_mmap mmap = {pid};
-        runtime_address end = 0;
-        char access[5] = "";
-        int path = 0;
-        sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n", &mmap.start,
-               &end, access, &mmap.file_offset, &mmap.device_major, &mmap.device_minor, &mmap.inode,
-               &path);
-        mmap.size = end - mmap.start;
-        mmap.is_executable = access[2] == 'x';
-        mmap.path = bytes_of_text(line[path] ? line + path : "//anon");
+    struct perf_mmap mmap = {pid};
+    for (char *rest = text.items; process_maps_next(&rest, &mmap);) {
         if (!mmap.is_executable) {
             first = mmap.file_offset ? first : mmap;
             continue;

@@ -6,6 +6,10 @@
 #include <ctype.h>
 #include <dirent.h>
 
+enum {
+    HIGHEST_CPU = UINT16_MAX // Linux can be built for 8,192
+};
+
 const char *read_text(struct buffer *text, const char *format, ...)
 {
     va_list arguments;
@@ -40,10 +44,16 @@ const char *find_field(const char *text, const char *key)
 
 void add_cpu_list(number_list *cpus, const char *text)
 {
-    for (char *end = NULL; isdigit((uint8_t)*text); text = end + (*end == ',')) {
-        long cpu = strtol(text, &end, 10), last = *end == '-' ? strtol(end + 1, &end, 10) : cpu;
-        while (cpu <= last)
-            vector_push(cpus, cpu++);
+    uint64_t first = 0, last = 0;
+    for (uint64_t next = 0; text_take_decimal(&text, HIGHEST_CPU, &first); text += *text == ',') {
+        last = first;
+        if (*text == '-') {
+            text++;
+            if (!text_take_decimal(&text, HIGHEST_CPU, &last))
+                return;
+        }
+        for (next = MAXIMUM(next, first); next <= last; next++)
+            vector_push(cpus, next);
     }
 }
 

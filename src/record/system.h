@@ -15,7 +15,7 @@ long kernel_setting(const char *name, long otherwise);
 // What follows "key:" and its blanks on a line of a file such as /proc/PID/status; else "".
 const char *find_field(const char *text, const char *key);
 
-// Appends the CPUs of a list such as "0,4-7".
+// Appends the CPUs of an ascending list such as "0,4-7", as far as it is one.
 void add_cpu_list(number_list *cpus, const char *text);
 
 // Append the processes of the machine, and the threads of a process.

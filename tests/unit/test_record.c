@@ -3,6 +3,7 @@
 #ifdef __linux__
 
 #include "record/reach.h"
+#include "record/system.h"
 
 TEST(regions_agree_with_a_plain_array)
 {
@@ -95,12 +96,29 @@ TEST(little_of_random_data_is_kept)
     assert_in_range(kept_before_code, 0, 2);
 }
 
+TEST(a_list_of_cpus_ends_where_it_stops_making_sense)
+{
+    static const struct {
+        const char *text;
+        size_t count;
+        int32_t last;
+    } cases[] = {{"0,4-7\n", 5, 7}, {"3", 1, 3},       {"1,0-9999999999", 1, 1},
+                 {"2,3-", 1, 2},    {"0-3,0-3", 4, 3}, {"5,77777777777777777777", 1, 5}};
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        SCOPED_VECTOR number_list cpus = {0};
+        add_cpu_list(&cpus, cases[i].text);
+        assert_int_equal(cpus.count, cases[i].count);
+        assert_int_equal(*vector_last(&cpus), cases[i].last);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(regions_agree_with_a_plain_array),
         cmocka_unit_test(only_reachable_code_is_kept),
         cmocka_unit_test(little_of_random_data_is_kept),
+        cmocka_unit_test(a_list_of_cpus_ends_where_it_stops_making_sense),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
