@@ -3,7 +3,6 @@
 #include "harness.h"
 
 #include "base/buffer.h"
-#include "cli/command.h"
 
 #include <stdio.h>
 #include <zstd.h>
@@ -62,10 +61,6 @@ void fuzz(struct bytes input)
     if (!input.size)
         return;
     const struct question *question = &questions[input.data[0] % ARRAY_LENGTH(questions)];
-    SCOPED_FREE char *line =
-        string_format("--jobs=1 --input=%s %s", as_archive(bytes_from(input, 1)), question->words);
-    SCOPED(options_deinit) struct options options = {0};
-    if (!parse_line(line, question->command->option_groups, &options))
-        abort();
-    succeeds(question->command->run(&options));
+    run_command(question->command, "--jobs=1 --input=%s %s", as_archive(bytes_from(input, 1)),
+                question->words);
 }

@@ -3,7 +3,6 @@
 #include "harness.h"
 
 #include "base/lines.h"
-#include "cli/command.h"
 #include "cli/option_values.h"
 #include "pgo/inputs.h"
 #include "record/attributes.h"

@@ -23,6 +23,7 @@ static struct {
     size_t size;
 } parts[PARTS];
 static bool is_confined; // not between inputs, when libFuzzer reads its own files
+static bool stands_for_system;
 
 // The names are libFuzzer's and the linker's.
 int start_fuzzing(const int *count, char ***words) __asm__("LLVMFuzzerInitialize");
@@ -66,8 +67,12 @@ static const char *confine(const char *path)
     for (size_t i = 0; i < ARRAY_LENGTH(stand_ins); i++)
         if (parts[stand_ins[i].part].size && text_ends_with(path, stand_ins[i].suffix))
             return parts[stand_ins[i].part].path;
+    if (stands_for_system && (text_starts_with(path, "/proc/") || text_starts_with(path, "/sys/")))
+        return parts[PART_MAIN].path;
     bool is_scratch = text_starts_with(path, SCRATCH "/") && !strstr(path + strlen(SCRATCH), "/..");
-    return is_scratch || text_equals(path, parts[PART_MAIN].path) ? path : "";
+    bool is_part =
+        text_equals(path, parts[PART_MAIN].path) || text_equals(path, second_part_path());
+    return is_scratch || is_part ? path : "";
 }
 
 int confined_open(const char *path, int flags, mode_t mode)
@@ -130,6 +135,17 @@ const char *as_files(struct bytes input)
     return parts[PART_MAIN].path;
 }
 
+const char *second_part_path(void)
+{
+    return parts[PART_DEBUG].path;
+}
+
+void as_system_files(struct bytes input)
+{
+    fill(PART_MAIN, input);
+    stands_for_system = true;
+}
+
 bool parse_line(char *line, unsigned groups, struct options *options)
 {
     SCOPED_VECTOR VECTOR(char *) words = {0};
@@ -139,6 +155,18 @@ bool parse_line(char *line, unsigned groups, struct options *options)
     vector_push(&words, NULL);
     optind = 0; // makes getopt start anew
     return succeeds(options_parse(options, groups, (int)words.count - 2, words.items + 1));
+}
+
+bool run_command(const struct command *command, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    SCOPED_FREE char *line = string_vformat(format, arguments);
+    va_end(arguments);
+    SCOPED(options_deinit) struct options options = {0};
+    if (!parse_line(line, command->option_groups, &options))
+        abort();
+    return succeeds(command->run(&options));
 }
 
 void touch(struct bytes bytes)

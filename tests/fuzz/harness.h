@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "cli/options.h"
+#include "cli/command.h"
 
 void fuzz(struct bytes input);
 
@@ -16,9 +16,16 @@ const char *as_file(struct bytes input);
 // The second stands for any separate debug file, and the third for any source file.
 #define PART_DIVIDER "<next part>"
 const char *as_files(struct bytes input);
+const char *second_part_path(void);
+
+// From now on, `input` is also what any file of /proc or /sys holds.
+void as_system_files(struct bytes input);
 
 // Splits `line` at its spaces, and reads the words as options.
 bool parse_line(char *line, unsigned groups, struct options *options);
+
+// Runs a command with the words that `format` makes, and gives whether it succeeded.
+bool run_command(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
 
 // These read all that a parser gave out, so that ASan sees where it points. `text` may be NULL.
 void touch(struct bytes bytes);

@@ -17,7 +17,7 @@ from support import BUILD, PROGRAMS, Event, Field, Mode, PerfData, Read, Workspa
 from support.archive import zstd
 from support.execution import Execution
 from support.freebsd import LINKER_PATH, FreeBsdTree
-from support.llvm_profile import Function, raw_profile
+from support.llvm_profile import BASE, Function, name_hash, raw_profile
 from support.perf_data import PID, Record
 from support.perf_event import USUAL_FIELDS
 from support.pmclog import KERNEL, PmcLog
@@ -41,6 +41,11 @@ NAMES = [
     "_RINvNtCs1a_4core3mem4swapRShNtB2_u6f_5gaaE",
     "auto (anonymous namespace)::größe<(a)>(b)>::operator<<(int (*)[3]) const (inlined)",
 ]
+INDIRECT_CALLS = """
+void (*hook)(int);
+int main(int count, char **words) { while (count--) { hook(0);
+    hook(count); } }
+"""
 PART_DIVIDER = b"<next part>"  # as in harness.h
 QUESTION_COUNT = 12  # as in fuzz_archive.c
 
@@ -184,6 +189,36 @@ def kallsyms(_):
     yield b"".join(reversed(KALLSYMS.splitlines(keepends=True)))
 
 
+def recorder(_):
+    """The kernel's own files would differ from run to run."""
+    modules = b"ext4 8192 1 - Live 0xffffffffc0a01000\njbd2 4096 1 ext4, Live 0xffffffffc0a02000\n"
+    yield KALLSYMS + b"ffffffffc0a03000 t bpf_prog_1\t[bpf]\n" + modules
+    yield (
+        b"1000-2000 r--p 00000000 fe:01 14   /trio\n2000-3000 r-xp 00001000 fe:01 14   /trio\n"
+        b"4000-8000 rwxp 00000000 00:00 0 \n8000-9000 r-xp 00000000 00:00 0   [vdso]\n"
+        b"9000-a000 r-xp 00000000 fe:01 15   /jit-7.dump\n"
+        b"a000-b000 r-xs 00000000 00:01 16   /memfd:code (deleted)\n"
+    )
+    yield b"7 (a) b) S" + b" 12" * 20 + b"\nTgid:\t7\nUid:\t0\t1\nNStgid:\t7\t1\nmodel name\t: A\n"
+    yield b"0,4-7\n"
+    yield struct.pack("=III4s8s", 4, 8, 3, b"GNU", b"build-id")
+    yield b"\x55\x48\x89\xe5" + jit.ADDING + b"\xe8\xf0\xff\xff\xff" + jit.XORING
+
+
+def with_instrumented_binaries(workspace):
+    """Made-up profiles, each with a binary in which its call sites can be placed."""
+    for machine in ("x86_64", "aarch64"):
+        target = [f"--target={machine}-linux-gnu", "-O2", "-gdwarf-4", "-fPIC"]
+        (workspace / "calls.c").write_text(INDIRECT_CALLS)
+        workspace.run("clang", *target, "-fprofile-generate", "-c", "calls.c")
+        workspace.run("ld.lld", "-shared", "-zmax-page-size=16", "calls.o", "-o", "calls")
+        binary = (workspace / "calls").read_bytes()
+        record = binary.index(struct.pack("<Q", name_hash("main")))
+        (shape,) = struct.unpack_from("<Q", binary, record + 8)
+        main = Function("main", [1, 9], shape, 0x4000, calls=[{0x4000: 9}, {7: 9}])
+        yield raw_profile([main]) + PART_DIVIDER + binary
+
+
 def llvm(workspace):
     functions = [
         Function("main", [1, 20], calls=[{0x4000: 5, 7: 1}], sizes=[{8: 3}]),
@@ -191,6 +226,12 @@ def llvm(workspace):
     ]
     for version, bits, order in itertools.product((5, 7, 8, 9, 10), (32, 64), "<>"):
         yield raw_profile(functions, version, bits=bits, order=order, compress=bits == 32)
+    # The first module calls into the second, and to an address that two others have.
+    caller = Function("main", [9], address=BASE + 128, calls=[{BASE: 5, BASE + 64: 4}])
+    callees = [("one", BASE), ("two", BASE + 64), ("three", BASE + 64)]
+    modules = [caller, *(Function(name, [5], address=address) for name, address in callees)]
+    yield b"".join(raw_profile([function]) for function in modules)
+    yield from with_instrumented_binaries(workspace)
     for profdata, version in (("llvm-profdata-14", 8), ("llvm-profdata-19", 10)):
         if not shutil.which(profdata):  # each reads only its own version, and Debian 13 lacks 14
             continue
