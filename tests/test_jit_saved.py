@@ -175,7 +175,7 @@ def test_loops_nest_rightly_without_the_functions_beginning(workspace, data, car
     assert counts(loops, "depth", of="self_samples") == {1: 1, 2: 6}
 
 
-def test_versions_of_an_unnamed_function_are_one_row(workspace, data, carried):
+def test_versions_of_an_unnamed_function_are_one_row_and_go_by_one_address(workspace, data, carried):
     first = carried.save(CODE + 0x20, ADDING[:-1] + branch(b"\xe9", 0x2B, 0x8000))
     data.sample(CODE + 0x20 + LOOP)
     changed = carried.now()
@@ -183,6 +183,9 @@ def test_versions_of_an_unnamed_function_are_one_row(workspace, data, carried):
     carried.save(CODE + 0x20, ADDING[:-1] + branch(b"\xe9", 0x2B, 0))
     run_saved(data, carried, {0: branch(b"\xe9", 0, 0x20)}, [0x20 + LOOP] * 2)
     assert [row["samples"] for row in workspace.report(data)["rows"]] == [3]
+    assert workspace.hotloop("loops").stdout.count(f"[unnamed {CODE:#x}]") == 2
+    listed = workspace.json("annotate", f"{CODE:#x}")["functions"]
+    assert [function["samples"] for function in listed] == [2, 1]
 
 
 def test_what_is_left_of_replaced_code_is_not_listed(workspace, data, carried):

@@ -92,6 +92,15 @@ static bool holds_address(const struct function *function, const char *pattern)
     return !*end && address - function->symbol.start < function->symbol.size;
 }
 
+// An address is all the name that unnamed code has, so it stands for each version of that.
+static bool is_at_address(const struct frames *frames, uint32_t routine, const char *pattern)
+{
+    const struct function *function = routine_entry(frames, routine);
+    return holds_address(function, pattern) ||
+           (function->leader_after && !function->symbol.raw_name &&
+            holds_address(routine_entry(frames, function->leader_after - 1), pattern));
+}
+
 // `takes_image` may be NULL.
 static enum match match_among(const struct frames *frames, const bool *takes_image,
                               const char *pattern, id_list *routines)
@@ -104,7 +113,7 @@ static enum match match_among(const struct frames *frames, const bool *takes_ima
             continue;
         // Nothing that needs demangling can equal a raw name.
         const char *name = best < MATCH_RAW_NAME ? routine_label(frames, id) : NULL;
-        enum match match = holds_address(function, pattern)
+        enum match match = is_at_address(frames, id, pattern)
                                ? MATCH_RAW_NAME
                                : match_name(pattern, function->symbol.raw_name, name);
         if (match > best) {
