@@ -104,9 +104,9 @@ struct error *llvm_disassembler_create(struct architecture architecture,
     void *library = open_library(environment_value("HOTLOOP_LLVM"));
     if (!library)
         return error_create(
-            "listing %s code needs LLVM %d or later; install it (Debian: libllvm%d) "
+            "listing %s code needs LLVM %d or later; install it (Debian: libllvm19) "
             "or set HOTLOOP_LLVM to the path of its libLLVM.so",
-            name, OLDEST_LLVM, OLDEST_LLVM);
+            name, OLDEST_LLVM);
     void *context = create_context(library, target, architecture_llvm_name(architecture));
     if (!context)
         return error_create("this LLVM cannot disassemble %s code; install a later one", name);

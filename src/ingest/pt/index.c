@@ -87,7 +87,8 @@ struct error *perf_index_pt(struct perf_trace *trace)
     struct ipt ipt;
     if (!ipt_load(&ipt))
         return error_create("its Intel PT trace is not counted, since libipt.so.2 is not "
-                            "installed; install it, or read what `perf inject --itrace=b` writes");
+                            "installed; install it (Debian: libipt2), or read what `perf inject "
+                            "--itrace=b` writes");
     struct trace_source *source = &trace->source;
     trace->has_times = trace->info.has_clock && (trace->config & trace->info.tsc_mask);
     *source = (struct trace_source){.first_time = UINT64_MAX,
