@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import OTHER_NAMES, TRIO_COUNTS, PerfData, counts, note, recording_of
+from support import OTHER_NAMES, TRIO_COUNTS, PerfData, counts, note, note_codes, recording_of
 from support.perf_data import Feature
 
 TRIO = set(TRIO_COUNTS)
@@ -176,3 +176,18 @@ def test_a_recorded_path_that_is_now_something_else(workspace, trio, kind):
         "link to itself": lambda: path.symlink_to(path),
     }[kind]()
     assert_unnamed(workspace.report(recording_of(trio, path=path)), "missing-binary")
+
+
+def test_servers_that_cannot_be_asked_for_want_of_the_library_are_told_of(workspace, debuginfod):
+    (workspace / "libdebuginfod.so.1").touch()
+    without = {**debuginfod, "LD_LIBRARY_PATH": str(workspace.path)}
+    source = workspace / "lone.c"
+    source.write_text("int main(void) { return 0; }\n")
+    program = workspace.compile(source)
+    recording_of(program, {"main": 1}, build_id=program.build_id).write(workspace / "perf.data")
+    assert not workspace.json("annotate", env=without)["notes"]
+    for lost, command in (source, "annotate"), (program.path, "report"):
+        lost.unlink()
+        answer = workspace.json(command, env=without)
+        assert "libdebuginfod.so.1" in note(answer, "no-debuginfod")["message"]
+        assert "no-debuginfod" not in note_codes(workspace.json(command, env=debuginfod))

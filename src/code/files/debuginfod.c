@@ -5,9 +5,12 @@
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #define LOOK_UP(library, function) ((__typeof__(function) *)dlsym(library, #function))
+
+static atomic_bool was_library_missed; // of the process, as a loaded one would be
 
 // The role does not count if `source` is given.
 static char *fetch(struct bytes build_id, enum file_role role, const char *source)
@@ -16,6 +19,8 @@ static char *fetch(struct bytes build_id, enum file_role role, const char *sourc
         return NULL;
     // Loaded here because it and its dependencies take as long to load as a report takes in all.
     void *library = dlopen(DEBUGINFOD_SONAME, RTLD_LAZY);
+    if (!library)
+        was_library_missed = true;
     debuginfod_client *client = library ? LOOK_UP(library, debuginfod_begin)() : NULL;
     if (!client)
         return NULL;
@@ -40,4 +45,13 @@ char *debuginfod_fetch(struct bytes build_id, enum file_role role)
 char *debuginfod_fetch_source(struct bytes build_id, const char *name)
 {
     return fetch(build_id, ROLE_DEBUG, name);
+}
+
+void debuginfod_add_note(struct notes *notes)
+{
+    if (was_library_missed && !notes_find(notes, NOTE_NO_DEBUGINFOD))
+        notes_add(notes, NOTE_NO_DEBUGINFOD, 0,
+                  "the servers in " DEBUGINFOD_URLS_ENV_VAR " were not asked for missing files, "
+                  "since " DEBUGINFOD_SONAME
+                  " is not installed; install it (Debian: libdebuginfod1)");
 }
