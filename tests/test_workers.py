@@ -1,7 +1,8 @@
 """Every command gives the same answer on one thread and on several.
 
-The inputs are large enough to take each path that uses workers, so this is what CI runs under
-ThreadSanitizer. A new such path needs an input here that reaches it.
+The inputs are large enough to take each path that uses workers, and the recorder is made to need
+its draining thread, so this is what CI runs under ThreadSanitizer. A new such path needs an input
+here that reaches it.
 """
 
 import random
@@ -13,6 +14,7 @@ from support import Binary, Event, Field, PerfData, jit, long_traces
 from support.llvm_profile import BASE, Function, raw_profile
 from support.perf_data import PID
 from support.perf_event import USUAL_FIELDS
+from support.recorder import require_recorder
 from support.scenes import follow_text
 from support.stacks import USER_MARKER
 
@@ -142,3 +144,17 @@ def test_branches(workspace, make, count):
     make(execution, count).write(workspace / "perf.data")
     for command in ("report --children", "loops"):
         assert_same_for_any_number(workspace, command)
+
+
+def test_the_recorder_and_its_draining_thread_take_turns(workspace):
+    """The command works until they have, however long that takes."""
+    require_recorder()
+    holder = workspace.compile("held_recorder.c", flags=["-shared", "-fPIC"])
+    settings = {
+        "LD_PRELOAD": str(holder.path),
+        "ASAN_OPTIONS": workspace.environment["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
+    }
+    work = ": >started; until [ -e met ]; do kill -0 $PPID || exit; done"
+    result = workspace.hotloop("record", "-N", "-e", "cpu-clock:u", "sh", "-c", work, env=settings)
+    samples = sum(row["samples"] for row in workspace.report("perf.data", "-s", "comm")["rows"])
+    assert samples > 0 and f" {samples:,} sample" in result.stderr
