@@ -22,8 +22,9 @@ from support import (
     require,
 )
 from support.archive import ARCHIVE, build_trio, members, pack, remove_all_but
+from support.files import put
 from support.freebsd import LINKER_PATH, FreeBsdTree
-from support.jit import ADDING, CODE, LOOP, MAP, Dump, jit_recording, map_lines, write_under
+from support.jit import ADDING, CODE, LOOP, MAP, Dump, jit_recording, map_lines
 from support.perf_data import PID
 from support.pmclog import PmcLog
 
@@ -211,9 +212,7 @@ def test_binary_from_perfs_cache(workspace):
     binary = build_trio(workspace)
     recording_of(binary, build_id=binary.build_id).write(workspace / "perf.data")
     name = binary.build_id.hex()
-    write_under(
-        workspace.home, f".debug/.build-id/{name[:2]}/{name[2:]}/elf", binary.path.read_bytes()
-    )
+    put(workspace.home / f".debug/.build-id/{name[:2]}/{name[2:]}/elf", binary.path.read_bytes())
     binary.path.unlink()
     assert included(assert_stands_alone(workspace), "code") == ["elf"]
 
@@ -270,8 +269,8 @@ def test_another_build_and_a_core_dump_stay_out(workspace):
 
 @pytest.mark.parametrize("name", ["/etc/passwd", "link.c", "../elsewhere/secret.c"])
 def test_any_file_named_as_source_stays_out(workspace, name):
-    write_under(workspace.path, "elsewhere/secret.c", "root:x\n" * 3)
-    write_under(workspace.path, "project/named.c", f'#line 1 "{name}"\nint main() {{return 0;}}\n')
+    put(workspace / "elsewhere/secret.c", "root:x\n" * 3)
+    put(workspace / "project/named.c", f'#line 1 "{name}"\nint main() {{return 0;}}\n')
     (workspace / "project/link.c").symlink_to("/etc/passwd")
     workspace.run("sh", "-c", "cd project && gcc -g named.c -o named")
     recording_of(Binary(workspace / "project/named"), {"main": 3}).write(workspace / "perf.data")
@@ -286,7 +285,7 @@ def test_any_file_linked_as_a_perf_map_stays_out(workspace):
     data = jit_recording()
     data.sample(CODE)
     data.write(workspace / "perf.data")
-    secret = write_under(workspace.path, "root/tmp/secret", "root:x:0:0\n")
+    secret = put(workspace / "root/tmp/secret", "root:x:0:0\n")
     (workspace / "root" / MAP).symlink_to(secret)
     assert "does not hold" in reason(pack(workspace, "--symfs", "root"), f"/{MAP}")
     assert_has_no_passwords(workspace)
@@ -304,7 +303,7 @@ def test_perf_map(workspace):
     data = jit_recording()
     data.sample(CODE + 1)
     data.write(workspace / "perf.data")
-    write_under(workspace / "root", MAP, map_lines((0, 0x10, "compiled")))
+    put(workspace / "root" / MAP, map_lines((0, 0x10, "compiled")))
     files = assert_stands_alone(workspace, "--symfs", "root")
     assert included(files, "perf-map") == [f"perf-{PID}.map"]
     assert workspace.functions(ARCHIVE) == {"compiled": 1}
@@ -315,18 +314,18 @@ def test_untrusted_perf_map_stays_out_and_can_be_given_later(workspace):
     data.sample(CODE + 1)
     data.write(workspace / "perf.data")
     lines = map_lines((0, 0x10, "compiled"))
-    os.utime(write_under(workspace / "root", MAP, lines), (1000, 1000))
+    os.utime(put(workspace / "root" / MAP, lines), (1000, 1000))
     files = assert_stands_alone(workspace, "--symfs", "root")
     assert "before its process started" in reason(files, f"root/{MAP}")
     assert "untrusted-jit" in note_codes(workspace.report(ARCHIVE))
-    answer = workspace.report(ARCHIVE, "--jit", write_under(workspace.path, "map", lines))
+    answer = workspace.report(ARCHIVE, "--jit", put(workspace / "map", lines))
     assert counts(answer["rows"], "symbol") == {"compiled": 1} and not answer["notes"]
 
 
 def test_jitdump(workspace):
     data = jit_recording()
     dump = Dump(data, workspace / f"jit-{PID}.dump")
-    script = write_under(workspace.path, "scripts/sum.js", "sum += n;\n")
+    script = put(workspace / "scripts/sum.js", "sum += n;\n")
     dump.lines(CODE, [(0, 1, bytes(script)), (LOOP, 1, bytes(script))])
     dump.load(CODE, "adding", ADDING)
     data.sample(CODE + LOOP, repeat=3)
@@ -342,7 +341,7 @@ def test_jitdump(workspace):
 
 def test_only_the_kernel_symbols_that_were_hit(workspace):
     kernel_recording(KERNEL + 0x110, KERNEL + 0x290, MODULE + 4).write(workspace / "perf.data")
-    write_under(workspace.path, "kallsyms", KALLSYMS)
+    put(workspace / "kallsyms", KALLSYMS)
     assert_stands_alone(workspace, "--kallsyms", "kallsyms")
     assert workspace.functions(ARCHIVE) == {"schedule": 1, "card_read": 1, None: 1}
     everything = b"".join(members(workspace / ARCHIVE).values())
@@ -350,7 +349,7 @@ def test_only_the_kernel_symbols_that_were_hit(workspace):
 
 
 def test_archives_merge_with_each_other_and_with_recordings(workspace):
-    write_under(workspace.path, "kallsyms", KALLSYMS)
+    put(workspace / "kallsyms", KALLSYMS)
     binary = build_trio(workspace)
     for name, offset, samples in (("a", 0x110, {}), ("b", 0x210, {"alpha": 2})):
         data = recording_of(binary, samples, kernel_recording(KERNEL + offset))
@@ -366,7 +365,7 @@ def test_archives_merge_with_each_other_and_with_recordings(workspace):
 
 def test_vmlinux(workspace):
     source = ".globl _text\n_text: .fill 0x100, 1, 0xcc\nschedule: call helper\nhelper: ret\n"
-    write_under(workspace.path, "vmlinux.s", source)
+    put(workspace / "vmlinux.s", source)
     link = [f"-Wl,-Ttext={KERNEL + 0x1000000:#x},-e,_text,--build-id=0x{bytes(range(1, 21)).hex()}"]
     workspace.run("gcc", "-nostdlib", "-static", *link, "vmlinux.s", "-o", "vmlinux")
     kernel_recording(KERNEL + 0x100).write(workspace / "perf.data")
@@ -411,7 +410,7 @@ def test_the_list_as_text_and_csv(workspace):
 
 def test_writing_is_private_and_whole(workspace):
     write_trio(workspace)
-    old = write_under(workspace.path, ARCHIVE, "old")
+    old = put(workspace / ARCHIVE, "old")
     old.chmod(0o644)
     before = set(workspace.path.iterdir())
     limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 1; exec "$@"', "sh", BUILD / "hotloop"]

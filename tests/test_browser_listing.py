@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support import PROGRAMS
-from support.browsed import address_of, browsed_recording
+from support.browsed import browsed_recording
 
 HOTTEST, SECOND, THIRD = "imul", "0xabcd", "call +unsampled"
 FOLD = "instructions without samples"
@@ -134,7 +134,7 @@ def test_inlined_calls_open_and_close_in_source(listing):
 
 
 def test_settings(listing, browsed):
-    address = address_of(browsed, "work", "0x7777")
+    address = browsed.address_of("work", "0x7777")
     listing.after("o", r"jne +\+[0-9a-f]+", cursor=HOTTEST)
     listing.after("o", cursor=f"{address:x}: +imul")
     listing.after("o", r"jne +\d+b", cursor=HOTTEST)

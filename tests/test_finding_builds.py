@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support import OTHER_NAMES, TRIO_COUNTS, PerfData, counts, note, note_codes, recording_of
+from support.files import copy
 from support.perf_data import Feature
 
 TRIO = set(TRIO_COUNTS)
@@ -14,11 +15,6 @@ ABSENT = "/absent/bin/trio"
 
 def hot_names(workspace, recording):
     return {name for name, samples in workspace.functions(recording).items() if samples >= 10}
-
-
-def place(source, target):
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy(source, target)
 
 
 def assert_unnamed(answer, code):
@@ -53,8 +49,8 @@ def test_a_separate_debug_file(workspace, trio, place_of_debug_file):
     stripped, digits = workspace / "bin/trio", trio.build_id.hex()
     by_id = f".build-id/{digits[:2]}/{digits[2:]}.debug"
     debug_file = workspace / place_of_debug_file.format(bin=stripped.parent, id=by_id)
-    place(trio, stripped)
-    place(trio, debug_file)
+    copy(trio, stripped)
+    copy(trio, debug_file)
     workspace.run("objcopy", "--only-keep-debug", debug_file)
     link = [] if "{id}" in place_of_debug_file else [f"--add-gnu-debuglink={debug_file}"]
     workspace.run("objcopy", "--strip-all", *link, stripped)
@@ -112,7 +108,7 @@ def test_a_program_replaced_during_the_recording_lends_no_names(workspace, chang
 
 @pytest.mark.parametrize("seconds_before_end, is_named", [(5, False), (15, True), (-5, True)])
 def test_a_program_overwritten_in_place(workspace, trio, seconds_before_end, is_named):
-    place(trio, workspace / "trio")
+    copy(trio, workspace / "trio")
     data = PerfData()
     data.features[Feature.HOSTNAME] = data.string(os.uname().nodename)
     data.build_id(workspace / "trio", trio.build_id)
@@ -160,7 +156,7 @@ def test_a_short_build_id_padded_with_zeros(workspace, build_id):
 def test_a_containers_files_under_symfs(workspace, trio):
     """The host has another program at the same path."""
     on_host = workspace.compile("trio.c", flags=OTHER_NAMES)
-    place(trio, workspace / f"root{on_host}")
+    copy(trio, workspace / f"root{on_host}")
     assert workspace.functions(recording_of(trio, path=on_host), "--symfs", "root") == TRIO_COUNTS
 
 

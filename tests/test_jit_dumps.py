@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 from support import Event, Field, counts, note, note_codes
+from support.files import put
 from support.jit import ADDING, CODE, LOOP, MAP, XORING, Dump, jit_recording, map_lines, texts
-from support.jit import write_under
 from support.perf_data import PID
 from support.perf_event import USUAL_FIELDS
 
@@ -101,9 +101,7 @@ def test_moved_code_keeps_its_name_and_lines(workspace):
 
 @pytest.mark.parametrize("habit", ["plain", "shifted", "garbage", "url"])
 def test_lines_lead_to_the_source(workspace, habit):
-    source = write_under(
-        workspace.path, "my app.js", "function add() {\n  while (n--) sum += n;\n}"
-    )
+    source = put(workspace / "my app.js", "function add() {\n  while (n--) sum += n;\n}")
     script = f"file://{source}" if habit == "url" else str(source)
     file = script.encode()
     if habit == "garbage":
@@ -200,7 +198,7 @@ def test_a_map_names_what_the_dump_does_not(workspace):
     dump.load(CODE, "dumped", ADDING)
     data.sample(CODE)
     data.sample(CODE + 0x40)
-    path = write_under(workspace.path, MAP, map_lines((0, 12, "mapped"), (0x40, 12, "other")))
+    path = put(workspace / MAP, map_lines((0, 12, "mapped"), (0x40, 12, "other")))
     assert names(ask(workspace, dump, "report", "--jit", path)) == {"dumped": 1, "other": 1}
 
 
@@ -212,8 +210,8 @@ def test_where_a_dump_is_looked_for(workspace):
     data.sample(CODE + 0x40)
     assert "--jit" in note(workspace.report(data), "missing-jit")["message"]
 
-    path = write_under(workspace / "root", dump.path[1:], dump.content())
-    write_under(workspace / "root", "tmp/perf-7.map", map_lines((0x40, 4, "mapped")))
+    path = put(workspace / "root" / dump.path[1:], dump.content())
+    put(workspace / "root/tmp/perf-7.map", map_lines((0x40, 4, "mapped")))
     assert workspace.functions(data, "--symfs", "root") == {"adding": 1, "mapped": 1}
     assert workspace.functions(data, "--jit", path) == {"adding": 1, None: 1}
     path.rename(workspace / path.name)

@@ -8,12 +8,13 @@ from collections import Counter
 
 import pytest
 from support import counts, note, note_codes, require
-from support.jit import CODE, MAP, jit_recording, map_lines, texts, write_under
+from support.files import put
+from support.jit import CODE, MAP, jit_recording, map_lines, texts
 from support.perf_data import PID
 
 
 def report(workspace, data, text):
-    write_under(workspace / "root", MAP, text)
+    put(workspace / "root" / MAP, text)
     return workspace.report(data, "--symfs", "root")
 
 
@@ -76,7 +77,7 @@ def test_names_survive_a_larger_mapping_but_not_a_file(workspace, trio):
     data.sample(CODE)
     base = data.load(trio, CODE - trio.address("alpha") // 4096 * 4096)
     data.sample(base + trio.address("alpha"))
-    path = write_under(workspace.path, MAP, map_lines((0, 0x2000, "generated")))
+    path = put(workspace / MAP, map_lines((0, 0x2000, "generated")))
     assert workspace.functions(data, "--jit", path) == {"generated": 2, "alpha": 1}
 
 
@@ -86,7 +87,7 @@ def test_a_forked_child_has_its_own_names_and_its_parents(workspace):
     for pid in (PID, 101):
         data.sample(CODE, pid=pid)
         data.sample(CODE + 0x40, pid=pid)
-    write_under(workspace / "root", "tmp/perf-101.map", map_lines((0x40, 4, "child's")))
+    put(workspace / "root/tmp/perf-101.map", map_lines((0x40, 4, "child's")))
     assert names(report(workspace, data, TWO)) == {"first one": 2, "child's": 1, None: 1}
 
 
@@ -162,7 +163,7 @@ def give_away(path):
 
 @pytest.mark.parametrize("spoil, cause", [(make_stale, "before"), (give_away, "another user")])
 def test_an_untrusted_map_needs_to_be_asked_for(workspace, spoil, cause):
-    path = write_under(workspace / "root", MAP, TWO)
+    path = put(workspace / "root" / MAP, TWO)
     spoil(path)
     answer = workspace.report(sampled(0), "--symfs", "root")
     assert names(answer) == {None: 1}
@@ -173,14 +174,14 @@ def test_an_untrusted_map_needs_to_be_asked_for(workspace, spoil, cause):
 
 
 def test_a_map_from_early_in_a_long_run_is_trusted(workspace):
-    make_stale(write_under(workspace / "root", MAP, TWO))
+    make_stale(put(workspace / "root" / MAP, TWO))
     data = jit_recording()
     data.sample(CODE, time=data.time + 3700 * 10**9)
     assert workspace.functions(data, "--symfs", "root") == {"first one": 1}
 
 
 def test_whose_a_given_file_is(workspace):
-    write_under(workspace.path, "perf-7.map", TWO)
+    put(workspace / "perf-7.map", TWO)
     data = sampled(0)
     assert workspace.functions(data, "--jit", "perf-7.map") == {"first one": 1}
 
@@ -193,7 +194,7 @@ def test_whose_a_given_file_is(workspace):
 
 @pytest.mark.parametrize("name, cause", [("absent", "No such file"), ("notes", "no perf map")])
 def test_a_wrong_file_is_refused(workspace, name, cause):
-    write_under(workspace.path, "notes", "buy milk\n")
+    put(workspace / "notes", "buy milk\n")
     sampled(0).write(workspace / "perf.data")
     error = workspace.hotloop("report", "--jit", name, status=1).stderr
     assert name in error and cause in error
@@ -270,9 +271,9 @@ def test_mesas_assembly_text(workspace, variant, architecture, newline):
     lines, size = disassemble_as_mesa(workspace, architecture)
     broken = mesa_block(variant, "fs_variant", 0, [(0, "\tnop"), (4, "\tinvalid")], 6)
     shader = mesa_block(variant, "fs_variant", 0x100, lines, size)
-    write_under(workspace / "root", MAP, broken[0] + map_lines((0x80, 4, "other")) + shader[0])
+    put(workspace / "root" / MAP, broken[0] + map_lines((0x80, 4, "other")) + shader[0])
     text = (broken[1] + shader[1]).replace("\n", newline)
-    write_under(workspace / "root", MAP + ".asm", text)
+    put(workspace / f"root/{MAP}.asm", text)
     offsets = [at for at, _ in lines]
     hits = [0x100 + offsets[index] for index in (3, 3, 7, -1)]
     sampled(4, *hits, arch=architecture).write(workspace / "perf.data")
@@ -296,9 +297,7 @@ def test_mesas_assembly_text(workspace, variant, architecture, newline):
 
 def test_runs_are_compared_whatever_their_pids_and_tiers(workspace):
     for pid, tier, count in ((PID, "^", 3), (200, "*", 1)):
-        write_under(
-            workspace / "root", f"tmp/perf-{pid}.map", map_lines((0, 4, f"JS:{tier}f /a.js:1:1"))
-        )
+        put(workspace / f"root/tmp/perf-{pid}.map", map_lines((0, 4, f"JS:{tier}f /a.js:1:1")))
         data = jit_recording()
         data.mmap(CODE, 4096, "//anon", pid=pid)
         data.sample(CODE, pid=pid, repeat=count)

@@ -5,8 +5,9 @@ import struct
 
 import pytest
 from support import Mode, counts, note, note_codes
-from support.jit import ADDING, CODE, LOOP, MAP, XORING, Carried, Dump, jit_recording, map_lines
-from support.jit import texts, write_under
+from support.carried import JITDUMP, KALLSYMS, PERF_MAP, VDSO, Carrier
+from support.files import put
+from support.jit import ADDING, CODE, LOOP, MAP, XORING, Dump, jit_recording, map_lines, texts
 
 RETURN = b"\xc3"
 
@@ -18,7 +19,7 @@ def data():
 
 @pytest.fixture
 def carried(data):
-    return Carried(data)
+    return Carrier(data)
 
 
 def annotate(workspace, data):
@@ -59,7 +60,7 @@ def test_unnamed_code_is_split_by_its_flow(workspace, data, carried):
 
 
 def test_a_mapped_function_gets_the_bytes_that_were_saved(workspace, data, carried):
-    carried.file(Carried.PERF_MAP, f"/{MAP}", map_lines((0, 0x400, "adding")).encode())
+    carried.file(PERF_MAP, f"/{MAP}", map_lines((0, 0x400, "adding")).encode())
     run_saved(data, carried, {0x300 + LOOP: ADDING[LOOP:]}, [0x300 + LOOP] * 3 + [0x10])
     (function,) = annotate(workspace, data)["functions"]
     assert (function["symbol"], function["size"]) == ("adding", 0x400)
@@ -99,7 +100,7 @@ def test_each_sample_has_the_bytes_of_its_time(workspace, data, carried):
 def test_a_maps_name_holds_for_patched_but_not_for_replaced_code(
     workspace, data, carried, new_code, doubted
 ):
-    carried.file(Carried.PERF_MAP, f"/{MAP}", map_lines((0, 12, "last")).encode())
+    carried.file(PERF_MAP, f"/{MAP}", map_lines((0, 12, "last")).encode())
     replace(data, carried, new_code)
     answer = workspace.report(data)
     assert [(row["symbol"], row["samples"]) for row in answer["rows"]] == [("last", 72)]
@@ -127,24 +128,24 @@ def test_saved_code_ends_with_its_program(workspace, data, carried):
 def test_carried_files_come_before_those_on_disk_and_after_the_users(workspace, data, carried):
     dump = Dump(data, workspace / "jit-100.dump")
     dump.load(CODE, "carried dump", ADDING)
-    carried.file(Carried.JITDUMP, str(dump.path), dump.content())
-    carried.file(Carried.PERF_MAP, f"/{MAP}", map_lines((0x40, 4, "carried map")).encode())
+    carried.file(JITDUMP, str(dump.path), dump.content())
+    carried.file(PERF_MAP, f"/{MAP}", map_lines((0x40, 4, "carried map")).encode())
     data.sample(CODE)
     data.sample(CODE + 0x40)
     dump.path.write_bytes(dump.content().replace(b"carried", b"on disk"))
-    path = write_under(workspace / "root", MAP, map_lines((0x40, 4, "on disk")))
+    path = put(workspace / "root" / MAP, map_lines((0x40, 4, "on disk")))
     assert workspace.functions(data, "--symfs", "root") == {"carried dump": 1, "carried map": 1}
     assert workspace.functions(data, "--jit", path) == {"carried dump": 1, "on disk": 1}
 
 
 def test_the_carried_vdso_and_kernel_symbols(workspace, data, carried):
     vdso = workspace.compile("trio.c", flags=["-shared", "-fPIC"])
-    carried.file(Carried.VDSO, "[vdso]", vdso.path.read_bytes(), pid=-1)
+    carried.file(VDSO, "[vdso]", vdso.path.read_bytes(), pid=-1)
     data.mmap(0x7FFF00000000, 0x10000, "[vdso]")
     data.sample(0x7FFF00000000 + vdso.address("beta"))
     text = 0xFFFFFFFF81000000
     symbols = f"{text:x} T _text\n{text + 0x100:x} T was_hit\n{text + 0x200:x} T next\n"
-    carried.file(Carried.KALLSYMS, "/proc/kallsyms", symbols.encode(), pid=-1)
+    carried.file(KALLSYMS, "/proc/kallsyms", symbols.encode(), pid=-1)
     data.map_kernel(text, 1 << 24)
     data.sample(text + 0x180, Mode.KERNEL)
     assert workspace.functions(data) == {"beta": 1, "was_hit": 1}
@@ -169,13 +170,15 @@ def test_loops_nest_rightly_without_the_functions_beginning(workspace, data, car
     # 0: sar %eax; 1: cmp $1,%eax; je 2f; test $1,%al; je 0b; inc %eax; jmp 1b
     # 2: dec %ecx; je 3f; mov %ecx,%eax; jmp 1b; 3: ret
     code = bytes.fromhex("d1f8 83f801 7408 a801 74f5 ffc0 ebf3 ffc9 7404 89c8 ebeb c3")
-    carried.file(Carried.PERF_MAP, f"/{MAP}", map_lines((0, 0x40, "nest")).encode())
+    carried.file(PERF_MAP, f"/{MAP}", map_lines((0, 0x40, "nest")).encode())
     run_saved(data, carried, {0x10: code}, [0x10] * 4 + [0x10 + 11] * 2 + [0x10 + 15])
     loops = workspace.json("loops", "-i", data.write(workspace / "perf.data"))["loops"]
     assert counts(loops, "depth", of="self_samples") == {1: 1, 2: 6}
 
 
-def test_versions_of_an_unnamed_function_are_one_row_and_go_by_one_address(workspace, data, carried):
+def test_versions_of_an_unnamed_function_are_one_row_and_go_by_one_address(
+    workspace, data, carried
+):
     first = carried.save(CODE + 0x20, ADDING[:-1] + branch(b"\xe9", 0x2B, 0x8000))
     data.sample(CODE + 0x20 + LOOP)
     changed = carried.now()
@@ -189,7 +192,7 @@ def test_versions_of_an_unnamed_function_are_one_row_and_go_by_one_address(works
 
 
 def test_what_is_left_of_replaced_code_is_not_listed(workspace, data, carried):
-    carried.file(Carried.PERF_MAP, f"/{MAP}", map_lines((0, 0x100, "last")).encode())
+    carried.file(PERF_MAP, f"/{MAP}", map_lines((0, 0x100, "last")).encode())
     carried.save(CODE + 0x20, ADDING * 10)
     replace(data, carried, XORING[:-1] + b"\xcc")
     _, later = annotate(workspace, data)["functions"]
@@ -200,7 +203,7 @@ def test_what_is_left_of_replaced_code_is_not_listed(workspace, data, carried):
 def test_any_snapshots_lose_no_sample(workspace, data, carried, seed):
     chance = random.Random(seed)
     functions = [(chance.randrange(600), chance.randrange(1, 90), f"f{i}") for i in range(seed)]
-    carried.file(Carried.PERF_MAP, f"/{MAP}", map_lines(*functions).encode())
+    carried.file(PERF_MAP, f"/{MAP}", map_lines(*functions).encode())
     for _ in range(60):
         code = chance.choice((ADDING, XORING, chance.randbytes(chance.randrange(40))))
         snapshot = carried.save(CODE + chance.randrange(700), code)

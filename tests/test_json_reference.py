@@ -67,8 +67,7 @@ def write_samples(workspace, name, program, event_names):
     events = [Event(name, fields) for name in event_names]
     data = PerfData(*events)
     base = data.load(program)
-    listing = workspace.run("objdump", "--disassemble=multiply", "--wide", program).stdout
-    for address in [UNMAPPED, *(base + int(at, 16) for at in re.findall(r"(\w+):\t", listing))]:
+    for address in [UNMAPPED, *(base + at for at, _ in program.instructions("multiply"))]:
         for event in events:
             data.sample(address, event=event, callchain=[address], weight=9, data_source=L1_HIT)
     data.write(workspace / name)

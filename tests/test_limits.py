@@ -8,6 +8,7 @@ import pytest
 from support import Mode, PerfData, counts, jit, note_codes, recording_of
 from support.archive import zstd
 from support.caps import IS_SANITIZED, capped
+from support.carried import PERF_MAP, Carrier
 from support.perf_data import PAGE, PID
 
 MANY = 50_000
@@ -36,11 +37,11 @@ def test_a_chain_of_forks_that_each_map_something(workspace):
 @pytest.mark.parametrize("length", [200, 300])
 def test_a_chain_of_forks_that_each_generate_code(workspace, length):
     data = jit.jit_recording()
-    carried = jit.Carried(data)
+    carried = Carrier(data)
     for number, pid in enumerate(range(PID, PID + length)):
         data.mmap(jit.CODE, jit.CODE_SIZE, "//anon", pid=pid)
         lines = jit.map_lines((number, 1, f"made{number}"))
-        carried.file(carried.PERF_MAP, f"/tmp/perf-{pid}.map", lines.encode(), pid=pid)
+        carried.file(PERF_MAP, f"/tmp/perf-{pid}.map", lines.encode(), pid=pid)
         data.fork(pid, pid=pid + 1)
     data.sample(jit.CODE, pid=PID + length)
     if length < 256:
@@ -66,8 +67,8 @@ def test_many_loads_at_one_address(workspace):
 
 def test_a_function_of_many_pieces_that_is_patched_as_often(workspace):
     data = jit.jit_recording()
-    carried = jit.Carried(data)
-    carried.file(carried.PERF_MAP, jit.MAP, jit.map_lines((0, jit.CODE_SIZE, "vast")).encode())
+    carried = Carrier(data)
+    carried.file(PERF_MAP, jit.MAP, jit.map_lines((0, jit.CODE_SIZE, "vast")).encode())
     for number in range(1, 20_001):
         carried.save(jit.CODE + 16 * number, jit.ADDING)
         patched = carried.save(jit.CODE, jit.ADDING[:1] + bytes([number % 256]) + jit.ADDING[2:])

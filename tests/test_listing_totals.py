@@ -5,8 +5,8 @@ import re
 import pytest
 from support import Event, Field, PerfData, counts, recording_of
 from support.perf_event import USUAL_FIELDS
+from support.stacks import USER_MARKER
 
-USER_CHAIN = 2**64 - 512
 FLAGS = ["-O0", "-fno-omit-frame-pointer"]
 
 
@@ -15,17 +15,10 @@ def program(module_workspace):
     return module_workspace.compile("busy_callees.c", flags=FLAGS)
 
 
-def after_call(workspace, program, caller, callee):
-    """The return address of the one call from `caller` to `callee`."""
-    text = workspace.run("objdump", "-d", f"--disassemble={caller}", program).stdout
-    (address,) = re.findall(rf"call +\w+ <{callee}>\n +(\w+):", text)
-    return int(address, 16)
-
-
 @pytest.fixture
 def recording(workspace, program):
     """5 samples under main > drive > work, and 3 under main > descend (thrice) > drive > work."""
-    sites = lambda *pairs: [after_call(workspace, program, *pair) for pair in pairs]  # noqa: E731
+    sites = lambda *pairs: [program.after_call(*pair) for pair in pairs]  # noqa: E731
     into_work = ("drive", "work")
     direct = sites(into_work, ("main", "drive"))
     again = ("descend", "descend")
@@ -34,7 +27,7 @@ def recording(workspace, program):
     base = data.load(program)
     leaf = base + program.address("work") + 4
     for chain, count in [(direct, 5), (deep, 3)]:
-        data.sample(leaf, repeat=count, callchain=(USER_CHAIN, leaf, *(base + at for at in chain)))
+        data.sample(leaf, repeat=count, callchain=(USER_MARKER, leaf, *(base + at for at in chain)))
     data.write(workspace / "perf.data")
 
 

@@ -37,12 +37,6 @@ def export(workspace, data, *options):
     return workspace.hotloop("export", "--to", "llvm-sample", *options)
 
 
-def instructions(workspace, binary, function):
-    listing = workspace.run("objdump", "--no-show-raw-insn", f"--disassemble={function}", binary)
-    found = re.findall(r"^ +(\w+):\t(.*)", listing.stdout, re.MULTILINE)
-    return [(int(address, 16), text) for address, text in found]
-
-
 def branch_pairs(code):
     """Each direct branch within the code, with the first branch that can follow it."""
     branches = {}
@@ -66,7 +60,7 @@ def test_branch_records_give_llvm_profgens_counts(workspace, source, compiler):
     binary = workspace.compile(source, compiler=compiler, flags=flags)
     symbols = workspace.run("nm", "-n", binary).stdout
     names = re.findall(r" [TtW] (main|format|_Z\w+)$", symbols, re.MULTILINE)
-    code = [each for name in names for each in instructions(workspace, binary, name)]
+    code = [each for name in names for each in binary.instructions(name)]
 
     data = PerfData(Event("cycles", Field.IP | Field.TID | Field.TIME | Field.BRANCH_STACK))
     data.load(binary, base=0)
@@ -103,9 +97,7 @@ def test_an_indirect_call_has_its_targets_and_clang_promotes_it(workspace):
     base = data.load(binary)
 
     def find(function, mnemonic):
-        return base + next(
-            a for a, text in instructions(workspace, binary, function) if mnemonic in text
-        )
+        return base + next(a for a, text in binary.instructions(function) if mnemonic in text)
 
     call = find("main", "call")
     for name, count in (("often", 900), ("rarely", 100)):
@@ -131,7 +123,7 @@ def test_a_sample_counts_for_its_whole_block(workspace):
         "}\n"
     )
     binary = workspace.compile(source, compiler="clang", flags=FOR_PROFILING)
-    count = 100 * 12 // len(instructions(workspace, binary, "main"))
+    count = 100 * 12 // len(binary.instructions("main"))
     result = export(workspace, recording_of(binary, {"main": 12, "_start": 5}))
     assert result.stdout == f"main:{3 * count}:{count}\n 1: {count}\n 2: {count}\n 3: {count}\n"
     assert "left out" in result.stderr and "5 samples" in result.stderr
@@ -166,7 +158,7 @@ def test_gccs_discriminators_are_not_taken_for_factors(workspace):
     binary = workspace.compile(source, flags=["-O0"])
     data = PerfData()
     base = data.load(binary)
-    for address, _ in instructions(workspace, binary, "main"):
+    for address, _ in binary.instructions("main"):
         data.sample(base + address)
     counts, _ = parse(export(workspace, data).stdout)
     assert set(counts.values()) == {100}

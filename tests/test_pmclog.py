@@ -9,7 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 from support import counts, note, note_codes
-from support.freebsd import LINKER_PATH, PAGE, FreeBsdTree
+from support.freebsd import LINKER_PATH, FreeBsdTree
+from support.perf_data import PAGE
 from support.pmclog import CHAINS, JOINED_CHAINS, KERNEL, SECOND, SYSTEM_COUNTER, PmcLog
 
 LINKER, LIBRARY, PIE = 0x800200000, 0x800400000, 0x1021000

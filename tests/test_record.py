@@ -11,11 +11,9 @@ import subprocess
 
 import pytest
 from support import BUILD, counts, note_codes, require
+from support.carried import KALLSYMS, VDSO, carried_in
 from support.recorder import (
-    KALLSYMS,
-    VDSO,
     WITHOUT_PRIVILEGES,
-    carried_in,
     kernel_setting,
     needs_root,
     require_recorder,
@@ -332,10 +330,7 @@ off_t lseek64(int, off_t, int) __attribute__((alias("lseek")));
 def test_nothing_is_lost_while_the_disk_stalls(workspace, trio):
     (workspace / "disk.c").write_text(SLOW_DISK)
     disk = workspace.compile(workspace / "disk.c", flags=["-shared", "-fPIC"])
-    settings = {
-        "LD_PRELOAD": str(disk),
-        "ASAN_OPTIONS": workspace.environment["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
-    }
+    settings = workspace.preloading(disk)
     work = f"unset LD_PRELOAD; : >stall; for i in $(seq 12); do {trio.path}; done; rm stall"
     command = ("taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c", work)
     workspace.hotloop("record", *CLOCK, "-F", 2000, "-m", "64K", *command, env=settings)

@@ -8,19 +8,8 @@ from pathlib import Path
 
 import pytest
 from support import BUILD, note_codes, require
-from support.recorder import (
-    JITDUMP,
-    NOBODY,
-    OTHER_USER,
-    PERF_MAP,
-    REFUSED,
-    TURNED_OFF,
-    WITHOUT_PRIVILEGES,
-    carried_in,
-    needs_root,
-    require_recorder,
-    running,
-)
+from support.carried import GONE, JITDUMP, OTHER_USER, PERF_MAP, REFUSED, TURNED_OFF, carried_in
+from support.recorder import NOBODY, WITHOUT_PRIVILEGES, needs_root, require_recorder, running
 from support.workspace import wait_until
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="generates x86-64 code")
@@ -93,8 +82,9 @@ def test_recording_goes_on_where_the_kernel_refuses(workspace, generator):
 
 def test_a_process_that_is_gone_is_told_of(workspace, generator):
     script = f"kill -STOP $PPID; {generator} run=AAAAAAAA; kill -CONT $PPID"
-    _, _, carried, messages = record(workspace, "sh", "-c", script)
-    assert not carried.code and "it ended too soon" in messages
+    pid, _, carried, messages = record(workspace, "sh", "-c", script)
+    assert (carried.code, carried.omissions) == ([], [(pid, GONE)])
+    assert "it ended too soon" in messages
 
 
 def test_jit_files_are_carried_whole(workspace, generator):

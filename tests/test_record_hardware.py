@@ -5,6 +5,7 @@ import re
 
 import pytest
 from support import BUILD, counts, require
+from support.files import put
 from support.recorder import WITHOUT_PRIVILEGES, kernel_setting, needs_root, require_recorder
 
 IN_KERNEL = ("dd", "if=/dev/urandom", "of=/dev/null", "bs=64k", "count=300")
@@ -20,11 +21,9 @@ def stand_in(module_workspace):
 def record(workspace, stand_in):
     def run(*arguments, processor="intel", linux=612, files=None):
         for path, content in (files or {}).items():
-            (workspace / f"files{path}").parent.mkdir(parents=True, exist_ok=True)
-            (workspace / f"files{path}").write_text(content)
+            put(workspace / f"files{path}", content)
         settings = {
-            "LD_PRELOAD": str(stand_in),
-            "ASAN_OPTIONS": workspace.environment["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
+            **workspace.preloading(stand_in),
             "PROCESSOR": processor,
             "LINUX": str(linux),
             "FILES": str(workspace / "files"),

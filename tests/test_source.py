@@ -1,11 +1,11 @@
 """Finding source files, reading them, and telling when they have changed."""
 
 import os
-import re
 import shutil
 
 import pytest
 from support import Binary, PerfData, recording_of, require
+from support.files import put
 from support.lines import ask, code_addresses
 
 LINES = [b"// caf\xe9", b"int main(void) {", b"\treturn 0;", b"}"]
@@ -39,12 +39,6 @@ class Tree:
     def move(self, name):
         (self.workspace / name).parent.mkdir(parents=True, exist_ok=True)
         return shutil.move(self.root, self.workspace / name)
-
-
-def put(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text)
-    return path
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -159,9 +153,8 @@ def record_spin_and_later(workspace):
     data = PerfData()
     base = data.load(tree.binary)
     for name, repeat in (("spin", 1), ("later", 5)):
-        code = workspace.run("objdump", f"--disassemble={name}", tree.binary).stdout
-        for address in re.findall(r"^ +(\w+):\t.*\t", code, re.M):
-            data.sample(base + int(address, 16), repeat=repeat)
+        for address, _ in tree.binary.instructions(name):
+            data.sample(base + address, repeat=repeat)
     data.write(workspace / "perf.data")
     os.utime(put(tree.file, SPIN), (1000, 1000))
 

@@ -3,7 +3,6 @@
 import random
 import re
 import struct
-import subprocess
 
 import pytest
 from support import PROGRAMS, Binary, Field, Mode, PerfData, note, note_codes, require
@@ -33,15 +32,6 @@ def stacks_of(workspace, data):
     return folded(workspace, data.write(workspace / "perf.data"), "--no-inline")
 
 
-def call_in(program, caller, callee, objdump="objdump"):
-    """The addresses of a call and of the instruction after it."""
-    listing = subprocess.check_output(
-        [objdump, "--no-show-raw-insn", f"--disassemble={caller}", program], text=True
-    )
-    found = re.search(rf"(\w+):\s+(?:call|bl)\s+\w+ <{callee}>\n +(\w+):", listing)
-    return int(found[1], 16), int(found[2], 16)
-
-
 @pytest.fixture(scope="module")
 def chain(module_workspace):
     return module_workspace.compile("chain.c", flags=["-fno-omit-frame-pointer"])
@@ -58,11 +48,11 @@ class Running:
     def returns(self, *names):
         """The return addresses of a chain of calls, the innermost first."""
         pairs = list(zip(names, names[1:]))[::-1]
-        return [self.base + call_in(self.program, *pair)[1] for pair in pairs]
+        return [self.base + self.program.after_call(*pair) for pair in pairs]
 
     def in_inner(self):
         """A place in `inner` where it has its frame."""
-        return self.base + call_in(self.program, "inner", "leaf")[0]
+        return self.base + self.program.call("inner", "leaf")
 
 
 def test_deferred_user_chains_are_joined_by_cookie(workspace, chain):
@@ -247,7 +237,7 @@ def test_the_processors_call_stack(workspace, chain):
 
     def sample(*names, more=()):
         pairs = [*more, *zip(names, names[1:])][::-1]
-        calls = [(call_in(chain, *pair)[0], chain.address(pair[1])) for pair in pairs]
+        calls = [(chain.call(*pair), chain.address(pair[1])) for pair in pairs]
         branches = [(process.base + at, process.base + to, 0) for at, to in calls]
         process.data.sample(place, callchain=[USER_MARKER, place], branches=branches)
 
@@ -305,9 +295,9 @@ def arm(module_workspace):
     run = module_workspace.run
     run("aarch64-linux-gnu-as", PROGRAMS / "aarch64_chain.s", "-o", "arm.o")
     run("aarch64-linux-gnu-ld", "--eh-frame-hdr", "arm.o", "-o", "arm")
-    program = Binary(module_workspace / "arm")
+    program = Binary(module_workspace / "arm", "aarch64-linux-gnu-objdump")
     calls = [("middle", "leaf"), ("outer", "middle"), ("_start", "outer")]
-    return program, [call_in(program, *call, "aarch64-linux-gnu-objdump")[1] for call in calls]
+    return program, [program.after_call(*call) for call in calls]
 
 
 ARM_STACK = {("_start", "outer", "middle", "leaf"): 1}

@@ -5,10 +5,10 @@ import os
 import platform
 import shutil
 import struct
-from pathlib import Path
 
 import pytest
 from support import Binary, require
+from support.files import copy
 from support.images import Image, offset_of
 
 FS_IOC_GETVERSION = 0x80087601
@@ -33,18 +33,13 @@ class Split:
         return Binary(self.whole).build_id
 
     def link_to(self, place):
-        self.workspace.run("objcopy", f"--add-gnu-debuglink={put(self.debug, place)}", self.path)
+        self.workspace.run("objcopy", f"--add-gnu-debuglink={copy(self.debug, place)}", self.path)
 
     def image(self, **settings):
         return Image(self.workspace, self.path, **settings)
 
     def is_named(self, **settings):
         return self.image(**settings).name(self.main, "offset") == "main"
-
-
-def put(file, place):
-    place.parent.mkdir(parents=True, exist_ok=True)
-    return Path(shutil.copy(file, place))
 
 
 def by_id(root, build_id, suffix=""):
@@ -66,7 +61,7 @@ def split(workspace):
 def test_debug_file_by_build_id(workspace, style):
     split = Split(workspace, [f"-Wl,--build-id={style}"])
     assert not split.is_named()
-    placed = put(split.debug, by_id(workspace / "root/usr/lib/debug", split.id, ".debug"))
+    placed = copy(split.debug, by_id(workspace / "root/usr/lib/debug", split.id, ".debug"))
     recorded = split.id[:20].ljust(20, b"\0")
     assert split.is_named(symfs=workspace / "root", build_id=recorded)
     sources = split.image(debug_dir=workspace / "root/usr/lib/debug").sources
@@ -82,7 +77,7 @@ def test_debug_file_by_link_is_checked(workspace, style, place):
     place = workspace / place.format(bin=split.path.parent)
     split.link_to(place)
     assert split.is_named(debug_dir=workspace / "d")
-    put(Split(workspace, ["-O1", f"-Wl,--build-id={style}"], "other").debug, place)
+    copy(Split(workspace, ["-O1", f"-Wl,--build-id={style}"], "other").debug, place)
     assert split.image(debug_dir=workspace / "d").sources.symbols == str(split.path)
 
 
@@ -103,7 +98,7 @@ def test_embedded_symbols_add_to_the_exported_ones(workspace):
 def test_a_debug_file_names_a_program_that_is_gone(workspace, linker, layout):
     require(f"ld.{linker}")
     split = Split(workspace, [f"-fuse-ld={linker}", layout])
-    put(split.debug, by_id(workspace / "d", split.id, ".debug"))
+    copy(split.debug, by_id(workspace / "d", split.id, ".debug"))
     split.path.unlink()
     image = split.image(debug_dir=workspace / "d", build_id=split.id)
     assert image.find([split.main], "offset") == [split.program.symbol("main")]
@@ -121,22 +116,22 @@ def test_the_cache_of_perf_holds_a_rebuilt_program(workspace, member, variable):
     assert str(split.path) in sources.message and "--symfs" in sources.message
 
     cache = workspace / ("c/.debug" if variable == "HOME" else "c")
-    put(split.whole, by_id(cache, split.id, member))
+    copy(split.whole, by_id(cache, split.id, member))
     assert split.is_named(**settings)
     assert split.image(**settings).sources.problem is None
 
 
 def test_a_file_under_the_wrong_id_is_refused(workspace, split):
     other = Split(workspace, ["-O1"], "other")
-    put(other.debug, by_id(workspace / "d", split.id, ".debug"))
-    put(other.whole, by_id(workspace.home / ".debug", split.id, "/elf"))
+    copy(other.debug, by_id(workspace / "d", split.id, ".debug"))
+    copy(other.whole, by_id(workspace.home / ".debug", split.id, "/elf"))
     split.path.unlink()
     sources = split.image(build_id=split.id, debug_dir=workspace / "d").sources
     assert (sources.problem, sources.code, sources.symbols) == ("missing-binary", None, None)
 
 
 def test_symfs_is_trusted_without_a_build_id(workspace, split):
-    put(split.whole, workspace / "root/usr/bin/program")
+    copy(split.whole, workspace / "root/usr/bin/program")
     settings = {"symfs": workspace / "root", "host": "elsewhere", "inode": 7, "recorded_by": 1}
     assert Image(workspace, "/usr/bin/program", **settings).name(split.main, "offset") == "main"
     assert Image(workspace, split.whole, **settings).sources.problem == "missing-binary"
@@ -236,14 +231,14 @@ def test_our_vdso_serves_only_as_the_recorded_build(workspace):
 
 
 def test_the_vdso_of_another_kernel_comes_from_the_cache(workspace, split):
-    put(split.whole, by_id(workspace.home / ".debug", split.id, "/vdso"))
+    copy(split.whole, by_id(workspace.home / ".debug", split.id, "/vdso"))
     image = Image(workspace, "[vdso]", kind="vdso", build_id=split.id)
     assert image.name(split.main, "offset") == "main"
 
 
 def test_debuginfod_is_asked_only_when_it_is_configured(workspace, split, debuginfod):
-    put(split.debug, workspace / f"served/buildid/{split.id.hex()}/debuginfo")
-    put(split.path, workspace / f"served/buildid/{split.id.hex()}/executable")
+    copy(split.debug, workspace / f"served/buildid/{split.id.hex()}/debuginfo")
+    copy(split.path, workspace / f"served/buildid/{split.id.hex()}/executable")
     assert not split.is_named()
     assert split.is_named(env=debuginfod)
     split.path.unlink()
@@ -252,7 +247,7 @@ def test_debuginfod_is_asked_only_when_it_is_configured(workspace, split, debugi
 
 
 def test_debuginfod_supplies_dwarf_for_a_program_with_symbols(workspace, split, debuginfod):
-    put(split.debug, workspace / f"served/buildid/{split.id.hex()}/debuginfo")
+    copy(split.debug, workspace / f"served/buildid/{split.id.hex()}/debuginfo")
     workspace.run("strip", "--strip-debug", split.whole)
     sources = Image(workspace, split.whole, env=debuginfod).sources
     assert sources.symbols == str(split.whole) and sources.dwarf.endswith("/debuginfo")
@@ -260,5 +255,5 @@ def test_debuginfod_supplies_dwarf_for_a_program_with_symbols(workspace, split, 
 
 def test_a_wrong_file_from_debuginfod_is_refused(workspace, split, debuginfod):
     other = Split(workspace, ["-O1"], "other")
-    put(other.debug, workspace / f"served/buildid/{split.id.hex()}/debuginfo")
+    copy(other.debug, workspace / f"served/buildid/{split.id.hex()}/debuginfo")
     assert split.image(env=debuginfod).sources.symbols == str(split.path)

@@ -13,7 +13,8 @@ import shutil
 import struct
 import sys
 
-from support import BUILD, PROGRAMS, Event, Field, Mode, PerfData, Read, Workspace, jit, traces
+from support import BUILD, PROGRAMS, Event, Field, Mode, PerfData, Read, Workspace
+from support import carried, jit, traces
 from support.archive import zstd
 from support.execution import Execution
 from support.freebsd import LINKER_PATH, FreeBsdTree
@@ -104,13 +105,13 @@ def dump_of(workspace, data, **options):
 def carrying(workspace):
     data = jit.jit_recording()
     data.map_kernel(KERNEL_START, 0x1000)
-    carried = jit.Carried(data)
-    carried.file(carried.JITDUMP, f"/jit-{PID}.dump", dump_of(workspace, data))
-    carried.file(carried.PERF_MAP, f"/{jit.MAP}", MAP)
-    carried.file(carried.MAP_ASM, f"/{jit.MAP}.asm", ASM.encode())
-    carried.file(carried.KALLSYMS, "/proc/kallsyms", KALLSYMS)
-    carried.held(carried.save(jit.CODE + 128, jit.XORING))
-    carried.omit(1)
+    carrier = carried.Carrier(data)
+    carrier.file(carried.JITDUMP, f"/jit-{PID}.dump", dump_of(workspace, data))
+    carrier.file(carried.PERF_MAP, f"/{jit.MAP}", MAP)
+    carrier.file(carried.MAP_ASM, f"/{jit.MAP}.asm", ASM.encode())
+    carrier.file(carried.KALLSYMS, "/proc/kallsyms", KALLSYMS)
+    carrier.held(carrier.save(jit.CODE + 128, jit.XORING))
+    carrier.omit(carried.TURNED_OFF)
     for offset in (0, 16, 64, 128):
         data.sample(jit.CODE + offset + jit.LOOP)
     data.sample(KERNEL_START + 0x90, Mode.KERNEL)

@@ -1,11 +1,4 @@
-"""What the end-to-end tests share.
-
-workspace   runs hotloop, compilers and perf in a folder of the test's own
-binary      what binutils say of an ELF file
-perf_data   writes made-up recordings
-samples     ready-made ones
-answers     picks hotloop's JSON apart
-"""
+"""What the end-to-end tests share. What most need is here; the rest is in the modules."""
 
 from .answers import counts, note, note_codes
 from .binary import Binary

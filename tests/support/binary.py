@@ -13,8 +13,8 @@ Segment = namedtuple("Segment", "offset address size")
 class Binary:
     """Stands for its path in a command. Each fact is read on first use and then kept."""
 
-    def __init__(self, path):
-        self.path = Path(path)
+    def __init__(self, path, objdump="objdump"):
+        self.path, self.objdump = Path(path), objdump
 
     def __fspath__(self):
         return str(self.path)
@@ -38,6 +38,24 @@ class Binary:
     def address(self, name):
         return self.symbol(name).address
 
+    def instructions(self, function):
+        """The address and text of each."""
+        only = "--disassemble-symbols" if "llvm" in self.objdump else "--disassemble"
+        listing = self._ask(self.objdump, "--no-show-raw-insn", f"{only}={function}")
+        found = re.findall(r"^ *(\w+): *\t(.*)", listing, re.M)
+        return [(int(address, 16), text) for address, text in found]
+
+    def address_of(self, function, text, after=0):
+        """Of the first instruction that has this text, or so many after that one."""
+        code = self.instructions(function)
+        return next(code[i + after][0] for i, (_, own) in enumerate(code) if text in own)
+
+    def call(self, caller, callee):
+        return self.address_of(caller, f"<{callee}>")
+
+    def after_call(self, caller, callee):
+        return self.address_of(caller, f"<{callee}>", after=1)
+
     @cached_property
     def build_id(self):
         return bytes.fromhex(re.search(r"Build ID: (\w+)", self._ask("readelf", "-n"))[1])
@@ -51,5 +69,5 @@ class Binary:
     @cached_property
     def stubs(self):
         """The address of each PLT stub, by objdump's name for it."""
-        found = re.findall(r"^(\w+) <(.*@plt)>:$", self._ask("objdump", "-d"), re.M)
+        found = re.findall(r"^(\w+) <(.*@plt)>:$", self._ask(self.objdump, "-d"), re.M)
         return {name: int(address, 16) for address, name in found}

@@ -4,26 +4,11 @@ It lasts ten seconds. Thread 100 runs `work` in the first four, and thread 101 r
 library that is missing in the last two.
 """
 
-import re
-import subprocess
-
 from .perf_data import PerfData
 from .stacks import USER_MARKER, chain_event
 
 SECOND = 1_000_000_000
 LIBRARY = 0x7E0000000000
-
-
-def instructions(program, function):
-    """The address and text of each, as objdump has them."""
-    command = ["objdump", "--no-show-raw-insn", f"--disassemble={function}", program]
-    found = re.findall(r"^ +(\w+):\t(.*)$", subprocess.check_output(command, text=True), re.M)
-    return [(int(address, 16), text) for address, text in found]
-
-
-def address_of(program, function, text, after=0):
-    code = instructions(program, function)
-    return next(code[i + after][0] for i, (_, own) in enumerate(code) if text in own)
 
 
 def compile_browsed(workspace, source="browsed.c"):
@@ -41,7 +26,7 @@ def browsed_recording(program, thread_name="second"):
     data.comm(thread_name, tid=101)
 
     def at(function, text, after=0):
-        return base + address_of(program, function, text, after)
+        return base + program.address_of(function, text, after)
 
     def add(ip, callers, count, start, end, **values):
         for i in range(count):

@@ -6,15 +6,15 @@ from functools import cached_property
 
 from .binary import Binary
 from .paths import PROGRAMS
+from .perf_data import PAGE
 from .workspace import require
 
-PAGE = 4096
 LINKER_PATH = "/libexec/ld-elf.so.1"
 
 
 class FreeBsdFile(Binary):
     def __init__(self, root, recorded):
-        super().__init__(root / recorded.lstrip("/"))
+        super().__init__(root / recorded.lstrip("/"), "llvm-objdump")
         self.recorded = recorded
 
     @cached_property
@@ -26,17 +26,9 @@ class FreeBsdFile(Binary):
     def entry(self):
         return int(re.search(r"Entry point address: +(\w+)", self._ask("readelf", "-h"))[1], 16)
 
-    def instructions(self, function):
-        """Addresses and mnemonics."""
-        listing = self._ask(
-            "llvm-objdump", "--no-show-raw-insn", f"--disassemble-symbols={function}"
-        )
-        return [(int(at, 16), text) for at, text in re.findall(r"^ *(\w+):\s+(\S+)", listing, re.M)]
-
     def return_address(self, function):
         """Of the function's first call."""
-        listed = self.instructions(function)
-        return next(after for (_, text), (after, _) in zip(listed, listed[1:]) if "call" in text)
+        return self.address_of(function, "call", after=1)
 
     def line(self, address):
         command = ["llvm-symbolizer", "--no-inlines", "-e", self.path, hex(address)]

@@ -1,4 +1,4 @@
-"""Writes what JIT compilers write, and what `hotloop record` carries, for made-up recordings."""
+"""Writes what JIT compilers write, for made-up recordings."""
 
 import struct
 
@@ -22,13 +22,6 @@ def jit_recording(monotonic=True, path="//anon", event=None, **options):
     data.comm("jit", exec=True)
     data.mmap(CODE, CODE_SIZE, path)
     return data
-
-
-def write_under(root, name, content):
-    path = root / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return path
 
 
 def map_lines(*functions):
@@ -84,44 +77,3 @@ class Dump:
     def write(self):
         self.path.write_bytes(self.content())
         return self.path
-
-
-class Carried:
-    """Entries as docs/recording-format.md describes them."""
-
-    PERF_MAP, MAP_ASM, JITDUMP, VDSO, KALLSYMS = range(1, 6)
-
-    def __init__(self, data):
-        self.data, self.snapshots, self.files = data, 0, 0
-        self.add(1, content=b"hotloop 0.0")
-        self.add(2)  # says that the recording was finished
-
-    def add(self, kind, *fields, content=b"", version=1):
-        layout = f"4H{len(fields)}q"
-        body = b"hotloop\0" + self.data.pack(
-            layout, version, kind, len(fields), len(content), *fields
-        )
-        body += content
-        self.data.add(65, (body + bytes(-len(body) % 8)).ljust(72, b"\0"))
-
-    def now(self):
-        self.data.time += 1000
-        return self.data.time
-
-    def save(self, address, code, time=None):
-        """Returns the snapshot's number."""
-        self.add(3, self.snapshots, PID, address, time or self.now(), content=code)
-        self.snapshots += 1
-        return self.snapshots - 1
-
-    def held(self, snapshot, until=None, changed=0):
-        self.add(4, snapshot, until or self.now(), changed)
-
-    def file(self, kind, path, content, pid=PID):
-        self.add(5, self.files, kind, pid, self.now(), content=path.encode())
-        for start in range(0, len(content), 50000):
-            self.add(6, self.files, content=content[start:][:50000])
-        self.files += 1
-
-    def omit(self, reason):
-        self.add(7, PID, reason, self.now())

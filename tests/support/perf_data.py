@@ -20,7 +20,7 @@ from .zstd import zstd_stream
 PID = 100
 PAGE = 4096
 KERNEL_PID = -1
-MISC_MMAP_DATA = MISC_COMM_EXEC = MISC_FORK_SYNTHESIZED = 1 << 13
+MISC_COMM_EXEC = MISC_FORK_SYNTHESIZED = MISC_SWITCH_OUT = 1 << 13
 MISC_MMAP_BUILD_ID = 1 << 14
 MISC_BUILD_ID_SIZE = 1 << 15
 
@@ -34,6 +34,7 @@ class Record(IntEnum):
     SAMPLE = 9
     MMAP2 = 10
     LOST_SAMPLES = 13
+    SWITCH = 14
     KSYMBOL = 17
     HEADER_ATTR = 64
     HEADER_BUILD_ID = 67
@@ -46,7 +47,6 @@ class Record(IntEnum):
 class Feature(IntEnum):
     BUILD_ID = 2
     HOSTNAME = 3
-    OSRELEASE = 4
     ARCH = 6
     EVENT_DESC = 12
     COMPRESSED = 27
@@ -101,19 +101,17 @@ class PerfData:
         build_id=None,
         inode_of=None,
         version=2,
-        executable=True,
         **values,
     ):
         at = self._values(**values)
         misc = Mode.KERNEL if at.pid == KERNEL_PID else Mode.USER
-        misc |= 0 if executable else MISC_MMAP_DATA
         body = self.pack("iiQQQ", at.pid, at.tid, start, size, offset)
         if version == 2:
             misc |= MISC_MMAP_BUILD_ID if build_id else 0
             body += (
                 self.pack("B3x20s", len(build_id), build_id) if build_id else self._inode(inode_of)
             )
-            body += self.pack("II", 5 if executable else 3, 2)  # r-x or rw-, and private
+            body += self.pack("II", 5, 2)  # r-x, and private
         self._add_at(at, Record.MMAP2 if version == 2 else Record.MMAP, body + padded(path), misc)
 
     def load(self, binary, base=0x7F0000000000, path=None, **options):
@@ -143,6 +141,9 @@ class PerfData:
     def exit(self, **values):
         at = self._values(**values)
         self._add_at(at, Record.EXIT, self.pack("iiiiQ", at.pid, 1, at.tid, 1, at.time))
+
+    def switch(self, is_out=False, **values):
+        self._add_at(self._values(**values), Record.SWITCH, b"", MISC_SWITCH_OUT * is_out)
 
     def lost(self, count, **values):
         at = self._values(**values)

@@ -7,8 +7,7 @@ from .perf_data import PerfData
 from .perf_event import Event, Field
 from .pt_packets import COUNTS_PER_TICK, TICK_SHIFT, Packets
 
-TRACE_START, SWITCH, AUXTRACE_INFO, AUXTRACE = 12, 14, 70, 71
-MISC_SWITCH_OUT = 1 << 13
+AUXTRACE_INFO, AUXTRACE = 70, 71
 INTEL_PT, INTEL_BTS, CORESIGHT, ARM_SPE = 1, 2, 3, 4
 FEATURE_BRANCH_STACK, FEATURE_AUXTRACE = 15, 18
 TRACE_TYPE = 8
@@ -43,9 +42,8 @@ def add_trace_info(data, hardware, is_timed=False):
         words += [MTC_BIT, 0xF << MTC_PERIOD_SHIFT, COUNTS_PER_TICK, 1, CYCLES_BIT]
     else:
         words += [0]
-    data.records.insert(
-        0, data._record(AUXTRACE_INFO, data.pack(f"II{len(words)}Q", hardware, 0, *words))
-    )
+    data.add(AUXTRACE_INFO, data.pack(f"II{len(words)}Q", hardware, 0, *words))
+    data.records.insert(0, data.records.pop())
     data.features[FEATURE_AUXTRACE] = data.pack("Q", 0)
 
 
@@ -134,10 +132,10 @@ def pt_by_cpu(execution, longest_stay=97, sampled=None, **options):
         if sampled and stay[0].tid in paused:
             data.sample(stay[0].address, event=sampled, time=time - 50, **who)
             data.sampled.append(stay[0])
-        data._add_at(data._values(time=time, **who), SWITCH, b"")
+        data.switch(time=time, **who)
         tracers[cpu].trace(stay, time + 100)
         time += len(stay) + 200
-        data._add_at(data._values(time=time, **who), SWITCH, b"", MISC_SWITCH_OUT)
+        data.switch(is_out=True, time=time, **who)
         time += 100
         (paused.discard if stay[-1].kind == Kind.SYSTEM_CALL else paused.add)(stay[0].tid)
     for cpu, tracer in enumerate(tracers):

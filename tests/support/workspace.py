@@ -80,6 +80,11 @@ class Workspace:
             result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
         return result
 
+    def preloading(self, library):
+        """The settings that put a library before all others, also before a sanitizer's."""
+        options = self.environment["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
+        return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": options}
+
     def hotloop(self, *arguments, **options):
         return self.run(BUILD / "hotloop", *arguments, **options)
 
