@@ -1,13 +1,15 @@
 """Small DWARF that could cost much: huge tables that are shared, overlap or are compressed."""
 
+import json
 import random
 import struct
 import zlib
 
 import pytest
 
-from support import BUILD
+from support import BUILD, PerfData
 from support.archive import zstd
+from support.caps import capped
 
 MANY = 20_000
 UNIT, FUNCTION, INLINED = 0x11, 0x2E, 0x1D
@@ -21,6 +23,13 @@ MOST_KIB, MOST_CPU_SECONDS = 500_000, 20  # read again for each entry, these tak
 
 def abbreviation(code, tag, *layout):
     return bytes([code, tag, tag == UNIT, *layout, 0, 0])
+
+
+NESTING = b"%b%b%b\0" % (
+    abbreviation(1, UNIT, *EXTENT),
+    bytes([2, FUNCTION, True, NAME, STRING, *EXTENT, 0, 0]),
+    bytes([3, INLINED, True, NAME, STRING, *EXTENT, 0, 0]),
+)
 
 
 def sized(content):
@@ -182,19 +191,42 @@ def test_skeletons_that_name_one_dwo(workspace, program, is_one_unit):
 
 def test_inlining_without_end(workspace, program):
     start = program.address("main")
-    nesting = (
-        bytes([code, tag, True, NAME, STRING, *EXTENT, 0, 0])
-        for code, tag in [(2, FUNCTION), (3, INLINED)]
-    )
     calls = b"\2main\0" + extent(start) + (b"\3nested\0" + extent(start)) * MANY
     problem, text = examine(
         workspace,
         program,
         1,
-        abbrev=abbreviation(1, UNIT, *EXTENT) + b"".join(nesting) + b"\0",
+        abbrev=NESTING,
         info=unit(b"\1" + extent(start) + calls + bytes(MANY + 1)),
     )
     assert (problem, text.count("nested")) == ("damaged-debug-info", 512)
+
+
+@pytest.mark.parametrize("length, calls", [(32 << 10, 3), (1 << 20, 4000)])
+def test_vast_names_in_each_row_of_a_listing(workspace, length, calls):
+    callee, inlined = "c" * length, "é" * (length // 2)
+    (workspace / "calls.c").write_text(
+        f"void callee(void) {{}} int main(void) {{ {'callee();' * calls} }}"
+    )
+    program = workspace.compile(workspace / "calls.c", flags=["-g0", "-O0"])
+    whole = extent(program.address("main"), program.symbol("main").size)
+    entries = b"\1%b\2main\0%b\3%b\0%b\0\0" % (whole, whole, inlined.encode(), whole)
+    (workspace / "abbrev").write_bytes(NESTING)
+    (workspace / "info").write_bytes(unit(entries))
+    (workspace / "renaming").write_text(f"callee {callee}\n")
+    options = [f"--add-section=.debug_{name}={name}" for name in ("abbrev", "info")]
+    data = PerfData()
+    data.sample(data.load(program) + program.address("main"))
+    workspace.run("objcopy", *options, "--redefine-syms=renaming", program)
+    data.write(workspace / "perf.data")
+
+    [function] = json.loads(capped(workspace, "annotate", "--format=json").stdout)["functions"]
+    if length > 32 << 10:
+        callee, inlined = callee[:64] + "…", inlined[:32] + "…"
+    rows = function["instructions"]
+    assert sum(row["text"].endswith(f" <{callee}>") for row in rows) == calls
+    assert {row["inlined"] for row in rows} == {inlined}
+    assert capped(workspace, "annotate", "--all").stdout.count(" cccc") == calls
 
 
 def test_a_section_that_inflates_beyond_reason(workspace, program):

@@ -65,8 +65,9 @@ static const char *inlined_name(struct filling *filling, const struct debug_scop
 {
     if (scope != filling->scope) {
         filling->scope = scope;
-        filling->scope_name =
+        const char *name =
             scope && scope->caller ? scope_name(scope, &filling->strings->names) : NULL;
+        filling->scope_name = repeatable_name(name, &filling->strings->page.arena);
     }
     return filling->scope_name;
 }

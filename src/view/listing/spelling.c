@@ -1,11 +1,13 @@
 #include "view/listing/spelling.h"
 
+#include "base/utf8.h"
 #include "code/demangle.h"
 #include "code/short_name.h"
 #include "view/execution_facts.h"
 
 enum {
-    WIDEST_NAME = 64
+    WIDEST_NAME = 64,
+    LONGEST_REPEATED_NAME = 32 << 10
 };
 
 void spelling_deinit(struct spelling *spelling)
@@ -34,6 +36,16 @@ static void print(const struct listing *listing, uint32_t index, struct instruct
         text->length = text->mnemonic_length = stpcpy(text->text, "(not saved)") - text->text;
 }
 
+const char *repeatable_name(const char *name, struct arena *arena)
+{
+    if (!name || strnlen(name, LONGEST_REPEATED_NAME + 1) <= LONGEST_REPEATED_NAME)
+        return name;
+    const char *end = name;
+    while (end < name + WIDEST_NAME)
+        utf8_next(&end, name + LONGEST_REPEATED_NAME);
+    return arena_format(arena, "%.*s…", (int)(end - name), name);
+}
+
 // Adds "name" or "name+0x10", at most about `width` wide, and says whether there is a name.
 static bool add_name(struct buffer *text, struct image *image, code_address address, size_t width)
 {
@@ -44,7 +56,7 @@ static bool add_name(struct buffer *text, struct image *image, code_address addr
     SCOPED(arena_deinit) struct arena arena = {0};
     const char *name =
         demangle(symbol.raw_name, &demangled) ? buffer_string(&demangled) : symbol.raw_name;
-    buffer_add_string(text, shorten_name(name, width, &arena));
+    buffer_add_string(text, shorten_name(repeatable_name(name, &arena), width, &arena));
     if (address != symbol.start) {
         buffer_add_string(text, "+0x");
         buffer_add_hex(text, address - symbol.start);

@@ -14,6 +14,9 @@ struct spelling {
 
 void spelling_deinit(struct spelling *spelling);
 
+// The name, or only its start if it is too long to be given with each instruction. NULL stays NULL.
+const char *repeatable_name(const char *name, struct arena *arena);
+
 // For readers.
 void spell_row(const struct listing *listing, uint32_t row, struct spelling *spelling);
 
