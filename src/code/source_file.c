@@ -116,8 +116,8 @@ static bool has_md5(const struct loaded_source *source, const uint8_t *md5)
     if (memcmp(md5_of(source->content.bytes).bytes, md5, MD5_BYTES) == 0)
         return true;
     SCOPED_BUFFER struct buffer clean = {0};
-    for (uint32_t number = 1; number <= source->file.line_count; number++) {
-        struct bytes line = source_file_line(&source->file, number);
+    for (struct bytes rest = without_byte_order_mark(source->content.bytes); rest.size;) {
+        struct bytes line = take_line(&rest);
         buffer_add(&clean, line.data, line.size);
         buffer_add_char(&clean, '\n');
     }
