@@ -29,4 +29,6 @@ void data_add_flames(struct buffer *data, const struct selection *selection, dou
 void data_add_listings(struct buffer *data, const struct export_source *source,
                        const id_list *functions, struct notes *notes);
 
-void data_add_loop_graph(struct buffer *data, const struct listing *listing, uint32_t loop);
+// Lines of `own_file` go by their numbers alone.
+void data_add_loop_graph(struct buffer *data, const struct listing *listing, const char *own_file,
+                         uint32_t loop);

@@ -3,12 +3,11 @@
 #include "view/listing/loop_graph.h"
 
 // An inner loop goes by its number, and a block by its hottest line or else its address.
-static void add_title(struct buffer *data, const struct listing *listing,
+static void add_title(struct buffer *data, const struct listing *listing, const char *own_file,
                       const struct graph_node *node)
 {
     SCOPED_BUFFER struct buffer title = {0};
     struct source_position position = listing_line_of(listing, node->hottest);
-    const char *own_file = listing_position(listing).file;
     if (node->inner_loop != NO_ID) {
         buffer_add_string(&title, "loop ");
         add_loop_number(&title, &listing->study.loops, node->inner_loop);
@@ -23,11 +22,11 @@ static void add_title(struct buffer *data, const struct listing *listing,
     data_add_text(data, buffer_string(&title));
 }
 
-static void add_node(struct buffer *data, const struct listing *listing,
+static void add_node(struct buffer *data, const struct listing *listing, const char *own_file,
                      const struct graph_node *node)
 {
     buffer_add_char(data, '{');
-    add_title(data_key(data, "title"), listing, node);
+    add_title(data_key(data, "title"), listing, own_file, node);
     data_add_share(data_key(data, "share"),
                    cost_share(node->cost, study_rank(&listing->study, listing->totals)));
     data_add_number(data_key(data, "first"), node->first);
@@ -37,7 +36,8 @@ static void add_node(struct buffer *data, const struct listing *listing,
     data_close(data, '}');
 }
 
-void data_add_loop_graph(struct buffer *data, const struct listing *listing, uint32_t loop)
+void data_add_loop_graph(struct buffer *data, const struct listing *listing, const char *own_file,
+                         uint32_t loop)
 {
     SCOPED(loop_graph_deinit) struct loop_graph graph;
     loop_graph_init(&graph, listing, loop);
@@ -45,7 +45,7 @@ void data_add_loop_graph(struct buffer *data, const struct listing *listing, uin
     data_add_number(data_key(data, "leftOut"), graph.left_out_count);
     buffer_add_char(data_key(data, "nodes"), '[');
     vector_each(node, &graph.nodes)
-        add_node(data, listing, node);
+        add_node(data, listing, own_file, node);
     data_close(data, ']');
     buffer_add_char(data_key(data, "slots"), '[');
     vector_each(slot, &graph.layers.slots)

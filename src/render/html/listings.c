@@ -163,6 +163,7 @@ static void add_loops(struct listing_writer *writer, const struct listing *listi
 {
     struct buffer *data = writer->data;
     const struct study *study = &listing->study;
+    const char *file = listing_position(listing).file;
     buffer_add_char(data, '[');
     for (uint32_t id = 0; id < study->loops.loops.count; id++) {
         const struct flow_block *header =
@@ -175,7 +176,7 @@ static void add_loops(struct listing_writer *writer, const struct listing *listi
         data_add_text(data_key(data, "number"), buffer_string(&writer->scratch));
         data_add_number(data_key(data, "header"), header->first_instruction);
         if (share >= least_graphed_share)
-            data_add_loop_graph(data_key(data, "graph"), listing, id);
+            data_add_loop_graph(data_key(data, "graph"), listing, file, id);
         data_close(data, '}');
     }
     data_close(data, ']');
