@@ -19,7 +19,7 @@ static struct error *run_script(const struct options *options)
     if (options->format != FORMAT_TEXT)
         return error_usage("script prints only text; `hotloop export` has other formats");
     SCOPED_SESSION struct session session = {0};
-    TRY(session_open(&session, options, BY_STACK_IF_ANY));
+    TRY(session_open(&session, options, BY_STACK_IF_ANY | BY_SAMPLE));
     // Samples without stacks are printed one to a line, with no need of inlining.
     session.selection.hides_inlining |= !session.profile.is_by_stack;
     render_script(&session.output, &session.recording, &session.request.filter, &session.selection);

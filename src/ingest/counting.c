@@ -5,13 +5,9 @@
 #include "ingest/trace_driver.h"
 
 struct counting {
-    const struct recording *recording;
+    struct recording *recording;
     const struct count_request *request;
     struct time_span span;
-    VECTOR(struct task {
-        const struct input *input;
-        size_t chunk;
-    }) tasks;
     atomic_size_t next_task;
     struct counter *counters[MAX_WORKERS];
 };
@@ -42,15 +38,17 @@ static void count_chunk(struct counting *counting, size_t number, unsigned worke
 {
     const struct recording *recording = counting->recording;
     if (worker == 0)
-        progress_show(recording->progress, "Counting", number, counting->tasks.count);
+        progress_show(recording->progress, "Counting", number, recording->counted.count);
     if (progress_is_cancelled(recording->progress))
         return;
-    struct task task = counting->tasks.items[number];
+    struct counted_chunk *task = &recording->counted.items[number];
     struct counting_sink sink = {
         {count_samples, counting->request->dimensions & (BY_STACK | BY_BRANCH | BY_MEMORY_LEVEL)},
         counter_of(counting, worker),
-        &task.input->timeline};
-    input_read_chunk(task.input, task.chunk, &sink.sink, window);
+        &task->input->timeline};
+    input_read_chunk(task->input, task->chunk, &sink.sink, window);
+    task->worker = worker;
+    task->rows = counter_take_rows(sink.counter);
 }
 
 // A worker takes neighbouring chunks, which lie in one window, and fewer as the end draws near.
@@ -62,7 +60,7 @@ static void count_chunks(void *context, size_t task, unsigned worker)
         TURNS_PER_WORKER = 2
     };
     struct counting *counting = context;
-    size_t count = counting->tasks.count;
+    size_t count = counting->recording->counted.count;
     SCOPED(window_close) struct window window = {0};
     for (size_t first = counting->next_task; first < count;) {
         size_t share = (count - first) / counting->recording->jobs / TURNS_PER_WORKER;
@@ -104,16 +102,24 @@ static struct count_request fit_to_events(struct count_request request,
     return request;
 }
 
+void recording_forget_count(struct recording *recording)
+{
+    vector_each(counted, &recording->counted)
+        vector_deinit(&counted->rows);
+    vector_deinit(&recording->counted);
+}
+
 static void list_tasks(struct counting *counting)
 {
+    recording_forget_count(counting->recording);
     const struct count_request *request = counting->request;
     vector_each(input, &counting->recording->inputs) {
         if (trace_takes_samples(*input, request))
             continue;
         vector_each(chunk, &(*input)->chunks) {
             if (filter_takes_times(&request->filter, chunk->first_time, chunk->last_time))
-                vector_push(&counting->tasks,
-                            (struct task){*input, vector_index(&(*input)->chunks, chunk)});
+                vector_push(&counting->recording->counted,
+                            (struct counted_chunk){*input, vector_index(&(*input)->chunks, chunk)});
         }
     }
 }
@@ -130,7 +136,7 @@ struct error *recording_count(struct recording *recording, const struct count_re
     };
     struct counting counting = {recording, request, counted_span(recording, &request->filter)};
     list_tasks(&counting);
-    unsigned jobs = MINIMUM(recording->jobs, 1 + counting.tasks.count / CHUNKS_PER_WORKER);
+    unsigned jobs = MINIMUM(recording->jobs, 1 + recording->counted.count / CHUNKS_PER_WORKER);
     workers_run(jobs, jobs, count_chunks, &counting);
     SCOPED_VECTOR VECTOR(struct follower *) followers = {0};
     vector_each(input, &recording->inputs) {
@@ -147,6 +153,8 @@ struct error *recording_count(struct recording *recording, const struct count_re
     if (!progress_is_cancelled(recording->progress)) {
         progress_show(recording->progress, "Reading symbols", 0, 0);
         counters_merge(counting.counters, jobs, profile);
+        vector_each(counted, &recording->counted)
+            counted->first_tally = counter_first_tally(counting.counters[counted->worker]);
         vector_each(follower, &followers)
             follower_add_notes(*follower, profile);
     }
@@ -154,6 +162,5 @@ struct error *recording_count(struct recording *recording, const struct count_re
         follower_destroy(*follower);
     for (size_t worker = 0; worker < jobs; worker++)
         counter_destroy(counting.counters[worker]);
-    vector_deinit(&counting.tasks);
     return recording_check_cancelled(recording);
 }

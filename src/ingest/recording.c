@@ -15,6 +15,7 @@ void recording_init(struct recording *recording, const struct search_paths *path
 void recording_deinit(struct recording *recording)
 {
     struct catalog *catalog = &recording->catalog;
+    recording_forget_count(recording);
     image_set_deinit(&catalog->images);
     vector_each(input, &recording->inputs)
         input_destroy(*input);

@@ -6,9 +6,20 @@
 #include "ingest/input.h"
 #include "profile/counter.h"
 
+struct counted_chunk {
+    const struct input *input;
+    size_t chunk;
+    unsigned worker;
+
+    // With BY_SAMPLE: for each sample that the filter took, its tally less `first_tally`.
+    id_list rows;
+    uint32_t first_tally;
+};
+
 struct recording {
     struct catalog catalog;
     VECTOR(struct input *) inputs;
+    VECTOR(struct counted_chunk) counted; // by the last count
     struct search_paths paths;
     struct findings archived;
     unsigned jobs;
@@ -36,6 +47,8 @@ static inline struct error *recording_check_cancelled(const struct recording *re
 {
     return progress_is_cancelled(recording->progress) ? error_create("interrupted") : NULL;
 }
+
+void recording_forget_count(struct recording *recording);
 
 // Fails only if it is cancelled. The recording outlives the profile.
 MUST_CHECK struct error *recording_count(struct recording *recording,

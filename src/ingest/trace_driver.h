@@ -9,7 +9,8 @@
 static inline bool trace_takes_samples(const struct input *input,
                                        const struct count_request *request)
 {
-    return input->trace && input->trace->lends_stacks && (request->dimensions & BY_STACK);
+    return input->trace && input->trace->lends_stacks &&
+           (request->dimensions & (BY_STACK | BY_SAMPLE)) == BY_STACK;
 }
 
 // Counts an input's trace into `counter`. Destroy the follower after asking it for its notes.

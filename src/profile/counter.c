@@ -21,6 +21,7 @@ void counter_destroy(struct counter *counter)
     stack_table_deinit(&counter->stacks);
     map_deinit(&counter->branches.legs);
     map_deinit(&counter->rows);
+    vector_deinit(&counter->rows_of_samples);
     map_deinit(&counter->sources);
     map_deinit(&counter->slices);
     map_deinit(&counter->accesses);
@@ -126,4 +127,18 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
     map_intern_all(&counter->rows, keys, taken, rows);
     for (size_t i = 0; i < taken; i++)
         cost_add(&counter->rows.items[rows[i]].cost, (struct cost){1, periods[i]});
+    for (size_t i = 0; (counter->request->dimensions & BY_SAMPLE) && i < taken; i++)
+        vector_push(&counter->rows_of_samples, rows[i]);
+}
+
+id_list counter_take_rows(struct counter *counter)
+{
+    id_list rows = counter->rows_of_samples;
+    counter->rows_of_samples = (id_list){0};
+    return rows;
+}
+
+uint32_t counter_first_tally(const struct counter *counter)
+{
+    return counter->first_tally;
 }

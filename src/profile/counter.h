@@ -16,6 +16,7 @@ enum dimension {
     BY_TIME = 1 << 8,          // only in the profile's activity
     BY_STACK_IF_ANY = 1 << 9,  // BY_STACK where stacks were recorded
     BY_MEMORY_LEVEL = 1 << 10, // only in the profile's accesses
+    BY_SAMPLE = 1 << 11,       // notes which tally each went into, so that they can be listed
 };
 
 struct count_request {
@@ -34,6 +35,12 @@ void counter_destroy(struct counter *counter);
 // Counts samples of the input that has this timeline.
 void counter_add(struct counter *counter, const struct timeline *timeline,
                  const struct sample *samples, size_t count);
+
+// With BY_SAMPLE, the row of each sample that was counted since the last call. Free it.
+id_list counter_take_rows(struct counter *counter);
+
+// Once merged, a counter's rows are the profile's tallies from this one on.
+uint32_t counter_first_tally(const struct counter *counter);
 
 // Fills in a profile that has only its events, images and jobs. Counters may be NULL.
 void counters_merge(struct counter *const *counters, size_t count, struct profile *profile);

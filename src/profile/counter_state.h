@@ -35,6 +35,8 @@ struct access_row {
 struct counter {
     const struct count_request *request;
     MAP(struct row) rows;
+    id_list rows_of_samples;
+    uint32_t first_tally;
     MAP(struct { struct source key; }) sources;
     struct time_span span;
     MAP(struct slice_count) slices;

@@ -2,6 +2,7 @@
 #include "profile/compilations.h"
 #include "profile/counter_state.h"
 #include "profile/naming.h"
+#include "profile/stack_merge.h"
 
 static int compare_contexts(const void *first, const void *second)
 {
@@ -127,6 +128,7 @@ void counters_merge(struct counter *const *counters, size_t count, struct profil
         reallocate(NULL, row_count + site_count + PLACES_PER_LEG * leg_count, sizeof *places);
     size_t place_count = row_count;
     vector_each(counter, &used) {
+        (*counter)->first_tally = profile->tallies.count;
         add_tallies(*counter, profile, places);
         vector_each(site, &(*counter)->stacks.sites)
             places[place_count++] = (struct place){site->key.offset, site->key.image};
@@ -141,8 +143,8 @@ void counters_merge(struct counter *const *counters, size_t count, struct profil
     for (size_t i = 0; i < row_count; i++)
         profile->tallies.items[i].location = locations[i];
     profile_find_leaders(profile);
-    for (size_t i = 0, first_row = 0; i < used.count; first_row += used.items[i++]->rows.count)
-        add_accesses(used.items[i], locations + first_row, profile);
+    vector_each(counter, &used)
+        add_accesses(*counter, locations + (*counter)->first_tally, profile);
     merge_stacks(used.items, used.count, locations + row_count, profile);
     merge_branches(used.items, used.count, locations + row_count + site_count, profile);
 }

@@ -74,13 +74,3 @@ static inline uint32_t stack_table_call(struct stack_table *table, uint32_t pare
 uint32_t stack_table_add(struct stack_table *table, const uint32_t *sites, size_t count);
 
 void stack_table_deinit(struct stack_table *table);
-
-// One table's part in a profile.
-struct stack_share {
-    const struct stack_table *table;
-    const uint32_t *locations; // of each site
-    uint32_t *stacks;          // receives what each node became, NO_CALLERS too; free it
-};
-
-// Fills in the profile's stacks.
-void stack_tables_merge(struct stack_share *shares, size_t count, struct profile *profile);

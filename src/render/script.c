@@ -25,6 +25,11 @@ enum {
     LOOK_AHEAD = 4
 };
 
+struct call {
+    uint32_t location;
+    bool is_return; // the location is one less than a return address
+};
+
 struct text {
     size_t length;
     char bytes[];
@@ -80,8 +85,8 @@ static void add_place(struct buffer *buffer, const struct frames *frames, uint32
 }
 
 // With a stack, a line for each frame of the location; else the end of the sample's one line.
-static void spell_location(struct buffer *buffer, const struct frames *frames,
-                           struct stream_frame at, bool has_stack)
+static void spell_location(struct buffer *buffer, const struct frames *frames, struct call at,
+                           bool has_stack)
 {
     const struct location *location = &frames->profile->locations.items[at.location];
     code_address address = image_is_marker(location->image) ? 0 : location->address + at.is_return;
@@ -95,15 +100,14 @@ static void spell_location(struct buffer *buffer, const struct frames *frames,
     }
 }
 
-static struct text *_Atomic *text_of(const struct script *script, struct stream_frame at,
-                                     bool has_stack)
+static struct text *_Atomic *text_of(const struct script *script, struct call at, bool has_stack)
 {
     size_t variant = has_stack ? at.is_return : TEXTS_PER_LOCATION - 1;
     return &script->texts[variant * script->frames->profile->locations.count + at.location];
 }
 
 static void add_location(struct buffer *buffer, struct arena *arena, const struct script *script,
-                         struct stream_frame at, bool has_stack)
+                         struct call at, bool has_stack)
 {
     struct text *_Atomic *known = text_of(script, at, has_stack);
     struct text *text = *known;
@@ -184,28 +188,43 @@ static void add_heading(struct buffer *buffer, const struct script *script,
 }
 
 // Without -e, all events are.
-static bool is_selected(const struct selection *selection, const struct streamed_sample *sample)
+static bool is_selected(const struct selection *selection, const struct tally *tally)
 {
-    uint8_t marks = 0;
-    for (size_t i = 0; selection->location_marks && i < sample->frame_count; i++)
-        marks |= selection->location_marks[sample->frames[i].location];
-    return marks == selection->wanted_marks &&
-           selection
-               ->takes_image[selection->profile->locations.items[sample->frames->location].image] &&
+    return selection_takes_stack(selection, tally) &&
            (!selection->asked_count ||
-            selection->series_of_event[sample->event] < selection->asked_count);
+            selection->series_of_event[tally->event] < selection->asked_count);
 }
 
-// From a sample to the text of its own location are three cache misses, each waiting for the last.
+static const struct tally *tally_of(const struct script *script, size_t number)
+{
+    return &script->selection->profile->tallies.items[script->samples[number]->tally];
+}
+
+// From a sample to the text of its own location are four cache misses, each waiting for the last.
 static void look_ahead(const struct script *script, size_t number, size_t end)
 {
-    const struct streamed_sample *const *samples = script->samples;
-    bool has_stack = script->selection->profile->is_by_stack;
-    if (number + 3 * LOOK_AHEAD >= end)
+    const struct profile *profile = script->selection->profile;
+    if (number + 4 * LOOK_AHEAD >= end)
         return;
-    __builtin_prefetch(samples[number + 3 * LOOK_AHEAD]->frames);
-    __builtin_prefetch(text_of(script, *samples[number + 2 * LOOK_AHEAD]->frames, has_stack));
-    __builtin_prefetch(*text_of(script, *samples[number + LOOK_AHEAD]->frames, has_stack));
+    __builtin_prefetch(script->samples[number + 4 * LOOK_AHEAD]);
+    __builtin_prefetch(tally_of(script, number + 3 * LOOK_AHEAD));
+    const struct tally *far = tally_of(script, number + 2 * LOOK_AHEAD);
+    const struct tally *near = tally_of(script, number + LOOK_AHEAD);
+    __builtin_prefetch(&profile->stacks.items[far->callers]);
+    __builtin_prefetch(text_of(script, (struct call){far->location}, profile->is_by_stack));
+    __builtin_prefetch(*text_of(script, (struct call){near->location}, profile->is_by_stack));
+}
+
+static void add_stack(struct buffer *buffer, struct arena *arena, const struct script *script,
+                      const struct tally *tally)
+{
+    const struct stack *stacks = script->selection->profile->stacks.items;
+    buffer_add_char(buffer, '\n');
+    add_location(buffer, arena, script, (struct call){tally->location}, true);
+    for (uint32_t id = tally->callers; id != NO_CALLERS; id = stacks[id].parent)
+        add_location(buffer, arena, script,
+                     (struct call){stacks[id].location, stacks[id].is_return}, true);
+    buffer_add_char(buffer, '\n');
 }
 
 static void spell_samples(void *context, struct slice slice, struct output *output)
@@ -215,19 +234,17 @@ static void spell_samples(void *context, struct slice slice, struct output *outp
     struct headings headings = {0};
     for (size_t number = slice.first; number < slice.end; number++) {
         const struct streamed_sample *sample = script->samples[number];
+        const struct tally *tally = tally_of(script, number);
         look_ahead(script, number, slice.end);
-        if (!is_selected(script->selection, sample))
+        if (!is_selected(script->selection, tally))
             continue;
         add_heading(buffer, script, &headings, sample);
         if (event_has_stacks(&script->selection->profile->events->items[sample->event])) {
-            buffer_add_char(buffer, '\n');
-            for (size_t i = 0; i < sample->frame_count; i++)
-                add_location(buffer, slice.arena, script, sample->frames[i], true);
-            buffer_add_char(buffer, '\n');
+            add_stack(buffer, slice.arena, script, tally);
         } else {
             buffer_add_char(buffer, ' ');
             buffer_add_hex_in(buffer, sample->address, ADDRESS_WIDTH, ' ');
-            add_location(buffer, slice.arena, script, sample->frames[0], false);
+            add_location(buffer, slice.arena, script, (struct call){tally->location}, false);
         }
         output_flush_if_full(output);
     }
@@ -258,7 +275,7 @@ void render_script(struct output *output, const struct recording *recording,
     vector_each(event, profile->events)
         script.event_width = MAXIMUM(script.event_width, strlen(event->name));
     script.texts = allocate(profile->locations.count * TEXTS_PER_LOCATION, sizeof *script.texts);
-    recording_stream(recording, filter, profile, &script.reader);
+    recording_stream(recording, filter, &script.reader);
     arena_deinit(&script.arena);
     free(script.texts);
 }
