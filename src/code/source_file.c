@@ -85,7 +85,7 @@ struct bytes source_file_line(const struct source_file *file, uint32_t number)
         return (struct bytes){0};
     const uint32_t *start = &source->line_starts.items[number - 1];
     struct bytes line = bytes_slice(source->content.bytes, start[0], start[1] - start[0]);
-    return take_line(&line);
+    return bytes_slice(line, 0, first_line_length(line));
 }
 
 // False and errno if it cannot.
