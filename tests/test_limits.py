@@ -109,6 +109,26 @@ def test_loops_within_loops(workspace):
     assert max(loop["depth"] for loop in loops) == 128
 
 
+@pytest.mark.parametrize("count", [64, 65])
+def test_functions_that_run_on_into_each_other(workspace, count):
+    entries = "".join(
+        f".type f{i}, %function; f{i}: nop\n.size f{i}, .Lend - f{i}\n" for i in range(count)
+    )
+    (workspace / "entries.s").write_text(f".globl main\nmain: nop\n{entries}ret\n.Lend:\n")
+    program = workspace.compile(workspace / "entries.s", flags=["-g0", "-Wl,-z,noexecstack"])
+    data = PerfData()
+    base = data.load(program)
+    for i in range(count):
+        data.sample(base + program.address(f"f{i}"))
+    data.write(workspace / "perf.data")
+    if count == 64:
+        assert len(workspace.json("annotate")["functions"]) == count
+    else:
+        refusal = workspace.hotloop("annotate", "--format=json", status=1)
+        assert "over 64 functions share" in refusal.stderr and not refusal.stdout
+    assert len(workspace.json("annotate", *["f1"] * 100)["functions"]) == 1
+
+
 @pytest.mark.parametrize("padding_mib, is_read", [(8, True), (64, False)])
 def test_a_compressed_binary(workspace, trio, padding_mib, is_read):
     padded = trio.path.read_bytes() + bytes(padding_mib << 20)

@@ -54,6 +54,7 @@ static struct error *run_annotate(const struct options *options)
     SCOPED_VECTOR subject_list subjects = {0};
     size_t left_out = 0;
     TRY(choose_subjects(&session, &subjects, &left_out));
+    TRY(check_overlap(session.selection.profile, &subjects));
 
     struct page *page = &session.page;
     describe_selection(page, &session.selection);

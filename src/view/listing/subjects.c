@@ -4,6 +4,12 @@
 #include "query/match.h"
 #include "query/positions.h"
 
+#include <inttypes.h>
+
+enum {
+    MOST_OVERLAPPING = 64
+};
+
 static int compare_subjects(const void *first, const void *second, void *function_costs)
 {
     const struct listing_subject *a = first, *b = second;
@@ -110,4 +116,41 @@ void compilation_subjects(const struct selection *selection, uint32_t function,
             vector_push(subjects, (struct listing_subject){id});
     }
     vector_sort_with(subjects, compare_subjects, costs);
+}
+
+static int compare_starts(const void *first, const void *second)
+{
+    const struct function *a = *(const struct function *const *)first;
+    const struct function *b = *(const struct function *const *)second;
+    return a->image != b->image ? COMPARE(a->image, b->image)
+                                : COMPARE(a->symbol.start, b->symbol.start);
+}
+
+struct error *check_overlap(const struct profile *profile, const subject_list *subjects)
+{
+    SCOPED_VECTOR VECTOR(const struct function *) functions = {0};
+    vector_each(subject, subjects)
+        vector_push(&functions, &profile->functions.items[subject->function]);
+    vector_sort(&functions, compare_starts);
+
+    const struct function *open[MOST_OVERLAPPING];
+    size_t open_count = 0;
+    vector_each(each, &functions) {
+        const struct function *next = *each;
+        size_t kept = 0;
+        for (size_t i = 0; i < open_count; i++) {
+            uint64_t distance = next->symbol.start - open[i]->symbol.start;
+            if (open[i]->image == next->image && distance && distance < open[i]->symbol.size)
+                open[kept++] = open[i];
+        }
+        if (kept == MOST_OVERLAPPING)
+            return error_create("%s: over %d functions share the code at %#" PRIx64
+                                ", which would be listed under each; name fewer, or raise "
+                                "--percent-limit",
+                                profile_image_path(profile, next->image), MOST_OVERLAPPING,
+                                next->symbol.start);
+        open[kept] = next;
+        open_count = kept + 1;
+    }
+    return NULL;
 }

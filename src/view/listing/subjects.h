@@ -17,3 +17,6 @@ MUST_CHECK struct error *matching_subjects(const struct selection *selection, co
 // A function and the other sampled compilations that it leads, the hottest first.
 void compilation_subjects(const struct selection *selection, uint32_t function,
                           subject_list *subjects);
+
+// Refuses subjects of which so many share code that their listings would grow with its square.
+MUST_CHECK struct error *check_overlap(const struct profile *profile, const subject_list *subjects);
