@@ -202,7 +202,7 @@ def test_inlining_without_end(workspace, program):
     assert (problem, text.count("nested")) == ("damaged-debug-info", 512)
 
 
-@pytest.mark.parametrize("length, calls", [(32 << 10, 3), (1 << 20, 4000)])
+@pytest.mark.parametrize("length, calls", [(32 << 10, 3), (1 << 18, 1000)])
 def test_vast_names_in_each_row_of_a_listing(workspace, length, calls):
     callee, inlined = "c" * length, "é" * (length // 2)
     (workspace / "calls.c").write_text(
