@@ -63,8 +63,8 @@ struct context {
 // A list of callers: the location of the innermost call, and the list of those outside it.
 struct stack {
     uint32_t parent, location;
-    uint32_t end : 31;      // the stacks that extend it are those after it, up to this one
-    uint32_t is_return : 1; // the location is one less than a return address
+    uint32_t end;       // the stacks that extend it are those after it, up to this one
+    uint32_t is_return; // the location is one less than a return address
 };
 
 enum {
