@@ -16,17 +16,17 @@ struct cached_chain {
 };
 
 // Unlike in hash_bytes, no multiplication waits for the one before.
-static uint64_t hash_chain(struct chain chain)
+static uint64_t hash_chain(const struct chain *chain)
 {
-    uint64_t hash = (uintptr_t)chain.space;
-    for (size_t at = 0; at + sizeof hash <= chain.returns.size; at += sizeof hash)
-        hash = (hash << 7 | hash >> 57) + load_u64(chain.returns.data + at, false);
+    uint64_t hash = (uintptr_t)chain->space;
+    for (size_t at = 0; at + sizeof hash <= chain->returns.size; at += sizeof hash)
+        hash = (hash << 7 | hash >> 57) + load_u64(chain->returns.data + at, false);
     return hash_step(0, hash_step(0, hash));
 }
 
-struct chain_outcome *chain_cache_entry(struct chain_cache *cache, struct chain chain)
+struct chain_outcome *chain_cache_entry(struct chain_cache *cache, const struct chain *chain)
 {
-    if (UNLIKELY(!cache->chains || cache->returns.count + chain.returns.size > MOST_KEPT_BYTES)) {
+    if (UNLIKELY(!cache->chains || cache->returns.count + chain->returns.size > MOST_KEPT_BYTES)) {
         vector_reserve(&cache->returns, MOST_KEPT_BYTES);
         free(cache->chains);
         cache->chains = allocate(1 << CACHE_BITS, sizeof *cache->chains);
@@ -34,13 +34,13 @@ struct chain_outcome *chain_cache_entry(struct chain_cache *cache, struct chain 
     }
     uint64_t hash = hash_chain(chain);
     struct cached_chain *cached = &cache->chains[hash >> (64 - CACHE_BITS)];
-    if (cached->hash != (uint32_t)hash || cached->space != chain.space ||
-        cached->size != chain.returns.size || cached->is_at_limit != chain.is_at_limit ||
-        memcmp(cache->returns.items + cached->start, chain.returns.data, cached->size) != 0) {
+    if (cached->hash != (uint32_t)hash || cached->space != chain->space ||
+        cached->size != chain->returns.size || cached->is_at_limit != chain->is_at_limit ||
+        memcmp(cache->returns.items + cached->start, chain->returns.data, cached->size) != 0) {
         *cached =
-            (struct cached_chain){chain.space, cache->returns.count, chain.returns.size,
-                                  hash,        chain.is_at_limit,    {.first_moment = UINT64_MAX}};
-        buffer_add(&cache->returns, chain.returns.data, chain.returns.size);
+            (struct cached_chain){chain->space, cache->returns.count, chain->returns.size,
+                                  hash,         chain->is_at_limit,   {.first_moment = UINT64_MAX}};
+        buffer_add(&cache->returns, chain->returns.data, chain->returns.size);
     }
     return &cached->outcome;
 }

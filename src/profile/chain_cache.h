@@ -25,6 +25,6 @@ struct chain_cache {
 };
 
 // Lasts until the next call. That of a new chain holds at no moment, and is the caller's to fill.
-struct chain_outcome *chain_cache_entry(struct chain_cache *cache, struct chain chain);
+struct chain_outcome *chain_cache_entry(struct chain_cache *cache, const struct chain *chain);
 
 void chain_cache_deinit(struct chain_cache *cache);

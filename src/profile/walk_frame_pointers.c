@@ -100,7 +100,7 @@ static uint32_t site_of_link(struct walker *walker, uint32_t site)
     walker_read_registers(walker, convention, &state);
     if (!machine_state_knows(&state, convention->return_address))
         return NO_ID;
-    return walker_return(walker, walker->start.space,
+    return walker_return(walker, walker->start->space,
                          state.registers[convention->return_address] & convention->address_mask)
         ->site;
 }
@@ -108,7 +108,7 @@ static uint32_t site_of_link(struct walker *walker, uint32_t site)
 // False if `outer` follows no call.
 static bool fill_gap(struct walker *walker, uint32_t inner, uint32_t outer, bool is_innermost)
 {
-    bool may_have_link = is_innermost && walker->start.sample->details->register_mask;
+    bool may_have_link = is_innermost && walker->start->sample->details->register_mask;
     struct gap gap = {may_have_link ? site_of_link(walker, inner) : NO_ID};
     if (gap.site == NO_ID) {
         size_t known = walker->gaps.count;
@@ -137,7 +137,7 @@ static bool is_outermost(struct walker *walker, uint32_t site)
 
 static bool has_first_caller(struct walker *walker, uint32_t site)
 {
-    if (!walker->start.sample->details->minds_frame_edges)
+    if (!walker->start->sample->details->minds_frame_edges)
         return false;
     struct code_at code = walker_code(walker, site);
     return is_at_frame_edge(image_architecture(code.image), image_bytes(code.image, code.address));
@@ -188,22 +188,23 @@ static bool bridge(struct walker *walker, struct chain_end *end, uint32_t outer,
     return true;
 }
 
-static struct chain_end follow(struct walker *walker, struct chain chain,
+static struct chain_end follow(struct walker *walker, const struct chain *chain,
                                struct chain_outcome *outcome)
 {
-    const struct sample *sample = walker->start.sample;
+    const struct sample *sample = walker->start->sample;
     struct chain_end end = {NO_ID, false, SIZE_MAX};
-    size_t count = chain.returns.size / WORD;
+    size_t count = chain->returns.size / WORD;
     id_list *callers = &walker->callers;
     vector_reserve(callers, callers->count + MOST_SITES_OF_RETURN * count);
     bool is_known_linked = true;
     for (size_t i = 0; i < count; i++) {
-        runtime_address address = load_u64(chain.returns.data + i * WORD, sample->details->swapped);
+        runtime_address address =
+            load_u64(chain->returns.data + i * WORD, sample->details->swapped);
         if (UNLIKELY(!address)) {
             end.is_clean = true;
             return end;
         }
-        struct cached_return *outer = walker_return(walker, chain.space, address);
+        struct cached_return *outer = walker_return(walker, chain->space, address);
         outcome->first_moment = MAXIMUM(outcome->first_moment, outer->first_moment);
         outcome->last_moment = MINIMUM(outcome->last_moment, outer->last_moment);
         if (UNLIKELY(outer->site == NO_ID ||
@@ -234,7 +235,8 @@ static unsigned judge_unproven(struct walker *walker, struct chain_end end, bool
 }
 
 // Leaves the walker's callers as they were.
-static void find_outcome(struct walker *walker, struct chain chain, struct chain_outcome *outcome)
+static void find_outcome(struct walker *walker, const struct chain *chain,
+                         struct chain_outcome *outcome)
 {
     id_list *callers = &walker->callers;
     size_t first = callers->count;
@@ -245,7 +247,7 @@ static void find_outcome(struct walker *walker, struct chain chain, struct chain
     outcome->first_site = callers->items[first];
     outcome->is_proven = is_outermost(walker, end.site);
     if (!outcome->is_proven)
-        walker_add_cut(walker, judge_unproven(walker, end, chain.is_at_limit));
+        walker_add_cut(walker, judge_unproven(walker, end, chain->is_at_limit));
     outcome->stack = stack_table_add(walker->table, callers->items + first, callers->count - first);
     callers->count = first;
 }
@@ -254,11 +256,11 @@ static void find_outcome(struct walker *walker, struct chain chain, struct chain
 unsigned walk_frame_pointers(struct walker *walker, struct place place, struct bytes returns,
                              bool is_at_limit)
 {
-    struct chain chain = {returns, walker->start.space, is_at_limit};
-    struct chain_outcome *outcome = chain_cache_entry(&walker->chains, chain);
-    uint64_t moment = walker->start.sample->moment;
+    struct chain chain = {returns, walker->start->space, is_at_limit};
+    struct chain_outcome *outcome = chain_cache_entry(&walker->chains, &chain);
+    uint64_t moment = walker->start->sample->moment;
     if (moment < outcome->first_moment || moment > outcome->last_moment)
-        find_outcome(walker, chain, outcome);
+        find_outcome(walker, &chain, outcome);
     if (outcome->first_site == NO_ID)
         return CUT_WITHOUT_FRAME_POINTER;
     if (!is_place_linked(walker, place)) {

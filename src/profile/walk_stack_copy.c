@@ -81,7 +81,7 @@ static unsigned judge_end(struct walker *walker, uint32_t last, const struct sta
 static unsigned unwind(struct walker *walker, uint32_t site,
                        const struct calling_convention *convention, uint32_t followed)
 {
-    const struct sample_details *details = walker->start.sample->details;
+    const struct sample_details *details = walker->start->sample->details;
     struct machine_state state = {0};
     walker_read_registers(walker, convention, &state);
     if (!machine_state_knows(&state, convention->stack_pointer))
@@ -111,7 +111,7 @@ static unsigned unwind(struct walker *walker, uint32_t site,
             return NOT_CUT;
         uint32_t caller = is_interrupted
                               ? walker_exact_site(walker, state.pc)
-                              : walker_return(walker, walker->start.space, state.pc)->site;
+                              : walker_return(walker, walker->start->space, state.pc)->site;
         if (caller == NO_ID || (*stack_pointer < before && !is_interrupted))
             break;
         site = *vector_push(&walker->callers, caller);

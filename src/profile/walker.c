@@ -47,7 +47,7 @@ struct code_at walker_code(const struct walker *walker, uint32_t site)
 static struct place place_of(struct walker *walker, enum processor_mode mode,
                              runtime_address address)
 {
-    const struct walk_start *start = &walker->start;
+    const struct walk_start *start = walker->start;
     return resolver_place(walker->resolver, start->timeline, start->space, mode, address,
                           start->sample->moment);
 }
@@ -76,11 +76,11 @@ void walker_fill_return(struct walker *walker, struct cached_return *cached,
                         const struct address_space *space, runtime_address address)
 {
     const struct resolved_range *range =
-        resolver_range(walker->resolver, space, address - 1, walker->start.sample->moment);
+        resolver_range(walker->resolver, space, address - 1, walker->start->sample->moment);
     struct place call = {address - 1 - range->bias, range->image};
     *cached = (struct cached_return){address, space, range->validity.first_moment,
                                      range->validity.last_moment, NO_ID};
-    if (space == &walker->start.timeline->kernel)
+    if (space == &walker->start->timeline->kernel)
         cached->site = walker_site_at(walker, call, true);
     else if (call.image != IMAGE_ID_UNMAPPED)
         cached->site = user_return_site(walker, call);
@@ -99,7 +99,7 @@ bool walker_starts_threads(struct walker *walker, uint32_t site)
 void walker_read_registers(const struct walker *walker, const struct calling_convention *convention,
                            struct machine_state *state)
 {
-    const struct sample_details *details = walker->start.sample->details;
+    const struct sample_details *details = walker->start->sample->details;
     struct cursor values = cursor_over(details->registers, details->swapped);
     uint64_t word_mask = convention->architecture.is_64_bit ? UINT64_MAX : UINT32_MAX;
     state->known = 0;
@@ -127,7 +127,7 @@ struct user_chain {
 // address is where that mode was left, which for the sample's own mode is the sample's place.
 static struct user_chain walk_to_user(struct walker *walker)
 {
-    const struct sample *sample = walker->start.sample;
+    const struct sample *sample = walker->start->sample;
     const struct sample_details *details = sample->details;
     enum processor_mode mode = MODE_USER;
     size_t in_mode = 0, count = 0;
@@ -150,7 +150,7 @@ static struct user_chain walk_to_user(struct walker *walker)
         count++;
         if (is_return && mode == MODE_KERNEL)
             vector_push(&walker->callers,
-                        walker_return(walker, &walker->start.timeline->kernel, address)->site);
+                        walker_return(walker, &walker->start->timeline->kernel, address)->site);
         else if (is_return || mode != sample->mode)
             vector_push(
                 &walker->callers,
@@ -163,7 +163,7 @@ static struct user_chain walk_to_user(struct walker *walker)
 // knows none from before the recording began.
 static unsigned walk_branches(struct walker *walker, uint32_t site)
 {
-    const struct sample_details *details = walker->start.sample->details;
+    const struct sample_details *details = walker->start->sample->details;
     size_t count = details->branches.size / BRANCH_SIZE;
     for (size_t i = 0; i < count; i++) {
         site = walker_exact_site(
@@ -180,7 +180,7 @@ static unsigned walk_branches(struct walker *walker, uint32_t site)
 
 static const struct calling_convention *convention_of_process(const struct walker *walker)
 {
-    for (const struct address_space *space = walker->start.space; space; space = space->parent) {
+    for (const struct address_space *space = walker->start->space; space; space = space->parent) {
         vector_each(mapping, &space->mappings) {
             if (mapping->image == NO_ID)
                 continue;
@@ -195,7 +195,7 @@ static const struct calling_convention *convention_of_process(const struct walke
 // Where the user's code entered the kernel. The registers tell where a chain does not.
 static bool find_entry(struct walker *walker, struct user_chain chain, runtime_address *address)
 {
-    const struct sample_details *details = walker->start.sample->details;
+    const struct sample_details *details = walker->start->sample->details;
     if (chain.addresses.size) {
         *address = load_u64(chain.addresses.data, details->swapped);
         return true;
@@ -211,19 +211,19 @@ static bool find_entry(struct walker *walker, struct user_chain chain, runtime_a
 
 static unsigned walk(struct walker *walker)
 {
-    const struct sample_details *details = walker->start.sample->details;
+    const struct sample_details *details = walker->start->sample->details;
     struct user_chain chain = walk_to_user(walker);
-    struct place place = walker->start.place;
-    if (walker->start.sample->mode != MODE_USER) {
+    struct place place = walker->start->place;
+    if (walker->start->sample->mode != MODE_USER) {
         runtime_address entry = 0;
         if (!find_entry(walker, chain, &entry))
             return chain.was_promised  ? CUT_BEFORE_USER
                    : chain.is_at_limit ? CUT_AT_CHAIN_LIMIT
                                        : NOT_CUT;
         place = place_of(walker, MODE_USER, entry);
-        if (walker->start.sample->mode != MODE_UNKNOWN)
+        if (walker->start->sample->mode != MODE_UNKNOWN)
             vector_push(&walker->callers, walker_site_at(walker, place, false));
-        if (walker->start.sample->mode == MODE_KERNEL && place.image == IMAGE_ID_UNMAPPED)
+        if (walker->start->sample->mode == MODE_KERNEL && place.image == IMAGE_ID_UNMAPPED)
             return CUT_IN_UNMAPPED;
     }
 
@@ -241,7 +241,7 @@ static unsigned walk(struct walker *walker)
 
 uint32_t walker_callers(struct walker *walker, const struct walk_start *start)
 {
-    walker->start = *start;
+    walker->start = start;
     walker->callers.count = 0;
     walker->outer_stack = NO_CALLERS;
     walker_add_cut(walker, walk(walker));

@@ -40,7 +40,7 @@ struct walker {
     struct resolver *resolver;
     const struct image_set *images;
 
-    struct walk_start start;
+    const struct walk_start *start;
     id_list callers;      // sites, the innermost first
     uint32_t outer_stack; // the node of those beyond them
 
@@ -88,7 +88,7 @@ void walker_fill_return(struct walker *walker, struct cached_return *cached,
 static ALWAYS_INLINE struct cached_return *
 walker_return(struct walker *walker, const struct address_space *space, runtime_address address)
 {
-    uint64_t moment = walker->start.sample->moment;
+    uint64_t moment = walker->start->sample->moment;
     struct cached_return *cached =
         &walker->returns[hash_step(0, address) >> (64 - RETURN_CACHE_BITS)];
     if (UNLIKELY(cached->address != address || cached->space != space ||

@@ -66,38 +66,35 @@ static struct bytes take_stack(struct cursor *cursor)
     return room.size ? bytes_slice(room, 0, cursor_u64(cursor)) : room;
 }
 
+// Every member is set singly, since clearing the whole first takes as long as the rest.
 void perf_parse_details(const struct perf_attribute *attribute, const struct perf_record *record,
                         struct sample_details *details)
 {
+    const struct bytes none = {0};
     struct cursor cursor = after_fixed_fields(attribute, record);
     uint64_t fields = attribute->fields;
-    *details = (struct sample_details){
-        .swapped = record->swapped,
-        .chain_limit = attribute->chain_limit,
-        .branches_are_calls = perf_branches_are_calls(attribute),
-        .branches_are_filtered = !(attribute->branch_format & BRANCHES_ANY) &&
-                                 (attribute->branch_format & BRANCHES_SOME_KINDS),
-        .has_stack_copy = fields & FIELD_USER_STACK,
-    };
+    details->swapped = record->swapped;
+    details->chain_limit = attribute->chain_limit;
+    details->minds_frame_edges = false;
+    details->branches_are_calls = perf_branches_are_calls(attribute);
+    details->branches_are_filtered = !(attribute->branch_format & BRANCHES_ANY) &&
+                                     (attribute->branch_format & BRANCHES_SOME_KINDS);
+    details->has_stack_copy = fields & FIELD_USER_STACK;
+    details->deferred_chain = none;
     if (fields & FIELD_READ)
         take_readings(&cursor, attribute->read_format);
-    if (fields & FIELD_CALL_CHAIN)
-        details->call_chain = cursor_take_array(&cursor, cursor_u64(&cursor), WORD);
+    details->call_chain =
+        fields & FIELD_CALL_CHAIN ? cursor_take_array(&cursor, cursor_u64(&cursor), WORD) : none;
     if (fields & FIELD_RAW)
         cursor_take(&cursor, cursor_u32(&cursor));
-    if (fields & FIELD_BRANCHES)
-        details->branches = take_branches(&cursor, attribute->branch_format);
-    uint64_t register_kind = fields & FIELD_USER_REGISTERS ? cursor_u64(&cursor) : REGISTERS_NONE;
-    if (register_kind != REGISTERS_NONE) {
-        details->registers = cursor_take(&cursor, size_of_words(attribute->user_register_mask));
-        details->register_mask = details->registers.size ? attribute->user_register_mask : 0;
-    }
-    if (fields & FIELD_USER_STACK)
-        details->stack = take_stack(&cursor);
-    if (fields & (FIELD_WEIGHT | FIELD_WEIGHT_STRUCT)) {
-        uint64_t weight = cursor_u64(&cursor);
-        details->latency = fields & FIELD_WEIGHT_STRUCT ? (uint32_t)weight : weight;
-    }
-    if (fields & FIELD_DATA_SOURCE)
-        details->data_source = cursor_u64(&cursor);
+    details->branches =
+        fields & FIELD_BRANCHES ? take_branches(&cursor, attribute->branch_format) : none;
+    bool has_registers = (fields & FIELD_USER_REGISTERS) && cursor_u64(&cursor) != REGISTERS_NONE;
+    details->registers =
+        has_registers ? cursor_take(&cursor, size_of_words(attribute->user_register_mask)) : none;
+    details->register_mask = details->registers.size ? attribute->user_register_mask : 0;
+    details->stack = fields & FIELD_USER_STACK ? take_stack(&cursor) : none;
+    uint64_t weight = fields & (FIELD_WEIGHT | FIELD_WEIGHT_STRUCT) ? cursor_u64(&cursor) : 0;
+    details->latency = fields & FIELD_WEIGHT_STRUCT ? (uint32_t)weight : weight;
+    details->data_source = fields & FIELD_DATA_SOURCE ? cursor_u64(&cursor) : 0;
 }
