@@ -6,14 +6,11 @@ from ..repeat import repeated
 from .report import PERF, REPORT
 from .stacks import CHILDREN, PERF_CHILDREN, PYTHON
 
+FLAT = repeated("python-10m", PYTHON_750K, 14)
+
 JOBS = [
-    Job(
-        "tenfold/python-10m",
-        [repeated("python-10m", PYTHON_750K, 14)],
-        REPORT,
-        [PERF],
-        shows="_PyEval_EvalFrameDefault",
-    ),
+    Job("tenfold/python-10m", [FLAT], REPORT, [PERF], shows="_PyEval_EvalFrameDefault"),
+    Job("tenfold/script-10m", [FLAT], "script -i {0}", ["perf script -i {0}"], shows="_PyEval"),
     Job(
         "tenfold/dwarf-4g",
         [repeated("python-dwarf-4g", PYTHON, 10)],

@@ -16,12 +16,14 @@ struct counting_sink {
     struct sample_sink sink;
     struct counter *counter;
     const struct timeline *timeline;
+    size_t sample_count;
 };
 
 static void count_samples(struct sample_sink *sink, const struct sample *samples, size_t count)
 {
     struct counting_sink *counting = (struct counting_sink *)sink;
     counter_add(counting->counter, counting->timeline, samples, count);
+    counting->sample_count += count;
 }
 
 static struct counter *counter_of(struct counting *counting, unsigned worker)
@@ -47,6 +49,7 @@ static void count_chunk(struct counting *counting, size_t number, unsigned worke
         counter_of(counting, worker),
         &task->input->timeline};
     input_read_chunk(task->input, task->chunk, &sink.sink, window);
+    task->sample_count = sink.sample_count;
     task->worker = worker;
     task->rows = counter_take_rows(sink.counter);
 }
@@ -95,6 +98,8 @@ static struct count_request fit_to_events(struct count_request request,
     }
     if (has_stacks && (request.dimensions & BY_STACK_IF_ANY))
         request.dimensions |= BY_STACK;
+    if (!(request.dimensions & BY_STACK))
+        request.dimensions &= ~BY_SAMPLE;
     if (!has_accesses)
         request.dimensions &= ~BY_MEMORY_LEVEL;
     if (!has_edges)

@@ -8,7 +8,7 @@
 
 struct counted_chunk {
     const struct input *input;
-    size_t chunk;
+    size_t chunk, sample_count;
     unsigned worker;
 
     // With BY_SAMPLE: for each sample that the filter took, its tally less `first_tally`.

@@ -1,12 +1,13 @@
 #include "ingest/stream.h"
 
 #include "base/workers.h"
+#include "profile/naming.h"
 #include "profile/thread_cache.h"
 
 enum {
     // In one round of reading.
-    SAMPLES_PER_WORKER = 32 << 10,
-    LEAST_CHUNKS_PER_WORKER = 4
+    SAMPLES_PER_WORKER = 12 << 10,
+    LEAST_CHUNKS_PER_WORKER = 2
 };
 
 // One chunk's samples. Each processor's buffer was in order, so they are a few ascending runs.
@@ -28,7 +29,13 @@ struct head {
 struct stream_worker {
     struct sample_sink sink;
     struct batch *batch;
+    const struct profile *profile;
     struct thread_cache threads;
+    struct resolver resolver;
+    MAP(struct {
+        struct place key;
+        uint32_t location_after;
+    }) places;
     struct window window;
 };
 
@@ -39,25 +46,59 @@ struct streaming {
     VECTOR(struct head) heap; // the earliest on top
 };
 
+// Samples without stacks are small and many, so they are placed again and need nothing kept.
+static void locate(struct stream_worker *worker, const struct place *places, size_t first)
+{
+    struct batch *batch = worker->batch;
+    size_t count = batch->samples.count - first;
+    uint32_t ids[MAX_SAMPLE_BATCH];
+    map_intern_all(&worker->places, places, count, ids);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *after = &worker->places.items[ids[i]].location_after;
+        if (!*after)
+            *after = profile_locate(worker->profile, places[i]) + 1;
+        batch->samples.items[first + i].location = *after - 1;
+    }
+}
+
+static void recall_stacks(struct batch *batch, const struct profile *profile, size_t first)
+{
+    const struct counted_chunk *counted = batch->counted;
+    // There are more samples than rows only if the file has been written to since.
+    batch->samples.count = MINIMUM(batch->samples.count, counted->rows.count);
+    for (size_t i = first; i < batch->samples.count; i++) {
+        const struct tally *tally =
+            &profile->tallies.items[counted->first_tally + counted->rows.items[i]];
+        batch->samples.items[i].location = tally->location;
+        batch->samples.items[i].callers = tally->callers;
+    }
+}
+
 static void add_samples(struct sample_sink *sink, const struct sample *samples, size_t count)
 {
     struct stream_worker *worker = (struct stream_worker *)sink;
     struct batch *batch = worker->batch;
-    const struct counted_chunk *counted = batch->counted;
-    // There are more samples than rows only if the file has been written to since.
-    for (const struct sample *sample = samples;
-         sample < samples + count && batch->samples.count < counted->rows.count; sample++) {
-        const struct cached_thread *thread =
-            thread_cache_find(&worker->threads, &counted->input->timeline, sample);
+    const struct timeline *timeline = &batch->counted->input->timeline;
+    struct place places[MAX_SAMPLE_BATCH];
+    size_t first = batch->samples.count;
+    for (const struct sample *sample = samples; sample < samples + count; sample++) {
+        const struct cached_thread *thread = thread_cache_find(&worker->threads, timeline, sample);
         if (!thread->is_taken ||
             !filter_takes_times(worker->threads.filter, sample->time, sample->time))
             continue;
-        uint32_t tally = counted->first_tally + counted->rows.items[batch->samples.count];
+        if (!worker->profile->is_by_stack)
+            places[batch->samples.count - first] =
+                resolver_place(&worker->resolver, timeline, thread->state.space, sample->mode,
+                               sample->address, sample->moment);
         vector_push(&batch->samples,
                     (struct streamed_sample){sample->address, sample->period, sample->time,
                                              thread->state.name, sample->tid, sample->cpu,
-                                             sample->event, tally});
+                                             sample->event, NO_ID, NO_CALLERS});
     }
+    if (worker->profile->is_by_stack)
+        recall_stacks(batch, worker->profile, first);
+    else
+        locate(worker, places, first);
 }
 
 static void read_batch(void *context, size_t task, unsigned number)
@@ -66,7 +107,7 @@ static void read_batch(void *context, size_t task, unsigned number)
     struct stream_worker *worker = &streaming->workers[number];
     // Neighbouring batches share cache lines, so each is filled as a copy.
     struct batch *shared = &streaming->batches.items[streaming->read_count + task], batch = *shared;
-    vector_reserve(&batch.samples, batch.counted->rows.count);
+    vector_reserve(&batch.samples, batch.counted->sample_count);
     worker->batch = &batch;
     input_read_chunk(batch.counted->input, batch.counted->chunk, &worker->sink, &worker->window);
     worker->batch = NULL;
@@ -116,7 +157,7 @@ static size_t size_of_round(const struct streaming *streaming, size_t jobs)
     size_t count = 0, left = streaming->batches.count - streaming->read_count;
     for (size_t samples = 0; count < left && (count < least || samples < jobs * SAMPLES_PER_WORKER);
          count++)
-        samples += streaming->batches.items[streaming->read_count + count].counted->rows.count;
+        samples += streaming->batches.items[streaming->read_count + count].counted->sample_count;
     return count;
 }
 
@@ -171,14 +212,15 @@ static int compare_batches(const void *first, const void *second)
 }
 
 void recording_stream(const struct recording *recording, const struct sample_filter *filter,
-                      struct stream_reader *reader)
+                      const struct profile *profile, struct stream_reader *reader)
 {
     unsigned jobs = recording->jobs;
     struct streaming streaming = {allocate(jobs, sizeof *streaming.workers)};
     for (size_t i = 0; i < jobs; i++)
-        streaming.workers[i] = (struct stream_worker){{add_samples}, .threads = {filter}};
+        streaming.workers[i] =
+            (struct stream_worker){{add_samples}, .profile = profile, .threads = {filter}};
     vector_each(counted, &recording->counted) {
-        if (counted->rows.count)
+        if (counted->sample_count)
             vector_push(
                 &streaming.batches,
                 (struct batch){counted, counted->input->chunks.items[counted->chunk].first_time});
@@ -193,6 +235,7 @@ void recording_stream(const struct recording *recording, const struct sample_fil
     for (size_t i = 0; i < jobs; i++) {
         window_close(&streaming.workers[i].window);
         thread_cache_deinit(&streaming.workers[i].threads);
+        map_deinit(&streaming.workers[i].places);
     }
     free(streaming.workers);
     vector_deinit(&streaming.batches);

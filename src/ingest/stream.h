@@ -1,8 +1,7 @@
 // A recording's samples one by one, in order of time.
 //
-// Counting has placed each sample and walked its stack, and has noted the tally that says so.
 // Chunks are read again in the order of their first samples, a few at a time, and each is let go
-// after its last.
+// after its last. A stack is not walked again: counting has noted which tally has it.
 #pragma once
 
 #include "ingest/recording.h"
@@ -12,7 +11,7 @@ struct streamed_sample {
     uint64_t period, time;
     const char *thread_name;
     int32_t tid, cpu;
-    uint32_t event, tally;
+    uint32_t event, location, callers;
 };
 
 struct stream_reader {
@@ -22,6 +21,6 @@ struct stream_reader {
                  size_t count);
 };
 
-// The recording was last counted BY_SAMPLE, with this filter.
+// `profile` is the recording's last count, which was BY_SAMPLE and with this filter.
 void recording_stream(const struct recording *recording, const struct sample_filter *filter,
-                      struct stream_reader *reader);
+                      const struct profile *profile, struct stream_reader *reader);

@@ -133,9 +133,12 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
 
 id_list counter_take_rows(struct counter *counter)
 {
-    id_list rows = counter->rows_of_samples;
-    counter->rows_of_samples = (id_list){0};
-    return rows;
+    id_list *rows = &counter->rows_of_samples;
+    id_list exact = {reallocate(NULL, rows->count, sizeof *rows->items), 0, rows->count};
+    vector_each(row, rows)
+        exact.items[exact.count++] = *row;
+    rows->count = 0;
+    return exact;
 }
 
 uint32_t counter_first_tally(const struct counter *counter)

@@ -16,7 +16,7 @@ enum dimension {
     BY_TIME = 1 << 8,          // only in the profile's activity
     BY_STACK_IF_ANY = 1 << 9,  // BY_STACK where stacks were recorded
     BY_MEMORY_LEVEL = 1 << 10, // only in the profile's accesses
-    BY_SAMPLE = 1 << 11,       // notes which tally each went into, so that they can be listed
+    BY_SAMPLE = 1 << 11,       // with BY_STACK, notes which tally each went into
 };
 
 struct count_request {

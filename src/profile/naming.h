@@ -8,3 +8,6 @@
 // `locations` receives the location of each place. Places may repeat.
 void profile_name_places(struct profile *profile, const struct place *places, size_t count,
                          uint32_t *locations);
+
+// The location of a place that was among those.
+uint32_t profile_locate(const struct profile *profile, struct place place);

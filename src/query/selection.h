@@ -54,24 +54,24 @@ MUST_CHECK struct error *selection_init(struct selection *selection, struct prof
                                         const struct selection_request *request);
 void selection_deinit(struct selection *selection);
 
-// Whether its object and what is on its stack are among those that were asked for.
-static inline bool selection_takes_stack(const struct selection *selection,
-                                         const struct tally *tally)
+// Whether a sample's object and what is on its stack are among those that were asked for.
+static inline bool selection_takes_stack(const struct selection *selection, uint32_t location,
+                                         uint32_t callers)
 {
     if (!selection->takes_all_images &&
-        !selection->takes_image[selection->profile->locations.items[tally->location].image])
+        !selection->takes_image[selection->profile->locations.items[location].image])
         return false;
-    return !selection->stack_marks ||
-           (selection->location_marks[tally->location] | selection->stack_marks[tally->callers]) ==
-               selection->wanted_marks;
+    return !selection->stack_marks || (selection->location_marks[location] |
+                                       selection->stack_marks[callers]) == selection->wanted_marks;
 }
 
 // The series that a tally counts towards, or NO_ID.
 static inline uint32_t selection_series_of(const struct selection *selection,
                                            const struct tally *tally)
 {
-    return selection_takes_stack(selection, tally) ? selection->series_of_event[tally->event]
-                                                   : NO_ID;
+    return selection_takes_stack(selection, tally->location, tally->callers)
+               ? selection->series_of_event[tally->event]
+               : NO_ID;
 }
 
 static inline struct cost selection_total(const struct selection *selection)

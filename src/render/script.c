@@ -188,40 +188,34 @@ static void add_heading(struct buffer *buffer, const struct script *script,
 }
 
 // Without -e, all events are.
-static bool is_selected(const struct selection *selection, const struct tally *tally)
+static bool is_selected(const struct selection *selection, const struct streamed_sample *sample)
 {
-    return selection_takes_stack(selection, tally) &&
+    return selection_takes_stack(selection, sample->location, sample->callers) &&
            (!selection->asked_count ||
-            selection->series_of_event[tally->event] < selection->asked_count);
+            selection->series_of_event[sample->event] < selection->asked_count);
 }
 
-static const struct tally *tally_of(const struct script *script, size_t number)
-{
-    return &script->selection->profile->tallies.items[script->samples[number]->tally];
-}
-
-// From a sample to the text of its own location are four cache misses, each waiting for the last.
+// From a sample to the text of its own location are three cache misses, each waiting for the last.
 static void look_ahead(const struct script *script, size_t number, size_t end)
 {
     const struct profile *profile = script->selection->profile;
-    if (number + 4 * LOOK_AHEAD >= end)
+    if (number + 3 * LOOK_AHEAD >= end)
         return;
-    __builtin_prefetch(script->samples[number + 4 * LOOK_AHEAD]);
-    __builtin_prefetch(tally_of(script, number + 3 * LOOK_AHEAD));
-    const struct tally *far = tally_of(script, number + 2 * LOOK_AHEAD);
-    const struct tally *near = tally_of(script, number + LOOK_AHEAD);
+    __builtin_prefetch(script->samples[number + 3 * LOOK_AHEAD]);
+    const struct streamed_sample *far = script->samples[number + 2 * LOOK_AHEAD];
+    const struct streamed_sample *near = script->samples[number + LOOK_AHEAD];
     __builtin_prefetch(&profile->stacks.items[far->callers]);
     __builtin_prefetch(text_of(script, (struct call){far->location}, profile->is_by_stack));
     __builtin_prefetch(*text_of(script, (struct call){near->location}, profile->is_by_stack));
 }
 
 static void add_stack(struct buffer *buffer, struct arena *arena, const struct script *script,
-                      const struct tally *tally)
+                      const struct streamed_sample *sample)
 {
     const struct stack *stacks = script->selection->profile->stacks.items;
     buffer_add_char(buffer, '\n');
-    add_location(buffer, arena, script, (struct call){tally->location}, true);
-    for (uint32_t id = tally->callers; id != NO_CALLERS; id = stacks[id].parent)
+    add_location(buffer, arena, script, (struct call){sample->location}, true);
+    for (uint32_t id = sample->callers; id != NO_CALLERS; id = stacks[id].parent)
         add_location(buffer, arena, script,
                      (struct call){stacks[id].location, stacks[id].is_return}, true);
     buffer_add_char(buffer, '\n');
@@ -234,17 +228,16 @@ static void spell_samples(void *context, struct slice slice, struct output *outp
     struct headings headings = {0};
     for (size_t number = slice.first; number < slice.end; number++) {
         const struct streamed_sample *sample = script->samples[number];
-        const struct tally *tally = tally_of(script, number);
         look_ahead(script, number, slice.end);
-        if (!is_selected(script->selection, tally))
+        if (!is_selected(script->selection, sample))
             continue;
         add_heading(buffer, script, &headings, sample);
         if (event_has_stacks(&script->selection->profile->events->items[sample->event])) {
-            add_stack(buffer, slice.arena, script, tally);
+            add_stack(buffer, slice.arena, script, sample);
         } else {
             buffer_add_char(buffer, ' ');
             buffer_add_hex_in(buffer, sample->address, ADDRESS_WIDTH, ' ');
-            add_location(buffer, slice.arena, script, (struct call){tally->location}, false);
+            add_location(buffer, slice.arena, script, (struct call){sample->location}, false);
         }
         output_flush_if_full(output);
     }
@@ -275,7 +268,7 @@ void render_script(struct output *output, const struct recording *recording,
     vector_each(event, profile->events)
         script.event_width = MAXIMUM(script.event_width, strlen(event->name));
     script.texts = allocate(profile->locations.count * TEXTS_PER_LOCATION, sizeof *script.texts);
-    recording_stream(recording, filter, &script.reader);
+    recording_stream(recording, filter, profile, &script.reader);
     arena_deinit(&script.arena);
     free(script.texts);
 }
