@@ -53,6 +53,15 @@ def test_lines_are_those_of_the_clean_file(workspace, text, compiler):
         assert source == (str(tree.file), 4, False, "", "", LINES[number - 1])
 
 
+@pytest.mark.parametrize("end", [b"\n", b"\r\r\n"])
+def test_a_stray_cr_is_no_line_to_the_assembler(workspace, end):
+    lines = [b"# a\rb", b".globl main", b".type main, %function", b"main: nop", b"ret"]
+    path = put(workspace / "main.s", end.join([*lines, b".size main, . - main", b""]))
+    program = workspace.compile(path, flags=["-g", "-Wl,-z,noexecstack"])
+    [place] = ask(workspace, program, [program.address("main")], "-s").places
+    assert (place.positions[0].line, place.sources[0].text) == (4, b"main: nop")
+
+
 def test_a_checksum_of_the_clean_file_fits_it_however_it_is_saved(workspace):
     tree = Tree(workspace, compiler="clang")
     for text in (TEXT[:-1], b"\xef\xbb\xbf" + TEXT, TEXT.replace(b"\n", b"\r\n")):

@@ -69,11 +69,25 @@ void source_files_destroy(struct source_files *files)
     free(files);
 }
 
+// Go, rustc and the GNU assembler number lines by LF alone. A file without any was converted later.
+static bool has_only_lf_ends(const struct loaded_source *source)
+{
+    const char *path = source->file.path;
+    struct bytes text = source->content.bytes;
+    return (text_ends_with(path, ".go") || text_ends_with(path, ".rs") ||
+            text_ends_with(path, ".s")) &&
+           text.size && memchr(text.data, '\n', text.size);
+}
+
 static void split_lines(struct loaded_source *source)
 {
     struct bytes text = source->content.bytes, rest = without_byte_order_mark(text);
-    for (; rest.size; take_line(&rest))
-        vector_push(&source->line_starts, text.size - rest.size);
+    bool joins_at_cr = has_only_lf_ends(source);
+    for (; rest.size; take_line(&rest)) {
+        size_t start = text.size - rest.size;
+        if (!joins_at_cr || !source->line_starts.count || text.data[start - 1] == '\n')
+            vector_push(&source->line_starts, start);
+    }
     vector_push(&source->line_starts, text.size);
     source->file.line_count = source->line_starts.count - 1;
 }
@@ -85,7 +99,9 @@ struct bytes source_file_line(const struct source_file *file, uint32_t number)
         return (struct bytes){0};
     const uint32_t *start = &source->line_starts.items[number - 1];
     struct bytes line = bytes_slice(source->content.bytes, start[0], start[1] - start[0]);
-    return bytes_slice(line, 0, first_line_length(line));
+    while (line.size && is_line_break(line.data[line.size - 1]))
+        line.size--;
+    return line;
 }
 
 // False and errno if it cannot.
