@@ -42,3 +42,10 @@ def test_diff_neither_offers_nor_takes_the_option_for_inputs(workspace):
     assert "--input" in workspace.hotloop("report", "--help").stdout
     assert "--input" not in workspace.hotloop("diff", "--help").stdout
     assert "-i is no option" in workspace.hotloop("diff", "-i", "a", status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["annotate", "loops", "calls"])
+def test_a_missing_recording_among_symbols_is_named(workspace, trio, command):
+    assert "typo.data: no such file" in workspace.hotloop(command, "typo.data", status=1).stderr
+    recording_of(trio).write(workspace / "perf.data")
+    assert "no such file" not in workspace.hotloop(command, "main.T.data", status=1).stderr

@@ -43,8 +43,8 @@ static void diffing_deinit(struct diffing *diffing)
 // Recording twice leaves these two.
 static void list_default_runs(struct diffing *diffing)
 {
-    vector_push(&diffing->runs, (struct diffed_run){"perf.data.old"});
-    vector_push(&diffing->runs, (struct diffed_run){"perf.data"});
+    vector_push(&diffing->runs, (struct diffed_run){DEFAULT_RECORDING ".old"});
+    vector_push(&diffing->runs, (struct diffed_run){DEFAULT_RECORDING});
     diffing->old_count = 1;
 }
 

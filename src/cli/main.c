@@ -3,6 +3,7 @@
 #include "base/workers.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/session.h"
 #include "cli/signals.h"
 
 #include <locale.h>
@@ -78,11 +79,10 @@ static struct error *check_not_misspelt(const char *word)
     return NULL;
 }
 
-// Among symbols, that is: no function is called like a file such as perf.data.1 or a.tar.zst.
-static bool names_recording(const char *word)
+// As perf.data.1 or a.tar.zst do, but also a Go method such as main.(*T).data.
+static bool looks_like_recording(const char *word)
 {
-    return (strstr(path_base_name(word), ".data") || text_ends_with(word, ".tar.zst")) &&
-           access(word, F_OK) == 0;
+    return strstr(path_base_name(word), ".data") || text_ends_with(word, ".tar.zst");
 }
 
 static void take_inputs_from_arguments(const struct command *command, struct options *options)
@@ -91,12 +91,23 @@ static void take_inputs_from_arguments(const struct command *command, struct opt
     size_t kept = 0;
     vector_each(argument, &options->arguments) {
         if (kind == ARGUMENTS_ARE_INPUTS ||
-            (kind == ARGUMENTS_ARE_SYMBOLS && names_recording(*argument)))
+            (kind == ARGUMENTS_ARE_SYMBOLS && looks_like_recording(*argument) &&
+             access(*argument, F_OK) == 0))
             vector_push(&options->inputs, *argument);
         else
             options->arguments.items[kept++] = *argument;
     }
     options->arguments.count = kept;
+}
+
+// With nothing else to read, a symbol that looks like a recording is the file that is missing.
+static void take_misspelt_input(struct options *options)
+{
+    vector_each(argument, &options->arguments) {
+        if (!options->inputs.count && looks_like_recording(*argument) &&
+            access(DEFAULT_RECORDING, F_OK) != 0)
+            vector_push(&options->inputs, *argument);
+    }
 }
 
 static struct error *run(const struct command *command, struct options *options)
@@ -112,6 +123,8 @@ static struct error *run(const struct command *command, struct options *options)
     if (!*command->name && options->arguments.count)
         TRY(check_not_misspelt(options->arguments.items[0]));
     take_inputs_from_arguments(command, options);
+    if (command->argument_kind == ARGUMENTS_ARE_SYMBOLS)
+        take_misspelt_input(options);
     return command->run(options);
 }
 

@@ -11,7 +11,7 @@ static struct error *open_inputs(struct session *session)
 {
     const struct options *options = session->options;
     if (!options->inputs.count)
-        return recording_add(&session->recording, "perf.data");
+        return recording_add(&session->recording, DEFAULT_RECORDING);
     vector_each(path, &options->inputs)
         TRY(recording_add(&session->recording, *path));
     return NULL;

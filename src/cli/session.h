@@ -5,6 +5,8 @@
 #include "ingest/recording.h"
 #include "view/parts.h"
 
+#define DEFAULT_RECORDING "perf.data"
+
 // A zeroed session can be closed.
 struct session {
     const struct options *options;
