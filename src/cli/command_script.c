@@ -17,7 +17,8 @@ static void note_traces(const struct recording *recording, struct notes *notes)
 static struct error *run_script(const struct options *options)
 {
     if (options->format != FORMAT_TEXT)
-        return error_usage("script prints only text; `hotloop export` has other formats");
+        return error_usage("script prints only text; `hotloop export` has other formats, and "
+                           "`hotloop report --format json` lists all notes");
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, BY_STACK_IF_ANY | BY_SAMPLE));
     // Samples without stacks are printed one to a line, with no need of inlining.
