@@ -137,3 +137,14 @@ def test_a_compressed_binary(workspace, trio, padding_mib, is_read):
     answer = report(workspace, data)
     assert ("alpha" in counts(answer["rows"], "symbol")) == is_read
     assert is_read or note_codes(answer)
+
+
+def test_code_that_was_generated_in_one_place_at_different_times_is_not_shared(workspace):
+    data = jit.jit_recording()
+    dump = jit.Dump(data, workspace / f"jit-{PID}.dump")
+    for number in range(100):
+        dump.load(jit.CODE + number, f"load{number}", b"\x90" * 100 + jit.ADDING)
+        data.sample(jit.CODE + number)
+    dump.write()
+    data.write(workspace / "perf.data")
+    assert len(workspace.json("annotate", "--percent-limit=0")["functions"]) == 100

@@ -150,10 +150,7 @@ def test_the_recorder_and_its_draining_thread_take_turns(workspace):
     """The command works until they have, however long that takes."""
     require_recorder()
     holder = workspace.compile("held_recorder.c", flags=["-shared", "-fPIC"])
-    settings = {
-        "LD_PRELOAD": str(holder.path),
-        "ASAN_OPTIONS": workspace.environment["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
-    }
+    settings = workspace.preloading(holder)
     work = ": >started; until [ -e met ]; do kill -0 $PPID || exit; done"
     result = workspace.hotloop("record", "-N", "-e", "cpu-clock:u", "sh", "-c", work, env=settings)
     samples = sum(row["samples"] for row in workspace.report("perf.data", "-s", "comm")["rows"])
