@@ -57,6 +57,13 @@ def test_spellings_of_a_map(workspace, text):
     assert note_codes(answer) == {"unnamed-code"}
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_cr_in_a_name_ends_no_line(workspace, ending):
+    text = map_lines((0, 0x10, "a\rb\rc"), (0x20, 0x10, "d\re")).replace("\n", ending)
+    answer = report(workspace, sampled(0, 0x20), text)
+    assert names(answer) == {"a\rb\rc": 1, "d\re": 1} and not note_codes(answer)
+
+
 def test_bad_lines_are_told(workspace):
     answer = report(workspace, sampled(0x20), "what is this\n" + TWO)
     assert names(answer) == {"second": 1}
