@@ -108,6 +108,9 @@ def test_without_arguments_the_last_two_recordings_are_compared(workspace, trio)
     write(workspace, "perf.data", trio, {"alpha": 10})
     (row,) = workspace.json("diff")["rows"]
     assert row["old_period"] == 4 * row["new_period"] > 0
+    assert workspace.json("diff", "alpha") == workspace.json(
+        "diff", "perf.data.old", "perf.data", "alpha"
+    )
 
 
 def test_a_focus_needs_to_fit_only_one_side(workspace, trio):

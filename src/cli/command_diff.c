@@ -53,7 +53,10 @@ static struct error *list_runs(struct diffing *diffing)
 {
     const struct options *options = diffing->options;
     const string_list *sides[] = {&options->old_inputs, &options->new_inputs};
-    if (!options->arguments.count && !sides[0]->count && !sides[1]->count) {
+    const char *only = options->arguments.count == 1 ? options->arguments.items[0] : NULL;
+    bool is_symbol = only && access(only, F_OK) != 0 && access(DEFAULT_RECORDING ".old", F_OK) == 0;
+    if ((!options->arguments.count || is_symbol) && !sides[0]->count && !sides[1]->count) {
+        diffing->symbol = only;
         list_default_runs(diffing);
         return NULL;
     }
@@ -244,7 +247,7 @@ static struct error *run_diff(const struct options *options)
 
 const struct command diff_command = {
     .name = "diff",
-    .arguments = "[OLD NEW [SYMBOL]]",
+    .arguments = "[OLD NEW] [SYMBOL]",
     .summary = "did my change help, and where?",
     .description =
         "Compares absolute cost, so both sides must have done the same work. Each change has an "

@@ -36,7 +36,9 @@ struct error *export_format_find(const char *name, const char *path,
         buffer_add_format(&known, "%s%s", i ? ", " : "", formats[i]->name);
     }
     if (!name)
-        return error_usage("say which format with --to: %s", buffer_string(&known));
+        return error_usage(
+            "say which format with --to (%s), or name a file such as profile.html with -o",
+            buffer_string(&known));
     return error_usage("\"%s\" is no format to export; choose from %s", name,
                        buffer_string(&known));
 }
