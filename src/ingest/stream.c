@@ -47,10 +47,10 @@ struct streaming {
 };
 
 // Samples without stacks are small and many, so they are placed again and need nothing kept.
-static void locate(struct stream_worker *worker, const struct place *places, size_t first)
+static void locate(struct stream_worker *worker, const struct place *places, size_t count)
 {
     struct batch *batch = worker->batch;
-    size_t count = batch->samples.count - first;
+    size_t first = batch->samples.count - count;
     uint32_t ids[MAX_SAMPLE_BATCH];
     map_intern_all(&worker->places, places, count, ids);
     for (size_t i = 0; i < count; i++) {
@@ -79,26 +79,26 @@ static void add_samples(struct sample_sink *sink, const struct sample *samples, 
     struct stream_worker *worker = (struct stream_worker *)sink;
     struct batch *batch = worker->batch;
     const struct timeline *timeline = &batch->counted->input->timeline;
+    bool is_by_stack = worker->profile->is_by_stack;
     struct place places[MAX_SAMPLE_BATCH];
-    size_t first = batch->samples.count;
+    size_t first = batch->samples.count, placed = 0;
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         const struct cached_thread *thread = thread_cache_find(&worker->threads, timeline, sample);
         if (!thread->is_taken ||
             !filter_takes_times(worker->threads.filter, sample->time, sample->time))
             continue;
-        if (!worker->profile->is_by_stack)
-            places[batch->samples.count - first] =
-                resolver_place(&worker->resolver, timeline, thread->state.space, sample->mode,
-                               sample->address, sample->moment);
+        if (!is_by_stack)
+            places[placed++] = resolver_place(&worker->resolver, timeline, thread->state.space,
+                                              sample->mode, sample->address, sample->moment);
         vector_push(&batch->samples,
                     (struct streamed_sample){sample->address, sample->period, sample->time,
                                              thread->state.name, sample->tid, sample->cpu,
                                              sample->event, NO_ID, NO_CALLERS});
     }
-    if (worker->profile->is_by_stack)
+    if (is_by_stack)
         recall_stacks(batch, worker->profile, first);
     else
-        locate(worker, places, first);
+        locate(worker, places, placed);
 }
 
 static void read_batch(void *context, size_t task, unsigned number)

@@ -8,14 +8,14 @@ enum {
 };
 
 // A table's node with links to its children. Zero is none, since the root is nobody's child.
-struct branch {
+struct linked_node {
     uint32_t call; // twice its location, and one more for a return address
     uint32_t first_child, next_sibling;
 };
 
 struct merging {
     struct stack_share *shares;
-    struct branch **branches; // for each share
+    struct linked_node **trees; // for each share
     struct profile *profile;
 
     // The nodes that are yet to be numbered: siblings in order, above those of their ancestors.
@@ -35,22 +35,22 @@ static void link_children(void *context, size_t task, unsigned worker)
         calls[site] = 2 * share->locations[site] + table->sites.items[site].key.is_return;
 
     share->stacks = allocate(table->nodes.count + 1, sizeof *share->stacks);
-    struct branch *branches = reallocate(NULL, table->nodes.count + 1, sizeof *branches);
-    branches[NO_CALLERS] = (struct branch){0};
+    struct linked_node *tree = reallocate(NULL, table->nodes.count + 1, sizeof *tree);
+    tree[NO_CALLERS] = (struct linked_node){0};
     for (uint32_t id = 1; id <= table->nodes.count; id++) {
         struct site_node node = table->nodes.items[id - 1];
-        branches[id] = (struct branch){calls[node.site], 0, branches[node.parent].first_child};
-        branches[node.parent].first_child = id;
+        tree[id] = (struct linked_node){calls[node.site], 0, tree[node.parent].first_child};
+        tree[node.parent].first_child = id;
     }
-    merging->branches[task] = branches;
+    merging->trees[task] = tree;
 }
 
 static void add_children(struct merging *merging, uint32_t share, uint32_t node)
 {
-    const struct branch *branches = merging->branches[share];
-    for (uint32_t child = branches[node].first_child; child; child = branches[child].next_sibling)
+    const struct linked_node *tree = merging->trees[share];
+    for (uint32_t child = tree[node].first_child; child; child = tree[child].next_sibling)
         vector_push(&merging->waiting,
-                    (struct sort_item){(uint64_t)branches[child].call << 32 | share, child});
+                    (struct sort_item){(uint64_t)tree[child].call << 32 | share, child});
 }
 
 static void begin_level(struct merging *merging, uint32_t stack, uint32_t first)
@@ -100,14 +100,14 @@ void stack_tables_merge(struct stack_share *shares, size_t count, struct profile
     size_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += shares[i].table->nodes.count;
-    SCOPED_FREE struct branch **branches = allocate(count, sizeof *branches);
-    struct merging merging = {shares, branches, profile};
+    SCOPED_FREE struct linked_node **trees = allocate(count, sizeof *trees);
+    struct merging merging = {shares, trees, profile};
     workers_run(MINIMUM(profile->jobs, 1 + total / NODES_PER_WORKER), count, link_children,
                 &merging);
     vector_reserve(&profile->stacks, total + 1);
     number_depth_first(&merging, count);
     for (size_t i = 0; i < count; i++)
-        free(branches[i]);
+        free(trees[i]);
     vector_deinit(&merging.waiting);
     vector_deinit(&merging.levels);
 }
