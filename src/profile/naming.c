@@ -169,18 +169,11 @@ void profile_name_places(struct profile *profile, const struct place *places, si
     vector_deinit(&naming.used_images);
 }
 
-static bool are_one_file(const struct profile *profile, uint32_t a, uint32_t b)
-{
-    return profile_image_path(profile, a) == profile_image_path(profile, b) &&
-           !text_compare(image_code_path(profile_image(profile, a)),
-                         image_code_path(profile_image(profile, b)));
-}
-
 // An image without locations gave them to the nearest before it that is the same file.
 uint32_t profile_locate(const struct profile *profile, struct place place)
 {
     for (uint32_t image = place.image;; image--) {
-        if (image > 0 && !are_one_file(profile, image, place.image))
+        if (image > 0 && !profile_is_same_file(profile, image, place.image))
             continue;
         code_address address = image_address(profile_image(profile, image), place.offset);
         uint32_t found = profile_first_location(profile, image, address);

@@ -59,9 +59,10 @@ const char *profile_function_label(struct profile *profile, uint32_t function)
     return string_pool_add_string(&profile->strings, label);
 }
 
-// Which of several descriptions of one file stands for all can differ from count to count.
-static bool is_same_file(const struct profile *profile, uint32_t a, uint32_t b)
+bool profile_is_same_file(const struct profile *profile, uint32_t a, uint32_t b)
 {
+    if (a == b)
+        return true;
     const char *file = image_code_path(profile_image(profile, a));
     return file && image_set_origin(profile->images, a)->kind == IMAGE_FILE &&
            profile_image_path(profile, a) == profile_image_path(profile, b) &&
@@ -72,7 +73,7 @@ uint32_t profile_function_of(struct profile *profile, uint32_t image, struct sym
 {
     vector_each(function, &profile->functions) {
         if (function->symbol.start == symbol.start && function->symbol.size == symbol.size &&
-            (function->image == image || is_same_file(profile, function->image, image)))
+            profile_is_same_file(profile, function->image, image))
             return vector_index(&profile->functions, function);
     }
     vector_push(&profile->functions, (struct function){symbol, image});

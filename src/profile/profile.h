@@ -136,6 +136,10 @@ const char *profile_function_name(struct profile *profile, uint32_t function);
 // What a reader is shown: the name, or else which unnamed code it is.
 const char *profile_function_label(struct profile *profile, uint32_t function);
 
+// Whether two images are one, or describe one file. Which of those stands for all can differ from
+// count to count.
+bool profile_is_same_file(const struct profile *profile, uint32_t a, uint32_t b);
+
 // The id of a function of a loaded image. One that was never sampled is added, with no locations.
 uint32_t profile_function_of(struct profile *profile, uint32_t image, struct symbol symbol);
 
