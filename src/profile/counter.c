@@ -134,6 +134,8 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
 id_list counter_take_rows(struct counter *counter)
 {
     id_list *rows = &counter->rows_of_samples;
+    if (!rows->count)
+        return (id_list){0};
     id_list exact = {reallocate(NULL, rows->count, sizeof *rows->items), 0, rows->count};
     vector_each(row, rows)
         exact.items[exact.count++] = *row;
