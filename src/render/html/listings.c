@@ -133,9 +133,8 @@ static bool is_worth_unfolding(const struct listing *listing)
 }
 
 // The one to show at first comes first.
-static void add_views(struct listing_writer *writer, struct listing *listing)
+static void add_views(struct listing_writer *writer, struct listing *listing, const char *file)
 {
-    const char *file = listing_position(listing).file;
     bool has_source = source_gate_admits(&writer->gate, listing, file);
     enum listing_view first = has_source ? VIEW_MIXED : VIEW_ASSEMBLY;
     listing_arrange(listing, first);
@@ -159,11 +158,11 @@ static void add_views(struct listing_writer *writer, struct listing *listing)
     data_close(writer->data, ']');
 }
 
-static void add_loops(struct listing_writer *writer, const struct listing *listing)
+static void add_loops(struct listing_writer *writer, const struct listing *listing,
+                      const char *file)
 {
     struct buffer *data = writer->data;
     const struct study *study = &listing->study;
-    const char *file = listing_position(listing).file;
     buffer_add_char(data, '[');
     for (uint32_t id = 0; id < study->loops.loops.count; id++) {
         const struct flow_block *header =
@@ -187,12 +186,13 @@ static void add_listing(struct listing_writer *writer, struct listing *listing)
     struct buffer *data = writer->data;
     SCOPED(arena_deinit) struct arena arena = {0};
     const char *name = shorten_name(listing_name(listing), NAME_WIDTH, &arena);
+    const char *file = listing_position(listing).file;
     buffer_add_char(data, '{');
     data_add_text(data_key(data, "name"), name);
     data_key(data, "views");
-    add_views(writer, listing);
+    add_views(writer, listing, file);
     data_key(data, "loops");
-    add_loops(writer, listing);
+    add_loops(writer, listing, file);
 
     SCOPED(listing_layout_deinit) struct listing_layout layout;
     listing_layout_init(&layout, listing, LISTING_WIDTH);
