@@ -97,7 +97,7 @@ def test_an_indirect_call_has_its_targets_and_clang_promotes_it(workspace):
     base = data.load(binary)
 
     def find(function, mnemonic):
-        return base + next(a for a, text in binary.instructions(function) if mnemonic in text)
+        return base + binary.address_of(function, mnemonic)
 
     call = find("main", "call")
     for name, count in (("often", 900), ("rarely", 100)):

@@ -3,6 +3,11 @@
 
 #include "base/bytes.h"
 
+static inline bool byte_is_blank(uint8_t byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
 static inline bool is_line_break(uint8_t byte)
 {
     return byte == '\n' || byte == '\r';

@@ -18,14 +18,9 @@ struct line {
     struct bytes name, module;
 };
 
-static bool is_blank(uint8_t character)
-{
-    return character == ' ' || character == '\t';
-}
-
 static const uint8_t *skip_blanks(const uint8_t *at, const uint8_t *end)
 {
-    while (at < end && is_blank(*at))
+    while (at < end && byte_is_blank(*at))
         at++;
     return at;
 }
@@ -67,10 +62,10 @@ static void split_module(struct line *line)
 {
     const uint8_t *name = line->name.data, *last = name + line->name.size - 1;
     const uint8_t *bracket = *last == ']' ? memrchr(name, '[', line->name.size) : NULL;
-    if (!bracket || bracket == name || !is_blank(bracket[-1]))
+    if (!bracket || bracket == name || !byte_is_blank(bracket[-1]))
         return;
     line->module = (struct bytes){bracket + 1, last - bracket - 1};
-    while (is_blank(bracket[-1]))
+    while (byte_is_blank(bracket[-1]))
         bracket--;
     line->name.size = bracket - name;
 }
@@ -80,11 +75,12 @@ static ALWAYS_INLINE struct line line_at(struct bytes text, size_t start)
     struct bytes rest = {text.data + start, text.size - start}, content = take_line(&rest);
     const uint8_t *first = content.data, *end = first + content.size;
     struct line line = {start, text.size - rest.size};
-    while (end > first && is_blank(end[-1]))
+    while (end > first && byte_is_blank(end[-1]))
         end--;
     const uint8_t *after_address = read_address(first, end, &line.address);
     const uint8_t *type = skip_blanks(after_address, end);
-    if (after_address == first || type == after_address || end - type < 3 || !is_blank(type[1]))
+    if (after_address == first || type == after_address || end - type < 3 ||
+        !byte_is_blank(type[1]))
         return line;
     const uint8_t *name = skip_blanks(type + 1, end);
     line.is_valid = true;

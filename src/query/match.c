@@ -96,9 +96,12 @@ static bool holds_address(const struct function *function, const char *pattern)
 static bool is_at_address(const struct frames *frames, uint32_t routine, const char *pattern)
 {
     const struct function *function = routine_entry(frames, routine);
-    return holds_address(function, pattern) ||
-           (function->leader_after && !function->symbol.raw_name &&
-            holds_address(routine_entry(frames, function->leader_after - 1), pattern));
+    if (holds_address(function, pattern))
+        return true;
+    if (function->symbol.raw_name || !routine_is_function(frames, routine))
+        return false;
+    uint32_t leader = profile_function_leader(frames->profile, routine);
+    return holds_address(routine_entry(frames, leader), pattern);
 }
 
 // `takes_image` may be NULL.

@@ -3,11 +3,6 @@
 
 #include "base/lines.h"
 
-static inline bool byte_is_blank(uint8_t byte)
-{
-    return byte == ' ' || byte == '\t';
-}
-
 static inline struct bytes without_leading_blanks(struct bytes text)
 {
     while (text.size && byte_is_blank(text.data[0]))
