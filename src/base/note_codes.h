@@ -10,6 +10,8 @@
 #define NOTE_LOST_SAMPLES "lost-samples"
 #define NOTE_THROTTLED "throttled"
 #define NOTE_ABSURD_PERIOD "absurd-period"
+#define NOTE_UNSAMPLED_TIME "unsampled-time"
+#define NOTE_FEW_SAMPLES "few-samples"
 
 // The request
 #define NOTE_NO_SAMPLES "no-samples"

@@ -10,6 +10,7 @@ enum entry_kind {
     ENTRY_FILE = 5,
     ENTRY_CONTENT = 6,
     ENTRY_OMISSION = 7,
+    ENTRY_USAGE = 8,
 };
 
 enum {
@@ -96,6 +97,14 @@ void carried_write_omission(struct carried_writer *writer, const struct carried_
                             ENTRY_OMISSION, 3, {omission->pid, omission->reason, omission->time}});
 }
 
+void carried_write_usage(struct carried_writer *writer, const struct carried_usage *usage)
+{
+    write_entry(writer, (struct entry){.kind = ENTRY_USAGE,
+                                       .field_count = 4,
+                                       .fields = {usage->used, usage->sampled, usage->at_exits,
+                                                  usage->in_kernel}});
+}
+
 // False if the entry is out of place or refers to nothing.
 static bool add_entry(struct carried *carried, const struct entry *entry)
 {
@@ -131,6 +140,10 @@ static bool add_entry(struct carried *carried, const struct entry *entry)
     case ENTRY_OMISSION:
         vector_push(&carried->omissions,
                     (struct carried_omission){(int32_t)field[0], field[1], field[2]});
+        break;
+    case ENTRY_USAGE:
+        carried->usage = (struct carried_usage){
+            .used = field[0], .sampled = field[1], .at_exits = field[2], .in_kernel = field[3]};
         break;
     }
     return true;

@@ -61,15 +61,24 @@ struct carried_omission {
     uint64_t time;
 };
 
+// The CPU time that the recorded processes used while they were sampled, in nanoseconds.
+struct carried_usage {
+    uint64_t used;      // in the modes that were sampled, by the kernel's accounting
+    uint64_t sampled;   // what the samples stand for, lost ones included
+    uint64_t at_exits;  // one sampling interval for each thread that ended
+    uint64_t in_kernel; // beyond `used`, if the kernel was not sampled
+};
+
 // All that a recording carries, in the order written. It starts zeroed, and points into the
 // records.
 struct carried {
     VECTOR(struct carried_code) code;
     VECTOR(struct carried_file) files;
     VECTOR(struct carried_omission) omissions;
-    struct bytes recorder;  // "hotloop 0.1.0"; empty if another tool made the recording
-    bool is_finished;       // else that recorder was killed, or its disk was full
-    bool has_later_version; // some entries need a later hotloop
+    struct carried_usage usage; // zeroed if unknown
+    struct bytes recorder;      // "hotloop 0.1.0"; empty if another tool made the recording
+    bool is_finished;           // else that recorder was killed, or its disk was full
+    bool has_later_version;     // some entries need a later hotloop
     uint64_t damaged_entries;
 };
 
@@ -101,3 +110,4 @@ uint32_t carried_write_file(struct carried_writer *writer, const struct carried_
 void carried_write_content(struct carried_writer *writer, uint32_t number, struct bytes piece);
 
 void carried_write_omission(struct carried_writer *writer, const struct carried_omission *omission);
+void carried_write_usage(struct carried_writer *writer, const struct carried_usage *usage);
