@@ -111,7 +111,8 @@ def test_in_the_current_directory_or_beside_the_binary(workspace, place):
     (workspace / place).parent.mkdir(exist_ok=True)
     shutil.move(tree.file, workspace / place)
     source = tree.source()
-    assert (workspace / source.path, source.problem) == (workspace / place, "")
+    assert workspace / source.path == workspace / place
+    assert source.problem == ("" if "src/" in place else "guessed-source")
 
 
 def test_unrelated_file_of_the_same_name_is_not_taken(workspace):

@@ -35,6 +35,7 @@
 #define NOTE_DAMAGED_DEBUG_INFO "damaged-debug-info"
 #define NOTE_MISSING_SOURCE "missing-source"
 #define NOTE_STALE_SOURCE "stale-source"
+#define NOTE_GUESSED_SOURCE "guessed-source"
 #define NOTE_SOURCE_INCLUDED "source-included"
 #define NOTE_SOURCE_LEFT_OUT "source-left-out"
 

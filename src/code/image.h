@@ -11,6 +11,7 @@
 #include "base/build_id.h"
 #include "base/note_codes.h"
 #include "base/vector.h"
+#include "format/fingerprint.h"
 #include "isa/architecture.h"
 
 #include <time.h>
@@ -55,6 +56,8 @@ struct image_origin {
     const char *path; // as recorded: "/usr/bin/node", "/tmp/a (deleted)", "[kernel.kallsyms]"
     struct build_id build_id;
     struct file_identity identity;
+    struct fingerprint fingerprint;
+    uint64_t load_bias; // run-time address less file offset, in one mapping of code; or zero
     // Where the build-id was read from the path only when the recording ended: for at least how
     // many nanoseconds the file had been mapped by then, plus one. Otherwise zero.
     uint64_t build_id_delay;
@@ -126,6 +129,10 @@ struct image *image_create(const struct image_origin *origin, struct finder *fin
 void image_destroy(struct image *image);
 
 const struct image_origin *image_origin(const struct image *image);
+
+// For a further mapping of the same path and build-id: takes over what it adds to the image's
+// origin. False if it shows other code, and so needs an image of its own.
+bool image_adopt_origin(struct image *image, const struct image_origin *other);
 
 // Finds the files and reads the symbols, once. The functions below need it done.
 void image_load(struct image *image);

@@ -106,7 +106,7 @@ static bool is_in_mapped_folder(const char *path, const struct search_paths *sea
 const char *source_sharing_obstacle(const struct search_paths *search, struct image *image,
                                     const char *name, const struct source_file *file)
 {
-    if (file->is_archived)
+    if (file->is_archived || file->is_kept)
         return NULL;
     // Only regular files are ever found.
     SCOPED_FREE char *path = file->path ? realpath(file->path, NULL) : NULL;

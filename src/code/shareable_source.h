@@ -11,7 +11,8 @@
 //
 // A folder that is no project's own, such as /, /tmp or a home, is never a source tree. As a
 // compilation directory it vouches only for the files directly in it.
-// What came out of an archive has been shared already.
+// What came out of an archive has been shared already, and what the recorder kept passed these
+// rules then.
 #pragma once
 
 #include "code/source_file.h"

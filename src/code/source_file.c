@@ -9,13 +9,16 @@
 #include "base/text.h"
 #include "code/debug_info.h"
 #include "code/elf_file.h"
+#include "code/files/cache_layout.h"
 #include "code/files/debuginfod.h"
 #include "code/findings.h"
 #include "code/source_paths.h"
 
 #include <errno.h>
 
-#define DOWNLOADED "downloaded"
+// The details of findings.
+#define DOWNLOADED "downloaded" // or kept by the recorder
+#define GUESSED "guessed"
 
 enum {
     MAX_SOURCE_MIB = 256
@@ -25,7 +28,8 @@ struct loaded_source {
     struct source_file file; // first, so that one pointer stands for both
     struct mapped_file content;
     VECTOR(uint32_t) line_starts; // and the end of the last line
-    bool is_downloaded;           // by build-id, so it is the right one
+    bool is_certain;              // it was downloaded by build-id, or kept by the recorder
+    bool is_guess;                // only the end of its name agrees
 };
 
 struct source_key {
@@ -104,6 +108,11 @@ struct bytes source_file_line(const struct source_file *file, uint32_t number)
     return line;
 }
 
+struct bytes source_file_content(const struct source_file *file)
+{
+    return ((const struct loaded_source *)file)->content.bytes;
+}
+
 // False and errno if it cannot.
 static bool load(const char *path, struct loaded_source *source)
 {
@@ -119,11 +128,15 @@ static bool load(const char *path, struct loaded_source *source)
     return true;
 }
 
-static bool is_newer_than(const struct stat *source, const struct elf_file *binary)
+// The file that was found may be a later copy of the one that ran.
+static bool is_newer_than(const struct stat *source, const struct image *image)
 {
+    const struct elf_file *binary = image_code_file(image);
+    uint64_t built = image_origin(image)->fingerprint.modified;
+    if (!built && binary)
+        built = nanoseconds_of(binary->status.st_mtim);
     // Package managers such as Nix set every time to the start of the epoch.
-    return binary && binary->status.st_mtim.tv_sec > 1 &&
-           time_is_later(source->st_mtim, binary->status.st_mtim);
+    return built / SECOND > 1 && nanoseconds_of(source->st_mtim) > built;
 }
 
 // Or had it before a checkout or an editor changed its line ends or added a byte order mark.
@@ -154,8 +167,7 @@ static void judge(struct source_files *files, struct source_key key,
                   const struct source_origin *origin, struct loaded_source *source,
                   const char *difference)
 {
-    if (!difference && !origin->md5 &&
-        is_newer_than(&source->content.status, image_code_file(key.image)))
+    if (!difference && !origin->md5 && is_newer_than(&source->content.status, key.image))
         difference = "was modified after the binary was built";
     if (difference)
         source->file.problem = (struct image_problem){
@@ -164,6 +176,13 @@ static void judge(struct source_files *files, struct source_key key,
                          "%s %s, so its lines may not match; restore it, or rebuild and record "
                          "again",
                          source->file.path, difference)};
+    else if (source->is_guess && !origin->md5)
+        source->file.problem = (struct image_problem){
+            NOTE_GUESSED_SOURCE,
+            arena_format(&files->arena,
+                         "%s was not found, and %s may be an unrelated file of that name; say "
+                         "where the source is with --source-map OLD=NEW",
+                         key.name, source->file.path)};
 }
 
 // Takes the first file that nothing speaks against, or else the first that is no mere guess.
@@ -187,6 +206,7 @@ static void search(struct source_files *files, struct source_key key, struct loa
         }
         unload(source);
         *source = tried;
+        source->is_guess = candidate->is_guess;
         difference = its_difference;
         if (!difference)
             break;
@@ -205,11 +225,40 @@ static void download(struct source_files *files, struct source_key key,
 {
     const struct elf_file *dwarf = image_debug_file(key.image);
     SCOPED_FREE char *path = dwarf ? debuginfod_fetch_source(dwarf->build_id, key.name) : NULL;
-    struct loaded_source downloaded = {.is_downloaded = true};
+    struct loaded_source downloaded = {.is_certain = true};
     if (path && load(arena_string(&files->arena, path), &downloaded)) {
         unload(source);
         *source = downloaded;
     }
+}
+
+// The recorder's copy is the compiled text. A file that still has that text is the better one to
+// name and to edit, whatever its time.
+static void use_kept(struct source_files *files, struct source_key key,
+                     struct loaded_source *source)
+{
+    uint64_t checksum = image_origin(key.image)->fingerprint.content;
+    SCOPED_FREE char *cache = checksum ? build_id_cache_path() : NULL;
+    SCOPED_FREE char *path = cache ? cache_source_path(cache, checksum, key.name) : NULL;
+    struct loaded_source kept = {.file.is_kept = true, .is_certain = true};
+    if (!path || !load(path, &kept))
+        return;
+    struct bytes text = kept.content.bytes, found = source->content.bytes;
+    if (source->file.path && text.size == found.size &&
+        (!text.size || memcmp(text.data, found.data, text.size) == 0)) {
+        source->file.problem = (struct image_problem){0};
+        source->is_certain = true;
+        return unload(&kept);
+    }
+    kept.file.path = source->file.path && !source->is_guess ? source->file.path
+                                                            : arena_string(&files->arena, key.name);
+    unload(source);
+    *source = kept;
+}
+
+static bool has_detail(const struct finding *finding, const char *detail)
+{
+    return finding->detail && text_equals(finding->detail, detail);
 }
 
 // With the times of then, it is judged as it was when it went in.
@@ -231,11 +280,11 @@ static void recall(struct source_files *files, struct source_key key, struct loa
     }
     *source = (struct loaded_source){{found->path, .is_archived = true},
                                      {found->content, {.st_mtim = finding_time(found)}},
-                                     .is_downloaded =
-                                         found->detail && text_equals(found->detail, DOWNLOADED)};
+                                     .is_certain = has_detail(found, DOWNLOADED),
+                                     .is_guess = has_detail(found, GUESSED)};
     split_lines(source);
     struct source_origin origin = debug_info_source(key.image, key.name);
-    if (!source->is_downloaded)
+    if (!source->is_certain)
         judge(files, key, &origin, source, find_difference(source, key, &origin));
 }
 
@@ -248,6 +297,7 @@ static void find(struct source_files *files, struct source_key key, struct loade
     }
     struct loaded_source found = {0};
     search(files, key, &found);
+    use_kept(files, key, &found);
     if (found.file.problem.code)
         download(files, key, &found);
     if (source->file.path && found.file.problem.code) {
@@ -264,7 +314,9 @@ struct finding finding_with_source(struct finding finding, const struct source_f
     return (struct finding){finding.key,
                             file->path,
                             nanoseconds_of(source->content.status.st_mtim),
-                            .detail = source->is_downloaded ? DOWNLOADED : NULL,
+                            .detail = source->is_certain ? DOWNLOADED
+                                      : source->is_guess ? GUESSED
+                                                         : NULL,
                             .has_content = true,
                             .content = source->content.bytes};
 }

@@ -11,11 +11,12 @@ enum entry_kind {
     ENTRY_CONTENT = 6,
     ENTRY_OMISSION = 7,
     ENTRY_USAGE = 8,
+    ENTRY_BUILD = 9,
 };
 
 enum {
     SMALLEST_RECORD = 80, // perf warns of a shorter one
-    MAX_FIELDS = 4
+    MAX_FIELDS = 11
 };
 
 struct entry_header {
@@ -105,6 +106,52 @@ void carried_write_usage(struct carried_writer *writer, const struct carried_usa
                                                   usage->in_kernel}});
 }
 
+struct mapping_key mapping_key_of(const struct perf_mmap *mmap, const char *pooled_path)
+{
+    struct mapping_key key = {
+        .path = pooled_path, .file_offset = mmap->file_offset, .build_id = mmap->build_id};
+    if (!key.build_id.size) {
+        key.device = (uint64_t)mmap->device_major << 32 | mmap->device_minor;
+        key.inode = mmap->inode;
+        key.generation = mmap->generation;
+    }
+    return key;
+}
+
+void carried_write_build(struct carried_writer *writer, const struct mapping_key *key,
+                         const struct fingerprint *fingerprint, uint64_t start)
+{
+    SCOPED_BUFFER struct buffer data = {0};
+    buffer_add(&data, key->build_id.bytes, key->build_id.size);
+    buffer_add_string(&data, key->path);
+    write_entry(writer,
+                (struct entry){
+                    .kind = ENTRY_BUILD,
+                    .field_count = 11,
+                    .fields = {key->file_offset, key->device, key->inode, key->generation,
+                               key->build_id.size, start, fingerprint->stamp, fingerprint->content,
+                               fingerprint->code, fingerprint->link_bias, fingerprint->modified},
+                    .data = bytes_slice(bytes_of_buffer(&data), 0, CARRIED_MAX_DATA)});
+}
+
+static struct carried_build build_of(const struct entry *entry)
+{
+    const uint64_t *field = entry->fields;
+    return (struct carried_build){
+        .path = bytes_from(entry->data, field[4]),
+        .key = {.file_offset = field[0],
+                .device = field[1],
+                .inode = field[2],
+                .generation = field[3],
+                .build_id = build_id_from(bytes_slice(entry->data, 0, field[4]))},
+        .start = field[5],
+        .fingerprint = {.stamp = field[6],
+                        .content = field[7],
+                        .code = field[8],
+                        .link_bias = field[9],
+                        .modified = field[10]}};
+}
+
 // False if the entry is out of place or refers to nothing.
 static bool add_entry(struct carried *carried, const struct entry *entry)
 {
@@ -141,6 +188,7 @@ static bool add_entry(struct carried *carried, const struct entry *entry)
         vector_push(&carried->omissions,
                     (struct carried_omission){(int32_t)field[0], field[1], field[2]});
         break;
+    case ENTRY_BUILD: vector_push(&carried->builds, build_of(entry)); break;
     case ENTRY_USAGE:
         carried->usage = (struct carried_usage){
             .used = field[0], .sampled = field[1], .at_exits = field[2], .in_kernel = field[3]};
@@ -179,6 +227,7 @@ void carried_deinit(struct carried *carried)
     vector_deinit(&carried->files);
     vector_deinit(&carried->code);
     vector_deinit(&carried->omissions);
+    vector_deinit(&carried->builds);
 }
 
 struct bytes carried_kernel_file(const struct carried *carried, enum carried_file_kind kind)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "format/fingerprint.h"
 #include "format/perf/record.h"
 
 enum {
@@ -36,6 +37,7 @@ enum carried_file_kind {
     CARRIED_JITDUMP = 3,
     CARRIED_VDSO = 4,     // the ELF image that processes of the recorder's own word size map
     CARRIED_KALLSYMS = 5, // the lines that name what was hit, and those that end these symbols
+    CARRIED_VDSO_32 = 6,  // the one that 32-bit processes map, where the recorder is 64-bit
 };
 
 // The recorder has checked the file's owner and age. One that was written anew is carried again.
@@ -69,12 +71,30 @@ struct carried_usage {
     uint64_t in_kernel; // beyond `used`, if the kernel was not sampled
 };
 
+// The fields by which mapping records tell their files apart. A record has a build-id or an inode.
+struct mapping_key {
+    const char *path; // pooled
+    uint64_t file_offset, device, inode, generation;
+    struct build_id build_id;
+};
+
+struct mapping_key mapping_key_of(const struct perf_mmap *mmap, const char *pooled_path);
+
+// The ELF file behind the mappings that have this path and key.
+struct carried_build {
+    struct bytes path;
+    struct mapping_key key; // without the path
+    struct fingerprint fingerprint;
+    uint64_t start; // of the ELF file in the mapped one, which is not zero in a zip
+};
+
 // All that a recording carries, in the order written. It starts zeroed, and points into the
 // records.
 struct carried {
     VECTOR(struct carried_code) code;
     VECTOR(struct carried_file) files;
     VECTOR(struct carried_omission) omissions;
+    VECTOR(struct carried_build) builds;
     struct carried_usage usage; // zeroed if unknown
     struct bytes recorder;      // "hotloop 0.1.0"; empty if another tool made the recording
     bool is_finished;           // else that recorder was killed, or its disk was full
@@ -110,4 +130,6 @@ uint32_t carried_write_file(struct carried_writer *writer, const struct carried_
 void carried_write_content(struct carried_writer *writer, uint32_t number, struct bytes piece);
 
 void carried_write_omission(struct carried_writer *writer, const struct carried_omission *omission);
+void carried_write_build(struct carried_writer *writer, const struct mapping_key *key,
+                         const struct fingerprint *fingerprint, uint64_t start);
 void carried_write_usage(struct carried_writer *writer, const struct carried_usage *usage);

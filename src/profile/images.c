@@ -37,6 +37,16 @@ void image_set_deinit(struct image_set *set)
     finder_destroy(set->finder);
 }
 
+static uint32_t find_or_add(struct image_set *set, struct image_key key,
+                            const struct image_origin *origin)
+{
+    size_t known = set->ids.count;
+    __auto_type entry = map_entry(&set->ids, key);
+    if (set->ids.count > known)
+        entry->id = add_new(set, origin);
+    return entry->id;
+}
+
 uint32_t image_set_add(struct image_set *set, const struct image_origin *origin)
 {
     if (origin->kind == IMAGE_GENERATED)
@@ -52,6 +62,8 @@ uint32_t image_set_add(struct image_set *set, const struct image_origin *origin)
     else if (origin->freebsd_file)
         key.variant =
             origin->freebsd_file->path ? 1 : (uintptr_t)origin->freebsd_file->problem.code;
+    else if (!origin->build_id.size && origin->fingerprint.stamp) // one inode can hold many builds
+        key.variant = origin->fingerprint.content ? origin->fingerprint.content : 1;
     else if (origin->kind == IMAGE_VDSO)
         key.variant = origin->is_32_bit_process;
     else if (origin->kind == IMAGE_KERNEL)
@@ -61,11 +73,11 @@ uint32_t image_set_add(struct image_set *set, const struct image_origin *origin)
     if (!origin->build_id.size && origin->kind != IMAGE_FILE && origin->kind != IMAGE_ANONYMOUS)
         key.host = origin->host;
 
-    size_t known = set->ids.count;
-    __auto_type entry = map_entry(&set->ids, key);
-    if (set->ids.count > known)
-        entry->id = add_new(set, origin);
-    return entry->id;
+    uint32_t id = find_or_add(set, key, origin);
+    if (image_adopt_origin(set->images.items[id], origin))
+        return id;
+    key.variant = origin->fingerprint.code;
+    return find_or_add(set, key, origin);
 }
 
 uint32_t image_set_add_layers(struct image_set *set, const struct image_origin *origin,

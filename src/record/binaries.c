@@ -1,179 +1,249 @@
 #include "record/binaries.h"
 
 #include "base/file.h"
-#include "code/elf_file.h"
-#include "code/files/finder.h"
+#include "base/text.h"
+#include "code/files/same_build.h"
 #include "record/cache.h"
+#include "record/refusal.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
+#include <errno.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 enum {
-    MAX_ATTEMPTS = 64
+    MAX_ATTEMPTS = 64,
+    MAX_HELD = 512 // a busy machine maps many more files than samples hit
 };
 
-void binaries_init(struct binaries *binaries, bool uses_cache)
+void binaries_init(struct binaries *binaries, const struct record_request *request)
 {
-    *binaries = (struct binaries){.cache = uses_cache ? build_id_cache_path() : NULL};
+    *binaries =
+        (struct binaries){.keeper.cache = request->skips_cache ? NULL : build_id_cache_path(),
+                          .uses_cache = !request->skips_cache,
+                          .may_read_memory = !request->saves_no_code};
 }
 
 void binaries_deinit(struct binaries *binaries)
 {
-    vector_each(binary, &binaries->all) {
-        free(binary->path);
-        free(binary->cached_path);
-        close_variable(&binary->file);
-        close_variable(&binary->debug_file);
+    keeper_deinit(&binaries->keeper);
+    vector_each(file, &binaries->files) {
+        if (!file->binary->is_submitted)
+            close_variable(&file->binary->job.file.descriptor);
+        map_deinit(&file->binary->hits);
+        free(file->binary);
     }
-    map_deinit(&binaries->all);
-    free(binaries->cache);
+    map_deinit(&binaries->files);
+    map_deinit(&binaries->mapped);
+    string_pool_deinit(&binaries->paths);
 }
 
-static struct build_id build_id_at(const char *path)
+// Takes over the descriptor.
+static struct binary *binary_of(struct binaries *binaries, struct backing_file file,
+                                const char *path, bool must_hold)
 {
-    struct elf_file *file = elf_file_open(path);
-    struct build_id id = build_id_from(file ? file->build_id : (struct bytes){0});
-    elf_file_close(file);
-    return id;
-}
-
-static bool is_build(const char *path, const struct build_id *wanted)
-{
-    struct build_id found = build_id_at(path);
-    return build_id_equals(&found, wanted);
-}
-
-// Overlays and subvolumes show another device than the kernel reports, so only inodes are compared.
-static int open_if_same(const struct root *root, const char *path, const struct binary_key *key)
-{
-    struct stat status;
-    int file = root_open(root, path, true, &status);
-    if (file < 0 || (key->build_id.size ? is_build(descriptor_path(file).text, &key->build_id)
-                                        : status.st_ino == key->inode))
-        return file;
-    close(file);
-    return -1;
-}
-
-// The kernel's records give the path from the process's root, and /proc/PID/maps from ours.
-static int open_mapped(const char *path, const struct binary_key *key, const struct root *root,
-                       int32_t pid)
-{
-    SCOPED_FREE char *program = string_format("/proc/%d/exe", pid); // there even when deleted
-    int file = open_if_same(root, path, key);
-    if (file < 0 && root->is_foreign)
-        file = open_if_same(&(struct root){0}, path, key);
-    return file < 0 ? open_if_same(&(struct root){0}, program, key) : file;
-}
-
-static struct binary *entry_for(struct binaries *binaries, const struct perf_mmap *mmap)
-{
-    struct binary_key key = {mmap->build_id};
-    if (!key.build_id.size)
-        key = (struct binary_key){{{0}}, mmap->device_major, mmap->device_minor, mmap->inode};
-    struct binary *binary = map_entry(&binaries->all, key);
-    if (!binary->path) {
-        binary->path = string_copy(mmap->path.data, mmap->path.size);
-        binary->file = binary->debug_file = -1;
+    struct binary **entry =
+        &map_entry(&binaries->files, (struct binary_key){file_stamp(&file.status), file.start})
+             ->binary;
+    if (!*entry) {
+        *entry = allocate(1, sizeof **entry);
+        (*entry)->job = (struct keeper_job){.path = path, .file = file, .debug_file = -1};
+        (*entry)->job.file.descriptor = -1;
+    }
+    struct binary *binary = *entry;
+    if (!binary->is_submitted && binary->job.file.descriptor < 0 &&
+        (must_hold || binaries->held_count < MAX_HELD)) {
+        binary->job.file.descriptor = file.descriptor;
+        binaries->held_count++;
+    } else {
+        close(file.descriptor);
     }
     return binary;
 }
 
-static void name_copy(const struct binaries *binaries, struct binary *binary, int file)
+// Its stamp also changes when it is unlinked or renamed.
+static bool is_same_binary(const struct binary *a, const struct binary *b)
 {
-    struct stat status;
-    int own = open_if_same(&(struct root){0}, binary->path, &binary->key);
-    close_variable(&own);
-    if (own >= 0 || !binaries->cache || binary->cached_path || fstat(file, &status) != 0)
-        return;
-    binary->cached_path =
-        string_format("%s/containers/%" PRIx64 "-%" PRIx64 "-%llx.%lx%s", binaries->cache,
-                      (uint64_t)status.st_dev, binary->key.inode, (long long)status.st_mtim.tv_sec,
-                      status.st_mtim.tv_nsec, binary->path);
-    binary->file = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    const struct backing_file *one = &a->job.file, *other = &b->job.file;
+    return a == b || (file_is_same(&one->status, &other->status) && !other->status.st_nlink &&
+                      nanoseconds_of(one->status.st_mtim) == nanoseconds_of(other->status.st_mtim));
 }
 
-uint32_t binaries_add(struct binaries *binaries, const struct root *root, struct perf_mmap *mmap)
+static struct mapped_binary *entry_for(struct binaries *binaries, const struct perf_mmap *mmap)
 {
-    struct binary *binary = entry_for(binaries, mmap);
-    if (mmap->build_id.size)
-        return vector_index(&binaries->all, binary);
+    const char *path =
+        string_pool_add(&binaries->paths, (const char *)mmap->path.data, mmap->path.size);
+    return map_entry(&binaries->mapped, mapping_key_of(mmap, path));
+}
+
+// Where one path held several files, as when `cp` overwrites a program between two runs, the later
+// ones count as later generations of their inode.
+static struct mapped_binary *entry_for_binary(struct binaries *binaries, struct perf_mmap *mmap,
+                                              const struct binary *binary)
+{
+    const struct stat *status = &binary->job.file.status;
+    for (;; mmap->generation++) {
+        struct mapped_binary *mapped = entry_for(binaries, mmap);
+        bool is_lost = !mapped->binary && !mmap->build_id.size && mapped->attempts;
+        if (mapped->binary ? is_same_binary(mapped->binary, binary) : !is_lost)
+            return mapped;
+        if (mmap->build_id.size) {
+            mmap->build_id = (struct build_id){0};
+            mmap->device_major = major(status->st_dev);
+            mmap->device_minor = minor(status->st_dev);
+            mmap->inode = status->st_ino;
+        }
+    }
+}
+
+// Some JITs map a memfd or a deleted file twice, to write their code and to run it.
+static bool may_be_generated(const struct mapping_key *key)
+{
+    return !key->build_id.size && text_ends_with(key->path, DELETED_SUFFIX);
+}
+
+uint32_t binaries_add(struct binaries *binaries, const struct root *root, struct perf_mmap *mmap,
+                      uint64_t time)
+{
+    struct mapped_binary *mapped = entry_for(binaries, mmap);
+    bool is_doubtful = may_be_generated(&mapped->key);
+    if (is_doubtful && mapped->is_not_elf)
+        return NO_ID;
+    struct backing_file file = backing_file_open(mmap, root, time);
+    if (file.descriptor < 0 && !file.is_not_elf && is_doubtful && !mapped->binary &&
+        binaries->may_read_memory)
+        file = backing_file_rebuild(mmap);
+    mapped->is_not_elf = file.is_not_elf;
+    if (file.descriptor < 0)
+        return is_doubtful && !mapped->binary ? NO_ID : vector_index(&binaries->mapped, mapped);
 
     // The kernel gives none before Linux 5.12, nor when the file's first page is not in memory.
-    SCOPED_FREE char *path = string_copy(mmap->path.data, mmap->path.size);
-    SCOPED_CLOSE int file = open_mapped(path, &binary->key, root, mmap->pid);
-    if (file >= 0)
-        mmap->build_id = build_id_at(descriptor_path(file).text);
-    if (mmap->build_id.size)
-        binary = entry_for(binaries, mmap);
-    else if (file >= 0 && root->is_foreign)
-        name_copy(binaries, binary, file);
-    if (binary->cached_path && root->is_foreign)
-        *mmap = (struct perf_mmap){
-            mmap->pid,         mmap->start,           mmap->size,
-            mmap->file_offset, .is_executable = true, .path = bytes_of_text(binary->cached_path)};
-    return vector_index(&binaries->all, binary);
+    if (!mmap->build_id.size)
+        mmap->build_id = file.build_id;
+    struct binary *binary = binary_of(binaries, file, mapped->key.path, file.is_rebuilt);
+    mapped = entry_for_binary(binaries, mmap, binary);
+    if (!mapped->binary)
+        mapped->binary = binary;
+    return vector_index(&binaries->mapped, mapped);
 }
 
-static void keep_binary(const struct binaries *binaries, struct binary *binary, bool may_copy)
+static bool is_at_hand(const struct binary *binary)
 {
-    if (binary->cached_path) {
-        binary->is_kept |= access(binary->cached_path, F_OK) == 0 ||
-                           cache_keep(&binary->file, binary->cached_path, may_copy);
-    } else if (binary->file >= 0 || binary->debug_file >= 0) {
-        SCOPED_FREE char *code = cache_member_path(binaries->cache, &binary->key.build_id, "/elf");
-        SCOPED_FREE char *debug =
-            cache_member_path(binaries->cache, &binary->key.build_id, "/debug");
-        cache_add_entry(binaries->cache, &binary->key.build_id, binary->path);
-        binary->is_kept |= cache_keep(&binary->file, code, may_copy);
-        cache_keep(&binary->debug_file, debug, may_copy);
-    }
+    return binary && (binary->is_submitted || binary->job.file.descriptor >= 0);
 }
 
-static void hold(const struct binaries *binaries, struct binary *binary, const struct root *root,
-                 int32_t pid)
+static void look_again(struct binaries *binaries, struct mapped_binary *mapped,
+                       const struct root *root, int32_t pid, runtime_address address)
 {
-    SCOPED_FREE char *cached = cache_member_path(binaries->cache, &binary->key.build_id, "/elf");
-    binary->is_kept = is_build(cached, &binary->key.build_id);
-    if (binary->is_kept)
+    const struct mapping_key *key = &mapped->key;
+    struct perf_mmap mmap = {.pid = pid,
+                             .start = address,
+                             .file_offset = key->file_offset,
+                             .inode = key->inode,
+                             .build_id = key->build_id,
+                             .path = bytes_of_text(key->path)};
+    // Without a build-id or an earlier stamp, the file at the path may have been written since.
+    const uint64_t at_boot = 1;
+    struct backing_file file =
+        backing_file_open(&mmap, root, mapped->binary || key->build_id.size ? 0 : at_boot);
+    if (file.descriptor < 0 && !file.is_not_elf && binaries->may_read_memory)
+        file = backing_file_rebuild(&mmap);
+    if (file.descriptor < 0)
         return;
-    binary->file = open_mapped(binary->path, &binary->key, root, pid);
-    binary->is_in_container = root->is_foreign;
-    if (root->is_foreign && binary->debug_file < 0) {
-        struct build_id_text id = build_id_text(&binary->key.build_id);
-        SCOPED_FREE char *debug =
-            string_format("/usr/lib/debug/.build-id/%.2s/%s.debug", id.hex, id.hex + 2);
-        binary->debug_file = open_if_same(root, debug, &binary->key);
-    }
+    struct binary *binary = binary_of(binaries, file, key->path, true);
+    if (!mapped->binary || file.is_rebuilt || is_same_binary(mapped->binary, binary))
+        mapped->binary = binary;
 }
 
-void binaries_hit(struct binaries *binaries, uint32_t number, const struct root *root, int32_t pid)
+static int open_containers_debug_file(const struct root *root, const struct build_id *id)
 {
-    struct binary *binary = &binaries->all.items[number];
+    struct build_id_text text = build_id_text(id);
+    SCOPED_FREE char *path =
+        string_format("/usr/lib/debug/.build-id/%.2s/%s.debug", text.hex, text.hex + 2);
+    struct stat status;
+    return root->is_foreign && id->size ? root_open(root, path, true, &status) : -1;
+}
+
+void binaries_need(struct binaries *binaries, uint32_t number, const struct root *root, int32_t pid,
+                   runtime_address address)
+{
+    struct mapped_binary *mapped = &binaries->mapped.items[number];
     // A process may be gone before it is looked at, and then a later one has to serve.
-    if (binary->is_kept || binary->last_hitter == pid || binary->attempts == MAX_ATTEMPTS ||
-        !binaries->cache)
+    if (mapped->last_hitter == pid || mapped->attempts == MAX_ATTEMPTS || mapped->is_not_elf)
         return;
-    binary->last_hitter = pid;
-    binary->attempts++;
-    if (binary->key.build_id.size && binary->file < 0) {
-        hold(binaries, binary, root, pid);
-        keep_binary(binaries, binary, false);
-    } else if (binary->cached_path) {
-        keep_binary(binaries, binary, false);
+    mapped->last_hitter = pid;
+    mapped->attempts++;
+    if (!is_at_hand(mapped->binary))
+        look_again(binaries, mapped, root, pid, address);
+    struct binary *binary = mapped->binary;
+    if (!is_at_hand(binary) || binary->is_submitted)
+        return;
+    binary->is_submitted = true;
+    binary->is_in_container = root->is_foreign;
+    binary->job.debug_file = open_containers_debug_file(root, &binary->job.file.build_id);
+    binaries->held_count--;
+    keeper_add(&binaries->keeper, &binary->job);
+}
+
+void binaries_count(struct binaries *binaries, uint32_t number, image_offset offset)
+{
+    struct binary *binary = binaries->mapped.items[number].binary;
+    if (binary && binaries->keeper.cache)
+        offset_counts_add(&binary->hits, offset - binary->job.file.start);
+}
+
+static void carry(struct mapped_binary *mapped, struct fingerprint fingerprint,
+                  struct carried_writer *writer)
+{
+    mapped->is_carried = true;
+    carried_write_build(writer, &mapped->key, &fingerprint,
+                        mapped->binary ? mapped->binary->job.file.start : 0);
+}
+
+void binaries_carry(struct binaries *binaries, struct carried_writer *writer)
+{
+    vector_each(mapped, &binaries->mapped) {
+        if (!mapped->is_carried && mapped->binary && mapped->binary->job.is_done)
+            carry(mapped, mapped->binary->job.fingerprint, writer);
     }
 }
 
-const char *binaries_finish(struct binaries *binaries)
+static void warn_of_cache(const struct binaries *binaries, int failure, record_warning *warn)
 {
-    const char *missed = NULL;
-    vector_each(binary, &binaries->all) {
-        if (binary->attempts)
-            keep_binary(binaries, binary, true);
-        if (binary->attempts && !binary->is_kept &&
-            (binary->is_in_container || binary->cached_path))
-            missed = binary->path;
+    const char *cache = binaries->keeper.cache;
+    warn_format(warn,
+                "%s: %s, so the sampled binaries are not all kept, and a rebuild can leave this "
+                "recording without names; set PERF_BUILDID_DIR to another folder%s",
+                cache ? cache : "no build-id cache", cache ? strerror(failure) : "HOME is not set",
+                failure == ENOSPC || failure == EDQUOT ? ", or see `hotloop cache`" : "");
+}
+
+void binaries_finish(struct binaries *binaries, struct carried_writer *writer, record_warning *warn)
+{
+    keeper_finish(&binaries->keeper);
+    binaries_carry(binaries, writer);
+    const char *missed = NULL, *cache = binaries->keeper.cache;
+    vector_each(mapped, &binaries->mapped) {
+        if (mapped->attempts && !mapped->is_carried) {
+            const struct binary *binary = mapped->binary;
+            carry(mapped, (struct fingerprint){binary ? file_stamp(&binary->job.file.status) : 1},
+                  writer);
+        }
+        if (mapped->attempts && !(mapped->binary && mapped->binary->job.fingerprint.content))
+            missed = mapped->key.path;
     }
-    return missed;
+    int failure = 0;
+    vector_each(file, &binaries->files) {
+        const struct binary *binary = file->binary;
+        if (binary->job.failure)
+            failure = binary->job.failure;
+        else if (cache && binary->job.fingerprint.content && !binary->is_in_container)
+            hot_source_keep(cache, binary->job.path, &binary->job.fingerprint, &binary->hits);
+    }
+    if (failure || (binaries->uses_cache && !cache))
+        warn_of_cache(binaries, failure, warn);
+    else if (missed && cache)
+        warn_format(warn,
+                    "%s was gone or changed before it could be kept; if its code has no names, "
+                    "put that build under --symfs DIR when reading",
+                    missed);
 }

@@ -1,41 +1,62 @@
-// The programs and libraries that were mapped. Those that samples hit are put in the build-id cache
-// that perf keeps too, where a reader finds them after a rebuild, or when their container is gone.
+// The programs and libraries that were mapped. Each is opened as soon as it is mapped, while that
+// is still possible. Those that samples hit go to the keeper, and their fingerprints into the
+// recording.
 #pragma once
 
-#include "base/map.h"
-#include "format/perf/record.h"
-#include "record/root.h"
+#include "base/string_pool.h"
+#include "format/carried.h"
+#include "record/hot_source.h"
+#include "record/keeper.h"
+#include "record/recorder.h"
 
+// One ELF file as it was at one time.
 struct binary {
-    // Its build-id, or for lack of one the file's identity.
-    struct binary_key {
-        struct build_id build_id;
-        uint32_t device_major, device_minor;
-        uint64_t inode;
-    } key;
-    char *path;
-    char *cached_path;    // of one without a build-id; else NULL
-    int file, debug_file; // held until they are copied; else -1
-    int32_t last_hitter;  // the process through which it was last looked for
+    struct keeper_job job; // the descriptor is -1 while the file is not held
+    bool is_submitted, is_in_container;
+    offset_counts hits;
+};
+
+// What the mapping records with one key stand for.
+struct mapped_binary {
+    struct mapping_key key;
+    struct binary *binary; // NULL until its file is found
+    int32_t last_hitter;   // the process through which it was last looked for
     uint8_t attempts;
-    bool is_kept, is_in_container;
+    bool is_not_elf, is_carried;
 };
 
 struct binaries {
-    MAP(struct binary) all;
-    char *cache; // NULL if nothing is to be kept
+    MAP(struct mapped_binary) mapped;
+    MAP(struct {
+        struct binary_key {
+            uint64_t stamp, start;
+        } key;
+        struct binary *binary;
+    }) files;
+    struct string_pool paths;
+    size_t held_count; // of files that are open and not yet hit
+    struct keeper keeper;
+    bool uses_cache, may_read_memory;
 };
 
-void binaries_init(struct binaries *binaries, bool uses_cache);
+void binaries_init(struct binaries *binaries, const struct record_request *request);
 void binaries_deinit(struct binaries *binaries);
 
-// Gives the mapped file's number. `mmap` gets the build-id if it lacked it. A container's file that
-// has none gets the path of its copy, since its own would lead readers to another file or to none.
-uint32_t binaries_add(struct binaries *binaries, const struct root *root, struct perf_mmap *mmap);
+// Gives the mapping's number, or NO_ID if it is generated code. `mmap` is changed so that readers
+// can tell its file from others: it gets a build-id that it lacked, or a new generation.
+uint32_t binaries_add(struct binaries *binaries, const struct root *root, struct perf_mmap *mmap,
+                      uint64_t time);
 
-// Takes hold of the file at its first hit, while that is still possible.
-void binaries_hit(struct binaries *binaries, uint32_t number, const struct root *root, int32_t pid);
+// Has the file kept. The process maps it at `address`.
+void binaries_need(struct binaries *binaries, uint32_t number, const struct root *root, int32_t pid,
+                   runtime_address address);
 
-// Makes the copies, which would have held up the recording. Gives a container's file that could not
-// be kept, or NULL.
-const char *binaries_finish(struct binaries *binaries);
+// Counts a sample or a call at this offset of the mapped file.
+void binaries_count(struct binaries *binaries, uint32_t number, image_offset offset);
+
+// Writes the fingerprints that are ready.
+void binaries_carry(struct binaries *binaries, struct carried_writer *writer);
+
+// Waits for the keeper, writes the remaining fingerprints and keeps the hot source files.
+void binaries_finish(struct binaries *binaries, struct carried_writer *writer,
+                     record_warning *warn);

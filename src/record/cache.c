@@ -1,73 +1,79 @@
 #include "record/cache.h"
 
 #include "base/file.h"
-#include "record/root.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-static void make_folders_for(const char *path)
+static bool make_folders_for(const char *path)
 {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         SCOPED_FREE char *folder = string_copy(path, slash - path);
-        mkdir(folder, S_IRWXU);
+        if (mkdir(folder, S_IRWXU) != 0 && errno != EEXIST)
+            return false;
     }
-}
-
-static bool copy_file(int file, const char *path)
-{
-    SCOPED_FREE char *temporary = string_format("%s.XXXXXX", path);
-    SCOPED_CLOSE int copy = mkostemp(temporary, O_CLOEXEC);
-    if (copy < 0)
-        return false;
-    ssize_t sent = 0;
-    while ((sent = sendfile(copy, file, NULL, INT32_MAX)) > 0)
-        ;
-    if (sent == 0 && rename(temporary, path) == 0)
-        return true;
-    unlink(temporary);
-    return false;
-}
-
-// A link would keep a set-id program's privileges alive after its package mended it.
-static bool link_file(int file, const char *path)
-{
-    struct stat status;
-    return fstat(file, &status) == 0 && !(status.st_mode & (S_ISUID | S_ISGID)) &&
-           linkat(AT_FDCWD, descriptor_path(file).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
-}
-
-bool cache_keep(int *file, const char *path, bool may_copy)
-{
-    if (*file < 0)
-        return false;
-    make_folders_for(path);
-    unlink(path); // a link, whose file was since overwritten by another build
-    if (!link_file(*file, path) && !(may_copy && copy_file(*file, path)))
-        return false;
-    close(*file);
-    *file = -1;
     return true;
 }
 
-char *cache_member_path(const char *cache, const struct build_id *id, const char *member)
+static int begin_file(char *temporary)
 {
-    struct build_id_text text = build_id_text(id);
-    return string_format("%s/.build-id/%.2s/%s%s", cache, text.hex, text.hex + 2, member);
+    return make_folders_for(temporary) ? mkostemp(temporary, O_CLOEXEC) : -1;
 }
 
-void cache_add_entry(const char *cache, const struct build_id *id, const char *path)
+static bool end_file(int file, bool is_whole, const char *temporary, const char *path)
+{
+    is_whole = is_whole && rename(temporary, path) == 0;
+    int cause = errno;
+    if (!is_whole && file >= 0)
+        unlink(temporary);
+    close_variable(&file);
+    errno = cause;
+    return is_whole;
+}
+
+static bool fill(int file, struct elf_extent from)
+{
+    // Btrfs and XFS share the blocks until one file is written.
+    if (!from.start && ioctl(file, FICLONE, from.descriptor) == 0)
+        return true;
+    for (off_t at = (off_t)from.start, end = at + (off_t)from.size; at < end;) {
+        errno = ENODATA; // if the original shrank
+        if (sendfile(file, from.descriptor, &at, end - at) <= 0)
+            return false;
+    }
+    return true;
+}
+
+bool cache_copy(struct elf_extent from, struct timespec modified, const char *path)
+{
+    SCOPED_FREE char *temporary = string_format("%s.XXXXXX", path);
+    int file = begin_file(temporary);
+    const struct timespec times[] = {{.tv_nsec = UTIME_NOW}, modified};
+    return end_file(file, file >= 0 && fill(file, from) && futimens(file, times) == 0, temporary,
+                    path);
+}
+
+bool cache_write(struct bytes content, const char *path)
+{
+    SCOPED_FREE char *temporary = string_format("%s.XXXXXX", path);
+    int file = begin_file(temporary);
+    return end_file(file, file >= 0 && file_write_all(file, content.data, content.size), temporary,
+                    path);
+}
+
+bool cache_add_perf_entry(const char *cache, const struct build_id *id, const char *path)
 {
     SCOPED_FREE char *link = cache_member_path(cache, id, "");
     if (access(link, F_OK) == 0)
-        return;
+        return true;
     struct build_id_text text = build_id_text(id);
     SCOPED_FREE char *folder = string_format("%s%s/%s/", cache, path, text.hex);
     SCOPED_FREE char *relative = string_format("../..%s/%s", path, text.hex);
-    make_folders_for(folder);
-    make_folders_for(link);
-    unlink(link);
-    symlink(relative, link);
+    unlink(link); // its folder was removed
+    return make_folders_for(folder) && make_folders_for(link) && symlink(relative, link) == 0;
 }

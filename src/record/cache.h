@@ -1,14 +1,15 @@
-// Writing to perf's build-id cache, in which CACHE/.build-id/ab/cdef is a link to the folder
-// CACHE/PATH/abcdef.
+// Writing to the build-id cache, whose layout is in code/files/cache_layout.h. Files appear whole
+// or not at all, and only their owner can read them. Each function gives false and errno if it
+// cannot.
 #pragma once
 
-#include "base/build_id.h"
+#include "code/files/cache_layout.h"
+#include "code/files/fingerprint.h"
 
-// The path of a build's "/elf" or "/debug", or with "" of its link. Free it.
-char *cache_member_path(const char *cache, const struct build_id *id, const char *member);
+// Copies to `path` and sets the copy's time. A hard link would change with its original.
+bool cache_copy(struct elf_extent from, struct timespec modified, const char *path);
 
-// Makes the folder and the link for the binary that ran at `path`, unless its build has them.
-void cache_add_entry(const char *cache, const struct build_id *id, const char *path);
+bool cache_write(struct bytes content, const char *path);
 
-// Links an open file to `path`, or failing that may copy it. Closes the file once it is there.
-bool cache_keep(int *file, const char *path, bool may_copy);
+// Makes the folder and the link by which perf finds the binary that ran at `path`.
+bool cache_add_perf_entry(const char *cache, const struct build_id *id, const char *path);

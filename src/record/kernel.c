@@ -6,6 +6,7 @@
 #include "format/kallsyms.h"
 #include "record/refusal.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -219,6 +220,21 @@ void kernel_carry_vdso(struct data_file *file)
     struct bytes vdso = own_vdso();
     if (vdso.size)
         carry(file, CARRIED_VDSO, "[vdso]", vdso);
+}
+
+bool kernel_carry_vdso_32(struct data_file *file, const struct perf_mmap *mmap)
+{
+    enum {
+        MAX_SIZE = 64 << 10
+    };
+    SCOPED_FREE char *path = string_format("/proc/%d/mem", mmap->pid);
+    SCOPED_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
+    SCOPED_FREE uint8_t *vdso = allocate(MAX_SIZE, 1);
+    ssize_t size = pread(memory, vdso, MINIMUM(mmap->size, MAX_SIZE), (off_t)mmap->start);
+    if (size != (ssize_t)mmap->size || memcmp(vdso, ELFMAG, SELFMAG) != 0)
+        return false;
+    carry(file, CARRIED_VDSO_32, "[vdso]", (struct bytes){vdso, size});
+    return true;
 }
 
 void kernel_deinit(struct kernel *kernel)

@@ -27,4 +27,7 @@ static inline void kernel_note_hit(struct kernel *kernel, runtime_address addres
 void kernel_carry_symbols(struct kernel *kernel, struct data_file *file);
 
 void kernel_carry_vdso(struct data_file *file);
+
+// Reads the vdso of a 32-bit process from its memory. False if it cannot.
+bool kernel_carry_vdso_32(struct data_file *file, const struct perf_mmap *mmap);
 void kernel_deinit(struct kernel *kernel);

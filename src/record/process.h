@@ -16,6 +16,7 @@ struct region {
     runtime_address start, end;
     enum region_kind kind;
     uint32_t binary;
+    uint64_t bias; // address less file offset
 };
 
 // A JIT's file, carried as it grows.

@@ -1,11 +1,9 @@
 #include "record/tracker.h"
 
 #include "base/text.h"
-#include "code/files/same_build.h"
 #include "format/branch.h"
 #include "format/perf/sample.h"
 #include "record/jit_files.h"
-#include "record/refusal.h"
 
 #include <unistd.h>
 
@@ -13,7 +11,7 @@ void tracker_init(struct tracker *tracker, struct data_file *file,
                   const struct record_request *request, record_warning *warn)
 {
     *tracker = (struct tracker){file, .saver = {request, &file->carried, warn}};
-    binaries_init(&tracker->binaries, !request->skips_cache);
+    binaries_init(&tracker->binaries, request);
 }
 
 void tracker_deinit(struct tracker *tracker)
@@ -60,7 +58,7 @@ static void end_process(struct tracker *tracker, struct live_process *process)
     process->thread_count = 0;
 }
 
-void tracker_note_mapping(struct tracker *tracker, struct perf_mmap *mmap)
+static void note_mapping(struct tracker *tracker, struct perf_mmap *mmap, uint64_t time)
 {
     struct live_process *process = tracker_process(tracker, mmap->pid);
     struct region region = {mmap->start, mmap->start + mmap->size, REGION_GENERATED};
@@ -72,14 +70,27 @@ void tracker_note_mapping(struct tracker *tracker, struct perf_mmap *mmap)
     }
     if (text_equals(path, "[vdso]")) {
         region.kind = REGION_VDSO;
-    } else if (!perf_path_is_anonymous(path)) {
-        region.binary = binaries_add(&tracker->binaries, &process->root, mmap);
-        // Some JITs map a deleted file twice, to write their code and to run it.
-        if (mmap->build_id.size || !text_ends_with(path, DELETED_SUFFIX))
+        if (sizeof(void *) > 4 && mmap->start <= UINT32_MAX && !tracker->has_carried_vdso_32)
+            tracker->has_carried_vdso_32 = kernel_carry_vdso_32(tracker->file, mmap);
+    } else if (!perf_path_is_anonymous(path) || text_starts_with(path, "/memfd:")) {
+        region.binary = binaries_add(&tracker->binaries, &process->root, mmap, time);
+        region.bias = mmap->start - mmap->file_offset;
+        if (region.binary != NO_ID)
             region.kind = REGION_BINARY;
     }
     if (region.end > region.start)
         process_add_region(process, region);
+}
+
+void tracker_note_mapping(struct tracker *tracker, struct perf_mmap *mmap)
+{
+    note_mapping(tracker, mmap, 0);
+}
+
+static void need_binary(struct tracker *tracker, const struct live_process *process,
+                        const struct region *region)
+{
+    binaries_need(&tracker->binaries, region->binary, &process->root, process->key, region->start);
 }
 
 static void note_user_address(struct tracker *tracker, struct live_process *process,
@@ -89,7 +100,9 @@ static void note_user_address(struct tracker *tracker, struct live_process *proc
     if (!region)
         return;
     if (region->kind == REGION_BINARY) {
-        binaries_hit(&tracker->binaries, region->binary, &process->root, process->key);
+        need_binary(tracker, process, region);
+        binaries_count(&tracker->binaries, region->binary,
+                       hit.address - hit.is_return_address - region->bias);
     } else if (region->kind == REGION_VDSO) {
         if (!tracker->has_carried_vdso)
             kernel_carry_vdso(tracker->file);
@@ -142,7 +155,7 @@ static void hit_all_binaries(struct tracker *tracker, struct live_process *proce
     process->hit_region_count = process->regions.count;
     vector_each(region, &process->regions) {
         if (region->kind == REGION_BINARY)
-            binaries_hit(&tracker->binaries, region->binary, &process->root, process->key);
+            need_binary(tracker, process, region);
     }
 }
 
@@ -216,7 +229,7 @@ void tracker_add_record(struct tracker *tracker, const struct perf_record *recor
     struct perf_comm comm;
     struct perf_fork task; // an exit has the same fields
     if (record->type == RECORD_MMAP2 && perf_parse_mmap(record, &mmap) && mmap.is_executable) {
-        tracker_note_mapping(tracker, &mmap);
+        note_mapping(tracker, &mmap, time);
         return perf_rewrite_mmap(tracker->file->writer, record, &mmap);
     }
     buffer_add(&tracker->file->records, record->body.data - RECORD_HEADER_SIZE,
@@ -251,6 +264,7 @@ void tracker_catch_up(struct tracker *tracker)
         code_saver_write_times(&tracker->saver, process);
         jit_files_carry(process, &tracker->file->carried, false);
     }
+    binaries_carry(&tracker->binaries, &tracker->file->carried);
 }
 
 void tracker_finish(struct tracker *tracker)
@@ -258,12 +272,8 @@ void tracker_finish(struct tracker *tracker)
     vector_each(process, &tracker->processes)
         end_process(tracker, process);
     kernel_carry_symbols(&tracker->kernel, tracker->file);
+    data_file_flush(tracker->file); // in case the recorder is killed while it waits for the copies
+    binaries_finish(&tracker->binaries, &tracker->file->carried, tracker->saver.warn);
     carried_write_end(&tracker->file->carried);
     data_file_flush(tracker->file);
-    const char *missed = binaries_finish(&tracker->binaries);
-    if (missed)
-        warn_format(tracker->saver.warn,
-                    "%s could not be copied from its container to %s; pass the container's root "
-                    "as --symfs when reading",
-                    missed, tracker->binaries.cache);
 }

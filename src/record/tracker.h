@@ -14,7 +14,7 @@ struct tracker {
     struct code_saver saver;
 
     number_list hit_processes; // those with hits in generated code
-    bool has_carried_vdso;
+    bool has_carried_vdso, has_carried_vdso_32;
     uint64_t samples, lost;
 };
 

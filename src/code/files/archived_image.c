@@ -23,6 +23,9 @@ const char *image_name_build(struct image *image)
     else if (origin->kind == IMAGE_KERNEL && !origin->base)
         variant = "+hidden";
     struct arena *arena = &image->strings.arena;
+    // Two files of one path and build-id, or of one inode, can differ.
+    if (origin->fingerprint.content)
+        variant = arena_format(arena, "+%016" PRIx64, origin->fingerprint.content);
     if (origin->build_id.size)
         return arena_format(arena, "%s%s", build_id_text(&origin->build_id).hex, variant);
     return arena_format(arena, "%" PRIu32 ":%" PRIu32 ":%" PRIu64 ":%" PRIu64 "%s",

@@ -3,23 +3,18 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "code/files/cache_layout.h"
 #include "code/files/recorded_kernel.h"
+#include "code/files/same_build.h"
 
 #define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
-
-char *build_id_cache_path(void)
-{
-    const char *chosen = environment_value("PERF_BUILDID_DIR"), *home = getenv("HOME");
-    if (chosen)
-        return string_duplicate(chosen);
-    return home ? string_format("%s/.debug", home) : NULL;
-}
 
 struct finder *finder_create(const struct search_paths *paths)
 {
     struct finder *finder = allocate(1, sizeof *finder);
     *finder =
         (struct finder){paths, .cache = build_id_cache_path(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    finder->index = allocate(1, sizeof *finder->index);
     vector_each(folder, &paths->debug_dirs)
         vector_push(&finder->debug_roots, string_duplicate(*folder));
     if (paths->symfs)
@@ -39,6 +34,8 @@ void finder_destroy(struct finder *finder)
         recorded_kernel_destroy(*kernel);
     vector_deinit(&finder->kernels);
     map_deinit(&finder->first_kernels);
+    folder_index_deinit(finder->index);
+    free(finder->index);
     free(finder->cache);
     free(finder);
 }
@@ -74,7 +71,8 @@ struct elf_file *finder_try(const struct wanted_file *wanted, const char *format
         return NULL;
     struct elf_file *file = elf_file_open(path);
     if (file && can_play(file, wanted->role) &&
-        (!wanted->build_id.size || elf_file_is_build(file, wanted->build_id)))
+        (!wanted->build_id.size || elf_file_is_build(file, wanted->build_id)) &&
+        (!wanted->origin || fits_mapping(wanted->origin, file, wanted->role)))
         return file;
     elf_file_close(file);
     return NULL;
@@ -145,6 +143,23 @@ struct elf_file *finder_search(const struct finder *finder, const struct wanted_
     for (struct bytes id = wanted->build_id; !file && id.size; id = without_padding(id))
         file = search_under(finder, wanted, id);
     return file;
+}
+
+struct elf_file *finder_search_folders(const struct finder *finder,
+                                       const struct wanted_file *wanted)
+{
+    struct build_id id = build_id_from(wanted->build_id);
+    if (!id.size)
+        return NULL;
+    folder_index_read(finder->index, finder->paths);
+    vector_each(indexed, &finder->index->files) {
+        struct elf_file *file = build_id_equals(&indexed->build_id, &id)
+                                    ? finder_try(wanted, "%s", indexed->path)
+                                    : NULL;
+        if (file)
+            return file;
+    }
+    return NULL;
 }
 
 struct elf_file *finder_download(const struct wanted_file *wanted)

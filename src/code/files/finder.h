@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "code/elf_file.h"
 #include "code/files/debuginfod.h"
+#include "code/files/folder_index.h"
 #include "code/image.h"
 
 #include <pthread.h>
@@ -14,6 +15,7 @@ struct finder {
     const struct search_paths *paths;
     VECTOR(char *) debug_roots; // each --debug-dir, then /usr/lib/debug under --symfs and here
     char *cache;                // perf's build-id cache, or NULL
+    struct folder_index *index;
 
     pthread_mutex_t lock;
     VECTOR(struct recorded_kernel *) kernels;
@@ -27,6 +29,7 @@ struct wanted_file {
     struct bytes build_id;
     enum file_role role;
     const struct elf_file *other_than; // may be NULL
+    const struct image_origin *origin; // if its offsets are to be applied to the file; else NULL
 };
 
 static inline struct bytes build_id_bytes(const struct build_id *id)
@@ -43,8 +46,9 @@ struct elf_file *finder_try(const struct wanted_file *wanted, const char *format
 // Looks in the .build-id folder of each debug root, and in perf's cache.
 struct elf_file *finder_search(const struct finder *finder, const struct wanted_file *wanted);
 
+// Looks under any name in each --debug-dir and in --symfs.
+struct elf_file *finder_search_folders(const struct finder *finder,
+                                       const struct wanted_file *wanted);
+
 // Asks the debuginfod servers, if there are any.
 struct elf_file *finder_download(const struct wanted_file *wanted);
-
-// The folder of perf's build-id cache, for the caller to free; NULL without a home.
-char *build_id_cache_path(void);

@@ -1,7 +1,9 @@
 // Loads the images of programs, libraries and the vdso.
 #include "base/file.h"
 #include "base/text.h"
+#include "code/files/cache_layout.h"
 #include "code/files/debug_file.h"
+#include "code/files/fingerprint.h"
 #include "code/files/freebsd_file.h"
 #include "code/files/running_kernel.h"
 #include "code/files/same_build.h"
@@ -31,6 +33,10 @@ static void explain_verdict(struct image *image, const struct elf_file *file, en
         image_set_problem(image, NOTE_BUILD_ID_MISMATCH, "%s: build-id is %.12s, not %.12s; %s",
                           path, found.size ? build_id_text(&found).hex : "missing",
                           build_id_text(&image->origin.build_id).hex, remedy);
+    else if (verdict == OTHER_CODE)
+        image_set_problem(image, NOTE_BUILD_ID_MISMATCH,
+                          "%s: has the recorded build-id, but one of the two files was patched; %s",
+                          path, remedy);
     else if (verdict == OTHER_ARCHITECTURE)
         image_set_problem(image, NOTE_BUILD_ID_MISMATCH, "%s: built for %s, recorded on %s; %s",
                           path, architecture_name(file->architecture),
@@ -74,7 +80,9 @@ struct elf_file *image_open_checked(struct image *image, const char *path, bool 
 static struct elf_file *search_for_code(const struct image *image, const char *path)
 {
     const struct search_paths *paths = image->finder->paths;
-    struct wanted_file wanted = {build_id_bytes(&image->origin.build_id), ROLE_CODE};
+    struct wanted_file wanted = {.build_id = build_id_bytes(&image->origin.build_id),
+                                 .role = ROLE_CODE,
+                                 .origin = &image->origin};
     struct elf_file *file = NULL;
     if (paths->symfs)
         file = finder_try(&wanted, "%s/%s", paths->symfs, path_base_name(path));
@@ -84,7 +92,32 @@ static struct elf_file *search_for_code(const struct image *image, const char *p
         file = finder_try(&wanted, "%s/%s", paths->debug_dirs.items[i], path_base_name(path));
     if (!file)
         file = finder_search(image->finder, &wanted);
+    if (!file)
+        file = finder_search_folders(image->finder, &wanted);
     return file ? file : finder_download(&wanted);
+}
+
+// The copy that `hotloop record` made.
+static struct elf_file *open_kept(const struct image *image)
+{
+    const struct fingerprint *fingerprint = &image->origin.fingerprint;
+    if (!fingerprint->content || !image->finder->cache)
+        return NULL;
+    SCOPED_FREE char *path = cache_build_path(image->finder->cache, fingerprint->content, "/elf");
+    struct elf_file *file = finder_try(
+        &(struct wanted_file){build_id_bytes(&image->origin.build_id), ROLE_CODE}, "%s", path);
+    if (file && file->is_whole)
+        return file;
+    elf_file_close(file);
+    return NULL;
+}
+
+// A file that has changed may pass the checks and yet have lost its symbols, so the copy is better.
+static bool prefers_kept(const struct image *image, const char *path)
+{
+    struct stat status;
+    return image->origin.fingerprint.content && !image->finder->paths->symfs &&
+           (stat(path, &status) != 0 || file_stamp(&status) != image->origin.fingerprint.stamp);
 }
 
 static bool has_symbol_table(const struct elf_file *file)
@@ -97,10 +130,15 @@ static void find_stripped_parts(struct image *image, const char *path)
     const struct elf_file *code = image->code_file;
     if (image->debug_file || (has_symbol_table(code) && elf_file_has_dwarf(code)))
         return;
-    struct wanted_file wanted = {code ? code->build_id : build_id_bytes(&image->origin.build_id),
-                                 ROLE_DEBUG};
+    struct wanted_file wanted = {.build_id = code ? code->build_id
+                                                  : build_id_bytes(&image->origin.build_id),
+                                 .role = ROLE_DEBUG,
+                                 .other_than = code,
+                                 .origin = code ? NULL : &image->origin};
     image->debug_file =
         code ? find_debug_file(image->finder, code, path) : finder_search(image->finder, &wanted);
+    if (!image->debug_file)
+        image->debug_file = finder_search_folders(image->finder, &wanted);
     if (image->debug_file || has_symbol_table(code))
         return;
     image->embedded_file = open_embedded_symbols(code);
@@ -117,10 +155,13 @@ void image_find_files(struct image *image)
     SCOPED_FREE char *path = string_copy(recorded, strlen(recorded) - suffix_length);
     SCOPED_FREE char *rooted = symfs ? string_format("%s/%s", symfs, path + (*path == '/')) : NULL;
 
+    struct elf_file *file = prefers_kept(image, path) ? open_kept(image) : NULL;
     // A name in brackets stands for something that has no path.
-    struct elf_file *file =
-        path[0] == '[' ? NULL : image_open_checked(image, rooted ? rooted : path, rooted);
+    if (!file && path[0] != '[')
+        file = image_open_checked(image, rooted ? rooted : path, rooted);
     *(file && file->has_code ? &image->code_file : &image->debug_file) = file;
+    if (!image->code_file)
+        image->code_file = open_kept(image);
     if (!image->code_file && image->origin.build_id.size)
         image->code_file = search_for_code(image, path);
     // Only a link in the cache to the very file that ran can clear the doubt.
@@ -131,6 +172,18 @@ void image_find_files(struct image *image)
         return;
     }
     find_stripped_parts(image, path);
+}
+
+bool image_adopt_origin(struct image *image, const struct image_origin *other)
+{
+    struct image_origin *own = &image->origin;
+    if (own->fingerprint.content && other->fingerprint.content)
+        return own->fingerprint.code == other->fingerprint.code;
+    if (!image->loading.is_done && other->fingerprint.content)
+        own->fingerprint = other->fingerprint;
+    if (!image->loading.is_done && !own->load_bias)
+        own->load_bias = other->load_bias;
+    return true;
 }
 
 // FreeBSD keeps debug files under the path that a file is installed at.
@@ -199,7 +252,7 @@ void image_load_vdso(struct image *image)
         bool is_compatibility = origin->is_32_bit_process && origin->host->architecture.is_64_bit;
         image_set_problem(image, NOTE_MISSING_BINARY, "%s: %s", origin->path,
                           is_compatibility
-                              ? "perf keeps no copy of a 32-bit process's, so it has no names"
+                              ? "perf keeps no copy of a 32-bit process's; `hotloop record` does"
                               : "the recorded build is not here; copy ~/.debug from where it ran");
         return;
     }

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "code/files/finder.h"
+#include "code/files/fingerprint.h"
 
 #include <sys/utsname.h>
 #ifdef __linux__
@@ -51,7 +52,7 @@ bool host_could_run(const struct host *host, struct architecture file)
                                       (own.is_64_bit || !file.is_64_bit));
 }
 
-static bool is_system_path(const char *path)
+bool is_system_path(const char *path)
 {
     static const char *const folders[] = {"/usr/",   "/bin/",    "/sbin/", "/lib/", "/lib32/",
                                           "/lib64/", "/libx32/", "/opt/",  "/boot/"};
@@ -147,15 +148,65 @@ static enum verdict judge_identity(const struct image_origin *origin, const stru
     return was_written || (is_same_device && !is_same_file) ? REPLACED : SAME_BUILD;
 }
 
+static bool has_segment_with_bias(const struct elf_file *file, uint64_t bias)
+{
+    vector_each(segment, &file->segments) {
+        if (segment->address - segment->offset == bias)
+            return true;
+    }
+    return false;
+}
+
+// What came from an archive has no path here, and was checked when it went in.
+static bool has_checksum(const struct fingerprint *recorded, const struct elf_file *file,
+                         bool wants_all_content)
+{
+    if (!file->status.st_ino || file_stamp(&file->status) == recorded->stamp)
+        return true;
+    struct stat status;
+    SCOPED_CLOSE int descriptor = file_open_regular(file->path, &status);
+    struct elf_extent extent = {.descriptor = descriptor, .size = file->bytes.size};
+    uint64_t code = checksum_of_code(file, extent);
+    return code && code == recorded->code &&
+           (!wants_all_content || checksum_of_content(file, extent, code) == recorded->content);
+}
+
+// patchelf makes room in a program by moving everything else a page further into the file. Where
+// the recording has no fingerprint, a program that is not position-independent shows that by the
+// address that it was mapped at.
+bool fits_mapping(const struct image_origin *origin, const struct elf_file *file,
+                  enum file_role role)
+{
+    const struct fingerprint *recorded = &origin->fingerprint;
+    if (!recorded->content)
+        return file->type != ET_EXEC || !origin->load_bias ||
+               has_segment_with_bias(file, origin->load_bias);
+    return elf_file_link_bias(file) == recorded->link_bias &&
+           (role != ROLE_CODE || !file->has_code || has_checksum(recorded, file, false));
+}
+
+// Two builds can have the same code under other names, so without a build-id all content counts. A
+// file that the user chose may be the unstripped original.
+static bool has_fingerprint(const struct image_origin *origin, const struct elf_file *file,
+                            bool is_chosen)
+{
+    return is_chosen ? fits_mapping(origin, file, ROLE_CODE)
+                     : has_checksum(&origin->fingerprint, file, true);
+}
+
 enum verdict judge_build(const struct image_origin *origin, const struct elf_file *file,
                          bool is_chosen)
 {
     if (origin->build_id.size && !elf_file_is_build(file, build_id_bytes(&origin->build_id)))
         return OTHER_BUILD_ID;
+    if (origin->build_id.size && !fits_mapping(origin, file, ROLE_CODE))
+        return OTHER_CODE;
     if (origin->build_id.size)
         return !is_chosen && took_over_meanwhile(origin, file) ? REPLACED_MEANWHILE : SAME_BUILD;
     if (!host_could_run(origin->host, file->architecture))
         return OTHER_ARCHITECTURE;
+    if (origin->fingerprint.stamp && (origin->fingerprint.content || !is_chosen))
+        return has_fingerprint(origin, file, is_chosen) ? SAME_BUILD : REPLACED;
     if (is_chosen)
         return SAME_BUILD;
     return text_ends_with(origin->path, DELETED_SUFFIX) ? REPLACED : judge_identity(origin, file);

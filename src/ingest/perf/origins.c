@@ -46,6 +46,15 @@ static void add_carried_symbols(struct origins *origins, const struct perf_heade
     vector_deinit(&file.symbols);
 }
 
+static void add_carried_builds(struct origins *origins)
+{
+    vector_each(build, &origins->input->carried.builds) {
+        struct mapping_key key = build->key;
+        key.path = catalog_string(origins->catalog, build->path);
+        map_entry(&origins->builds, key)->build = build;
+    }
+}
+
 void origins_init(struct origins *origins, struct input *input, struct catalog *catalog)
 {
     const struct perf_reader *reader = input->reader;
@@ -54,11 +63,13 @@ void origins_init(struct origins *origins, struct input *input, struct catalog *
         input_widen_time_span(input, &origins->first_time, &origins->last_time);
     add_build_ids(origins, &reader->header);
     add_carried_symbols(origins, &reader->header);
+    add_carried_builds(origins);
 }
 
 void origins_deinit(struct origins *origins)
 {
     map_deinit(&origins->paths);
+    map_deinit(&origins->builds);
 }
 
 static struct file_identity identity_of(const struct perf_mmap *mmap)
@@ -122,31 +133,37 @@ static struct mapping mapping_of(struct origins *origins, const struct image_ori
                             image_set_add(&origins->catalog->images, origin)};
 }
 
-static enum image_kind kind_of_user_path(const char *path)
+static enum image_kind kind_of_user_path(const char *path, bool is_elf)
 {
     if (text_equals(path, "[vdso]"))
         return IMAGE_VDSO;
     // simpleperf makes up a file for the methods that Android's runtime compiles.
     if (strstr(path, "_jit_app_cache") || strstr(path, "_jit_zygote_cache"))
         return IMAGE_GENERATED;
-    return perf_path_is_anonymous(path) ? IMAGE_ANONYMOUS : IMAGE_FILE;
+    return !is_elf && perf_path_is_anonymous(path) ? IMAGE_ANONYMOUS : IMAGE_FILE;
 }
 
 struct mapping origins_user_mapping(struct origins *origins, const struct perf_mmap *mmap)
 {
     const struct path_facts *facts = facts_of(origins, mmap->path);
-    struct image_origin origin = origin_of(origins, kind_of_user_path(facts->key), facts, mmap);
+    __auto_type known = map_find(&origins->builds, mapping_key_of(mmap, facts->key));
+    struct carried_build build = known ? *known->build : (struct carried_build){0};
+    // A memfd may hold a library.
+    enum image_kind kind = kind_of_user_path(facts->key, known || mmap->build_id.size);
+    struct image_origin origin = origin_of(origins, kind, facts, mmap);
     uint64_t bias = 0;
     if (origin.kind == IMAGE_FILE) {
-        bias = mmap->start - mmap->file_offset;
+        bias = mmap->start - mmap->file_offset + build.start;
+        origin.fingerprint = build.fingerprint;
+        origin.load_bias = mmap->is_executable ? bias : 0;
     } else if (origin.kind == IMAGE_VDSO) {
         bias = mmap->start;
         origin.is_32_bit_process = mmap->start <= UINT32_MAX;
-        // The listed build-id is that of perf's own vdso.
-        if (origin.is_32_bit_process && origin.host->architecture.is_64_bit)
+        bool is_foreign = origin.is_32_bit_process && origin.host->architecture.is_64_bit;
+        if (is_foreign) // the listed build-id is that of perf's own vdso
             origin.build_id = (struct build_id){0};
-        else
-            origin.vdso = carried_kernel_file(&origins->input->carried, CARRIED_VDSO);
+        origin.vdso = carried_kernel_file(&origins->input->carried,
+                                          is_foreign ? CARRIED_VDSO_32 : CARRIED_VDSO);
     } else {
         origin.symbol_bias = 0;
     }

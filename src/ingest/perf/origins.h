@@ -18,6 +18,10 @@ struct origins {
     struct input *input;
     struct catalog *catalog;
     MAP(struct path_facts) paths;
+    MAP(struct {
+        struct mapping_key key;
+        const struct carried_build *build;
+    }) builds;
     struct build_id kernel_build_id;
     uint64_t first_time, last_time; // of the samples; the last is zero if they have none
 };

@@ -1,0 +1,14 @@
+// What the recorder noted of an ELF file so that a reader can recognise it. A build-id is not
+// enough: some files have none, and patching or stripping a file keeps it.
+#pragma once
+
+#include "base/common.h"
+
+// All zero where the recording has none. With a stamp alone, the file could not be read in time.
+struct fingerprint {
+    uint64_t stamp;     // of its inode, size and times: while that holds, nothing need be read
+    uint64_t content;   // a checksum, which also names its copy in the cache
+    uint64_t code;      // a checksum of its executable segments, which stripping keeps
+    uint64_t link_bias; // address less file offset, in its first executable segment
+    uint64_t modified;  // in nanoseconds since 1970
+};
