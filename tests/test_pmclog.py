@@ -411,6 +411,29 @@ def test_events(workspace, version):
     ]
 
 
+@pytest.mark.parametrize(
+    "processor, system, process, counting",
+    [
+        ("x86", 0x00000711, 0xFFF02712, [0x00001713, 0xFFF03714]),  # as FreeBSD 12 numbers them
+        ("x86", 0x00000711, 0xFFF20712, [0x00010713, 0xFFF30714]),
+        ("arm64", 0x00001101, 0xFFF21102, [0x00011103, 0xFFF31104]),
+    ],
+)
+def test_both_layouts_of_a_counter_in_version_9(workspace, processor, system, process, counting):
+    log = PmcLog(9, processor=processor).allocate(system).allocate(process)
+    log.allocate(system + 8, event=0x2B)  # takes no sample
+    for counter in counting:
+        log.allocate(counter, event=5)
+    log.sample(7, 0, counter=system)
+    log.sample(7, 0, counter=process, count=2)
+    events = ask(workspace, log, "info")["events"]
+    assert [(event["name"], event["samples"]) for event in events] == [
+        ("pmc-0x6a", 1),
+        ("pmc-0x6a#2", 2),
+        ("pmc-0x2b", 0),
+    ]
+
+
 def test_a_renamed_event_is_chosen_by_its_new_name(workspace):
     log = PmcLog().allocate().allocate(SYSTEM_COUNTER + 1, event=0x2B)
     log.sample(7, 0)

@@ -127,6 +127,7 @@ struct error *pmclog_header_init(struct pmclog_header *header, struct bytes log)
     header->first_stamp = record.stamp;
     bool is_narrow_time = size == LEAST_INITIALIZE_SIZE;
     header->is_64_bit = has_wide_addresses(header, log, !is_narrow_time && family != FAMILY_ARMV7);
+    header->is_x86 = family == FAMILY_X86;
     header->machine = machine_of(header, family);
     read_clock(header, &body, is_narrow_time);
     header->processor = bytes_before_nul(cursor_take(&body, PROCESSOR_NAME_SIZE));
@@ -147,23 +148,41 @@ struct bytes pmclog_skip_parts(const struct pmclog_header *header, struct bytes 
     return cursor_rest(&rest);
 }
 
+enum {
+    MODE_COUNTS_ONLY = 1,
+    MODE_PER_PROCESS = 2,
+};
+
+// A counter's id has had three layouts, and version 9 does not say which of the last two it has:
+//
+//     up to FreeBSD 11    CPU 31-24    mode 23-16    class 15-8    row 7-0
+//     FreeBSD 12          CPU 31-20    mode 19-12    class 11-8    row 7-0
+//     later               CPU 31-20    mode 19-16    class 15-8    row 7-0
+//
+// No class reaches bit 13, and those that reach bit 12 are not of x86.
+static unsigned mode_of(const struct pmclog_header *header, uint32_t id)
+{
+    unsigned low = id >> 12 & 0xf, high = id >> 16 & 0xf;
+    bool is_low =
+        header->layout == PMCLOG_VERSION_9 && !high && (header->is_x86 || low & MODE_PER_PROCESS);
+    return is_low ? low : high;
+}
+
 bool pmclog_parse_counter(const struct pmclog_header *header, const struct pmclog_record *record,
                           struct pmclog_counter *counter)
 {
     enum {
-        ID_COUNTS_ONLY = 1 << 16,
-        ID_PER_PROCESS = 1 << 17,
-        ID_CPU_SHIFT = 20,
         FLAG_CHAINS = 0x80,
         FLAG_JOINED_CHAINS = 0x100
     };
     struct cursor body = cursor_over(record->body, header->swapped);
     uint32_t id = cursor_u32(&body), event = cursor_u32(&body), flags = cursor_u32(&body);
+    unsigned mode = mode_of(header, id);
     *counter = (struct pmclog_counter){id,
                                        event,
-                                       .cpu = id >> ID_CPU_SHIFT,
-                                       .is_sampling = !(id & ID_COUNTS_ONLY),
-                                       .is_system_wide = !(id & ID_PER_PROCESS),
+                                       .cpu = id >> (header->layout == PMCLOG_VERSION_3 ? 24 : 20),
+                                       .is_sampling = !(mode & MODE_COUNTS_ONLY),
+                                       .is_system_wide = !(mode & MODE_PER_PROCESS),
                                        .has_chains = flags & FLAG_CHAINS,
                                        .has_joined_chains = flags & FLAG_JOINED_CHAINS};
     read_padding(header, &body);

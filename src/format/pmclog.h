@@ -42,7 +42,7 @@ enum {
 struct pmclog_header {
     enum pmclog_layout layout;
     unsigned minor_version;
-    bool swapped, is_64_bit;
+    bool swapped, is_64_bit, is_x86;
     const char *machine;    // as `uname -m` has it; NULL if only software events could be counted
     struct bytes processor; // "GenuineIntel-6-4D-8"
     uint64_t first_stamp, first_time;
