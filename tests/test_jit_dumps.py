@@ -119,6 +119,41 @@ def test_lines_lead_to_the_source(workspace, habit):
     assert "while (n--) sum += n;" in workspace.hotloop("annotate", "add").stdout
 
 
+@pytest.mark.parametrize("firsts, line", [((64, 64), 2), ((64, 0, 4), 1)], ids=["llvm", "other"])
+def test_lines_are_shifted_only_if_most_tables_say_so(workspace, firsts, line):
+    data, dump = start(workspace)
+    for number, first in enumerate(firsts):
+        dump.lines(CODE + 0x100 * number, [(first, 1, b"a.c"), (first + 32, 2, b"a.c")])
+        dump.load(CODE + 0x100 * number, f"f{number}", b"\x90" * 127 + b"\xc3")
+    data.sample(CODE + 70)
+    assert counts(ask(workspace, dump, "report", "-s", "srcline")["rows"], "line") == {line: 1}
+
+
+@pytest.mark.parametrize("is_marked", [False, True])
+def test_cpythons_marker_is_not_taken_for_code(workspace, is_marked):
+    code = bytes.fromhex("4883ec08 ffd1 4883c408 c3")  # sub; call; add; ret
+    if is_marked:  # its low half here reads as a jump to itself
+        code = code[:-8] + ((PID ^ 1) << 32 | 0x90FEEB08).to_bytes(8, "little")
+    data, dump = start(workspace)
+    dump.load(CODE, "py::work:/app.py", code)
+    data.sample(CODE + 4)
+    (function,) = ask(workspace, dump, "annotate", "work")["functions"]
+    listed = [text.split()[0] for text in texts(function) if text]
+    assert listed == ([] if is_marked else ["sub", "call", "add", "ret"])
+    assert workspace.json("loops")["loops"] == []
+
+
+def test_a_load_without_its_code_does_not_end_the_dump(workspace):
+    data, dump = start(workspace)
+    dump.add(0, dump.pack("II4Q", PID, PID, CODE, CODE, 0x100, 0) + b"stubs\0")
+    dump.load(CODE + 0x100, "adding", ADDING)
+    data.sample(CODE + 8)
+    data.sample(CODE + 0x100, repeat=2)
+    answer = ask(workspace, dump, "report")
+    assert counts(answer["rows"], "symbol") == {"adding": 2, "stubs": 1}
+    assert "truncated-file" not in note_codes(answer)
+
+
 def test_the_bytecode_lines_of_baseline_code_are_not_used(workspace):
     data, dump = start(workspace, padding=V8)
     dump.lines(CODE, [(0x40 + at, line, b"/a.js") for at, line in ((0, 1), (1, 2), (2, 3))])

@@ -7,8 +7,8 @@ enum {
     HEADER_SIZE = 40,
     RECORD_HEADER_SIZE = 16,
     FLAG_CYCLE_COUNTER_TIMES = 1,
-    ALIGNMENT = 8,        // of the records of those writers that pad them
-    V8_LINE_SHIFT = 0x40, // where code began in the ELF files that `perf inject` once wrote
+    ALIGNMENT = 8,     // of the records of those writers that pad them
+    LINE_SHIFT = 0x40, // where code began in the ELF files that `perf inject` once wrote
 };
 
 #define V8_PADDING 0xdeadbeefU
@@ -43,9 +43,21 @@ static struct cursor body_of(struct jitdump_dialect dialect, const uint8_t *reco
     return cursor_over(bytes_from(whole, RECORD_HEADER_SIZE), dialect.swapped);
 }
 
+// CPython's newer releases replace the last eight bytes of what they log, to keep perf from merging
+// equal trampolines. The upper half mixes the pid, the index and the upper half of an earlier time,
+// which leaves a far smaller number than any that ends in a return instruction.
+static bool has_python_marker(const struct jitdump_record *record, uint32_t pid, bool swapped)
+{
+    if (!bytes_start_with(record->name, "py::") || record->code.size < sizeof(uint64_t))
+        return false;
+    uint64_t marker = load_u64(record->code.data + record->code.size - sizeof marker, swapped);
+    return (marker >> 32 ^ pid ^ record->index) <= record->time >> 32;
+}
+
 static bool parse_code_record(struct cursor body, struct jitdump_record *record)
 {
-    cursor_take(&body, 2 * sizeof(uint32_t) + sizeof(uint64_t)); // pid, tid and a second address
+    uint32_t pid = cursor_u32(&body);
+    cursor_take(&body, sizeof(uint32_t) + sizeof(uint64_t)); // tid and a second address
     if (record->kind == JITDUMP_MOVE)
         cursor_u64(&body); // where it was, which the index tells too
     record->start = cursor_u64(&body);
@@ -54,7 +66,10 @@ static bool parse_code_record(struct cursor body, struct jitdump_record *record)
     record->index = cursor_u64(&body);
     if (record->kind == JITDUMP_LOAD) {
         record->name = bytes_of_text(cursor_string(&body));
-        record->code = cursor_take(&body, size);
+        // .NET leaves out the code of a block that it has only reserved for stubs.
+        record->code = cursor_take(&body, body.left ? size : 0);
+        if (has_python_marker(record, pid, body.swapped))
+            record->code = (struct bytes){0};
     }
     return !body.overrun && size <= UINT32_MAX && record->start + size >= size;
 }
@@ -79,6 +94,13 @@ bool jitdump_next(struct jitdump_reader *reader, struct jitdump_record *record)
     }
 }
 
+bool jitdump_seems_shifted(struct jitdump_dialect dialect, const struct jitdump_record *record)
+{
+    struct cursor body = body_of(dialect, record->whole);
+    cursor_take(&body, 2 * sizeof(uint64_t)); // the start and the number of entries
+    return cursor_u64(&body) - record->start == LINE_SHIFT;
+}
+
 struct line_table {
     struct cursor entries;
     uint64_t entries_left;
@@ -96,7 +118,7 @@ static bool fits(const struct line_table *table, size_t length)
         return false;
     if (!table->entries_left)
         return after.left < ALIGNMENT;
-    return cursor_u64(&after) - table->start <= table->size + V8_LINE_SHIFT;
+    return cursor_u64(&after) - table->start <= table->size + LINE_SHIFT;
 }
 
 static bool is_text(struct bytes bytes)
@@ -128,9 +150,9 @@ static void undo_v8_habits(jitdump_lines *lines)
 {
     bool is_shifted = true;
     vector_each(line, lines)
-        is_shifted &= line->offset >= V8_LINE_SHIFT;
+        is_shifted &= line->offset >= LINE_SHIFT;
     vector_each(line, lines) {
-        line->offset -= is_shifted ? V8_LINE_SHIFT : 0;
+        line->offset -= is_shifted ? LINE_SHIFT : 0;
         line->column = line->discriminator;
         line->discriminator = 0;
     }
@@ -162,6 +184,9 @@ void jitdump_read_lines(struct jitdump_dialect dialect, const uint8_t *record, c
     }
     if (is_from_v8)
         undo_v8_habits(lines);
+    else if (dialect.has_shifted_lines)
+        vector_each(line, lines)
+            line->offset -= LINE_SHIFT;
 }
 
 // The table is written as if it lay right after the code, with its .eh_frame_hdr behind it.

@@ -10,6 +10,7 @@
 struct jitdump_dialect {
     bool swapped;
     bool is_from_v8;
+    bool has_shifted_lines; // see jitdump_seems_shifted
 };
 
 struct jitdump_reader {
@@ -35,11 +36,16 @@ struct jitdump_record {
     runtime_address start; // of the code; a table of frames does not say
     uint32_t size;
     uint64_t index;          // numbers a load, and tells a move which one it is about
-    struct bytes name, code; // of a load
+    struct bytes name, code; // of a load; the code is empty if the dump lacks what ran
 };
 
 // Passes over records of other kinds. False at the end, or at a record that is cut or damaged.
 bool jitdump_next(struct jitdump_reader *reader, struct jitdump_record *record);
+
+// LLVM's JITs add 64 to the addresses in their line tables, for the sake of `perf inject`, and
+// nothing in the dump says so. But their tables begin at a function's first byte, so a dump is
+// theirs if most seem to begin at byte 64. This says whether the table in `record` does.
+bool jitdump_seems_shifted(struct jitdump_dialect dialect, const struct jitdump_record *record);
 
 // Code from this offset in its function up to the next line's.
 struct jitdump_line {

@@ -11,7 +11,8 @@ struct address_facts {
 struct dump_reading {
     struct jit_source *source;
     bool has_times;
-    const uint8_t *frames; // waits for the next load
+    const uint8_t *frames;             // waits for the next load
+    size_t table_count, shifted_count; // of lines
 
     MAP(struct address_facts) addresses;
 
@@ -62,7 +63,7 @@ static void load(struct dump_reading *reading, const struct jitdump_record *reco
                                  .bytes = record->code.data,
                                  .lines = facts->lines,
                                  .frames = reading->frames,
-                                 .form = FORM_BYTES};
+                                 .form = record->code.size ? FORM_BYTES : FORM_NAME};
     reading->frames = facts->lines = NULL;
     const struct compilation *earlier =
         facts->was_loaded ? &code->compilations.items[facts->compilation] : NULL;
@@ -115,6 +116,8 @@ static void read_records(struct dump_reading *reading, struct jitdump_reader *re
         case JITDUMP_MOVE: move(reading, &record); break;
         case JITDUMP_LINES:
             map_entry(&reading->addresses, record.start)->lines = record.whole;
+            reading->table_count++;
+            reading->shifted_count += jitdump_seems_shifted(reader->dialect, &record);
             break;
         case JITDUMP_FRAMES: reading->frames = record.whole; break;
         }
@@ -155,6 +158,7 @@ struct jit_source *jit_read_dump(const struct jit_reading *reading,
                                 reader.has_monotonic_times && reading->input->clock.is_monotonic};
     dump.source->code.dialect = reader.dialect;
     read_records(&dump, &reader);
+    dump.source->code.dialect.has_shifted_lines = dump.shifted_count * 2 > dump.table_count;
     if (reader.rest.size)
         notes_add(notes, NOTE_TRUNCATED_FILE, 0,
                   "%s is cut short or damaged, so the last code may be unnamed; let the program "
