@@ -68,7 +68,7 @@ def test_public_raw_files_of_older_versions(workspace, recordings):
 
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize("bits", [32, 64])
-@pytest.mark.parametrize("version", range(5, 11))
+@pytest.mark.parametrize("version", range(5, 12))
 def test_every_raw_layout(workspace, version, bits, order):
     name = write(workspace, "a.profraw", PAIR, version=version, bits=bits, order=order)
     answer = workspace.json("pgo", "show", name)
@@ -76,7 +76,7 @@ def test_every_raw_layout(workspace, version, bits, order):
     assert calls(answer) == [[("file.c:callee(int)", 5), (None, 2)], []]
 
     workspace.hotloop("pgo", "merge", "-o", "out", name)
-    assert indexed_version(workspace / "out") == {5: 5, 9: 11, 10: 12}.get(version, 7)
+    assert indexed_version(workspace / "out") == {5: 5, 9: 11, 10: 12, 11: 13}.get(version, 7)
     assert workspace.json("pgo", "show", "out") == answer
     if release := PROFDATA_OF_RAW.get((version, order)):
         profdata = f"llvm-profdata-{release}"
@@ -92,6 +92,18 @@ def test_llvm_reads_every_indexed_version(workspace, version):
     assert indexed_version(workspace / "out") == version
     expected = contents(workspace, "llvm-profdata-19", name)
     assert contents(workspace, "llvm-profdata-19", "out") == expected
+
+
+def test_indexed_version_14_packs_its_bitmaps(workspace):
+    functions = [Function("f", [3], bitmap=b"\x05\x81\x07"), *PAIR]
+    name = write(workspace, "a.profraw", functions, version=11, uniform=5)
+    notes = workspace.hotloop("pgo", "merge", "-o", "14", "--indexed-version", 14, name).stderr
+    assert "GPU" in notes
+    # A hash, one counter, the bitmap, and no uniformity.
+    assert struct.pack("<4Q8sQ", 1, 1, 3, 3, b"\x05\x81\x07", 0) in (workspace / "14").read_bytes()
+    for output, source in (("direct", name), ("through-14", "14")):
+        workspace.hotloop("pgo", "merge", "-o", output, "--indexed-version", 12, source)
+    assert (workspace / "direct").read_bytes() == (workspace / "through-14").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -246,7 +258,7 @@ def test_csv_has_every_function_site_and_target(workspace):
 @pytest.mark.parametrize(
     "functions, layout, cause",
     [
-        (PAIR, {"version": 11}, "version 11"),
+        (PAIR, {"version": 12}, "version 12"),
         (PAIR, {"version": 4}, "version 4"),
         (PAIR, {"version": 10}, "different compilers"),
         (PAIR, {"flags": 0}, "without -fprofile-generate"),
@@ -276,7 +288,7 @@ def test_wrong_usage(workspace):
     name = write(workspace, "a.profraw", PAIR)
     assert "name a profile" in refusal(workspace, status=2)
     assert "WEIGHT,FILE" in refusal(workspace, "-w", name, status=2)
-    assert "4 to 13" in refusal(workspace, "--indexed-version", 99, name, status=2)
+    assert "4 to 14" in refusal(workspace, "--indexed-version", 99, name, status=2)
     assert "-o" in workspace.hotloop("pgo", "merge", name, status=2).stderr
     assert "is a raw" in workspace.hotloop("pgo", "merge", "-o", name, name, status=2).stderr
     for words in (["pgo"], ["pgo", "shw", name]):

@@ -12,6 +12,7 @@ struct pgo_input {
     // Known once it has been read. A version is zero where the file is not of that kind.
     uint32_t raw_version, indexed_version;
     uint32_t variant; // enum llvm_variant
+    bool has_uniformity;
 };
 
 // A zeroed one is empty.

@@ -9,11 +9,13 @@ static const uint32_t indexed_versions[LLVM_NEWEST_RAW + 1] = {
     [7] = 7,   // 13
     [8] = 7,   // 14 to 17
     [9] = 11,  // 18
-    [10] = 12, // from 19 on
+    [10] = 12, // 19 to 22
+    [11] = 13, // from 23 on; 14 adds only what GPUs count
 };
 
 // clang's front end hashes and counts as the profile's version says, not as it did itself.
 enum {
+    RAW_OF_LLVM_19_TO_22 = 10,
     FRONT_END_OF_LLVM_12 = 7,
     FRONT_END_OF_LLVM_22 = 13, // clears the top four bits of a hash
     ENOUGH_DIGESTS = 6,        // that all lack those bits by chance once in 16 million
@@ -35,11 +37,11 @@ static uint32_t front_end_version(struct merged *merged, uint32_t raw_version)
         digests += (function->key.hash & ONLY_IN_DIGESTS) != 0;
         top_bits |= function->key.hash >> 60;
     }
-    if (raw_version == LLVM_NEWEST_RAW && !top_bits && digests >= ENOUGH_DIGESTS)
+    if (raw_version == RAW_OF_LLVM_19_TO_22 && !top_bits && digests >= ENOUGH_DIGESTS)
         return FRONT_END_OF_LLVM_22;
-    if (raw_version == LLVM_NEWEST_RAW && !top_bits && digests)
+    if (raw_version == RAW_OF_LLVM_19_TO_22 && !top_bits && digests)
         notes_add(&merged->notes, NOTE_UNCERTAIN_VERSION, 0,
-                  "written for clang 19 to 21; for a later one add --indexed-version 13");
+                  "written for clang 19 to 21; for clang 22 add --indexed-version 13");
     return indexed_versions[raw_version];
 }
 
@@ -69,10 +71,12 @@ static void note_left_out(struct merged *merged, bool is_left_out, const char *w
         notes_add(&merged->notes, NOTE_LEFT_OUT, 0, "the merged profile lacks %s", what);
 }
 
-static void note_losses(struct merged *merged)
+static void note_losses(struct merged *merged, const struct pgo_inputs *inputs)
 {
     const struct llvm_contents *contents = &merged->contents;
-    bool has_bitmaps = false, has_vtables = false, has_long_site = false;
+    bool has_bitmaps = false, has_vtables = false, has_long_site = false, has_uniformity = false;
+    vector_each(input, inputs)
+        has_uniformity |= input->has_uniformity;
     vector_each(function, &merged->sum.functions) {
         has_bitmaps |= function->bitmap_size > 0;
         has_vtables |= function->site_counts[LLVM_VTABLES] > 0;
@@ -89,6 +93,8 @@ static void note_losses(struct merged *merged)
                   "the order in which functions first ran; llvm-profdata keeps it");
     note_left_out(merged, contents->variant & LLVM_MEMORY,
                   "the memory profile; llvm-profdata keeps it");
+    note_left_out(merged, has_uniformity,
+                  "which blocks a GPU's lanes ran together; llvm-profdata keeps it");
 }
 
 struct error *merged_write(struct merged *merged, const struct pgo_inputs *inputs, uint32_t version,
@@ -97,7 +103,7 @@ struct error *merged_write(struct merged *merged, const struct pgo_inputs *input
     if (!version)
         TRY(choose_version(merged, inputs, &version));
     merged->contents.version = version;
-    note_losses(merged);
+    note_losses(merged, inputs);
     merged->contents.variant &= ~(LLVM_TEMPORAL | LLVM_MEMORY);
     llvm_write_indexed(&merged->contents, file);
     return NULL;

@@ -228,6 +228,7 @@ static struct error *add_raw(struct reader *reader, struct bytes file)
                                 "alike, or part them with %%m in LLVM_PROFILE_FILE");
         input->raw_version = raw.version;
         input->variant |= raw.variant;
+        input->has_uniformity |= raw.has_uniformity;
         TRY(add_module(reader, &raw));
     }
     return NULL;
@@ -240,7 +241,8 @@ static struct error *add_indexed(struct reader *reader, struct bytes file)
     reader->input->indexed_version = indexed.version;
     reader->input->variant = indexed.variant;
     reader->swapped = HOST_IS_BIG_ENDIAN;
-    reader->counter_size = reader->bitmap_stride = LLVM_WORD;
+    reader->counter_size = LLVM_WORD;
+    reader->bitmap_stride = llvm_bitmap_stride(indexed.version);
     for (struct llvm_record record; llvm_indexed_has_next(&indexed);) {
         struct llvm_function *function = NULL;
         TRY(llvm_indexed_next(&indexed, &record));
@@ -251,6 +253,7 @@ static struct error *add_indexed(struct reader *reader, struct bytes file)
             return llvm_damaged("names");
         function->name = arena_copy(&reader->sum->arena, indexed.name.data, indexed.name.size);
     }
+    reader->input->has_uniformity = indexed.has_uniformity;
     struct value_key last_unknown = {.site = NO_ID};
     vector_each(target, &reader->targets) {
         uint32_t rank = target->value ? 0 : next_unknown_rank(&last_unknown, target->site);

@@ -225,7 +225,7 @@ def llvm(workspace):
         Function("main", [1, 20], calls=[{0x4000: 5, 7: 1}], sizes=[{8: 3}]),
         Function("callee", [5], address=0x4000),
     ]
-    for version, bits, order in itertools.product((5, 7, 8, 9, 10), (32, 64), "<>"):
+    for version, bits, order in itertools.product((5, 7, 8, 9, 10, 11), (32, 64), "<>"):
         yield raw_profile(functions, version, bits=bits, order=order, compress=bits == 32)
     # The first module calls into the second, and to an address that two others have.
     caller = Function("main", [9], address=BASE + 128, calls=[{BASE: 5, BASE + 64: 4}])

@@ -41,13 +41,14 @@ def _value_data(function, order):
     return struct.pack(f"{order}II", 8 + len(data), len(kinds)) + data if kinds else b""
 
 
-def raw_profile(functions, version=8, flags=IR_LEVEL, bits=64, order="<", compress=True):
+def raw_profile(functions, version=8, flags=IR_LEVEL, bits=64, order="<", compress=True, uniform=0):
     pointer, mask = ("Q" if bits == 64 else "I"), (1 << bits) - 1
     counters_at, bitmaps_at = 0x5000, 0x6000
     records, counters, bitmaps = b"", b"", b""
     for function in functions:
         own = len(records) if version >= 8 else 0
         pointers = [counters_at + len(counters) - own & mask]
+        pointers += [0] * (version >= 11)
         pointers += [bitmaps_at + len(bitmaps) - own & mask] * (version >= 9)
         pointers += [function.address, 0]
         sizes = [len(function.counters), len(function.calls), len(function.sizes)]
@@ -63,10 +64,11 @@ def raw_profile(functions, version=8, flags=IR_LEVEL, bits=64, order="<", compre
     ids = struct.pack(f"{order}Q", 8) + b"build-id" if version >= 6 else b""
     header = [0xFF6C70726F667281 if bits == 64 else 0xFF6C70726F665281, flags | version]
     header += [len(ids)] * (version >= 7) + [len(functions), 0, len(counters) // 8, 0]
-    header += [len(bitmaps), -len(bitmaps) % 8] * (version >= 9) + [len(names), counters_at]
+    header += [len(bitmaps), -len(bitmaps) % 8] * (version >= 9)
+    header += [uniform, 0, 0] * (version >= 11) + [len(names), counters_at]
     header += [bitmaps_at] * (version >= 9) + [0x7000] + [0, 0] * (version >= 10)
     header += [1 + (version >= 10)] + [len(ids)] * (version == 6)
-    sections = [ids, records, counters, _padded(bitmaps), _padded(names)]
+    sections = [ids, records, counters, _padded(bitmaps), bytes(8 * uniform), _padded(names)]
     values = [_value_data(function, order) for function in functions]
     return b"".join([struct.pack(f"{order}{len(header)}Q", *header), *sections, *values])
 

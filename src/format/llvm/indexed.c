@@ -78,11 +78,13 @@ static void next_name(struct llvm_indexed *indexed)
     indexed->records = cursor_over(cursor_take(buckets, records_size), HOST_IS_BIG_ENDIAN);
 }
 
-static const uint8_t *take_words(struct cursor *cursor, uint32_t *count)
+// A count, that many items, and padding.
+static const uint8_t *take_items(struct cursor *cursor, size_t item_size, uint32_t *count)
 {
-    struct bytes words = cursor_take_array(cursor, cursor_u64(cursor), LLVM_WORD);
-    *count = words.size / LLVM_WORD;
-    return words.data;
+    struct bytes items = cursor_take_array(cursor, cursor_u64(cursor), item_size);
+    cursor_take(cursor, llvm_padding(items.size));
+    *count = items.size / item_size;
+    return items.data;
 }
 
 struct error *llvm_indexed_next(struct llvm_indexed *indexed, struct llvm_record *record)
@@ -91,9 +93,14 @@ struct error *llvm_indexed_next(struct llvm_indexed *indexed, struct llvm_record
     if (!records->left)
         next_name(indexed);
     *record = (struct llvm_record){indexed->name_hash, cursor_u64(records)};
-    record->counters = take_words(records, &record->counter_count);
+    record->counters = take_items(records, LLVM_WORD, &record->counter_count);
     if (indexed->version >= LLVM_INDEXED_WITH_BITMAPS)
-        record->bitmap = take_words(records, &record->bitmap_size);
+        record->bitmap =
+            take_items(records, llvm_bitmap_stride(indexed->version), &record->bitmap_size);
+    uint32_t uniformity_size = 0;
+    if (indexed->version >= LLVM_INDEXED_WITH_UNIFORMITY)
+        take_items(records, 1, &uniformity_size);
+    indexed->has_uniformity |= uniformity_size > 0;
     if (!llvm_read_sites(records, record->sites) || indexed->buckets.overrun)
         return llvm_damaged("functions");
     if (record->counter_count &&

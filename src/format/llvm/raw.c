@@ -10,12 +10,13 @@ enum {
     WITH_RELATIVE_POINTERS = 8,
     WITH_BITMAPS = 9,
     WITH_VTABLES = 10,
+    WITH_UNIFORMITY = 11,
 };
 
 struct header {
     uint64_t build_ids_size, record_count, padding_before_counters, counter_count,
-        padding_after_counters, bitmaps_size, padding_after_bitmaps, names_size, vtable_count,
-        vtable_names_size;
+        padding_after_counters, bitmaps_size, padding_after_bitmaps, uniform_count,
+        padding_after_uniform, names_size, vtable_count, vtable_names_size;
 };
 
 static bool is_magic(uint64_t word)
@@ -37,6 +38,7 @@ static uint64_t word_if(bool is_present, struct cursor *cursor)
 static struct header read_header(struct cursor *cursor, struct llvm_raw *raw)
 {
     bool has_bitmaps = raw->version >= WITH_BITMAPS, has_vtables = raw->version >= WITH_VTABLES;
+    bool has_uniformity = raw->version >= WITH_UNIFORMITY;
     struct header header;
     header.build_ids_size = word_if(raw->version >= WITH_BUILD_IDS_FIRST, cursor);
     header.record_count = cursor_u64(cursor);
@@ -45,6 +47,9 @@ static struct header read_header(struct cursor *cursor, struct llvm_raw *raw)
     header.padding_after_counters = cursor_u64(cursor);
     header.bitmaps_size = word_if(has_bitmaps, cursor);
     header.padding_after_bitmaps = word_if(has_bitmaps, cursor);
+    header.uniform_count = word_if(has_uniformity, cursor);
+    header.padding_after_uniform = word_if(has_uniformity, cursor);
+    word_if(has_uniformity, cursor); // the address of the uniform counters
     header.names_size = cursor_u64(cursor);
     raw->counters_base = cursor_u64(cursor);
     raw->bitmaps_base = word_if(has_bitmaps, cursor);
@@ -59,6 +64,8 @@ static struct header read_header(struct cursor *cursor, struct llvm_raw *raw)
 
 static ALWAYS_INLINE size_t record_size(const struct llvm_raw *raw)
 {
+    if (raw->version >= WITH_UNIFORMITY)
+        return raw->is_64_bit ? 72 : 56;
     if (raw->version >= WITH_BITMAPS)
         return raw->is_64_bit ? 64 : 48;
     return raw->is_64_bit ? 48 : 40;
@@ -92,6 +99,8 @@ static void find_sections(struct cursor *cursor, const struct header *header, st
     cursor_take(cursor, header->padding_after_counters);
     raw->bitmaps = cursor_take(cursor, header->bitmaps_size);
     cursor_take(cursor, header->padding_after_bitmaps);
+    raw->has_uniformity = cursor_take_array(cursor, header->uniform_count, LLVM_WORD).size > 0;
+    cursor_take(cursor, header->padding_after_uniform);
     raw->names = take_padded(cursor, header->names_size);
     raw->vtables = cursor_over(cursor_take_array(cursor, header->vtable_count, vtable_size(raw)),
                                raw->swapped);
@@ -154,6 +163,8 @@ struct error *llvm_raw_next(struct llvm_raw *raw, struct llvm_record *record)
     record->name_hash = cursor_u64(&fields);
     record->hash = cursor_u64(&fields);
     uint64_t counters = read_pointer(raw, &fields) - raw->counters_base;
+    if (raw->version >= WITH_UNIFORMITY)
+        read_pointer(raw, &fields); // to the uniform counters
     uint64_t bitmap = has_bitmaps ? read_pointer(raw, &fields) - raw->bitmaps_base : 0;
     record->address = read_pointer(raw, &fields);
     read_pointer(raw, &fields); // where the values were kept
@@ -161,7 +172,7 @@ struct error *llvm_raw_next(struct llvm_raw *raw, struct llvm_record *record)
     bool has_sites = cursor_u32(&fields); // 16 bits for each kind
     if (raw->version >= WITH_VTABLES) {
         has_sites |= cursor_u16(&fields) != 0;
-        cursor_u16(&fields);
+        cursor_u16(&fields); // padding, or a GPU's number of lanes
     }
     record->bitmap_size = has_bitmaps ? cursor_u32(&fields) : 0;
 

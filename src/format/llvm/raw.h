@@ -1,4 +1,4 @@
-// LLVM's raw profiles, versions 5 to 10, of any pointer size and byte order.
+// LLVM's raw profiles, versions 5 to 11, of any pointer size and byte order.
 //
 // A raw profile is a header and then a copy of the sections that instrumentation added to one
 // *module*: a program or a shared object. Modules that share a file append to it.
@@ -8,12 +8,13 @@
 
 enum {
     LLVM_OLDEST_RAW = 5,
-    LLVM_NEWEST_RAW = 10
+    LLVM_NEWEST_RAW = 11
 };
 
 struct llvm_raw {
     uint32_t version, variant;
     bool swapped, is_64_bit;
+    bool has_uniformity; // counts of how often all lanes of a GPU took a block together
     struct bytes build_ids, names, vtable_names;
     struct cursor vtables;
 

@@ -154,10 +154,14 @@ static void put_record(const struct writer *writer, const struct llvm_function *
     for (uint32_t i = 0; i < function->counter_count; i++)
         put_word(file, MINIMUM(function->counters[i], writer->highest_count));
     if (writer->contents->version >= LLVM_INDEXED_WITH_BITMAPS) {
+        size_t stride = llvm_bitmap_stride(writer->contents->version);
         put_word(file, function->bitmap_size);
         for (uint32_t i = 0; i < function->bitmap_size; i++)
-            put_word(file, function->counters[function->counter_count + i]);
+            put(file, function->counters[function->counter_count + i], stride);
+        pad(file, function->bitmap_size * stride);
     }
+    if (writer->contents->version >= LLVM_INDEXED_WITH_UNIFORMITY)
+        put_word(file, 0);
     put_value_data(writer, function);
 }
 
