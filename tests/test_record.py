@@ -6,7 +6,6 @@ import pty
 import shutil
 import signal
 import stat
-import struct
 import subprocess
 
 import pytest
@@ -178,20 +177,6 @@ def test_the_machine_or_one_cpu(workspace, trio, option):
     assert workspace.functions("perf.data", "-d", trio.path)["alpha"] > 10
     cpus = counts(workspace.report("perf.data", "-s", "cpu")["rows"], "cpu")
     assert option == "-a" or set(cpus) == {cpu}
-
-
-@needs_root
-def test_of_the_machines_processes_the_busy_ones_are_read_first(workspace):
-    """Else one that ends soon after the start would have no names."""
-    # On one CPU and with less weight, the recorder cannot get far before the busy one has a turn.
-    script = f"""for i in $(seq 200); do sleep 100 & done; (while :; do :; done) & busy=$!
-                 nice -n 5 {HOTLOOP} record -N -a true; echo $? $busy"""
-    cpu = min(os.sched_getaffinity(0))
-    with running(workspace, "taskset", "-c", cpu, "sh", "-c", script) as shell:
-        status, busy = map(int, shell.stdout.readline().split())
-    assert status == 0
-    data = (workspace / "perf.data").read_bytes()
-    assert 0 < data.find(struct.pack("=ii3s", busy, busy, b"sh")) < data.rfind(b"sleep\0")
 
 
 def test_a_binary_is_still_named_after_a_rebuild(workspace):

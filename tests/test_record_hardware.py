@@ -19,16 +19,17 @@ def stand_in(module_workspace):
 
 @pytest.fixture
 def record(workspace, stand_in):
-    def run(*arguments, processor="intel", linux=612, files=None):
+    def run(*arguments, processor="intel", linux=612, machine="", files=None, status=0):
         for path, content in (files or {}).items():
             put(workspace / f"files{path}", content)
         settings = {
             **workspace.preloading(stand_in),
             "PROCESSOR": processor,
+            "MACHINE": machine,
             "LINUX": str(linux),
             "FILES": str(workspace / "files"),
         }
-        return workspace.hotloop("record", *arguments, env=settings)
+        return workspace.hotloop("record", *arguments, env=settings, status=status)
 
     return run
 
@@ -59,6 +60,43 @@ def attributes(workspace):
 def test_cycles_are_as_precise_as_the_processor_allows(workspace, record, processor, options, name):
     record(*options, "true", processor=processor)
     assert event_names(workspace) == [name]
+
+
+@needs_root
+@pytest.mark.parametrize("processor", ["intel", "amd"])
+def test_stacks_are_copied_with_the_address_of_the_same_moment(workspace, record, processor):
+    record("--call-graph", "dwarf", "true", processor=processor)
+    assert event_names(workspace) == ["cycles"]
+
+
+@needs_root
+def test_arm64_is_asked_for_no_precision_and_for_the_link_register(workspace, record):
+    record("-g", "true", processor="arm", machine="aarch64")
+    assert event_names(workspace) == ["cycles"]
+    assert "sample_regs_user: 0x40000000" in attributes(workspace)
+
+
+@needs_root
+def test_branches_on_amd_do_not_go_to_ibs(workspace, record):
+    amd = {"processor": "amd", "files": {"/sys/bus/event_source/devices/ibs_op/type": "11"}}
+    record("-b", "-F", 1, "true", **amd)
+    assert "precise_ip" not in attributes(workspace)
+    assert "leave out the p" in record("-b", "-e", "cycles:pp", "true", status=1, **amd).stderr
+    record(
+        "-b",
+        "-F",
+        1,
+        "true",
+        processor="intel",
+        files={"/sys/bus/event_source/devices/ibs_op/type": ""},
+    )
+    assert "precise_ip: 3" in attributes(workspace)
+
+
+def test_a_cpu_that_comes_online_is_told_of(workspace, record):
+    online = "/sys/devices/system/cpu/online"
+    script = f"echo 0-1 > new; mv new files{online}"
+    assert "CPU 1 has come online" in record("sh", "-c", script, files={online: "0"}).stderr
 
 
 @pytest.mark.parametrize("linux", [419, 504, 515])

@@ -13,6 +13,7 @@ enum {
     DEFAULT_STACK_COPY = 8192,
     MAX_STACK_COPY = 65528, // a record's size has 16 bits
     MAX_PRECISION = 3,
+    ARM64_LINK_REGISTER = 30,
     MAX_RAW_DIGITS = 16,
     MAX_BUFFER_SIZE = 1 << 30
 };
@@ -71,8 +72,14 @@ static struct error *copy_stacks(const char *size_text, struct perf_event_attr *
 static struct error *set_stacks(const char *method, struct perf_event_attr *attribute)
 {
     attribute->sample_type |= PERF_SAMPLE_CALLCHAIN;
-    if (text_equals(method, "fp"))
+    if (text_equals(method, "fp")) {
+        // A function that has made no frame has its caller only in the link register.
+        if (machine_is("aarch64")) {
+            attribute->sample_type |= PERF_SAMPLE_REGS_USER;
+            attribute->sample_regs_user = 1 << ARM64_LINK_REGISTER;
+        }
         return NULL;
+    }
     if (text_equals(method, "dwarf"))
         return copy_stacks(NULL, attribute);
     if (text_starts_with(method, "dwarf,"))

@@ -1,5 +1,7 @@
 #include "record/child.h"
 
+#include "code/files/cache_layout.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -15,6 +17,10 @@ static _Noreturn void run_when_released(int channel, const string_list *command)
 {
     char **words = allocate(command->count + 1, sizeof *words), go_ahead = 0;
     memcpy(words, command->items, command->count * sizeof *words);
+    // perf sets this, and by it Mesa and some emulators know to write a map of their code.
+    SCOPED_FREE char *cache = build_id_cache_path();
+    if (cache)
+        setenv("PERF_BUILDID_DIR", cache, true);
     if (read(channel, &go_ahead, 1) == 1) {
         execvp(words[0], words);
         send(channel, &errno, sizeof errno, MSG_NOSIGNAL);

@@ -102,6 +102,7 @@ static struct error *create(struct data_file *file)
     if (!*path || text_equals(path, "-") || is_stream_link || (exists && !S_ISREG(status.st_mode)))
         return error_usage("-o takes the name of a regular file, not \"%s\"", path);
 
+    TRY(name_lock_take(&file->lock, path));
     char *temporary = string_format("%s.XXXXXX", path);
     file->descriptor = mkostemp(temporary, O_CLOEXEC);
     if (file->descriptor >= 0) {
@@ -198,6 +199,7 @@ void data_file_deinit(struct data_file *file)
         unlink(file->temporary_path);
     free(file->temporary_path);
     close_variable(&file->descriptor);
+    name_lock_release(&file->lock);
     perf_header_deinit(&file->events);
     perf_features_deinit(&file->features);
     buffer_deinit(&file->start);

@@ -5,11 +5,13 @@
 #include "format/carried.h"
 #include "format/perf/header.h"
 #include "format/perf/writer.h"
+#include "record/name_lock.h"
 #include "record/plan.h"
 
 struct data_file {
     const char *path;
     char *temporary_path; // until it is published
+    struct name_lock lock;
     int descriptor;
     int failure; // errno of the first write that failed; nothing is written after that
 

@@ -210,14 +210,30 @@ static struct error *add_variants(struct planner *planner, struct wanted_event e
     return NULL;
 }
 
+static struct error *limit_precision(struct wanted_event *event, const char *text)
+{
+    struct perf_event_attr *attribute = &event->attribute;
+    // Arm's driver accepts any precision, and has none.
+    bool has_none = machine_is("aarch64") || machine_is("arm");
+    // AMD takes precise samples with IBS, which has no branches. Linux says so only since 6.8.
+    SCOPED_BUFFER struct buffer type = {0};
+    bool loses_branches =
+        attribute->branch_sample_type && *read_text(&type, PMU_FOLDER "ibs_op/type");
+    if (attribute->type == PERF_TYPE_SOFTWARE || // it is as exact as it can be
+        (event->is_most_precise && (has_none || loses_branches)))
+        attribute->precise_ip = 0;
+    if (attribute->precise_ip && loses_branches)
+        return error_create("this machine gives no branch records with %s; leave out the p", text);
+    return NULL;
+}
+
 static struct error *add_event(struct planner *planner, const char *text, bool needs_every_kind)
 {
     struct wanted_event event = {planner->shared};
     TRY(attributes_for_event(text, &event));
     if (!planner->plan->events.count && !planner->target->watches_more)
         report_changes(&event.attribute);
-    if (event.attribute.type == PERF_TYPE_SOFTWARE)
-        event.attribute.precise_ip = 0; // it is as exact as it can be
+    TRY(limit_precision(&event, text));
     if (event.attribute.type == PERF_TYPE_SOFTWARE || !planner->core_kinds.count)
         return add_variant(planner, event, text, NULL, false);
     return add_variants(planner, event, text, needs_every_kind);
@@ -233,9 +249,12 @@ static void drop_events(struct plan *plan)
     plan->events.count = 0;
 }
 
+// A precise sample has its address from the moment of the event, but its other registers and its
+// stack from the interrupt that follows. No unwinding can start from such a mixture.
 static struct error *add_default_event(struct planner *planner)
 {
-    struct error *error = add_event(planner, "cycles:P", true);
+    const char *cycles = planner->shared.sample_stack_user ? "cycles" : "cycles:P";
+    struct error *error = add_event(planner, cycles, true);
     if (!error)
         return NULL;
     error_destroy(error);

@@ -3,10 +3,12 @@
 #include "base/file.h"
 #include "base/sort.h"
 #include "format/perf/sample.h"
+#include "ingest/perf/unsampled.h"
 #include "record/child.h"
 #include "record/drainer.h"
 #include "record/refusal.h"
 #include "record/tracker.h"
+#include "record/usage.h"
 
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -34,12 +36,14 @@ struct recorder {
     struct drainer drainer;
     struct data_file file;
     struct tracker tracker;
+    struct usage usage;
     int signals;
 
     struct buffer drained, held_back;
     VECTOR(struct sort_item) order;
     uint64_t eager_until, next_flush, next_catch_up;
 
+    bool has_stopped; // sampling, that is
     unsigned stop_requests;
     uint64_t patience_ends;
 };
@@ -77,41 +81,17 @@ static int catch_signals(void)
     return signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
-// Gives the next process among the samples that have been drained, from the offset `at` on.
-static bool next_sampled(const struct recorder *recorder, size_t *at, int32_t *pid)
+// A machine's processes take a while to read. Samples of that time would lengthen the recording
+// beyond what was asked for, and could be of a process that ended before its turn.
+static void drop_early_samples(struct recorder *recorder)
 {
-    struct cursor stream = cursor_over(bytes_from(bytes_of_buffer(&recorder->drained), *at), false);
-    struct perf_record record;
-    bool is_found = false;
-    while (!is_found && perf_record_next(&stream, &record))
-        is_found = record.type == RECORD_SAMPLE;
-    *at = recorder->drained.count - stream.left;
-    struct sample sample = {0};
-    if (is_found) // the events of a recording all have their fixed fields in the same places
-        perf_parse_sample(&recorder->file.events.events.items->attribute, &record, &sample);
-    *pid = sample.pid;
-    return is_found;
-}
-
-// A machine's processes take a while to read, and one that ends meanwhile leaves its samples
-// without names. So each that takes a sample goes first.
-static void describe_processes(struct recorder *recorder)
-{
-    SCOPED_MAP MAP(struct {
-        int32_t key;
-        bool is_described;
-    }) listed = {0};
-    vector_each(pid, &recorder->target.processes)
-        map_entry(&listed, *pid);
-    for (size_t next = 0, at = 0; next < listed.count;) {
-        int32_t pid = 0;
-        __auto_type process =
-            next_sampled(recorder, &at, &pid) ? map_find(&listed, pid) : &listed.items[next++];
-        if (!process || process->is_described)
-            continue;
-        process->is_described = true;
-        tracker_add_running(&recorder->tracker, process->key);
-        drainer_take(&recorder->drainer, &recorder->drained);
+    SCOPED_BUFFER struct buffer early = {0};
+    drainer_take(&recorder->drainer, &early);
+    struct cursor stream = cursor_over(bytes_of_buffer(&early), false);
+    for (struct perf_record record; perf_record_next(&stream, &record);) {
+        if (record.type != RECORD_SAMPLE)
+            buffer_add(&recorder->drained, record.body.data - RECORD_HEADER_SIZE,
+                       RECORD_HEADER_SIZE + record.body.size);
     }
 }
 
@@ -124,9 +104,19 @@ static void describe_what_runs(struct recorder *recorder)
         return tracker_add_command(&recorder->tracker, recorder->child.pid);
     // In this order nothing that is mapped meanwhile goes unseen.
     sampler_switch(&recorder->sampler, true);
-    if (target->kind == TARGET_MACHINE)
-        list_processes(&target->processes);
-    describe_processes(recorder);
+    target_list_processes(target);
+    vector_each(pid, &target->processes)
+        tracker_add_running(&recorder->tracker, *pid);
+    drop_early_samples(recorder);
+}
+
+static void stop_sampling(struct recorder *recorder)
+{
+    if (recorder->has_stopped)
+        return;
+    recorder->has_stopped = true;
+    usage_stop(&recorder->usage, &recorder->target, recorder->child.pid);
+    sampler_switch(&recorder->sampler, false);
 }
 
 static struct error *start(struct recorder *recorder, const char *path)
@@ -140,11 +130,17 @@ static struct error *start(struct recorder *recorder, const char *path)
     recorder->signals = catch_signals();
     TRY(sampler_init(&recorder->sampler, &recorder->plan, &recorder->target,
                      !request->buffer_size));
+    if (recorder->sampler.refused_child)
+        warn_format(recorder->warn,
+                    "children that belong to another user or have more privileges, such as %d, are "
+                    "left out; for them, run `sudo hotloop record`",
+                    recorder->sampler.refused_child);
     sampler_wake_on(&recorder->sampler, recorder->signals);
     drainer_init(&recorder->drainer, &recorder->sampler);
     TRY(data_file_init(&recorder->file, path, &recorder->plan));
     tracker_init(&recorder->tracker, &recorder->file, request, recorder->warn);
     describe_what_runs(recorder);
+    usage_start(&recorder->usage, &recorder->target, recorder->child.pid);
 
     // An earlier recording stays in its place until this one is sure to be made.
     if (request->command.count)
@@ -180,11 +176,13 @@ static void take_round(struct recorder *recorder, uint64_t time)
     vector_each(item, &recorder->order) {
         stream = cursor_over(bytes_from(drained, item->index), false);
         perf_record_next(&stream, &record);
-        if (item->key <= time)
+        if (item->key <= time) {
+            recorder->usage.ended_threads += record.type == PERF_RECORD_EXIT;
             tracker_add_record(&recorder->tracker, &record, item->key);
-        else
+        } else {
             buffer_add(&recorder->held_back, drained.data + item->index,
                        RECORD_HEADER_SIZE + record.body.size);
+        }
     }
     recorder->drained.count = 0;
     buffer_add(&recorder->drained, recorder->held_back.items, recorder->held_back.count);
@@ -198,6 +196,7 @@ static void write_if_due(struct recorder *recorder, uint64_t now)
     struct data_file *file = &recorder->file;
     if (now >= recorder->next_catch_up) {
         tracker_catch_up(&recorder->tracker);
+        target_check_cpus(&recorder->target, recorder->warn);
         recorder->next_catch_up = now + CATCH_UP_INTERVAL;
     }
     if (file->records.count >= (now >= recorder->next_flush ? 1 : FLUSH_SIZE)) {
@@ -212,7 +211,7 @@ static void ask_to_stop(struct recorder *recorder, int signal_number)
 {
     recorder->stop_requests++;
     recorder->patience_ends = monotonic_time() + GRACE_PERIOD;
-    sampler_switch(&recorder->sampler, false);
+    stop_sampling(recorder);
     if (signal_number)
         child_signal(&recorder->child, signal_number);
 }
@@ -248,22 +247,39 @@ static void run(struct recorder *recorder)
         sampler_wait(&recorder->sampler,
                      now < recorder->eager_until ? EAGER_ROUND_INTERVAL : ROUND_INTERVAL);
         take_signals(recorder);
-        if (recorder->file.failure)
+        if (recorder->file.failure || is_over(recorder))
             continue;
         take_round(recorder, now = monotonic_time());
         write_if_due(recorder, now);
         if (recorder->file.failure && recorder->child.pid) {
-            sampler_switch(&recorder->sampler, false);
+            stop_sampling(recorder);
             warn_format(recorder->warn, "%s can take no more; the command runs on unrecorded",
                         recorder->file.path);
         }
     }
 }
 
+// Several events may have to take turns at a counter, so their samples say nothing of time.
+static void carry_usage(struct recorder *recorder)
+{
+    struct carried_usage usage =
+        usage_beside_samples(&recorder->usage, &recorder->plan.events.items->attribute,
+                             recorder->tracker.samples + recorder->tracker.lost);
+    if (recorder->request->events.count > 1 || recorder->file.failure ||
+        !(usage.used + usage.in_kernel))
+        return;
+    carried_write_usage(&recorder->file.carried, &usage);
+    SCOPED_NOTES struct notes notes = {0};
+    note_unsampled_time(&usage, recorder->file.path, &notes);
+    vector_each(note, &notes)
+        recorder->warn(note->message);
+}
+
 static void finish(struct recorder *recorder)
 {
     struct tracker *tracker = &recorder->tracker;
-    sampler_switch(&recorder->sampler, false);
+    stop_sampling(recorder);
+    target_check_cpus(&recorder->target, recorder->warn);
     take_round(recorder, UINT64_MAX);
 
     // The kernel reports a loss only along with the next record that finds room.
@@ -272,6 +288,7 @@ static void finish(struct recorder *recorder)
         perf_write_lost(recorder->file.writer, recorder->plan.events.items->ids.items[0],
                         lost - tracker->lost);
     tracker->lost = MAXIMUM(tracker->lost, lost);
+    carry_usage(recorder);
     tracker_finish(tracker);
     if (recorder->child.pid)
         warn_format(recorder->warn, "%s is still running; end it with `kill -KILL %d`",

@@ -5,18 +5,11 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    START_TIME_FIELD = 22 // of /proc/PID/stat
-};
-
 // /proc counts in ticks since boot, on a clock that also runs while the machine sleeps.
 static uint64_t start_time_of(int32_t pid)
 {
     SCOPED_BUFFER struct buffer text = {0};
-    const char *field = strrchr(read_text(&text, "/proc/%d/stat", pid), ')'); // ends the second
-    for (int number = 2; field && number < START_TIME_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    uint64_t since_boot = field ? strtoull(field, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK)) : 0;
+    uint64_t since_boot = stat_time(read_text(&text, "/proc/%d/stat", pid), STAT_START_TIME);
     uint64_t age = clock_now(CLOCK_BOOTTIME) - since_boot;
     return monotonic_time() - age;
 }

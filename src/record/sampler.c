@@ -18,11 +18,19 @@ enum {
 static struct error *open_everywhere(struct sampler *sampler, struct planned_event *event,
                                      const struct target *target)
 {
-    vector_each(thread, event->is_watcher ? &target->watched.threads : &target->sampled.threads) {
+    const number_list *threads =
+        event->is_watcher ? &target->watched.threads : &target->sampled.threads;
+    vector_each(thread, threads) {
+        bool is_of_child = target->kind == TARGET_PROCESSES &&
+                           vector_index(threads, thread) >= target->named_threads;
         vector_each(cpu, &event->cpus) {
             int descriptor = open_event(&event->attribute, *thread, *cpu);
             if (descriptor < 0 && errno == ESRCH)
                 break; // it ended since it was listed
+            if (descriptor < 0 && is_of_child && (errno == EACCES || errno == EPERM)) {
+                sampler->refused_child = *thread;
+                break;
+            }
             if (descriptor < 0)
                 return explain_refusal(errno, event->name, &event->attribute, target->kind,
                                        *thread);

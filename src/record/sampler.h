@@ -19,8 +19,9 @@ struct open_event {
 struct sampler {
     VECTOR(struct open_event) events;
     MAP(struct ring) rings;
-    size_t mapped_size; // of each
-    size_t running;     // events whose threads have not all ended
+    size_t mapped_size;    // of each
+    size_t running;        // events whose threads have not all ended
+    int32_t refused_child; // a thread that -p led to and that may not be sampled, or zero
     int poller;
 };
 

@@ -1,11 +1,14 @@
 #include "record/target.h"
 
+#include "record/refusal.h"
+
 #include <inttypes.h>
 
 static struct error *choose_cpus(struct target *target, const range_list *wanted)
 {
     SCOPED_BUFFER struct buffer text = {0};
-    const char *online = read_text(&text, "/sys/devices/system/cpu/online");
+    const char *online = read_online_cpus(&text);
+    add_cpu_list(&target->online_cpus, online);
     add_cpu_list(&target->watched.cpus, online);
     if (!target->watched.cpus.count)
         return error_create("/sys/devices/system/cpu/online cannot be read; mount /sys");
@@ -42,6 +45,16 @@ static struct error *add_task(struct target *target, int32_t task)
     return NULL;
 }
 
+// Servers such as PostgreSQL and nginx do their work in children that were forked long ago.
+static void add_children(struct target *target)
+{
+    target_list_processes(target);
+    for (size_t i = target->named_processes; i < target->processes.count; i++) {
+        list_threads(target->processes.items[i], &target->watched.threads);
+        list_threads(target->processes.items[i], &target->sampled.threads);
+    }
+}
+
 static struct error *choose_kind(struct target *target, const struct record_request *request)
 {
     if (request->is_machine_wide + (request->pids.count > 0) + (request->tids.count > 0) > 1)
@@ -74,6 +87,10 @@ struct error *target_init(struct target *target, const struct record_request *re
     }
     if (target->kind == TARGET_MACHINE)
         set_only_thread(target, EVERY_THREAD);
+    target->named_processes = target->processes.count;
+    target->named_threads = target->watched.threads.count;
+    if (target->kind == TARGET_PROCESSES)
+        add_children(target);
     target->watches_more =
         target->kind == TARGET_THREADS || target->sampled.cpus.count < target->watched.cpus.count;
     return NULL;
@@ -85,8 +102,35 @@ void target_set_command(struct target *target, int32_t pid)
         set_only_thread(target, pid);
 }
 
+void target_list_processes(struct target *target)
+{
+    target->processes.count = target->named_processes;
+    if (target->kind == TARGET_MACHINE)
+        list_processes(&target->processes);
+    else if (target->kind == TARGET_PROCESSES)
+        add_descendants(&target->processes);
+}
+
+// The events of a task outlast a CPU's time offline. Those of the whole CPU end with it.
+void target_check_cpus(struct target *target, record_warning *warn)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    SCOPED_VECTOR number_list before = target->online_cpus;
+    target->online_cpus = (number_list){0};
+    add_cpu_list(&target->online_cpus, read_online_cpus(&text));
+    vector_each(cpu, &target->online_cpus) {
+        if (!vector_contains(&before, *cpu) &&
+            (target->kind == TARGET_MACHINE || !vector_contains(&target->watched.cpus, *cpu)))
+            warn_format(warn,
+                        "CPU %d has come online, and what runs there is not sampled; record again "
+                        "to include it",
+                        *cpu);
+    }
+}
+
 void target_deinit(struct target *target)
 {
+    vector_deinit(&target->online_cpus);
     vector_deinit(&target->processes);
     vector_deinit(&target->sampled.threads);
     vector_deinit(&target->sampled.cpus);

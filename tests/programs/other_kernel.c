@@ -2,6 +2,7 @@
 // An event that they would accept is opened as cpu-clock. The environment describes them:
 //
 //     PROCESSOR   intel, amd or arm; with two kinds of core, CPU 0 is the big one
+//     MACHINE     what uname says, if not the truth
 //     LINUX       the version, as in 504 for 5.4
 //     FILES       a folder whose files replace those of /proc and /sys
 #define _GNU_SOURCE
@@ -17,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 enum {
@@ -70,8 +72,19 @@ long syscall(long number, ...)
         event->type = PERF_TYPE_SOFTWARE;
         event->precise_ip = event->branch_sample_type = 0;
         event->sample_type &= ~PERF_SAMPLE_BRANCH_STACK;
+        if (*setting("MACHINE") && event->sample_regs_user)
+            event->sample_regs_user = 1; // the other machine's registers have other numbers
     }
     return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+int uname(struct utsname *system)
+{
+    __typeof__(uname) *real = dlsym(RTLD_NEXT, "uname");
+    int status = real(system);
+    if (*setting("MACHINE"))
+        snprintf(system->machine, sizeof system->machine, "%s", setting("MACHINE"));
+    return status;
 }
 
 int open(const char *path, int flags, ...)

@@ -1,6 +1,7 @@
 // What a perf.data file says of itself: its events, its host, and what went wrong with it.
 #include "format/perf/simpleperf.h"
 #include "ingest/perf/reader.h"
+#include "ingest/perf/unsampled.h"
 
 static uint32_t add_event(const struct input *input, struct catalog *catalog, size_t index)
 {
@@ -157,4 +158,5 @@ void perf_add_notes(const struct input *input, struct notes *notes)
                   "the kernel paused sampling while %s was recorded, so busy moments count for too "
                   "little; record with a lower frequency (-F)",
                   name);
+    note_unsampled_time(&input->carried.usage, name, notes);
 }

@@ -1,0 +1,92 @@
+#include "record/usage.h"
+
+#include <sys/resource.h>
+
+static void add_task(struct cpu_time *sum, int32_t task, bool is_thread)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    const char *stat = is_thread ? read_text(&text, "/proc/%d/task/%d/stat", task, task)
+                                 : read_text(&text, "/proc/%d/stat", task);
+    sum->user += stat_time(stat, STAT_USER_TIME);
+    sum->system += stat_time(stat, STAT_SYSTEM_TIME);
+    if (is_thread)
+        return;
+    sum->user += stat_time(stat, STAT_CHILDREN_USER_TIME);
+    sum->system += stat_time(stat, STAT_CHILDREN_SYSTEM_TIME);
+}
+
+static uint64_t nanoseconds_in(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
+}
+
+static struct cpu_time time_of_command(int32_t command)
+{
+    struct rusage ended = {0};
+    getrusage(RUSAGE_CHILDREN, &ended);
+    struct cpu_time sum = {nanoseconds_in(ended.ru_utime), nanoseconds_in(ended.ru_stime)};
+    if (command)
+        add_task(&sum, command, false);
+    return sum;
+}
+
+// A child's time passes to its parent when that waits for it, which may happen between our readings
+// of the two. Reading children first at the start and last at the stop can only understate the use.
+static struct cpu_time time_of(const struct target *target, int32_t command, bool is_start)
+{
+    struct cpu_time sum = {0};
+    if (target->kind == TARGET_MACHINE || target->sampled.cpus.count < target->watched.cpus.count)
+        return sum;
+    if (target->kind == TARGET_COMMAND)
+        return time_of_command(command);
+    bool by_thread = target->kind == TARGET_THREADS;
+    const number_list *tasks = by_thread ? &target->sampled.threads : &target->processes;
+    for (size_t i = 0; i < tasks->count; i++)
+        add_task(&sum, tasks->items[is_start ? tasks->count - 1 - i : i], by_thread);
+    return sum;
+}
+
+void usage_start(struct usage *usage, const struct target *target, int32_t command)
+{
+    usage->at_start = time_of(target, command, true);
+}
+
+void usage_stop(struct usage *usage, const struct target *target, int32_t command)
+{
+    usage->at_stop = time_of(target, command, false);
+}
+
+// The CPU time between two samples, or zero if that is unknown.
+static uint64_t sampling_interval(const struct perf_event_attr *event)
+{
+    bool is_clock =
+        event->type == PERF_TYPE_SOFTWARE &&
+        (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK);
+    bool is_cycles =
+        event->type == PERF_TYPE_HARDWARE && (uint32_t)event->config == PERF_COUNT_HW_CPU_CYCLES;
+    if (event->freq)
+        return is_clock || is_cycles ? SECOND / event->sample_freq : 0;
+    return is_clock ? event->sample_period : 0;
+}
+
+// A process that ended unseen takes its time with it.
+static uint64_t growth(uint64_t from, uint64_t to)
+{
+    return to - MINIMUM(from, to);
+}
+
+struct carried_usage usage_beside_samples(const struct usage *usage,
+                                          const struct perf_event_attr *event, uint64_t samples)
+{
+    uint64_t interval = sampling_interval(event);
+    uint64_t user = growth(usage->at_start.user, usage->at_stop.user);
+    uint64_t system = growth(usage->at_start.system, usage->at_stop.system);
+    if (!interval)
+        return (struct carried_usage){0};
+    return (struct carried_usage){
+        .used = (event->exclude_user ? 0 : user) + (event->exclude_kernel ? 0 : system),
+        .sampled = samples * interval,
+        .at_exits = usage->ended_threads * interval,
+        .in_kernel = event->exclude_kernel ? system : 0,
+    };
+}
