@@ -108,6 +108,15 @@ struct bytes source_file_line(const struct source_file *file, uint32_t number)
     return line;
 }
 
+const char *source_file_state(const struct source_file *file)
+{
+    if (!file->path)
+        return "missing";
+    if (!file->problem.code)
+        return file->is_kept ? "kept" : "found";
+    return text_equals(file->problem.code, NOTE_GUESSED_SOURCE) ? "guessed" : "stale";
+}
+
 struct bytes source_file_content(const struct source_file *file)
 {
     return ((const struct loaded_source *)file)->content.bytes;

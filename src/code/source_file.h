@@ -21,6 +21,9 @@ static inline bool source_file_is_doubted(const struct source_file *file)
     return file && file->path && file->problem.code;
 }
 
+// In a word: "found", "kept", "stale", "guessed" or "missing".
+const char *source_file_state(const struct source_file *file);
+
 // The files of one run. One thread uses them at a time.
 struct source_files;
 

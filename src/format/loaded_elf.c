@@ -6,6 +6,7 @@
 
 enum {
     MAX_FILE_SIZE = 1 << 30,
+    MAX_GAP = 16 << 20, // between two segments in the file
     MAX_SEGMENTS = 64,
     MAX_DYNAMIC_SIZE = 16 << 10,
     HEADERS_SIZE = 4096 // the file's header and the program headers lie in the first page
@@ -88,7 +89,7 @@ static bool read_headers(struct rebuilding *self, runtime_address base)
         Elf64_Phdr segment = take_segment(self, &cursor);
         if (segment.p_type == PT_DYNAMIC)
             self->dynamic = segment;
-        else if (segment.p_type == PT_LOAD && !(segment.p_flags & PF_W))
+        else if (segment.p_type == PT_LOAD && segment.p_filesz && !(segment.p_flags & PF_W))
             vector_push(&self->segments, segment);
     }
     if (cursor.overrun || !self->segments.count || self->segments.items->p_offset ||
@@ -103,7 +104,11 @@ static bool copy_segments(struct rebuilding *self)
     struct buffer *file = self->file;
     vector_each(segment, &self->segments) {
         uint64_t end = saturating_add(segment->p_offset, segment->p_filesz);
-        if (segment->p_offset < file->count || end > MAX_FILE_SIZE)
+        uint8_t last = 0; // read first, so that a false size takes no memory
+        if (segment->p_offset < file->count || segment->p_offset - file->count > MAX_GAP ||
+            end > MAX_FILE_SIZE ||
+            !self->read(self->context, self->load_bias + segment->p_vaddr + segment->p_filesz - 1,
+                        &last, 1))
             return false;
         buffer_add_repeated(file, 0, end - file->count);
         if (!self->read(self->context, self->load_bias + segment->p_vaddr,

@@ -75,7 +75,8 @@ void listing_draw_source(struct listing_layout *layout, const struct listing_row
     bool keeps_shape = layout->listing->view == VIEW_SOURCE && row->depth == 0;
     line_add_flush_right(line, STYLE_FAINT, layout_spell_line(layout, row),
                          line->width + (keeps_shape ? layout->label_width : 0));
-    line_add(line, STYLE_PLAIN, "  ");
+    bool is_doubted = text.size && source_file_is_doubted(row->source);
+    line_add(line, is_doubted ? STYLE_NOTE : STYLE_PLAIN, is_doubted ? "? " : "  ");
     size_t start = line->width;
     text = bytes_from(text, keeps_shape ? layout->indent : leading_blanks(text));
     line_add_bytes(line, keeps_shape ? STYLE_PLAIN : STYLE_SOURCE, (const char *)text.data,

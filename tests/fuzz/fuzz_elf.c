@@ -1,5 +1,6 @@
 // An ELF file through its symbols, PLT, DWARF, flow graphs and loops, with the files that it names:
 // a separate debug file, dwz's, a .dwo or a .dwp, and source. It is also read as /proc/kcore.
+#include "format/loaded_elf.h"
 #include "harness.h"
 
 #include "code/elf_file.h"
@@ -67,6 +68,21 @@ static void examine(struct image *image, struct source_files *files)
     touch_string(debug_info_problem(image).message);
 }
 
+static bool read_as_memory(void *context, runtime_address address, void *data, size_t size)
+{
+    struct bytes part = bytes_slice(*(const struct bytes *)context, address, size);
+    if (part.size)
+        memcpy(data, part.data, part.size);
+    return part.size == size;
+}
+
+static void rebuild_from_memory(struct bytes memory)
+{
+    SCOPED_BUFFER struct buffer file = {0};
+    if (loaded_elf_rebuild(read_as_memory, &memory, 0, &file))
+        elf_file_close(elf_file_over("rebuilt", bytes_of_buffer(&file)));
+}
+
 void fuzz(struct bytes input)
 {
     struct search_paths paths = {0};
@@ -76,6 +92,7 @@ void fuzz(struct bytes input)
     const char *path = as_files(input);
     uint8_t code[PROBE_DISTANCE];
     kcore_read(path, 0, code, sizeof code);
+    rebuild_from_memory(input);
     struct image *image =
         image_create(&(struct image_origin){IMAGE_FILE, path, .host = &host}, finder);
     image_load(image);

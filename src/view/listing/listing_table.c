@@ -16,7 +16,8 @@ static struct table *add_function_table(struct page *page, const struct selectio
     struct table *table = page_add_table(page, "functions", NULL);
     table_add_columns(table, {"symbol", NULL, CELL_SYMBOL}, {"raw_symbol", NULL, CELL_TEXT},
                       {"inlined_in", NULL, CELL_SYMBOL}, {"dso", NULL, CELL_PATH},
-                      {"address", NULL, CELL_ADDRESS}, {"size", NULL, CELL_COUNT});
+                      {"address", NULL, CELL_ADDRESS}, {"size", NULL, CELL_COUNT},
+                      {"source", NULL, CELL_TEXT});
     add_cost_columns(table);
     if (profile_has_callers(selection->profile))
         add_total_columns(table);
@@ -127,6 +128,14 @@ static void fill_instructions(void *context, size_t task, unsigned worker)
     buffer_deinit(&filling.text);
 }
 
+static const char *source_state(const struct listing *listing)
+{
+    const char *name = listing_position(listing).file;
+    return name ? source_file_state(
+                      source_files_find(listing->annotator->sources, listing->study.image, name))
+                : NULL;
+}
+
 // Leaves its instructions to be filled in.
 static void add_part(struct batch *batch, struct table *table, struct listing_part listed)
 {
@@ -152,7 +161,8 @@ static void add_part(struct batch *batch, struct table *table, struct listing_pa
                     {.text = inlined ? inlined : host},
                     {.text = readable_name(inlined ? host : NULL, &profile->strings)},
                     {.text = profile_image_path(profile, listing->study.image_id)},
-                    {.count = part->symbol.start}, {.count = part->symbol.size});
+                    {.count = part->symbol.start}, {.count = part->symbol.size},
+                    {.text = source_state(listing)});
     add_cost_cells(table, *costs, selection_total(selection));
     if (profile_has_callers(profile))
         add_cost_cells(table, total, selection_total(selection));
