@@ -20,12 +20,39 @@ enum {
 
 static const struct backing_file not_found = {.descriptor = -1};
 
+static struct build_id build_id_in_notes(Elf *elf, uint64_t offset, uint64_t size,
+                                         uint64_t alignment)
+{
+    const Elf_Data *notes = elf_getdata_rawchunk(elf, (int64_t)offset, size, ELF_T_BYTE);
+    struct bytes bytes = notes ? (struct bytes){notes->d_buf, notes->d_size} : (struct bytes){0};
+    return build_id_from(elf_notes_build_id(bytes, false, alignment));
+}
+
+// Reads, where elf_file_open maps: a mapped file that `cp` truncates would end the recording.
+static struct build_id build_id_of(int descriptor)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
+    struct build_id id = {0};
+    GElf_Phdr segment;
+    for (int i = 0; !id.size && gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_NOTE)
+            id = build_id_in_notes(elf, segment.p_offset, segment.p_filesz, segment.p_align);
+    }
+    GElf_Shdr section;
+    for (size_t i = 1; !id.size && gelf_getshdr(elf_getscn(elf, i), &section); i++) {
+        if (section.sh_type == SHT_NOTE)
+            id = build_id_in_notes(elf, section.sh_offset, section.sh_size, section.sh_addralign);
+    }
+    elf_end(elf);
+    return id;
+}
+
 struct build_id build_id_at(const char *path)
 {
-    struct elf_file *file = elf_file_open(path);
-    struct build_id id = build_id_from(file ? file->build_id : (struct bytes){0});
-    elf_file_close(file);
-    return id;
+    struct stat status;
+    SCOPED_CLOSE int descriptor = file_open_regular(path, &status);
+    return descriptor >= 0 ? build_id_of(descriptor) : (struct build_id){0};
 }
 
 static bool has_magic(int descriptor, uint64_t offset, const char magic[SELFMAG])
@@ -58,7 +85,7 @@ static struct backing_file check(int descriptor, const struct perf_mmap *mmap, b
     fstat(descriptor, &file.status);
     bool is_elf = has_magic(descriptor, 0, ELFMAG);
     if (is_elf)
-        file.build_id = build_id_at(descriptor_path(descriptor).text);
+        file.build_id = build_id_of(descriptor);
     bool is_same = (!knows_inode || file.status.st_ino == mmap->inode) &&
                    (!mmap->build_id.size || build_id_equals(&file.build_id, &mmap->build_id));
     if (is_same && (is_elf || find_member(descriptor, mmap->file_offset, &file.start)))
