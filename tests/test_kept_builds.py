@@ -58,6 +58,13 @@ def test_two_builds_that_ran_from_one_inode(workspace, build_id):
     assert {"alpha", "other"} <= names(workspace)
 
 
+@each_build_id
+def test_one_build_that_was_installed_twice_has_one_row(workspace, build_id):
+    build(workspace, "p", build_id=build_id)
+    workspace.run(*RECORD, "sh", "-c", "./p; cp p new; mv new p; ./p")
+    assert [row["symbol"] for row in workspace.report("perf.data")["rows"]].count("alpha") == 1
+
+
 def test_without_a_build_id_a_file_is_known_by_its_content(workspace):
     program = build(workspace, "p", build_id="none")
     workspace.run(*RECORD, "-N", "./p")

@@ -54,7 +54,7 @@ uint32_t image_set_add(struct image_set *set, const struct image_origin *origin)
 
     struct image_key key = {.path = origin->path, .kind = origin->kind};
     memcpy(key.build_id, origin->build_id.bytes, sizeof key.build_id);
-    if (!origin->build_id.size)
+    if (!origin->build_id.size && !origin->fingerprint.content)
         key.identity = origin->identity;
     // Symbols that a recording carries are those that it hit, and are no use to another.
     if (origin->symbol_count)

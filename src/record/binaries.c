@@ -60,12 +60,17 @@ static struct binary *binary_of(struct binaries *binaries, struct backing_file f
     return binary;
 }
 
-// Its stamp also changes when it is unlinked or renamed.
-static bool is_same_binary(const struct binary *a, const struct binary *b)
+// One build can have many inodes, as in containers of one image, and stripping it or making room in
+// it changes its size. Without a build-id it must be the same file, though it may be unlinked
+// since.
+static bool is_same_build(const struct backing_file *known, const struct backing_file *file)
 {
-    const struct backing_file *one = &a->job.file, *other = &b->job.file;
-    return a == b || (file_is_same(&one->status, &other->status) && !other->status.st_nlink &&
-                      nanoseconds_of(one->status.st_mtim) == nanoseconds_of(other->status.st_mtim));
+    if (file->build_id.size)
+        return build_id_equals(&known->build_id, &file->build_id) &&
+               (known->is_rebuilt || known->status.st_size == file->status.st_size);
+    return file_stamp(&known->status) == file_stamp(&file->status) ||
+           (file_is_same(&known->status, &file->status) && !file->status.st_nlink &&
+            nanoseconds_of(known->status.st_mtim) == nanoseconds_of(file->status.st_mtim));
 }
 
 static struct mapped_binary *entry_for(struct binaries *binaries, const struct perf_mmap *mmap)
@@ -77,14 +82,14 @@ static struct mapped_binary *entry_for(struct binaries *binaries, const struct p
 
 // Where one path held several files, as when `cp` overwrites a program between two runs, the later
 // ones count as later generations of their inode.
-static struct mapped_binary *entry_for_binary(struct binaries *binaries, struct perf_mmap *mmap,
-                                              const struct binary *binary)
+static struct mapped_binary *entry_for_file(struct binaries *binaries, struct perf_mmap *mmap,
+                                            const struct backing_file *file)
 {
-    const struct stat *status = &binary->job.file.status;
+    const struct stat *status = &file->status;
     for (;; mmap->generation++) {
         struct mapped_binary *mapped = entry_for(binaries, mmap);
         bool is_lost = !mapped->binary && !mmap->build_id.size && mapped->attempts;
-        if (mapped->binary ? is_same_binary(mapped->binary, binary) : !is_lost)
+        if (mapped->binary ? is_same_build(&mapped->binary->job.file, file) : !is_lost)
             return mapped;
         if (mmap->build_id.size) {
             mmap->build_id = (struct build_id){0};
@@ -119,10 +124,11 @@ uint32_t binaries_add(struct binaries *binaries, const struct root *root, struct
     // The kernel gives none before Linux 5.12, nor when the file's first page is not in memory.
     if (!mmap->build_id.size)
         mmap->build_id = file.build_id;
-    struct binary *binary = binary_of(binaries, file, mapped->key.path, file.is_rebuilt);
-    mapped = entry_for_binary(binaries, mmap, binary);
-    if (!mapped->binary)
-        mapped->binary = binary;
+    mapped = entry_for_file(binaries, mmap, &file);
+    if (mapped->binary && mapped->binary->is_submitted)
+        close(file.descriptor);
+    else
+        mapped->binary = binary_of(binaries, file, mapped->key.path, file.is_rebuilt);
     return vector_index(&binaries->mapped, mapped);
 }
 
@@ -149,9 +155,10 @@ static void look_again(struct binaries *binaries, struct mapped_binary *mapped,
         file = backing_file_rebuild(&mmap);
     if (file.descriptor < 0)
         return;
-    struct binary *binary = binary_of(binaries, file, key->path, true);
-    if (!mapped->binary || file.is_rebuilt || is_same_binary(mapped->binary, binary))
-        mapped->binary = binary;
+    if (!mapped->binary || file.is_rebuilt || is_same_build(&mapped->binary->job.file, &file))
+        mapped->binary = binary_of(binaries, file, key->path, true);
+    else
+        close(file.descriptor);
 }
 
 static int open_containers_debug_file(const struct root *root, const struct build_id *id)
