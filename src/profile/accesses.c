@@ -2,7 +2,9 @@
 
 // A data source gives the level twice: as flags, and in newer kernels as a number.
 enum {
+    OPERATION_UNKNOWN = 0x1,
     FLAGS_SHIFT = 5,
+    FLAG_UNKNOWN = 0x1,
     FLAG_HIT = 0x2,
     FLAG_MISS = 0x4,
     FLAG_L1 = 0x8,
@@ -14,6 +16,12 @@ enum {
     NUMBER_SHIFT = 33,
     REMOTE_SHIFT = 37
 };
+
+bool is_memory_access(uint64_t data_source)
+{
+    return data_source &&
+           !((data_source & OPERATION_UNKNOWN) && (data_source >> FLAGS_SHIFT & FLAG_UNKNOWN));
+}
 
 enum memory_level memory_level_of(uint64_t data_source)
 {

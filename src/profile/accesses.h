@@ -15,7 +15,8 @@ enum memory_level {
     LEVEL_COUNT
 };
 
-// From the kernel's encoding.
+// These take the kernel's encoding. AMD's IBS samples every kind of operation, not only accesses.
+bool is_memory_access(uint64_t data_source);
 enum memory_level memory_level_of(uint64_t data_source);
 
 const char *memory_level_name(enum memory_level level);

@@ -78,7 +78,7 @@ static void count_slices(struct counter *counter, const struct row_key *rows, co
 static void count_access(struct counter *counter, const struct sample *sample, struct place place)
 {
     const struct sample_details *details = sample->details;
-    if (!details->data_source)
+    if (!is_memory_access(details->data_source))
         return;
     struct access_key key = {place.offset, place.image, sample->event,
                              memory_level_of(details->data_source)};

@@ -21,7 +21,7 @@ PID = 100
 PAGE = 4096
 KERNEL_PID = -1
 MISC_COMM_EXEC = MISC_FORK_SYNTHESIZED = MISC_SWITCH_OUT = 1 << 13
-MISC_MMAP_BUILD_ID = 1 << 14
+MISC_MMAP_BUILD_ID = MISC_EXACT_IP = 1 << 14
 MISC_BUILD_ID_SIZE = 1 << 15
 
 
@@ -86,10 +86,12 @@ class PerfData:
         """Adds a record of any kind, known or not."""
         self.records.append(self._record(kind, body, misc))
 
-    def sample(self, ip, mode=Mode.USER, repeat=1, **values):
-        """`values` are those of perf_event.Sample."""
+    def sample(self, ip, mode=Mode.USER, repeat=1, is_exact=True, **values):
+        """`values` are those of perf_event.Sample. Only a precise event's sample can be exact."""
         for _ in range(repeat):
-            self.add(Record.SAMPLE, self._values(ip=ip, **values).body(self.order), mode)
+            sample = self._values(ip=ip, **values)
+            misc = mode | MISC_EXACT_IP * (is_exact and sample.event.is_precise)
+            self.add(Record.SAMPLE, sample.body(self.order), misc)
 
     def mmap(
         self,

@@ -45,6 +45,23 @@ bool perf_parse_mmap(const struct perf_record *record, struct perf_mmap *mmap)
     return !cursor.overrun;
 }
 
+// A build-id starts with its size, where a device has its major number: 8 is both lld's short id
+// and the first SCSI disk. The minor number then tells, since it has only 20 bits.
+bool perf_mmap_may_name_device(const struct perf_record *record)
+{
+    enum {
+        DEVICE_OFFSET = 32,
+        MAJOR_BITS = 12,
+        MINOR_BITS = 20,
+        MD5_SIZE = 16
+    };
+    struct cursor cursor = cursor_over(bytes_from(record->body, DEVICE_OFFSET), record->swapped);
+    uint32_t major = cursor_u32(&cursor), minor = cursor_u32(&cursor);
+    // No disk of today has either of these numbers.
+    return major != MD5_SIZE && major != BUILD_ID_MAX_SIZE && !(major >> MAJOR_BITS) &&
+           !(minor >> MINOR_BITS);
+}
+
 bool perf_path_is_anonymous(const char *path)
 {
     static const char *const starts[] = {"//anon",  "/dev/zero", "/anon_hugepage", "/SYSV",

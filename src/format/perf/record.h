@@ -112,6 +112,10 @@ bool perf_parse_fork(const struct perf_record *record, struct perf_fork *fork);
 bool perf_parse_ksymbol(const struct perf_record *record, struct perf_ksymbol *ksymbol);
 bool perf_parse_build_id(const struct perf_record *record, struct perf_build_id *build_id);
 
+// Whether the bytes of a mapping that may be a device and an inode, or a build-id, read as a
+// device.
+bool perf_mmap_may_name_device(const struct perf_record *record);
+
 // The count in a LOST or LOST_SAMPLES record.
 uint64_t perf_parse_lost(const struct perf_record *record);
 

@@ -78,16 +78,44 @@ static bool add_change(struct origins *origins, const struct perf_record *record
     return add_fork(origins, record, moment);
 }
 
+// While any event on the machine asks for build-ids, many kernels flag the mappings of all others
+// as having one too. Recorders also add real ones that the kernel was not asked for.
+static void clear_false_build_id(const struct perf_header *header, struct perf_record *record)
+{
+    if (record->type == RECORD_MMAP2 && (record->misc & MISC_MMAP_BUILD_ID) &&
+        !perf_record_attribute(header, record)->has_build_ids && perf_mmap_may_name_device(record))
+        record->misc &= ~MISC_MMAP_BUILD_ID;
+}
+
+// perf writes no mapping for a kernel that hides its addresses, nor for one that it did not mean to
+// sample. The kernel's samples are its own all the same.
+static void map_hidden_kernel(struct origins *origins)
+{
+    struct architecture architecture = origins->input->host.architecture;
+    bool is_32_bit = architecture.machine && !architecture.is_64_bit;
+    struct perf_mmap mmap = {.start = (uint64_t)1 << (is_32_bit ? 31 : 63), // the upper half
+                             .path = bytes_of_text("[kernel.kallsyms]_text")};
+    timeline_add(&origins->input->timeline,
+                 &(struct change){.kind = CHANGE_MAP_KERNEL,
+                                  .mapping = origins_kernel_mapping(origins, &mmap)});
+}
+
 void perf_add_changes(struct input *input, struct catalog *catalog)
 {
     struct perf_reader *reader = input->reader;
     SCOPED(origins_deinit) struct origins origins;
     origins_init(&origins, input, catalog);
+    bool has_kernel = false;
     vector_each(side, &reader->side_records) {
         struct perf_mmap mmap;
-        if (is_mmap(&side->record) && perf_parse_mmap(&side->record, &mmap))
-            origins_observe(&origins, &mmap, moment_of(reader, side));
+        clear_false_build_id(&reader->header, &side->record);
+        if (!is_mmap(&side->record) || !perf_parse_mmap(&side->record, &mmap))
+            continue;
+        origins_observe(&origins, &mmap, moment_of(reader, side));
+        has_kernel |= perf_record_mode(&side->record) == MODE_KERNEL;
     }
+    if (!has_kernel)
+        map_hidden_kernel(&origins);
     vector_each(side, &reader->side_records) {
         if (!add_change(&origins, &side->record, moment_of(reader, side)))
             reader->damage.unreadable_records++;

@@ -1,9 +1,37 @@
 // What a perf.data file says of itself: its events, its host, and what went wrong with it.
+#include "format/perf/off_cpu.h"
 #include "format/perf/simpleperf.h"
-#include "ingest/perf/reader.h"
+#include "ingest/perf/closing_samples.h"
 #include "ingest/perf/unsampled.h"
 
-static uint32_t add_event(const struct input *input, struct catalog *catalog, size_t index)
+// Arm's driver accepts any precision and has none, so only the samples tell. The first few do.
+static bool has_exact_samples(const struct input *input)
+{
+    enum {
+        MISC_EXACT_IP = 1 << 14,
+        MOST_SAMPLES = 256,
+        MOST_CHUNKS = 64
+    };
+    const struct perf_header *header = &((struct perf_reader *)input->reader)->header;
+    size_t inexact = 0;
+    for (size_t i = 0; i < MINIMUM(input->chunks.count, MOST_CHUNKS) && inexact < MOST_SAMPLES;
+         i++) {
+        struct cursor stream = cursor_over(input->chunks.items[i].bytes, header->swapped);
+        for (struct perf_record record; perf_record_next(&stream, &record);) {
+            uint32_t event =
+                record.type == RECORD_SAMPLE ? perf_event_of_sample(header, &record) : NO_ID;
+            if (event == NO_ID || !header->events.items[event].attribute.precision)
+                continue;
+            if (record.misc & MISC_EXACT_IP)
+                return true;
+            inexact++;
+        }
+    }
+    return inexact == 0;
+}
+
+static uint32_t add_event(const struct input *input, struct catalog *catalog, size_t index,
+                          bool is_exact)
 {
     const struct perf_header *header = &((struct perf_reader *)input->reader)->header;
     const struct perf_attribute *attribute = &header->events.items[index].attribute;
@@ -15,9 +43,10 @@ static uint32_t add_event(const struct input *input, struct catalog *catalog, si
         .name = name.size ? catalog_string(catalog, name) : buffer_string(&made_up),
         .rate = attribute->period,
         .is_frequency = attribute->is_frequency,
-        .is_precise = attribute->precision > 0,
+        .is_precise = attribute->precision && is_exact,
         .has_cpus = attribute->fields & FIELD_CPU,
-        .has_call_chains = attribute->fields & FIELD_CALL_CHAIN,
+        .has_call_chains = (attribute->fields & FIELD_CALL_CHAIN) ||
+                           (attribute->is_off_cpu && (attribute->fields & FIELD_RAW)),
         .has_stack_copies = attribute->fields & FIELD_USER_STACK,
         .has_call_branches = perf_branches_are_calls(attribute),
         .has_branches = attribute->fields & FIELD_BRANCHES,
@@ -103,8 +132,17 @@ struct error *perf_describe(struct input *input, struct catalog *catalog)
     struct perf_reader *reader = input->reader;
     if (!reader->header.events.count)
         return error_create("ends before it describes any event; copy or record it again");
+    bool asks_precision = false, has_off_cpu = false;
+    vector_each(event, &reader->header.events) {
+        event->attribute.is_off_cpu = perf_event_is_off_cpu(event);
+        has_off_cpu |= event->attribute.is_off_cpu;
+        asks_precision |= event->attribute.precision > 0;
+    }
+    if (has_off_cpu)
+        perf_date_closing_samples(input);
+    bool is_exact = asks_precision && has_exact_samples(input);
     for (size_t index = 0; index < reader->header.events.count; index++) {
-        if (*vector_push(&reader->event_ids, add_event(input, catalog, index)) == NO_ID)
+        if (*vector_push(&reader->event_ids, add_event(input, catalog, index, is_exact)) == NO_ID)
             return too_many_events();
     }
     describe_origin(input, catalog);
