@@ -137,7 +137,8 @@ static void find_stripped_parts(struct image *image, const char *path)
                                  .origin = code ? NULL : &image->origin};
     image->debug_file =
         code ? find_debug_file(image->finder, code, path) : finder_search(image->finder, &wanted);
-    if (!image->debug_file)
+    // Most of a system's libraries have none, which is no reason to read all of a sysroot.
+    if (!image->debug_file && (image->finder->paths->debug_dirs.count || !is_system_path(path)))
         image->debug_file = finder_search_folders(image->finder, &wanted);
     if (image->debug_file || has_symbol_table(code))
         return;
