@@ -4,6 +4,7 @@ import os
 import shutil
 import struct
 import subprocess
+import time
 import zipfile
 
 import pytest
@@ -230,6 +231,17 @@ def test_an_old_recording_shows_the_old_text(workspace, source, build_id):
     workspace.hotloop("archive", "-o", "a.tar.zst")
     empty_cache(workspace)
     assert listing(workspace, "-i", "a.tar.zst")[0] == text
+
+
+def test_each_recording_of_one_binary_has_its_own_comments(workspace, source):
+    text = source.read_text()
+    for word in ["earlier", "later"]:
+        source.write_text(text.replace("\n", f" // {word}\n"))
+        workspace.compile(source)
+        workspace.run(*RECORD, "-o", f"{word}.data", "./main")
+        time.sleep(0.02)  # file times are coarse
+    for word in ["earlier", "later"]:
+        assert word in listing(workspace, "-i", f"{word}.data")[0]
 
 
 def test_text_that_was_edited_before_the_recording_is_marked(workspace, source):

@@ -259,6 +259,10 @@ static void use_kept(struct source_files *files, struct source_key key,
         source->is_certain = true;
         return unload(&kept);
     }
+    // An edit to a comment gives the same binary again, for which the copy is of the earlier text.
+    if (source->file.path && !source->file.problem.code &&
+        time_is_later(source->content.status.st_mtim, kept.content.status.st_mtim))
+        return unload(&kept);
     kept.file.path = source->file.path && !source->is_guess ? source->file.path
                                                             : arena_string(&files->arena, key.name);
     unload(source);
