@@ -7,6 +7,7 @@ from collections import Counter, namedtuple
 import pytest
 
 from support import counts, note_codes
+from support.binary import addresses_by_name
 
 Sample = namedtuple("Sample", "comm pid tid period symbol offset dso")
 LINE = re.compile(r"(.*?) +(\d+)/(\d+) +(\d+) +\w+ (\S+?)(?:\+(0x\w+))? \((.*)\)")
@@ -34,17 +35,27 @@ def is_comparable(dso, symbol):
     return not stub and dso != "[vdso]"
 
 
+def whole_of(symbol):
+    return symbol and re.split(r"\.cold|\.part\.", symbol)[0]
+
+
+def identity(dso, symbol, joins_parts=True):
+    """perf prefers other aliases, and gives the parts of a function rows of their own."""
+    name = (whole_of(symbol) if joins_parts else symbol).split("@")[0]
+    return addresses_by_name(dso).get(name, name)
+
+
 def assert_same_functions(workspace, recording, samples):
     rows = workspace.report(recording)["rows"]
     assert counts(rows, "dso") == Counter(sample.dso for sample in samples)
     ours = [row for row in rows if is_comparable(row["dso"], row["raw_symbol"])]
     theirs = Counter(
-        (each.dso, each.symbol.split("@")[0])
+        (each.dso, identity(each.dso, each.symbol))
         for each in samples
         if is_comparable(each.dso, each.symbol)
     )
-    unversioned = [{**row, "name": row["raw_symbol"].split("@")[0]} for row in ours]
-    assert counts(unversioned, "dso", "name") == theirs
+    identified = [{**row, "identity": identity(row["dso"], row["raw_symbol"])} for row in ours]
+    assert counts(identified, "dso", "identity") == theirs
 
 
 @pytest.fixture(scope="module")
@@ -78,10 +89,12 @@ def test_instructions(module_workspace, recording, samples):
     names = {each.symbol.split("@")[0] for each in samples}
     ours = Counter()
     for function in module_workspace.json("annotate", "-i", recording, *names)["functions"]:
-        for instruction in function["instructions"]:
-            name = function["raw_symbol"].split("@")[0]
+        for instruction in function["instructions"] if function["dso"] != "[vdso]" else []:
+            name = identity(function["dso"], function["raw_symbol"], False)
             ours[function["dso"], name, instruction["offset"]] += instruction["samples"]
-    assert +ours == Counter((each.dso, each.symbol.split("@")[0], each.offset) for each in samples)
+    assert +ours == Counter(
+        (each.dso, identity(each.dso, each.symbol, False), each.offset) for each in samples
+    )
 
 
 @pytest.mark.parametrize(
@@ -146,8 +159,8 @@ def test_the_kernel(workspace, varied):
     answer = workspace.report(recording)
     rows = [row for row in answer["rows"] if "kernel" in row["dso"]]
     # By address, since either may pick any of a function's aliases.
-    ours = [{**row, "address": addresses.get(row["raw_symbol"])} for row in rows]
-    assert counts(ours, "address") == Counter(addresses.get(each.symbol) for each in theirs)
+    ours = [{**row, "address": addresses.get(whole_of(row["raw_symbol"]))} for row in rows]
+    assert counts(ours, "address") == Counter(addresses.get(whole_of(s.symbol)) for s in theirs)
     assert not note_codes(answer) & {"missing-binary", "build-id-mismatch"}
 
 

@@ -57,7 +57,7 @@ def test_long_source_lines_are_cut_on_a_terminal_only(templates, view, drawing):
 
 def test_an_inlined_function_without_a_mangled_name_is_found_by_its_full_name(templates):
     found = templates.json("annotate", "std::sort")["functions"]
-    assert [(each["symbol"][:5], each["inlined_in"]) for each in found] == [("sort<", "main")]
+    assert [(each["symbol"][:10], each["inlined_in"]) for each in found] == [("std::sort<", "main")]
 
 
 def test_a_heading_fits(templates):

@@ -33,7 +33,7 @@ def library_of(workspace, *raw_names):
 def test_aliases_cold_parts_and_missing_sizes(workspace, odd):
     addresses = [odd.address("weak_alias"), odd.address("exported.cold")]
     addresses += [odd.address("without_size") + 8, odd.stubs["strlen@plt"]]
-    expected = {"exported": 1, "exported.cold": 1, "without_size": 1, "strlen@plt": 1}
+    expected = {"exported": 2, "without_size": 1, "strlen@plt": 1}
     assert counts(workspace.report(samples_at(odd, addresses))["rows"], "raw_symbol") == expected
 
 

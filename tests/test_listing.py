@@ -108,7 +108,10 @@ def test_instruction_counts_add_up_to_their_functions(workspace, binary):
     functions = workspace.json("annotate")["functions"]
     for function in functions:
         assert sum(found["samples"] for found in function["instructions"]) == function["samples"]
-    assert counts(functions, "symbol") == workspace.functions("perf.data")
+    # A report has no rows for the parts of a function, and adds them to it.
+    listed, reported = counts(functions, "symbol"), workspace.functions("perf.data")
+    assert all(samples >= listed.get(name, 0) for name, samples in reported.items())
+    assert all(".cold" in name or ".part." in name for name in set(listed) - set(reported))
     assert sum(function["samples"] for function in functions) == len(addresses)
 
 

@@ -58,14 +58,17 @@ def test_every_export_of_the_c_library_is_found(workspace):
     assert not [each for each in found if "@" in each.name]
 
 
-def test_aliases_are_preferred_in_the_order_of_perf(workspace):
+def test_aliases_are_preferred_as_people_write_them(workspace):
     # The second of each pair wins by one rule, although it loses by all later ones.
     pairs = [
         (("without_a_size", ".globl", 0), ("__w", ".weak", 4)),
-        (("weak_and_long", ".weak", 4), ("__l", ".local", 4)),
-        (("local_and_long", ".local", 4), ("__g", ".globl", 4)),
-        (("_underscore", ".globl", 4), ("u", ".globl", 4)),
-        (("short", ".globl", 4), ("the_longer", ".globl", 4)),
+        (("_IO_puts", ".globl", 4), ("local_and_long", ".local", 4)),
+        (("__GI_inner", ".local", 4), ("__in", ".local", 4)),
+        (("l", ".local", 4), ("weak_and_long", ".weak", 4)),
+        (("index", ".weak", 4), ("strchr", ".globl", 4)),
+        (("map64", ".globl", 4), ("mmap", ".globl", 4)),
+        (("strtoq", ".globl", 4), ("strtol", ".globl", 4)),
+        (("__memcpy_avx", ".local", 4), ("__memmove_avx", ".local", 4)),
     ]
     text = "".join(
         "".join(f"{bind} {n}\n.type {n},@function\n.size {n},{size}\n{n}:\n" for n, bind, size in p)

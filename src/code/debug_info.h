@@ -29,8 +29,9 @@ struct debug_scope {
 };
 
 struct debug_names {
-    const char *name;         // as in the source, without namespace or class; may be NULL
-    const char *linkage_name; // mangled; NULL where there is none, as in C
+    const char *name;           // as in the source, without namespace or class; may be NULL
+    const char *linkage_name;   // mangled; NULL where there is none, as in C
+    const char *qualified_name; // only where there is none: `name` with its namespace and class
 };
 
 struct debug_place {
@@ -78,7 +79,7 @@ struct debug_names debug_scope_names(const struct debug_scope *scope);
 static inline const char *debug_scope_raw_name(const struct debug_scope *scope)
 {
     struct debug_names names = debug_scope_names(scope);
-    return names.linkage_name ? names.linkage_name : names.name;
+    return names.linkage_name ? names.linkage_name : names.qualified_name;
 }
 
 // All functions below take a loaded image.

@@ -1,6 +1,8 @@
 #include "code/demangle.h"
 
 #include "base/text.h"
+#include "code/demangle_others.h"
+#include "code/name_suffix.h"
 
 #define HAVE_DECL_BASENAME 1 // or libiberty declares one that clashes with the C library's
 #include <libiberty/demangle.h>
@@ -10,7 +12,10 @@ enum {
     // Back references let a short name stand for an exponentially long one.
     MAX_DEMANGLED_LENGTH = 1 << 18,
     MAX_MANGLED_LENGTH = 1 << 13,
-    MAX_TEMPLATES_TIMES_REFERENCES = 1 << 15
+    MAX_TEMPLATES_TIMES_REFERENCES = 1 << 15,
+    // The demangler for D cannot be stopped, so its input is limited instead.
+    MAX_D_LENGTH = 1 << 10,
+    MAX_D_BACK_REFERENCES = 24
 };
 
 struct output {
@@ -89,21 +94,69 @@ static void add_suffixes(const char *suffixes, struct buffer *name)
     }
 }
 
-bool demangle(const char *raw_name, struct buffer *name)
+static bool demangle_cxx_or_rust(const char *mangled, struct buffer *name)
 {
-    if (raw_name[0] != '_' || (raw_name[1] != 'Z' && raw_name[1] != 'R'))
-        return false;
-    size_t length = mangled_length(raw_name);
-    SCOPED_BUFFER struct buffer copy = {0};
-    if (raw_name[length])
-        buffer_add(&copy, raw_name, length);
-    const char *mangled = copy.count ? buffer_string(&copy) : raw_name;
-
     // Rust's legacy names are also valid C++ names, so Rust goes first.
     bool may_be_rust = mangled[1] == 'R' || strstr(mangled, "17h");
-    if (!(may_be_rust && demangle_with(rust_demangle_callback, 0, mangled, name)) &&
-        !demangle_with(cplus_demangle_v3_callback, limit_for_cxx(mangled), mangled, name))
+    return (may_be_rust && demangle_with(rust_demangle_callback, 0, mangled, name)) ||
+           demangle_with(cplus_demangle_v3_callback, limit_for_cxx(mangled), mangled, name);
+}
+
+static bool demangle_d(const char *mangled, struct buffer *name)
+{
+    size_t length = 0, back_references = 0;
+    for (; mangled[length]; length++)
+        back_references += mangled[length] == 'Q';
+    if (length > MAX_D_LENGTH || back_references > MAX_D_BACK_REFERENCES)
         return false;
+    SCOPED_FREE char *text = dlang_demangle(mangled, DMGL_PARAMS);
+    buffer_add_string(name, text ? text : "");
+    return text;
+}
+
+static const char *demangle_by_libiberty(const char *raw_name, struct buffer *name)
+{
+    if (raw_name[0] != '_' || !strchr("ZRDG", raw_name[1]))
+        return NULL;
+    const char *start = raw_name, *suffixes = raw_name + mangled_length(raw_name);
+    size_t length = suffixes - raw_name;
+    struct bytes written = *suffixes == '.' ? written_raw_name(raw_name) : bytes_of_text(raw_name);
+    if ((const char *)written.data != raw_name) { // a coroutine's, from within its frame's
+        start = (const char *)written.data;
+        length = written.size;
+        suffixes = start + length + strlen(".Frame");
+    }
+    SCOPED_BUFFER struct buffer copy = {0};
+    if (start[length])
+        buffer_add(&copy, start, length);
+    const char *mangled = copy.count ? buffer_string(&copy) : start;
+    return (mangled[1] == 'D' ? demangle_d : demangle_cxx_or_rust)(mangled, name) ? suffixes : NULL;
+}
+
+bool demangle(const char *raw_name, struct buffer *name)
+{
+    static const char *(*const languages[])(const char *, struct buffer *) = {
+        demangle_by_libiberty, demangle_fortran, demangle_ocaml, demangle_java};
+    size_t start = name->count;
+    for (size_t i = 0; i < ARRAY_LENGTH(languages); i++) {
+        const char *suffixes = languages[i](raw_name, name);
+        if (suffixes) {
+            add_suffixes(suffixes, name);
+            return true;
+        }
+        name->count = start;
+    }
+    return false;
+}
+
+bool demangle_ada(const char *raw_name, struct buffer *name)
+{
+    size_t length = strcspn(raw_name, ".@");
+    SCOPED_FREE char *mangled = string_format("%.*s", (int)length, raw_name);
+    SCOPED_FREE char *text = ada_demangle(mangled, 0);
+    if (!text || text[0] == '<') // how it marks what it does not understand
+        return false;
+    buffer_add_string(name, text);
     add_suffixes(raw_name + length, name);
     return true;
 }

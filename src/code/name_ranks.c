@@ -1,6 +1,7 @@
 #include "code/name_ranks.h"
 
 #include "base/text.h"
+#include "code/name_suffix.h"
 
 #include <ctype.h>
 
@@ -19,6 +20,7 @@ struct scan {
     size_t return_type_length;
     size_t self_type_end; // Rust's "<Type as Trait>::method" is no list of arguments
     bool is_in_self_type;
+    bool is_in_receiver; // nor is the "(*Type)" of Go's "pkg.(*Type).Method"
 };
 
 // Later steps rank lower, until they run out.
@@ -54,6 +56,10 @@ static bool open_bracket(struct scan *scan, size_t at)
         scan->is_in_self_type = true;
         return true;
     }
+    if (bracket == '(' && !scan->depth && at && scan->name[at - 1] == '.') {
+        scan->is_in_receiver = true;
+        return true;
+    }
     if (scan->depth == MAX_NESTING)
         return false;
     if (!scan->depth) {
@@ -70,6 +76,10 @@ static bool open_bracket(struct scan *scan, size_t at)
 static bool close_bracket(struct scan *scan, size_t at)
 {
     char bracket = scan->name[at];
+    if (bracket == ')' && !scan->depth && scan->is_in_receiver) {
+        scan->is_in_receiver = false;
+        return true;
+    }
     if (bracket != '>') {
         // A "<" that is still open was a comparison.
         while (scan->depth && scan->open[scan->depth - 1] == '<')
@@ -143,6 +153,33 @@ static void rank_namespaces(const struct scan *scan, size_t length)
     }
 }
 
+// Go's closures, as in "Serve.func1.2".
+static bool is_closure(const char *component)
+{
+    static const char *const words[] = {"func", "gowrap", "deferwrap", ""};
+    for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
+        if (text_starts_with(component, words[i]) &&
+            isdigit((unsigned char)component[strlen(words[i])]))
+            return true;
+    return false;
+}
+
+// The same where dots join the components, as in Go, Java, Python, OCaml and Ada. Of
+// "net/http.(*conn).serve.func1", all but "net/http." stays.
+static void rank_dotted_namespaces(const struct scan *scan, size_t start, size_t end)
+{
+    const char *name = scan->name;
+    unsigned distance = 0;
+    for (size_t at = end; at-- > start;) {
+        if (scan->ranks[at] == RANK_ESSENTIAL && name[at] == '.')
+            distance += !is_closure(name + at + 1) && name[at + 1] != '<';
+        else if (scan->ranks[at] == RANK_ESSENTIAL && name[at] == ' ' && distance)
+            distance = RANKS_PER_KIND + 2; // Java's return type
+        if (distance >= 2)
+            scan->ranks[at] = MINIMUM(scan->ranks[at], rank_within(RANK_NAMESPACE, distance - 2));
+    }
+}
+
 // Every lambda ends in "}::operator()(...) const", which says nothing.
 static void rank_call_operator(const struct scan *scan, size_t length)
 {
@@ -158,19 +195,38 @@ static void rank_call_operator(const struct scan *scan, size_t length)
 }
 
 // A script's path in a JIT's name, or a Go package's, loses its folders from the outermost on.
-static void rank_folders(const struct scan *scan, size_t length)
+// They go before any namespace does.
+static void rank_folders(const struct scan *scan, size_t start, size_t end)
 {
     static const char word[] = "operator";
     const char *name = scan->name;
     unsigned distance = 0;
-    for (size_t at = length; at-- > 0;) {
+    for (size_t at = end; at-- > start;) {
         if (name[at] == ' ')
             distance = 0;
         if (distance)
-            scan->ranks[at] = MINIMUM(scan->ranks[at], rank_within(RANK_NAMESPACE, distance - 1));
-        distance += name[at] == '/' && scan->ranks[at] >= RANK_NAMESPACE &&
+            scan->ranks[at] = MINIMUM(scan->ranks[at], rank_within(RANK_FOLDER, distance - 1));
+        distance += name[at] == '/' && scan->ranks[at] >= RANK_FOLDER &&
                     !(at >= strlen(word) && text_starts_with(name + at - strlen(word), word));
     }
+}
+
+// "py::Parser.parse:/srv/app/parser.py" has no arguments, although "<module>" looks like some. Its
+// file says less than its function.
+static bool rank_python(const struct scan *scan, size_t length)
+{
+    static const char prefix[] = "py::";
+    const char *name = scan->name;
+    if (!text_starts_with(name, prefix))
+        return false;
+    size_t colon = strlen(prefix) + strcspn(name + strlen(prefix), ":");
+    if (colon >= length || name[colon + 1] == ':') // a C++ namespace
+        return false;
+    for (size_t at = 0; at < length; at++)
+        scan->ranks[at] = at >= strlen(prefix) && at < colon ? RANK_ESSENTIAL : RANK_NAMESPACE;
+    rank_dotted_namespaces(scan, strlen(prefix), colon);
+    rank_folders(scan, colon + 1, length);
+    return true;
 }
 
 // "[abi:cxx11]" goes first, with its brackets.
@@ -188,16 +244,21 @@ static void rank_abi_tags(const struct scan *scan, size_t length)
 size_t rank_name(const char *name, size_t length, name_rank *ranks)
 {
     struct scan scan = {name, ranks};
+    if (rank_python(&scan, length))
+        return 0;
     if (!rank_arguments(&scan, length)) {
         for (size_t at = 0; at < length; at++)
             ranks[at] = RANK_ESSENTIAL;
         return 0;
     }
-    rank_namespaces(&scan, length);
+    if (memchr(name, ':', length))
+        rank_namespaces(&scan, length);
+    else
+        rank_dotted_namespaces(&scan, 0, MINIMUM(written_raw_name(name).size, length));
     rank_call_operator(&scan, length);
     rank_abi_tags(&scan, length);
     if (memchr(name, '/', length))
-        rank_folders(&scan, length);
+        rank_folders(&scan, 0, length);
     for (size_t at = 0; at < scan.return_type_length; at++)
         ranks[at] = MINIMUM(ranks[at], RANK_RETURN_TYPE);
     return scan.return_type_length;

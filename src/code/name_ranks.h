@@ -10,7 +10,8 @@ enum {
     RANK_NESTED = 1,                                  // arguments of arguments, deepest first
     RANK_RETURN_TYPE = RANK_NESTED + RANKS_PER_KIND,  // of a template function
     RANK_ARGUMENT = RANK_RETURN_TYPE + 1,             // of templates and functions, last first
-    RANK_NAMESPACE = RANK_ARGUMENT + RANKS_PER_KIND,  // outermost first
+    RANK_FOLDER = RANK_ARGUMENT + RANKS_PER_KIND,     // of a script or package, outermost first
+    RANK_NAMESPACE = RANK_FOLDER + RANKS_PER_KIND,    // outermost first
     RANK_ESSENTIAL = RANK_NAMESPACE + RANKS_PER_KIND, // the function and what it belongs to
 };
 

@@ -9,6 +9,7 @@
 #include "base/utf8.h"
 #include "base/workers.h"
 #include "code/name_ranks.h"
+#include "code/name_suffix.h"
 
 #include <ctype.h>
 
@@ -110,15 +111,25 @@ static void rank_by_nearness(const struct long_name *name, name_rank *ranks, nam
     }
 }
 
-// Of a name that loses its middle, the word after its last "::" says most. It stays if it leaves a
-// little room for the rest.
+// Whether a word at `start` follows "::", or a dot that does not begin a suffix.
+static bool begins_component(const struct long_name *name, const name_rank *ranks, size_t start,
+                             size_t dotted_length)
+{
+    const char *word = name->text + start;
+    return ranks[start - 1] && ranks[start - 2] && is_in_word(*word) &&
+           (text_starts_with(word - 2, "::") || (word[-1] == '.' && start < dotted_length));
+}
+
+// Of a name that loses its middle, the last component says most. It stays if it leaves a little
+// room for the rest.
 static void keep_own_word(const struct long_name *name, name_rank *ranks, name_rank highest,
                           size_t room)
 {
     size_t start = name->length;
-    while (start > 2 &&
-           !(ranks[start - 1] && ranks[start - 2] &&
-             text_starts_with(name->text + start - 2, "::") && is_in_word(name->text[start])))
+    size_t dotted_length = strchr(name->text, ':') && !text_starts_with(name->text, "py::")
+                               ? 0
+                               : written_raw_name(name->text).size;
+    while (start > 2 && !begins_component(name, ranks, start, dotted_length))
         start--;
     size_t end = start, columns = 0;
     for (; is_in_word(name->text[end]); end++)

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "base/workers.h"
+#include "profile/split_functions.h"
 
 enum {
     LOCATIONS_PER_SLICE = 1024
@@ -165,6 +166,7 @@ void profile_name_places(struct profile *profile, const struct place *places, si
     vector_each(part, &naming.parts)
         add_locations(&naming, part);
     add_functions(&naming);
+    profile_join_parts(profile);
     vector_deinit(&naming.parts);
     vector_deinit(&naming.used_images);
 }

@@ -1,5 +1,7 @@
 #include "profile/passages.h"
 
+#include "code/function_names.h"
+#include "code/name_suffix.h"
 enum {
     LONGEST_RETPOLINE = 32 // in bytes, from its inner call to that call's target
 };
@@ -40,15 +42,16 @@ static struct found_function find_function(struct passage_book *book, struct pla
         return (struct found_function){
             map_intern(&book->functions, (struct traced_function_key){place.image})};
 
-    const char *name = symbol.raw_name, *cold = name ? strstr(name, ".cold") : NULL;
-    size_t length = cold ? (size_t)(cold - name) : name ? strlen(name) : 0;
+    const char *name = symbol.raw_name;
+    size_t of_owner = name && image_has_name_suffixes(image) ? fragment_owner_length(name) : 0;
+    size_t length = of_owner ? of_owner : name ? strlen(name) : 0;
     struct traced_function *function = map_entry(
         &book->functions,
         (struct traced_function_key){place.image, name ? hash_bytes(name, length) : symbol.start});
     if (!function->raw_name)
-        function->raw_name = cold ? arena_copy(&book->names, name, length) : name;
+        function->raw_name = of_owner ? arena_copy(&book->names, name, length) : name;
     return (struct found_function){vector_index(&book->functions, function), true,
-                                   !cold && address == symbol.start};
+                                   !of_owner && address == symbol.start};
 }
 
 uint32_t passage_book_function(struct passage_book *book, struct place place)

@@ -46,6 +46,8 @@ const char *profile_function_name(struct profile *profile, uint32_t function)
 
 const char *profile_function_label(struct profile *profile, uint32_t function)
 {
+    // Versions of generated code can begin at different addresses, and are still one function.
+    function = profile_function_leader(profile, function);
     const struct function *entry = &profile->functions.items[function];
     if (entry->symbol.raw_name)
         return profile_function_name(profile, function);
@@ -53,8 +55,6 @@ const char *profile_function_label(struct profile *profile, uint32_t function)
         return profile_image_path(profile, entry->image);
     if (function_is_rest(entry))
         return "[unnamed]";
-    // Versions of generated code can begin at different addresses, and are still one function.
-    entry = &profile->functions.items[profile_function_leader(profile, function)];
     SCOPED_FREE char *label = string_format("[unnamed 0x%" PRIx64 "]", entry->symbol.start);
     return string_pool_add_string(&profile->strings, label);
 }

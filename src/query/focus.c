@@ -1,5 +1,6 @@
 #include "query/focus.h"
 
+#include "code/demangle.h"
 #include "query/frames.h"
 #include "query/match.h"
 
@@ -25,10 +26,21 @@ static void match_expression(const struct frames *frames, const char *pattern, i
     regex_t expression;
     if (regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB) != 0)
         return;
+    SCOPED_VECTOR string_list raw_names = {0};
+    SCOPED_BUFFER struct buffer alias = {0};
     for (uint32_t routine = 0; routine < frames_routine_count(frames); routine++) {
         const char *name = routine_name(frames, routine);
-        if (name && regexec(&expression, name, 0, NULL, 0) == 0)
-            vector_push(routines, routine);
+        bool fits = name && regexec(&expression, name, 0, NULL, 0) == 0;
+        raw_names.count = 0;
+        routine_list_raw_names(frames, routine, &raw_names);
+        for (size_t i = 1; !fits && i < raw_names.count; i++) {
+            alias.count = 0;
+            name =
+                demangle(raw_names.items[i], &alias) ? buffer_string(&alias) : raw_names.items[i];
+            fits = regexec(&expression, name, 0, NULL, 0) == 0;
+        }
+        if (fits)
+            vector_push(routines, routine_leader(frames, routine));
     }
     regfree(&expression);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/workers.h"
+#include "code/function_names.h"
 #include "query/positions.h"
 
 // Static functions of one name differ in where they are declared.
@@ -25,7 +26,22 @@ static uint32_t *routine_slot(declaration_map *known, struct profile *profile, u
     return &map_entry(known, key)->routine_after;
 }
 
-// A function stands for its inlined copies too, unless it is only a part or a variant of itself.
+// A symbol need not have its scope's name: it may be an alias, or mangled where the scope's is not.
+static bool stands_for_scope(struct profile *profile, uint32_t id, const struct debug_scope *scope)
+{
+    const struct function *function = &profile->functions.items[id];
+    const char *raw_name = function->symbol.raw_name, *of_scope = debug_scope_raw_name(scope);
+    if (!raw_name || !of_scope || text_equals(raw_name, of_scope))
+        return raw_name && of_scope;
+    if (strchr(raw_name, '.')) // only a variant of it
+        return false;
+    SCOPED_VECTOR string_list folded = {0};
+    image_list_folded(profile_image(profile, function->image), &function->symbol, &profile->strings,
+                      &folded);
+    return !folded.count;
+}
+
+// A function stands for its inlined copies too.
 static void declare_functions(declaration_map *known, struct profile *profile,
                               const struct debug_place *places)
 {
@@ -36,11 +52,11 @@ static void declare_functions(declaration_map *known, struct profile *profile,
             continue;
         last = location->function;
         const struct debug_scope *scope = place_seen_from(place, 0).scope;
-        const char *raw_name = profile->functions.items[last].symbol.raw_name;
-        if (!raw_name || text_compare(raw_name, debug_scope_raw_name(scope)) != 0)
+        uint32_t leader = profile_function_leader(profile, last);
+        if (!stands_for_scope(profile, leader, scope))
             continue;
         uint32_t *slot = routine_slot(known, profile, location->image, scope);
-        *slot = *slot ? *slot : last + 1;
+        *slot = *slot ? *slot : leader + 1;
     }
 }
 

@@ -46,6 +46,13 @@ static inline struct function *routine_entry(const struct frames *frames, uint32
                : &frames->inlined.items[routine - frames->profile->functions.count];
 }
 
+// As profile_function_leader.
+static inline uint32_t routine_leader(const struct frames *frames, uint32_t routine)
+{
+    return routine_is_function(frames, routine) ? profile_function_leader(frames->profile, routine)
+                                                : routine;
+}
+
 // As profile_function_name and profile_function_label.
 const char *routine_name(const struct frames *frames, uint32_t routine);
 const char *routine_label(const struct frames *frames, uint32_t routine);

@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "code/debug_info.h"
 #include "code/elf_file.h"
+#include "code/name_suffix.h"
 #include "code/symbols/symbol_table.h"
 #include "query/positions.h"
 #include "query/study.h"
@@ -85,7 +86,8 @@ static const char *pool_name(struct counting *counting, const char *name, size_t
 
 static const char *name_of_scope(struct counting *counting, const struct debug_scope *scope)
 {
-    const char *name = debug_scope_raw_name(scope);
+    struct debug_names names = debug_scope_names(scope);
+    const char *name = names.linkage_name ? names.linkage_name : names.name;
     return name ? pool_name(counting, name, strlen(name)) : NULL;
 }
 
@@ -119,7 +121,7 @@ static const char *name_of_callee(struct counting *counting, uint32_t id)
     const struct location *location = &profile->locations.items[id];
     const struct symbol *symbol = &profile->functions.items[location->function].symbol;
     const char *name = symbol->raw_name;
-    if (!name || symbol->start != location->address || strstr(name, ".cold"))
+    if (!name || symbol->start != location->address || fragment_owner_length(name))
         return NULL;
     // The symbol may be an alias, or have a suffix from link-time optimisation.
     const struct debug_scope *scope =

@@ -3,6 +3,10 @@
 #include "base/buffer.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "code/function_names.h"
+#include "code/name_suffix.h"
+#include "code/symbols/symbol_search.h"
+#include "code/symbols/symbol_table.h"
 #include "format/jit/v8_name.h"
 #include "query/frames.h"
 
@@ -12,12 +16,12 @@ static size_t length_before_parameters(const char *name)
 {
     const char *close = strrchr(name, ')');
     if (!close || strstr(close, "::") || strchr(close, '>'))
-        return strchr(name, ' ') || strstr(name, "::") ? strlen(name) : strcspn(name, ".@");
+        return MINIMUM(written_raw_name(name).size, symbol_name_length(name));
     int depth = 0;
     for (const char *at = close; at > name; at--) {
         depth += (*at == ')') - (*at == '(');
         if (depth == 0)
-            return at - name;
+            return at[-1] == '.' ? strlen(name) : (size_t)(at - name); // Go's receiver is none
     }
     return strlen(name);
 }
@@ -28,6 +32,7 @@ size_t name_length_without_parameters(const char *name)
     return name[length] == '(' ? length : strlen(name);
 }
 
+// Also makes "List.Push" of Go's "(*List[int]).Push".
 static void add_without_templates(struct buffer *plain, const char *name, size_t length)
 {
     int depth = 0;
@@ -36,10 +41,10 @@ static void add_without_templates(struct buffer *plain, const char *name, size_t
             buffer_add(plain, name + i, length - i);
             return;
         }
-        depth += name[i] == '<';
-        if (depth == 0)
+        depth += name[i] == '<' || name[i] == '[';
+        if (depth == 0 && !strchr("(*)", name[i]))
             buffer_add_char(plain, name[i]);
-        depth -= name[i] == '>' && depth > 0;
+        depth -= (name[i] == '>' || name[i] == ']') && depth > 0;
     }
 }
 
@@ -50,7 +55,7 @@ static bool ends_with_components(const char *name, size_t length, const char *pa
         return false;
     size_t start = length - pattern_length;
     return memcmp(name + start, pattern, pattern_length) == 0 &&
-           (start == 0 || strchr(": .", name[start - 1]));
+           (start == 0 || strchr(": ./", name[start - 1]));
 }
 
 // V8 wraps the name of a function in that of its tier and its script.
@@ -59,6 +64,20 @@ static bool is_v8_function(const char *pattern, const char *raw_name)
     struct v8_name parts;
     return raw_name && v8_name_parse(raw_name, &parts) &&
            ends_with_components((const char *)parts.function.data, parts.function.size, pattern);
+}
+
+// Python's "py::Parser.parse:/srv/parser.py".
+static bool is_python_function(const char *pattern, const char *name)
+{
+    const char *script = text_starts_with(name, "py::") ? strchr(name + strlen("py::"), ':') : NULL;
+    return script && script[1] != ':' && ends_with_components(name, script - name, pattern);
+}
+
+// Fortran's compilers add an underscore to a procedure that is in no module.
+static bool is_fortran_procedure(const char *pattern, const char *name, size_t length)
+{
+    return length == strlen(pattern) + 1 && name[length - 1] == '_' &&
+           text_starts_with(name, pattern);
 }
 
 enum match match_name(const char *pattern, const char *raw_name, const char *name)
@@ -78,7 +97,8 @@ enum match match_name(const char *pattern, const char *raw_name, const char *nam
     if (ends_with_components(name, strlen(name), pattern) ||
         ends_with_components(name, length, pattern) ||
         ends_with_components(plain.items, plain.count, pattern) ||
-        is_v8_function(pattern, raw_name))
+        is_v8_function(pattern, raw_name) || is_python_function(pattern, name) ||
+        is_fortran_procedure(pattern, name, length))
         return MATCH_LAST_COMPONENTS;
     return strstr(name, pattern) ? MATCH_SUBSTRING : MATCH_NONE;
 }
@@ -104,21 +124,87 @@ static bool is_at_address(const struct frames *frames, uint32_t routine, const c
     return holds_address(routine_entry(frames, leader), pattern);
 }
 
-// `takes_image` may be NULL.
-static enum match match_among(const struct frames *frames, const bool *takes_image,
+// glibc's memcpy is "__memcpy_avx_unaligned_erms" or another, as the loader chooses.
+static bool implements_ifunc(const struct image *image, const char *raw_name, const char *pattern)
+{
+    return text_starts_with(raw_name, "__") && text_starts_with(raw_name + 2, pattern) &&
+           raw_name[2 + strlen(pattern)] == '_' && image_has_ifunc(image, pattern);
+}
+
+void routine_list_raw_names(const struct frames *frames, uint32_t routine, string_list *raw_names)
+{
+    struct profile *profile = frames->profile;
+    const struct function *function = routine_entry(frames, routine);
+    const struct image *image = profile_image(profile, function->image);
+    const char *raw_name = function->symbol.raw_name;
+    if (!raw_name)
+        return;
+    vector_push(raw_names, raw_name);
+    image_list_aliases(image, &function->symbol, &profile->strings, raw_names);
+    if (!strchr(raw_name, '.') || !image_has_name_suffixes(image))
+        return;
+    struct bytes written = written_raw_name(raw_name);
+    vector_push(raw_names,
+                string_pool_add(&profile->strings, (const char *)written.data, written.size));
+    if (function->leader_after)
+        image_list_aliases(image, &routine_entry(frames, function->leader_after - 1)->symbol,
+                           &profile->strings, raw_names);
+}
+
+struct matching {
+    const struct frames *frames;
+    const char *pattern;
+    string_list raw_names;
+    struct buffer name;
+};
+
+// Nothing that needs demangling can equal a raw name, so with `is_raw_only` nothing is demangled.
+static enum match match_routine(struct matching *matching, uint32_t routine, bool is_raw_only)
+{
+    const struct frames *frames = matching->frames;
+    const char *pattern = matching->pattern;
+    struct image *image = profile_image(frames->profile, routine_entry(frames, routine)->image);
+    if (is_at_address(frames, routine, pattern))
+        return MATCH_RAW_NAME;
+    matching->raw_names.count = 0;
+    routine_list_raw_names(frames, routine, &matching->raw_names);
+    enum match best = MATCH_NONE;
+    vector_each(raw_name, &matching->raw_names) {
+        if (text_equals(*raw_name, pattern) || implements_ifunc(image, *raw_name, pattern))
+            return MATCH_RAW_NAME;
+        if (is_raw_only)
+            continue;
+        matching->name.count = 0;
+        const char *name = raw_name == matching->raw_names.items ? routine_name(frames, routine)
+                           : image_demangle(image, *raw_name, &matching->name)
+                               ? buffer_string(&matching->name)
+                               : *raw_name;
+        enum match match = match_name(pattern, *raw_name, name);
+        best = MAXIMUM(best, match);
+    }
+    // A label may have been copied from a table, with what that adds in brackets.
+    if (!is_raw_only && best < MATCH_NAME &&
+        (!matching->raw_names.count || text_ends_with(pattern, "]"))) {
+        enum match match = match_name(pattern, NULL, routine_label(frames, routine));
+        best = MAXIMUM(best, match);
+    }
+    return best;
+}
+
+// `is_wanted` tells of each routine, and may be NULL.
+static enum match match_among(const struct frames *frames, const bool *is_wanted,
                               const char *pattern, id_list *routines)
 {
+    struct matching matching = {frames, pattern};
     size_t earlier_count = routines->count;
     enum match best = MATCH_NONE;
     for (uint32_t id = 0; id < frames_routine_count(frames); id++) {
-        const struct function *function = routine_entry(frames, id);
-        if (takes_image && !takes_image[function->image])
+        if (is_wanted && !is_wanted[id])
             continue;
-        // Nothing that needs demangling can equal a raw name.
-        const char *name = best < MATCH_RAW_NAME ? routine_label(frames, id) : NULL;
-        enum match match = is_at_address(frames, id, pattern)
-                               ? MATCH_RAW_NAME
-                               : match_name(pattern, function->symbol.raw_name, name);
+        enum match match = match_routine(&matching, id, best == MATCH_RAW_NAME);
+        // An inlined function may lack a mangled name, and must not hide those that have one.
+        if (!routine_is_function(frames, id) && best < MATCH_RAW_NAME)
+            match = MINIMUM(match, MATCH_NAME);
         if (match > best) {
             best = match;
             routines->count = earlier_count;
@@ -126,6 +212,8 @@ static enum match match_among(const struct frames *frames, const bool *takes_ima
         if (match == best && match != MATCH_NONE)
             vector_push(routines, id);
     }
+    vector_deinit(&matching.raw_names);
+    buffer_deinit(&matching.name);
     return best;
 }
 
@@ -133,7 +221,11 @@ enum match match_functions(const struct selection *selection, const char *patter
                            id_list *functions)
 {
     struct frames without_inlined = {selection->profile};
-    return match_among(&without_inlined, selection->takes_image, pattern, functions);
+    // A leader may have no code that ran, only parts that did.
+    SCOPED_FREE bool *is_wanted = allocate(selection->profile->functions.count, sizeof *is_wanted);
+    vector_each(location, &selection->profile->locations)
+        is_wanted[location->function] = selection->takes_image[location->image];
+    return match_among(&without_inlined, is_wanted, pattern, functions);
 }
 
 enum match match_routines(const struct selection *selection, const char *pattern, id_list *routines)
@@ -143,9 +235,7 @@ enum match match_routines(const struct selection *selection, const char *pattern
     SCOPED_MAP MAP(struct { uint32_t key; }) leaders = {0};
     enum match best = match_among(frames, NULL, pattern, &found);
     vector_each(id, &found)
-        map_entry(&leaders, routine_is_function(frames, *id)
-                                ? profile_function_leader(selection->profile, *id)
-                                : *id);
+        map_entry(&leaders, routine_leader(frames, *id));
     vector_each(leader, &leaders)
         vector_push(routines, leader->key);
     return best;

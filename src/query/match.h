@@ -18,6 +18,10 @@ size_t name_length_without_parameters(const char *name);
 // Either name may be NULL.
 enum match match_name(const char *pattern, const char *raw_name, const char *name);
 
+// Appends every raw name that a routine answers to: first its own, then its aliases and those of
+// the function that it is a part or a clone of.
+void routine_list_raw_names(const struct frames *frames, uint32_t routine, string_list *raw_names);
+
 // Appends all selected functions that fit best, and says how well. An address such as "0x401136"
 // fits the functions that hold it, which is how unnamed code is asked for.
 enum match match_functions(const struct selection *selection, const char *pattern,

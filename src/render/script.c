@@ -65,7 +65,10 @@ static void add_place(struct buffer *buffer, const struct frames *frames, uint32
     const struct location *location =
         &frames->profile->locations.items[frames->frames.items[frame].location];
     const struct symbol *symbol = &frames->profile->functions.items[location->function].symbol;
-    const char *name = routine_name(frames, frames->frames.items[frame].routine);
+    // The offset is from the symbol, so a part goes by its own name.
+    const char *name =
+        routine_name(frames, frame_is_inlined(frames, frame) ? frames->frames.items[frame].routine
+                                                             : location->function);
     const char *path = profile_image_path(frames->profile, location->image);
     buffer_add_char(buffer, ' ');
     if (name)

@@ -3,7 +3,7 @@
 import re
 import subprocess
 from collections import namedtuple
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 Symbol = namedtuple("Symbol", "name address size")
@@ -71,3 +71,16 @@ class Binary:
         """The address of each PLT stub, by objdump's name for it."""
         found = re.findall(r"^(\w+) <(.*@plt)>:$", self._ask(self.objdump, "-d"), re.M)
         return {name: int(address, 16) for address, name in found}
+
+
+@cache
+def addresses_by_name(path):
+    """Of the functions in a file and in its installed debug file. Aliases have equal addresses."""
+    if not Path(path).is_file():
+        return {}
+    build_id = Binary(path).build_id.hex()
+    debug = Path(f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug")
+    command = ["readelf", "--symbols", "--wide", debug if debug.exists() else path]
+    listing = subprocess.run(command, capture_output=True, text=True).stdout
+    symbols = re.findall(r": (\w+) +\w+ I?FUNC +\w+ +\w+ +\d+ ([^@\s]+)", listing)
+    return {name: int(address, 16) for address, name in symbols}

@@ -23,12 +23,14 @@ static enum attribute attribute_of(uint64_t name)
     case DW_AT_specification: return AT_SPECIFICATION;
     case DW_AT_decl_file: return AT_DECL_FILE;
     case DW_AT_decl_line: return AT_DECL_LINE;
+    case DW_AT_decl_column: return AT_DECL_COLUMN;
     case DW_AT_call_file: return AT_CALL_FILE;
     case DW_AT_call_line: return AT_CALL_LINE;
     case DW_AT_call_column: return AT_CALL_COLUMN;
     case GNU_DISCRIMINATOR: return AT_DISCRIMINATOR;
     case DW_AT_stmt_list: return AT_STMT_LIST;
     case DW_AT_comp_dir: return AT_COMP_DIR;
+    case DW_AT_language: return AT_LANGUAGE;
     case DW_AT_GNU_dwo_name:
     case DW_AT_dwo_name: return AT_DWO_NAME;
     case DW_AT_GNU_dwo_id: return AT_DWO_ID;

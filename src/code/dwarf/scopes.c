@@ -1,5 +1,6 @@
 #include "code/dwarf/scopes.h"
 
+#include "code/dwarf/qualified_name.h"
 #include "code/dwarf/ranges.h"
 
 #include <dwarf.h>
@@ -24,6 +25,7 @@ struct made_scope {
     atomic_bool is_declared; // so that the rest is set
     atomic_bool is_named;
     struct source_position declaration;
+    struct dwarf_reference declaring_entry;
     struct unit_string name, linkage_name;
     struct debug_names names;
 };
@@ -95,21 +97,9 @@ void unit_scopes_destroy(struct unit_scopes *scopes)
     split_unit_destroy(scopes->split);
     vector_deinit(&scopes->entries);
     vector_deinit(&scopes->ranges);
+    map_deinit(&scopes->qualified_names);
     arena_deinit(&scopes->arena);
     free(scopes);
-}
-
-// An entry that cannot be read has no attributes.
-static void read_at(struct dwarf_reference at, struct dwarf_entry *entry)
-{
-    const struct abbreviations *table = dwarf_unit_abbreviations(at.unit);
-    struct cursor cursor = dwarf_unit_cursor(at.unit, at.offset);
-    const struct abbreviation *abbreviation = dwarf_begin_entry(table, &cursor);
-    entry->present = 0;
-    if (abbreviation)
-        dwarf_read_entry(table, abbreviation, &cursor, entry);
-    if (!abbreviation || cursor.overrun)
-        dwarf_report_damage(at.unit->file, SECTION_INFO);
 }
 
 static struct named_source *source_of(struct dwarf_unit *unit, struct dwarf_value file)
@@ -125,7 +115,8 @@ static void declare(struct made_scope *made)
                                  scopes->entries.items[made->scope.id - scopes->first_id].offset};
     for (unsigned i = 0; i < MAX_REFERENCES && at.unit; i++) {
         struct dwarf_entry entry;
-        read_at(at, &entry);
+        dwarf_read_at(at, &entry);
+        made->declaring_entry = at;
         if (!made->name.value.kind)
             made->name = (struct unit_string){at.unit, dwarf_get(&entry, AT_NAME)};
         if (!made->linkage_name.value.kind)
@@ -136,9 +127,7 @@ static void declare(struct made_scope *made)
             const struct named_source *source = source_of(at.unit, dwarf_get(&entry, AT_DECL_FILE));
             made->declaration.file = source ? source->name : NULL;
         }
-        enum attribute link =
-            dwarf_has(&entry, AT_ABSTRACT_ORIGIN) ? AT_ABSTRACT_ORIGIN : AT_SPECIFICATION;
-        at = dwarf_follow(at.unit, dwarf_get(&entry, link));
+        at = dwarf_follow_to_declaration(at.unit, &entry);
     }
 }
 
@@ -155,6 +144,31 @@ struct source_position debug_scope_declaration(const struct debug_scope *scope)
     return made->declaration;
 }
 
+// All copies of a function share one text.
+static const char *qualify(struct made_scope *made, const char *name)
+{
+    struct unit_scopes *scopes = made->owner;
+    const char **qualified = &map_entry(&scopes->qualified_names, made->declaring_entry)->name;
+    if (!*qualified) {
+        SCOPED_BUFFER struct buffer qualifiers = {0};
+        dwarf_add_qualifiers(made->declaring_entry, name, &qualifiers);
+        *qualified = qualifiers.count
+                         ? arena_format(&scopes->arena, "%s%s", buffer_string(&qualifiers), name)
+                         : name;
+    }
+    return *qualified;
+}
+
+static struct debug_names read_names(struct made_scope *made)
+{
+    const char *name = dwarf_string(made->name.unit, made->name.value);
+    const char *linkage_name = dwarf_string(made->linkage_name.unit, made->linkage_name.value);
+    return (struct debug_names){.name = name,
+                                .linkage_name = linkage_name,
+                                .qualified_name =
+                                    name && !linkage_name ? qualify(made, name) : NULL};
+}
+
 struct debug_names debug_scope_names(const struct debug_scope *scope)
 {
     struct made_scope *made = (struct made_scope *)scope;
@@ -162,9 +176,7 @@ struct debug_names debug_scope_names(const struct debug_scope *scope)
         debug_scope_declaration(scope);
         pthread_mutex_lock(&made->owner->lock);
         if (!made->is_named)
-            made->names = (struct debug_names){
-                dwarf_string(made->name.unit, made->name.value),
-                dwarf_string(made->linkage_name.unit, made->linkage_name.value)};
+            made->names = read_names(made);
         made->is_named = true;
         pthread_mutex_unlock(&made->owner->lock);
     }
@@ -181,7 +193,7 @@ static void make_scope(struct unit_scopes *scopes, uint32_t index)
     scope->id = scopes->first_id + index;
     if (listed->caller != NO_ID) {
         struct dwarf_entry entry;
-        read_at((struct dwarf_reference){scopes->unit, listed->offset}, &entry);
+        dwarf_read_at((struct dwarf_reference){scopes->unit, listed->offset}, &entry);
         scope->caller = scopes->entries.items[listed->caller].scope;
         scope->depth = scope->caller->depth + 1;
         scope->call = dwarf_position(source_of(scopes->unit, dwarf_get(&entry, AT_CALL_FILE)),

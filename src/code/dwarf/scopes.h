@@ -23,6 +23,10 @@ struct unit_scopes {
 
     pthread_mutex_t lock; // guards making scopes, and filling them in
     struct arena arena;
+    MAP(struct {
+        struct dwarf_reference key; // a declaration
+        const char *name;
+    }) qualified_names;
 };
 
 // `unit` is one of its file's `units`.

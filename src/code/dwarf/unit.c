@@ -37,6 +37,7 @@ bool dwarf_unit_init(struct dwarf_unit *unit, struct dwarf_file *file, uint64_t 
 void dwarf_unit_deinit(struct dwarf_unit *unit)
 {
     free(unit->details);
+    free(unit->nesting.items);
 }
 
 static void list_next_unit(struct dwarf_file *file)
@@ -233,4 +234,25 @@ struct dwarf_reference dwarf_follow(struct dwarf_unit *unit, struct dwarf_value 
     else if (value.kind == VALUE_SHARED_REFERENCE && dwarf_shared_file(unit->file))
         target = dwarf_unit_at(unit->file->shared, value.number);
     return (struct dwarf_reference){target, target ? value.number - target->offset : 0};
+}
+
+struct dwarf_reference dwarf_follow_to_declaration(struct dwarf_unit *unit,
+                                                   const struct dwarf_entry *entry)
+{
+    enum attribute link =
+        dwarf_has(entry, AT_ABSTRACT_ORIGIN) ? AT_ABSTRACT_ORIGIN : AT_SPECIFICATION;
+    return dwarf_follow(unit, dwarf_get(entry, link));
+}
+
+uint32_t dwarf_read_at(struct dwarf_reference at, struct dwarf_entry *entry)
+{
+    const struct abbreviations *table = dwarf_unit_abbreviations(at.unit);
+    struct cursor cursor = dwarf_unit_cursor(at.unit, at.offset);
+    const struct abbreviation *abbreviation = dwarf_begin_entry(table, &cursor);
+    entry->present = 0;
+    if (abbreviation)
+        dwarf_read_entry(table, abbreviation, &cursor, entry);
+    if (!abbreviation || cursor.overrun)
+        dwarf_report_damage(at.unit->file, SECTION_INFO);
+    return abbreviation ? abbreviation->tag : 0;
 }

@@ -37,6 +37,9 @@ struct dwarf_unit {
 
     struct once scopes_once; // index.c makes and destroys them
     struct unit_scopes *scopes;
+
+    struct once nesting_once; // see qualified_name.c
+    VECTOR(struct nesting_change) nesting;
 };
 
 // Reads the header at `offset` into a zeroed unit. False if there is none.
@@ -83,3 +86,10 @@ struct dwarf_reference {
 };
 
 struct dwarf_reference dwarf_follow(struct dwarf_unit *unit, struct dwarf_value value);
+
+// One step on the way from a copy of a function, by its abstract entry, to its declaration.
+struct dwarf_reference dwarf_follow_to_declaration(struct dwarf_unit *unit,
+                                                   const struct dwarf_entry *entry);
+
+// Gives the entry's tag. One that cannot be read has no attributes.
+uint32_t dwarf_read_at(struct dwarf_reference at, struct dwarf_entry *entry);

@@ -2,7 +2,9 @@
 #include "code/flow/private.h"
 
 #include "base/sort.h"
+#include "code/function_names.h"
 #include "code/generated.h"
+#include "code/name_suffix.h"
 #include "code/symbols/symbol_search.h"
 #include "code/unwind.h"
 
@@ -93,15 +95,11 @@ static bool is_that_of_cold_part(struct contact contact)
     return contact.inside && !contact.at_start;
 }
 
-// The length of "name" in "name.cold" and "name.cold.1"; zero for other names.
-static size_t parent_name_length(const char *name)
+// The length of "name" in "name.cold" and the like; zero for other names.
+static size_t parent_name_length(const struct flow_reader *reader, const char *name)
 {
-    static const char suffix[] = ".cold";
-    const char *found = strstr(name, suffix);
-    if (!found)
-        return 0;
-    char after = found[strlen(suffix)];
-    return after == '\0' || after == '.' ? found - name : 0;
+    size_t length = name ? fragment_owner_length(name) : 0;
+    return length && image_has_name_suffixes(reader->image) ? length : 0;
 }
 
 // A compiler writes a cold part's unwind entry straight after its function's, and the linker puts
@@ -125,7 +123,7 @@ bool find_cold_part(struct flow_reader *reader, const struct symbol *main, code_
         return false;
     // The names need not match, since a function can have several.
     if (part->raw_name)
-        return parent_name_length(part->raw_name) > 0;
+        return parent_name_length(reader, part->raw_name) > 0;
     // A tail call goes directly to a first byte, and leaves no frame.
     struct symbol parent;
     bool begins_framed = false;
@@ -143,7 +141,7 @@ static bool find_parent_by_jump(struct flow_reader *reader, const struct sweep *
     vector_each(jump, &part->instructions) {
         if (!is_direct_branch(jump) || symbol_covers(&part->symbol, jump->target) ||
             !image_find_function(reader->image, jump->target, parent) ||
-            parent->start == jump->target)
+            parent->start == jump->target || parent_name_length(reader, parent->raw_name))
             continue;
         if (part->symbol.raw_name || (is_that_of_cold_part(find_contact(part, *parent)) &&
                                       decode_contact(reader, *parent, part->symbol).at_start))
@@ -188,25 +186,19 @@ static bool find_parent_by_unwind_entry(struct flow_reader *reader, struct symbo
     return is_parent;
 }
 
-// Static functions can share a name, so among several it is the one that jumps to the part.
 static bool find_parent_by_name(struct flow_reader *reader, struct symbol part,
                                 struct symbol *parent)
 {
-    struct symbol_search search = {reader->image, part.raw_name, parent_name_length(part.raw_name)};
-    unsigned matches = 0;
-    for (struct symbol match; symbol_search_next(&search, &match); matches++) {
-        *parent = match;
-        struct contact contact = decode_contact(reader, match, part);
-        if (contact.at_start || contact.inside)
-            return true;
-    }
-    return matches == 1;
+    struct owner_search search = {part, parent_name_length(reader, part.raw_name)};
+    image_find_owners(reader->image, &search, 1);
+    *parent = search.owner;
+    return parent->size;
 }
 
 bool find_parent(struct flow_reader *reader, const struct sweep *part, struct symbol *parent)
 {
     const char *name = part->symbol.raw_name;
-    if (name && !parent_name_length(name))
+    if (name && !parent_name_length(reader, name))
         return false;
     return find_parent_by_jump(reader, part, parent) ||
            (name ? find_parent_by_name : find_parent_by_unwind_entry)(reader, part->symbol, parent);

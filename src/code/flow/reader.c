@@ -6,7 +6,7 @@ enum {
     // Each round gets past one more stretch of data on every path. What is still misread after
     // these is listed as objdump would list it.
     MAX_ROUNDS = 16,
-    MAX_PARTS = 64,
+    MAX_PARTS = 1024, // -fbasic-block-sections=all makes one of each block
 };
 
 struct sweeps {
@@ -17,6 +17,7 @@ struct sweeps {
 struct reading {
     struct flow_reader *reader;
     struct sweeps sweeps;
+    size_t followed_count; // of the sweeps whose branches have been followed
     struct addresses starts;
     MAP(struct { code_address key; }) tried; // as addresses in cold parts
 };
@@ -91,17 +92,25 @@ static void add_parent(struct reading *reading)
     }
 }
 
+// Named parts lead on to others, by a jump or, where the linker removed that, by running into them.
 static void add_cold_parts(struct reading *reading)
 {
-    const struct sweep main = reading->sweeps.items[0];
-    vector_each(instruction, &main.instructions)
-        if (is_direct_branch(instruction))
-            add_cold_part_at(reading, instruction->target, false);
+    for (; reading->followed_count < reading->sweeps.count; reading->followed_count++) {
+        const struct sweep from = reading->sweeps.items[reading->followed_count];
+        if (reading->followed_count && !from.symbol.raw_name)
+            continue;
+        vector_each(instruction, &from.instructions)
+            if (is_direct_branch(instruction) && !symbol_covers(&from.symbol, instruction->target))
+                add_cold_part_at(reading, instruction->target, false);
+        const struct instruction *last = vector_last(&from.instructions);
+        if (from.symbol.raw_name && (last->flow == FLOW_CONDITIONAL || last->flow == FLOW_NEXT))
+            add_cold_part_at(reading, from.symbol.start + from.symbol.size, false);
+    }
 }
 
 static void join_sweeps(const struct sweeps *sweeps, struct flow_graph *graph)
 {
-    struct sweep sorted[MAX_PARTS];
+    SCOPED_FREE struct sweep *sorted = reallocate(NULL, sweeps->count, sizeof *sorted);
     size_t total = 0;
     for (size_t i = 0; i < sweeps->count; i++) {
         sorted[i] = sweeps->items[i];
@@ -133,6 +142,7 @@ static bool learn(struct reading *reading, const struct surprises *surprises)
     }
     vector_each(address, &surprises->outside)
         has_news |= add_cold_part_at(reading, *address, true);
+    add_cold_parts(reading);
     return has_news;
 }
 

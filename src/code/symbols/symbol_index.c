@@ -25,6 +25,7 @@ struct symbol_bucket {
 struct candidate {
     struct symbol_entry entry;
     const struct symbol_table *table; // NULL until there is one
+    uint32_t position;
 };
 
 static bool is_indexed(const struct elf_section *section, bool is_for_code)
@@ -154,39 +155,30 @@ static struct candidate candidate_numbered(const struct symbol_index *index, uin
     bool is_in_first = number < index->tables[0].count;
     const struct symbol_table *table = &index->tables[is_in_first ? 0 : 1];
     uint32_t position = is_in_first ? number : number - index->tables[0].count;
-    return (struct candidate){symbol_table_entry(table, position), table};
+    return (struct candidate){symbol_table_entry(table, position), table, position};
 }
 
-struct alias {
-    const char *name;
-    size_t length;
-    bool is_weak, is_global;
-};
-
-static size_t alias_underscores(struct alias alias)
+static bool has_hidden_version(const struct candidate *candidate)
 {
-    size_t count = 0;
-    while (count < alias.length && alias.name[count] == '_')
-        count++;
-    return count;
-}
-
-// Positive if `a` is the better name for one address. The order is perf's, so that both agree.
-static int alias_compare(struct alias a, struct alias b)
-{
-    if (a.is_weak != b.is_weak)
-        return a.is_weak ? -1 : 1;
-    if (a.is_global != b.is_global)
-        return a.is_global ? 1 : -1;
-    int order = COMPARE(alias_underscores(b), alias_underscores(a));
-    return order ? order : COMPARE(a.length, b.length);
+    enum {
+        VERSION_IS_HIDDEN = 0x8000
+    };
+    const struct symbol_table *table = candidate->table;
+    struct cursor cursor = cursor_over(table->versions, table->file->swapped);
+    cursor_take_array(&cursor, candidate->position, sizeof(Elf64_Versym));
+    return cursor_u16(&cursor) & VERSION_IS_HIDDEN;
 }
 
 static struct alias alias_of(const struct candidate *candidate)
 {
     const char *name = elf_string(candidate->table->names, candidate->entry.name);
-    return (struct alias){name, symbol_name_length(name), candidate->entry.binding == STB_WEAK,
-                          candidate->entry.binding == STB_GLOBAL};
+    size_t length = symbol_name_length(name);
+    // The current version follows "@@", and an earlier one "@".
+    return (struct alias){.name = name,
+                          .length = length,
+                          .binding = candidate->entry.binding,
+                          .is_obsolete = name[length] ? name[length + 1] != '@'
+                                                      : has_hidden_version(candidate)};
 }
 
 // Chains run from the last symbol to the first, which thus wins a tie.
@@ -306,6 +298,36 @@ const char *symbol_index_name_at(const struct symbol_index *index, code_address 
                                    : ifunc.table        ? &ifunc
                                                         : &any;
     return best->table ? name_of(best) : NULL;
+}
+
+void symbol_index_list_aliases(const struct symbol_index *index, const struct symbol *function,
+                               alias_list *aliases)
+{
+    for (uint32_t number = first_near(index, function->start); number;
+         number = index->next[number]) {
+        struct candidate other = candidate_numbered(index, number);
+        // A label without a type marks a place, such as the start of a section.
+        if (other.entry.address != function->start ||
+            (other.entry.type == STT_NOTYPE && !other.entry.size))
+            continue;
+        struct alias alias = alias_of(&other);
+        if (strncmp(function->raw_name, alias.name, alias.length) != 0 ||
+            function->raw_name[alias.length])
+            vector_push(aliases, alias);
+    }
+}
+
+bool symbol_index_has_ada(struct symbol_index *index)
+{
+    static const char prefix[] = "__gnat_";
+    if (once_begin(&index->ada_once)) {
+        for (size_t i = 0; i < MAX_INDEXED_TABLES; i++) {
+            struct bytes names = index->tables[i].names;
+            index->has_ada |= names.size && memmem(names.data, names.size, prefix, strlen(prefix));
+        }
+        once_end(&index->ada_once);
+    }
+    return index->has_ada;
 }
 
 bool symbol_index_exports(const struct symbol_index *index, code_address address, struct bytes name)

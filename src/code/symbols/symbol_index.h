@@ -4,7 +4,9 @@
 // symbol into a bucket for its stretch of addresses, and a lookup reads the few in one bucket.
 #pragma once
 
+#include "base/once.h"
 #include "code/image.h"
+#include "code/symbols/alias.h"
 #include "code/symbols/symbol_table.h"
 
 enum {
@@ -17,6 +19,9 @@ struct symbol_index {
     struct symbol_bucket *buckets;
     unsigned bucket_shift;
     uint32_t *next; // by symbol number, which runs on through the tables; zero ends a chain
+
+    struct once ada_once;
+    bool has_ada;
 };
 
 // Indexes the symbols in sections that hold code, or else in those that hold data. Only the first
@@ -43,6 +48,13 @@ const char *symbol_index_name_at(const struct symbol_index *index, code_address 
 // Whether a symbol that is not local starts at `address` and has this name, whatever its version.
 bool symbol_index_exports(const struct symbol_index *index, code_address address,
                           struct bytes name);
+
+// Appends the names of the symbols that start where `function` does, except for its own name.
+void symbol_index_list_aliases(const struct symbol_index *index, const struct symbol *function,
+                               alias_list *aliases);
+
+// Whether any symbol defines or calls a function of GNAT's runtime. The first call reads all names.
+bool symbol_index_has_ada(struct symbol_index *index);
 
 // Where the first symbol after `address` begins, if that is before `limit`; else `limit`.
 code_address symbol_index_next_start(const struct symbol_index *index, code_address address,

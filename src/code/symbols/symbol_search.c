@@ -2,17 +2,102 @@
 
 #include "code/image_private.h"
 
-bool symbol_search_next(struct symbol_search *search, struct symbol *function)
+enum {
+    LENGTH_FILTER_SIZE = 512
+};
+
+// A table lists local symbols file by file, each file's after a symbol of type STT_FILE.
+struct name_in_file {
+    uint64_t name_hash;
+    uint64_t file; // counted from one; zero stands for any
+};
+
+struct findings_by_name {
+    MAP(struct named_function {
+        struct name_in_file key;
+        code_address address;
+        bool is_found, is_global, is_ambiguous;
+    }) functions;
+    MAP(struct {
+        code_address key;
+        uint32_t file;
+    }) parts;
+    bool is_length_wanted[LENGTH_FILTER_SIZE];
+};
+
+static void add_function(struct named_function *known, code_address address, bool is_global)
 {
-    for (; search->table < MAX_INDEXED_TABLES; search->table++, search->position = 0) {
-        const struct symbol_table *table = &search->image->functions.tables[search->table];
-        while (search->position < table->count) {
-            struct symbol_entry entry = symbol_table_entry(table, search->position++);
-            struct bytes name = bytes_slice(table->names, entry.name, search->length + 1);
-            if (entry.type == STT_FUNC && entry.section != SHN_UNDEF &&
-                name.size > search->length && !name.data[search->length] &&
-                memcmp(name.data, search->name, search->length) == 0 &&
-                image_find_function(search->image, entry.address, function))
+    if (!known->is_found || (is_global && !known->is_global))
+        *known = (struct named_function){
+            .key = known->key, .address = address, .is_found = true, .is_global = is_global};
+    else if (address != known->address && !known->is_global)
+        known->is_ambiguous = true;
+}
+
+static void read_table(struct findings_by_name *found, const struct symbol_table *table)
+{
+    uint32_t file = 0;
+    for (uint32_t i = 1; i < table->count; i++) {
+        struct symbol_entry entry = symbol_table_entry(table, i);
+        file += entry.type == STT_FILE;
+        if ((entry.type != STT_FUNC && entry.type != STT_NOTYPE) || entry.section == SHN_UNDEF)
+            continue;
+        bool is_global = entry.binding != STB_LOCAL;
+        __auto_type part = is_global ? NULL : map_find(&found->parts, entry.address);
+        if (part)
+            part->file = file;
+        const char *name = elf_string(table->names, entry.name);
+        size_t length = symbol_name_length(name);
+        if (!found->is_length_wanted[length % LENGTH_FILTER_SIZE])
+            continue;
+        struct name_in_file key = {hash_bytes(name, length)};
+        struct named_function *in_any_file = map_find(&found->functions, key);
+        if (!in_any_file)
+            continue;
+        add_function(in_any_file, entry.address, is_global);
+        key.file = file;
+        if (file && !is_global)
+            add_function(map_entry(&found->functions, key), entry.address, false);
+    }
+}
+
+void image_find_owners(struct image *image, struct owner_search *searches, size_t count)
+{
+    struct findings_by_name found = {0};
+    for (const struct owner_search *search = searches; search < searches + count; search++) {
+        map_entry(&found.functions,
+                  (struct name_in_file){hash_bytes(search->part.raw_name, search->length)});
+        map_entry(&found.parts, search->part.start);
+        found.is_length_wanted[search->length % LENGTH_FILTER_SIZE] = true;
+    }
+    for (size_t i = 0; count && i < MAX_INDEXED_TABLES; i++)
+        read_table(&found, &image->functions.tables[i]);
+    for (struct owner_search *search = searches; search < searches + count; search++) {
+        struct name_in_file key = {hash_bytes(search->part.raw_name, search->length),
+                                   map_entry(&found.parts, search->part.start)->file};
+        const struct named_function *owner = map_find(&found.functions, key);
+        if (!owner)
+            owner = map_entry(&found.functions, (struct name_in_file){key.name_hash});
+        if (!owner->is_found || owner->is_ambiguous ||
+            !image_find_function(image, owner->address, &search->owner) ||
+            search->owner.start == search->part.start)
+            search->owner = (struct symbol){0};
+    }
+    map_deinit(&found.functions);
+    map_deinit(&found.parts);
+}
+
+bool image_has_ifunc(const struct image *image, const char *name)
+{
+    size_t length = strlen(name);
+    for (size_t t = 0; t < MAX_INDEXED_TABLES; t++) {
+        const struct symbol_table *table = &image->functions.tables[t];
+        for (uint32_t i = 1; i < table->count; i++) {
+            struct symbol_entry entry = symbol_table_entry(table, i);
+            if (entry.type != STT_GNU_IFUNC)
+                continue;
+            const char *own = elf_string(table->names, entry.name);
+            if (symbol_name_length(own) == length && memcmp(own, name, length) == 0)
                 return true;
         }
     }

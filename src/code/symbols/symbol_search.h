@@ -1,15 +1,16 @@
-// Finds an image's functions by name. It reads every symbol, so it is for rare questions.
+// Finds an image's functions by name. Each search reads every symbol, so ask for many at once.
 #pragma once
 
 #include "code/image.h"
 
-// Starts with its first three members set and the rest zero.
-struct symbol_search {
-    struct image *image;
-    const char *name; // raw, and need not end in a NUL
-    size_t length;
-    uint32_t table, position;
+struct owner_search {
+    struct symbol part;
+    size_t length;       // of the start of the part's raw name that is its owner's name
+    struct symbol owner; // the answer, as image_find_function gives it; else zeroed
 };
 
-// Gives the next function of that name as image_find_function would, so perhaps under an alias.
-bool symbol_search_next(struct symbol_search *search, struct symbol *function);
+// Static functions can share a name. The owner is then the one from the part's own source file.
+void image_find_owners(struct image *image, struct owner_search *searches, size_t count);
+
+// Whether the loader chooses among several implementations for this name.
+bool image_has_ifunc(const struct image *image, const char *name);

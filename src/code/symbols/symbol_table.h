@@ -9,6 +9,7 @@ struct symbol_table {
     uint32_t count;
     uint32_t local_count; // local symbols come first
     struct bytes names;
+    struct bytes versions; // of a .dynsym; a .symtab has them in its names
 };
 
 struct symbol_entry {
@@ -29,8 +30,14 @@ static inline struct symbol_table symbol_table_in(const struct elf_file *file,
     const size_t max_count = UINT32_MAX / 4;
     size_t entry_size = file->architecture.is_64_bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
     uint32_t count = MINIMUM(section->bytes.size / entry_size, max_count);
-    return (struct symbol_table){file, section->bytes.data, count, MINIMUM(section->info, count),
-                                 elf_file_linked_section(file, section)->bytes};
+    const struct elf_section *versions =
+        section->type == SHT_DYNSYM ? elf_file_section_of_type(file, SHT_GNU_versym) : NULL;
+    return (struct symbol_table){.file = file,
+                                 .entries = section->bytes.data,
+                                 .count = count,
+                                 .local_count = MINIMUM(section->info, count),
+                                 .names = elf_file_linked_section(file, section)->bytes,
+                                 .versions = versions ? versions->bytes : (struct bytes){0}};
 }
 
 // `type` is SHT_SYMTAB or SHT_DYNSYM, and `file` may be NULL.

@@ -1,22 +1,23 @@
 #include "query/diff/counterparts.h"
 
 #include "base/text.h"
+#include "code/function_names.h"
+#include "code/name_suffix.h"
 #include "profile/compilations.h"
 
-static const char *without_clone_suffix(struct counterparts *counterparts, const char *raw_name)
+static const char *without_clone_suffix(struct counterparts *counterparts,
+                                        const struct image *image, const char *raw_name)
 {
-    static const char *const suffixes[] = {".cold",  ".constprop.", ".isra.",   ".lto_priv.",
-                                           ".part.", ".llvm.",      ".__uniq.", ".localalias"};
     if (!raw_name)
         return NULL;
     SCOPED_BUFFER struct buffer untiered = {0};
     if (add_name_without_tier(&untiered, raw_name))
         return string_pool_add(&counterparts->strings, untiered.items, untiered.count);
-    size_t length = strlen(raw_name);
-    for (size_t i = 0; strchr(raw_name, '.') && i < ARRAY_LENGTH(suffixes); i++) {
-        const char *found = strstr(raw_name, suffixes[i]);
-        length = found ? MINIMUM(length, (size_t)(found - raw_name)) : length;
-    }
+    struct bytes written = strchr(raw_name, '.') && image_has_name_suffixes(image)
+                               ? written_raw_name(raw_name)
+                               : bytes_of_text(raw_name);
+    size_t length = written.size;
+    raw_name = (const char *)written.data;
     // A Rust name ends in a hash that changes with the crate's dependencies and flags.
     enum {
         RUST_HASH_LENGTH = sizeof "17h0123456789abcdefE" - 1
@@ -106,8 +107,9 @@ void counterparts_add_run(struct counterparts *counterparts, const struct select
     size_t count = profile->functions.count;
     SCOPED_FREE const char **names = allocate(count, sizeof *names);
     for (size_t id = 0; id < count; id++)
-        names[id] =
-            without_clone_suffix(counterparts, profile->functions.items[id].symbol.raw_name);
+        names[id] = without_clone_suffix(counterparts,
+                                         profile_image(profile, profile->functions.items[id].image),
+                                         profile->functions.items[id].symbol.raw_name);
     SCOPED_FREE uint32_t *objects = find_objects(counterparts, profile, names);
 
     struct run run = {selection, allocate_ids(count)};

@@ -38,17 +38,6 @@ size_t hottest_subjects(const struct selection *selection, struct row_limits lim
     return all - subjects->count;
 }
 
-// gcc gives no mangled name to an inlined function that is local to its unit, such as std::sort of
-// a lambda. Its namespaces are then unknown, so as a last resort the pattern's are passed over.
-static enum match match_inlined_name(const char *pattern, const char *raw_name, const char *name)
-{
-    enum match match = match_name(pattern, raw_name, name);
-    const char *colon = strrchr(pattern, ':');
-    if (match != MATCH_NONE || !colon || !raw_name || !text_equals(raw_name, name))
-        return match;
-    return match_name(colon + 1, raw_name, name) > MATCH_SUBSTRING ? MATCH_SUBSTRING : MATCH_NONE;
-}
-
 // Replaces `subjects` by the sampled inlined functions that fit better than `best`, if any do.
 static void match_inlined(const struct selection *selection, const char *pattern, enum match best,
                           subject_list *subjects)
@@ -70,7 +59,7 @@ static void match_inlined(const struct selection *selection, const char *pattern
                 break;
             const char *raw_name = debug_scope_raw_name(scope);
             enum match match =
-                match_inlined_name(pattern, raw_name, readable_name(raw_name, &profile->strings));
+                match_name(pattern, raw_name, readable_name(raw_name, &profile->strings));
             if (match <= to_beat || match < best)
                 continue;
             if (match > best)

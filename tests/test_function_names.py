@@ -1,0 +1,188 @@
+"""A function answers to all its names, its parts count as it, and no two functions look alike."""
+
+import pytest
+
+from support import PerfData, counts, recording_of
+
+
+def build(workspace, name, text, **options):
+    (workspace / name).write_text(text)
+    return workspace.compile(workspace / name, **options)
+
+
+def assemble(workspace, *files):
+    """A library of functions of two bytes. Each file has a list of names for each function."""
+    for number, functions in enumerate(files):
+        text = f'.file "unit{number}.c"\n'
+        for names in functions:
+            for name in names:
+                text += f'.type "{name}",@function\n.size "{name}",2\n"{name}":\n'
+            text += "nop\nret\n"
+        (workspace / f"unit{number}.s").write_text(text)
+    sources = [workspace / f"unit{number}.s" for number in range(len(files))]
+    return workspace.compile(*sources, flags=["-g0", "-shared", "-Wa,--noexecstack"])
+
+
+def sample_each(workspace, binary, addresses):
+    """Writes perf.data with one sample at the first address, two at the second, four, and so on."""
+    data = PerfData()
+    base = data.load(binary)
+    for index, address in enumerate(addresses):
+        data.sample(base + address, repeat=2**index)
+    return data.write(workspace / "perf.data")
+
+
+def sample_functions(workspace, binary, *names):
+    return sample_each(workspace, binary, map(binary.address, names))
+
+
+def focused(workspace, pattern, option="--focus"):
+    return workspace.json("report", option, pattern)["samples"]
+
+
+def labels(workspace, *arguments):
+    lines = workspace.hotloop("report", "-s", *arguments).stdout.splitlines()
+    return [line.split(maxsplit=2)[2] for line in lines if line.split()[:1] and "%" in line]
+
+
+def test_a_function_answers_to_its_aliases(workspace):
+    library = assemble(workspace, [["cfree", "free", "__libc_free"], ["free_list"], ["other"]])
+    recording = sample_functions(workspace, library, "free", "free_list", "other")
+    assert workspace.functions(recording) == {"free": 1, "free_list": 2, "other": 4}
+    for name in "free", "cfree", "__libc_free", "^c.*e$":
+        assert (focused(workspace, name), focused(workspace, name, "--ignore")) == (1, 6)
+    assert counts(workspace.json("annotate", "cfree")["functions"], "symbol") == {"free": 1}
+
+
+@pytest.mark.parametrize("stripping", [[], ["-s"]])
+def test_an_obsolete_version_is_not_shown(workspace, stripping):
+    (workspace / "versions").write_text("V1 { global: seek; old; local: *; };")
+    source = (
+        '__attribute__((weak)) void seek(void) {} void was(void) __attribute__((alias("seek")));'
+    )
+    source += '__asm__(".symver was, old@V1");'
+    flags = ["-shared", "-fPIC", f"-Wl,--version-script={workspace / 'versions'}"]
+    library = build(workspace, "seek.c", source, flags=flags)
+    data = recording_of(library, {"seek": 1})
+    if stripping:
+        workspace.run("strip", library)
+    assert workspace.functions(data) == {"seek": 1}
+    assert focused(workspace, "old") == 1
+
+
+def test_an_ifunc_answers_for_its_implementations(workspace):
+    source = """
+        static void __copy_wide(void) {}
+        static void *choose(void) { return __copy_wide; }
+        void copy(void) __attribute__((ifunc("choose")));
+        int main(void) { copy(); }"""
+    program = build(workspace, "copy.c", source, flags=["-O0"])
+    (stub,) = (address for name, address in program.stubs.items() if name.startswith("*ABS*"))
+    sample_each(workspace, program, [program.address("__copy_wide"), stub])
+    assert focused(workspace, "copy") == 1
+
+
+def test_parts_join_their_function_and_clones_answer_to_its_name(workspace):
+    parts = ["f.cold", "f.__part.1", "f.eh", "f.part.0.cold", "f.part.1.isra.0"]
+    others = ["f.constprop.0.cold", "f._omp_fn.0", "f.partner"]
+    unsampled = ["f", "f.part.0", "f.constprop.0"]
+    library = assemble(workspace, [[name] for name in parts + others + unsampled])
+    found = workspace.functions(sample_functions(workspace, library, *parts, *others))
+    assert found == {"f": 31, "f.constprop.0": 32, "f._omp_fn.0": 64, "f.partner": 128}
+    assert focused(workspace, "f") == 127
+    listed = workspace.json("annotate", "f")["functions"]
+    assert set(counts(listed, "symbol")) == {*parts, *others} - {"f.partner"}
+    assert "f.cold+0x0" in workspace.hotloop("script").stdout
+
+
+def test_a_part_joins_the_static_function_of_its_own_file(workspace):
+    library = assemble(workspace, [["twin"], ["twin.cold"]], [["twin.cold"], ["twin"]])
+    first, second = sorted(each.address for each in library.symbols if each.name == "twin")
+    cold = sorted(each.address for each in library.symbols if each.name == "twin.cold")
+    rows = workspace.report(sample_each(workspace, library, cold))["rows"]
+    assert counts(rows, "address") == {hex(first): 1, hex(second): 2}
+
+
+def test_a_loop_is_found_across_a_section_for_each_block(workspace):
+    cases = "".join(f"if (i % {n} == 1) sink = {n};" for n in range(2, 60))
+    source = f"volatile int sink; int main(int n) {{ for (int i = 0; i < n; i++) {{ {cases} }} }}"
+    flags = ["-fbasic-block-sections=all", "-w"]
+    program = build(workspace, "blocks.c", source, compiler="clang", flags=flags)
+    parts = [each.name for each in program.symbols if ".__part." in each.name]
+    assert len(parts) > 100
+    recording = recording_of(program, {"main.__part.40": 2, "main.__part.90": 3})
+    assert workspace.functions(recording) == {"main": 5}
+    (loop,) = workspace.json("loops")["loops"]
+    assert loop["samples"] == 5 and "__part" not in workspace.hotloop("loops").stdout
+
+
+OPENMP = """
+    double a[999];
+    void before(void) { a[0]++; }
+    void solve(int n) {
+        #pragma omp parallel for
+        for (int i = 0; i < n; i++) a[i] += n;
+        #pragma omp parallel
+        #pragma omp task
+        a[n]++;
+    }
+    void after(int n) {
+        #pragma omp parallel for
+        for (int i = 0; i < n; i++) a[i] *= n;
+    }
+    int main(void) {}"""
+
+
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [
+        ("gcc", ["-fopenmp"]),
+        ("clang", ["-Xclang", "-fopenmp"]),
+        ("clang", ["-Xclang", "-fopenmp", "-O0", "-fno-pie", "-no-pie"]),
+        ("clang-19", ["-Xclang", "-fopenmp"]),
+    ],
+)
+def test_openmp_regions_are_found_under_their_function(workspace, compiler, flags):
+    flags = [*flags, "-Wl,--unresolved-symbols=ignore-all"]  # it is never run
+    program = build(workspace, "omp.c", OPENMP, compiler=compiler, flags=flags)
+    regions = [each for each in program.symbols if "omp_" in each.name]
+    lines = workspace.run("addr2line", "-e", program, *(hex(each.address) for each in regions))
+    is_of_solve = [int(line.split(":")[1].split()[0]) < 11 for line in lines.stdout.splitlines()]
+    assert sum(is_of_solve) >= 2 and not all(is_of_solve)
+    sample_each(workspace, program, [each.address for each in regions])
+    expected = sum(2**index for index, is_so in enumerate(is_of_solve) if is_so)
+    assert focused(workspace, "solve") == expected
+    assert focused(workspace, "after") == 2 ** len(regions) - 1 - expected
+
+
+INLINED = """
+    volatile int sink;
+    namespace app { namespace { struct Box { void fill(int n) { sink = n * 77; } }; }
+    void load(int n) {
+        auto parse = [&] { sink = n * 1111; };
+        auto check = [&] { sink = n * 2222; };
+        parse(), check(), Box().fill(n);
+    } }
+    static void put(int n) { sink = n * 3333; }
+    static void put(long n) { sink = n * 4444; }
+    int main(int n, char **) { put(n), put(long(n)); }"""
+
+
+@pytest.fixture
+def inlined(workspace):
+    program = build(workspace, "inlined.cpp", INLINED, compiler="g++")
+    factors = [("_ZN3app4loadEi", n) for n in (1111, 2222, 77)] + [("main", 3333), ("main", 4444)]
+    addresses = [program.address_of(function, hex(factor)) for function, factor in factors]
+    sample_each(workspace, program, addresses)
+    return workspace
+
+
+def test_gccs_inlined_lambdas_are_named_after_their_place(inlined):
+    rows = counts(inlined.json("report", "-s", "inline")["rows"], "inline")
+    assert rows == {
+        "app::load::{lambda:5:24}::operator()": 1,
+        "app::load::{lambda:6:24}::operator()": 2,
+        "app::(anonymous namespace)::Box::fill": 4,
+        "put": 24,
+    }
+    assert focused(inlined, "Box::fill") == 4
