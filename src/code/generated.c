@@ -1,5 +1,8 @@
 #include "code/generated.h"
 
+#include "base/buffer.h"
+#include "format/jit/v8_name.h"
+
 // Code from `address` up to the next line's address is at `position`.
 struct given_line {
     code_address address;
@@ -89,6 +92,7 @@ void generated_code_deinit(struct generated_code *code)
             frame_table_deinit(parsed->frames);
     }
     map_deinit(&code->parsed);
+    v8_scripts_deinit(&code->scripts);
     vector_deinit(&code->compilations);
     vector_deinit(&code->order);
     vector_deinit(&code->layer_starts);
@@ -157,12 +161,41 @@ struct bytes generated_bytes(const struct image *image, code_address address)
     return piece ? bytes_from(piece->bytes, address - piece->start) : (struct bytes){0};
 }
 
+static struct v8_scripts *scripts_of(struct generated_code *code)
+{
+    if (code->has_scripts)
+        return &code->scripts;
+    code->has_scripts = true;
+    SCOPED_VECTOR jitdump_lines lines = {0};
+    SCOPED_BUFFER struct buffer name = {0};
+    vector_each(own, &code->compilations) {
+        if (!own->lines || !own->name_length)
+            continue;
+        name.count = lines.count = 0;
+        buffer_add(&name, own->name, own->name_length);
+        struct v8_name parts;
+        if (!v8_name_parse(buffer_string(&name), &parts) || *parts.tier != V8_BASELINE_TIER)
+            continue;
+        jitdump_read_lines(code->dialect, own->lines, buffer_string(&name), own->size, &lines);
+        v8_scripts_add(&code->scripts, parts.script, &lines);
+    }
+    return &code->scripts;
+}
+
 static void parse_lines(struct generated_code *code, struct parsed_compilation *parsed)
 {
     const struct compilation *own = parsed->key;
+    parsed->has_lines = true;
+    // For baseline code V8 writes the bytecode's table, whose offsets are not the instructions'.
+    if (v8_tier_of(parsed->name) == V8_BASELINE_TIER)
+        return;
     SCOPED_VECTOR jitdump_lines lines = {0};
     jitdump_read_lines(code->dialect, own->lines, parsed->name ? parsed->name : "", own->size,
                        &lines);
+    vector_each(line, &lines) {
+        if (line->garbled_length)
+            line->file = v8_scripts_find(scripts_of(code), line);
+    }
     SCOPED_FREE struct sort_item *order = allocate(lines.count, sizeof *order);
     for (uint32_t i = 0; i < lines.count; i++)
         order[i] = (struct sort_item){lines.items[i].offset, i};
@@ -179,7 +212,6 @@ static void parse_lines(struct generated_code *code, struct parsed_compilation *
         }
         vector_push(&parsed->lines, (struct given_line){own->start + line->offset, position});
     }
-    parsed->has_lines = true;
 }
 
 struct source_position generated_line(const struct image *image, code_address address)

@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "base/sort.h"
 #include "code/debug_info.h"
+#include "code/v8_scripts.h"
 #include "format/jit/dump.h"
 #include "format/unwind/frame_table.h"
 
@@ -60,6 +61,8 @@ struct generated_code {
     pthread_mutex_t lock; // guards what follows
     struct arena arena;
     MAP(struct parsed_compilation) parsed;
+    struct v8_scripts scripts; // filled when a garbled name is first met
+    bool has_scripts;
 };
 
 // Deals the compilations whose `layer` is not NO_ID into layers, and gives their number. The

@@ -59,10 +59,10 @@ class Dump:
         self.add(1, self.pack("II5Q", PID, PID, new, old, new, size, index))
 
     def lines(self, address, entries):
-        """Each entry is an offset, a line and the bytes of a file name."""
+        """Each entry is an offset, a line, the bytes of a file name and perhaps V8's column."""
         body = self.pack("QQ", address, len(entries))
-        for offset, line, file in entries:
-            body += self.pack("QII", address + offset, line, 0) + file + b"\0"
+        for offset, line, file, *column in entries:
+            body += self.pack("QII", address + offset, line, *(column or [0])) + file + b"\0"
         self.add(2, body + bytes(-len(body) % 8))
 
     def frames(self, eh_frame):

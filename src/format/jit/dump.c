@@ -131,7 +131,7 @@ static bool is_text(struct bytes bytes)
 }
 
 // Some releases of node write as many bytes as the name has, but from elsewhere in memory.
-static struct bytes take_file(struct line_table *table)
+static void take_file(struct line_table *table, struct jitdump_line *line)
 {
     struct bytes file = bytes_before_nul((struct bytes){table->entries.at, table->entries.left});
     size_t length = file.size;
@@ -141,9 +141,10 @@ static struct bytes take_file(struct line_table *table)
         length = is_own ? table->script.size : length;
         while (length < table->entries.left && !fits(table, length))
             length++;
+        line->garbled_length = length;
     }
     cursor_take(&table->entries, length + 1);
-    return bytes_start_with(file, "file:///") ? bytes_from(file, strlen("file://")) : file;
+    line->file = v8_script_path(file);
 }
 
 static void undo_v8_habits(jitdump_lines *lines)
@@ -166,15 +167,12 @@ void jitdump_read_lines(struct jitdump_dialect dialect, const uint8_t *record, c
     table.entries_left = cursor_u64(&table.entries);
     struct v8_name parts = {0};
     bool is_from_v8 = v8_name_parse(name, &parts) || dialect.is_from_v8;
-    // For baseline code V8 writes the bytecode's table, whose offsets are not the instructions'.
-    if (parts.tier && *parts.tier == V8_BASELINE_TIER)
-        return;
     table.script = parts.script;
     while (table.entries_left-- > 0) {
         struct jitdump_line line = {cursor_u64(&table.entries) - table.start};
         line.line = cursor_u32(&table.entries);
         line.discriminator = cursor_u32(&table.entries);
-        line.file = take_file(&table);
+        take_file(&table, &line);
         if (table.entries.overrun)
             break;
         bool repeats_file = line.file.size == 1 && line.file.data[0] == UINT8_MAX;

@@ -52,6 +52,7 @@ struct jitdump_line {
     uint64_t offset;
     struct bytes file; // empty if unknown
     uint32_t line, column, discriminator;
+    uint32_t garbled_length; // if not zero, all that is known of the name, and `file` is a guess
 };
 
 typedef VECTOR(struct jitdump_line) jitdump_lines;

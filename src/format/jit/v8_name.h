@@ -18,5 +18,11 @@ struct v8_name {
 // False for any other name.
 bool v8_name_parse(const char *name, struct v8_name *parts);
 
+// A script without the "file://" of its URL.
+static inline struct bytes v8_script_path(struct bytes script)
+{
+    return bytes_start_with(script, "file:///") ? bytes_from(script, strlen("file://")) : script;
+}
+
 // The mark of the tier; zero for any other name, and for NULL.
 char v8_tier_of(const char *name);
