@@ -106,6 +106,7 @@ MEANINGS = {
         xorpd (%rax),%xmm1                  | load
         movups (%rax),%xmm1                 | load 128
         pmaxsd %xmm0,%xmm1                  | 128
+        pmovmskb %xmm0,%eax                 | 128
         paddd %mm0,%mm1                     | 64
         paddd %xmm0,%xmm1                   | 128
         vfmadd231ss %xmm0,%xmm1,%xmm2       | float
@@ -136,6 +137,13 @@ MEANINGS = {
         add v0.2s,v1.2s,v2.2s               | 64
         fdiv v0.4s,v1.4s,v2.4s              | float divide 128
         fmla v0.4s,v1.4s,v2.s[0]            | float 128
+        cnt v0.8b,v0.8b                     |
+        uaddlv h0,v0.8b                     |
+        cnt v0.16b,v0.16b                   | 128
+        cntw x0                             |
+        incd x0                             |
+        addvl x0,x0,1                       |
+        incd z0.d                           | 65535
         ld1w {z0.s},p0/z,[x0]               | load 65535
         st1w {z0.s},p0,[x0]                 | store 65535
         fdiv z0.s,p0/m,z0.s,z1.s            | float divide 65535
@@ -163,6 +171,9 @@ MEANINGS = {
         vfdiv.vv v1,v2,v3                   | float divide 65535
         vrem.vx v1,v2,a0                    | divide 65535
         vadd.vi v1,v2,1                     | 65535
+        vmv.x.s a0,v1                       |
+        vfmv.s.f v1,fa0                     |
+        vcpop.m a0,v1                       | 65535
         nop                                 | padding
         beqz a0,.                           | conditional
         jr a0                               | jump

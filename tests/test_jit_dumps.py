@@ -180,7 +180,7 @@ def test_code_that_is_logged_twice_is_one_compilation(workspace):
     dump.move(index, CODE, CODE + 0x100, len(ADDING))
     data.sample(CODE + 0x100 + LOOP)
     loops = ask(workspace, dump, "loops")["loops"]
-    assert [(loop["symbol"], loop["samples"]) for loop in loops] == [("adding", 2), ("adding", 1)]
+    assert [(loop["samples"], loop["compilations"]) for loop in loops] == [(3, 2)]
 
 
 def test_garbage_for_another_script_gives_no_line(workspace):

@@ -31,14 +31,15 @@ def recording(workspace, program):
     data.write(workspace / "perf.data")
 
 
-def test_a_loop_ranks_by_what_it_calls_with_recursion_counted_once(workspace, recording):
-    loops = workspace.json("loops")["loops"]
+def test_a_loop_can_rank_by_what_it_calls_with_recursion_counted_once(workspace, recording):
+    loops = workspace.json("loops", "--children")["loops"]
     assert [(loop["symbol"], loop["total_samples"], loop["samples"]) for loop in loops] == [
         ("drive", 8, 0),
         ("descend", 3, 0),
         ("work", 0, 0),
     ]
-    assert "total_samples" not in workspace.json("loops", "--no-children")["loops"][0]
+    (loop,) = workspace.json("loops")["loops"]
+    assert loop["symbol"] == "work" and "total_samples" not in loop
 
 
 def test_a_function_with_no_samples_of_its_own_shows_its_calls(workspace, recording):

@@ -1,7 +1,8 @@
 """The table of loops. test_flow.py checks the finding of loops on many more builds."""
 
 import pytest
-from support import Event, PerfData, counts, recording_of
+from support import Event, Field, PerfData, counts, recording_of
+from support.perf_event import USUAL_FIELDS
 from test_flow import build, marked_loops
 
 
@@ -68,3 +69,35 @@ def test_events_explain_a_loop(workspace, binary):
     (loop,) = workspace.json("loops")["loops"]
     assert (loop["ipc"], loop["branch_miss_percent"]) == (0.25, 5)
     assert "IPC 0.25   Branch misses 5.00%" in workspace.hotloop("annotate").stdout
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_figures_do_not_mix_inputs_that_lack_them(workspace, binary, step):
+    (flat,) = headers(workspace, binary, "flat")
+
+    def write(name, *events, **fields):
+        data = PerfData(*events)
+        base = data.load(binary)
+        for event in events:
+            data.sample(base + flat, repeat=10, event=event, **fields)
+        return data.write(workspace / name)
+
+    def ask(*inputs):
+        return workspace.json("loops", *(word for path in inputs[::step] for word in ("-i", path)))
+
+    plain = write("plain.data", Event("cycles"))
+    both = write("both.data", Event("cycles"), Event("instructions"))
+    user = write("user.data", Event("instructions:u"))
+    fields = USUAL_FIELDS | Field.WEIGHT | Field.DATA_SRC
+    memory = write("mem.data", Event("cycles", fields=fields), weight=200, data_source=0x82 << 5)
+
+    mixed = ask(plain, both)
+    assert "ipc" not in mixed["loops"][0]
+    assert any("IPC is left out" in entry["message"] for entry in mixed["notes"])
+    assert ask(both, user)["loops"][0]["ipc"] == 1
+    assert (
+        ask(both, write("again.data", Event("instructions"), Event("cycles")))["loops"][0]["ipc"]
+        == 1
+    )
+    (loop,) = ask(plain, memory)["loops"]
+    assert (loop["latency"], loop["memory_levels"]) == (200, "RAM 100%")

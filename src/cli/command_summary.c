@@ -38,7 +38,7 @@ static void point_to_callers(struct page *page, const struct selection *selectio
             &page->arena,
             "%.0f%% is in the kernel and system libraries. To see what calls them, %s", 100 * share,
             event_has_stacks(selection->series.items->event)
-                ? "use `hotloop loops` or `hotloop calls`"
+                ? "use `hotloop loops --children` or `hotloop calls`"
                 : HOW_TO_RECORD_STACKS);
 }
 
@@ -58,8 +58,9 @@ static struct error *run_summary(const struct options *options)
     page->main_table = page->tables.count;
     functions.limits = session_limits(&session, (struct row_limits){0, FUNCTIONS_SHOWN});
     view_report(page, &session.selection, &functions);
-    view_loops(page, &session.selection, NULL,
-               session_limits(&session, (struct row_limits){least_loop_share, LOOPS_SHOWN}));
+    struct row_limits for_loops = {least_loop_share, LOOPS_SHOWN};
+    view_loop_table(page, &session.selection,
+                    &(struct loops_request){.limits = session_limits(&session, for_loops)});
     if (options->format == FORMAT_TEXT)
         point_to_callers(page, &session.selection);
     return session_print(&session);

@@ -29,10 +29,12 @@ MUST_CHECK struct error *session_open(struct session *session, const struct opti
 // Refuses to write over an input.
 MUST_CHECK struct error *session_check_output(const struct session *session, const char *path);
 
-// What a count needs for listings and loops.
+// What a count needs for the table of loops, and for listings.
+#define DIMENSIONS_OF_LOOPS (BY_BRANCH | BY_MEMORY_LEVEL)
+
 static inline unsigned dimensions_of_code(const struct options *options)
 {
-    return BY_BRANCH | BY_MEMORY_LEVEL | (options->wants_no_children ? 0 : BY_STACK_IF_ANY);
+    return DIMENSIONS_OF_LOOPS | (options->wants_no_children ? 0 : BY_STACK_IF_ANY);
 }
 
 // What --percent-limit asks for. Without it, text is held to `for_readers` and data has every row.

@@ -16,7 +16,7 @@ struct building {
     uint32_t *loop_of_cycle;
 };
 
-static void build_digraph(const struct flow_graph *flow, uint32_t entry, struct digraph *graph)
+void flow_digraph_init(struct digraph *graph, const struct flow_graph *flow, uint32_t entry)
 {
     uint32_t block_count = flow->blocks.count;
     SCOPED_VECTOR VECTOR(struct arc) arcs = {0};
@@ -90,34 +90,6 @@ static void order_loops(struct building *building)
             forest->innermost[node] = building->loop_of_cycle[cycles->innermost[node]];
 }
 
-static void add_body(struct loop_body *sum, struct loop_body part)
-{
-    sum->instructions += part.instructions;
-    sum->bytes += part.bytes;
-    sum->loads += part.loads;
-    sum->stores += part.stores;
-    sum->floats += part.floats;
-    sum->divisions += part.divisions;
-    sum->atomics += part.atomics;
-    sum->calls += part.calls;
-    sum->vectors += part.vectors;
-    sum->vector_bits = MAXIMUM(sum->vector_bits, part.vector_bits);
-}
-
-static struct loop_body body_of(const struct instruction *instruction)
-{
-    return (struct loop_body){.instructions = 1,
-                              .bytes = instruction->length,
-                              .loads = !!(instruction->traits & TRAIT_LOAD),
-                              .stores = !!(instruction->traits & TRAIT_STORE),
-                              .floats = !!(instruction->traits & TRAIT_FLOAT),
-                              .divisions = !!(instruction->traits & TRAIT_DIVIDE),
-                              .atomics = !!(instruction->traits & TRAIT_ATOMIC),
-                              .calls = instruction->flow == FLOW_CALL,
-                              .vectors = instruction->vector_bits > 0,
-                              .vector_bits = instruction->vector_bits};
-}
-
 // Afterwards each loop's span holds only its own blocks.
 static void list_blocks(const struct flow_graph *flow, struct loop_forest *forest)
 {
@@ -136,8 +108,7 @@ static void list_blocks(const struct flow_graph *flow, struct loop_forest *fores
             continue;
         struct loop *loop = &forest->loops.items[forest->innermost[id]];
         forest->members.items[loop->blocks.first + loop->blocks.count++] = id;
-        for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++)
-            add_body(&loop->own, body_of(&flow->instructions.items[i]));
+        loop_body_add_block(&loop->own, flow, id);
     }
 }
 
@@ -195,10 +166,10 @@ static void add_up_inner_loops(struct loop_forest *forest)
 {
     for (size_t id = forest->loops.count; id-- > 0;) {
         struct loop *loop = &forest->loops.items[id];
-        add_body(&loop->total, loop->own);
+        loop_body_add(&loop->total, &loop->own);
         if (loop->parent == NO_ID)
             continue;
-        add_body(&forest->loops.items[loop->parent].total, loop->total);
+        loop_body_add(&forest->loops.items[loop->parent].total, &loop->total);
         forest->loops.items[loop->parent].blocks.count += loop->blocks.count;
     }
 }
@@ -243,7 +214,7 @@ static uint32_t find_from(uint32_t entry, const struct flow_graph *graph, struct
                           struct source_files *files, struct loop_forest *forest)
 {
     struct building building = {graph, forest, {graph, image, files, forest}};
-    build_digraph(graph, entry, &building.graph);
+    flow_digraph_init(&building.graph, graph, entry);
     SCOPED_FREE uint32_t *layer = allocate_ids(building.graph.node_count);
     struct header_splitter splitter = {graph, &building.graph, image, layer};
     struct latch_grouper grouper = {group_latches_by_source, &splitter};

@@ -9,15 +9,9 @@
 
 #include "base/buffer.h"
 #include "code/debug_info.h"
-#include "code/flow.h"
+#include "code/flow/digraph.h"
+#include "code/loop_body.h"
 #include "code/source_file.h"
-
-// What some instructions show.
-struct loop_body {
-    uint32_t instructions, bytes;
-    uint32_t loads, stores, floats, divisions, atomics, calls, vectors;
-    uint16_t vector_bits; // of the widest; zero when all is scalar
-};
 
 // Some of `members`.
 struct loop_span {
@@ -49,7 +43,7 @@ struct loop {
 struct loop_forest {
     VECTOR(struct loop) loops; // each before those inside it, and otherwise by header address
     VECTOR(uint32_t) members;  // blocks
-    uint32_t *innermost;       // for each block its loop, or NO_ID
+    uint32_t *innermost;       // for each node of flow_digraph_init its loop, or NO_ID
 };
 
 // `image` is asked for lines. If it is NULL, places are zero and source loops that share a header
@@ -57,6 +51,9 @@ struct loop_forest {
 // `for (;;)`, still gets its line.
 void loops_find(const struct flow_graph *graph, struct image *image, struct source_files *files,
                 struct loop_forest *forest);
+
+// The graph in which they are found: the blocks, and after them a node for each jump table.
+void flow_digraph_init(struct digraph *graph, const struct flow_graph *flow, uint32_t entry);
 
 void loop_forest_deinit(struct loop_forest *forest);
 #define SCOPED_LOOP_FOREST SCOPED(loop_forest_deinit)

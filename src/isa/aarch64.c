@@ -137,6 +137,17 @@ static void read_with_registers(uint32_t word, struct meaning *meaning)
         meaning->instruction.traits = TRAIT_DIVIDE;
 }
 
+// Of a load or store of a vector register.
+static void set_moved_bits(struct instruction *instruction, unsigned bits)
+{
+    if (bits < 128) {
+        instruction->part_bits = bits;
+        return;
+    }
+    instruction->vector_bits = 128;
+    instruction->traits |= TRAIT_ONLY_MOVES;
+}
+
 // ldr and str in all their addressing modes, and the atomic operations that lie among them.
 static void read_single_access(uint32_t word, struct meaning *meaning)
 {
@@ -148,7 +159,8 @@ static void read_single_access(uint32_t word, struct meaning *meaning)
     bool is_prefetch = !is_vector && log_size == 3 && operation == 2;
     uint8_t data = is_vector || is_prefetch ? NO_REGISTER : register_or_zero(word, 0);
     meaning->instruction.traits = loads ? TRAIT_LOAD : TRAIT_STORE;
-    meaning->instruction.vector_bits = log_size == 4 ? 128 : 0;
+    if (is_vector)
+        set_moved_bits(&meaning->instruction, 8 << log_size);
     if (!is_scaled && bit(word, 21) && mode != 2) {
         bool only_loads = mode != 0 || bit_field(word, 15, 12) == 12; // ldraa, ldapr
         meaning->instruction.traits = only_loads ? TRAIT_LOAD : TRAITS_OF_ATOMIC_UPDATE;
@@ -198,12 +210,14 @@ static void read_access(uint32_t word, struct meaning *meaning)
     } else if ((word & 0x3a000000) == 0x28000000) { // a pair
         loaded |= register_bit(register_or_zero(word, 10));
         writes_back = bit(word, 23);
-        instruction->vector_bits = is_vector && bit(word, 31) ? 128 : 0;
+        if (is_vector)
+            set_moved_bits(instruction, 32 << bit_field(word, 31, 30));
         if (!loads && !is_vector && !writes_back)
             meaning->effect = pair_store(word);
     } else if ((word & 0xbe000000) == 0x0c000000) { // ld1 to st4
         writes_back = bit(word, 23);
         instruction->vector_bits = bit(word, 24) ? 0 : bit(word, 30) ? 128 : 64;
+        instruction->traits = bit(word, 24) ? TRAIT_MIXES_LANES : TRAIT_ONLY_MOVES;
     } else if ((word & 0x3f000000) == 0x08000000 && (!bit(word, 23) || bit(word, 21))) {
         bool swaps = bit(word, 21) && (bit(word, 23) || !bit(word, 31)); // else exclusive
         instruction->traits = swaps ? TRAITS_OF_ATOMIC_UPDATE : TRAIT_ATOMIC;
@@ -223,6 +237,7 @@ static void read_scalar_float(uint32_t word, struct meaning *meaning)
     if (bit_field(word, 15, 10) == 0) { // to and from general registers
         unsigned operation = bit_field(word, 18, 16);
         computes = operation < 6;
+        meaning->instruction.part_bits = computes ? 0 : 32 << bit(word, 31);
         if (operation != 2 && operation != 3 && operation != 7)
             meaning->effect.clobbers = register_bit(register_or_zero(word, 0));
     } else if (bit_field(word, 14, 10) == 16) { // one source
@@ -235,15 +250,26 @@ static void read_scalar_float(uint32_t word, struct meaning *meaning)
     meaning->instruction.traits = (computes ? TRAIT_FLOAT : 0) | (divides ? TRAIT_DIVIDE : 0);
 }
 
+// Scalar code counts the bits of an integer with cnt, then addv or uaddlv, on eight bytes.
+static bool counts_bits(uint32_t word)
+{
+    word &= 0xfffffc00;
+    return word == 0x0e205800 || word == 0x0e31b800 || word == 0x2e303800;
+}
+
 // As on x86, what only moves bits between registers does not make code vector code.
 static void read_simd(uint32_t word, struct meaning *meaning)
 {
-    bool computes = true, is_float = false, divides = false;
+    bool computes = true, is_float = false, divides = false, mixes = false;
+    unsigned element_bits = 8 << bit_field(word, 23, 22);
     if (bit(word, 24)) { // by element or immediate, of which movi and sxtl also serve scalar code
         computes = (word & 0x00f80400) != 0x00000400 && (word & 0x0087fc00) != 0x0000a400;
         is_float = !bit(word, 10) && bit_field(word, 13, 12) == 1 && bit_field(word, 15, 14) != 3;
+        if (bit(word, 10)) // a shift, whose highest bit tells the size
+            element_bits = bit(word, 22) ? 64 : bit(word, 21) ? 32 : bit(word, 20) ? 16 : 8;
     } else if (!bit(word, 21)) { // copies and permutations, but also dot products
         computes = bit(word, 15) && bit(word, 10);
+        mixes = true;
         if ((word & 0x2000ec00) == 0x00002c00) // smov, umov
             meaning->effect.clobbers = register_bit(register_or_zero(word, 0));
     } else if (bit(word, 10)) { // three of the same size
@@ -253,19 +279,27 @@ static void read_simd(uint32_t word, struct meaning *meaning)
         divides = operation == 31 && bit(word, 29);
     } else if (bit(word, 11)) { // two registers, across lanes
         unsigned operation = bit_field(word, 16, 12);
+        computes = !counts_bits(word);
+        mixes = computes && bit(word, 20);
         is_float = (operation >= 22 && !bit(word, 20)) || (operation >= 12 && operation <= 15);
         divides = operation == 31 && bit(word, 29);
     }
-    meaning->instruction.traits = (is_float ? TRAIT_FLOAT : 0) | (divides ? TRAIT_DIVIDE : 0);
+    meaning->instruction.traits = (is_float ? TRAIT_FLOAT : 0) | (divides ? TRAIT_DIVIDE : 0) |
+                                  (mixes ? TRAIT_MIXES_LANES : 0);
+    meaning->instruction.element_bits = is_float ? 32U << bit(word, 22) : element_bits;
     if (computes && !bit(word, 28))
         meaning->instruction.vector_bits = bit(word, 30) ? 128 : 64;
 }
 
 static void read_sve(uint32_t word, struct instruction *instruction)
 {
+    // cntd, incd, addvl and their kind only put the vectors' length into a general register.
+    if ((word & 0xff20e000) == 0x0420e000 || (word & 0xff20f000) == 0x04205000)
+        return;
     instruction->vector_bits = VECTOR_BITS_SCALABLE;
     if (bit(word, 31))
-        instruction->traits = bit_field(word, 30, 29) == 3 ? TRAIT_STORE : TRAIT_LOAD;
+        instruction->traits =
+            TRAIT_ONLY_MOVES | (bit_field(word, 30, 29) == 3 ? TRAIT_STORE : TRAIT_LOAD);
     else if (bit_field(word, 30, 29) == 3)
         instruction->traits = TRAIT_FLOAT;
     if ((word & 0xff3ee000) == 0x650c8000 || (word & 0xff3fe000) == 0x650da000 ||

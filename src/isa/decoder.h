@@ -37,7 +37,9 @@ enum trait {
     TRAIT_FLOAT = 1 << 2,  // floating-point arithmetic
     TRAIT_DIVIDE = 1 << 3, // or a square root
     TRAIT_ATOMIC = 1 << 4,
-    TRAIT_PADDING = 1 << 5, // a no-op
+    TRAIT_PADDING = 1 << 5,     // a no-op
+    TRAIT_ONLY_MOVES = 1 << 6,  // with `vector_bits`: it copies or masks, and knows no elements
+    TRAIT_MIXES_LANES = 1 << 7, // it builds a vector from elements, reorders or combines them
 };
 
 enum {
@@ -52,6 +54,8 @@ struct instruction {
     enum flow flow;
     uint16_t traits;
     uint16_t vector_bits; // the width of packed work; zero for scalar code
+    uint8_t element_bits; // of that work; zero if not known
+    uint8_t part_bits;    // what it moves to or from the low end of a vector register, if not all
     uint8_t length;       // at least 1, also when invalid
     bool has_target;
     bool has_reference;

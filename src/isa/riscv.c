@@ -49,6 +49,7 @@ static void read_access(const struct fields *fields, struct meaning *meaning)
     meaning->instruction.traits = loads ? TRAIT_LOAD : TRAIT_STORE;
     if (is_float && (fields->funct3 == 0 || fields->funct3 > 4)) {
         meaning->instruction.vector_bits = VECTOR_BITS_SCALABLE;
+        meaning->instruction.traits |= TRAIT_ONLY_MOVES;
         meaning->effect.clobbers = 0;
         return;
     }
@@ -88,8 +89,16 @@ static void read_vector(const struct fields *fields, struct meaning *meaning)
     unsigned operation = fields->funct7 >> 1;
     bool divides = is_float ? operation / 2 == 16 || (operation == 19 && fields->rs1 == 0)
                             : can_multiply && operation / 4 == 8;
-    meaning->instruction.traits = (is_float ? TRAIT_FLOAT : 0) | (divides ? TRAIT_DIVIDE : 0);
-    meaning->instruction.vector_bits = VECTOR_BITS_SCALABLE;
+    // vmv.x.s, vmv.s.x and their forms for floats move the first element alone.
+    bool moves_element = operation == 16 && (is_float || can_multiply) &&
+                         (fields->funct3 > 4 || fields->rs1 == NO_REGISTER);
+    bool only_moves = operation == 23 && (fields->funct7 & 1); // vmv.v.v and its kind
+    if (!moves_element) {
+        meaning->instruction.traits =
+            only_moves ? TRAIT_ONLY_MOVES
+                       : (is_float ? TRAIT_FLOAT : 0) | (divides ? TRAIT_DIVIDE : 0);
+        meaning->instruction.vector_bits = VECTOR_BITS_SCALABLE;
+    }
     if (fields->funct3 != 2 || operation != 16) // all but vmv.x.s and its kind
         meaning->effect.clobbers = 0;
 }

@@ -1,6 +1,7 @@
 #include "profile/events.h"
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "base/text.h"
 
 // A name is "event:modifiers" or "unit/event,terms/modifiers". A tracepoint's has a colon of its
@@ -51,10 +52,15 @@ static void set_name(struct event *event, const char *name, struct string_pool *
 uint32_t event_list_add(struct event_list *events, struct event event, struct string_pool *strings)
 {
     set_name(&event, event.name, strings);
+    event.inputs_hash = hash_bytes(&event.last_input, sizeof event.last_input);
     for (size_t id = 0; id < events->count && event.last_input > 0; id++) {
         struct event *known = &events->items[id];
         if (known->name == event.name && known->last_input != event.last_input) {
             known->last_input = event.last_input;
+            known->inputs_hash += event.inputs_hash;
+            known->is_precise &= event.is_precise;
+            known->has_memory_accesses |= event.has_memory_accesses;
+            known->has_traced_stacks |= event.has_traced_stacks;
             known->has_cpus |= event.has_cpus;
             known->has_call_chains |= event.has_call_chains;
             known->has_stack_copies |= event.has_stack_copies;

@@ -16,6 +16,7 @@ struct event {
     bool is_traced;         // not recorded, but worked out from a trace
     bool counts_calls;      // a sample is one call, at the callee's first instruction
     uint32_t last_input;    // the last input that has it
+    uint64_t inputs_hash;   // a sum that is equal for events which the same inputs have
 };
 
 struct event_list {

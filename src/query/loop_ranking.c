@@ -46,13 +46,18 @@ static void study_function(void *context, size_t task, unsigned worker)
     function->loops = allocate(study.loops.loops.count, sizeof *function->loops);
     vector_each(loop, &study.loops.loops) {
         size_t index = vector_index(&study.loops.loops, loop);
-        function->loops[index] = (struct ranked_loop){function,
-                                                      loop,
-                                                      loop_header_address(&study.graph, loop),
-                                                      NO_ID,
-                                                      own[index * study.width],
-                                                      &function->costs[index * study.width],
-                                                      function->costs[index * study.width]};
+        function->loops[index] = (struct ranked_loop){
+            .owner = function,
+            .loop = loop,
+            .header = loop_header_address(&study.graph, loop),
+            .path = study.loop_paths[index],
+            .hottest_location = NO_ID,
+            .compilations = 1,
+            .own = own[index * study.width],
+            .costs = &function->costs[index * study.width],
+            .total = function->costs[index * study.width],
+            .parent = loop->parent == NO_ID ? NULL : &function->loops[loop->parent],
+        };
         if (study.executions.loops)
             function->loops[index].trips = study.executions.loops[index];
     }
@@ -62,26 +67,6 @@ static void study_function(void *context, size_t task, unsigned worker)
         study_list_members(&study, study_loop_sets(&study), 0, &function->members);
     function->forest = study.loops;
     study.loops = (struct loop_forest){0};
-}
-
-// One tour of the stacks serves the loops of all functions.
-static void add_callees(struct loop_ranking *ranking)
-{
-    const struct selection *selection = ranking->desk.selection;
-    SCOPED_VECTOR membership_list members = {0};
-    uint32_t count = 0;
-    vector_each(function, &ranking->functions) {
-        vector_each(member, &function->members)
-            vector_push(&members, (struct membership){member->location, count + member->set});
-        count += function->forest.loops.count;
-    }
-    SCOPED_FREE struct cost *totals = selection_totals_of_members(selection, &members, count);
-    const struct cost *total = totals;
-    vector_each(function, &ranking->functions) {
-        for (size_t loop = 0; loop < function->forest.loops.count;
-             loop++, total += selection->series.count)
-            function->loops[loop].total = *total;
-    }
 }
 
 static int compare_loops(const void *first, const void *second)
@@ -94,23 +79,35 @@ static int compare_loops(const void *first, const void *second)
     return order ? order : COMPARE(a->header, b->header);
 }
 
-typedef VECTOR(const struct ranked_loop *) loop_list;
-
-// Pushes the outermost of `count` consecutive loops.
-static void push_siblings(loop_list *pending, const struct ranked_loop *loops, size_t count)
+// Links the loops of `order` to their parents, and lists them again depth first.
+static void rank(struct loop_ranking *ranking)
 {
-    for (size_t i = 0; i < count; i += 1 + loops[i].loop->inner_count)
-        vector_push(pending, &loops[i]);
-}
-
-static int compare_loops_backwards(const void *first, const void *second)
-{
-    return compare_loops(second, first);
+    vector_sort(&ranking->order, compare_loops);
+    vector_each(loop, &ranking->order)
+        (*loop)->first_child = NULL;
+    struct ranked_loop *next = NULL;
+    for (size_t i = ranking->order.count; i-- > 0;) {
+        struct ranked_loop *loop = ranking->order.items[i];
+        struct ranked_loop **first = loop->parent ? &loop->parent->first_child : &next;
+        loop->next_sibling = *first;
+        *first = loop;
+    }
+    vector_each(loop, &ranking->order) {
+        *loop = next;
+        next->depth = next->parent ? next->parent->depth + 1 : 1;
+        if (next->first_child) {
+            next = next->first_child;
+            continue;
+        }
+        while (next->parent && !next->next_sibling)
+            next = next->parent;
+        next = next->next_sibling;
+    }
 }
 
 // A function's cold part leads to the same study as the function itself, which then stands for
 // both.
-static void push_outermost(struct loop_ranking *ranking, loop_list *pending)
+static void list_loops(struct loop_ranking *ranking)
 {
     const struct profile *profile = ranking->desk.selection->profile;
     struct entry {
@@ -126,8 +123,13 @@ static void push_outermost(struct loop_ranking *ranking, loop_list *pending)
         if (!study->function || own->symbol.start == function->entry)
             study->function = function;
     }
-    vector_each(study, &studies)
-        push_siblings(pending, study->function->loops, study->function->forest.loops.count);
+    vector_each(study, &studies) {
+        for (size_t i = 0; i < study->function->forest.loops.count; i++) {
+            struct ranked_loop *loop = &study->function->loops[i];
+            loop->counts_as = loop;
+            vector_push(&ranking->order, loop);
+        }
+    }
 }
 
 void loop_ranking_init(struct loop_ranking *ranking, const struct selection *selection,
@@ -138,19 +140,159 @@ void loop_ranking_init(struct loop_ranking *ranking, const struct selection *sel
     vector_each(function, functions)
         vector_push(&ranking->functions, (struct function_loops){*function});
     inquire_about_functions(selection->profile, functions, DEBUG_NAMES, study_function, ranking);
-    if (profile_has_callers(selection->profile))
-        add_callees(ranking);
+    list_loops(ranking);
+    rank(ranking);
+}
 
-    SCOPED_VECTOR loop_list pending = {0};
-    push_outermost(ranking, &pending);
-    for (size_t sorted = 0; pending.count > 0;) {
-        qsort(pending.items + sorted, pending.count - sorted, sizeof *pending.items,
-              compare_loops_backwards);
-        const struct ranked_loop *next = pending.items[--pending.count];
-        vector_push(&ranking->order, next);
-        sorted = pending.count;
-        push_siblings(&pending, next + 1, next->loop->inner_count);
+static void rank_those_left(struct loop_ranking *ranking)
+{
+    vector_keep_if(loop, &ranking->order, (*loop)->counts_as == *loop);
+    rank(ranking);
+}
+
+void loop_ranking_drop_unrepeated(struct loop_ranking *ranking)
+{
+    vector_each(entry, &ranking->order) {
+        struct ranked_loop *loop = *entry;
+        if (loop->parent && !loop->parent->counts_as)
+            loop->parent = loop->parent->parent;
+        if (!loop->path.is_not_repeated)
+            continue;
+        loop->counts_as = NULL;
+        if (loop->parent) {
+            cost_add(&loop->parent->own, loop->own);
+            access_summary_add(&loop->parent->accesses, &loop->accesses);
+        }
     }
+    rank_those_left(ranking);
+}
+
+// The raw name of generated code, pooled so that equal ones are one pointer; else NULL.
+static const char *compiled_name(struct profile *profile, uint32_t id)
+{
+    const struct function *function = &profile->functions.items[id];
+    bool is_generated = image_set_origin(profile->images, function->image)->generated;
+    return is_generated && function->symbol.raw_name
+               ? string_pool_add_string(&profile->strings, function->symbol.raw_name)
+               : NULL;
+}
+
+// What the compilations of one loop have in common.
+struct loop_identity {
+    const char *function, *file;
+    const struct ranked_loop *parent;
+    uint64_t line;
+    uint64_t copy; // among those of one compilation that agree in the rest, costliest first
+    uint64_t index, loop_count, instructions; // where there is no line
+};
+
+static struct loop_identity identity_of(struct profile *profile, const struct ranked_loop *loop,
+                                        const char *name)
+{
+    struct loop_identity identity = {.function = name, .parent = loop->parent};
+    struct source_position position = loop->loop->place.position;
+    if (position.line && position.file) {
+        identity.file = string_pool_add_string(&profile->strings, position.file);
+        identity.line = position.line;
+    } else {
+        identity.index = loop - loop->owner->loops;
+        identity.loop_count = loop->owner->forest.loops.count;
+        identity.instructions = loop->loop->own.instructions;
+    }
+    return identity;
+}
+
+static void add_figures(struct ranked_loop *sum, const struct ranked_loop *more, size_t width)
+{
+    sum->compilations++;
+    cost_add(&sum->own, more->own);
+    add_costs(sum->costs, more->costs, width);
+    sum->total = *sum->costs;
+    access_summary_add(&sum->accesses, &more->accesses);
+    sum->trips.entries += more->trips.entries;
+    sum->trips.iterations += more->trips.iterations;
+    sum->trips.is_uncertain |= more->trips.is_uncertain;
+}
+
+void loop_ranking_merge_compilations(struct loop_ranking *ranking)
+{
+    const struct selection *selection = ranking->desk.selection;
+    struct profile *profile = selection->profile;
+    SCOPED_MAP MAP(struct {
+        struct loop_identity key;
+        struct ranked_loop *first;
+    }) known = {0};
+    SCOPED_MAP MAP(struct {
+        struct copied_loop {
+            struct loop_identity identity;
+            const struct function_loops *owner;
+        } key;
+        uint64_t count;
+    }) copies = {0};
+    vector_each(entry, &ranking->order) {
+        struct ranked_loop *loop = *entry;
+        const char *name = compiled_name(profile, loop->owner->function);
+        if (!name)
+            continue;
+        loop->parent = loop->parent ? loop->parent->counts_as : NULL;
+        struct loop_identity identity = identity_of(profile, loop, name);
+        identity.copy = map_entry(&copies, (struct copied_loop){identity, loop->owner})->count++;
+        struct ranked_loop **first = &map_entry(&known, identity)->first;
+        if (*first)
+            add_figures(*first, loop, selection->series.count);
+        else
+            *first = loop;
+        loop->counts_as = *first;
+    }
+    rank_those_left(ranking);
+}
+
+// One tour of the stacks serves the loops of all functions.
+void loop_ranking_add_callees(struct loop_ranking *ranking)
+{
+    const struct selection *selection = ranking->desk.selection;
+    SCOPED_MAP MAP(struct { struct ranked_loop *key; }) sets = {0};
+    SCOPED_VECTOR membership_list members = {0};
+    vector_each(function, &ranking->functions) {
+        vector_each(member, &function->members) {
+            struct ranked_loop *loop = function->loops[member->set].counts_as;
+            if (loop)
+                vector_push(&members,
+                            (struct membership){member->location, map_intern(&sets, loop)});
+        }
+    }
+    SCOPED_FREE struct cost *totals = selection_totals_of_members(selection, &members, sets.count);
+    vector_each(set, &sets)
+        set->key->total = totals[vector_index(&sets, set) * selection->series.count];
+    rank(ranking);
+}
+
+// No loop costs more than its function, or than all the compilations that it is merged from.
+void functions_with_hot_loops(const struct selection *selection, bool with_callees,
+                              double least_share, id_list *functions)
+{
+    struct profile *profile = selection->profile;
+    SCOPED_FREE struct cost *costs =
+        with_callees ? selection_function_totals(selection) : selection_function_costs(selection);
+    size_t width = with_callees ? selection->series.count : 1;
+    SCOPED_MAP MAP(struct {
+        const char *key;
+        struct cost cost;
+    }) sums = {0};
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        if (!costs[id * width].samples)
+            continue;
+        cost_add(&map_entry(&sums, compiled_name(profile, id))->cost, costs[id * width]);
+        vector_push(functions, id);
+    }
+    size_t kept = 0;
+    vector_each(id, functions) {
+        const char *name = compiled_name(profile, *id);
+        struct cost cost = name ? map_entry(&sums, name)->cost : costs[*id * width];
+        if (cost_share(cost, selection_total(selection)) >= least_share)
+            functions->items[kept++] = *id;
+    }
+    functions->count = kept;
 }
 
 void loop_ranking_deinit(struct loop_ranking *ranking)

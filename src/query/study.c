@@ -17,6 +17,7 @@ void study_desk_init(struct study_desk *desk, const struct selection *selection,
                                 selection_accesses(selection),
                                 .branches = selection_branches(selection),
                                 .drawers = allocate(profile->jobs, sizeof *desk->drawers)};
+    selection_ratios(selection, &desk->ratios);
     if (wants_totals && profile_has_callers(profile)) {
         desk->location_totals =
             selection_totals(selection, (struct location_sets){profile->locations.count});
@@ -36,6 +37,7 @@ void study_desk_deinit(struct study_desk *desk)
         if (desk->drawers[worker].sources)
             source_files_destroy(desk->drawers[worker].sources);
     }
+    vector_deinit(&desk->ratios);
     free(desk->drawers);
     free(desk->location_costs);
     free(desk->location_accesses);
@@ -196,6 +198,7 @@ void study_init(struct study *study, struct study_desk *desk, unsigned worker, u
     add_up(study, desk);
     executions_init(&study->executions, &desk->branches, subject->image, &study->graph,
                     &study->loops);
+    study->loop_paths = study_loop_paths(study);
 }
 
 void study_deinit(struct study *study)
@@ -204,6 +207,7 @@ void study_deinit(struct study *study)
     loop_forest_deinit(&study->loops);
     assembly_text_deinit(&study->text);
     executions_deinit(&study->executions);
+    free(study->loop_paths);
     free(study->costs);
     free(study->sampled);
     vector_deinit(&study->locations);

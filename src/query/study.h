@@ -5,6 +5,8 @@
 #include "code/loops.h"
 #include "query/accesses.h"
 #include "query/executions.h"
+#include "query/loop_paths.h"
+#include "query/ratios.h"
 #include "query/totals.h"
 
 // What the studies of one selection share. Several workers can each make a study at once.
@@ -14,6 +16,7 @@ struct study_desk {
     struct access_summary *location_accesses;       // or NULL
     struct cost *location_totals, *function_totals; // or NULL
     struct branch_choice branches;
+    ratio_list ratios;
     struct desk_drawer *drawers; // for each worker
 };
 
@@ -41,6 +44,7 @@ struct study {
     bool is_recursive;  // so that sums of totals count some samples more than once
 
     struct executions executions;
+    struct loop_path *loop_paths; // for each loop
 
     uint32_t *sampled; // for each instruction one of its locations, or NO_ID
     VECTOR(struct located { uint32_t location, instruction; }) locations;

@@ -58,12 +58,12 @@ void listing_draw_heading(struct listing_layout *layout, struct line *line)
 
 static void draw_ratios(const struct listing *listing, const struct cost *costs, struct line *line)
 {
-    for (size_t i = 0; i < cost_ratio_count; i++) {
-        const struct cost_ratio *ratio = &cost_ratios[i];
-        double value = cost_ratio_of(ratio, listing_selection(listing), costs);
-        if (value >= 0 && cost_ratio_applies(ratio, listing_selection(listing)))
-            line_add_format(line, STYLE_PLAIN, "   %s %.2f%s", ratio->title,
-                            ratio->is_share ? 100 * value : value, ratio->is_share ? "%" : "");
+    vector_each(ratio, &listing->annotator->desk.ratios) {
+        const struct ratio_kind *kind = ratio->kind;
+        double value = ratio_value(ratio, costs);
+        if (value >= 0)
+            line_add_format(line, STYLE_PLAIN, "   %s %.2f%s", kind->title,
+                            kind->is_share ? 100 * value : value, kind->is_share ? "%" : "");
     }
 }
 
@@ -72,6 +72,7 @@ void listing_draw_loop(struct listing_layout *layout, const struct listing_row *
 {
     const struct listing *listing = layout->listing;
     const struct loop *loop = &listing->study.loops.loops.items[row->loop];
+    const struct loop_path *path = &listing->study.loop_paths[row->loop];
     add_loop_number(layout_scratch(layout), &listing->study.loops, row->loop);
     if (row->kind == ROW_IN_LOOP) {
         line_add_format(line, STYLE_FAINT, "in loop %s", buffer_string(&layout->scratch));
@@ -93,10 +94,11 @@ void listing_draw_loop(struct listing_layout *layout, const struct listing_row *
         line_add_format(line, STYLE_PLAIN, ", %s%s outside inner loops",
                         buffer_string(layout_spell_cost(layout, own, column)), unit);
     } else {
-        add_loop_traits(layout_scratch(layout), loop);
+        add_loop_traits(layout_scratch(layout), loop, path);
         line_add_format(line, STYLE_PLAIN, "   %s", buffer_string(&layout->scratch));
     }
-    line_add(line, STYLE_PLAIN, loop->inner_count && loop->is_irreducible ? "   irreducible" : "");
+    if (loop->inner_count && loop_shape(loop, path))
+        line_add_format(line, STYLE_PLAIN, "   %s", loop_shape(loop, path));
     draw_ratios(listing, costs, line);
     const struct executions *executions = &listing->study.executions;
     if (executions->loops && executions->loops[row->loop].entries) {

@@ -41,8 +41,15 @@ static struct table *build_objects(const struct table_order *order)
 
 static struct table *build_loops(const struct table_order *order)
 {
-    return view_loops(order->page, order->lens->selection, order->functions,
-                      limits_of(order, order->functions ? 0 : least_loop_share));
+    SCOPED_VECTOR subject_list subjects = {0};
+    for (size_t i = 0; order->functions && i < order->functions->count; i++)
+        vector_push(&subjects, (struct listing_subject){order->functions->items[i]});
+    struct loops_request request = {
+        .subjects = subjects,
+        .has_totals = order->lens->request->report->has_totals,
+        .limits = limits_of(order, order->functions ? 0 : least_loop_share),
+    };
+    return view_loop_table(order->page, order->lens->selection, &request);
 }
 
 static struct table *build_calls(const struct table_order *order)
@@ -89,7 +96,7 @@ struct screen *table_screen_of(struct browser *browser, enum tab tab, const subj
     struct table_source source = tabs[tab].source;
     source.is_bottom_up = is_bottom_up;
     if (tab == TAB_LOOPS) {
-        source.dimensions = browser->request->code_dimensions;
+        source.dimensions = browser->request->code_dimensions & ~BY_STACK_IF_ANY;
         source.can_do_without = true;
     } else if (tab == TAB_FUNCTIONS) {
         source.dimensions = sort_keys_dimensions(&browser->request->report->keys);

@@ -3,11 +3,20 @@
 
 #include "view/listing/subjects.h"
 
-// Adds the table `loops`, of these functions or, with NULL, of all that were sampled. A row's
-// subject has the loop's function and its hottest location.
-struct table *view_loops(struct page *page, const struct selection *selection,
-                         const id_list *functions, struct row_limits limits);
+struct loops_request {
+    // Without any, the loops of all that was sampled, but for cycles that were not repeated.
+    subject_list subjects;
+    bool has_totals; // to show and rank by the cost with callees
+    struct row_limits limits;
+};
 
-// The same for what a user named, which may be an inlined function.
-struct table *view_loops_of(struct page *page, const struct selection *selection,
-                            const subject_list *subjects, struct row_limits limits);
+// Adds the table `loops`. A row's subject has the loop's function and its hottest location.
+struct table *view_loop_table(struct page *page, const struct selection *selection,
+                              const struct loops_request *request);
+
+static inline struct table *view_loops(struct page *page, const struct selection *selection,
+                                       const id_list *functions, struct row_limits limits)
+{
+    (void)functions;
+    return view_loop_table(page, selection, &(struct loops_request){.limits = limits});
+}

@@ -42,7 +42,7 @@ static void print_loops(const struct flow_graph *graph, const struct loop_forest
                "\"atomics\":%u,\"calls\":%u,\"vector_bits\":%u}",
                loop_header_address(graph, loop), loop->depth, loop->is_irreducible,
                loop->place.position.line, body->instructions, loop->own.instructions, body->floats,
-               body->divisions, body->atomics, body->calls, body->vector_bits);
+               body->divisions, body->atomics, body->calls, loop_body_vector_bits(body));
     }
     printf("],");
 }

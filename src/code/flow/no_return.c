@@ -39,6 +39,7 @@ static bool is_named_so(const char *name)
         "__fortify_fail",
         "__stack_chk_fail",
         "__stack_chk_fail_local",
+        "__libc_message",
         "__libc_start_main",
         "__cxa_throw",
         "__cxa_rethrow",
@@ -52,6 +53,9 @@ static bool is_named_so(const char *name)
     static const char *const patterns[] = {
         "_ZSt[0-9][0-9]__throw_*",   "_ZSt21__glibcxx_assert_fail*", "_ZNSt3__1[0-9][0-9]__throw_*",
         "_ZN4core9panicking*panic*", "_ZN4core6*unwrap_failed*",     "_ZN4core6*expect_failed*"};
+    // Once the stack has grown, a Go function starts again, which is no loop.
+    if (text_starts_with(name, "runtime.morestack"))
+        return true;
     size_t length = symbol_name_length(name);
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
         if (name[0] == names[i][0] && strncmp(name, names[i], length) == 0 && !names[i][length])

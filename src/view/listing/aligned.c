@@ -63,7 +63,7 @@ static struct side_row spell_title(struct page *page, const struct listing *list
     const struct loop *loop = &listing->study.loops.loops.items[id];
     SCOPED_BUFFER struct buffer number = {0}, traits = {0};
     add_loop_number(&number, &listing->study.loops, id);
-    add_loop_traits(&traits, loop);
+    add_loop_traits(&traits, loop, &listing->study.loop_paths[id]);
     return (struct side_row){
         NULL,
         arena_format(&page->arena, "loop %s   %s", buffer_string(&number), buffer_string(&traits)),

@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "code/demangle.h"
 #include "code/short_name.h"
+#include "query/skid.h"
 #include "view/execution_facts.h"
 
 enum {
@@ -197,26 +198,8 @@ void spell_row(const struct listing *listing, uint32_t row, struct spelling *spe
     spelling->skid_cause = skid_cause(listing, own->instruction);
 }
 
-// An imprecise event interrupts once the slow instruction is done, and so points at the next one.
 const char *skid_cause(const struct listing *listing, uint32_t instruction)
 {
-    enum {
-        FEWEST_SAMPLES = 20,
-        LEAST_PERCENT = 10,
-        TIMES_THE_CAUSE = 4
-    };
-    const struct study *study = &listing->study;
-    uint64_t samples = study_costs(study, instruction)->samples;
-    if (samples < FEWEST_SAMPLES || 100 * samples < LEAST_PERCENT * listing->totals->samples ||
-        listing_selection(listing)->series.items[0].event->is_precise || instruction == 0 ||
-        study->graph.steps[instruction - 1].block != study->graph.steps[instruction].block ||
-        samples < TIMES_THE_CAUSE * study_costs(study, instruction - 1)->samples)
-        return NULL;
-    const struct instruction *cause = instruction_at(listing, instruction - 1);
-    if (cause->flow != FLOW_NEXT)
-        return NULL;
-    return cause->traits & TRAIT_DIVIDE   ? "division"
-           : cause->traits & TRAIT_ATOMIC ? "atomic"
-           : cause->traits & TRAIT_LOAD   ? "load"
-                                          : NULL;
+    return study_skid_cause(&listing->study, listing_selection(listing)->series.items[0].event,
+                            instruction, listing->totals->samples);
 }
