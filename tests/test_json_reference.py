@@ -33,7 +33,7 @@ RUNS = {
         "-i events.data --children -e cycles,instructions",
         "-i events.data -s comm,pid,tid,cpu,srcline,srcfile,inline",
     ],
-    "loops": ["-i events.data", "-i fewer.data", "-i trace.data"],
+    "loops": ["-i events.data --children", "-i fewer.data", "-i trace.data"],
     "annotate": ["-i events.data", "-i trace.data"],
     "calls": ["-i events.data", "-i trace.data -e calls main"],
     "branches": ["-i trace.data"],

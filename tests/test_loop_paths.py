@@ -17,11 +17,14 @@ def filler(count):
     return "inc %r8;" * count
 
 
-def sample(workspace, code, samples, machine="x86_64"):
+def function(name, code):
+    return f".type {name},@function\n{name}: {code}\n.size {name},.-{name}\n"
+
+
+def sample(workspace, code, samples, machine="x86_64", callee="g"):
     """Records a function `f`, with so many samples at each of its instructions, by number."""
     require("clang", "ld.lld", "llvm-objdump")
-    source = f".type f,@function\nf: {code}\n.size f,.-f\n.type g,@function\ng: ret\n.size g,.-g\n"
-    put(workspace / "f.s", source)
+    put(workspace / "f.s", function("f", code) + function(callee, "ret"))
     flags = [f"--target={machine}-linux-gnu", *TARGETS[machine], "-fuse-ld=lld", "-Wl,--build-id"]
     workspace.run("clang", *flags, "-nostdlib", "-shared", "f.s", "-o", "f.so")
     binary = Binary(workspace / "f.so", "llvm-objdump")
@@ -137,7 +140,7 @@ def test_a_loop_inside_an_idle_retry_stays(workspace):
 def test_gos_stack_check_is_no_loop(workspace):
     morestack = "runtime.morestack_noctxt.abi0"
     code = f"cmp 16(%r14),%rsp; jbe 1f; ret; 1: call {morestack}; jmp f"
-    sample(workspace, f"{code}\n.type {morestack},@function\n.set {morestack},g", {0: 1})
+    sample(workspace, code, {0: 1}, callee=morestack)
     assert bodies(workspace, "f") == []
 
 
