@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "code/dwarf/index.h"
 #include "code/generated.h"
+#include "code/go/lines.h"
 #include "code/image_private.h"
 
 enum {
@@ -13,6 +14,7 @@ struct debug_info {
     struct dwarf_context context;
     struct once once;          // for the index
     struct dwarf_index *index; // may be NULL
+    struct go_lines go_lines;
 
     struct once frames_once;
     struct dwarf_file *frames_file;
@@ -57,7 +59,7 @@ static struct debug_info *info_of(struct image *image)
         const struct elf_file *file = image_debug_file(image);
         if (file)
             info->index = dwarf_index_create(&info->context, file);
-        else if (!generated_has_lines(image))
+        else if (!generated_has_lines(image) && !image_go_table(image)->function_count)
             report_absence(info, image);
         once_end(&info->once);
     }
@@ -69,6 +71,7 @@ void debug_info_destroy(struct debug_info *info)
     if (!info)
         return;
     dwarf_index_destroy(info->index);
+    go_lines_deinit(&info->go_lines);
     frame_table_deinit(&info->frames);
     dwarf_file_destroy(info->frames_file);
     dwarf_context_deinit(&info->context);
@@ -97,10 +100,11 @@ const struct frame_table *debug_info_frames(struct image *image)
 struct source_position debug_info_line(struct image *image, code_address address)
 {
     struct debug_info *info = info_of(image);
-    if (info->index)
-        return dwarf_index_line(info->index, address);
-    struct source_position at = generated_line(image, address);
+    struct source_position at =
+        info->index ? dwarf_index_line(info->index, address) : generated_line(image, address);
     if (!at.file)
+        return go_lines_find(&info->go_lines, &info->context, image, address).position;
+    if (info->index)
         return at;
     return dwarf_position(dwarf_name_source(&info->context, at.file, NULL, NULL), at.line,
                           at.column, at.discriminator);
@@ -108,9 +112,11 @@ struct source_position debug_info_line(struct image *image, code_address address
 
 struct debug_place debug_info_place(struct image *image, code_address address)
 {
-    struct dwarf_index *index = info_of(image)->index;
+    struct debug_info *info = info_of(image);
     // The scope comes first: it needs the units, which then lead to the line too.
-    const struct debug_scope *scope = index ? dwarf_index_scope(index, address) : NULL;
+    const struct debug_scope *scope = info->index ? dwarf_index_scope(info->index, address) : NULL;
+    if (!scope)
+        scope = go_lines_find(&info->go_lines, &info->context, image, address).scope;
     return (struct debug_place){debug_info_line(image, address), scope};
 }
 

@@ -9,6 +9,8 @@ static void make_part(struct image *image, enum image_part part)
         plt_init(&image->plt, code, &image->functions);
     else if (part == PART_EH_FRAME)
         frame_table_from_eh_frame(&image->eh_frame, code);
+    else if (part == PART_GO_TABLE)
+        go_table_from_file(&image->go_table, code);
     else if (part == PART_VARIABLES)
         symbol_index_init(&image->variables, image->functions.tables, false);
     else
@@ -55,6 +57,21 @@ const struct frame_table *image_eh_frame(struct image *image)
 {
     need(image, PART_EH_FRAME);
     return &image->eh_frame;
+}
+
+const struct go_table *image_go_table(struct image *image)
+{
+    need(image, PART_GO_TABLE);
+    return &image->go_table;
+}
+
+static bool find_in_go_table(struct image *image, code_address address, struct symbol *symbol)
+{
+    struct go_function function;
+    if (!go_table_find(image_go_table(image), address, &function))
+        return false;
+    *symbol = (struct symbol){function.start, function.size, function.name};
+    return true;
 }
 
 // Stripping leaves the unwind entries, which say where functions begin and end.
@@ -122,7 +139,7 @@ bool image_find_function(struct image *image, code_address address, struct symbo
     return (image_is_stub(image, address) && find_in_plt(image, plt_find_stub, address, symbol)) ||
            find_in_elf(image, address, symbol) || find_in_kallsyms(image, address, true, symbol) ||
            symbol_list_find(&image->carried, address, symbol) ||
-           find_in_eh_frame(image, address, symbol);
+           find_in_go_table(image, address, symbol) || find_in_eh_frame(image, address, symbol);
 }
 
 code_address image_function_run_end(const struct image *image, const struct symbol *function,

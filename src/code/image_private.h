@@ -4,6 +4,7 @@
 #include "base/once.h"
 #include "base/string_pool.h"
 #include "code/files/recorded_kernel.h"
+#include "code/go/table.h"
 #include "code/symbols/plt.h"
 #include "code/symbols/symbol_index.h"
 #include "code/unwind.h"
@@ -14,6 +15,7 @@
 enum image_part {
     PART_PLT,
     PART_EH_FRAME,
+    PART_GO_TABLE,
     PART_VARIABLES,
     PART_DOWNLOADED_DWARF,
     IMAGE_PARTS
@@ -49,6 +51,7 @@ struct image {
     struct debug_info *_Atomic debug_info;
     struct plt plt;
     struct frame_table eh_frame;
+    struct go_table go_table;
     struct symbol_index variables;
     struct elf_file *downloaded_file;
     struct string_pool strings;

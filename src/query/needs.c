@@ -2,6 +2,7 @@
 
 #include "code/files/archived_image.h"
 #include "code/findings.h"
+#include "code/go/table.h"
 #include "code/shareable_source.h"
 #include "query/positions.h"
 
@@ -73,7 +74,8 @@ static void need_function(void *context, size_t id, unsigned worker)
     struct needs *needs = &survey->of_function[id];
     needs->image = profile_image(profile, function->image);
     need_symbol(needs, function->symbol);
-    bool may_have_lines = image_debug_file(needs->image) || image_origin(needs->image)->generated;
+    bool may_have_lines = image_debug_file(needs->image) || image_origin(needs->image)->generated ||
+                          image_go_table(needs->image)->function_count;
     if (function_is_rest(function) || !(may_have_lines || image_has_listed_symbols(needs->image)))
         return;
     SCOPED(study_deinit) struct study study;

@@ -8,7 +8,6 @@
 enum {
     // From a copy to its abstract function to its declaration is two; LTO adds a few.
     MAX_REFERENCES = 16,
-    MAX_INLINING_DEPTH = 512, // the work for a sample can grow with its square
     ADDRESS_ATTRIBUTES = 1 << AT_LOW_PC | 1 << AT_RANGES
 };
 
@@ -220,4 +219,16 @@ const struct debug_scope *unit_scopes_find(struct unit_scopes *scopes, code_addr
         pthread_mutex_unlock(&scopes->lock);
     }
     return entries[index].scope;
+}
+
+const struct debug_scope *debug_scope_create(struct arena *arena, struct debug_scope scope,
+                                             const char *name, struct source_position declaration)
+{
+    struct made_scope *made = arena_allocate(arena, 1, sizeof *made);
+    *made = (struct made_scope){.scope = scope,
+                                .is_declared = true,
+                                .is_named = true,
+                                .declaration = declaration,
+                                .names = {.name = name, .qualified_name = name}};
+    return &made->scope;
 }

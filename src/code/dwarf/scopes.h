@@ -7,6 +7,10 @@
 
 #include "code/dwarf/split.h"
 
+enum {
+    MAX_INLINING_DEPTH = 512 // the work for a sample can grow with its square
+};
+
 struct scope_entry {
     uint64_t offset; // in the unit
     uint32_t caller; // NO_ID for a real function
@@ -37,3 +41,7 @@ void unit_scopes_destroy(struct unit_scopes *scopes);
 
 // The innermost, or NULL. Any thread may ask.
 const struct debug_scope *unit_scopes_find(struct unit_scopes *scopes, code_address address);
+
+// A scope that no DWARF describes. It borrows `name`.
+const struct debug_scope *debug_scope_create(struct arena *arena, struct debug_scope scope,
+                                             const char *name, struct source_position declaration);
