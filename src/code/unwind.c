@@ -1,8 +1,8 @@
 #include "code/unwind.h"
 
-#include "base/text.h"
 #include "code/debug_info.h"
 #include "code/generated.h"
+#include "code/go/frames.h"
 
 static struct frame_section section_of(const struct elf_file *file, struct bytes bytes,
                                        code_address address)
@@ -68,6 +68,25 @@ static bool find_aarch64_signal_rule(struct image *image, code_address address,
     return true;
 }
 
+// gcc realigns a stack like this, and lets the rule for rbp begin too early or end too late:
+//
+//     lea 8(%rsp),%r10; and $-32,%rsp; push -8(%r10); push %rbp; mov %rsp,%rbp; push %r10 …
+//     pop %r10; leave; lea -8(%r10),%rsp; ret
+static void mend_realigned_rule(struct image *image, code_address address, struct unwind_rule *rule,
+                                struct code_extent *extent)
+{
+    const struct calling_convention *convention = calling_convention_of(image_architecture(image));
+    if (!convention || rule->cfa_is_expression || rule->cfa_register == convention->frame_pointer ||
+        rule->registers[convention->frame_pointer].kind != RECOVER_AT_EXPRESSION)
+        return;
+    *extent = (struct code_extent){address, address};
+    struct bytes code = image_bytes(image, address);
+    if (rule->cfa_register == convention->stack_pointer ||
+        is_at_frame_edge(convention->architecture, code) ||
+        undoes_realignment(convention->architecture, code))
+        unwind_rule_set(rule, convention->frame_pointer, (struct recovery){RECOVER_UNCHANGED});
+}
+
 // All that needs no debug file.
 static bool find_loaded_rule(struct image *image, code_address address, struct unwind_rule *rule,
                              struct code_extent *extent)
@@ -76,44 +95,132 @@ static bool find_loaded_rule(struct image *image, code_address address, struct u
     *extent =
         has_rules ? (struct code_extent){address, address} : (struct code_extent){0, UINT64_MAX};
     const struct frame_table *generated = generated_frames(image, address);
-    return find_aarch64_signal_rule(image, address, rule) ||
-           unwind_rule_find(generated ? generated : image_eh_frame(image), address, rule, extent) ||
-           find_stub_rule(image, address, rule);
+    if (find_aarch64_signal_rule(image, address, rule))
+        return true;
+    if (!unwind_rule_find(generated ? generated : image_eh_frame(image), address, rule, extent))
+        return find_stub_rule(image, address, rule);
+    mend_realigned_rule(image, address, rule, extent);
+    return true;
 }
 
-bool image_unwind_rule(struct image *image, code_address address, struct unwind_rule *rule)
+struct unwind_rule rule_that_recovers_nothing(const struct calling_convention *convention)
+{
+    struct unwind_rule rule = {.cfa_register = convention->stack_pointer,
+                               .return_register = convention->return_address};
+    for (unsigned number = 0; number < UNWIND_REGISTERS; number++) {
+        if (number != convention->stack_pointer)
+            unwind_rule_set(&rule, number, (struct recovery){RECOVER_NOTHING});
+    }
+    return rule;
+}
+
+// While a call is under way, the frame is as it will be when that returns, but for the link
+// register, which is then saved anyway.
+static struct inferred_frame infer_frame(struct image *image, code_address address, bool is_calling,
+                                         struct inferred_frames *inferred)
+{
+    struct symbol function;
+    bool is_last = is_calling && image_find_function(image, address, &function) &&
+                   address + 1 - function.start == function.size;
+    return is_last ? (struct inferred_frame){0}
+                   : inferred_frame_at(inferred, image, address + is_calling);
+}
+
+static enum linkage inferred_linkage(const struct calling_convention *convention,
+                                     struct inferred_frame frame, bool is_calling)
+{
+    struct recovery pointer = frame.layout.frame_pointer, caller = frame.layout.return_address;
+    if (!frame.layout.cfa.is_known && frame.follows_prologue)
+        return LINKAGE_FRAMED;
+    if (!frame.layout.cfa.is_known)
+        return is_calling || frame.may_be_data ? LINKAGE_UNKNOWN : LINKAGE_FRAMELESS;
+    if (pointer.kind != RECOVER_AT_OFFSET || caller.kind != RECOVER_AT_OFFSET ||
+        caller.value != (int64_t)pointer.value + convention->word_size)
+        return LINKAGE_FRAMELESS;
+    if (frame.follows_prologue || frame.layout.cfa.base == convention->frame_pointer)
+        return LINKAGE_FRAMED;
+    return is_calling ? LINKAGE_UNKNOWN : LINKAGE_FRAMELESS;
+}
+
+static bool find_inferred_rule(struct image *image, code_address address, bool is_calling,
+                               struct inferred_frames *inferred, struct unwind_rule *rule)
+{
+    const struct calling_convention *convention = calling_convention_of(image_architecture(image));
+    if (!convention || !image_code_file(image))
+        return false;
+    struct inferred_frame frame = infer_frame(image, address, is_calling, inferred);
+    struct cfa cfa = frame.layout.cfa;
+    if (!cfa.is_known || frame.layout.return_address.kind == RECOVER_NOTHING)
+        return false;
+    // The frame pointer is surer where it serves, since some callees pop their arguments.
+    if (!convention->has_link_register && frame.follows_prologue &&
+        inferred_linkage(convention, frame, is_calling) == LINKAGE_FRAMED)
+        return false;
+    *rule = rule_that_recovers_nothing(convention);
+    rule->is_inferred = true;
+    rule->cfa_register = cfa.base;
+    rule->cfa_is_saved = cfa.is_saved;
+    rule->cfa_value = cfa.is_saved ? cfa.slot : cfa.offset;
+    rule->cfa_addend = cfa.is_saved ? cfa.offset : 0;
+    rule->may_switch_stacks =
+        cfa.base != convention->stack_pointer && cfa.base != convention->frame_pointer;
+    unwind_rule_set(rule, convention->frame_pointer, frame.layout.frame_pointer);
+    unwind_rule_set(rule, convention->return_address, frame.layout.return_address);
+    return true;
+}
+
+bool image_unwind_rule(struct image *image, code_address address, bool is_calling,
+                       struct inferred_frames *inferred, struct unwind_rule *rule)
 {
     struct code_extent extent;
     return find_loaded_rule(image, address, rule, &extent) ||
-           unwind_rule_find(debug_info_frames(image), address, rule, &extent);
+           go_unwind_rule(image, address, rule) ||
+           unwind_rule_find(debug_info_frames(image), address, rule, &extent) ||
+           find_inferred_rule(image, address, is_calling, inferred, rule);
 }
 
-// .debug_frame is not asked: Go's leaves out the frame pointer that its functions do keep.
-enum linkage image_linkage(struct image *image, code_address address, bool is_calling,
-                           struct code_extent *extent)
+static enum linkage linkage_by_rule(const struct calling_convention *convention,
+                                    const struct unwind_rule *rule, bool is_calling)
 {
-    const struct calling_convention *convention = calling_convention_of(image_architecture(image));
-    struct unwind_rule rule;
-    if (!find_loaded_rule(image, address, &rule, extent) || !convention)
-        return LINKAGE_UNKNOWN;
-    struct recovery pointer = rule.registers[convention->frame_pointer];
-    struct recovery caller = rule.registers[rule.return_register];
-    if (!rule.cfa_is_expression && rule.cfa_register == convention->frame_pointer)
+    struct recovery pointer = rule->registers[convention->frame_pointer];
+    struct recovery caller = rule->registers[rule->return_register];
+    if (caller.kind == RECOVER_NOTHING)
+        return LINKAGE_OUTERMOST;
+    if (!rule->cfa_is_expression && rule->cfa_register == convention->frame_pointer)
         return LINKAGE_FRAMED;
-    if (pointer.kind == RECOVER_UNCHANGED || rule.is_signal_frame)
+    if (pointer.kind == RECOVER_UNCHANGED || rule->is_signal_frame)
         return LINKAGE_FRAMELESS;
-    if (rule.cfa_is_expression || rule.cfa_register != convention->stack_pointer ||
-        pointer.kind != RECOVER_AT_OFFSET)
-        return LINKAGE_UNKNOWN; // it realigns the stack
+    if (pointer.kind != RECOVER_AT_OFFSET)
+        return LINKAGE_UNKNOWN; // it realigns the stack, and makes its record above that
 
-    int64_t above_stack_pointer = (int64_t)rule.cfa_value + pointer.value;
     bool is_record = caller.kind == RECOVER_AT_OFFSET &&
                      caller.value == (int64_t)pointer.value + convention->word_size;
     if (convention->has_link_register) // there gcc goes on counting from the stack pointer
         return is_record ? LINKAGE_FRAMED : LINKAGE_BROKEN;
+    if (rule->cfa_is_expression || rule->cfa_register != convention->stack_pointer)
+        return LINKAGE_BROKEN;
+    int64_t above_stack_pointer = (int64_t)rule->cfa_value + pointer.value;
     bool is_just_pushed = is_record && above_stack_pointer == 0,
          is_popped = above_stack_pointer < 0;
     return !is_calling && (is_just_pushed || is_popped) ? LINKAGE_FRAMELESS : LINKAGE_BROKEN;
+}
+
+// .debug_frame is not asked, since finding it can take a download and reading it a long time.
+enum linkage image_linkage(struct image *image, code_address address, bool is_calling,
+                           struct inferred_frames *inferred, struct code_extent *extent)
+{
+    const struct calling_convention *convention = calling_convention_of(image_architecture(image));
+    struct unwind_rule rule;
+    enum linkage linkage = LINKAGE_UNKNOWN;
+    bool has_rule = find_loaded_rule(image, address, &rule, extent);
+    if (!convention)
+        return LINKAGE_UNKNOWN;
+    if (has_rule)
+        return linkage_by_rule(convention, &rule, is_calling);
+    if (!image_code_file(image) || go_linkage(image, address, is_calling, &linkage))
+        return linkage;
+    return inferred_linkage(convention, infer_frame(image, address, is_calling, inferred),
+                            is_calling);
 }
 
 // The entry of a signal trampoline begins a byte early, for those who take it for a call.
@@ -123,31 +230,4 @@ bool image_returns_from_signal(struct image *image, code_address address)
     struct unwind_rule rule;
     return find_aarch64_signal_rule(image, address, &rule) ||
            (frame_table_find(image_eh_frame(image), address - 1, &entry) && entry.is_signal_frame);
-}
-
-static bool is_among(const char *text, const char *const *list,
-                     bool (*fits)(const char *, const char *))
-{
-    while (*list && !fits(text, *list))
-        list++;
-    return *list;
-}
-
-bool image_starts_threads(struct image *image, code_address address)
-{
-    // clang-format off
-    static const char *const starters[] = {
-        "main", "_start", "_dl_start", "_dl_start_user", "_dl_init",
-        "__libc_start_main", "__libc_start_main_impl", "__libc_start_call_main",
-        "libc_start_main_stage2", "start_thread", "clone", "clone3", "__clone", "__clone3",
-        "__start_context", "execute_native_thread_routine", "gomp_thread_start", "runtime.goexit",
-        "runtime.goexit.abi0", "__libc_start1", "thread_start", ".rtld_start", NULL};
-    // clang-format on
-    // In these, such functions have no name once stripped.
-    static const char *const runtimes[] = {"libc.so",      "libc-2",     "libpthread", "ld-",
-                                           "libstdc++.so", "libgomp.so", "libthr.so",  NULL};
-    struct symbol function = {0};
-    if (image_find_function(image, address, &function) && function.raw_name)
-        return is_among(function.raw_name, starters, text_equals);
-    return is_among(path_base_name(image_origin(image)->path), runtimes, text_starts_with);
 }

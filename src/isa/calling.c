@@ -20,17 +20,29 @@ static const uint8_t recorded_aarch64[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9
                                            22, 23, 24, 25, 26, 27, 28, 29, 30, 31, PC};
 
 static const struct calling_convention conventions[] = {
-    {{EM_X86_64, true}, 8, 7, 6, 16, false, UINT64_MAX, recorded_x86_64, sizeof recorded_x86_64},
-    {{EM_386, false}, 4, 4, 5, 8, false, UINT32_MAX, recorded_i386, sizeof recorded_i386},
-    {{EM_AARCH64, true},
-     8,
-     31,
-     29,
-     30,
-     true,
-     UINT64_MAX >> 16,
-     recorded_aarch64,
-     sizeof recorded_aarch64},
+    {.architecture = {EM_X86_64, true},
+     .word_size = 8,
+     .stack_pointer = 7,
+     .frame_pointer = 6,
+     .return_address = 16,
+     .recorded = recorded_x86_64,
+     .recorded_count = sizeof recorded_x86_64},
+    {.architecture = {EM_386, false},
+     .word_size = 4,
+     .stack_pointer = 4,
+     .frame_pointer = 5,
+     .return_address = 8,
+     .recorded = recorded_i386,
+     .recorded_count = sizeof recorded_i386},
+    {.architecture = {EM_AARCH64, true},
+     .word_size = 8,
+     .stack_pointer = 31,
+     .frame_pointer = 29,
+     .return_address = 30,
+     .has_link_register = true,
+     .signs_returns = true,
+     .recorded = recorded_aarch64,
+     .recorded_count = sizeof recorded_aarch64},
 };
 
 const struct calling_convention *calling_convention_of(struct architecture architecture)
@@ -143,4 +155,12 @@ bool is_at_frame_edge(struct architecture architecture, struct bytes code)
     return (architecture.machine == EM_X86_64 || architecture.machine == EM_386) &&
            (bytes_start_with(code, push) || bytes_start_with(code, set_frame_pointer) ||
             bytes_start_with(code, leave_function));
+}
+
+bool undoes_realignment(struct architecture architecture, struct bytes code)
+{
+    struct cursor cursor = cursor_over(bytes_from(code, architecture.is_64_bit), false);
+    return architecture.machine != EM_AARCH64 && cursor_u8(&cursor) == 0x8d &&
+           (cursor_u8(&cursor) & ~7) == 0x60 &&
+           (int8_t)cursor_u8(&cursor) == (architecture.is_64_bit ? -8 : -4);
 }

@@ -16,7 +16,7 @@ struct calling_convention {
     uint8_t word_size;
     uint8_t stack_pointer, frame_pointer, return_address;
     bool has_link_register; // a call leaves the return address there, and not on the stack
-    uint64_t address_mask;  // takes the signature off a return address
+    bool signs_returns;     // the bits of a return address that no address uses may be set
 
     // The register behind each of Linux's numbers, by which samples hold them.
     const uint8_t *recorded;
@@ -42,6 +42,9 @@ enum call_kind call_ending(const struct calling_convention *convention, struct b
 
 // Whether `code` begins with one of x86's instructions that make a frame, or with a return.
 bool is_at_frame_edge(struct architecture architecture, struct bytes code);
+
+// Whether `code` begins with x86's `lea -WORD(%reg),%rsp`, which ends a realigned frame.
+bool undoes_realignment(struct architecture architecture, struct bytes code);
 
 // Bytes that read as a call, found without decoding. On x86 they may be part of something else, so
 // trust only one that leads somewhere known. Each search goes on from `call`, which starts as zero.

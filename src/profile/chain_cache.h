@@ -17,6 +17,7 @@ struct chain_outcome {
     uint32_t stack;                     // a node, which includes the site of any cut
     uint32_t first_site;                // NO_ID if already the first address leads nowhere
     bool is_proven;                     // it reaches start-up code
+    uint8_t ending;                     // what came after its last site
 };
 
 struct chain_cache {

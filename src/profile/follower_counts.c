@@ -1,5 +1,5 @@
 // From what a thread was seen to do, to the rows of a counter.
-#include "code/unwind.h"
+#include "code/return_address.h"
 #include "profile/follower_private.h"
 
 struct settling {

@@ -26,7 +26,8 @@ struct site {
     // What walking has learnt of the code there; zero until it is needed.
     uint32_t rule;
     uint8_t linkage;
-    uint8_t ends_signal, starts_threads; // enum known
+    uint8_t return_kind;
+    uint8_t starts_threads; // enum known
 };
 
 struct site_node {

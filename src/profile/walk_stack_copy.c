@@ -17,7 +17,8 @@ static uint32_t find_rule(struct walker *walker, uint32_t site)
 {
     struct code_at code = walker_code(walker, site);
     struct unwind_rule rule;
-    if (!image_unwind_rule(code.image, code.address, &rule))
+    if (!image_unwind_rule(code.image, code.address, walker_site(walker, site)->key.is_return,
+                           &walker->inferred, &rule))
         return NO_RULE;
     const struct calling_convention *convention =
         calling_convention_of(image_architecture(code.image));
@@ -34,6 +35,12 @@ static ALWAYS_INLINE const struct known_rule *rule_of(struct walker *walker, uin
     if (UNLIKELY(!entry->rule))
         entry->rule = find_rule(walker, site);
     return entry->rule == NO_RULE ? NULL : &walker->rules.items[entry->rule - FIRST_RULE];
+}
+
+const struct unwind_rule *walker_rule(struct walker *walker, uint32_t site)
+{
+    const struct known_rule *known = rule_of(walker, site);
+    return known ? &known->key : NULL;
 }
 
 // For code that has no rules, as most generated code has not. What else it saved is not known.
@@ -59,23 +66,48 @@ static bool follow_frame_pointer(const struct calling_convention *convention,
 }
 
 // Without its file, nothing says whether code keeps a frame pointer.
-static bool may_follow_frame_pointer(const struct walker *walker, uint32_t site)
+static bool lacks_file(const struct walker *walker, uint32_t site)
 {
     struct image *image = walker_code(walker, site).image;
-    return image_origin(image)->kind != IMAGE_FILE || image_code_file(image);
+    enum image_kind kind = image_origin(image)->kind;
+    return (kind == IMAGE_FILE || kind == IMAGE_VDSO) && !image_code_file(image);
 }
 
-static unsigned judge_end(struct walker *walker, uint32_t last, const struct stack_copy *stack)
+// `has_stepped` says that a return address was read, but is none.
+static unsigned judge_end(struct walker *walker, uint32_t last, const struct stack_copy *stack,
+                          bool has_stepped)
 {
-    const struct known_rule *rule = rule_of(walker, last);
-    if (rule && rule->key.registers[rule->key.return_register].kind == RECOVER_NOTHING)
+    const struct unwind_rule *rule = walker_rule(walker, last);
+    if (rule && (rule->may_switch_stacks || has_stepped))
+        return CUT_AT_STACK_SWITCH;
+    if (rule && rule->registers[rule->return_register].kind == RECOVER_NOTHING)
         return NOT_CUT;
     if (stack->was_too_short)
-        return CUT_AT_END_OF_COPY;
+        return DETAILS_MAY_GROW(walker->start->sample->details) ? CUT_AT_END_OF_COPY
+                                                                : CUT_AT_END_OF_LONGEST_COPY;
+    if (lacks_file(walker, last))
+        return CUT_WITHOUT_FILE;
     return !rule && image_code_file(walker_code(walker, last).image) &&
                    walker_starts_threads(walker, last)
                ? NOT_CUT
                : CUT_WITHOUT_RULE;
+}
+
+// Only `site` and `begins_stack` are set.
+static ALWAYS_INLINE struct cached_return find_caller(struct walker *walker,
+                                                      const struct calling_convention *convention,
+                                                      const struct unwind_rule *rule,
+                                                      runtime_address address)
+{
+    if (UNLIKELY(rule && rule->is_signal_frame))
+        return (struct cached_return){.site = walker_exact_site(walker, address)};
+    const struct cached_return *found = convention->signs_returns
+                                            ? walker_signed_return(walker, address)
+                                            : walker_return(walker, walker->start->space, address);
+    bool is_refuted = rule && rule->is_inferred && found->site != NO_ID &&
+                      walker_site(walker, found->site)->return_kind == RETURN_FROM_NO_CALL;
+    return (struct cached_return){.site = is_refuted ? NO_ID : found->site,
+                                  .begins_stack = found->begins_stack};
 }
 
 static unsigned unwind(struct walker *walker, uint32_t site,
@@ -89,9 +121,6 @@ static unsigned unwind(struct walker *walker, uint32_t site,
     const uint64_t *stack_pointer = &state.registers[convention->stack_pointer];
     struct stack_copy stack = {details->stack, *stack_pointer, convention->architecture.is_64_bit,
                                details->swapped};
-    // A precise sample names an instruction that the registers have already left behind.
-    uint32_t current = state.pc ? walker_exact_site(walker, state.pc) : NO_ID;
-    site = current == NO_ID ? site : current;
 
     // Every frame but a leaf's takes room, which bounds a walk by bad rules too.
     for (size_t left = details->stack.size / convention->word_size + 2; left > 0; left--) {
@@ -99,34 +128,35 @@ static unsigned unwind(struct walker *walker, uint32_t site,
         if (UNLIKELY(known && !known->is_ordinary && followed != UINT32_MAX))
             return NEEDS_ALL_REGISTERS;
         const struct unwind_rule *rule = known ? &known->key : NULL;
-        bool is_interrupted = rule && rule->is_signal_frame;
         uint64_t before = *stack_pointer;
         stack.was_too_short = false;
         if (rule ? !unwind_step(rule, convention->stack_pointer, followed, &stack, &state)
-                 : !may_follow_frame_pointer(walker, site) ||
-                       !follow_frame_pointer(convention, &stack, &state))
+                 : lacks_file(walker, site) || !follow_frame_pointer(convention, &stack, &state))
             break;
-        state.pc &= convention->address_mask;
         if (!state.pc && rule)
             return NOT_CUT;
-        uint32_t caller = is_interrupted
-                              ? walker_exact_site(walker, state.pc)
-                              : walker_return(walker, walker->start->space, state.pc)->site;
-        if (caller == NO_ID || (*stack_pointer < before && !is_interrupted))
-            break;
-        site = *vector_push(&walker->callers, caller);
+        struct cached_return caller = find_caller(walker, convention, rule, state.pc);
+        if (caller.site == NO_ID || (*stack_pointer < before && !(rule && rule->is_signal_frame)))
+            return judge_end(walker, site, &stack, true);
+        if (UNLIKELY(!rule) && walker_linkage(walker, site) == LINKAGE_FRAMELESS &&
+            !walker_fill_gap(walker, site, caller.site))
+            return CUT_WITHOUT_RULE;
+        site = *vector_push(&walker->callers, caller.site);
+        if (UNLIKELY(caller.begins_stack))
+            return NOT_CUT;
     }
-    return judge_end(walker, site, &stack);
+    return judge_end(walker, site, &stack, false);
 }
 
 // Functions save half a dozen registers that hardly any rule asks for, so those are followed only
 // in a second try.
 unsigned walk_stack_copy(struct walker *walker, uint32_t site)
 {
+    struct site_key key = walker_site(walker, site)->key;
     const struct calling_convention *convention =
-        calling_convention_of(image_architecture(walker_code(walker, site).image));
+        walker_convention(walker, (struct place){key.offset, key.image});
     if (!convention)
-        return CUT_WITHOUT_RULE;
+        return CUT_IN_OTHER_ARCHITECTURE;
     size_t known_callers = walker->callers.count;
     unsigned end = unwind(walker, site, convention, ordinary_registers(convention));
     if (end != NEEDS_ALL_REGISTERS)

@@ -26,6 +26,8 @@ void walker_destroy(struct walker *walker)
     vector_deinit(&walker->callers);
     map_deinit(&walker->rules);
     map_deinit(&walker->gaps);
+    map_deinit(&walker->calls);
+    inferred_frames_deinit(&walker->inferred);
     chain_cache_deinit(&walker->chains);
     imports_deinit(&walker->imports);
     free(walker);
@@ -58,18 +60,21 @@ uint32_t walker_exact_site(struct walker *walker, runtime_address address)
     return place.image == IMAGE_ID_UNMAPPED ? NO_ID : walker_site_at(walker, place, false);
 }
 
-// No call comes before a signal trampoline, so a return into one stands for its own address.
-static uint32_t user_return_site(struct walker *walker, struct place call)
+// A return into a trampoline stands for its own instruction, since no call comes before that.
+static void fill_user_return(struct walker *walker, struct cached_return *cached, struct place call)
 {
     uint32_t site = walker_site_at(walker, call, true);
-    if (!walker_site(walker, site)->ends_signal) {
+    if (!walker_site(walker, site)->return_kind) {
         struct code_at code = walker_code(walker, site);
-        walker_site(walker, site)->ends_signal =
-            image_returns_from_signal(code.image, code.address + 1) ? KNOWN_YES : KNOWN_NO;
+        walker_site(walker, site)->return_kind = image_return_kind(code.image, code.address + 1);
     }
+    enum return_kind kind = walker_site(walker, site)->return_kind;
     call.offset++;
-    return walker_site(walker, site)->ends_signal == KNOWN_YES ? walker_site_at(walker, call, false)
-                                                               : site;
+    cached->begins_stack = kind == RETURN_FROM_CONTEXT;
+    if (kind != RETURN_TO_FUNCTION)
+        cached->site = kind == RETURN_FROM_SIGNAL || kind == RETURN_FROM_CONTEXT
+                           ? walker_site_at(walker, call, false)
+                           : site;
 }
 
 void walker_fill_return(struct walker *walker, struct cached_return *cached,
@@ -83,7 +88,30 @@ void walker_fill_return(struct walker *walker, struct cached_return *cached,
     if (space == &walker->start->timeline->kernel)
         cached->site = walker_site_at(walker, call, true);
     else if (call.image != IMAGE_ID_UNMAPPED)
-        cached->site = user_return_site(walker, call);
+        fill_user_return(walker, cached, call);
+}
+
+// A signature takes the bits above those of an address. How many those are depends on the kernel's
+// configuration, which no recording holds. Nothing is mapped beyond them, so the first fit is
+// right.
+const struct cached_return *walker_signed_return(struct walker *walker, runtime_address address)
+{
+    static const uint8_t widths[] = {48, 47, 42, 39, 36};
+    const struct cached_return *found = NULL;
+    for (size_t i = 0; i < ARRAY_LENGTH(widths) && (!found || found->site == NO_ID); i++)
+        found = walker_return(walker, walker->start->space, address & ((1ULL << widths[i]) - 1));
+    return found;
+}
+
+enum linkage walker_linkage(struct walker *walker, uint32_t site)
+{
+    struct site *entry = walker_site(walker, site);
+    if (UNLIKELY(!entry->linkage)) {
+        struct code_at code = walker_code(walker, site);
+        entry->linkage = 1 + image_linkage(code.image, code.address, entry->key.is_return,
+                                           &walker->inferred, &(struct code_extent){0});
+    }
+    return entry->linkage - 1;
 }
 
 bool walker_starts_threads(struct walker *walker, uint32_t site)
@@ -124,8 +152,9 @@ struct user_chain {
 };
 
 // The kernel's own chain comes from its unwind tables and is taken as it is. In each mode the first
-// address is where that mode was left, which for the sample's own mode is the sample's place.
-static struct user_chain walk_to_user(struct walker *walker)
+// address is where that mode was left. For the sample's own mode that is where the interrupt came,
+// which goes into `interrupted`.
+static struct user_chain walk_to_user(struct walker *walker, runtime_address *interrupted)
 {
     const struct sample *sample = walker->start->sample;
     const struct sample_details *details = sample->details;
@@ -155,6 +184,8 @@ static struct user_chain walk_to_user(struct walker *walker)
             vector_push(
                 &walker->callers,
                 walker_site_at(walker, place_of(walker, mode, address - is_return), is_return));
+        else
+            *interrupted = address;
     }
     return (struct user_chain){.is_at_limit = count >= details->chain_limit};
 }
@@ -192,7 +223,16 @@ static const struct calling_convention *convention_of_process(const struct walke
     return NULL;
 }
 
-// Where the user's code entered the kernel. The registers tell where a chain does not.
+// Code without a file is taken for the machine's own kind, which a 32-bit process's is not.
+const struct calling_convention *walker_convention(const struct walker *walker, struct place place)
+{
+    struct image *image = walker_code_at(walker, place).image;
+    const struct calling_convention *convention =
+        image_code_file(image) ? NULL : convention_of_process(walker);
+    return convention ? convention : calling_convention_of(image_architecture(image));
+}
+
+// Where the user's code was left for the kernel. The registers tell where a chain does not.
 static bool find_entry(struct walker *walker, struct user_chain chain, runtime_address *address)
 {
     const struct sample_details *details = walker->start->sample->details;
@@ -209,24 +249,9 @@ static bool find_entry(struct walker *walker, struct user_chain chain, runtime_a
     return state.pc;
 }
 
-static unsigned walk(struct walker *walker)
+static unsigned walk_user(struct walker *walker, struct user_chain chain, struct place place)
 {
     const struct sample_details *details = walker->start->sample->details;
-    struct user_chain chain = walk_to_user(walker);
-    struct place place = walker->start->place;
-    if (walker->start->sample->mode != MODE_USER) {
-        runtime_address entry = 0;
-        if (!find_entry(walker, chain, &entry))
-            return chain.was_promised  ? CUT_BEFORE_USER
-                   : chain.is_at_limit ? CUT_AT_CHAIN_LIMIT
-                                       : NOT_CUT;
-        place = place_of(walker, MODE_USER, entry);
-        if (walker->start->sample->mode != MODE_UNKNOWN)
-            vector_push(&walker->callers, walker_site_at(walker, place, false));
-        if (walker->start->sample->mode == MODE_KERNEL && place.image == IMAGE_ID_UNMAPPED)
-            return CUT_IN_UNMAPPED;
-    }
-
     struct bytes returns = bytes_from(chain.addresses, WORD);
     if (details->branches_are_calls)
         return walk_branches(walker, walker_site_at(walker, place, false));
@@ -234,9 +259,66 @@ static unsigned walk(struct walker *walker)
         return walk_stack_copy(walker, walker_site_at(walker, place, false));
     if (!chain.addresses.size)
         return chain.was_promised ? CUT_BEFORE_USER : NOT_CUT;
-    if (!returns.size)
-        return chain.is_at_limit ? CUT_AT_CHAIN_LIMIT : CUT_WITHOUT_FRAME_POINTER;
+    if (!returns.size && chain.is_at_limit)
+        return CUT_AT_CHAIN_LIMIT;
     return walk_frame_pointers(walker, place, returns, chain.is_at_limit);
+}
+
+// The kernel's part of the chain, if any, is of a system call that began after the sample.
+static void walk_user_sample(struct walker *walker, struct user_chain chain)
+{
+    const struct sample *sample = walker->start->sample;
+    const struct sample_details *details = sample->details;
+    walker->callers.count = 0;
+    runtime_address interrupted = sample->address;
+    bool is_precise = DETAILS_IS_PRECISE(details) && !details->branches_are_calls;
+    if (is_precise && find_entry(walker, chain, &interrupted) && interrupted != sample->address) {
+        struct place place = place_of(walker, MODE_USER, interrupted);
+        walker_add_cut(walker, walk_user(walker, chain, place));
+        join_sample_to_interrupt(walker, place);
+    } else if (is_precise && details->has_stack_copy && !chain.addresses.size) {
+        // The registers have the sample's address, but are otherwise the interrupt's. If that came
+        // in the kernel, no stack could be copied.
+        walker_add_cut(walker, details->stack.size
+                                   ? check_precise_unwinding(
+                                         walker, walk_user(walker, chain, walker->start->place))
+                                   : CUT_IN_PRECISE_SAMPLE);
+    } else {
+        walker_add_cut(walker, walk_user(walker, chain, walker->start->place));
+    }
+}
+
+static unsigned walk_from_entry(struct walker *walker, struct user_chain chain)
+{
+    enum processor_mode mode = walker->start->sample->mode;
+    runtime_address entry = 0;
+    if (!find_entry(walker, chain, &entry))
+        return chain.was_promised  ? CUT_BEFORE_USER
+               : chain.is_at_limit ? CUT_AT_CHAIN_LIMIT
+                                   : NOT_CUT;
+    struct place place = place_of(walker, MODE_USER, entry);
+    if (mode != MODE_UNKNOWN)
+        vector_push(&walker->callers, walker_site_at(walker, place, false));
+    if (mode == MODE_KERNEL && place.image == IMAGE_ID_UNMAPPED)
+        return CUT_IN_UNMAPPED;
+    return walk_user(walker, chain, place);
+}
+
+static void walk(struct walker *walker)
+{
+    const struct sample *sample = walker->start->sample;
+    runtime_address interrupted = 0;
+    struct user_chain chain = walk_to_user(walker, &interrupted);
+    if (sample->mode == MODE_USER) {
+        walk_user_sample(walker, chain);
+        return;
+    }
+    bool is_precise = DETAILS_IS_PRECISE(sample->details) && sample->mode == MODE_KERNEL;
+    if (is_precise && !interrupted && chain.addresses.size) // the kernel had been left
+        vector_push(&walker->callers, walker_missing_caller(walker));
+    walker_add_cut(walker, walk_from_entry(walker, chain));
+    if (is_precise && interrupted && interrupted != sample->address)
+        join_sample_to_interrupt(walker, place_of(walker, MODE_KERNEL, interrupted));
 }
 
 uint32_t walker_callers(struct walker *walker, const struct walk_start *start)
@@ -244,7 +326,7 @@ uint32_t walker_callers(struct walker *walker, const struct walk_start *start)
     walker->start = start;
     walker->callers.count = 0;
     walker->outer_stack = NO_CALLERS;
-    walker_add_cut(walker, walk(walker));
+    walk(walker);
     const id_list *callers = &walker->callers;
     if (walker->outer_stack == NO_CALLERS)
         return stack_table_add(walker->table, callers->items, callers->count);

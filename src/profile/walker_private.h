@@ -2,14 +2,18 @@
 #pragma once
 
 #include "code/imports.h"
+#include "code/return_address.h"
 #include "code/unwind.h"
 #include "format/unwind/step.h"
 #include "profile/chain_cache.h"
 #include "profile/walker.h"
 
+#define DETAILS_IS_PRECISE(d) false
+#define DETAILS_MAY_GROW(d) true
 enum {
     RETURN_CACHE_BITS = 11,
     STRETCH_CACHE_BITS = 13,
+    FUNCTION_CACHE_BITS = 12,
     STRETCH_SIZE = 64,
     NOT_CUT = CUT_REASONS
 };
@@ -19,8 +23,9 @@ struct cached_return {
     runtime_address address;
     const struct address_space *space;
     uint64_t first_moment, last_moment;
-    uint32_t site;  // NO_ID where no code is mapped
-    bool is_linked; // a chain of frame pointers is known to go on from it without a gap
+    uint32_t site;     // NO_ID if no call can return there
+    bool begins_stack; // no caller lies beyond it, whatever the stack holds
+    bool is_linked;    // a chain of frame pointers is known to go on from it without a gap
 };
 
 // Which bytes of a stretch of code leave a chain of frame pointers whole.
@@ -29,10 +34,22 @@ struct cached_stretch {
     uint64_t known, linked;
 };
 
-// What lies between two sites of a chain of frame pointers.
+struct cached_function {
+    image_offset start;
+    uint64_t size;
+    uint32_t image;
+};
+
+// What lies between an inner site and the outer one that follows it on a stack.
 struct gap {
+    enum gap_kind {
+        GAP_CLOSED,        // the outer site calls the inner function itself
+        GAP_FILLED,        // it calls the function of `site`, and that calls the inner one
+        GAP_PARTLY_FILLED, // it calls the function of `site`, which has no call to the inner one
+        GAP_UNKNOWN,       // it calls through a pointer or a stub
+        GAP_AFTER_NO_CALL, // it is no call, so its address was probably data
+    } kind;
     uint32_t site;
-    bool is_partial; // the site is not known to call the inner function itself
 };
 
 struct walker {
@@ -54,10 +71,16 @@ struct walker {
         } key;
         struct gap gap;
     }) gaps;
+    MAP(struct {
+        struct site_pair key; // the starts of two functions
+        uint32_t site;        // where the outer one calls the inner, or NO_ID
+    }) calls;
     struct imports imports;
+    struct inferred_frames inferred;
     struct chain_cache chains;
     struct cached_return returns[1 << RETURN_CACHE_BITS];
     struct cached_stretch stretches[1 << STRETCH_CACHE_BITS];
+    struct cached_function functions[1 << FUNCTION_CACHE_BITS];
 };
 
 // The loaded image of a site, and its address there.
@@ -79,6 +102,11 @@ static inline uint32_t walker_site_at(struct walker *walker, struct place place,
     return stack_table_site(walker->table, (struct site_key){place.offset, place.image, is_return});
 }
 
+static inline uint32_t walker_missing_caller(struct walker *walker)
+{
+    return stack_table_site(walker->table, SITE_OF_GAP);
+}
+
 // The site of the very instruction at a user's address; NO_ID where no code is mapped.
 uint32_t walker_exact_site(struct walker *walker, runtime_address address);
 
@@ -97,7 +125,28 @@ walker_return(struct walker *walker, const struct address_space *space, runtime_
     return cached;
 }
 
+// The same for a user's return address that may be signed.
+const struct cached_return *walker_signed_return(struct walker *walker, runtime_address address);
+
 bool walker_starts_threads(struct walker *walker, uint32_t site);
+enum linkage walker_linkage(struct walker *walker, uint32_t site);
+
+// NULL where there is none. Valid until the next is asked for.
+const struct unwind_rule *walker_rule(struct walker *walker, uint32_t site);
+
+// NULL if that of the sampled process is not known.
+const struct calling_convention *walker_convention(const struct walker *walker, struct place place);
+
+bool find_function_bounds(struct image *image, code_address address, struct symbol *function);
+struct gap walker_gap(struct walker *walker, uint32_t inner, uint32_t outer);
+
+// Adds to the callers what lies between two sites. Adds nothing and is false if `outer` is no call.
+bool walker_fill_gap(struct walker *walker, uint32_t inner, uint32_t outer);
+
+// The site in `function`, which is in the image of `outer`, that calls `inner`. Where that is not
+// one call, the function's first byte stands for all of it.
+struct gap call_within(struct walker *walker, struct symbol function, uint32_t inner,
+                       uint32_t outer);
 
 // Fills in what the sample has of the user's registers.
 void walker_read_registers(const struct walker *walker, const struct calling_convention *convention,
@@ -113,3 +162,8 @@ static inline void walker_add_cut(struct walker *walker, unsigned cut)
 unsigned walk_frame_pointers(struct walker *walker, struct place place, struct bytes returns,
                              bool is_at_limit);
 unsigned walk_stack_copy(struct walker *walker, uint32_t site);
+
+// For precise samples. The first turns the callers of the interrupted place into the sample's. The
+// second takes callers that were unwound from the sample's place, and their cut, and gives the cut.
+void join_sample_to_interrupt(struct walker *walker, struct place interrupted);
+unsigned check_precise_unwinding(struct walker *walker, unsigned cut);

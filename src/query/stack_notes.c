@@ -1,28 +1,9 @@
 #include "query/stack_notes.h"
 
 #include "base/buffer.h"
+#include "query/cut_advice.h"
 #include "query/focus.h"
 #include "query/totals.h"
-
-static const char *const explanations[CUT_REASONS] = {
-    [CUT_WITHOUT_FRAME_POINTER] = "in code without frame pointers; build with "
-                                  "-fno-omit-frame-pointer (Rust: -C force-frame-pointers), or "
-                                  "record with --call-graph dwarf",
-    [CUT_AT_CHAIN_LIMIT] = "at the kernel's limit of depth; raise the sysctl "
-                           "kernel.perf_event_max_stack, or record with --call-graph dwarf,65528",
-    [CUT_AT_END_OF_COPY] = "where the copy of the stack ends; record with a larger one, up to "
-                           "--call-graph dwarf,65528, or with frame pointers and -g",
-    [CUT_WITHOUT_RULE] = "in code whose file or unwind tables are missing; build with "
-                         "-fasynchronous-unwind-tables, or record with frame pointers and -g",
-    [CUT_IN_BRANCHES] = "where the processor's record of calls ends; record with -g or "
-                        "--call-graph dwarf",
-    [CUT_BEFORE_USER] = "where the kernel was entered, since the user's part is not in the "
-                        "recording; record with -g, and a larger buffer (-m)",
-    [CUT_IN_UNMAPPED] =
-        "where the kernel was entered from code that is not mapped, as happens during every exec",
-    [CUT_IN_TRACE] = "in calls that were made before the trace began or in a gap of it, and that "
-                     "did not return within it; trace the program from its start",
-};
 
 // A stack has at most one cut, whose reason plus one is in the low bits of its marks.
 enum {
@@ -31,7 +12,13 @@ enum {
 
 struct flaws {
     struct cost all, flawed, cut, by_reason[CUT_REASONS], with_gap;
+    uint8_t *stack_cuts; // see explain_cut
 };
+
+static void flaws_deinit(struct flaws *flaws)
+{
+    free(flaws->stack_cuts);
+}
 
 static struct flaws find_flaws(const struct selection *selection)
 {
@@ -43,8 +30,8 @@ static struct flaws find_flaws(const struct selection *selection)
         const struct location *location = &profile->locations.items[id];
         of_location[id] = location->image == IMAGE_ID_CUT_STACK ? location->address + 1 : MARK_GAP;
     }
-    SCOPED_FREE uint8_t *of_stack = gather_along_stacks(profile, of_location);
-    struct flaws flaws = {0};
+    uint8_t *of_stack = gather_along_stacks(profile, of_location);
+    struct flaws flaws = {.stack_cuts = of_stack};
     vector_each(tally, &profile->tallies) {
         uint8_t marks = of_stack[tally->callers], cut = marks & ~MARK_GAP;
         if (selection_series_of(selection, tally) != 0)
@@ -59,28 +46,46 @@ static struct flaws find_flaws(const struct selection *selection)
             cost_add(&flaws.by_reason[cut - 1], tally->cost);
         }
     }
+    for (size_t stack = 0; stack < profile->stacks.count; stack++)
+        of_stack[stack] &= ~MARK_GAP;
     return flaws;
 }
 
-static char *explain_cuts(const struct flaws *flaws, struct cost whole)
+static char *explain_cuts(const struct selection *selection, const struct flaws *flaws,
+                          struct cost whole)
 {
     SCOPED_BUFFER struct buffer reasons = {0};
     for (size_t reason = 0; reason < CUT_REASONS; reason++) {
         struct cost cost = flaws->by_reason[reason];
         if (cost.samples == flaws->cut.samples)
-            buffer_add_format(&reasons, ". They end %s", explanations[reason]);
+            buffer_add_format(&reasons, ". They end ");
         else if (cost_share(cost, flaws->cut) > 0.9)
-            buffer_add_format(&reasons, ". Most end %s", explanations[reason]);
+            buffer_add_format(&reasons, ". Most end ");
         else if (cost_share(cost, flaws->cut) >= 0.1)
-            buffer_add_format(&reasons, ". %.2f%% end %s", 100 * cost_share(cost, whole),
-                              explanations[reason]);
+            buffer_add_format(&reasons, ". %.2f%% end ", 100 * cost_share(cost, whole));
+        else
+            continue;
+        explain_cut(selection, flaws->stack_cuts, reason, &reasons);
     }
     return string_duplicate(buffer_string(&reasons));
 }
 
-static void note_cuts(const struct flaws *flaws, struct cost whole, struct notes *notes)
+static const char *advice_for_gaps(const struct selection *selection)
 {
-    SCOPED_FREE char *reasons = explain_cuts(flaws, whole);
+    const struct event *event = selection->series.items[0].event;
+    if (event->is_precise)
+        return "; a precise event takes the stack some instructions after the sample, so record "
+               "with one that is not, such as -e cycles";
+    return !event->has_stack_copies && can_unwind_copies(selection)
+               ? "; record with --call-graph dwarf to see callers of code without frame pointers"
+               : "";
+}
+
+static void note_cuts(const struct selection *selection, const struct flaws *flaws,
+                      struct notes *notes)
+{
+    struct cost whole = selection_total(selection);
+    SCOPED_FREE char *reasons = explain_cuts(selection, flaws, whole);
     notes_add(notes, NOTE_CUT_STACKS, flaws->cut.samples,
               "%.2f%% of stacks are cut short and stand under [cut stack], so outer functions "
               "lack that cost%s",
@@ -92,17 +97,16 @@ static void note_doubtful_focus(const struct selection *selection, struct notes 
 {
     struct selection rest = *selection;
     rest.wanted_marks = 0;
-    struct flaws flaws = find_flaws(&rest);
+    SCOPED(flaws_deinit) struct flaws flaws = find_flaws(&rest);
     if (flaws.flawed.samples == flaws.by_reason[CUT_IN_UNMAPPED].samples)
         return;
     struct cost whole = selection_total(selection);
     cost_add(&whole, flaws.all);
-    SCOPED_FREE char *reasons = flaws.cut.samples ? explain_cuts(&flaws, whole) : NULL;
+    SCOPED_FREE char *reasons = flaws.cut.samples ? explain_cuts(&rest, &flaws, whole) : NULL;
     notes_add(
         notes, NOTE_DOUBTFUL_FOCUS, flaws.flawed.samples,
         "%.2f%% of stacks are not whole, so --focus leaves them out although they may belong%s",
-        100 * cost_share(flaws.flawed, whole),
-        reasons ? reasons : "; record with --call-graph dwarf");
+        100 * cost_share(flaws.flawed, whole), reasons ? reasons : advice_for_gaps(selection));
 }
 
 // An image that has samples of its own gets its note with those.
@@ -145,14 +149,13 @@ void selection_add_stack_notes(const struct selection *selection, struct notes *
                   "the samples have no call stacks, so no caller is known; " HOW_TO_RECORD_STACKS);
         return;
     }
-    struct flaws flaws = find_flaws(selection);
+    SCOPED(flaws_deinit) struct flaws flaws = find_flaws(selection);
     if (flaws.cut.samples)
-        note_cuts(&flaws, series->total, notes);
+        note_cuts(selection, &flaws, notes);
     if (flaws.with_gap.samples)
         notes_add(notes, NOTE_MISSING_CALLERS, flaws.with_gap.samples,
-                  "%.2f%% of stacks pass over the caller of a function that keeps no frame "
-                  "pointer, shown as [missing caller]; record with --call-graph dwarf to see it",
-                  100 * cost_share(flaws.with_gap, series->total));
+                  "%.2f%% of stacks pass over a caller, shown as [missing caller]%s",
+                  100 * cost_share(flaws.with_gap, series->total), advice_for_gaps(selection));
     if (selection->wanted_marks)
         note_doubtful_focus(selection, notes);
     note_callers_images(selection, notes);

@@ -32,8 +32,13 @@ struct unwind_rule {
     const struct frame_section *section; // NULL if the rule has no expressions
     uint32_t changed;                    // a bit for each register that is not unchanged
     int32_t cfa_value;                   // an offset from the register, or that of an expression
+    int32_t cfa_addend;                  // see `cfa_is_saved`
     uint16_t cfa_register, return_register;
     uint16_t cfa_is_expression, is_signal_frame;
+    // No table says the following.
+    uint16_t cfa_is_saved;  // register and offset lead to a word, to which the addend is added
+    bool may_switch_stacks; // so the caller's frame need not be in a copy of this stack
+    bool is_inferred;       // from the instructions
     struct recovery registers[UNWIND_REGISTERS];
 };
 

@@ -155,6 +155,9 @@ bool unwind_step(const struct unwind_rule *rule, unsigned stack_pointer, uint32_
             return false;
     } else if (machine_state_knows(state, rule->cfa_register)) {
         cfa = state->registers[rule->cfa_register] + rule->cfa_value;
+        if (UNLIKELY(rule->cfa_is_saved) && !stack_copy_read(stack, cfa, &cfa))
+            return false;
+        cfa += rule->cfa_addend;
     } else {
         return false;
     }

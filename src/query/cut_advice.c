@@ -1,0 +1,146 @@
+#include "query/cut_advice.h"
+
+#include "base/text.h"
+#include "isa/calling.h"
+
+static const struct explanation {
+    const char *where;
+    bool names_object;
+    const char *rebuild;     // for code that the user may have built
+    const char *with_copies; // where stack copies can be had
+    const char *remedy;
+} explanations[CUT_REASONS] = {
+    [CUT_WITHOUT_FRAME_POINTER] = {.where = "in code without frame pointers",
+                                   .names_object = true,
+                                   .rebuild = "build with -fno-omit-frame-pointer (Rust: -C "
+                                              "force-frame-pointers)",
+                                   .with_copies = "record with --call-graph dwarf"},
+    [CUT_AT_CHAIN_LIMIT] = {.where = "at the kernel's limit of depth",
+                            .with_copies = "record with --call-graph dwarf,65528",
+                            .remedy = "raise the sysctl kernel.perf_event_max_stack"},
+    [CUT_AT_END_OF_COPY] = {.where = "where the copy of the stack ends",
+                            .remedy = "record with a larger one, up to --call-graph dwarf,65528, "
+                                      "or with frame pointers and -g"},
+    [CUT_AT_END_OF_LONGEST_COPY] = {.where = "where the kernel could copy no more of the stack",
+                                    .remedy = "record with frame pointers and -g"},
+    [CUT_WITHOUT_RULE] = {.where = "in code without unwind tables",
+                          .names_object = true,
+                          .rebuild = "build with -fasynchronous-unwind-tables"},
+    [CUT_WITHOUT_FILE] = {.where = "in code whose file was not found", .names_object = true},
+    [CUT_IN_OTHER_ARCHITECTURE] = {.where = "at once, since stack copies of this architecture are "
+                                            "not unwound",
+                                   .remedy = "record with frame pointers and -g"},
+    [CUT_AT_STACK_SWITCH] = {.where = "where the program switched stacks, as fibers and Go's "
+                                      "runtime do"},
+    [CUT_IN_PRECISE_SAMPLE] = {.where = "at once, since a precise event copies the stack some "
+                                        "instructions after the sample",
+                               .remedy = "record with an event that is not precise, such as "
+                                         "-e cycles"},
+    [CUT_IN_BRANCHES] = {.where = "where the processor's record of calls ends",
+                         .remedy = "record with -g or --call-graph dwarf"},
+    [CUT_BEFORE_USER] = {.where = "where the kernel was entered, since the user's part is not in "
+                                  "the recording",
+                         .remedy = "record with -g, and a larger buffer (-m)"},
+    [CUT_IN_UNMAPPED] = {.where = "where the kernel was entered from code that is not mapped, as "
+                                  "happens during every exec"},
+    [CUT_IN_TRACE] = {.where = "in calls that were made before the trace began or in a gap of it, "
+                               "and that did not return within it",
+                      .remedy = "trace the program from its start"},
+};
+
+static const struct image_origin *origin_of_some_file(const struct profile *profile)
+{
+    vector_each(location, &profile->locations) {
+        const struct image_origin *origin = image_origin(profile_image(profile, location->image));
+        if (origin->kind == IMAGE_FILE)
+            return origin;
+    }
+    return NULL;
+}
+
+bool can_unwind_copies(const struct selection *selection)
+{
+    const struct image_origin *origin = origin_of_some_file(selection->profile);
+    return !origin ||
+           (!origin->freebsd_file && (!origin->host->architecture.machine ||
+                                      calling_convention_of(origin->host->architecture)));
+}
+
+static bool may_be_users_build(const struct image_origin *origin)
+{
+    const char *path = origin->path;
+    return origin->kind == IMAGE_FILE && !text_starts_with(path, "/lib") &&
+           !text_starts_with(path, "/bin/") &&
+           (!text_starts_with(path, "/usr/") || text_starts_with(path, "/usr/local/"));
+}
+
+// The images of the outermost known frames of the stacks that were cut for one reason.
+struct cut_images {
+    struct cost all, in_users_builds, in_first;
+    uint32_t first; // the costliest
+};
+
+static struct cut_images find_cut_images(const struct selection *selection,
+                                         const uint8_t *stack_cuts, enum cut_reason reason)
+{
+    const struct profile *profile = selection->profile;
+    SCOPED_FREE uint32_t *outermost = reallocate(NULL, profile->stacks.count, sizeof *outermost);
+    outermost[NO_CALLERS] = NO_ID;
+    for (uint32_t id = NO_CALLERS + 1; id < profile->stacks.count; id++) {
+        const struct stack *stack = &profile->stacks.items[id];
+        uint32_t image = profile->locations.items[stack->location].image;
+        bool is_outermost = outermost[stack->parent] == NO_ID && !image_is_marker(image);
+        outermost[id] = is_outermost ? image : outermost[stack->parent];
+    }
+    SCOPED_FREE struct cost *costs = allocate(profile->images->images.count, sizeof *costs);
+    vector_each(tally, &profile->tallies) {
+        uint32_t image = outermost[tally->callers];
+        if (stack_cuts[tally->callers] == reason + 1 && selection_series_of(selection, tally) == 0)
+            cost_add(
+                &costs[image == NO_ID ? profile->locations.items[tally->location].image : image],
+                tally->cost);
+    }
+    struct cut_images images = {0};
+    for (uint32_t image = 0; image < profile->images->images.count; image++) {
+        cost_add(&images.all, costs[image]);
+        if (may_be_users_build(image_origin(profile_image(profile, image))))
+            cost_add(&images.in_users_builds, costs[image]);
+        if (cost_compare(costs[image], images.in_first) < 0) {
+            images.in_first = costs[image];
+            images.first = image;
+        }
+    }
+    return images;
+}
+
+void explain_cut(const struct selection *selection, const uint8_t *stack_cuts,
+                 enum cut_reason reason, struct buffer *text)
+{
+    struct explanation explanation = explanations[reason];
+    buffer_add_format(text, "%s", explanation.where);
+    if (explanation.names_object) {
+        struct cut_images images = find_cut_images(selection, stack_cuts, reason);
+        const char *path = image_origin(profile_image(selection->profile, images.first))->path;
+        if (cost_share(images.in_first, images.all) > 0.5)
+            buffer_add_format(text, " (%s%s)",
+                              images.in_first.samples < images.all.samples ? "mostly " : "",
+                              path_base_name(path));
+        if (cost_share(images.in_users_builds, images.all) < 0.1)
+            explanation.rebuild = NULL;
+    }
+    const struct image_origin *file = origin_of_some_file(selection->profile);
+    if (reason == CUT_AT_CHAIN_LIMIT && file && file->freebsd_file)
+        explanation.remedy = "raise the tunable kern.hwpmc.callchaindepth";
+    // Go's frame pointers lead from the runtime's stack back to the goroutine's.
+    if (reason == CUT_AT_STACK_SWITCH && selection->series.items[0].event->has_stack_copies)
+        explanation.remedy = "a copy holds only one stack, so record Go with -g";
+    const char *remedies[] = {explanation.rebuild, explanation.remedy,
+                              can_unwind_copies(selection) ? explanation.with_copies : NULL};
+    const char *joint = "; ";
+    for (size_t i = 0; i < ARRAY_LENGTH(remedies); i++) {
+        if (remedies[i]) {
+            buffer_add_format(text, "%s%s", joint, remedies[i]);
+            joint = ", or ";
+        }
+    }
+}
