@@ -1,21 +1,9 @@
 #include "code/flow/loop_source.h"
 
-#include "code/flow/loop_test.h"
-#include "code/flow/loop_text.h"
 #include "code/generated.h"
 
-enum {
-    MAX_BODY_SAMPLES = 16
-};
-
-// Some of a loop's own instructions, spread evenly, that have a line.
-struct samples {
-    struct loop_test items[MAX_BODY_SAMPLES];
-    uint32_t count;
-};
-
-static void sample_body(const struct loop_survey *survey, const struct loop *loop,
-                        struct samples *samples)
+void sample_loop_body(const struct loop_survey *survey, const struct loop *loop,
+                      struct loop_samples *samples)
 {
     const uint32_t *blocks = survey->forest->members.items + loop->blocks.first;
     uint32_t stride = loop->own.instructions / MAX_BODY_SAMPLES + 1;
@@ -35,7 +23,10 @@ static void sample_body(const struct loop_survey *survey, const struct loop *loo
 
 // A test can lie in a function that is inlined into the loop statement, such as operator!=. The
 // loop belongs to the innermost function that also holds three quarters of its body.
-static struct debug_place widen_to_body(struct debug_place place, const struct samples *body)
+//
+//     for (it = v.begin(); it != v.end(); ++it)     here, and not in operator!=
+//         sum += *it;
+static struct debug_place widen_to_body(struct debug_place place, const struct loop_samples *body)
 {
     for (; place_depth(place) > 0; place = place_caller(place)) {
         uint32_t within = 0;
@@ -48,7 +39,7 @@ static struct debug_place widen_to_body(struct debug_place place, const struct s
 }
 
 // How many samples in the function of `place` come before it (-1) or after it (1).
-static uint32_t count_on_side(const struct samples *body, struct debug_place place, int side)
+static uint32_t count_on_side(const struct loop_samples *body, struct debug_place place, int side)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < body->count; i++)
@@ -58,8 +49,14 @@ static uint32_t count_on_side(const struct samples *body, struct debug_place pla
 }
 
 // Takes the condition of a `do` loop, if there is one: it goes back, with no body after it.
+//
+//     do {
+//         step();
+//         if (failed)      the earliest test, but it has code before it
+//             break;
+//     } while (more);      taken
 static void prefer_last_test(const struct loop_survey *survey, const struct loop *loop,
-                             const struct samples *body, struct loop_test *statement)
+                             const struct loop_samples *body, struct loop_test *statement)
 {
     for (uint32_t i = 0; i < MINIMUM(loop->latches.count, MAX_COMPARED_LATCHES); i++) {
         uint32_t latch = survey->forest->members.items[loop->latches.first + i];
@@ -100,38 +97,48 @@ static bool are_on_one_line(struct debug_place a, struct debug_place b)
 
 // Only the loop's own lines say whether its file is too short, so that its place is the same
 // whatever else is studied.
-static const struct source_file *find_text(const struct loop_survey *survey,
-                                           struct source_position at, const struct samples *body)
+bool find_loop_text(const struct loop_survey *survey, struct debug_place place,
+                    const struct loop_samples *body, struct loop_text *text)
 {
-    if (!survey->files || !at.file)
-        return NULL;
+    struct source_position at = place.position;
+    if (!survey->files || !at.file || !at.line)
+        return false;
     for (uint32_t i = 0; i < body->count; i++)
         if (body->items[i].place.position.file == at.file)
             at.line = MAXIMUM(at.line, body->items[i].place.position.line);
-    return source_files_find_reaching(survey->files, survey->image, at.file, at.line);
+    const struct source_file *file =
+        source_files_find_reaching(survey->files, survey->image, at.file, at.line);
+    if (file->problem.code)
+        return false;
+    *text = (struct loop_text){
+        .file = file,
+        .syntax = syntax_of_file(at.file),
+        .first_line = place.scope ? debug_scope_declaration(place.scope).line : 0,
+    };
+    return true;
 }
 
 // The loop statement that the text shows at or around `place`; `place` itself if it shows none.
 static struct debug_place find_in_text(const struct loop_survey *survey, struct debug_place place,
-                                       const struct samples *body, bool *is_choice)
+                                       const struct loop_samples *body, bool *is_choice)
 {
-    const struct source_file *file = find_text(survey, place.position, body);
-    if (!file || file->problem.code)
-        return place;
-    uint32_t line = find_loop_keyword(file, place.position.line,
-                                      place.scope ? debug_scope_declaration(place.scope).line : 0);
+    struct loop_text text;
+    uint32_t line = find_loop_text(survey, place, body, &text)
+                        ? find_loop_at(&text, place.position.line).line
+                        : 0;
     if (!line || line == place.position.line)
         return place;
-    *is_choice = is_choice_line(file, place.position.line);
-    place.position =
-        (struct source_position){place.position.file, line, .is_system = place.position.is_system};
-    return place;
+    *is_choice = is_choice_line(text.file, place.position.line);
+    return place_on_line(place, line);
 }
 
-// A statement that belongs to an outer loop is not taken again: then this one comes from a macro,
-// a goto or the compiler.
+// The keyword of an outer loop is not taken again, since this one may come from a goto:
+//
+//     for (;;) {                 taken for the test below, which is all that makes code
+//         if (*p++ == 0)
+//             break;
 static void prefer_keyword(const struct loop_survey *survey, struct loop *loop,
-                           const struct samples *body)
+                           const struct loop_samples *body)
 {
     struct debug_place keyword = find_in_text(survey, loop->place, body, &(bool){false});
     if (loop->parent == NO_ID ||
@@ -139,9 +146,7 @@ static void prefer_keyword(const struct loop_survey *survey, struct loop *loop,
         loop->place = keyword;
 }
 
-// V8 heads each loop with its statement. Tests say nothing there: any check can leave the loop, to
-// deoptimise, and the lines of inlined functions are not told from the function's own.
-static bool is_from_v8(const struct image *image)
+bool is_from_v8(const struct image *image)
 {
     const struct generated_code *code = image_origin(image)->generated;
     return code && code->dialect.is_from_v8;
@@ -155,8 +160,8 @@ void find_loop_statement(const struct loop_survey *survey, struct loop *loop)
         loop->place = debug_info_place(survey->image, loop->statement);
         return;
     }
-    struct samples body;
-    sample_body(survey, loop, &body);
+    struct loop_samples body;
+    sample_loop_body(survey, loop, &body);
     struct earliest_test earliest = find_earliest_test(survey, loop);
     bool has_test = earliest.test.place.position.line;
     for (uint32_t i = 0; !has_test && i < body.count; i++)
@@ -172,7 +177,13 @@ void find_loop_statement(const struct loop_survey *survey, struct loop *loop)
     prefer_keyword(survey, loop, &body);
 }
 
-// Its test is the loop statement of both, and ends both.
+// Its test is the loop statement of both, and ends both. The path of a `continue` can become such
+// a cycle, with its own copy of the test:
+//
+//     for (i = 0; i < n; i++) {
+//         if (!a[i])
+//             continue;
+//         use(i);
 static bool shares_test_with_parent(const struct loop_survey *survey, const struct loop *loop,
                                     const struct loop *parent)
 {
@@ -187,32 +198,41 @@ static bool shares_test_with_parent(const struct loop_survey *survey, const stru
             survey->forest->innermost[survey->flow->edges.items[block->first_edge + i].to]);
     if (!leaves_parent)
         return false;
-    struct samples body;
-    sample_body(survey, parent, &body);
+    struct loop_samples body;
+    sample_loop_body(survey, parent, &body);
     return count_on_side(&body, loop->place, -1) <= MAX_STRAY_INSTRUCTIONS;
 }
 
-// Its test is that of whether to enter the loop inside it, and it steps its parent's counter.
+// Its test is that of whether to enter the loop inside it, and it steps its parent's counter. Here
+// gcc knows that `i < n` holds for as long as the inner loop is entered, and goes round without it:
+//
+//     for (i = 0; i < n; i++)
+//         for (j = 0; j + 1 < n - i; j++)
 static bool is_closed_by_inner_test(const struct loop_survey *survey, const struct loop *loop,
                                     const struct loop *parent)
 {
     if (!loop->inner_count || !are_on_one_line(loop->place, loop[1].place) ||
         are_on_one_line(loop->place, parent->place))
         return false;
-    struct samples body;
-    sample_body(survey, loop, &body);
+    struct loop_samples body;
+    sample_loop_body(survey, loop, &body);
     for (uint32_t i = 0; i < body.count; i++)
         if (are_on_one_line(body.items[i].place, parent->place))
             return true;
     return false;
 }
 
-// Its test is an `if` directly in the parent's body.
+// Its test is an `if` directly in the parent's body. Here gcc knows that 3x + 1 is not 1, and goes
+// straight back to the `if`:
+//
+//     while (x != 1)
+//         if (x & 1)
+//             x = 3 * x + 1;
 static bool is_closed_by_choice(const struct loop_survey *survey, const struct loop *loop,
                                 const struct loop *parent)
 {
-    struct samples body;
-    sample_body(survey, loop, &body);
+    struct loop_samples body;
+    sample_loop_body(survey, loop, &body);
     bool is_choice = false;
     struct debug_place keyword = find_in_text(survey, loop->place, &body, &is_choice);
     return is_choice && are_on_one_line(keyword, parent->place) &&

@@ -2,6 +2,8 @@
 // other tests that leave it.
 #pragma once
 
+#include "code/flow/loop_test.h"
+#include "code/flow/loop_text.h"
 #include "code/loops.h"
 
 struct loop_survey {
@@ -17,3 +19,47 @@ void find_loop_statement(const struct loop_survey *survey, struct loop *loop);
 // Whether an inner loop is only a short way round its parent. Compilers make one where they know
 // that on some path a test will go the same way again.
 bool is_shortcut(const struct loop_survey *survey, const struct loop *loop);
+
+// Once the shortcuts are gone, corrects each place whose statement does not nest in the source
+// text as its loop does in the forest. `statement` stays the address of the test.
+void fit_statements_to_text(const struct loop_survey *survey, struct loop_forest *forest);
+
+// After that, whether a loop is its parent's statement once more, and so a shortcut too.
+bool repeats_parent(const struct loop_survey *survey, const struct loop *loop);
+
+// Where the loop's test is, in the function of its statement. The source text has no part in this.
+static inline struct debug_place loop_test_place(struct image *image, const struct loop *loop)
+{
+    return place_seen_from(debug_info_place(image, loop->statement), place_depth(loop->place));
+}
+
+// What follows is shared by the above.
+
+enum {
+    MAX_BODY_SAMPLES = 16
+};
+
+// Some of a loop's own instructions, spread evenly, that have a line.
+struct loop_samples {
+    struct loop_test items[MAX_BODY_SAMPLES];
+    uint32_t count;
+};
+
+void sample_loop_body(const struct loop_survey *survey, const struct loop *loop,
+                      struct loop_samples *samples);
+
+// False if the file of `place` is missing, or may not be what was compiled.
+bool find_loop_text(const struct loop_survey *survey, struct debug_place place,
+                    const struct loop_samples *body, struct loop_text *text);
+
+// V8 heads each loop with its statement. Tests say nothing there: any check can leave the loop, to
+// deoptimise, and the lines of inlined functions are not told from the function's own.
+bool is_from_v8(const struct image *image);
+
+static inline struct debug_place place_on_line(struct debug_place place, uint32_t line)
+{
+    if (line != place.position.line)
+        place.position = (struct source_position){
+            .file = place.position.file, .line = line, .is_system = place.position.is_system};
+    return place;
+}

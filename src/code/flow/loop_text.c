@@ -1,11 +1,15 @@
 #include "code/flow/loop_text.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 enum {
     MAX_LOOP_LINES = 10000,
     TAB_WIDTH = 8,
+    CONTINUATION_COLUMN = 5, // of fixed-form Fortran, counted from zero
 };
+
+#define NO_STATEMENT UINT32_MAX
 
 static bool is_word_character(uint8_t character)
 {
@@ -26,57 +30,215 @@ static struct bytes take_word(struct bytes *text)
     return word;
 }
 
-static bool is_word(struct bytes word, const char *wanted)
+// `words` are parted by spaces.
+static bool is_among(struct bytes word, const char *words)
 {
-    return word.size == strlen(wanted) && bytes_start_with(word, wanted);
+    for (size_t length; (length = strcspn(words, " ")); words += length + (words[length] == ' '))
+        if (length == word.size && !memcmp(word.data, words, length))
+            return true;
+    return false;
+}
+
+static bool is_fortran_word(struct bytes word, const char *wanted)
+{
+    return word.size == strlen(wanted) && !strncasecmp((const char *)word.data, wanted, word.size);
+}
+
+static bool has_word(struct bytes text, const char *words)
+{
+    for (struct bytes word; (word = take_word(&text)).size;)
+        if (is_among(word, words))
+            return true;
+    return false;
+}
+
+enum text_syntax syntax_of_file(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    struct bytes ending = bytes_of_text(dot ? dot + 1 : "");
+    if (is_among(ending, "f F for FOR f77 F77 ftn FTN"))
+        return SYNTAX_FIXED_FORM_FORTRAN;
+    return is_among(ending, "f90 F90 f95 F95 f03 F03 f08 F08") ? SYNTAX_FORTRAN : SYNTAX_BRACES;
+}
+
+// A line without its indentation.
+struct code_line {
+    struct bytes text;
+    // Twice its column, and one more if it closes a block, to which it thereby belongs.
+    // NO_STATEMENT for a blank line, a comment, a directive, an opening brace or a label.
+    uint32_t level;
+};
+
+static bool is_fortran_filler(const struct loop_text *text, struct bytes line)
+{
+    if (text->syntax != SYNTAX_FIXED_FORM_FORTRAN || !line.size)
+        return false;
+    bool is_continuation = bytes_start_with(line, "     ") && line.size > CONTINUATION_COLUMN &&
+                           !strchr(" \t0", line.data[CONTINUATION_COLUMN]);
+    return is_continuation || strchr("Cc*", line.data[0]);
+}
+
+static uint32_t fortran_level(struct bytes code, uint32_t column, bool has_label)
+{
+    if (!code.size || strchr("!#&", code.data[0]))
+        return NO_STATEMENT;
+    struct bytes word = take_word(&code);
+    return 2 * column + (is_fortran_word(word, "end") || is_fortran_word(word, "enddo") ||
+                         (has_label && is_fortran_word(word, "continue")));
+}
+
+static uint32_t braced_level(struct bytes code, uint32_t column)
+{
+    // A star begins `*p = 0;` as well as the lines of a comment.
+    bool is_comment =
+        bytes_start_with(code, "*") && (code.size == 1 || strchr(" */", code.data[1]));
+    if (!code.size || is_comment || strchr("#/{", code.data[0]))
+        return NO_STATEMENT;
+    bool closes = code.data[0] == '}';
+    bool is_label = is_among(take_word(&code), "case") ||
+                    (bytes_start_with(code, ":") && !bytes_start_with(code, "::") &&
+                     !has_word(code, "for while do loop"));
+    return is_label ? NO_STATEMENT : 2 * column + closes;
+}
+
+static struct code_line read_line(const struct loop_text *text, uint32_t number)
+{
+    struct bytes code = source_file_line(text->file, number);
+    if (is_fortran_filler(text, code))
+        return (struct code_line){.level = NO_STATEMENT};
+    bool is_fortran = text->syntax != SYNTAX_BRACES, has_label = false;
+    uint32_t column = 0;
+    for (; code.size && (isblank(code.data[0]) || (is_fortran && isdigit(code.data[0])));
+         code = bytes_from(code, 1)) {
+        has_label |= !isblank(code.data[0]);
+        column += code.data[0] == '\t' ? TAB_WIDTH - column % TAB_WIDTH : 1;
+    }
+    return (struct code_line){code, is_fortran ? fortran_level(code, column, has_label)
+                                               : braced_level(code, column)};
+}
+
+// `do i = 1, n`, perhaps with a name before it: `rows: do i = 1, n`.
+static bool is_fortran_loop(struct code_line line)
+{
+    struct bytes word = take_word(&line.text);
+    if (bytes_start_with(line.text, ":") || bytes_start_with(line.text, " :"))
+        word = take_word(&line.text);
+    return line.level != NO_STATEMENT &&
+           (is_fortran_word(word, "do") || is_fortran_word(word, "forall"));
 }
 
 // Macros such as list_for_each_entry count too.
-static bool has_loop_keyword(struct bytes text)
+static bool has_loop_keyword(const struct loop_text *text, struct code_line line)
 {
-    for (struct bytes word; (word = take_word(&text)).size;)
-        if (is_word(word, "for") || is_word(word, "while") || is_word(word, "do") ||
-            is_word(word, "loop") || is_word(word, "foreach") ||
+    if (text->syntax != SYNTAX_BRACES)
+        return is_fortran_loop(line);
+    for (struct bytes word; (word = take_word(&line.text)).size;)
+        if (is_among(word, "for while do loop foreach") ||
             memmem(word.data, word.size, "_each", strlen("_each")) ||
             memmem(word.data, word.size, "EACH", strlen("EACH")))
             return true;
     return false;
 }
 
-// UINT32_MAX for what opens no statement: a blank line, a comment, a directive, a brace, a label.
-static uint32_t indentation(struct bytes text)
+bool is_choice_line(const struct source_file *file, uint32_t line)
 {
-    uint32_t column = 0;
-    for (; text.size && isblank(text.data[0]); text = bytes_from(text, 1))
-        column += text.data[0] == '\t' ? TAB_WIDTH - column % TAB_WIDTH : 1;
-    if (!text.size || strchr("#/*{", text.data[0]))
-        return UINT32_MAX;
-    bool is_case = is_word(take_word(&text), "case");
-    return is_case || (bytes_start_with(text, ":") && !bytes_start_with(text, "::") &&
-                       !has_loop_keyword(text))
-               ? UINT32_MAX
-               : column;
+    struct bytes text = source_file_line(file, line);
+    return is_among(take_word(&text), "if else switch");
 }
 
-uint32_t find_loop_keyword(const struct source_file *file, uint32_t line, uint32_t first_line)
+bool is_macro_line(const struct loop_text *text, uint32_t line)
 {
-    if (has_loop_keyword(source_file_line(file, line)))
-        return line;
-    uint32_t depth = indentation(source_file_line(file, line));
+    struct bytes code = read_line(text, line).text;
+    return text->syntax == SYNTAX_BRACES && code.size && is_word_character(code.data[0]) &&
+           !is_among(take_word(&code),
+                     "if for while switch return match catch try synchronized func") &&
+           bytes_start_with(code, "(");
+}
+
+// A macro that is followed by a block stands for a loop's head, unless it begins the function:
+//
+//     REP(i, n) {
+static bool is_loop_line(const struct loop_text *text, uint32_t number, struct code_line line)
+{
+    if (has_loop_keyword(text, line))
+        return true;
+    if (!text->first_line || number <= text->first_line || !is_macro_line(text, number) ||
+        memchr(line.text.data, ';', line.text.size) || !isupper(line.text.data[0]) ||
+        !strchr("){", line.text.data[line.text.size - 1]))
+        return false;
+    struct bytes name = take_word(&line.text);
+    return !islower(name.data[name.size - 1]);
+}
+
+// The nearest line above that is less deep than `level`, or zero.
+static uint32_t find_opening(const struct loop_text *text, uint32_t line, uint32_t level)
+{
     for (uint32_t at = line;
-         depth > 0 && at > MAXIMUM(first_line, 1) && line - at < MAX_LOOP_LINES;) {
-        struct bytes text = source_file_line(file, --at);
-        if (indentation(text) >= depth)
-            continue;
-        if (has_loop_keyword(text))
+         level && at > MAXIMUM(text->first_line, 1) && line - at < MAX_LOOP_LINES;)
+        if (read_line(text, --at).level < level)
             return at;
-        depth = indentation(text);
-    }
     return 0;
 }
 
-bool is_choice_line(const struct source_file *file, uint32_t line)
+// The nearest line below that is no deeper than `level`, or else one past the last.
+static uint32_t find_end(const struct loop_text *text, uint32_t line, uint32_t level)
 {
-    struct bytes text = source_file_line(file, line), word = take_word(&text);
-    return is_word(word, "if") || is_word(word, "else") || is_word(word, "switch");
+    uint32_t at = line + 1;
+    while (at <= text->file->line_count && at - line < MAX_LOOP_LINES &&
+           read_line(text, at).level > level)
+        at++;
+    return at;
+}
+
+static bool opens_do_while(const struct loop_text *text, uint32_t line)
+{
+    struct bytes code = read_line(text, line).text;
+    return text->syntax == SYNTAX_BRACES && has_word(code, "do") && !has_word(code, "while for");
+}
+
+// The statement that has a keyword on `line`.
+static struct loop_statement statement_on(const struct loop_text *text, uint32_t line)
+{
+    struct code_line own = read_line(text, line);
+    if (own.level == NO_STATEMENT)
+        return (struct loop_statement){.line = line, .first = line, .last = line};
+    struct loop_statement found = {.line = line, .first = line};
+    uint32_t level = own.level & ~1U;
+    if (opens_do_while(text, line)) {
+        // The `while` follows the closing brace on its line, or on the next.
+        uint32_t end = find_end(text, line, level + 1);
+        if (!has_word(read_line(text, end).text, "while"))
+            end = find_end(text, line, level);
+        found.line = has_word(read_line(text, end).text, "while") ? end : line;
+    } else if (has_word(own.text, "while")) {
+        uint32_t opening = find_opening(text, line, level + 1);
+        found.first = opens_do_while(text, opening) &&
+                              (own.level > level || statement_on(text, opening).line == line)
+                          ? opening
+                          : line;
+    }
+    found.last = find_end(text, found.line, level) - 1;
+    return found;
+}
+
+static struct loop_statement find_loop_around(const struct loop_text *text, uint32_t line)
+{
+    for (struct code_line code = read_line(text, line);
+         (line = find_opening(text, line, code.level));) {
+        code = read_line(text, line);
+        if (is_loop_line(text, line, code))
+            return statement_on(text, line);
+    }
+    return (struct loop_statement){0};
+}
+
+struct loop_statement find_loop_at(const struct loop_text *text, uint32_t line)
+{
+    return is_loop_line(text, line, read_line(text, line)) ? statement_on(text, line)
+                                                           : find_loop_around(text, line);
+}
+
+struct loop_statement find_outer_loop(const struct loop_text *text, struct loop_statement inner)
+{
+    return find_loop_around(text, inner.first);
 }

@@ -4,9 +4,40 @@
 
 #include "code/source_file.h"
 
-// The line that has the innermost loop keyword at or around `line`, no earlier than `first_line`;
-// zero if there is none.
-uint32_t find_loop_keyword(const struct source_file *file, uint32_t line, uint32_t first_line);
+enum text_syntax {
+    SYNTAX_BRACES, // C and all that resemble it
+    SYNTAX_FORTRAN,
+    SYNTAX_FIXED_FORM_FORTRAN,
+};
+
+// The text of one function.
+struct loop_text {
+    const struct source_file *file;
+    enum text_syntax syntax;
+    uint32_t first_line; // zero if unknown
+};
+
+enum text_syntax syntax_of_file(const char *name);
+
+// All zero where there is none.
+struct loop_statement {
+    uint32_t line; // of its keyword; for `do … while`, of the `while`
+    uint32_t first, last;
+};
+
+static inline bool statement_holds(struct loop_statement statement, uint32_t line)
+{
+    return statement.first <= line && line <= statement.last;
+}
+
+// The innermost one that is on `line` or around it.
+struct loop_statement find_loop_at(const struct loop_text *text, uint32_t line);
+
+// The innermost one around `inner`.
+struct loop_statement find_outer_loop(const struct loop_text *text, struct loop_statement inner);
 
 // Whether the line begins with `if`, `else` or `switch`.
 bool is_choice_line(const struct source_file *file, uint32_t line);
+
+// Whether the line begins like the use of a macro: `SUM(values, count)`.
+bool is_macro_line(const struct loop_text *text, uint32_t line);
