@@ -62,12 +62,6 @@ static bool is_open(const struct arranging *arranging, uint32_t call)
     return true;
 }
 
-// NO_ID for a line of the function itself.
-static uint32_t calling_line(const struct arranging *arranging, uint32_t line)
-{
-    return node_at(arranging, node_at(arranging, line)->key.parent)->key.parent;
-}
-
 // The line itself, or else the one whose closed call hides it.
 static uint32_t visible_line(const struct arranging *arranging, uint32_t line)
 {
@@ -83,20 +77,13 @@ static void find_loop_statements(struct arranging *arranging)
 {
     const struct study *study = &arranging->listing->study;
     for (size_t loop = study->loops.loops.count; loop-- > 0;) {
-        const struct loop *own = &study->loops.loops.items[loop];
-        uint32_t instruction = flow_instruction_at(&study->graph, own->statement);
-        if (instruction == NO_ID ||
+        uint32_t id = arranging->tree->statement_of[loop];
+        if (id == NO_ID ||
             !is_warm(arranging->listing, &arranging->listing->loop_costs[loop * study->width]))
             continue;
-        uint32_t id = arranging->tree->line_of[instruction];
-        while (id != NO_ID && (node_at(arranging, id)->key.line != own->place.position.line ||
-                               node_at(arranging, id)->key.name != own->place.position.file))
-            id = calling_line(arranging, id);
-        if (id != NO_ID) {
-            id = visible_line(arranging, id);
-            arranging->next_loop[loop] = arranging->first_loop[id];
-            arranging->first_loop[id] = loop;
-        }
+        id = visible_line(arranging, id);
+        arranging->next_loop[loop] = arranging->first_loop[id];
+        arranging->first_loop[id] = loop;
     }
 }
 
@@ -248,7 +235,7 @@ static void add_function(struct arranging *arranging)
                           is_own ? MINIMUM(start.line, node->key.line) : node->key.line);
             continue;
         }
-        if (rank_of(arranging, id).samples)
+        if (rank_of(arranging, id).samples || arranging->first_loop[id] != NO_ID)
             add_line(arranging, id, 0);
         id = node->next_sibling;
     }

@@ -3,16 +3,28 @@
 #include "base/text.h"
 #include "query/positions.h"
 
-static uint32_t add_node(struct source_tree *tree, const struct study *study, struct source_key key,
-                         uint32_t instruction)
+static uint32_t find_node(struct source_tree *tree, const struct study *study,
+                          struct source_key key, uint32_t instruction)
 {
     uint32_t id = map_intern(&tree->nodes, key);
-    struct source_node *node = &tree->nodes.items[id];
     if (id * study->width >= tree->costs.count) {
-        *node = (struct source_node){key, NO_ID, NO_ID, instruction};
+        tree->nodes.items[id] = (struct source_node){key, NO_ID, NO_ID, instruction};
         for (size_t i = 0; i < study->width; i++)
             vector_push(&tree->costs, (struct cost){0});
     }
+    return id;
+}
+
+static struct source_key line_key(struct source_position at, uint32_t call)
+{
+    return (struct source_key){.name = at.line ? at.file : NULL, .parent = call, .line = at.line};
+}
+
+static uint32_t add_node(struct source_tree *tree, const struct study *study, struct source_key key,
+                         uint32_t instruction)
+{
+    uint32_t id = find_node(tree, study, key, instruction);
+    struct source_node *node = &tree->nodes.items[id];
     if (cost_compare(study_rank(study, study_costs(study, instruction)),
                      study_rank(study, study_costs(study, node->hottest))) < 0)
         node->hottest = instruction;
@@ -37,12 +49,28 @@ static void add_instructions(struct source_tree *tree, const struct listing *lis
                 *name =
                     scope_name(frames[level].scope, &listing_selection(listing)->profile->strings);
             node = add_node(tree, study, (struct source_key){*name, node}, i);
-            struct source_position at = frames[level].position;
-            node = add_node(tree, study,
-                            (struct source_key){at.line ? at.file : NULL, node, at.line}, i);
+            node = add_node(tree, study, line_key(frames[level].position, node), i);
         }
         tree->line_of[i] = node;
     }
+}
+
+// A loop's statement gets a line even if it made no code, as `for (;;)` does not.
+static uint32_t add_statement(struct source_tree *tree, const struct listing *listing,
+                              const struct loop *loop)
+{
+    uint32_t test = flow_instruction_at(&listing->study.graph, loop->statement);
+    struct debug_place frames[MAX_SOURCE_FRAMES];
+    size_t count = test == NO_ID ? 0 : listing_frames(listing, test, frames);
+    if (!count || place_depth(frames[0]) > place_depth(loop->place))
+        return NO_ID;
+    uint32_t line = tree->line_of[test];
+    for (; place_depth(frames[count - 1]) > place_depth(loop->place); count--)
+        line = source_tree_calling_line(tree, line);
+    if (place_depth(frames[count - 1]) < place_depth(loop->place)) // inlined too deep to be shown
+        return line;
+    uint32_t call = tree->nodes.items[line].key.parent;
+    return find_node(tree, &listing->study, line_key(loop->place.position, call), test);
 }
 
 struct ordering {
@@ -98,6 +126,10 @@ struct source_tree *source_tree_create(const struct listing *listing)
     struct source_tree *tree = allocate(1, sizeof *tree);
     tree->line_of = allocate(listing->study.graph.instructions.count, sizeof *tree->line_of);
     add_instructions(tree, listing);
+    const struct loop_forest *forest = &listing->study.loops;
+    tree->statement_of = allocate_ids(forest->loops.count);
+    for (size_t id = 0; id < forest->loops.count; id++)
+        tree->statement_of[id] = add_statement(tree, listing, &forest->loops.items[id]);
     study_recount(&listing->study, listing_selection(listing),
                   (struct instruction_sets){tree->nodes.count, line_of, parent_of, tree},
                   tree->costs.items);
@@ -112,6 +144,7 @@ void source_tree_destroy(struct source_tree *tree)
     map_deinit(&tree->nodes);
     vector_deinit(&tree->costs);
     free(tree->line_of);
+    free(tree->statement_of);
     free(tree);
 }
 

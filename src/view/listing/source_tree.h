@@ -23,10 +23,17 @@ struct source_tree {
     MAP(struct source_node) nodes;
     VECTOR(struct cost) costs; // for each node and series, with all beneath it
     uint32_t *line_of;         // for each instruction the innermost line, or NO_ID
+    uint32_t *statement_of;    // for each loop its line, or NO_ID if that is outside the subject
     bool is_unfolded;
 };
 
 struct source_tree *source_tree_create(const struct listing *listing);
+
+// NO_ID for a line of the function itself.
+static inline uint32_t source_tree_calling_line(const struct source_tree *tree, uint32_t line)
+{
+    return tree->nodes.items[tree->nodes.items[line].key.parent].key.parent;
+}
 
 // Accepts NULL.
 void source_tree_destroy(struct source_tree *tree);
