@@ -80,7 +80,7 @@ static void add_position(const struct viewing *viewing, struct table *table,
                     {.text = new.line ? new.file : old.file},
                     {.number = old.line ? old.line : NO_NUMBER},
                     {.number = new.line ? new.line : NO_NUMBER},
-                    {.number = row->key.depth ? row->key.depth : NO_NUMBER});
+                    {.number = row->depth ? row->depth : NO_NUMBER});
 }
 
 static double relative_change(struct difference difference)

@@ -15,6 +15,7 @@ struct comparing {
     struct comparison *comparison;
     struct counterparts *counterparts;
     struct line_matcher matcher;
+    struct loop_matcher loops;
     const bool *wanted;
     uint32_t run;
     VECTOR(struct cost) costs; // for each row and run
@@ -72,15 +73,18 @@ static void add_loops(struct comparing *comparing, const id_list *functions)
     vector_each(entry, &ranking.order) {
         const struct ranked_loop *ranked = *entry;
         uint32_t function = ranked->owner->function;
-        if (!ranked->costs->samples)
+        struct matched_loop matched;
+        if (!ranked->costs->samples || !match_loop(&comparing->loops, comparing->run, function,
+                                                   &ranked->owner->forest, ranked->loop, &matched))
             continue;
         struct source_position position = users_position(ranked->loop->place);
-        struct compared_key key = {
-            match_line(&comparing->matcher, comparing->run, function, position),
-            .depth = ranked->loop->depth};
-        if (!key.line.file)
+        struct compared_key key = {matched.line, .rank = matched.rank};
+        if (!key.line.file) {
             key.line.line = ranked - ranked->owner->loops;
+            key.rank = ranked->loop->depth;
+        }
         struct compared *row = add_cost(comparing, function, key, position, *ranked->costs);
+        row->depth = row->depth ? MINIMUM(row->depth, ranked->loop->depth) : ranked->loop->depth;
         if (!key.line.file) {
             SCOPED_BUFFER struct buffer number = {0};
             add_loop_number(&number, &ranked->owner->forest, key.line.line);
@@ -140,7 +144,7 @@ static int compare_rows(const void *first, const void *second)
     order = order ? order : COMPARE(b->difference.old, a->difference.old);
     order = order ? order : COMPARE(a->key.counterpart, b->key.counterpart);
     order = order ? order : COMPARE(a->key.line.line, b->key.line.line);
-    return order ? order : COMPARE(a->key.depth, b->key.depth);
+    return order ? order : COMPARE(a->key.rank, b->key.rank);
 }
 
 void comparison_init(struct comparison *comparison, struct counterparts *counterparts,
@@ -153,8 +157,10 @@ void comparison_init(struct comparison *comparison, struct counterparts *counter
     size_t run_count = counterparts->runs.count;
     SCOPED_FREE struct cost *totals = allocate(run_count, sizeof *totals);
     line_matcher_init(&comparing.matcher, counterparts);
+    comparing.loops.lines = &comparing.matcher;
     for (; comparing.run < run_count; comparing.run++)
         totals[comparing.run] = add_run(&comparing);
+    loop_matcher_deinit(&comparing.loops);
     line_matcher_deinit(&comparing.matcher);
 
     judge(&comparison->total, counterparts, totals, &(struct error_bars){1});

@@ -1,7 +1,7 @@
 // The absolute cost of each function, loop or line in some old runs and some new ones.
 #pragma once
 
-#include "query/diff/line_matching.h"
+#include "query/diff/loop_matching.h"
 #include "query/diff/significance.h"
 
 enum comparison_unit {
@@ -14,8 +14,9 @@ struct compared {
     struct compared_key {
         struct matched_line line; // for a loop without one, its place among the function's loops
         uint32_t counterpart;
-        uint32_t depth; // of a loop
+        uint32_t rank; // as in struct matched_loop; for a loop without a line, its depth
     } key;
+    uint32_t depth; // of a loop: the least that any copy has in any run
     struct source_position old_position, new_position; // zeroed on a side where it was not seen
     const char *loop_number; // of a loop without a line, as listings have it
     struct difference difference;

@@ -1,7 +1,7 @@
 // Which source line of one build is which of another, when an edit has shifted them.
 //
-// The old source is mostly gone by then, so lines are known by the code that they made: those whose
-// code is alike are aligned, and the others go by their distance from those.
+// Lines are known by their text, or by the code that they made where one build's source is gone.
+// Those that are alike are aligned, and the others go by their distance from those.
 #pragma once
 
 #include "query/diff/counterparts.h"
@@ -16,8 +16,11 @@ struct matched_line {
 
 struct line_matcher {
     struct counterparts *counterparts;
-    struct study_desk *desks;              // for each run, made on first use
-    MAP(struct { uint64_t key; }) matched; // pairs of a run and a counterpart
+    struct study_desk *desks; // for each run, made on first use
+    MAP(struct {
+        uint64_t key; // a run and a counterpart
+        bool is_rebuilt;
+    }) matched;
     MAP(struct {
         struct run_line {
             const char *file;
@@ -30,6 +33,16 @@ struct line_matcher {
 
 void line_matcher_init(struct line_matcher *matcher, struct counterparts *counterparts);
 void line_matcher_deinit(struct line_matcher *matcher);
+
+struct study_desk *line_matcher_desk(struct line_matcher *matcher, uint32_t run);
+
+// NULL if the position's file is missing, or may not be what the run's build was compiled from.
+const struct source_file *find_trusted_text(struct line_matcher *matcher, uint32_t run,
+                                            struct image *image, struct source_position position);
+
+// Whether two functions are known to be from one build.
+bool is_one_build(const struct run *run, uint32_t function, const struct run *other_run,
+                  uint32_t other_function);
 
 // `position` is of the function in that run, as users_position gives it.
 struct matched_line match_line(struct line_matcher *matcher, uint32_t run, uint32_t function,
