@@ -193,20 +193,24 @@ static void build_forest(struct building *building)
     }
 }
 
-static void dissolve_shortcuts(struct building *building)
+typedef bool shortcut_test(const struct loop_survey *survey, const struct loop *loop);
+
+// Whether there were any.
+static bool dissolve_shortcuts(struct building *building, shortcut_test *test)
 {
     SCOPED_FREE bool *is_dissolved = allocate(building->cycles.count + 1, sizeof *is_dissolved);
     bool has_shortcut = false;
     for (size_t id = 0; id < building->cycles.count; id++) {
-        is_dissolved[id] = is_shortcut(&building->survey,
-                                       &building->forest->loops.items[building->loop_of_cycle[id]]);
+        is_dissolved[id] =
+            test(&building->survey, &building->forest->loops.items[building->loop_of_cycle[id]]);
         has_shortcut |= is_dissolved[id];
     }
     if (!has_shortcut)
-        return;
+        return false;
     cycles_dissolve(&building->cycles, building->graph.node_count, is_dissolved);
     loop_forest_deinit(building->forest);
     build_forest(building);
+    return true;
 }
 
 // Gives a better entry, or NO_ID.
@@ -221,7 +225,10 @@ static uint32_t find_from(uint32_t entry, const struct flow_graph *graph, struct
     building.cycles = cycles_find(&building.graph, image ? &grouper : NULL);
     building.loop_of_cycle = allocate_ids(building.cycles.count);
     build_forest(&building);
-    dissolve_shortcuts(&building);
+    dissolve_shortcuts(&building, is_shortcut);
+    fit_statements_to_text(&building.survey, forest);
+    if (dissolve_shortcuts(&building, repeats_parent))
+        fit_statements_to_text(&building.survey, forest);
     free(building.loop_of_cycle);
     cycles_deinit(&building.cycles);
     uint32_t better = likely_entry_block(graph, &building.graph, forest, image);

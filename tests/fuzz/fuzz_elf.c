@@ -16,7 +16,10 @@ enum {
 static void read_source(const struct source_file *file, uint32_t line)
 {
     touch(source_file_line(file, line));
-    find_loop_keyword(file, line, 0);
+    for (enum text_syntax syntax = SYNTAX_BRACES; syntax <= SYNTAX_FIXED_FORM_FORTRAN; syntax++) {
+        struct loop_text text = {.file = file, .syntax = syntax, .first_line = 1};
+        find_outer_loop(&text, find_loop_at(&text, line));
+    }
     is_choice_line(file, line);
 }
 
