@@ -1,6 +1,7 @@
 #include "view/listing/aligned.h"
 
 #include "base/alignment.h"
+#include "query/diff/loop_matching.h"
 #include "query/positions.h"
 #include "view/diff.h"
 #include "view/listing/spelling.h"
@@ -20,13 +21,15 @@ struct side_row {
     code_address address;     // NO_ADDRESS for a title
     uint32_t line;
     double period;
+    uint64_t loop; // a hash of its innermost loop's statement, the same in every run; or zero
 };
 
 struct side {
     VECTOR(struct side_row) rows;
     double period;
     size_t run_count;
-    bool has_titles; // for readers only, since a program would count a loop's cost twice
+    bool has_statements; // for any of its loops
+    bool has_titles;     // for readers only, since a program would count a loop's cost twice
 };
 
 static struct side_row spell_instruction(struct page *page, const struct listing *listing,
@@ -67,7 +70,7 @@ static struct side_row spell_title(struct page *page, const struct listing *list
     return (struct side_row){
         NULL,
         arena_format(&page->arena, "loop %s   %s", buffer_string(&number), buffer_string(&traits)),
-        loop->depth,
+        0,
         hash_bytes(traits.items, traits.count),
         NO_ADDRESS,
         users_position(loop->place).line,
@@ -75,9 +78,25 @@ static struct side_row spell_title(struct page *page, const struct listing *list
     };
 }
 
-static void read_rows(struct page *page, const struct run *run, uint32_t counterpart,
-                      struct listing_settings settings, struct side *side)
+// For each loop, what its rows have as `loop`. Free it.
+static uint64_t *hash_statements(struct loop_matcher *matcher, uint32_t run, uint32_t function,
+                                 const struct loop_forest *forest)
 {
+    uint64_t *hashes = allocate(forest->loops.count, sizeof *hashes);
+    for (size_t id = 0; id < forest->loops.count; id++) {
+        struct matched_loop matched;
+        match_loop(matcher, run, function, forest, &forest->loops.items[id], &matched);
+        if (matched.line.file)
+            hashes[id] = hash_step(hash_bytes(matched.line.file, strlen(matched.line.file)),
+                                   (uint64_t)matched.line.line << 1 | matched.line.is_added);
+    }
+    return hashes;
+}
+
+static void read_rows(struct page *page, struct loop_matcher *matcher, uint32_t run_id,
+                      uint32_t counterpart, struct listing_settings settings, struct side *side)
+{
+    const struct run *run = &matcher->lines->counterparts->runs.items[run_id];
     SCOPED_VECTOR id_list functions = {0};
     counterpart_functions(run, counterpart, &functions);
     SCOPED(annotator_deinit) struct annotator annotator;
@@ -90,12 +109,22 @@ static void read_rows(struct page *page, const struct run *run, uint32_t counter
             continue;
         listing_arrange(&listing, VIEW_ASSEMBLY);
         side->period += (double)listing.totals->period;
+        const struct study *study = &listing.study;
+        SCOPED_FREE uint64_t *statements =
+            hash_statements(matcher, run_id, *function, &study->loops);
         vector_each(row, &listing.rows) {
-            if (row->kind == ROW_INSTRUCTION)
-                vector_push(&side->rows,
-                            spell_instruction(page, &listing, vector_index(&listing.rows, row)));
-            else if (row->kind == ROW_LOOP && side->has_titles)
-                vector_push(&side->rows, spell_title(page, &listing, row->loop));
+            bool is_title = row->kind == ROW_LOOP && side->has_titles;
+            if (!is_title && row->kind != ROW_INSTRUCTION)
+                continue;
+            uint32_t loop =
+                is_title ? row->loop
+                         : loop_of_instruction(&study->loops, &study->graph, row->instruction);
+            struct side_row spelt =
+                is_title ? spell_title(page, &listing, loop)
+                         : spell_instruction(page, &listing, vector_index(&listing.rows, row));
+            spelt.loop = loop == NO_ID ? 0 : statements[loop];
+            side->has_statements |= spelt.loop != 0;
+            vector_push(&side->rows, spelt);
         }
     }
 }
@@ -110,15 +139,16 @@ static bool has_same_code(const struct side *a, const struct side *b)
 }
 
 // Leaves sums over the runs. One in which the function was not sampled counts as zero.
-static void read_side(struct page *page, const struct run *runs, size_t run_count,
-                      uint32_t counterpart, struct listing_settings settings, struct side *side)
+static void read_side(struct page *page, struct loop_matcher *matcher, uint32_t first_run,
+                      uint32_t end_run, uint32_t counterpart, struct listing_settings settings,
+                      struct side *side)
 {
     settings.shows_cold = true;
     settings.arrows = ARROWS_NONE;
-    for (size_t i = 0; i < run_count; i++) {
+    for (uint32_t run = first_run; run < end_run; run++) {
         bool is_first = !side->rows.count;
         struct side more = {.has_titles = side->has_titles};
-        read_rows(page, &runs[i], counterpart, settings, is_first ? side : &more);
+        read_rows(page, matcher, run, counterpart, settings, is_first ? side : &more);
         bool is_same = !more.rows.count || has_same_code(side, &more);
         for (size_t row = 0; is_same && row < more.rows.count; row++)
             side->rows.items[row].period += more.rows.items[row].period;
@@ -139,12 +169,17 @@ struct row_pair {
 
 typedef VECTOR(struct row_pair) pair_list;
 
+// Rows pair only within one loop, if both sides can tell which of their loops are one.
 static void pair_rows(const struct side *old, const struct side *new, pair_list *pairs)
 {
     size_t old_count = old->rows.count, new_count = new->rows.count;
     SCOPED_FREE uint64_t *kinds = allocate(old_count + new_count, sizeof *kinds);
-    for (size_t i = 0; i < old_count + new_count; i++)
-        kinds[i] = (i < old_count ? &old->rows.items[i] : &new->rows.items[i - old_count])->kind;
+    bool by_loop = old->has_statements && new->has_statements;
+    for (size_t i = 0; i < old_count + new_count; i++) {
+        const struct side_row *row =
+            i < old_count ? &old->rows.items[i] : &new->rows.items[i - old_count];
+        kinds[i] = hash_step(row->kind, by_loop ? row->loop : 0);
+    }
     SCOPED_FREE uint32_t *partners =
         align_sequences(kinds, old_count, kinds + old_count, new_count);
     for (size_t i = 0, next = 0; i <= old_count; i++) {
@@ -269,16 +304,19 @@ static void read_ahead(void *context, size_t task, unsigned worker)
 }
 
 void view_aligned_listings(struct page *page, struct table *functions,
-                           const struct counterparts *counterparts, uint32_t counterpart,
+                           struct counterparts *counterparts, uint32_t counterpart,
                            struct listing_settings settings)
 {
     const struct run *runs = counterparts->runs.items;
     workers_run(runs->selection->profile->jobs, counterparts->runs.count, read_ahead,
                 &(struct wanted_function){runs, counterpart});
     struct side old = {.has_titles = !functions}, new = old;
-    read_side(page, runs, counterparts->old_count, counterpart, settings, &old);
-    read_side(page, runs + counterparts->old_count,
-              counterparts->runs.count - counterparts->old_count, counterpart, settings, &new);
+    SCOPED(line_matcher_deinit) struct line_matcher lines;
+    line_matcher_init(&lines, counterparts);
+    SCOPED(loop_matcher_deinit) struct loop_matcher loops = {&lines};
+    read_side(page, &loops, 0, counterparts->old_count, counterpart, settings, &old);
+    read_side(page, &loops, counterparts->old_count, counterparts->runs.count, counterpart,
+              settings, &new);
     SCOPED_VECTOR pair_list pairs = {0};
     pair_rows(&old, &new, &pairs);
     choose_shown(&pairs, MAXIMUM(old.period, new.period), settings.shows_cold || functions);

@@ -11,5 +11,5 @@ struct table *add_aligned_table(struct page *page, bool for_readers);
 // Adds a row to `functions`, or with NULL a table of its own to the page. Costs are means over the
 // runs of a side that have the same code as its first.
 void view_aligned_listings(struct page *page, struct table *functions,
-                           const struct counterparts *counterparts, uint32_t counterpart,
+                           struct counterparts *counterparts, uint32_t counterpart,
                            struct listing_settings settings);
