@@ -167,3 +167,21 @@ def test_llvmpipe(workspace, record):
     loop, instructions = hottest_loop(workspace)
     assert "sqrtps" in mnemonics(instructions)
     assert share_of_generated(workspace, loop) > 0.5
+
+
+TWO_LOOPS = """\
+volatile long sum;
+int main(void)
+{
+    for (long i = 0; i < 100000000; i++) sum = sum * 3 + i;
+    for (long i = 0; i < 1000; i++) sum ^= i;
+}
+"""
+
+
+def test_llvms_jit_has_its_lines(workspace, record):
+    require("clang", "lli")
+    (workspace / "two.c").write_text(TWO_LOOPS)
+    workspace.run("clang", "-O1", "-g", "-S", "-emit-llvm", "two.c")
+    record("hotloop", "env", f"JITDUMPDIR={workspace.path}", "lli", "--jit-kind=mcjit", "two.ll")
+    assert workspace.json("loops", "main")["loops"][0]["line"] == 4
