@@ -26,30 +26,36 @@ void loop_body_add(struct loop_body *body, const struct loop_body *more)
     body->mixes_lanes |= more->mixes_lanes;
 }
 
-static void add_instruction(struct loop_body *body, const struct instruction *instruction)
+static void add_vector_work(struct loop_body *body, const struct instruction *instruction)
 {
-    bool moves = instruction->vector_bits && (instruction->traits & TRAIT_ONLY_MOVES);
-    bool operates = instruction->vector_bits && !moves;
     // A constant is loaded whole even where one element of it is used.
     bool loads_constant = instruction->has_reference && !(instruction->traits & TRAIT_STORE);
-    bool accesses_vector = instruction->vector_bits && !loads_constant &&
-                           (instruction->traits & (TRAIT_LOAD | TRAIT_STORE));
-    loop_body_add(
-        body, &(struct loop_body){
-                  .instructions = 1,
-                  .bytes = instruction->length,
-                  .floats = !!(instruction->traits & TRAIT_FLOAT),
-                  .divisions = !!(instruction->traits & TRAIT_DIVIDE),
-                  .atomics = !!(instruction->traits & TRAIT_ATOMIC),
-                  .calls = instruction->flow == FLOW_CALL,
-                  .packed_operations = operates,
-                  .vector_moves = moves && !loads_constant,
-                  .widest_operation = operates ? instruction->vector_bits : 0,
-                  .widest_move = moves && !loads_constant ? instruction->vector_bits : 0,
-                  .narrowest_element = instruction->element_bits,
-                  .widest_part = accesses_vector ? WIDEST_SCALAR_REGISTER : instruction->part_bits,
-                  .mixes_lanes = instruction->traits & TRAIT_MIXES_LANES,
-              });
+    struct loop_body work = {0};
+    if (!loads_constant && (instruction->traits & (TRAIT_LOAD | TRAIT_STORE)))
+        work.widest_part = WIDEST_SCALAR_REGISTER;
+    if (!(instruction->traits & TRAIT_ONLY_MOVES)) {
+        work.packed_operations = 1;
+        work.widest_operation = instruction->vector_bits;
+        work.narrowest_element = instruction->element_bits;
+    } else if (!loads_constant) {
+        work.vector_moves = 1;
+        work.widest_move = instruction->vector_bits;
+    }
+    loop_body_add(body, &work);
+}
+
+static void add_instruction(struct loop_body *body, const struct instruction *instruction)
+{
+    body->instructions++;
+    body->bytes += instruction->length;
+    body->floats += !!(instruction->traits & TRAIT_FLOAT);
+    body->divisions += !!(instruction->traits & TRAIT_DIVIDE);
+    body->atomics += !!(instruction->traits & TRAIT_ATOMIC);
+    body->calls += instruction->flow == FLOW_CALL;
+    body->widest_part = MAXIMUM(body->widest_part, instruction->part_bits);
+    body->mixes_lanes |= !!(instruction->traits & TRAIT_MIXES_LANES);
+    if (instruction->vector_bits)
+        add_vector_work(body, instruction);
 }
 
 void loop_body_add_block(struct loop_body *body, const struct flow_graph *graph, uint32_t block)

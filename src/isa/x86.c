@@ -1,7 +1,6 @@
 #include "isa/x86.h"
 
 #include "base/map.h"
-#include "base/text.h"
 
 #include <elf.h>
 
@@ -16,8 +15,7 @@ enum {
 struct form {
     uint64_t key;
     enum flow flow;
-    uint16_t traits, vector_bits;
-    uint8_t element_bits, part_bits;
+    struct x86_work work;
 };
 
 struct x86_decoder {
@@ -84,111 +82,6 @@ static bool decode_whole(const struct x86_decoder *decoder, struct bytes code, c
                                                    whole->operands, ZYDIS_MAX_OPERAND_COUNT));
 }
 
-static bool contains_any(const char *name, const char *const *parts)
-{
-    for (; *parts; parts++)
-        if (strstr(name, *parts))
-            return true;
-    return false;
-}
-
-static bool is_vector_register(const ZydisDecodedOperand *operand)
-{
-    if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
-        return false;
-    ZydisRegisterClass class = ZydisRegisterGetClass(operand->reg.value);
-    return class == ZYDIS_REGCLASS_MMX || class == ZYDIS_REGCLASS_XMM ||
-           class == ZYDIS_REGCLASS_YMM || class == ZYDIS_REGCLASS_ZMM;
-}
-
-static bool is_float(const ZydisDecodedOperand *operand)
-{
-    return operand->element_type >= ZYDIS_ELEMENT_TYPE_FLOAT16 &&
-           operand->element_type <= ZYDIS_ELEMENT_TYPE_FLOAT80;
-}
-
-// Scalar code too copies, clears, masks and shuffles whole vector registers, so between registers
-// these say nothing about the kind of work.
-static bool only_moves_bits(const char *name)
-{
-    static const char *const parts[] = {"mov",     "or",   "and",  "shuf",   "unpck",
-                                        "blend",   "insr", "extr", "insert", "broadcast",
-                                        "ternlog", "xch",  "fld",  "fst",    NULL};
-    return contains_any(name, parts) && !strstr(name, "pmov"); // which widens or gathers elements
-}
-
-static bool mixes_lanes(const char *name)
-{
-    static const char *const parts[] = {
-        "shuf", "unpck",  "insr", "extr", "insert", "broadcast", "perm",  "pack",   "align",  "dup",
-        "pmov", "movmsk", "movh", "movl", "hadd",   "hsub",      "ptest", "psrldq", "pslldq", NULL};
-    return contains_any(name, parts);
-}
-
-static uint8_t bits_of_part(const char *name)
-{
-    name += name[0] == 'v';
-    if (text_equals(name, "movd") || text_equals(name, "movss"))
-        return 32;
-    return text_equals(name, "movq") || text_equals(name, "movsd") ? 64 : 0;
-}
-
-// Zydis gives 32 for most packed integers, whatever their size.
-static unsigned bits_of_element(const char *name, unsigned from_operands)
-{
-    static const char sizes[] = "bwdq";
-    const char *size = strchr(sizes, name[strlen(name) - 1]);
-    return name[name[0] == 'v'] == 'p' && size ? 8U << (size - sizes) : from_operands;
-}
-
-static bool is_scalar_name(const char *name)
-{
-    static const char *const conversions[] = {"ss2", "sd2", "sh2", NULL};
-    bool is_packed_integer = name[name[0] == 'v'] == 'p';
-    return !is_packed_integer && (text_ends_with(name, "ss") || text_ends_with(name, "sd") ||
-                                  text_ends_with(name, "sh") || contains_any(name, conversions));
-}
-
-static void examine_form(const struct x86_instruction *whole, struct form *form)
-{
-    const ZydisDecodedInstruction *info = &whole->info;
-    const char *name = ZydisMnemonicGetString(info->mnemonic);
-    unsigned register_bits = 0, memory_bits = 0, element_bits = UINT8_MAX;
-    bool has_float = false;
-    for (const ZydisDecodedOperand *operand = whole->operands;
-         operand < whole->operands + info->operand_count; operand++) {
-        has_float |= is_float(operand);
-        if (is_vector_register(operand)) {
-            register_bits = MAXIMUM(register_bits, operand->size);
-            element_bits = MINIMUM(element_bits, operand->element_size);
-        }
-        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
-            continue;
-        memory_bits = operand->size;
-        form->traits |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? TRAIT_LOAD : 0) |
-                        (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? TRAIT_STORE : 0);
-    }
-    bool computes = !only_moves_bits(name);
-    if (has_float && computes)
-        form->traits |= TRAIT_FLOAT;
-    if (strstr(name, "div") || (strstr(name, "sqrt") && !strstr(name, "rsqrt")))
-        form->traits |= TRAIT_DIVIDE;
-    if (info->mnemonic == ZYDIS_MNEMONIC_XCHG && memory_bits)
-        form->traits |= TRAIT_ATOMIC;
-    if (info->mnemonic == ZYDIS_MNEMONIC_NOP)
-        form->traits = TRAIT_PADDING;
-    if (!register_bits)
-        return;
-
-    // Scalar code takes its sign masks from memory, with andpd and xorps.
-    bool moves_vector = memory_bits >= 128 && (!has_float || strstr(name, "mov"));
-    if (!is_scalar_name(name) && (computes || moves_vector || register_bits > 128))
-        form->vector_bits = register_bits;
-    form->traits |= (computes ? 0 : TRAIT_ONLY_MOVES) | (mixes_lanes(name) ? TRAIT_MIXES_LANES : 0);
-    form->element_bits = bits_of_element(name, element_bits);
-    form->part_bits = bits_of_part(name);
-}
-
 static enum flow flow_of(const ZydisDecodedInstruction *info)
 {
     switch (info->mnemonic) {
@@ -232,7 +125,7 @@ static const struct form *find_form(struct x86_decoder *decoder, struct bytes co
     struct x86_instruction whole;
     if (UNLIKELY(decoder->forms.count > known) && decode_whole(decoder, code, 0, &whole)) {
         form->flow = flow_of(&whole.info);
-        examine_form(&whole, form);
+        x86_examine(&whole, &form->work);
     }
     return form;
 }
@@ -249,10 +142,10 @@ static void decode(struct decoder *base, struct bytes code, struct instruction *
     }
     const struct form *form = find_form(decoder, code, &info);
     instruction->flow = form->flow;
-    instruction->vector_bits = form->vector_bits;
-    instruction->element_bits = form->element_bits;
-    instruction->part_bits = form->part_bits;
-    instruction->traits = form->traits | (is_locked(&info) ? TRAIT_ATOMIC : 0) |
+    instruction->vector_bits = form->work.vector_bits;
+    instruction->element_bits = form->work.element_bits;
+    instruction->part_bits = form->work.part_bits;
+    instruction->traits = form->work.traits | (is_locked(&info) ? TRAIT_ATOMIC : 0) |
                           (is_old_padding(&info) ? TRAIT_PADDING : 0);
 
     code_address next = instruction->address + instruction->length;

@@ -65,6 +65,15 @@ static inline bool x86_is_offset_move(const ZydisDecodedInstruction *info)
     return info->mnemonic == ZYDIS_MNEMONIC_MOV && (info->opcode & 0xfc) == 0xa0;
 }
 
+// The fields of `struct instruction` that are the same for all instructions of one form.
+struct x86_work {
+    uint16_t traits, vector_bits;
+    uint8_t element_bits, part_bits;
+};
+
+// `work` arrives zeroed.
+void x86_examine(const struct x86_instruction *whole, struct x86_work *work);
+
 void x86_effect(const struct x86_instruction *instruction, struct effect *effect);
 void x86_print(const struct x86_instruction *instruction, enum syntax syntax,
                struct instruction_text *text);

@@ -51,6 +51,9 @@ void loop_ranking_init(struct loop_ranking *ranking, const struct selection *sel
                        const id_list *functions);
 void loop_ranking_deinit(struct loop_ranking *ranking);
 
+// Keeps only the loops that count as themselves, and ranks them anew.
+void loop_ranking_update(struct loop_ranking *ranking);
+
 // Each of these ranks the loops anew. Those that are wanted must come in this order.
 
 // Leaves out the cycles that were not repeated. What they hold passes to the loop around them.
