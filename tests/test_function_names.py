@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import PerfData, counts, recording_of
+from support import PerfData, counts, note, note_codes, recording_of
 
 
 def build(workspace, name, text, **options):
@@ -186,3 +186,80 @@ def test_gccs_inlined_lambdas_are_named_after_their_place(inlined):
         "put": 24,
     }
     assert focused(inlined, "Box::fill") == 4
+
+
+def test_inlined_functions_of_one_name_have_a_row_each(inlined):
+    assert labels(inlined, "inline")[:2] == ["put [inlined.cpp:10]", "put [inlined.cpp:9]"]
+    assert "put [inlined.cpp:10] (inlined)" in inlined.hotloop("report", "--children").stdout
+    assert (focused(inlined, "put"), focused(inlined, "put [inlined.cpp:9]")) == (24, 8)
+
+
+def test_functions_of_one_name_are_marked(workspace):
+    instances = [f"_ZN4demo4sort17h0123456789abcde{digit}E" for digit in "01"]
+    alike = ["_ZN3BoxD0Ev", "_ZN3BoxD2Ev", *instances]
+    library = assemble(workspace, [["twin"], ["twin2"], *([name] for name in alike)], [["twin"]])
+    twins = sorted(each.address for each in library.symbols if each.name == "twin")
+    addresses = [library.address(name) for name in alike]
+    sample_each(workspace, library, [*twins, library.address("twin2"), *addresses])
+    names = ["Box::~Box()"] * 2 + ["demo::sort"] * 2
+    expected = ["twin [unit0.c]", "twin [unit1.c]", "twin2"]
+    expected += [f"{name} [{address:#x}]" for name, address in zip(names, addresses)]
+    assert labels(workspace, "sym") == expected[::-1]
+    assert focused(workspace, "twin [unit1.c]") == 2
+
+
+@pytest.mark.parametrize("linker", ["gold", "lld"])
+@pytest.mark.parametrize("language", ["c", "c++"])
+def test_folded_functions_are_said_to_be(workspace, linker, language):
+    source = """
+        int halve(int n) { return n / 2 + 77; }
+        int split(int n) { return n / 2 + 77; }
+        int other(int n) { return n / 3; }
+        int main(void) { return 0; }"""
+    flags = ["-ffunction-sections", "-fno-ipa-icf", f"-fuse-ld={linker}", "-Wl,--icf=all"]
+    compiler = "gcc" if language == "c" else "g++"
+    program = build(workspace, "same.c", source, compiler=compiler, flags=flags)
+    wanted = ("split", "other") if language == "c" else ("_Z5spliti", "_Z5otheri")
+    answer = workspace.report(sample_functions(workspace, program, *wanted))
+    folded = note(answer, "folded-functions")
+    assert "halve" in folded["message"] and "split" in folded["message"] and folded["samples"] == 1
+    assert [label.endswith(" [+1 folded]") for label in labels(workspace, "sym")] == [False, True]
+    assert focused(workspace, "halve") == focused(workspace, "split") == 1
+
+
+def test_other_spellings_are_not_called_folded(workspace):
+    spellings = [
+        ["_ZN3BoxC1Ev", "_ZN3BoxC2Ev"],
+        ["open", "open64", "__open"],
+        ["f", "f.localalias"],
+    ]
+    library = assemble(workspace, spellings)
+    answer = workspace.report(sample_functions(workspace, library, "_ZN3BoxC1Ev", "open", "f"))
+    assert "folded-functions" not in note_codes(answer)
+    assert labels(workspace, "sym") == ["f", "open", "Box::Box()"]
+
+
+@pytest.mark.parametrize(
+    "neighbour, expected", [("__gnat_malloc", "ada.text_io.put"), ("main", "ada__text_io__put__2")]
+)
+def test_only_adas_double_underscores_are_dots(workspace, neighbour, expected):
+    library = assemble(workspace, [["ada__text_io__put__2"], [neighbour]])
+    recording = sample_functions(workspace, library, "ada__text_io__put__2")
+    assert workspace.functions(recording) == {expected: 1}
+    assert focused(workspace, expected) == 1
+
+
+@pytest.mark.parametrize(
+    "name, patterns",
+    [
+        ("example.org/app/list.(*List[int]).Push", ["Push", "List.Push", "list.List.Push"]),
+        ("py::Parser.parse:/srv/parser.py", ["parse", "Parser.parse"]),
+        ("dgemm_", ["dgemm"]),
+        ("_Z4nextPZ4nextlE14_Z4nextl.Frame.actor", ["next", "next(long)", "_Z4nextl"]),
+    ],
+)
+def test_the_written_name_fits_better_than_a_part_of_another(workspace, name, patterns):
+    decoys = [f"x{pattern}x" for pattern in patterns]
+    library = assemble(workspace, [[each] for each in [name, *decoys]])
+    sample_functions(workspace, library, name, *decoys)
+    assert [focused(workspace, pattern) for pattern in patterns] == [1] * len(patterns)

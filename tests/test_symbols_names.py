@@ -48,6 +48,23 @@ def test_suffixes_stay_and_hashes_go(workspace):
     assert shown(workspace, cases) == list(cases.values())
 
 
+def test_other_languages(workspace):
+    cases = {
+        "_GLOBAL__I_setup": "global constructors keyed to setup",
+        "_Z4nextPZ4nextlE14_Z4nextl.Frame.actor.cold": "next(long).actor.cold",
+        "_D3std5stdio7writelnFiZv": "std.stdio.writeln(int)",
+        "__solver_MOD_step._omp_fn.0": "solver::step._omp_fn.0",
+        "_QMsolverFstepPinner": "solver::step::inner",
+        "camlStdlib__List__map_12": "Stdlib.List.map_12",
+        "camlVector.$2b$21_83": "Vector.+!_83",
+        "Ljava/lang/String;indexOf([[ILjava/util/Map;)I": (
+            "java.lang.String.indexOf(int[][], java.util.Map)"
+        ),
+    }
+    plain = ["_", "_DYNAMIC", "_QQmain", "__hash_MOD_", "caml_alloc", "uv__io_poll", "Lcut;f(L"]
+    assert shown(workspace, [*cases, *plain]) == [*cases.values(), *plain]
+
+
 def test_a_name_that_would_explode_stays_mangled(workspace):
     doublings = "".join(
         f"S_IS{digit}_S{digit}_E" for digit in "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -92,6 +109,12 @@ VECTOR = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> 
         ("JS: /srv/app/lib/index.js:10:8", 20, "JS: …/index.js:10:8"),
         ("List::text[abi:cxx11](bool) const", 24, "List::text…(bool) const"),
         ("std::__introsort_loop<Iterator>(int)", 25, "st…__introsort_loop<…>(…)"),
+        ("github.com/a/tsdb/enc.(*xorIterator).Next", 26, "…/enc.(*xorIterator).Next"),
+        ("github.com/a/tsdb/enc.(*xorIterator).Next", 20, "…(*xorIterator).Next"),
+        ("net/http.(*conn).serve.func1", 20, "…(*conn).serve.func1"),
+        ("py::Decoder.decode:/usr/lib/json/decoder.py", 32, "py::Decoder.decode:…/decoder.py"),
+        ("py::Decoder.decode:/usr/lib/json/decoder.py", 20, "…Decoder.decode…"),
+        ("int java.util.concurrent.HashMap.get(java.lang.Object)", 16, "…HashMap.get(…)"),
         ("Big::operator/(Big const&, int)", 20, "Big::operator/(…)"),
     ],
 )

@@ -23,6 +23,7 @@
 #define NOTE_MISSING_BINARY "missing-binary"
 #define NOTE_BUILD_ID_MISMATCH "build-id-mismatch"
 #define NOTE_UNNAMED_CODE "unnamed-code"
+#define NOTE_FOLDED_FUNCTIONS "folded-functions"
 #define NOTE_COPIED_TEXT "copied-text"
 #define NOTE_INFERRED_ADDRESS "inferred-address"
 #define NOTE_UNPLACED_PROGRAM "unplaced-program"

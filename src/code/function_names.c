@@ -31,6 +31,15 @@ void image_list_aliases(const struct image *image, const struct symbol *function
         vector_push(aliases, string_pool_add(strings, alias->name, alias->length));
 }
 
+const char *image_file_of_static(const struct image *image, const struct symbol *function)
+{
+    // rustc's files are its code generation units, which say nothing to a reader.
+    struct bytes written = written_raw_name(function->raw_name);
+    if (bytes_start_with(written, "_R") || length_without_rust_hash(written) < written.size)
+        return NULL;
+    return symbol_index_file_at(&image->functions, function->start);
+}
+
 static const char *written_name(struct image *image, const char *raw_name,
                                 struct string_pool *strings)
 {

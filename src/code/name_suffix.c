@@ -74,6 +74,14 @@ size_t part_owner_length(const char *raw_name)
     return owner;
 }
 
+size_t length_without_rust_hash(struct bytes raw_name)
+{
+    size_t hash_length = strlen("17h0123456789abcdefE"), length = raw_name.size - hash_length;
+    bool has_hash = raw_name.size > hash_length && bytes_start_with(raw_name, "_ZN") &&
+                    bytes_start_with(bytes_from(raw_name, length), "17h");
+    return has_hash ? length : raw_name.size;
+}
+
 // gcc names a coroutine's body after its one parameter, the frame, whose type holds the real name
 // as an identifier: _Z4nextPZ4nextlE14_Z4nextl.Frame.actor is the body of _Z4nextl.
 static struct bytes name_in_coroutine_frame(struct bytes name)

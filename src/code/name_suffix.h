@@ -17,5 +17,9 @@ size_t fragment_owner_length(const char *raw_name);
 // The same for a fragment, and otherwise the length of "parse" in "parse.part.0.isra.0".
 size_t part_owner_length(const char *raw_name);
 
+// Rust's legacy names end in a hash, which tells apart the instances of a generic function, and
+// changes with the crate's dependencies and flags. Of other names, the whole length.
+size_t length_without_rust_hash(struct bytes raw_name);
+
 // The raw name of the function that was written: "parse" for all of the above.
 struct bytes written_raw_name(const char *raw_name);

@@ -1,8 +1,9 @@
 #include "profile/profile.h"
 
 #include "base/text.h"
-#include "code/demangle.h"
+#include "code/function_names.h"
 #include "profile/compilations.h"
+#include "profile/labels.h"
 
 #include <inttypes.h>
 
@@ -23,7 +24,8 @@ void profile_deinit(struct profile *profile)
     *profile = (struct profile){0};
 }
 
-const char *function_name(struct function *function, struct arena *arena)
+const char *function_name(const struct profile *profile, struct function *function,
+                          struct arena *arena)
 {
     const char *raw_name = function->symbol.raw_name;
     if (!function->name && raw_name) {
@@ -32,7 +34,8 @@ const char *function_name(struct function *function, struct arena *arena)
         };
         SCOPED_BUFFER struct buffer name = {0};
         vector_reserve(&name, USUAL_LENGTH);
-        function->name = demangle(raw_name, &name) || add_name_without_tier(&name, raw_name)
+        function->name = image_demangle(profile_image(profile, function->image), raw_name, &name) ||
+                                 add_name_without_tier(&name, raw_name)
                              ? arena_copy(arena, name.items, name.count)
                              : raw_name;
     }
@@ -41,7 +44,7 @@ const char *function_name(struct function *function, struct arena *arena)
 
 const char *profile_function_name(struct profile *profile, uint32_t function)
 {
-    return function_name(&profile->functions.items[function], &profile->strings.arena);
+    return function_name(profile, &profile->functions.items[function], &profile->strings.arena);
 }
 
 const char *profile_function_label(struct profile *profile, uint32_t function)
@@ -50,7 +53,7 @@ const char *profile_function_label(struct profile *profile, uint32_t function)
     function = profile_function_leader(profile, function);
     const struct function *entry = &profile->functions.items[function];
     if (entry->symbol.raw_name)
-        return profile_function_name(profile, function);
+        return profile_marked_name(profile, function);
     if (image_is_marker(entry->image))
         return profile_image_path(profile, entry->image);
     if (function_is_rest(entry))

@@ -42,6 +42,7 @@ struct function {
     uint32_t image;
     uint32_t leader_after; // see profile_function_leader; one more than that, or zero
     const char *name;      // see profile_function_name
+    const char *mark;      // see profile/labels.h
 };
 
 static inline bool function_is_rest(const struct function *function)
@@ -116,6 +117,7 @@ struct profile {
     uint64_t *largest_periods; // of any one sample, for each event
     struct notes notes;        // on the recording and on counting it
     struct string_pool strings;
+    bool has_marks; // on its functions
 };
 
 void profile_deinit(struct profile *profile);
@@ -125,7 +127,8 @@ static inline bool profile_has_callers(const struct profile *profile)
     return profile->stacks.count > NO_CALLERS + 1;
 }
 
-// What a function counts as in tables: itself, or the costliest compilation of the same source.
+// What a function counts as in tables: itself, the function that it is a part of, or the costliest
+// compilation of the same source.
 static inline uint32_t profile_function_leader(const struct profile *profile, uint32_t function)
 {
     uint32_t after = profile->functions.items[function].leader_after;
@@ -133,12 +136,13 @@ static inline uint32_t profile_function_leader(const struct profile *profile, ui
 }
 
 // Gives a function its name, unless it has it: demangled, and NULL for unnamed code.
-const char *function_name(struct function *function, struct arena *arena);
+const char *function_name(const struct profile *profile, struct function *function,
+                          struct arena *arena);
 
 // Demangled on first use, by one thread at a time.
 const char *profile_function_name(struct profile *profile, uint32_t function);
 
-// What a reader is shown: the name, or else which unnamed code it is.
+// What a reader is shown: its leader's name and marks, or else which unnamed code it is.
 const char *profile_function_label(struct profile *profile, uint32_t function);
 
 // Whether two images are one, or describe one file. Which of those stands for all can differ from

@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "base/workers.h"
 #include "code/function_names.h"
+#include "profile/labels.h"
 #include "query/positions.h"
+#include "query/scope_marks.h"
 
 // Static functions of one name differ in where they are declared.
 struct declaration {
@@ -26,8 +28,7 @@ static uint32_t *routine_slot(declaration_map *known, struct profile *profile, u
     return &map_entry(known, key)->routine_after;
 }
 
-// A symbol need not have its scope's name: it may be an alias, or mangled where the scope's is not.
-static bool stands_for_scope(struct profile *profile, uint32_t id, const struct debug_scope *scope)
+bool function_is_scope(struct profile *profile, uint32_t id, const struct debug_scope *scope)
 {
     const struct function *function = &profile->functions.items[id];
     const char *raw_name = function->symbol.raw_name, *of_scope = debug_scope_raw_name(scope);
@@ -53,7 +54,7 @@ static void declare_functions(declaration_map *known, struct profile *profile,
         last = location->function;
         const struct debug_scope *scope = place_seen_from(place, 0).scope;
         uint32_t leader = profile_function_leader(profile, last);
-        if (!stands_for_scope(profile, leader, scope))
+        if (!function_is_scope(profile, leader, scope))
             continue;
         uint32_t *slot = routine_slot(known, profile, location->image, scope);
         *slot = *slot ? *slot : leader + 1;
@@ -67,6 +68,7 @@ static uint32_t routine_of(struct frames *frames, declaration_map *known, uint32
     if (!*slot) {
         vector_push(&frames->inlined,
                     (struct function){{.raw_name = debug_scope_raw_name(scope)}, image});
+        vector_push(&frames->inlined_scopes, scope);
         *slot = frames_routine_count(frames);
     }
     return *slot - 1;
@@ -145,18 +147,26 @@ void frames_deinit(struct frames *frames)
     free(frames->firsts);
     free(frames->frames.items);
     free(frames->inlined.items);
+    free(frames->inlined_scopes.items);
     memset(frames, 0, sizeof *frames);
 }
 
 const char *routine_name(const struct frames *frames, uint32_t routine)
 {
-    return function_name(routine_entry(frames, routine), &frames->profile->strings.arena);
+    return function_name(frames->profile, routine_entry(frames, routine),
+                         &frames->profile->strings.arena);
 }
 
-static void name_slice(void *functions, struct slice slice)
+struct naming {
+    const struct profile *profile;
+    struct function **functions;
+};
+
+static void name_slice(void *context, struct slice slice)
 {
+    const struct naming *naming = context;
     for (size_t i = slice.first; i < slice.end; i++)
-        function_name(((struct function **)functions)[i], slice.arena);
+        function_name(naming->profile, naming->functions[i], slice.arena);
 }
 
 void frames_name_routines(const struct frames *frames, const bool *is_wanted)
@@ -173,7 +183,25 @@ void frames_name_routines(const struct frames *frames, const bool *is_wanted)
     struct profile *profile = frames->profile;
     workers_run_slices(
         (struct slicing){profile->jobs, nameless.count, NAMES_PER_SLICE, &profile->strings.arena},
-        name_slice, nameless.items);
+        name_slice, &(struct naming){profile, nameless.items});
+}
+
+// Leaves a mark on every inlined routine, which is empty unless another has its name.
+static void mark_inlined(const struct frames *frames)
+{
+    struct profile *profile = frames->profile;
+    SCOPED_VECTOR function_list alike = {0};
+    vector_each(entry, &frames->inlined) {
+        entry->mark = "";
+        if (entry->symbol.raw_name)
+            vector_push(&alike, entry);
+    }
+    keep_lookalikes(profile, &alike);
+    SCOPED(scope_marks_deinit) struct scope_marks marks = {&profile->strings};
+    vector_each(entry, &alike)
+        (*entry)->mark =
+            scope_mark(&marks, (*entry)->name,
+                       frames->inlined_scopes.items[vector_index(&frames->inlined, *entry)]);
 }
 
 const char *routine_label(const struct frames *frames, uint32_t routine)
@@ -181,7 +209,14 @@ const char *routine_label(const struct frames *frames, uint32_t routine)
     if (routine_is_function(frames, routine))
         return profile_function_label(frames->profile, routine);
     const char *name = routine_name(frames, routine);
-    return name ? name : "[unnamed]";
+    if (!name)
+        return "[unnamed]";
+    const struct function *entry = routine_entry(frames, routine);
+    if (!entry->mark)
+        mark_inlined(frames);
+    return *entry->mark
+               ? arena_format(&frames->profile->strings.arena, "%s [%s]", name, entry->mark)
+               : name;
 }
 
 struct debug_place frame_place(const struct frames *frames, uint32_t frame,

@@ -19,7 +19,8 @@ struct frames {
     uint32_t *firsts;      // each location's first frame, which is its outermost; then the count
     struct debug_place *places; // of each location; NULL until they are needed
     VECTOR(struct frame) frames;
-    VECTOR(struct function) inlined; // of their symbols, only the names are known
+    VECTOR(struct function) inlined;                   // of their symbols, only the names are known
+    VECTOR(const struct debug_scope *) inlined_scopes; // one copy of each
 };
 
 // Made on first use. Lasts as long as the selection, or until the profile gains a function.
@@ -65,6 +66,10 @@ static inline bool frame_is_inlined(const struct frames *frames, uint32_t frame)
 {
     return frame != frames->firsts[frames->frames.items[frame].location];
 }
+
+// Whether a function is the one that its scope describes, and not a clone or one of several that
+// were folded. Their names can differ: the symbol may be an alias, or be the only mangled one.
+bool function_is_scope(struct profile *profile, uint32_t id, const struct debug_scope *scope);
 
 // Narrows the place of a frame's location to the frame: its own scope, and its line in that.
 struct debug_place frame_place(const struct frames *frames, uint32_t frame,

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "code/short_name.h"
 #include "query/caveats.h"
+#include "query/folded_functions.h"
 
 void note_left_out(struct page *page, struct table *table, size_t count, const char *noun,
                    double share)
@@ -48,6 +49,7 @@ void describe_selection(struct page *page, const struct selection *selection)
     page->heading = arena_copy(&page->arena, heading.items, heading.count);
     page->samples = series->total.samples;
     selection_add_notes(selection, &page->notes);
+    selection_add_folding_notes(selection, &page->notes);
 }
 
 void add_cost_columns(struct table *table)

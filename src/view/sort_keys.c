@@ -10,7 +10,7 @@ void key_sources_deinit(struct key_sources *sources)
 {
     free(sources->places);
     map_deinit(&sources->file_numbers);
-    map_deinit(&sources->names);
+    innermost_functions_deinit(&sources->innermost);
 }
 
 static const struct location *location_of(const struct key_sources *sources, uint32_t id)

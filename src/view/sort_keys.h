@@ -4,6 +4,7 @@
 #include "code/debug_info.h"
 #include "query/frames.h"
 #include "query/groups.h"
+#include "query/innermost.h"
 #include "view/table.h"
 
 // What the keys of one report work from.
@@ -16,10 +17,7 @@ struct key_sources {
         const char *key;
         uint32_t number;
     }) file_numbers;
-    MAP(struct {
-        const void *key; // a scope or a function
-        const char *name;
-    }) names;
+    struct innermost_functions innermost;
 };
 
 void key_sources_deinit(struct key_sources *sources);

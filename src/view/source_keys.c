@@ -54,31 +54,13 @@ static void add_line(struct table *table, struct key_sources *sources, uint32_t 
     table_add_cells(table, {.number = line ? line : NO_NUMBER});
 }
 
-static bool is_inlined(const struct key_sources *sources, uint32_t id)
-{
-    const struct debug_scope *scope = sources->places[id].scope;
-    return scope && scope->caller && !sources->hides_inlining;
-}
-
-// By name, so that a function's inlined copies and its own body are one row.
-static const char *innermost_name(struct key_sources *sources, uint32_t id)
-{
-    struct profile *profile = sources->profile;
-    const struct debug_scope *scope = sources->places[id].scope;
-    uint32_t function = profile->locations.items[key_location(sources, id)].function;
-    const void *owner =
-        is_inlined(sources, id) ? (const void *)scope : &profile->functions.items[function];
-    const char **name = &map_entry(&sources->names, owner)->name;
-    if (!*name)
-        *name = owner == scope ? scope_name(scope, &profile->strings)
-                               : string_pool_add_string(&profile->strings,
-                                                        profile_function_label(profile, function));
-    return *name;
-}
-
 static uint64_t inlined_identity(struct key_sources *sources, uint32_t id)
 {
-    return (uintptr_t)innermost_name(sources, id);
+    struct debug_place place = sources->places[id];
+    return innermost_function(&sources->innermost, sources->profile,
+                              sources->profile->locations.items[key_location(sources, id)].function,
+                              sources->hides_inlining ? place_seen_from(place, 0).scope
+                                                      : place.scope);
 }
 
 static void add_inlined_columns(struct table *table)
@@ -89,12 +71,9 @@ static void add_inlined_columns(struct table *table)
 
 static void add_inlined(struct table *table, struct key_sources *sources, uint32_t id)
 {
-    struct profile *profile = sources->profile;
-    bool is_named = is_inlined(sources, id) ||
-                    profile_function_name(
-                        profile, profile->locations.items[key_location(sources, id)].function);
-    const char *name = innermost_name(sources, id);
-    table_add_cells(table, {.text = name}, {.text = is_named ? name : NULL});
+    const struct innermost_function *function =
+        innermost_named(&sources->innermost, sources->profile, inlined_identity(sources, id));
+    table_add_cells(table, {.text = function->label}, {.text = function->name});
 }
 
 const struct sort_key source_line_key = {

@@ -5,7 +5,8 @@
 
 enum {
     SYMBOLS_PER_BUCKET = 2,
-    MIN_BUCKET_SHIFT = 4
+    MIN_BUCKET_SHIFT = 4,
+    MAX_SYMBOLS_OF_FILE = 1 << 13 // that are read on the way back to its name
 };
 
 struct indexed_section {
@@ -315,6 +316,21 @@ void symbol_index_list_aliases(const struct symbol_index *index, const struct sy
             function->raw_name[alias.length])
             vector_push(aliases, alias);
     }
+}
+
+// A file's local symbols follow one that names the file.
+const char *symbol_index_file_at(const struct symbol_index *index, code_address address)
+{
+    const struct indexed_section *section = section_at(index, address);
+    struct candidate at = section ? find_covering(index, section, address) : (struct candidate){0};
+    if (!at.table || at.entry.binding != STB_LOCAL)
+        return NULL;
+    for (unsigned i = 0; i < MAX_SYMBOLS_OF_FILE && at.position; i++) {
+        at.entry = symbol_table_entry(at.table, --at.position);
+        if (at.entry.type == STT_FILE)
+            return name_of(&at);
+    }
+    return NULL;
 }
 
 bool symbol_index_has_ada(struct symbol_index *index)

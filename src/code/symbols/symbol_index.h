@@ -53,6 +53,9 @@ bool symbol_index_exports(const struct symbol_index *index, code_address address
 void symbol_index_list_aliases(const struct symbol_index *index, const struct symbol *function,
                                alias_list *aliases);
 
+// The source file of the local symbol that starts at `address`, or NULL.
+const char *symbol_index_file_at(const struct symbol_index *index, code_address address);
+
 // Whether any symbol defines or calls a function of GNAT's runtime. The first call reads all names.
 bool symbol_index_has_ada(struct symbol_index *index);
 

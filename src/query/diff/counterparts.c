@@ -16,16 +16,10 @@ static const char *without_clone_suffix(struct counterparts *counterparts,
     struct bytes written = strchr(raw_name, '.') && image_has_name_suffixes(image)
                                ? written_raw_name(raw_name)
                                : bytes_of_text(raw_name);
-    size_t length = written.size;
+    size_t length = length_without_rust_hash(written);
     raw_name = (const char *)written.data;
-    // A Rust name ends in a hash that changes with the crate's dependencies and flags.
-    enum {
-        RUST_HASH_LENGTH = sizeof "17h0123456789abcdefE" - 1
-    };
-    if (length > RUST_HASH_LENGTH && text_starts_with(raw_name, "_ZN") &&
-        text_starts_with(raw_name + length - RUST_HASH_LENGTH, "17h")) {
-        SCOPED_FREE char *plain =
-            string_format("%.*s17h0123456789abcdefE", (int)(length - RUST_HASH_LENGTH), raw_name);
+    if (length < written.size) {
+        SCOPED_FREE char *plain = string_format("%.*s17h0123456789abcdefE", (int)length, raw_name);
         return string_pool_add_string(&counterparts->strings, plain);
     }
     return string_pool_add(&counterparts->strings, raw_name, length);

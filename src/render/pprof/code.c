@@ -15,7 +15,10 @@ static uint64_t function_id(struct pprof_writer *writer, const struct frames *fr
     if (id == known) {
         SCOPED_BUFFER struct buffer function = {0};
         protobuf_add_number(&function, FUNCTION_ID, id + 1);
-        pprof_add_string(writer, &function, FUNCTION_NAME, routine_label(frames, routine));
+        // pprof matches profiles by name, which a label's address would defeat.
+        const char *name = routine_name(frames, routine);
+        pprof_add_string(writer, &function, FUNCTION_NAME,
+                         name ? name : routine_label(frames, routine));
         pprof_add_string(writer, &function, FUNCTION_RAW_NAME,
                          routine_entry(frames, routine)->symbol.raw_name);
         pprof_add_string(writer, &function, FUNCTION_FILE, place.position.file);
