@@ -7,6 +7,8 @@
 #include "view/loops.h"
 #include "view/report.h"
 
+#include <fnmatch.h>
+
 enum {
     FUNCTIONS_SHOWN = 8,
     LOOPS_SHOWN = 7
@@ -14,10 +16,24 @@ enum {
 
 static const double least_loop_share = 0.01;
 
+// A shared object right in one of the loader's folders. Programs and their own modules lie deeper,
+// as /usr/lib/postgresql/15/bin/postgres does.
+static bool is_system_library(const char *path)
+{
+    static const char *const patterns[] = {"/lib/*.so*", "/lib[0-9][0-9]/*.so*",
+                                           "/lib/*-linux-*/*.so*"};
+    const char *in_root = text_starts_with(path, "/usr/") ? path + strlen("/usr") : path;
+    for (size_t i = 0; i < ARRAY_LENGTH(patterns); i++) {
+        if (fnmatch(patterns[i], in_root, FNM_PATHNAME) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool is_systems(const struct image_origin *origin)
 {
     return origin->kind == IMAGE_KERNEL || origin->kind == IMAGE_MODULE ||
-           text_starts_with(origin->path, "/usr/lib") || text_starts_with(origin->path, "/lib");
+           origin->kind == IMAGE_VDSO || is_system_library(origin->path);
 }
 
 // Cost in malloc, memcpy or the kernel is mended in their callers, which this screen does not show.
@@ -26,10 +42,12 @@ static void point_to_callers(struct page *page, const struct selection *selectio
     const double least_share = 0.4;
     const struct profile *profile = selection->profile;
     struct cost cost = {0};
+    SCOPED_FREE bool *counts = allocate(profile->images->images.count, sizeof *counts);
+    for (uint32_t image = 0; image < profile->images->images.count; image++)
+        counts[image] = is_systems(image_set_origin(profile->images, image));
     vector_each(tally, &profile->tallies) {
         if (selection_series_of(selection, tally) == 0 &&
-            is_systems(
-                image_set_origin(profile->images, profile->locations.items[tally->location].image)))
+            counts[profile->locations.items[tally->location].image])
             cost_add(&cost, tally->cost);
     }
     double share = cost_share(cost, selection_total(selection));
