@@ -15,6 +15,15 @@ void line_add_short_name(struct line *line, enum style style, const char *name, 
     line_add(line, style, shorten_name(name, MAXIMUM(width, NARROWEST_NAME), &arena));
 }
 
+static bool shows_doubted_source(const struct listing *listing)
+{
+    vector_each(row, &listing->rows) {
+        if (source_file_is_doubted(row->source))
+            return true;
+    }
+    return false;
+}
+
 void listing_draw_whereabouts(struct listing_layout *layout, struct line *line)
 {
     const struct listing *listing = layout->listing;
@@ -23,6 +32,8 @@ void listing_draw_whereabouts(struct listing_layout *layout, struct line *line)
     if (position.file)
         line_add_format(line, STYLE_SOURCE, "   %s:%u", path_base_name(position.file),
                         position.line);
+    if (shows_doubted_source(listing))
+        line_add(line, STYLE_NOTE, " (? source may differ)");
     line_add_format(
         line, STYLE_FAINT, "   %s   ",
         path_base_name(profile_image_path(selection->profile, listing->study.image_id)));
