@@ -103,6 +103,12 @@ def test_a_part_joins_the_static_function_of_its_own_file(workspace):
     assert counts(rows, "address") == {hex(first): 1, hex(second): 2}
 
 
+def test_a_part_does_not_join_a_namesake_from_another_file(workspace):
+    library = assemble(workspace, [["twin.part.0"]], [["twin"]])
+    recording = sample_functions(workspace, library, "twin.part.0", "twin")
+    assert workspace.functions(recording) == {"twin.part.0": 1, "twin": 2}
+
+
 def test_a_loop_is_found_across_a_section_for_each_block(workspace):
     cases = "".join(f"if (i % {n} == 1) sink = {n};" for n in range(2, 60))
     source = f"volatile int sink; int main(int n) {{ for (int i = 0; i < n; i++) {{ {cases} }} }}"

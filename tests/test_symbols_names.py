@@ -115,6 +115,7 @@ VECTOR = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> 
         ("py::Decoder.decode:/usr/lib/json/decoder.py", 32, "py::Decoder.decode:…/decoder.py"),
         ("py::Decoder.decode:/usr/lib/json/decoder.py", 20, "…Decoder.decode…"),
         ("int java.util.concurrent.HashMap.get(java.lang.Object)", 16, "…HashMap.get(…)"),
+        ("alloc::search::<impl alloc::node::Node<K,V>>::find", 18, "…<…Node<…>>::find"),
         ("Big::operator/(Big const&, int)", 20, "Big::operator/(…)"),
     ],
 )

@@ -51,13 +51,16 @@ static const char *written_name(struct image *image, const char *raw_name,
 }
 
 // No table says which names were folded and which were declared as aliases. In C, the declared ones
-// are nearly always weak, or reserved, or the same name with a prefix or a suffix.
+// nearly always are weak, or come with an internal name, or add a prefix or a suffix.
 void image_list_folded(struct image *image, const struct symbol *function,
                        struct string_pool *strings, string_list *names)
 {
     SCOPED_VECTOR alias_list all = {0};
     if (function->raw_name && function->size)
         symbol_index_list_aliases(&image->functions, function, &all);
+    bool has_internal_name = function->raw_name && function->raw_name[0] == '_';
+    vector_each(alias, &all)
+        has_internal_name |= !alias_is_public(*alias);
     vector_keep_if(alias, &all, alias_is_public(*alias));
     if (!all.count)
         return;
@@ -68,7 +71,7 @@ void image_list_folded(struct image *image, const struct symbol *function,
         const char *raw_name = string_pool_add(strings, alias->name, alias->length);
         const char *name = written_name(image, raw_name, strings);
         bool is_declared_alias =
-            raw_name[0] != '_' && (alias->binding == STB_WEAK || function->raw_name[0] == '_' ||
+            raw_name[0] != '_' && (alias->binding == STB_WEAK || has_internal_name ||
                                    strstr(name, own) || strstr(own, name));
         if (!is_declared_alias && map_add(&seen, name))
             vector_push(names, name);

@@ -9,6 +9,8 @@ enum {
     MAX_NESTING = 256
 };
 
+static const char impl[] = "<impl ";
+
 // Ranks the contents of brackets, from left to right.
 struct scan {
     const char *name;
@@ -18,7 +20,7 @@ struct scan {
     unsigned argument;       // which one, within the outermost brackets
     size_t after_last_space; // outside all brackets
     size_t return_type_length;
-    size_t self_type_end; // Rust's "<Type as Trait>::method" is no list of arguments
+    size_t self_type_end; // Rust's "<Type as Trait>" or "<impl Type>" is no list of arguments
     bool is_in_self_type;
     bool is_in_receiver; // nor is the "(*Type)" of Go's "pkg.(*Type).Method"
 };
@@ -52,7 +54,8 @@ static size_t operator_length(const char *name, size_t at)
 static bool open_bracket(struct scan *scan, size_t at)
 {
     char bracket = scan->name[at];
-    if (bracket == '<' && at == 0) {
+    if (bracket == '<' && !scan->depth && !scan->is_in_self_type &&
+        (at == 0 || text_starts_with(scan->name + at, impl))) {
         scan->is_in_self_type = true;
         return true;
     }
@@ -142,13 +145,15 @@ static void rank_namespaces(const struct scan *scan, size_t length)
         if (scan->ranks[at] == RANK_ESSENTIAL) {
             if (name[at] == ':' && at && name[at - 1] == ':')
                 distance += name[at + 1] != '{' && name[at + 1] != '<';
+            else if (at >= strlen(impl) && text_starts_with(name + at + 1 - strlen(impl), impl))
+                distance = RANKS_PER_KIND + 2; // the module that it is written in says little
             else if (at == scan->self_type_end ? at > 0
                                                : name[at] == ' ' && at < scan->self_type_end)
                 distance = 1;
             else if (name[at] == ' ')
                 distance = 0;
         }
-        if (distance >= 2)
+        if (distance >= 2 && !text_starts_with(name + at, impl))
             scan->ranks[at] = MINIMUM(scan->ranks[at], rank_within(RANK_NAMESPACE, distance - 2));
     }
 }

@@ -214,7 +214,7 @@ const char *routine_label(const struct frames *frames, uint32_t routine)
     const struct function *entry = routine_entry(frames, routine);
     if (!entry->mark)
         mark_inlined(frames);
-    return *entry->mark
+    return entry->mark && *entry->mark
                ? arena_format(&frames->profile->strings.arena, "%s [%s]", name, entry->mark)
                : name;
 }

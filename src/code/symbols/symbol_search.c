@@ -1,6 +1,7 @@
 #include "code/symbols/symbol_search.h"
 
 #include "code/image_private.h"
+#include "code/name_suffix.h"
 
 enum {
     LENGTH_FILTER_SIZE = 512
@@ -17,6 +18,7 @@ struct findings_by_name {
         struct name_in_file key;
         code_address address;
         bool is_found, is_global, is_ambiguous;
+        bool is_static; // of some file, where the key has none
     }) functions;
     MAP(struct {
         code_address key;
@@ -25,11 +27,15 @@ struct findings_by_name {
     bool is_length_wanted[LENGTH_FILTER_SIZE];
 };
 
-static void add_function(struct named_function *known, code_address address, bool is_global)
+static void add_function(struct named_function *known, code_address address, bool is_global,
+                         bool is_static)
 {
     if (!known->is_found || (is_global && !known->is_global))
-        *known = (struct named_function){
-            .key = known->key, .address = address, .is_found = true, .is_global = is_global};
+        *known = (struct named_function){.key = known->key,
+                                         .address = address,
+                                         .is_found = true,
+                                         .is_global = is_global,
+                                         .is_static = is_static};
     else if (address != known->address && !known->is_global)
         known->is_ambiguous = true;
 }
@@ -37,9 +43,13 @@ static void add_function(struct named_function *known, code_address address, boo
 static void read_table(struct findings_by_name *found, const struct symbol_table *table)
 {
     uint32_t file = 0;
+    bool has_file_name = false; // what GNU ld made local itself follows a file without one
     for (uint32_t i = 1; i < table->count; i++) {
         struct symbol_entry entry = symbol_table_entry(table, i);
-        file += entry.type == STT_FILE;
+        if (entry.type == STT_FILE) {
+            file++;
+            has_file_name = *elf_string(table->names, entry.name);
+        }
         if ((entry.type != STT_FUNC && entry.type != STT_NOTYPE) || entry.section == SHN_UNDEF)
             continue;
         bool is_global = entry.binding != STB_LOCAL;
@@ -54,10 +64,10 @@ static void read_table(struct findings_by_name *found, const struct symbol_table
         struct named_function *in_any_file = map_find(&found->functions, key);
         if (!in_any_file)
             continue;
-        add_function(in_any_file, entry.address, is_global);
+        add_function(in_any_file, entry.address, is_global, !is_global && has_file_name);
         key.file = file;
         if (file && !is_global)
-            add_function(map_entry(&found->functions, key), entry.address, false);
+            add_function(map_entry(&found->functions, key), entry.address, false, false);
     }
 }
 
@@ -78,7 +88,9 @@ void image_find_owners(struct image *image, struct owner_search *searches, size_
         const struct named_function *owner = map_find(&found.functions, key);
         if (!owner)
             owner = map_entry(&found.functions, (struct name_in_file){key.name_hash});
-        if (!owner->is_found || owner->is_ambiguous ||
+        // All that is left of a function may be its ".part", and its namesake is then no owner.
+        bool is_foreign = owner->is_static && !fragment_owner_length(search->part.raw_name);
+        if (!owner->is_found || owner->is_ambiguous || is_foreign ||
             !image_find_function(image, owner->address, &search->owner) ||
             search->owner.start == search->part.start)
             search->owner = (struct symbol){0};
