@@ -29,6 +29,7 @@ struct search {
     struct decoder *decoder;
     MAP(struct step) steps;
     id_list queue;
+    code_address last_function, last_function_end; // spares most look-ups
 };
 
 void inferred_frames_deinit(struct inferred_frames *frames)
@@ -36,10 +37,16 @@ void inferred_frames_deinit(struct inferred_frames *frames)
     map_deinit(&frames->known);
 }
 
-static code_address function_at(struct image *image, code_address address)
+static code_address function_at(struct search *search, code_address address)
 {
+    if (address >= search->last_function && address < search->last_function_end)
+        return search->last_function;
     struct symbol function;
-    return image_find_function(image, address, &function) ? function.start : 0;
+    if (!image_find_function(search->image, address, &function))
+        return 0;
+    search->last_function = function.start;
+    search->last_function_end = image_function_run_end(search->image, &function, function.start);
+    return function.start;
 }
 
 static uint32_t step_at(struct search *search, code_address address)
@@ -48,7 +55,7 @@ static uint32_t step_at(struct search *search, code_address address)
     uint32_t id = map_intern(&search->steps, address);
     if (id == count)
         search->steps.items[id] = (struct step){.key = address,
-                                                .function = function_at(search->image, address),
+                                                .function = function_at(search, address),
                                                 .successors = {NO_ID, NO_ID},
                                                 .first_edge_in = NO_ID};
     return id;
@@ -64,10 +71,10 @@ static void add_edge(struct search *search, uint32_t from, unsigned which, code_
 }
 
 // A call that never returns is often the last of its function.
-static bool may_return_to(const struct search *search, const struct step *call, code_address next)
+static bool may_return_to(struct search *search, const struct step *call, code_address next)
 {
     struct bytes code = image_bytes(search->image, next);
-    if (!code.size || function_at(search->image, next) != call->function)
+    if (!code.size || function_at(search, next) != call->function)
         return false;
     struct instruction instruction;
     decoder_decode(search->decoder, code, next, &instruction);
@@ -180,7 +187,7 @@ static bool runs_off_end(const struct search *search, code_address function)
 
 static void infer(struct inferred_frames *frames, struct search *search, code_address address)
 {
-    code_address function = function_at(search->image, address);
+    code_address function = function_at(search, address);
     step_at(search, address);
     if (function)
         step_at(search, function);

@@ -114,23 +114,28 @@ struct unwind_rule rule_that_recovers_nothing(const struct calling_convention *c
     return rule;
 }
 
-// While a call is under way, the frame is as it will be when that returns, but for the link
-// register, which is then saved anyway.
+// While a call is under way, the frame is as it will be when that returns. Most calls are made from
+// functions with the usual prologue, which need no search.
 static struct inferred_frame infer_frame(struct image *image, code_address address, bool is_calling,
                                          struct inferred_frames *inferred)
 {
     struct symbol function;
-    bool is_last = is_calling && image_find_function(image, address, &function) &&
-                   address + 1 - function.start == function.size;
-    return is_last ? (struct inferred_frame){0}
-                   : inferred_frame_at(inferred, image, address + is_calling);
+    if (is_calling && image_find_function(image, address, &function)) {
+        if (begins_with_prologue(image_architecture(image), image_bytes(image, function.start)))
+            return (struct inferred_frame){.follows_prologue = true};
+        if (address + 1 - function.start == function.size) // it never returns
+            return (struct inferred_frame){0};
+    }
+    return inferred_frame_at(inferred, image, address + is_calling);
 }
 
 static enum linkage inferred_linkage(const struct calling_convention *convention,
                                      struct inferred_frame frame, bool is_calling)
 {
     struct recovery pointer = frame.layout.frame_pointer, caller = frame.layout.return_address;
-    if (!frame.layout.cfa.is_known && frame.follows_prologue)
+    if (pointer.kind == RECOVER_FROM_REGISTER && pointer.value == convention->frame_pointer)
+        return LINKAGE_FRAMELESS;
+    if (frame.follows_prologue && (!frame.layout.cfa.is_known || pointer.kind == RECOVER_NOTHING))
         return LINKAGE_FRAMED;
     if (!frame.layout.cfa.is_known)
         return is_calling || frame.may_be_data ? LINKAGE_UNKNOWN : LINKAGE_FRAMELESS;

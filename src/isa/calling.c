@@ -157,6 +157,13 @@ bool is_at_frame_edge(struct architecture architecture, struct bytes code)
             bytes_start_with(code, leave_function));
 }
 
+bool begins_with_prologue(struct architecture architecture, struct bytes code)
+{
+    return architecture.machine == EM_X86_64
+               ? bytes_start_with(code, "\x55\x48\x89\xe5")
+               : architecture.machine == EM_386 && bytes_start_with(code, "\x55\x89\xe5");
+}
+
 bool undoes_realignment(struct architecture architecture, struct bytes code)
 {
     struct cursor cursor = cursor_over(bytes_from(code, architecture.is_64_bit), false);

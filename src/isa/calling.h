@@ -43,6 +43,9 @@ enum call_kind call_ending(const struct calling_convention *convention, struct b
 // Whether `code` begins with one of x86's instructions that make a frame, or with a return.
 bool is_at_frame_edge(struct architecture architecture, struct bytes code);
 
+// Whether `code` begins with x86's `push %rbp; mov %rsp,%rbp`.
+bool begins_with_prologue(struct architecture architecture, struct bytes code);
+
 // Whether `code` begins with x86's `lea -WORD(%reg),%rsp`, which ends a realigned frame.
 bool undoes_realignment(struct architecture architecture, struct bytes code);
 

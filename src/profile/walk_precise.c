@@ -118,17 +118,27 @@ void join_sample_to_interrupt(struct walker *walker, struct place interrupted)
         replace_callers(walker, 0, walker_missing_caller(walker));
 }
 
+// Unwinding ends in the same ways at data as at a true switch of stacks, or a true end.
+static bool has_run_into_data(struct walker *walker, unsigned cut)
+{
+    if (cut != CUT_AT_STACK_SWITCH && (cut != NOT_CUT || walker->callers.count))
+        return false;
+    uint32_t last = walker->callers.count ? *vector_last(&walker->callers)
+                                          : walker_site_at(walker, walker->start->place, false);
+    const struct unwind_rule *rule = walker_rule(walker, last);
+    return rule && !rule->may_switch_stacks &&
+           rule->registers[rule->return_register].kind != RECOVER_NOTHING;
+}
+
 // The first step took the rule of one instruction to the registers of another. It either landed on
 // some frame's return address, from which the rest is right, or on data.
 unsigned check_precise_unwinding(struct walker *walker, unsigned cut)
 {
     id_list *callers = &walker->callers;
     struct place sampled = function_at(walker, walker->start->place), caller;
-    if (cut == CUT_AT_STACK_SWITCH || (!callers->count && cut == NOT_CUT)) {
+    if (has_run_into_data(walker, cut)) {
         callers->count = 0;
-        bool is_outermost =
-            walker_starts_threads(walker, walker_site_at(walker, walker->start->place, false));
-        return cut == NOT_CUT && is_outermost ? NOT_CUT : CUT_IN_PRECISE_SAMPLE;
+        return CUT_IN_PRECISE_SAMPLE;
     }
     if (!find_caller(walker, 0, &caller) || sampled.offset == UNKNOWN_FUNCTION)
         return cut;

@@ -1,6 +1,7 @@
 #include "query/cut_advice.h"
 
 #include "base/text.h"
+#include "code/go/table.h"
 #include "isa/calling.h"
 
 static const struct explanation {
@@ -23,15 +24,16 @@ static const struct explanation {
                                       "or with frame pointers and -g"},
     [CUT_AT_END_OF_LONGEST_COPY] = {.where = "where the kernel could copy no more of the stack",
                                     .remedy = "record with frame pointers and -g"},
-    [CUT_WITHOUT_RULE] = {.where = "in code without unwind tables",
+    [CUT_WITHOUT_RULE] = {.where = "in code whose unwind tables are missing or incomplete",
                           .names_object = true,
                           .rebuild = "build with -fasynchronous-unwind-tables"},
     [CUT_WITHOUT_FILE] = {.where = "in code whose file was not found", .names_object = true},
     [CUT_IN_OTHER_ARCHITECTURE] = {.where = "at once, since stack copies of this architecture are "
                                             "not unwound",
                                    .remedy = "record with frame pointers and -g"},
-    [CUT_AT_STACK_SWITCH] = {.where = "where the program switched stacks, as fibers and Go's "
-                                      "runtime do"},
+    [CUT_AT_STACK_SWITCH] = {.where = "where the program switched stacks or no return address "
+                                      "was found",
+                             .names_object = true},
     [CUT_IN_PRECISE_SAMPLE] = {.where = "at once, since a precise event copies the stack some "
                                         "instructions after the sample",
                                .remedy = "record with an event that is not precise, such as "
@@ -120,20 +122,21 @@ void explain_cut(const struct selection *selection, const uint8_t *stack_cuts,
     buffer_add_format(text, "%s", explanation.where);
     if (explanation.names_object) {
         struct cut_images images = find_cut_images(selection, stack_cuts, reason);
-        const char *path = image_origin(profile_image(selection->profile, images.first))->path;
+        struct image *first = profile_image(selection->profile, images.first);
         if (cost_share(images.in_first, images.all) > 0.5)
             buffer_add_format(text, " (%s%s)",
                               images.in_first.samples < images.all.samples ? "mostly " : "",
-                              path_base_name(path));
+                              path_base_name(image_origin(first)->path));
         if (cost_share(images.in_users_builds, images.all) < 0.1)
             explanation.rebuild = NULL;
+        // Go's frame pointers lead from the runtime's stack back to the goroutine's.
+        if (reason == CUT_AT_STACK_SWITCH && selection->series.items[0].event->has_stack_copies &&
+            image_go_table(first)->function_count && image_architecture(first).is_64_bit)
+            explanation.remedy = "a copy holds only one stack, so record Go with -g";
     }
     const struct image_origin *file = origin_of_some_file(selection->profile);
     if (reason == CUT_AT_CHAIN_LIMIT && file && file->freebsd_file)
         explanation.remedy = "raise the tunable kern.hwpmc.callchaindepth";
-    // Go's frame pointers lead from the runtime's stack back to the goroutine's.
-    if (reason == CUT_AT_STACK_SWITCH && selection->series.items[0].event->has_stack_copies)
-        explanation.remedy = "a copy holds only one stack, so record Go with -g";
     const char *remedies[] = {explanation.rebuild, explanation.remedy,
                               can_unwind_copies(selection) ? explanation.with_copies : NULL};
     const char *joint = "; ";

@@ -7,6 +7,8 @@
 #include "code/files/kcore.h"
 #include "code/flow/loop_text.h"
 #include "code/loops.h"
+#include "code/return_address.h"
+#include "code/unwind.h"
 
 enum {
     MOST_PROBES = 96,
@@ -44,12 +46,20 @@ static void read_flow(struct image *image, struct flow_reader *reader, struct so
     loops_find(&graph, image, files, &forest);
 }
 
+static void read_frame(struct image *image, struct inferred_frames *inferred, code_address address)
+{
+    image_unwind_rule(image, address, address % 2, inferred, &(struct unwind_rule){0});
+    image_linkage(image, address, address % 2, inferred, &(struct code_extent){0});
+    image_return_kind(image, address);
+}
+
 static void examine(struct image *image, struct source_files *files)
 {
     const struct elf_file *file = image_code_file(image);
     struct flow_reader *reader = NULL;
     bool has_flow = file && succeeds(flow_reader_create(image, &reader));
     struct symbol last = {0}, symbol;
+    SCOPED(inferred_frames_deinit) struct inferred_frames inferred = {0};
     unsigned probes = 0;
     for (size_t i = 0; file && i < file->sections.count; i++) {
         const struct elf_section *section = &file->sections.items[i];
@@ -57,6 +67,7 @@ static void examine(struct image *image, struct source_files *files)
         for (uint64_t at = 0; at < size && probes < MOST_PROBES; at += PROBE_DISTANCE, probes++) {
             code_address address = section->address + at;
             read_place(image, files, address);
+            read_frame(image, &inferred, address);
             if (image_find_name(image, address, &symbol))
                 touch_string(symbol.raw_name);
             if (has_flow && image_find_function(image, address, &symbol) &&

@@ -287,8 +287,10 @@ def elf(workspace):
     yield library(workspace, "-ffunction-sections", compiler="clang").path.read_bytes()
     yield workspace.compile("known_loops.c", flags=[*SMALL, "-g0"]).path.read_bytes()
     yield with_stubs(workspace).path.read_bytes()
+    yield workspace.compile("go_table.s", flags=["-shared", "-nostdlib", "-s"]).path.read_bytes()
     if platform.machine() == "x86_64":
         yield workspace.compile("odd_flow.s", flags=["-c"]).path.read_bytes()
+        yield workspace.compile("without_cfi.s", flags=["-shared", "-nostdlib"]).path.read_bytes()
     yield workspace.compile("inlining.c", flags=["-c"]).path.read_bytes()
 
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <ucontext.h>
 
-#define KEPT __attribute__((noipa))
+#define KEPT __attribute__((noinline))
 #define NO_TAIL_CALL __asm__ volatile("")
 
 static ucontext_t outside, inside;
@@ -50,22 +50,21 @@ KEPT static void by_hand(void (*on_return)(void))
 
 KEPT static void use(char *first, char *second)
 {
-    *first = *second;
+    __asm__ volatile("" : : "r"(first), "r"(second) : "memory");
 }
 
-// An array of variable length and a large alignment together take an extra register.
+// Room of variable size and a large alignment together take an extra register.
 KEPT static void realigned(int size)
 {
     _Alignas(64) char aligned[64];
-    char variable[size];
-    variable[0] = 0;
+    char *variable = __builtin_alloca(size);
     use(aligned, variable);
     NO_TAIL_CALL;
 }
 
 KEPT static void calls_realigned(int size)
 {
-    char variable[size];
+    char *variable = __builtin_alloca(size);
     REPEAT_FOR(150)
     {
         for (int i = 0; i < 100000; i++)
