@@ -3,6 +3,7 @@
 import pytest
 
 from support import PerfData, counts, note, note_codes, recording_of
+from support.stacks import USER_MARKER, chain_event
 
 
 def build(workspace, name, text, **options):
@@ -212,6 +213,20 @@ def test_functions_of_one_name_are_marked(workspace):
     expected += [f"{name} [{address:#x}]" for name, address in zip(names, addresses)]
     assert labels(workspace, "sym") == expected[::-1]
     assert focused(workspace, "twin [unit1.c]") == 2
+
+
+def test_shortened_names_differ_at_any_depth_of_a_tree(workspace):
+    names = [f"_Z4sortI4WrapI250{'x' * 247}{kind}EEvv" for kind in ("Cat", "Dog")]
+    library = assemble(workspace, [[name] for name in [*names, "leaf"]])
+    data = PerfData(chain_event())
+    base = data.load(library)
+    cat, dog, leaf = (base + library.address(name) + 1 for name in [*names, "leaf"])
+    data.sample(dog, callchain=[USER_MARKER, dog, cat])
+    data.sample(leaf, callchain=[USER_MARKER, leaf, cat])
+    data.write(workspace / "perf.data")
+    lines = workspace.hotloop("calls").stdout.splitlines()
+    shown = [line[line.index("sort") :] for line in lines if "sort" in line]
+    assert len(set(shown)) == len(shown) == 2
 
 
 @pytest.mark.parametrize("linker", ["gold", "lld"])

@@ -116,6 +116,7 @@ VECTOR = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> 
         ("py::Decoder.decode:/usr/lib/json/decoder.py", 20, "…Decoder.decode…"),
         ("int java.util.concurrent.HashMap.get(java.lang.Object)", 16, "…HashMap.get(…)"),
         ("alloc::search::<impl alloc::node::Node<K,V>>::find", 18, "…<…Node<…>>::find"),
+        ("ns::Box::put(int, long) [+2 folded]", 25, "…Box::put(…) [+2 folded]"),
         ("Big::operator/(Big const&, int)", 20, "Big::operator/(…)"),
     ],
 )

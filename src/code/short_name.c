@@ -22,7 +22,7 @@ enum {
 struct long_name {
     const char **shown;
     const char *text;
-    size_t length;
+    size_t length, width;
     uint32_t pins[MAX_PINS];
     uint32_t pin_count;
     uint32_t number; // shown after it, unless zero
@@ -182,13 +182,20 @@ static void drop_return_type(struct long_name *name, name_rank *ranks, size_t le
     memmove(ranks, ranks + length, name->length * sizeof *ranks);
 }
 
+static size_t length_without_marks(const struct long_name *name)
+{
+    if (text_ends_with(name->text, INLINED_MARK))
+        return name->length - strlen(INLINED_MARK);
+    const char *open = text_ends_with(name->text, FOLDED_MARK) ? strrchr(name->text, '[') : NULL;
+    return open && open > name->text ? (size_t)(open - 1 - name->text) : name->length;
+}
+
 // Leaves the text in `shortener->text`.
 static void fit(struct shortener *shortener, const struct long_name *whole, size_t width)
 {
     struct long_name copy = *whole, *name = &copy;
     name_rank *ranks = vector_reserve(&shortener->ranks, name->length);
-    size_t own_length =
-        name->length - (text_ends_with(name->text, INLINED_MARK) ? strlen(INLINED_MARK) : 0);
+    size_t own_length = length_without_marks(name);
     for (size_t at = own_length; at < name->length; at++)
         ranks[at] = RANK_ESSENTIAL;
     drop_return_type(name, ranks, rank_name(name->text, own_length, ranks));
@@ -226,8 +233,8 @@ static void shorten_slice(void *context, struct slice slice)
         struct long_name *name = &set->names.items[set->pending.items[i]];
         if (name->number)
             buffer_add_format(&suffix, "#%u", name->number);
-        suffix.count = suffix.count < set->fitting.width ? suffix.count : 0;
-        fit(&shortener, name, set->fitting.width - suffix.count);
+        suffix.count = suffix.count < name->width ? suffix.count : 0;
+        fit(&shortener, name, name->width - suffix.count);
         buffer_add(&shortener.text, suffix.items, suffix.count);
         *name->shown = arena_copy(slice.arena, shortener.text.items, shortener.text.count);
         name->shown_hash = hash_bytes(*name->shown, shortener.text.count);
@@ -326,11 +333,14 @@ void shorten_names(const char **names, size_t count, struct fitting fitting, str
     struct name_set set = {fitting, arena};
     for (size_t i = 0; i < count; i++) {
         size_t length = names[i] ? strlen(names[i]) : 0;
-        if (length <= fitting.width ||
-            (plain_length(names[i], length) < length && columns_of(names[i]) <= fitting.width))
+        size_t width = fitting.widths ? fitting.widths[i] : fitting.width;
+        if (length <= width ||
+            (plain_length(names[i], length) < length && columns_of(names[i]) <= width))
             continue;
         vector_push(&set.pending, set.names.count);
-        vector_push(&set.names, (struct long_name){&names[i], names[i], length});
+        vector_push(&set.names,
+                    (struct long_name){
+                        .shown = &names[i], .text = names[i], .length = length, .width = width});
     }
     shorten_pending(&set);
     bool has_lookalikes = set.names.count > 1;

@@ -3,13 +3,15 @@
 
 #include "base/arena.h"
 
-// Follows a name, and is never left out.
+// These follow a name, and are never left out. The second ends " [+2 folded]".
 #define INLINED_MARK " (inlined)"
+#define FOLDED_MARK " folded]"
 
 struct fitting {
     size_t width; // in columns
     bool is_ascii;
-    unsigned jobs; // how many workers may be used
+    unsigned jobs;        // how many workers may be used
+    const size_t *widths; // one for each name, in place of `width`; may be NULL
 };
 
 // Replaces each name that is too wide by a shorter one in `arena`, with an ellipsis where something

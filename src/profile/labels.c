@@ -4,6 +4,7 @@
 #include "code/demangle.h"
 #include "code/function_names.h"
 #include "code/name_suffix.h"
+#include "code/short_name.h"
 
 #include <inttypes.h>
 
@@ -121,6 +122,6 @@ const char *profile_marked_name(struct profile *profile, uint32_t id)
     if (function->mark)
         buffer_add_format(&label, " [%s]", function->mark);
     if (folded.count)
-        buffer_add_format(&label, " [+%zu folded]", folded.count);
+        buffer_add_format(&label, " [+%zu" FOLDED_MARK, folded.count);
     return string_pool_add(&profile->strings, label.items, label.count);
 }

@@ -1,6 +1,5 @@
 #include "render/table_layout.h"
 
-#include "base/sort.h"
 #include "base/string_pool.h"
 #include "base/text.h"
 #include "render/numbers.h"
@@ -174,20 +173,12 @@ static void shorten(struct table_layout *layout, const char **names, size_t coun
 static void shorten_in_tree(struct table_layout *layout, struct laid_column *laid, size_t room)
 {
     size_t count = layout->table->rows.count, least = MINIMUM(room, ROOMY_SYMBOLS);
-    SCOPED_FREE struct sort_item *order = reallocate(NULL, count, sizeof *order);
+    SCOPED_FREE size_t *widths = reallocate(NULL, count, sizeof *widths);
     for (uint32_t row = 0; row < count; row++)
-        order[row] =
-            (struct sort_item){room - MINIMUM(room - least, indent_of(layout, laid, row)), row};
-    sort_by_key(order, count);
-
-    SCOPED_FREE const char **names = reallocate(NULL, count, sizeof *names);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        for (; end < count && order[end].key == order[first].key; end++)
-            names[end] = laid->texts[order[end].index];
-        shorten(layout, names + first, end - first, order[first].key);
-    }
-    for (size_t i = 0; i < count; i++)
-        laid->texts[order[i].index] = names[i];
+        widths[row] = room - MINIMUM(room - least, indent_of(layout, laid, row));
+    struct fitting fitting = layout->fitting;
+    fitting.widths = widths;
+    shorten_names(laid->texts, count, fitting, &layout->arena);
 }
 
 static void shorten_symbols(struct table_layout *layout, size_t narrowest)

@@ -6,7 +6,9 @@
 #include "code/elf_file.h"
 #include "code/files/kcore.h"
 #include "code/flow/loop_text.h"
+#include "code/function_names.h"
 #include "code/loops.h"
+#include "code/parallel_region.h"
 #include "code/return_address.h"
 #include "code/unwind.h"
 
@@ -35,6 +37,18 @@ static void read_place(struct image *image, struct source_files *files, code_add
         touch_string(debug_scope_raw_name(scope));
         touch_string(scope->call.file);
     }
+}
+
+static void read_other_names(struct image *image, struct symbol function)
+{
+    SCOPED(string_pool_deinit) struct string_pool strings = {0};
+    SCOPED_VECTOR string_list names = {0};
+    SCOPED_BUFFER struct buffer name = {0};
+    image_list_aliases(image, &function, &strings, &names);
+    image_list_folded(image, &function, &strings, &names);
+    name_parallel_region(image, function, &name);
+    if (function.raw_name)
+        touch_string(image_file_of_static(image, &function));
 }
 
 static void read_flow(struct image *image, struct flow_reader *reader, struct source_files *files,
@@ -73,6 +87,7 @@ static void examine(struct image *image, struct source_files *files)
             if (has_flow && image_find_function(image, address, &symbol) &&
                 symbol.start != last.start) {
                 read_flow(image, reader, files, symbol);
+                read_other_names(image, symbol);
                 last = symbol;
             }
         }

@@ -18,7 +18,9 @@ static const char *read_name(const char *raw_name, struct arena *arena)
         touch(parts.script);
     }
     SCOPED_BUFFER struct buffer name = {0};
-    return arena_string(arena, demangle(raw_name, &name) ? buffer_string(&name) : raw_name);
+    return arena_string(arena, demangle(raw_name, &name) || demangle_ada(raw_name, &name)
+                                   ? buffer_string(&name)
+                                   : raw_name);
 }
 
 void fuzz(struct bytes input)

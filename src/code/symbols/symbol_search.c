@@ -4,7 +4,8 @@
 #include "code/name_suffix.h"
 
 enum {
-    LENGTH_FILTER_SIZE = 512
+    FILTER_SIZE = 1 << 13,
+    LOOK_AHEAD = 16
 };
 
 // A table lists local symbols file by file, each file's after a symbol of type STT_FILE.
@@ -24,8 +25,14 @@ struct findings_by_name {
         code_address key;
         uint32_t file;
     }) parts;
-    bool is_length_wanted[LENGTH_FILTER_SIZE];
+    bool may_be_wanted[FILTER_SIZE], may_start_part[FILTER_SIZE];
 };
+
+// Spares hashing nearly every name. Mangled names begin and end alike, but differ in the middle.
+static size_t filter_slot(const char *name, size_t length)
+{
+    return (length * UINT8_MAX + (uint8_t)name[length / 2]) % FILTER_SIZE;
+}
 
 static void add_function(struct named_function *known, code_address address, bool is_global,
                          bool is_static)
@@ -45,6 +52,8 @@ static void read_table(struct findings_by_name *found, const struct symbol_table
     uint32_t file = 0;
     bool has_file_name = false; // what GNU ld made local itself follows a file without one
     for (uint32_t i = 1; i < table->count; i++) {
+        uint32_t later = symbol_table_entry(table, MINIMUM(i + LOOK_AHEAD, table->count - 1)).name;
+        __builtin_prefetch(bytes_from(table->names, later).data);
         struct symbol_entry entry = symbol_table_entry(table, i);
         if (entry.type == STT_FILE) {
             file++;
@@ -53,12 +62,13 @@ static void read_table(struct findings_by_name *found, const struct symbol_table
         if ((entry.type != STT_FUNC && entry.type != STT_NOTYPE) || entry.section == SHN_UNDEF)
             continue;
         bool is_global = entry.binding != STB_LOCAL;
-        __auto_type part = is_global ? NULL : map_find(&found->parts, entry.address);
+        bool may_be_part = !is_global && found->may_start_part[entry.address % FILTER_SIZE];
+        __auto_type part = may_be_part ? map_find(&found->parts, entry.address) : NULL;
         if (part)
             part->file = file;
         const char *name = elf_string(table->names, entry.name);
-        size_t length = symbol_name_length(name);
-        if (!found->is_length_wanted[length % LENGTH_FILTER_SIZE])
+        size_t length = strlen(name);
+        if (!found->may_be_wanted[filter_slot(name, length)])
             continue;
         struct name_in_file key = {hash_bytes(name, length)};
         struct named_function *in_any_file = map_find(&found->functions, key);
@@ -78,7 +88,8 @@ void image_find_owners(struct image *image, struct owner_search *searches, size_
         map_entry(&found.functions,
                   (struct name_in_file){hash_bytes(search->part.raw_name, search->length)});
         map_entry(&found.parts, search->part.start);
-        found.is_length_wanted[search->length % LENGTH_FILTER_SIZE] = true;
+        found.may_start_part[search->part.start % FILTER_SIZE] = true;
+        found.may_be_wanted[filter_slot(search->part.raw_name, search->length)] = true;
     }
     for (size_t i = 0; count && i < MAX_INDEXED_TABLES; i++)
         read_table(&found, &image->functions.tables[i]);

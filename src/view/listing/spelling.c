@@ -1,7 +1,7 @@
 #include "view/listing/spelling.h"
 
 #include "base/utf8.h"
-#include "code/demangle.h"
+#include "code/function_names.h"
 #include "code/short_name.h"
 #include "query/skid.h"
 #include "view/execution_facts.h"
@@ -55,8 +55,9 @@ static bool add_name(struct buffer *text, struct image *image, code_address addr
         return false;
     SCOPED_BUFFER struct buffer demangled = {0};
     SCOPED(arena_deinit) struct arena arena = {0};
-    const char *name =
-        demangle(symbol.raw_name, &demangled) ? buffer_string(&demangled) : symbol.raw_name;
+    const char *name = image_demangle(image, symbol.raw_name, &demangled)
+                           ? buffer_string(&demangled)
+                           : symbol.raw_name;
     buffer_add_string(text, shorten_name(repeatable_name(name, &arena), width, &arena));
     if (address != symbol.start) {
         buffer_add_string(text, "+0x");
