@@ -21,6 +21,7 @@ struct mapping {
     uint32_t image; // NO_ID for a hole
     uint16_t doubts;
     bool has_no_file; // so that generated code may lie in it
+    bool is_data;     // it is not executable
     uint64_t since;
 };
 

@@ -8,6 +8,7 @@ static bool take(struct resolved_range *range, const struct mapping *mapping)
         return false;
     range->bias = mapping->bias;
     range->image = mapping->image;
+    range->is_data = mapping->is_data;
     return true;
 }
 

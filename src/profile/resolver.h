@@ -20,7 +20,9 @@ struct resolver {
         const struct address_space *space;
         struct validity validity;
         uint64_t bias;
-        uint32_t image, doubts;
+        uint32_t image;
+        uint16_t doubts;
+        bool is_data;
     } cache[1 << RESOLVER_CACHE_BITS];
 };
 

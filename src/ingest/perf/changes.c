@@ -22,6 +22,7 @@ static bool add_mmap(struct origins *origins, const struct perf_record *record, 
         change.mapping = origins_kernel_mapping(origins, &mmap);
     } else {
         change.mapping = origins_user_mapping(origins, &mmap);
+        change.mapping.is_data = !mmap.is_executable;
     }
     timeline_add(&origins->input->timeline, &change);
     return true;
