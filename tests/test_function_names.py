@@ -3,7 +3,7 @@
 import pytest
 
 from support import PerfData, counts, note, note_codes, recording_of
-from support.stacks import USER_MARKER, chain_event
+from support.stacks import USER_MARKER, chain_event, folded
 
 
 def build(workspace, name, text, **options):
@@ -108,6 +108,23 @@ def test_a_part_does_not_join_a_namesake_from_another_file(workspace):
     library = assemble(workspace, [["twin.part.0"]], [["twin"]])
     recording = sample_functions(workspace, library, "twin.part.0", "twin")
     assert workspace.functions(recording) == {"twin.part.0": 1, "twin": 2}
+
+
+def test_a_function_that_was_inlined_in_part_does_not_call_itself(workspace):
+    stores = "".join(f"sink = n * {factor};" for factor in range(3, 60))
+    source = f"""
+        volatile int sink;
+        void step(int n) {{ if (__builtin_expect(n < 5, 1)) return; {stores} }}
+        void other(int n) {{ step(n); sink = 1; }}
+        int main(int n) {{ step(n); return sink; }}"""
+    program = build(workspace, "split.c", source, flags=["-w"])
+    data = PerfData(chain_event())
+    base = data.load(program)
+    in_part = base + program.address("step.part.0") + 9
+    in_other = base + program.after_call("other", "step.part.0")
+    data.sample(in_part, callchain=[USER_MARKER, in_part, in_other])
+    (stack,) = folded(workspace, data.write(workspace / "perf.data"))
+    assert stack[-2:] == ("other", "step") and stack.count("step") == 1
 
 
 def test_a_loop_is_found_across_a_section_for_each_block(workspace):
@@ -242,8 +259,8 @@ def test_folded_functions_are_said_to_be(workspace, linker, language):
     program = build(workspace, "same.c", source, compiler=compiler, flags=flags)
     wanted = ("split", "other") if language == "c" else ("_Z5spliti", "_Z5otheri")
     answer = workspace.report(sample_functions(workspace, program, *wanted))
-    folded = note(answer, "folded-functions")
-    assert "halve" in folded["message"] and "split" in folded["message"] and folded["samples"] == 1
+    said = note(answer, "folded-functions")
+    assert "halve" in said["message"] and "split" in said["message"] and said["samples"] == 1
     assert [label.endswith(" [+1 folded]") for label in labels(workspace, "sym")] == [False, True]
     assert focused(workspace, "halve") == focused(workspace, "split") == 1
 

@@ -14,4 +14,4 @@ typedef VECTOR(struct function *) function_list;
 void keep_lookalikes(struct profile *profile, function_list *functions);
 
 // Of a function that has a name.
-const char *profile_marked_name(struct profile *profile, uint32_t function);
+const char *profile_marked_name(struct profile *profile, uint32_t id);

@@ -103,6 +103,36 @@ static void add_inlined(struct frames *frames, declaration_map *known, uint32_t 
     frames->frames.items[first - 1].depth = depth;
 }
 
+static void mark_call(const struct profile *profile, const bool *is_part, uint32_t callers,
+                      uint32_t callee, uint32_t *owners_after)
+{
+    uint32_t function = profile->locations.items[callee].function;
+    if (is_part[function] && callers != NO_CALLERS)
+        owners_after[profile->stacks.items[callers].location] =
+            profile->functions.items[function].leader_after;
+}
+
+// For each location that calls an "f.part.0", one more than `f`. NULL if there are no such parts.
+static uint32_t *find_calls_of_parts(const struct profile *profile)
+{
+    SCOPED_FREE bool *is_part = allocate(profile->functions.count, sizeof *is_part);
+    bool has_parts = false;
+    vector_each(function, &profile->functions) {
+        const char *raw_name = function->symbol.raw_name;
+        if (function->leader_after && raw_name && strstr(raw_name, ".part."))
+            has_parts = is_part[vector_index(&profile->functions, function)] = true;
+    }
+    if (!has_parts)
+        return NULL;
+    uint32_t *owners_after = allocate(profile->locations.count, sizeof *owners_after);
+    for (size_t id = NO_CALLERS + 1; id < profile->stacks.count; id++)
+        mark_call(profile, is_part, profile->stacks.items[id].parent,
+                  profile->stacks.items[id].location, owners_after);
+    vector_each(tally, &profile->tallies)
+        mark_call(profile, is_part, tally->callers, tally->location, owners_after);
+    return owners_after;
+}
+
 struct frames *selection_frames(const struct selection *selection)
 {
     struct frames *frames = selection->frames;
@@ -119,6 +149,7 @@ struct frames *selection_frames(const struct selection *selection)
     SCOPED_MAP declaration_map known = {0};
     if (places)
         declare_functions(&known, profile, places);
+    SCOPED_FREE uint32_t *owners_after = places ? find_calls_of_parts(profile) : NULL;
     vector_reserve(&frames->frames, count);
     for (uint32_t location = 0; location < count; location++) {
         frames->firsts[location] = frames->frames.count;
@@ -128,6 +159,10 @@ struct frames *selection_frames(const struct selection *selection)
                                          profile, profile->locations.items[location].function)});
         if (places && places[location].scope)
             add_inlined(frames, &known, location, places[location].scope);
+        // gcc inlines the first tests of `f`, and those call the rest. That is one call of `f`.
+        if (owners_after && frame_is_inlined(frames, frames->frames.count - 1) &&
+            owners_after[location] == vector_last(&frames->frames)->routine + 1)
+            frames->frames.count--;
     }
     frames->firsts[count] = frames->frames.count;
     return frames;
