@@ -136,8 +136,7 @@ def test_a_loop_is_found_across_a_section_for_each_block(workspace):
     assert len(parts) > 100
     recording = recording_of(program, {"main.__part.40": 2, "main.__part.90": 3})
     assert workspace.functions(recording) == {"main": 5}
-    (loop,) = workspace.json("loops")["loops"]
-    assert loop["samples"] == 5 and "__part" not in workspace.hotloop("loops").stdout
+    assert counts(workspace.json("loops")["loops"], "symbol") == {"main": 5}
 
 
 OPENMP = """

@@ -37,6 +37,12 @@ static void study_function(void *context, size_t task, unsigned worker)
     SCOPED(study_deinit) struct study study;
     study_init(&study, &ranking->desk, worker, function->function);
     function->entry = study_symbol(&study)->start;
+    // The loops that a fragment leads to are those of the function that it belongs to.
+    const struct profile *profile = ranking->desk.selection->profile;
+    uint32_t leader = profile_function_leader(profile, function->function);
+    if (profile->functions.items[leader].image == study.image_id &&
+        profile->functions.items[leader].symbol.start == function->entry)
+        function->function = leader;
     function->problem = study.is_sparse ? study.problem : (struct image_problem){0};
     for (uint32_t instruction = 0; instruction < study.graph.instructions.count; instruction++)
         cost_add(&function->cost, *study_costs(&study, instruction));
