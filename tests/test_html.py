@@ -208,11 +208,11 @@ def test_a_long_list_of_bare_addresses_leaves_room_for_real_code(web, workspace,
     assert web.texts("td a") == ["alpha"] and len(web.texts("tbody tr")) == 2
 
 
-def test_the_advice_on_hidden_notes_holds(workspace, trio):
+def test_an_export_lists_every_note_on_request(workspace, trio):
     data = PerfData()
     for pid in range(10, 15):
         base = data.load(trio, path=f"/gone/trio{pid}", pid=pid)
         data.sample(base + trio.address("alpha"), pid=pid, tid=pid)
     arguments = ["export", "--to", "html", data.write(workspace / "perf.data")]
-    assert "--format json lists them" in workspace.hotloop(*arguments).stderr
-    assert "more like these" not in workspace.hotloop(*arguments, "--format", "json").stderr
+    assert workspace.hotloop(*arguments).stderr.count("not found") == 1
+    assert workspace.hotloop(*arguments, "--format", "json").stderr.count("not found") == 5

@@ -2,16 +2,18 @@
 
 #include "base/text.h"
 
-void notes_add(struct notes *notes, const char *code, uint64_t samples, const char *format, ...)
+struct note *notes_add(struct notes *notes, const char *code, uint64_t samples, const char *format,
+                       ...)
 {
     va_list arguments;
     va_start(arguments, format);
     vector_push(notes, (struct note){code, string_vformat(format, arguments), samples});
     va_end(arguments);
+    return vector_last(notes);
 }
 
-void notes_merge(struct notes *notes, size_t settled_count, const char *code, uint64_t samples,
-                 const char *message)
+struct note *notes_merge(struct notes *notes, size_t settled_count, const char *code,
+                         uint64_t samples, const char *message)
 {
     enum {
         MOST_COMPARED = 1024 // a repeat among more notes is no worse than the wait to find it
@@ -19,10 +21,10 @@ void notes_merge(struct notes *notes, size_t settled_count, const char *code, ui
     for (size_t i = 0; i < MINIMUM(notes->count, MOST_COMPARED); i++) {
         if (text_equals(notes->items[i].message, message)) {
             notes->items[i].samples += i >= settled_count ? samples : 0;
-            return;
+            return &notes->items[i];
         }
     }
-    notes_add(notes, code, samples, "%s", message);
+    return notes_add(notes, code, samples, "%s", message);
 }
 
 const struct note *notes_find(const struct notes *notes, const char *code)
@@ -37,7 +39,7 @@ const struct note *notes_find(const struct notes *notes, const char *code)
 void notes_add_all(struct notes *notes, const struct notes *more)
 {
     vector_each(note, more)
-        notes_add(notes, note->code, note->samples, "%s", note->message);
+        vector_push(notes, *note)->message = string_copy(note->message, strlen(note->message));
 }
 
 void notes_deinit(struct notes *notes)

@@ -8,6 +8,8 @@ struct note {
     const char *code; // from note_codes.h
     char *message;    // one line: what is wrong and what to do about it
     uint64_t samples; // how many it affects; zero where that is unknown
+    uint64_t among;   // how many the part of the answer that it is about has; zero for all of it
+    bool is_beyond_remedy; // such as the source of the C library
 };
 
 struct notes {
@@ -15,13 +17,14 @@ struct notes {
     size_t count, capacity;
 };
 
-void notes_add(struct notes *notes, const char *code, uint64_t samples, const char *format, ...)
-    PRINTF_LIKE(4);
+// A message about one file begins with "FILE: ", by which those on several files are merged.
+struct note *notes_add(struct notes *notes, const char *code, uint64_t samples, const char *format,
+                       ...) PRINTF_LIKE(4);
 
 // Adds a note unless one has its message already. That one then gains the samples, if it is not
 // among the first `settled_count`.
-void notes_merge(struct notes *notes, size_t settled_count, const char *code, uint64_t samples,
-                 const char *message);
+struct note *notes_merge(struct notes *notes, size_t settled_count, const char *code,
+                         uint64_t samples, const char *message);
 
 // The first with that code, or NULL.
 const struct note *notes_find(const struct notes *notes, const char *code);

@@ -64,16 +64,19 @@ static struct gaps find_gaps(const struct selection *selection)
 static const char *why_unnamed(uint32_t image, enum image_kind kind)
 {
     if (image == IMAGE_ID_GUEST || image == IMAGE_ID_HYPERVISOR)
-        return "ran outside the recorded system; record there to see into it";
+        return "this code ran outside the recorded system; record there to see into it";
     if (kind == IMAGE_UNMAPPED)
-        return "lies in no recorded mapping; if records were lost, record with a larger buffer "
+        return "this code lies in no recorded mapping; if records were lost, record with a larger "
+               "buffer "
                "(-m)";
     if (kind == IMAGE_ANONYMOUS)
-        return "was generated at run time, and is in no file; have the runtime write a perf map or "
+        return "this code was generated at run time, and is in no file; have the runtime write a "
+               "perf map or "
                "a jitdump, or record with `hotloop record`, which saves the code";
     if (kind == IMAGE_GENERATED)
-        return "has no names; have the runtime write a perf map or a jitdump";
-    return "has no symbols; install its debug package, or give its debug files with --debug-dir";
+        return "this code has no names; have the runtime write a perf map or a jitdump";
+    return "some of its code has no symbols; install its debug package, or give its debug files "
+           "with --debug-dir";
 }
 
 static void note_image(const struct profile *profile, uint32_t image, struct image_gap gap,
@@ -84,7 +87,7 @@ static void note_image(const struct profile *profile, uint32_t image, struct ima
     if (problem.code)
         notes_add(notes, problem.code, gap.samples, "%s", problem.message);
     else if (gap.unnamed)
-        notes_add(notes, NOTE_UNNAMED_CODE, gap.unnamed, "code in %s %s", origin->path,
+        notes_add(notes, NOTE_UNNAMED_CODE, gap.unnamed, "%s: %s", origin->path,
                   why_unnamed(image, origin->kind));
 }
 

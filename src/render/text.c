@@ -1,10 +1,9 @@
 #include "render/text.h"
 
-#include "base/string_pool.h"
-#include "base/text.h"
 #include "code/short_name.h"
 #include "render/numbers.h"
 #include "render/table_layout.h"
+#include "view/note_digest.h"
 
 static void render_form(struct output *output, const struct table *table, size_t row)
 {
@@ -97,51 +96,12 @@ static void draw_note(const struct note *note, struct line *line)
     line_add_format(line, STYLE_FAINT, " (%s)", buffer_string(&count));
 }
 
-// Nearly every recording has a few samples in some library without symbols, or in an exec. Tables
-// show them as such anyway.
-static bool is_trifle(const struct note *note, uint64_t all_samples)
-{
-    enum {
-        ONE_IN = 200
-    };
-    return note->samples && note->samples < all_samples / ONE_IN &&
-           (text_equals(note->code, NOTE_UNNAMED_CODE) ||
-            text_equals(note->code, NOTE_CUT_STACKS) ||
-            text_equals(note->code, NOTE_MISSING_CALLERS) ||
-            text_equals(note->code, NOTE_CHANGED_CODE));
-}
-
 void render_notes(struct output *output, const struct page *page, bool all)
 {
-    enum {
-        MOST_OF_A_CODE = 3
-    };
     SCOPED_LINE struct line line = {output->terminal.is_ascii};
-    SCOPED(string_pool_deinit) struct string_pool codes = {0};
-    SCOPED_MAP MAP(struct {
-        const char *key;
-        size_t count, shown;
-        uint64_t samples_of_rest;
-    }) kinds = {0};
-    SCOPED_VECTOR VECTOR(const struct note *) shown = {0};
-    vector_each(note, &page->notes) {
-        if (!all && is_trifle(note, page->samples))
-            continue;
-        __auto_type kind = map_entry(&kinds, string_pool_add_string(&codes, note->code));
-        if (++kind->count <= MOST_OF_A_CODE || all)
-            vector_push(&shown, note);
-        else
-            kind->samples_of_rest = saturating_add(kind->samples_of_rest, note->samples);
-    }
-    vector_each(note, &shown) {
-        draw_note(*note, &line);
-        output_line(output, &line);
-        __auto_type kind = map_entry(&kinds, string_pool_add_string(&codes, (*note)->code));
-        if (all || ++kind->shown < MOST_OF_A_CODE || kind->count == kind->shown)
-            continue;
-        SCOPED_FREE char *message = string_format("%zu more like these; --format json lists them",
-                                                  kind->count - kind->shown);
-        draw_note(&(struct note){.message = message, .samples = kind->samples_of_rest}, &line);
+    SCOPED_NOTES struct notes digest = digest_notes(&page->notes, page->samples);
+    vector_each(note, all ? &page->notes : &digest) {
+        draw_note(note, &line);
         output_line(output, &line);
     }
 }

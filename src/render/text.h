@@ -7,6 +7,5 @@
 // All but the notes.
 void render_text(struct output *output, const struct page *page);
 
-// Unless `all` are asked for, the first few notes of one code stand for the rest, and trifles are
-// left out.
+// Either `all` of them, or their digest.
 void render_notes(struct output *output, const struct page *page, bool all);

@@ -1,18 +1,54 @@
 #include "view/code_notes.h"
 
+#include "base/text.h"
 #include "code/debug_info.h"
 #include "code/files/debuginfod.h"
 
-void code_notes_add(struct code_notes *code_notes, struct image_problem problem, uint64_t samples)
+static void add_problem(struct code_notes *code_notes, struct image_problem problem,
+                        uint64_t samples, bool is_beyond_remedy)
 {
     if (!problem.code)
         return;
-    notes_merge(code_notes->notes, code_notes->first_own, problem.code, samples, problem.message);
+    notes_merge(code_notes->notes, code_notes->first_own, problem.code, samples, problem.message)
+        ->is_beyond_remedy = is_beyond_remedy;
     debuginfod_add_note(code_notes->notes);
+}
+
+void code_notes_add(struct code_notes *code_notes, struct image_problem problem, uint64_t samples)
+{
+    add_problem(code_notes, problem, samples, false);
+}
+
+// What a distribution or a compiler's makers built comes without its source.
+static bool is_built_elsewhere(const struct image *image, const char *source)
+{
+    const struct image_origin *origin = image_origin(image);
+    bool is_packaged =
+        text_starts_with(origin->path, "/lib") || (text_starts_with(origin->path, "/usr/") &&
+                                                   !text_starts_with(origin->path, "/usr/local/") &&
+                                                   !text_starts_with(origin->path, "/usr/src/"));
+    return is_packaged || origin->kind == IMAGE_VDSO || text_starts_with(source, "/rustc/") ||
+           text_starts_with(source, "/rust/deps/");
+}
+
+void code_notes_add_source(struct code_notes *code_notes, const struct image *image,
+                           const struct source_file *source, uint64_t samples)
+{
+    if (source && source->problem.code)
+        add_problem(code_notes, source->problem, samples,
+                    !source->path && is_built_elsewhere(image, source->problem.message));
 }
 
 void code_notes_add_lines(struct code_notes *code_notes, struct image *image, uint64_t samples)
 {
     if (!image_problem(image).code)
-        code_notes_add(code_notes, debug_info_problem(image), samples);
+        add_problem(code_notes, debug_info_problem(image), samples,
+                    image_origin(image)->kind == IMAGE_VDSO);
+}
+
+void code_notes_add_shown(struct code_notes *code_notes, uint64_t samples)
+{
+    code_notes->shown_samples += samples;
+    for (size_t i = code_notes->first_own; i < code_notes->notes->count; i++)
+        code_notes->notes->items[i].among = code_notes->shown_samples;
 }

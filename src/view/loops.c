@@ -112,13 +112,16 @@ static void add_notes(struct page *page, const struct loop_ranking *ranking)
 {
     const struct profile *profile = ranking->desk.selection->profile;
     struct code_notes notes = code_notes_after(&page->notes);
+    uint64_t shown_samples = 0;
     vector_each(function, &ranking->functions) {
         struct image *image =
             profile_image(profile, profile->functions.items[function->function].image);
         code_notes_add(&notes, function->problem, function->cost.samples);
         if (function->forest.loops.count)
             code_notes_add_lines(&notes, image, function->cost.samples);
+        shown_samples += function->cost.samples;
     }
+    code_notes_add_shown(&notes, shown_samples);
     if (ranking->order.count)
         note_withheld_ratios(ranking->desk.selection, &ranking->desk.ratios, &page->notes);
 }

@@ -232,10 +232,9 @@ void listing_add_notes(const struct listing *listing, struct code_notes *notes)
         if (row->source && row->source->path)
             map_intern(&sources, row->source);
     }
-    vector_each(source, &sources) {
-        if (source->key)
-            code_notes_add(notes, source->key->problem, samples);
-    }
+    vector_each(source, &sources)
+        code_notes_add_source(notes, listing->study.image, source->key, samples);
+    code_notes_add_shown(notes, samples);
 }
 
 const char *listing_name(const struct listing *listing)

@@ -53,6 +53,7 @@
  * @property {Record<number, number>} listingOf By function.
  * @property {Line[]} lines What listings refer to by number.
  * @property {Note[]} notes
+ * @property {Note[]} chiefNotes those that are worth a reader's time
  */
 
 /** @type {Profile} */

@@ -1,7 +1,6 @@
 // The screens that are made of tables and notes.
 
 const OVERVIEW_ROWS = 8;
-const NOTES_OF_A_CODE = 3;
 
 /** @param {Column} column */
 function columnClass({kind, need}) {
@@ -59,17 +58,10 @@ function drawNotes(notes) {
 }
 
 function drawOverview() {
-    /** @type {Map<string, number>} */
-    const seen = new Map();
-    const notes = profile.notes.filter((note) => {
-        const before = seen.get(note.code) ?? 0;
-        seen.set(note.code, before + 1);
-        return before < NOTES_OF_A_CODE;
-    });
     return [
         drawTopOf(profile.loops, "loops"),
         profile.functions.rows.length > 0 && drawTopOf(profile.functions, "functions"),
-        drawNotes(notes)
+        drawNotes(profile.chiefNotes)
     ];
 }
 
