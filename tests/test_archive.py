@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import shutil
 import stat
 
@@ -57,7 +58,9 @@ KALLSYMS = f"""\
 
 def answers(workspace, *arguments, questions=QUESTIONS):
     results = [workspace.hotloop(*question, *arguments, text=False) for question in questions]
-    return [(result.stdout, result.stderr) for result in results]
+    # `info` describes the archive's copy, which is one plain file without the command's arguments.
+    differing = rb"(?m)^(Format|Command) .*\n"
+    return [(re.sub(differing, b"", result.stdout), result.stderr) for result in results]
 
 
 def assert_stands_alone(workspace, *arguments, questions=QUESTIONS):
@@ -104,7 +107,14 @@ def test_real_recording(workspace, options):
     questions = [q for q in QUESTIONS if q[:1] != ["annotate"]] + [["annotate", "alpha"]]
     files = assert_stands_alone(workspace, questions=questions + [["calls"]] * has_stacks)
     assert "trio" in included(files, "code") and "spin.h" in included(files, "source")
-    assert bool(included(files, "recording-part")) == (options == ["--threads"])
+
+
+def test_a_folder_is_packed_unchanged_on_request(workspace):
+    workspace.record(build_trio(workspace), options=["--threads"])
+    expected = workspace.hotloop("script").stdout
+    assert included(pack(workspace, "--keep-private"), "recording-part")
+    remove_all_but(workspace, ARCHIVE)
+    assert workspace.hotloop("script", "-i", ARCHIVE).stdout == expected
 
 
 def test_listing_has_source_and_tar_lists_the_archive(workspace):

@@ -69,9 +69,9 @@ def test_version_1_as_the_manual_describes_it(workspace):
 
 
 def test_a_newer_version_is_refused_by_name(workspace, contents):
-    contents[MANIFEST] = b"hotloop-archive 2\n\0 anything"
+    contents[MANIFEST] = b"hotloop-archive 3\n\0 anything"
     message = refusal(workspace, repack(contents.items()))
-    assert "version 2" in message and "newer hotloop" in message
+    assert "version 3" in message and "newer hotloop" in message
 
 
 @pytest.mark.parametrize("newline", [b"\r\n", b"\r"])
@@ -127,7 +127,7 @@ def test_another_build_in_the_archive_names_nothing(workspace, contents):
         (rb"size=\d+", b"size=-1", "line 2 of its manifest"),
         (rb"path=", b"path=%00", "line 2 of its manifest"),
         (rb"path=", b"problem-code=%1B\tproblem=x\tpath=", "line 2 of its manifest"),
-        (rb"archive 1", b"archive one", "line 1 of its manifest"),
+        (rb"archive 2", b"archive two", "line 1 of its manifest"),
         (rb"\nrecording", b"\nnothing", "holds no recording"),
         (rb"\ncode.*", rb"\g<0>\g<0>", "twice"),
         (rb"\n", b"\nsource\tpath=x\tmember=absent\n", "absent is missing"),

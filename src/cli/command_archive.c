@@ -34,6 +34,8 @@ static struct error *run_archive(const struct options *given)
     SCOPED(study_desk_deinit) struct study_desk desk;
     study_desk_init(&desk, &session.selection, false);
     note_needs(&desk, !options.omits_source);
+    if (!options.keeps_private_data)
+        TRY(recording_redact(&session.recording));
 
     uint64_t size = 0;
     TRY(write_archive(&session.recording, &findings, path, &size));
@@ -48,7 +50,8 @@ const struct command archive_command = {
     .summary = "one file that gives the same answers on any machine",
     .description = "Packs the recording with the binaries, debug information, JIT files, kernel "
                    "symbols and source that it needs, and lists what went in and what was left "
-                   "out. Every command reads an archive as it reads a recording.",
+                   "out. Stack memory, registers and the command's arguments stay behind. Every "
+                   "command reads an archive as it reads a recording.",
     .examples =
         (const struct example[]){
             {"hotloop archive -o slow.tar.zst", "pack perf.data"},

@@ -36,7 +36,8 @@ static struct error *run_export(const struct options *options)
                                    .paths = &options->paths,
                                    .listing = options->listing,
                                    .least_share = limit->is_given ? &limit->share : NULL,
-                                   .omits_source = options->omits_source};
+                                   .omits_source = options->omits_source,
+                                   .shows_arguments = options->keeps_private_data};
     TRY(format->write(&session.output, &source));
     struct error *error = output_finish(&session.output);
     if (error)

@@ -8,7 +8,7 @@ static struct error *run_info(const struct options *options)
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, 0));
     struct page *page = &session.page;
-    view_inputs(page, &session.recording);
+    view_inputs(page, &session.recording, true);
     page->main_table = page->tables.count;
     view_events(page, &session.selection, false);
     view_objects(page, &session.selection, session_limits(&session, (struct row_limits){0, 20}));

@@ -41,11 +41,15 @@ const struct option_spec option_specs[] = {
      "what folded stacks count; auto is samples if they all weigh the same"},
     {GROUP_EXPORT, 0, "no-source", NULL, read_flag, FIELD(omits_source),
      "leave the text of source lines out of a web page"},
+    {GROUP_EXPORT, 0, "keep-private", NULL, read_flag, FIELD(keeps_private_data),
+     "show the recorded command's arguments on a web page"},
 
     {GROUP_ARCHIVE, 'o', "output", "FILE", read_string, FIELD(output_path),
      "where to write (default perf.data.tar.zst)"},
     {GROUP_ARCHIVE, 0, "no-source", NULL, read_flag, FIELD(omits_source),
      "leave source files out; their names and line numbers remain"},
+    {GROUP_ARCHIVE, 0, "keep-private", NULL, read_flag, FIELD(keeps_private_data),
+     "pack the recording unchanged, with its stack memory, registers and command arguments"},
 
     {GROUP_RECORD, 'o', "output", "FILE", read_string, FIELD(record.output),
      "where to write (default perf.data); an earlier one is kept as FILE.old"},

@@ -47,7 +47,7 @@ struct options {
     bool wants_children, wants_no_children;
     bool wants_top_down, wants_bottom_up;
     const char *export_format, *output_path;
-    bool omits_source;
+    bool omits_source, keeps_private_data;
     int weight; // enum export_weight
     int view;   // enum listing_view
     struct listing_settings listing;

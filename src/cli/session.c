@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "base/text.h"
 #include "cli/option_values.h"
 #include "render/csv.h"
 #include "render/json.h"
@@ -12,7 +13,12 @@ static struct error *open_inputs(struct session *session)
     const struct options *options = session->options;
     if (!options->inputs.count)
         return recording_add(&session->recording, DEFAULT_RECORDING);
+    // Ids follow from the order of reading, and ties are broken by ids.
+    SCOPED_VECTOR string_list paths = {0};
     vector_each(path, &options->inputs)
+        vector_push(&paths, *path);
+    vector_sort(&paths, compare_strings);
+    vector_each(path, &paths)
         TRY(recording_add(&session->recording, *path));
     return NULL;
 }
@@ -29,39 +35,60 @@ static struct error *rename_event(struct recording *recording, const char *renam
     return error_create("no event \"%s\" was recorded; `hotloop info` lists them", old_name);
 }
 
-static bool has_cpus(const struct recording *recording)
+// An input that a filter cannot be applied to would pass whole or not at all, and unnoticed.
+static struct error *check_filter(const struct input *input, const struct options *options)
 {
-    vector_each(event, &recording->catalog.events) {
-        if (event->has_cpus)
-            return true;
-    }
-    return false;
+    if (options->filter.cpus.count && !input->has_cpus)
+        return error_create("its samples have no CPU to filter by; record with --sample-cpu");
+    uint64_t first = UINT64_MAX, last = 0;
+    input_widen_time_span(input, &first, &last);
+    if (options->time_range && !last)
+        return error_create("its samples have no time to filter by; record with -T");
+    return NULL;
 }
 
 static struct error *prepare_filter(struct session *session)
 {
     struct sample_filter *filter = &session->request.filter;
-    const char *name = input_name(session->recording.inputs.items[0]);
     *filter = session->options->filter;
-    if (filter->cpus.count && !has_cpus(&session->recording))
-        return error_create("%s: its samples have no CPU to filter by; record with --sample-cpu",
-                            name);
-    if (!session->options->time_range)
-        return NULL;
     struct time_span span = recording_time_span(&session->recording);
-    TRY(parse_time_range(session->options->time_range, span.first, span.last, filter));
-    return span.last
-               ? NULL
-               : error_create("%s: its samples have no time to filter by; record with -T", name);
+    if (session->options->time_range)
+        TRY(parse_time_range(session->options->time_range, span.first, span.last, filter));
+    vector_each(input, &session->recording.inputs)
+        TRY(error_about(input_name(*input), check_filter(*input, session->options)));
+    return NULL;
+}
+
+static bool has_first_series(const struct input *input, const struct selection *selection)
+{
+    vector_each(event, &input->events) {
+        if (selection->series_of_event[*event] == 0)
+            return true;
+    }
+    return false;
+}
+
+static void explain_input(const struct session *session, const struct input *input,
+                          struct notes *notes)
+{
+    if ((session->request.dimensions & BY_CPU) && !input->has_cpus)
+        notes_add(notes, NOTE_MISSING_FIELD, 0,
+                  "%s: its samples have no CPU; record with --sample-cpu", input_name(input));
+    if (input->events.count && !has_first_series(input, &session->selection)) {
+        const char *shown = session->selection.series.items[0].name;
+        const char *own = session->profile.events->items[input->events.items[0]].name;
+        notes_add(notes, NOTE_UNUSED_INPUT, 0,
+                  "%s: it has no event %s, so it does not count here; choose its %s with -e",
+                  input_name(input), shown, own);
+    }
 }
 
 static void explain_gaps(struct session *session)
 {
     struct notes *notes = &session->profile.notes;
     const struct selection_request *selection = &session->options->selection;
-    if ((session->request.dimensions & BY_CPU) && !has_cpus(&session->recording))
-        notes_add(notes, NOTE_MISSING_FIELD, 0,
-                  "the samples have no CPU; record with --sample-cpu");
+    vector_each(input, &session->recording.inputs)
+        explain_input(session, *input, notes);
     if (selection_total(&session->selection).samples || notes_find(notes, NOTE_UNDECODED_TRACE))
         return;
     if (!filter_is_empty(&session->request.filter) || selection->objects.count ||

@@ -15,7 +15,7 @@
 #define MANIFEST_NAME "hotloop-manifest"
 
 enum {
-    MANIFEST_VERSION = 1
+    MANIFEST_VERSION = 2
 };
 
 #define FOUND_RECORDING "recording"
@@ -35,7 +35,9 @@ enum {
 #define FOUND_JIT_NOTE "jit-note"
 #define FOUND_SOURCE "source"
 
-#define RECORDING_FOLDER "folder" // the detail of a recording that has parts
+// The details of a recording.
+#define RECORDING_FOLDER "folder"     // it has parts
+#define RECORDING_REDACTED "redacted" // it is a copy without private data
 
 // What was looked for, in terms of the recording alone. What does not apply is NULL or zero.
 struct finding_key {

@@ -23,6 +23,7 @@ enum {
 #define CHAIN_KERNEL ((uint64_t)-128)
 #define CHAIN_USER ((uint64_t)-512)
 #define CHAIN_USER_DEFERRED ((uint64_t)-640) // a cookie follows, which names the user's chain
+#define CHAIN_GUEST_KERNEL ((uint64_t)-2176)
 #define CHAIN_GUEST_USER ((uint64_t)-2560)
 #define CHAIN_FIRST_MARKER ((uint64_t)-4095)
 

@@ -30,8 +30,8 @@ static struct counter *counter_of(struct counting *counting, unsigned worker)
 {
     const struct catalog *catalog = &counting->recording->catalog;
     if (!counting->counters[worker])
-        counting->counters[worker] = counter_create(counting->request, catalog->events.count,
-                                                    counting->span, &catalog->images);
+        counting->counters[worker] =
+            counter_create(counting->request, &catalog->events, counting->span, &catalog->images);
     return counting->counters[worker];
 }
 

@@ -1,12 +1,12 @@
 #include "ingest/input.h"
 
+#include "base/buffer.h"
 #include "base/text.h"
 #include "code/findings.h"
 #include "ingest/archive/unpack.h"
 #include "ingest/jit/jit.h"
 #include "ingest/perf/adapter.h"
 #include "ingest/pmclog/adapter.h"
-#include "ingest/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -90,6 +90,12 @@ static struct error *read_input(struct input *input, struct catalog *catalog,
                                                  .has_content = true,
                                                  .content = input->file.bytes});
     TRY(input->adapter->index(input, catalog, progress));
+    vector_each(event, &catalog->events) {
+        if (event->last_input == input->number) {
+            vector_push(&input->events, vector_index(&catalog->events, event));
+            input->has_cpus |= event->has_cpus;
+        }
+    }
     timeline_replay(&input->timeline, &catalog->images);
     TRY(jit_add(input, catalog));
     return timeline_finish(&input->timeline);
@@ -103,6 +109,49 @@ struct error *input_open(struct input *input, struct catalog *catalog, struct pr
 const char *input_name(const struct input *input)
 {
     return text_equals(input->path, "-") ? "standard input" : input->path;
+}
+
+static bool names_a_thread(const struct timeline *timeline, const char *word)
+{
+    enum {
+        KEPT_LENGTH = 15 // of a program's name, by the kernel
+    };
+    if (word[0] == '-' || strpbrk(word, "=:@"))
+        return false;
+    vector_each(history, &timeline->threads) {
+        vector_each(stage, &history->stages) {
+            if (stage->name && strncmp(stage->name, path_base_name(word), KEPT_LENGTH) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+// Each recorder has options of its own, so the program is known only by a thread that has its name.
+char *input_public_command(const struct input *input)
+{
+    enum {
+        WORDS_OF_RECORDER = 2,
+        MOST_SEARCHED = 64
+    };
+    if (!input->command)
+        return NULL;
+    SCOPED_FREE char *words = string_copy(input->command, strlen(input->command));
+    struct buffer command = {0};
+    bool has_program = false, is_skipping = false;
+    char *rest = words;
+    for (size_t number = 0; rest && number < MOST_SEARCHED; number++) {
+        const char *word = strsep(&rest, " ");
+        bool is_program =
+            !has_program && number >= WORDS_OF_RECORDER && names_a_thread(&input->timeline, word);
+        bool is_kept = number < WORDS_OF_RECORDER || is_program;
+        if (is_kept || !is_skipping)
+            buffer_add_format(&command, "%s%s", number ? " " : "", is_kept ? word : "...");
+        has_program |= is_program;
+        is_skipping = !is_kept;
+    }
+    buffer_string(&command);
+    return command.items;
 }
 
 void input_widen_time_span(const struct input *input, uint64_t *first, uint64_t *last)
@@ -124,6 +173,7 @@ void input_destroy(struct input *input)
     timeline_deinit(&input->timeline);
     jit_close(input);
     carried_deinit(&input->carried);
+    vector_deinit(&input->events);
     vector_deinit(&input->chunks);
     if (!input->host.is_archived)
         file_unmap(&input->file);

@@ -11,6 +11,7 @@
 #include "base/window.h"
 #include "format/carried.h"
 #include "format/sample.h"
+#include "ingest/spool.h"
 #include "ingest/trace_source.h"
 #include "profile/events.h"
 #include "profile/timeline.h"
@@ -57,6 +58,8 @@ struct input {
 
     // What the first pass leaves. Strings are NULL where the file does not say.
     void *reader; // the adapter's own
+    id_list events;
+    bool has_cpus;
     struct timeline timeline;
     VECTOR(struct chunk) chunks;
     const struct trace_source *trace; // NULL if it has none
@@ -74,6 +77,11 @@ struct adapter {
     struct error *(*index)(struct input *input, struct catalog *catalog, struct progress *progress);
     void (*read_chunk)(const struct input *input, size_t chunk, struct sample_sink *sink);
     void (*close)(struct input *input); // also after a failed first pass
+
+    // Writes a copy of the input without stack memory, registers and command arguments, or nothing
+    // if it has none of these. NULL for a format that never has them.
+    struct error *(*redact)(const struct input *input, const struct image_set *images,
+                            struct progress *progress, struct spool *copy);
 };
 
 // Maps the file, folder or "-" at its path, which may turn out to be an archive.
@@ -98,6 +106,10 @@ static inline void input_read_chunk(const struct input *input, size_t number,
 
 // What messages call it.
 const char *input_name(const struct input *input);
+
+// Its command line without the arguments, which may be secrets, as in "perf record ... ./server
+// ...". NULL if it has none. Free it.
+char *input_public_command(const struct input *input);
 
 // Widens a span to take in the times of all its samples.
 void input_widen_time_span(const struct input *input, uint64_t *first, uint64_t *last);

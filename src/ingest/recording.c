@@ -91,6 +91,38 @@ void recording_rename_as_archived(struct recording *recording)
             recording_rename_event(recording, found->key.name, found->detail);
 }
 
+static struct error *redact_input(const struct recording *recording, const struct input *input)
+{
+    SCOPED(spool_deinit) struct spool spool = {0};
+    TRY(input->adapter->redact(input, &recording->catalog.images, recording->progress, &spool));
+    if (!spool.size)
+        return NULL;
+    struct findings *findings = recording->paths.noted;
+    struct mapped_file copy;
+    TRY(spool_map(&spool, &copy));
+    vector_push(&findings->storage, copy);
+    vector_keep_if(found, &findings->list,
+                   found->key.input != input->host.input ||
+                       !text_equals(found->key.kind, FOUND_PART));
+    vector_each(found, &findings->list) {
+        if (found->key.input == input->host.input &&
+            text_equals(found->key.kind, FOUND_RECORDING)) {
+            found->detail = RECORDING_REDACTED;
+            found->content = copy.bytes;
+        }
+    }
+    return NULL;
+}
+
+struct error *recording_redact(const struct recording *recording)
+{
+    vector_each(input, &recording->inputs) {
+        if ((*input)->adapter->redact)
+            TRY(error_about(input_name(*input), redact_input(recording, *input)));
+    }
+    return NULL;
+}
+
 struct time_span recording_time_span(const struct recording *recording)
 {
     struct time_span span = {UINT64_MAX, 0};

@@ -40,6 +40,9 @@ bool recording_rename_event(struct recording *recording, const char *old_name, c
 // Gives events the names that they had when the archives were made. Call it after the last input.
 void recording_rename_as_archived(struct recording *recording);
 
+// In the archive that is being made, replaces each input that has private data by a copy without.
+MUST_CHECK struct error *recording_redact(const struct recording *recording);
+
 // The times of the first and the last sample; both zero if there are none.
 struct time_span recording_time_span(const struct recording *recording);
 

@@ -10,16 +10,27 @@ enum {
     TELLING_SIZE = 64 // enough to recognise any format
 };
 
+static struct error *write_error(void)
+{
+    return error_create("cannot write a temporary copy: %s; set TMPDIR to a folder with room",
+                        strerror(errno));
+}
+
 struct error *spool_write(struct spool *spool, const void *data, size_t size)
 {
     if (!spool->is_open)
         TRY(file_create_temporary(&spool->descriptor));
     spool->is_open = true;
     if (!file_write_all(spool->descriptor, data, size))
-        return error_create("cannot write a temporary copy: %s; set TMPDIR to a folder with room",
-                            strerror(errno));
+        return write_error();
     spool->size += size;
     return NULL;
+}
+
+struct error *spool_rewrite_start(const struct spool *spool, struct bytes start)
+{
+    ssize_t written = pwrite(spool->descriptor, start.data, start.size, 0);
+    return written == (ssize_t)start.size ? NULL : write_error();
 }
 
 struct error *spool_map(const struct spool *spool, struct mapped_file *file)

@@ -13,6 +13,9 @@ struct spool {
 // A zeroed spool is empty.
 MUST_CHECK struct error *spool_write(struct spool *spool, const void *data, size_t size);
 
+// Writes over as many bytes at the start.
+MUST_CHECK struct error *spool_rewrite_start(const struct spool *spool, struct bytes start);
+
 // Maps all that was written. The mapping outlives the spool.
 MUST_CHECK struct error *spool_map(const struct spool *spool, struct mapped_file *file);
 

@@ -1,13 +1,14 @@
 #include "profile/counter_state.h"
 
-struct counter *counter_create(const struct count_request *request, size_t event_count,
+struct counter *counter_create(const struct count_request *request, const struct event_list *events,
                                struct time_span span, const struct image_set *images)
 {
     struct counter *counter = allocate(1, sizeof *counter);
     counter->request = request;
+    counter->events = events;
     counter->span = span;
     counter->threads.filter = &request->filter;
-    counter->largest_periods = allocate(event_count, sizeof *counter->largest_periods);
+    counter->largest_periods = allocate(events->count, sizeof *counter->largest_periods);
     if (request->dimensions & BY_STACK)
         counter->walker = walker_create(&counter->stacks, &counter->resolver, images);
     return counter;
@@ -91,6 +92,16 @@ static void count_access(struct counter *counter, const struct sample *sample, s
                                    saturating_add(tally->latency, details->latency)};
 }
 
+static ALWAYS_INLINE uint32_t callers_of(struct counter *counter, const struct walk_start *start)
+{
+    const struct sample_details *details = start->sample->details;
+    if (!UNLIKELY(counter->events->items[start->sample->event].lacks_some_stacks) ||
+        details->call_chain.size || details->has_stack_copy || details->branches_are_calls)
+        return walker_callers(counter->walker, start);
+    uint32_t cut = stack_table_site(&counter->stacks, site_of_cut(CUT_NOT_RECORDED));
+    return stack_table_call(&counter->stacks, NO_CALLERS, cut);
+}
+
 void counter_add(struct counter *counter, const struct timeline *timeline,
                  const struct sample *samples, size_t count)
 {
@@ -106,9 +117,8 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
                                             sample->mode, sample->address, sample->moment);
         keys[taken] = (struct row_key){place.offset, place.image, thread->source, place.doubts};
         if (counter->walker)
-            keys[taken].callers =
-                walker_callers(counter->walker,
-                               &(struct walk_start){sample, timeline, thread->state.space, place});
+            keys[taken].callers = callers_of(
+                counter, &(struct walk_start){sample, timeline, thread->state.space, place});
         if (UNLIKELY(counter->request->dimensions & BY_MEMORY_LEVEL))
             count_access(counter, sample, place);
         if (UNLIKELY(counter->request->dimensions & BY_BRANCH) && sample->details)

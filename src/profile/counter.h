@@ -27,8 +27,8 @@ struct count_request {
 
 struct counter;
 
-// Borrows the request and the images. `span` is the time that BY_TIME divides.
-struct counter *counter_create(const struct count_request *request, size_t event_count,
+// Borrows the request, the events and the images. `span` is the time that BY_TIME divides.
+struct counter *counter_create(const struct count_request *request, const struct event_list *events,
                                struct time_span span, const struct image_set *images);
 void counter_destroy(struct counter *counter);
 

@@ -34,6 +34,7 @@ struct access_row {
 
 struct counter {
     const struct count_request *request;
+    const struct event_list *events;
     MAP(struct row) rows;
     id_list rows_of_samples;
     uint32_t first_tally;

@@ -60,17 +60,22 @@ uint32_t event_list_add(struct event_list *events, struct event event, struct st
             known->inputs_hash += event.inputs_hash;
             known->is_precise &= event.is_precise;
             known->has_memory_accesses |= event.has_memory_accesses;
-            known->has_traced_stacks |= event.has_traced_stacks;
-            known->has_cpus |= event.has_cpus;
+            known->input_count++;
+            known->has_cpus = event.has_cpus;
+            known->lacks_some_stacks |= event_has_stacks(known) != event_has_stacks(&event);
+            if (known->rate != event.rate || known->is_frequency != event.is_frequency)
+                known->rate = 0;
             known->has_call_chains |= event.has_call_chains;
             known->has_stack_copies |= event.has_stack_copies;
+            known->has_traced_stacks |= event.has_traced_stacks;
+            known->has_call_branches |= event.has_call_branches;
             known->has_branches |= event.has_branches;
             return id;
         }
     }
     if (events->count == MAX_EVENT_COUNT)
         return NO_ID;
-    vector_push(events, event);
+    vector_push(events, event)->input_count = 1;
     return events->count - 1;
 }
 

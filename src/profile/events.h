@@ -7,15 +7,18 @@ struct event {
     const char *name;      // as recorded: "cpu_core/cycles:ppp/"
     const char *family;    // the same for every kind of core: "cycles:ppp"
     const char *bare_name; // "cycles"
-    uint64_t rate;         // the period that was asked for, or samples per second
-    bool is_frequency;     // which of the two
-    bool is_precise;       // samples land on the instruction that caused them
-    bool has_cpus, has_call_chains, has_stack_copies, has_branches, has_memory_accesses;
+    uint64_t rate; // the period that was asked for, or samples per second; zero if inputs differ
+    bool is_frequency;      // which of the two
+    bool is_precise;        // samples land on the instruction that caused them
+    bool has_cpus;          // in the last input that has it
+    bool lacks_some_stacks; // one input has its stacks and another does not
+    bool has_call_chains, has_stack_copies, has_branches, has_memory_accesses;
     bool has_call_branches; // its branches are the calls that had not returned
     bool has_traced_stacks; // a trace gives its callers
     bool is_traced;         // not recorded, but worked out from a trace
     bool counts_calls;      // a sample is one call, at the callee's first instruction
     uint32_t last_input;    // the last input that has it
+    uint32_t input_count;   // how many have it
     uint64_t inputs_hash;   // a sum that is equal for events which the same inputs have
 };
 

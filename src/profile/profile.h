@@ -72,7 +72,7 @@ enum {
     NO_CALLERS // the empty stack, which has no parent and no location
 };
 
-// Why a stack stops short.
+// Why a stack stops short. Archives store these numbers, so new ones go at the end.
 enum cut_reason {
     CUT_WITHOUT_FRAME_POINTER,
     CUT_AT_CHAIN_LIMIT,
@@ -87,6 +87,7 @@ enum cut_reason {
     CUT_WITHOUT_FILE,
     CUT_IN_OTHER_ARCHITECTURE,
     CUT_IN_PRECISE_SAMPLE,
+    CUT_NOT_RECORDED,
     CUT_REASONS
 };
 

@@ -1,3 +1,4 @@
+#include "format/unwound_chain.h"
 #include "profile/walker_private.h"
 
 enum {
@@ -26,6 +27,7 @@ void walker_destroy(struct walker *walker)
     vector_deinit(&walker->callers);
     map_deinit(&walker->rules);
     map_deinit(&walker->gaps);
+    map_deinit(&walker->last_biases);
     map_deinit(&walker->calls);
     inferred_frames_deinit(&walker->inferred);
     chain_cache_deinit(&walker->chains);
@@ -326,7 +328,10 @@ uint32_t walker_callers(struct walker *walker, const struct walk_start *start)
     walker->start = start;
     walker->callers.count = 0;
     walker->outer_stack = NO_CALLERS;
-    walk(walker);
+    if (UNLIKELY(chain_is_unwound(start->sample->details)))
+        walk_unwound(walker);
+    else
+        walk(walker);
     const id_list *callers = &walker->callers;
     if (walker->outer_stack == NO_CALLERS)
         return stack_table_add(walker->table, callers->items, callers->count);

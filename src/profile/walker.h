@@ -24,3 +24,9 @@ struct walk_start {
 
 // The node of the sample's callers in the walker's table.
 uint32_t walker_callers(struct walker *walker, const struct walk_start *start);
+
+typedef VECTOR(uint64_t) unwound_chain;
+
+// The same callers as an unwound chain (format/unwound_chain.h), which is cut at `most_words`.
+void walker_unwind(struct walker *walker, const struct walk_start *start, size_t most_words,
+                   unwound_chain *chain);

@@ -75,6 +75,10 @@ struct walker {
         struct site_pair key; // the starts of two functions
         uint32_t site;        // where the outer one calls the inner, or NO_ID
     }) calls;
+    MAP(struct {
+        uint32_t key;
+        uint64_t bias;
+    }) last_biases; // by image: where it was last found to be mapped
     struct imports imports;
     struct inferred_frames inferred;
     struct chain_cache chains;
@@ -167,3 +171,6 @@ unsigned walk_stack_copy(struct walker *walker, uint32_t site);
 // second takes callers that were unwound from the sample's place, and their cut, and gives the cut.
 void join_sample_to_interrupt(struct walker *walker, struct place interrupted);
 unsigned check_precise_unwinding(struct walker *walker, unsigned cut);
+
+// Adds all callers of a sample whose chain was unwound before.
+void walk_unwound(struct walker *walker);

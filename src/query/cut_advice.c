@@ -45,6 +45,8 @@ static const struct explanation {
                          .remedy = "record with -g, and a larger buffer (-m)"},
     [CUT_IN_UNMAPPED] = {.where = "where the kernel was entered from code that is not mapped, as "
                                   "happens during every exec"},
+    [CUT_NOT_RECORDED] = {.where = "at once, since their input was recorded without stacks",
+                          .remedy = "leave that input out, or record it again with -g"},
     [CUT_IN_TRACE] = {.where = "in calls that were made before the trace began or in a gap of it, "
                                "and that did not return within it",
                       .remedy = "trace the program from its start"},

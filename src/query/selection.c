@@ -76,22 +76,29 @@ static uint32_t find_event(const struct choice *choice, const char *name, bool *
     return best;
 }
 
+static int preference_for(const struct event *event)
+{
+    static const char *const preferred[] = {"task-clock", "cpu-clock", "cycles"};
+    for (size_t i = 0; i < ARRAY_LENGTH(preferred); i++) {
+        if (text_equals(preferred[i], event->bare_name))
+            return 2 + (int)i;
+    }
+    return event->is_traced;
+}
+
+// Of the events with samples, the one that most inputs have, and then the most preferred.
 static uint32_t default_event(const struct choice *choice)
 {
-    static const char *const preferred[] = {"cycles", "cpu-clock", "task-clock", NULL}; // a trace
-    for (size_t i = 0; i < ARRAY_LENGTH(preferred); i++) {
-        for (uint32_t id = 0; id < choice->events->count; id++) {
-            if (choice->totals[id].samples &&
-                (preferred[i] ? text_equals(preferred[i], choice->events->items[id].bare_name)
-                              : choice->events->items[id].is_traced))
-                return id;
-        }
+    const struct event *best = NULL;
+    vector_each(event, choice->events) {
+        if (!choice->totals[vector_index(choice->events, event)].samples)
+            continue;
+        if (!best || event->input_count > best->input_count ||
+            (event->input_count == best->input_count &&
+             preference_for(event) > preference_for(best)))
+            best = event;
     }
-    for (uint32_t id = 0; id < choice->events->count; id++) {
-        if (choice->totals[id].samples)
-            return id;
-    }
-    return 0;
+    return best ? vector_index(choice->events, best) : 0;
 }
 
 static struct error *no_such_event(const struct event_list *events, const char *name)

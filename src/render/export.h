@@ -24,7 +24,7 @@ struct export_source {
     const struct search_paths *paths;
     struct listing_settings listing;
     const double *least_share; // or NULL
-    bool omits_source;
+    bool omits_source, shows_arguments;
 };
 
 struct export_format {

@@ -102,6 +102,16 @@ static void add_rows(struct page *page, const struct listed_file *files, size_t 
             page_count(page, missing_sources - MOST_MISSING_SOURCES_SHOWN, "more source file"));
 }
 
+static bool is_any_redacted(const finding_list *findings)
+{
+    vector_each(finding, findings) {
+        if (text_equals(finding->key.kind, FOUND_RECORDING) &&
+            text_compare(finding->detail, RECORDING_REDACTED) == 0)
+            return true;
+    }
+    return false;
+}
+
 void view_archive(struct page *page, const finding_list *findings, const char *path, uint64_t size,
                   bool for_readers)
 {
@@ -117,4 +127,7 @@ void view_archive(struct page *page, const finding_list *findings, const char *p
                 vector_push(&files, describe(page, finding, kind));
     vector_sort(&files, compare_files);
     add_rows(page, files.items, files.count, for_readers);
+    if (for_readers && is_any_redacted(findings))
+        page_add_table(page, NULL, NULL)->footer = "Stack memory, registers and command arguments "
+                                                   "were left out; --keep-private keeps them.";
 }

@@ -10,7 +10,16 @@ static const char *seconds(struct page *page, uint64_t nanoseconds)
                         (uintmax_t)(nanoseconds % SECOND / 1000));
 }
 
-static void add_input(struct page *page, struct table *table, const struct input *input)
+const char *view_command(struct page *page, const struct input *input, bool shows_arguments)
+{
+    if (shows_arguments || !input->command)
+        return input->command;
+    SCOPED_FREE char *command = input_public_command(input);
+    return arena_string(&page->arena, command);
+}
+
+static void add_input(struct page *page, struct table *table, const struct input *input,
+                      bool shows_arguments)
 {
     uint64_t first = UINT64_MAX, last = 0;
     input_widen_time_span(input, &first, &last);
@@ -22,14 +31,15 @@ static void add_input(struct page *page, struct table *table, const struct input
     table_begin_row(table, NO_SUBJECT);
     table_add_cells(table, {.text = input->path},
                     {.text = arena_format(&page->arena, "%s (%s)", input->format, input->variant)},
-                    {.text = input->format}, {.text = input->recorder}, {.text = input->command},
+                    {.text = input->format}, {.text = input->recorder},
+                    {.text = view_command(page, input, shows_arguments)},
                     {.text = input->host.name}, {.text = input->host.kernel_release},
                     {.text = architecture.machine ? architecture_name(architecture) : NULL},
                     {.text = input->processor}, {.text = last ? span : NULL}, {.count = first},
                     {.count = last});
 }
 
-void view_inputs(struct page *page, const struct recording *recording)
+void view_inputs(struct page *page, const struct recording *recording, bool shows_arguments)
 {
     page_add_fact(page, "format", CELL_TEXT,
                   (union cell){.text = recording->inputs.items[0]->format});
@@ -42,7 +52,7 @@ void view_inputs(struct page *page, const struct recording *recording)
                       {"processor", "Processor", CELL_TEXT}, {NULL, "Time", CELL_TEXT},
                       {"first_time", NULL, CELL_COUNT}, {"last_time", NULL, CELL_COUNT});
     vector_each(input, &recording->inputs)
-        add_input(page, table, *input);
+        add_input(page, table, *input, shows_arguments);
 }
 
 static const char *how_sampled(struct page *page, const struct event *event)

@@ -35,6 +35,8 @@ enum perf_record_type {
     RECORD_SIMPLEPERF_SPLIT = 32772,
     RECORD_SIMPLEPERF_SPLIT_END = 32773,
     RECORD_SIMPLEPERF_EVENT_ID = 32774,
+    RECORD_SIMPLEPERF_UNWINDING =
+        32776, // the registers and stack of a sample that failed to unwind
 };
 
 // A record's flags. What the high bits mean depends on its type.
@@ -113,7 +115,9 @@ enum perf_feature {
     FEATURE_COMMAND_LINE = 11,
     FEATURE_EVENT_NAMES = 12,
     FEATURE_HAS_BRANCHES = 15,
+    FEATURE_AUXTRACE_INDEX = 18,
     FEATURE_DIRECTORY = 24,
+    FEATURE_COMPRESSION = 27,
     FEATURE_CLOCK = 29,
     FEATURE_SIMPLEPERF_FILES = 128,
     FEATURE_SIMPLEPERF_META = 129,

@@ -36,7 +36,7 @@ static void add_event(struct perf_header *header, struct bytes attribute, struct
     if (header->events.count == MAX_EVENTS || attribute.size < SMALLEST_ATTRIBUTE_SIZE)
         return;
     vector_push(&header->events,
-                (struct perf_event){perf_attribute_parse(attribute, header->swapped)});
+                (struct perf_event){perf_attribute_parse(attribute, header->swapped), attribute});
     for (struct cursor cursor = cursor_over(ids, header->swapped); cursor.left >= 8;)
         add_id(header, cursor_u64(&cursor), header->events.count - 1);
 }

@@ -11,7 +11,8 @@
 
 struct perf_event {
     struct perf_attribute attribute;
-    struct bytes name; // empty where the file gives none
+    struct bytes recorded; // the attribute as it is in the file
+    struct bytes name;     // empty where the file gives none
 };
 
 enum perf_ending {

@@ -98,3 +98,39 @@ void perf_parse_details(const struct perf_attribute *attribute, const struct per
     details->latency = fields & FIELD_WEIGHT_STRUCT ? (uint32_t)weight : weight;
     details->data_source = fields & FIELD_DATA_SOURCE ? cursor_u64(&cursor) : 0;
 }
+
+// What the cursor has passed since the last call.
+static struct bytes passed_part(const struct cursor *cursor, const uint8_t **mark)
+{
+    struct bytes part = {*mark, cursor->at - *mark};
+    *mark = cursor->at;
+    return part;
+}
+
+struct perf_sample_parts perf_split_sample(const struct perf_attribute *attribute,
+                                           const struct perf_record *record)
+{
+    struct perf_sample_parts parts;
+    const uint8_t *mark = record->body.data;
+    struct cursor cursor = after_fixed_fields(attribute, record);
+    uint64_t fields = attribute->fields;
+    if (fields & FIELD_READ)
+        take_readings(&cursor, attribute->read_format);
+    parts.start = passed_part(&cursor, &mark);
+    if (fields & FIELD_CALL_CHAIN)
+        cursor_take_array(&cursor, cursor_u64(&cursor), WORD);
+    parts.call_chain = passed_part(&cursor, &mark);
+    if (fields & FIELD_RAW)
+        cursor_take(&cursor, cursor_u32(&cursor));
+    parts.raw = passed_part(&cursor, &mark);
+    if (fields & FIELD_BRANCHES)
+        take_branches(&cursor, attribute->branch_format);
+    parts.branches = passed_part(&cursor, &mark);
+    if ((fields & FIELD_USER_REGISTERS) && cursor_u64(&cursor) != REGISTERS_NONE)
+        cursor_take(&cursor, size_of_words(attribute->user_register_mask));
+    if (fields & FIELD_USER_STACK)
+        take_stack(&cursor);
+    parts.memory_access = cursor_take(
+        &cursor, size_of_words(fields & (FIELD_WEIGHT | FIELD_WEIGHT_STRUCT | FIELD_DATA_SOURCE)));
+    return parts;
+}

@@ -59,3 +59,14 @@ struct perf_readings perf_parse_readings(const struct perf_attribute *attribute,
 // Parts that the record is too short for come out empty.
 void perf_parse_details(const struct perf_attribute *attribute, const struct perf_record *record,
                         struct sample_details *details);
+
+// A sample's body in pieces, each with the counts that go with it. The user's registers and stack,
+// which lie before the last, are in none.
+struct perf_sample_parts {
+    struct bytes start; // the fixed fields and the readings
+    struct bytes call_chain, raw, branches;
+    struct bytes memory_access; // the weight and the data source
+};
+
+struct perf_sample_parts perf_split_sample(const struct perf_attribute *attribute,
+                                           const struct perf_record *record);

@@ -25,6 +25,7 @@ static void close_perf(struct input *input)
     vector_each(file, &reader->other_files)
         file_unmap(file);
     vector_deinit(&reader->other_files);
+    vector_deinit(&reader->streams);
     vector_deinit(&reader->event_ids);
     arena_deinit(&reader->side_bodies);
     vector_deinit(&reader->side_records);
@@ -36,4 +37,8 @@ static void close_perf(struct input *input)
     free(reader);
 }
 
-const struct adapter perf_adapter = {perf_recognise, index_perf, perf_read_chunk, close_perf};
+const struct adapter perf_adapter = {.recognises = perf_recognise,
+                                     .index = index_perf,
+                                     .read_chunk = perf_read_chunk,
+                                     .close = close_perf,
+                                     .redact = perf_redact};

@@ -31,6 +31,7 @@ struct perf_reader {
     bool has_times;
     VECTOR(uint32_t) event_ids;             // in the catalog, for each event of the header
     VECTOR(struct mapped_file) other_files; // those of a folder, and what was decompressed
+    VECTOR(struct bytes) streams;           // the records of all these, in the order of positions
     VECTOR(struct side_record) side_records, trace_records;
     struct arena side_bodies; // copies, so that reading them maps no part of the file again
     VECTOR(struct counter_seed) seeds; // by chunk
@@ -59,3 +60,10 @@ void perf_add_changes(struct input *input, struct catalog *catalog);
 void perf_add_notes(const struct input *input, struct notes *notes);
 
 void perf_read_chunk(const struct input *input, size_t chunk, struct sample_sink *sink);
+
+// One sample of the header's `event`, whose body is at this position.
+void perf_read_sample(const struct perf_reader *reader, uint32_t event, struct perf_record record,
+                      uint64_t position, struct sample *sample, struct sample_details *details);
+
+MUST_CHECK struct error *perf_redact(const struct input *input, const struct image_set *images,
+                                     struct progress *progress, struct spool *copy);

@@ -35,6 +35,32 @@ static void find_deferred_chain(const struct perf_reader *reader, struct sample_
         details->deferred_chain = found->addresses;
 }
 
+static ALWAYS_INLINE void read_fixed_fields(const struct perf_reader *reader, uint32_t event,
+                                            struct perf_record record, uint64_t position,
+                                            struct sample *sample)
+{
+    perf_parse_sample(&reader->header.events.items[event].attribute, &record, sample);
+    sample->event = reader->event_ids.items[event];
+    sample->moment = reader->has_times ? sample->time : position;
+}
+
+static ALWAYS_INLINE void read_details(const struct perf_reader *reader,
+                                       const struct perf_attribute *attribute,
+                                       struct perf_record record, struct sample_details *details)
+{
+    perf_parse_details(attribute, &record, details);
+    if (reader->deferred_chains.count)
+        find_deferred_chain(reader, details);
+}
+
+void perf_read_sample(const struct perf_reader *reader, uint32_t event, struct perf_record record,
+                      uint64_t position, struct sample *sample, struct sample_details *details)
+{
+    read_fixed_fields(reader, event, record, position, sample);
+    read_details(reader, &reader->header.events.items[event].attribute, record, details);
+    sample->details = details;
+}
+
 // Keeps the sample that was written to the batch's next place.
 static ALWAYS_INLINE void keep_sample(struct chunk_reading *reading,
                                       const struct perf_attribute *attribute,
@@ -42,11 +68,8 @@ static ALWAYS_INLINE void keep_sample(struct chunk_reading *reading,
 {
     struct sample_details *details = NULL;
     if (reading->sink->wants_details) {
-        struct perf_record copy = record;
         details = &reading->details[reading->count];
-        perf_parse_details(attribute, &copy, details);
-        if (reading->reader->deferred_chains.count)
-            find_deferred_chain(reading->reader, details);
+        read_details(reading->reader, attribute, record, details);
     }
     reading->samples[reading->count++].details = details;
     if (reading->count == MAX_SAMPLE_BATCH) {
@@ -91,12 +114,9 @@ void perf_read_chunk(const struct input *input, size_t chunk, struct sample_sink
         if (event == NO_ID)
             continue;
         const struct perf_attribute *attribute = &reader->header.events.items[event].attribute;
-        struct sample *sample = &reading.samples[reading.count];
-        perf_parse_sample(attribute, &record, sample);
-        sample->event = reader->event_ids.items[event];
-        sample->moment = reader->has_times
-                             ? sample->time
-                             : place->position + (record.body.data - place->bytes.data);
+        read_fixed_fields(reader, event, record,
+                          place->position + (record.body.data - place->bytes.data),
+                          &reading.samples[reading.count]);
         if (UNLIKELY(perf_has_readings(attribute)))
             keep_readings(&reading, attribute, record);
         else

@@ -146,6 +146,7 @@ static struct error *scan_records(struct scan *scan, struct bytes records)
     damage->is_corrupt |= stream.left >= RECORD_HEADER_SIZE &&
                           load_u16(stream.at + 6, stream.swapped) < RECORD_HEADER_SIZE;
     scan->position += records.size;
+    vector_push(&scan->reader->streams, records);
     return NULL;
 }
 

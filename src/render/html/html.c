@@ -4,6 +4,7 @@
 #include "view/info.h"
 #include "view/listing/subjects.h"
 #include "view/loops.h"
+#include "view/note_digest.h"
 #include "view/report.h"
 
 #include <locale.h>
@@ -79,9 +80,9 @@ static void add_recording(struct buffer *data, struct page *page,
     const struct selection *selection = source->selection;
     const struct input *input = source->recording->inputs.items[0];
     data_add_text(data_key(data, "title"), path_base_name(input_name(input)));
-    data_add_text(data_key(data, "command"), input->command);
+    data_add_text(data_key(data, "command"), view_command(page, input, source->shows_arguments));
     data_add_text(data_key(data, "summary"), series_summary(page, &selection->series.items[0]));
-    view_inputs(page, source->recording);
+    view_inputs(page, source->recording, source->shows_arguments);
     data_add_table(data_key(data, "inputs"), *vector_last(&page->tables), selection->profile);
     view_events(page, selection, false);
     data_add_table(data_key(data, "events"), *vector_last(&page->tables), selection->profile);
@@ -111,6 +112,9 @@ static struct error *add_data(struct buffer *data, const struct export_source *s
     choose_listed(source, loops, &listed);
     data_add_listings(data, source, &listed, &page.notes);
     add_notes(data_key(data, "notes"), &page.notes);
+    SCOPED_NOTES struct notes digest =
+        digest_notes(&page.notes, selection_total(selection).samples);
+    add_notes(data_key(data, "chiefNotes"), &digest);
     data_close(data, '}');
     data->count--;
 
