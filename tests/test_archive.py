@@ -58,8 +58,8 @@ KALLSYMS = f"""\
 
 def answers(workspace, *arguments, questions=QUESTIONS):
     results = [workspace.hotloop(*question, *arguments, text=False) for question in questions]
-    # `info` describes the archive's copy, which is one plain file without the command's arguments.
-    differing = rb"(?m)^(Format|Command) .*\n"
+    # `info` describes the archive's copy, which is one plain file without private data.
+    differing = rb"(?m)^(Format|Command) .*\n|stack copies|call chains"
     return [(re.sub(differing, b"", result.stdout), result.stderr) for result in results]
 
 

@@ -64,7 +64,7 @@ def test_samples_without_stacks_do_not_pass_for_outermost_functions(workspace, t
     base = data.load(trio)
     chain = [
         USER_MARKER,
-        base + trio.address_of("alpha", "jne"),
+        base + trio.address("alpha"),
         base + trio.address("main") + 1,
     ]
     data.sample(chain[1], callchain=chain)

@@ -30,11 +30,10 @@ def answer(workspace, *arguments):
 
 @pytest.fixture
 def recorded(workspace):
-    """A recording whose stack copies reach the environment."""
-    program = workspace.compile("trio.c")
+    """A recording whose stack copies hold a secret."""
+    program = workspace.compile("keeps_secret.c")
     workspace.environment["API_TOKEN"] = "envsecret"
-    workspace.environment["PADDING"] = "x" * 8192  # a copy may lack the stack's last page
-    options = ["-F", "200", "--call-graph", "dwarf,32768"]
+    options = ["-F", "500", "--call-graph", "dwarf"]
     recording = workspace.record("env", "PASSWORD=argsecret", program, options=options)
     assert b"envsecret" in recording.read_bytes() and b"argsecret" in recording.read_bytes()
     return recording
