@@ -49,13 +49,14 @@ READER(read_repeated)
     return NULL;
 }
 
-// Splits at commas, but not between two `quote` characters, and drops the spaces around items.
+// Splits at commas, but not after a backslash or between two `quote` characters, and drops the
+// spaces around items.
 static void split(const char *text, char quote, string_list *items, struct arena *arena)
 {
     bool is_quoted = false;
     for (const char *start = text, *at = text;; at++) {
         is_quoted ^= *at == quote;
-        if (*at && (*at != ',' || is_quoted))
+        if (*at && (*at != ',' || is_quoted || (at > text && at[-1] == '\\')))
             continue;
         const char *end = at;
         start += strspn(start, " ");
@@ -80,6 +81,23 @@ static struct error *read_items(const struct option_spec *spec, const char *valu
 READER(read_list)
 {
     return read_items(spec, value, '\0', field, arena);
+}
+
+// "io, 2" is the list of "io" and "2", and one name as well. "io\, 2" is that name alone.
+READER(read_names)
+{
+    string_list *names = field;
+    size_t first = names->count;
+    TRY(read_list(spec, value, names, arena));
+    if (!text_equals(*vector_last(names), value))
+        vector_push(names, value);
+    for (size_t i = first; i < names->count; i++) {
+        char *name = arena_copy(arena, names->items[i], strlen(names->items[i]));
+        for (char *escape = name; (escape = strstr(escape, "\\,")); escape++)
+            memmove(escape, escape + 1, strlen(escape));
+        names->items[i] = name;
+    }
+    return NULL;
 }
 
 READER(read_events)

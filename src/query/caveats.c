@@ -5,6 +5,8 @@
 #include "profile/address_space.h"
 #include "query/stack_notes.h"
 
+#include <math.h>
+
 struct image_gap {
     uint64_t samples, unnamed;
 };
@@ -32,6 +34,7 @@ static const struct {
 // Samples of the first series, by what may be wrong with them.
 struct gaps {
     struct image_gap *images;
+    uint64_t unmapped_in_kernel; // not among those of the images
     uint64_t doubted[ARRAY_LENGTH(doubt_notes)];
 };
 
@@ -43,6 +46,10 @@ static struct gaps find_gaps(const struct selection *selection)
         if (selection_series_of(selection, tally) != 0)
             continue;
         const struct location *location = &profile->locations.items[tally->location];
+        if (location->image == IMAGE_ID_UNMAPPED && location->address >> 63) {
+            gaps.unmapped_in_kernel += tally->cost.samples;
+            continue;
+        }
         gaps.images[location->image].samples += tally->cost.samples;
         if (!profile->functions.items[location->function].symbol.raw_name)
             gaps.images[location->image].unnamed += tally->cost.samples;
@@ -110,6 +117,24 @@ static void note_absurd_period(const struct selection *selection, struct notes *
             100 * largest / total, series->name);
 }
 
+// A share of n samples is off by up to 1 / sqrt(n), nineteen times in twenty. With a short fixed
+// period, few samples only say that the event was rare.
+static void note_few_samples(const struct series *series, struct notes *notes)
+{
+    enum {
+        ENOUGH_SAMPLES = 100,
+        LONG_PERIOD = 100000
+    };
+    uint64_t samples = series->total.samples;
+    bool is_estimate = series->event->is_frequency ? series->total.period != samples
+                                                   : series->event->rate >= LONG_PERIOD;
+    if (is_estimate && samples > 0 && samples < ENOUGH_SAMPLES)
+        notes_add(notes, NOTE_FEW_SAMPLES, samples,
+                  "with so few samples a share can be off by %.0f percentage points; record for "
+                  "longer, or at a higher frequency (-F)",
+                  100 / sqrt((double)samples));
+}
+
 static int compare_notes(const void *first, const void *second)
 {
     const struct note *a = first, *b = second;
@@ -123,6 +148,7 @@ void selection_add_notes(const struct selection *selection, struct notes *notes)
     notes_add_all(notes, &profile->notes);
     notes_add_all(notes, &selection->notes);
     note_absurd_period(selection, notes);
+    note_few_samples(selection->series.items, notes);
 
     SCOPED_NOTES struct notes on_code = {0};
     struct gaps gaps = find_gaps(selection);
@@ -131,6 +157,10 @@ void selection_add_notes(const struct selection *selection, struct notes *notes)
             note_image(profile, image, gaps.images[image], &on_code);
     }
     free(gaps.images);
+    if (gaps.unmapped_in_kernel)
+        notes_add(&on_code, NOTE_UNNAMED_CODE, gaps.unmapped_in_kernel,
+                  "kernel code lies in no recorded mapping, as that of a module loaded while "
+                  "recording does; record again once it is loaded");
     for (size_t i = 0; i < ARRAY_LENGTH(doubt_notes); i++) {
         if (gaps.doubted[i])
             notes_add(&on_code, doubt_notes[i].code, gaps.doubted[i], "%s", doubt_notes[i].message);

@@ -1,6 +1,7 @@
 #include "format/perf/sample.h"
 
 #include "format/branch.h"
+#include "format/perf/off_cpu.h"
 
 enum {
     WORD = 8,
@@ -87,6 +88,9 @@ void perf_parse_details(const struct perf_attribute *attribute, const struct per
         fields & FIELD_CALL_CHAIN ? cursor_take_array(&cursor, cursor_u64(&cursor), WORD) : none;
     if (fields & FIELD_RAW)
         cursor_take(&cursor, cursor_u32(&cursor));
+    struct perf_off_cpu sleep;
+    if (UNLIKELY(attribute->is_off_cpu) && perf_parse_off_cpu(attribute, record, &sleep))
+        details->call_chain = sleep.call_chain;
     details->branches =
         fields & FIELD_BRANCHES ? take_branches(&cursor, attribute->branch_format) : none;
     bool has_registers = (fields & FIELD_USER_REGISTERS) && cursor_u64(&cursor) != REGISTERS_NONE;

@@ -1,5 +1,6 @@
 // The second pass: a chunk's records as samples.
 #include "base/sort.h"
+#include "format/perf/off_cpu.h"
 #include "ingest/perf/reader.h"
 
 struct chunk_reading {
@@ -100,6 +101,23 @@ static void keep_readings(struct chunk_reading *reading, const struct perf_attri
     }
 }
 
+// A closing sample takes the time that closing_samples.h gave to its chunk.
+static void keep_sleep(struct chunk_reading *reading, const struct perf_attribute *attribute,
+                       struct perf_record record, uint64_t last_time)
+{
+    struct sample *sample = &reading->samples[reading->count];
+    sample->time = MINIMUM(sample->time, last_time);
+    struct perf_off_cpu sleep;
+    if (perf_parse_off_cpu(attribute, &record, &sleep)) {
+        sample->mode = MODE_USER;
+        sample->address = sleep.address;
+        sample->pid = sleep.pid;
+        sample->tid = sleep.tid;
+        sample->period = sleep.duration;
+    }
+    keep_sample(reading, attribute, record);
+}
+
 void perf_read_chunk(const struct input *input, size_t chunk, struct sample_sink *sink)
 {
     const struct perf_reader *reader = input->reader;
@@ -119,6 +137,8 @@ void perf_read_chunk(const struct input *input, size_t chunk, struct sample_sink
                           &reading.samples[reading.count]);
         if (UNLIKELY(perf_has_readings(attribute)))
             keep_readings(&reading, attribute, record);
+        else if (UNLIKELY(attribute->is_off_cpu))
+            keep_sleep(&reading, attribute, record, place->last_time);
         else
             keep_sample(&reading, attribute, record);
     }
