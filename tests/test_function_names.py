@@ -283,7 +283,7 @@ def test_only_adas_double_underscores_are_dots(workspace, neighbour, expected):
     library = assemble(workspace, [["ada__text_io__put__2"], [neighbour]])
     recording = sample_functions(workspace, library, "ada__text_io__put__2")
     assert workspace.functions(recording) == {expected: 1}
-    assert focused(workspace, expected) == 1
+    assert counts(workspace.json("annotate", expected)["functions"], "symbol") == {expected: 1}
 
 
 @pytest.mark.parametrize(

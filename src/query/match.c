@@ -10,13 +10,13 @@
 #include "format/jit/v8_name.h"
 #include "query/frames.h"
 
-// Where the parameters begin: at the parenthesis that the last one closes. Also leaves out what a
-// compiler adds to the name of a copy, such as ".constprop.0".
+// Where the parameters begin: at the parenthesis that the last one closes. A name without any ends
+// before a stub's "@plt".
 static size_t length_before_parameters(const char *name)
 {
     const char *close = strrchr(name, ')');
     if (!close || strstr(close, "::") || strchr(close, '>'))
-        return MINIMUM(written_raw_name(name).size, symbol_name_length(name));
+        return symbol_name_length(name);
     int depth = 0;
     for (const char *at = close; at > name; at--) {
         depth += (*at == ')') - (*at == '(');

@@ -1,6 +1,7 @@
 #include "query/positions.h"
 
 #include "code/demangle.h"
+#include "code/function_names.h"
 
 enum {
     LOCATIONS_PER_TASK = 256
@@ -71,13 +72,18 @@ void inquire_about_functions(const struct profile *profile, const id_list *funct
     inquire_about_images(profile, is_asked, detail, functions->count, task, context);
 }
 
-const char *readable_name(const char *raw_name, struct string_pool *strings)
+const char *readable_name_in(struct image *image, const char *raw_name, struct string_pool *strings)
 {
     SCOPED_BUFFER struct buffer name = {0};
     if (!raw_name)
         return NULL;
-    return string_pool_add_string(strings,
-                                  demangle(raw_name, &name) ? buffer_string(&name) : raw_name);
+    bool is_mangled = image ? image_demangle(image, raw_name, &name) : demangle(raw_name, &name);
+    return string_pool_add_string(strings, is_mangled ? buffer_string(&name) : raw_name);
+}
+
+const char *readable_name(const char *raw_name, struct string_pool *strings)
+{
+    return readable_name_in(NULL, raw_name, strings);
 }
 
 const char *scope_name(const struct debug_scope *scope, struct string_pool *strings)

@@ -18,6 +18,10 @@ const char *scope_name(const struct debug_scope *scope, struct string_pool *stri
 // The same from a raw name, which may be NULL.
 const char *readable_name(const char *raw_name, struct string_pool *strings);
 
+// The same, but an image can tell that a name is Ada's. `image` may be NULL.
+const char *readable_name_in(struct image *image, const char *raw_name,
+                             struct string_pool *strings);
+
 // The innermost position that is not in a system header, or else that in the function `depth` calls
 // deep.
 struct source_position users_position_within(struct debug_place place, uint32_t depth);

@@ -242,7 +242,7 @@ const char *listing_name(const struct listing *listing)
     struct profile *profile = listing_selection(listing)->profile;
     const char *raw_name = listing->subject.inlined ? listing->subject.inlined
                                                     : study_symbol(&listing->study)->raw_name;
-    return raw_name ? readable_name(raw_name, &profile->strings)
+    return raw_name ? readable_name_in(listing->study.image, raw_name, &profile->strings)
                     : profile_function_label(profile, listing->subject.function);
 }
 

@@ -157,12 +157,15 @@ static void add_part(struct batch *batch, struct table *table, struct listing_pa
     vector_push(&batch->fillings, filling);
     const char *inlined = listing->subject.inlined, *host = part->symbol.raw_name;
     table_begin_row(table, NO_SUBJECT);
-    table_add_cells(table, {.text = readable_name(inlined ? inlined : host, &profile->strings)},
-                    {.text = inlined ? inlined : host},
-                    {.text = readable_name(inlined ? host : NULL, &profile->strings)},
-                    {.text = profile_image_path(profile, listing->study.image_id)},
-                    {.count = part->symbol.start}, {.count = part->symbol.size},
-                    {.text = source_state(listing)});
+    table_add_cells(
+        table,
+        {.text =
+             readable_name_in(listing->study.image, inlined ? inlined : host, &profile->strings)},
+        {.text = inlined ? inlined : host},
+        {.text = readable_name_in(listing->study.image, inlined ? host : NULL, &profile->strings)},
+        {.text = profile_image_path(profile, listing->study.image_id)},
+        {.count = part->symbol.start}, {.count = part->symbol.size},
+        {.text = source_state(listing)});
     add_cost_cells(table, *costs, selection_total(selection));
     if (profile_has_callers(profile))
         add_cost_cells(table, total, selection_total(selection));
