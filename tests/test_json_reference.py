@@ -39,6 +39,7 @@ RUNS = {
     "branches": ["-i trace.data"],
     "diff": ["events.data fewer.data --by loop", "events.data fewer.data multiply"],
     "archive": ["-i events.data"],
+    "cache": [""],
     "pgo show": ["made-up.profraw"],
 }
 
@@ -82,6 +83,7 @@ def inputs(module_workspace):
     traces.bts(Scenes(workspace)["indirect"]).write(workspace / "trace.data")
     functions = [Function("f", [3], calls=[{0x10: 2, 0x20: 1}]), Function("g", [2], address=0x10)]
     (workspace / "made-up.profraw").write_bytes(raw_profile(functions))
+    (workspace.home / ".debug/hotloop/0123456789abcdef").mkdir(parents=True)
     return workspace
 
 

@@ -65,6 +65,11 @@ struct options {
         bool is_sparse;
     } pgo;
 
+    struct {
+        unsigned older_than; // in days
+        bool removes_all;
+    } cache;
+
     struct arena arena;
 };
 
@@ -87,6 +92,8 @@ enum option_group {
     GROUP_OUTPUT = 1 << 14,
     GROUP_HELP = 1 << 15,
     GROUP_INPUT_FILES = 1 << 16,
+    GROUP_CACHE = 1 << 17,
+    GROUP_CACHE_PRUNE = 1 << 18,
     GROUPS_OF_PGO = GROUP_PGO_SHOW | GROUP_PGO_MERGE,
     GROUPS_OF_READING =
         GROUP_INPUT_FILES | GROUP_INPUT | GROUP_FILTERS | GROUP_FILES | GROUP_OUTPUT | GROUP_HELP,
