@@ -87,7 +87,7 @@ const struct command annotate_command = {
             {"hotloop annotate -M intel --labels address", "to compare with a debugger"},
             {0},
         },
-    .option_groups = GROUP_LISTING | GROUP_CODE | GROUP_BROWSER | GROUPS_OF_READING,
+    .option_groups = GROUP_LISTING | GROUP_BROWSER | GROUPS_OF_READING,
     .argument_kind = ARGUMENTS_ARE_SYMBOLS,
     .run = run_annotate,
 };

@@ -19,10 +19,10 @@ static struct error *run_loops(const struct options *options)
     describe_selection(&session.page, &session.selection);
     struct row_limits for_readers = {least_share_for_readers, session_rows_that_fit(&session)};
     struct row_limits limits = subjects.count ? (struct row_limits){0} : for_readers;
-    view_loop_table(&session.page, &session.selection,
-                    &(struct loops_request){.subjects = subjects,
-                                            .has_totals = has_totals,
-                                            .limits = session_limits(&session, limits)});
+    view_loops(&session.page, &session.selection,
+               &(struct loops_request){.subjects = subjects,
+                                       .has_totals = has_totals,
+                                       .limits = session_limits(&session, limits)});
     return session_print(&session);
 }
 
@@ -44,7 +44,7 @@ const struct command loops_command = {
             {"hotloop record -e cycles,instructions ./program", "gives each loop its IPC"},
             {0},
         },
-    .option_groups = GROUP_REPORT | GROUP_BROWSER | GROUPS_OF_READING,
+    .option_groups = GROUP_LOOPS | GROUP_BROWSER | GROUPS_OF_READING,
     .argument_kind = ARGUMENTS_ARE_SYMBOLS,
     .run = run_loops,
 };

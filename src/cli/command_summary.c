@@ -77,8 +77,8 @@ static struct error *run_summary(const struct options *options)
     functions.limits = session_limits(&session, (struct row_limits){0, FUNCTIONS_SHOWN});
     view_report(page, &session.selection, &functions);
     struct row_limits for_loops = {least_loop_share, LOOPS_SHOWN};
-    view_loop_table(page, &session.selection,
-                    &(struct loops_request){.limits = session_limits(&session, for_loops)});
+    view_loops(page, &session.selection,
+               &(struct loops_request){.limits = session_limits(&session, for_loops)});
     if (options->format == FORMAT_TEXT)
         point_to_callers(page, &session.selection);
     return session_print(&session);

@@ -24,9 +24,13 @@ const struct option_spec option_specs[] = {
      "show at each label how many branches arrive from above and from below"},
     {GROUP_LISTING, 0, "open-inlined", NULL, read_flag, FIELD(listing.opens_all_inlining),
      "show the lines of every inlined call, also from system headers"},
-
-    {GROUP_CODE, 0, "no-children", NULL, read_flag, FIELD(wants_no_children),
+    {GROUP_LISTING, 0, "no-children", NULL, read_flag, FIELD(wants_no_children),
      "leave out the cost of callees, which is shown where stacks were recorded"},
+
+    {GROUP_LOOPS, 0, "children", NULL, read_flag, FIELD(wants_children),
+     "add and rank by the total cost: a loop's own, and that of all it calls"},
+    {GROUP_LOOPS, 0, "no-children", NULL, read_flag, FIELD(wants_no_children),
+     "leave out the cost of callees, as is the default"},
 
     {GROUP_CALLS, 0, "top-down", NULL, read_flag, FIELD(wants_top_down),
      "the tree of callees, which is the default without a SYMBOL"},

@@ -84,7 +84,7 @@ enum option_group {
     GROUP_PGO_MERGE = 1 << 6,
     GROUP_RECORD = 1 << 7,
     GROUP_DIFF = 1 << 8,
-    GROUP_CODE = 1 << 9,
+    GROUP_LOOPS = 1 << 9,
     GROUP_BROWSER = 1 << 10,
     GROUP_INPUT = 1 << 11,
     GROUP_FILTERS = 1 << 12,

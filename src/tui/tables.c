@@ -49,7 +49,7 @@ static struct table *build_loops(const struct table_order *order)
         .has_totals = order->lens->request->report->has_totals,
         .limits = limits_of(order, order->functions ? 0 : least_loop_share),
     };
-    return view_loop_table(order->page, order->lens->selection, &request);
+    return view_loops(order->page, order->lens->selection, &request);
 }
 
 static struct table *build_calls(const struct table_order *order)

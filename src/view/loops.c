@@ -206,8 +206,8 @@ static void rank_loops(struct loop_ranking *ranking, const struct selection *sel
         loop_ranking_add_callees(ranking);
 }
 
-struct table *view_loop_table(struct page *page, const struct selection *selection,
-                              const struct loops_request *request)
+struct table *view_loops(struct page *page, const struct selection *selection,
+                         const struct loops_request *request)
 {
     SCOPED(loop_ranking_deinit) struct loop_ranking ranking;
     rank_loops(&ranking, selection, request);

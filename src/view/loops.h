@@ -11,12 +11,5 @@ struct loops_request {
 };
 
 // Adds the table `loops`. A row's subject has the loop's function and its hottest location.
-struct table *view_loop_table(struct page *page, const struct selection *selection,
-                              const struct loops_request *request);
-
-static inline struct table *view_loops(struct page *page, const struct selection *selection,
-                                       const id_list *functions, struct row_limits limits)
-{
-    (void)functions;
-    return view_loop_table(page, selection, &(struct loops_request){.limits = limits});
-}
+struct table *view_loops(struct page *page, const struct selection *selection,
+                         const struct loops_request *request);

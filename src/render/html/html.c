@@ -103,8 +103,9 @@ static struct error *add_data(struct buffer *data, const struct export_source *s
     add_recording(data, &page, source);
     data_add_table(data_key(data, "functions"), view_report(&page, selection, &report),
                    selection->profile);
-    const struct table *loops =
-        view_loops(&page, selection, NULL, limits_of(source, least_share_of_code, MOST_LOOPS));
+    const struct table *loops = view_loops(
+        &page, selection,
+        &(struct loops_request){.limits = limits_of(source, least_share_of_code, MOST_LOOPS)});
     data_add_table(data_key(data, "loops"), loops, selection->profile);
     data_add_flames(data_key(data, "flames"), selection,
                     limits_of(source, least_share_of_calls, 0).least_share);
