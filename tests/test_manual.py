@@ -174,7 +174,8 @@ def check_parses(workspace, line):
     for pattern, value in STAND_INS.items():
         line = re.sub(pattern, value, line)
     words = shlex.split(line, comments=True)
-    named = 3 if words[1:2] == ["pgo"] else 2 if re.fullmatch("[a-z]+", "".join(words[1:2])) else 1
+    has_two_words = words[1:2] == ["pgo"] or words[1:3] == ["cache", "prune"]
+    named = 3 if has_two_words else 2 if re.fullmatch("[a-z]+", "".join(words[1:2])) else 1
     usage = workspace.hotloop(*words[1:named], "--help", *words[named:]).stdout
     assert usage.startswith(f"Usage: {' '.join(words[:named])} "), line
 
