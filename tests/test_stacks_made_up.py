@@ -2,6 +2,7 @@
 
 import random
 import re
+import shutil
 import struct
 
 import pytest
@@ -21,6 +22,7 @@ X86_BP_SP_IP = 0b111 << 6
 AARCH64_FP_LR_SP_PC = 0b1111 << 29
 CALL_STACK = 1 << 11
 DEFERRED_RECORD = 22
+DATA_MAPPING = 1 << 13
 KERNEL, STACK = 0xFFFFFFFF81000000, 0x7FFC00000000
 
 
@@ -135,6 +137,17 @@ def test_a_frame_found_by_a_register_that_its_callee_saved(workspace):
     assert stacks_of(workspace, process.data) == {("main", "aligned", "saver"): 1}
 
 
+def test_mapped_data_is_no_caller(workspace, chain):
+    process = Running(chain, chain_event(more=COPY, register_mask=X86_BP_SP_IP))
+    heap, place = 0x10000, process.base + chain.address("leaf")
+    process.data.mmap(heap, 0x1000, "//anon", version=1)
+    record = bytearray(process.data.records.pop())
+    record[5] |= DATA_MAPPING >> 8  # the upper byte of its flags
+    process.data.records.append(bytes(record))
+    process.data.sample(place, registers=(0, STACK, place), stack=words(heap + 16))
+    assert stacks_of(workspace, process.data) == {(CUT, "leaf"): 1}
+
+
 def test_a_pointer_to_a_function_is_no_caller(workspace, chain):
     process = Running(chain, chain_event())
     entry, pointer = (process.base + chain.address(name) for name in ("leaf", "thread"))
@@ -216,6 +229,27 @@ def test_a_sample_during_exec_blames_no_compiler_flag(workspace, chain):
     data.sample(KERNEL + 8, Mode.KERNEL, callchain=entries)
     message = note(workspace.report(data, "--children"), "cut-stacks")["message"]
     assert "exec" in message and "-f" not in message
+
+
+def test_no_note_asks_to_rebuild_a_library_of_the_system(workspace, chain):
+    path = "/usr/lib/libchain.so"
+    (workspace / "root/usr/lib").mkdir(parents=True)
+    shutil.copy(chain, workspace / f"root{path}")
+    data = PerfData(chain_event())
+    place = data.load(chain, path=path) + chain.address("leaf")
+    data.sample(place, callchain=[USER_MARKER, place, 0x1234])
+    report = workspace.report(data, "--children", "--symfs", "root")
+    message = note(report, "cut-stacks")["message"]
+    assert "libchain.so" in message and "dwarf" in message and "build" not in message
+
+
+@pytest.mark.parametrize("size, can_grow", [(8192, True), (65000, False)])
+def test_a_larger_copy_is_asked_for_only_if_there_is_one(workspace, chain, size, can_grow):
+    process = Running(chain, chain_event(more=COPY, register_mask=X86_BP_SP_IP))
+    place = process.in_inner()
+    process.data.sample(place, registers=(STACK + 70000, STACK, place), stack=bytes(size))
+    message = note(workspace.report(process.data, "--children"), "cut-stacks")["message"]
+    assert ("65528" in message) == can_grow
 
 
 def test_focus_tells_of_the_stacks_that_it_cannot_judge(workspace, chain):
@@ -303,11 +337,12 @@ def arm(module_workspace):
 ARM_STACK = {("_start", "outer", "middle", "leaf"): 1}
 
 
-def test_aarch64_stack_copy_with_a_signed_return_address(workspace, arm):
+@pytest.mark.parametrize("address_bits", [39, 47, 48])
+def test_aarch64_stack_copy_with_a_signed_return_address(workspace, arm, address_bits):
     program, (to_middle, to_outer, to_start) = arm
     data = PerfData(chain_event(more=COPY, register_mask=AARCH64_FP_LR_SP_PC), arch="aarch64")
     data.load(program, 0)
-    place, signature = program.address("leaf"), 0x2D << 48
+    place, signature = program.address("leaf"), 0x2D << address_bits
     stack = words(STACK + 32, to_outer | signature, 0, 0, 0, to_start, 0, 0, 0, 0)
     data.sample(place, registers=(STACK, to_middle, STACK, place), stack=stack)
     assert stacks_of(workspace, data) == ARM_STACK
@@ -322,6 +357,34 @@ def test_aarch64_chain_gets_the_caller_of_a_leaf(workspace, arm, has_link_regist
     place = program.address("leaf")
     data.sample(place, callchain=[USER_MARKER, place, *outer], registers=(to_middle,))
     assert stacks_of(workspace, data) == ARM_STACK
+
+
+ARM_WITHOUT_CFI = """
+    .globl _start
+_start: .cfi_startproc; .cfi_undefined x30; bl outer; .cfi_endproc; .size _start, . - _start
+    .type outer, %function
+outer:  stp x29, x30, [sp, -32]!; mov x29, sp; str x19, [sp, 16]; sub sp, sp, 16
+        bl inner
+        add sp, sp, 16; ldr x19, [sp, 16]; ldp x29, x30, [sp], 32; ret; .size outer, . - outer
+    .type inner, %function
+inner:  str x19, [sp, -16]!; nop; ldr x19, [sp], 16; ret; .size inner, . - inner
+"""
+
+
+def test_aarch64_assembly_without_unwind_entries(workspace):
+    require("aarch64-linux-gnu-as")
+    (workspace / "bare.s").write_text(ARM_WITHOUT_CFI)
+    workspace.run("aarch64-linux-gnu-as", "bare.s", "-o", "bare.o")
+    workspace.run("aarch64-linux-gnu-ld", "bare.o", "-o", "bare")
+    program = Binary(workspace / "bare", "aarch64-linux-gnu-objdump")
+    data = PerfData(chain_event(more=COPY, register_mask=AARCH64_FP_LR_SP_PC), arch="aarch64")
+    data.load(program, 0)
+    outer = words(0, 0, 0, program.address("outer"), 0, 0)
+    for step, saved in enumerate([0, 2, 2, 0]):
+        place = program.address("inner") + 4 * step
+        registers = (STACK + 16, program.after_call("outer", "inner"), STACK - 8 * saved, place)
+        data.sample(place, registers=registers, stack=bytes(8 * saved) + outer)
+    assert stacks_of(workspace, data) == {("_start", "outer", "inner"): 4}
 
 
 def test_aarch64_signal_frame(workspace, arm):

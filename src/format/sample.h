@@ -41,6 +41,7 @@ static inline enum processor_mode chain_marker_mode(uint64_t marker)
 // The bulky parts of a sample, left in place and in the writer's byte order.
 struct sample_details {
     bool swapped;
+    bool is_precise; // the address is from a moment before the chain, the registers and the stack
     struct bytes call_chain;     // 64-bit addresses, innermost first, and context markers
     struct bytes deferred_chain; // the addresses of a user's chain that was recorded later
     uint32_t chain_limit;        // how many addresses a chain could have had
@@ -50,10 +51,11 @@ struct sample_details {
     bool branches_are_filtered;  // so that others may have been taken between them
     uint64_t register_mask;      // which of the user's registers `registers` holds
     struct bytes registers;
-    struct bytes stack;   // the user's, from its stack pointer up
-    bool has_stack_copy;  // one was asked for, though it may be empty
-    uint64_t latency;     // of a sampled memory access, in cycles
-    uint64_t data_source; // where that access was served, in the kernel's encoding
+    struct bytes stack;         // the user's, from its stack pointer up
+    bool has_stack_copy;        // one was asked for, though it may be empty
+    bool stack_could_be_longer; // had a larger copy been asked for
+    uint64_t latency;           // of a sampled memory access, in cycles
+    uint64_t data_source;       // where that access was served, in the kernel's encoding
 };
 
 struct sample {

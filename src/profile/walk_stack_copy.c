@@ -83,8 +83,8 @@ static unsigned judge_end(struct walker *walker, uint32_t last, const struct sta
     if (rule && rule->registers[rule->return_register].kind == RECOVER_NOTHING)
         return NOT_CUT;
     if (stack->was_too_short)
-        return DETAILS_MAY_GROW(walker->start->sample->details) ? CUT_AT_END_OF_COPY
-                                                                : CUT_AT_END_OF_LONGEST_COPY;
+        return walker->start->sample->details->stack_could_be_longer ? CUT_AT_END_OF_COPY
+                                                                     : CUT_AT_END_OF_LONGEST_COPY;
     if (lacks_file(walker, last))
         return CUT_WITHOUT_FILE;
     return !rule && image_code_file(walker_code(walker, last).image) &&

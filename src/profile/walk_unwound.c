@@ -2,14 +2,6 @@
 #include "format/unwound_chain.h"
 #include "profile/walker_private.h"
 
-static struct place place_in_mode(struct walker *walker, enum processor_mode mode,
-                                  runtime_address address)
-{
-    const struct walk_start *start = walker->start;
-    return resolver_place(walker->resolver, start->timeline, start->space, mode, address,
-                          start->sample->moment);
-}
-
 static uint32_t site_of_word(struct walker *walker, enum processor_mode mode, uint64_t word,
                              bool is_return)
 {
@@ -25,7 +17,7 @@ static uint32_t site_of_word(struct walker *walker, enum processor_mode mode, ui
         if (cached != NO_ID && walker_site(walker, cached)->key.is_return)
             return cached;
     }
-    return walker_site_at(walker, place_in_mode(walker, mode, word - is_return), is_return);
+    return walker_site_at(walker, walker_place(walker, mode, word - is_return), is_return);
 }
 
 void walk_unwound(struct walker *walker)
@@ -52,7 +44,7 @@ struct site_address {
 
 static bool is_at(struct walker *walker, struct site_key site, struct site_address at)
 {
-    struct place place = place_in_mode(walker, at.mode, at.address);
+    struct place place = walker_place(walker, at.mode, at.address);
     return place.image == site.image && place.offset == site.offset;
 }
 

@@ -48,8 +48,7 @@ struct code_at walker_code(const struct walker *walker, uint32_t site)
     return walker_code_at(walker, (struct place){key.offset, key.image});
 }
 
-static struct place place_of(struct walker *walker, enum processor_mode mode,
-                             runtime_address address)
+struct place walker_place(struct walker *walker, enum processor_mode mode, runtime_address address)
 {
     const struct walk_start *start = walker->start;
     return resolver_place(walker->resolver, start->timeline, start->space, mode, address,
@@ -58,7 +57,7 @@ static struct place place_of(struct walker *walker, enum processor_mode mode,
 
 uint32_t walker_exact_site(struct walker *walker, runtime_address address)
 {
-    struct place place = place_of(walker, MODE_USER, address);
+    struct place place = walker_place(walker, MODE_USER, address);
     return place.image == IMAGE_ID_UNMAPPED ? NO_ID : walker_site_at(walker, place, false);
 }
 
@@ -89,7 +88,7 @@ void walker_fill_return(struct walker *walker, struct cached_return *cached,
                                      range->validity.last_moment, NO_ID};
     if (space == &walker->start->timeline->kernel)
         cached->site = walker_site_at(walker, call, true);
-    else if (call.image != IMAGE_ID_UNMAPPED)
+    else if (call.image != IMAGE_ID_UNMAPPED && !range->is_data)
         fill_user_return(walker, cached, call);
 }
 
@@ -185,7 +184,7 @@ static struct user_chain walk_to_user(struct walker *walker, runtime_address *in
         else if (is_return || mode != sample->mode)
             vector_push(
                 &walker->callers,
-                walker_site_at(walker, place_of(walker, mode, address - is_return), is_return));
+                walker_site_at(walker, walker_place(walker, mode, address - is_return), is_return));
         else
             *interrupted = address;
     }
@@ -273,9 +272,9 @@ static void walk_user_sample(struct walker *walker, struct user_chain chain)
     const struct sample_details *details = sample->details;
     walker->callers.count = 0;
     runtime_address interrupted = sample->address;
-    bool is_precise = DETAILS_IS_PRECISE(details) && !details->branches_are_calls;
+    bool is_precise = details->is_precise && !details->branches_are_calls;
     if (is_precise && find_entry(walker, chain, &interrupted) && interrupted != sample->address) {
-        struct place place = place_of(walker, MODE_USER, interrupted);
+        struct place place = walker_place(walker, MODE_USER, interrupted);
         walker_add_cut(walker, walk_user(walker, chain, place));
         join_sample_to_interrupt(walker, place);
     } else if (is_precise && details->has_stack_copy && !chain.addresses.size) {
@@ -298,7 +297,7 @@ static unsigned walk_from_entry(struct walker *walker, struct user_chain chain)
         return chain.was_promised  ? CUT_BEFORE_USER
                : chain.is_at_limit ? CUT_AT_CHAIN_LIMIT
                                    : NOT_CUT;
-    struct place place = place_of(walker, MODE_USER, entry);
+    struct place place = walker_place(walker, MODE_USER, entry);
     if (mode != MODE_UNKNOWN)
         vector_push(&walker->callers, walker_site_at(walker, place, false));
     if (mode == MODE_KERNEL && place.image == IMAGE_ID_UNMAPPED)
@@ -315,12 +314,12 @@ static void walk(struct walker *walker)
         walk_user_sample(walker, chain);
         return;
     }
-    bool is_precise = DETAILS_IS_PRECISE(sample->details) && sample->mode == MODE_KERNEL;
+    bool is_precise = sample->details->is_precise && sample->mode == MODE_KERNEL;
     if (is_precise && !interrupted && chain.addresses.size) // the kernel had been left
         vector_push(&walker->callers, walker_missing_caller(walker));
     walker_add_cut(walker, walk_from_entry(walker, chain));
     if (is_precise && interrupted && interrupted != sample->address)
-        join_sample_to_interrupt(walker, place_of(walker, MODE_KERNEL, interrupted));
+        join_sample_to_interrupt(walker, walker_place(walker, MODE_KERNEL, interrupted));
 }
 
 uint32_t walker_callers(struct walker *walker, const struct walk_start *start)

@@ -8,8 +8,6 @@
 #include "profile/chain_cache.h"
 #include "profile/walker.h"
 
-#define DETAILS_IS_PRECISE(d) false
-#define DETAILS_MAY_GROW(d) true
 enum {
     RETURN_CACHE_BITS = 11,
     STRETCH_CACHE_BITS = 13,
@@ -110,6 +108,9 @@ static inline uint32_t walker_missing_caller(struct walker *walker)
 {
     return stack_table_site(walker->table, SITE_OF_GAP);
 }
+
+// Where an address lay when the sample was taken.
+struct place walker_place(struct walker *walker, enum processor_mode mode, runtime_address address);
 
 // The site of the very instruction at a user's address; NO_ID where no code is mapped.
 uint32_t walker_exact_site(struct walker *walker, runtime_address address);

@@ -45,6 +45,7 @@ enum perf_misc {
     MISC_MMAP_DATA = 1 << 13,
     MISC_COMM_EXEC = 1 << 13,
     MISC_FORK_SYNTHESIZED = 1 << 13,
+    MISC_EXACT_IP = 1 << 14,
     MISC_MMAP_BUILD_ID = 1 << 14,
     MISC_BUILD_ID_HAS_SIZE = 1 << 15,
     MISC_LOST_TO_FILTER = 1 << 15,

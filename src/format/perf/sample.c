@@ -5,6 +5,7 @@
 
 enum {
     WORD = 8,
+    NEARLY_LONGEST_STACK = 60000, // the kernel shortens a copy until its record fits into 64 KiB
 
     REGISTERS_NONE = 0
 };
@@ -61,9 +62,10 @@ static struct bytes take_branches(struct cursor *cursor, uint64_t format)
 }
 
 // The room that was asked for comes first, and after it how much of that the kernel could copy.
-static struct bytes take_stack(struct cursor *cursor)
+static struct bytes take_stack(struct cursor *cursor, uint64_t *room_size)
 {
-    struct bytes room = cursor_take(cursor, cursor_u64(cursor));
+    *room_size = cursor_u64(cursor);
+    struct bytes room = cursor_take(cursor, *room_size);
     return room.size ? bytes_slice(room, 0, cursor_u64(cursor)) : room;
 }
 
@@ -75,6 +77,9 @@ void perf_parse_details(const struct perf_attribute *attribute, const struct per
     struct cursor cursor = after_fixed_fields(attribute, record);
     uint64_t fields = attribute->fields;
     details->swapped = record->swapped;
+    // Arm accepts any precision and has none. A chain shows that itself, and a copy does not.
+    details->is_precise =
+        (record->misc & MISC_EXACT_IP) || (attribute->precision && !(fields & FIELD_USER_STACK));
     details->chain_limit = attribute->chain_limit;
     details->minds_frame_edges = false;
     details->branches_are_calls = perf_branches_are_calls(attribute);
@@ -97,7 +102,9 @@ void perf_parse_details(const struct perf_attribute *attribute, const struct per
     details->registers =
         has_registers ? cursor_take(&cursor, size_of_words(attribute->user_register_mask)) : none;
     details->register_mask = details->registers.size ? attribute->user_register_mask : 0;
-    details->stack = fields & FIELD_USER_STACK ? take_stack(&cursor) : none;
+    uint64_t room = 0;
+    details->stack = fields & FIELD_USER_STACK ? take_stack(&cursor, &room) : none;
+    details->stack_could_be_longer = details->stack.size == room && room < NEARLY_LONGEST_STACK;
     uint64_t weight = fields & (FIELD_WEIGHT | FIELD_WEIGHT_STRUCT) ? cursor_u64(&cursor) : 0;
     details->latency = fields & FIELD_WEIGHT_STRUCT ? (uint32_t)weight : weight;
     details->data_source = fields & FIELD_DATA_SOURCE ? cursor_u64(&cursor) : 0;
@@ -133,7 +140,7 @@ struct perf_sample_parts perf_split_sample(const struct perf_attribute *attribut
     if ((fields & FIELD_USER_REGISTERS) && cursor_u64(&cursor) != REGISTERS_NONE)
         cursor_take(&cursor, size_of_words(attribute->user_register_mask));
     if (fields & FIELD_USER_STACK)
-        take_stack(&cursor);
+        take_stack(&cursor, &(uint64_t){0});
     parts.memory_access = cursor_take(
         &cursor, size_of_words(fields & (FIELD_WEIGHT | FIELD_WEIGHT_STRUCT | FIELD_DATA_SOURCE)));
     return parts;

@@ -8,7 +8,6 @@
 static bool has_exact_samples(const struct input *input)
 {
     enum {
-        MISC_EXACT_IP = 1 << 14,
         MOST_SAMPLES = 256,
         MOST_CHUNKS = 64
     };
