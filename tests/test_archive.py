@@ -59,7 +59,7 @@ KALLSYMS = f"""\
 def answers(workspace, *arguments, questions=QUESTIONS):
     results = [workspace.hotloop(*question, *arguments, text=False) for question in questions]
     # `info` describes the archive's copy, which is one plain file without private data.
-    differing = rb"(?m)^(Format|Command) .*\n|stack copies|call chains"
+    differing = rb"(?m)^(Format|Command) .*\n|stack copies|unwound stacks"
     return [(re.sub(differing, b"", result.stdout), result.stderr) for result in results]
 
 

@@ -19,7 +19,6 @@ static struct error *run_export(const struct options *options)
 
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, format->dimensions));
-    session.page.samples = selection_total(&session.selection).samples;
     selection_add_notes(&session.selection, &session.page.notes);
     SCOPED_NEW_FILE struct new_file file = {0};
     if (path) {

@@ -120,6 +120,7 @@ struct error *session_open(struct session *session, const struct options *option
     TRY(recording_count(&session->recording, &session->request, &session->profile));
     progress_bar_erase(&session->bar);
     TRY(selection_init(&session->selection, &session->profile, &selection));
+    session->page.samples = selection_total(&session->selection).samples;
     explain_gaps(session);
     return NULL;
 }

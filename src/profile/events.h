@@ -13,6 +13,7 @@ struct event {
     bool has_cpus;          // in the last input that has it
     bool lacks_some_stacks; // one input has its stacks and another does not
     bool has_call_chains, has_stack_copies, has_branches, has_memory_accesses;
+    bool is_unwound;        // only the callers are left of its stack copies
     bool has_call_branches; // its branches are the calls that had not returned
     bool has_traced_stacks; // a trace gives its callers
     bool is_traced;         // not recorded, but worked out from a trace

@@ -66,9 +66,10 @@ static const char *how_sampled(struct page *page, const struct event *event)
     buffer_add_grouped(&text, event->rate);
     return arena_format(&page->arena, "%s%s%s%s%s", buffer_string(&text),
                         event->is_frequency ? " Hz" : "",
-                        event->has_stack_copies  ? ", with stack copies"
-                        : event->has_call_chains ? ", with call chains"
-                                                 : "",
+                        event->is_unwound         ? ", with unwound stacks"
+                        : event->has_stack_copies ? ", with stack copies"
+                        : event->has_call_chains  ? ", with call chains"
+                                                  : "",
                         event->has_branches ? ", with branches" : "",
                         event->has_memory_accesses ? ", with memory accesses" : "");
 }

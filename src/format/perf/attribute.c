@@ -76,7 +76,9 @@ struct perf_attribute perf_attribute_parse(struct bytes bytes, bool swapped)
     cursor_take(&cursor, 24); // wake-ups, breakpoints and further configuration
     attribute.branch_format = cursor_u64(&cursor);
     attribute.user_register_mask = cursor_u64(&cursor);
-    cursor_u32(&cursor); // the stack's size
+    uint32_t stack_size = cursor_u32(&cursor);
+    attribute.is_unwound = stack_size && (attribute.fields & FIELD_CALL_CHAIN) &&
+                           !(attribute.fields & FIELD_USER_STACK);
     attribute.has_monotonic_clock = cursor_u32(&cursor) == LINUX_CLOCK_MONOTONIC &&
                                     c_bit_field(flags, swapped, FLAG_CHOSEN_CLOCK, 1);
     cursor_take(&cursor, 12); // more registers and a watermark

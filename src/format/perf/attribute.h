@@ -27,6 +27,7 @@ struct perf_attribute {
     bool excludes_user, excludes_kernel, excludes_hypervisor, excludes_host, excludes_guest;
     bool has_build_ids; // the kernel was asked for them in mappings
     bool is_off_cpu;    // told by the event's name, so left for the reader to set
+    bool is_unwound;    // stack copies were taken, and replaced by the chains that they gave
     uint8_t precision;
     uint16_t chain_limit;
     struct perf_layout layout;

@@ -46,7 +46,8 @@ static uint32_t add_event(const struct input *input, struct catalog *catalog, si
         .has_cpus = attribute->fields & FIELD_CPU,
         .has_call_chains = (attribute->fields & FIELD_CALL_CHAIN) ||
                            (attribute->is_off_cpu && (attribute->fields & FIELD_RAW)),
-        .has_stack_copies = attribute->fields & FIELD_USER_STACK,
+        .has_stack_copies = (attribute->fields & FIELD_USER_STACK) || attribute->is_unwound,
+        .is_unwound = attribute->is_unwound,
         .has_call_branches = perf_branches_are_calls(attribute),
         .has_branches = attribute->fields & FIELD_BRANCHES,
         .has_memory_accesses = (attribute->fields & FIELD_DATA_SOURCE) &&
