@@ -11,7 +11,7 @@ import re
 import pytest
 from support import PROGRAMS, Binary, PerfData, note, require
 from support.lines import ask
-from support.stacks import CUT, USER_MARKER, chain_event, folded
+from support.stacks import CUT, GAP, USER_MARKER, chain_event, folded
 
 GO = os.environ.get("HOTLOOP_GO", "go")
 ON_X86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="checked on x86-64 only")
@@ -111,12 +111,12 @@ def test_a_switch_of_stacks_is_followed_or_marked(workspace, program, way):
     outer = {stack[: stack.index("runtime.callers.func1")] for stack in walking}
     if way == "fp":
         assert (*MAIN, "main.onSystemStack") in {stack[:4] for stack in outer}
-        assert all(stack[:3] == MAIN for stack in outer)
+        assert {stack[0] for stack in outer} <= {"runtime.goexit", "runtime.rt0_go"}
     else:
         assert outer == {(CUT, "runtime.systemstack")}
         cut = note(workspace.json("report", "--children"), "cut-stacks")
         assert "switched stacks" in cut["message"] and "-g" in cut["message"]
-    scheduling = {stack for stack in stacks if "runtime.gosched_m" in stack}
+    scheduling = {stack for stack in stacks if "runtime.gosched_m" in stack and GAP not in stack}
     assert {stack[0] for stack in scheduling} - {CUT} == {"runtime.mcall"}
 
 

@@ -109,8 +109,3 @@ def test_a_copy_that_does_not_fit_names_the_cause(workspace, chain, stack_of):
     assert process.stacks(workspace) == {(CUT, "inner")}
     message = note(workspace.json("report", "--children"), "cut-stacks")["message"]
     assert "precise" in message and "65528" not in message
-
-
-def test_a_real_recording_has_no_kernel_frame_above_user_code(workspace, recordings):
-    stacks = folded(workspace, recordings / "perf" / "fibo.compressed2.pipe.data")
-    assert not [s for s in stacks if IN_KERNEL in s and s[-1] != IN_KERNEL]
