@@ -409,3 +409,8 @@ def test_public_recordings_keep_every_sample(workspace, recordings, name):
     rows = workspace.report(path, "--children")["rows"]
     assert sum(row["samples"] for row in rows) == samples
     assert all(row["samples"] <= row["total_samples"] <= samples for row in rows)
+
+
+def test_simpleperfs_interpreted_frames_are_callers(workspace, recordings):
+    stacks = folded(workspace, recordings / "simpleperf" / "perf_with_jit_symbol.data")
+    assert stacks.most_common(1)[0][0][0] == "__start_thread"

@@ -104,8 +104,9 @@ static ALWAYS_INLINE struct cached_return find_caller(struct walker *walker,
     const struct cached_return *found = convention->signs_returns
                                             ? walker_signed_return(walker, address)
                                             : walker_return(walker, walker->start->space, address);
-    bool is_refuted = rule && rule->is_inferred && found->site != NO_ID &&
-                      walker_site(walker, found->site)->return_kind == RETURN_FROM_NO_CALL;
+    bool is_refuted =
+        found->is_in_data || (rule && rule->is_inferred && found->site != NO_ID &&
+                              walker_site(walker, found->site)->return_kind == RETURN_FROM_NO_CALL);
     return (struct cached_return){.site = is_refuted ? NO_ID : found->site,
                                   .begins_stack = found->begins_stack};
 }

@@ -86,9 +86,10 @@ void walker_fill_return(struct walker *walker, struct cached_return *cached,
     struct place call = {address - 1 - range->bias, range->image};
     *cached = (struct cached_return){address, space, range->validity.first_moment,
                                      range->validity.last_moment, NO_ID};
+    cached->is_in_data = range->is_data;
     if (space == &walker->start->timeline->kernel)
         cached->site = walker_site_at(walker, call, true);
-    else if (call.image != IMAGE_ID_UNMAPPED && !range->is_data)
+    else if (call.image != IMAGE_ID_UNMAPPED)
         fill_user_return(walker, cached, call);
 }
 

@@ -22,6 +22,7 @@ struct cached_return {
     const struct address_space *space;
     uint64_t first_moment, last_moment;
     uint32_t site;     // NO_ID if no call can return there
+    bool is_in_data;   // which a chain may be: simpleperf's have the bytecode of interpreted frames
     bool begins_stack; // no caller lies beyond it, whatever the stack holds
     bool is_linked;    // a chain of frame pointers is known to go on from it without a gap
 };
