@@ -45,7 +45,7 @@ target_link_libraries(hotloop_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} ${IBERTY
 
 # Joins files of the web page into NAME.inc, a list of bytes for an initialiser in html.c.
 function(embed_in_page name)
-    list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/render/html/page/)
+    list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/export/html/page/)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
     foreach(path ${ARGN})
         file(READ ${path} hex HEX)
@@ -56,7 +56,7 @@ function(embed_in_page name)
 endfunction()
 embed_in_page(page_style base.css tables.css flames.css listing.css narrow.css)
 embed_in_page(page_script data.js elements.js tables.js flames.js graph.js listing.js start.js)
-set_property(SOURCE src/render/html/html.c PROPERTY INCLUDE_DIRECTORIES
+set_property(SOURCE src/export/html/html.c PROPERTY INCLUDE_DIRECTORIES
              ${PROJECT_BINARY_DIR}/embedded)
 
 add_executable(hotloop src/cli/main.c)

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = "base format isa code profile ingest query view render tui record pgo cli".split()
+LAYERS = "base format isa code profile ingest query analysis view render export tui record pgo cli".split()
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])(.*?)[">]')
 FILE_SYSTEM = re.compile(

@@ -1,9 +1,9 @@
+#include "analysis/needs.h"
 #include "base/new_file.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/session.h"
 #include "ingest/archive/pack.h"
-#include "query/needs.h"
 #include "view/archive.h"
 
 #define DEFAULT_OUTPUT "perf.data.tar.zst"
@@ -31,9 +31,9 @@ static struct error *run_archive(const struct options *given)
     TRY(session_check_output(&session, path));
 
     progress_show(session.recording.progress, "Finding source", 0, 0);
-    SCOPED(study_desk_deinit) struct study_desk desk;
-    study_desk_init(&desk, &session.selection, false);
-    note_needs(&desk, !options.omits_source);
+    SCOPED(analyser_deinit) struct analyser analyser;
+    analyser_init(&analyser, &session.selection, false);
+    note_needs(&analyser, !options.omits_source);
     if (!options.keeps_private_data)
         TRY(recording_redact(&session.recording));
 

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/session.h"
+#include "export/export.h"
 #include "query/caveats.h"
-#include "render/export.h"
 
 #include <unistd.h>
 

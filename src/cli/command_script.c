@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/session.h"
+#include "export/script.h"
 #include "query/caveats.h"
-#include "render/script.h"
 
 static void note_traces(const struct recording *recording, struct notes *notes)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "profile/filter.h"
+#include "profile/counting/filter.h"
 #include "query/selection.h"
 #include "record/recorder.h"
 #include "view/listing/settings.h"

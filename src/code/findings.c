@@ -1,7 +1,7 @@
 #include "code/findings.h"
 
 #include "base/text.h"
-#include "code/image_private.h"
+#include "code/image/image_private.h"
 
 void findings_deinit(struct findings *findings)
 {

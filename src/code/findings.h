@@ -8,8 +8,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "code/elf_file.h"
-#include "code/image.h"
+#include "code/elf/elf_file.h"
+#include "code/image/image.h"
 #include "format/manifest.h"
 
 #include <pthread.h>

@@ -45,7 +45,7 @@ struct sample_details {
     struct bytes call_chain;     // 64-bit addresses, innermost first, and context markers
     struct bytes deferred_chain; // the addresses of a user's chain that was recorded later
     uint32_t chain_limit;        // how many addresses a chain could have had
-    bool minds_frame_edges;      // it has the caller of code that makes or leaves its frame
+    bool handles_prologues;      // it has the caller of code that makes or leaves its frame
     struct bytes branches;       // triples of 64-bit source, target and flags, newest first
     bool branches_are_calls;     // and only those that have not returned
     bool branches_are_filtered;  // so that others may have been taken between them

@@ -14,7 +14,7 @@
 #include "ingest/spool.h"
 #include "ingest/trace_source.h"
 #include "profile/events.h"
-#include "profile/timeline.h"
+#include "profile/spaces/timeline.h"
 
 // What all inputs of a recording add to.
 struct catalog {

@@ -4,7 +4,7 @@
 
 #include "code/findings.h"
 #include "ingest/input.h"
-#include "profile/counter.h"
+#include "profile/counting/counter.h"
 
 struct counted_chunk {
     const struct input *input;

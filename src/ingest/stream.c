@@ -1,8 +1,8 @@
 #include "ingest/stream.h"
 
 #include "base/workers.h"
-#include "profile/naming.h"
-#include "profile/thread_cache.h"
+#include "profile/counting/naming.h"
+#include "profile/spaces/thread_cache.h"
 
 enum {
     // In one round of reading.

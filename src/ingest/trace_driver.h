@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ingest/recording.h"
-#include "profile/follower.h"
+#include "profile/traces/follower.h"
 
 // Whether trace_count also counts the input's samples, so as to give them stacks.
 static inline bool trace_takes_samples(const struct input *input,

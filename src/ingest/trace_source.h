@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
-#include "profile/trace.h"
+#include "profile/traces/trace.h"
 
 // What a piece decodes to. A zeroed one is empty.
 struct trace_batch {

@@ -3,7 +3,7 @@
 // A constant counts only if it reaches the call on every path, perhaps from before a loop.
 #pragma once
 
-#include "code/flow.h"
+#include "code/flow/flow.h"
 
 struct constant_call {
     code_address address;

@@ -1,7 +1,7 @@
 #include "pgo/places.h"
 
-#include "code/debug_info.h"
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
+#include "code/image/debug_info.h"
 #include "pgo/constants.h"
 
 struct placer {

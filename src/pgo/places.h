@@ -4,7 +4,7 @@
 // function's record and the site's number. That call has the line of the one that it counts.
 #pragma once
 
-#include "code/image.h"
+#include "code/image/image.h"
 #include "pgo/merged.h"
 
 struct site_place {

@@ -1,6 +1,6 @@
 #include "pgo/spelling.h"
 
-#include "code/demangle.h"
+#include "code/names/demangle.h"
 
 void spelt_names_init(struct spelt_names *names, const struct merged *merged, struct arena *arena)
 {

@@ -1,6 +1,6 @@
 #include "profile/compilations.h"
 
-#include "code/generated.h"
+#include "code/image/generated.h"
 #include "format/jit/v8_name.h"
 
 // What compilations of one function have in common.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "code/image.h"
+#include "code/image/image.h"
 
 // These ids stand for addresses that no mapping explains, so that every sample has an image.
 enum {

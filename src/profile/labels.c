@@ -1,10 +1,10 @@
 #include "profile/labels.h"
 
 #include "base/text.h"
-#include "code/demangle.h"
-#include "code/function_names.h"
-#include "code/name_suffix.h"
-#include "code/short_name.h"
+#include "code/image/function_names.h"
+#include "code/names/demangle.h"
+#include "code/names/name_suffix.h"
+#include "code/names/short_name.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/text.h"
-#include "code/function_names.h"
+#include "code/image/function_names.h"
 #include "profile/compilations.h"
 #include "profile/labels.h"
 

@@ -1,8 +1,8 @@
 #include "profile/split_functions.h"
 
-#include "code/function_names.h"
-#include "code/name_suffix.h"
-#include "code/parallel_region.h"
+#include "code/image/function_names.h"
+#include "code/image/parallel_region.h"
+#include "code/names/name_suffix.h"
 #include "code/symbols/symbol_search.h"
 
 // Of one image.

@@ -1,5 +1,5 @@
-// A compiler can cut one function into several symbols: see code/name_suffix.h. Each part is a
-// function of the profile, but tables count it under the function that it came from, its leader.
+// A compiler can cut one function into several symbols: see code/names/name_suffix.h. Each part is
+// a function of the profile, but tables count it under the function that it came from, its leader.
 #pragma once
 
 #include "profile/profile.h"

@@ -1,7 +1,7 @@
 #include "query/call_sites.h"
 
 #include "base/text.h"
-#include "query/tour.h"
+#include "query/traversal.h"
 
 enum side {
     INCOMING,
@@ -9,8 +9,8 @@ enum side {
     SIDES
 };
 
-struct site_tour {
-    struct tour tour;
+struct site_traversal {
+    struct traversal traversal;
     const struct frames *frames;
     bool *is_subject;
     MAP(struct {
@@ -33,7 +33,7 @@ struct site_tour {
     }) path;
 };
 
-static struct source_position position_of(struct site_tour *walk, uint32_t frame)
+static struct source_position position_of(struct site_traversal *walk, uint32_t frame)
 {
     size_t known = walk->positions.count;
     uint32_t id = map_intern(&walk->positions, frame);
@@ -42,7 +42,7 @@ static struct source_position position_of(struct site_tour *walk, uint32_t frame
     const struct profile *profile = walk->frames->profile;
     const struct location *location =
         &profile->locations.items[walk->frames->frames.items[frame].location];
-    struct debug_place place =
+    struct debug_location place =
         frame_place(walk->frames, frame,
                     debug_info_place(profile_image(profile, location->image), location->address));
     return walk->positions.items[id].position = place.position;
@@ -57,9 +57,9 @@ static bool is_vague(const struct frames *frames, uint32_t caller, uint32_t call
            location->address == frames->profile->functions.items[location->function].symbol.start;
 }
 
-static void enter(struct tour *tour, uint32_t frame, uint32_t depth)
+static void enter(struct traversal *traversal, uint32_t frame, uint32_t depth)
 {
-    struct site_tour *walk = (struct site_tour *)tour;
+    struct site_traversal *walk = (struct site_traversal *)traversal;
     struct step *step = vector_push(&walk->path, (struct step){frame, {NO_ID, NO_ID}});
     if (depth == 1)
         return;
@@ -80,11 +80,11 @@ static void enter(struct tour *tour, uint32_t frame, uint32_t depth)
     }
 }
 
-static void leave(struct tour *tour, uint32_t frame, uint32_t depth, struct cost total,
+static void leave(struct traversal *traversal, uint32_t frame, uint32_t depth, struct cost total,
                   bool is_sampled)
 {
     (void)is_sampled;
-    struct site_tour *walk = (struct site_tour *)tour;
+    struct site_traversal *walk = (struct site_traversal *)traversal;
     struct step step = walk->path.items[--walk->path.count];
     if (walk->path.count)
         vector_last(&walk->path)->samples_below +=
@@ -121,8 +121,8 @@ void find_call_sites(const struct selection *selection, const id_list *subjects,
     SCOPED_FREE bool *is_subject = allocate(frames_routine_count(frames), sizeof *is_subject);
     vector_each(subject, subjects)
         is_subject[*subject] = true;
-    struct site_tour walk = {{frames->firsts, enter, leave}, frames, is_subject};
-    tour_series(&walk.tour, selection, 0);
+    struct site_traversal walk = {{frames->firsts, enter, leave}, frames, is_subject};
+    traverse_series(&walk.traversal, selection, 0);
     vector_each(site, &walk.sites) {
         struct line_call key = site->key;
         bool is_incoming = key.side == INCOMING;

@@ -1,22 +1,22 @@
 #include "query/call_tree.h"
 
-#include "query/tour.h"
+#include "query/traversal.h"
 
 enum {
     EMPTY_PATH // also ends a list of siblings
 };
 
-struct path_tour {
-    struct tour tour;
+struct path_traversal {
+    struct traversal traversal;
     struct call_tree *tree;
     uint32_t path;
     uint32_t *open_calls; // of each routine
 };
 
-static void enter(struct tour *tour, uint32_t frame, uint32_t depth)
+static void enter(struct traversal *traversal, uint32_t frame, uint32_t depth)
 {
     (void)depth;
-    struct path_tour *walk = (struct path_tour *)tour;
+    struct path_traversal *walk = (struct path_traversal *)traversal;
     struct call_tree *tree = walk->tree;
     size_t known = tree->paths.count;
     uint32_t parent = walk->path, routine = tree->frames->frames.items[frame].routine;
@@ -30,12 +30,12 @@ static void enter(struct tour *tour, uint32_t frame, uint32_t depth)
     }
 }
 
-static void leave(struct tour *tour, uint32_t frame, uint32_t depth, struct cost total,
+static void leave(struct traversal *traversal, uint32_t frame, uint32_t depth, struct cost total,
                   bool is_sampled)
 {
     (void)frame;
     (void)depth;
-    struct path_tour *walk = (struct path_tour *)tour;
+    struct path_traversal *walk = (struct path_traversal *)traversal;
     struct call_path *path = &walk->tree->paths.items[walk->path];
     cost_add(&path->total, total);
     if (is_sampled)
@@ -127,8 +127,8 @@ void call_tree_init(struct call_tree *tree, const struct selection *selection,
     tree->child_of_routine = allocate(frames_routine_count(frames), sizeof(uint32_t));
     map_entry(&tree->paths, (struct path_key){NO_ID, NO_ID});
     SCOPED_FREE uint32_t *open_calls = allocate(frames_routine_count(frames), sizeof *open_calls);
-    struct path_tour walk = {{frames->firsts, enter, leave}, tree, EMPTY_PATH, open_calls};
-    tour_series(&walk.tour, selection, 0);
+    struct path_traversal walk = {{frames->firsts, enter, leave}, tree, EMPTY_PATH, open_calls};
+    traverse_series(&walk.traversal, selection, 0);
 
     SCOPED_VECTOR strand_list strands = {0};
     if (tops) {

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "code/files/debuginfod.h"
-#include "profile/address_space.h"
+#include "profile/spaces/address_space.h"
 #include "query/stack_notes.h"
 
 #include <math.h>

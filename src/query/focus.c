@@ -1,6 +1,6 @@
 #include "query/focus.h"
 
-#include "code/demangle.h"
+#include "code/names/demangle.h"
 #include "query/frames.h"
 #include "query/match.h"
 

@@ -1,8 +1,8 @@
 #include "query/folded_functions.h"
 
 #include "base/text.h"
-#include "code/function_names.h"
-#include "code/short_name.h"
+#include "code/image/function_names.h"
+#include "code/names/short_name.h"
 
 enum {
     MOST_NAMED = 3,

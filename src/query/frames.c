@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/workers.h"
-#include "code/function_names.h"
+#include "code/image/function_names.h"
 #include "profile/labels.h"
 #include "query/positions.h"
 #include "query/scope_marks.h"
@@ -44,11 +44,11 @@ bool function_is_scope(struct profile *profile, uint32_t id, const struct debug_
 
 // A function stands for its inlined copies too.
 static void declare_functions(declaration_map *known, struct profile *profile,
-                              const struct debug_place *places)
+                              const struct debug_location *places)
 {
     uint32_t last = NO_ID;
     vector_each(location, &profile->locations) {
-        struct debug_place place = places[vector_index(&profile->locations, location)];
+        struct debug_location place = places[vector_index(&profile->locations, location)];
         if (!place.scope || location->function == last)
             continue;
         last = location->function;
@@ -145,7 +145,7 @@ struct frames *selection_frames(const struct selection *selection)
     frames->firsts = reallocate(NULL, count + 1, sizeof *frames->firsts);
     if (!selection->hides_inlining)
         frames->places = selection_places(selection, DEBUG_NAMES);
-    const struct debug_place *places = frames->places;
+    const struct debug_location *places = frames->places;
     SCOPED_MAP declaration_map known = {0};
     if (places)
         declare_functions(&known, profile, places);
@@ -168,7 +168,7 @@ struct frames *selection_frames(const struct selection *selection)
     return frames;
 }
 
-const struct debug_place *frames_places(const struct selection *selection)
+const struct debug_location *frames_places(const struct selection *selection)
 {
     struct frames *frames = selection_frames(selection);
     if (!frames->places)
@@ -254,8 +254,8 @@ const char *routine_label(const struct frames *frames, uint32_t routine)
                : name;
 }
 
-struct debug_place frame_place(const struct frames *frames, uint32_t frame,
-                               struct debug_place of_location)
+struct debug_location frame_place(const struct frames *frames, uint32_t frame,
+                                  struct debug_location of_location)
 {
     return place_seen_from(of_location, frames->frames.items[frame].depth);
 }

@@ -5,7 +5,7 @@
 // that was met only inlined. A function's inlined copies and its own body are one routine.
 #pragma once
 
-#include "code/debug_info.h"
+#include "code/image/debug_info.h"
 #include "query/selection.h"
 
 struct frame {
@@ -17,7 +17,7 @@ struct frames {
     struct profile *profile;
     size_t function_count; // the profile's, which can grow
     uint32_t *firsts;      // each location's first frame, which is its outermost; then the count
-    struct debug_place *places; // of each location; NULL until they are needed
+    struct debug_location *places; // of each location; NULL until they are needed
     VECTOR(struct frame) frames;
     VECTOR(struct function) inlined;                   // of their symbols, only the names are known
     VECTOR(const struct debug_scope *) inlined_scopes; // one copy of each
@@ -28,7 +28,7 @@ struct frames *selection_frames(const struct selection *selection);
 void frames_deinit(struct frames *frames);
 
 // As selection_places, also where inlining is hidden. They last as long as the frames.
-const struct debug_place *frames_places(const struct selection *selection);
+const struct debug_location *frames_places(const struct selection *selection);
 
 static inline size_t frames_routine_count(const struct frames *frames)
 {
@@ -72,5 +72,5 @@ static inline bool frame_is_inlined(const struct frames *frames, uint32_t frame)
 bool function_is_scope(struct profile *profile, uint32_t id, const struct debug_scope *scope);
 
 // Narrows the place of a frame's location to the frame: its own scope, and its line in that.
-struct debug_place frame_place(const struct frames *frames, uint32_t frame,
-                               struct debug_place of_location);
+struct debug_location frame_place(const struct frames *frames, uint32_t frame,
+                                  struct debug_location of_location);

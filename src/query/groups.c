@@ -135,9 +135,9 @@ static void total_series(struct totalling *totalling, const struct selection *se
 {
     const struct profile *profile = selection->profile;
     SCOPED_VECTOR id_list tallies = {0};
-    tour_list_tallies(selection, series, &tallies);
+    traversal_list_tallies(selection, series, &tallies);
     if (profile->contexts.count == 1) {
-        tour_run(&totalling->totals.tour, profile, tallies.items, tallies.count);
+        traverse_tallies(&totalling->totals.traversal, profile, tallies.items, tallies.count);
         take_totals(totalling, 0, series);
         return;
     }
@@ -149,7 +149,7 @@ static void total_series(struct totalling *totalling, const struct selection *se
     for (size_t first = 0, end = 0; first < tallies.count; first = end) {
         for (; end < tallies.count && order[end].key == order[first].key; end++)
             tallies.items[end] = order[end].index;
-        tour_run(&totalling->totals.tour, profile, tallies.items + first, end - first);
+        traverse_tallies(&totalling->totals.traversal, profile, tallies.items + first, end - first);
         take_totals(totalling, order[first].key, series);
     }
 }

@@ -2,7 +2,7 @@
 // same, in whichever images they lie.
 #pragma once
 
-#include "code/debug_info.h"
+#include "code/image/debug_info.h"
 #include "profile/profile.h"
 
 struct innermost_function {

@@ -1,7 +1,7 @@
 #include "query/positions.h"
 
-#include "code/demangle.h"
-#include "code/function_names.h"
+#include "code/image/function_names.h"
+#include "code/names/demangle.h"
 
 enum {
     LOCATIONS_PER_TASK = 256
@@ -24,7 +24,7 @@ struct placing {
     const struct profile *profile;
     const bool *is_asked; // for each image
     enum debug_detail detail;
-    struct debug_place *places;
+    struct debug_location *places;
 };
 
 static void place_locations(void *context, size_t task, unsigned worker)
@@ -38,7 +38,7 @@ static void place_locations(void *context, size_t task, unsigned worker)
         if (!placing->is_asked[location->image])
             continue;
         struct image *image = profile_image(profile, location->image);
-        struct debug_place *place = &placing->places[id];
+        struct debug_location *place = &placing->places[id];
         if (placing->detail == DEBUG_LINES)
             place->position = debug_info_line(image, location->address);
         else
@@ -49,7 +49,7 @@ static void place_locations(void *context, size_t task, unsigned worker)
     }
 }
 
-struct debug_place *selection_places(const struct selection *selection, enum debug_detail detail)
+struct debug_location *selection_places(const struct selection *selection, enum debug_detail detail)
 {
     const struct profile *profile = selection->profile;
     size_t count = profile->locations.count;
@@ -92,7 +92,7 @@ const char *scope_name(const struct debug_scope *scope, struct string_pool *stri
     return readable_name(raw_name ? raw_name : "[unnamed]", strings);
 }
 
-struct source_position users_position_within(struct debug_place place, uint32_t depth)
+struct source_position users_position_within(struct debug_location place, uint32_t depth)
 {
     while (place_depth(place) > depth && (!place.position.file || place.position.is_system))
         place = place_caller(place);

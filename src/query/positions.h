@@ -1,12 +1,13 @@
 // Where in the source a profile's locations are.
 #pragma once
 
-#include "code/debug_info.h"
+#include "code/image/debug_info.h"
 #include "query/selection.h"
 
 // A place for each location; zeroed outside the selected objects, unless those may be callers.
 // Free it.
-struct debug_place *selection_places(const struct selection *selection, enum debug_detail detail);
+struct debug_location *selection_places(const struct selection *selection,
+                                        enum debug_detail detail);
 
 // Runs a task for each of the functions, which may ask for that detail of it: see debug_info_run.
 void inquire_about_functions(const struct profile *profile, const id_list *functions,
@@ -24,9 +25,9 @@ const char *readable_name_in(struct image *image, const char *raw_name,
 
 // The innermost position that is not in a system header, or else that in the function `depth` calls
 // deep.
-struct source_position users_position_within(struct debug_place place, uint32_t depth);
+struct source_position users_position_within(struct debug_location place, uint32_t depth);
 
-static inline struct source_position users_position(struct debug_place place)
+static inline struct source_position users_position(struct debug_location place)
 {
     return users_position_within(place, 0);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/string_pool.h"
-#include "code/debug_info.h"
+#include "code/image/debug_info.h"
 
 // Starts with `strings` set and the rest zero.
 struct scope_marks {

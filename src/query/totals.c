@@ -3,18 +3,18 @@
 #include "base/sort.h"
 #include "query/focus.h"
 
-static void enter(struct tour *tour, uint32_t item, uint32_t depth)
+static void enter(struct traversal *traversal, uint32_t item, uint32_t depth)
 {
-    struct totals *totals = (struct totals *)tour;
+    struct totals *totals = (struct totals *)traversal;
     uint32_t set = totals->sets ? totals->sets[item] : item;
     if (set != NO_ID && !totals->of_set[set].entered_at)
         totals->of_set[set].entered_at = depth;
 }
 
-static void leave(struct tour *tour, uint32_t item, uint32_t depth, struct cost total,
+static void leave(struct traversal *traversal, uint32_t item, uint32_t depth, struct cost total,
                   bool is_sampled)
 {
-    struct totals *totals = (struct totals *)tour;
+    struct totals *totals = (struct totals *)traversal;
     uint32_t set = totals->sets ? totals->sets[item] : item;
     if (set == NO_ID)
         return;
@@ -51,8 +51,8 @@ void totals_deinit(struct totals *totals)
 }
 
 // Tours only the tallies that have one of some locations on their stacks.
-static void tour_through(struct tour *tour, const struct selection *selection, uint32_t series,
-                         const uint8_t *is_wanted)
+static void traverse_through(struct traversal *traversal, const struct selection *selection,
+                             uint32_t series, const uint8_t *is_wanted)
 {
     const struct profile *profile = selection->profile;
     SCOPED_FREE uint8_t *has_wanted = gather_along_stacks(profile, is_wanted);
@@ -67,7 +67,7 @@ static void tour_through(struct tour *tour, const struct selection *selection, u
     SCOPED_VECTOR id_list tallies = {0};
     vector_each(item, &order)
         vector_push(&tallies, item->index);
-    tour_run(tour, profile, tallies.items, tallies.count);
+    traverse_tallies(traversal, profile, tallies.items, tallies.count);
 }
 
 // `is_member` says which locations are in a set, or is NULL if most are.
@@ -80,9 +80,9 @@ static struct cost *total_each_series(const struct selection *selection, struct 
     totals_init(&totals, sets);
     for (uint32_t series = 0; series < width; series++) {
         if (is_member)
-            tour_through(&totals.tour, selection, series, is_member);
+            traverse_through(&totals.traversal, selection, series, is_member);
         else
-            tour_series(&totals.tour, selection, series);
+            traverse_series(&totals.traversal, selection, series);
         vector_each(set, &totals.met)
             costs[*set * width + series] = totals.of_set[*set].total;
         totals_clear(&totals);

@@ -3,7 +3,7 @@
 // BY_STACK, totals are the code's own cost.
 #pragma once
 
-#include "query/tour.h"
+#include "query/traversal.h"
 
 // Which sets each location is in: `sets[firsts[location]]` up to `sets[firsts[location + 1]]`, or
 // where `firsts` is NULL just `sets[location]`. NO_ID is no set.
@@ -34,7 +34,7 @@ struct cost *selection_totals_of_members(const struct selection *selection,
 
 // What these are built on: a tour that adds up each set that it meets.
 struct totals {
-    struct tour tour;
+    struct traversal traversal;
     const uint32_t *sets;   // NULL where each item is a set
     const uint32_t *owners; // the set whose `self` a sampled item adds to; NULL for its own
     struct set_total {

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "format/loaded_elf.h"
 #include "format/process_maps.h"
 #include "record/system.h"

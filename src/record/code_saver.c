@@ -1,7 +1,7 @@
 #include "record/code_saver.h"
 
 #include "base/sort.h"
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "record/jit_files.h"
 #include "record/reach.h"
 #include "record/refusal.h"

@@ -1,9 +1,9 @@
 #include "record/hot_source.h"
 
 #include "base/sort.h"
-#include "code/debug_info.h"
 #include "code/files/same_build.h"
-#include "code/shareable_source.h"
+#include "code/image/debug_info.h"
+#include "code/source/shareable_source.h"
 #include "record/cache.h"
 
 #include <unistd.h>
@@ -40,7 +40,7 @@ static void list_hot_files(struct image *image, const offset_counts *hits, name_
     sort_by_key(hottest.items, hottest.count);
     for (size_t i = 0; i < MINIMUM(hottest.count, MAX_PLACES); i++) {
         code_address address = image_address(image, hits->items[hottest.items[i].index].key);
-        struct debug_place place = debug_info_place(image, address);
+        struct debug_location place = debug_info_place(image, address);
         for (; place_depth(place); place = place_caller(place))
             add_name(names, place.position);
         add_name(names, place.position);

@@ -23,6 +23,6 @@ static inline void offset_counts_add(offset_counts *counts, image_offset offset)
 }
 
 // For a binary that ran at `path` and is in the cache. It takes only files that nothing speaks
-// against and that code/shareable_source.h allows, and none of the system's.
+// against and that code/source/shareable_source.h allows, and none of the system's.
 void hot_source_keep(const char *cache, const char *path, const struct fingerprint *fingerprint,
                      const offset_counts *hits);

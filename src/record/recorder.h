@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/filter.h"
+#include "profile/counting/filter.h"
 
 // All zeros is the default.
 struct record_request {

@@ -18,7 +18,7 @@ static enum style branch_style(const struct listing_layout *layout, uint32_t row
 static const char *direction_mark(const struct listing *listing, uint32_t index)
 {
     const struct listing_row *row = &listing->rows.items[index];
-    enum flow flow = listing->study.graph.instructions.items[row->instruction].flow;
+    enum flow flow = listing->analysis.graph.instructions.items[row->instruction].flow;
     if (row->target != NO_ID)
         return row->target > index ? "↓" : "↑";
     return flow == FLOW_RETURN ? "←" : flow == FLOW_JUMP || flow == FLOW_CONDITIONAL ? "→" : " ";
@@ -53,8 +53,8 @@ void listing_draw_instruction(struct listing_layout *layout, uint32_t row, struc
 
     const struct instruction_text *text = &spelling->text;
     size_t start = line->width, operands = MINIMUM(text->mnemonic_length + 1U, text->length);
-    double share = cost_share(study_rank(&listing->study, listing_row_costs(listing, row)),
-                              study_rank(&listing->study, listing->totals));
+    double share = cost_share(analysis_rank(&listing->analysis, listing_row_costs(listing, row)),
+                              analysis_rank(&listing->analysis, listing->totals));
     enum style style = style_of_heat(share) == STYLE_HOT ? STYLE_TITLE : STYLE_PLAIN;
     line_add_bytes(line, style, text->text, text->mnemonic_length);
     line_pad_to(line, MAXIMUM(start + MNEMONIC_WIDTH, line->width + 1));

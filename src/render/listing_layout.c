@@ -13,11 +13,11 @@ enum {
 static double share_of(const struct listing_layout *layout, struct cost cost, size_t series)
 {
     const struct listing *listing = layout->listing;
-    return cost_share(
-        cost,
-        layout_settings(layout)->is_of_whole
-            ? listing_selection(listing)->series.items[series % listing->study.series_count].total
-            : listing->totals[series]);
+    return cost_share(cost, layout_settings(layout)->is_of_whole
+                                ? listing_selection(listing)
+                                      ->series.items[series % listing->analysis.series_count]
+                                      .total
+                                : listing->totals[series]);
 }
 
 struct buffer *layout_spell_cost(struct listing_layout *layout, struct cost cost, size_t series)
@@ -73,16 +73,16 @@ static const char runs_title[] = "runs";
 // hottest instruction.
 static struct buffer *spell_runs(struct listing_layout *layout, const struct listing_row *row)
 {
-    const struct study *study = &layout->listing->study;
+    const struct function_analysis *analysis = &layout->listing->analysis;
     struct buffer *text = layout_scratch(layout);
     bool is_source = layout->listing->view == VIEW_SOURCE;
     uint32_t index = row->instruction;
-    if (!study->executions.choice.has_runs || index == NO_ID ||
+    if (!analysis->executions.choice.has_runs || index == NO_ID ||
         row->kind != (is_source ? ROW_SOURCE : ROW_INSTRUCTION))
         return text;
-    const struct execution *own = &study->executions.instructions[index];
+    const struct execution *own = &analysis->executions.instructions[index];
     bool goes_on = !is_source && index > 0 && own[-1].count == own->count &&
-                   study->graph.steps[index - 1].block == study->graph.steps[index].block;
+                   analysis->graph.steps[index - 1].block == analysis->graph.steps[index].block;
     if (own->count && !goes_on)
         buffer_add_grouped(text, own->count);
     return text;
@@ -113,7 +113,7 @@ void listing_layout_init(struct listing_layout *layout, const struct listing *li
     *layout = (struct listing_layout){listing, width, .indent = SIZE_MAX,
                                       .own_file = listing_position(listing).file,
                                       .spotlight = NO_SPOTLIGHT};
-    for (size_t series = 0; series < listing->study.width; series++)
+    for (size_t series = 0; series < listing->analysis.width; series++)
         layout->cost_width = MAXIMUM(
             layout->cost_width, layout_spell_cost(layout, listing->totals[series], series)->count);
     for (uint32_t row = 0; row < listing->rows.count; row++)
@@ -128,15 +128,16 @@ void listing_layout_deinit(struct listing_layout *layout)
 
 static const char *series_title(const struct listing *listing, size_t series)
 {
-    if (series == listing->study.series_count)
+    if (series == listing->analysis.series_count)
         return "total";
-    return listing->study.series_count == 1 ? "self"
-                                            : listing_selection(listing)->series.items[series].name;
+    return listing->analysis.series_count == 1
+               ? "self"
+               : listing_selection(listing)->series.items[series].name;
 }
 
 static bool has_titles(const struct listing_layout *layout)
 {
-    return layout->listing->study.width > 1 || layout->runs_width;
+    return layout->listing->analysis.width > 1 || layout->runs_width;
 }
 
 // Where a series' column ends, given where the one before it does.
@@ -150,7 +151,8 @@ static size_t column_end(const struct listing_layout *layout, size_t series, siz
 void listing_draw_titles(struct listing_layout *layout, struct line *line)
 {
     size_t end = 0;
-    for (size_t series = 0; has_titles(layout) && series < layout->listing->study.width; series++) {
+    for (size_t series = 0; has_titles(layout) && series < layout->listing->analysis.width;
+         series++) {
         end = column_end(layout, series, end);
         buffer_add_string(layout_scratch(layout), series_title(layout->listing, series));
         line_add_flush_right(line, STYLE_TITLE, &layout->scratch, end);
@@ -164,7 +166,7 @@ void listing_draw_costs(struct listing_layout *layout, uint32_t row, struct line
 {
     const struct listing *listing = layout->listing;
     size_t end = 0;
-    for (size_t series = 0; series < listing->study.width; series++) {
+    for (size_t series = 0; series < listing->analysis.width; series++) {
         struct cost cost = listing_row_costs(listing, row)[series];
         end = column_end(layout, series, end);
         if (cost.samples)

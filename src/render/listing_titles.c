@@ -1,6 +1,6 @@
 // The lines of a listing that sum up: its heading, the titles of loops, and folds.
 #include "base/text.h"
-#include "code/short_name.h"
+#include "code/names/short_name.h"
 #include "render/listing_parts.h"
 #include "view/execution_facts.h"
 #include "view/loop_facts.h"
@@ -36,15 +36,15 @@ void listing_draw_whereabouts(struct listing_layout *layout, struct line *line)
         line_add(line, STYLE_NOTE, " (? source may differ)");
     line_add_format(
         line, STYLE_FAINT, "   %s   ",
-        path_base_name(profile_image_path(selection->profile, listing->study.image_id)));
+        path_base_name(profile_image_path(selection->profile, listing->analysis.image_id)));
     double share = cost_share(*listing->totals, selection_total(selection));
     line_add_format(line, style_of_heat(share), "%.1f%%", 100 * share);
     buffer_add_count(layout_scratch(layout), listing->totals->samples, "sample");
     line_add_format(line, STYLE_PLAIN, " of %s, %s", selection->series.items[0].name,
                     buffer_string(&layout->scratch));
-    if (listing->study.ranking_column)
+    if (listing->analysis.ranking_column)
         line_add_format(line, STYLE_PLAIN, "; %.1f%% with its callees",
-                        100 * cost_share(study_rank(&listing->study, listing->totals),
+                        100 * cost_share(analysis_rank(&listing->analysis, listing->totals),
                                          selection_total(selection)));
 }
 
@@ -69,7 +69,7 @@ void listing_draw_heading(struct listing_layout *layout, struct line *line)
 
 static void draw_ratios(const struct listing *listing, const struct cost *costs, struct line *line)
 {
-    vector_each(ratio, &listing->annotator->desk.ratios) {
+    vector_each(ratio, &listing->annotator->analyser.ratios) {
         const struct ratio_kind *kind = ratio->kind;
         double value = ratio_value(ratio, costs);
         if (value >= 0)
@@ -82,9 +82,9 @@ void listing_draw_loop(struct listing_layout *layout, const struct listing_row *
                        struct line *line)
 {
     const struct listing *listing = layout->listing;
-    const struct loop *loop = &listing->study.loops.loops.items[row->loop];
-    const struct loop_path *path = &listing->study.loop_paths[row->loop];
-    add_loop_number(layout_scratch(layout), &listing->study.loops, row->loop);
+    const struct loop *loop = &listing->analysis.loops.loops.items[row->loop];
+    const struct loop_path *path = &listing->analysis.loop_paths[row->loop];
+    add_loop_number(layout_scratch(layout), &listing->analysis.loops, row->loop);
     if (row->kind == ROW_IN_LOOP) {
         line_add_format(line, STYLE_FAINT, "in loop %s", buffer_string(&layout->scratch));
         return;
@@ -93,14 +93,14 @@ void listing_draw_loop(struct listing_layout *layout, const struct listing_row *
     add_loop_place(layout_scratch(layout), loop);
     if (layout->scratch.count)
         line_add_format(line, STYLE_SOURCE, "   %s", buffer_string(&layout->scratch));
-    const struct cost *costs = &listing->loop_costs[row->loop * listing->study.width];
+    const struct cost *costs = &listing->loop_costs[row->loop * listing->analysis.width];
     const char *unit = layout_settings(layout)->unit == UNIT_PERCENT ? "%" : "";
-    size_t column = listing->study.ranking_column;
+    size_t column = listing->analysis.ranking_column;
     line_add_format(line, style_of_heat(cost_share(costs[column], listing->totals[column])),
                     "   %s%s", buffer_string(layout_spell_cost(layout, costs[column], column)),
                     unit);
     if (loop->inner_count) {
-        struct cost own = listing->loop_own_costs[row->loop * listing->study.width + column];
+        struct cost own = listing->loop_own_costs[row->loop * listing->analysis.width + column];
         own = own.samples > costs[column].samples ? costs[column] : own;
         line_add_format(line, STYLE_PLAIN, ", %s%s outside inner loops",
                         buffer_string(layout_spell_cost(layout, own, column)), unit);
@@ -111,7 +111,7 @@ void listing_draw_loop(struct listing_layout *layout, const struct listing_row *
     if (loop->inner_count && loop_shape(loop, path))
         line_add_format(line, STYLE_PLAIN, "   %s", loop_shape(loop, path));
     draw_ratios(listing, costs, line);
-    const struct executions *executions = &listing->study.executions;
+    const struct executions *executions = &listing->analysis.executions;
     if (executions->loops && executions->loops[row->loop].entries) {
         add_trips(layout_scratch(layout), &executions->choice, executions->loops[row->loop]);
         line_add_format(line, STYLE_PLAIN, "   %s", buffer_string(&layout->scratch));
@@ -122,7 +122,7 @@ void listing_draw_fold(struct listing_layout *layout, uint32_t index, struct lin
 {
     const struct listing *listing = layout->listing;
     bool has_samples = false;
-    for (size_t series = 0; series < listing->study.width; series++)
+    for (size_t series = 0; series < listing->analysis.width; series++)
         has_samples |= listing_row_costs(listing, index)[series].samples > 0;
     buffer_add_grouped(layout_scratch(layout), listing->rows.items[index].count);
     line_add_format(line, STYLE_FAINT, "⋯ %s %s%s%s", buffer_string(&layout->scratch),

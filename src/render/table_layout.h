@@ -1,7 +1,7 @@
 // A table fitted to a width, from which any of its lines can be drawn.
 #pragma once
 
-#include "code/short_name.h"
+#include "code/names/short_name.h"
 #include "render/line.h"
 #include "view/table.h"
 

@@ -1,6 +1,6 @@
 #include "render/text.h"
 
-#include "code/short_name.h"
+#include "code/names/short_name.h"
 #include "render/numbers.h"
 #include "render/table_layout.h"
 #include "view/note_digest.h"

@@ -11,7 +11,7 @@ void lens_init(struct lens *lens, const struct browser_request *request)
 
 void lens_deinit(struct lens *lens)
 {
-    if (lens->annotator.desk.selection)
+    if (lens->annotator.analyser.selection)
         annotator_deinit(&lens->annotator);
 }
 
@@ -113,7 +113,7 @@ const char *lens_neighbour_event(const struct lens *lens, int step)
 
 struct annotator *lens_annotator(struct lens *lens)
 {
-    if (!lens->annotator.desk.selection)
+    if (!lens->annotator.analyser.selection)
         annotator_init(&lens->annotator, lens->selection, lens->annotator.settings);
     return &lens->annotator;
 }

@@ -64,23 +64,23 @@ static void go_to_loop(struct listing_screen *self, int step)
             return;
         }
     }
-    browser_say(self->screen.browser, pane->listing.study.loops.loops.count
+    browser_say(self->screen.browser, pane->listing.analysis.loops.loops.count
                                           ? "The loops here are cold; E unfolds them"
                                           : "There is no loop here");
 }
 
 // With a step of zero, begins a tour of the branches to the cursor's instruction.
-static bool tour_branches(struct listing_screen *self, int step)
+static bool traverse_branches(struct listing_screen *self, int step)
 {
     const struct listing *listing = listing_of(self);
-    code_address label = step ? self->toured_label : self->place.address;
+    code_address label = step ? self->traversed_label : self->place.address;
     SCOPED_VECTOR id_list branches = {0};
-    uint32_t target = flow_instruction_at(&listing->study.graph, label);
+    uint32_t target = flow_instruction_at(&listing->analysis.graph, label);
     if (target != NO_ID)
         listing_branches_to(listing, target, &branches);
     if (!branches.count)
         return false;
-    self->toured_label = label;
+    self->traversed_label = label;
     size_t number = step ? neighbour_in(self, &branches, step) : 0;
     (step ? listing_screen_go_to : leap_to)(self, branches.items[number]);
     if (branches.count > 1)
@@ -126,14 +126,14 @@ void listing_screen_search(struct screen *screen, const char *text, bool is_fina
     struct listing_screen *self = (struct listing_screen *)screen;
     self->pattern.count = 0;
     buffer_add_string(&self->pattern, text);
-    self->toured_label = NO_ADDRESS;
+    self->traversed_label = NO_ADDRESS;
     if (is_final && *text)
         search(self, self->search_step);
 }
 
 static void repeat(struct listing_screen *self, int step)
 {
-    if (self->toured_label == NO_ADDRESS || !tour_branches(self, step))
+    if (self->traversed_label == NO_ADDRESS || !traverse_branches(self, step))
         search(self, step * self->search_step);
 }
 
@@ -194,7 +194,7 @@ static bool follow_instruction(struct listing_screen *self)
     }
     uint32_t callee = listing_callee(listing, self->instruction);
     if (callee == NO_ID)
-        return tour_branches(self, 0);
+        return traverse_branches(self, 0);
     browser_push(browser,
                  listing_screen_create(browser, (struct listing_subject){callee}, NO_ADDRESS));
     return true;
@@ -222,13 +222,13 @@ static void edit(struct listing_screen *self)
     if (row->kind == ROW_SOURCE)
         position = (struct source_position){row->file, row->line};
     else if (row->kind == ROW_LOOP)
-        position = listing->study.loops.loops.items[row->loop].place.position;
+        position = listing->analysis.loops.loops.items[row->loop].place.position;
     if (!position.file || !position.line) {
         browser_say(browser, "This code has no line information");
         return;
     }
     const struct source_file *file =
-        source_files_find(listing->annotator->sources, listing->study.image, position.file);
+        source_files_find(listing->annotator->sources, listing->analysis.image, position.file);
     if (file->is_archived)
         browser_say(browser, "%s is read from the archive, and cannot be edited", file->path);
     else if (file->path)
@@ -311,7 +311,7 @@ bool listing_screen_act(struct screen *screen, enum action action)
             browser_say(screen->browser, "Nothing is folded here");
         break;
     case ACTION_BRANCHES_HERE:
-        if (!tour_branches(self, 0))
+        if (!traverse_branches(self, 0))
             browser_say(screen->browser, "No branch in this function leads here");
         break;
     default: return change_setting(screen->browser, action);

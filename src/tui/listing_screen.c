@@ -8,7 +8,7 @@
 
 static code_address address_of(const struct listing *listing, uint32_t instruction)
 {
-    return listing->study.graph.instructions.items[instruction].address;
+    return listing->analysis.graph.instructions.items[instruction].address;
 }
 
 void listing_screen_settle(struct listing_screen *self)
@@ -31,7 +31,7 @@ void listing_screen_settle(struct listing_screen *self)
 
 static uint32_t instruction_of(const struct listing *listing, code_address address)
 {
-    const struct flow_graph *graph = &listing->study.graph;
+    const struct flow_graph *graph = &listing->analysis.graph;
     uint32_t instruction = address == NO_ADDRESS ? NO_ID : flow_instruction_at(graph, address);
     if (instruction != NO_ID)
         return instruction;
@@ -134,7 +134,7 @@ static bool fit(struct pane *pane, struct area area, bool is_stale)
 // The source is on the left, and each side has a margin for the marks that link them.
 static void lay_out(struct listing_screen *self)
 {
-    bool has_titles = self->panes[SIDE_MAIN].listing.study.width > 1;
+    bool has_titles = self->panes[SIDE_MAIN].listing.analysis.width > 1;
     struct area area = area_below(self->screen.area, 1 + has_titles);
     unsigned changes = self->screen.browser->spelling_changes;
     bool is_stale = self->measured_at != changes, has_changed = false;
@@ -271,7 +271,7 @@ struct screen *listing_screen_create(struct browser *browser, struct listing_sub
     self->function = lens_keep_function(&browser->lens, subject.function);
     self->inlined = lens_keep_string(&browser->lens, subject.inlined);
     self->place = (struct listing_place){address, .height = ANY_HEIGHT};
-    self->toured_label = NO_ADDRESS;
+    self->traversed_label = NO_ADDRESS;
     self->search_step = 1;
     return &self->screen;
 }

@@ -36,7 +36,7 @@ struct listing_screen {
     // What n repeats: a search, or else a tour of the branches to a label.
     struct buffer pattern;
     int search_step;
-    code_address toured_label; // or NO_ADDRESS
+    code_address traversed_label; // or NO_ADDRESS
 
     // Of the present samples.
     struct pane panes[SIDE_COUNT];

@@ -139,7 +139,7 @@ void view_call_sites(struct page *page, const struct selection *selection, id_li
         sets[i] = frames->frames.items[i].routine;
     totals_init(&view.totals,
                 (struct location_sets){frames_routine_count(frames), frames->firsts, sets});
-    tour_series(&view.totals.tour, selection, 0);
+    traverse_series(&view.totals.traversal, selection, 0);
     vector_sort_with(routines, compare_routines, &view.totals);
 
     SCOPED_VECTOR call_site_list sites = {0};

@@ -1,8 +1,8 @@
 #include "view/code_notes.h"
 
 #include "base/text.h"
-#include "code/debug_info.h"
 #include "code/files/debuginfod.h"
+#include "code/image/debug_info.h"
 
 static void add_problem(struct code_notes *code_notes, struct image_problem problem,
                         uint64_t samples, bool is_beyond_remedy)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/notes.h"
-#include "code/image.h"
-#include "code/source_file.h"
+#include "code/image/image.h"
+#include "code/source/source_file.h"
 
 struct code_notes {
     struct notes *notes;

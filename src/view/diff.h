@@ -1,7 +1,7 @@
 // What changed between old runs and new ones.
 #pragma once
 
-#include "query/diff/comparison.h"
+#include "analysis/diff/comparison.h"
 #include "view/parts.h"
 
 // The unit in which readers are shown periods.

@@ -1,27 +1,29 @@
 #include "view/execution_facts.h"
 
 #include "base/text.h"
-#include "code/short_name.h"
+#include "code/names/short_name.h"
 
 enum {
     MOST_TARGETS_NAMED = 3,
     WIDEST_TARGET = 32
 };
 
-static const struct branch_edge *edges_of(const struct study *study,
+static const struct branch_edge *edges_of(const struct function_analysis *analysis,
                                           const struct execution *execution)
 {
-    return &study->executions.edges.items[execution->first_edge];
+    return &analysis->executions.edges.items[execution->first_edge];
 }
 
-static bool has_indirect_targets(const struct study *study, const struct execution *execution)
+static bool has_indirect_targets(const struct function_analysis *analysis,
+                                 const struct execution *execution)
 {
-    return execution->edge_count && branch_is_indirect(edges_of(study, execution)->kind);
+    return execution->edge_count && branch_is_indirect(edges_of(analysis, execution)->kind);
 }
 
-static void add_target_name(struct buffer *text, const struct study *study, uint32_t location)
+static void add_target_name(struct buffer *text, const struct function_analysis *analysis,
+                            uint32_t location)
 {
-    struct profile *profile = study->executions.choice.selection->profile;
+    struct profile *profile = analysis->executions.choice.selection->profile;
     const struct location *target = &profile->locations.items[location];
     struct symbol symbol = profile->functions.items[target->function].symbol;
     const char *name = profile_function_name(profile, target->function);
@@ -31,20 +33,21 @@ static void add_target_name(struct buffer *text, const struct study *study, uint
     }
     SCOPED(arena_deinit) struct arena arena = {0};
     name = shorten_name(name, WIDEST_TARGET, &arena);
-    bool is_own = target->image == study->image_id && symbol.start == study_symbol(study)->start;
+    bool is_own =
+        target->image == analysis->image_id && symbol.start == analysis_symbol(analysis)->start;
     if (!is_own || target->address == symbol.start)
         buffer_add_string(text, name);
     if (target->address != symbol.start)
         buffer_add_format(text, "+0x%jx", (uintmax_t)(target->address - symbol.start));
 }
 
-static void add_targets(struct buffer *text, const struct study *study,
+static void add_targets(struct buffer *text, const struct function_analysis *analysis,
                         const struct execution *execution)
 {
-    const struct branch_edge *edges = edges_of(study, execution);
+    const struct branch_edge *edges = edges_of(analysis, execution);
     for (uint32_t i = 0; i < MINIMUM(execution->edge_count, MOST_TARGETS_NAMED); i++) {
         buffer_add_string(text, i ? ", " : "to ");
-        add_target_name(text, study, edges[i].to);
+        add_target_name(text, analysis, edges[i].to);
         if (execution->edge_count > 1)
             buffer_add_format(text, " %.0f%%",
                               100 * (double)edges[i].tally.count / (double)execution->taken.count);
@@ -53,17 +56,18 @@ static void add_targets(struct buffer *text, const struct study *study,
         buffer_add_format(text, " and %u more", execution->edge_count - MOST_TARGETS_NAMED);
 }
 
-void remark_on_execution(const struct study *study, uint32_t instruction, struct buffer *remark)
+void remark_on_execution(const struct function_analysis *analysis, uint32_t instruction,
+                         struct buffer *remark)
 {
-    if (!study->executions.instructions)
+    if (!analysis->executions.instructions)
         return;
-    const struct execution *execution = &study->executions.instructions[instruction];
+    const struct execution *execution = &analysis->executions.instructions[instruction];
     const struct branch_tally *taken = &execution->taken;
     SCOPED_BUFFER struct buffer text = {0};
-    if (has_indirect_targets(study, execution))
-        add_targets(&text, study, execution);
+    if (has_indirect_targets(analysis, execution))
+        add_targets(&text, analysis, execution);
     else if (execution->count &&
-             study->graph.instructions.items[instruction].flow == FLOW_CONDITIONAL)
+             analysis->graph.instructions.items[instruction].flow == FLOW_CONDITIONAL)
         buffer_add_format(&text, "taken %.1f%%", 100 * execution_taken_share(execution));
     if (taken->mispredicted)
         buffer_add_format(&text, "%s%.1f%% mispredicted", text.count ? ", " : "",
@@ -94,14 +98,15 @@ void add_execution_columns(struct table *table, const struct branch_choice *choi
                           {"mispredicted", NULL, CELL_COUNT}, {"cycles", NULL, CELL_REAL});
 }
 
-struct table *create_target_table(const struct study *study, const struct flow_part *part)
+struct table *create_target_table(const struct function_analysis *analysis,
+                                  const struct flow_part *part)
 {
-    struct profile *profile = study->executions.choice.selection->profile;
+    struct profile *profile = analysis->executions.choice.selection->profile;
     struct table *table = table_create("indirect_targets", NULL);
     table_add_columns(table, {"from", NULL, CELL_ADDRESS}, {"to_dso", NULL, CELL_PATH},
                       {"to", NULL, CELL_ADDRESS}, {"to_symbol", NULL, CELL_SYMBOL},
                       {"count", NULL, CELL_COUNT});
-    vector_each(edge, &study->executions.edges) {
+    vector_each(edge, &analysis->executions.edges) {
         code_address from = profile->locations.items[edge->from].address;
         const struct location *to = &profile->locations.items[edge->to];
         if (!branch_is_indirect(edge->kind) || from - part->symbol.start >= part->symbol.size)
@@ -115,14 +120,15 @@ struct table *create_target_table(const struct study *study, const struct flow_p
     return table;
 }
 
-void add_execution_cells(struct table *table, const struct study *study, uint32_t instruction)
+void add_execution_cells(struct table *table, const struct function_analysis *analysis,
+                         uint32_t instruction)
 {
-    if (!study->executions.instructions)
+    if (!analysis->executions.instructions)
         return;
-    const struct execution *execution = &study->executions.instructions[instruction];
+    const struct execution *execution = &analysis->executions.instructions[instruction];
     table_add_cells(
         table,
-        {.number = study->executions.choice.has_runs ? (int64_t)execution->count : NO_NUMBER},
+        {.number = analysis->executions.choice.has_runs ? (int64_t)execution->count : NO_NUMBER},
         {.count = execution->taken.count}, {.count = execution->taken.mispredicted},
         {.real = branch_mean_cycles(&execution->taken)});
 }

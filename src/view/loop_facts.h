@@ -1,8 +1,8 @@
 // What the listing and the table of loops both say of a loop.
 #pragma once
 
+#include "analysis/function.h"
 #include "base/buffer.h"
-#include "query/study.h"
 #include "view/page.h"
 
 // Such as "mm.c:15". For a loop from a system header, the user's own line that led there follows:

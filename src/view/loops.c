@@ -1,8 +1,8 @@
 #include "view/loops.h"
 
+#include "analysis/loop_ranking.h"
 #include "base/text.h"
 #include "format/jit/v8_name.h"
-#include "query/loop_ranking.h"
 #include "query/positions.h"
 #include "view/code_notes.h"
 #include "view/execution_facts.h"
@@ -12,7 +12,7 @@ enum {
     SAMPLES_COLUMN = 1
 };
 
-static void add_columns(struct table *table, const struct study_desk *desk, bool has_totals)
+static void add_columns(struct table *table, const struct analyser *analyser, bool has_totals)
 {
     if (has_totals) {
         add_total_columns(table);
@@ -24,13 +24,13 @@ static void add_columns(struct table *table, const struct study_desk *desk, bool
     table->columns.items[SAMPLES_COLUMN].need = NEED_MEDIUM;
     table_add_columns(table, {"self_percent", "Self", CELL_SHARE},
                       {"self_samples", NULL, CELL_COUNT}, {"self_period", NULL, CELL_COUNT});
-    vector_each(ratio, &desk->ratios)
+    vector_each(ratio, &analyser->ratios)
         table_add_columns(table, {ratio->kind->field, ratio->kind->title,
                                   ratio->kind->is_share ? CELL_SHARE : CELL_REAL});
-    if (desk->location_accesses)
+    if (analyser->location_accesses)
         table_add_columns(table, {"latency", "Latency", CELL_REAL},
                           {"memory_levels", "Served by", CELL_TEXT, .need = NEED_HIGH});
-    add_trip_columns(table, &desk->branches);
+    add_trip_columns(table, &analyser->branches);
     table_add_columns(table, {NULL, "Loop", CELL_SYMBOL, .is_indented = true},
                       {NULL, "Source", CELL_TEXT},
                       {"instructions", "Size", CELL_COUNT, .need = NEED_LOW},
@@ -51,31 +51,31 @@ static const char *inlined_name(struct profile *profile, const struct loop *loop
     return scope && scope->caller ? scope_name(scope, &profile->strings) : NULL;
 }
 
-static void add_figures(struct page *page, struct table *table, const struct study_desk *desk,
+static void add_figures(struct page *page, struct table *table, const struct analyser *analyser,
                         bool has_totals, const struct ranked_loop *ranked)
 {
-    const struct selection *selection = desk->selection;
+    const struct selection *selection = analyser->selection;
     if (has_totals)
         add_cost_cells(table, ranked->total, selection_total(selection));
     add_cost_cells(table, *ranked->costs, selection_total(selection));
     add_cost_cells(table, ranked->own, selection_total(selection));
-    vector_each(ratio, &desk->ratios)
+    vector_each(ratio, &analyser->ratios)
         table_add_cells(table, {.real = ratio_value(ratio, ranked->costs)});
-    if (desk->location_accesses)
+    if (analyser->location_accesses)
         add_access_cells(page, table, &ranked->accesses);
-    add_trip_cells(table, &desk->branches, ranked->trips);
+    add_trip_cells(table, &analyser->branches, ranked->trips);
 }
 
-static void add_row(struct page *page, struct table *table, const struct study_desk *desk,
+static void add_row(struct page *page, struct table *table, const struct analyser *analyser,
                     bool has_totals, const struct ranked_loop *ranked)
 {
-    struct profile *profile = desk->selection->profile;
+    struct profile *profile = analyser->selection->profile;
     const struct loop *loop = ranked->loop;
     uint32_t id = ranked->owner->function;
     const struct function *function = &profile->functions.items[id];
     table_begin_row(table,
                     (struct row_subject){id, ranked->hottest_location, NO_ID, ranked->depth - 1});
-    add_figures(page, table, desk, has_totals, ranked);
+    add_figures(page, table, analyser, has_totals, ranked);
 
     SCOPED_BUFFER struct buffer number = {0}, traits = {0}, place = {0};
     add_loop_number(&number, &ranked->owner->forest, (uint32_t)(ranked - ranked->owner->loops));
@@ -110,7 +110,7 @@ static void add_row(struct page *page, struct table *table, const struct study_d
 
 static void add_notes(struct page *page, const struct loop_ranking *ranking)
 {
-    const struct profile *profile = ranking->desk.selection->profile;
+    const struct profile *profile = ranking->analyser.selection->profile;
     struct code_notes notes = code_notes_after(&page->notes);
     uint64_t shown_samples = 0;
     vector_each(function, &ranking->functions) {
@@ -123,7 +123,7 @@ static void add_notes(struct page *page, const struct loop_ranking *ranking)
     }
     code_notes_add_shown(&notes, shown_samples);
     if (ranking->order.count)
-        note_withheld_ratios(ranking->desk.selection, &ranking->desk.ratios, &page->notes);
+        note_withheld_ratios(ranking->analyser.selection, &ranking->analyser.ratios, &page->notes);
 }
 
 static const char *why_empty(const struct loop_ranking *ranking, struct row_limits limits)
@@ -224,9 +224,9 @@ struct table *view_loops(struct page *page, const struct selection *selection,
         limits.most_rows ? keep_costliest(&shown, limits.most_rows) : (struct cost){0};
 
     struct table *table = page_add_table(page, "loops", NULL);
-    add_columns(table, &ranking.desk, request->has_totals);
+    add_columns(table, &ranking.analyser, request->has_totals);
     vector_each(ranked, &shown)
-        add_row(page, table, &ranking.desk, request->has_totals, *ranked);
+        add_row(page, table, &ranking.analyser, request->has_totals, *ranked);
     note_left_out(page, table, count - shown.count, "more loop",
                   cost_share(cut, selection_total(selection)));
     if (!table->rows.count)

@@ -1,7 +1,7 @@
 #include "view/parts.h"
 
 #include "base/buffer.h"
-#include "code/short_name.h"
+#include "code/names/short_name.h"
 #include "query/caveats.h"
 #include "query/folded_functions.h"
 

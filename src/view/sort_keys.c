@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "profile/counter.h"
+#include "profile/counting/counter.h"
 #include "view/parts.h"
 #include "view/source_keys.h"
 

@@ -1,7 +1,7 @@
 // The respects by which a report can divide the cost.
 #pragma once
 
-#include "code/debug_info.h"
+#include "code/image/debug_info.h"
 #include "query/frames.h"
 #include "query/groups.h"
 #include "query/innermost.h"
@@ -11,8 +11,8 @@
 struct key_sources {
     struct profile *profile;
     bool hides_inlining;
-    const struct frames *frames; // with totals, keys tell these apart in place of locations
-    struct debug_place *places;  // for each location or frame, if a key needs them
+    const struct frames *frames;   // with totals, keys tell these apart in place of locations
+    struct debug_location *places; // for each location or frame, if a key needs them
     MAP(struct {
         const char *key;
         uint32_t number;

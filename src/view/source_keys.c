@@ -5,7 +5,7 @@
 
 static struct source_position position_of(const struct key_sources *sources, uint32_t id)
 {
-    struct debug_place place = sources->places[id];
+    struct debug_location place = sources->places[id];
     return sources->hides_inlining ? place_seen_from(place, 0).position : place.position;
 }
 
@@ -56,7 +56,7 @@ static void add_line(struct table *table, struct key_sources *sources, uint32_t 
 
 static uint64_t inlined_identity(struct key_sources *sources, uint32_t id)
 {
-    struct debug_place place = sources->places[id];
+    struct debug_location place = sources->places[id];
     return innermost_function(&sources->innermost, sources->profile,
                               sources->profile->locations.items[key_location(sources, id)].function,
                               sources->hides_inlining ? place_seen_from(place, 0).scope
@@ -103,7 +103,7 @@ static void note_missing_lines(const struct selection *selection, struct notes *
 static void narrow_to_frames(struct key_sources *sources)
 {
     const struct frames *frames = sources->frames;
-    SCOPED_FREE struct debug_place *of_location = sources->places;
+    SCOPED_FREE struct debug_location *of_location = sources->places;
     sources->places = reallocate(NULL, frames->frames.count, sizeof *sources->places);
     for (uint32_t id = 0; id < frames->frames.count; id++)
         sources->places[id] = frame_place(frames, id, of_location[key_location(sources, id)]);

@@ -3,14 +3,14 @@
 #include "format/loaded_elf.h"
 #include "harness.h"
 
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "code/files/kcore.h"
 #include "code/flow/loop_text.h"
-#include "code/function_names.h"
-#include "code/loops.h"
-#include "code/parallel_region.h"
-#include "code/return_address.h"
-#include "code/unwind.h"
+#include "code/flow/loops.h"
+#include "code/frames/return_address.h"
+#include "code/frames/unwind.h"
+#include "code/image/function_names.h"
+#include "code/image/parallel_region.h"
 
 enum {
     MOST_PROBES = 96,

@@ -1,7 +1,7 @@
 // Mesa's .map.asm, up to its instructions' flow. The input's first line stands for the map.
 #include "harness.h"
 
-#include "code/assembly_text.h"
+#include "code/flow/assembly_text.h"
 
 #include <elf.h>
 

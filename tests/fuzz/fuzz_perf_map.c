@@ -1,8 +1,8 @@
 // A perf map, and whatever is done to a name: reading it as V8's, demangling and shortening.
 #include "harness.h"
 
-#include "code/demangle.h"
-#include "code/short_name.h"
+#include "code/names/demangle.h"
+#include "code/names/short_name.h"
 #include "format/jit/perf_map.h"
 #include "format/jit/v8_name.h"
 

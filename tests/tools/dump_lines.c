@@ -4,9 +4,9 @@
 //
 // -l asks for lines alone, -q prints only the problem, -s adds each position's source. Each
 // row is a word and fields, separated by tabs.
-#include "code/debug_info.h"
-#include "code/source_file.h"
-#include "code/source_paths.h"
+#include "code/image/debug_info.h"
+#include "code/source/source_file.h"
+#include "code/source/source_paths.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -30,7 +30,7 @@ static void print_position(const char *word, struct source_position position)
            position.discriminator);
 }
 
-static void print_place(struct debug_place place)
+static void print_place(struct debug_location place)
 {
     print_position("at", place.position);
     for (const struct debug_scope *scope = place.scope; scope; scope = scope->caller) {
@@ -64,7 +64,7 @@ struct placing {
     struct image *image;
     enum debug_detail detail;
     VECTOR(code_address) addresses;
-    struct debug_place *places;
+    struct debug_location *places;
 };
 
 static void place(void *context, size_t task, unsigned worker)
@@ -73,7 +73,7 @@ static void place(void *context, size_t task, unsigned worker)
     struct placing *placing = context;
     size_t end = MINIMUM((task + 1) * ADDRESSES_PER_TASK, placing->addresses.count);
     for (size_t i = task * ADDRESSES_PER_TASK; i < end; i++) {
-        struct debug_place *found = &placing->places[i];
+        struct debug_location *found = &placing->places[i];
         if (placing->detail == DEBUG_LINES)
             found->position = debug_info_line(placing->image, placing->addresses.items[i]);
         else
@@ -89,7 +89,7 @@ static void examine(struct image *image, const struct settings *settings)
     for (char line[32]; fgets(line, sizeof line, stdin);)
         vector_push(&placing.addresses, strtoull(line, NULL, 16));
     size_t count = placing.addresses.count;
-    SCOPED_FREE struct debug_place *places = placing.places = allocate(count, sizeof *places);
+    SCOPED_FREE struct debug_location *places = placing.places = allocate(count, sizeof *places);
     debug_info_run(&(struct debug_inquiry){&image, 1, settings->detail, settings->jobs},
                    count / ADDRESSES_PER_TASK + 1, place, &placing);
     vector_deinit(&placing.addresses);

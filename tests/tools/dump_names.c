@@ -1,8 +1,8 @@
 // Demangles the names on standard input, one a line. With a width, shortens them all to it.
 //
 //     dump_names [WIDTH ELLIPSIS]
-#include "code/demangle.h"
-#include "code/short_name.h"
+#include "code/names/demangle.h"
+#include "code/names/short_name.h"
 
 #include <stdio.h>
 

@@ -7,8 +7,8 @@
 // tabs, and "-" stands for nothing.
 #include "base/file.h"
 #include "base/text.h"
-#include "code/elf_file.h"
-#include "code/image.h"
+#include "code/elf/elf_file.h"
+#include "code/image/image.h"
 
 #include <inttypes.h>
 #include <stdio.h>

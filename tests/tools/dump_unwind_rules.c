@@ -1,6 +1,6 @@
 // Prints the unwind rule of each hexadecimal address on standard input, in readelf's notation but
 // with registers by number: "cfa=7+16 6=c-16 16=c-8".
-#include "code/unwind.h"
+#include "code/frames/unwind.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
 //     step TID ADDRESS STACK_POINTER LENGTH KIND    is about to run; KIND is a branch_kind
 //     signal TID                                    ... but a signal came first
 //     map LINE                                      of /proc/PID/maps
-#include "code/branch_probe.h"
+#include "code/flow/branch_probe.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
+#include "analysis/diff/significance.h"
 #include "base/alignment.h"
-#include "query/diff/significance.h"
 
 #include "unit.h"
 

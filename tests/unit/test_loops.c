@@ -1,7 +1,7 @@
 // Dominators and loops of random graphs, against their definitions.
 #include "code/flow/digraph.h"
-#include "code/generated.h"
-#include "code/loops.h"
+#include "code/flow/loops.h"
+#include "code/image/generated.h"
 
 #include "unit.h"
 

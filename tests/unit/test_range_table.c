@@ -1,4 +1,4 @@
-#include "code/range_table.h"
+#include "base/range_table.h"
 #include "unit.h"
 
 enum {

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/once.h"
+#include "base/range_table.h"
 #include "base/string_pool.h"
-#include "code/debug_info.h"
-#include "code/range_table.h"
+#include "code/image/debug_info.h"
 
 struct named_source {
     const char *name, *directory;

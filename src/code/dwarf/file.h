@@ -3,7 +3,7 @@
 
 #include "code/dwarf/context.h"
 #include "code/dwarf/inflation.h"
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 
 enum dwarf_section {
     SECTION_INFO,

@@ -2,7 +2,7 @@
 // filled in.
 #pragma once
 
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 
 // The relocations that apply to `section`, or NULL.
 const struct elf_section *dwarf_relocations_of(const struct elf_file *file,

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "code/files/finder.h"
 #include "code/findings.h"
-#include "code/source_paths.h"
+#include "code/source/source_paths.h"
 
 #include <dwarf.h>
 #include <inttypes.h>

@@ -5,7 +5,7 @@
 #include "code/files/freebsd_file.h"
 #include "code/files/same_build.h"
 #include "code/findings.h"
-#include "code/image_private.h"
+#include "code/image/image_private.h"
 
 #include <inttypes.h>
 

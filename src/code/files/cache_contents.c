@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "code/files/cache_layout.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "code/files/debug_file.h"
 
 #include "base/text.h"
-#include "code/files/inflate.h"
+#include "code/elf/inflate.h"
 
 #include <isa-l/crc.h>
 

@@ -4,10 +4,10 @@
 #pragma once
 
 #include "base/map.h"
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "code/files/debuginfod.h"
 #include "code/files/folder_index.h"
-#include "code/image.h"
+#include "code/image/image.h"
 
 #include <pthread.h>
 

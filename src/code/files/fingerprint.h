@@ -2,7 +2,7 @@
 // docs/recording-format.md defines them.
 #pragma once
 
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "format/fingerprint.h"
 
 // Changes whenever the file is written, replaced, renamed or linked. Never zero.

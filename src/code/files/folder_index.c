@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 
 #include <dirent.h>
 #include <unistd.h>

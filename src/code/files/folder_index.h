@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/once.h"
-#include "code/image.h"
+#include "code/image/image.h"
 
 struct indexed_file {
     struct build_id build_id;

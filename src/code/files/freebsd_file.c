@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "code/files/archived_layout.h"
 #include "code/files/same_build.h"
-#include "code/image_private.h"
+#include "code/image/image_private.h"
 
 #include <errno.h>
 

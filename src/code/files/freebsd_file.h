@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "code/elf_file.h"
-#include "code/image.h"
+#include "code/elf/elf_file.h"
+#include "code/image/image.h"
 
 struct freebsd_file {
     const char *path;             // where it was found; NULL if it was not, or is not to be used

@@ -7,7 +7,7 @@
 #include "code/files/freebsd_file.h"
 #include "code/files/running_kernel.h"
 #include "code/files/same_build.h"
-#include "code/image_private.h"
+#include "code/image/image_private.h"
 
 #include <errno.h>
 

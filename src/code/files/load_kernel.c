@@ -4,7 +4,7 @@
 // serves once it is slid to where the recording saw `_text`. Modules move on their own.
 #include "base/text.h"
 #include "code/files/kcore.h"
-#include "code/image_private.h"
+#include "code/image/image_private.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "code/files/running_kernel.h"
 
 #include "base/file.h"
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 
 #ifdef __linux__
 #include <link.h>

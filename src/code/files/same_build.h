@@ -5,9 +5,9 @@
 // recorder), and then the file is accepted unless something speaks against it.
 #pragma once
 
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "code/files/debuginfod.h"
-#include "code/image.h"
+#include "code/image/image.h"
 
 // What the kernel adds to the path of a file that was unlinked before it was recorded.
 #define DELETED_SUFFIX " (deleted)"

@@ -1,7 +1,7 @@
 #include "code/flow/jump_tables.h"
 
 #include "base/sort.h"
-#include "code/relocation.h"
+#include "code/elf/relocation.h"
 
 enum {
     MAX_CASES = 1 << 16,

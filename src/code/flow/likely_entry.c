@@ -1,6 +1,6 @@
 #include "code/flow/likely_entry.h"
 
-#include "code/generated.h"
+#include "code/image/generated.h"
 
 // The outermost loop in which the saved code begins, unless that is where the function begins.
 static uint32_t loop_at_cut(const struct flow_graph *flow, const struct loop_forest *forest,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "code/flow/digraph.h"
-#include "code/loops.h"
+#include "code/flow/loops.h"
 
 // The block to enter at, given the loops as seen from the first one. NO_ID if those will do.
 uint32_t likely_entry_block(const struct flow_graph *flow, const struct digraph *graph,

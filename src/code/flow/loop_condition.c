@@ -10,7 +10,7 @@ struct survey {
     struct image *image;
 };
 
-static bool is_in_body(const struct loop *loop, struct debug_place place)
+static bool is_in_body(const struct loop *loop, struct debug_location place)
 {
     return place.position.line && compare_places(place, loop->place) != 0;
 }
@@ -91,7 +91,7 @@ static void find_peeled(const struct survey *survey)
     for (uint32_t block = 0; block < survey->graph->blocks.count; block++) {
         if (flow_at_end(survey->graph, block) != FLOW_CONDITIONAL)
             continue;
-        struct debug_place place = test_at_end(survey->graph, survey->image, block).place;
+        struct debug_location place = test_at_end(survey->graph, survey->image, block).place;
         __auto_type test = map_entry(&tests, (struct test_line){place.scope, place.position.line});
         test->is_copied |= test->is_seen && test->loop != forest->innermost[block];
         test->is_seen = true;
@@ -99,9 +99,9 @@ static void find_peeled(const struct survey *survey)
     }
     vector_each(loop, &forest->loops) {
         for (uint32_t i = 0; i < loop->exits.count; i++) {
-            struct debug_place place = test_at_end(survey->graph, survey->image,
-                                                   forest->members.items[loop->exits.first + i])
-                                           .place;
+            struct debug_location place = test_at_end(survey->graph, survey->image,
+                                                      forest->members.items[loop->exits.first + i])
+                                              .place;
             if (is_in_body(loop, place) &&
                 map_entry(&tests, (struct test_line){place.scope, place.position.line})->is_copied)
                 survey->conditions->is_peeled[vector_index(&forest->loops, loop)] = true;

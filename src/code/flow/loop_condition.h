@@ -1,7 +1,7 @@
 // Which tests of a loop come before its body. A pass that leaves by one of those is no iteration.
 #pragma once
 
-#include "code/loops.h"
+#include "code/flow/loops.h"
 
 struct loop_conditions {
     bool *is_condition; // for each block: a pass of its innermost loop has not yet begun the body

@@ -10,7 +10,7 @@ struct fitting {
 };
 
 // The line of `place` in the function and file of the loop's statement; zero if it has none there.
-static uint32_t line_within(const struct loop *loop, struct debug_place place)
+static uint32_t line_within(const struct loop *loop, struct debug_location place)
 {
     place = place_seen_from(place, place_depth(loop->place));
     return place.scope == loop->place.scope && place.position.file == loop->place.position.file

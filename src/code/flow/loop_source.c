@@ -1,6 +1,6 @@
 #include "code/flow/loop_source.h"
 
-#include "code/generated.h"
+#include "code/image/generated.h"
 
 void sample_loop_body(const struct loop_survey *survey, const struct loop *loop,
                       struct loop_samples *samples)
@@ -26,7 +26,8 @@ void sample_loop_body(const struct loop_survey *survey, const struct loop *loop,
 //
 //     for (it = v.begin(); it != v.end(); ++it)     here, and not in operator!=
 //         sum += *it;
-static struct debug_place widen_to_body(struct debug_place place, const struct loop_samples *body)
+static struct debug_location widen_to_body(struct debug_location place,
+                                           const struct loop_samples *body)
 {
     for (; place_depth(place) > 0; place = place_caller(place)) {
         uint32_t within = 0;
@@ -39,7 +40,8 @@ static struct debug_place widen_to_body(struct debug_place place, const struct l
 }
 
 // How many samples in the function of `place` come before it (-1) or after it (1).
-static uint32_t count_on_side(const struct loop_samples *body, struct debug_place place, int side)
+static uint32_t count_on_side(const struct loop_samples *body, struct debug_location place,
+                              int side)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < body->count; i++)
@@ -89,7 +91,7 @@ static struct earliest_test find_earliest_test(const struct loop_survey *survey,
     return earliest;
 }
 
-static bool are_on_one_line(struct debug_place a, struct debug_place b)
+static bool are_on_one_line(struct debug_location a, struct debug_location b)
 {
     return a.scope == b.scope && a.position.file == b.position.file &&
            a.position.line == b.position.line;
@@ -97,7 +99,7 @@ static bool are_on_one_line(struct debug_place a, struct debug_place b)
 
 // Only the loop's own lines say whether its file is too short, so that its place is the same
 // whatever else is studied.
-bool find_loop_text(const struct loop_survey *survey, struct debug_place place,
+bool find_loop_text(const struct loop_survey *survey, struct debug_location place,
                     const struct loop_samples *body, struct loop_text *text)
 {
     struct source_position at = place.position;
@@ -119,8 +121,9 @@ bool find_loop_text(const struct loop_survey *survey, struct debug_place place,
 }
 
 // The loop statement that the text shows at or around `place`; `place` itself if it shows none.
-static struct debug_place find_in_text(const struct loop_survey *survey, struct debug_place place,
-                                       const struct loop_samples *body, bool *is_choice)
+static struct debug_location find_in_text(const struct loop_survey *survey,
+                                          struct debug_location place,
+                                          const struct loop_samples *body, bool *is_choice)
 {
     struct loop_text text;
     uint32_t line = find_loop_text(survey, place, body, &text)
@@ -140,7 +143,7 @@ static struct debug_place find_in_text(const struct loop_survey *survey, struct 
 static void prefer_keyword(const struct loop_survey *survey, struct loop *loop,
                            const struct loop_samples *body)
 {
-    struct debug_place keyword = find_in_text(survey, loop->place, body, &(bool){false});
+    struct debug_location keyword = find_in_text(survey, loop->place, body, &(bool){false});
     if (loop->parent == NO_ID ||
         !are_on_one_line(keyword, survey->forest->loops.items[loop->parent].place))
         loop->place = keyword;
@@ -234,7 +237,7 @@ static bool is_closed_by_choice(const struct loop_survey *survey, const struct l
     struct loop_samples body;
     sample_loop_body(survey, loop, &body);
     bool is_choice = false;
-    struct debug_place keyword = find_in_text(survey, loop->place, &body, &is_choice);
+    struct debug_location keyword = find_in_text(survey, loop->place, &body, &is_choice);
     return is_choice && are_on_one_line(keyword, parent->place) &&
            debug_info_place(survey->image, loop->statement).scope == loop->place.scope;
 }

@@ -4,7 +4,7 @@
 
 #include "code/flow/loop_test.h"
 #include "code/flow/loop_text.h"
-#include "code/loops.h"
+#include "code/flow/loops.h"
 
 struct loop_survey {
     const struct flow_graph *flow;
@@ -28,7 +28,7 @@ void fit_statements_to_text(const struct loop_survey *survey, struct loop_forest
 bool repeats_parent(const struct loop_survey *survey, const struct loop *loop);
 
 // Where the loop's test is, in the function of its statement. The source text has no part in this.
-static inline struct debug_place loop_test_place(struct image *image, const struct loop *loop)
+static inline struct debug_location loop_test_place(struct image *image, const struct loop *loop)
 {
     return place_seen_from(debug_info_place(image, loop->statement), place_depth(loop->place));
 }
@@ -49,14 +49,14 @@ void sample_loop_body(const struct loop_survey *survey, const struct loop *loop,
                       struct loop_samples *samples);
 
 // False if the file of `place` is missing, or may not be what was compiled.
-bool find_loop_text(const struct loop_survey *survey, struct debug_place place,
+bool find_loop_text(const struct loop_survey *survey, struct debug_location place,
                     const struct loop_samples *body, struct loop_text *text);
 
 // V8 heads each loop with its statement. Tests say nothing there: any check can leave the loop, to
 // deoptimise, and the lines of inlined functions are not told from the function's own.
 bool is_from_v8(const struct image *image);
 
-static inline struct debug_place place_on_line(struct debug_place place, uint32_t line)
+static inline struct debug_location place_on_line(struct debug_location place, uint32_t line)
 {
     if (line != place.position.line)
         place.position = (struct source_position){

@@ -1,8 +1,8 @@
 #include "code/flow/loop_test.h"
 
-#include "code/source_paths.h"
+#include "code/source/source_paths.h"
 
-uint32_t shared_place_depth(struct debug_place a, struct debug_place b)
+uint32_t shared_place_depth(struct debug_location a, struct debug_location b)
 {
     uint32_t depth = MINIMUM(place_depth(a), place_depth(b));
     for (a = place_seen_from(a, depth), b = place_seen_from(b, depth);
@@ -13,7 +13,7 @@ uint32_t shared_place_depth(struct debug_place a, struct debug_place b)
     return depth;
 }
 
-int compare_places(struct debug_place a, struct debug_place b)
+int compare_places(struct debug_location a, struct debug_location b)
 {
     if (!a.position.line || !b.position.line)
         return COMPARE(!a.position.line, !b.position.line);

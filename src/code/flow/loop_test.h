@@ -1,8 +1,8 @@
 // Comparing places in the source, across inlining, to find the first of a loop's tests.
 #pragma once
 
-#include "code/debug_info.h"
-#include "code/flow.h"
+#include "code/flow/flow.h"
+#include "code/image/debug_info.h"
 
 enum {
     MAX_COMPARED_LATCHES = 16, // more come from a switch
@@ -11,16 +11,16 @@ enum {
 };
 
 // The depth of the innermost function that holds both.
-uint32_t shared_place_depth(struct debug_place a, struct debug_place b);
+uint32_t shared_place_depth(struct debug_location a, struct debug_location b);
 
 // By line, in the innermost function that holds both. The unknown comes last, and a system
 // header after any other file.
-int compare_places(struct debug_place a, struct debug_place b);
+int compare_places(struct debug_location a, struct debug_location b);
 
 // An instruction that decides whether a loop goes on. Its line is zero if unknown.
 struct loop_test {
     code_address address;
-    struct debug_place place;
+    struct debug_location place;
 };
 
 // A branch that stands for several has no line; the comparison before it often has.

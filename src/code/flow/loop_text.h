@@ -2,7 +2,7 @@
 // goes by keywords and indentation, which serves every language that is laid out in the usual way.
 #pragma once
 
-#include "code/source_file.h"
+#include "code/source/source_file.h"
 
 enum text_syntax {
     SYNTAX_BRACES, // C and all that resemble it

@@ -2,11 +2,11 @@
 #include "code/flow/private.h"
 
 #include "base/sort.h"
-#include "code/function_names.h"
-#include "code/generated.h"
-#include "code/name_suffix.h"
+#include "code/frames/unwind.h"
+#include "code/image/function_names.h"
+#include "code/image/generated.h"
+#include "code/names/name_suffix.h"
 #include "code/symbols/symbol_search.h"
-#include "code/unwind.h"
 
 enum {
     // Far above the largest real function; a wrong symbol size must not fill the memory.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "code/flow.h"
+#include "code/flow/flow.h"
 
 struct flow_reader {
     struct image *image;

@@ -15,10 +15,10 @@ struct nodes {
 static void sort_latches(const struct header_splitter *splitter, uint32_t header,
                          struct latch *latches, size_t count)
 {
-    struct debug_place tests[MAX_COMPARED_LATCHES];
+    struct debug_location tests[MAX_COMPARED_LATCHES];
     for (size_t i = 0; i < count; i++) {
         struct latch latch = latches[i];
-        struct debug_place test = {0};
+        struct debug_location test = {0};
         uint32_t node = latch.node;
         for (unsigned up = 0; up < MAX_TEST_DISTANCE && node != header &&
                               flow_at_end(splitter->flow, node) != FLOW_CONDITIONAL;
@@ -80,7 +80,8 @@ static void find_statements(const struct header_splitter *splitter, const struct
 // A `continue` that skips the loop's own test also makes an inner cycle. Unlike a loop, that holds
 // the statements before its test.
 static bool holds_lines_between(const struct header_splitter *splitter, const struct nodes *body,
-                                uint32_t layer, struct debug_place outer, struct debug_place inner)
+                                uint32_t layer, struct debug_location outer,
+                                struct debug_location inner)
 {
     unsigned strays = 0;
     vector_each(node, body) {
@@ -88,7 +89,7 @@ static bool holds_lines_between(const struct header_splitter *splitter, const st
             continue;
         const struct flow_block *block = &splitter->flow->blocks.items[*node];
         for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++) {
-            struct debug_place place =
+            struct debug_location place =
                 debug_info_place(splitter->image, splitter->flow->instructions.items[i].address);
             if (compare_places(outer, place) < 0 && compare_places(place, inner) < 0 &&
                 ++strays > MAX_STRAY_INSTRUCTIONS)
@@ -108,9 +109,9 @@ void group_latches_by_source(void *context, uint32_t header, struct latch *latch
     struct earliest_test statements[MAX_COMPARED_LATCHES] = {0};
     find_statements(splitter, &body, statements, count);
 
-    struct debug_place outer = statements[count - 1].test.place;
+    struct debug_location outer = statements[count - 1].test.place;
     for (size_t layer = count - 1; layer-- > 0;) {
-        struct debug_place inner = statements[layer].test.place;
+        struct debug_location inner = statements[layer].test.place;
         if (inner.position.line && compare_places(outer, inner) < 0 &&
             !holds_lines_between(splitter, &body, layer, outer, inner)) {
             latches[layer].closes_cycle = true;

@@ -2,8 +2,8 @@
 // loop's comes earlier in the source than any that leaves the inner one.
 #pragma once
 
-#include "code/flow.h"
 #include "code/flow/cycles.h"
+#include "code/flow/flow.h"
 
 // The context of group_latches_by_source. The digraph's first nodes are the blocks.
 struct header_splitter {

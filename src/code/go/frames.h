@@ -2,7 +2,7 @@
 // frame pointer, of where stacks begin, or of the functions that switch between them.
 #pragma once
 
-#include "code/unwind.h"
+#include "code/frames/unwind.h"
 
 // Both are false outside Go's code.
 bool go_unwind_rule(struct image *image, code_address address, struct unwind_rule *rule);

@@ -119,13 +119,13 @@ static const struct debug_scope *scope_at(const struct reader *reader, uint64_t 
     return reader->lines->scopes.items[id].scope;
 }
 
-struct debug_place go_lines_find(struct go_lines *lines, struct dwarf_context *context,
-                                 struct image *image, code_address address)
+struct debug_location go_lines_find(struct go_lines *lines, struct dwarf_context *context,
+                                    struct image *image, code_address address)
 {
     const struct go_table *table = image_go_table(image);
     struct go_function function;
     if (!go_table_find(table, address, &function))
-        return (struct debug_place){0};
+        return (struct debug_location){0};
     pthread_mutex_lock(&lines->lock);
     struct go_function_lines **known = &map_entry(&lines->functions, function.start)->lines;
     if (!*known) {
@@ -142,8 +142,8 @@ struct debug_place go_lines_find(struct go_lines *lines, struct dwarf_context *c
                             .arena = &lines->arena,
                             .lines = *known};
     uint64_t offset = address - function.start;
-    struct debug_place place = {position_at(&reader, offset),
-                                scope_at(&reader, offset, MAX_INLINING_DEPTH)};
+    struct debug_location place = {position_at(&reader, offset),
+                                   scope_at(&reader, offset, MAX_INLINING_DEPTH)};
     pthread_mutex_unlock(&lines->lock);
     return place;
 }

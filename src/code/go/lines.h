@@ -16,5 +16,5 @@ struct go_lines {
 void go_lines_deinit(struct go_lines *lines);
 
 // All zero outside Go's code. Files get their names in `context`.
-struct debug_place go_lines_find(struct go_lines *lines, struct dwarf_context *context,
-                                 struct image *image, code_address address);
+struct debug_location go_lines_find(struct go_lines *lines, struct dwarf_context *context,
+                                    struct image *image, code_address address);

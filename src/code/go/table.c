@@ -1,6 +1,6 @@
 #include "code/go/table.h"
 
-#include "code/relocation.h"
+#include "code/elf/relocation.h"
 
 static const struct elf_section *first_section(const struct elf_file *file,
                                                const char *const *names)

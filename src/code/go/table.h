@@ -1,7 +1,7 @@
 // Finds Go's own table of functions in a program, a plugin or a library.
 #pragma once
 
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 #include "format/go_table.h"
 
 // Leaves an empty table where there is none that can be read. `file` may be NULL.

@@ -1,7 +1,7 @@
 // The few instruction sequences that linkers write as PLT stubs.
 #pragma once
 
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 
 struct plt_stub {
     code_address slot; // of the GOT, through which it jumps

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/once.h"
-#include "code/image.h"
+#include "code/image/image.h"
 #include "code/symbols/alias.h"
 #include "code/symbols/symbol_table.h"
 

@@ -1,7 +1,7 @@
 // Symbols that come one by one rather than in an ELF table. A zeroed list is empty.
 #pragma once
 
-#include "code/image.h"
+#include "code/image/image.h"
 
 struct symbol_list {
     struct symbol *items;

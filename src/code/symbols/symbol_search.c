@@ -1,7 +1,7 @@
 #include "code/symbols/symbol_search.h"
 
-#include "code/image_private.h"
-#include "code/name_suffix.h"
+#include "code/image/image_private.h"
+#include "code/names/name_suffix.h"
 
 enum {
     FILTER_SIZE = 1 << 13,

@@ -1,7 +1,7 @@
 // Finds an image's functions by name. Each search reads every symbol, so ask for many at once.
 #pragma once
 
-#include "code/image.h"
+#include "code/image/image.h"
 
 struct owner_search {
     struct symbol part;

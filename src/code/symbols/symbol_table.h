@@ -1,7 +1,7 @@
 // One ELF symbol table, read in place.
 #pragma once
 
-#include "code/elf_file.h"
+#include "code/elf/elf_file.h"
 
 struct symbol_table {
     const struct elf_file *file;

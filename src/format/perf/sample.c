@@ -81,7 +81,7 @@ void perf_parse_details(const struct perf_attribute *attribute, const struct per
     details->is_precise =
         (record->misc & MISC_EXACT_IP) || (attribute->precision && !(fields & FIELD_USER_STACK));
     details->chain_limit = attribute->chain_limit;
-    details->minds_frame_edges = false;
+    details->handles_prologues = false;
     details->branches_are_calls = perf_branches_are_calls(attribute);
     details->branches_are_filtered = !(attribute->branch_format & BRANCHES_ANY) &&
                                      (attribute->branch_format & BRANCHES_SOME_KINDS);

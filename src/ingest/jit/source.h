@@ -1,10 +1,10 @@
 // What the files that read generated code share.
 #pragma once
 
-#include "code/generated.h"
-#include "code/range_table.h"
+#include "base/range_table.h"
+#include "code/image/generated.h"
 #include "ingest/input.h"
-#include "profile/process.h"
+#include "profile/spaces/process.h"
 
 struct jit_file {
     const char *path; // NULL if there is none

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "format/perf/redaction.h"
 #include "ingest/perf/reader.h"
-#include "profile/thread_cache.h"
-#include "profile/walker.h"
+#include "profile/spaces/thread_cache.h"
+#include "profile/stacks/walker.h"
 
 struct redaction {
     const struct input *input;

@@ -1,7 +1,7 @@
 #include "ingest/pmclog/inference.h"
 
 #include "isa/calling.h"
-#include "profile/resolver.h"
+#include "profile/spaces/resolver.h"
 
 struct gathering {
     struct sample_sink sink;

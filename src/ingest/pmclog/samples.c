@@ -59,7 +59,7 @@ static const struct sample_details *add_details(struct chunk_reading *reading,
     *details = (struct sample_details){
         .call_chain = {(const uint8_t *)start, (reading->chains_end - start) * sizeof *start},
         .chain_limit = chain_limit(reading->reader),
-        .minds_frame_edges = true};
+        .handles_prologues = true};
     return details;
 }
 

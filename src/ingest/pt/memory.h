@@ -8,8 +8,8 @@
 
 #ifdef HAVE_LIBIPT
 
-#include "code/branch_probe.h"
-#include "profile/resolver.h"
+#include "code/flow/branch_probe.h"
+#include "profile/spaces/resolver.h"
 
 enum {
     KNOWN_INSTRUCTION_BITS = 12

@@ -1,7 +1,7 @@
 #include "view/listing/aligned.h"
 
+#include "analysis/diff/loop_matching.h"
 #include "base/alignment.h"
-#include "query/diff/loop_matching.h"
 #include "query/positions.h"
 #include "view/diff.h"
 #include "view/listing/spelling.h"
@@ -55,7 +55,7 @@ static struct side_row spell_instruction(struct page *page, const struct listing
         hash_bytes(text->text, text->mnemonic_length),
         spelling.address_is_label ? wording
                                   : hash_step(wording, hash_bytes(address, strlen(address))),
-        listing->study.graph.instructions.items[instruction].address,
+        listing->analysis.graph.instructions.items[instruction].address,
         listing_line_of(listing, instruction).line,
         (double)listing_row_costs(listing, row)->period,
     };
@@ -63,10 +63,10 @@ static struct side_row spell_instruction(struct page *page, const struct listing
 
 static struct side_row spell_title(struct page *page, const struct listing *listing, uint32_t id)
 {
-    const struct loop *loop = &listing->study.loops.loops.items[id];
+    const struct loop *loop = &listing->analysis.loops.loops.items[id];
     SCOPED_BUFFER struct buffer number = {0}, traits = {0};
-    add_loop_number(&number, &listing->study.loops, id);
-    add_loop_traits(&traits, loop, &listing->study.loop_paths[id]);
+    add_loop_number(&number, &listing->analysis.loops, id);
+    add_loop_traits(&traits, loop, &listing->analysis.loop_paths[id]);
     return (struct side_row){
         NULL,
         arena_format(&page->arena, "loop %s   %s", buffer_string(&number), buffer_string(&traits)),
@@ -74,7 +74,7 @@ static struct side_row spell_title(struct page *page, const struct listing *list
         hash_bytes(traits.items, traits.count),
         NO_ADDRESS,
         users_position(loop->place).line,
-        (double)listing->loop_costs[id * listing->study.width].period,
+        (double)listing->loop_costs[id * listing->analysis.width].period,
     };
 }
 
@@ -105,20 +105,20 @@ static void read_rows(struct page *page, struct loop_matcher *matcher, uint32_t 
     vector_each(function, &functions) {
         SCOPED(listing_deinit) struct listing listing;
         listing_init(&listing, &annotator, (struct listing_subject){*function});
-        if (!map_add(&entries, study_symbol(&listing.study)->start))
+        if (!map_add(&entries, analysis_symbol(&listing.analysis)->start))
             continue;
         listing_arrange(&listing, VIEW_ASSEMBLY);
         side->period += (double)listing.totals->period;
-        const struct study *study = &listing.study;
+        const struct function_analysis *analysis = &listing.analysis;
         SCOPED_FREE uint64_t *statements =
-            hash_statements(matcher, run_id, *function, &study->loops);
+            hash_statements(matcher, run_id, *function, &analysis->loops);
         vector_each(row, &listing.rows) {
             bool is_title = row->kind == ROW_LOOP && side->has_titles;
             if (!is_title && row->kind != ROW_INSTRUCTION)
                 continue;
-            uint32_t loop =
-                is_title ? row->loop
-                         : loop_of_instruction(&study->loops, &study->graph, row->instruction);
+            uint32_t loop = is_title ? row->loop
+                                     : loop_of_instruction(&analysis->loops, &analysis->graph,
+                                                           row->instruction);
             struct side_row spelt =
                 is_title ? spell_title(page, &listing, loop)
                          : spell_instruction(page, &listing, vector_index(&listing.rows, row));

@@ -1,7 +1,7 @@
 // The listings of one function in an old build and a new one, row by row.
 #pragma once
 
-#include "query/diff/counterparts.h"
+#include "analysis/diff/counterparts.h"
 #include "view/listing/settings.h"
 #include "view/page.h"
 

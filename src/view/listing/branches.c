@@ -17,7 +17,7 @@ static bool is_arrived_at(const struct listing *listing, const struct listing_ro
 
 static void find_targets(struct listing *listing)
 {
-    const struct flow_graph *graph = &listing->study.graph;
+    const struct flow_graph *graph = &listing->analysis.graph;
     vector_each(row, &listing->rows) {
         if (row->kind != ROW_INSTRUCTION)
             continue;
@@ -59,11 +59,11 @@ bool listing_row_repeats(const struct listing *listing, uint32_t row)
     const struct listing_row *branch = &listing->rows.items[row];
     if (branch->target > row || branch->loop == NO_ID)
         return false;
-    const struct study *study = &listing->study;
-    uint32_t target = study->graph.steps[branch->instruction].target;
-    uint32_t loop = loop_of_instruction(&study->loops, &study->graph, target);
-    return loop != NO_ID && (loop_contains(&study->loops, loop, branch->loop) ||
-                             loop_contains(&study->loops, branch->loop, loop));
+    const struct function_analysis *analysis = &listing->analysis;
+    uint32_t target = analysis->graph.steps[branch->instruction].target;
+    uint32_t loop = loop_of_instruction(&analysis->loops, &analysis->graph, target);
+    return loop != NO_ID && (loop_contains(&analysis->loops, loop, branch->loop) ||
+                             loop_contains(&analysis->loops, branch->loop, loop));
 }
 
 // Hot loops first, inner before outer; then the rest by the cost of the rows that they join.
@@ -100,7 +100,7 @@ static void lay_arrows(struct listing *listing, uint32_t lane_limit)
     for (uint32_t row = 0; row < row_count; row++)
         samples_before[row + 1] =
             samples_before[row] +
-            study_rank(&listing->study, listing_row_costs(listing, row)).samples;
+            analysis_rank(&listing->analysis, listing_row_costs(listing, row)).samples;
     SCOPED_FREE struct sort_item *order = allocate(count, sizeof *order);
     for (uint32_t i = 0; i < count; i++)
         order[i] =

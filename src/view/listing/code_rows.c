@@ -21,23 +21,24 @@ struct arranging {
 
 static bool is_in_small_hot_loop(const struct listing *listing, uint32_t block)
 {
-    uint32_t loop = listing->study.loops.innermost[block];
-    return loop != NO_ID && listing->study.loops.loops.items[loop].own.instructions <= SMALL_LOOP &&
-           is_warm(listing, &listing->loop_costs[loop * listing->study.width]);
+    uint32_t loop = listing->analysis.loops.innermost[block];
+    return loop != NO_ID &&
+           listing->analysis.loops.loops.items[loop].own.instructions <= SMALL_LOOP &&
+           is_warm(listing, &listing->loop_costs[loop * listing->analysis.width]);
 }
 
 static void choose_shown(struct arranging *arranging)
 {
     const struct listing *listing = arranging->listing;
-    const struct study *study = &listing->study;
-    bool shows_all = listing->annotator->settings.shows_cold || study->is_sparse;
-    SCOPED_FREE struct cost *costs = allocate(study->width, sizeof *costs);
-    vector_each(block, &study->graph.blocks) {
-        memset(costs, 0, study->width * sizeof *costs);
-        study_sum(study, block->first_instruction, block->instruction_count, costs);
+    const struct function_analysis *analysis = &listing->analysis;
+    bool shows_all = listing->annotator->settings.shows_cold || analysis->is_sparse;
+    SCOPED_FREE struct cost *costs = allocate(analysis->width, sizeof *costs);
+    vector_each(block, &analysis->graph.blocks) {
+        memset(costs, 0, analysis->width * sizeof *costs);
+        analysis_sum(analysis, block->first_instruction, block->instruction_count, costs);
         bool is_warm_block = is_warm(listing, costs);
-        bool is_shown =
-            shows_all || is_in_small_hot_loop(listing, vector_index(&study->graph.blocks, block));
+        bool is_shown = shows_all ||
+                        is_in_small_hot_loop(listing, vector_index(&analysis->graph.blocks, block));
         for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++)
             arranging->is_shown[i] = is_warm_block || listing->is_opened[i] ||
                                      (is_shown && listing_includes(listing, i));
@@ -48,7 +49,7 @@ static void choose_shown(struct arranging *arranging)
 static void place_titles(struct arranging *arranging)
 {
     const struct listing *listing = arranging->listing;
-    const struct loop_forest *forest = &listing->study.loops;
+    const struct loop_forest *forest = &listing->analysis.loops;
     vector_each(loop, &forest->loops) {
         uint32_t id = vector_index(&forest->loops, loop), top = loop->header;
         while (top > 0 && loop_contains(forest, id, forest->innermost[top - 1]))
@@ -56,7 +57,7 @@ static void place_titles(struct arranging *arranging)
         uint32_t instruction = arranging->graph->blocks.items[top].first_instruction;
         arranging->titles[id] = instruction;
         arranging->has_title[instruction] = true;
-        if (is_warm(listing, &listing->loop_costs[id * listing->study.width]))
+        if (is_warm(listing, &listing->loop_costs[id * listing->analysis.width]))
             arranging->is_shown[instruction] = true;
     }
 }
@@ -64,7 +65,7 @@ static void place_titles(struct arranging *arranging)
 // Adds the titles of the loops that begin here, outermost first.
 static void add_titles(struct arranging *arranging, uint32_t loop, uint32_t instruction)
 {
-    const struct loop *loops = arranging->listing->study.loops.loops.items;
+    const struct loop *loops = arranging->listing->analysis.loops.loops.items;
     SCOPED_VECTOR id_list beginning = {0};
     for (; loop != NO_ID; loop = loops[loop].parent) {
         if (arranging->titles[loop] == instruction)
@@ -122,7 +123,7 @@ static void end_stretch(struct arranging *arranging)
 static void add_instruction(struct arranging *arranging, uint32_t instruction)
 {
     struct listing *listing = arranging->listing;
-    uint32_t loop = loop_of_instruction(&listing->study.loops, arranging->graph, instruction);
+    uint32_t loop = loop_of_instruction(&listing->analysis.loops, arranging->graph, instruction);
     bool is_padding = arranging->graph->instructions.items[instruction].traits & TRAIT_PADDING;
     if (arranging->has_title[instruction]) {
         add_titles(arranging, loop, instruction);
@@ -142,7 +143,7 @@ static void add_instruction(struct arranging *arranging, uint32_t instruction)
     row->file = aside.file;
     row->line = aside.line;
     listing->row_of[instruction] = listing->rows.count - 1;
-    study_sum(&listing->study, instruction, 1, last_row_costs(listing));
+    analysis_sum(&listing->analysis, instruction, 1, last_row_costs(listing));
     if (!goes_on(arranging->graph, instruction))
         end_stretch(arranging);
 }
@@ -151,7 +152,7 @@ static void add_fold(struct arranging *arranging, uint32_t first, uint32_t count
 {
     struct listing *listing = arranging->listing;
     add_row(listing, ROW_FOLD, first)->count = count;
-    study_sum(&listing->study, first, count, last_row_costs(listing));
+    analysis_sum(&listing->analysis, first, count, last_row_costs(listing));
     for (uint32_t i = first; i < first + count; i++)
         listing->row_of[i] = listing->rows.count - 1;
     arranging->current_line = (struct source_position){0};
@@ -177,11 +178,11 @@ static void add_part(struct arranging *arranging, const struct flow_part *part)
 
 void arrange_code(struct listing *listing)
 {
-    const struct flow_graph *graph = &listing->study.graph;
+    const struct flow_graph *graph = &listing->analysis.graph;
     struct arranging arranging = {listing,
                                   graph,
                                   allocate(graph->instructions.count, sizeof(bool)),
-                                  .titles = allocate_ids(listing->study.loops.loops.count),
+                                  .titles = allocate_ids(listing->analysis.loops.loops.count),
                                   .has_title = allocate(graph->instructions.count, sizeof(bool)),
                                   .current_loop = NO_ID};
     if (listing->annotator->settings.shows_cold) // with source lines and gaps

@@ -1,6 +1,6 @@
+#include "analysis/code_doubts.h"
 #include "base/workers.h"
 #include "format/jit/v8_name.h"
-#include "query/code_doubts.h"
 #include "query/positions.h"
 #include "view/listing/rows.h"
 #include "view/listing/source_tree.h"
@@ -14,22 +14,22 @@ void annotator_init(struct annotator *annotator, const struct selection *selecti
                     struct listing_settings settings)
 {
     *annotator = (struct annotator){.settings = settings, .detail = DEBUG_INLINING};
-    study_desk_init(&annotator->desk, selection, true);
-    annotator->sources = study_desk_sources(&annotator->desk, 0);
+    analyser_init(&annotator->analyser, selection, true);
+    annotator->sources = analyser_sources(&annotator->analyser, 0);
 }
 
 void annotator_deinit(struct annotator *annotator)
 {
-    study_desk_deinit(&annotator->desk);
+    analyser_deinit(&annotator->analyser);
 }
 
 static void find_places(void *context, struct slice slice)
 {
     struct listing *listing = context;
-    const struct study *study = &listing->study;
+    const struct function_analysis *analysis = &listing->analysis;
     for (size_t i = slice.first; i < slice.end; i++)
         listing->places[i] =
-            debug_info_place(study->image, study->graph.instructions.items[i].address);
+            debug_info_place(analysis->image, analysis->graph.instructions.items[i].address);
 }
 
 // Cold parts are listed after the main one, wherever they lie.
@@ -43,7 +43,7 @@ static bool is_listed_before(const struct flow_graph *graph, uint32_t a, uint32_
 
 static void count_arrivals(struct listing *listing)
 {
-    const struct flow_graph *graph = &listing->study.graph;
+    const struct flow_graph *graph = &listing->analysis.graph;
     struct arrivals *arrivals = allocate(graph->instructions.count, sizeof *arrivals);
     for (uint32_t from = 0; from < graph->instructions.count; from++) {
         uint32_t to = graph->steps[from].target;
@@ -68,32 +68,33 @@ static uint32_t in_subject(const void *listing, uint32_t instruction)
 
 static void add_up(struct listing *listing)
 {
-    struct study *study = &listing->study;
-    size_t count = study->graph.instructions.count;
+    struct function_analysis *analysis = &listing->analysis;
+    size_t count = analysis->graph.instructions.count;
     for (uint32_t i = 0; i < count; i++) {
         if (!listing_includes(listing, i))
-            memset(study_costs(study, i), 0, study->width * sizeof *study->costs);
+            memset(analysis_costs(analysis, i), 0, analysis->width * sizeof *analysis->costs);
     }
-    listing->totals = allocate(study->width, sizeof *listing->totals);
-    study_sum(study, 0, count, listing->totals);
-    study_recount(study, listing_selection(listing),
-                  (struct instruction_sets){1, in_subject, NULL, listing}, listing->totals);
-    study_loop_costs(study, &listing->loop_own_costs, &listing->loop_costs);
+    listing->totals = allocate(analysis->width, sizeof *listing->totals);
+    analysis_sum(analysis, 0, count, listing->totals);
+    analysis_recount(analysis, listing_selection(listing),
+                     (struct instruction_sets){1, in_subject, NULL, listing}, listing->totals);
+    analysis_loop_costs(analysis, &listing->loop_own_costs, &listing->loop_costs);
     if (!listing->subject.inlined)
-        study_recount(study, listing_selection(listing), study_loop_sets(study),
-                      listing->loop_costs);
+        analysis_recount(analysis, listing_selection(listing), analysis_loop_sets(analysis),
+                         listing->loop_costs);
 }
 
 static void read_code(void *listings, size_t task, unsigned worker)
 {
     struct listing *listing = (struct listing *)listings + task;
-    struct study *study = &listing->study;
-    study_init(study, &listing->annotator->desk, worker, listing->subject.function);
-    if (image_has_code(study->image, study->graph.instructions.items[0].address))
+    struct function_analysis *analysis = &listing->analysis;
+    function_analysis_init(analysis, &listing->annotator->analyser, worker,
+                           listing->subject.function);
+    if (image_has_code(analysis->image, analysis->graph.instructions.items[0].address))
         listing->decoder_error =
-            decoder_create(image_architecture(study->image), listing->annotator->settings.syntax,
+            decoder_create(image_architecture(analysis->image), listing->annotator->settings.syntax,
                            &listing->decoder);
-    size_t count = study->graph.instructions.count;
+    size_t count = analysis->graph.instructions.count;
     listing->places = reallocate(NULL, count, sizeof *listing->places);
     listing->is_opened = allocate(count, sizeof *listing->is_opened);
     listing->row_of = allocate(count, sizeof *listing->row_of);
@@ -102,7 +103,7 @@ static void read_code(void *listings, size_t task, unsigned worker)
         find_places(listing, (struct slice){0, count});
 
     // The heading needs this, which may lie further on than anything else that is read ahead.
-    struct debug_place own = debug_info_place(study->image, study_symbol(study)->start);
+    struct debug_location own = debug_info_place(analysis->image, analysis_symbol(analysis)->start);
     if (own.scope)
         debug_scope_declaration(place_seen_from(own, 0).scope);
 }
@@ -115,10 +116,10 @@ void listings_init(struct listing *listings, struct annotator *annotator,
         listings[i] = (struct listing){annotator, subjects[i]};
         vector_push(&functions, subjects[i].function);
     }
-    const struct profile *profile = annotator->desk.selection->profile;
+    const struct profile *profile = annotator->analyser.selection->profile;
     inquire_about_functions(profile, &functions, annotator->detail, read_code, listings);
     for (struct listing *listing = listings; listing < listings + count; listing++) {
-        size_t length = listing->study.graph.instructions.count;
+        size_t length = listing->analysis.graph.instructions.count;
         if (length > PLACES_PER_SLICE)
             workers_run_slices((struct slicing){profile->jobs, length, PLACES_PER_SLICE},
                                find_places, listing);
@@ -134,7 +135,7 @@ void listing_init(struct listing *listing, struct annotator *annotator,
 
 void listing_deinit(struct listing *listing)
 {
-    study_deinit(&listing->study);
+    function_analysis_deinit(&listing->analysis);
     if (listing->decoder)
         decoder_destroy(listing->decoder);
     error_destroy(listing->decoder_error);
@@ -153,7 +154,7 @@ void listing_deinit(struct listing *listing)
 
 static const struct source_file *find_source(const struct listing *listing, const char *file)
 {
-    return source_files_find(listing->annotator->sources, listing->study.image, file);
+    return source_files_find(listing->annotator->sources, listing->analysis.image, file);
 }
 
 static void find_sources(struct listing *listing)
@@ -207,12 +208,12 @@ void listing_add_notes(const struct listing *listing, struct code_notes *notes)
         code_notes_add(
             notes, (struct image_problem){NOTE_NO_DISASSEMBLER, listing->decoder_error->message},
             samples);
-    else if (listing->study.is_sparse)
-        code_notes_add(notes, listing->study.problem, samples);
+    else if (listing->analysis.is_sparse)
+        code_notes_add(notes, listing->analysis.problem, samples);
     struct code_doubt doubt =
         selection_code_doubt(listing_selection(listing), listing->subject.function);
     code_notes_add(notes, doubt.problem, doubt.samples);
-    char tier = v8_tier_of(study_symbol(&listing->study)->raw_name);
+    char tier = v8_tier_of(analysis_symbol(&listing->analysis)->raw_name);
     if (tier == V8_INTERPRETED_TIER || tier == V8_BASELINE_TIER)
         code_notes_add(notes,
                        (struct image_problem){
@@ -221,7 +222,7 @@ void listing_add_notes(const struct listing *listing, struct code_notes *notes)
                            "name says where it begins, and `hotloop calls` what it calls"},
                        samples);
     else if (listing->decoder)
-        code_notes_add_lines(notes, listing->study.image, samples);
+        code_notes_add_lines(notes, listing->analysis.image, samples);
 
     // Of the files that are missing, only the function's own is worth a note.
     const char *own = listing_position(listing).file;
@@ -233,7 +234,7 @@ void listing_add_notes(const struct listing *listing, struct code_notes *notes)
             map_intern(&sources, row->source);
     }
     vector_each(source, &sources)
-        code_notes_add_source(notes, listing->study.image, source->key, samples);
+        code_notes_add_source(notes, listing->analysis.image, source->key, samples);
     code_notes_add_shown(notes, samples);
 }
 
@@ -241,8 +242,8 @@ const char *listing_name(const struct listing *listing)
 {
     struct profile *profile = listing_selection(listing)->profile;
     const char *raw_name = listing->subject.inlined ? listing->subject.inlined
-                                                    : study_symbol(&listing->study)->raw_name;
-    return raw_name ? readable_name_in(listing->study.image, raw_name, &profile->strings)
+                                                    : analysis_symbol(&listing->analysis)->raw_name;
+    return raw_name ? readable_name_in(listing->analysis.image, raw_name, &profile->strings)
                     : profile_function_label(profile, listing->subject.function);
 }
 

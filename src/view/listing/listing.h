@@ -4,17 +4,17 @@
 // can be arranged again after those change or something is opened.
 #pragma once
 
+#include "analysis/function.h"
 #include "base/buffer.h"
-#include "code/debug_info.h"
-#include "code/source_file.h"
-#include "query/study.h"
+#include "code/image/debug_info.h"
+#include "code/source/source_file.h"
 #include "view/code_notes.h"
 #include "view/listing/lanes.h"
 #include "view/listing/settings.h"
 
 // What the listings of one selection share.
 struct annotator {
-    struct study_desk desk;
+    struct analyser analyser;
     struct source_files *sources;
     struct listing_settings settings;
     enum debug_detail detail; // to read ahead for; few listings name inlined functions
@@ -76,12 +76,12 @@ struct arrivals {
 struct listing {
     struct annotator *annotator;
     struct listing_subject subject;
-    struct study study;
+    struct function_analysis analysis;
     struct decoder *decoder; // NULL if there is no text
     struct error *decoder_error;
 
     // For each instruction.
-    struct debug_place *places;
+    struct debug_location *places;
     struct arrivals *arrivals;
     bool *is_opened; // shown although it is cold
 
@@ -118,12 +118,12 @@ void listing_add_notes(const struct listing *listing, struct code_notes *notes);
 
 static inline const struct selection *listing_selection(const struct listing *listing)
 {
-    return listing->annotator->desk.selection;
+    return listing->annotator->analyser.selection;
 }
 
 static inline struct cost *listing_row_costs(const struct listing *listing, uint32_t row)
 {
-    return &listing->row_costs.items[row * listing->study.width];
+    return &listing->row_costs.items[row * listing->analysis.width];
 }
 
 // The demangled name of what is listed, or a label for unnamed code.
@@ -138,7 +138,7 @@ enum {
 
 // From the subject inwards. None if the instruction is not part of the subject.
 size_t listing_frames(const struct listing *listing, uint32_t instruction,
-                      struct debug_place frames[MAX_SOURCE_FRAMES]);
+                      struct debug_location frames[MAX_SOURCE_FRAMES]);
 
 // Whether an instruction is part of the subject.
 bool listing_includes(const struct listing *listing, uint32_t instruction);

@@ -77,9 +77,9 @@ static void add_instruction(struct filling *filling, uint32_t index)
 {
     const struct listing *listing = filling->part.listing;
     struct page *page = &filling->strings->page;
-    const struct study *study = &listing->study;
-    const struct instruction *instruction = &study->graph.instructions.items[index];
-    const struct cost *costs = study_costs(study, index);
+    const struct function_analysis *analysis = &listing->analysis;
+    const struct instruction *instruction = &analysis->graph.instructions.items[index];
+    const struct cost *costs = analysis_costs(analysis, index);
     struct buffer *text = &filling->text;
     text->count = 0;
     add_plain_text(text, listing, index);
@@ -93,25 +93,27 @@ static void add_instruction(struct filling *filling, uint32_t index)
         {.count = costs->samples}, {.count = costs->period});
     const struct profile *profile = listing_selection(listing)->profile;
     if (profile_has_callers(profile))
-        table_add_cells(table, {.count = study_rank(study, costs).samples},
-                        {.count = study_rank(study, costs).period});
+        table_add_cells(table, {.count = analysis_rank(analysis, costs).samples},
+                        {.count = analysis_rank(analysis, costs).period});
     if (profile->accesses.count) {
-        struct access_summary accesses = study_accesses(study, &listing->annotator->desk, index);
+        struct access_summary accesses =
+            analysis_accesses(analysis, &listing->annotator->analyser, index);
         add_access_cells(page, table, &accesses);
     }
-    for (size_t i = 1; i < study->series_count; i++)
+    for (size_t i = 1; i < analysis->series_count; i++)
         add_cost_cells(table, costs[i], listing_selection(listing)->series.items[i].total);
-    const struct debug_place *place = &listing->places[index];
-    uint32_t loop = loop_of_instruction(&study->loops, &study->graph, index);
-    table_add_cells(table, {.text = place->position.file},
-                    {.number = place->position.line ? place->position.line : NO_NUMBER},
-                    {.text = inlined_name(filling, place->scope)},
-                    {.count = instruction->has_target ? instruction->target : NO_ADDRESS},
-                    {.count = loop == NO_ID ? NO_ADDRESS
-                                            : loop_header_address(&study->graph,
-                                                                  &study->loops.loops.items[loop])},
-                    {.text = skid_cause(listing, index)});
-    add_execution_cells(table, study, index);
+    const struct debug_location *place = &listing->places[index];
+    uint32_t loop = loop_of_instruction(&analysis->loops, &analysis->graph, index);
+    table_add_cells(
+        table, {.text = place->position.file},
+        {.number = place->position.line ? place->position.line : NO_NUMBER},
+        {.text = inlined_name(filling, place->scope)},
+        {.count = instruction->has_target ? instruction->target : NO_ADDRESS},
+        {.count = loop == NO_ID
+                      ? NO_ADDRESS
+                      : loop_header_address(&analysis->graph, &analysis->loops.loops.items[loop])},
+        {.text = skid_cause(listing, index)});
+    add_execution_cells(table, analysis, index);
 }
 
 static void fill_instructions(void *context, size_t task, unsigned worker)
@@ -132,7 +134,7 @@ static const char *source_state(const struct listing *listing)
 {
     const char *name = listing_position(listing).file;
     return name ? source_file_state(
-                      source_files_find(listing->annotator->sources, listing->study.image, name))
+                      source_files_find(listing->annotator->sources, listing->analysis.image, name))
                 : NULL;
 }
 
@@ -143,11 +145,11 @@ static void add_part(struct batch *batch, struct table *table, struct listing_pa
     const struct flow_part *part = listed.part;
     const struct selection *selection = listing_selection(listing);
     struct profile *profile = selection->profile;
-    SCOPED_FREE struct cost *costs = allocate(listing->study.width, sizeof *costs);
-    study_sum(&listing->study, part->first_instruction, part->instruction_count, costs);
+    SCOPED_FREE struct cost *costs = allocate(listing->analysis.width, sizeof *costs);
+    analysis_sum(&listing->analysis, part->first_instruction, part->instruction_count, costs);
     // Under recursion the sum is too much, but no part can have more than the whole.
-    struct cost total = study_rank(&listing->study, costs),
-                whole = study_rank(&listing->study, listing->totals);
+    struct cost total = analysis_rank(&listing->analysis, costs),
+                whole = analysis_rank(&listing->analysis, listing->totals);
     total = total.samples > whole.samples ? whole : total;
     if (!total.samples &&
         part->symbol.start != profile->functions.items[listing->subject.function].symbol.start)
@@ -157,26 +159,26 @@ static void add_part(struct batch *batch, struct table *table, struct listing_pa
     vector_push(&batch->fillings, filling);
     const char *inlined = listing->subject.inlined, *host = part->symbol.raw_name;
     table_begin_row(table, NO_SUBJECT);
-    table_add_cells(
-        table,
-        {.text =
-             readable_name_in(listing->study.image, inlined ? inlined : host, &profile->strings)},
-        {.text = inlined ? inlined : host},
-        {.text = readable_name_in(listing->study.image, inlined ? host : NULL, &profile->strings)},
-        {.text = profile_image_path(profile, listing->study.image_id)},
-        {.count = part->symbol.start}, {.count = part->symbol.size},
-        {.text = source_state(listing)});
+    table_add_cells(table,
+                    {.text = readable_name_in(listing->analysis.image, inlined ? inlined : host,
+                                              &profile->strings)},
+                    {.text = inlined ? inlined : host},
+                    {.text = readable_name_in(listing->analysis.image, inlined ? host : NULL,
+                                              &profile->strings)},
+                    {.text = profile_image_path(profile, listing->analysis.image_id)},
+                    {.count = part->symbol.start}, {.count = part->symbol.size},
+                    {.text = source_state(listing)});
     add_cost_cells(table, *costs, selection_total(selection));
     if (profile_has_callers(profile))
         add_cost_cells(table, total, selection_total(selection));
     table_add_cells(table, {.table = filling.table});
-    if (listing->study.executions.instructions)
-        table_add_cells(table, {.table = create_target_table(&listing->study, part)});
+    if (listing->analysis.executions.instructions)
+        table_add_cells(table, {.table = create_target_table(&listing->analysis, part)});
 }
 
 static const struct profile *profile_of(const struct listing_table *listed)
 {
-    return listed->series->annotator.desk.selection->profile;
+    return listed->series->annotator.analyser.selection->profile;
 }
 
 static void drop_strings(struct listing_table *listed)
@@ -204,8 +206,8 @@ static bool next_batch(void *source)
 void listing_table_init(struct listing_table *listed, struct page *page,
                         struct listing_series *series)
 {
-    *listed =
-        (struct listing_table){series, add_function_table(page, series->annotator.desk.selection)};
+    *listed = (struct listing_table){
+        series, add_function_table(page, series->annotator.analyser.selection)};
     listed->strings = allocate(profile_of(listed)->jobs, sizeof *listed->strings);
     series->annotator.detail = DEBUG_NAMES;
     listed->table->next_batch = next_batch;

@@ -18,7 +18,7 @@ struct graphing {
 // The loop directly within the graph's that stands for a block, or NO_ID.
 static uint32_t standing_loop(const struct graphing *graphing, uint32_t block)
 {
-    const struct loop_forest *forest = &graphing->listing->study.loops;
+    const struct loop_forest *forest = &graphing->listing->analysis.loops;
     uint32_t inner = forest->innermost[block];
     if (inner == graphing->loop ||
         forest->loops.items[graphing->loop].blocks.count <= MOST_BLOCKS_SHOWN_WHOLE)
@@ -30,8 +30,8 @@ static uint32_t standing_loop(const struct graphing *graphing, uint32_t block)
 
 static void add_block(struct graphing *graphing, uint32_t id)
 {
-    const struct study *study = &graphing->listing->study;
-    const struct flow_block *block = &study->graph.blocks.items[id];
+    const struct function_analysis *analysis = &graphing->listing->analysis;
+    const struct flow_block *block = &analysis->graph.blocks.items[id];
     uint32_t inner = standing_loop(graphing, id), first = block->first_instruction;
     uint32_t *index =
         inner == NO_ID ? &graphing->node_of_block[id] : &graphing->node_of_loop[inner];
@@ -43,13 +43,15 @@ static void add_block(struct graphing *graphing, uint32_t id)
     struct graph_node *node = &graphing->graph->nodes.items[*index];
     node->instruction_count += block->instruction_count;
     for (uint32_t i = first; i <= flow_block_last(block); i++) {
-        struct cost cost = study_rank(study, study_costs(study, i));
+        struct cost cost = analysis_rank(analysis, analysis_costs(analysis, i));
         cost_add(&node->cost, cost);
-        if (cost_compare(cost, study_rank(study, study_costs(study, node->hottest))) < 0)
+        if (cost_compare(cost, analysis_rank(analysis, analysis_costs(analysis, node->hottest))) <
+            0)
             node->hottest = i;
     }
     if (inner != NO_ID) // in which recursion counts no sample twice
-        node->cost = study_rank(study, &graphing->listing->loop_costs[inner * study->width]);
+        node->cost =
+            analysis_rank(analysis, &graphing->listing->loop_costs[inner * analysis->width]);
 }
 
 static void connect(struct graphing *graphing, uint32_t from_block, uint32_t to_block)
@@ -64,7 +66,7 @@ static void connect(struct graphing *graphing, uint32_t from_block, uint32_t to_
 
 static void connect_block(struct graphing *graphing, uint32_t id)
 {
-    const struct flow_graph *flow = &graphing->listing->study.graph;
+    const struct flow_graph *flow = &graphing->listing->analysis.graph;
     const struct flow_block *block = &flow->blocks.items[id];
     for (uint32_t i = 0; i < block->edge_count; i++)
         connect(graphing, id, flow->edges.items[block->first_edge + i].to);
@@ -142,11 +144,11 @@ static void lay_out(struct graphing *graphing)
 void loop_graph_init(struct loop_graph *graph, const struct listing *listing, uint32_t loop)
 {
     *graph = (struct loop_graph){0};
-    const struct study *study = &listing->study;
-    const struct loop *own = &study->loops.loops.items[loop];
-    const uint32_t *blocks = &study->loops.members.items[own->blocks.first];
-    SCOPED_FREE uint32_t *node_of_block = allocate_ids(study->graph.blocks.count);
-    SCOPED_FREE uint32_t *node_of_loop = allocate_ids(study->loops.loops.count);
+    const struct function_analysis *analysis = &listing->analysis;
+    const struct loop *own = &analysis->loops.loops.items[loop];
+    const uint32_t *blocks = &analysis->loops.members.items[own->blocks.first];
+    SCOPED_FREE uint32_t *node_of_block = allocate_ids(analysis->graph.blocks.count);
+    SCOPED_FREE uint32_t *node_of_loop = allocate_ids(analysis->loops.loops.count);
     struct graphing graphing = {graph, listing, loop, node_of_block, node_of_loop};
     add_block(&graphing, own->header);
     for (uint32_t i = 0; i < own->blocks.count; i++) {

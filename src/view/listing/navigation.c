@@ -12,14 +12,14 @@ bool listing_reveal(struct listing *listing, uint32_t instruction)
 
 void listing_forget_toggles(struct listing *listing)
 {
-    memset(listing->is_opened, false, listing->study.graph.instructions.count);
+    memset(listing->is_opened, false, listing->analysis.graph.instructions.count);
     source_tree_destroy(listing->tree);
     listing->tree = NULL;
 }
 
 static struct cost cost_of(const struct listing *listing, uint32_t instruction)
 {
-    return study_rank(&listing->study, study_costs(&listing->study, instruction));
+    return analysis_rank(&listing->analysis, analysis_costs(&listing->analysis, instruction));
 }
 
 static bool is_hotter(const struct listing *listing, uint32_t a, uint32_t b)
@@ -43,7 +43,7 @@ void listing_rank(const struct listing *listing, id_list *instructions)
 {
     SCOPED_VECTOR VECTOR(struct stop) stops = {0};
     SCOPED_MAP MAP(struct { uint64_t key; }) places = {0};
-    for (uint32_t i = 0; i < listing->study.graph.instructions.count; i++) {
+    for (uint32_t i = 0; i < listing->analysis.graph.instructions.count; i++) {
         struct cost cost = cost_of(listing, i);
         if (!cost.samples)
             continue;
@@ -61,7 +61,7 @@ void listing_rank(const struct listing *listing, id_list *instructions)
 
 uint32_t listing_branch_target(const struct listing *listing, uint32_t instruction)
 {
-    const struct flow_graph *graph = &listing->study.graph;
+    const struct flow_graph *graph = &listing->analysis.graph;
     const struct flow_step *step = &graph->steps[instruction];
     if (step->table == NO_ID)
         return step->target;
@@ -76,7 +76,7 @@ uint32_t listing_branch_target(const struct listing *listing, uint32_t instructi
 
 void listing_branches_to(const struct listing *listing, uint32_t target, id_list *instructions)
 {
-    const struct flow_graph *graph = &listing->study.graph;
+    const struct flow_graph *graph = &listing->analysis.graph;
     SCOPED_FREE bool *leads_there = allocate(graph->tables.count, sizeof *leads_there);
     vector_each(table, &graph->tables) {
         for (uint32_t entry = 0; entry < table->case_count; entry++)
@@ -110,16 +110,16 @@ static uint32_t function_behind(const struct profile *profile, const char *stub)
 
 uint32_t listing_callee(const struct listing *listing, uint32_t instruction)
 {
-    const struct study *study = &listing->study;
-    const struct instruction *own = &study->graph.instructions.items[instruction];
+    const struct function_analysis *analysis = &listing->analysis;
+    const struct instruction *own = &analysis->graph.instructions.items[instruction];
     struct profile *profile = listing_selection(listing)->profile;
     struct symbol symbol;
-    if (own->has_target && image_find_function(study->image, own->target, &symbol)) {
+    if (own->has_target && image_find_function(analysis->image, own->target, &symbol)) {
         uint32_t behind = function_behind(profile, symbol.raw_name);
-        return behind != NO_ID ? behind : profile_function_of(profile, study->image_id, symbol);
+        return behind != NO_ID ? behind : profile_function_of(profile, analysis->image_id, symbol);
     }
     bool leaves = own->flow == FLOW_CALL || own->flow == FLOW_JUMP;
-    if (leaves && own->has_reference && image_find_name(study->image, own->reference, &symbol))
+    if (leaves && own->has_reference && image_find_name(analysis->image, own->reference, &symbol))
         return function_behind(profile, symbol.raw_name);
     return NO_ID;
 }

@@ -17,12 +17,12 @@ static uint32_t subject_depth(const struct listing *listing, uint32_t instructio
 }
 
 size_t listing_frames(const struct listing *listing, uint32_t instruction,
-                      struct debug_place frames[MAX_SOURCE_FRAMES])
+                      struct debug_location frames[MAX_SOURCE_FRAMES])
 {
     uint32_t first = subject_depth(listing, instruction);
     if (first == NO_ID)
         return 0;
-    struct debug_place place = listing->places[instruction];
+    struct debug_location place = listing->places[instruction];
     size_t count = MINIMUM(place_depth(place) - first + 1, MAX_SOURCE_FRAMES);
     for (size_t i = count; i-- > 0;)
         frames[i] = place = place_seen_from(place, first + i);
@@ -36,8 +36,8 @@ bool listing_includes(const struct listing *listing, uint32_t instruction)
 
 struct source_position listing_position(const struct listing *listing)
 {
-    const struct flow_graph *graph = &listing->study.graph;
-    struct debug_place frames[MAX_SOURCE_FRAMES];
+    const struct flow_graph *graph = &listing->analysis.graph;
+    struct debug_location frames[MAX_SOURCE_FRAMES];
     for (uint32_t i = graph->parts.items[graph->main_part].first_instruction;
          i < graph->instructions.count; i++) {
         if (!listing_frames(listing, i, frames) || !frames->position.file)
@@ -52,7 +52,7 @@ struct source_position listing_position(const struct listing *listing)
 struct source_position listing_line_of(const struct listing *listing, uint32_t instruction)
 {
     const struct listing_settings *settings = &listing->annotator->settings;
-    struct debug_place place = listing->places[instruction];
+    struct debug_location place = listing->places[instruction];
     uint32_t depth = subject_depth(listing, instruction);
     depth = depth == NO_ID ? 0 : depth;
     if (settings->hides_inlining)

@@ -5,8 +5,8 @@ static const double least_warm_share = 0.002;
 
 struct listing_row *add_row(struct listing *listing, enum row_kind kind, uint32_t instruction)
 {
-    const struct study *study = &listing->study;
-    for (size_t i = 0; i < study->width; i++)
+    const struct function_analysis *analysis = &listing->analysis;
+    for (size_t i = 0; i < analysis->width; i++)
         vector_push(&listing->row_costs, (struct cost){0});
     struct listing_row *row = vector_push(
         &listing->rows, (struct listing_row){kind, instruction, .loop = NO_ID, .node = NO_ID,
@@ -14,13 +14,13 @@ struct listing_row *add_row(struct listing *listing, enum row_kind kind, uint32_
     for (size_t lane = 0; lane < MAX_LANES; lane++)
         row->lanes[lane] = NO_ID;
     if (instruction != NO_ID)
-        row->loop = loop_of_instruction(&study->loops, &study->graph, instruction);
+        row->loop = loop_of_instruction(&analysis->loops, &analysis->graph, instruction);
     return row;
 }
 
 bool is_warm(const struct listing *listing, const struct cost *costs)
 {
-    for (size_t i = 0; i < listing->study.width; i++) {
+    for (size_t i = 0; i < listing->analysis.width; i++) {
         if (cost_share(costs[i], listing->totals[i]) >= least_warm_share)
             return true;
     }

@@ -32,7 +32,7 @@ void listing_series_deinit(struct listing_series *series)
 
 static bool was_listed(struct listing_series *series, struct listing_subject subject)
 {
-    const struct profile *profile = series->annotator.desk.selection->profile;
+    const struct profile *profile = series->annotator.analyser.selection->profile;
     const struct function *function = &profile->functions.items[subject.function];
     return map_find(&series->listed,
                     (struct listed_code){subject.inlined, function->image, function->symbol.start});
@@ -40,9 +40,10 @@ static bool was_listed(struct listing_series *series, struct listing_subject sub
 
 static void list_part(struct listing_series *series, const struct listing *listing, uint32_t index)
 {
-    const struct flow_part *part = &listing->study.graph.parts.items[index];
-    if (map_add(&series->listed, (struct listed_code){listing->subject.inlined,
-                                                      listing->study.image_id, part->symbol.start}))
+    const struct flow_part *part = &listing->analysis.graph.parts.items[index];
+    if (map_add(&series->listed,
+                (struct listed_code){listing->subject.inlined, listing->analysis.image_id,
+                                     part->symbol.start}))
         vector_push(&series->parts, (struct listing_part){listing, part});
 }
 
@@ -65,8 +66,8 @@ bool listing_series_advance(struct listing_series *series)
         if (was_listed(series, listing->subject))
             continue;
         vector_push(&series->listings, listing);
-        list_part(series, listing, listing->study.graph.main_part);
-        for (uint32_t part = 0; part < listing->study.graph.parts.count; part++)
+        list_part(series, listing, listing->analysis.graph.main_part);
+        for (uint32_t part = 0; part < listing->analysis.graph.parts.count; part++)
             list_part(series, listing, part);
     }
     return batch.count > 0;

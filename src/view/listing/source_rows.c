@@ -1,5 +1,5 @@
 // The rows of the source view.
-#include "code/source_paths.h"
+#include "code/source/source_paths.h"
 #include "view/listing/rows.h"
 #include "view/listing/source_tree.h"
 #include "view/listing/spelling.h"
@@ -27,12 +27,12 @@ static const struct source_node *node_at(const struct arranging *arranging, uint
 
 static const struct cost *costs_of(const struct arranging *arranging, uint32_t id)
 {
-    return &arranging->tree->costs.items[id * arranging->listing->study.width];
+    return &arranging->tree->costs.items[id * arranging->listing->analysis.width];
 }
 
 static struct cost rank_of(const struct arranging *arranging, uint32_t id)
 {
-    return study_rank(&arranging->listing->study, costs_of(arranging, id));
+    return analysis_rank(&arranging->listing->analysis, costs_of(arranging, id));
 }
 
 // Readers want to see into their own hot functions, and seldom into the standard library's.
@@ -45,8 +45,8 @@ static bool opens_by_itself(const struct arranging *arranging, uint32_t call)
         return false;
     return settings->opens_all_inlining ||
            (file && !source_is_system(file) &&
-            cost_share(rank_of(arranging, call), study_rank(&listing->study, listing->totals)) >=
-                least_opened_share);
+            cost_share(rank_of(arranging, call),
+                       analysis_rank(&listing->analysis, listing->totals)) >= least_opened_share);
 }
 
 // Toggling a line closes its calls if any would be open, and otherwise opens them all.
@@ -75,11 +75,11 @@ static uint32_t visible_line(const struct arranging *arranging, uint32_t line)
 
 static void find_loop_statements(struct arranging *arranging)
 {
-    const struct study *study = &arranging->listing->study;
-    for (size_t loop = study->loops.loops.count; loop-- > 0;) {
+    const struct function_analysis *analysis = &arranging->listing->analysis;
+    for (size_t loop = analysis->loops.loops.count; loop-- > 0;) {
         uint32_t id = arranging->tree->statement_of[loop];
         if (id == NO_ID ||
-            !is_warm(arranging->listing, &arranging->listing->loop_costs[loop * study->width]))
+            !is_warm(arranging->listing, &arranging->listing->loop_costs[loop * analysis->width]))
             continue;
         id = visible_line(arranging, id);
         arranging->next_loop[loop] = arranging->first_loop[id];
@@ -134,7 +134,7 @@ static void add_line(struct arranging *arranging, uint32_t id, uint32_t depth)
     uint32_t row = arranging->row_of_node[id] = listing->rows.count;
     add_text(arranging, node->key.name, node->key.line, depth)->node = id;
     listing->rows.items[row].instruction = node->hottest;
-    add_costs(last_row_costs(listing), costs_of(arranging, id), listing->study.width);
+    add_costs(last_row_costs(listing), costs_of(arranging, id), listing->analysis.width);
 
     listing->rows.items[row].hint = hint_for(arranging, id);
     for (uint32_t call = node->first_child; call != NO_ID;
@@ -167,7 +167,7 @@ static void add_lines(struct arranging *arranging, const char *file, uint32_t li
 {
     struct listing *listing = arranging->listing;
     bool has_text =
-        source_files_find(listing->annotator->sources, listing->study.image, file)->path;
+        source_files_find(listing->annotator->sources, listing->analysis.image, file)->path;
     while (line < end) {
         const struct source_node *next = *node == NO_ID ? NULL : node_at(arranging, *node);
         uint32_t coded = next && next->key.name == file ? MINIMUM(next->key.line, end) : end;
@@ -191,7 +191,7 @@ static void fold_lines(struct arranging *arranging, const char *file, uint32_t l
     for (; *node != NO_ID && node_at(arranging, *node)->key.name == file &&
            node_at(arranging, *node)->key.line < end;
          *node = node_at(arranging, *node)->next_sibling) {
-        add_costs(last_row_costs(listing), costs_of(arranging, *node), listing->study.width);
+        add_costs(last_row_costs(listing), costs_of(arranging, *node), listing->analysis.width);
         arranging->row_of_node[*node] = listing->rows.count - 1;
         row->instruction = MINIMUM(row->instruction, node_at(arranging, *node)->hottest);
     }
@@ -253,11 +253,11 @@ void arrange_source(struct listing *listing)
                                   listing->annotator->settings.shows_cold || tree->is_unfolded,
                                   allocate_ids(tree->nodes.count),
                                   allocate_ids(tree->nodes.count),
-                                  allocate_ids(listing->study.loops.loops.count)};
+                                  allocate_ids(listing->analysis.loops.loops.count)};
     find_loop_statements(&arranging);
     add_function(&arranging);
 
-    for (size_t i = 0; i < listing->study.graph.instructions.count; i++) {
+    for (size_t i = 0; i < listing->analysis.graph.instructions.count; i++) {
         uint32_t id = tree->line_of[i];
         while (id != NO_ID && arranging.row_of_node[id] == NO_ID)
             id = node_at(&arranging, id)->key.parent;

@@ -3,13 +3,13 @@
 #include "base/text.h"
 #include "query/positions.h"
 
-static uint32_t find_node(struct source_tree *tree, const struct study *study,
+static uint32_t find_node(struct source_tree *tree, const struct function_analysis *analysis,
                           struct source_key key, uint32_t instruction)
 {
     uint32_t id = map_intern(&tree->nodes, key);
-    if (id * study->width >= tree->costs.count) {
+    if (id * analysis->width >= tree->costs.count) {
         tree->nodes.items[id] = (struct source_node){key, NO_ID, NO_ID, instruction};
-        for (size_t i = 0; i < study->width; i++)
+        for (size_t i = 0; i < analysis->width; i++)
             vector_push(&tree->costs, (struct cost){0});
     }
     return id;
@@ -20,27 +20,27 @@ static struct source_key line_key(struct source_position at, uint32_t call)
     return (struct source_key){.name = at.line ? at.file : NULL, .parent = call, .line = at.line};
 }
 
-static uint32_t add_node(struct source_tree *tree, const struct study *study, struct source_key key,
-                         uint32_t instruction)
+static uint32_t add_node(struct source_tree *tree, const struct function_analysis *analysis,
+                         struct source_key key, uint32_t instruction)
 {
-    uint32_t id = find_node(tree, study, key, instruction);
+    uint32_t id = find_node(tree, analysis, key, instruction);
     struct source_node *node = &tree->nodes.items[id];
-    if (cost_compare(study_rank(study, study_costs(study, instruction)),
-                     study_rank(study, study_costs(study, node->hottest))) < 0)
+    if (cost_compare(analysis_rank(analysis, analysis_costs(analysis, instruction)),
+                     analysis_rank(analysis, analysis_costs(analysis, node->hottest))) < 0)
         node->hottest = instruction;
-    study_sum(study, instruction, 1, &tree->costs.items[id * study->width]);
+    analysis_sum(analysis, instruction, 1, &tree->costs.items[id * analysis->width]);
     return id;
 }
 
 static void add_instructions(struct source_tree *tree, const struct listing *listing)
 {
-    const struct study *study = &listing->study;
+    const struct function_analysis *analysis = &listing->analysis;
     SCOPED_MAP MAP(struct {
         const struct debug_scope *key;
         const char *name;
     }) names = {0};
-    struct debug_place frames[MAX_SOURCE_FRAMES];
-    for (uint32_t i = 0; i < study->graph.instructions.count; i++) {
+    struct debug_location frames[MAX_SOURCE_FRAMES];
+    for (uint32_t i = 0; i < analysis->graph.instructions.count; i++) {
         size_t count = listing_frames(listing, i, frames);
         uint32_t node = NO_ID;
         for (size_t level = 0; level < count; level++) {
@@ -48,8 +48,8 @@ static void add_instructions(struct source_tree *tree, const struct listing *lis
             if (level && !*name)
                 *name =
                     scope_name(frames[level].scope, &listing_selection(listing)->profile->strings);
-            node = add_node(tree, study, (struct source_key){*name, node}, i);
-            node = add_node(tree, study, line_key(frames[level].position, node), i);
+            node = add_node(tree, analysis, (struct source_key){*name, node}, i);
+            node = add_node(tree, analysis, line_key(frames[level].position, node), i);
         }
         tree->line_of[i] = node;
     }
@@ -59,8 +59,8 @@ static void add_instructions(struct source_tree *tree, const struct listing *lis
 static uint32_t add_statement(struct source_tree *tree, const struct listing *listing,
                               const struct loop *loop)
 {
-    uint32_t test = flow_instruction_at(&listing->study.graph, loop->statement);
-    struct debug_place frames[MAX_SOURCE_FRAMES];
+    uint32_t test = flow_instruction_at(&listing->analysis.graph, loop->statement);
+    struct debug_location frames[MAX_SOURCE_FRAMES];
     size_t count = test == NO_ID ? 0 : listing_frames(listing, test, frames);
     if (!count || place_depth(frames[0]) > place_depth(loop->place))
         return NO_ID;
@@ -70,12 +70,12 @@ static uint32_t add_statement(struct source_tree *tree, const struct listing *li
     if (place_depth(frames[count - 1]) < place_depth(loop->place)) // inlined too deep to be shown
         return line;
     uint32_t call = tree->nodes.items[line].key.parent;
-    return find_node(tree, &listing->study, line_key(loop->place.position, call), test);
+    return find_node(tree, &listing->analysis, line_key(loop->place.position, call), test);
 }
 
 struct ordering {
     const struct source_tree *tree;
-    const struct study *study;
+    const struct function_analysis *analysis;
     const char *own_file;
 };
 
@@ -86,11 +86,11 @@ static int compare_nodes(const void *first, const void *second, void *context)
     const struct source_key *a = &ordering->tree->nodes.items[a_id].key;
     const struct source_key *b = &ordering->tree->nodes.items[b_id].key;
     const struct cost *costs = ordering->tree->costs.items;
-    const struct study *study = ordering->study;
+    const struct function_analysis *analysis = ordering->analysis;
     int order = COMPARE(a->parent, b->parent);
     if (!order && !a->line && !b->line)
-        order = cost_compare(study_rank(study, &costs[a_id * study->width]),
-                             study_rank(study, &costs[b_id * study->width]));
+        order = cost_compare(analysis_rank(analysis, &costs[a_id * analysis->width]),
+                             analysis_rank(analysis, &costs[b_id * analysis->width]));
     order = order ? order : COMPARE(b->name == ordering->own_file, a->name == ordering->own_file);
     order = order ? order : text_compare(a->name, b->name);
     return order ? order : COMPARE(a->line, b->line);
@@ -101,7 +101,7 @@ static void link_children(struct source_tree *tree, const struct listing *listin
     SCOPED_VECTOR id_list order = {0};
     for (uint32_t id = ROOT_NODE + 1; id < tree->nodes.count; id++)
         vector_push(&order, id);
-    struct ordering ordering = {tree, &listing->study, listing_position(listing).file};
+    struct ordering ordering = {tree, &listing->analysis, listing_position(listing).file};
     vector_sort_with(&order, compare_nodes, &ordering);
     while (order.count > 0) {
         uint32_t id = order.items[--order.count];
@@ -124,15 +124,15 @@ static uint32_t parent_of(const void *tree, uint32_t node)
 struct source_tree *source_tree_create(const struct listing *listing)
 {
     struct source_tree *tree = allocate(1, sizeof *tree);
-    tree->line_of = allocate(listing->study.graph.instructions.count, sizeof *tree->line_of);
+    tree->line_of = allocate(listing->analysis.graph.instructions.count, sizeof *tree->line_of);
     add_instructions(tree, listing);
-    const struct loop_forest *forest = &listing->study.loops;
+    const struct loop_forest *forest = &listing->analysis.loops;
     tree->statement_of = allocate_ids(forest->loops.count);
     for (size_t id = 0; id < forest->loops.count; id++)
         tree->statement_of[id] = add_statement(tree, listing, &forest->loops.items[id]);
-    study_recount(&listing->study, listing_selection(listing),
-                  (struct instruction_sets){tree->nodes.count, line_of, parent_of, tree},
-                  tree->costs.items);
+    analysis_recount(&listing->analysis, listing_selection(listing),
+                     (struct instruction_sets){tree->nodes.count, line_of, parent_of, tree},
+                     tree->costs.items);
     link_children(tree, listing);
     return tree;
 }

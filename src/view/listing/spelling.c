@@ -1,9 +1,9 @@
 #include "view/listing/spelling.h"
 
+#include "analysis/skid.h"
 #include "base/utf8.h"
-#include "code/function_names.h"
-#include "code/short_name.h"
-#include "query/skid.h"
+#include "code/image/function_names.h"
+#include "code/names/short_name.h"
 #include "view/execution_facts.h"
 
 enum {
@@ -19,21 +19,21 @@ void spelling_deinit(struct spelling *spelling)
 
 static const struct instruction *instruction_at(const struct listing *listing, uint32_t index)
 {
-    return &listing->study.graph.instructions.items[index];
+    return &listing->analysis.graph.instructions.items[index];
 }
 
 static void print(const struct listing *listing, uint32_t index, struct instruction_text *text)
 {
     const struct instruction *instruction = instruction_at(listing, index);
-    struct image *image = listing->study.image;
-    struct bytes code = listing->study.is_sparse ? image_bytes(image, instruction->address)
-                                                 : instruction_bytes(image, instruction);
+    struct image *image = listing->analysis.image;
+    struct bytes code = listing->analysis.is_sparse ? image_bytes(image, instruction->address)
+                                                    : instruction_bytes(image, instruction);
     text->length = text->mnemonic_length = text->address_start = text->address_length = 0;
     if (listing->decoder && code.size)
         decoder_print(listing->decoder, code, instruction->address, text);
-    else if (listing->study.text.lines.count)
-        assembly_text_print(&listing->study.text, index, text);
-    else if (listing->decoder && !listing->study.is_sparse)
+    else if (listing->analysis.text.lines.count)
+        assembly_text_print(&listing->analysis.text, index, text);
+    else if (listing->decoder && !listing->analysis.is_sparse)
         text->length = text->mnemonic_length = stpcpy(text->text, "(not saved)") - text->text;
 }
 
@@ -72,8 +72,9 @@ void add_plain_text(struct buffer *text, const struct listing *listing, uint32_t
     struct instruction_text printed;
     print(listing, instruction, &printed);
     buffer_add(text, printed.text, printed.length);
-    bool leaves = decoded->has_target && (decoded->flow == FLOW_CALL ||
-                                          listing->study.graph.steps[instruction].target == NO_ID);
+    bool leaves =
+        decoded->has_target &&
+        (decoded->flow == FLOW_CALL || listing->analysis.graph.steps[instruction].target == NO_ID);
     if (!leaves && !decoded->has_reference)
         return;
     if (!leaves) {
@@ -81,7 +82,7 @@ void add_plain_text(struct buffer *text, const struct listing *listing, uint32_t
         buffer_add_hex(text, decoded->reference);
     }
     buffer_add_string(text, " <");
-    if (add_name(text, listing->study.image, leaves ? decoded->target : decoded->reference,
+    if (add_name(text, listing->analysis.image, leaves ? decoded->target : decoded->reference,
                  SIZE_MAX))
         buffer_add_char(text, '>');
     else
@@ -91,9 +92,9 @@ void add_plain_text(struct buffer *text, const struct listing *listing, uint32_t
 // An offset is from the start of the part that the address lies in.
 static void add_place(struct buffer *text, const struct listing *listing, code_address address)
 {
-    const struct flow_graph *graph = &listing->study.graph;
+    const struct flow_graph *graph = &listing->analysis.graph;
     if (listing->annotator->settings.labels == LABELS_ADDRESS ||
-        !study_symbol(&listing->study)->size) {
+        !analysis_symbol(&listing->analysis)->size) {
         buffer_add_hex(text, address);
         return;
     }
@@ -111,7 +112,7 @@ void add_label(struct buffer *text, const struct listing *listing, uint32_t row)
     if (style == LABELS_LOCAL && own->label != NO_ID)
         buffer_add_decimal(text, own->label);
     else if (own->kind == ROW_INSTRUCTION &&
-             (own->label != NO_ID || style == LABELS_ADDRESS || listing->study.is_sparse))
+             (own->label != NO_ID || style == LABELS_ADDRESS || listing->analysis.is_sparse))
         add_place(text, listing, instruction_at(listing, own->instruction)->address);
 }
 
@@ -140,9 +141,9 @@ static void spell_reference(const struct listing *listing, code_address referenc
     bool is_att = memmem(operand, text->address_length, "(%rip)", strlen("(%rip)"));
     struct buffer *place = text->address_length ? &spelling->address : &spelling->remark;
     // A JIT compiler keeps constants among a function's code, and its name says nothing of them.
-    bool is_own_constant = image_origin(listing->study.image)->generated &&
-                           flow_instruction_at(&listing->study.graph, reference) != NO_ID;
-    if (!is_own_constant && add_name(place, listing->study.image, reference, WIDEST_NAME)) {
+    bool is_own_constant = image_origin(listing->analysis.image)->generated &&
+                           flow_instruction_at(&listing->analysis.graph, reference) != NO_ID;
+    if (!is_own_constant && add_name(place, listing->analysis.image, reference, WIDEST_NAME)) {
         buffer_add_string(place, is_att ? "(%rip)" : "");
         return;
     }
@@ -153,7 +154,7 @@ static void spell_reference(const struct listing *listing, code_address referenc
 static void remark_on_tables(const struct listing *listing, uint32_t instruction,
                              struct buffer *remark)
 {
-    const struct flow_graph *graph = &listing->study.graph;
+    const struct flow_graph *graph = &listing->analysis.graph;
     const struct arrivals *arrivals = &listing->arrivals[instruction];
     if (arrivals->table_entries) {
         buffer_add_format(remark, "%stable entry %u", remark->count ? "; " : "",
@@ -170,7 +171,7 @@ static void remark_on_accesses(const struct listing *listing, uint32_t instructi
                                struct buffer *remark)
 {
     struct access_summary accesses =
-        study_accesses(&listing->study, &listing->annotator->desk, instruction);
+        analysis_accesses(&listing->analysis, &listing->annotator->analyser, instruction);
     if (!accesses.samples)
         return;
     buffer_add_string(remark, remark->count ? "; " : "");
@@ -190,17 +191,18 @@ void spell_row(const struct listing *listing, uint32_t row, struct spelling *spe
         spell_branch(listing, row, spelling);
     else if (instruction->has_target)
         add_name(spelling->text.address_length ? &spelling->address : &spelling->remark,
-                 listing->study.image, instruction->target, WIDEST_NAME);
+                 listing->analysis.image, instruction->target, WIDEST_NAME);
     else if (instruction->has_reference)
         spell_reference(listing, instruction->reference, spelling);
     remark_on_tables(listing, own->instruction, &spelling->remark);
     remark_on_accesses(listing, own->instruction, &spelling->remark);
-    remark_on_execution(&listing->study, own->instruction, &spelling->remark);
+    remark_on_execution(&listing->analysis, own->instruction, &spelling->remark);
     spelling->skid_cause = skid_cause(listing, own->instruction);
 }
 
 const char *skid_cause(const struct listing *listing, uint32_t instruction)
 {
-    return study_skid_cause(&listing->study, listing_selection(listing)->series.items[0].event,
-                            instruction, listing->totals->samples);
+    return analysis_skid_cause(&listing->analysis,
+                               listing_selection(listing)->series.items[0].event, instruction,
+                               listing->totals->samples);
 }

@@ -43,7 +43,7 @@ static void match_inlined(const struct selection *selection, const char *pattern
                           subject_list *subjects)
 {
     struct profile *profile = selection->profile;
-    SCOPED_FREE struct debug_place *places = selection_places(selection, DEBUG_NAMES);
+    SCOPED_FREE struct debug_location *places = selection_places(selection, DEBUG_NAMES);
     SCOPED_MAP MAP(struct { const struct debug_scope *key; }) scopes = {0};
     struct copy {
         const char *name;

@@ -1,0 +1,181 @@
+#include "analysis/diff/comparison.h"
+
+#include "analysis/loop_ranking.h"
+#include "query/positions.h"
+
+#include <math.h>
+
+enum {
+    // In all runs together. A row with fewer can hardly stand out, so it is never flagged, and need
+    // not widen the errors of the others.
+    FEWEST_TELLING_SAMPLES = 10
+};
+
+struct comparing {
+    struct comparison *comparison;
+    struct counterparts *counterparts;
+    struct line_matcher matcher;
+    struct loop_matcher loops;
+    const bool *wanted;
+    uint32_t run;
+    VECTOR(struct cost) costs; // for each row and run
+};
+
+static const struct run *current_run(const struct comparing *comparing)
+{
+    return &comparing->counterparts->runs.items[comparing->run];
+}
+
+static bool is_wanted(const struct comparing *comparing, uint32_t function)
+{
+    return !comparing->wanted ||
+           comparing->wanted[current_run(comparing)->counterpart_of[function]];
+}
+
+static struct compared *add_cost(struct comparing *comparing, uint32_t function,
+                                 struct compared_key key, struct source_position position,
+                                 struct cost cost)
+{
+    size_t run_count = comparing->counterparts->runs.count;
+    key.counterpart = current_run(comparing)->counterpart_of[function];
+    uint32_t id = map_intern(&comparing->comparison->rows, key);
+    while (comparing->costs.count < (id + 1) * run_count)
+        vector_push(&comparing->costs, (struct cost){0});
+    cost_add(&comparing->costs.items[id * run_count + comparing->run], cost);
+    struct compared *row = &comparing->comparison->rows.items[id];
+    *(comparing->run < comparing->counterparts->old_count ? &row->old_position
+                                                          : &row->new_position) = position;
+    return row;
+}
+
+static void add_lines(struct comparing *comparing)
+{
+    const struct selection *selection = current_run(comparing)->selection;
+    SCOPED_FREE struct debug_location *places = selection_places(selection, DEBUG_INLINING);
+    SCOPED_FREE struct cost *costs = selection_location_costs(selection);
+    for (size_t id = 0; id < selection->profile->locations.count; id++) {
+        uint32_t function = selection->profile->locations.items[id].function;
+        struct cost cost = costs[id * selection->series.count];
+        if (!cost.samples || !is_wanted(comparing, function))
+            continue;
+        struct source_position position = users_position(places[id]);
+        struct compared_key key = {
+            match_line(&comparing->matcher, comparing->run, function, position)};
+        add_cost(comparing, function, key, position, cost);
+    }
+}
+
+// Copies of one loop, such as a vector loop and its remainder, add up.
+static void add_loops(struct comparing *comparing, const id_list *functions)
+{
+    SCOPED(loop_ranking_deinit) struct loop_ranking ranking;
+    loop_ranking_init(&ranking, current_run(comparing)->selection, functions);
+    vector_each(entry, &ranking.order) {
+        const struct ranked_loop *ranked = *entry;
+        uint32_t function = ranked->owner->function;
+        struct matched_loop matched;
+        if (!ranked->costs->samples || !match_loop(&comparing->loops, comparing->run, function,
+                                                   &ranked->owner->forest, ranked->loop, &matched))
+            continue;
+        struct source_position position = users_position(ranked->loop->place);
+        struct compared_key key = {matched.line, .rank = matched.rank};
+        if (!key.line.file) {
+            key.line.line = ranked - ranked->owner->loops;
+            key.rank = ranked->loop->depth;
+        }
+        struct compared *row = add_cost(comparing, function, key, position, *ranked->costs);
+        row->depth = row->depth ? MINIMUM(row->depth, ranked->loop->depth) : ranked->loop->depth;
+        if (!key.line.file) {
+            SCOPED_BUFFER struct buffer number = {0};
+            add_loop_number(&number, &ranked->owner->forest, key.line.line);
+            row->loop_number = arena_string(&comparing->comparison->arena, buffer_string(&number));
+        }
+    }
+}
+
+// Gives the run's cost in all that is wanted.
+static struct cost add_run(struct comparing *comparing)
+{
+    const struct selection *selection = current_run(comparing)->selection;
+    enum comparison_unit unit = comparing->comparison->unit;
+    SCOPED_FREE struct cost *costs = selection_function_costs(selection);
+    SCOPED_VECTOR id_list functions = {0};
+    struct cost total = {0};
+    for (uint32_t id = 0; id < selection->profile->functions.count; id++) {
+        if (!costs[id].samples || !is_wanted(comparing, id))
+            continue;
+        cost_add(&total, costs[id]);
+        vector_push(&functions, id);
+        if (unit == COMPARE_FUNCTIONS)
+            add_cost(comparing, id, (struct compared_key){0}, (struct source_position){0},
+                     costs[id]);
+    }
+    if (unit == COMPARE_LINES)
+        add_lines(comparing);
+    else if (unit == COMPARE_LOOPS)
+        add_loops(comparing, &functions);
+    return total;
+}
+
+static bool is_telling(const struct cost *costs, size_t run_count)
+{
+    uint64_t samples = 0;
+    for (size_t run = 0; run < run_count; run++)
+        samples += costs[run].samples;
+    return samples >= FEWEST_TELLING_SAMPLES;
+}
+
+static void judge(struct compared *row, const struct counterparts *counterparts,
+                  const struct cost *costs, struct error_bars *bars)
+{
+    size_t run_count = counterparts->runs.count;
+    row->difference =
+        difference_of(costs, counterparts->old_count, run_count - counterparts->old_count);
+    row->error = error_bar(bars, row->difference);
+    row->is_significant = is_telling(costs, run_count) &&
+                          fabs(row->difference.new - row->difference.old) > row->error;
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct compared *a = first, *b = second;
+    int order = COMPARE(fabs(b->difference.new - b->difference.old),
+                        fabs(a->difference.new - a->difference.old));
+    order = order ? order : COMPARE(b->difference.old, a->difference.old);
+    order = order ? order : COMPARE(a->key.counterpart, b->key.counterpart);
+    order = order ? order : COMPARE(a->key.line.line, b->key.line.line);
+    return order ? order : COMPARE(a->key.rank, b->key.rank);
+}
+
+void comparison_init(struct comparison *comparison, struct counterparts *counterparts,
+                     enum comparison_unit unit, const bool *wanted)
+{
+    *comparison = (struct comparison){unit};
+    for (size_t id = 0; wanted && id < counterparts->functions.count; id++)
+        comparison->chosen_count += wanted[id];
+    struct comparing comparing = {comparison, counterparts, .wanted = wanted};
+    size_t run_count = counterparts->runs.count;
+    SCOPED_FREE struct cost *totals = allocate(run_count, sizeof *totals);
+    line_matcher_init(&comparing.matcher, counterparts);
+    comparing.loops.lines = &comparing.matcher;
+    for (; comparing.run < run_count; comparing.run++)
+        totals[comparing.run] = add_run(&comparing);
+    loop_matcher_deinit(&comparing.loops);
+    line_matcher_deinit(&comparing.matcher);
+
+    judge(&comparison->total, counterparts, totals, &(struct error_bars){1});
+    struct error_bars bars = {0};
+    for (size_t first = 0; first < comparing.costs.count; first += run_count)
+        bars.comparisons += is_telling(&comparing.costs.items[first], run_count);
+    for (size_t first = 0; first < comparing.costs.count; first += run_count)
+        judge(&comparison->rows.items[first / run_count], counterparts,
+              &comparing.costs.items[first], &bars);
+    vector_sort(&comparison->rows, compare_rows);
+    vector_deinit(&comparing.costs);
+}
+
+void comparison_deinit(struct comparison *comparison)
+{
+    map_deinit(&comparison->rows);
+    arena_deinit(&comparison->arena);
+}

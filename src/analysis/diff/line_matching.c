@@ -1,0 +1,277 @@
+#include "analysis/diff/line_matching.h"
+
+#include "base/alignment.h"
+#include "base/lines.h"
+#include "base/text.h"
+#include "code/flow/loop_source.h"
+#include "query/positions.h"
+
+enum {
+    LINES_OF_CONTEXT = 40
+};
+
+struct coded_line {
+    struct file_line {
+        const char *file;
+        uint64_t line;
+    } key;
+    uint64_t signature; // of its text, or of the kinds of its instructions in any order
+    bool has_loop;      // its statement, or without the text its test
+};
+
+typedef MAP(struct coded_line) line_map;
+
+void line_matcher_init(struct line_matcher *matcher, struct counterparts *counterparts)
+{
+    *matcher = (struct line_matcher){
+        counterparts, allocate(counterparts->runs.count, sizeof *matcher->analysers)};
+}
+
+void line_matcher_deinit(struct line_matcher *matcher)
+{
+    for (size_t run = 0; run < matcher->counterparts->runs.count; run++)
+        analyser_deinit(&matcher->analysers[run]);
+    free(matcher->analysers);
+    map_deinit(&matcher->matched);
+    map_deinit(&matcher->lines);
+}
+
+static const char *file_name(struct line_matcher *matcher, const char *path)
+{
+    return string_pool_add_string(&matcher->counterparts->strings, path_base_name(path));
+}
+
+static int compare_lines(const void *first, const void *second)
+{
+    const struct file_line *a = first, *b = second;
+    return a->file != b->file ? text_compare(a->file, b->file) : COMPARE(a->line, b->line);
+}
+
+struct analyser *line_matcher_desk(struct line_matcher *matcher, uint32_t run)
+{
+    if (!matcher->analysers[run].selection)
+        analyser_init(&matcher->analysers[run], matcher->counterparts->runs.items[run].selection,
+                      false);
+    return &matcher->analysers[run];
+}
+
+const struct source_file *find_trusted_text(struct line_matcher *matcher, uint32_t run,
+                                            struct image *image, struct source_position position)
+{
+    const struct source_file *file = source_files_find_reaching(
+        analyser_sources(line_matcher_desk(matcher, run), 0), image, position.file, position.line);
+    return file->problem.code ? NULL : file;
+}
+
+// A function's lines in one run, told apart in both ways.
+struct function_lines {
+    line_map by_code, by_text;
+    bool lacks_text;
+};
+
+static void function_lines_deinit(struct function_lines *lines)
+{
+    map_deinit(&lines->by_code);
+    map_deinit(&lines->by_text);
+}
+
+// Blanks do not count, since an edit may have indented the line.
+static uint64_t hash_text(struct bytes text)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < text.size; i++)
+        hash = byte_is_blank(text.data[i]) ? hash : hash_step(hash, text.data[i]);
+    return hash;
+}
+
+static struct coded_line *line_at(struct line_matcher *matcher, line_map *lines,
+                                  struct source_position at)
+{
+    return map_entry(lines, (struct file_line){file_name(matcher, at.file), at.line});
+}
+
+// Which lines make code depends on the optimiser, so the text before each counts too.
+static void add_text(struct line_matcher *matcher, uint32_t run, struct image *image,
+                     struct source_position at, struct function_lines *lines)
+{
+    const struct source_file *text =
+        lines->lacks_text ? NULL : find_trusted_text(matcher, run, image, at);
+    lines->lacks_text = !text;
+    const char *file = file_name(matcher, at.file);
+    for (uint32_t line = at.line; text && line && at.line - line <= LINES_OF_CONTEXT; line--) {
+        if (!map_find(&lines->by_text, (struct file_line){file, line}))
+            map_entry(&lines->by_text, (struct file_line){file, line})->signature =
+                hash_text(source_file_line(text, line));
+    }
+}
+
+static void add_analysis(struct line_matcher *matcher, uint32_t run,
+                         const struct function_analysis *analysis, struct function_lines *lines)
+{
+    vector_each(instruction, &analysis->graph.instructions) {
+        struct source_position at =
+            users_position(debug_info_place(analysis->image, instruction->address));
+        if (!at.line || instruction->traits & TRAIT_PADDING)
+            continue;
+        struct coded_line *line = line_at(matcher, &lines->by_code, at);
+        if (!line->signature)
+            add_text(matcher, run, analysis->image, at, lines);
+        line->signature += hash_step(1 + instruction->flow, (uint64_t)instruction->traits << 16);
+    }
+    vector_each(loop, &analysis->loops.loops) {
+        struct source_position statement = users_position(loop->place);
+        struct source_position test = users_position(loop_test_place(analysis->image, loop));
+        if (!statement.line || !test.line)
+            continue;
+        add_text(matcher, run, analysis->image, statement, lines);
+        line_at(matcher, &lines->by_text, statement)->has_loop = true;
+        line_at(matcher, &lines->by_code, test)->has_loop = true;
+    }
+}
+
+// Leaves the lines in order, and so no longer to be looked up.
+static void read_lines(struct line_matcher *matcher, uint32_t run, uint32_t counterpart,
+                       struct function_lines *lines)
+{
+    SCOPED_VECTOR id_list functions = {0};
+    counterpart_functions(&matcher->counterparts->runs.items[run], counterpart, &functions);
+    SCOPED_MAP MAP(struct { code_address key; }) entries = {0};
+    vector_each(function, &functions) {
+        SCOPED(function_analysis_deinit) struct function_analysis analysis;
+        function_analysis_init(&analysis, line_matcher_desk(matcher, run), 0, *function);
+        if (map_add(&entries, analysis_symbol(&analysis)->start))
+            add_analysis(matcher, run, &analysis, lines);
+    }
+    vector_sort(&lines->by_code, compare_lines);
+    vector_sort(&lines->by_text, compare_lines);
+}
+
+static uint32_t *align_lines(const line_map *from, const line_map *to)
+{
+    SCOPED_FREE uint64_t *signatures = allocate(from->count + to->count, sizeof *signatures);
+    for (size_t i = 0; i < from->count + to->count; i++)
+        signatures[i] =
+            (i < from->count ? &from->items[i] : &to->items[i - from->count])->signature;
+    return align_sequences(signatures, from->count, signatures + from->count, to->count);
+}
+
+// Pairs the lines between two aligned ones: in order if there are equally many, and otherwise those
+// at the same distance from the line before.
+static void fill_gap(const line_map *from, size_t first, size_t end, const line_map *to,
+                     size_t to_first, size_t to_end, uint32_t *partners)
+{
+    uint64_t shift =
+        first > 0 ? to->items[to_first - 1].key.line - from->items[first - 1].key.line : 0;
+    for (size_t i = first, other = to_first; i < end; i++) {
+        uint64_t wanted = from->items[i].key.line + shift;
+        while (other < to_end && to->items[other].key.line < wanted)
+            other++;
+        if (end - first == to_end - to_first)
+            partners[i] = to_first + (i - first);
+        else if (other < to_end && to->items[other].key.line == wanted)
+            partners[i] = other;
+    }
+}
+
+static size_t next_loop(const line_map *lines, size_t at, size_t end)
+{
+    while (at < end && !lines->items[at].has_loop)
+        at++;
+    return at;
+}
+
+// Pairs the loops between two aligned lines, if there are equally many. These were edited:
+//
+//                                        int rounds = n / 4;
+//     for (i = 0; i < n; i++)            for (i = 0; i < rounds; i++)
+static void pair_loops(const line_map *from, size_t first, size_t end, const line_map *to,
+                       size_t to_first, size_t to_end, uint32_t *partners)
+{
+    ptrdiff_t surplus = 0;
+    for (size_t i = first; i < end; i++)
+        surplus += from->items[i].has_loop;
+    for (size_t i = to_first; i < to_end; i++)
+        surplus -= to->items[i].has_loop;
+    for (; !surplus && (first = next_loop(from, first, end)) < end; first++, to_first++)
+        partners[first] = to_first = next_loop(to, to_first, to_end);
+}
+
+static void fill_gaps(const line_map *from, const line_map *to, __typeof__(fill_gap) *fill,
+                      uint32_t *partners)
+{
+    for (size_t i = 0, first = 0, to_first = 0; i <= from->count; i++) {
+        if (i < from->count && partners[i] == NO_ID)
+            continue;
+        size_t partner = i < from->count ? partners[i] : to->count;
+        fill(from, first, i, to, to_first, partner, partners);
+        first = i + 1;
+        to_first = partner + 1;
+    }
+}
+
+static void match_function(struct line_matcher *matcher, uint32_t run, uint32_t counterpart)
+{
+    SCOPED(function_lines_deinit) struct function_lines own = {0}, reference = {0};
+    read_lines(matcher, run, counterpart, &own);
+    read_lines(matcher, matcher->counterparts->functions.items[counterpart].first_run, counterpart,
+               &reference);
+    bool has_texts = !own.lacks_text && !reference.lacks_text;
+    const line_map *from = has_texts ? &own.by_text : &own.by_code;
+    const line_map *to = has_texts ? &reference.by_text : &reference.by_code;
+    SCOPED_FREE uint32_t *partners = align_lines(from, to);
+    fill_gaps(from, to, pair_loops, partners);
+    fill_gaps(from, to, fill_gap, partners);
+    for (size_t i = 0; i < from->count; i++) {
+        struct file_line line = from->items[i].key;
+        struct file_line same = partners[i] == NO_ID ? line : to->items[partners[i]].key;
+        map_entry(&matcher->lines, (struct run_line){line.file, run, counterpart, line.line})
+            ->line = (struct matched_line){same.file, same.line, partners[i] == NO_ID};
+    }
+}
+
+static const struct build_id *build_of(const struct run *run, uint32_t function)
+{
+    const struct profile *profile = run->selection->profile;
+    return &image_set_origin(profile->images, profile->functions.items[function].image)->build_id;
+}
+
+bool is_one_build(const struct run *run, uint32_t function, const struct run *other_run,
+                  uint32_t other_function)
+{
+    const struct build_id *build = build_of(run, function);
+    return run == other_run ||
+           (build->size && build_id_equals(build, build_of(other_run, other_function)));
+}
+
+static bool is_as_first_run(const struct counterparts *counterparts, uint32_t run,
+                            uint32_t function)
+{
+    const struct run *own = &counterparts->runs.items[run];
+    uint32_t counterpart = own->counterpart_of[function];
+    const struct run *first =
+        &counterparts->runs.items[counterparts->functions.items[counterpart].first_run];
+    uint32_t earliest = first->first_function[counterpart];
+    return earliest != NO_ID && is_one_build(own, function, first, earliest);
+}
+
+struct matched_line match_line(struct line_matcher *matcher, uint32_t run, uint32_t function,
+                               struct source_position position)
+{
+    if (!position.line)
+        return (struct matched_line){0};
+    uint32_t counterpart = matcher->counterparts->runs.items[run].counterpart_of[function];
+    uint64_t pair = (uint64_t)run << 32 | counterpart;
+    if (map_add(&matcher->matched, pair) &&
+        !is_as_first_run(matcher->counterparts, run, function)) {
+        map_entry(&matcher->matched, pair)->is_rebuilt = true;
+        match_function(matcher, run, counterpart);
+    }
+    const char *file = file_name(matcher, position.file);
+    __auto_type found =
+        map_find(&matcher->lines, (struct run_line){file, run, counterpart, position.line});
+    return found
+               ? found->line
+               : (struct matched_line){.file = file,
+                                       .line = position.line,
+                                       .is_added = map_entry(&matcher->matched, pair)->is_rebuilt};
+}

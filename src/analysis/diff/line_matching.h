@@ -1,0 +1,49 @@
+// Which source line of one build is which of another, when an edit has shifted them.
+//
+// Lines are known by their text, or by the code that they made where one build's source is gone.
+// Those that are alike are aligned, and the others go by their distance from those.
+#pragma once
+
+#include "analysis/diff/counterparts.h"
+#include "analysis/function.h"
+
+// A line of a counterpart, the same in every run.
+struct matched_line {
+    const char *file; // its last component, pooled; NULL where the line is not known
+    uint32_t line;    // in the first run that has the function, unless it is added
+    uint32_t is_added;
+};
+
+struct line_matcher {
+    struct counterparts *counterparts;
+    struct analyser *analysers; // for each run, made on first use
+    MAP(struct {
+        uint64_t key; // a run and a counterpart
+        bool is_rebuilt;
+    }) matched;
+    MAP(struct {
+        struct run_line {
+            const char *file;
+            uint32_t run, counterpart;
+            uint64_t line;
+        } key;
+        struct matched_line line;
+    }) lines;
+};
+
+void line_matcher_init(struct line_matcher *matcher, struct counterparts *counterparts);
+void line_matcher_deinit(struct line_matcher *matcher);
+
+struct analyser *line_matcher_desk(struct line_matcher *matcher, uint32_t run);
+
+// NULL if the position's file is missing, or may not be what the run's build was compiled from.
+const struct source_file *find_trusted_text(struct line_matcher *matcher, uint32_t run,
+                                            struct image *image, struct source_position position);
+
+// Whether two functions are known to be from one build.
+bool is_one_build(const struct run *run, uint32_t function, const struct run *other_run,
+                  uint32_t other_function);
+
+// `position` is of the function in that run, as users_position gives it.
+struct matched_line match_line(struct line_matcher *matcher, uint32_t run, uint32_t function,
+                               struct source_position position);

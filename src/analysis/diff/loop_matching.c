@@ -1,0 +1,157 @@
+// An edit usually leaves the old build without its source text. Its loops then have the lines of
+// their tests, where the new build's have those of their keywords:
+//
+//     3   for (;;) {              the new build's loop
+//     4       x = next(x);
+//     5       if (x == 0)         the old build's, and in both the line of the test
+//     6           break;
+//
+// So a loop without text takes the statement of a loop with text that has the same test.
+#include "analysis/diff/loop_matching.h"
+
+#include "code/flow/loop_source.h"
+#include "query/positions.h"
+
+#define ANY_HEIGHT NO_ID
+
+struct function_in_run {
+    struct loop_matcher *matcher;
+    uint32_t run, function;
+};
+
+static const struct run *run_of(struct function_in_run where)
+{
+    return &where.matcher->lines->counterparts->runs.items[where.run];
+}
+
+static struct image *image_of(struct function_in_run where)
+{
+    const struct profile *profile = run_of(where)->selection->profile;
+    return profile_image(profile, profile->functions.items[where.function].image);
+}
+
+static struct matched_line match_place(struct function_in_run where, struct debug_location place)
+{
+    return match_line(where.matcher->lines, where.run, where.function, users_position(place));
+}
+
+static bool has_text(struct function_in_run where, const struct loop *loop)
+{
+    struct source_position at = users_position(loop->place);
+    return at.line && find_trusted_text(where.matcher->lines, where.run, image_of(where), at);
+}
+
+static struct loop_clue clue_from(struct function_in_run where, struct debug_location test,
+                                  uint32_t height)
+{
+    return (struct loop_clue){.test = match_place(where, test),
+                              .counterpart = run_of(where)->counterpart_of[where.function],
+                              .height = height};
+}
+
+// Nested loops can have their tests on one line, and then only their heights tell them apart.
+static struct loop_clue clue_of_loop(struct function_in_run where, const struct loop *loop)
+{
+    uint32_t height = 0;
+    for (uint32_t i = 1; i <= loop->inner_count; i++)
+        height = MAXIMUM(height, loop[i].depth - loop->depth);
+    return clue_from(where, loop_test_place(image_of(where), loop), height);
+}
+
+static void learn(struct function_in_run where, struct loop_clue clue, const struct loop *loop)
+{
+    if (!clue.test.file || map_find(&where.matcher->statements, clue))
+        return;
+    struct matched_line statement = match_place(where, loop->place);
+    map_entry(&where.matcher->statements, clue)->statement = statement;
+}
+
+// Any `if` in a loop may be the test in a build without text, where it may also close a
+// cycle that only the text shows to be no loop.
+static void survey_function(struct function_in_run where)
+{
+    SCOPED(function_analysis_deinit) struct function_analysis analysis;
+    function_analysis_init(&analysis, line_matcher_desk(where.matcher->lines, where.run), 0,
+                           where.function);
+    const struct loop *loops = analysis.loops.loops.items;
+    for (size_t id = analysis.loops.loops.count; id-- > 0;) {
+        if (!has_text(where, &loops[id]))
+            continue;
+        struct loop_clue clue = clue_of_loop(where, &loops[id]);
+        learn(where, clue, &loops[id]);
+        clue.height = ANY_HEIGHT;
+        learn(where, clue, &loops[id]);
+    }
+    for (uint32_t block = 0; block < analysis.graph.blocks.count; block++) {
+        uint32_t id = analysis.loops.innermost[block];
+        if (id == NO_ID || flow_at_end(&analysis.graph, block) != FLOW_CONDITIONAL ||
+            !has_text(where, &loops[id]))
+            continue;
+        struct debug_location test = test_at_end(&analysis.graph, analysis.image, block).place;
+        struct source_position at = users_position(test);
+        const struct source_file *text =
+            at.line ? find_trusted_text(where.matcher->lines, where.run, analysis.image, at) : NULL;
+        if (text && is_choice_line(text, at.line))
+            learn(where, clue_from(where, test, ANY_HEIGHT), &loops[id]);
+    }
+}
+
+static void survey_other_builds(struct function_in_run where)
+{
+    const struct counterparts *counterparts = where.matcher->lines->counterparts;
+    uint32_t counterpart = run_of(where)->counterpart_of[where.function];
+    if (!map_add(&where.matcher->surveyed, (uint64_t)counterpart))
+        return;
+    for (uint32_t run = 0; run < counterparts->runs.count; run++) {
+        const struct run *other = &counterparts->runs.items[run];
+        for (uint32_t id = other->first_function[counterpart]; id != NO_ID;
+             id = other->next_function[id])
+            if (!is_one_build(run_of(where), where.function, other, id))
+                survey_function((struct function_in_run){where.matcher, run, id});
+    }
+}
+
+static struct matched_line find_statement(struct function_in_run where, const struct loop *loop)
+{
+    if (!loop->place.position.line || has_text(where, loop))
+        return match_place(where, loop->place);
+    survey_other_builds(where);
+    struct loop_clue clue = clue_of_loop(where, loop);
+    __auto_type known = map_find(&where.matcher->statements, clue);
+    clue.height = ANY_HEIGHT;
+    known = known ? known : map_find(&where.matcher->statements, clue);
+    return known ? known->statement : match_place(where, loop->place);
+}
+
+// `for (…) for (…)` on one line is two statements. A macro's loops, or a library's that were
+// inlined there, count as one.
+static bool are_side_by_side(const struct loop *a, const struct loop *b)
+{
+    struct source_position first = users_position(a->place), second = users_position(b->place);
+    return first.line == second.line && first.column && second.column &&
+           first.column < second.column;
+}
+
+bool match_loop(struct loop_matcher *matcher, uint32_t run, uint32_t function,
+                const struct loop_forest *forest, const struct loop *loop,
+                struct matched_loop *matched)
+{
+    struct function_in_run where = {matcher, run, function};
+    *matched = (struct matched_loop){find_statement(where, loop)};
+    for (const struct loop *outer = loop; matched->line.file && outer->parent != NO_ID;) {
+        outer = &forest->loops.items[outer->parent];
+        struct matched_line line = find_statement(where, outer);
+        if (memcmp(&line, &matched->line, sizeof line) != 0)
+            continue;
+        if (!are_side_by_side(outer, loop))
+            return false;
+        matched->rank++;
+    }
+    return true;
+}
+
+void loop_matcher_deinit(struct loop_matcher *matcher)
+{
+    map_deinit(&matcher->surveyed);
+    map_deinit(&matcher->statements);
+}

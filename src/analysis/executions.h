@@ -1,0 +1,40 @@
+// What recorded branches say of one function: how often each instruction ran, where each branch
+// went, and how often each loop went round.
+#pragma once
+
+#include "code/flow/loops.h"
+#include "query/branches.h"
+
+struct execution {
+    uint64_t count;
+    struct branch_tally taken;       // where it is a branch
+    uint32_t first_edge, edge_count; // its targets, the commonest first
+};
+
+struct trips {
+    uint64_t entries, iterations;
+    bool is_uncertain; // the source's loop may have had one more or fewer for each entry
+};
+
+// Zeroed where the selection has no branches.
+struct executions {
+    struct branch_choice choice;
+    struct execution *instructions;
+    struct trips *loops;
+    edge_list edges;
+};
+
+typedef VECTOR(struct observed_branch) observed_list;
+
+// For flow hints: the indirect jumps that were seen in a function of an image.
+void observe_indirect_jumps(const struct branch_choice *choice, uint32_t image,
+                            struct symbol function, observed_list *jumps);
+
+void executions_init(struct executions *executions, const struct branch_choice *choice,
+                     uint32_t image, const struct flow_graph *graph,
+                     const struct loop_forest *forest);
+void executions_deinit(struct executions *executions);
+
+// Both are NAN where nothing was seen.
+double execution_taken_share(const struct execution *execution);
+double trips_per_entry(struct trips trips);

@@ -1,0 +1,144 @@
+#include "analysis/needs.h"
+
+#include "code/files/archived_image.h"
+#include "code/findings.h"
+#include "code/go/table.h"
+#include "code/source/shareable_source.h"
+#include "query/positions.h"
+
+// Of one image, or one function in it.
+struct needs {
+    struct image *image;
+    struct symbol_list symbols;
+    MAP(struct { const char *key; }) sources;
+    struct debug_location last; // whose needs are in already
+};
+
+static void needs_deinit(struct needs *needs)
+{
+    symbol_list_deinit(&needs->symbols);
+    map_deinit(&needs->sources);
+}
+
+static void need_symbol(struct needs *needs, struct symbol symbol)
+{
+    if (symbol.raw_name && image_has_listed_symbols(needs->image))
+        vector_push(&needs->symbols, symbol);
+}
+
+// Only with a vmlinux or a module's file, which tells where all its symbols are anyway.
+static void need_names_in(struct needs *needs, const struct instruction *instruction)
+{
+    struct symbol symbol;
+    if (!image_has_listed_symbols(needs->image) || !image_code_file(needs->image))
+        return;
+    if (image_find_name(needs->image, instruction->address, &symbol))
+        need_symbol(needs, symbol);
+    if (instruction->has_target && image_find_name(needs->image, instruction->target, &symbol))
+        need_symbol(needs, symbol);
+    if (instruction->has_reference &&
+        image_find_name(needs->image, instruction->reference, &symbol))
+        need_symbol(needs, symbol);
+}
+
+static void need_source(struct needs *needs, const char *name)
+{
+    if (name)
+        map_entry(&needs->sources, name);
+}
+
+// This is also what has split and shared debug files looked for.
+static void need_place(struct needs *needs, struct debug_location place)
+{
+    if (place.position.file != needs->last.position.file)
+        need_source(needs, place.position.file);
+    for (const struct debug_scope *scope = place.scope; scope && scope != needs->last.scope;
+         scope = scope->caller) {
+        need_source(needs, scope->call.file);
+        need_source(needs, debug_scope_declaration(scope).file);
+        debug_scope_names(scope);
+    }
+    needs->last = place;
+}
+
+struct survey {
+    struct analyser *analyser;
+    struct needs *of_function;
+};
+
+static void need_function(void *context, size_t id, unsigned worker)
+{
+    const struct survey *survey = context;
+    const struct profile *profile = survey->analyser->selection->profile;
+    const struct function *function = &profile->functions.items[id];
+    struct needs *needs = &survey->of_function[id];
+    needs->image = profile_image(profile, function->image);
+    need_symbol(needs, function->symbol);
+    bool may_have_lines = image_debug_file(needs->image) || image_origin(needs->image)->generated ||
+                          image_go_table(needs->image)->function_count;
+    if (function_is_rest(function) || !(may_have_lines || image_has_listed_symbols(needs->image)))
+        return;
+    SCOPED(function_analysis_deinit) struct function_analysis analysis;
+    function_analysis_init(&analysis, survey->analyser, worker, id);
+    vector_each(instruction, &analysis.graph.instructions) {
+        need_place(needs, debug_info_place(needs->image, instruction->address));
+        need_names_in(needs, instruction);
+    }
+}
+
+static void add_needs_of_functions(struct analyser *analyser, struct needs *of_image)
+{
+    const struct profile *profile = analyser->selection->profile;
+    SCOPED_VECTOR id_list all = {0};
+    for (uint32_t id = 0; id < profile->functions.count; id++)
+        vector_push(&all, id);
+    SCOPED_FREE struct needs *of_function = allocate(all.count, sizeof *of_function);
+    inquire_about_functions(profile, &all, DEBUG_NAMES, need_function,
+                            &(struct survey){analyser, of_function});
+    for (uint32_t id = 0; id < all.count; id++) {
+        struct needs *needs = &of_image[profile->functions.items[id].image];
+        vector_each(symbol, &of_function[id].symbols)
+            vector_push(&needs->symbols, *symbol);
+        vector_each(source, &of_function[id].sources)
+            need_source(needs, source->key);
+        needs_deinit(&of_function[id]);
+    }
+}
+
+static void note_source(const struct analyser *analyser, struct image *image, const char *name,
+                        bool wants_source)
+{
+    const struct search_paths *paths = analyser->selection->profile->images->paths;
+    const struct source_file *file = source_files_find(analyser_sources(analyser, 0), image, name);
+    struct finding found = {finding_key_of(image, FOUND_SOURCE, name),
+                            .problem_code = file->problem.code, .problem = file->problem.message};
+    const char *obstacle =
+        wants_source ? source_sharing_obstacle(paths, image, name, file) : "--no-source was given";
+    SCOPED_FREE char *problem = NULL;
+    if (file->path && obstacle) {
+        found.problem_code = NOTE_MISSING_SOURCE;
+        problem = string_format("%s: " LEFT_OUT "%s", name, obstacle);
+        found.problem = problem;
+    } else if (file->path) {
+        found = finding_with_source(found, file);
+    }
+    findings_note(paths, found);
+}
+
+void note_needs(struct analyser *analyser, bool wants_source)
+{
+    const struct profile *profile = analyser->selection->profile;
+    size_t image_count = profile->images->images.count;
+    SCOPED_FREE struct needs *of_image = allocate(image_count, sizeof *of_image);
+    add_needs_of_functions(analyser, of_image);
+    SCOPED_FREE struct debug_location *places = selection_places(analyser->selection, DEBUG_NAMES);
+    vector_each(location, &profile->locations)
+        need_place(&of_image[location->image], places[vector_index(&profile->locations, location)]);
+    for (uint32_t id = 0; id < image_count; id++) {
+        struct image *image = profile_image(profile, id);
+        vector_each(source, &of_image[id].sources)
+            note_source(analyser, image, source->key, wants_source);
+        image_note_findings(image, &of_image[id].symbols);
+        needs_deinit(&of_image[id]);
+    }
+}

@@ -1,0 +1,24 @@
+// What a loaded image says of its functions' names, beyond the one name of a `struct symbol`.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/string_pool.h"
+#include "code/image/image.h"
+
+// Whether code/names/name_suffix.h applies. In Go and in generated code a dot is part of the name.
+bool image_has_name_suffixes(const struct image *image);
+
+// As demangle, and also for Ada if the image holds any.
+bool image_demangle(struct image *image, const char *raw_name, struct buffer *name);
+
+// Appends the other raw names of a function.
+void image_list_aliases(const struct image *image, const struct symbol *function,
+                        struct string_pool *strings, string_list *aliases);
+
+// The source file that the symbol table gives for a static function, or NULL.
+const char *image_file_of_static(const struct image *image, const struct symbol *function);
+
+// Appends the demangled names of the other functions that have this one's very code, as they do
+// after a linker's identical code folding. Mere spellings of its own name are left out.
+void image_list_folded(struct image *image, const struct symbol *function,
+                       struct string_pool *strings, string_list *names);

@@ -1,0 +1,99 @@
+#include "code/source/source_paths.h"
+
+#include "base/text.h"
+
+#include <limits.h>
+
+// Past slashes and "." components.
+static const char *skip_separators(const char *path)
+{
+    while (path[0] == '/' || (path[0] == '.' && (path[1] == '/' || !path[1])))
+        path++;
+    return path;
+}
+
+// What follows `folder` in `path`, comparing whole components; NULL if it does not lie there.
+static const char *path_below(const char *path, const char *folder)
+{
+    if ((path[0] == '/') != (folder[0] == '/'))
+        return NULL;
+    for (;;) {
+        path = skip_separators(path);
+        folder = skip_separators(folder);
+        size_t length = strcspn(folder, "/");
+        if (!length)
+            return path;
+        if (strcspn(path, "/") != length || memcmp(path, folder, length) != 0)
+            return NULL;
+        path += length;
+        folder += length;
+    }
+}
+
+static void add(struct source_paths *paths, const char *path, bool is_guess)
+{
+    vector_each(listed, paths)
+        if (text_equals(listed->path, path))
+            return;
+    vector_push(paths, (struct source_path){path, is_guess});
+}
+
+// In the current directory, then beside the binary.
+static void add_nearby(struct source_paths *paths, const struct image *image, const char *relative,
+                       bool is_guess, struct arena *arena)
+{
+    add(paths, relative, is_guess);
+    const char *binaries[] = {image_code_path(image), image_origin(image)->path};
+    for (size_t i = 0; i < ARRAY_LENGTH(binaries); i++)
+        if (binaries[i]) {
+            int length = path_folder_length(binaries[i]);
+            add(paths, arena_format(arena, "%.*s%s", length, binaries[i], relative), is_guess);
+        }
+}
+
+void source_paths_list(const struct search_paths *search, const struct image *image,
+                       const char *name, const char *directory, struct arena *arena,
+                       struct source_paths *paths)
+{
+    if (strlen(name) >= PATH_MAX)
+        return;
+    vector_each(map, &search->source_maps) {
+        const char *rest = path_below(name, map->from);
+        if (rest)
+            add(paths, arena_format(arena, "%s%s%s", map->to, *map->to && *rest ? "/" : "", rest),
+                false);
+    }
+    if (search->symfs)
+        add(paths, arena_format(arena, "%s/%s", search->symfs, skip_separators(name)), false);
+    if (name[0] == '/')
+        add(paths, arena_string(arena, name), false);
+    else
+        add_nearby(paths, image, arena_string(arena, name), false, arena);
+    if (source_is_system(name))
+        return;
+
+    // The tree has moved: try the name that the compiler was given, then ever shorter ends.
+    const char *given = directory ? path_below(name, directory) : NULL;
+    if (given)
+        add_nearby(paths, image, arena_string(arena, given), !strchr(given, '/'), arena);
+    for (const char *end = name; *(end = skip_separators(end)); end += strcspn(end, "/"))
+        add_nearby(paths, image, arena_string(arena, end), true, arena);
+}
+
+bool source_is_system(const char *name)
+{
+    static const char *const roots[] = {"/usr/local/include/", "/rustc/", "/rust/deps/",
+                                        "/usr/local/go/src/", "/usr/lib/go"};
+    // These also match in a sysroot, and in a toolchain that is installed anywhere.
+    static const char *const parts[] = {
+        "/usr/include/",       "/include/c++/",         "/lib/gcc/",     "/lib64/gcc/",
+        "/lib/gcc-cross/",     "/lib/clang/",           "/lib64/clang/", "/lib/rustlib/",
+        "-linux-gnu/include/", "/libstdc++-v3/include/"};
+    for (size_t i = 0; i < ARRAY_LENGTH(roots); i++)
+        if (text_starts_with(name, roots[i]))
+            return true;
+    for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
+        if (strstr(name, parts[i]))
+            return true;
+    return false;
+}

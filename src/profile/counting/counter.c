@@ -1,0 +1,159 @@
+#include "profile/counting/counter_state.h"
+
+struct counter *counter_create(const struct count_request *request, const struct event_list *events,
+                               struct time_span span, const struct image_set *images)
+{
+    struct counter *counter = allocate(1, sizeof *counter);
+    counter->request = request;
+    counter->events = events;
+    counter->span = span;
+    counter->threads.filter = &request->filter;
+    counter->largest_periods = allocate(events->count, sizeof *counter->largest_periods);
+    if (request->dimensions & BY_STACK)
+        counter->walker = walker_create(&counter->stacks, &counter->resolver, images);
+    return counter;
+}
+
+void counter_destroy(struct counter *counter)
+{
+    if (!counter)
+        return;
+    walker_destroy(counter->walker);
+    stack_table_deinit(&counter->stacks);
+    map_deinit(&counter->branches.legs);
+    map_deinit(&counter->rows);
+    vector_deinit(&counter->rows_of_samples);
+    map_deinit(&counter->sources);
+    map_deinit(&counter->slices);
+    map_deinit(&counter->accesses);
+    thread_cache_deinit(&counter->threads);
+    free(counter->largest_periods);
+    free(counter);
+}
+
+static uint32_t source_of(struct counter *counter, const struct cached_thread *thread)
+{
+    unsigned by = counter->request->dimensions;
+    struct source source = {
+        .thread_name = by & BY_THREAD_NAME ? thread->state.name : NULL,
+        .pid = by & BY_PROCESS ? thread->pid : UNKNOWN_TASK,
+        .tid = by & BY_THREAD ? thread->tid : UNKNOWN_TASK,
+        .cpu = by & BY_CPU ? thread->cpu : UNKNOWN_CPU,
+        .event = thread->event,
+    };
+    return map_intern(&counter->sources, source);
+}
+
+static ALWAYS_INLINE const struct cached_thread *
+find_thread(struct counter *counter, const struct timeline *timeline, const struct sample *sample)
+{
+    struct cached_thread *thread = thread_cache_find(&counter->threads, timeline, sample);
+    if (UNLIKELY(thread->source == NO_ID && thread->is_taken))
+        thread->source = source_of(counter, thread);
+    return thread;
+}
+
+const struct cached_thread *counter_thread(struct counter *counter, const struct timeline *timeline,
+                                           const struct sample *sample)
+{
+    return find_thread(counter, timeline, sample);
+}
+
+static void count_slices(struct counter *counter, const struct row_key *rows, const uint64_t *times,
+                         size_t count)
+{
+    struct slice_key keys[MAX_SAMPLE_BATCH];
+    double scale = slices_per_nanosecond(counter->span);
+    for (size_t i = 0; i < count; i++) {
+        double slice = (double)(times[i] - MINIMUM(times[i], counter->span.first)) * scale;
+        keys[i] =
+            (struct slice_key){rows[i].image, counter->sources.items[rows[i].source].key.event,
+                               (uint16_t)MINIMUM(slice, TIME_SLICES - 1)};
+    }
+    uint32_t ids[MAX_SAMPLE_BATCH];
+    map_intern_all(&counter->slices, keys, count, ids);
+    for (size_t i = 0; i < count; i++)
+        counter->slices.items[ids[i]].samples++;
+}
+
+static void count_access(struct counter *counter, const struct sample *sample, struct place place)
+{
+    const struct sample_details *details = sample->details;
+    if (!is_memory_access(details->data_source))
+        return;
+    struct access_key key = {place.offset, place.image, sample->event,
+                             memory_level_of(details->data_source)};
+    struct access_tally *tally = &map_entry(&counter->accesses, key)->tally;
+    *tally = (struct access_tally){NO_ID,
+                                   key.event,
+                                   key.level,
+                                   tally->samples + 1,
+                                   tally->timed_samples + (details->latency > 0),
+                                   saturating_add(tally->latency, details->latency)};
+}
+
+static ALWAYS_INLINE uint32_t callers_of(struct counter *counter, const struct walk_start *start)
+{
+    const struct sample_details *details = start->sample->details;
+    if (!UNLIKELY(counter->events->items[start->sample->event].lacks_some_stacks) ||
+        details->call_chain.size || details->has_stack_copy || details->branches_are_calls)
+        return walker_callers(counter->walker, start);
+    uint32_t cut = stack_table_site(&counter->stacks, site_of_cut(CUT_NOT_RECORDED));
+    return stack_table_call(&counter->stacks, NO_CALLERS, cut);
+}
+
+void counter_add(struct counter *counter, const struct timeline *timeline,
+                 const struct sample *samples, size_t count)
+{
+    struct row_key keys[MAX_SAMPLE_BATCH];
+    uint64_t periods[MAX_SAMPLE_BATCH], times[MAX_SAMPLE_BATCH];
+    size_t taken = 0;
+    for (const struct sample *sample = samples; sample < samples + count; sample++) {
+        const struct cached_thread *thread = find_thread(counter, timeline, sample);
+        if (thread->source == NO_ID ||
+            !filter_takes_times(&counter->request->filter, sample->time, sample->time))
+            continue;
+        struct place place = resolver_place(&counter->resolver, timeline, thread->state.space,
+                                            sample->mode, sample->address, sample->moment);
+        keys[taken] = (struct row_key){place.offset, place.image, thread->source, place.doubts};
+        if (counter->walker)
+            keys[taken].callers = callers_of(
+                counter, &(struct walk_start){sample, timeline, thread->state.space, place});
+        if (UNLIKELY(counter->request->dimensions & BY_MEMORY_LEVEL))
+            count_access(counter, sample, place);
+        if (UNLIKELY(counter->request->dimensions & BY_BRANCH) && sample->details)
+            branch_table_add_sample(
+                &counter->branches, &counter->resolver,
+                &(struct walk_start){sample, timeline, thread->state.space, place});
+        times[taken] = sample->time;
+        periods[taken++] = sample->period;
+        if (UNLIKELY(sample->period > counter->largest_periods[sample->event]))
+            counter->largest_periods[sample->event] = sample->period;
+    }
+
+    if (counter->request->dimensions & BY_TIME)
+        count_slices(counter, keys, times, taken);
+    uint32_t rows[MAX_SAMPLE_BATCH];
+    map_intern_all(&counter->rows, keys, taken, rows);
+    for (size_t i = 0; i < taken; i++)
+        cost_add(&counter->rows.items[rows[i]].cost, (struct cost){1, periods[i]});
+    for (size_t i = 0; (counter->request->dimensions & BY_SAMPLE) && i < taken; i++)
+        vector_push(&counter->rows_of_samples, rows[i]);
+}
+
+id_list counter_take_rows(struct counter *counter)
+{
+    id_list *rows = &counter->rows_of_samples;
+    if (!rows->count)
+        return (id_list){0};
+    id_list exact = {reallocate(NULL, rows->count, sizeof *rows->items), 0, rows->count};
+    vector_each(row, rows)
+        exact.items[exact.count++] = *row;
+    rows->count = 0;
+    return exact;
+}
+
+uint32_t counter_first_tally(const struct counter *counter)
+{
+    return counter->first_tally;
+}

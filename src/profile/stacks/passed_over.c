@@ -1,0 +1,82 @@
+// Finds a caller that a stack passes over, from the calls in the code.
+#include "profile/stacks/walker_private.h"
+
+// An unwind entry is found in a fraction of the time that a name takes.
+bool find_function_bounds(struct image *image, code_address address, struct symbol *function)
+{
+    struct frame_entry entry;
+    if (image_is_stub(image, address) || !frame_table_find(image_eh_frame(image), address, &entry))
+        return image_find_function(image, address, function);
+    *function = (struct symbol){entry.start, entry.size};
+    return true;
+}
+
+// How many calls in `function` lead straight to the one that `inner` is in, and where the last
+// returns to.
+static size_t count_calls(struct walker *walker, struct image *image, struct symbol function,
+                          struct code_at inner, code_address *return_address)
+{
+    const struct calling_convention *convention = calling_convention_of(image_architecture(image));
+    struct symbol callee;
+    if (!convention || !find_function_bounds(inner.image, inner.address, &callee))
+        return 0;
+    if (inner.image != image)
+        return imports_count_calls(
+            &walker->imports, (struct image_function){image, function.start}, function.size,
+            (struct image_function){inner.image, callee.start}, return_address);
+    struct bytes body = bytes_slice(image_bytes(image, function.start), 0, function.size);
+    return count_calls_to(convention, body, function.start, callee.start, return_address);
+}
+
+struct gap call_within(struct walker *walker, struct symbol function, uint32_t inner,
+                       uint32_t outer)
+{
+    struct code_at code = walker_code(walker, outer);
+    struct site_key key = walker_site(walker, outer)->key;
+    code_address return_address = 0;
+    size_t calls =
+        count_calls(walker, code.image, function, walker_code(walker, inner), &return_address);
+    key.is_return = calls == 1;
+    key.offset += (key.is_return ? return_address - 1 : function.start) - code.address;
+    return (struct gap){calls ? GAP_FILLED : GAP_PARTLY_FILLED,
+                        stack_table_site(walker->table, key)};
+}
+
+// The call at `outer` has not returned, so the function that it names is the one that was passed
+// over.
+static struct gap find_passed_over(struct walker *walker, uint32_t inner, uint32_t outer)
+{
+    struct code_at code = walker_code(walker, outer), inner_code = walker_code(walker, inner);
+    code_address target = 0;
+    enum call_kind kind = walker_site(walker, outer)->key.is_return
+                              ? image_call_before(code.image, code.address + 1, &target)
+                              : CALL_INDIRECT;
+    struct symbol function;
+    if (kind == CALL_NONE)
+        return (struct gap){GAP_AFTER_NO_CALL};
+    if (kind == CALL_INDIRECT || !find_function_bounds(code.image, target, &function) ||
+        function.start != target || image_is_stub(code.image, target))
+        return (struct gap){GAP_UNKNOWN};
+    if (inner_code.image == code.image && inner_code.address - target < function.size)
+        return (struct gap){GAP_CLOSED};
+    return call_within(walker, function, inner, outer);
+}
+
+struct gap walker_gap(struct walker *walker, uint32_t inner, uint32_t outer)
+{
+    size_t known = walker->gaps.count;
+    uint32_t id = map_intern(&walker->gaps, (struct site_pair){inner, outer});
+    if (id == known)
+        walker->gaps.items[id].gap = find_passed_over(walker, inner, outer);
+    return walker->gaps.items[id].gap;
+}
+
+bool walker_fill_gap(struct walker *walker, uint32_t inner, uint32_t outer)
+{
+    struct gap gap = walker_gap(walker, inner, outer);
+    if (gap.kind == GAP_UNKNOWN || gap.kind == GAP_PARTLY_FILLED)
+        vector_push(&walker->callers, walker_missing_caller(walker));
+    if (gap.kind == GAP_FILLED || gap.kind == GAP_PARTLY_FILLED)
+        vector_push(&walker->callers, gap.site);
+    return gap.kind != GAP_AFTER_NO_CALL;
+}

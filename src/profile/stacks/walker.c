@@ -1,0 +1,342 @@
+#include "format/unwound_chain.h"
+#include "profile/stacks/walker_private.h"
+
+enum {
+    WORD = 8,
+    BRANCH_SIZE = 3 * WORD,
+    ROOMY_STACK = 1024
+};
+
+struct walker *walker_create(struct stack_table *table, struct resolver *resolver,
+                             const struct image_set *images)
+{
+    struct walker *walker = allocate(1, sizeof *walker);
+    walker->table = table;
+    walker->resolver = resolver;
+    walker->images = images;
+    // Left small, lists that change with every frame would share cache lines with another worker's.
+    vector_reserve(&walker->callers, ROOMY_STACK);
+    vector_reserve(&table->last, ROOMY_STACK);
+    return walker;
+}
+
+void walker_destroy(struct walker *walker)
+{
+    if (!walker)
+        return;
+    vector_deinit(&walker->callers);
+    map_deinit(&walker->rules);
+    map_deinit(&walker->gaps);
+    map_deinit(&walker->last_biases);
+    map_deinit(&walker->calls);
+    inferred_frames_deinit(&walker->inferred);
+    chain_cache_deinit(&walker->chains);
+    imports_deinit(&walker->imports);
+    free(walker);
+}
+
+struct code_at walker_code_at(const struct walker *walker, struct place place)
+{
+    struct image *image = image_set_get(walker->images, place.image);
+    image_load(image);
+    return (struct code_at){image, image_address(image, place.offset)};
+}
+
+struct code_at walker_code(const struct walker *walker, uint32_t site)
+{
+    struct site_key key = walker_site(walker, site)->key;
+    return walker_code_at(walker, (struct place){key.offset, key.image});
+}
+
+struct place walker_place(struct walker *walker, enum processor_mode mode, runtime_address address)
+{
+    const struct walk_start *start = walker->start;
+    return resolver_place(walker->resolver, start->timeline, start->space, mode, address,
+                          start->sample->moment);
+}
+
+uint32_t walker_exact_site(struct walker *walker, runtime_address address)
+{
+    struct place place = walker_place(walker, MODE_USER, address);
+    return place.image == IMAGE_ID_UNMAPPED ? NO_ID : walker_site_at(walker, place, false);
+}
+
+// A return into a trampoline stands for its own instruction, since no call comes before that.
+static void fill_user_return(struct walker *walker, struct cached_return *cached, struct place call)
+{
+    uint32_t site = walker_site_at(walker, call, true);
+    if (!walker_site(walker, site)->return_kind) {
+        struct code_at code = walker_code(walker, site);
+        walker_site(walker, site)->return_kind = image_return_kind(code.image, code.address + 1);
+    }
+    enum return_kind kind = walker_site(walker, site)->return_kind;
+    call.offset++;
+    cached->begins_stack = kind == RETURN_FROM_CONTEXT;
+    if (kind != RETURN_TO_FUNCTION)
+        cached->site = kind == RETURN_FROM_SIGNAL || kind == RETURN_FROM_CONTEXT
+                           ? walker_site_at(walker, call, false)
+                           : site;
+}
+
+void walker_fill_return(struct walker *walker, struct cached_return *cached,
+                        const struct address_space *space, runtime_address address)
+{
+    const struct resolved_range *range =
+        resolver_range(walker->resolver, space, address - 1, walker->start->sample->moment);
+    struct place call = {address - 1 - range->bias, range->image};
+    *cached = (struct cached_return){address, space, range->validity.first_moment,
+                                     range->validity.last_moment, NO_ID};
+    cached->is_in_data = range->is_data;
+    if (space == &walker->start->timeline->kernel)
+        cached->site = walker_site_at(walker, call, true);
+    else if (call.image != IMAGE_ID_UNMAPPED)
+        fill_user_return(walker, cached, call);
+}
+
+// A signature takes the bits above those of an address. How many those are depends on the kernel's
+// configuration, which no recording holds. Nothing is mapped beyond them, so the first fit is
+// right.
+const struct cached_return *walker_signed_return(struct walker *walker, runtime_address address)
+{
+    static const uint8_t widths[] = {48, 47, 42, 39, 36};
+    const struct cached_return *found = NULL;
+    for (size_t i = 0; i < ARRAY_LENGTH(widths) && (!found || found->site == NO_ID); i++)
+        found = walker_return(walker, walker->start->space, address & ((1ULL << widths[i]) - 1));
+    return found;
+}
+
+enum linkage walker_linkage(struct walker *walker, uint32_t site)
+{
+    struct site *entry = walker_site(walker, site);
+    if (UNLIKELY(!entry->linkage)) {
+        struct code_at code = walker_code(walker, site);
+        entry->linkage = 1 + image_linkage(code.image, code.address, entry->key.is_return,
+                                           &walker->inferred, &(struct code_extent){0});
+    }
+    return entry->linkage - 1;
+}
+
+bool walker_starts_threads(struct walker *walker, uint32_t site)
+{
+    if (!walker_site(walker, site)->starts_threads) {
+        struct code_at code = walker_code(walker, site);
+        walker_site(walker, site)->starts_threads =
+            image_starts_threads(code.image, code.address) ? KNOWN_YES : KNOWN_NO;
+    }
+    return walker_site(walker, site)->starts_threads == KNOWN_YES;
+}
+
+void walker_read_registers(const struct walker *walker, const struct calling_convention *convention,
+                           struct machine_state *state)
+{
+    const struct sample_details *details = walker->start->sample->details;
+    struct cursor values = cursor_over(details->registers, details->swapped);
+    uint64_t word_mask = convention->architecture.is_64_bit ? UINT64_MAX : UINT32_MAX;
+    state->known = 0;
+    for (uint64_t left = details->register_mask; left; left &= left - 1) {
+        size_t bit = __builtin_ctzll(left);
+        uint64_t value = cursor_u64(&values) & word_mask;
+        uint8_t number =
+            bit < convention->recorded_count ? convention->recorded[bit] : RECORDED_OTHER;
+        if (number == RECORDED_PC)
+            state->pc = value;
+        else if (number != RECORDED_OTHER)
+            machine_state_set(state, number, value);
+    }
+}
+
+// What a call chain holds of the user's stack: the place where that was left, then return
+// addresses.
+struct user_chain {
+    struct bytes addresses;
+    bool is_at_limit;
+    bool was_promised;
+};
+
+// The kernel's own chain comes from its unwind tables and is taken as it is. In each mode the first
+// address is where that mode was left. For the sample's own mode that is where the interrupt came,
+// which goes into `interrupted`.
+static struct user_chain walk_to_user(struct walker *walker, runtime_address *interrupted)
+{
+    const struct sample *sample = walker->start->sample;
+    const struct sample_details *details = sample->details;
+    enum processor_mode mode = MODE_USER;
+    size_t in_mode = 0, count = 0;
+    for (size_t at = 0; at < details->call_chain.size; at += WORD) {
+        uint64_t address = load_u64(details->call_chain.data + at, details->swapped);
+        if (address == CHAIN_USER_DEFERRED)
+            return (struct user_chain){details->deferred_chain,
+                                       details->deferred_chain.size / WORD >= details->chain_limit,
+                                       true};
+        if (address >= CHAIN_FIRST_MARKER) {
+            mode = chain_marker_mode(address);
+            in_mode = 0;
+            continue;
+        }
+        if (mode == MODE_USER) {
+            struct bytes rest = bytes_from(details->call_chain, at);
+            return (struct user_chain){rest, count + rest.size / WORD >= details->chain_limit};
+        }
+        bool is_return = in_mode++ > 0;
+        count++;
+        if (is_return && mode == MODE_KERNEL)
+            vector_push(&walker->callers,
+                        walker_return(walker, &walker->start->timeline->kernel, address)->site);
+        else if (is_return || mode != sample->mode)
+            vector_push(
+                &walker->callers,
+                walker_site_at(walker, walker_place(walker, mode, address - is_return), is_return));
+        else
+            *interrupted = address;
+    }
+    return (struct user_chain){.is_at_limit = count >= details->chain_limit};
+}
+
+// The processor keeps the calls that have not returned, newest first, in a ring of 8, 16 or 32. It
+// knows none from before the recording began.
+static unsigned walk_branches(struct walker *walker, uint32_t site)
+{
+    const struct sample_details *details = walker->start->sample->details;
+    size_t count = details->branches.size / BRANCH_SIZE;
+    for (size_t i = 0; i < count; i++) {
+        site = walker_exact_site(
+            walker, load_u64(details->branches.data + i * BRANCH_SIZE, details->swapped));
+        if (site == NO_ID)
+            return CUT_IN_BRANCHES;
+        vector_push(&walker->callers, site);
+    }
+    bool may_be_full = count >= 8 && (count & (count - 1)) == 0;
+    bool can_tell = image_symbol_path(walker_code(walker, site).image);
+    return (can_tell || may_be_full) && !walker_starts_threads(walker, site) ? CUT_IN_BRANCHES
+                                                                             : NOT_CUT;
+}
+
+static const struct calling_convention *convention_of_process(const struct walker *walker)
+{
+    for (const struct address_space *space = walker->start->space; space; space = space->parent) {
+        vector_each(mapping, &space->mappings) {
+            if (mapping->image == NO_ID)
+                continue;
+            struct image *image = image_set_get(walker->images, mapping->image);
+            image_load(image);
+            return calling_convention_of(image_architecture(image));
+        }
+    }
+    return NULL;
+}
+
+// Code without a file is taken for the machine's own kind, which a 32-bit process's is not.
+const struct calling_convention *walker_convention(const struct walker *walker, struct place place)
+{
+    struct image *image = walker_code_at(walker, place).image;
+    const struct calling_convention *convention =
+        image_code_file(image) ? NULL : convention_of_process(walker);
+    return convention ? convention : calling_convention_of(image_architecture(image));
+}
+
+// Where the user's code was left for the kernel. The registers tell where a chain does not.
+static bool find_entry(struct walker *walker, struct user_chain chain, runtime_address *address)
+{
+    const struct sample_details *details = walker->start->sample->details;
+    if (chain.addresses.size) {
+        *address = load_u64(chain.addresses.data, details->swapped);
+        return true;
+    }
+    const struct calling_convention *convention =
+        details->has_stack_copy && details->register_mask ? convention_of_process(walker) : NULL;
+    struct machine_state state = {0};
+    if (convention)
+        walker_read_registers(walker, convention, &state);
+    *address = state.pc;
+    return state.pc;
+}
+
+static unsigned walk_user(struct walker *walker, struct user_chain chain, struct place place)
+{
+    const struct sample_details *details = walker->start->sample->details;
+    struct bytes returns = bytes_from(chain.addresses, WORD);
+    if (details->branches_are_calls)
+        return walk_branches(walker, walker_site_at(walker, place, false));
+    if (details->has_stack_copy && (details->stack.size || !returns.size))
+        return walk_stack_copy(walker, walker_site_at(walker, place, false));
+    if (!chain.addresses.size)
+        return chain.was_promised ? CUT_BEFORE_USER : NOT_CUT;
+    if (!returns.size && chain.is_at_limit)
+        return CUT_AT_CHAIN_LIMIT;
+    return walk_frame_pointers(walker, place, returns, chain.is_at_limit);
+}
+
+// The kernel's part of the chain, if any, is of a system call that began after the sample.
+static void walk_user_sample(struct walker *walker, struct user_chain chain)
+{
+    const struct sample *sample = walker->start->sample;
+    const struct sample_details *details = sample->details;
+    walker->callers.count = 0;
+    runtime_address interrupted = sample->address;
+    bool is_precise = details->is_precise && !details->branches_are_calls;
+    if (is_precise && find_entry(walker, chain, &interrupted) && interrupted != sample->address) {
+        struct place place = walker_place(walker, MODE_USER, interrupted);
+        walker_add_cut(walker, walk_user(walker, chain, place));
+        join_sample_to_interrupt(walker, place);
+    } else if (is_precise && details->has_stack_copy && !chain.addresses.size) {
+        // The registers have the sample's address, but are otherwise the interrupt's. If that came
+        // in the kernel, no stack could be copied.
+        walker_add_cut(walker, details->stack.size
+                                   ? check_precise_unwinding(
+                                         walker, walk_user(walker, chain, walker->start->place))
+                                   : CUT_IN_PRECISE_SAMPLE);
+    } else {
+        walker_add_cut(walker, walk_user(walker, chain, walker->start->place));
+    }
+}
+
+static unsigned walk_from_entry(struct walker *walker, struct user_chain chain)
+{
+    enum processor_mode mode = walker->start->sample->mode;
+    runtime_address entry = 0;
+    if (!find_entry(walker, chain, &entry))
+        return chain.was_promised  ? CUT_BEFORE_USER
+               : chain.is_at_limit ? CUT_AT_CHAIN_LIMIT
+                                   : NOT_CUT;
+    struct place place = walker_place(walker, MODE_USER, entry);
+    if (mode != MODE_UNKNOWN)
+        vector_push(&walker->callers, walker_site_at(walker, place, false));
+    if (mode == MODE_KERNEL && place.image == IMAGE_ID_UNMAPPED)
+        return CUT_IN_UNMAPPED;
+    return walk_user(walker, chain, place);
+}
+
+static void walk(struct walker *walker)
+{
+    const struct sample *sample = walker->start->sample;
+    runtime_address interrupted = 0;
+    struct user_chain chain = walk_to_user(walker, &interrupted);
+    if (sample->mode == MODE_USER) {
+        walk_user_sample(walker, chain);
+        return;
+    }
+    bool is_precise = sample->details->is_precise && sample->mode == MODE_KERNEL;
+    if (is_precise && !interrupted && chain.addresses.size) // the kernel had been left
+        vector_push(&walker->callers, walker_missing_caller(walker));
+    walker_add_cut(walker, walk_from_entry(walker, chain));
+    if (is_precise && interrupted && interrupted != sample->address)
+        join_sample_to_interrupt(walker, walker_place(walker, MODE_KERNEL, interrupted));
+}
+
+uint32_t walker_callers(struct walker *walker, const struct walk_start *start)
+{
+    walker->start = start;
+    walker->callers.count = 0;
+    walker->outer_stack = NO_CALLERS;
+    if (UNLIKELY(chain_is_unwound(start->sample->details)))
+        walk_unwound(walker);
+    else
+        walk(walker);
+    const id_list *callers = &walker->callers;
+    if (walker->outer_stack == NO_CALLERS)
+        return stack_table_add(walker->table, callers->items, callers->count);
+    uint32_t stack = walker->outer_stack;
+    for (size_t i = callers->count; i-- > 0;)
+        stack = stack_table_call(walker->table, stack, callers->items[i]);
+    return stack;
+}

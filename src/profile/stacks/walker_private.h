@@ -1,0 +1,178 @@
+// What the ways of walking a stack share.
+#pragma once
+
+#include "code/frames/return_address.h"
+#include "code/frames/unwind.h"
+#include "code/image/imports.h"
+#include "format/unwind/step.h"
+#include "profile/stacks/chain_cache.h"
+#include "profile/stacks/walker.h"
+
+enum {
+    RETURN_CACHE_BITS = 11,
+    STRETCH_CACHE_BITS = 13,
+    FUNCTION_CACHE_BITS = 12,
+    STRETCH_SIZE = 64,
+    NOT_CUT = CUT_REASONS
+};
+
+// The site that a return address stands for, in one address space and for some time.
+struct cached_return {
+    runtime_address address;
+    const struct address_space *space;
+    uint64_t first_moment, last_moment;
+    uint32_t site;     // NO_ID if no call can return there
+    bool is_in_data;   // which a chain may be: simpleperf's have the bytecode of interpreted frames
+    bool begins_stack; // no caller lies beyond it, whatever the stack holds
+    bool is_linked;    // a chain of frame pointers is known to go on from it without a gap
+};
+
+// Which bytes of a stretch of code leave a chain of frame pointers whole.
+struct cached_stretch {
+    uint64_t key; // the image and the stretch's number in it
+    uint64_t known, linked;
+};
+
+struct cached_function {
+    image_offset start;
+    uint64_t size;
+    uint32_t image;
+};
+
+// What lies between an inner site and the outer one that follows it on a stack.
+struct gap {
+    enum gap_kind {
+        GAP_CLOSED,        // the outer site calls the inner function itself
+        GAP_FILLED,        // it calls the function of `site`, and that calls the inner one
+        GAP_PARTLY_FILLED, // it calls the function of `site`, which has no call to the inner one
+        GAP_UNKNOWN,       // it calls through a pointer or a stub
+        GAP_AFTER_NO_CALL, // it is no call, so its address was probably data
+    } kind;
+    uint32_t site;
+};
+
+struct walker {
+    struct stack_table *table;
+    struct resolver *resolver;
+    const struct image_set *images;
+
+    const struct walk_start *start;
+    id_list callers;      // sites, the innermost first
+    uint32_t outer_stack; // the node of those beyond them
+
+    MAP(struct known_rule {
+        struct unwind_rule key;
+        bool is_ordinary; // it reads only the ordinary registers
+    }) rules;             // few differ
+    MAP(struct {
+        struct site_pair {
+            uint32_t inner, outer;
+        } key;
+        struct gap gap;
+    }) gaps;
+    MAP(struct {
+        struct site_pair key; // the starts of two functions
+        uint32_t site;        // where the outer one calls the inner, or NO_ID
+    }) calls;
+    MAP(struct {
+        uint32_t key;
+        uint64_t bias;
+    }) last_biases; // by image: where it was last found to be mapped
+    struct imports imports;
+    struct inferred_frames inferred;
+    struct chain_cache chains;
+    struct cached_return returns[1 << RETURN_CACHE_BITS];
+    struct cached_stretch stretches[1 << STRETCH_CACHE_BITS];
+    struct cached_function functions[1 << FUNCTION_CACHE_BITS];
+};
+
+// The loaded image of a site, and its address there.
+struct code_at {
+    struct image *image;
+    code_address address;
+};
+
+struct code_at walker_code_at(const struct walker *walker, struct place place);
+struct code_at walker_code(const struct walker *walker, uint32_t site);
+
+static inline struct site *walker_site(const struct walker *walker, uint32_t site)
+{
+    return &walker->table->sites.items[site];
+}
+
+static inline uint32_t walker_site_at(struct walker *walker, struct place place, bool is_return)
+{
+    return stack_table_site(walker->table, (struct site_key){place.offset, place.image, is_return});
+}
+
+static inline uint32_t walker_missing_caller(struct walker *walker)
+{
+    return stack_table_site(walker->table, SITE_OF_GAP);
+}
+
+// Where an address lay when the sample was taken.
+struct place walker_place(struct walker *walker, enum processor_mode mode, runtime_address address);
+
+// The site of the very instruction at a user's address; NO_ID where no code is mapped.
+uint32_t walker_exact_site(struct walker *walker, runtime_address address);
+
+void walker_fill_return(struct walker *walker, struct cached_return *cached,
+                        const struct address_space *space, runtime_address address);
+
+static ALWAYS_INLINE struct cached_return *
+walker_return(struct walker *walker, const struct address_space *space, runtime_address address)
+{
+    uint64_t moment = walker->start->sample->moment;
+    struct cached_return *cached =
+        &walker->returns[hash_step(0, address) >> (64 - RETURN_CACHE_BITS)];
+    if (UNLIKELY(cached->address != address || cached->space != space ||
+                 moment < cached->first_moment || moment > cached->last_moment))
+        walker_fill_return(walker, cached, space, address);
+    return cached;
+}
+
+// The same for a user's return address that may be signed.
+const struct cached_return *walker_signed_return(struct walker *walker, runtime_address address);
+
+bool walker_starts_threads(struct walker *walker, uint32_t site);
+enum linkage walker_linkage(struct walker *walker, uint32_t site);
+
+// NULL where there is none. Valid until the next is asked for.
+const struct unwind_rule *walker_rule(struct walker *walker, uint32_t site);
+
+// NULL if that of the sampled process is not known.
+const struct calling_convention *walker_convention(const struct walker *walker, struct place place);
+
+bool find_function_bounds(struct image *image, code_address address, struct symbol *function);
+struct gap walker_gap(struct walker *walker, uint32_t inner, uint32_t outer);
+
+// Adds to the callers what lies between two sites. Adds nothing and is false if `outer` is no call.
+bool walker_fill_gap(struct walker *walker, uint32_t inner, uint32_t outer);
+
+// The site in `function`, which is in the image of `outer`, that calls `inner`. Where that is not
+// one call, the function's first byte stands for all of it.
+struct gap call_within(struct walker *walker, struct symbol function, uint32_t inner,
+                       uint32_t outer);
+
+// Fills in what the sample has of the user's registers.
+void walker_read_registers(const struct walker *walker, const struct calling_convention *convention,
+                           struct machine_state *state);
+
+static inline void walker_add_cut(struct walker *walker, unsigned cut)
+{
+    if (cut != NOT_CUT)
+        vector_push(&walker->callers, stack_table_site(walker->table, site_of_cut(cut)));
+}
+
+// Each adds the callers of the innermost place in user code, and gives a cut_reason or NOT_CUT.
+unsigned walk_frame_pointers(struct walker *walker, struct place place, struct bytes returns,
+                             bool is_at_limit);
+unsigned walk_stack_copy(struct walker *walker, uint32_t site);
+
+// For precise samples. The first turns the callers of the interrupted place into the sample's. The
+// second takes callers that were unwound from the sample's place, and their cut, and gives the cut.
+void join_sample_to_interrupt(struct walker *walker, struct place interrupted);
+unsigned check_precise_unwinding(struct walker *walker, unsigned cut);
+
+// Adds all callers of a sample whose chain was unwound before.
+void walk_unwound(struct walker *walker);

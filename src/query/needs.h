@@ -1,8 +1,0 @@
-// What the commands can come to read for a profile, found by doing what they do: every function
-// that ran or lay on a stack is studied, and every one of its instructions is placed in the source.
-#pragma once
-
-#include "query/study.h"
-
-// Notes it all in the findings of the profile's search paths. Those borrow from `desk`.
-void note_needs(struct study_desk *desk, bool wants_source);
