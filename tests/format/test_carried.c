@@ -1,5 +1,5 @@
 #include "format/carried.h"
-#include "unit.h"
+#include "support/unit.h"
 
 static struct bytes text(const char *string)
 {

@@ -1,7 +1,7 @@
 #include "analysis/diff/significance.h"
 #include "base/alignment.h"
 
-#include "unit.h"
+#include "support/unit.h"
 
 #include <math.h>
 #include <stdlib.h>

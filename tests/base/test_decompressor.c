@@ -1,4 +1,4 @@
-#include "unit.h"
+#include "support/unit.h"
 
 #include "base/buffer.h"
 #include "base/decompressor.h"

@@ -1,6 +1,6 @@
 // Few machines let a test read /proc/kcore, so this program's own file stands in for it.
 #include "code/files/kcore.h"
-#include "unit.h"
+#include "support/unit.h"
 
 #include <link.h>
 

@@ -1,7 +1,7 @@
 #include "view/listing/labels.h"
 #include "view/listing/lanes.h"
 
-#include "unit.h"
+#include "support/unit.h"
 
 enum {
     MAX_ROWS = 240

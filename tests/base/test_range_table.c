@@ -1,5 +1,5 @@
 #include "base/range_table.h"
-#include "unit.h"
+#include "support/unit.h"
 
 enum {
     SPACE = 64,

@@ -3,7 +3,7 @@
 #include "code/flow/loops.h"
 #include "code/image/generated.h"
 
-#include "unit.h"
+#include "support/unit.h"
 
 enum {
     MAX_NODES = 24,

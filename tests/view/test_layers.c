@@ -1,6 +1,6 @@
 #include "view/listing/layers.h"
 
-#include "unit.h"
+#include "support/unit.h"
 
 // The node at the end of an edge, which may first pass some layers.
 static uint32_t end_of(const struct layers *layers, uint32_t node_count, uint32_t slot)

@@ -1,5 +1,5 @@
 // The test stands in for the kernel, so that TSan sees the thread where recording is not allowed.
-#include "unit.h"
+#include "support/unit.h"
 
 #ifdef __linux__
 

@@ -7,7 +7,7 @@
 #include "base/utf8.h"
 #include "base/workers.h"
 
-#include "unit.h"
+#include "support/unit.h"
 
 TEST(map_counts_as_an_array_does)
 {

@@ -1,6 +1,6 @@
 #include "base/buffer.h"
 #include "base/lines.h"
-#include "unit.h"
+#include "support/unit.h"
 
 enum {
     ROUNDS = 2000,
