@@ -18,6 +18,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE HOTLOOP_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers)
+add_compile_options(-UNDEBUG) # a broken invariant must stop the program, not print a wrong figure
 add_link_options(LINKER:--as-needed)
 if(HOTLOOP_SANITIZE)
     add_compile_options(-fsanitize=${HOTLOOP_SANITIZE} -fno-sanitize-recover=all
