@@ -3,7 +3,7 @@
 #include "format/perf/redaction.h"
 #include "ingest/perf/reader.h"
 #include "profile/spaces/thread_cache.h"
-#include "profile/stacks/walker.h"
+#include "profile/stacks/unwinder.h"
 
 struct redaction {
     const struct input *input;
@@ -14,7 +14,7 @@ struct redaction {
     struct thread_cache threads;
     struct resolver resolver;
     struct stack_table stacks;
-    struct walker *walker;
+    struct unwinder *unwinder;
     unwound_chain chain;
 };
 
@@ -22,7 +22,7 @@ static void redaction_deinit(struct redaction *redaction)
 {
     buffer_deinit(&redaction->records);
     thread_cache_deinit(&redaction->threads);
-    walker_destroy(redaction->walker);
+    unwinder_destroy(redaction->unwinder);
     stack_table_deinit(&redaction->stacks);
     vector_deinit(&redaction->chain);
 }
@@ -32,13 +32,14 @@ static void unwind(struct redaction *redaction, const struct sample *sample)
     const struct timeline *timeline = &redaction->input->timeline;
     const struct address_space *space =
         thread_cache_find(&redaction->threads, timeline, sample)->state.space;
-    struct walk_start start = {.sample = sample,
-                               .timeline = timeline,
-                               .space = space,
-                               .place =
-                                   resolver_place(&redaction->resolver, timeline, space,
-                                                  sample->mode, sample->address, sample->moment)};
-    walker_unwind(redaction->walker, &start, MOST_REDACTED_CHAIN_WORDS, &redaction->chain);
+    struct located_sample located = {.sample = sample,
+                                     .timeline = timeline,
+                                     .space = space,
+                                     .place = resolver_place(&redaction->resolver, timeline, space,
+                                                             sample->mode, sample->address,
+                                                             sample->moment)};
+    unwinder_write_chain(redaction->unwinder, &located, MOST_REDACTED_CHAIN_WORDS,
+                         &redaction->chain);
 }
 
 static void copy_sample(struct redaction *redaction, struct perf_record record, uint64_t position)
@@ -117,7 +118,7 @@ struct error *perf_redact(const struct input *input, const struct image_set *ima
     SCOPED(redaction_deinit)
     struct redaction redaction = {
         .input = input, .reader = reader, .copy = copy, .threads.filter = &takes_all};
-    redaction.walker = walker_create(&redaction.stacks, &redaction.resolver, images);
+    redaction.unwinder = unwinder_create(&redaction.stacks, &redaction.resolver, images);
 
     SCOPED_BUFFER struct buffer before = {0};
     SCOPED_BUFFER struct buffer after = {0};

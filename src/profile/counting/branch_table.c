@@ -23,19 +23,19 @@ static void count_batch(struct branch_table *table, const struct leg_key *keys,
 }
 
 // A sample's mode says nothing of the branches that led to it, unless it is a guest's.
-static ALWAYS_INLINE struct place place_of(struct resolver *resolver,
-                                           const struct walk_start *start, runtime_address address)
+static ALWAYS_INLINE struct place
+place_of(struct resolver *resolver, const struct located_sample *located, runtime_address address)
 {
-    enum processor_mode mode = start->sample->mode;
-    return resolver_place(resolver, start->timeline, start->space,
+    enum processor_mode mode = located->sample->mode;
+    return resolver_place(resolver, located->timeline, located->space,
                           mode >= MODE_HYPERVISOR ? mode : MODE_UNKNOWN, address,
-                          start->sample->moment);
+                          located->sample->moment);
 }
 
 void branch_table_add_sample(struct branch_table *table, struct resolver *resolver,
-                             const struct walk_start *start)
+                             const struct located_sample *located)
 {
-    const struct sample_details *details = start->sample->details;
+    const struct sample_details *details = located->sample->details;
     if (details->branches_are_calls)
         return;
     struct leg_key keys[BATCH];
@@ -49,8 +49,8 @@ void branch_table_add_sample(struct branch_table *table, struct resolver *resolv
             run_start = nowhere;
             continue;
         }
-        struct place from = place_of(resolver, start, record.from);
-        struct place to = place_of(resolver, start, record.to);
+        struct place from = place_of(resolver, located, record.from);
+        struct place to = place_of(resolver, located, record.to);
         bool has_run = !details->branches_are_filtered && record.from;
         records[count] = record;
         keys[count++] = (struct leg_key){from.offset,
@@ -58,7 +58,7 @@ void branch_table_add_sample(struct branch_table *table, struct resolver *resolv
                                          from.image,
                                          to.image,
                                          has_run ? run_length_between(run_start, from) : NO_RUN,
-                                         start->sample->event,
+                                         located->sample->event,
                                          record.kind};
         run_start = record.to ? to : nowhere;
         if (count == BATCH) {

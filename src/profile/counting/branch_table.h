@@ -4,7 +4,7 @@
 #pragma once
 
 #include "profile/profile.h"
-#include "profile/stacks/walker.h"
+#include "profile/spaces/resolver.h"
 
 enum {
     NO_RUN = NO_ID,
@@ -35,7 +35,7 @@ static inline uint32_t run_length_between(struct place start, struct place end)
 
 // Counts the branch stack of a sample that has details.
 void branch_table_add_sample(struct branch_table *table, struct resolver *resolver,
-                             const struct walk_start *start);
+                             const struct located_sample *located);
 
 enum {
     PLACES_PER_LEG = 3

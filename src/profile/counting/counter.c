@@ -10,7 +10,7 @@ struct counter *counter_create(const struct count_request *request, const struct
     counter->threads.filter = &request->filter;
     counter->largest_periods = allocate(events->count, sizeof *counter->largest_periods);
     if (request->dimensions & BY_STACK)
-        counter->walker = walker_create(&counter->stacks, &counter->resolver, images);
+        counter->unwinder = unwinder_create(&counter->stacks, &counter->resolver, images);
     return counter;
 }
 
@@ -18,7 +18,7 @@ void counter_destroy(struct counter *counter)
 {
     if (!counter)
         return;
-    walker_destroy(counter->walker);
+    unwinder_destroy(counter->unwinder);
     stack_table_deinit(&counter->stacks);
     map_deinit(&counter->branches.legs);
     map_deinit(&counter->rows);
@@ -92,12 +92,13 @@ static void count_access(struct counter *counter, const struct sample *sample, s
                                    saturating_add(tally->latency, details->latency)};
 }
 
-static ALWAYS_INLINE uint32_t callers_of(struct counter *counter, const struct walk_start *start)
+static ALWAYS_INLINE uint32_t callers_of(struct counter *counter,
+                                         const struct located_sample *located)
 {
-    const struct sample_details *details = start->sample->details;
-    if (!UNLIKELY(counter->events->items[start->sample->event].lacks_some_stacks) ||
+    const struct sample_details *details = located->sample->details;
+    if (!UNLIKELY(counter->events->items[located->sample->event].lacks_some_stacks) ||
         details->call_chain.size || details->has_stack_copy || details->branches_are_calls)
-        return walker_callers(counter->walker, start);
+        return unwinder_callers(counter->unwinder, located);
     uint32_t cut = stack_table_site(&counter->stacks, site_of_cut(CUT_NOT_RECORDED));
     return stack_table_call(&counter->stacks, NO_CALLERS, cut);
 }
@@ -116,15 +117,15 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
         struct place place = resolver_place(&counter->resolver, timeline, thread->state.space,
                                             sample->mode, sample->address, sample->moment);
         keys[taken] = (struct row_key){place.offset, place.image, thread->source, place.doubts};
-        if (counter->walker)
+        if (counter->unwinder)
             keys[taken].callers = callers_of(
-                counter, &(struct walk_start){sample, timeline, thread->state.space, place});
+                counter, &(struct located_sample){sample, timeline, thread->state.space, place});
         if (UNLIKELY(counter->request->dimensions & BY_MEMORY_LEVEL))
             count_access(counter, sample, place);
         if (UNLIKELY(counter->request->dimensions & BY_BRANCH) && sample->details)
             branch_table_add_sample(
                 &counter->branches, &counter->resolver,
-                &(struct walk_start){sample, timeline, thread->state.space, place});
+                &(struct located_sample){sample, timeline, thread->state.space, place});
         times[taken] = sample->time;
         periods[taken++] = sample->period;
         if (UNLIKELY(sample->period > counter->largest_periods[sample->event]))

@@ -4,7 +4,7 @@
 #include "profile/counting/branch_table.h"
 #include "profile/counting/counter.h"
 #include "profile/spaces/thread_cache.h"
-#include "profile/stacks/walker.h"
+#include "profile/stacks/unwinder.h"
 
 // A context together with an event, so that a row's key needs one id for both.
 struct source {
@@ -47,7 +47,7 @@ struct counter {
     struct resolver resolver;
     struct branch_table branches;
     struct stack_table stacks;
-    struct walker *walker; // NULL unless it counts by stack
+    struct unwinder *unwinder; // NULL unless it counts by stack
 };
 
 // Valid until the next call. Its source is NO_ID if the filter leaves the thread out.

@@ -10,6 +10,14 @@ struct place {
     uint32_t doubts;
 };
 
+// A sample, and where it was taken.
+struct located_sample {
+    const struct sample *sample;
+    const struct timeline *timeline;
+    const struct address_space *space; // of its thread
+    struct place place;
+};
+
 enum {
     RESOLVER_CACHE_BITS = 8,
     RESOLVER_REGION_BITS = 16 // addresses this close are likely to be in one mapping

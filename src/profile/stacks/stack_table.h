@@ -23,7 +23,7 @@ struct site {
     // The last node that had this site, and its parent: most sites have few.
     uint32_t last_parent, last_node;
 
-    // What walking has learnt of the code there; zero until it is needed.
+    // What unwinding has learnt of the code there; zero until it is needed.
     uint32_t rule;
     uint8_t linkage;
     uint8_t return_kind;

@@ -1,5 +1,5 @@
 // Finds a caller that a stack passes over, from the calls in the code.
-#include "profile/stacks/walker_private.h"
+#include "profile/stacks/unwinder_private.h"
 
 // An unwind entry is found in a fraction of the time that a name takes.
 bool find_function_bounds(struct image *image, code_address address, struct symbol *function)
@@ -13,7 +13,7 @@ bool find_function_bounds(struct image *image, code_address address, struct symb
 
 // How many calls in `function` lead straight to the one that `inner` is in, and where the last
 // returns to.
-static size_t count_calls(struct walker *walker, struct image *image, struct symbol function,
+static size_t count_calls(struct unwinder *unwinder, struct image *image, struct symbol function,
                           struct code_at inner, code_address *return_address)
 {
     const struct calling_convention *convention = calling_convention_of(image_architecture(image));
@@ -22,33 +22,34 @@ static size_t count_calls(struct walker *walker, struct image *image, struct sym
         return 0;
     if (inner.image != image)
         return imports_count_calls(
-            &walker->imports, (struct image_function){image, function.start}, function.size,
+            &unwinder->imports, (struct image_function){image, function.start}, function.size,
             (struct image_function){inner.image, callee.start}, return_address);
     struct bytes body = bytes_slice(image_bytes(image, function.start), 0, function.size);
     return count_calls_to(convention, body, function.start, callee.start, return_address);
 }
 
-struct gap call_within(struct walker *walker, struct symbol function, uint32_t inner,
+struct gap call_within(struct unwinder *unwinder, struct symbol function, uint32_t inner,
                        uint32_t outer)
 {
-    struct code_at code = walker_code(walker, outer);
-    struct site_key key = walker_site(walker, outer)->key;
+    struct code_at code = unwinder_code(unwinder, outer);
+    struct site_key key = unwinder_site(unwinder, outer)->key;
     code_address return_address = 0;
-    size_t calls =
-        count_calls(walker, code.image, function, walker_code(walker, inner), &return_address);
+    size_t calls = count_calls(unwinder, code.image, function, unwinder_code(unwinder, inner),
+                               &return_address);
     key.is_return = calls == 1;
     key.offset += (key.is_return ? return_address - 1 : function.start) - code.address;
     return (struct gap){calls ? GAP_FILLED : GAP_PARTLY_FILLED,
-                        stack_table_site(walker->table, key)};
+                        stack_table_site(unwinder->table, key)};
 }
 
 // The call at `outer` has not returned, so the function that it names is the one that was passed
 // over.
-static struct gap find_passed_over(struct walker *walker, uint32_t inner, uint32_t outer)
+static struct gap find_skipped_caller(struct unwinder *unwinder, uint32_t inner, uint32_t outer)
 {
-    struct code_at code = walker_code(walker, outer), inner_code = walker_code(walker, inner);
+    struct code_at code = unwinder_code(unwinder, outer),
+                   inner_code = unwinder_code(unwinder, inner);
     code_address target = 0;
-    enum call_kind kind = walker_site(walker, outer)->key.is_return
+    enum call_kind kind = unwinder_site(unwinder, outer)->key.is_return
                               ? image_call_before(code.image, code.address + 1, &target)
                               : CALL_INDIRECT;
     struct symbol function;
@@ -59,24 +60,24 @@ static struct gap find_passed_over(struct walker *walker, uint32_t inner, uint32
         return (struct gap){GAP_UNKNOWN};
     if (inner_code.image == code.image && inner_code.address - target < function.size)
         return (struct gap){GAP_CLOSED};
-    return call_within(walker, function, inner, outer);
+    return call_within(unwinder, function, inner, outer);
 }
 
-struct gap walker_gap(struct walker *walker, uint32_t inner, uint32_t outer)
+struct gap unwinder_gap(struct unwinder *unwinder, uint32_t inner, uint32_t outer)
 {
-    size_t known = walker->gaps.count;
-    uint32_t id = map_intern(&walker->gaps, (struct site_pair){inner, outer});
+    size_t known = unwinder->gaps.count;
+    uint32_t id = map_intern(&unwinder->gaps, (struct site_pair){inner, outer});
     if (id == known)
-        walker->gaps.items[id].gap = find_passed_over(walker, inner, outer);
-    return walker->gaps.items[id].gap;
+        unwinder->gaps.items[id].gap = find_skipped_caller(unwinder, inner, outer);
+    return unwinder->gaps.items[id].gap;
 }
 
-bool walker_fill_gap(struct walker *walker, uint32_t inner, uint32_t outer)
+bool unwinder_fill_gap(struct unwinder *unwinder, uint32_t inner, uint32_t outer)
 {
-    struct gap gap = walker_gap(walker, inner, outer);
+    struct gap gap = unwinder_gap(unwinder, inner, outer);
     if (gap.kind == GAP_UNKNOWN || gap.kind == GAP_PARTLY_FILLED)
-        vector_push(&walker->callers, walker_missing_caller(walker));
+        vector_push(&unwinder->callers, unwinder_missing_caller(unwinder));
     if (gap.kind == GAP_FILLED || gap.kind == GAP_PARTLY_FILLED)
-        vector_push(&walker->callers, gap.site);
+        vector_push(&unwinder->callers, gap.site);
     return gap.kind != GAP_AFTER_NO_CALL;
 }

@@ -1,28 +1,28 @@
-// Writes the result of a walk as an unwound chain, and walks such a chain to the same result.
+// Writes the callers of a sample as an unwound chain, and reads the same callers back from one.
 #include "format/unwound_chain.h"
-#include "profile/stacks/walker_private.h"
+#include "profile/stacks/unwinder_private.h"
 
-static uint32_t site_of_word(struct walker *walker, enum processor_mode mode, uint64_t word,
+static uint32_t site_of_word(struct unwinder *unwinder, enum processor_mode mode, uint64_t word,
                              bool is_return)
 {
     if (word < UNWOUND_CUT)
-        return stack_table_site(walker->table, SITE_OF_GAP);
+        return stack_table_site(unwinder->table, SITE_OF_GAP);
     if (word < UNWOUND_FIRST_ADDRESS) {
         uint64_t reason = word - UNWOUND_CUT;
-        return stack_table_site(walker->table,
+        return stack_table_site(unwinder->table,
                                 site_of_cut(reason < CUT_REASONS ? reason : CUT_WITHOUT_RULE));
     }
     if (is_return && mode == MODE_USER) {
-        uint32_t cached = walker_return(walker, walker->start->space, word)->site;
-        if (cached != NO_ID && walker_site(walker, cached)->key.is_return)
+        uint32_t cached = unwinder_return(unwinder, unwinder->located->space, word)->site;
+        if (cached != NO_ID && unwinder_site(unwinder, cached)->key.is_return)
             return cached;
     }
-    return walker_site_at(walker, walker_place(walker, mode, word - is_return), is_return);
+    return unwinder_site_at(unwinder, unwinder_place(unwinder, mode, word - is_return), is_return);
 }
 
-void walk_unwound(struct walker *walker)
+void read_unwound_chain(struct unwinder *unwinder)
 {
-    const struct sample_details *details = walker->start->sample->details;
+    const struct sample_details *details = unwinder->located->sample->details;
     struct cursor chain = cursor_over(details->call_chain, details->swapped);
     enum processor_mode mode = chain_marker_mode(cursor_u64(&chain));
     cursor_take(&chain, 2 * sizeof(uint64_t)); // the marker again, and the sample's own address
@@ -31,7 +31,7 @@ void walk_unwound(struct walker *walker)
         if (word >= CHAIN_FIRST_MARKER)
             mode = chain_marker_mode(word);
         else
-            vector_push(&walker->callers, site_of_word(walker, mode, word, is_return));
+            vector_push(&unwinder->callers, site_of_word(unwinder, mode, word, is_return));
         is_return = word < CHAIN_FIRST_MARKER;
     }
 }
@@ -42,23 +42,23 @@ struct site_address {
     enum processor_mode mode;
 };
 
-static bool is_at(struct walker *walker, struct site_key site, struct site_address at)
+static bool is_at(struct unwinder *unwinder, struct site_key site, struct site_address at)
 {
-    struct place place = walker_place(walker, at.mode, at.address);
+    struct place place = unwinder_place(unwinder, at.mode, at.address);
     return place.image == site.image && place.offset == site.offset;
 }
 
-static bool find_in_space(struct walker *walker, const struct address_space *space,
+static bool find_in_space(struct unwinder *unwinder, const struct address_space *space,
                           struct site_key site, struct site_address *at)
 {
     for (; space; space = space->parent) {
         vector_each(mapping, &space->mappings) {
             at->address = site.offset + mapping->bias;
-            if (mapping->image == site.image && is_at(walker, site, *at))
+            if (mapping->image == site.image && is_at(unwinder, site, *at))
                 return true;
         }
         vector_each(overlay, &space->overlays) {
-            if (find_in_space(walker, *overlay, site, at))
+            if (find_in_space(unwinder, *overlay, site, at))
                 return true;
         }
     }
@@ -66,21 +66,22 @@ static bool find_in_space(struct walker *walker, const struct address_space *spa
 }
 
 // An image that is mapped twice has two such addresses, and either leads back to the site.
-static bool find_address(struct walker *walker, struct site_key site, struct site_address *at)
+static bool find_address(struct unwinder *unwinder, struct site_key site, struct site_address *at)
 {
     if (site.image == IMAGE_ID_GUEST || site.image == IMAGE_ID_HYPERVISOR) {
         *at = (struct site_address){site.offset, site.image == IMAGE_ID_GUEST ? MODE_GUEST_KERNEL
                                                                               : MODE_HYPERVISOR};
         return true;
     }
-    uint64_t *last_bias = &map_entry(&walker->last_biases, site.image)->bias;
+    uint64_t *last_bias = &map_entry(&unwinder->last_biases, site.image)->bias;
     const enum processor_mode modes[] = {at->mode, at->mode == MODE_USER ? MODE_KERNEL : MODE_USER,
                                          MODE_USER};
     for (size_t i = 0; i < ARRAY_LENGTH(modes); i++) {
         *at = (struct site_address){site.offset + *last_bias, modes[i]};
-        const struct address_space *space =
-            at->mode == MODE_KERNEL ? &walker->start->timeline->kernel : walker->start->space;
-        if (is_at(walker, site, *at) || find_in_space(walker, space, site, at)) {
+        const struct address_space *space = at->mode == MODE_KERNEL
+                                                ? &unwinder->located->timeline->kernel
+                                                : unwinder->located->space;
+        if (is_at(unwinder, site, *at) || find_in_space(unwinder, space, site, at)) {
             *last_bias = at->address - site.offset;
             return true;
         }
@@ -99,17 +100,18 @@ static uint64_t marker_of(enum processor_mode mode)
     }
 }
 
-void walker_unwind(struct walker *walker, const struct walk_start *start, size_t most_words,
-                   unwound_chain *chain)
+void unwinder_write_chain(struct unwinder *unwinder, const struct located_sample *located,
+                          size_t most_words, unwound_chain *chain)
 {
-    uint32_t node = walker_callers(walker, start);
-    uint64_t marker = marker_of(start->sample->mode);
+    uint32_t node = unwinder_callers(unwinder, located);
+    uint64_t marker = marker_of(located->sample->mode);
     chain->count = 0;
     vector_push(chain, marker);
     vector_push(chain, marker);
-    vector_push(chain, start->sample->address);
-    for (; node != NO_CALLERS; node = walker->table->nodes.items[node - 1].parent) {
-        struct site_key site = walker_site(walker, walker->table->nodes.items[node - 1].site)->key;
+    vector_push(chain, located->sample->address);
+    for (; node != NO_CALLERS; node = unwinder->table->nodes.items[node - 1].parent) {
+        struct site_key site =
+            unwinder_site(unwinder, unwinder->table->nodes.items[node - 1].site)->key;
         struct site_address at = {.mode = chain_marker_mode(marker)};
         if (chain->count + 3 > most_words) { // no room for a marker, an address and then a cut
             vector_push(chain, UNWOUND_CUT + CUT_AT_CHAIN_LIMIT);
@@ -117,7 +119,7 @@ void walker_unwind(struct walker *walker, const struct walk_start *start, size_t
         }
         if (site.image == IMAGE_ID_CUT_STACK) {
             vector_push(chain, UNWOUND_CUT + site.offset);
-        } else if (site.image == IMAGE_ID_MISSING_CALLER || !find_address(walker, site, &at)) {
+        } else if (site.image == IMAGE_ID_MISSING_CALLER || !find_address(unwinder, site, &at)) {
             vector_push(chain, UNWOUND_MISSING_CALLER);
         } else {
             if (!site.is_return || marker_of(at.mode) != marker)

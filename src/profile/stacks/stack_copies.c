@@ -1,8 +1,8 @@
 // Unwinds a copy of the user's stack by the rules of the code that each frame is in.
-#include "profile/stacks/walker_private.h"
+#include "profile/stacks/unwinder_private.h"
 
 enum {
-    NO_RULE = 1, // in a site; those after it count the walker's rules
+    NO_RULE = 1, // in a site; those after it count the unwinder's rules
     FIRST_RULE,
     NEEDS_ALL_REGISTERS = NOT_CUT + 1
 };
@@ -13,33 +13,33 @@ static uint32_t ordinary_registers(const struct calling_convention *convention)
            1U << convention->return_address;
 }
 
-static uint32_t find_rule(struct walker *walker, uint32_t site)
+static uint32_t find_rule(struct unwinder *unwinder, uint32_t site)
 {
-    struct code_at code = walker_code(walker, site);
+    struct code_at code = unwinder_code(unwinder, site);
     struct unwind_rule rule;
-    if (!image_unwind_rule(code.image, code.address, walker_site(walker, site)->key.is_return,
-                           &walker->inferred, &rule))
+    if (!image_unwind_rule(code.image, code.address, unwinder_site(unwinder, site)->key.is_return,
+                           &unwinder->inferred, &rule))
         return NO_RULE;
     const struct calling_convention *convention =
         calling_convention_of(image_architecture(code.image));
     uint32_t ordinary = convention ? ordinary_registers(convention) : 0;
-    struct known_rule *known = map_entry(&walker->rules, rule);
+    struct known_rule *known = map_entry(&unwinder->rules, rule);
     known->is_ordinary = !(unwind_rule_reads(&rule, ordinary) & ~ordinary);
-    return FIRST_RULE + vector_index(&walker->rules, known);
+    return FIRST_RULE + vector_index(&unwinder->rules, known);
 }
 
 // Valid until the next is asked for.
-static ALWAYS_INLINE const struct known_rule *rule_of(struct walker *walker, uint32_t site)
+static ALWAYS_INLINE const struct known_rule *rule_of(struct unwinder *unwinder, uint32_t site)
 {
-    struct site *entry = walker_site(walker, site);
+    struct site *entry = unwinder_site(unwinder, site);
     if (UNLIKELY(!entry->rule))
-        entry->rule = find_rule(walker, site);
-    return entry->rule == NO_RULE ? NULL : &walker->rules.items[entry->rule - FIRST_RULE];
+        entry->rule = find_rule(unwinder, site);
+    return entry->rule == NO_RULE ? NULL : &unwinder->rules.items[entry->rule - FIRST_RULE];
 }
 
-const struct unwind_rule *walker_rule(struct walker *walker, uint32_t site)
+const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t site)
 {
-    const struct known_rule *known = rule_of(walker, site);
+    const struct known_rule *known = rule_of(unwinder, site);
     return known ? &known->key : NULL;
 }
 
@@ -66,102 +66,103 @@ static bool follow_frame_pointer(const struct calling_convention *convention,
 }
 
 // Without its file, nothing says whether code keeps a frame pointer.
-static bool lacks_file(const struct walker *walker, uint32_t site)
+static bool lacks_file(const struct unwinder *unwinder, uint32_t site)
 {
-    struct image *image = walker_code(walker, site).image;
+    struct image *image = unwinder_code(unwinder, site).image;
     enum image_kind kind = image_origin(image)->kind;
     return (kind == IMAGE_FILE || kind == IMAGE_VDSO) && !image_code_file(image);
 }
 
 // `has_stepped` says that a return address was read, but is none.
-static unsigned judge_end(struct walker *walker, uint32_t last, const struct stack_copy *stack,
+static unsigned judge_end(struct unwinder *unwinder, uint32_t last, const struct stack_copy *stack,
                           bool has_stepped)
 {
-    const struct unwind_rule *rule = walker_rule(walker, last);
+    const struct unwind_rule *rule = unwinder_rule(unwinder, last);
     if (rule && (rule->may_switch_stacks || has_stepped))
         return CUT_AT_STACK_SWITCH;
     if (rule && rule->registers[rule->return_register].kind == RECOVER_NOTHING)
         return NOT_CUT;
     if (stack->was_too_short)
-        return walker->start->sample->details->stack_could_be_longer ? CUT_AT_END_OF_COPY
-                                                                     : CUT_AT_END_OF_LONGEST_COPY;
-    if (lacks_file(walker, last))
+        return unwinder->located->sample->details->stack_could_be_longer
+                   ? CUT_AT_END_OF_COPY
+                   : CUT_AT_END_OF_LONGEST_COPY;
+    if (lacks_file(unwinder, last))
         return CUT_WITHOUT_FILE;
-    return !rule && image_code_file(walker_code(walker, last).image) &&
-                   walker_starts_threads(walker, last)
+    return !rule && image_code_file(unwinder_code(unwinder, last).image) &&
+                   unwinder_starts_threads(unwinder, last)
                ? NOT_CUT
                : CUT_WITHOUT_RULE;
 }
 
 // Only `site` and `begins_stack` are set.
-static ALWAYS_INLINE struct cached_return find_caller(struct walker *walker,
+static ALWAYS_INLINE struct cached_return find_caller(struct unwinder *unwinder,
                                                       const struct calling_convention *convention,
                                                       const struct unwind_rule *rule,
                                                       runtime_address address)
 {
     if (UNLIKELY(rule && rule->is_signal_frame))
-        return (struct cached_return){.site = walker_exact_site(walker, address)};
-    const struct cached_return *found = convention->signs_returns
-                                            ? walker_signed_return(walker, address)
-                                            : walker_return(walker, walker->start->space, address);
-    bool is_refuted =
-        found->is_in_data || (rule && rule->is_inferred && found->site != NO_ID &&
-                              walker_site(walker, found->site)->return_kind == RETURN_FROM_NO_CALL);
+        return (struct cached_return){.site = unwinder_exact_site(unwinder, address)};
+    const struct cached_return *found =
+        convention->signs_returns ? unwinder_signed_return(unwinder, address)
+                                  : unwinder_return(unwinder, unwinder->located->space, address);
+    bool is_refuted = found->is_in_data ||
+                      (rule && rule->is_inferred && found->site != NO_ID &&
+                       unwinder_site(unwinder, found->site)->return_kind == RETURN_FROM_NO_CALL);
     return (struct cached_return){.site = is_refuted ? NO_ID : found->site,
                                   .begins_stack = found->begins_stack};
 }
 
-static unsigned unwind(struct walker *walker, uint32_t site,
+static unsigned unwind(struct unwinder *unwinder, uint32_t site,
                        const struct calling_convention *convention, uint32_t followed)
 {
-    const struct sample_details *details = walker->start->sample->details;
+    const struct sample_details *details = unwinder->located->sample->details;
     struct machine_state state = {0};
-    walker_read_registers(walker, convention, &state);
+    unwinder_read_registers(unwinder, convention, &state);
     if (!machine_state_knows(&state, convention->stack_pointer))
         return CUT_BEFORE_USER;
     const uint64_t *stack_pointer = &state.registers[convention->stack_pointer];
     struct stack_copy stack = {details->stack, *stack_pointer, convention->architecture.is_64_bit,
                                details->swapped};
 
-    // Every frame but a leaf's takes room, which bounds a walk by bad rules too.
+    // Every frame but a leaf's takes room, which bounds unwinding by bad rules too.
     for (size_t left = details->stack.size / convention->word_size + 2; left > 0; left--) {
-        const struct known_rule *known = rule_of(walker, site);
+        const struct known_rule *known = rule_of(unwinder, site);
         if (UNLIKELY(known && !known->is_ordinary && followed != UINT32_MAX))
             return NEEDS_ALL_REGISTERS;
         const struct unwind_rule *rule = known ? &known->key : NULL;
         uint64_t before = *stack_pointer;
         stack.was_too_short = false;
         if (rule ? !unwind_step(rule, convention->stack_pointer, followed, &stack, &state)
-                 : lacks_file(walker, site) || !follow_frame_pointer(convention, &stack, &state))
+                 : lacks_file(unwinder, site) || !follow_frame_pointer(convention, &stack, &state))
             break;
         if (!state.pc && rule)
             return NOT_CUT;
-        struct cached_return caller = find_caller(walker, convention, rule, state.pc);
+        struct cached_return caller = find_caller(unwinder, convention, rule, state.pc);
         if (caller.site == NO_ID || (*stack_pointer < before && !(rule && rule->is_signal_frame)))
-            return judge_end(walker, site, &stack, true);
-        if (UNLIKELY(!rule) && walker_linkage(walker, site) == LINKAGE_FRAMELESS &&
-            !walker_fill_gap(walker, site, caller.site))
+            return judge_end(unwinder, site, &stack, true);
+        if (UNLIKELY(!rule) && unwinder_linkage(unwinder, site) == LINKAGE_FRAMELESS &&
+            !unwinder_fill_gap(unwinder, site, caller.site))
             return CUT_WITHOUT_RULE;
-        site = *vector_push(&walker->callers, caller.site);
+        site = *vector_push(&unwinder->callers, caller.site);
         if (UNLIKELY(caller.begins_stack))
             return NOT_CUT;
     }
-    return judge_end(walker, site, &stack, false);
+    return judge_end(unwinder, site, &stack, false);
 }
 
 // Functions save half a dozen registers that hardly any rule asks for, so those are followed only
 // in a second try.
-unsigned walk_stack_copy(struct walker *walker, uint32_t site)
+unsigned unwind_stack_copy(struct unwinder *unwinder, uint32_t site)
 {
-    struct site_key key = walker_site(walker, site)->key;
+    struct site_key key = unwinder_site(unwinder, site)->key;
     const struct calling_convention *convention =
-        walker_convention(walker, (struct place){key.offset, key.image});
+        unwinder_convention(unwinder, (struct place){key.offset, key.image});
     if (!convention)
         return CUT_IN_OTHER_ARCHITECTURE;
-    size_t known_callers = walker->callers.count;
-    unsigned end = unwind(walker, site, convention, ordinary_registers(convention));
+    size_t known_callers = unwinder->callers.count;
+    unsigned end = unwind(unwinder, site, convention, ordinary_registers(convention));
     if (end != NEEDS_ALL_REGISTERS)
         return end;
-    walker->callers.count = known_callers;
-    return unwind(walker, site, convention, UINT32_MAX);
+    unwinder->callers.count = known_callers;
+    return unwind(unwinder, site, convention, UINT32_MAX);
 }

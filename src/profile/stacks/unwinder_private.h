@@ -1,4 +1,4 @@
-// What the ways of walking a stack share.
+// What the ways of unwinding a stack share.
 #pragma once
 
 #include "code/frames/return_address.h"
@@ -6,13 +6,13 @@
 #include "code/image/imports.h"
 #include "format/unwind/step.h"
 #include "profile/stacks/chain_cache.h"
-#include "profile/stacks/walker.h"
+#include "profile/stacks/unwinder.h"
 
 enum {
     RETURN_CACHE_BITS = 11,
-    STRETCH_CACHE_BITS = 13,
+    LINKAGE_CACHE_BITS = 13,
     FUNCTION_CACHE_BITS = 12,
-    STRETCH_SIZE = 64,
+    WINDOW_SIZE = 64,
     NOT_CUT = CUT_REASONS
 };
 
@@ -27,9 +27,9 @@ struct cached_return {
     bool is_linked;    // a chain of frame pointers is known to go on from it without a gap
 };
 
-// Which bytes of a stretch of code leave a chain of frame pointers whole.
-struct cached_stretch {
-    uint64_t key; // the image and the stretch's number in it
+// Which bytes of an aligned window of code leave a chain of frame pointers whole.
+struct cached_linkage {
+    uint64_t key; // the image and the window's number in it
     uint64_t known, linked;
 };
 
@@ -51,12 +51,12 @@ struct gap {
     uint32_t site;
 };
 
-struct walker {
+struct unwinder {
     struct stack_table *table;
     struct resolver *resolver;
     const struct image_set *images;
 
-    const struct walk_start *start;
+    const struct located_sample *located;
     id_list callers;      // sites, the innermost first
     uint32_t outer_stack; // the node of those beyond them
 
@@ -82,7 +82,7 @@ struct walker {
     struct inferred_frames inferred;
     struct chain_cache chains;
     struct cached_return returns[1 << RETURN_CACHE_BITS];
-    struct cached_stretch stretches[1 << STRETCH_CACHE_BITS];
+    struct cached_linkage linkages[1 << LINKAGE_CACHE_BITS];
     struct cached_function functions[1 << FUNCTION_CACHE_BITS];
 };
 
@@ -92,87 +92,94 @@ struct code_at {
     code_address address;
 };
 
-struct code_at walker_code_at(const struct walker *walker, struct place place);
-struct code_at walker_code(const struct walker *walker, uint32_t site);
+struct code_at unwinder_code_at(const struct unwinder *unwinder, struct place place);
+struct code_at unwinder_code(const struct unwinder *unwinder, uint32_t site);
 
-static inline struct site *walker_site(const struct walker *walker, uint32_t site)
+static inline struct site *unwinder_site(const struct unwinder *unwinder, uint32_t site)
 {
-    return &walker->table->sites.items[site];
+    return &unwinder->table->sites.items[site];
 }
 
-static inline uint32_t walker_site_at(struct walker *walker, struct place place, bool is_return)
+static inline uint32_t unwinder_site_at(struct unwinder *unwinder, struct place place,
+                                        bool is_return)
 {
-    return stack_table_site(walker->table, (struct site_key){place.offset, place.image, is_return});
+    return stack_table_site(unwinder->table,
+                            (struct site_key){place.offset, place.image, is_return});
 }
 
-static inline uint32_t walker_missing_caller(struct walker *walker)
+static inline uint32_t unwinder_missing_caller(struct unwinder *unwinder)
 {
-    return stack_table_site(walker->table, SITE_OF_GAP);
+    return stack_table_site(unwinder->table, SITE_OF_GAP);
 }
 
 // Where an address lay when the sample was taken.
-struct place walker_place(struct walker *walker, enum processor_mode mode, runtime_address address);
+struct place unwinder_place(struct unwinder *unwinder, enum processor_mode mode,
+                            runtime_address address);
 
 // The site of the very instruction at a user's address; NO_ID where no code is mapped.
-uint32_t walker_exact_site(struct walker *walker, runtime_address address);
+uint32_t unwinder_exact_site(struct unwinder *unwinder, runtime_address address);
 
-void walker_fill_return(struct walker *walker, struct cached_return *cached,
-                        const struct address_space *space, runtime_address address);
+void unwinder_fill_return(struct unwinder *unwinder, struct cached_return *cached,
+                          const struct address_space *space, runtime_address address);
 
-static ALWAYS_INLINE struct cached_return *
-walker_return(struct walker *walker, const struct address_space *space, runtime_address address)
+static ALWAYS_INLINE struct cached_return *unwinder_return(struct unwinder *unwinder,
+                                                           const struct address_space *space,
+                                                           runtime_address address)
 {
-    uint64_t moment = walker->start->sample->moment;
+    uint64_t moment = unwinder->located->sample->moment;
     struct cached_return *cached =
-        &walker->returns[hash_step(0, address) >> (64 - RETURN_CACHE_BITS)];
+        &unwinder->returns[hash_step(0, address) >> (64 - RETURN_CACHE_BITS)];
     if (UNLIKELY(cached->address != address || cached->space != space ||
                  moment < cached->first_moment || moment > cached->last_moment))
-        walker_fill_return(walker, cached, space, address);
+        unwinder_fill_return(unwinder, cached, space, address);
     return cached;
 }
 
 // The same for a user's return address that may be signed.
-const struct cached_return *walker_signed_return(struct walker *walker, runtime_address address);
+const struct cached_return *unwinder_signed_return(struct unwinder *unwinder,
+                                                   runtime_address address);
 
-bool walker_starts_threads(struct walker *walker, uint32_t site);
-enum linkage walker_linkage(struct walker *walker, uint32_t site);
+bool unwinder_starts_threads(struct unwinder *unwinder, uint32_t site);
+enum linkage unwinder_linkage(struct unwinder *unwinder, uint32_t site);
 
 // NULL where there is none. Valid until the next is asked for.
-const struct unwind_rule *walker_rule(struct walker *walker, uint32_t site);
+const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t site);
 
 // NULL if that of the sampled process is not known.
-const struct calling_convention *walker_convention(const struct walker *walker, struct place place);
+const struct calling_convention *unwinder_convention(const struct unwinder *unwinder,
+                                                     struct place place);
 
 bool find_function_bounds(struct image *image, code_address address, struct symbol *function);
-struct gap walker_gap(struct walker *walker, uint32_t inner, uint32_t outer);
+struct gap unwinder_gap(struct unwinder *unwinder, uint32_t inner, uint32_t outer);
 
 // Adds to the callers what lies between two sites. Adds nothing and is false if `outer` is no call.
-bool walker_fill_gap(struct walker *walker, uint32_t inner, uint32_t outer);
+bool unwinder_fill_gap(struct unwinder *unwinder, uint32_t inner, uint32_t outer);
 
 // The site in `function`, which is in the image of `outer`, that calls `inner`. Where that is not
 // one call, the function's first byte stands for all of it.
-struct gap call_within(struct walker *walker, struct symbol function, uint32_t inner,
+struct gap call_within(struct unwinder *unwinder, struct symbol function, uint32_t inner,
                        uint32_t outer);
 
 // Fills in what the sample has of the user's registers.
-void walker_read_registers(const struct walker *walker, const struct calling_convention *convention,
-                           struct machine_state *state);
+void unwinder_read_registers(const struct unwinder *unwinder,
+                             const struct calling_convention *convention,
+                             struct machine_state *state);
 
-static inline void walker_add_cut(struct walker *walker, unsigned cut)
+static inline void unwinder_add_cut(struct unwinder *unwinder, unsigned cut)
 {
     if (cut != NOT_CUT)
-        vector_push(&walker->callers, stack_table_site(walker->table, site_of_cut(cut)));
+        vector_push(&unwinder->callers, stack_table_site(unwinder->table, site_of_cut(cut)));
 }
 
 // Each adds the callers of the innermost place in user code, and gives a cut_reason or NOT_CUT.
-unsigned walk_frame_pointers(struct walker *walker, struct place place, struct bytes returns,
-                             bool is_at_limit);
-unsigned walk_stack_copy(struct walker *walker, uint32_t site);
+unsigned unwind_frame_pointers(struct unwinder *unwinder, struct place place, struct bytes returns,
+                               bool is_at_limit);
+unsigned unwind_stack_copy(struct unwinder *unwinder, uint32_t site);
 
 // For precise samples. The first turns the callers of the interrupted place into the sample's. The
 // second takes callers that were unwound from the sample's place, and their cut, and gives the cut.
-void join_sample_to_interrupt(struct walker *walker, struct place interrupted);
-unsigned check_precise_unwinding(struct walker *walker, unsigned cut);
+void join_sample_to_interrupt(struct unwinder *unwinder, struct place interrupted);
+unsigned check_precise_unwinding(struct unwinder *unwinder, unsigned cut);
 
 // Adds all callers of a sample whose chain was unwound before.
-void walk_unwound(struct walker *walker);
+void read_unwound_chain(struct unwinder *unwinder);

@@ -1,7 +1,7 @@
 // The kernel follows frame pointers blindly. Where a function keeps none, the chain passes over a
 // caller or runs off into data. The unwind tables say where that is, so the first is mended and the
 // second cut off.
-#include "profile/stacks/walker_private.h"
+#include "profile/stacks/unwinder_private.h"
 
 enum {
     WORD = 8,
@@ -10,21 +10,21 @@ enum {
 
 // On AArch64 the link register, if it was recorded, holds the caller of a function that has not
 // saved it.
-static uint32_t site_of_link(struct walker *walker, uint32_t site)
+static uint32_t site_of_link(struct unwinder *unwinder, uint32_t site)
 {
     const struct calling_convention *convention =
-        calling_convention_of(image_architecture(walker_code(walker, site).image));
+        calling_convention_of(image_architecture(unwinder_code(unwinder, site).image));
     if (!convention->has_link_register)
         return NO_ID;
     struct machine_state state;
-    walker_read_registers(walker, convention, &state);
-    const struct unwind_rule *rule = walker_rule(walker, site);
+    unwinder_read_registers(unwinder, convention, &state);
+    const struct unwind_rule *rule = unwinder_rule(unwinder, site);
     struct recovery link =
         rule ? rule->registers[convention->return_address] : (struct recovery){0};
     if (!machine_state_knows(&state, convention->return_address) || !rule ||
         (link.kind != RECOVER_UNCHANGED && link.kind != RECOVER_FROM_REGISTER))
         return NO_ID;
-    return walker_signed_return(walker, state.registers[convention->return_address])->site;
+    return unwinder_signed_return(unwinder, state.registers[convention->return_address])->site;
 }
 
 static bool is_linked(enum linkage linkage)
@@ -33,44 +33,45 @@ static bool is_linked(enum linkage linkage)
 }
 
 // Start-up code seldom keeps a frame pointer, so even a whole chain can go on into data.
-static bool is_outermost(struct walker *walker, uint32_t site)
+static bool is_outermost(struct unwinder *unwinder, uint32_t site)
 {
-    return walker_linkage(walker, site) == LINKAGE_OUTERMOST ||
-           (walker_site(walker, site)->key.is_return && walker_starts_threads(walker, site));
+    return unwinder_linkage(unwinder, site) == LINKAGE_OUTERMOST ||
+           (unwinder_site(unwinder, site)->key.is_return &&
+            unwinder_starts_threads(unwinder, site));
 }
 
-static bool has_first_caller(struct walker *walker, uint32_t site)
+static bool has_first_caller(struct unwinder *unwinder, uint32_t site)
 {
-    if (!walker->start->sample->details->handles_prologues)
+    if (!unwinder->located->sample->details->handles_prologues)
         return false;
-    struct code_at code = walker_code(walker, site);
+    struct code_at code = unwinder_code(unwinder, site);
     return is_at_frame_edge(image_architecture(code.image), image_bytes(code.image, code.address));
 }
 
 // Samples fall on many more places than calls do. Most are linked, and need never become sites.
-static bool is_place_linked(struct walker *walker, struct place place)
+static bool is_place_linked(struct unwinder *unwinder, struct place place)
 {
     enum {
         IMAGE_SHIFT = 42 // user addresses have 48 bits
     };
-    uint64_t number = place.offset / STRETCH_SIZE, byte = place.offset % STRETCH_SIZE;
+    uint64_t number = place.offset / WINDOW_SIZE, byte = place.offset % WINDOW_SIZE;
     uint64_t key = (uint64_t)place.image << IMAGE_SHIFT ^ number;
-    struct cached_stretch *stretch =
-        &walker->stretches[hash_step(0, key) >> (64 - STRETCH_CACHE_BITS)];
-    if (stretch->key != key)
-        *stretch = (struct cached_stretch){key};
-    if (UNLIKELY(!(stretch->known >> byte & 1))) {
-        struct code_at code = walker_code_at(walker, place);
+    struct cached_linkage *window =
+        &unwinder->linkages[hash_step(0, key) >> (64 - LINKAGE_CACHE_BITS)];
+    if (window->key != key)
+        *window = (struct cached_linkage){key};
+    if (UNLIKELY(!(window->known >> byte & 1))) {
+        struct code_at code = unwinder_code_at(unwinder, place);
         struct code_extent extent;
         enum linkage linkage =
-            image_linkage(code.image, code.address, false, &walker->inferred, &extent);
+            image_linkage(code.image, code.address, false, &unwinder->inferred, &extent);
         uint64_t first = byte - MINIMUM(byte, code.address - extent.first);
-        uint64_t last = byte + MINIMUM(STRETCH_SIZE - 1 - byte, extent.last - code.address);
-        uint64_t bytes = UINT64_MAX << first & UINT64_MAX >> (STRETCH_SIZE - 1 - last);
-        stretch->known |= bytes;
-        stretch->linked |= is_linked(linkage) ? bytes : 0;
+        uint64_t last = byte + MINIMUM(WINDOW_SIZE - 1 - byte, extent.last - code.address);
+        uint64_t bytes = UINT64_MAX << first & UINT64_MAX >> (WINDOW_SIZE - 1 - last);
+        window->known |= bytes;
+        window->linked |= is_linked(linkage) ? bytes : 0;
     }
-    return stretch->linked >> byte & 1;
+    return window->linked >> byte & 1;
 }
 
 struct chain_end {
@@ -86,32 +87,33 @@ struct chain_end {
 };
 
 // Whether the chain can go on from a site that may keep no frame pointer.
-static bool bridge(struct walker *walker, struct chain_end *end, uint32_t outer, bool is_innermost)
+static bool bridge(struct unwinder *unwinder, struct chain_end *end, uint32_t outer,
+                   bool is_innermost)
 {
-    enum linkage linkage = walker_linkage(walker, end->site);
+    enum linkage linkage = unwinder_linkage(unwinder, end->site);
     if (is_linked(linkage))
         return true;
     if (linkage != LINKAGE_FRAMELESS ||
-        (is_outermost(walker, end->site) && !walker_starts_threads(walker, outer)))
+        (is_outermost(unwinder, end->site) && !unwinder_starts_threads(unwinder, outer)))
         return false;
-    bool may_have_link = is_innermost && walker->start->sample->details->register_mask;
-    uint32_t link = may_have_link ? site_of_link(walker, end->site) : NO_ID;
+    bool may_have_link = is_innermost && unwinder->located->sample->details->register_mask;
+    uint32_t link = may_have_link ? site_of_link(unwinder, end->site) : NO_ID;
     if (link != NO_ID) {
-        vector_push(&walker->callers, link);
-    } else if (!walker_fill_gap(walker, end->site, outer)) {
-        end->trusted = MINIMUM(end->trusted, walker->callers.count);
-        vector_push(&walker->callers, walker_missing_caller(walker));
+        vector_push(&unwinder->callers, link);
+    } else if (!unwinder_fill_gap(unwinder, end->site, outer)) {
+        end->trusted = MINIMUM(end->trusted, unwinder->callers.count);
+        vector_push(&unwinder->callers, unwinder_missing_caller(unwinder));
     }
     return true;
 }
 
-static struct chain_end follow(struct walker *walker, const struct chain *chain,
+static struct chain_end follow(struct unwinder *unwinder, const struct chain *chain,
                                struct chain_outcome *outcome)
 {
-    const struct sample *sample = walker->start->sample;
+    const struct sample *sample = unwinder->located->sample;
     struct chain_end end = {.site = NO_ID, .trusted = SIZE_MAX};
     size_t count = chain->returns.size / WORD;
-    id_list *callers = &walker->callers;
+    id_list *callers = &unwinder->callers;
     vector_reserve(callers, callers->count + MOST_SITES_OF_RETURN * count);
     bool is_known_linked = true;
     for (size_t i = 0; i < count; i++) {
@@ -121,14 +123,14 @@ static struct chain_end follow(struct walker *walker, const struct chain *chain,
             end.ending = ENDS_IN_ZERO;
             return end;
         }
-        struct cached_return *outer = walker_return(walker, chain->space, address);
+        struct cached_return *outer = unwinder_return(unwinder, chain->space, address);
         outcome->first_moment = MAXIMUM(outcome->first_moment, outer->first_moment);
         outcome->last_moment = MINIMUM(outcome->last_moment, outer->last_moment);
         if (UNLIKELY(outer->site == NO_ID)) {
             end.ending = ENDS_IN_DATA;
             return end;
         }
-        if (UNLIKELY(!is_known_linked && !bridge(walker, &end, outer->site, false)))
+        if (UNLIKELY(!is_known_linked && !bridge(unwinder, &end, outer->site, false)))
             return end;
         callers->items[callers->count++] = end.site = outer->site;
         if (UNLIKELY(!outer->is_linked)) {
@@ -136,7 +138,7 @@ static struct chain_end follow(struct walker *walker, const struct chain *chain,
                 end.ending = ENDS_AT_START;
                 return end;
             }
-            outer->is_linked = is_linked(walker_linkage(walker, end.site));
+            outer->is_linked = is_linked(unwinder_linkage(unwinder, end.site));
         }
         is_known_linked = outer->is_linked;
     }
@@ -147,13 +149,13 @@ static struct chain_end follow(struct walker *walker, const struct chain *chain,
 // A function with a record has its true return address there. If that is none, its stack was made
 // by hand, and a zero says so on purpose. A chain that ends cleanly in code of which nothing is
 // known gets the benefit of the doubt.
-static unsigned judge_unproven(struct walker *walker, struct chain_end end, bool is_at_limit)
+static unsigned judge_unproven(struct unwinder *unwinder, struct chain_end end, bool is_at_limit)
 {
     if (end.trusted != SIZE_MAX) {
-        walker->callers.count = end.trusted;
+        unwinder->callers.count = end.trusted;
         return CUT_WITHOUT_FRAME_POINTER;
     }
-    enum linkage linkage = walker_linkage(walker, end.site);
+    enum linkage linkage = unwinder_linkage(unwinder, end.site);
     if (linkage == LINKAGE_OUTERMOST)
         return NOT_CUT;
     if (linkage == LINKAGE_SWITCHED || (linkage == LINKAGE_FRAMED && end.ending == ENDS_IN_DATA))
@@ -163,64 +165,66 @@ static unsigned judge_unproven(struct walker *walker, struct chain_end end, bool
         return CUT_AT_CHAIN_LIMIT;
     if (linkage == LINKAGE_FRAMED && end.ending == ENDS_IN_ZERO)
         return NOT_CUT;
-    return is_clean && walker_site(walker, end.site)->key.is_return && linkage == LINKAGE_UNKNOWN
+    return is_clean && unwinder_site(unwinder, end.site)->key.is_return &&
+                   linkage == LINKAGE_UNKNOWN
                ? NOT_CUT
                : CUT_WITHOUT_FRAME_POINTER;
 }
 
-// Leaves the walker's callers as they were.
-static void find_outcome(struct walker *walker, const struct chain *chain,
+// Leaves the unwinder's callers as they were.
+static void find_outcome(struct unwinder *unwinder, const struct chain *chain,
                          struct chain_outcome *outcome)
 {
-    id_list *callers = &walker->callers;
+    id_list *callers = &unwinder->callers;
     size_t first = callers->count;
     *outcome = (struct chain_outcome){0, UINT64_MAX, .first_site = NO_ID};
-    struct chain_end end = follow(walker, chain, outcome);
+    struct chain_end end = follow(unwinder, chain, outcome);
     outcome->ending = end.ending;
     if (end.site == NO_ID)
         return;
     outcome->first_site = callers->items[first];
-    outcome->is_proven = end.ending == ENDS_AT_START || is_outermost(walker, end.site);
+    outcome->is_proven = end.ending == ENDS_AT_START || is_outermost(unwinder, end.site);
     if (!outcome->is_proven)
-        walker_add_cut(walker, judge_unproven(walker, end, chain->is_at_limit));
-    outcome->stack = stack_table_add(walker->table, callers->items + first, callers->count - first);
+        unwinder_add_cut(unwinder, judge_unproven(unwinder, end, chain->is_at_limit));
+    outcome->stack =
+        stack_table_add(unwinder->table, callers->items + first, callers->count - first);
     callers->count = first;
 }
 
-static const struct chain_outcome *outcome_of(struct walker *walker, struct bytes returns,
+static const struct chain_outcome *outcome_of(struct unwinder *unwinder, struct bytes returns,
                                               bool is_at_limit)
 {
-    struct chain chain = {returns, walker->start->space, is_at_limit};
-    struct chain_outcome *outcome = chain_cache_entry(&walker->chains, &chain);
-    uint64_t moment = walker->start->sample->moment;
+    struct chain chain = {returns, unwinder->located->space, is_at_limit};
+    struct chain_outcome *outcome = chain_cache_entry(&unwinder->chains, &chain);
+    uint64_t moment = unwinder->located->sample->moment;
     if (moment < outcome->first_moment || moment > outcome->last_moment)
-        find_outcome(walker, &chain, outcome);
+        find_outcome(unwinder, &chain, outcome);
     return outcome;
 }
 
 // Only the step from the sample's place to the first return address depends on more than the chain.
-unsigned walk_frame_pointers(struct walker *walker, struct place place, struct bytes returns,
-                             bool is_at_limit)
+unsigned unwind_frame_pointers(struct unwinder *unwinder, struct place place, struct bytes returns,
+                               bool is_at_limit)
 {
     uint32_t unlinked =
-        is_place_linked(walker, place) ? NO_ID : walker_site_at(walker, place, false);
-    if (unlinked != NO_ID && walker_linkage(walker, unlinked) == LINKAGE_EXTRA_RECORD) {
+        is_place_linked(unwinder, place) ? NO_ID : unwinder_site_at(unwinder, place, false);
+    if (unlinked != NO_ID && unwinder_linkage(unwinder, unlinked) == LINKAGE_EXTRA_RECORD) {
         returns = bytes_from(returns, WORD);
         unlinked = NO_ID;
     }
     const struct chain_outcome *outcome =
-        returns.size ? outcome_of(walker, returns, is_at_limit)
+        returns.size ? outcome_of(unwinder, returns, is_at_limit)
                      : &(struct chain_outcome){.first_site = NO_ID, .ending = ENDS_WITH_CHAIN};
     struct chain_end end = {.site = unlinked, .trusted = SIZE_MAX};
     if (outcome->first_site == NO_ID) {
-        end.site = walker_site_at(walker, place, false);
+        end.site = unwinder_site_at(unwinder, place, false);
         end.ending = outcome->ending;
-        return judge_unproven(walker, end, false);
+        return judge_unproven(unwinder, end, false);
     }
-    if (unlinked != NO_ID && !has_first_caller(walker, unlinked) &&
-        (!bridge(walker, &end, outcome->first_site, true) ||
+    if (unlinked != NO_ID && !has_first_caller(unwinder, unlinked) &&
+        (!bridge(unwinder, &end, outcome->first_site, true) ||
          (end.trusted != SIZE_MAX && !outcome->is_proven)))
-        return judge_unproven(walker, end, false);
-    walker->outer_stack = outcome->stack;
+        return judge_unproven(unwinder, end, false);
+    unwinder->outer_stack = outcome->stack;
     return NOT_CUT;
 }
