@@ -1,5 +1,6 @@
 #include "view/cache.h"
 
+#include <limits.h>
 #include <time.h>
 
 enum {
@@ -15,26 +16,33 @@ static const char *spell_time(struct page *page, time_t time)
     return arena_string(&page->arena, text);
 }
 
+// NULL if there is none.
+static const char *spell_id(struct page *page, const struct build_id *id, int most_digits)
+{
+    return id->size ? arena_format(&page->arena, "%.*s", most_digits, build_id_text(id).hex) : NULL;
+}
+
+static void build_columns(struct page *page, struct table *table, const struct cached_build *build)
+{
+    count_column(table, "recorded", NULL, (uint64_t)build->recorded);
+    text_column(table, NULL, "Recorded", spell_time(page, build->recorded));
+    count_column(table, "bytes", "Bytes", build->bytes);
+    count_column(table, "source_files", "Sources", build->source_count);
+    text_column(table, "kept_by", "Kept by", build->folder ? "hotloop" : "perf", .need = NEED_LOW);
+    text_column(table, "build_id", NULL, spell_id(page, &build->build_id, INT_MAX));
+    text_column(table, NULL, "Build-id", spell_id(page, &build->build_id, SHOWN_ID_DIGITS),
+                .need = NEED_MEDIUM);
+    text_column(table, "path", "File", build->path);
+}
+
 void view_cache(struct page *page, const struct cache_contents *contents, bool were_removed)
 {
     struct table *table = page_add_table(page, "builds", NULL);
-    table_add_columns(
-        table, {"recorded", NULL, CELL_COUNT}, {NULL, "Recorded", CELL_TEXT},
-        {"bytes", "Bytes", CELL_COUNT}, {"source_files", "Sources", CELL_COUNT},
-        {"kept_by", "Kept by", CELL_TEXT, .need = NEED_LOW}, {"build_id", NULL, CELL_TEXT},
-        {NULL, "Build-id", CELL_TEXT, .need = NEED_MEDIUM}, {"path", "File", CELL_TEXT});
+    build_columns(page, table, &(struct cached_build){0});
     uint64_t bytes = 0;
     vector_each(build, &contents->builds) {
-        const char *id = build->build_id.size
-                             ? arena_string(&page->arena, build_id_text(&build->build_id).hex)
-                             : NULL;
         table_begin_row(table, NO_SUBJECT);
-        table_add_cells(
-            table, {.count = build->recorded}, {.text = spell_time(page, build->recorded)},
-            {.count = build->bytes}, {.count = build->source_count},
-            {.text = build->folder ? "hotloop" : "perf"}, {.text = id},
-            {.text = id ? arena_format(&page->arena, "%.*s", SHOWN_ID_DIGITS, id) : NULL},
-            {.text = build->path});
+        build_columns(page, table, build);
         bytes += build->bytes;
     }
     page_add_fact(page, "cache", CELL_TEXT, (union cell){.text = contents->cache});

@@ -31,6 +31,20 @@ static uint64_t whole(double period)
     return period < 0x1p64 ? (uint64_t)round(period) : UINT64_MAX;
 }
 
+void change_columns(struct page *page, struct table *table, struct period_unit unit, double old,
+                    double new)
+{
+    // Either column goes where it is blank, so both give the unit.
+    real_column(table, NULL, arena_format(&page->arena, "Old %s", unit.name),
+                old > 0 ? old / unit.size : NAN);
+    real_column(table, NULL, arena_format(&page->arena, "New %s", unit.name),
+                new > 0 ? new / unit.size : NAN);
+    real_column(table, NULL, "Change", old > 0 || new > 0 ? (new - old) / unit.size : NAN,
+                .is_signed = true);
+    count_column(table, "old_period", NULL, whole(old));
+    count_column(table, "new_period", NULL, whole(new));
+}
+
 void add_change_cells(struct table *table, struct period_unit unit, double old, double new)
 {
     table_add_cells(table, {.real = old > 0 ? old / unit.size : NAN},

@@ -19,5 +19,9 @@ void view_comparison(struct page *page, struct counterparts *counterparts,
                      bool for_readers);
 
 // `old`, `new` and `change`, for readers in the unit and for programs as periods.
+void change_columns(struct page *page, struct table *table, struct period_unit unit, double old,
+                    double new);
+
+// The older way.
 void add_change_columns(struct page *page, struct table *table, struct period_unit unit);
 void add_change_cells(struct table *table, struct period_unit unit, double old, double new);

@@ -52,6 +52,55 @@ void describe_selection(struct page *page, const struct selection *selection)
     selection_add_folding_notes(selection, &page->notes);
 }
 
+void cost_columns(struct table *table, struct cost cost, struct cost whole)
+{
+    share_column(table, "percent", "Share", cost_share(cost, whole));
+    count_column(table, "samples", "Samples", cost.samples);
+    count_column(table, "period", NULL, cost.period);
+}
+
+void self_columns(struct table *table, struct cost cost, struct cost whole)
+{
+    share_column(table, "percent", "Self", cost_share(cost, whole));
+    count_column(table, "samples", NULL, cost.samples);
+    count_column(table, "period", NULL, cost.period);
+}
+
+void total_columns(struct table *table, struct cost cost, struct cost whole)
+{
+    share_column(table, "total_percent", "Total", cost_share(cost, whole));
+    count_column(table, "total_samples", "Samples", cost.samples);
+    count_column(table, "total_period", NULL, cost.period);
+}
+
+void series_columns(struct page *page, struct table *table, const struct series *series,
+                    struct cost cost, bool is_total)
+{
+    struct arena *arena = &page->arena;
+    const char *name = series->name, *total = is_total ? "total_" : "";
+    share_column(table, arena_format(arena, "%s.%spercent", name, total),
+                 is_total ? arena_format(arena, "Total %s", name) : name,
+                 cost_share(cost, series->total));
+    count_column(table, arena_format(arena, "%s.%ssamples", name, total), NULL, cost.samples);
+    count_column(table, arena_format(arena, "%s.%speriod", name, total), NULL, cost.period);
+}
+
+static const char *marked_label(const struct frames *frames, uint32_t routine, bool is_inlined)
+{
+    const char *label = routine_label(frames, routine);
+    return is_inlined ? arena_format(&frames->profile->strings.arena, "%s" INLINED_MARK, label)
+                      : label;
+}
+
+void routine_columns(struct table *table, const char *title, const struct frames *frames,
+                     uint32_t routine, bool is_inlined)
+{
+    symbol_column(table, NULL, title, marked_label(frames, routine, is_inlined),
+                  .is_indented = true);
+    symbol_column(table, "symbol", NULL, routine_name(frames, routine));
+    text_column(table, "raw_symbol", NULL, routine_entry(frames, routine)->symbol.raw_name);
+}
+
 void add_cost_columns(struct table *table)
 {
     table_add_columns(table, {"percent", "Share", CELL_SHARE}, {"samples", "Samples", CELL_COUNT},

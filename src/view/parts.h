@@ -25,7 +25,24 @@ const char *series_summary(struct page *page, const struct series *series);
 // The heading, the facts `event`, `samples` and `period`, and the selection's notes.
 void describe_selection(struct page *page, const struct selection *selection);
 
-// `percent`, `samples` and `period`.
+// Groups of columns. Unlike a single column's value, their arguments are evaluated for the blank
+// row too; see IF_ROW.
+
+// `percent`, `samples` and `period`. Beside totals, readers get only the share, as "Self".
+void cost_columns(struct table *table, struct cost cost, struct cost whole);
+void self_columns(struct table *table, struct cost cost, struct cost whole);
+// `total_percent`, `total_samples` and `total_period`.
+void total_columns(struct table *table, struct cost cost, struct cost whole);
+// For a series after the first, with its name in front: `instructions.samples`, or
+// `instructions.total_samples`.
+void series_columns(struct page *page, struct table *table, const struct series *series,
+                    struct cost cost, bool is_total);
+
+// `symbol` and `raw_symbol`, and for readers a label under this title.
+void routine_columns(struct table *table, const char *title, const struct frames *frames,
+                     uint32_t routine, bool is_inlined);
+
+// The older way.
 void add_cost_columns(struct table *table);
 // The same for a series after the first, with its name in front: `instructions.samples`.
 void add_series_columns(struct page *page, struct table *table, const struct series *series);

@@ -47,7 +47,12 @@ void table_add_cell_array(struct table *table, const union cell *cells, size_t c
     table->cells.count += count;
 }
 
-const struct column *table_find_column(const struct table *table, const char *field)
+void table_add_column(struct table *table, const struct column *column)
+{
+    vector_push(&table->columns, *column);
+}
+
+struct column *table_find_column(const struct table *table, const char *field)
 {
     vector_each(column, &table->columns) {
         if (text_compare(column->field, field) == 0)

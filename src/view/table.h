@@ -1,7 +1,29 @@
 // Rows and columns as data. Text, JSON, CSV and the browser all draw the same table.
+//
+// A view states each column once, with its type, field, title and value:
+//
+//     static void file_columns(struct table *table, const struct file *file, bool shows_owner)
+//     {
+//         path_column(table, "path", "File", file->path);
+//         count_column(table, "bytes", "Bytes", file->size, .need = NEED_LOW);
+//         if (shows_owner)
+//             text_column(table, "owner", "Owner", name_of(file->owner));
+//     }
+//
+//     file_columns(table, &(struct file){0}, shows_owner);
+//     vector_each(file, &files) {
+//         table_begin_row(table, NO_SUBJECT);
+//         file_columns(table, file, shows_owner);
+//     }
+//
+// The call before the first row declares the columns, so that an empty table has them too. It
+// evaluates no value, and any blank row will do for it. Later calls evaluate only the values.
+// A value of the wrong type does not compile. Which columns there are must not depend on the row.
 #pragma once
 
 #include "base/vector.h"
+
+#include <assert.h>
 
 enum cell_type {
     CELL_TEXT,    // .text; like the next two it is NULL where there is none
@@ -93,11 +115,7 @@ void table_drop_rows(struct table *table);
 void table_add_column_array(struct table *table, const struct column *columns, size_t count);
 void table_add_cell_array(struct table *table, const union cell *cells, size_t count);
 
-// Add all columns first. Then begin each row and add its cells, in one go or several:
-//
-//     table_add_columns(table, {"name", "Name", CELL_TEXT}, {"size", "Size", CELL_COUNT});
-//     table_begin_row(table, NO_SUBJECT);
-//     table_add_cells(table, {.text = "main"}, {.count = 42});
+// The older way, with columns and cells in two lists.
 #define table_add_columns(table, ...)                                                              \
     table_add_column_array(table, (struct column[]){__VA_ARGS__},                                  \
                            ARRAY_LENGTH(((struct column[]){__VA_ARGS__})))
@@ -107,7 +125,61 @@ void table_add_cell_array(struct table *table, const union cell *cells, size_t c
 
 static inline void table_begin_row(struct table *table, struct row_subject subject)
 {
+    assert(table->cells.count == table->rows.count * table->columns.count);
     vector_push(&table->rows, subject);
+}
+
+// Each takes (table, field, title, value), and then any other members of struct column by name.
+#define text_column(...) TABLE_COLUMN(CELL_TEXT, __VA_ARGS__)
+#define symbol_column(...) TABLE_COLUMN(CELL_SYMBOL, __VA_ARGS__)
+#define path_column(...) TABLE_COLUMN(CELL_PATH, __VA_ARGS__)
+#define count_column(...) TABLE_COLUMN(CELL_COUNT, __VA_ARGS__)
+#define number_column(...) TABLE_COLUMN(CELL_NUMBER, __VA_ARGS__)
+#define address_column(...) TABLE_COLUMN(CELL_ADDRESS, __VA_ARGS__)
+#define share_column(...) TABLE_COLUMN(CELL_SHARE, __VA_ARGS__)
+#define real_column(...) TABLE_COLUMN(CELL_REAL, __VA_ARGS__)
+#define flag_column(...) TABLE_COLUMN(CELL_FLAG, __VA_ARGS__)
+#define counts_column(...) TABLE_COLUMN(CELL_COUNTS, __VA_ARGS__)
+#define nested_column(...) TABLE_COLUMN(CELL_TABLE, __VA_ARGS__)
+
+// The value, or zero while the columns are declared. For what several columns share, if a blank
+// row cannot give it.
+#define IF_ROW(table, value) ((table)->rows.count ? (value) : (__typeof__(value)){0})
+
+#define TABLE_COLUMN(cell_type, table, its_field, its_title, value, ...)                           \
+    ((table)->rows.count ? table_add_cell(table, TYPED_CELL(cell_type, value))                     \
+                         : table_add_column(table, &(struct column){.field = (its_field),          \
+                                                                    .title = (its_title),          \
+                                                                    .type = (cell_type),           \
+                                                                    __VA_ARGS__}))
+
+// The C types that each type of cell accepts. A comparison is an int.
+// clang-format off
+#define TYPED_CELL(type, value) ((union cell){type##_FROM(value)})
+#define CELL_TEXT_FROM(v) .text = _Generic(v, const char *: (v), char *: (v))
+#define CELL_SYMBOL_FROM CELL_TEXT_FROM
+#define CELL_PATH_FROM CELL_TEXT_FROM
+#define CELL_COUNT_FROM(v) .count = _Generic((v) + 0U, uint64_t: (v), unsigned: (v))
+#define CELL_NUMBER_FROM(v) .number = _Generic((v) + (int64_t)0, int64_t: (v))
+#define CELL_ADDRESS_FROM(v) .count = _Generic(v, uint64_t: (v))
+#define CELL_REAL_FROM(v) .real = _Generic(v, double: (v))
+#define CELL_SHARE_FROM CELL_REAL_FROM
+#define CELL_FLAG_FROM(v) .count = _Generic(+(v), int: (v))
+#define CELL_COUNTS_FROM(v) .counts = _Generic(v, const struct count_list *: (v))
+#define CELL_TABLE_FROM(v) .table = _Generic(v, struct table *: (v))
+// clang-format on
+
+void table_add_column(struct table *table, const struct column *column);
+
+static inline void table_add_cell(struct table *table, union cell cell)
+{
+    vector_push(&table->cells, cell);
+}
+
+// For a line or a depth, where zero means that there is none.
+static inline int64_t number_unless_zero(uint32_t number)
+{
+    return number ? number : NO_NUMBER;
 }
 
 static inline union cell *table_row(const struct table *table, size_t row)
@@ -122,7 +194,7 @@ static inline union cell table_cell(const struct table *table, size_t row,
 }
 
 // The first column with this field, or NULL.
-const struct column *table_find_column(const struct table *table, const char *field);
+struct column *table_find_column(const struct table *table, const char *field);
 
 static inline bool cell_is_text(enum cell_type type)
 {
