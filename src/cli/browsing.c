@@ -36,23 +36,23 @@ struct error *run_browser(const struct options *options, enum tab tab, bool take
 
     SCOPED_VECTOR subject_list subjects = {0};
     for (size_t i = 0; takes_symbols && i < options->arguments.count; i++)
-        TRY(matching_subjects(&session.selection, options->arguments.items[i], &subjects));
+        TRY(matching_subjects(&session.open.selection, options->arguments.items[i], &subjects));
     if (takes_symbols && tab == TAB_FUNCTIONS && !subjects.count)
-        hottest_subjects(&session.selection, (struct row_limits){.most_rows = 1}, &subjects);
-    return browse(&(struct browser_request){
-        .recording = &session.recording,
-        .count = &session.request,
-        .least_dimensions = dimensions,
-        .code_dimensions = dimensions_of_code(options),
-        .choice = &options->selection,
-        .selection = &session.selection,
-        .terminal = session.output.terminal,
-        .report = &report,
-        .least_share = options->percent_limit.is_given ? &options->percent_limit.share : NULL,
-        .listing = options->listing,
-        .view = options->view,
-        .tab = tab,
-        .is_bottom_up = options->wants_bottom_up || (subjects.count && !options->wants_top_down),
-        .subjects = subjects,
-    });
+        hottest_subjects(&session.open.selection, (struct row_limits){.most_rows = 1}, &subjects);
+    return browse(
+        &session.open,
+        &(struct browser_request){
+
+            .least_dimensions = dimensions,
+            .code_dimensions = dimensions_of_code(options),
+            .terminal = session.output.terminal,
+            .report = &report,
+            .least_share = options->percent_limit.is_given ? &options->percent_limit.share : NULL,
+            .listing = options->listing,
+            .view = options->view,
+            .tab = tab,
+            .is_bottom_up =
+                options->wants_bottom_up || (subjects.count && !options->wants_top_down),
+            .subjects = subjects,
+        });
 }

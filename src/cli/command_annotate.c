@@ -13,11 +13,11 @@ static struct error *choose_subjects(struct session *session, subject_list *subj
 {
     const struct options *options = session->options;
     vector_each(pattern, &options->arguments)
-        TRY(matching_subjects(&session->selection, *pattern, subjects));
+        TRY(matching_subjects(&session->open.selection, *pattern, subjects));
     if (options->arguments.count)
         return NULL;
-    *left_out = hottest_subjects(&session->selection, session_limits(session, hottest_for_readers),
-                                 subjects);
+    *left_out = hottest_subjects(&session->open.selection,
+                                 session_limits(session, hottest_for_readers), subjects);
     if (!subjects->count && *left_out && !options->percent_limit.is_given) {
         subjects->count++;
         --*left_out;
@@ -54,13 +54,14 @@ static struct error *run_annotate(const struct options *options)
     SCOPED_VECTOR subject_list subjects = {0};
     size_t left_out = 0;
     TRY(choose_subjects(&session, &subjects, &left_out));
-    TRY(check_overlap(session.selection.profile, &subjects));
+    TRY(check_overlap(session.open.selection.profile, &subjects));
 
     struct page *page = &session.page;
-    describe_selection(page, &session.selection);
+    describe_selection(page, &session.open.selection);
     page->heading = NULL;
     SCOPED(listing_series_deinit) struct listing_series series;
-    listing_series_init(&series, &session.selection, options->listing, &subjects, &page->notes);
+    listing_series_init(&series, &session.open.selection, options->listing, &subjects,
+                        &page->notes);
     if (options->format == FORMAT_TEXT) {
         print_listings(&session, &series, left_out);
         return session_print(&session);

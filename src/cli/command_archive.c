@@ -30,15 +30,15 @@ static struct error *run_archive(const struct options *given)
     TRY(session_open(&session, &options, BY_STACK_IF_ANY | BY_BRANCH));
     TRY(session_check_output(&session, path));
 
-    progress_show(session.recording.progress, "Finding source", 0, 0);
+    progress_show(session.open.recording.progress, "Finding source", 0, 0);
     SCOPED(analyser_deinit) struct analyser analyser;
-    analyser_init(&analyser, &session.selection, false);
+    analyser_init(&analyser, &session.open.selection, false);
     note_needs(&analyser, !options.omits_source);
     if (!options.keeps_private_data)
-        TRY(recording_redact(&session.recording));
+        TRY(recording_redact(&session.open.recording));
 
     uint64_t size = 0;
-    TRY(write_archive(&session.recording, &findings, path, &size));
+    TRY(write_archive(&session.open.recording, &findings, path, &size));
     progress_bar_erase(&session.bar);
     view_archive(&session.page, &findings.list, path, size, options.format == FORMAT_TEXT);
     return session_print(&session);

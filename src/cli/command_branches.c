@@ -9,12 +9,12 @@ static struct error *run_branches(const struct options *options)
     TRY(session_open(&session, options, BY_BRANCH));
     SCOPED_VECTOR id_list functions = {0};
     vector_each(pattern, &options->arguments) {
-        if (match_functions(&session.selection, *pattern, &functions) == MATCH_NONE)
-            return match_error(&session.selection, *pattern);
+        if (match_functions(&session.open.selection, *pattern, &functions) == MATCH_NONE)
+            return match_error(&session.open.selection, *pattern);
     }
-    describe_selection(&session.page, &session.selection);
+    describe_selection(&session.page, &session.open.selection);
     view_branches(
-        &session.page, &session.selection, functions.count ? &functions : NULL,
+        &session.page, &session.open.selection, functions.count ? &functions : NULL,
         session_limits(&session, (struct row_limits){0, session_rows_that_fit(&session)}));
     return session_print(&session);
 }

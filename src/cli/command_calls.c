@@ -13,8 +13,8 @@ static struct error *find_routines(const struct session *session, id_list *routi
     SCOPED_MAP MAP(struct { uint32_t key; }) found = {0};
     vector_each(pattern, &session->options->arguments) {
         SCOPED_VECTOR id_list matches = {0};
-        if (match_routines(&session->selection, *pattern, &matches) == MATCH_NONE)
-            return match_error(&session->selection, *pattern);
+        if (match_routines(&session->open.selection, *pattern, &matches) == MATCH_NONE)
+            return match_error(&session->open.selection, *pattern);
         vector_each(routine, &matches)
             map_entry(&found, *routine);
     }
@@ -26,7 +26,7 @@ static struct error *find_routines(const struct session *session, id_list *routi
 static void show_tree(struct session *session, const id_list *tops)
 {
     SCOPED(call_tree_deinit) struct call_tree tree;
-    call_tree_init(&tree, &session->selection,
+    call_tree_init(&tree, &session->open.selection,
                    session->options->wants_bottom_up ? CALLS_BOTTOM_UP : CALLS_TOP_DOWN, tops);
     struct row_limits for_readers = tree_for_readers;
     for_readers.least_share *= call_tree_top_share(&tree);
@@ -41,20 +41,20 @@ static struct error *run_calls(const struct options *options)
         return run_browser(options, TAB_CALLS, true);
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, BY_STACK));
-    const struct series *series = &session.selection.series.items[0];
-    const struct note *undecoded = notes_find(&session.profile.notes, NOTE_UNDECODED_TRACE);
+    const struct series *series = &session.open.selection.series.items[0];
+    const struct note *undecoded = notes_find(&session.open.profile.notes, NOTE_UNDECODED_TRACE);
     if (!event_has_stacks(series->event) && undecoded)
         return error_create("%s", undecoded->message);
     if (!event_has_stacks(series->event))
         return error_create("%s: its %s samples have no call stacks; " HOW_TO_RECORD_STACKS,
-                            input_name(session.recording.inputs.items[0]), series->name);
+                            input_name(session.open.recording.inputs.items[0]), series->name);
     SCOPED_VECTOR id_list routines = {0};
     TRY(find_routines(&session, &routines));
-    describe_selection(&session.page, &session.selection);
+    describe_selection(&session.page, &session.open.selection);
     if (!routines.count || options->wants_top_down || options->wants_bottom_up)
         show_tree(&session, routines.count ? &routines : NULL);
     else
-        view_call_sites(&session.page, &session.selection, &routines,
+        view_call_sites(&session.page, &session.open.selection, &routines,
                         session_limits(&session, sites_for_readers),
                         options->format == FORMAT_TEXT);
     return session_print(&session);

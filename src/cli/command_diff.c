@@ -16,7 +16,6 @@ enum {
 // Each recording is read as a command would read it alone.
 struct diffed_run {
     const char *path;
-    struct options options;
     struct session session;
 };
 
@@ -110,15 +109,15 @@ static bool are_comparable(const struct event *a, const struct event *b)
 
 static struct error *open_run(struct diffing *diffing, struct diffed_run *run)
 {
-    run->options = *diffing->options;
-    run->options.inputs = (string_list){&run->path, 1};
-    run->options.selection.may_miss_focus = true;
-    struct error *error = session_open(&run->session, &run->options, 0);
+    struct selection_request selection = diffing->options->selection;
+    selection.may_miss_focus = true;
+    struct error *error = session_open_inputs(&run->session, diffing->options,
+                                              (string_list){&run->path, 1}, selection, 0);
     if (error)
         return text_starts_with(error->message, run->path) ? error : error_about(run->path, error);
     const struct diffed_run *first = diffing->runs.items;
-    const struct series *wanted = first->session.selection.series.items;
-    const struct series *own = run->session.selection.series.items;
+    const struct series *wanted = first->session.open.selection.series.items;
+    const struct series *own = run->session.open.selection.series.items;
     if (!are_comparable(wanted->event, own->event))
         return error_create("%s counts %s and %s counts %s, which cannot be compared; record both "
                             "with the same event, or choose one that they share with -e",
@@ -127,7 +126,7 @@ static struct error *open_run(struct diffing *diffing, struct diffed_run *run)
         return error_create("%s has no samples to compare, so --fail-above cannot judge; check the "
                             "recording and the filters with `hotloop report -s comm,dso`",
                             run->path);
-    counterparts_add_run(&diffing->counterparts, &run->session.selection,
+    counterparts_add_run(&diffing->counterparts, &run->session.open.selection,
                          vector_index(&diffing->runs, run) >= diffing->old_count);
     return NULL;
 }
@@ -135,9 +134,9 @@ static struct error *open_run(struct diffing *diffing, struct diffed_run *run)
 // A change may well add or remove the focused function, but some run must have it.
 static struct error *check_focus(const struct diffing *diffing)
 {
-    const struct selection *last = &vector_last(&diffing->runs)->session.selection;
+    const struct selection *last = &vector_last(&diffing->runs)->session.open.selection;
     vector_each(run, &diffing->runs) {
-        if (run->session.selection.missed_focus != last->missed_focus)
+        if (run->session.open.selection.missed_focus != last->missed_focus)
             return NULL;
     }
     return selection_check_focus(last);
@@ -155,8 +154,8 @@ static void add_notes(struct diffing *diffing)
     struct notes *all = &diffing->page.notes;
     vector_each(run, &diffing->runs) {
         SCOPED_NOTES struct notes notes = {0};
-        diffing->page.samples += selection_total(&run->session.selection).samples;
-        selection_add_notes(&run->session.selection, &notes);
+        diffing->page.samples += selection_total(&run->session.open.selection).samples;
+        selection_add_notes(&run->session.open.selection, &notes);
         vector_each(note, &notes) {
             if (is_about_one_run(note) && !text_starts_with(note->message, run->path))
                 notes_add(all, note->code, note->samples, "%s: %s", run->path, note->message);

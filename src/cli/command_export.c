@@ -19,7 +19,7 @@ static struct error *run_export(const struct options *options)
 
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, format->dimensions));
-    selection_add_notes(&session.selection, &session.page.notes);
+    selection_add_notes(&session.open.selection, &session.page.notes);
     SCOPED_NEW_FILE struct new_file file = {0};
     if (path) {
         TRY(session_check_output(&session, path));
@@ -27,9 +27,8 @@ static struct error *run_export(const struct options *options)
         session.output = console_output(file.descriptor, options);
     }
     const struct optional_share *limit = &options->percent_limit;
-    struct export_source source = {.recording = &session.recording,
-                                   .request = &session.request,
-                                   .selection = &session.selection,
+    struct export_source source = {.open = &session.open,
+                                   .selection = &session.open.selection,
                                    .weight = options->weight,
                                    .notes = &session.page.notes,
                                    .paths = &options->paths,

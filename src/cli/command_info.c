@@ -8,11 +8,12 @@ static struct error *run_info(const struct options *options)
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, 0));
     struct page *page = &session.page;
-    view_inputs(page, &session.recording, true);
+    view_inputs(page, &session.open.recording, true);
     page->main_table = page->tables.count;
-    view_events(page, &session.selection, false);
-    view_objects(page, &session.selection, session_limits(&session, (struct row_limits){0, 20}));
-    selection_add_notes(&session.selection, &page->notes);
+    view_events(page, &session.open.selection, false);
+    view_objects(page, &session.open.selection,
+                 session_limits(&session, (struct row_limits){0, 20}));
+    selection_add_notes(&session.open.selection, &page->notes);
     page->lists_all_notes = true;
     return session_print(&session);
 }

@@ -14,12 +14,12 @@ static struct error *run_loops(const struct options *options)
     TRY(session_open(&session, options, DIMENSIONS_OF_LOOPS | (has_totals ? BY_STACK : 0)));
     SCOPED_VECTOR subject_list subjects = {0};
     vector_each(pattern, &options->arguments)
-        TRY(matching_subjects(&session.selection, *pattern, &subjects));
+        TRY(matching_subjects(&session.open.selection, *pattern, &subjects));
 
-    describe_selection(&session.page, &session.selection);
+    describe_selection(&session.page, &session.open.selection);
     struct row_limits for_readers = {least_share_for_readers, session_rows_that_fit(&session)};
     struct row_limits limits = subjects.count ? (struct row_limits){0} : for_readers;
-    view_loops(&session.page, &session.selection,
+    view_loops(&session.page, &session.open.selection,
                &(struct loops_request){.subjects = subjects,
                                        .has_totals = has_totals,
                                        .limits = session_limits(&session, limits)});

@@ -15,8 +15,8 @@ static struct error *run_report(const struct options *options)
                      sort_keys_dimensions(&request.keys) | (request.has_totals ? BY_STACK : 0)));
     request.limits =
         session_limits(&session, (struct row_limits){0, session_rows_that_fit(&session)});
-    describe_selection(&session.page, &session.selection);
-    view_report(&session.page, &session.selection, &request);
+    describe_selection(&session.page, &session.open.selection);
+    view_report(&session.page, &session.open.selection, &request);
     return session_print(&session);
 }
 

@@ -22,11 +22,11 @@ static struct error *run_script(const struct options *options)
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, BY_STACK_IF_ANY | BY_SAMPLE));
     // Samples without stacks are printed one to a line, with no need of inlining.
-    session.selection.hides_inlining |= !session.profile.is_by_stack;
-    render_script(&session.output, &session.recording, &session.request.filter, &session.selection);
+    session.open.selection.hides_inlining |= !session.open.profile.is_by_stack;
+    render_script(&session.output, &session.open);
     TRY(output_finish(&session.output));
-    note_traces(&session.recording, &session.page.notes);
-    selection_add_notes(&session.selection, &session.page.notes);
+    note_traces(&session.open.recording, &session.page.notes);
+    selection_add_notes(&session.open.selection, &session.page.notes);
     return session_print_notes(&session);
 }
 

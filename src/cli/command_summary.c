@@ -69,18 +69,18 @@ static struct error *run_summary(const struct options *options)
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, 0));
     struct page *page = &session.page;
-    describe_selection(page, &session.selection);
-    if (session.selection.series.count > 1 || options->format != FORMAT_TEXT)
-        view_events(page, &session.selection, true);
+    describe_selection(page, &session.open.selection);
+    if (session.open.selection.series.count > 1 || options->format != FORMAT_TEXT)
+        view_events(page, &session.open.selection, true);
 
     page->main_table = page->tables.count;
     functions.limits = session_limits(&session, (struct row_limits){0, FUNCTIONS_SHOWN});
-    view_report(page, &session.selection, &functions);
+    view_report(page, &session.open.selection, &functions);
     struct row_limits for_loops = {least_loop_share, LOOPS_SHOWN};
-    view_loops(page, &session.selection,
+    view_loops(page, &session.open.selection,
                &(struct loops_request){.limits = session_limits(&session, for_loops)});
     if (options->format == FORMAT_TEXT)
-        point_to_callers(page, &session.selection);
+        point_to_callers(page, &session.open.selection);
     return session_print(&session);
 }
 

@@ -2,19 +2,14 @@
 #pragma once
 
 #include "cli/console.h"
-#include "ingest/recording.h"
+#include "query/open_profile.h"
 #include "view/parts.h"
-
-#define DEFAULT_RECORDING "perf.data"
 
 // A zeroed session can be closed.
 struct session {
     const struct options *options;
     struct progress_bar bar;
-    struct recording recording;
-    struct count_request request;
-    struct profile profile;
-    struct selection selection;
+    struct open_profile open;
     struct page page;
     struct output output;
 };
@@ -25,6 +20,11 @@ void session_close(struct session *session);
 // Reads the inputs, counts them in these dimensions and selects, all as the options say.
 MUST_CHECK struct error *session_open(struct session *session, const struct options *options,
                                       unsigned dimensions);
+
+// The same for other inputs and another selection than those of the options.
+MUST_CHECK struct error *session_open_inputs(struct session *session, const struct options *options,
+                                             string_list inputs, struct selection_request selection,
+                                             unsigned dimensions);
 
 // Refuses to write over an input.
 MUST_CHECK struct error *session_check_output(const struct session *session, const char *path);

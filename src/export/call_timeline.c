@@ -86,7 +86,7 @@ static void write_call(struct call_observer *observer, const struct traced_call 
 
 static struct error *write_timeline(struct output *output, const struct export_source *source)
 {
-    const struct recording *recording = source->recording;
+    const struct recording *recording = &source->open->recording;
     bool has_trace = false, has_times = true;
     vector_each(input, &recording->inputs) {
         has_trace |= (*input)->trace != NULL;
@@ -104,11 +104,8 @@ static struct error *write_timeline(struct output *output, const struct export_s
                   "the trace has no times, so each instruction is shown as one nanosecond");
 
     struct timeline_writer writer = {{write_call}, output, "\n"};
-    struct count_request request = {.filter = source->request->filter,
-                                    .observer = &writer.observer};
-    SCOPED(profile_deinit) struct profile profile = {0};
     buffer_add_string(&output->buffer, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
-    struct error *error = recording_count(source->recording, &request, &profile);
+    struct error *error = open_profile_replay_calls(source->open, &writer.observer);
     buffer_add_string(&output->buffer, "\n]}\n");
     buffer_deinit(&writer.scratch);
     arena_deinit(&writer.arena);

@@ -1,8 +1,7 @@
 // Formats for other tools. Each has a file of its own, and a row in export.c.
 #pragma once
 
-#include "ingest/recording.h"
-#include "query/selection.h"
+#include "query/open_profile.h"
 #include "render/output.h"
 #include "view/listing/settings.h"
 
@@ -14,9 +13,8 @@ enum export_weight {
 };
 
 struct export_source {
-    struct recording *recording;
-    const struct count_request *request; // by which the selection's profile was counted
-    const struct selection *selection;
+    struct open_profile *open;
+    const struct selection *selection; // of the open profile
     enum export_weight weight;
     struct notes *notes; // for the user, who already gets the selection's
 

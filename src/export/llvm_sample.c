@@ -91,7 +91,7 @@ static struct error *write_llvm_sample(struct output *output, const struct expor
     if (!has_counts)
         return error_create("%s: no sample is in a function whose code and debug information were "
                             "found; %s, and see `hotloop info`",
-                            input_name(source->recording->inputs.items[0]), remedy);
+                            input_name(source->open->recording.inputs.items[0]), remedy);
     if (counts.unplaced_samples)
         notes_add(source->notes, NOTE_LEFT_OUT, counts.unplaced_samples,
                   "functions without code or debug information are left out; to have them "

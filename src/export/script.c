@@ -262,16 +262,16 @@ static bool write_samples(struct stream_reader *reader,
     return !script->output->failure;
 }
 
-void render_script(struct output *output, const struct recording *recording,
-                   const struct sample_filter *filter, const struct selection *selection)
+void render_script(struct output *output, const struct open_profile *open)
 {
+    const struct selection *selection = &open->selection;
     const struct profile *profile = selection->profile;
     struct script script = {{write_samples}, output, selection, selection_frames(selection)};
     frames_name_routines(script.frames, NULL);
     vector_each(event, profile->events)
         script.event_width = MAXIMUM(script.event_width, strlen(event->name));
     script.texts = allocate(profile->locations.count * TEXTS_PER_LOCATION, sizeof *script.texts);
-    recording_stream(recording, filter, profile, &script.reader);
+    recording_stream(&open->recording, &open->count_request.filter, profile, &script.reader);
     arena_deinit(&script.arena);
     free(script.texts);
 }

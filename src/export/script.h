@@ -1,10 +1,8 @@
 // Every sample, in the text that `perf script` prints by default and many tools read.
 #pragma once
 
-#include "ingest/recording.h"
-#include "query/selection.h"
+#include "query/open_profile.h"
 #include "render/output.h"
 
-// The selection's profile was counted with this filter and BY_STACK.
-void render_script(struct output *output, const struct recording *recording,
-                   const struct sample_filter *filter, const struct selection *selection);
+// The profile must have been counted with BY_STACK_IF_ANY and BY_SAMPLE.
+void render_script(struct output *output, const struct open_profile *open);

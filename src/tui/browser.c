@@ -148,7 +148,7 @@ static void browser_deinit(struct browser *browser)
     browser_show_tab(browser, TAB_FUNCTIONS);
     for (enum tab tab = 0; tab < TAB_COUNT; tab++)
         screen_destroy(browser->tabs[tab]);
-    lens_deinit(&browser->lens);
+    annotator_deinit(&browser->annotator);
     strip_release(&browser->strip);
     vector_deinit(&browser->stack);
     vector_deinit(&browser->zooms);
@@ -162,16 +162,17 @@ struct error *browser_check(void)
     return display_check();
 }
 
-struct error *browse(const struct browser_request *request)
+struct error *browse(struct open_profile *open, const struct browser_request *request)
 {
     struct browser browser = {.request = request,
+                              .open = open,
+                              .annotator = {.settings = request->listing},
                               .tab = request->tab,
                               .view = request->view,
                               .line = {request->terminal.is_ascii}};
     TRY(display_open(request->terminal.has_color, &browser.display));
     browser.whole = display_begin();
-    lens_init(&browser.lens, request);
-    browser.strip.origin = recording_time_span(request->recording).first;
+    browser.strip.origin = recording_time_span(&open->recording).first;
     for (enum tab tab = 0; tab < TAB_COUNT; tab++)
         browser.tabs[tab] = table_screen_of(&browser, tab, &(subject_list){0},
                                             request->is_bottom_up && !request->subjects.count);

@@ -2,7 +2,7 @@
 // how to move among them.
 #pragma once
 
-#include "ingest/recording.h"
+#include "query/open_profile.h"
 #include "render/output.h"
 #include "view/listing/subjects.h"
 #include "view/report.h"
@@ -18,13 +18,6 @@ enum tab {
 
 // Everything is borrowed.
 struct browser_request {
-    // Counted BY_TIME as `count` says, and selected from as `choice` says. Zooming replaces the
-    // content of the selection and of its profile.
-    struct recording *recording;
-    const struct count_request *count;
-    const struct selection_request *choice;
-    struct selection *selection;
-
     struct terminal terminal;
     const struct report_request *report; // the first tab's
     const double *least_share;           // NULL leaves it to each table
@@ -43,5 +36,5 @@ struct browser_request {
 // Why the browser cannot run here, if it cannot.
 MUST_CHECK struct error *browser_check(void);
 
-// Returns when the user quits.
-MUST_CHECK struct error *browse(const struct browser_request *request);
+// Returns when the user quits. The profile must have been counted with BY_TIME.
+MUST_CHECK struct error *browse(struct open_profile *open, const struct browser_request *request);

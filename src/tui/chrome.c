@@ -30,7 +30,7 @@ static void add_separator(struct line *line, size_t start)
 
 void chrome_describe_zoom(const struct browser *browser, struct line *line)
 {
-    const struct zoom *zoom = &browser->lens.zoom;
+    const struct zoom *zoom = &browser->open->zoom;
     if (zoom_is_empty(zoom))
         return;
     line_add(line, STYLE_PLAIN, "Only ");
@@ -65,7 +65,7 @@ struct area chrome_draw_frame(struct browser *browser)
     area.height -= area.height > 0;
     bool has_room = browser->whole.height >= LEAST_HEIGHT_FOR_STRIP;
     area = area_below(area, strip_draw(browser, has_room ? area : (struct area){0}));
-    if (zoom_is_empty(&browser->lens.zoom))
+    if (zoom_is_empty(&browser->open->zoom))
         return area;
     line_add(&browser->line, STYLE_PLAIN, " ");
     chrome_describe_zoom(browser, &browser->line);
@@ -102,7 +102,7 @@ static void draw_top_line(struct browser *browser, const struct screen *screen)
         browser_draw(browser, area, 0, (struct stroke){.is_cursor = is_shown});
         area.left += area.width;
     }
-    const char *name = path_base_name(input_name(browser->request->recording->inputs.items[0]));
+    const char *name = path_base_name(input_name(browser->open->recording.inputs.items[0]));
     size_t notes = screen->notes->count;
     if (area.left + text_width(name, line->is_ascii) + WIDTH_OF_NOTES + 2 < browser->whole.width)
         line_add_format(line, STYLE_FAINT, "%s ", name);

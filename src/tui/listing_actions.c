@@ -250,7 +250,7 @@ static bool change_setting(struct browser *browser, enum action action)
     static const char *const arrows[] = {"Arrows for loops", "Arrows for all branches",
                                          "No arrows but the cursor's"};
     static const char *const units[] = {"Percent", "Samples", "Period"};
-    struct listing_settings *settings = &browser->lens.annotator.settings;
+    struct listing_settings *settings = &browser->annotator.settings;
     switch (action) {
     case ACTION_LABELS: cycle(browser, &settings->labels, labels); break;
     case ACTION_ARROWS: cycle(browser, &settings->arrows, arrows); break;

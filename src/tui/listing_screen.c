@@ -71,12 +71,12 @@ void listing_screen_go_to(struct listing_screen *self, uint32_t instruction)
 
 static void arrange(struct listing_screen *self, enum side side, enum listing_view view)
 {
-    struct lens *lens = &self->screen.browser->lens;
+    struct open_profile *open = self->screen.browser->open;
     struct pane *pane = &self->panes[side];
     if (!pane->is_open)
-        pane_open(
-            pane, lens_annotator(lens),
-            (struct listing_subject){lens_find_function(lens, self->function), self->inlined});
+        pane_open(pane, browser_annotator(self->screen.browser),
+                  (struct listing_subject){open_profile_find_function(open, self->function),
+                                           self->inlined});
     listing_arrange(&pane->listing, view);
     pane->viewport.area = (struct area){0}; // so that it is measured when it is next drawn
 }
@@ -99,7 +99,7 @@ static void build(struct screen *screen)
     else
         self->side = SIDE_MAIN;
     if (is_new) {
-        selection_add_notes(browser->lens.selection, &self->notes);
+        selection_add_notes(&browser->open->selection, &self->notes);
         struct code_notes notes = code_notes_after(&self->notes);
         listing_add_notes(listing, &notes);
     }
@@ -268,8 +268,8 @@ struct screen *listing_screen_create(struct browser *browser, struct listing_sub
     self->screen =
         (struct screen){&listing_type,          browser,        browser->request->code_dimensions,
                         .can_do_without = true, .hints = hints, .notes = &self->notes};
-    self->function = lens_keep_function(&browser->lens, subject.function);
-    self->inlined = lens_keep_string(&browser->lens, subject.inlined);
+    self->function = open_profile_keep_function(browser->open, subject.function);
+    self->inlined = open_profile_keep_string(browser->open, subject.inlined);
     self->place = (struct listing_place){address, .height = ANY_HEIGHT};
     self->traversed_label = NO_ADDRESS;
     self->search_step = 1;

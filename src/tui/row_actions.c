@@ -11,7 +11,7 @@ enum {
 
 static const struct profile *profile_of(const struct chosen_row *row)
 {
-    return row->browser->lens.selection->profile;
+    return &row->browser->open->profile;
 }
 
 // Gives NO_ID, and says so, for a row that is about no code.
@@ -28,7 +28,7 @@ static uint32_t function_of(const struct chosen_row *row)
 static void open_compilations(struct browser *browser, uint32_t function)
 {
     SCOPED_VECTOR subject_list subjects = {0};
-    compilation_subjects(browser->lens.selection, function, &subjects);
+    compilation_subjects(&browser->open->selection, function, &subjects);
     browser_push_listings(browser, &subjects, "compilations");
 }
 
@@ -67,14 +67,15 @@ static bool zoom_into_object(const struct chosen_row *row, struct zoom *zoom)
 // The row's function is known by another id after the count by thread.
 static uint32_t busiest_thread(const struct chosen_row *row)
 {
-    struct lens *lens = &row->browser->lens;
+    struct open_profile *open = row->browser->open;
     uint32_t function = function_of(row);
     if (function == NO_ID)
         return NO_ID;
-    struct kept_function kept = lens_keep_function(lens, function);
+    struct kept_function kept = open_profile_keep_function(open, function);
     if (!browser_require(row->browser, BY_THREAD | BY_THREAD_NAME))
         return NO_ID;
-    uint32_t context = selection_busiest_context(lens->selection, lens_find_function(lens, kept));
+    uint32_t context =
+        selection_busiest_context(&open->selection, open_profile_find_function(open, kept));
     if (context == NO_ID)
         browser_say(row->browser, "This has no samples of its own; 4 lists the threads");
     return context;
@@ -93,7 +94,8 @@ static bool zoom_into_thread(const struct chosen_row *row, struct zoom *zoom)
     by = by ? by : BY_THREAD | BY_THREAD_NAME;
     struct context context = profile_of(row)->contexts.items[id];
     if (by & BY_THREAD_NAME)
-        zoom->thread.thread_name = lens_keep_string(&row->browser->lens, context.thread_name);
+        zoom->thread.thread_name =
+            open_profile_keep_string(row->browser->open, context.thread_name);
     if (by & BY_THREAD)
         zoom->thread.tid = context.tid;
     else if (by & BY_PROCESS)
@@ -106,7 +108,7 @@ static bool zoom_into_thread(const struct chosen_row *row, struct zoom *zoom)
 void act_on_row(const struct chosen_row *row, enum action action)
 {
     struct browser *browser = row->browser;
-    struct zoom zoom = browser->lens.zoom;
+    struct zoom zoom = browser->open->zoom;
     bool opens = action == ACTION_OPEN, has_zoom = true;
     if (action == ACTION_ZOOM_OBJECT && zoom.object)
         zoom.object = NULL;

@@ -30,6 +30,7 @@ static void release_views(struct browser *browser)
     vector_each(screen, &browser->stack)
         screen_release(*screen);
     strip_release(&browser->strip);
+    annotator_deinit(&browser->annotator);
 }
 
 static void show_progress(struct progress *progress, const char *activity, uint64_t done,
@@ -47,26 +48,26 @@ static bool count_again(struct browser *browser, const struct zoom *zoom, unsign
 {
     browser->progress = (struct progress){show_progress};
     browser->pace = pace_begin();
-    dimensions |= browser->request->least_dimensions;
-    struct profile profile;
-    if (!lens_count(&browser->lens, zoom, dimensions, &browser->progress, &profile)) {
+    struct recount recount = {.zoom = *zoom,
+                              .dimensions = dimensions | browser->request->least_dimensions};
+    if (!open_profile_recount(browser->open, &recount, &browser->progress)) {
         browser_say(browser, "Stopped");
         return false;
     }
     release_views(browser);
-    lens_adopt(&browser->lens, zoom, dimensions, &profile);
+    open_profile_adopt(browser->open, &recount);
     return true;
 }
 
 bool browser_require(struct browser *browser, unsigned dimensions)
 {
-    return !(dimensions & ~browser->lens.dimensions) ||
-           count_again(browser, &browser->lens.zoom, dimensions | browser->lens.dimensions);
+    return !(dimensions & ~browser->open->dimensions) ||
+           count_again(browser, &browser->open->zoom, dimensions | browser->open->dimensions);
 }
 
 bool browser_zoom(struct browser *browser, struct zoom zoom)
 {
-    struct zoom_step step = {browser->lens.zoom, browser->tab, browser->stack.count};
+    struct zoom_step step = {browser->open->zoom, browser->tab, browser->stack.count};
     if (!count_again(browser, &zoom, browser_screen(browser)->dimensions))
         return false;
     vector_push(&browser->zooms, step);
@@ -91,7 +92,14 @@ void browser_go_back(struct browser *browser)
 void browser_choose_event(struct browser *browser, const char *event)
 {
     release_views(browser);
-    lens_choose_event(&browser->lens, event);
+    open_profile_choose_event(browser->open, event);
+}
+
+struct annotator *browser_annotator(struct browser *browser)
+{
+    if (!browser->annotator.analyser.selection)
+        annotator_init(&browser->annotator, &browser->open->selection, browser->annotator.settings);
+    return &browser->annotator;
 }
 
 void browser_prompt(struct browser *browser, const char *text)

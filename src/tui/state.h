@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/pace.h"
-#include "tui/lens.h"
+#include "tui/browser.h"
 #include "tui/screen.h"
 #include "tui/strip.h"
 
@@ -12,7 +12,8 @@ struct browser {
 
     const struct browser_request *request;
     struct display *display;
-    struct lens lens;
+    struct open_profile *open;
+    struct annotator annotator; // see browser_annotator
 
     enum tab tab;
     struct screen *tabs[TAB_COUNT];
@@ -61,6 +62,9 @@ bool browser_zoom(struct browser *browser, struct zoom zoom);
 bool browser_require(struct browser *browser, unsigned dimensions);
 
 void browser_choose_event(struct browser *browser, const char *event);
+
+// Made on first use, since the first screen does without.
+struct annotator *browser_annotator(struct browser *browser);
 
 // The text goes to the topmost screen's take_text.
 void browser_prompt(struct browser *browser, const char *text);

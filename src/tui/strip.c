@@ -67,7 +67,7 @@ static void draw_bars(const struct strip *strip, struct line *line)
 bool strip_draw(struct browser *browser, struct area area)
 {
     struct strip *strip = &browser->strip;
-    struct time_span span = browser->lens.selection->profile->activity.span;
+    struct time_span span = browser->open->profile.activity.span;
     SCOPED_FREE char *first = format_time(strip, span.first, span);
     SCOPED_FREE char *last = format_time(strip, span.last, span);
     size_t left = strlen(first) + 2, taken = left + strlen(last) + 2;
@@ -80,7 +80,7 @@ bool strip_draw(struct browser *browser, struct area area)
     if (!width)
         return false;
     if (!strip->heights)
-        strip->heights = selection_activity(browser->lens.selection, width);
+        strip->heights = selection_activity(&browser->open->selection, width);
     line_add_format(&browser->line, STYLE_FAINT, " %s ", first);
     draw_bars(strip, &browser->line);
     line_add_format(&browser->line, STYLE_FAINT, " %s", last);
@@ -91,8 +91,8 @@ bool strip_draw(struct browser *browser, struct area area)
 struct time_span strip_choice(const struct browser *browser)
 {
     const struct strip *strip = &browser->strip;
-    return activity_parts(&browser->lens.selection->profile->activity, first_chosen(strip),
-                          last_chosen(strip), strip->bars.width);
+    return activity_parts(&browser->open->profile.activity, first_chosen(strip), last_chosen(strip),
+                          strip->bars.width);
 }
 
 void strip_begin_choice(struct browser *browser)
@@ -101,7 +101,7 @@ void strip_begin_choice(struct browser *browser)
     strip->is_choosing = strip->bars.width > 0;
     strip->has_anchor = false;
     strip->cursor = 0;
-    if (!browser->lens.selection->profile->activity.span.last)
+    if (!browser->open->profile.activity.span.last)
         browser_say(browser, "The samples have no time; record with -T");
 }
 
@@ -114,7 +114,7 @@ static void mark(struct browser *browser)
         strip->anchor = strip->cursor;
         return;
     }
-    struct zoom zoom = browser->lens.zoom;
+    struct zoom zoom = browser->open->zoom;
     zoom.has_time = true;
     zoom.time = strip_choice(browser);
     strip->is_choosing = false;

@@ -30,7 +30,7 @@ static void sort_by(struct table_screen *self, size_t column, bool is_reversed)
         return;
     const char *title =
         column_title(self, &self->layout.columns.items[column % self->layout.columns.count]);
-    self->choices.sort_title = lens_keep_string(&self->screen.browser->lens, title);
+    self->choices.sort_title = open_profile_keep_string(self->screen.browser->open, title);
     self->choices.is_reversed = is_reversed;
     start_over(self);
 }
@@ -73,7 +73,7 @@ static void fold(struct table_screen *self, enum action action)
 static void switch_event(struct table_screen *self, int step)
 {
     struct browser *browser = self->screen.browser;
-    const char *event = lens_neighbour_event(&browser->lens, step);
+    const char *event = open_profile_next_event(browser->open, step);
     if (event)
         browser_choose_event(browser, event);
     else

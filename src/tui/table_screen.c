@@ -24,17 +24,21 @@ static void build(struct screen *screen)
     struct table_screen *self = (struct table_screen *)screen;
     if (self->table)
         return;
-    struct lens *lens = &screen->browser->lens;
+    struct open_profile *open = screen->browser->open;
     if (self->source.activity)
         chrome_show_activity(screen->browser, self->source.activity, NAN);
     SCOPED_VECTOR id_list functions = {0};
     vector_each(kept, &self->functions)
-        vector_push(&functions, lens_find_function(lens, *kept));
-    describe_selection(&self->page, lens->selection);
-    self->page.heading = series_summary(&self->page, &lens->selection->series.items[0]);
-    self->table = self->source.build(
-        &(struct table_order){&self->page, lens, functions.count ? &functions : NULL, self->inlined,
-                              self->source.is_bottom_up});
+        vector_push(&functions, open_profile_find_function(open, *kept));
+    describe_selection(&self->page, &open->selection);
+    self->page.heading = series_summary(&self->page, &open->selection.series.items[0]);
+    self->table =
+        self->source.build(&(struct table_order){.page = &self->page,
+                                                 .request = screen->browser->request,
+                                                 .selection = &open->selection,
+                                                 .functions = functions.count ? &functions : NULL,
+                                                 .inlined = self->inlined,
+                                                 .is_bottom_up = self->source.is_bottom_up});
     outline_init(&self->outline, self->table, &self->choices);
     table_screen_find_cursor(self);
 }
@@ -81,7 +85,7 @@ static void draw_heading(struct table_screen *self, struct line *line)
         line_add(line, STYLE_PLAIN, "   rows with ");
         line_add(line, STYLE_NOTE, buffer_string(&self->choices.filter));
     }
-    const char *next = lens_neighbour_event(&self->screen.browser->lens, 1);
+    const char *next = open_profile_next_event(self->screen.browser->open, 1);
     if (next)
         line_add_format(line, STYLE_FAINT, "   Tab shows %s", next);
 }
@@ -209,8 +213,8 @@ struct screen *table_screen_create(struct browser *browser, struct table_source 
     self->source = source;
     self->choices.least_open_share = source.least_open_share;
     vector_each(subject, subjects)
-        vector_push(&self->functions, lens_keep_function(&browser->lens, subject->function));
+        vector_push(&self->functions, open_profile_keep_function(browser->open, subject->function));
     if (subjects->count == 1)
-        self->inlined = lens_keep_string(&browser->lens, subjects->items->inlined);
+        self->inlined = open_profile_keep_string(browser->open, subjects->items->inlined);
     return &self->screen;
 }

@@ -1,12 +1,13 @@
 // Any table, to be sorted, filtered, unfolded and zoomed from.
 #pragma once
 
-#include "tui/lens.h"
+#include "tui/browser.h"
 #include "tui/screen.h"
 
 struct table_order {
     struct page *page; // to add the table to
-    const struct lens *lens;
+    const struct browser_request *request;
+    const struct selection *selection;
     const id_list *functions; // NULL for the whole program
     const char *inlined;      // the raw name of a call that is meant in their place, or NULL
     bool is_bottom_up;

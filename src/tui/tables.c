@@ -9,22 +9,22 @@ static const double least_loop_share = 0.001, least_call_share = 0.001;
 
 static struct row_limits limits_of(const struct table_order *order, double least_share)
 {
-    const double *given = order->lens->request->least_share;
+    const double *given = order->request->least_share;
     return (struct row_limits){given ? *given : least_share};
 }
 
 static struct table *build_functions(const struct table_order *order)
 {
-    struct report_request request = *order->lens->request->report;
+    struct report_request request = *order->request->report;
     request.limits = limits_of(order, 0);
-    return view_report(order->page, order->lens->selection, &request);
+    return view_report(order->page, order->selection, &request);
 }
 
 static struct table *build_report(const struct table_order *order, string_list keys)
 {
     SCOPED(report_request_deinit) struct report_request request = {0};
     error_destroy(report_request_init(&request, &keys));
-    return view_report(order->page, order->lens->selection, &request);
+    return view_report(order->page, order->selection, &request);
 }
 
 static struct table *build_threads(const struct table_order *order)
@@ -46,15 +46,15 @@ static struct table *build_loops(const struct table_order *order)
         vector_push(&subjects, (struct listing_subject){order->functions->items[i]});
     struct loops_request request = {
         .subjects = subjects,
-        .has_totals = order->lens->request->report->has_totals,
+        .has_totals = order->request->report->has_totals,
         .limits = limits_of(order, order->functions ? 0 : least_loop_share),
     };
-    return view_loops(order->page, order->lens->selection, &request);
+    return view_loops(order->page, order->selection, &request);
 }
 
 static struct table *build_calls(const struct table_order *order)
 {
-    const struct selection *selection = order->lens->selection;
+    const struct selection *selection = order->selection;
     if (!event_has_stacks(selection->series.items[0].event)) {
         struct table *table = page_add_table(order->page, "nodes", NULL);
         table->footer = "No call stacks; record with -g or --call-graph dwarf.";

@@ -78,11 +78,11 @@ static void add_recording(struct buffer *data, struct page *page,
                           const struct export_source *source)
 {
     const struct selection *selection = source->selection;
-    const struct input *input = source->recording->inputs.items[0];
+    const struct input *input = source->open->recording.inputs.items[0];
     data_add_text(data_key(data, "title"), path_base_name(input_name(input)));
     data_add_text(data_key(data, "command"), view_command(page, input, source->shows_arguments));
     data_add_text(data_key(data, "summary"), series_summary(page, &selection->series.items[0]));
-    view_inputs(page, source->recording, source->shows_arguments);
+    view_inputs(page, &source->open->recording, source->shows_arguments);
     data_add_table(data_key(data, "inputs"), *vector_last(&page->tables), selection->profile);
     view_events(page, selection, false);
     data_add_table(data_key(data, "events"), *vector_last(&page->tables), selection->profile);

@@ -156,7 +156,7 @@ static struct error *write_pprof(struct output *output, const struct export_sour
         .images = allocate(profile->images->images.count, sizeof *writer.images)};
     pprof_string_id(&writer, "");
     add_types(&writer);
-    add_times(&writer, source->recording);
+    add_times(&writer, &source->open->recording);
     vector_each(note, source->notes)
         protobuf_add_number(&writer.whole, PROFILE_COMMENT,
                             pprof_string_id(&writer, note->message));
