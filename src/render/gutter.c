@@ -14,17 +14,17 @@ static bool is_between(uint32_t row, uint32_t a, uint32_t b)
 
 // Several branches share an arrow, of which only the way of the chosen one lights up.
 static struct crossing lane_crossing(const struct listing *listing, uint32_t row, uint32_t lane,
-                                     const struct spotlight *spotlight)
+                                     const struct highlight *highlight)
 {
-    uint32_t id = listing->rows.items[row].lanes[lane], source = spotlight->source;
+    uint32_t id = listing->rows.items[row].lanes[lane], source = highlight->source;
     if (id == NO_ID)
         return (struct crossing){0};
     const struct arrow *arrow = &listing->arrows.items[id];
-    bool is_lit = arrow->target == spotlight->target &&
+    bool is_lit = arrow->target == highlight->target &&
                   (source == NO_ID || (is_between(source, arrow->first, arrow->last) &&
                                        is_between(row, source, arrow->target)));
     bool is_lit_end =
-        is_lit && (row == arrow->target || spotlight_has_branch(spotlight, listing, row));
+        is_lit && (row == arrow->target || highlight_has_branch(highlight, listing, row));
     enum style style = arrow->is_loop ? STYLE_LOOP : STYLE_LABEL;
     return (struct crossing){
         arrow, row == arrow->target || listing->rows.items[row].target == arrow->target,
@@ -32,12 +32,12 @@ static struct crossing lane_crossing(const struct listing *listing, uint32_t row
 }
 
 static struct crossing spare_crossing(const struct listing *listing, uint32_t row,
-                                      const struct arrow *spare, const struct spotlight *spotlight)
+                                      const struct arrow *spare, const struct highlight *highlight)
 {
     if (spare->first == spare->last || !is_between(row, spare->first, spare->last))
         return (struct crossing){0};
     return (struct crossing){spare,
-                             row == spare->target || spotlight_has_branch(spotlight, listing, row),
+                             row == spare->target || highlight_has_branch(highlight, listing, row),
                              STYLE_SELECTED, STYLE_SELECTED};
 }
 
@@ -50,18 +50,18 @@ static const char *corner(const struct arrow *arrow, uint32_t row, bool is_cross
     return is_crossed ? "┼" : "├";
 }
 
-void draw_gutter(const struct listing *listing, uint32_t row, const struct spotlight *spotlight,
+void draw_gutter(const struct listing *listing, uint32_t row, const struct highlight *highlight,
                  bool has_spare_lane, struct line *line)
 {
     uint32_t lane_count = listing->lane_count + has_spare_lane;
     size_t start = line->width, end = start + (lane_count ? 2 * lane_count + 2 : 0);
-    struct arrow spare = {spotlight->target, spotlight->first, spotlight->last};
+    struct arrow spare = {highlight->target, highlight->first, highlight->last};
     enum style across = STYLE_PLAIN; // of the stroke towards the code, once there is one
     bool has_head = false;
     for (uint32_t lane = lane_count; lane-- > 0;) {
         struct crossing here = lane < has_spare_lane
-                                   ? spare_crossing(listing, row, &spare, spotlight)
-                                   : lane_crossing(listing, row, lane - has_spare_lane, spotlight);
+                                   ? spare_crossing(listing, row, &spare, highlight)
+                                   : lane_crossing(listing, row, lane - has_spare_lane, highlight);
         if (!here.arrow && !across)
             continue;
         line_pad_to(line, start + 2 * (lane_count - 1 - lane));

@@ -10,7 +10,7 @@ enum {
 
 static enum style branch_style(const struct listing_layout *layout, uint32_t row)
 {
-    if (spotlight_has_branch(&layout->spotlight, layout->listing, row))
+    if (highlight_has_branch(&layout->highlight, layout->listing, row))
         return STYLE_SELECTED;
     return listing_row_repeats(layout->listing, row) ? STYLE_LOOP : STYLE_LABEL;
 }

@@ -112,7 +112,7 @@ void listing_layout_init(struct listing_layout *layout, const struct listing *li
 {
     *layout = (struct listing_layout){listing, width, .indent = SIZE_MAX,
                                       .own_file = listing_position(listing).file,
-                                      .spotlight = NO_SPOTLIGHT};
+                                      .highlight = NO_HIGHLIGHT};
     for (size_t series = 0; series < listing->analysis.width; series++)
         layout->cost_width = MAXIMUM(
             layout->cost_width, layout_spell_cost(layout, listing->totals[series], series)->count);
@@ -184,7 +184,7 @@ static void draw_label(struct listing_layout *layout, uint32_t index, struct lin
     const struct listing_row *row = &layout->listing->rows.items[index];
     size_t end = line->width + layout->label_width;
     line_add(line, STYLE_FAINT, buffer_string(spell_arrivals(layout, row)));
-    enum style style = index == layout->spotlight.target ? STYLE_SELECTED
+    enum style style = index == layout->highlight.target ? STYLE_SELECTED
                        : row->label == NO_ID             ? STYLE_FAINT
                                                          : STYLE_LABEL;
     line_add_flush_right(line, style, spell_label(layout, index), end);
@@ -217,7 +217,7 @@ void listing_draw_content(struct listing_layout *layout, uint32_t row, struct li
 void listing_draw_row(struct listing_layout *layout, uint32_t row, struct line *line)
 {
     listing_draw_costs(layout, row, line);
-    draw_gutter(layout->listing, row, &layout->spotlight, layout->has_spare_lane, line);
+    draw_gutter(layout->listing, row, &layout->highlight, layout->has_spare_lane, line);
     listing_draw_content(layout, row, line);
 }
 

@@ -15,7 +15,7 @@ struct listing_layout {
     const char *own_file;
     bool clips_source;          // since a line that wrapped would break the arrows beside it
     bool hides_source;          // rows of source keep only their number and remarks
-    struct spotlight spotlight; // the branches that light up
+    struct highlight highlight; // the branches that light up
     bool has_spare_lane;        // see draw_gutter
 
     struct spelling spelling;

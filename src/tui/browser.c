@@ -1,7 +1,7 @@
 #include "tui/browser.h"
 
 #include "base/utf8.h"
-#include "tui/chrome.h"
+#include "tui/bars.h"
 #include "tui/listing_screen.h"
 #include "tui/outside.h"
 #include "tui/tables.h"
@@ -27,9 +27,9 @@ static void draw(struct browser *browser)
     if (screen->type->build)
         screen->type->build(screen);
     browser->whole = display_begin();
-    screen->area = chrome_draw_frame(browser);
+    screen->area = bars_draw_top(browser);
     screen->type->draw(screen);
-    chrome_draw_bars(browser, screen);
+    bars_draw_rest(browser, screen);
     display_show();
 }
 
@@ -75,7 +75,7 @@ static void toggle_text(struct browser *browser, enum text_kind kind)
 
 static void take_key(struct browser *browser, uint32_t key)
 {
-    if ((browser->is_prompting && take_typing(browser, key)) || strip_take_key(browser, key))
+    if ((browser->is_prompting && take_typing(browser, key)) || time_chart_take_key(browser, key))
         return;
     struct screen *screen = browser_screen(browser);
     enum action action = action_of_key(screen->type->scope, key);
@@ -86,7 +86,7 @@ static void take_key(struct browser *browser, uint32_t key)
     case ACTION_TAB: browser_show_tab(browser, key - '1'); break;
     case ACTION_TIME:
         close_text(browser);
-        strip_begin_choice(browser);
+        time_chart_begin_choice(browser);
         break;
     case ACTION_NOTES: toggle_text(browser, TEXT_NOTES); break;
     case ACTION_HELP: toggle_text(browser, TEXT_HELP); break;
@@ -100,11 +100,11 @@ static void take_key(struct browser *browser, uint32_t key)
 static void take_mouse(struct browser *browser, struct user_input mouse)
 {
     browser->is_prompting = false;
-    if (mouse.kind == INPUT_PRESS && area_holds(browser->strip.bars, mouse.x, mouse.y))
+    if (mouse.kind == INPUT_PRESS && area_holds(browser->time_chart.bars, mouse.x, mouse.y))
         close_text(browser);
-    if (strip_take_mouse(browser, mouse) || mouse.kind == INPUT_RELEASE)
+    if (time_chart_take_mouse(browser, mouse) || mouse.kind == INPUT_RELEASE)
         return;
-    uint32_t key = mouse.kind == INPUT_PRESS && mouse.y == 0 ? chrome_key_at(browser, mouse.x) : 0;
+    uint32_t key = mouse.kind == INPUT_PRESS && mouse.y == 0 ? bars_key_at(browser, mouse.x) : 0;
     struct screen *screen = browser_screen(browser);
     if (key)
         take_key(browser, key);
@@ -149,7 +149,7 @@ static void browser_deinit(struct browser *browser)
     for (enum tab tab = 0; tab < TAB_COUNT; tab++)
         screen_destroy(browser->tabs[tab]);
     annotator_deinit(&browser->annotator);
-    strip_release(&browser->strip);
+    time_chart_release(&browser->time_chart);
     vector_deinit(&browser->stack);
     vector_deinit(&browser->zooms);
     buffer_deinit(&browser->typed);
@@ -172,7 +172,7 @@ struct error *browse(struct open_profile *open, const struct browser_request *re
                               .line = {request->terminal.is_ascii}};
     TRY(display_open(request->terminal.has_color, &browser.display));
     browser.whole = display_begin();
-    browser.strip.origin = recording_time_span(&open->recording).first;
+    browser.time_chart.origin = recording_time_span(&open->recording).first;
     for (enum tab tab = 0; tab < TAB_COUNT; tab++)
         browser.tabs[tab] = table_screen_of(&browser, tab, &(subject_list){0},
                                             request->is_bottom_up && !request->subjects.count);

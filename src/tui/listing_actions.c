@@ -11,7 +11,7 @@ static struct listing *listing_of(struct listing_screen *self)
 // Going back returns from this.
 static void leap_to(struct listing_screen *self, uint32_t instruction)
 {
-    vector_push(&self->history, self->place);
+    vector_push(&self->history, self->bookmark);
     listing_screen_go_to(self, instruction);
 }
 
@@ -23,7 +23,8 @@ static bool go_back(struct listing_screen *self)
     return true;
 }
 
-// The place after or before the cursor's in a list, going round; the first if it is not in it.
+// The instruction after or before the cursor's in a list, going round; the first if it is not in
+// it.
 static size_t neighbour_in(struct listing_screen *self, const id_list *instructions, int step)
 {
     const struct listing *listing = listing_of(self);
@@ -69,11 +70,11 @@ static void go_to_loop(struct listing_screen *self, int step)
                                           : "There is no loop here");
 }
 
-// With a step of zero, begins a tour of the branches to the cursor's instruction.
+// With a step of zero, begins to step through the branches to the cursor's instruction.
 static bool traverse_branches(struct listing_screen *self, int step)
 {
     const struct listing *listing = listing_of(self);
-    code_address label = step ? self->traversed_label : self->place.address;
+    code_address label = step ? self->traversed_label : self->bookmark.address;
     SCOPED_VECTOR id_list branches = {0};
     uint32_t target = flow_instruction_at(&listing->analysis.graph, label);
     if (target != NO_ID)
@@ -143,8 +144,8 @@ static bool toggle(struct listing_screen *self)
     if (!listing_toggle(&pane->listing, pane->viewport.cursor))
         return false;
     pane_refresh(pane);
-    if (pane->listing.view != VIEW_SOURCE || self->place.is_in_fold) {
-        listing_screen_restore(self, self->place);
+    if (pane->listing.view != VIEW_SOURCE || self->bookmark.is_in_fold) {
+        listing_screen_restore(self, self->bookmark);
         return true;
     }
     // The line stays where it is, while its hottest instruction moves into the call below it.
@@ -159,8 +160,8 @@ static void switch_side(struct listing_screen *self)
     if (self->is_split) {
         self->side = !self->side;
         const struct viewport *viewport = &active_pane(self)->viewport;
-        self->place.height = viewport->cursor - viewport->top;
-        listing_screen_restore(self, self->place);
+        self->bookmark.height = viewport->cursor - viewport->top;
+        listing_screen_restore(self, self->bookmark);
     } else if (listing_position(listing_of(self)).file) {
         self->side = listing_of(self)->view == VIEW_SOURCE ? SIDE_SOURCE : SIDE_MAIN;
         browser->is_split = true;
@@ -279,7 +280,7 @@ static void fold_again(struct listing_screen *self)
         if (self->panes[side].is_open)
             listing_forget_toggles(&self->panes[side].listing);
     }
-    self->place.is_in_fold = true;
+    self->bookmark.is_in_fold = true;
 }
 
 bool listing_screen_act(struct screen *screen, enum action action)

@@ -1,7 +1,7 @@
 #include "tui/listing_screen.h"
 
 #include "query/caveats.h"
-#include "tui/chrome.h"
+#include "tui/bars.h"
 #include "tui/listing_state.h"
 
 #include <math.h>
@@ -20,7 +20,7 @@ void listing_screen_settle(struct listing_screen *self)
     if (listing->row_of[self->instruction] != cursor && row->instruction != NO_ID)
         self->instruction = row->instruction;
     uint32_t own_row = listing->row_of[self->instruction];
-    self->place = (struct listing_place){
+    self->bookmark = (struct bookmark){
         .address = address_of(listing, self->instruction),
         .view = listing->view,
         .distance = (ptrdiff_t)cursor - own_row,
@@ -47,16 +47,17 @@ static void reveal(struct pane *pane, uint32_t instruction)
         pane_refresh(pane);
 }
 
-void listing_screen_restore(struct listing_screen *self, struct listing_place place)
+void listing_screen_restore(struct listing_screen *self, struct bookmark bookmark)
 {
     struct pane *pane = active_pane(self);
-    self->instruction = instruction_of(&pane->listing, place.address);
-    if (!place.is_in_fold)
+    self->instruction = instruction_of(&pane->listing, bookmark.address);
+    if (!bookmark.is_in_fold)
         reveal(pane, self->instruction);
     ptrdiff_t row = pane->listing.row_of[self->instruction];
-    row += place.view == pane->listing.view ? place.distance : 0;
-    viewport_place(&pane->viewport, MAXIMUM(row, 0),
-                   place.height == ANY_HEIGHT ? pane->viewport.area.height / 2 : place.height);
+    row += bookmark.view == pane->listing.view ? bookmark.distance : 0;
+    viewport_put_cursor(&pane->viewport, MAXIMUM(row, 0),
+                        bookmark.height == ANY_HEIGHT ? pane->viewport.area.height / 2
+                                                      : bookmark.height);
     listing_screen_settle(self);
 }
 
@@ -90,7 +91,7 @@ static void build(struct screen *screen)
     if (!is_new && self->arranged_at == browser->listing_changes)
         return;
     if (is_new)
-        chrome_show_activity(browser, "Reading code", NAN);
+        bars_show_activity(browser, "Reading code", NAN);
     self->arranged_at = browser->listing_changes;
     arrange(self, SIDE_MAIN, browser->is_split ? VIEW_ASSEMBLY : browser->view);
     self->is_split = browser->is_split && listing_position(listing).file;
@@ -147,7 +148,7 @@ static void lay_out(struct listing_screen *self)
     }
     has_changed |= fit(&self->panes[SIDE_MAIN], area, is_stale);
     if (has_changed)
-        listing_screen_restore(self, self->place);
+        listing_screen_restore(self, self->bookmark);
     if (self->is_split) {
         struct pane *other = &self->panes[!self->side];
         viewport_jump(&other->viewport, other->listing.row_of[self->instruction]);
@@ -181,8 +182,8 @@ static void draw_pane(struct listing_screen *self, enum side side)
     browser_draw(browser, (struct area){text.left, titles.top, text.width, titles.height}, 0,
                  (struct stroke){viewport->skipped});
 
-    pane->layout.spotlight =
-        side == self->side ? listing_spotlight(&pane->listing, viewport->cursor) : NO_SPOTLIGHT;
+    pane->layout.highlight =
+        side == self->side ? listing_highlight(&pane->listing, viewport->cursor) : NO_HIGHLIGHT;
     for (size_t row = viewport->top; row < viewport_end(viewport); row++) {
         if (self->is_split && is_linked(self, side, row)) {
             line_add(&browser->line, STYLE_SELECTED, browser->line.is_ascii ? ">" : "▌");
@@ -194,7 +195,7 @@ static void draw_pane(struct listing_screen *self, enum side side)
                                      side == self->side && row == viewport->cursor,
                                      buffer_string(&self->pattern)});
     }
-    pane->layout.spotlight = NO_SPOTLIGHT;
+    pane->layout.highlight = NO_HIGHLIGHT;
 }
 
 static void draw_divider(struct listing_screen *self)
@@ -270,7 +271,7 @@ struct screen *listing_screen_create(struct browser *browser, struct listing_sub
                         .can_do_without = true, .hints = hints, .notes = &self->notes};
     self->function = open_profile_keep_function(browser->open, subject.function);
     self->inlined = open_profile_keep_string(browser->open, subject.inlined);
-    self->place = (struct listing_place){address, .height = ANY_HEIGHT};
+    self->bookmark = (struct bookmark){address, .height = ANY_HEIGHT};
     self->traversed_label = NO_ADDRESS;
     self->search_step = 1;
     return &self->screen;

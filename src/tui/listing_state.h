@@ -8,7 +8,7 @@
 #include "tui/state.h"
 
 // Where the cursor is, in terms that outlive the listing.
-struct listing_place {
+struct bookmark {
     code_address address;   // NO_ADDRESS for the hottest line
     enum listing_view view; // in which the next holds
     ptrdiff_t distance;     // from the instruction's row, of a title or a line without code
@@ -16,7 +16,7 @@ struct listing_place {
     size_t height;
 };
 
-// The height of a place that has not been on the screen.
+// The height of a bookmark that has not been on the screen.
 #define ANY_HEIGHT SIZE_MAX
 
 enum side {
@@ -29,11 +29,11 @@ struct listing_screen {
     struct screen screen;
     struct kept_function function;
     const char *inlined;
-    struct listing_place place; // as of the last action
-    VECTOR(struct listing_place) history;
+    struct bookmark bookmark; // as of the last action
+    VECTOR(struct bookmark) history;
     enum side side; // that has the cursor
 
-    // What n repeats: a search, or else a tour of the branches to a label.
+    // What n repeats: a search, or else stepping through the branches to a label.
     struct buffer pattern;
     int search_step;
     code_address traversed_label; // or NO_ADDRESS
@@ -54,8 +54,8 @@ static inline struct pane *active_pane(struct listing_screen *self)
 // Records the cursor after it was moved by rows.
 void listing_screen_settle(struct listing_screen *self);
 
-// Puts the cursor on a recorded place.
-void listing_screen_restore(struct listing_screen *self, struct listing_place place);
+// Puts the cursor on a recorded bookmark.
+void listing_screen_restore(struct listing_screen *self, struct bookmark bookmark);
 
 // Moves the cursor to an instruction, and unfolds it if need be.
 void listing_screen_go_to(struct listing_screen *self, uint32_t instruction);

@@ -1,7 +1,7 @@
 #include "tui/outside.h"
 
 #include "base/text.h"
-#include "tui/chrome.h"
+#include "tui/bars.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,7 +30,7 @@ void print_screen(struct screen *screen)
     }
     struct output output = {descriptor,
                             {.is_ascii = browser->line.is_ascii, .width = browser->whole.width}};
-    chrome_describe_zoom(browser, &browser->line);
+    bars_describe_zoom(browser, &browser->line);
     if (browser->line.width)
         output_line(&output, &browser->line);
     screen->type->print(screen, &output);

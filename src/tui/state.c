@@ -1,6 +1,6 @@
 #include "tui/state.h"
 
-#include "tui/chrome.h"
+#include "tui/bars.h"
 
 #include <math.h>
 
@@ -29,7 +29,7 @@ static void release_views(struct browser *browser)
         screen_release(browser->tabs[tab]);
     vector_each(screen, &browser->stack)
         screen_release(*screen);
-    strip_release(&browser->strip);
+    time_chart_release(&browser->time_chart);
     annotator_deinit(&browser->annotator);
 }
 
@@ -39,7 +39,7 @@ static void show_progress(struct progress *progress, const char *activity, uint6
     struct browser *browser = (struct browser *)progress;
     if (!pace_is_due(&browser->pace))
         return;
-    chrome_show_activity(browser, activity, total ? (double)done / (double)total : NAN);
+    bars_show_activity(browser, activity, total ? (double)done / (double)total : NAN);
     if (display_wants_to_stop(browser->display))
         progress->is_cancelled = true;
 }

@@ -4,7 +4,7 @@
 #include "base/pace.h"
 #include "tui/browser.h"
 #include "tui/screen.h"
-#include "tui/strip.h"
+#include "tui/time_chart.h"
 
 struct browser {
     struct progress progress; // first, so that it can be cast back
@@ -30,7 +30,7 @@ struct browser {
     unsigned listing_changes;  // counts those that alter the rows
     unsigned spelling_changes; // and those that alter only their text
 
-    struct strip strip;
+    struct time_chart time_chart;
     bool is_prompting;
     struct buffer typed;   // at the prompt
     struct buffer message; // shown until the next key

@@ -1,7 +1,7 @@
 #include "tui/table_screen.h"
 
 #include "base/text.h"
-#include "tui/chrome.h"
+#include "tui/bars.h"
 #include "tui/table_state.h"
 
 #include <math.h>
@@ -16,7 +16,8 @@ void table_screen_find_cursor(struct table_screen *self)
     uint32_t position =
         self->cursor_identity ? outline_find(&self->outline, self->cursor_identity) : NO_ID;
     viewport->count = self->outline.shown.count;
-    viewport_place(viewport, position == NO_ID ? 0 : position, viewport->cursor - viewport->top);
+    viewport_put_cursor(viewport, position == NO_ID ? 0 : position,
+                        viewport->cursor - viewport->top);
 }
 
 static void build(struct screen *screen)
@@ -26,19 +27,19 @@ static void build(struct screen *screen)
         return;
     struct open_profile *open = screen->browser->open;
     if (self->source.activity)
-        chrome_show_activity(screen->browser, self->source.activity, NAN);
+        bars_show_activity(screen->browser, self->source.activity, NAN);
     SCOPED_VECTOR id_list functions = {0};
     vector_each(kept, &self->functions)
         vector_push(&functions, open_profile_find_function(open, *kept));
     describe_selection(&self->page, &open->selection);
     self->page.heading = series_summary(&self->page, &open->selection.series.items[0]);
     self->table =
-        self->source.build(&(struct table_order){.page = &self->page,
-                                                 .request = screen->browser->request,
-                                                 .selection = &open->selection,
-                                                 .functions = functions.count ? &functions : NULL,
-                                                 .inlined = self->inlined,
-                                                 .is_bottom_up = self->source.is_bottom_up});
+        self->source.build(&(struct table_request){.page = &self->page,
+                                                   .request = screen->browser->request,
+                                                   .selection = &open->selection,
+                                                   .functions = functions.count ? &functions : NULL,
+                                                   .inlined = self->inlined,
+                                                   .is_bottom_up = self->source.is_bottom_up});
     outline_init(&self->outline, self->table, &self->choices);
     table_screen_find_cursor(self);
 }

@@ -4,7 +4,7 @@
 #include "tui/browser.h"
 #include "tui/screen.h"
 
-struct table_order {
+struct table_request {
     struct page *page; // to add the table to
     const struct browser_request *request;
     const struct selection *selection;
@@ -14,7 +14,7 @@ struct table_order {
 };
 
 struct table_source {
-    struct table *(*build)(const struct table_order *order);
+    struct table *(*build)(const struct table_request *wanted);
     unsigned dimensions;
     enum row_meaning meaning;
     bool can_do_without;     // see screen

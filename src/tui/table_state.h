@@ -13,7 +13,7 @@ struct table_screen {
     struct screen screen;
     struct table_source source;
     VECTOR(struct kept_function) functions;
-    const char *inlined; // see table_order
+    const char *inlined; // see table_request
     struct outline_choices choices;
     struct viewport viewport;
     uint64_t cursor_identity; // of the row that the user chose; zero if none

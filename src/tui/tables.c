@@ -7,68 +7,68 @@
 
 static const double least_loop_share = 0.001, least_call_share = 0.001;
 
-static struct row_limits limits_of(const struct table_order *order, double least_share)
+static struct row_limits limits_of(const struct table_request *wanted, double least_share)
 {
-    const double *given = order->request->least_share;
+    const double *given = wanted->request->least_share;
     return (struct row_limits){given ? *given : least_share};
 }
 
-static struct table *build_functions(const struct table_order *order)
+static struct table *build_functions(const struct table_request *wanted)
 {
-    struct report_request request = *order->request->report;
-    request.limits = limits_of(order, 0);
-    return view_report(order->page, order->selection, &request);
+    struct report_request request = *wanted->request->report;
+    request.limits = limits_of(wanted, 0);
+    return view_report(wanted->page, wanted->selection, &request);
 }
 
-static struct table *build_report(const struct table_order *order, string_list keys)
+static struct table *build_report(const struct table_request *wanted, string_list keys)
 {
     SCOPED(report_request_deinit) struct report_request request = {0};
     error_destroy(report_request_init(&request, &keys));
-    return view_report(order->page, order->selection, &request);
+    return view_report(wanted->page, wanted->selection, &request);
 }
 
-static struct table *build_threads(const struct table_order *order)
+static struct table *build_threads(const struct table_request *wanted)
 {
     const char *keys[] = {"comm", "pid", "tid"};
-    return build_report(order, (string_list){keys, ARRAY_LENGTH(keys)});
+    return build_report(wanted, (string_list){keys, ARRAY_LENGTH(keys)});
 }
 
-static struct table *build_objects(const struct table_order *order)
+static struct table *build_objects(const struct table_request *wanted)
 {
     const char *key = "dso";
-    return build_report(order, (string_list){&key, 1});
+    return build_report(wanted, (string_list){&key, 1});
 }
 
-static struct table *build_loops(const struct table_order *order)
+static struct table *build_loops(const struct table_request *wanted)
 {
     SCOPED_VECTOR subject_list subjects = {0};
-    for (size_t i = 0; order->functions && i < order->functions->count; i++)
-        vector_push(&subjects, (struct listing_subject){order->functions->items[i]});
+    for (size_t i = 0; wanted->functions && i < wanted->functions->count; i++)
+        vector_push(&subjects, (struct listing_subject){wanted->functions->items[i]});
     struct loops_request request = {
         .subjects = subjects,
-        .has_totals = order->request->report->has_totals,
-        .limits = limits_of(order, order->functions ? 0 : least_loop_share),
+        .has_totals = wanted->request->report->has_totals,
+        .limits = limits_of(wanted, wanted->functions ? 0 : least_loop_share),
     };
-    return view_loops(order->page, order->selection, &request);
+    return view_loops(wanted->page, wanted->selection, &request);
 }
 
-static struct table *build_calls(const struct table_order *order)
+static struct table *build_calls(const struct table_request *wanted)
 {
-    const struct selection *selection = order->selection;
+    const struct selection *selection = wanted->selection;
     if (!event_has_stacks(selection->series.items[0].event)) {
-        struct table *table = page_add_table(order->page, "nodes", NULL);
+        struct table *table = page_add_table(wanted->page, "nodes", NULL);
         table->footer = "No call stacks; record with -g or --call-graph dwarf.";
         return table;
     }
     SCOPED_VECTOR id_list routines = {0};
-    if (order->inlined)
-        match_routines(selection, order->inlined, &routines);
+    if (wanted->inlined)
+        match_routines(selection, wanted->inlined, &routines);
     SCOPED(call_tree_deinit) struct call_tree tree;
-    call_tree_init(&tree, selection, order->is_bottom_up ? CALLS_BOTTOM_UP : CALLS_TOP_DOWN,
-                   order->inlined ? &routines : order->functions);
+    call_tree_init(&tree, selection, wanted->is_bottom_up ? CALLS_BOTTOM_UP : CALLS_TOP_DOWN,
+                   wanted->inlined ? &routines : wanted->functions);
     return view_call_tree(
-        order->page, &tree,
-        limits_of(order, least_call_share * call_tree_top_share(&tree)).least_share);
+        wanted->page, &tree,
+        limits_of(wanted, least_call_share * call_tree_top_share(&tree)).least_share);
 }
 
 static const struct {

@@ -139,7 +139,7 @@ static void draw(struct screen *screen)
     wrap(self, screen->area.width);
     viewport->area = screen->area;
     viewport->count = self->rows.count;
-    viewport_place(viewport, viewport->cursor, 0);
+    viewport_put_cursor(viewport, viewport->cursor, 0);
     viewport->cursor = viewport->top;
     for (size_t row = viewport->top; row < viewport_end(viewport); row++) {
         draw_row(self, &self->rows.items[row], &screen->browser->line);

@@ -27,7 +27,7 @@ void viewport_settle(struct viewport *viewport)
     keep_in_sight(viewport, 0);
 }
 
-void viewport_place(struct viewport *viewport, size_t row, size_t height)
+void viewport_put_cursor(struct viewport *viewport, size_t row, size_t height)
 {
     viewport->cursor = row;
     viewport->top = less(row, height);
@@ -37,8 +37,8 @@ void viewport_place(struct viewport *viewport, size_t row, size_t height)
 void viewport_jump(struct viewport *viewport, size_t row)
 {
     size_t height = row - viewport->top;
-    viewport_place(viewport, row,
-                   height < viewport->area.height ? height : viewport->area.height / 2);
+    viewport_put_cursor(viewport, row,
+                        height < viewport->area.height ? height : viewport->area.height / 2);
     keep_in_sight(viewport, ROWS_AROUND_CURSOR);
 }
 

@@ -18,7 +18,7 @@ void viewport_settle(struct viewport *viewport);
 void viewport_jump(struct viewport *viewport, size_t row);
 
 // Moves the cursor to a row, and that row to a height on the screen.
-void viewport_place(struct viewport *viewport, size_t row, size_t height);
+void viewport_put_cursor(struct viewport *viewport, size_t row, size_t height);
 
 // Gives false for an action that is no movement.
 bool viewport_move(struct viewport *viewport, enum action action);

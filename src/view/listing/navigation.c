@@ -135,18 +135,18 @@ static bool has_arrow(const struct listing *listing, uint32_t branch)
     return false;
 }
 
-struct spotlight listing_spotlight(const struct listing *listing, uint32_t row)
+struct highlight listing_highlight(const struct listing *listing, uint32_t row)
 {
     const struct listing_row *own = &listing->rows.items[row];
     if (own->target == NO_ID && own->label == NO_ID)
-        return NO_SPOTLIGHT;
+        return NO_HIGHLIGHT;
     uint32_t target = own->target == NO_ID ? row : own->target;
-    struct spotlight spotlight = {target, own->target == NO_ID ? NO_ID : row, target, target};
+    struct highlight highlight = {target, own->target == NO_ID ? NO_ID : row, target, target};
     for (uint32_t branch = 0; branch < listing->rows.count; branch++) {
-        if (spotlight_has_branch(&spotlight, listing, branch) && !has_arrow(listing, branch)) {
-            spotlight.first = MINIMUM(spotlight.first, branch);
-            spotlight.last = MAXIMUM(spotlight.last, branch);
+        if (highlight_has_branch(&highlight, listing, branch) && !has_arrow(listing, branch)) {
+            highlight.first = MINIMUM(highlight.first, branch);
+            highlight.last = MAXIMUM(highlight.last, branch);
         }
     }
-    return spotlight;
+    return highlight;
 }

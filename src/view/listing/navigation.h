@@ -1,5 +1,5 @@
-// Where a reader can go from a place in a listing. Places are instructions, which stay the same
-// however the rows are arranged.
+// Where a reader can go from one instruction of a listing. These functions take instructions and
+// not rows, since instructions stay the same however the rows are arranged.
 #pragma once
 
 #include "view/listing/listing.h"
@@ -24,23 +24,23 @@ void listing_branches_to(const struct listing *listing, uint32_t target, id_list
 // A PLT stub gives way to the sampled function of its name, if there is just one.
 uint32_t listing_callee(const struct listing *listing, uint32_t instruction);
 
-// The branches that a row has to do with: its own, or else all that arrive at its label.
-struct spotlight {
-    uint32_t target; // a row; NO_ID if nothing is lit
+// The branches that are highlighted for a row: its own, or else all that arrive at its label.
+struct highlight {
+    uint32_t target; // a row; NO_ID if nothing is highlighted
     uint32_t source; // the row of the one branch, or NO_ID for all
 
     // The rows to be joined where the listing has no arrow of its own; equal if there are none.
     uint32_t first, last;
 };
 
-#define NO_SPOTLIGHT ((struct spotlight){NO_ID, NO_ID})
+#define NO_HIGHLIGHT ((struct highlight){NO_ID, NO_ID})
 
-struct spotlight listing_spotlight(const struct listing *listing, uint32_t row);
+struct highlight listing_highlight(const struct listing *listing, uint32_t row);
 
-static inline bool spotlight_has_branch(const struct spotlight *spotlight,
+static inline bool highlight_has_branch(const struct highlight *highlight,
                                         const struct listing *listing, uint32_t row)
 {
-    return spotlight->source == NO_ID
-               ? spotlight->target != NO_ID && listing->rows.items[row].target == spotlight->target
-               : row == spotlight->source;
+    return highlight->source == NO_ID
+               ? highlight->target != NO_ID && listing->rows.items[row].target == highlight->target
+               : row == highlight->source;
 }

@@ -1,4 +1,4 @@
-#include "tui/chrome.h"
+#include "tui/bars.h"
 
 #include "base/text.h"
 #include "tui/tables.h"
@@ -28,7 +28,7 @@ static void add_separator(struct line *line, size_t start)
     line_add(line, STYLE_PLAIN, line->width > start ? ", " : "");
 }
 
-void chrome_describe_zoom(const struct browser *browser, struct line *line)
+void bars_describe_zoom(const struct browser *browser, struct line *line)
 {
     const struct zoom *zoom = &browser->open->zoom;
     if (zoom_is_empty(zoom))
@@ -55,20 +55,20 @@ void chrome_describe_zoom(const struct browser *browser, struct line *line)
     }
     if (zoom->has_time) {
         add_separator(line, start);
-        strip_describe(&browser->strip, zoom->time, STYLE_NOTE, line);
+        time_chart_describe(&browser->time_chart, zoom->time, STYLE_NOTE, line);
     }
 }
 
-struct area chrome_draw_frame(struct browser *browser)
+struct area bars_draw_top(struct browser *browser)
 {
     struct area area = area_below(browser->whole, 1);
     area.height -= area.height > 0;
     bool has_room = browser->whole.height >= LEAST_HEIGHT_FOR_STRIP;
-    area = area_below(area, strip_draw(browser, has_room ? area : (struct area){0}));
+    area = area_below(area, time_chart_draw(browser, has_room ? area : (struct area){0}));
     if (zoom_is_empty(&browser->open->zoom))
         return area;
     line_add(&browser->line, STYLE_PLAIN, " ");
-    chrome_describe_zoom(browser, &browser->line);
+    bars_describe_zoom(browser, &browser->line);
     line_add(&browser->line, STYLE_FAINT, "   ← undoes");
     browser_draw(browser, area, 0, (struct stroke){0});
     return area_below(area, 1);
@@ -79,7 +79,7 @@ static size_t tab_width(enum tab tab)
     return strlen(" 1 ") + strlen(tab_title(tab)) + 1;
 }
 
-uint32_t chrome_key_at(const struct browser *browser, size_t x)
+uint32_t bars_key_at(const struct browser *browser, size_t x)
 {
     if (x + WIDTH_OF_NOTES >= browser->whole.width)
         return '!';
@@ -144,9 +144,9 @@ static void add_choice(struct browser *browser)
         for_end[] = {{"← →", "widen"}, {"Enter", "zoom in"}, {"Esc", "cancel"}, {0}};
     struct line *line = &browser->line;
     line_add(line, STYLE_PLAIN, " ");
-    strip_describe(&browser->strip, strip_choice(browser), STYLE_SELECTED, line);
+    time_chart_describe(&browser->time_chart, time_chart_choice(browser), STYLE_SELECTED, line);
     line_add(line, STYLE_PLAIN, "  ");
-    add_hints(line, browser->strip.has_anchor ? for_end : for_start, browser->whole.width);
+    add_hints(line, browser->time_chart.has_anchor ? for_end : for_start, browser->whole.width);
 }
 
 static void draw_bottom_line(struct browser *browser, const struct screen *screen)
@@ -159,7 +159,7 @@ static void draw_bottom_line(struct browser *browser, const struct screen *scree
         line_add(line, STYLE_PLAIN, buffer_string(&browser->typed));
         line_add(line, STYLE_SELECTED, line->is_ascii ? "_" : "▏");
         stroke.skipped = line->width - MINIMUM(line->width, area.width);
-    } else if (browser->strip.is_choosing) {
+    } else if (browser->time_chart.is_choosing) {
         add_choice(browser);
     } else if (browser->message.count) {
         line_add_format(line, STYLE_TITLE, " %s", buffer_string(&browser->message));
@@ -174,13 +174,13 @@ static void draw_bottom_line(struct browser *browser, const struct screen *scree
     browser_draw(browser, area, 0, stroke);
 }
 
-void chrome_draw_bars(struct browser *browser, const struct screen *screen)
+void bars_draw_rest(struct browser *browser, const struct screen *screen)
 {
     draw_top_line(browser, screen);
     draw_bottom_line(browser, screen);
 }
 
-void chrome_show_activity(struct browser *browser, const char *activity, double share)
+void bars_show_activity(struct browser *browser, const char *activity, double share)
 {
     line_add_format(&browser->line, STYLE_TITLE, " %s…", activity);
     if (!isnan(share)) {
