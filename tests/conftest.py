@@ -12,6 +12,8 @@ from support import SHARED_RECORDINGS, Workspace  # noqa: E402
 from support.browsed import compile_browsed  # noqa: E402
 from support.tmux import Tmux  # noqa: E402
 
+pytest_plugins = ["support.tiers"]
+
 
 def pytest_configure():
     """A shell's background job ignores Ctrl-C, which the programs under test would inherit."""

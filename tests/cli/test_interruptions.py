@@ -91,9 +91,9 @@ def test_a_binary_that_is_truncated(workspace, files, command):
 @pytest.mark.parametrize("size", [0, 2 * PAGE + 100])
 @pytest.mark.parametrize("command", [command for command in READERS if "diff" not in command])
 def test_a_recording_that_is_truncated(workspace, files, command, size):
-    """It is counted only once a second input has come. A page that is cut ends in zeros."""
+    """It is counted only once the input after it has come. A page that is cut ends in zeros."""
     whole = (workspace / "perf.data").read_bytes()
-    child = start(workspace, *command.split(), "-j4", "-i", "perf.data", "-i", "gate")
+    child = start(workspace, *command.split(), "-j4", "-i", "./perf.data", "-i", "gate")
     with open(workspace / "gate", "wb") as gate:
         os.truncate(workspace / "perf.data", size)
         gate.write(whole)

@@ -223,8 +223,8 @@ def test_our_vdso_serves_only_as_the_recorded_build(workspace):
     def name(**settings):
         return Image(workspace, "[vdso]", kind="vdso", **settings).name(address)
 
-    assert name(build_id=build_id).endswith("_clock_getres")
-    assert name(**THIS_MACHINE, release=platform.release()).endswith("_clock_getres")
+    assert name(build_id=build_id) == "clock_getres"
+    assert name(**THIS_MACHINE, release=platform.release()) == "clock_getres"
     assert name(**THIS_MACHINE, release="2.6.32") is None
     assert name(build_id=bytes(range(20))) is None
     assert name(build_id=build_id, is_32_bit=1) is None

@@ -46,13 +46,17 @@ def stand_ins(workspace, **scripts):
     return {"PATH": f"{folder}:{workspace.environment['PATH']}"}
 
 
-def install(workspace, installed, apt_status):
-    env = stand_ins(
+def apt_stand_ins(workspace, installed, apt_status):
+    return stand_ins(
         workspace,
         dpkg_query=f"echo '{installed}'",
         apt_get=f'echo "apt-get $*"; exit {apt_status}',
         sudo='exec "$@"',
     )
+
+
+def install(workspace, installed, apt_status):
+    env = apt_stand_ins(workspace, installed, apt_status)
     return workspace.run(SCRIPTS / "install-packages", "record", env=env, status=apt_status).stderr
 
 
@@ -67,6 +71,23 @@ def test_a_removed_package_is_installed(workspace):
 
 def test_packages_that_cannot_be_installed_are_named(workspace):
     assert install(workspace, "installed gcc", apt_status=1).endswith("install linux-perf\n")
+
+
+@pytest.mark.parametrize("answer, status", [("\n", 0), ("yes\n", 0), ("n\n", 1)])
+def test_on_a_terminal_it_asks_before_installing(workspace, answer, status):
+    env = apt_stand_ins(workspace, "installed gcc", apt_status=0)
+    command = ["script", "-qec", f"{SCRIPTS}/install-packages record", "/dev/null"]
+    said = workspace.run(*command, env=env, input=answer.encode(), status=status).stdout
+    assert "will install them: linux-perf" in said
+    assert ("apt-get -q install" in said) == (status == 0)
+
+
+@pytest.mark.parametrize("reason, status", [("perf7 is not installed", 0), ("gcc is missing", 1)])
+def test_only_an_expected_skip_passes(workspace, reason, status):
+    (workspace / "test_one.py").write_text(f"import pytest\ndef test(): pytest.skip('{reason}')")
+    options = ["-p", "support.tiers", f"--expected-skips={REPOSITORY}/.ci/expected-skips"]
+    env = {"PYTHONPATH": str(REPOSITORY / "tests")}
+    workspace.run(sys.executable, "-m", "pytest", *options, env=env, status=status)
 
 
 def test_a_sanitizer_report_does_not_pass_for_an_expected_failure(workspace):

@@ -29,17 +29,11 @@ def recorder():
 
 
 def build(workspace, output, *flags, build_id="sha1"):
-    return workspace.compile(
-        "trio.c", flags=[f"-Wl,--build-id={build_id}", *flags], output=output
-    )
+    return workspace.compile("trio.c", flags=[f"-Wl,--build-id={build_id}", *flags], output=output)
 
 
 def names(workspace, *arguments, recording="perf.data"):
-    return {
-        name
-        for name, count in workspace.functions(recording, *arguments).items()
-        if count > 9
-    }
+    return {name for name, count in workspace.functions(recording, *arguments).items() if count > 9}
 
 
 def empty_cache(workspace):
@@ -70,9 +64,7 @@ def test_two_builds_that_ran_from_one_inode(workspace, build_id):
 def test_one_build_that_was_installed_twice_has_one_row(workspace, build_id):
     build(workspace, "p", build_id=build_id)
     workspace.run(*RECORD, "sh", "-c", "./p; cp p new; mv new p; ./p")
-    assert [row["symbol"] for row in workspace.report("perf.data")["rows"]].count(
-        "alpha"
-    ) == 1
+    assert [row["symbol"] for row in workspace.report("perf.data")["rows"]].count("alpha") == 1
 
 
 def test_without_a_build_id_a_file_is_known_by_its_content(workspace):
@@ -88,9 +80,7 @@ def test_perf_reads_the_kept_copy(workspace):
     program = build(workspace, "p")
     workspace.run(*RECORD, "./p")
     program.path.write_bytes(b"")
-    assert (
-        "alpha" in workspace.run("perf", "report", "-i", "perf.data", "--stdio").stdout
-    )
+    assert "alpha" in workspace.run("perf", "report", "-i", "perf.data", "--stdio").stdout
 
 
 def test_the_unstripped_twin_is_kept_beside_the_stripped_one(workspace):
@@ -147,9 +137,7 @@ def test_a_build_is_found_under_any_name(workspace, option):
     program = build(workspace, "p")
     build(workspace, "store/p", "-Dalpha=other")
     data = PerfData(Event("cycles"))
-    data.sample(
-        data.load(program, build_id=program.build_id) + program.address("alpha")
-    )
+    data.sample(data.load(program, build_id=program.build_id) + program.address("alpha"))
     (workspace / "store/v1").mkdir()
     os.rename(program.path, workspace / "store/v1/renamed")
     assert workspace.functions(data, option, "store") == {"alpha": 1}
@@ -162,13 +150,9 @@ def build_plugin(workspace, *flags):
     return workspace.compile(workspace / "plugin.c", flags=flags, output="plugin.so")
 
 
-@pytest.mark.parametrize(
-    "user", [(), WITHOUT_PRIVILEGES], ids=["as-is", "unprivileged"]
-)
+@pytest.mark.parametrize("user", [(), WITHOUT_PRIVILEGES], ids=["as-is", "unprivileged"])
 @pytest.mark.parametrize("way", ["unlink", "memfd", "closed-memfd"])
-@pytest.mark.parametrize(
-    "flags", ["-Wl,--hash-style=gnu", "-Wl,--hash-style=sysv,--build-id=none"]
-)
+@pytest.mark.parametrize("flags", ["-Wl,--hash-style=gnu", "-Wl,--hash-style=sysv,--build-id=none"])
 def test_a_library_that_has_no_path(workspace, user, way, flags):
     build_plugin(workspace, flags)
     workspace.run(*user, *RECORD, "./loader", way, "./plugin.so")
@@ -186,9 +170,7 @@ def test_a_library_in_a_zip(workspace):
         member.extra = struct.pack("<HH", 0xD935, padding) + bytes(padding)
         archive.writestr(member, plugin.path.read_bytes())
         archive.writestr("after", "more")
-    workspace.run(
-        *RECORD, "./loader", "zip", "app.zip", 2 * PAGE, plugin.address("plugin_run")
-    )
+    workspace.run(*RECORD, "./loader", "zip", "app.zip", 2 * PAGE, plugin.address("plugin_run"))
     assert names(workspace, "-d", "app.zip") == {"plugin_run"}
     kept = [path.read_bytes() for path in workspace.home.glob(".debug/hotloop/*/elf")]
     assert plugin.path.read_bytes() in kept
@@ -211,10 +193,7 @@ def test_the_vdso_of_a_32_bit_process(workspace):
     if subprocess.run(attempt, cwd=workspace.path, capture_output=True).returncode != 0:
         pytest.skip("32-bit programs cannot be built or run here")
     workspace.run(*RECORD, "./clock")
-    assert any(
-        name and "vdso" in name or name == "__kernel_vsyscall"
-        for name in names(workspace)
-    )
+    assert any(name and "vdso" in name or name == "__kernel_vsyscall" for name in names(workspace))
 
 
 @pytest.fixture
@@ -272,9 +251,7 @@ def test_text_that_was_edited_before_the_recording_is_marked(workspace, source):
     workspace.run(*RECORD, "./main")
     workspace.compile(source)
     text, state = listing(workspace)
-    assert (
-        state == "stale" and "source may differ" in text and re.search(r"\d\? ", text)
-    )
+    assert state == "stale" and "source may differ" in text and re.search(r"\d\? ", text)
     assert "source may differ" in workspace.hotloop("export", "--to", "html").stdout
 
 
