@@ -1,8 +1,9 @@
 // A hash table that is also a vector: entries stay in the order in which they were added, so an
 // entry's index is a dense id and the vector macros can read it. A zeroed map is empty.
 //
-// An entry is a struct whose first member is `key`. Keys are hashed and compared as bytes, so they
-// hold no padding. Everything is inlined, which lets the compiler specialise on the key's size.
+// An entry is a struct whose first member is `key`. Keys are hashed and compared as bytes, so a
+// key with padding does not compile. Everything is inlined, which lets the compiler specialise on
+// the key's size.
 //
 //     SCOPED_MAP MAP(struct { uint64_t key, hits; }) seen = {0};
 //     map_entry(&seen, address)->hits++;
@@ -61,8 +62,8 @@ void map_deinit(void *map);
 
 // map_intern for a few dozen keys at once, whose cache misses then overlap.
 #define map_intern_all(map, keys, count, ids)                                                      \
-    untyped_map_intern_all((struct untyped_map *)(map), keys, count, ids, sizeof(map)->items->key, \
-                           sizeof *(map)->items)
+    (MAP_CHECK_KEY(map), untyped_map_intern_all((struct untyped_map *)(map), keys, count, ids,     \
+                                                sizeof(map)->items->key, sizeof *(map)->items))
 
 // Makes room for `wanted` entries in all.
 #define map_reserve(map, wanted)                                                                   \
@@ -70,10 +71,41 @@ void map_deinit(void *map);
 
 #define MAP_CALL(function, map, ...)                                                               \
     ({                                                                                             \
+        MAP_CHECK_KEY(map);                                                                        \
         __typeof__((map)->items->key) wanted_key = (__VA_ARGS__);                                  \
         (__typeof__((map)->items))function((struct untyped_map *)(map), &wanted_key,               \
                                            sizeof wanted_key, sizeof *(map)->items);               \
     })
+
+// C has no constant expression that tells of padding. So this sets every bit of a key and clears
+// its padding, and the optimiser refuses the call that is left if that changed anything. It takes
+// gcc.
+#if __has_builtin(__builtin_clear_padding) && defined(__OPTIMIZE__)
+void map_key_has_padding(void) __attribute__((error("a map's key must have no padding")));
+
+#define MAP_CHECK_KEY(map)                                                                         \
+    ({                                                                                             \
+        union {                                                                                    \
+            __typeof__((map)->items->key) key;                                                     \
+            uint8_t bytes[sizeof(map)->items->key];                                                \
+        } probe_key;                                                                               \
+        memset(&probe_key, 0xff, sizeof probe_key);                                                \
+        __builtin_clear_padding(&probe_key.key);                                                   \
+        map_check_all_set(probe_key.bytes, sizeof probe_key);                                      \
+    })
+
+static ALWAYS_INLINE void map_check_all_set(const uint8_t *bytes, size_t size)
+{
+    uint8_t all = 0xff;
+#pragma GCC unroll 256
+    for (size_t i = 0; i < size; i++)
+        all &= bytes[i];
+    if (__builtin_constant_p(all) && all != 0xff)
+        map_key_has_padding();
+}
+#else
+#define MAP_CHECK_KEY(map) ((void)0)
+#endif
 
 static inline uint64_t hash_step(uint64_t hash, uint64_t word)
 {

@@ -47,6 +47,9 @@ static void set_name(struct event *event, const char *name, struct string_pool *
     event->name = string_pool_add_string(strings, name);
     event->family = family_of(event->name, strings);
     event->bare_name = bare_name_of(event->family, strings);
+    const char *colon = strrchr(event->family, ':');
+    bool follows_name = colon && (size_t)(colon - event->family) >= strlen(event->bare_name);
+    event->modifiers = follows_name ? colon + 1 : "";
 }
 
 uint32_t event_list_add(struct event_list *events, struct event event, struct string_pool *strings)
@@ -90,6 +93,13 @@ bool event_list_rename(struct event_list *events, const char *old_name, const ch
         }
     }
     return is_found;
+}
+
+bool events_are_comparable(const struct event *a, const struct event *b)
+{
+    return text_equals(a->bare_name, b->bare_name) &&
+           !strchr(a->modifiers, 'u') == !strchr(b->modifiers, 'u') &&
+           !strchr(a->modifiers, 'k') == !strchr(b->modifiers, 'k');
 }
 
 bool event_is_clock(const struct event *event)

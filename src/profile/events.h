@@ -7,6 +7,7 @@ struct event {
     const char *name;      // as recorded: "cpu_core/cycles:ppp/"
     const char *family;    // the same for every kind of core: "cycles:ppp"
     const char *bare_name; // "cycles"
+    const char *modifiers; // "ppp"; may be empty
     uint64_t rate; // the period that was asked for, or samples per second; zero if inputs differ
     bool is_frequency;      // which of the two
     bool is_precise;        // samples land on the instruction that caused them
@@ -32,13 +33,16 @@ enum {
     MAX_EVENT_COUNT = UINT16_MAX
 };
 
-// Adds an event, of which `family` and `bare_name` are worked out here, and gives its id. One that
-// an earlier input has under the same name is the same event. NO_ID past the limit.
+// Adds an event, of which the other forms of the name are worked out here, and gives its id. One
+// that an earlier input has under the same name is the same event. NO_ID past the limit.
 uint32_t event_list_add(struct event_list *events, struct event event, struct string_pool *strings);
 
 // False if no event goes by `old_name`.
 bool event_list_rename(struct event_list *events, const char *old_name, const char *name,
                        struct string_pool *strings);
+
+// Whether two events count the same thing in the same modes, however precisely.
+bool events_are_comparable(const struct event *a, const struct event *b);
 
 #define TRACED_TIME "traced-time"
 
