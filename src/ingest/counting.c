@@ -44,10 +44,9 @@ static void count_chunk(struct counting *counting, size_t number, unsigned worke
     if (progress_is_cancelled(recording->progress))
         return;
     struct counted_chunk *task = &recording->counted.items[number];
-    struct counting_sink sink = {
-        {count_samples, counting->request->dimensions & (BY_STACK | BY_BRANCH | BY_MEMORY_LEVEL)},
-        counter_of(counting, worker),
-        &task->input->timeline};
+    struct counting_sink sink = {{count_samples, count_request_needs_details(counting->request)},
+                                 counter_of(counting, worker),
+                                 &task->input->timeline};
     input_read_chunk(task->input, task->chunk, &sink.sink, window);
     task->sample_count = sink.sample_count;
     task->worker = worker;
@@ -86,27 +85,6 @@ static struct time_span counted_span(const struct recording *recording,
     return span;
 }
 
-// Samples are read faster without their details, so those are asked for only where there are any.
-static struct count_request fit_to_events(struct count_request request,
-                                          const struct event_list *events)
-{
-    bool has_stacks = false, has_accesses = false, has_edges = false;
-    vector_each(event, events) {
-        has_stacks |= event_has_stacks(event);
-        has_edges |= event_has_edges(event);
-        has_accesses |= event->has_memory_accesses;
-    }
-    if (has_stacks && (request.dimensions & BY_STACK_IF_ANY))
-        request.dimensions |= BY_STACK;
-    if (!(request.dimensions & BY_STACK))
-        request.dimensions &= ~BY_SAMPLE;
-    if (!has_accesses)
-        request.dimensions &= ~BY_MEMORY_LEVEL;
-    if (!has_edges)
-        request.dimensions &= ~BY_BRANCH;
-    return request;
-}
-
 void recording_forget_count(struct recording *recording)
 {
     vector_each(counted, &recording->counted)
@@ -132,7 +110,7 @@ static void list_tasks(struct counting *counting)
 struct error *recording_count(struct recording *recording, const struct count_request *request,
                               struct profile *profile)
 {
-    struct count_request fitted = fit_to_events(*request, &recording->catalog.events);
+    struct count_request fitted = count_request_fit(*request, &recording->catalog.events);
     request = &fitted;
 
     // Another worker is another table to merge, which only pays for itself over several chunks.
@@ -143,10 +121,10 @@ struct error *recording_count(struct recording *recording, const struct count_re
     list_tasks(&counting);
     unsigned jobs = MINIMUM(recording->jobs, 1 + recording->counted.count / CHUNKS_PER_WORKER);
     workers_run(jobs, jobs, count_chunks, &counting);
-    SCOPED_VECTOR VECTOR(struct follower *) followers = {0};
+    SCOPED_VECTOR VECTOR(struct trace_counter *) tracers = {0};
     vector_each(input, &recording->inputs) {
         if ((*input)->trace)
-            vector_push(&followers,
+            vector_push(&tracers,
                         trace_count(recording, *input, request, counter_of(&counting, 0)));
     }
 
@@ -160,11 +138,11 @@ struct error *recording_count(struct recording *recording, const struct count_re
         counters_merge(counting.counters, jobs, profile);
         vector_each(counted, &recording->counted)
             counted->first_tally = counter_first_tally(counting.counters[counted->worker]);
-        vector_each(follower, &followers)
-            follower_add_notes(*follower, profile);
+        vector_each(tracer, &tracers)
+            trace_counter_add_notes(*tracer, profile);
     }
-    vector_each(follower, &followers)
-        follower_destroy(*follower);
+    vector_each(tracer, &tracers)
+        trace_counter_destroy(*tracer);
     for (size_t worker = 0; worker < jobs; worker++)
         counter_destroy(counting.counters[worker]);
     return recording_check_cancelled(recording);

@@ -2,7 +2,7 @@
 
 #include "base/workers.h"
 #include "profile/counting/naming.h"
-#include "profile/spaces/thread_cache.h"
+#include "profile/counting/thread_cache.h"
 
 enum {
     // In one round of reading.
@@ -46,7 +46,7 @@ struct streaming {
     VECTOR(struct head) heap; // the earliest on top
 };
 
-// Samples without stacks are small and many, so they are placed again and need nothing kept.
+// Samples without stacks are small and many, so they are attached again and need nothing kept.
 static void locate(struct stream_worker *worker, const struct place *places, size_t count)
 {
     struct batch *batch = worker->batch;
@@ -81,15 +81,15 @@ static void add_samples(struct sample_sink *sink, const struct sample *samples, 
     const struct timeline *timeline = &batch->counted->input->timeline;
     bool is_by_stack = worker->profile->is_by_stack;
     struct place places[MAX_SAMPLE_BATCH];
-    size_t first = batch->samples.count, placed = 0;
+    size_t first = batch->samples.count, attached = 0;
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         const struct cached_thread *thread = thread_cache_find(&worker->threads, timeline, sample);
         if (!thread->is_taken ||
             !filter_takes_times(worker->threads.filter, sample->time, sample->time))
             continue;
         if (!is_by_stack)
-            places[placed++] = resolver_place(&worker->resolver, timeline, thread->state.space,
-                                              sample->mode, sample->address, sample->moment);
+            places[attached++] = resolver_place(&worker->resolver, timeline, thread->state.space,
+                                                sample->mode, sample->address, sample->moment);
         vector_push(&batch->samples,
                     (struct streamed_sample){sample->address, sample->period, sample->time,
                                              thread->state.name, sample->tid, sample->cpu,
@@ -98,7 +98,7 @@ static void add_samples(struct sample_sink *sink, const struct sample *samples, 
     if (is_by_stack)
         recall_stacks(batch, worker->profile, first);
     else
-        locate(worker, places, placed);
+        locate(worker, places, attached);
 }
 
 static void read_batch(void *context, size_t task, unsigned number)

@@ -1,7 +1,7 @@
 // A recording's samples one by one, in order of time.
 //
 // Chunks are read again in the order of their first samples, a few at a time, and each is let go
-// after its last. A stack is not walked again: counting has noted which tally has it.
+// after its last. A stack is not unwound again: counting has noted which tally has it.
 #pragma once
 
 #include "ingest/recording.h"

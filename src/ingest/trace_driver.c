@@ -23,7 +23,7 @@ struct waiting_slice {
 // core that has it in its cache.
 struct driving {
     const struct trace_source *source;
-    struct follower *follower;
+    struct trace_counter *tracer;
     struct progress *progress;
     struct sort_item *order; // the pieces by time
     struct turns turns;
@@ -68,7 +68,7 @@ static void follow_waiting(struct driving *driving, size_t next_rank)
             continue;
         }
         struct trace_slice slice = slice_of(&waiting->piece->batch, waiting->index);
-        follower_add_slice(driving->follower, &slice);
+        trace_counter_add_slice(driving->tracer, &slice);
         if (--waiting->piece->slices_left == 0)
             vector_push(&driving->spare, waiting->piece);
     }
@@ -114,7 +114,7 @@ static void drive_piece(void *context, size_t rank, unsigned worker)
     turn_end(&driving->turns);
 }
 
-static void drive(const struct trace_source *source, struct follower *follower, unsigned jobs,
+static void drive(const struct trace_source *source, struct trace_counter *tracer, unsigned jobs,
                   struct progress *progress)
 {
     size_t total = source->pieces.count;
@@ -123,7 +123,7 @@ static void drive(const struct trace_source *source, struct follower *follower, 
         order[i] = (struct sort_item){source->pieces.items[i].first, i};
     sort_by_key(order, total);
 
-    struct driving driving = {source, follower, progress, order};
+    struct driving driving = {source, tracer, progress, order};
     workers_run(MINIMUM(jobs, MOST_DECODERS), total, drive_piece, &driving);
 
     for (size_t worker = 0; worker < MOST_DECODERS; worker++) {
@@ -146,7 +146,7 @@ struct lending_sink {
     const struct event_list *events;
     const struct timeline *timeline;
     struct counter *counter;
-    struct follower *follower;
+    struct trace_counter *tracer;
 };
 
 static void take_samples(struct sample_sink *sink, const struct sample *samples, size_t count)
@@ -154,24 +154,24 @@ static void take_samples(struct sample_sink *sink, const struct sample *samples,
     struct lending_sink *lending = (struct lending_sink *)sink;
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         if (lending->events->items[sample->event].has_traced_stacks)
-            follower_add_sample(lending->follower, sample);
+            trace_counter_add_sample(lending->tracer, sample);
         else
             counter_add(lending->counter, lending->timeline, sample, 1);
     }
 }
 
-struct follower *trace_count(const struct recording *recording, const struct input *input,
-                             const struct count_request *request, struct counter *counter)
+struct trace_counter *trace_count(const struct recording *recording, const struct input *input,
+                                  const struct count_request *request, struct counter *counter)
 {
     const struct catalog *catalog = &recording->catalog;
-    struct follower *follower =
-        follower_create(counter, &input->timeline, &catalog->images, input->trace->events);
+    struct trace_counter *tracer =
+        trace_counter_create(counter, &input->timeline, &catalog->images, input->trace->events);
     struct lending_sink sink = {
-        {take_samples, true}, &catalog->events, &input->timeline, counter, follower};
+        {take_samples, true}, &catalog->events, &input->timeline, counter, tracer};
     for (size_t chunk = 0; trace_takes_samples(input, request) && chunk < input->chunks.count;
          chunk++)
         input->adapter->read_chunk(input, chunk, &sink.sink);
-    drive(input->trace, follower, recording->jobs, recording->progress);
-    follower_finish(follower);
-    return follower;
+    drive(input->trace, tracer, recording->jobs, recording->progress);
+    trace_counter_finish(tracer);
+    return tracer;
 }

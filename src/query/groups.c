@@ -80,8 +80,7 @@ void groups_init(struct groups *groups, const struct selection *selection, size_
                  const struct facet *facets, size_t facet_count)
 {
     const struct profile *profile = selection->profile;
-    SCOPED_FREE uint32_t *places =
-        first_alike(profile->locations.count, false, facets, facet_count);
+    SCOPED_FREE uint32_t *alike = first_alike(profile->locations.count, false, facets, facet_count);
     SCOPED_FREE uint32_t *kinds = first_alike(profile->contexts.count, true, facets, facet_count);
     SCOPED_MAP MAP(struct { uint64_t key; }) seen = {0};
     *groups = (struct groups){0};
@@ -89,7 +88,7 @@ void groups_init(struct groups *groups, const struct selection *selection, size_
         uint32_t series = selection_series_of(selection, tally);
         if (series >= series_count)
             continue;
-        struct group group = {places[tally->location], kinds[tally->context]};
+        struct group group = {alike[tally->location], kinds[tally->context]};
         uint32_t id = map_intern(&seen, (uint64_t)group.context << 32 | group.location);
         if (id >= groups->groups.count) {
             vector_push(&groups->groups, group);
@@ -110,7 +109,7 @@ struct totalling {
     MAP(struct { uint64_t key; }) seen; // each group's context and frame
 };
 
-// Moves the totals of one tour into their groups.
+// Moves the totals of one traversal into their groups.
 static void take_totals(struct totalling *totalling, uint32_t context, size_t series)
 {
     struct groups *groups = totalling->groups;
@@ -129,7 +128,7 @@ static void take_totals(struct totalling *totalling, uint32_t context, size_t se
     totals_clear(&totalling->totals);
 }
 
-// One tour for each kind of context.
+// One traversal for each kind of context.
 static void total_series(struct totalling *totalling, const struct selection *selection,
                          const uint32_t *kinds, size_t series)
 {

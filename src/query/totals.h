@@ -32,7 +32,7 @@ typedef VECTOR(struct membership) membership_list;
 struct cost *selection_totals_of_members(const struct selection *selection,
                                          const membership_list *members, size_t set_count);
 
-// What these are built on: a tour that adds up each set that it meets.
+// What these are built on: a traversal that adds up each set that it meets.
 struct totals {
     struct traversal traversal;
     const uint32_t *sets;   // NULL where each item is a set

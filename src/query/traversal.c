@@ -3,16 +3,16 @@
 void traversal_list_tallies(const struct selection *selection, uint32_t series, id_list *tallies)
 {
     const struct profile *profile = selection->profile;
-    SCOPED_FREE uint32_t *places = allocate(profile->stacks.count + 1, sizeof *places);
+    SCOPED_FREE uint32_t *starts = allocate(profile->stacks.count + 1, sizeof *starts);
     vector_each(tally, &profile->tallies)
-        places[tally->callers + 1] += selection_series_of(selection, tally) == series;
+        starts[tally->callers + 1] += selection_series_of(selection, tally) == series;
     for (size_t stack = 0; stack < profile->stacks.count; stack++)
-        places[stack + 1] += places[stack];
-    tallies->count = places[profile->stacks.count];
+        starts[stack + 1] += starts[stack];
+    tallies->count = starts[profile->stacks.count];
     vector_reserve(tallies, tallies->count);
     vector_each(tally, &profile->tallies) {
         if (selection_series_of(selection, tally) == series)
-            tallies->items[places[tally->callers]++] = vector_index(&profile->tallies, tally);
+            tallies->items[starts[tally->callers]++] = vector_index(&profile->tallies, tally);
     }
 }
 

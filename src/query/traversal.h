@@ -1,5 +1,5 @@
-// A walk over the stacks of some tallies that visits what they share only once. All questions about
-// stacks are answered by one.
+// A preorder walk over the stacks of some tallies that visits what they share only once. All
+// questions about stacks are answered by one.
 #pragma once
 
 #include "query/selection.h"
@@ -17,13 +17,13 @@ struct traversal {
                   bool is_sampled);
 };
 
-// The tallies of a series, in the order that a tour needs.
+// The tallies of a series, in the order that a traversal needs.
 void traversal_list_tallies(const struct selection *selection, uint32_t series, id_list *tallies);
 
 // `tallies` may be any part of such a list.
 void traverse_tallies(struct traversal *traversal, const struct profile *profile,
                       const uint32_t *tallies, size_t count);
 
-// Tours all of a series.
+// Traverses all of a series.
 void traverse_series(struct traversal *traversal, const struct selection *selection,
                      uint32_t series);

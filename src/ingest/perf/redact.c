@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "format/perf/redaction.h"
 #include "ingest/perf/reader.h"
-#include "profile/spaces/thread_cache.h"
+#include "profile/counting/thread_cache.h"
 #include "profile/stacks/unwinder.h"
 
 struct redaction {

@@ -9,7 +9,7 @@
 struct pt_worker {
     struct ipt ipt;
     struct traced_memory memory;
-    stretch_map shortcuts;
+    traced_block_map shortcuts;
     struct buffer copy;
 };
 

@@ -7,14 +7,14 @@
 
 enum {
     RETURN_STACK_SIZE = 64, // the processor's own
-    LONGEST_STRETCH = 1 << 16
+    LONGEST_BLOCK = 1 << 16
 };
 
-struct walk {
+struct shortcut {
     struct decoding *decoding;
-    stretch_map *stretches;
+    traced_block_map *blocks;
     struct packet_reader packets;
-    uint32_t at; // the stretch that is about to run
+    uint32_t at; // the block that is about to run
 
     // The calls whose returns may be told as a mere "taken".
     uint32_t calls[RETURN_STACK_SIZE];
@@ -22,146 +22,146 @@ struct walk {
 };
 
 // Where no branch ends it, its kind is BRANCH_GAP.
-static uint32_t find_stretch(struct walk *walk, runtime_address start)
+static uint32_t find_block(struct shortcut *shortcut, runtime_address start)
 {
-    struct traced_memory *memory = walk->decoding->memory;
-    size_t known = walk->stretches->count;
-    uint32_t id = map_intern(walk->stretches, (struct stretch_key){start, memory->view->number});
+    struct traced_memory *memory = shortcut->decoding->memory;
+    size_t known = shortcut->blocks->count;
+    uint32_t id =
+        map_intern(shortcut->blocks, (struct traced_block_key){start, memory->view->number});
     if (id < known)
         return id;
-    struct stretch *stretch = &walk->stretches->items[id];
-    *stretch = (struct stretch){stretch->key, start, .next = {NO_ID, NO_ID}, .kind = BRANCH_GAP};
+    struct traced_block *block = &shortcut->blocks->items[id];
+    *block = (struct traced_block){block->key, start, .next = {NO_ID, NO_ID}, .kind = BRANCH_GAP};
     for (struct instruction last;
-         (int64_t)start > 0 && stretch->last - start < LONGEST_STRETCH &&
-         traced_memory_read(memory, stretch->last, &last) && last.flow != FLOW_TRAP;
-         stretch->last += last.length) {
+         (int64_t)start > 0 && block->last - start < LONGEST_BLOCK &&
+         traced_memory_read(memory, block->last, &last) && last.flow != FLOW_TRAP;
+         block->last += last.length) {
         if (last.flow != FLOW_NEXT) {
-            stretch->target = last.target;
-            stretch->length = last.length;
-            stretch->kind = branch_kind_of(&last);
+            block->target = last.target;
+            block->length = last.length;
+            block->kind = branch_kind_of(&last);
             break;
         }
     }
     return id;
 }
 
-static uint32_t link_stretch(struct walk *walk, uint32_t id, bool is_taken)
+static uint32_t link_block(struct shortcut *shortcut, uint32_t id, bool is_taken)
 {
-    const struct stretch *stretch = &walk->stretches->items[id];
-    uint32_t next =
-        find_stretch(walk, is_taken ? stretch->target : stretch->last + stretch->length);
-    return walk->stretches->items[id].next[is_taken] = next;
+    const struct traced_block *block = &shortcut->blocks->items[id];
+    uint32_t next = find_block(shortcut, is_taken ? block->target : block->last + block->length);
+    return shortcut->blocks->items[id].next[is_taken] = next;
 }
 
-static ALWAYS_INLINE uint32_t stretch_after(struct walk *walk, uint32_t id, bool is_taken)
+static ALWAYS_INLINE uint32_t block_after(struct shortcut *shortcut, uint32_t id, bool is_taken)
 {
-    uint32_t next = walk->stretches->items[id].next[is_taken];
-    return UNLIKELY(next == NO_ID) ? link_stretch(walk, id, is_taken) : next;
+    uint32_t next = shortcut->blocks->items[id].next[is_taken];
+    return UNLIKELY(next == NO_ID) ? link_block(shortcut, id, is_taken) : next;
 }
 
-static ALWAYS_INLINE struct stretch *current(const struct walk *walk)
+static ALWAYS_INLINE struct traced_block *current(const struct shortcut *shortcut)
 {
-    return &walk->stretches->items[walk->at];
+    return &shortcut->blocks->items[shortcut->at];
 }
 
 // A call of the next instruction is one that the processor does not remember.
-static ALWAYS_INLINE void take_branch(struct walk *walk)
+static ALWAYS_INLINE void take_branch(struct shortcut *shortcut)
 {
-    const struct stretch *stretch = current(walk);
-    decoding_add(walk->decoding, stretch->last, stretch->target, stretch->kind);
-    if (stretch->kind == BRANCH_INDIRECT_CALL ||
-        (stretch->kind == BRANCH_CALL && stretch->target != stretch->last + stretch->length)) {
-        walk->calls[walk->top++ % RETURN_STACK_SIZE] = walk->at;
-        walk->depth += walk->depth < RETURN_STACK_SIZE;
+    const struct traced_block *block = current(shortcut);
+    decoding_add(shortcut->decoding, block->last, block->target, block->kind);
+    if (block->kind == BRANCH_INDIRECT_CALL ||
+        (block->kind == BRANCH_CALL && block->target != block->last + block->length)) {
+        shortcut->calls[shortcut->top++ % RETURN_STACK_SIZE] = shortcut->at;
+        shortcut->depth += shortcut->depth < RETURN_STACK_SIZE;
     }
-    walk->at = stretch_after(walk, walk->at, true);
+    shortcut->at = block_after(shortcut, shortcut->at, true);
 }
 
-static ALWAYS_INLINE bool is_direct(const struct stretch *stretch)
+static ALWAYS_INLINE bool is_direct(const struct traced_block *block)
 {
-    return stretch->kind == BRANCH_JUMP || stretch->kind == BRANCH_CALL;
+    return block->kind == BRANCH_JUMP || block->kind == BRANCH_CALL;
 }
 
 // Goes on for as long as that takes no packet, but not beyond `stop`.
-static ALWAYS_INLINE bool run_on(struct walk *walk, runtime_address stop)
+static ALWAYS_INLINE bool run_on(struct shortcut *shortcut, runtime_address stop)
 {
     for (unsigned count = 0; count < MOST_BLOCKS_WITHOUT_PACKET; count++) {
-        const struct stretch *stretch = current(walk);
-        if (stop && stretch->key.start <= stop && stop <= stretch->last)
+        const struct traced_block *block = current(shortcut);
+        if (stop && block->key.start <= stop && stop <= block->last)
             return true;
-        if (!is_direct(stretch))
+        if (!is_direct(block))
             return !stop;
-        take_branch(walk);
+        take_branch(shortcut);
     }
     return false;
 }
 
-static bool take_target(struct walk *walk, runtime_address target)
+static bool take_target(struct shortcut *shortcut, runtime_address target)
 {
-    struct stretch *stretch = current(walk);
-    if (!branch_is_indirect(stretch->kind) && stretch->kind != BRANCH_RETURN)
+    struct traced_block *block = current(shortcut);
+    if (!branch_is_indirect(block->kind) && block->kind != BRANCH_RETURN)
         return false;
-    if (stretch->target != target) {
-        stretch->target = target;
-        stretch->next[true] = NO_ID;
+    if (block->target != target) {
+        block->target = target;
+        block->next[true] = NO_ID;
     }
-    take_branch(walk);
+    take_branch(shortcut);
     return true;
 }
 
-static ALWAYS_INLINE enum plain_packet read_packet(struct walk *walk, uint64_t *value)
+static ALWAYS_INLINE enum plain_packet read_packet(struct shortcut *shortcut, uint64_t *value)
 {
-    enum plain_packet packet = packet_read(&walk->packets, value);
-    decoding_set_counter(walk->decoding, walk->packets.counter);
+    enum plain_packet packet = packet_read(&shortcut->packets, value);
+    decoding_set_counter(shortcut->decoding, shortcut->packets.counter);
     return packet;
 }
 
 // Takes the outcomes that are those of conditional branches, and gives how many are left. Each
 // branch is written in any case and kept if it was taken, since that is hard to predict.
-static ALWAYS_INLINE int take_conditionals(struct walk *walk, uint64_t outcomes, int left)
+static ALWAYS_INLINE int take_conditionals(struct shortcut *shortcut, uint64_t outcomes, int left)
 {
-    struct trace_batch *batch = walk->decoding->batch;
+    struct trace_batch *batch = shortcut->decoding->batch;
     vector_reserve(&batch->branches, batch->branches.count + left);
     struct branch_record *out = batch->branches.items + batch->branches.count;
-    const uint64_t time = walk->decoding->time;
-    uint32_t at = walk->at;
-    for (const struct stretch *stretch = current(walk);
-         left > 0 && stretch->kind == BRANCH_CONDITIONAL; stretch = &walk->stretches->items[at]) {
+    const uint64_t time = shortcut->decoding->time;
+    uint32_t at = shortcut->at;
+    for (const struct traced_block *block = current(shortcut);
+         left > 0 && block->kind == BRANCH_CONDITIONAL; block = &shortcut->blocks->items[at]) {
         bool is_taken = outcomes >> --left & 1;
-        *out = (struct branch_record){stretch->last, stretch->target, time,
-                                      .kind = BRANCH_CONDITIONAL};
+        *out = (struct branch_record){block->last, block->target, time, .kind = BRANCH_CONDITIONAL};
         out += is_taken;
-        at = stretch_after(walk, at, is_taken);
+        at = block_after(shortcut, at, is_taken);
     }
     batch->branches.count = out - batch->branches.items;
-    walk->at = at;
+    shortcut->at = at;
     return left;
 }
 
-static ALWAYS_INLINE bool take_return(struct walk *walk)
+static ALWAYS_INLINE bool take_return(struct shortcut *shortcut)
 {
-    if (!walk->depth)
+    if (!shortcut->depth)
         return false;
-    runtime_address from = current(walk)->last;
-    walk->depth--;
-    walk->at = stretch_after(walk, walk->calls[--walk->top % RETURN_STACK_SIZE], false);
-    decoding_add(walk->decoding, from, current(walk)->key.start, BRANCH_RETURN);
+    runtime_address from = current(shortcut)->last;
+    shortcut->depth--;
+    shortcut->at =
+        block_after(shortcut, shortcut->calls[--shortcut->top % RETURN_STACK_SIZE], false);
+    decoding_add(shortcut->decoding, from, current(shortcut)->key.start, BRANCH_RETURN);
     return true;
 }
 
 // The processor may put off the target of an indirect branch until a packet of outcomes is full.
-static ALWAYS_INLINE bool take_outcomes(struct walk *walk, uint64_t outcomes)
+static ALWAYS_INLINE bool take_outcomes(struct shortcut *shortcut, uint64_t outcomes)
 {
     int left = 63 - __builtin_clzll(outcomes);
-    while ((left = take_conditionals(walk, outcomes, left)) > 0) {
+    while ((left = take_conditionals(shortcut, outcomes, left)) > 0) {
         uint64_t target = 0;
         bool fits;
-        if (is_direct(current(walk)))
-            fits = run_on(walk, 0);
-        else if (current(walk)->kind == BRANCH_RETURN)
-            fits = (outcomes >> --left & 1) && take_return(walk);
+        if (is_direct(current(shortcut)))
+            fits = run_on(shortcut, 0);
+        else if (current(shortcut)->kind == BRANCH_RETURN)
+            fits = (outcomes >> --left & 1) && take_return(shortcut);
         else
-            fits = read_packet(walk, &target) == PACKET_TARGET && take_target(walk, target);
+            fits = read_packet(shortcut, &target) == PACKET_TARGET && take_target(shortcut, target);
         if (!fits)
             return false;
     }
@@ -169,78 +169,79 @@ static ALWAYS_INLINE bool take_outcomes(struct walk *walk, uint64_t outcomes)
 }
 
 // A call that was made in another thread, or under other mappings, has the wrong links.
-static void resume(struct walk *walk, runtime_address address)
+static void resume(struct shortcut *shortcut, runtime_address address)
 {
-    decoding_resume_at(walk->decoding, address);
-    walk->at = find_stretch(walk, address);
-    for (unsigned i = 1; i <= walk->depth; i++) {
-        uint32_t *call = &walk->calls[(walk->top - i) % RETURN_STACK_SIZE];
-        struct stretch_key key = walk->stretches->items[*call].key;
-        if (key.view != current(walk)->key.view)
-            *call = find_stretch(walk, key.start);
+    decoding_resume_at(shortcut->decoding, address);
+    shortcut->at = find_block(shortcut, address);
+    for (unsigned i = 1; i <= shortcut->depth; i++) {
+        uint32_t *call = &shortcut->calls[(shortcut->top - i) % RETURN_STACK_SIZE];
+        struct traced_block_key key = shortcut->blocks->items[*call].key;
+        if (key.view != current(shortcut)->key.view)
+            *call = find_block(shortcut, key.start);
     }
 }
 
-static bool pause_at(struct walk *walk, runtime_address address)
+static bool pause_at(struct shortcut *shortcut, runtime_address address)
 {
-    if (!run_on(walk, address))
+    if (!run_on(shortcut, address))
         return false;
-    decoding_pause_at(walk->decoding, address, BRANCH_INTERRUPT);
+    decoding_pause_at(shortcut->decoding, address, BRANCH_INTERRUPT);
     return true;
 }
 
-static bool take_packet(struct walk *walk, enum plain_packet packet, uint64_t value)
+static bool take_packet(struct shortcut *shortcut, enum plain_packet packet, uint64_t value)
 {
-    struct decoding *decoding = walk->decoding;
+    struct decoding *decoding = shortcut->decoding;
     if (!decoding->is_running) {
         if (packet == PACKET_ENABLE || packet == PACKET_STATUS)
-            resume(walk, value);
+            resume(shortcut, value);
         return decoding->is_running;
     }
     switch (packet) {
-    case PACKET_TARGET: return run_on(walk, 0) && take_target(walk, value);
+    case PACKET_TARGET: return run_on(shortcut, 0) && take_target(shortcut, value);
     case PACKET_STATUS: return true;
     case PACKET_SOURCE:
-        return value && read_packet(walk, &(uint64_t){0}) == PACKET_DISABLE &&
-               pause_at(walk, value);
+        return value && read_packet(shortcut, &(uint64_t){0}) == PACKET_DISABLE &&
+               pause_at(shortcut, value);
     case PACKET_DISABLE:
-        if (!run_on(walk, 0) || current(walk)->kind != BRANCH_SYSTEM_CALL)
+        if (!run_on(shortcut, 0) || current(shortcut)->kind != BRANCH_SYSTEM_CALL)
             return false;
-        decoding_pause_at(decoding, current(walk)->last, BRANCH_SYSTEM_CALL);
+        decoding_pause_at(decoding, current(shortcut)->last, BRANCH_SYSTEM_CALL);
         return true;
     default: return false;
     }
 }
 
-static bool end_walk(struct walk *walk, size_t index)
+static bool end_piece(struct shortcut *shortcut, size_t index)
 {
-    struct decoding *decoding = walk->decoding;
+    struct decoding *decoding = shortcut->decoding;
     const struct trace_piece *piece = &decoding->trace->pieces.items[index];
     if (!decoding->is_running)
         return true;
     if (!piece->is_continued || !piece[1].first_address)
         return false;
     decoding->time = MAXIMUM(decoding->time, decoding->trace->source.pieces.items[index].limit);
-    return pause_at(walk, piece[1].first_address);
+    return pause_at(shortcut, piece[1].first_address);
 }
 
-bool decode_by_shortcut(struct decoding *decoding, stretch_map *stretches,
+bool decode_by_shortcut(struct decoding *decoding, traced_block_map *blocks,
                         const struct pt_config *config, size_t piece)
 {
     if (decoding->trace->pieces.items[piece].ends_in_gap)
         return false;
     struct bytes bytes = {config->begin, config->end - config->begin};
-    struct walk walk = {decoding,
-                        stretches,
-                        {cursor_over(bytes, false), config->cpuid_0x15_ebx, config->cpuid_0x15_eax,
-                         config->mtc_freq}};
+    struct shortcut shortcut = {decoding,
+                                blocks,
+                                {cursor_over(bytes, false), config->cpuid_0x15_ebx,
+                                 config->cpuid_0x15_eax, config->mtc_freq}};
     for (;;) {
         uint64_t value = 0;
-        enum plain_packet packet = read_packet(&walk, &value);
+        enum plain_packet packet = read_packet(&shortcut, &value);
         if (packet == PACKET_END)
-            return end_walk(&walk, piece);
-        if (packet == PACKET_OUTCOMES && decoding->is_running ? !take_outcomes(&walk, value)
-                                                              : !take_packet(&walk, packet, value))
+            return end_piece(&shortcut, piece);
+        if (packet == PACKET_OUTCOMES && decoding->is_running
+                ? !take_outcomes(&shortcut, value)
+                : !take_packet(&shortcut, packet, value))
             return false;
     }
 }

@@ -1,5 +1,38 @@
 #include "profile/counting/counter_state.h"
 
+#include <assert.h>
+
+static bool any_event(const struct event_list *events, bool (*test)(const struct event *))
+{
+    vector_each(event, events) {
+        if (test(event))
+            return true;
+    }
+    return false;
+}
+
+struct count_request count_request_fit(struct count_request request,
+                                       const struct event_list *events)
+{
+    if ((request.dimensions & BY_STACK_IF_ANY) && any_event(events, event_has_stacks))
+        request.dimensions |= BY_STACK;
+    if (!(request.dimensions & BY_STACK))
+        request.dimensions &= ~BY_SAMPLE;
+    for (size_t i = 0; i < COLLECTOR_COUNT; i++) {
+        if (collectors[i]->is_recorded && !any_event(events, collectors[i]->is_recorded))
+            request.dimensions &= ~collectors[i]->dimension;
+    }
+    return request;
+}
+
+bool count_request_needs_details(const struct count_request *request)
+{
+    unsigned detailed = BY_STACK;
+    for (size_t i = 0; i < COLLECTOR_COUNT; i++)
+        detailed |= collectors[i]->is_recorded ? collectors[i]->dimension : 0;
+    return request->dimensions & detailed;
+}
+
 struct counter *counter_create(const struct count_request *request, const struct event_list *events,
                                struct time_span span, const struct image_set *images)
 {
@@ -11,6 +44,12 @@ struct counter *counter_create(const struct count_request *request, const struct
     counter->largest_periods = allocate(events->count, sizeof *counter->largest_periods);
     if (request->dimensions & BY_STACK)
         counter->unwinder = unwinder_create(&counter->stacks, &counter->resolver, images);
+    for (size_t i = 0; i < COLLECTOR_COUNT; i++) {
+        if (request->dimensions & collectors[i]->dimension) {
+            counter->collected[i] = allocate(1, collectors[i]->state_size);
+            counter->has_collectors = true;
+        }
+    }
     return counter;
 }
 
@@ -20,12 +59,14 @@ void counter_destroy(struct counter *counter)
         return;
     unwinder_destroy(counter->unwinder);
     stack_table_deinit(&counter->stacks);
-    map_deinit(&counter->branches.legs);
     map_deinit(&counter->rows);
     vector_deinit(&counter->rows_of_samples);
     map_deinit(&counter->sources);
-    map_deinit(&counter->slices);
-    map_deinit(&counter->accesses);
+    for (size_t i = 0; i < COLLECTOR_COUNT; i++) {
+        if (counter->collected[i])
+            collectors[i]->deinit(counter->collected[i]);
+        free(counter->collected[i]);
+    }
     thread_cache_deinit(&counter->threads);
     free(counter->largest_periods);
     free(counter);
@@ -59,37 +100,22 @@ const struct cached_thread *counter_thread(struct counter *counter, const struct
     return find_thread(counter, timeline, sample);
 }
 
-static void count_slices(struct counter *counter, const struct row_key *rows, const uint64_t *times,
-                         size_t count)
+void *counter_collected(const struct counter *counter, const struct collector *collector)
 {
-    struct slice_key keys[MAX_SAMPLE_BATCH];
-    double scale = slices_per_nanosecond(counter->span);
-    for (size_t i = 0; i < count; i++) {
-        double slice = (double)(times[i] - MINIMUM(times[i], counter->span.first)) * scale;
-        keys[i] =
-            (struct slice_key){rows[i].image, counter->sources.items[rows[i].source].key.event,
-                               (uint16_t)MINIMUM(slice, TIME_SLICES - 1)};
-    }
-    uint32_t ids[MAX_SAMPLE_BATCH];
-    map_intern_all(&counter->slices, keys, count, ids);
-    for (size_t i = 0; i < count; i++)
-        counter->slices.items[ids[i]].samples++;
+    size_t i = 0;
+    while (collectors[i] != collector)
+        i++;
+    return counter->collected[i];
 }
 
-static void count_access(struct counter *counter, const struct sample *sample, struct place place)
+static void collect(struct counter *counter, const struct located_sample *samples, size_t count)
 {
-    const struct sample_details *details = sample->details;
-    if (!is_memory_access(details->data_source))
-        return;
-    struct access_key key = {place.offset, place.image, sample->event,
-                             memory_level_of(details->data_source)};
-    struct access_tally *tally = &map_entry(&counter->accesses, key)->tally;
-    *tally = (struct access_tally){NO_ID,
-                                   key.event,
-                                   key.level,
-                                   tally->samples + 1,
-                                   tally->timed_samples + (details->latency > 0),
-                                   saturating_add(tally->latency, details->latency)};
+    struct sample_batch batch = {
+        .samples = samples, .count = count, .resolver = &counter->resolver, .span = counter->span};
+    for (size_t i = 0; i < COLLECTOR_COUNT; i++) {
+        if (counter->collected[i])
+            collectors[i]->add(counter->collected[i], &batch);
+    }
 }
 
 static ALWAYS_INLINE uint32_t callers_of(struct counter *counter,
@@ -107,7 +133,10 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
                  const struct sample *samples, size_t count)
 {
     struct row_key keys[MAX_SAMPLE_BATCH];
-    uint64_t periods[MAX_SAMPLE_BATCH], times[MAX_SAMPLE_BATCH];
+    uint64_t periods[MAX_SAMPLE_BATCH];
+    struct located_sample located[MAX_SAMPLE_BATCH];
+    const bool keeps_located = counter->unwinder || counter->has_collectors;
+    assert(count <= MAX_SAMPLE_BATCH);
     size_t taken = 0;
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         const struct cached_thread *thread = find_thread(counter, timeline, sample);
@@ -117,23 +146,17 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
         struct place place = resolver_place(&counter->resolver, timeline, thread->state.space,
                                             sample->mode, sample->address, sample->moment);
         keys[taken] = (struct row_key){place.offset, place.image, thread->source, place.doubts};
-        if (counter->unwinder)
-            keys[taken].callers = callers_of(
-                counter, &(struct located_sample){sample, timeline, thread->state.space, place});
-        if (UNLIKELY(counter->request->dimensions & BY_MEMORY_LEVEL))
-            count_access(counter, sample, place);
-        if (UNLIKELY(counter->request->dimensions & BY_BRANCH) && sample->details)
-            branch_table_add_sample(
-                &counter->branches, &counter->resolver,
-                &(struct located_sample){sample, timeline, thread->state.space, place});
-        times[taken] = sample->time;
+        if (keeps_located) {
+            located[taken] = (struct located_sample){sample, timeline, thread->state.space, place};
+            if (counter->unwinder)
+                keys[taken].callers = callers_of(counter, &located[taken]);
+        }
         periods[taken++] = sample->period;
         if (UNLIKELY(sample->period > counter->largest_periods[sample->event]))
             counter->largest_periods[sample->event] = sample->period;
     }
 
-    if (counter->request->dimensions & BY_TIME)
-        count_slices(counter, keys, times, taken);
+    collect(counter, located, taken);
     uint32_t rows[MAX_SAMPLE_BATCH];
     map_intern_all(&counter->rows, keys, taken, rows);
     for (size_t i = 0; i < taken; i++)

@@ -25,6 +25,13 @@ struct count_request {
     struct call_observer *observer; // of the calls in traces; may be NULL
 };
 
+// Settles BY_STACK_IF_ANY, and drops the dimensions that no event has anything for.
+struct count_request count_request_fit(struct count_request request,
+                                       const struct event_list *events);
+
+// Samples are read faster without their details.
+bool count_request_needs_details(const struct count_request *request);
+
 struct counter;
 
 // Borrows the request, the events and the images. `span` is the time that BY_TIME divides.

@@ -1,9 +1,9 @@
 // What counting leaves for merging. All ids in here are one worker's own.
 #pragma once
 
-#include "profile/counting/branch_table.h"
+#include "profile/counting/collector.h"
 #include "profile/counting/counter.h"
-#include "profile/spaces/thread_cache.h"
+#include "profile/counting/thread_cache.h"
 #include "profile/stacks/unwinder.h"
 
 // A context together with an event, so that a row's key needs one id for both.
@@ -23,15 +23,6 @@ struct row {
     struct cost cost;
 };
 
-struct access_row {
-    struct access_key {
-        image_offset offset;
-        uint32_t image;
-        uint16_t event, level;
-    } key;
-    struct access_tally tally;
-};
-
 struct counter {
     const struct count_request *request;
     const struct event_list *events;
@@ -40,15 +31,17 @@ struct counter {
     uint32_t first_tally;
     MAP(struct { struct source key; }) sources;
     struct time_span span;
-    MAP(struct slice_count) slices;
-    MAP(struct access_row) accesses;
     uint64_t *largest_periods;
     struct thread_cache threads;
     struct resolver resolver;
-    struct branch_table branches;
     struct stack_table stacks;
-    struct unwinder *unwinder; // NULL unless it counts by stack
+    struct unwinder *unwinder;        // NULL unless it counts by stack
+    void *collected[COLLECTOR_COUNT]; // the state of each collector that was asked for, or NULL
+    bool has_collectors;
 };
+
+// The state of a collector, or NULL if it was not asked for.
+void *counter_collected(const struct counter *counter, const struct collector *collector);
 
 // Valid until the next call. Its source is NO_ID if the filter leaves the thread out.
 const struct cached_thread *counter_thread(struct counter *counter, const struct timeline *timeline,

@@ -4,6 +4,8 @@
 #include "profile/counting/naming.h"
 #include "profile/stacks/stack_merge.h"
 
+#include <assert.h>
+
 static int compare_contexts(const void *first, const void *second)
 {
     const struct context *a = first, *b = second;
@@ -36,8 +38,7 @@ static void merge_contexts(struct counter *const *counters, size_t count, struct
 }
 
 // Adds a counter's rows as tallies that still lack their locations, and notes their places.
-static void add_tallies(const struct counter *counter, struct profile *profile,
-                        struct place *places)
+static void add_tallies(const struct counter *counter, struct profile *profile, place_list *places)
 {
     SCOPED_FREE uint32_t *contexts = allocate(counter->sources.count, sizeof *contexts);
     vector_each(source, &counter->sources) {
@@ -48,7 +49,7 @@ static void add_tallies(const struct counter *counter, struct profile *profile,
         contexts[vector_index(&counter->sources, source)] = vector_index(&profile->contexts, found);
     }
     vector_each(row, &counter->rows) {
-        places[profile->tallies.count] = (struct place){row->key.offset, row->key.image};
+        vector_push(places, (struct place){row->key.offset, row->key.image});
         vector_push(&profile->tallies,
                     (struct tally){
                         .context = contexts[row->key.source],
@@ -58,8 +59,6 @@ static void add_tallies(const struct counter *counter, struct profile *profile,
                         .cost = row->cost,
                     });
     }
-    vector_each(slice, &counter->slices)
-        vector_push(&profile->activity.counts, *slice);
     for (size_t event = 0; event < profile->events->count; event++)
         profile->largest_periods[event] =
             MAXIMUM(profile->largest_periods[event], counter->largest_periods[event]);
@@ -81,70 +80,85 @@ static void merge_stacks(struct counter *const *counters, size_t count,
     }
 }
 
-// Every access was counted as a sample too, so its place has a location already.
-static void add_accesses(const struct counter *counter, const uint32_t *row_locations,
-                         struct profile *profile)
-{
-    SCOPED_MAP MAP(struct {
-        struct place key;
-        uint32_t location;
-    }) locations = {0};
-    for (size_t i = 0; counter->accesses.count && i < counter->rows.count; i++) {
-        const struct row_key *row = &counter->rows.items[i].key;
-        map_entry(&locations, (struct place){row->offset, row->image})->location = row_locations[i];
-    }
-    vector_each(access, &counter->accesses)
-        vector_push(&profile->accesses, access->tally)->location =
-            map_entry(&locations, (struct place){access->key.offset, access->key.image})->location;
-}
-
-static void merge_branches(struct counter *const *counters, size_t count,
-                           const uint32_t *leg_locations, struct profile *profile)
+// Notes in `firsts` where the places of each state begin, by counter and then by collector.
+static void list_collected_places(struct counter *const *counters, size_t count, place_list *places,
+                                  size_t *firsts)
 {
     for (size_t i = 0; i < count; i++) {
-        branch_table_merge(&counters[i]->branches, leg_locations, profile);
-        leg_locations += PLACES_PER_LEG * counters[i]->branches.legs.count;
+        for (size_t which = 0; which < COLLECTOR_COUNT; which++) {
+            *firsts++ = places->count;
+            if (counters[i]->collected[which] && collectors[which]->list_places)
+                collectors[which]->list_places(counters[i]->collected[which], places);
+        }
     }
-    branch_counts_finish(profile);
+}
+
+static void merge_collected(struct counter *const *counters, size_t count,
+                            const uint32_t *locations, const size_t *firsts,
+                            struct profile *profile)
+{
+    for (size_t which = 0; count && which < COLLECTOR_COUNT; which++) {
+        if (!counters[0]->collected[which])
+            continue;
+        for (size_t i = 0; i < count; i++)
+            collectors[which]->merge(counters[i]->collected[which],
+                                     locations + firsts[i * COLLECTOR_COUNT + which], profile);
+        if (collectors[which]->finish)
+            collectors[which]->finish(profile);
+    }
+}
+
+// What queries rely on. The lists that grow with the variety of stacks are too long to go through.
+static void check_profile(const struct profile *profile)
+{
+    const struct location *locations = profile->locations.items;
+    for (size_t id = 0; id < profile->locations.count; id++) {
+        assert(locations[id].function < profile->functions.count);
+        assert(profile->functions.items[locations[id].function].image == locations[id].image);
+        assert(id == 0 || locations[id - 1].image < locations[id].image ||
+               (locations[id - 1].image == locations[id].image &&
+                locations[id - 1].address < locations[id].address));
+    }
+    vector_each(function, &profile->functions)
+        assert(function->leader_after <= profile->functions.count);
+    assert(profile->stacks.items[NO_CALLERS].end == profile->stacks.count);
 }
 
 void counters_merge(struct counter *const *counters, size_t count, struct profile *profile)
 {
     SCOPED_VECTOR VECTOR(struct counter *) used = {0};
-    size_t row_count = 0, site_count = 0, leg_count = 0;
+    size_t row_count = 0, site_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (counters[i]) {
             vector_push(&used, counters[i]);
             row_count += counters[i]->rows.count;
             site_count += counters[i]->stacks.sites.count;
-            leg_count += counters[i]->branches.legs.count;
         }
     }
     merge_contexts(used.items, used.count, profile);
 
+    // All places are named at once: those of the rows, of the call sites, and of the collectors.
     profile->largest_periods = allocate(profile->events->count, sizeof *profile->largest_periods);
     vector_reserve(&profile->tallies, row_count);
-    SCOPED_FREE struct place *places =
-        reallocate(NULL, row_count + site_count + PLACES_PER_LEG * leg_count, sizeof *places);
-    size_t place_count = row_count;
+    SCOPED_VECTOR place_list places = {0};
+    vector_reserve(&places, row_count + site_count);
     vector_each(counter, &used) {
         (*counter)->first_tally = profile->tallies.count;
-        add_tallies(*counter, profile, places);
-        vector_each(site, &(*counter)->stacks.sites)
-            places[place_count++] = (struct place){site->key.offset, site->key.image};
+        add_tallies(*counter, profile, &places);
     }
     vector_each(counter, &used) {
-        branch_table_places(&(*counter)->branches, places + place_count);
-        place_count += PLACES_PER_LEG * (*counter)->branches.legs.count;
+        vector_each(site, &(*counter)->stacks.sites)
+            vector_push(&places, (struct place){site->key.offset, site->key.image});
     }
+    SCOPED_FREE size_t *firsts = allocate(used.count * COLLECTOR_COUNT, sizeof *firsts);
+    list_collected_places(used.items, used.count, &places, firsts);
 
-    SCOPED_FREE uint32_t *locations = reallocate(NULL, place_count, sizeof *locations);
-    profile_name_places(profile, places, place_count, locations);
+    SCOPED_FREE uint32_t *locations = reallocate(NULL, places.count, sizeof *locations);
+    profile_name_places(profile, places.items, places.count, locations);
     for (size_t i = 0; i < row_count; i++)
         profile->tallies.items[i].location = locations[i];
     profile_find_leaders(profile);
-    vector_each(counter, &used)
-        add_accesses(*counter, locations + (*counter)->first_tally, profile);
     merge_stacks(used.items, used.count, locations + row_count, profile);
-    merge_branches(used.items, used.count, locations + row_count + site_count, profile);
+    merge_collected(used.items, used.count, locations, firsts, profile);
+    check_profile(profile);
 }

@@ -3,7 +3,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "base/workers.h"
-#include "profile/split_functions.h"
+#include "profile/counting/split_functions.h"
 
 enum {
     LOCATIONS_PER_SLICE = 1024

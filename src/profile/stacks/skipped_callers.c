@@ -43,7 +43,12 @@ struct gap call_within(struct unwinder *unwinder, struct symbol function, uint32
 }
 
 // The call at `outer` has not returned, so the function that it names is the one that was passed
-// over.
+// over. A chain of frame pointers skips the caller of a function that keeps none. If it has main;g:
+//
+//     main calls g there                     main;g
+//     main calls f, which calls g            main;f;g
+//     main calls f, which has no call of g   main;f;[missing caller];g
+//     main calls through a pointer           main;[missing caller];g
 static struct gap find_skipped_caller(struct unwinder *unwinder, uint32_t inner, uint32_t outer)
 {
     struct code_at code = unwinder_code(unwinder, outer),

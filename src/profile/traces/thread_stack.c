@@ -70,6 +70,10 @@ static void replace(struct thread_stack *stack, uint32_t function)
     top(stack)->since = stack->now;
 }
 
+// A return from the outermost level shows who had called it:
+//
+//     the trace begins in g, which calls h     g;h
+//     h returns, and then g returns into f     f;g;h   for all that was counted so far
 static enum stack_outcome reveal_caller(struct thread_stack *stack, const struct transfer *transfer)
 {
     struct stack_level callee = stack->levels.items[0];
@@ -86,7 +90,13 @@ static enum stack_outcome reveal_caller(struct thread_stack *stack, const struct
     return STACK_FOLLOWED;
 }
 
-// A system call that a signal broke off starts again, so that a signal's level has two ways back.
+// Pops up to the innermost level that returns to `to`, but never out of a signal handler or the
+// kernel on the way. False if there is none.
+//
+//     main;f;g   to just after main's call of f   main
+//
+// A system call that a signal broke off starts again, so a signal's level has two ways back: to the
+// instruction that was interrupted, and to the one after it.
 static bool return_to(struct thread_stack *stack, runtime_address to)
 {
     for (size_t depth = stack->levels.count; --depth > 0;) {
@@ -124,7 +134,14 @@ static size_t find_kernel_entry(const struct thread_stack *stack)
     return depth;
 }
 
-// longjmp and the exception unwinder end in an indirect jump into the middle of a function.
+// A jump keeps no return address, so its target must tell. longjmp and the exception unwinder end
+// in an indirect jump into the middle of a function. With the stack main;f;g:
+//
+//     within g, or its cold part                    main;f;g
+//     to the first byte of h                        main;f;h   a tail call
+//     indirectly into the middle of main            main       guessed, if main is there twice
+//     indirectly into the middle of another image   lost       probably a switch of stacks
+//     anywhere else                                 main;f;g
 static enum stack_outcome jump(struct thread_stack *stack, const struct transfer *transfer,
                                bool is_indirect)
 {
@@ -144,6 +161,10 @@ static enum stack_outcome jump(struct thread_stack *stack, const struct transfer
                                                                     : STACK_GUESSED;
 }
 
+// Two kinds of call enter no function:
+//
+//     call 1f; 1: pop %ebx                     reads its own address
+//     call 1f; ...; 1: mov %rax,(%rsp); ret    a retpoline, whose return is a jump to %rax
 static enum stack_outcome call(struct thread_stack *stack, const struct transfer *transfer,
                                runtime_address from, runtime_address to)
 {
@@ -154,6 +175,14 @@ static enum stack_outcome call(struct thread_stack *stack, const struct transfer
     return push(stack, LEVEL_CALL, transfer, from, transfer->to_function);
 }
 
+// Most returns match a call. For the others:
+//
+//     main;f;thunk           a retpoline returns to the start of g   main;f;g
+//     main;thunk             it returns into f, which jumped to it   main;f
+//     main;[signal]handler   returns to the trampoline               main;[signal]trampoline
+//     g                      returns into f                          f, see reveal_caller
+//     main;[kernel]a;b       returns into c                          main;[kernel]c
+//     otherwise                                                      lost
 static enum stack_outcome follow_return(struct thread_stack *stack, const struct transfer *transfer,
                                         runtime_address from, runtime_address to)
 {
@@ -184,6 +213,16 @@ static enum stack_outcome follow_return(struct thread_stack *stack, const struct
 }
 
 // The thread was out of sight since its departure, in the kernel or in code that is not traced.
+// With the stack main;f, where it comes back tells what happened meanwhile:
+//
+//     it left by       it comes back                     the stack
+//     anything         at that instruction or the next   main;f
+//     anything         just after main's call of f       main
+//     the kernel       at the start of g                 main;f;[signal]g
+//     a call           at the start of g                 main;f;g   untraced code called back
+//     a jump           at the start of g                 main;g
+//     a call or jump   elsewhere in f                    main;f
+//     otherwise                                          lost
 static enum stack_outcome resume(struct thread_stack *stack, const struct transfer *arrival,
                                  runtime_address to)
 {
@@ -220,6 +259,8 @@ static void depart(struct thread_stack *stack, const struct transfer *transfer,
     top(stack)->function = transfer->from_function;
 }
 
+// Drops the kernel's levels, and then goes on as if tracing had paused at the kernel's entry: the
+// way back may lead to a signal handler just as well.
 static enum stack_outcome leave_kernel(struct thread_stack *stack, const struct transfer *transfer,
                                        runtime_address to, bool was_seen_in_kernel)
 {

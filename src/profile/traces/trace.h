@@ -1,5 +1,5 @@
 // A trace is every taken branch of some threads, in order. Whatever hardware made it, it arrives in
-// slices, each a stretch of one thread on one CPU.
+// slices, each a period of one thread on one CPU.
 #pragma once
 
 #include "format/branch.h"

@@ -1,19 +1,20 @@
-#include "profile/counting/branch_table.h"
+#include "profile/counting/branch_collector.h"
 
 #include "base/sort.h"
 #include "code/flow/branch_probe.h"
+#include "profile/counting/counter.h"
 
 enum {
     BATCH = 32
 };
 
-static void count_batch(struct branch_table *table, const struct leg_key *keys,
+static void count_batch(run_map *runs, const struct run_key *keys,
                         const struct branch_record *records, size_t count)
 {
     uint32_t ids[BATCH];
-    map_intern_all(&table->legs, keys, count, ids);
+    map_intern_all(runs, keys, count, ids);
     for (size_t i = 0; i < count; i++) {
-        struct branch_tally *tally = &table->legs.items[ids[i]].tally;
+        struct branch_tally *tally = &runs->items[ids[i]].tally;
         tally->count++;
         tally->mispredicted += records[i].is_mispredicted;
         tally->judged += records[i].has_prediction;
@@ -32,13 +33,13 @@ place_of(struct resolver *resolver, const struct located_sample *located, runtim
                           located->sample->moment);
 }
 
-void branch_table_add_sample(struct branch_table *table, struct resolver *resolver,
-                             const struct located_sample *located)
+static void add_sample(run_map *runs, struct resolver *resolver,
+                       const struct located_sample *located)
 {
     const struct sample_details *details = located->sample->details;
     if (details->branches_are_calls)
         return;
-    struct leg_key keys[BATCH];
+    struct run_key keys[BATCH];
     struct branch_record records[BATCH];
     size_t count = 0;
     const struct place nowhere = {0, NO_ID};
@@ -53,7 +54,7 @@ void branch_table_add_sample(struct branch_table *table, struct resolver *resolv
         struct place to = place_of(resolver, located, record.to);
         bool has_run = !details->branches_are_filtered && record.from;
         records[count] = record;
-        keys[count++] = (struct leg_key){from.offset,
+        keys[count++] = (struct run_key){from.offset,
                                          to.offset,
                                          from.image,
                                          to.image,
@@ -62,37 +63,48 @@ void branch_table_add_sample(struct branch_table *table, struct resolver *resolv
                                          record.kind};
         run_start = record.to ? to : nowhere;
         if (count == BATCH) {
-            count_batch(table, keys, records, count);
+            count_batch(runs, keys, records, count);
             count = 0;
         }
     }
-    count_batch(table, keys, records, count);
+    count_batch(runs, keys, records, count);
 }
 
-void branch_table_places(const struct branch_table *table, struct place *places)
+static void add(void *state, const struct sample_batch *batch)
 {
-    vector_each(leg, &table->legs) {
-        struct leg_key key = leg->key;
-        struct place from = {key.from, key.from_image};
-        *places++ =
-            key.run_length == NO_RUN ? from : (struct place){key.from - key.run_length, from.image};
-        *places++ = from;
-        *places++ = key.to_image == NO_ID ? from : (struct place){key.to, key.to_image};
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->samples[i].sample->details)
+            add_sample(state, batch->resolver, &batch->samples[i]);
     }
 }
 
-void branch_table_merge(const struct branch_table *table, const uint32_t *locations,
-                        struct profile *profile)
+// Three for each run: its start, and the source and the target of its branch.
+static void list_places(const void *state, place_list *places)
 {
-    vector_each(leg, &table->legs) {
+    const run_map *runs = state;
+    vector_each(run, runs) {
+        struct run_key key = run->key;
+        struct place from = {key.from, key.from_image};
+        vector_push(places, key.run_length == NO_RUN
+                                ? from
+                                : (struct place){key.from - key.run_length, from.image});
+        vector_push(places, from);
+        vector_push(places, key.to_image == NO_ID ? from : (struct place){key.to, key.to_image});
+    }
+}
+
+static void merge(const void *state, const uint32_t *locations, struct profile *profile)
+{
+    const run_map *runs = state;
+    vector_each(run, runs) {
         uint32_t start = *locations++, from = *locations++, to = *locations++;
-        struct branch_edge edge = {from, to, leg->key.event, leg->key.kind, leg->tally};
-        if (leg->key.run_length != NO_RUN && start <= from) {
+        struct branch_edge edge = {from, to, run->key.event, run->key.kind, run->tally};
+        if (run->key.run_length != NO_RUN && start <= from) {
             vector_push(&profile->branches.runs,
                         (struct branch_run){start, from, edge.event, edge.tally.count});
             edge.tally.after_run = edge.tally.count;
         }
-        if (leg->key.to_image != NO_ID)
+        if (run->key.to_image != NO_ID)
             vector_push(&profile->branches.edges, edge);
     }
 }
@@ -169,7 +181,7 @@ static void order_runs(struct branch_counts *counts)
     counts->runs.count = kept;
 }
 
-void branch_counts_finish(struct profile *profile)
+static void finish(struct profile *profile)
 {
     if (!profile->branches.edges.count && !profile->branches.runs.count)
         return;
@@ -178,3 +190,14 @@ void branch_counts_finish(struct profile *profile)
     order_edges(&profile->branches);
     order_runs(&profile->branches);
 }
+
+const struct collector branch_collector = {
+    .dimension = BY_BRANCH,
+    .state_size = sizeof(run_map),
+    .is_recorded = event_has_edges,
+    .add = add,
+    .list_places = list_places,
+    .merge = merge,
+    .finish = finish,
+    .deinit = map_deinit,
+};

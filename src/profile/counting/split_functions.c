@@ -1,4 +1,4 @@
-#include "profile/split_functions.h"
+#include "profile/counting/split_functions.h"
 
 #include "code/image/function_names.h"
 #include "code/image/parallel_region.h"

@@ -1,4 +1,4 @@
-#include "profile/spaces/thread_cache.h"
+#include "profile/counting/thread_cache.h"
 
 #include <stdio.h>
 
