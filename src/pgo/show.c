@@ -18,7 +18,7 @@ struct ranked {
 
 typedef VECTOR(struct ranked) ranking;
 
-struct showing {
+struct pgo_view {
     struct page *page;
     const struct merged *merged;
     const struct site_places *places;
@@ -56,151 +56,191 @@ static bool is_dominated(const struct llvm_site *site)
            share_of((double)site->values[0].count, (double)count_calls(site)) >= dominant_share;
 }
 
-static void add_place_cells(struct showing *showing, struct table *table, uint32_t site)
+static struct site_place position_of(const struct pgo_view *view, uint32_t site)
 {
-    struct site_place place =
-        showing->places->sites ? showing->places->sites[site] : (struct site_place){0};
-    table_add_cells(table, {.text = place.file},
-                    {.number = place.file ? (int64_t)place.line : NO_NUMBER});
+    return view->places->sites ? view->places->sites[site] : (struct site_place){0};
 }
 
-static struct table *table_of_targets(struct showing *showing, const struct llvm_site *site)
+static void target_columns(struct pgo_view *view, struct table *table, struct llvm_value target,
+                           double calls)
+{
+    symbol_column(table, "name", NULL, spell_name(&view->names, target.value).whole);
+    text_column(table, "raw_name", NULL, spell_name(&view->names, target.value).raw);
+    count_column(table, "count", NULL, target.count);
+    share_column(table, "percent", NULL, share_of((double)target.count, calls));
+}
+
+static struct table *table_of_targets(struct pgo_view *view, const struct llvm_site *site)
 {
     struct table *table = table_create("targets", NULL);
-    table_add_columns(table, {"name", NULL, CELL_SYMBOL}, {"raw_name", NULL, CELL_TEXT},
-                      {"count", NULL, CELL_COUNT}, {"percent", NULL, CELL_SHARE});
     double calls = (double)count_calls(site);
-    for (const struct llvm_value *target = site->values; target < site->values + site->count;
-         target++) {
-        struct spelt_name name = spell_name(&showing->names, target->value);
+    target_columns(view, table, (struct llvm_value){0}, calls);
+    for (size_t i = 0; i < site->count; i++) {
         table_begin_row(table, NO_SUBJECT);
-        table_add_cells(table, {.text = name.whole}, {.text = name.raw}, {.count = target->count},
-                        {.real = share_of((double)target->count, calls)});
+        target_columns(view, table, site->values[i], calls);
     }
     return table;
 }
 
-static struct table *table_of_calls(struct showing *showing, const struct llvm_function *function)
+static void call_columns(struct pgo_view *view, struct table *table,
+                         const struct llvm_function *function, uint32_t index)
+{
+    const struct llvm_site *site = IF_ROW(table, &merged_calls(view->merged, function)[index]);
+    struct site_place position = IF_ROW(table, position_of(view, function->first_site + index));
+    count_column(table, "site", NULL, index);
+    path_column(table, "file", NULL, position.file);
+    number_column(table, "line", NULL, position.file ? position.line : NO_NUMBER);
+    count_column(table, "count", NULL, count_calls(site));
+    flag_column(table, "dominated", NULL, is_dominated(site));
+    nested_column(table, "targets", NULL, table_of_targets(view, site));
+}
+
+static struct table *table_of_calls(struct pgo_view *view, const struct llvm_function *function)
 {
     struct table *table = table_create("indirect_calls", NULL);
-    table_add_columns(table, {"site", NULL, CELL_COUNT}, {"file", NULL, CELL_PATH},
-                      {"line", NULL, CELL_NUMBER}, {"count", NULL, CELL_COUNT},
-                      {"dominated", NULL, CELL_FLAG}, {"targets", NULL, CELL_TABLE});
+    call_columns(view, table, function, 0);
     for (uint32_t i = 0; i < function->site_counts[LLVM_CALL_TARGETS]; i++) {
-        const struct llvm_site *site = &merged_calls(showing->merged, function)[i];
         table_begin_row(table, NO_SUBJECT);
-        table_add_cells(table, {.count = i});
-        add_place_cells(showing, table, function->first_site + i);
-        table_add_cells(table, {.count = count_calls(site)}, {.count = is_dominated(site)},
-                        {.table = table_of_targets(showing, site)});
+        call_columns(view, table, function, i);
     }
     return table;
 }
 
-static void add_function(struct showing *showing, struct table *table,
-                         const struct llvm_function *function, double share)
+static const struct count_list *counters_of(struct page *page, const struct llvm_function *function)
+{
+    struct count_list *counters = arena_allocate(&page->arena, 1, sizeof *counters);
+    *counters = (struct count_list){function->counters, function->counter_count};
+    return counters;
+}
+
+static void function_columns(struct pgo_view *view, struct table *table,
+                             const struct llvm_function *function, double share)
 {
     uint64_t total = 0, highest = 0;
     for (uint32_t i = 0; i < function->counter_count; i++) {
         total = saturating_add(total, function->counters[i]);
         highest = MAXIMUM(highest, function->counters[i]);
     }
-    struct count_list *counters = arena_allocate(&showing->page->arena, 1, sizeof *counters);
-    *counters = (struct count_list){function->counters, function->counter_count};
-    struct spelt_name name = spell_name(&showing->names, function->key.name_hash);
-    table_begin_row(table, NO_SUBJECT);
-    table_add_cells(table, {.text = name.whole}, {.text = name.raw}, {.count = function->key.hash},
-                    {.real = share}, {.count = total}, {.count = highest}, {.text = name.own},
-                    {.text = name.file}, {.counts = counters},
-                    {.table = table_of_calls(showing, function)});
+    struct spelt_name name = IF_ROW(table, spell_name(&view->names, function->key.name_hash));
+    symbol_column(table, "name", NULL, name.whole);
+    text_column(table, "raw_name", NULL, name.raw);
+    address_column(table, "hash", NULL, function->key.hash);
+    share_column(table, "percent", "Share", share);
+    count_column(table, "count", "All counters", total);
+    count_column(table, "highest", "Highest", highest);
+    symbol_column(table, NULL, "Function", name.own);
+    path_column(table, NULL, "Local to", name.file);
+    counts_column(table, "counters", NULL, counters_of(view->page, function));
+    nested_column(table, "indirect_calls", NULL, table_of_calls(view, function));
 }
 
 // Sorts the ranking and cuts it to the limits, of which the table's footer then tells. Gives the
 // count of all.
-static double apply_limits(struct showing *showing, ranking *ranked, struct table *table,
+static double apply_limits(struct pgo_view *view, ranking *ranked, struct table *table,
                            const char *noun)
 {
     double total = 0;
     vector_each(entry, ranked)
         total += entry->count;
     size_t all = ranked->count;
-    vector_keep_if(entry, ranked, share_of(entry->count, total) >= showing->limits.least_share);
+    vector_keep_if(entry, ranked, share_of(entry->count, total) >= view->limits.least_share);
     vector_sort(ranked, compare_ranked);
-    if (showing->limits.most_rows)
-        ranked->count = MINIMUM(ranked->count, showing->limits.most_rows);
+    if (view->limits.most_rows)
+        ranked->count = MINIMUM(ranked->count, view->limits.most_rows);
     double left_out = total;
     vector_each(entry, ranked)
         left_out -= entry->count;
-    note_left_out(showing->page, table, all - ranked->count, noun,
-                  share_of(fmax(left_out, 0), total));
+    note_left_out(view->page, table, all - ranked->count, noun, share_of(fmax(left_out, 0), total));
     return total;
 }
 
-static void add_functions(struct showing *showing)
+static void add_functions(struct pgo_view *view)
 {
     SCOPED_VECTOR ranking ranked = {0};
-    vector_each(function, &showing->merged->contents.functions) {
+    vector_each(function, &view->merged->contents.functions) {
         struct ranked *entry = vector_push(&ranked, (struct ranked){*function});
         for (uint32_t i = 0; i < (*function)->counter_count; i++)
             entry->count += (double)(*function)->counters[i];
     }
-    struct table *table = page_add_table(showing->page, "functions", "Functions");
-    table_add_columns(table, {"name", NULL, CELL_SYMBOL}, {"raw_name", NULL, CELL_TEXT},
-                      {"hash", NULL, CELL_ADDRESS}, {"percent", "Share", CELL_SHARE},
-                      {"count", "All counters", CELL_COUNT}, {"highest", "Highest", CELL_COUNT},
-                      {NULL, "Function", CELL_SYMBOL}, {NULL, "Local to", CELL_PATH},
-                      {"counters", NULL, CELL_COUNTS}, {"indirect_calls", NULL, CELL_TABLE});
-    double total = apply_limits(showing, &ranked, table, "function");
-    vector_each(entry, &ranked)
-        add_function(showing, table, entry->function, share_of(entry->count, total));
+    struct table *table = page_add_table(view->page, "functions", "Functions");
+    function_columns(view, table, &(struct llvm_function){0}, 0);
+    double total = apply_limits(view, &ranked, table, "function");
+    vector_each(entry, &ranked) {
+        table_begin_row(table, NO_SUBJECT);
+        function_columns(view, table, entry->function, share_of(entry->count, total));
+    }
 }
 
-static void add_target_row(struct table *table, const char *label, uint64_t count,
+// A call site, or one of its targets beneath it.
+struct site_row {
+    double share, share_of_site;
+    uint64_t calls;
+    const char *name, *remark;
+    int64_t index;
+    struct site_place position;
+};
+
+static void site_columns(struct table *table, struct site_row row)
+{
+    share_column(table, NULL, "Share", row.share);
+    count_column(table, NULL, "Calls", row.calls);
+    share_column(table, NULL, "Of site", row.share_of_site);
+    symbol_column(table, NULL, "Function", row.name, .is_indented = true);
+    number_column(table, NULL, "Site", row.index);
+    path_column(table, NULL, "File", row.position.file);
+    number_column(table, NULL, "Line", row.position.file ? row.position.line : NO_NUMBER);
+    text_column(table, NULL, "", row.remark);
+}
+
+static void add_target_row(struct table *table, const char *name, uint64_t calls,
                            const struct llvm_site *site, const char *remark)
 {
+    double share = share_of((double)calls, (double)count_calls(site));
     table_begin_row(table, (struct row_subject){NO_ID, NO_ID, NO_ID, .depth = 1});
-    table_add_cells(table, {.real = NAN}, {.count = count},
-                    {.real = share_of((double)count, (double)count_calls(site))}, {.text = label},
-                    {.number = NO_NUMBER}, {.text = NULL}, {.number = NO_NUMBER}, {.text = remark});
+    site_columns(table, (struct site_row){.share = NAN,
+                                          .share_of_site = share,
+                                          .calls = calls,
+                                          .name = name,
+                                          .remark = remark,
+                                          .index = NO_NUMBER});
 }
 
-static void add_site_rows(struct showing *showing, struct table *table, const struct ranked *entry,
+static void add_site_rows(struct pgo_view *view, struct table *table, const struct ranked *entry,
                           double total)
 {
     const struct llvm_function *function = entry->function;
-    const struct llvm_site *site = &merged_calls(showing->merged, function)[entry->site];
+    const struct llvm_site *site = &merged_calls(view->merged, function)[entry->site];
     table_begin_row(table, NO_SUBJECT);
-    table_add_cells(table, {.real = share_of(entry->count, total)}, {.count = count_calls(site)},
-                    {.real = NAN},
-                    {.text = spell_name(&showing->names, function->key.name_hash).own},
-                    {.number = entry->site});
-    add_place_cells(showing, table, function->first_site + entry->site);
-    table_add_cells(table, {.text = NULL});
+    site_columns(table, (struct site_row){
+                            .share = share_of(entry->count, total),
+                            .share_of_site = NAN,
+                            .calls = count_calls(site),
+                            .name = spell_name(&view->names, function->key.name_hash).own,
+                            .index = entry->site,
+                            .position = position_of(view, function->first_site + entry->site),
+                        });
 
-    bool shows_all = !showing->limits.most_rows || site->count <= MOST_TARGETS_FOR_READERS + 1;
+    bool shows_all = !view->limits.most_rows || site->count <= MOST_TARGETS_FOR_READERS + 1;
     size_t shown = shows_all ? site->count : MOST_TARGETS_FOR_READERS;
     for (size_t i = 0; i < shown; i++) {
-        const char *name = spell_name(&showing->names, site->values[i].value).own;
+        const char *name = spell_name(&view->names, site->values[i].value).own;
         add_target_row(table, name ? name : "(unknown)", site->values[i].count, site,
                        !i && is_dominated(site) ? "dominant" : NULL);
     }
     struct llvm_site rest = {site->values + shown, site->count - shown};
     if (rest.count)
-        add_target_row(table, page_count(showing->page, rest.count, "other target"),
+        add_target_row(table, page_count(view->page, rest.count, "other target"),
                        count_calls(&rest), site, NULL);
 }
 
 // Readers get the sites in one ranking. Programs find each under its function.
-static void add_sites(struct showing *showing, ranking *ranked)
+static void add_sites(struct pgo_view *view, ranking *ranked)
 {
-    struct table *table = page_add_table(showing->page, NULL, "Indirect calls and their targets");
-    table_add_columns(table, {NULL, "Share", CELL_SHARE}, {NULL, "Calls", CELL_COUNT},
-                      {NULL, "Of site", CELL_SHARE}, {NULL, "Function", CELL_SYMBOL, true},
-                      {NULL, "Site", CELL_NUMBER}, {NULL, "File", CELL_PATH},
-                      {NULL, "Line", CELL_NUMBER}, {NULL, "", CELL_TEXT});
-    double total = apply_limits(showing, ranked, table, "site");
+    struct table *table = page_add_table(view->page, NULL, "Indirect calls and their targets");
+    site_columns(table, (struct site_row){0});
+    double total = apply_limits(view, ranked, table, "site");
     vector_each(entry, ranked)
-        add_site_rows(showing, table, entry, total);
+        add_site_rows(view, table, entry, total);
 }
 
 static void rank_sites(const struct merged *merged, ranking *ranked)
@@ -214,16 +254,16 @@ static void rank_sites(const struct merged *merged, ranking *ranked)
     }
 }
 
-static void note_gaps(struct showing *showing, const ranking *sites)
+static void note_gaps(struct pgo_view *view, const ranking *sites)
 {
-    struct page *page = showing->page;
+    struct page *page = view->page;
     uint64_t unknown = 0, unplaced = 0;
     vector_each(entry, sites) {
         uint32_t id = entry->function->first_site + entry->site;
-        const struct llvm_site *site = &showing->merged->sites[id];
-        unplaced += showing->places->sites && !showing->places->sites[id].file;
+        const struct llvm_site *site = &view->merged->sites[id];
+        unplaced += view->places->sites && !view->places->sites[id].file;
         for (size_t i = 0; i < site->count; i++) {
-            if (!map_find(&showing->names.by_hash, site->values[i].value))
+            if (!map_find(&view->names.by_hash, site->values[i].value))
                 unknown = saturating_add(unknown, site->values[i].count);
         }
     }
@@ -237,7 +277,7 @@ static void note_gaps(struct showing *showing, const ranking *sites)
             &page->notes, NOTE_UNPLACED_SITES, 0,
             "no certain line for %s; give --binary for each program and library, built with -g",
             page_count(page, unplaced, "site"));
-    if (!sites->count && !(showing->merged->contents.variant & LLVM_IR_LEVEL))
+    if (!sites->count && !(view->merged->contents.variant & LLVM_IR_LEVEL))
         notes_add(&page->notes, NOTE_NO_TARGETS, 0,
                   "-fprofile-instr-generate records indirect calls only with -mllvm "
                   "-enable-value-profiling; -fprofile-generate always does");
@@ -246,20 +286,20 @@ static void note_gaps(struct showing *showing, const ranking *sites)
 void view_merged(struct page *page, const struct merged *merged, const struct site_places *places,
                  struct row_limits limits)
 {
-    struct showing showing = {page, merged, places, limits};
-    spelt_names_init(&showing.names, merged, &page->arena);
+    struct pgo_view view = {page, merged, places, limits};
+    spelt_names_init(&view.names, merged, &page->arena);
     SCOPED_VECTOR ranking sites = {0};
     rank_sites(merged, &sites);
 
     const char *level = merged->contents.variant & LLVM_IR_LEVEL ? "IR" : "front-end";
-    page_add_fact(page, "instrumentation", CELL_TEXT, (union cell){.text = level});
+    page_add_fact(page, "instrumentation", CELL_TEXT, level);
     page->heading = arena_format(&page->arena, "%s instrumentation: %s, %s that ran", level,
                                  page_count(page, merged->contents.functions.count, "function"),
                                  page_count(page, sites.count, "indirect call site"));
     page->lists_all_notes = true;
     notes_add_all(&page->notes, &merged->notes);
-    note_gaps(&showing, &sites);
-    add_functions(&showing);
-    add_sites(&showing, &sites);
-    spelt_names_deinit(&showing.names);
+    note_gaps(&view, &sites);
+    add_functions(&view);
+    add_sites(&view, &sites);
+    spelt_names_deinit(&view.names);
 }

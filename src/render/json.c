@@ -126,15 +126,20 @@ static void add_member(struct output *output, const char *field, enum cell_type 
     add_value(output, type, cell, 1);
 }
 
+static void note_columns(struct table *table, const struct note *note)
+{
+    text_column(table, "code", NULL, note->code);
+    text_column(table, "message", NULL, note->message);
+    count_column(table, "samples", NULL, note->samples);
+}
+
 static struct table *table_of_notes(const struct notes *notes)
 {
     struct table *table = table_create("notes", NULL);
-    table_add_columns(table, {"code", NULL, CELL_TEXT}, {"message", NULL, CELL_TEXT},
-                      {"samples", NULL, CELL_COUNT});
+    note_columns(table, &(struct note){0});
     vector_each(note, notes) {
         table_begin_row(table, NO_SUBJECT);
-        table_add_cells(table, {.text = note->code}, {.text = note->message},
-                        {.count = note->samples});
+        note_columns(table, note);
     }
     return table;
 }

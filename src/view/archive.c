@@ -52,29 +52,30 @@ static struct listed_file describe(struct page *page, const struct finding *find
     return (struct listed_file){kind, path, .reason = reason};
 }
 
-static struct table *add_table(struct page *page)
+static void file_columns(struct table *table, const struct listed_file *file)
 {
-    struct table *table = page_add_table(page, "files", NULL);
-    table_add_columns(table, {"kind", "Kind", CELL_TEXT}, {"included", NULL, CELL_FLAG},
-                      {"bytes", NULL, CELL_NUMBER}, {"member", NULL, CELL_TEXT},
-                      {NULL, "Bytes", CELL_COUNT}, {"path", "File", CELL_TEXT},
-                      {"reason", NULL, CELL_TEXT});
-    return table;
+    text_column(table, "kind", "Kind", listed_kinds[file->kind]);
+    flag_column(table, "included", NULL, file->member != NULL);
+    number_column(table, "bytes", NULL, file->member ? (int64_t)file->size : NO_NUMBER);
+    text_column(table, "member", NULL, file->member);
+    count_column(table, NULL, "Bytes", file->size);
+    text_column(table, "path", "File", file->path);
+    text_column(table, "reason", NULL, file->reason);
 }
 
-static struct table *add_table_of_rest(struct page *page)
+static void left_out_columns(struct table *table, const struct listed_file *file)
 {
-    struct table *table = page_add_table(page, NULL, "Left out");
-    table_add_columns(table, {NULL, "Kind", CELL_TEXT}, {NULL, "File", CELL_TEXT},
-                      {NULL, "Why", CELL_TEXT});
-    return table;
+    text_column(table, NULL, "Kind", listed_kinds[file->kind]);
+    text_column(table, NULL, "File", file->path);
+    text_column(table, NULL, "Why", file->reason);
 }
 
 // Readers get what was left out as a table of its own.
 static void add_rows(struct page *page, const struct listed_file *files, size_t count,
                      bool for_readers)
 {
-    struct table *table = add_table(page), *rest = NULL;
+    struct table *table = page_add_table(page, "files", NULL), *rest = NULL;
+    file_columns(table, &(struct listed_file){0});
     size_t missing_sources = 0;
     for (const struct listed_file *file = files; file < files + count; file++) {
         const char *kind = listed_kinds[file->kind];
@@ -82,19 +83,19 @@ static void add_rows(struct page *page, const struct listed_file *files, size_t 
             continue;
         if (file->member || !for_readers) {
             table_begin_row(table, NO_SUBJECT);
-            table_add_cells(table, {.text = kind}, {.count = file->member != NULL},
-                            {.number = file->member ? (int64_t)file->size : NO_NUMBER},
-                            {.text = file->member}, {.count = file->size}, {.text = file->path},
-                            {.text = file->reason});
+            file_columns(table, file);
             continue;
         }
         bool is_missing_source =
             text_equals(kind, FOUND_SOURCE) && text_starts_with(file->reason, "not found");
         if (is_missing_source && ++missing_sources > MOST_MISSING_SOURCES_SHOWN)
             continue;
-        rest = rest ? rest : add_table_of_rest(page);
+        if (!rest) {
+            rest = page_add_table(page, NULL, "Left out");
+            left_out_columns(rest, file);
+        }
         table_begin_row(rest, NO_SUBJECT);
-        table_add_cells(rest, {.text = kind}, {.text = file->path}, {.text = file->reason});
+        left_out_columns(rest, file);
     }
     if (rest && missing_sources > MOST_MISSING_SOURCES_SHOWN)
         rest->footer = arena_format(
@@ -117,9 +118,9 @@ void view_archive(struct page *page, const finding_list *findings, const char *p
 {
     page->heading = arena_format(&page->arena, "Wrote %s (%s), which holds:", path,
                                  page_count(page, size, "byte"));
-    page_add_fact(page, "archive", CELL_TEXT, (union cell){.text = path});
-    page_add_fact(page, "archive_version", CELL_COUNT, (union cell){.count = MANIFEST_VERSION});
-    page_add_fact(page, "bytes", CELL_COUNT, (union cell){.count = size});
+    page_add_fact(page, "archive", CELL_TEXT, path);
+    page_add_fact(page, "archive_version", CELL_COUNT, MANIFEST_VERSION);
+    page_add_fact(page, "bytes", CELL_COUNT, size);
     SCOPED_VECTOR VECTOR(struct listed_file) files = {0};
     vector_each(finding, findings)
         for (size_t kind = 0; kind < ARRAY_LENGTH(listed_kinds); kind++)

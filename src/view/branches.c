@@ -35,20 +35,9 @@ static void keep_selected(const struct selection *selection, const id_list *func
                        is_wanted[locations[edge->to].function]);
 }
 
-// Readers are spared the columns that the hardware left empty.
-static void add_columns(struct table *table, const struct branch_tally *total)
-{
-    table_add_columns(
-        table, {"percent", "Share", CELL_SHARE}, {"count", "Count", CELL_COUNT},
-        {"mispredicted", total->judged ? "Mispredicted" : NULL, CELL_COUNT},
-        {"cycles", total->timed ? "Cycles" : NULL, CELL_REAL}, {"kind", "Kind", CELL_TEXT},
-        {NULL, "From", CELL_SYMBOL}, {NULL, "To", CELL_SYMBOL}, {"dso", "Object", CELL_PATH},
-        {"from", NULL, CELL_ADDRESS}, {"symbol", NULL, CELL_SYMBOL}, {"to_dso", NULL, CELL_PATH},
-        {"to", NULL, CELL_ADDRESS}, {"to_symbol", NULL, CELL_SYMBOL});
-}
-
-static const char *place_label(struct page *page, struct profile *profile,
-                               const struct location *location, struct buffer *text)
+// Such as "main+0x1c", or only the address in unnamed code.
+static const char *location_label(struct page *page, struct profile *profile,
+                                  const struct location *location, struct buffer *text)
 {
     const char *name = profile_function_name(profile, location->function);
     code_address offset = location->address;
@@ -65,21 +54,27 @@ static const char *place_label(struct page *page, struct profile *profile,
     return arena_copy(&page->arena, text->items, text->count);
 }
 
-static void add_row(struct page *page, struct table *table, struct profile *profile,
-                    const struct branch_edge *edge, double share, struct buffer *scratch)
+// Readers are spared the columns that the hardware left empty.
+static void branch_columns(struct page *page, struct table *table, struct profile *profile,
+                           const struct branch_edge *edge, const struct branch_tally *total,
+                           struct buffer *scratch)
 {
-    const struct location *from = &profile->locations.items[edge->from];
-    const struct location *to = &profile->locations.items[edge->to];
-    const struct branch_tally *tally = &edge->tally;
-    table_begin_row(table, (struct row_subject){from->function, edge->from, NO_ID});
-    table_add_cells(table, {.real = share}, {.count = tally->count}, {.count = tally->mispredicted},
-                    {.real = branch_mean_cycles(tally)}, {.text = branch_kind_name(edge->kind)},
-                    {.text = place_label(page, profile, from, scratch)},
-                    {.text = place_label(page, profile, to, scratch)},
-                    {.text = profile_image_path(profile, from->image)}, {.count = from->address},
-                    {.text = profile_function_name(profile, from->function)},
-                    {.text = profile_image_path(profile, to->image)}, {.count = to->address},
-                    {.text = profile_function_name(profile, to->function)});
+    const struct location *from = IF_ROW(table, &profile->locations.items[edge->from]);
+    const struct location *to = IF_ROW(table, &profile->locations.items[edge->to]);
+    share_column(table, "percent", "Share", (double)edge->tally.count / (double)total->count);
+    count_column(table, "count", "Count", edge->tally.count);
+    count_column(table, "mispredicted", total->judged ? "Mispredicted" : NULL,
+                 edge->tally.mispredicted);
+    real_column(table, "cycles", total->timed ? "Cycles" : NULL, branch_mean_cycles(&edge->tally));
+    text_column(table, "kind", "Kind", branch_kind_name(edge->kind));
+    symbol_column(table, NULL, "From", location_label(page, profile, from, scratch));
+    symbol_column(table, NULL, "To", location_label(page, profile, to, scratch));
+    path_column(table, "dso", "Object", profile_image_path(profile, from->image));
+    address_column(table, "from", NULL, from->address);
+    symbol_column(table, "symbol", NULL, profile_function_name(profile, from->function));
+    path_column(table, "to_dso", NULL, profile_image_path(profile, to->image));
+    address_column(table, "to", NULL, to->address);
+    symbol_column(table, "to_symbol", NULL, profile_function_name(profile, to->function));
 }
 
 static const char *why_no_branches(const struct selection *selection)
@@ -95,9 +90,9 @@ static const char *why_no_branches(const struct selection *selection)
 static void describe_branches(struct page *page, const struct branch_choice *choice,
                               const struct branch_tally *total)
 {
-    page_add_fact(page, "taken", CELL_COUNT, (union cell){.count = total->count});
-    page_add_fact(page, "exact", CELL_FLAG, (union cell){.count = choice->is_exact});
-    page_add_fact(page, "has_predictions", CELL_FLAG, (union cell){.count = total->judged > 0});
+    page_add_fact(page, "taken", CELL_COUNT, total->count);
+    page_add_fact(page, "exact", CELL_FLAG, choice->is_exact);
+    page_add_fact(page, "has_predictions", CELL_FLAG, total->judged > 0);
     if (choice->series == NO_ID) {
         notes_add(&page->notes, NOTE_NO_BRANCHES, 0, "%s", why_no_branches(choice->selection));
         return;
@@ -135,16 +130,20 @@ void view_branches(struct page *page, const struct selection *selection, const i
     describe_branches(page, &choice, &total);
 
     struct table *table = page_add_table(page, "branches", NULL);
-    add_columns(table, &total);
+    struct profile *profile = selection->profile;
     SCOPED_BUFFER struct buffer scratch = {0};
+    branch_columns(page, table, profile, &(struct branch_edge){0}, &total, &scratch);
     double left_out = 0;
     for (size_t i = 0; i < edges.count; i++) {
         const struct branch_edge *edge = &edges.items[order[i].index];
         double share = (double)edge->tally.count / (double)total.count;
-        if (row_limits_allow(limits, table->rows.count, share))
-            add_row(page, table, selection->profile, edge, share, &scratch);
-        else
+        if (!row_limits_allow(limits, table->rows.count, share)) {
             left_out += share;
+            continue;
+        }
+        uint32_t function = profile->locations.items[edge->from].function;
+        table_begin_row(table, (struct row_subject){function, edge->from, NO_ID});
+        branch_columns(page, table, profile, edge, &total, &scratch);
     }
     note_left_out(page, table, edges.count - table->rows.count, "other", left_out);
 }

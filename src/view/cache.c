@@ -1,6 +1,5 @@
 #include "view/cache.h"
 
-#include <limits.h>
 #include <time.h>
 
 enum {
@@ -16,21 +15,17 @@ static const char *spell_time(struct page *page, time_t time)
     return arena_string(&page->arena, text);
 }
 
-// NULL if there is none.
-static const char *spell_id(struct page *page, const struct build_id *id, int most_digits)
-{
-    return id->size ? arena_format(&page->arena, "%.*s", most_digits, build_id_text(id).hex) : NULL;
-}
-
 static void build_columns(struct page *page, struct table *table, const struct cached_build *build)
 {
+    const char *id = page_build_id(page, &build->build_id);
     count_column(table, "recorded", NULL, (uint64_t)build->recorded);
     text_column(table, NULL, "Recorded", spell_time(page, build->recorded));
     count_column(table, "bytes", "Bytes", build->bytes);
     count_column(table, "source_files", "Sources", build->source_count);
     text_column(table, "kept_by", "Kept by", build->folder ? "hotloop" : "perf", .need = NEED_LOW);
-    text_column(table, "build_id", NULL, spell_id(page, &build->build_id, INT_MAX));
-    text_column(table, NULL, "Build-id", spell_id(page, &build->build_id, SHOWN_ID_DIGITS),
+    text_column(table, "build_id", NULL, id);
+    text_column(table, NULL, "Build-id",
+                id ? arena_format(&page->arena, "%.*s", SHOWN_ID_DIGITS, id) : NULL,
                 .need = NEED_MEDIUM);
     text_column(table, "path", "File", build->path);
 }
@@ -45,8 +40,8 @@ void view_cache(struct page *page, const struct cache_contents *contents, bool w
         build_columns(page, table, build);
         bytes += build->bytes;
     }
-    page_add_fact(page, "cache", CELL_TEXT, (union cell){.text = contents->cache});
-    page_add_fact(page, "bytes", CELL_COUNT, (union cell){.count = bytes});
+    page_add_fact(page, "cache", CELL_TEXT, contents->cache);
+    page_add_fact(page, "bytes", CELL_COUNT, bytes);
     page->heading =
         arena_format(&page->arena, "%s%s (%.1f MB) %s %s", were_removed ? "Removed " : "",
                      page_count(page, contents->builds.count, "build"), (double)bytes / 1e6,

@@ -14,48 +14,39 @@ struct sites_view {
     struct totals totals; // of each routine
 };
 
-static void add_site_columns(const struct sites_view *view, struct table *table, const char *title)
+static const char *spell_position(struct page *page, struct source_position at)
 {
-    table_add_columns(table, {"direction", NULL, CELL_TEXT});
-    add_total_columns(table);
-    if (view->counts_calls)
-        table_add_columns(table, {"times", "Times", CELL_COUNT});
-    add_object_column(table);
-    size_t label = table->columns.count;
-    add_function_columns(table);
-    table->columns.items[label].title = title;
-    table_add_columns(table, {"inlined", NULL, CELL_FLAG}, {NULL, "Call site", CELL_TEXT},
-                      {"file", NULL, CELL_PATH}, {"line", NULL, CELL_NUMBER});
+    return at.line && at.file
+               ? arena_format(&page->arena, "%s:%u", path_base_name(at.file), at.line)
+               : NULL;
 }
 
-static void add_site(struct sites_view *view, struct table *table, const struct call_site *site)
+static void site_columns(const struct sites_view *view, struct table *table, const char *title,
+                         const struct call_site *site)
 {
     const struct frames *frames = view->frames;
-    struct source_position at = site->position;
-    table_begin_row(table, subject_of_routine(frames, site->other));
-    table_add_cells(table, {.text = site->is_incoming ? "caller" : "callee"});
-    add_cost_cells(table, site->total, view->whole);
+    text_column(table, "direction", NULL, site->is_incoming ? "caller" : "callee");
+    total_columns(table, site->total, view->whole);
     if (view->counts_calls)
-        table_add_cells(table, {.count = site->callee_samples});
-    add_object_cell(table, frames->profile, routine_entry(frames, site->other)->image);
-    add_routine_cells(table, frames, site->other,
-                      site->is_incoming ? !routine_is_function(frames, site->other)
-                                        : site->is_inlined);
-    const char *place = at.line && at.file ? arena_format(&view->page->arena, "%s:%u",
-                                                          path_base_name(at.file), at.line)
-                                           : NULL;
-    table_add_cells(table, {.count = site->is_inlined}, {.text = place}, {.text = at.file},
-                    {.number = at.line ? at.line : NO_NUMBER});
+        count_column(table, "times", "Times", site->callee_samples);
+    path_column(table, "dso", "Object", routine_object(frames, site->other));
+    routine_columns(table, title, frames, site->other,
+                    site->is_incoming ? !routine_is_function(frames, site->other)
+                                      : site->is_inlined);
+    flag_column(table, "inlined", NULL, site->is_inlined);
+    text_column(table, NULL, "Call site", spell_position(view->page, site->position));
+    path_column(table, "file", NULL, site->position.file);
+    number_column(table, "line", NULL, number_unless_zero(site->position.line));
 }
 
 // One subject's sites, the costliest first.
-struct its_sites {
+struct subject_sites {
     const struct call_site *all;
     const struct sort_item *order;
     size_t count;
 };
 
-static void add_sites(struct sites_view *view, struct table *table, struct its_sites sites,
+static void add_sites(struct sites_view *view, struct table *table, struct subject_sites sites,
                       bool is_incoming)
 {
     size_t shown = 0, left_out = 0;
@@ -65,7 +56,8 @@ static void add_sites(struct sites_view *view, struct table *table, struct its_s
         if (site->is_incoming != is_incoming)
             continue;
         if (row_limits_allow(view->limits, shown, cost_share(site->total, view->whole))) {
-            add_site(view, table, site);
+            table_begin_row(table, subject_of_routine(view->frames, site->other));
+            site_columns(view, table, NULL, site);
             shown++;
         } else {
             cost_add(&rest, site->total);
@@ -75,49 +67,43 @@ static void add_sites(struct sites_view *view, struct table *table, struct its_s
     note_left_out(view->page, table, left_out, "other", cost_share(rest, view->whole));
 }
 
-static void add_for_readers(struct sites_view *view, uint32_t routine, struct its_sites sites)
+static void add_for_readers(struct sites_view *view, uint32_t routine, struct subject_sites sites)
 {
     const struct set_total *cost = &view->totals.of_set[routine];
-    const char *object =
-        profile_image_path(view->frames->profile, routine_entry(view->frames, routine)->image);
+    const char *object = routine_object(view->frames, routine);
     const char *title = arena_format(&view->page->arena, "%s   %s   %.2f%% in total, %.2f%% itself",
                                      routine_label(view->frames, routine), path_base_name(object),
                                      100 * cost_share(cost->total, view->whole),
                                      100 * cost_share(cost->self, view->whole));
     struct table *callers = page_add_table(view->page, "callers", title);
-    add_site_columns(view, callers, "Called by");
+    site_columns(view, callers, "Called by", &(struct call_site){0});
     add_sites(view, callers, sites, true);
     if (!callers->rows.count && !callers->footer)
         callers->footer = "No caller is known.";
     struct table *callees = page_add_table(view->page, "callees", NULL);
-    add_site_columns(view, callees, "Calls");
+    site_columns(view, callees, "Calls", &(struct call_site){0});
     add_sites(view, callees, sites, false);
 }
 
-static struct table *add_function_table(struct page *page)
+static struct table *create_site_table(struct sites_view *view, struct subject_sites sites)
 {
-    struct table *table = page_add_table(page, "functions", NULL);
-    add_function_columns(table);
-    add_object_column(table);
-    add_total_columns(table);
-    add_self_columns(table);
-    table_add_columns(table, {"calls", NULL, CELL_TABLE});
+    struct table *table = table_create("calls", NULL);
+    site_columns(view, table, NULL, &(struct call_site){0});
+    add_sites(view, table, sites, true);
+    add_sites(view, table, sites, false);
     return table;
 }
 
-static void add_for_programs(struct sites_view *view, struct table *table, uint32_t routine,
-                             struct its_sites sites)
+// Programs get one table of functions, each with its sites.
+static void subject_columns(struct sites_view *view, struct table *table, uint32_t routine,
+                            struct subject_sites sites)
 {
-    struct table *calls = table_create("calls", NULL);
-    add_site_columns(view, calls, NULL);
-    add_sites(view, calls, sites, true);
-    add_sites(view, calls, sites, false);
-    table_begin_row(table, NO_SUBJECT);
-    add_routine_cells(table, view->frames, routine, false);
-    add_object_cell(table, view->frames->profile, routine_entry(view->frames, routine)->image);
-    add_cost_cells(table, view->totals.of_set[routine].total, view->whole);
-    add_cost_cells(table, view->totals.of_set[routine].self, view->whole);
-    table_add_cells(table, {.table = calls});
+    struct set_total cost = IF_ROW(table, view->totals.of_set[routine]);
+    routine_columns(table, NULL, view->frames, routine, false);
+    path_column(table, "dso", NULL, routine_object(view->frames, routine));
+    total_columns(table, cost.total, view->whole);
+    self_columns(table, cost.self, view->whole);
+    nested_column(table, "calls", NULL, create_site_table(view, sites));
 }
 
 static int compare_routines(const void *first, const void *second, void *context)
@@ -149,15 +135,19 @@ void view_call_sites(struct page *page, const struct selection *selection, id_li
         order[i] = (struct sort_item){sites.items[i].subject + 1, i};
     sort_by_key(order, sites.count);
 
-    struct table *table = is_for_readers ? NULL : add_function_table(page);
+    struct table *table = is_for_readers ? NULL : page_add_table(page, "functions", NULL);
+    if (table)
+        subject_columns(&view, table, 0, (struct subject_sites){0});
     vector_each(routine, routines) {
         size_t first = count_up_to(order, sites.count, key, *routine);
-        struct its_sites its = {sites.items, order + first,
-                                count_up_to(order, sites.count, key, *routine + 1) - first};
-        if (is_for_readers)
+        struct subject_sites its = {sites.items, order + first,
+                                    count_up_to(order, sites.count, key, *routine + 1) - first};
+        if (is_for_readers) {
             add_for_readers(&view, *routine, its);
-        else
-            add_for_programs(&view, table, *routine, its);
+        } else {
+            table_begin_row(table, NO_SUBJECT);
+            subject_columns(&view, table, *routine, its);
+        }
     }
     totals_deinit(&view.totals);
 }

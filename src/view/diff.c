@@ -53,33 +53,15 @@ void add_change_cells(struct table *table, struct period_unit unit, double old, 
                     {.count = whole(old)}, {.count = whole(new)});
 }
 
-struct viewing {
+struct diff_view {
     struct page *page;
     struct counterparts *counterparts;
     const struct comparison *comparison;
     struct period_unit unit;
 };
 
-static struct table *add_table(const struct viewing *viewing, const char *title)
-{
-    struct table *table = page_add_table(viewing->page, "rows", title);
-    add_change_columns(viewing->page, table, viewing->unit);
-    table_add_columns(table, {NULL, "±", CELL_REAL}, {"error", NULL, CELL_COUNT},
-                      {"change_percent", "Of old", CELL_SHARE, .is_signed = true},
-                      {"significant", NULL, CELL_FLAG});
-    if (viewing->comparison->unit != COMPARE_FUNCTIONS)
-        table_add_columns(
-            table, {NULL, viewing->comparison->unit == COMPARE_LOOPS ? "Loop" : "Line", CELL_TEXT},
-            {"file", NULL, CELL_PATH}, {"old_line", NULL, CELL_NUMBER},
-            {"new_line", NULL, CELL_NUMBER}, {"depth", NULL, CELL_NUMBER});
-    add_object_column(table);
-    vector_last(&table->columns)->need = NEED_LOW;
-    add_function_columns(table);
-    return table;
-}
-
-static void add_position(const struct viewing *viewing, struct table *table,
-                         const struct compared *row)
+// Such as "mm.c:15 → 17", or "loop 1.2" where there are no lines.
+static const char *spell_position(struct page *page, const struct compared *row)
 {
     struct source_position old = row->old_position, new = row->new_position;
     struct source_position shown = old.line ? old : new;
@@ -90,11 +72,7 @@ static void add_position(const struct viewing *viewing, struct table *table,
         buffer_add_format(&text, " → %u", new.line);
     if (row->loop_number)
         buffer_add_format(&text, "loop %s", row->loop_number);
-    table_add_cells(table, {.text = arena_string(&viewing->page->arena, buffer_string(&text))},
-                    {.text = new.line ? new.file : old.file},
-                    {.number = old.line ? old.line : NO_NUMBER},
-                    {.number = new.line ? new.line : NO_NUMBER},
-                    {.number = row->depth ? row->depth : NO_NUMBER});
+    return arena_string(&page->arena, buffer_string(&text));
 }
 
 static double relative_change(struct difference difference)
@@ -102,19 +80,32 @@ static double relative_change(struct difference difference)
     return difference.old > 0 ? difference.new / difference.old - 1 : NAN;
 }
 
-static void add_row(const struct viewing *viewing, struct table *table, const struct compared *row)
+static void compared_columns(const struct diff_view *view, struct table *table,
+                             const struct compared *row)
 {
-    table_begin_row(table, NO_SUBJECT);
-    add_change_cells(table, viewing->unit, row->difference.old, row->difference.new);
-    table_add_cells(table, {.real = row->error / viewing->unit.size}, {.count = whole(row->error)},
-                    {.real = relative_change(row->difference)}, {.count = row->is_significant});
-    if (viewing->comparison->unit != COMPARE_FUNCTIONS)
-        add_position(viewing, table, row);
-    const struct counterpart *function =
-        &viewing->counterparts->functions.items[row->key.counterpart];
-    const char *name = readable_name(function->key.raw_name, &viewing->counterparts->strings);
-    table_add_cells(table, {.text = function->path}, {.text = name ? name : "[unnamed]"},
-                    {.text = name}, {.text = function->raw_name});
+    change_columns(view->page, table, view->unit, row->difference.old, row->difference.new);
+    real_column(table, NULL, "±", row->error / view->unit.size);
+    count_column(table, "error", NULL, whole(row->error));
+    share_column(table, "change_percent", "Of old", relative_change(row->difference),
+                 .is_signed = true);
+    flag_column(table, "significant", NULL, row->is_significant);
+    if (view->comparison->unit != COMPARE_FUNCTIONS) {
+        struct source_position old = row->old_position, new = row->new_position;
+        text_column(table, NULL, view->comparison->unit == COMPARE_LOOPS ? "Loop" : "Line",
+                    spell_position(view->page, row));
+        path_column(table, "file", NULL, new.line ? new.file : old.file);
+        number_column(table, "old_line", NULL, number_unless_zero(old.line));
+        number_column(table, "new_line", NULL, number_unless_zero(new.line));
+        number_column(table, "depth", NULL, number_unless_zero(row->depth));
+    }
+    struct counterparts *counterparts = view->counterparts;
+    struct counterpart function =
+        IF_ROW(table, counterparts->functions.items[row->key.counterpart]);
+    const char *name = readable_name(function.key.raw_name, &counterparts->strings);
+    path_column(table, "dso", "Object", function.path, .need = NEED_LOW);
+    symbol_column(table, NULL, "Function", name ? name : "[unnamed]");
+    symbol_column(table, "symbol", NULL, name);
+    text_column(table, "raw_symbol", NULL, function.raw_name);
 }
 
 enum wanted_rows {
@@ -123,51 +114,53 @@ enum wanted_rows {
     INSIGNIFICANT_ROWS
 };
 
-static void add_rows(const struct viewing *viewing, struct table *table, enum wanted_rows wanted,
-                     struct row_limits limits)
+static struct table *add_table(const struct diff_view *view, const char *title,
+                               enum wanted_rows wanted, struct row_limits limits)
 {
-    struct difference total = viewing->comparison->total.difference;
+    struct table *table = page_add_table(view->page, "rows", title);
+    compared_columns(view, table, &(struct compared){0});
+    struct difference total = view->comparison->total.difference;
     size_t left_out = 0;
-    vector_each(row, &viewing->comparison->rows) {
+    vector_each(row, &view->comparison->rows) {
         if (wanted != ALL_ROWS && row->is_significant != (wanted == SIGNIFICANT_ROWS))
             continue;
         double share =
             MAXIMUM(row->difference.old, row->difference.new) / MAXIMUM(total.old, total.new);
-        if (row_limits_allow(limits, table->rows.count, share > 0 ? share : 0))
-            add_row(viewing, table, row);
-        else
+        if (!row_limits_allow(limits, table->rows.count, share > 0 ? share : 0)) {
             left_out++;
+            continue;
+        }
+        table_begin_row(table, NO_SUBJECT);
+        compared_columns(view, table, row);
     }
     if (left_out)
-        table->footer = arena_format(&viewing->page->arena, "⋯ and %s",
-                                     page_count(viewing->page, left_out, "other"));
+        table->footer =
+            arena_format(&view->page->arena, "⋯ and %s", page_count(view->page, left_out, "other"));
+    return table;
 }
 
-static void describe(const struct viewing *viewing, const char *event)
+static void describe(const struct diff_view *view, const char *event)
 {
-    struct page *page = viewing->page;
-    const struct compared *total = &viewing->comparison->total;
-    size_t old_runs = viewing->counterparts->old_count,
-           new_runs = viewing->counterparts->runs.count - old_runs;
-    page_add_fact(page, "event", CELL_TEXT, (union cell){.text = event});
-    page_add_fact(page, "old_runs", CELL_COUNT, (union cell){.count = old_runs});
-    page_add_fact(page, "new_runs", CELL_COUNT, (union cell){.count = new_runs});
-    page_add_fact(page, "old_period", CELL_COUNT,
-                  (union cell){.count = whole(total->difference.old)});
-    page_add_fact(page, "new_period", CELL_COUNT,
-                  (union cell){.count = whole(total->difference.new)});
-    page_add_fact(page, "error", CELL_COUNT, (union cell){.count = whole(total->error)});
-    page_add_fact(page, "significant", CELL_FLAG, (union cell){.count = total->is_significant});
-    page_add_fact(page, "confidence_percent", CELL_COUNT,
-                  (union cell){.count = CONFIDENCE_PERCENT});
+    struct page *page = view->page;
+    const struct compared *total = &view->comparison->total;
+    size_t old_runs = view->counterparts->old_count,
+           new_runs = view->counterparts->runs.count - old_runs;
+    page_add_fact(page, "event", CELL_TEXT, event);
+    page_add_fact(page, "old_runs", CELL_COUNT, old_runs);
+    page_add_fact(page, "new_runs", CELL_COUNT, new_runs);
+    page_add_fact(page, "old_period", CELL_COUNT, whole(total->difference.old));
+    page_add_fact(page, "new_period", CELL_COUNT, whole(total->difference.new));
+    page_add_fact(page, "error", CELL_COUNT, whole(total->error));
+    page_add_fact(page, "significant", CELL_FLAG, total->is_significant);
+    page_add_fact(page, "confidence_percent", CELL_COUNT, CONFIDENCE_PERCENT);
 
     SCOPED_BUFFER struct buffer heading = {0};
-    size_t chosen = viewing->comparison->chosen_count;
+    size_t chosen = view->comparison->chosen_count;
     buffer_add_string(&heading, event);
     if (chosen)
         buffer_add_format(&heading, " in %s alone", page_count(page, chosen, "function"));
-    buffer_add_format(&heading, ": %.2f → %.2f %s", total->difference.old / viewing->unit.size,
-                      total->difference.new / viewing->unit.size, viewing->unit.name);
+    buffer_add_format(&heading, ": %.2f → %.2f %s", total->difference.old / view->unit.size,
+                      total->difference.new / view->unit.size, view->unit.name);
     if (total->difference.old > 0)
         buffer_add_format(&heading, ", %+.1f%% ± %.1f%%", 100 * relative_change(total->difference),
                           100 * total->error / total->difference.old);
@@ -187,19 +180,19 @@ void view_comparison(struct page *page, struct counterparts *counterparts,
                      bool for_readers)
 {
     const struct series *series = &counterparts->runs.items[0].selection->series.items[0];
-    struct viewing viewing = {page, counterparts, comparison,
-                              period_unit_for(series->event, (double)series->total.period)};
-    describe(&viewing, series->name);
+    struct diff_view view = {page, counterparts, comparison,
+                             period_unit_for(series->event, (double)series->total.period)};
+    describe(&view, series->name);
     if (!for_readers) {
-        add_rows(&viewing, add_table(&viewing, NULL), ALL_ROWS, limits);
+        add_table(&view, NULL, ALL_ROWS, limits);
         return;
     }
     const char *title = arena_format(
         &page->arena, "Changed beyond the error, with %d%% confidence in all rows together",
         CONFIDENCE_PERCENT);
-    struct table *changed = add_table(&viewing, title);
-    add_rows(&viewing, changed, SIGNIFICANT_ROWS, (struct row_limits){limits.least_share});
+    struct table *changed =
+        add_table(&view, title, SIGNIFICANT_ROWS, (struct row_limits){limits.least_share});
     if (!changed->rows.count && !changed->footer)
         changed->footer = "Nothing.";
-    add_rows(&viewing, add_table(&viewing, "Within the error"), INSIGNIFICANT_ROWS, limits);
+    add_table(&view, "Within the error", INSIGNIFICANT_ROWS, limits);
 }

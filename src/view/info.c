@@ -18,41 +18,45 @@ const char *view_command(struct page *page, const struct input *input, bool show
     return arena_string(&page->arena, command);
 }
 
-static void add_input(struct page *page, struct table *table, const struct input *input,
-                      bool shows_arguments)
+static const char *spell_span(struct page *page, uint64_t first, uint64_t last)
+{
+    return arena_format(&page->arena, "%.3f s, from %s to %s", (double)(last - first) / 1e9,
+                        seconds(page, first), seconds(page, last));
+}
+
+static void input_columns(struct page *page, struct table *table, const struct input *input,
+                          bool shows_arguments)
 {
     uint64_t first = UINT64_MAX, last = 0;
     input_widen_time_span(input, &first, &last);
     first = MINIMUM(first, last);
-    const char *span =
-        arena_format(&page->arena, "%.3f s, from %s to %s", (double)(last - first) / 1e9,
-                     seconds(page, first), seconds(page, last));
     struct architecture architecture = input->host.architecture;
-    table_begin_row(table, NO_SUBJECT);
-    table_add_cells(table, {.text = input->path},
-                    {.text = arena_format(&page->arena, "%s (%s)", input->format, input->variant)},
-                    {.text = input->format}, {.text = input->recorder},
-                    {.text = view_command(page, input, shows_arguments)},
-                    {.text = input->host.name}, {.text = input->host.kernel_release},
-                    {.text = architecture.machine ? architecture_name(architecture) : NULL},
-                    {.text = input->processor}, {.text = last ? span : NULL}, {.count = first},
-                    {.count = last});
+    text_column(table, "path", "File", input->path);
+    text_column(table, NULL, "Format",
+                arena_format(&page->arena, "%s (%s)", input->format, input->variant));
+    text_column(table, "format", NULL, input->format);
+    text_column(table, "recorder", "Recorder", input->recorder);
+    text_column(table, "command", "Command", view_command(page, input, shows_arguments));
+    text_column(table, "host", "Host", input->host.name);
+    text_column(table, "kernel", "Kernel", input->host.kernel_release);
+    text_column(table, "architecture", "Architecture",
+                architecture.machine ? architecture_name(architecture) : NULL);
+    text_column(table, "processor", "Processor", input->processor);
+    text_column(table, NULL, "Time", last ? spell_span(page, first, last) : NULL);
+    count_column(table, "first_time", NULL, first);
+    count_column(table, "last_time", NULL, last);
 }
 
 void view_inputs(struct page *page, const struct recording *recording, bool shows_arguments)
 {
-    page_add_fact(page, "format", CELL_TEXT,
-                  (union cell){.text = recording->inputs.items[0]->format});
+    page_add_fact(page, "format", CELL_TEXT, recording->inputs.items[0]->format);
     struct table *table = page_add_table(page, "inputs", NULL);
     table->is_form = true;
-    table_add_columns(table, {"path", "File", CELL_TEXT}, {NULL, "Format", CELL_TEXT},
-                      {"format", NULL, CELL_TEXT}, {"recorder", "Recorder", CELL_TEXT},
-                      {"command", "Command", CELL_TEXT}, {"host", "Host", CELL_TEXT},
-                      {"kernel", "Kernel", CELL_TEXT}, {"architecture", "Architecture", CELL_TEXT},
-                      {"processor", "Processor", CELL_TEXT}, {NULL, "Time", CELL_TEXT},
-                      {"first_time", NULL, CELL_COUNT}, {"last_time", NULL, CELL_COUNT});
-    vector_each(input, &recording->inputs)
-        add_input(page, table, *input, shows_arguments);
+    input_columns(page, table, recording->inputs.items[0], shows_arguments);
+    vector_each(input, &recording->inputs) {
+        table_begin_row(table, NO_SUBJECT);
+        input_columns(page, table, *input, shows_arguments);
+    }
 }
 
 static const char *how_sampled(struct page *page, const struct event *event)
@@ -74,35 +78,41 @@ static const char *how_sampled(struct page *page, const struct event *event)
                         event->has_memory_accesses ? ", with memory accesses" : "");
 }
 
+static void event_columns(struct page *page, struct table *table, const struct event *event,
+                          struct cost total)
+{
+    text_column(table, "name", "Event", event->name);
+    count_column(table, "samples", "Samples", total.samples);
+    count_column(table, "period", "Period", total.period);
+    text_column(table, "sampling", "Sampled", how_sampled(page, event));
+}
+
 void view_events(struct page *page, const struct selection *selection, bool only_sampled)
 {
     const struct event_list *events = selection->profile->events;
     SCOPED_FREE struct cost *totals = selection_event_costs(selection);
     struct table *table = page_add_table(page, "events", NULL);
-    table_add_columns(table, {"name", "Event", CELL_TEXT}, {"samples", "Samples", CELL_COUNT},
-                      {"period", "Period", CELL_COUNT}, {"sampling", "Sampled", CELL_TEXT});
+    event_columns(page, table, &(struct event){0}, (struct cost){0});
     vector_each(event, events) {
         struct cost total = totals[vector_index(events, event)];
         if (only_sampled ? !total.samples : event->is_traced)
             continue;
         table_begin_row(table, NO_SUBJECT);
-        table_add_cells(table, {.text = event->name}, {.count = total.samples},
-                        {.count = total.period}, {.text = how_sampled(page, event)});
+        event_columns(page, table, event, total);
     }
 }
 
-static void add_object(struct page *page, struct table *table, const struct profile *profile,
-                       uint32_t id)
+static void object_columns(struct page *page, struct table *table,
+                           const struct selection *selection, uint32_t id, struct cost cost)
 {
-    const struct image *image = profile_image(profile, id);
-    const struct build_id *build_id = &image_origin(image)->build_id;
-    const char *symbols = image_symbol_path(image);
-    add_object_cell(table, profile, id);
-    table_add_cells(
-        table,
-        {.text = build_id->size ? arena_string(&page->arena, build_id_text(build_id).hex) : NULL},
-        {.text = image_code_path(image)}, {.text = symbols},
-        {.text = symbols ? symbols : image_problem(image).code});
+    const struct image *image = IF_ROW(table, profile_image(selection->profile, id));
+    const char *symbols = IF_ROW(table, image_symbol_path(image));
+    cost_columns(table, cost, selection_total(selection));
+    path_column(table, "dso", "Object", profile_image_path(selection->profile, id));
+    text_column(table, "build_id", NULL, page_build_id(page, &image_origin(image)->build_id));
+    text_column(table, "code_file", NULL, image_code_path(image));
+    text_column(table, "symbol_file", NULL, symbols);
+    text_column(table, NULL, "Symbols from", symbols ? symbols : image_problem(image).code);
 }
 
 void view_objects(struct page *page, const struct selection *selection, struct row_limits limits)
@@ -115,10 +125,7 @@ void view_objects(struct page *page, const struct selection *selection, struct r
     groups_init(&groups, selection, 1, &(struct facet){images}, 1);
 
     struct table *table = page_add_table(page, "objects", NULL);
-    add_cost_columns(table);
-    add_object_column(table);
-    table_add_columns(table, {"build_id", NULL, CELL_TEXT}, {"code_file", NULL, CELL_TEXT},
-                      {"symbol_file", NULL, CELL_TEXT}, {NULL, "Symbols from", CELL_TEXT});
+    object_columns(page, table, selection, 0, (struct cost){0});
     struct cost total = selection_total(selection), left_out = {0};
     vector_each(group, &groups.groups) {
         if (!row_limits_allow(limits, table->rows.count, cost_share(*group->costs, total))) {
@@ -126,8 +133,7 @@ void view_objects(struct page *page, const struct selection *selection, struct r
             continue;
         }
         table_begin_row(table, (struct row_subject){NO_ID, group->location, NO_ID});
-        add_cost_cells(table, *group->costs, total);
-        add_object(page, table, profile, images[group->location]);
+        object_columns(page, table, selection, images[group->location], *group->costs);
     }
     note_left_out(page, table, groups.groups.count - table->rows.count, "other",
                   cost_share(left_out, total));

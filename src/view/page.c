@@ -7,14 +7,14 @@ struct table *page_add_table(struct page *page, const char *field, const char *t
     return *vector_push(&page->tables, table_create(field, title));
 }
 
-void page_add_fact(struct page *page, const char *field, enum cell_type type, union cell value)
+void page_add_fact_cell(struct page *page, const char *field, enum cell_type type, union cell cell)
 {
     if (!page->facts) {
         page->facts = table_create(NULL, NULL);
         table_begin_row(page->facts, NO_SUBJECT);
     }
-    table_add_columns(page->facts, {field, NULL, type});
-    table_add_cell_array(page->facts, &value, 1);
+    table_add_column(page->facts, &(struct column){.field = field, .type = type});
+    table_add_cell(page->facts, cell);
 }
 
 void page_deinit(struct page *page)
@@ -33,4 +33,9 @@ const char *page_count(struct page *page, uint64_t count, const char *noun)
     SCOPED_BUFFER struct buffer text = {0};
     buffer_add_count(&text, count, noun);
     return arena_string(&page->arena, buffer_string(&text));
+}
+
+const char *page_build_id(struct page *page, const struct build_id *id)
+{
+    return id->size ? arena_string(&page->arena, build_id_text(id).hex) : NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/build_id.h"
 #include "base/notes.h"
 #include "view/table.h"
 
@@ -18,9 +19,16 @@ struct page {
 };
 
 struct table *page_add_table(struct page *page, const char *field, const char *title);
-void page_add_fact(struct page *page, const char *field, enum cell_type type, union cell value);
 void page_deinit(struct page *page);
 #define SCOPED_PAGE SCOPED(page_deinit)
 
+// As in page_add_fact(page, "samples", CELL_COUNT, 42). A value of the wrong type does not compile.
+#define page_add_fact(page, field, type, value)                                                    \
+    page_add_fact_cell(page, field, type, TYPED_CELL(type, value))
+void page_add_fact_cell(struct page *page, const char *field, enum cell_type type, union cell cell);
+
 // As in "1,234 samples", in the page's arena. The noun's plural ends in "s".
 const char *page_count(struct page *page, uint64_t count, const char *noun);
+
+// In hexadecimal, in the page's arena; NULL if there is none.
+const char *page_build_id(struct page *page, const struct build_id *id);

@@ -39,9 +39,9 @@ const char *series_summary(struct page *page, const struct series *series)
 void describe_selection(struct page *page, const struct selection *selection)
 {
     const struct series *series = &selection->series.items[0];
-    page_add_fact(page, "event", CELL_TEXT, (union cell){.text = series->name});
-    page_add_fact(page, "samples", CELL_COUNT, (union cell){.count = series->total.samples});
-    page_add_fact(page, "period", CELL_COUNT, (union cell){.count = series->total.period});
+    page_add_fact(page, "event", CELL_TEXT, series->name);
+    page_add_fact(page, "samples", CELL_COUNT, series->total.samples);
+    page_add_fact(page, "period", CELL_COUNT, series->total.period);
 
     SCOPED_BUFFER struct buffer heading = {0};
     buffer_add_string(&heading, series_summary(page, series));
@@ -154,30 +154,4 @@ struct row_subject subject_of_routine(const struct frames *frames, uint32_t rout
     else
         subject.inlined = routine_entry(frames, routine)->symbol.raw_name;
     return subject;
-}
-
-void add_function_columns(struct table *table)
-{
-    table_add_columns(table, {NULL, "Function", CELL_SYMBOL}, {"symbol", NULL, CELL_SYMBOL},
-                      {"raw_symbol", NULL, CELL_TEXT});
-}
-
-void add_routine_cells(struct table *table, const struct frames *frames, uint32_t routine,
-                       bool is_inlined)
-{
-    const char *label = routine_label(frames, routine);
-    if (is_inlined)
-        label = arena_format(&frames->profile->strings.arena, "%s" INLINED_MARK, label);
-    table_add_cells(table, {.text = label}, {.text = routine_name(frames, routine)},
-                    {.text = routine_entry(frames, routine)->symbol.raw_name});
-}
-
-void add_object_column(struct table *table)
-{
-    table_add_columns(table, {"dso", "Object", CELL_PATH});
-}
-
-void add_object_cell(struct table *table, const struct profile *profile, uint32_t image)
-{
-    table_add_cells(table, {.text = profile_image_path(profile, image)});
 }

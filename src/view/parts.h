@@ -54,13 +54,9 @@ void add_series_total_columns(struct page *page, struct table *table, const stru
 // The cost columns as they are shown beside totals.
 void add_self_columns(struct table *table);
 
+static inline const char *routine_object(const struct frames *frames, uint32_t routine)
+{
+    return profile_image_path(frames->profile, routine_entry(frames, routine)->image);
+}
+
 struct row_subject subject_of_routine(const struct frames *frames, uint32_t routine);
-
-// `symbol` and `raw_symbol`, and for readers a label.
-void add_function_columns(struct table *table);
-void add_routine_cells(struct table *table, const struct frames *frames, uint32_t routine,
-                       bool is_inlined);
-
-// `dso`.
-void add_object_column(struct table *table);
-void add_object_cell(struct table *table, const struct profile *profile, uint32_t image);

@@ -28,43 +28,28 @@ static bool has_routines(const struct report_request *request)
     return false;
 }
 
-static void add_columns(struct page *page, struct table *table, const struct selection *selection,
-                        const struct report_request *request, size_t series_count)
+static void group_columns(struct page *page, struct table *table, const struct selection *selection,
+                          const struct report_request *request, struct key_sources *sources,
+                          const struct group *group)
 {
     if (request->has_totals) {
-        add_total_columns(table);
-        add_self_columns(table);
+        total_columns(table, *group->totals, selection_total(selection));
+        self_columns(table, *group->costs, selection_total(selection));
     } else {
-        add_cost_columns(table);
+        cost_columns(table, *group->costs, selection_total(selection));
     }
-    for (size_t i = 1; i < series_count; i++) {
+    for (size_t i = 1; i < selection->asked_count; i++) {
+        const struct series *series = &selection->series.items[i];
         if (request->has_totals)
-            add_series_total_columns(page, table, &selection->series.items[i]);
-        add_series_columns(page, table, &selection->series.items[i]);
+            series_columns(page, table, series, group->totals[i], true);
+        series_columns(page, table, series, group->costs[i], false);
     }
     vector_each(key, &request->keys)
-        (*key)->add_columns(table);
-    if (has_routines(request))
-        table_add_columns(table, {"inlined", NULL, CELL_FLAG});
-}
-
-static void add_row(struct table *table, const struct selection *selection,
-                    const struct report_request *request, size_t series_count,
-                    struct key_sources *sources, const struct group *group)
-{
-    table_begin_row(
-        table, (struct row_subject){NO_ID, key_location(sources, group->location), group->context});
-    for (size_t i = 0; i < series_count; i++) {
-        if (group->totals)
-            add_cost_cells(table, group->totals[i], selection->series.items[i].total);
-        add_cost_cells(table, group->costs[i], selection->series.items[i].total);
-    }
-    vector_each(key, &request->keys)
-        (*key)->add_cells(table, sources, (*key)->dimensions ? group->context : group->location);
+        (*key)->columns(table, sources, (*key)->dimensions ? group->context : group->location);
     const struct frames *frames = sources->frames;
     if (has_routines(request))
-        table_add_cells(table, {.count = !routine_is_function(
-                                    frames, frames->frames.items[group->location].routine)});
+        flag_column(table, "inlined", NULL,
+                    !routine_is_function(frames, frames->frames.items[group->location].routine));
 }
 
 static size_t count_shown(const struct groups *groups, struct row_limits limits, struct cost total)
@@ -101,15 +86,20 @@ struct table *view_report(struct page *page, const struct selection *selection,
         free(facets[i].values);
 
     struct table *table = page_add_table(page, "rows", NULL);
-    add_columns(page, table, selection, request, series_count);
+    SCOPED_FREE struct cost *zeros = allocate(series_count, sizeof *zeros);
+    group_columns(page, table, selection, request, &sources,
+                  &(struct group){.costs = zeros, .totals = zeros});
     struct cost total = selection_total(selection), left_out = {0};
     size_t shown = count_shown(&groups, request->limits, total);
     sort_keys_prepare(&request->keys, &sources, groups.groups.items, shown);
     vector_each(group, &groups.groups) {
-        if (table->rows.count < shown)
-            add_row(table, selection, request, series_count, &sources, group);
-        else
+        if (table->rows.count == shown) {
             cost_add(&left_out, *group->costs);
+            continue;
+        }
+        uint32_t location = key_location(&sources, group->location);
+        table_begin_row(table, (struct row_subject){NO_ID, location, group->context});
+        group_columns(page, table, selection, request, &sources, group);
     }
     note_left_out(page, table, groups.groups.count - table->rows.count, "other",
                   cost_share(left_out, total));

@@ -30,22 +30,19 @@ static uint64_t symbol_identity(struct key_sources *sources, uint32_t id)
                : profile_function_leader(sources->profile, location_of(sources, id)->function);
 }
 
-static void add_symbol_columns(struct table *table)
-{
-    add_function_columns(table);
-    table_add_columns(table, {"address", NULL, CELL_ADDRESS});
-}
-
-static void add_symbol(struct table *table, struct key_sources *sources, uint32_t id)
+// Also makes the routine the row's subject.
+static void symbol_columns(struct table *table, struct key_sources *sources, uint32_t id)
 {
     const struct frames *frames =
         sources->frames ? sources->frames : &(struct frames){sources->profile};
-    uint32_t routine = symbol_identity(sources, id);
-    const struct function *entry = routine_entry(frames, routine);
+    uint32_t routine = IF_ROW(table, symbol_identity(sources, id));
+    const struct function *entry = IF_ROW(table, routine_entry(frames, routine));
     bool is_function = routine_is_function(frames, routine);
-    add_routine_cells(table, frames, routine, !is_function);
-    table_add_cells(table, {.count = is_function && !function_is_rest(entry) ? entry->symbol.start
-                                                                             : NO_ADDRESS});
+    routine_columns(table, "Function", frames, routine, !is_function);
+    address_column(table, "address", NULL,
+                   is_function && !function_is_rest(entry) ? entry->symbol.start : NO_ADDRESS);
+    if (!entry)
+        return;
     struct row_subject *subject = vector_last(&table->rows);
     subject->function = is_function ? routine : location_of(sources, id)->function;
     subject->inlined = is_function ? NULL : entry->symbol.raw_name;
@@ -56,9 +53,10 @@ static uint64_t object_identity(struct key_sources *sources, uint32_t id)
     return (uintptr_t)profile_image_path(sources->profile, location_of(sources, id)->image);
 }
 
-static void add_object(struct table *table, struct key_sources *sources, uint32_t id)
+static void object_column(struct table *table, struct key_sources *sources, uint32_t id)
 {
-    add_object_cell(table, sources->profile, location_of(sources, id)->image);
+    path_column(table, "dso", "Object",
+                profile_image_path(sources->profile, location_of(sources, id)->image));
 }
 
 static uint64_t name_identity(struct key_sources *sources, uint32_t id)
@@ -66,30 +64,21 @@ static uint64_t name_identity(struct key_sources *sources, uint32_t id)
     return (uintptr_t)context_of(sources, id)->thread_name;
 }
 
-static void add_name_column(struct table *table)
+static void name_column(struct table *table, struct key_sources *sources, uint32_t id)
 {
-    table_add_columns(table, {"comm", "Command", CELL_TEXT});
+    text_column(table, "comm", "Command", context_of(sources, id)->thread_name);
 }
 
-static void add_name(struct table *table, struct key_sources *sources, uint32_t id)
-{
-    table_add_cells(table, {.text = context_of(sources, id)->thread_name});
-}
-
-// The three functions of a key that is a number in the context.
+// The two functions of a key that is a number in the context.
 #define NUMBER_KEY(member, title, unknown)                                                         \
     static uint64_t member##_identity(struct key_sources *sources, uint32_t id)                    \
     {                                                                                              \
         return context_of(sources, id)->member;                                                    \
     }                                                                                              \
-    static void add_##member##_column(struct table *table)                                         \
+    static void member##_column(struct table *table, struct key_sources *sources, uint32_t id)     \
     {                                                                                              \
-        table_add_columns(table, {#member, title, CELL_NUMBER});                                   \
-    }                                                                                              \
-    static void add_##member(struct table *table, struct key_sources *sources, uint32_t id)        \
-    {                                                                                              \
-        int32_t number = context_of(sources, id)->member;                                          \
-        table_add_cells(table, {.number = number == (unknown) ? NO_NUMBER : number});              \
+        int32_t number = IF_ROW(table, context_of(sources, id)->member);                           \
+        number_column(table, #member, title, number == (unknown) ? NO_NUMBER : number);            \
     }
 
 NUMBER_KEY(pid, "PID", UNKNOWN_TASK)
@@ -98,17 +87,13 @@ NUMBER_KEY(cpu, "CPU", UNKNOWN_CPU)
 
 static const struct sort_key *const all_keys[] = {
     &(const struct sort_key){"sym", "symbol", ROWS_ARE_FUNCTIONS, 0, symbol_identity,
-                             add_symbol_columns, add_symbol},
-    &(const struct sort_key){"dso", NULL, ROWS_ARE_OBJECTS, 0, object_identity, add_object_column,
-                             add_object},
+                             symbol_columns},
+    &(const struct sort_key){"dso", NULL, ROWS_ARE_OBJECTS, 0, object_identity, object_column},
     &(const struct sort_key){"comm", NULL, ROWS_ARE_THREADS, BY_THREAD_NAME, name_identity,
-                             add_name_column, add_name},
-    &(const struct sort_key){"pid", "tgid", ROWS_ARE_THREADS, BY_PROCESS, pid_identity,
-                             add_pid_column, add_pid},
-    &(const struct sort_key){"tid", NULL, ROWS_ARE_THREADS, BY_THREAD, tid_identity, add_tid_column,
-                             add_tid},
-    &(const struct sort_key){"cpu", NULL, ROWS_ARE_THREADS, BY_CPU, cpu_identity, add_cpu_column,
-                             add_cpu},
+                             name_column},
+    &(const struct sort_key){"pid", "tgid", ROWS_ARE_THREADS, BY_PROCESS, pid_identity, pid_column},
+    &(const struct sort_key){"tid", NULL, ROWS_ARE_THREADS, BY_THREAD, tid_identity, tid_column},
+    &(const struct sort_key){"cpu", NULL, ROWS_ARE_THREADS, BY_CPU, cpu_identity, cpu_column},
     &source_line_key,
     &source_file_key,
     &inlined_key,

@@ -34,8 +34,7 @@ struct sort_key {
 
     // Equal for the locations, or if it has dimensions the contexts, that belong in one row.
     uint64_t (*identity)(struct key_sources *sources, uint32_t id);
-    void (*add_columns)(struct table *table);
-    void (*add_cells)(struct table *table, struct key_sources *sources, uint32_t id);
+    void (*columns)(struct table *table, struct key_sources *sources, uint32_t id);
 };
 
 typedef VECTOR(const struct sort_key *) sort_key_list;

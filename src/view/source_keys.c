@@ -29,29 +29,17 @@ static uint64_t line_identity(struct key_sources *sources, uint32_t id)
 }
 
 // With both keys, the file's field is there once.
-static void add_file_columns(struct table *table)
+static void file_columns(struct table *table, struct key_sources *sources, uint32_t id)
 {
-    table_add_columns(table, {NULL, "File", CELL_PATH},
-                      {table_find_column(table, "file") ? NULL : "file", NULL, CELL_PATH});
+    const char *file = IF_ROW(table, position_of(sources, id).file);
+    path_column(table, NULL, "File", file ? file : "[unknown]");
+    path_column(table, table_find_column(table, "file") ? NULL : "file", NULL, file);
 }
 
-static void add_file(struct table *table, struct key_sources *sources, uint32_t id)
+static void line_columns(struct table *table, struct key_sources *sources, uint32_t id)
 {
-    const char *file = position_of(sources, id).file;
-    table_add_cells(table, {.text = file ? file : "[unknown]"}, {.text = file});
-}
-
-static void add_line_columns(struct table *table)
-{
-    add_file_columns(table);
-    table_add_columns(table, {"line", "Line", CELL_NUMBER});
-}
-
-static void add_line(struct table *table, struct key_sources *sources, uint32_t id)
-{
-    uint32_t line = position_of(sources, id).line;
-    add_file(table, sources, id);
-    table_add_cells(table, {.number = line ? line : NO_NUMBER});
+    file_columns(table, sources, id);
+    number_column(table, "line", "Line", number_unless_zero(position_of(sources, id).line));
 }
 
 static uint64_t inlined_identity(struct key_sources *sources, uint32_t id)
@@ -63,27 +51,23 @@ static uint64_t inlined_identity(struct key_sources *sources, uint32_t id)
                                                       : place.scope);
 }
 
-static void add_inlined_columns(struct table *table)
-{
-    table_add_columns(table, {NULL, "Innermost function", CELL_SYMBOL},
-                      {"inline", NULL, CELL_SYMBOL});
-}
-
-static void add_inlined(struct table *table, struct key_sources *sources, uint32_t id)
+static void inlined_columns(struct table *table, struct key_sources *sources, uint32_t id)
 {
     const struct innermost_function *function =
-        innermost_named(&sources->innermost, sources->profile, inlined_identity(sources, id));
-    table_add_cells(table, {.text = function->label}, {.text = function->name});
+        IF_ROW(table, innermost_named(&sources->innermost, sources->profile,
+                                      inlined_identity(sources, id)));
+    symbol_column(table, NULL, "Innermost function", function->label);
+    symbol_column(table, "inline", NULL, function->name);
 }
 
 const struct sort_key source_line_key = {
-    "srcline", NULL, ROWS_ARE_PLACES, 0, line_identity, add_line_columns, add_line,
+    "srcline", NULL, ROWS_ARE_PLACES, 0, line_identity, line_columns,
 };
 const struct sort_key source_file_key = {
-    "srcfile", NULL, ROWS_ARE_PLACES, 0, file_identity, add_file_columns, add_file,
+    "srcfile", NULL, ROWS_ARE_PLACES, 0, file_identity, file_columns,
 };
 const struct sort_key inlined_key = {
-    "inline", NULL, ROWS_ARE_PLACES, 0, inlined_identity, add_inlined_columns, add_inlined,
+    "inline", NULL, ROWS_ARE_PLACES, 0, inlined_identity, inlined_columns,
 };
 
 static void note_missing_lines(const struct selection *selection, struct notes *notes)
