@@ -97,31 +97,38 @@ static uint64_t count_of_block(const struct counting *counting, uint32_t block)
     return counting->executions->instructions[first].count;
 }
 
-// How often each loop was entered and gone round, and left before its body began.
-struct loop_traffic {
-    uint64_t entries, repeats, refusals;
+// An iteration is counted each time the header is reached, unless the loop's condition then fails
+// before the body begins. Run once with n = 3, this has one entry, three repeats and one early
+// exit, and so three iterations:
+//
+//     0: cmp %rsi,%rax     # i < n
+//        jge 1f
+//        …
+//        jmp 0b
+struct loop_edge_counts {
+    uint64_t entries, repeats, early_exits;
     bool was_left_midway; // by a test that is not at its bottom
 };
 
 // `to` is NO_ID for a way out of the function.
-static void add_passage(const struct counting *counting, struct loop_traffic *traffic,
-                        uint32_t from, uint32_t to, uint64_t count)
+static void count_edge(const struct counting *counting, struct loop_edge_counts *counts,
+                       uint32_t from, uint32_t to, uint64_t count)
 {
     const struct loop_forest *forest = counting->forest;
     const struct loop *loops = forest->loops.items;
     uint32_t source = forest->innermost[from], loop = to == NO_ID ? NO_ID : forest->innermost[to];
     if (count && source != NO_ID && !loop_contains(forest, source, loop)) {
-        traffic[source].refusals += counting->conditions.is_condition[from] ? count : 0;
-        traffic[source].was_left_midway |= !is_latch_of(forest, &loops[source], from);
+        counts[source].early_exits += counting->conditions.is_condition[from] ? count : 0;
+        counts[source].was_left_midway |= !is_latch_of(forest, &loops[source], from);
     }
     for (; loop != NO_ID && !loop_contains(forest, loop, source); loop = loops[loop].parent)
-        traffic[loop].entries += count;
+        counts[loop].entries += count;
     if (loop != NO_ID && loops[loop].header == to)
-        traffic[loop].repeats += count;
+        counts[loop].repeats += count;
 }
 
-static void add_passages(const struct counting *counting, struct loop_traffic *traffic,
-                         uint32_t block)
+static void count_edges_from(const struct counting *counting, struct loop_edge_counts *counts,
+                             uint32_t block)
 {
     const struct flow_graph *graph = counting->graph;
     const struct flow_block *own = &graph->blocks.items[block];
@@ -134,40 +141,43 @@ static void add_passages(const struct counting *counting, struct loop_traffic *t
         if (!branch_is_jump(edge->kind))
             continue;
         uint32_t to = instruction_of(counting, edge->to);
-        add_passage(counting, traffic, block, to == NO_ID ? NO_ID : graph->steps[to].block,
-                    edge->tally.after_run);
+        count_edge(counting, counts, block, to == NO_ID ? NO_ID : graph->steps[to].block,
+                   edge->tally.after_run);
         not_taken -= MINIMUM(not_taken, edge->tally.after_run);
     }
     for (uint32_t i = own->first_edge; i < own->first_edge + own->edge_count; i++) {
         if (graph->edges.items[i].kind == EDGE_FALL_THROUGH)
-            add_passage(counting, traffic, block, graph->edges.items[i].to, not_taken);
+            count_edge(counting, counts, block, graph->edges.items[i].to, not_taken);
     }
 }
 
 static void count_trips(struct counting *counting)
 {
     const struct loop_forest *forest = counting->forest;
-    SCOPED_FREE struct loop_traffic *traffic = allocate(forest->loops.count, sizeof *traffic);
+    SCOPED_FREE struct loop_edge_counts *counts = allocate(forest->loops.count, sizeof *counts);
     loop_conditions_init(&counting->conditions, counting->graph, forest,
                          profile_image(counting->profile, counting->image));
     for (uint32_t block = 0; block < counting->graph->blocks.count; block++)
-        add_passages(counting, traffic, block);
+        count_edges_from(counting, counts, block);
 
     // What else reaches the function's first block comes from its callers.
     uint32_t entry = flow_entry_block(counting->graph);
     uint64_t calls = count_of_block(counting, entry);
     for (uint32_t id = forest->innermost[entry]; id != NO_ID; id = forest->loops.items[id].parent)
-        calls -= MINIMUM(calls, traffic[id].repeats);
+        calls -= MINIMUM(calls, counts[id].repeats);
     for (uint32_t id = forest->innermost[entry]; id != NO_ID; id = forest->loops.items[id].parent)
-        traffic[id].entries += calls;
+        counts[id].entries += calls;
 
     vector_each(loop, &forest->loops) {
         uint32_t id = vector_index(&forest->loops, loop);
-        uint64_t iterations = traffic[id].entries + traffic[id].repeats;
-        iterations -= MINIMUM(iterations, traffic[id].refusals);
-        bool is_guessed = !counting->conditions.is_told[id] && traffic[id].was_left_midway;
-        counting->executions->loops[id] = (struct trips){
-            traffic[id].entries, iterations, is_guessed || counting->conditions.is_peeled[id]};
+        uint64_t iterations = counts[id].entries + counts[id].repeats;
+        iterations -= MINIMUM(iterations, counts[id].early_exits);
+        bool is_guessed = !counting->conditions.is_told[id] && counts[id].was_left_midway;
+        counting->executions->loops[id] =
+            (struct trips){.entries = counts[id].entries,
+                           .iterations = iterations,
+                           .is_exact = counting->executions->choice.is_exact && !is_guessed &&
+                                       !counting->conditions.is_peeled[id]};
     }
     loop_conditions_deinit(&counting->conditions);
 }
@@ -200,11 +210,6 @@ void executions_deinit(struct executions *executions)
     free(executions->instructions);
     free(executions->loops);
     vector_deinit(&executions->edges);
-}
-
-double execution_taken_share(const struct execution *execution)
-{
-    return execution->count ? (double)execution->taken.after_run / (double)execution->count : NAN;
 }
 
 double trips_per_entry(struct trips trips)

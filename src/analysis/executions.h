@@ -13,7 +13,9 @@ struct execution {
 
 struct trips {
     uint64_t entries, iterations;
-    bool is_uncertain; // the source's loop may have had one more or fewer for each entry
+    // False if they come from samples, or if the source's loop may have had one iteration more or
+    // fewer for each entry.
+    bool is_exact;
 };
 
 // Zeroed where the selection has no branches.
@@ -35,6 +37,5 @@ void executions_init(struct executions *executions, const struct branch_choice *
                      const struct loop_forest *forest);
 void executions_deinit(struct executions *executions);
 
-// Both are NAN where nothing was seen.
-double execution_taken_share(const struct execution *execution);
+// NAN if the loop was never entered.
 double trips_per_entry(struct trips trips);

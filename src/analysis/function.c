@@ -168,6 +168,7 @@ static void add_up(struct function_analysis *analysis, const struct analyser *an
     vector_each(at, &analysis->locations) {
         struct cost *costs = analysis_costs(analysis, at->instruction);
         add_costs(costs, costs_at(analyser, at->location), analysis->series_count);
+        cost_add(&analysis->self, *costs_at(analyser, at->location));
         if (analysis->ranking_column)
             cost_add(&costs[analysis->ranking_column],
                      analyser->location_totals[at->location * analysis->series_count]);
@@ -180,7 +181,9 @@ void function_analysis_init(struct function_analysis *analysis, struct analyser 
 {
     const struct profile *profile = analyser->selection->profile;
     const struct function *subject = &profile->functions.items[function];
-    *analysis = (struct function_analysis){subject->image, profile_image(profile, subject->image)};
+    *analysis = (struct function_analysis){.analyser = analyser,
+                                           .image_id = subject->image,
+                                           .image = profile_image(profile, subject->image)};
 
     SCOPED_VECTOR id_list locations = {0};
     SCOPED_VECTOR VECTOR(code_address) starts = {0};
@@ -202,7 +205,6 @@ void function_analysis_init(struct function_analysis *analysis, struct analyser 
     add_up(analysis, analyser);
     executions_init(&analysis->executions, &analyser->branches, subject->image, &analysis->graph,
                     &analysis->loops);
-    analysis->loop_paths = analysis_loop_paths(analysis);
 }
 
 void function_analysis_deinit(struct function_analysis *analysis)
@@ -211,7 +213,6 @@ void function_analysis_deinit(struct function_analysis *analysis)
     loop_forest_deinit(&analysis->loops);
     assembly_text_deinit(&analysis->text);
     executions_deinit(&analysis->executions);
-    free(analysis->loop_paths);
     free(analysis->costs);
     free(analysis->sampled);
     vector_deinit(&analysis->locations);

@@ -1,15 +1,15 @@
-// A study of one function: its flow, its loops, and what each instruction cost.
+// The analysis of one function: its flow graph, its loops, and what each instruction cost. Views
+// read it through loop_report.h and instruction_report.h.
 #pragma once
 
 #include "analysis/accesses.h"
 #include "analysis/executions.h"
-#include "analysis/loop_paths.h"
 #include "analysis/ratios.h"
 #include "code/flow/assembly_text.h"
 #include "code/flow/loops.h"
 #include "query/totals.h"
 
-// What the studies of one selection share. Several workers can each make a study at once.
+// What the analyses of one selection share. Several workers can each analyse a function at once.
 struct analyser {
     const struct selection *selection;
     struct cost *location_costs;
@@ -20,20 +20,21 @@ struct analyser {
     struct analyser_worker *workers; // for each worker
 };
 
-// With `wants_totals`, and a profile that has stacks, studies tell what their calls cost.
+// With `wants_totals`, and a profile that has stacks, analyses include what calls cost.
 void analyser_init(struct analyser *analyser, const struct selection *selection, bool wants_totals);
 void analyser_deinit(struct analyser *analyser);
 
 struct source_files *analyser_sources(const struct analyser *analyser, unsigned worker);
 
 struct function_analysis {
+    const struct analyser *analyser;
     uint32_t image_id;
     struct image *image;
     struct flow_graph graph;
     struct loop_forest loops;
     struct assembly_text text; // of the graph's instructions, where there are no bytes but that
 
-    // Where the code is not to be had, the graph has just the sampled addresses, and this says why.
+    // If the code cannot be read, the graph has only the sampled addresses, and `problem` says why.
     bool is_sparse;
     struct image_problem problem;
 
@@ -41,16 +42,16 @@ struct function_analysis {
     // last one with the first series' total. Code is ranked by that column, or else by the first.
     size_t width, series_count, ranking_column;
     struct cost *costs; // for each instruction, `width` of them
+    struct cost self;   // of all instructions, in the first series
     bool is_recursive;  // so that sums of totals count some samples more than once
 
     struct executions executions;
-    struct loop_path *loop_paths; // for each loop
 
     uint32_t *sampled; // for each instruction one of its locations, or NO_ID
     VECTOR(struct located { uint32_t location, instruction; }) locations;
 };
 
-// `function` may be any part of a function, such as its cold one; the study is of the whole.
+// `function` may be any part of a function, such as its cold one; the whole is analysed.
 void function_analysis_init(struct function_analysis *analysis, struct analyser *analyser,
                             unsigned worker, uint32_t function);
 void function_analysis_deinit(struct function_analysis *analysis);
@@ -74,6 +75,12 @@ static inline void add_costs(struct cost *sums, const struct cost *more, size_t 
         cost_add(&sums[i], more[i]);
 }
 
+// Under recursion a sum of totals is too much, but no part can cost more than the whole.
+static inline struct cost cost_at_most(struct cost part, struct cost whole)
+{
+    return part.samples > whole.samples ? whole : part;
+}
+
 // Adds the costs of some consecutive instructions to `sums`.
 void analysis_sum(const struct function_analysis *analysis, uint32_t first, uint32_t count,
                   struct cost *sums);
@@ -88,21 +95,16 @@ struct instruction_sets {
 
 struct instruction_sets analysis_loop_sets(const struct function_analysis *analysis);
 
-// Appends which of the study's locations are in which sets, numbering those from `first_set`.
+// Appends which of the function's locations are in which sets, numbering those from `first_set`.
 void analysis_list_members(const struct function_analysis *analysis, struct instruction_sets sets,
                            uint32_t first_set, membership_list *members);
 
 // In the sums of some sets, `width` for each, makes the totals count each sample once.
-void analysis_recount(const struct function_analysis *analysis, const struct selection *selection,
-                      struct instruction_sets sets, struct cost *sums);
+void analysis_recount(const struct function_analysis *analysis, struct instruction_sets sets,
+                      struct cost *sums);
 
-// The sampled memory accesses of one instruction.
-struct access_summary analysis_accesses(const struct function_analysis *analysis,
-                                        const struct analyser *analyser, uint32_t instruction);
-
-// For each loop `width` costs: those outside its inner loops, and those with them. Free both.
-void analysis_loop_costs(const struct function_analysis *analysis, struct cost **own,
-                         struct cost **nested);
+// Takes the costs from all instructions that are in none of the sets.
+void analysis_keep_only(struct function_analysis *analysis, struct instruction_sets sets);
 
 static inline const struct symbol *analysis_symbol(const struct function_analysis *analysis)
 {

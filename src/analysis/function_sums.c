@@ -1,4 +1,4 @@
-// Sums over the instructions of a study.
+// Sums over the instructions of a function.
 #include "analysis/function.h"
 
 void analysis_sum(const struct function_analysis *analysis, uint32_t first, uint32_t count,
@@ -6,26 +6,6 @@ void analysis_sum(const struct function_analysis *analysis, uint32_t first, uint
 {
     for (uint32_t instruction = first; instruction < first + count; instruction++)
         add_costs(sums, analysis_costs(analysis, instruction), analysis->width);
-}
-
-void analysis_loop_costs(const struct function_analysis *analysis, struct cost **own,
-                         struct cost **nested)
-{
-    size_t count = analysis->loops.loops.count, width = analysis->width;
-    *own = allocate(count * width, sizeof **own);
-    *nested = allocate(count * width, sizeof **nested);
-    vector_each(block, &analysis->graph.blocks) {
-        uint32_t loop = analysis->loops.innermost[vector_index(&analysis->graph.blocks, block)];
-        if (loop != NO_ID)
-            analysis_sum(analysis, block->first_instruction, block->instruction_count,
-                         *own + loop * width);
-    }
-    for (size_t loop = count; loop-- > 0;) {
-        uint32_t parent = analysis->loops.loops.items[loop].parent;
-        add_costs(*nested + loop * width, *own + loop * width, width);
-        if (parent != NO_ID)
-            add_costs(*nested + parent * width, *nested + loop * width, width);
-    }
 }
 
 static uint32_t innermost_loop(const void *context, uint32_t instruction)
@@ -55,28 +35,26 @@ void analysis_list_members(const struct function_analysis *analysis, struct inst
     }
 }
 
-void analysis_recount(const struct function_analysis *analysis, const struct selection *selection,
-                      struct instruction_sets sets, struct cost *sums)
+void analysis_recount(const struct function_analysis *analysis, struct instruction_sets sets,
+                      struct cost *sums)
 {
     if (!analysis->is_recursive || !sets.count)
         return;
     SCOPED_VECTOR membership_list members = {0};
     analysis_list_members(analysis, sets, 0, &members);
-    SCOPED_FREE struct cost *totals = selection_totals_of_members(selection, &members, sets.count);
+    SCOPED_FREE struct cost *totals =
+        selection_totals_of_members(analysis->analyser->selection, &members, sets.count);
     for (size_t set = 0; set < sets.count; set++)
         sums[set * analysis->width + analysis->ranking_column] =
             totals[set * analysis->series_count];
 }
 
-struct access_summary analysis_accesses(const struct function_analysis *analysis,
-                                        const struct analyser *analyser, uint32_t instruction)
+void analysis_keep_only(struct function_analysis *analysis, struct instruction_sets sets)
 {
-    struct access_summary summary = {0};
-    if (!analyser->location_accesses || analysis->sampled[instruction] == NO_ID)
-        return summary;
-    vector_each(at, &analysis->locations) {
-        if (at->instruction == instruction)
-            access_summary_add(&summary, &analyser->location_accesses[at->location]);
+    analysis->self = (struct cost){0};
+    for (uint32_t i = 0; i < analysis->graph.instructions.count; i++) {
+        if (sets.innermost(sets.context, i) == NO_ID)
+            memset(analysis_costs(analysis, i), 0, analysis->width * sizeof *analysis->costs);
+        cost_add(&analysis->self, *analysis_costs(analysis, i));
     }
-    return summary;
 }

@@ -12,7 +12,7 @@
 
 enum {
     INSTRUCTIONS_PER_ESTIMATE = 100,
-    BATCH_SIZE = 64,      // functions that are studied side by side
+    BATCH_SIZE = 64,      // functions that are analysed side by side
     OFFSET_MASK = 0xffff, // LLVM wraps a line before its function's first
 };
 
@@ -24,7 +24,7 @@ struct counting {
         const struct debug_scope *key;
         uint32_t node;
     }) scopes;
-    // A function's cold part leads to the same study.
+    // A function's cold part leads to the same analysis.
     MAP(struct {
         struct function_start {
             uint64_t image;
@@ -191,14 +191,14 @@ struct analysed_function {
     struct debug_location *places; // of its instructions
 };
 
-static void add_analysis(struct counting *counting, const struct analysed_function *studied,
+static void add_analysis(struct counting *counting, const struct analysed_function *analysed,
                          uint32_t function)
 {
-    const struct function_analysis *analysis = &studied->analysis;
+    const struct function_analysis *analysis = &analysed->analysis;
     size_t count = analysis->graph.instructions.count;
     const struct executions *executions = &analysis->executions;
     SCOPED_FREE uint64_t *runs = allocate(count, sizeof *runs);
-    struct debug_location *places = studied->places;
+    struct debug_location *places = analysed->places;
     for (size_t i = 0; i < count; i++)
         runs[i] = counting->analyser.branches.has_runs ? executions->instructions[i].count : 0;
     if (!counting->analyser.branches.has_runs)
@@ -229,7 +229,7 @@ static void add_analysis(struct counting *counting, const struct analysed_functi
 struct batch {
     struct analyser *analyser;
     id_list functions;
-    struct analysed_function studied[BATCH_SIZE];
+    struct analysed_function analysed[BATCH_SIZE];
 };
 
 static void analyse_function(void *context, size_t task, unsigned worker)
@@ -238,17 +238,17 @@ static void analyse_function(void *context, size_t task, unsigned worker)
     const struct profile *profile = batch->analyser->selection->profile;
     const struct function *function = &profile->functions.items[batch->functions.items[task]];
     struct image *image = profile_image(profile, function->image);
-    struct analysed_function *studied = &batch->studied[task];
-    *studied = (struct analysed_function){
+    struct analysed_function *analysed = &batch->analysed[task];
+    *analysed = (struct analysed_function){
         function_is_rest(function) ? NULL : function_at(image, function->symbol.start)};
-    if (!studied->scope)
+    if (!analysed->scope)
         return;
-    function_analysis_init(&studied->analysis, batch->analyser, worker,
+    function_analysis_init(&analysed->analysis, batch->analyser, worker,
                            batch->functions.items[task]);
-    const struct flow_graph *graph = &studied->analysis.graph;
-    studied->places = reallocate(NULL, graph->instructions.count, sizeof *studied->places);
+    const struct flow_graph *graph = &analysed->analysis.graph;
+    analysed->places = reallocate(NULL, graph->instructions.count, sizeof *analysed->places);
     for (size_t i = 0; i < graph->instructions.count; i++)
-        studied->places[i] = debug_info_place(image, graph->instructions.items[i].address);
+        analysed->places[i] = debug_info_place(image, graph->instructions.items[i].address);
 }
 
 static void add_batch(struct counting *counting, struct batch *batch, const struct cost *costs)
@@ -256,18 +256,18 @@ static void add_batch(struct counting *counting, struct batch *batch, const stru
     inquire_about_functions(counting->selection->profile, &batch->functions, DEBUG_NAMES,
                             analyse_function, batch);
     vector_each(function, &batch->functions) {
-        struct analysed_function *studied =
-            &batch->studied[vector_index(&batch->functions, function)];
-        const struct function_analysis *analysis = &studied->analysis;
-        if (!studied->scope || node_of_scope(counting, studied->scope) == NO_ID ||
+        struct analysed_function *analysed =
+            &batch->analysed[vector_index(&batch->functions, function)];
+        const struct function_analysis *analysis = &analysed->analysis;
+        if (!analysed->scope || node_of_scope(counting, analysed->scope) == NO_ID ||
             analysis->is_sparse)
             counting->counts->unplaced_samples += costs[*function].samples;
         else if (map_add(
                      &counting->counted,
                      (struct function_start){analysis->image_id, analysis_symbol(analysis)->start}))
-            add_analysis(counting, studied, *function);
-        function_analysis_deinit(&studied->analysis);
-        free(studied->places);
+            add_analysis(counting, analysed, *function);
+        function_analysis_deinit(&analysed->analysis);
+        free(analysed->places);
     }
     batch->functions.count = 0;
 }

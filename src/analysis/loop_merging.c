@@ -11,7 +11,12 @@ static const char *compiled_name(struct profile *profile, uint32_t id)
                : NULL;
 }
 
-// What the compilations of one loop have in common.
+// What the compilations of one loop have in common. The first two of these are merged, and the
+// third stays apart as a second copy, such as a peeled one:
+//
+//     JS:*sum a.js:1:13   in process 10   loop at a.js:3
+//     JS:*sum a.js:1:13   in process 11   loop at a.js:3
+//     JS:*sum a.js:1:13   in process 11   another, cheaper loop at a.js:3
 struct loop_identity {
     const char *function, *file;
     const struct ranked_loop *parent;
@@ -24,34 +29,21 @@ static struct loop_identity identity_of(struct profile *profile, const struct ra
                                         const char *name)
 {
     struct loop_identity identity = {.function = name, .parent = loop->parent};
-    struct source_position position = loop->loop->place.position;
-    if (position.line && position.file) {
+    struct source_position position = loop->report->position;
+    if (position.file) {
         identity.file = string_pool_add_string(&profile->strings, position.file);
         identity.line = position.line;
     } else {
         identity.index = loop - loop->owner->loops;
         identity.loop_count = loop->owner->forest.loops.count;
-        identity.instructions = loop->loop->own.instructions;
+        identity.instructions = loop->report->loop->own.instructions;
     }
     return identity;
 }
 
-static void add_figures(struct ranked_loop *sum, const struct ranked_loop *more, size_t width)
-{
-    sum->compilations++;
-    cost_add(&sum->own, more->own);
-    add_costs(sum->costs, more->costs, width);
-    sum->total = *sum->costs;
-    access_summary_add(&sum->accesses, &more->accesses);
-    sum->trips.entries += more->trips.entries;
-    sum->trips.iterations += more->trips.iterations;
-    sum->trips.is_uncertain |= more->trips.is_uncertain;
-}
-
 void loop_ranking_merge_compilations(struct loop_ranking *ranking)
 {
-    const struct selection *selection = ranking->analyser.selection;
-    struct profile *profile = selection->profile;
+    struct profile *profile = ranking->analyser.selection->profile;
     SCOPED_MAP MAP(struct {
         struct loop_identity key;
         struct ranked_loop *first;
@@ -73,9 +65,10 @@ void loop_ranking_merge_compilations(struct loop_ranking *ranking)
         identity.copy = map_entry(&copies, (struct copied_loop){identity, loop->owner})->count++;
         struct ranked_loop **first = &map_entry(&known, identity)->first;
         if (*first)
-            add_figures(*first, loop, selection->series.count);
+            loop_report_merge((*first)->report, loop->report, &ranking->analyser);
         else
             *first = loop;
+        (*first)->total = *(*first)->report->costs;
         loop->counts_as = *first;
     }
     loop_ranking_update(ranking);

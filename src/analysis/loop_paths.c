@@ -2,8 +2,6 @@
 // a slow one hides those behind it. So the absence of samples counts only where many were due.
 #include "analysis/loop_paths.h"
 
-#include "analysis/function.h"
-
 enum {
     FEWEST_SAMPLES = 4,           // in a loop, to say that it is not repeated
     FEWEST_SAMPLES_FOR_BODY = 16, // to say which of its blocks ran
@@ -247,12 +245,11 @@ static void survey_deinit(struct survey *survey)
     vector_deinit(&survey->reached);
 }
 
-struct loop_path *analysis_loop_paths(const struct function_analysis *analysis)
+struct loop_path *find_loop_paths(const struct function_analysis *analysis, const struct cost *own,
+                                  const struct cost *nested)
 {
     const struct loop_forest *forest = &analysis->loops;
     struct loop_path *paths = allocate(forest->loops.count, sizeof *paths);
-    SCOPED_FREE struct cost *own = NULL, *nested = NULL;
-    analysis_loop_costs(analysis, &own, &nested);
     SCOPED(survey_deinit) struct survey survey = {0};
     for (uint32_t id = forest->loops.count; id-- > 0;) {
         const struct loop *loop = &forest->loops.items[id];

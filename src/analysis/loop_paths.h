@@ -1,9 +1,7 @@
-// What samples and recorded branches tell of the ways round a function's loops.
+// What samples and recorded branches tell of the paths through a function's loops.
 #pragma once
 
-#include "code/flow/loop_body.h"
-
-struct function_analysis;
+#include "analysis/function.h"
 
 struct loop_path {
     // Outside inner loops, the blocks that ran; all of them where too few samples fell there.
@@ -13,5 +11,6 @@ struct loop_path {
     bool is_not_repeated;
 };
 
-// One for each of the study's loops. Free it.
-struct loop_path *analysis_loop_paths(const struct function_analysis *analysis);
+// One for each loop, given their costs without and with their inner loops. Free it.
+struct loop_path *find_loop_paths(const struct function_analysis *analysis, const struct cost *own,
+                                  const struct cost *nested);

@@ -2,35 +2,6 @@
 
 #include "query/positions.h"
 
-static void find_hottest(const struct function_analysis *analysis, struct ranked_loop *loops)
-{
-    SCOPED_FREE struct cost *most = allocate(analysis->loops.loops.count, sizeof *most);
-    for (uint32_t instruction = 0; instruction < analysis->graph.instructions.count;
-         instruction++) {
-        if (analysis->sampled[instruction] == NO_ID)
-            continue;
-        struct cost cost = *analysis_costs(analysis, instruction);
-        for (uint32_t loop = loop_of_instruction(&analysis->loops, &analysis->graph, instruction);
-             loop != NO_ID; loop = loops[loop].loop->parent) {
-            if (loops[loop].hottest_location != NO_ID && cost_compare(cost, most[loop]) >= 0)
-                break;
-            most[loop] = cost;
-            loops[loop].hottest_location = analysis->sampled[instruction];
-        }
-    }
-}
-
-static void add_accesses(const struct function_analysis *analysis, const struct analyser *analyser,
-                         struct ranked_loop *loops)
-{
-    for (size_t i = 0; analyser->location_accesses && i < analysis->locations.count; i++) {
-        struct located at = analysis->locations.items[i];
-        uint32_t loop = loop_of_instruction(&analysis->loops, &analysis->graph, at.instruction);
-        if (loop != NO_ID)
-            access_summary_add(&loops[loop].accesses, &analyser->location_accesses[at.location]);
-    }
-}
-
 static void analyse_function(void *context, size_t task, unsigned worker)
 {
     struct loop_ranking *ranking = context;
@@ -45,31 +16,19 @@ static void analyse_function(void *context, size_t task, unsigned worker)
         profile->functions.items[leader].symbol.start == function->entry)
         function->function = leader;
     function->problem = analysis.is_sparse ? analysis.problem : (struct image_problem){0};
-    for (uint32_t instruction = 0; instruction < analysis.graph.instructions.count; instruction++)
-        cost_add(&function->cost, *analysis_costs(&analysis, instruction));
+    function->cost = analysis.self;
 
-    SCOPED_FREE struct cost *own = NULL;
-    analysis_loop_costs(&analysis, &own, &function->costs);
-    function->loops = allocate(analysis.loops.loops.count, sizeof *function->loops);
-    vector_each(loop, &analysis.loops.loops) {
-        size_t index = vector_index(&analysis.loops.loops, loop);
-        function->loops[index] = (struct ranked_loop){
+    loop_reports_init(&function->reports, &analysis);
+    function->loops = allocate(function->reports.count, sizeof *function->loops);
+    vector_each(report, &function->reports) {
+        uint32_t parent = report->loop->parent;
+        function->loops[vector_index(&function->reports, report)] = (struct ranked_loop){
             .owner = function,
-            .loop = loop,
-            .header = loop_header_address(&analysis.graph, loop),
-            .path = analysis.loop_paths[index],
-            .hottest_location = NO_ID,
-            .compilations = 1,
-            .own = own[index * analysis.width],
-            .costs = &function->costs[index * analysis.width],
-            .total = function->costs[index * analysis.width],
-            .parent = loop->parent == NO_ID ? NULL : &function->loops[loop->parent],
+            .report = report,
+            .total = *report->costs,
+            .parent = parent == NO_ID ? NULL : &function->loops[parent],
         };
-        if (analysis.executions.loops)
-            function->loops[index].trips = analysis.executions.loops[index];
     }
-    find_hottest(&analysis, function->loops);
-    add_accesses(&analysis, &ranking->analyser, function->loops);
     if (profile_has_callers(ranking->analyser.selection->profile))
         analysis_list_members(&analysis, analysis_loop_sets(&analysis), 0, &function->members);
     function->forest = analysis.loops;
@@ -81,9 +40,9 @@ static int compare_loops(const void *first, const void *second)
     const struct ranked_loop *a = *(const struct ranked_loop *const *)first;
     const struct ranked_loop *b = *(const struct ranked_loop *const *)second;
     int order = cost_compare(a->total, b->total);
-    order = order ? order : cost_compare(*a->costs, *b->costs);
+    order = order ? order : cost_compare(*a->report->costs, *b->report->costs);
     order = order ? order : COMPARE(a->owner->function, b->owner->function);
-    return order ? order : COMPARE(a->header, b->header);
+    return order ? order : COMPARE(a->report->header, b->report->header);
 }
 
 // Links the loops of `order` to their parents, and lists them again depth first.
@@ -112,8 +71,8 @@ static void rank(struct loop_ranking *ranking)
     }
 }
 
-// A function's cold part leads to the same study as the function itself, which then stands for
-// both.
+// A function's cold part has the same analysis as the function itself, so its loops are listed
+// once.
 static void list_loops(struct loop_ranking *ranking)
 {
     const struct profile *profile = ranking->analyser.selection->profile;
@@ -163,18 +122,16 @@ void loop_ranking_drop_unrepeated(struct loop_ranking *ranking)
         struct ranked_loop *loop = *entry;
         if (loop->parent && !loop->parent->counts_as)
             loop->parent = loop->parent->parent;
-        if (!loop->path.is_not_repeated)
+        if (loop->report->shape != SHAPE_NOT_REPEATED)
             continue;
         loop->counts_as = NULL;
-        if (loop->parent) {
-            cost_add(&loop->parent->own, loop->own);
-            access_summary_add(&loop->parent->accesses, &loop->accesses);
-        }
+        if (loop->parent)
+            loop_report_absorb(loop->parent->report, loop->report, &ranking->analyser);
     }
     loop_ranking_update(ranking);
 }
 
-// One tour of the stacks serves the loops of all functions.
+// One traversal of the stacks serves the loops of all functions.
 void loop_ranking_add_callees(struct loop_ranking *ranking)
 {
     const struct selection *selection = ranking->analyser.selection;
@@ -199,7 +156,7 @@ void loop_ranking_deinit(struct loop_ranking *ranking)
     vector_each(function, &ranking->functions) {
         loop_forest_deinit(&function->forest);
         free(function->loops);
-        free(function->costs);
+        loop_reports_deinit(&function->reports);
         vector_deinit(&function->members);
     }
     vector_deinit(&ranking->functions);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <assert.h>
 #include <math.h>
 
 // Of those that count one event, the first that can be had is enough.
@@ -16,6 +17,8 @@ static const struct ratio_kind kinds[] = {
     {"branch_misses_per_100_instructions", "Branch misses/insn", "branch-misses", "instructions",
      true},
 };
+
+static_assert(ARRAY_LENGTH(kinds) <= MOST_RATIOS, "a loop report has room for every ratio");
 
 static bool counts(const struct series *series, const char *bare_name)
 {

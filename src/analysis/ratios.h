@@ -16,6 +16,10 @@ struct ratio {
 
 typedef VECTOR(struct ratio) ratio_list;
 
+enum {
+    MOST_RATIOS = 7
+};
+
 // Those whose two events were sampled in the same inputs.
 void selection_ratios(const struct selection *selection, ratio_list *ratios);
 

@@ -68,11 +68,11 @@ static bool may_be_mispredicted(const struct function_analysis *analysis, uint32
            (instruction == flow_block_last(block) && ends_in_varying_branch(analysis, id, samples));
 }
 
-const char *analysis_skid_cause(const struct function_analysis *analysis, const struct event *event,
-                                uint32_t instruction, uint64_t all_samples)
+const char *analysis_skid_cause(const struct function_analysis *analysis, uint32_t instruction)
 {
+    const struct event *event = analysis->analyser->selection->series.items[0].event;
     uint64_t samples = analysis_costs(analysis, instruction)->samples;
-    if (samples < FEWEST_SAMPLES || 100 * samples < LEAST_PERCENT * all_samples ||
+    if (samples < FEWEST_SAMPLES || 100 * samples < LEAST_PERCENT * analysis->self.samples ||
         event->is_precise || instruction == 0 ||
         analysis->graph.steps[instruction - 1].block != analysis->graph.steps[instruction].block ||
         samples < TIMES_THE_CAUSE * analysis_costs(analysis, instruction - 1)->samples)

@@ -4,6 +4,8 @@
 #include "analysis/function.h"
 
 // "load", "division" or "atomic", if the instruction before this one is likely to have caused its
-// samples of `event`; else NULL. `all_samples` are those of the code that is being looked at.
-const char *analysis_skid_cause(const struct function_analysis *analysis, const struct event *event,
-                                uint32_t instruction, uint64_t all_samples);
+// samples; else NULL. Here it is "load":
+//
+//      1%   mov (%rdi),%rax
+//     60%   add %rax,%rdx
+const char *analysis_skid_cause(const struct function_analysis *analysis, uint32_t instruction);

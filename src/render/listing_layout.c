@@ -1,5 +1,6 @@
 // The columns that all rows of a listing have: costs, arrows and labels.
 #include "render/listing_layout.h"
+#include "analysis/instruction_report.h"
 
 #include "base/text.h"
 #include "render/gutter.h"
@@ -77,14 +78,12 @@ static struct buffer *spell_runs(struct listing_layout *layout, const struct lis
     struct buffer *text = layout_scratch(layout);
     bool is_source = layout->listing->view == VIEW_SOURCE;
     uint32_t index = row->instruction;
-    if (!analysis->executions.choice.has_runs || index == NO_ID ||
+    if (!analysis->analyser->branches.has_runs || index == NO_ID ||
         row->kind != (is_source ? ROW_SOURCE : ROW_INSTRUCTION))
         return text;
-    const struct execution *own = &analysis->executions.instructions[index];
-    bool goes_on = !is_source && index > 0 && own[-1].count == own->count &&
-                   analysis->graph.steps[index - 1].block == analysis->graph.steps[index].block;
-    if (own->count && !goes_on)
-        buffer_add_grouped(text, own->count);
+    struct instruction_report report = instruction_report_of(analysis, index);
+    if (report.executed && (is_source || !report.runs_with_previous))
+        buffer_add_grouped(text, report.executed);
     return text;
 }
 

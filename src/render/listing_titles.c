@@ -2,8 +2,7 @@
 #include "base/text.h"
 #include "code/names/short_name.h"
 #include "render/listing_parts.h"
-#include "view/execution_facts.h"
-#include "view/loop_facts.h"
+#include "view/loop_wording.h"
 
 enum {
     NARROWEST_NAME = 24
@@ -67,11 +66,12 @@ void listing_draw_heading(struct listing_layout *layout, struct line *line)
     listing_draw_whereabouts(layout, line);
 }
 
-static void draw_ratios(const struct listing *listing, const struct cost *costs, struct line *line)
+static void draw_ratios(const ratio_list *ratios, const struct loop_report *report,
+                        struct line *line)
 {
-    vector_each(ratio, &listing->annotator->analyser.ratios) {
-        const struct ratio_kind *kind = ratio->kind;
-        double value = ratio_value(ratio, costs);
+    for (size_t i = 0; i < ratios->count; i++) {
+        const struct ratio_kind *kind = ratios->items[i].kind;
+        double value = report->ratios[i];
         if (value >= 0)
             line_add_format(line, STYLE_PLAIN, "   %s %.2f%s", kind->title,
                             kind->is_share ? 100 * value : value, kind->is_share ? "%" : "");
@@ -82,38 +82,35 @@ void listing_draw_loop(struct listing_layout *layout, const struct listing_row *
                        struct line *line)
 {
     const struct listing *listing = layout->listing;
-    const struct loop *loop = &listing->analysis.loops.loops.items[row->loop];
-    const struct loop_path *path = &listing->analysis.loop_paths[row->loop];
+    const struct loop_report *report = &listing->loops.items[row->loop];
     add_loop_number(layout_scratch(layout), &listing->analysis.loops, row->loop);
     if (row->kind == ROW_IN_LOOP) {
         line_add_format(line, STYLE_FAINT, "in loop %s", buffer_string(&layout->scratch));
         return;
     }
     line_add_format(line, STYLE_LOOP, "loop %s", buffer_string(&layout->scratch));
-    add_loop_place(layout_scratch(layout), loop);
+    add_loop_position(layout_scratch(layout), report);
     if (layout->scratch.count)
         line_add_format(line, STYLE_SOURCE, "   %s", buffer_string(&layout->scratch));
-    const struct cost *costs = &listing->loop_costs[row->loop * listing->analysis.width];
+    const struct cost *costs = report->costs;
     const char *unit = layout_settings(layout)->unit == UNIT_PERCENT ? "%" : "";
     size_t column = listing->analysis.ranking_column;
     line_add_format(line, style_of_heat(cost_share(costs[column], listing->totals[column])),
                     "   %s%s", buffer_string(layout_spell_cost(layout, costs[column], column)),
                     unit);
-    if (loop->inner_count) {
-        struct cost own = listing->loop_own_costs[row->loop * listing->analysis.width + column];
-        own = own.samples > costs[column].samples ? costs[column] : own;
+    if (report->loop->inner_count) {
         line_add_format(line, STYLE_PLAIN, ", %s%s outside inner loops",
-                        buffer_string(layout_spell_cost(layout, own, column)), unit);
+                        buffer_string(layout_spell_cost(layout, report->own_costs[column], column)),
+                        unit);
+        if (report->shape != SHAPE_ORDINARY)
+            line_add_format(line, STYLE_PLAIN, "   %s", loop_shape_name(report->shape));
     } else {
-        add_loop_traits(layout_scratch(layout), loop, path);
+        add_loop_traits(layout_scratch(layout), report);
         line_add_format(line, STYLE_PLAIN, "   %s", buffer_string(&layout->scratch));
     }
-    if (loop->inner_count && loop_shape(loop, path))
-        line_add_format(line, STYLE_PLAIN, "   %s", loop_shape(loop, path));
-    draw_ratios(listing, costs, line);
-    const struct executions *executions = &listing->analysis.executions;
-    if (executions->loops && executions->loops[row->loop].entries) {
-        add_trips(layout_scratch(layout), &executions->choice, executions->loops[row->loop]);
+    draw_ratios(&listing->annotator->analyser.ratios, report, line);
+    if (report->trips.entries) {
+        add_trips(layout_scratch(layout), report->trips);
         line_add_format(line, STYLE_PLAIN, "   %s", buffer_string(&layout->scratch));
     }
 }

@@ -5,44 +5,106 @@
 #include "format/jit/v8_name.h"
 #include "query/positions.h"
 #include "view/code_notes.h"
-#include "view/execution_facts.h"
-#include "view/loop_facts.h"
+#include "view/instruction_wording.h"
+#include "view/loop_wording.h"
 
-enum {
-    SAMPLES_COLUMN = 1
+struct loop_table {
+    struct page *page;
+    struct table *table;
+    const struct analyser *analyser;
+    struct profile *profile;
+    bool has_totals;
 };
 
-static void add_columns(struct table *table, const struct analyser *analyser, bool has_totals)
+static void cost_figures(const struct loop_table *loops, const struct ranked_loop *ranked)
 {
+    struct table *table = loops->table;
+    struct cost whole = selection_total(loops->analyser->selection);
+    const struct cost *cost = ranked->report->costs, *own = ranked->report->own_costs;
+    bool has_totals = loops->has_totals;
     if (has_totals) {
-        add_total_columns(table);
-        table_add_columns(table, {"percent", NULL, CELL_SHARE}, {"samples", NULL, CELL_COUNT},
-                          {"period", NULL, CELL_COUNT});
-    } else {
-        add_cost_columns(table);
+        share_column(table, "total_percent", "Total", cost_share(ranked->total, whole));
+        count_column(table, "total_samples", "Samples", ranked->total.samples, .need = NEED_MEDIUM);
+        count_column(table, "total_period", NULL, ranked->total.period);
     }
-    table->columns.items[SAMPLES_COLUMN].need = NEED_MEDIUM;
-    table_add_columns(table, {"self_percent", "Self", CELL_SHARE},
-                      {"self_samples", NULL, CELL_COUNT}, {"self_period", NULL, CELL_COUNT});
-    vector_each(ratio, &analyser->ratios)
-        table_add_columns(table, {ratio->kind->field, ratio->kind->title,
-                                  ratio->kind->is_share ? CELL_SHARE : CELL_REAL});
+    share_column(table, "percent", has_totals ? NULL : "Share", cost_share(*cost, whole));
+    count_column(table, "samples", has_totals ? NULL : "Samples", cost->samples,
+                 .need = NEED_MEDIUM);
+    count_column(table, "period", NULL, cost->period);
+    share_column(table, "self_percent", "Self", cost_share(*own, whole));
+    count_column(table, "self_samples", NULL, own->samples);
+    count_column(table, "self_period", NULL, own->period);
+}
+
+static void trip_columns(struct table *table, struct trips trips, bool is_traced)
+{
+    count_column(table, "entries", is_traced ? "Entries" : NULL, trips.entries);
+    count_column(table, "iterations", NULL, trips.iterations);
+    real_column(table, "iterations_per_entry", is_traced ? "Iterations" : "~Iterations",
+                trips_per_entry(trips));
+    flag_column(table, "iterations_exact", NULL, trips.is_exact);
+    if (table->rows.count && !trips.is_exact)
+        table_find_column(table, "iterations_per_entry")->title = "~Iterations";
+}
+
+// These are there only if the recording has what they need.
+static void measured_columns(const struct loop_table *loops, const struct loop_report *report)
+{
+    const struct analyser *analyser = loops->analyser;
+    for (size_t i = 0; i < analyser->ratios.count; i++) {
+        const struct ratio_kind *kind = analyser->ratios.items[i].kind;
+        if (kind->is_share)
+            share_column(loops->table, kind->field, kind->title, report->ratios[i]);
+        else
+            real_column(loops->table, kind->field, kind->title, report->ratios[i]);
+    }
     if (analyser->location_accesses)
-        table_add_columns(table, {"latency", "Latency", CELL_REAL},
-                          {"memory_levels", "Served by", CELL_TEXT, .need = NEED_HIGH});
-    add_trip_columns(table, &analyser->branches);
-    table_add_columns(table, {NULL, "Loop", CELL_SYMBOL, .is_indented = true},
-                      {NULL, "Source", CELL_TEXT},
-                      {"instructions", "Size", CELL_COUNT, .need = NEED_LOW},
-                      {"body", "Body", CELL_TEXT, .need = NEED_HIGH},
-                      {"inlined", "Inlined from", CELL_SYMBOL, .need = NEED_MEDIUM});
-    table_add_columns(
-        table, {"symbol", NULL, CELL_SYMBOL}, {"raw_symbol", NULL, CELL_TEXT},
-        {"dso", NULL, CELL_PATH}, {"number", NULL, CELL_TEXT}, {"header", NULL, CELL_ADDRESS},
-        {"depth", NULL, CELL_COUNT}, {"file", NULL, CELL_PATH}, {"line", NULL, CELL_NUMBER},
-        {"bytes", NULL, CELL_COUNT}, {"vector_bits", NULL, CELL_NUMBER},
-        {"divisions", NULL, CELL_COUNT}, {"atomics", NULL, CELL_COUNT}, {"calls", NULL, CELL_COUNT},
-        {"irreducible", NULL, CELL_FLAG}, {"compilations", NULL, CELL_COUNT});
+        access_columns(loops->page, loops->table, &report->accesses);
+    if (analyser->branches.has_runs)
+        trip_columns(loops->table, report->trips, analyser->branches.is_exact);
+}
+
+static const struct function *function_of(const struct loop_table *loops,
+                                          const struct ranked_loop *ranked)
+{
+    return &loops->profile->functions.items[ranked->owner->function];
+}
+
+static const char *object_path(const struct loop_table *loops, const struct ranked_loop *ranked)
+{
+    return profile_image_path(loops->profile, function_of(loops, ranked)->image);
+}
+
+static const char *number_text(const struct loop_table *loops, const struct ranked_loop *ranked)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    add_loop_number(&text, &ranked->owner->forest, (uint32_t)(ranked - ranked->owner->loops));
+    return arena_string(&loops->page->arena, buffer_string(&text));
+}
+
+// An outermost loop goes by its function, and an inner one by its number.
+static const char *label_text(const struct loop_table *loops, const struct ranked_loop *ranked)
+{
+    return ranked->depth == 1
+               ? profile_function_label(loops->profile, ranked->owner->function)
+               : arena_format(&loops->page->arena, "loop %s", number_text(loops, ranked));
+}
+
+static const char *source_text(const struct loop_table *loops, const struct ranked_loop *ranked)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    add_loop_position(&text, ranked->report);
+    if (!ranked->report->position.file)
+        buffer_add_format(&text, "%s 0x%jx", path_base_name(object_path(loops, ranked)),
+                          (uintmax_t)ranked->report->header);
+    return arena_string(&loops->page->arena, buffer_string(&text));
+}
+
+static const char *traits_text(const struct loop_table *loops, const struct loop_report *report)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    add_loop_traits(&text, report);
+    return arena_string(&loops->page->arena, buffer_string(&text));
 }
 
 static const char *inlined_name(struct profile *profile, const struct loop *loop)
@@ -51,61 +113,35 @@ static const char *inlined_name(struct profile *profile, const struct loop *loop
     return scope && scope->caller ? scope_name(scope, &profile->strings) : NULL;
 }
 
-static void add_figures(struct page *page, struct table *table, const struct analyser *analyser,
-                        bool has_totals, const struct ranked_loop *ranked)
+static void loop_columns(const struct loop_table *loops, const struct ranked_loop *ranked)
 {
-    const struct selection *selection = analyser->selection;
-    if (has_totals)
-        add_cost_cells(table, ranked->total, selection_total(selection));
-    add_cost_cells(table, *ranked->costs, selection_total(selection));
-    add_cost_cells(table, ranked->own, selection_total(selection));
-    vector_each(ratio, &analyser->ratios)
-        table_add_cells(table, {.real = ratio_value(ratio, ranked->costs)});
-    if (analyser->location_accesses)
-        add_access_cells(page, table, &ranked->accesses);
-    add_trip_cells(table, &analyser->branches, ranked->trips);
-}
-
-static void add_row(struct page *page, struct table *table, const struct analyser *analyser,
-                    bool has_totals, const struct ranked_loop *ranked)
-{
-    struct profile *profile = analyser->selection->profile;
-    const struct loop *loop = ranked->loop;
-    uint32_t id = ranked->owner->function;
-    const struct function *function = &profile->functions.items[id];
-    table_begin_row(table,
-                    (struct row_subject){id, ranked->hottest_location, NO_ID, ranked->depth - 1});
-    add_figures(page, table, analyser, has_totals, ranked);
-
-    SCOPED_BUFFER struct buffer number = {0}, traits = {0}, place = {0};
-    add_loop_number(&number, &ranked->owner->forest, (uint32_t)(ranked - ranked->owner->loops));
-    add_loop_traits(&traits, loop, &ranked->path);
-    const char *file = loop->place.position.line ? loop->place.position.file : NULL;
-    add_loop_place(&place, loop);
-    if (!file)
-        buffer_add_format(&place, "%s 0x%jx",
-                          path_base_name(profile_image_path(profile, function->image)),
-                          (uintmax_t)ranked->header);
-    // An outermost loop goes by its function, and an inner one by its number.
-    const char *label = ranked->depth == 1
-                            ? profile_function_label(profile, id)
-                            : arena_format(&page->arena, "loop %s", buffer_string(&number));
-    table_add_cells(table, {.text = label},
-                    {.text = arena_string(&page->arena, buffer_string(&place))},
-                    {.count = loop->total.instructions},
-                    {.text = arena_string(&page->arena, buffer_string(&traits))},
-                    {.text = inlined_name(profile, loop)});
-    const struct loop_body *body = &ranked->path.body;
-    uint16_t vector_bits = loop_body_vector_bits(body);
-    table_add_cells(
-        table, {.text = profile_function_name(profile, id)}, {.text = function->symbol.raw_name},
-        {.text = profile_image_path(profile, function->image)},
-        {.text = arena_string(&page->arena, buffer_string(&number))}, {.count = ranked->header},
-        {.count = ranked->depth}, {.text = file},
-        {.number = file ? loop->place.position.line : NO_NUMBER}, {.count = loop->total.bytes},
-        {.number = vector_bits == VECTOR_BITS_SCALABLE ? NO_NUMBER : vector_bits},
-        {.count = body->divisions}, {.count = body->atomics}, {.count = body->calls},
-        {.count = loop->is_irreducible}, {.count = ranked->compilations});
+    struct table *table = loops->table;
+    const struct loop_report *report = ranked->report;
+    cost_figures(loops, ranked);
+    measured_columns(loops, report);
+    symbol_column(table, NULL, "Loop", label_text(loops, ranked), .is_indented = true);
+    text_column(table, NULL, "Source", source_text(loops, ranked));
+    count_column(table, "instructions", "Size", report->loop->total.instructions, .need = NEED_LOW);
+    text_column(table, "body", "Body", traits_text(loops, report), .need = NEED_HIGH);
+    symbol_column(table, "inlined", "Inlined from", inlined_name(loops->profile, report->loop),
+                  .need = NEED_MEDIUM);
+    symbol_column(table, "symbol", NULL,
+                  profile_function_name(loops->profile, ranked->owner->function));
+    text_column(table, "raw_symbol", NULL, function_of(loops, ranked)->symbol.raw_name);
+    path_column(table, "dso", NULL, object_path(loops, ranked));
+    text_column(table, "number", NULL, number_text(loops, ranked));
+    address_column(table, "header", NULL, report->header);
+    count_column(table, "depth", NULL, ranked->depth);
+    path_column(table, "file", NULL, report->position.file);
+    number_column(table, "line", NULL, report->position.file ? report->position.line : NO_NUMBER);
+    count_column(table, "bytes", NULL, report->loop->total.bytes);
+    number_column(table, "vector_bits", NULL,
+                  report->vector_bits == VECTOR_BITS_SCALABLE ? NO_NUMBER : report->vector_bits);
+    count_column(table, "divisions", NULL, report->body.divisions);
+    count_column(table, "atomics", NULL, report->body.atomics);
+    count_column(table, "calls", NULL, report->body.calls);
+    flag_column(table, "irreducible", NULL, report->loop->is_irreducible);
+    count_column(table, "compilations", NULL, report->compilations);
 }
 
 static void add_notes(struct page *page, const struct loop_ranking *ranking)
@@ -143,7 +179,7 @@ static bool is_wanted(const struct ranked_loop *ranked, const subject_list *subj
         if (subject->function != ranked->owner->function)
             continue;
         is_host = true;
-        for (const struct debug_scope *scope = ranked->loop->place.scope; scope;
+        for (const struct debug_scope *scope = ranked->report->loop->place.scope; scope;
              scope = scope->caller) {
             if (text_compare(debug_scope_raw_name(scope), subject->inlined) == 0)
                 return true;
@@ -163,7 +199,7 @@ static bool is_interpreters(const struct profile *profile, const struct ranked_l
 
 typedef VECTOR(const struct ranked_loop *) loop_list;
 
-// Of places in a list of loops. A loop comes before those inside it, even at an equal cost.
+// Of indices in a list of loops. A loop comes before those inside it, even at an equal cost.
 static int compare_costs(const void *first, const void *second, void *list)
 {
     const struct ranked_loop **loops = ((loop_list *)list)->items;
@@ -176,14 +212,14 @@ static int compare_costs(const void *first, const void *second, void *list)
 // those that are left out.
 static struct cost keep_costliest(loop_list *loops, size_t count)
 {
-    SCOPED_VECTOR id_list places = {0};
+    SCOPED_VECTOR id_list indices = {0};
     vector_each(loop, loops)
-        vector_push(&places, vector_index(loops, loop));
-    vector_sort_with(&places, compare_costs, loops);
+        vector_push(&indices, vector_index(loops, loop));
+    vector_sort_with(&indices, compare_costs, loops);
     struct cost cut = {0};
-    for (size_t i = count; i < places.count; i++) {
-        cost_add(&cut, loops->items[places.items[i]]->own);
-        loops->items[places.items[i]] = NULL;
+    for (size_t i = count; i < indices.count; i++) {
+        cost_add(&cut, *loops->items[indices.items[i]]->report->own_costs);
+        loops->items[indices.items[i]] = NULL;
     }
     vector_keep_if(loop, loops, *loop);
     return cut;
@@ -224,9 +260,20 @@ struct table *view_loops(struct page *page, const struct selection *selection,
         limits.most_rows ? keep_costliest(&shown, limits.most_rows) : (struct cost){0};
 
     struct table *table = page_add_table(page, "loops", NULL);
-    add_columns(table, &ranking.analyser, request->has_totals);
-    vector_each(ranked, &shown)
-        add_row(page, table, &ranking.analyser, request->has_totals, *ranked);
+    struct loop_table loops = {.page = page,
+                               .table = table,
+                               .analyser = &ranking.analyser,
+                               .profile = selection->profile,
+                               .has_totals = request->has_totals};
+    loop_columns(&loops, &(struct ranked_loop){.report = &(struct loop_report){0}});
+    vector_each(entry, &shown) {
+        const struct ranked_loop *ranked = *entry;
+        table_begin_row(table, (struct row_subject){.function = ranked->owner->function,
+                                                    .location = ranked->report->hottest_location,
+                                                    .context = NO_ID,
+                                                    .depth = ranked->depth - 1});
+        loop_columns(&loops, ranked);
+    }
     note_left_out(page, table, count - shown.count, "more loop",
                   cost_share(cut, selection_total(selection)));
     if (!table->rows.count)

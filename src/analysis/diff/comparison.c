@@ -74,17 +74,19 @@ static void add_loops(struct comparing *comparing, const id_list *functions)
         const struct ranked_loop *ranked = *entry;
         uint32_t function = ranked->owner->function;
         struct matched_loop matched;
-        if (!ranked->costs->samples || !match_loop(&comparing->loops, comparing->run, function,
-                                                   &ranked->owner->forest, ranked->loop, &matched))
+        if (!ranked->report->costs->samples ||
+            !match_loop(&comparing->loops, comparing->run, function, &ranked->owner->forest,
+                        ranked->report->loop, &matched))
             continue;
-        struct source_position position = users_position(ranked->loop->place);
+        struct source_position position = users_position(ranked->report->loop->place);
         struct compared_key key = {matched.line, .rank = matched.rank};
         if (!key.line.file) {
             key.line.line = ranked - ranked->owner->loops;
-            key.rank = ranked->loop->depth;
+            key.rank = ranked->report->loop->depth;
         }
-        struct compared *row = add_cost(comparing, function, key, position, *ranked->costs);
-        row->depth = row->depth ? MINIMUM(row->depth, ranked->loop->depth) : ranked->loop->depth;
+        struct compared *row = add_cost(comparing, function, key, position, *ranked->report->costs);
+        row->depth = row->depth ? MINIMUM(row->depth, ranked->report->loop->depth)
+                                : ranked->report->loop->depth;
         if (!key.line.file) {
             SCOPED_BUFFER struct buffer number = {0};
             add_loop_number(&number, &ranked->owner->forest, key.line.line);

@@ -168,9 +168,8 @@ static void add_loops(struct listing_writer *writer, const struct listing *listi
     for (uint32_t id = 0; id < analysis->loops.loops.count; id++) {
         const struct flow_block *header =
             &analysis->graph.blocks.items[analysis->loops.loops.items[id].header];
-        double share =
-            cost_share(analysis_rank(analysis, &listing->loop_costs[id * analysis->width]),
-                       selection_total(listing_selection(listing)));
+        double share = cost_share(analysis_rank(analysis, listing->loops.items[id].costs),
+                                  selection_total(listing_selection(listing)));
         writer->scratch.count = 0;
         add_loop_number(&writer->scratch, &analysis->loops, id);
         buffer_add_char(data, '{');

@@ -5,7 +5,7 @@
 #include "query/positions.h"
 #include "view/diff.h"
 #include "view/listing/spelling.h"
-#include "view/loop_facts.h"
+#include "view/loop_wording.h"
 
 enum {
     CONTEXT_ROWS = 2,
@@ -63,18 +63,18 @@ static struct side_row spell_instruction(struct page *page, const struct listing
 
 static struct side_row spell_title(struct page *page, const struct listing *listing, uint32_t id)
 {
-    const struct loop *loop = &listing->analysis.loops.loops.items[id];
+    const struct loop_report *report = &listing->loops.items[id];
     SCOPED_BUFFER struct buffer number = {0}, traits = {0};
     add_loop_number(&number, &listing->analysis.loops, id);
-    add_loop_traits(&traits, loop, &listing->analysis.loop_paths[id]);
+    add_loop_traits(&traits, report);
     return (struct side_row){
         NULL,
         arena_format(&page->arena, "loop %s   %s", buffer_string(&number), buffer_string(&traits)),
         0,
         hash_bytes(traits.items, traits.count),
         NO_ADDRESS,
-        users_position(loop->place).line,
-        (double)listing->loop_costs[id * listing->analysis.width].period,
+        users_position(report->loop->place).line,
+        (double)report->costs->period,
     };
 }
 
@@ -224,44 +224,49 @@ static const char *change_of(const struct row_pair *pair)
                                                       : NULL;
 }
 
-static void add_side_cells(struct page *page, struct table *table, const struct side_row *row)
-{
-    const char *text = row ? row->text : NULL;
-    const char *labelled =
-        row && row->label ? arena_format(&page->arena, "%3s %s", row->label, text) : text;
-    table_add_cells(table, {.number = row && row->line ? row->line : NO_NUMBER}, {.text = labelled},
-                    {.text = text}, {.count = row ? row->address : NO_ADDRESS});
-}
-
-static void add_pair(struct page *page, struct table *table, struct period_unit unit,
-                     const struct row_pair *pair)
+static const char *change_word(const struct row_pair *pair)
 {
     static const char *const words[] = {['+'] = "added", ['-'] = "removed", ['~'] = "changed"};
     const char *change = change_of(pair);
-    table_begin_row(table, NO_SUBJECT);
-    add_change_cells(table, unit, period_of(pair->old), period_of(pair->new));
-    add_side_cells(page, table, pair->old);
-    const char *word = change ? words[(uint8_t)*change] : pair->is_uncompared ? NULL : "same";
-    table_add_cells(table, {.text = change}, {.text = word});
-    add_side_cells(page, table, pair->new);
+    return change ? words[(uint8_t)*change] : pair->is_uncompared ? NULL : "same";
+}
+
+static const char *labelled_text(struct page *page, const struct side_row *row)
+{
+    return row->label ? arena_format(&page->arena, "%3s %s", row->label, row->text) : row->text;
+}
+
+static void pair_columns(struct page *page, struct table *table, struct period_unit unit,
+                         const struct row_pair *pair)
+{
+    static const struct side_row missing = {.address = NO_ADDRESS};
+    const struct side_row *old = pair->old ? pair->old : &missing;
+    const struct side_row *new = pair->new ? pair->new : &missing;
+    change_columns(page, table, unit, old->period, new->period);
+    number_column(table, "old_line", "Line", number_unless_zero(old->line));
+    symbol_column(table, NULL, "Old code", labelled_text(page, old));
+    text_column(table, "old_text", NULL, old->text);
+    address_column(table, "old_address", NULL, old->address);
+    text_column(table, NULL, "", change_of(pair));
+    text_column(table, "change", NULL, change_word(pair));
+    number_column(table, "new_line", "Line", number_unless_zero(new->line));
+    symbol_column(table, NULL, "New code", labelled_text(page, new));
+    text_column(table, "new_text", NULL, new->text);
+    address_column(table, "new_address", NULL, new->address);
 }
 
 static void add_pairs(struct page *page, struct table *table, struct period_unit unit,
                       const pair_list *pairs)
 {
-    add_change_columns(page, table, unit);
-    table_add_columns(table, {"old_line", "Line", CELL_NUMBER}, {NULL, "Old code", CELL_SYMBOL},
-                      {"old_text", NULL, CELL_TEXT}, {"old_address", NULL, CELL_ADDRESS},
-                      {NULL, "", CELL_TEXT}, {"change", NULL, CELL_TEXT},
-                      {"new_line", "Line", CELL_NUMBER}, {NULL, "New code", CELL_SYMBOL},
-                      {"new_text", NULL, CELL_TEXT}, {"new_address", NULL, CELL_ADDRESS});
+    pair_columns(page, table, unit, &(struct row_pair){0});
     for (size_t first = 0, end; first < pairs->count; first = end) {
         size_t changed = 0;
         for (end = first; end < pairs->count && !pairs->items[end].is_shown; end++)
             changed += change_of(&pairs->items[end]) != NULL;
+        table_begin_row(table, NO_SUBJECT);
         if (end - first < SHORTEST_FOLD) {
             end = first + 1;
-            add_pair(page, table, unit, &pairs->items[first]);
+            pair_columns(page, table, unit, &pairs->items[first]);
             continue;
         }
         struct side_row fold = {.text = arena_format(&page->arena, "⋯ %zu cold rows", end - first),
@@ -272,8 +277,14 @@ static void add_pairs(struct page *page, struct table *table, struct period_unit
         if (pairs->items[first].is_uncompared)
             pair = (struct row_pair){pairs->items[first].old ? &fold : NULL,
                                      pairs->items[first].new ? &fold : NULL, .is_uncompared = true};
-        add_pair(page, table, unit, &pair);
+        pair_columns(page, table, unit, &pair);
     }
+}
+
+static void function_columns(struct table *table, const char *name, struct table *instructions)
+{
+    symbol_column(table, "symbol", NULL, name);
+    nested_column(table, "instructions", NULL, instructions);
 }
 
 struct table *add_aligned_table(struct page *page, bool for_readers)
@@ -281,7 +292,7 @@ struct table *add_aligned_table(struct page *page, bool for_readers)
     if (for_readers)
         return NULL;
     struct table *table = page_add_table(page, "functions", NULL);
-    table_add_columns(table, {"symbol", NULL, CELL_SYMBOL}, {"instructions", NULL, CELL_TABLE});
+    function_columns(table, NULL, NULL);
     return table;
 }
 
@@ -334,7 +345,7 @@ void view_aligned_listings(struct page *page, struct table *functions,
     add_pairs(page, table, period_unit_for(series->event, (double)series->total.period), &pairs);
     if (functions) {
         table_begin_row(functions, NO_SUBJECT);
-        table_add_cells(functions, {.text = name}, {.table = table});
+        function_columns(functions, name, table);
     }
     vector_deinit(&old.rows);
     vector_deinit(&new.rows);

@@ -24,7 +24,7 @@ static bool is_in_small_hot_loop(const struct listing *listing, uint32_t block)
     uint32_t loop = listing->analysis.loops.innermost[block];
     return loop != NO_ID &&
            listing->analysis.loops.loops.items[loop].own.instructions <= SMALL_LOOP &&
-           is_warm(listing, &listing->loop_costs[loop * listing->analysis.width]);
+           is_warm(listing, listing->loops.items[loop].costs);
 }
 
 static void choose_shown(struct arranging *arranging)
@@ -57,7 +57,7 @@ static void place_titles(struct arranging *arranging)
         uint32_t instruction = arranging->graph->blocks.items[top].first_instruction;
         arranging->titles[id] = instruction;
         arranging->has_title[instruction] = true;
-        if (is_warm(listing, &listing->loop_costs[id * listing->analysis.width]))
+        if (is_warm(listing, listing->loops.items[id].costs))
             arranging->is_shown[instruction] = true;
     }
 }

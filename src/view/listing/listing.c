@@ -69,19 +69,16 @@ static uint32_t in_subject(const void *listing, uint32_t instruction)
 static void add_up(struct listing *listing)
 {
     struct function_analysis *analysis = &listing->analysis;
-    size_t count = analysis->graph.instructions.count;
-    for (uint32_t i = 0; i < count; i++) {
-        if (!listing_includes(listing, i))
-            memset(analysis_costs(analysis, i), 0, analysis->width * sizeof *analysis->costs);
+    struct instruction_sets subject = {.count = 1, .innermost = in_subject, .context = listing};
+    if (listing->subject.inlined) {
+        analysis_keep_only(analysis, subject);
+        loop_reports_sum_costs(&listing->loops, analysis);
+    } else {
+        loop_reports_count_recursion_once(&listing->loops, analysis);
     }
     listing->totals = allocate(analysis->width, sizeof *listing->totals);
-    analysis_sum(analysis, 0, count, listing->totals);
-    analysis_recount(analysis, listing_selection(listing),
-                     (struct instruction_sets){1, in_subject, NULL, listing}, listing->totals);
-    analysis_loop_costs(analysis, &listing->loop_own_costs, &listing->loop_costs);
-    if (!listing->subject.inlined)
-        analysis_recount(analysis, listing_selection(listing), analysis_loop_sets(analysis),
-                         listing->loop_costs);
+    analysis_sum(analysis, 0, analysis->graph.instructions.count, listing->totals);
+    analysis_recount(analysis, subject, listing->totals);
 }
 
 static void read_code(void *listings, size_t task, unsigned worker)
@@ -90,6 +87,7 @@ static void read_code(void *listings, size_t task, unsigned worker)
     struct function_analysis *analysis = &listing->analysis;
     function_analysis_init(analysis, &listing->annotator->analyser, worker,
                            listing->subject.function);
+    loop_reports_init(&listing->loops, analysis);
     if (image_has_code(analysis->image, analysis->graph.instructions.items[0].address))
         listing->decoder_error =
             decoder_create(image_architecture(analysis->image), listing->annotator->settings.syntax,
@@ -144,8 +142,7 @@ void listing_deinit(struct listing *listing)
     free(listing->arrivals);
     free(listing->is_opened);
     free(listing->totals);
-    free(listing->loop_costs);
-    free(listing->loop_own_costs);
+    loop_reports_deinit(&listing->loops);
     free(listing->row_of);
     vector_deinit(&listing->rows);
     vector_deinit(&listing->row_costs);

@@ -1,10 +1,10 @@
 // One function, annotated: its instructions or its source as rows, with costs, labels and arrows.
 //
-// The study behind a listing is made once. Its rows are arranged from that and the settings, and
+// The analysis behind a listing is made once. Its rows are arranged from that and the settings, and
 // can be arranged again after those change or something is opened.
 #pragma once
 
-#include "analysis/function.h"
+#include "analysis/loop_report.h"
 #include "base/buffer.h"
 #include "code/image/debug_info.h"
 #include "code/source/source_file.h"
@@ -77,6 +77,7 @@ struct listing {
     struct annotator *annotator;
     struct listing_subject subject;
     struct function_analysis analysis;
+    struct loop_reports loops;
     struct decoder *decoder; // NULL if there is no text
     struct error *decoder_error;
 
@@ -85,10 +86,8 @@ struct listing {
     struct arrivals *arrivals;
     bool *is_opened; // shown although it is cold
 
-    // These costs have the study's columns.
-    struct cost *totals;
-    struct cost *loop_costs, *loop_own_costs; // for each loop
-    struct source_tree *tree;                 // made when source is first viewed
+    struct cost *totals;      // in each column of the analysis
+    struct source_tree *tree; // made when source is first viewed
 
     enum listing_view view; // as arranged: never VIEW_AUTOMATIC
     VECTOR(struct listing_row) rows;

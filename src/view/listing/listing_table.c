@@ -1,52 +1,14 @@
 #include "view/listing/listing_table.h"
 
 #include "query/positions.h"
-#include "view/execution_facts.h"
+#include "view/instruction_wording.h"
 #include "view/listing/spelling.h"
-#include "view/loop_facts.h"
 #include "view/parts.h"
 
 struct row_strings {
     struct page page; // only for its arena
     struct string_pool names;
 };
-
-static struct table *add_function_table(struct page *page, const struct selection *selection)
-{
-    struct table *table = page_add_table(page, "functions", NULL);
-    table_add_columns(table, {"symbol", NULL, CELL_SYMBOL}, {"raw_symbol", NULL, CELL_TEXT},
-                      {"inlined_in", NULL, CELL_SYMBOL}, {"dso", NULL, CELL_PATH},
-                      {"address", NULL, CELL_ADDRESS}, {"size", NULL, CELL_COUNT},
-                      {"source", NULL, CELL_TEXT});
-    add_cost_columns(table);
-    if (profile_has_callers(selection->profile))
-        add_total_columns(table);
-    table_add_columns(table, {"instructions", NULL, CELL_TABLE});
-    if (selection_branches(selection).series != NO_ID)
-        table_add_columns(table, {"indirect_targets", NULL, CELL_TABLE});
-    return table;
-}
-
-static struct table *create_instruction_table(struct page *page, const struct selection *selection)
-{
-    struct table *table = table_create("instructions", NULL);
-    table_add_columns(table, {"address", NULL, CELL_ADDRESS}, {"offset", NULL, CELL_COUNT},
-                      {"text", NULL, CELL_TEXT}, {"samples", NULL, CELL_COUNT},
-                      {"period", NULL, CELL_COUNT});
-    if (profile_has_callers(selection->profile))
-        table_add_columns(table, {"total_samples", NULL, CELL_COUNT},
-                          {"total_period", NULL, CELL_COUNT});
-    if (selection->profile->accesses.count)
-        table_add_columns(table, {"latency", NULL, CELL_REAL}, {"memory_levels", NULL, CELL_TEXT});
-    for (size_t i = 1; i < selection->series.count; i++)
-        add_series_columns(page, table, &selection->series.items[i]);
-    table_add_columns(table, {"file", NULL, CELL_PATH}, {"line", NULL, CELL_NUMBER},
-                      {"inlined", NULL, CELL_SYMBOL}, {"target", NULL, CELL_ADDRESS},
-                      {"loop", NULL, CELL_ADDRESS}, {"skid_from", NULL, CELL_TEXT});
-    struct branch_choice branches = selection_branches(selection);
-    add_execution_columns(table, &branches);
-    return table;
-}
 
 struct filling {
     struct listing_part part;
@@ -73,47 +35,54 @@ static const char *inlined_name(struct filling *filling, const struct debug_scop
     return filling->scope_name;
 }
 
-static void add_instruction(struct filling *filling, uint32_t index)
+static const char *plain_text(struct filling *filling, uint32_t index)
 {
-    const struct listing *listing = filling->part.listing;
-    struct page *page = &filling->strings->page;
-    const struct function_analysis *analysis = &listing->analysis;
-    const struct instruction *instruction = &analysis->graph.instructions.items[index];
-    const struct cost *costs = analysis_costs(analysis, index);
     struct buffer *text = &filling->text;
     text->count = 0;
-    add_plain_text(text, listing, index);
+    add_plain_text(text, filling->part.listing, index);
+    return text->count ? arena_copy(&filling->strings->page.arena, text->items, text->count) : NULL;
+}
 
+static void instruction_columns(struct filling *filling, uint32_t index)
+{
     struct table *table = filling->table;
-    table_begin_row(table, NO_SUBJECT);
-    table_add_cells(
-        table, {.count = instruction->address},
-        {.count = instruction->address - filling->part.part->symbol.start},
-        {.text = text->count ? arena_copy(&page->arena, text->items, text->count) : NULL},
-        {.count = costs->samples}, {.count = costs->period});
-    const struct profile *profile = listing_selection(listing)->profile;
-    if (profile_has_callers(profile))
-        table_add_cells(table, {.count = analysis_rank(analysis, costs).samples},
-                        {.count = analysis_rank(analysis, costs).period});
-    if (profile->accesses.count) {
-        struct access_summary accesses =
-            analysis_accesses(analysis, &listing->annotator->analyser, index);
-        add_access_cells(page, table, &accesses);
-    }
-    for (size_t i = 1; i < analysis->series_count; i++)
-        add_cost_cells(table, costs[i], listing_selection(listing)->series.items[i].total);
+    struct page *page = &filling->strings->page;
+    const struct listing *listing = filling->part.listing;
+    const struct function_analysis *analysis = &listing->analysis;
+    const struct selection *selection = listing_selection(listing);
+    struct instruction_report report = instruction_report_of(analysis, index);
+    const struct instruction *instruction = report.instruction;
     const struct debug_location *place = &listing->places[index];
-    uint32_t loop = loop_of_instruction(&analysis->loops, &analysis->graph, index);
-    table_add_cells(
-        table, {.text = place->position.file},
-        {.number = place->position.line ? place->position.line : NO_NUMBER},
-        {.text = inlined_name(filling, place->scope)},
-        {.count = instruction->has_target ? instruction->target : NO_ADDRESS},
-        {.count = loop == NO_ID
-                      ? NO_ADDRESS
-                      : loop_header_address(&analysis->graph, &analysis->loops.loops.items[loop])},
-        {.text = skid_cause(listing, index)});
-    add_execution_cells(table, analysis, index);
+
+    address_column(table, "address", NULL, instruction->address);
+    count_column(table, "offset", NULL, instruction->address - filling->part.part->symbol.start);
+    text_column(table, "text", NULL, plain_text(filling, index));
+    count_column(table, "samples", NULL, report.costs->samples);
+    count_column(table, "period", NULL, report.costs->period);
+    if (profile_has_callers(selection->profile)) {
+        count_column(table, "total_samples", NULL, analysis_rank(analysis, report.costs).samples);
+        count_column(table, "total_period", NULL, analysis_rank(analysis, report.costs).period);
+    }
+    if (analysis->analyser->location_accesses)
+        access_columns(page, table, &report.accesses);
+    for (size_t i = 1; i < analysis->series_count; i++)
+        series_columns(page, table, &selection->series.items[i], report.costs[i], false);
+    path_column(table, "file", NULL, place->position.file);
+    number_column(table, "line", NULL, number_unless_zero(place->position.line));
+    symbol_column(table, "inlined", NULL, inlined_name(filling, place->scope));
+    address_column(table, "target", NULL,
+                   instruction->has_target ? instruction->target : NO_ADDRESS);
+    address_column(table, "loop", NULL,
+                   report.loop == NO_ID ? NO_ADDRESS : listing->loops.items[report.loop].header);
+    text_column(table, "skid_from", NULL, report.skid_cause);
+    const struct branch_choice *branches = &analysis->analyser->branches;
+    if (branches->series == NO_ID)
+        return;
+    number_column(table, "executed", NULL,
+                  branches->has_runs ? (int64_t)report.executed : NO_NUMBER);
+    count_column(table, "taken", NULL, report.taken.count);
+    count_column(table, "mispredicted", NULL, report.taken.mispredicted);
+    real_column(table, "cycles", NULL, report.cycles);
 }
 
 static void fill_instructions(void *context, size_t task, unsigned worker)
@@ -122,10 +91,13 @@ static void fill_instructions(void *context, size_t task, unsigned worker)
     struct filling filling = batch->fillings.items[task];
     filling.strings = &batch->strings[worker];
     const struct flow_part *part = filling.part.part;
+    instruction_columns(&filling, 0);
     vector_reserve(&filling.table->cells, part->instruction_count * filling.table->columns.count);
     for (uint32_t i = 0; i < part->instruction_count; i++) {
-        if (listing_includes(filling.part.listing, part->first_instruction + i))
-            add_instruction(&filling, part->first_instruction + i);
+        if (!listing_includes(filling.part.listing, part->first_instruction + i))
+            continue;
+        table_begin_row(filling.table, NO_SUBJECT);
+        instruction_columns(&filling, part->first_instruction + i);
     }
     buffer_deinit(&filling.text);
 }
@@ -138,42 +110,90 @@ static const char *source_state(const struct listing *listing)
                 : NULL;
 }
 
+static void target_columns(struct table *table, struct profile *profile,
+                           const struct branch_edge *edge)
+{
+    const struct location *locations = profile->locations.items;
+    address_column(table, "from", NULL, locations[edge->from].address);
+    path_column(table, "to_dso", NULL, profile_image_path(profile, locations[edge->to].image));
+    address_column(table, "to", NULL, locations[edge->to].address);
+    symbol_column(table, "to_symbol", NULL,
+                  profile_function_name(profile, locations[edge->to].function));
+    count_column(table, "count", NULL, edge->tally.count);
+}
+
+// Where the indirect calls and jumps of a part went.
+static struct table *create_target_table(const struct listing *listing, struct symbol part)
+{
+    struct profile *profile = listing_selection(listing)->profile;
+    struct table *table = table_create("indirect_targets", NULL);
+    target_columns(table, profile, &(struct branch_edge){0});
+    vector_each(edge, &listing->analysis.executions.edges) {
+        if (!branch_is_indirect(edge->kind) ||
+            profile->locations.items[edge->from].address - part.start >= part.size)
+            continue;
+        table_begin_row(table, NO_SUBJECT);
+        target_columns(table, profile, edge);
+    }
+    return table;
+}
+
+struct part_row {
+    const struct listing *listing;
+    struct symbol symbol;
+    const char *raw_name, *host; // the host is the function that the subject is inlined in
+    struct cost cost, total;
+    struct table *instructions;
+};
+
+static void part_columns(struct table *table, const struct analyser *analyser,
+                         const struct part_row *row)
+{
+    struct profile *profile = analyser->selection->profile;
+    const struct listing *listing = row->listing;
+    symbol_column(table, "symbol", NULL,
+                  readable_name_in(listing->analysis.image, row->raw_name, &profile->strings));
+    text_column(table, "raw_symbol", NULL, row->raw_name);
+    symbol_column(table, "inlined_in", NULL,
+                  readable_name_in(listing->analysis.image, row->host, &profile->strings));
+    path_column(table, "dso", NULL, profile_image_path(profile, listing->analysis.image_id));
+    address_column(table, "address", NULL, row->symbol.start);
+    count_column(table, "size", NULL, row->symbol.size);
+    text_column(table, "source", NULL, source_state(listing));
+    cost_columns(table, row->cost, selection_total(analyser->selection));
+    if (profile_has_callers(profile))
+        total_columns(table, row->total, selection_total(analyser->selection));
+    nested_column(table, "instructions", NULL, row->instructions);
+    if (analyser->branches.series != NO_ID)
+        nested_column(table, "indirect_targets", NULL, create_target_table(listing, row->symbol));
+}
+
 // Leaves its instructions to be filled in.
 static void add_part(struct batch *batch, struct table *table, struct listing_part listed)
 {
     const struct listing *listing = listed.listing;
+    const struct function_analysis *analysis = &listing->analysis;
     const struct flow_part *part = listed.part;
-    const struct selection *selection = listing_selection(listing);
-    struct profile *profile = selection->profile;
-    SCOPED_FREE struct cost *costs = allocate(listing->analysis.width, sizeof *costs);
-    analysis_sum(&listing->analysis, part->first_instruction, part->instruction_count, costs);
-    // Under recursion the sum is too much, but no part can have more than the whole.
-    struct cost total = analysis_rank(&listing->analysis, costs),
-                whole = analysis_rank(&listing->analysis, listing->totals);
-    total = total.samples > whole.samples ? whole : total;
+    const struct profile *profile = listing_selection(listing)->profile;
+    SCOPED_FREE struct cost *costs = allocate(analysis->width, sizeof *costs);
+    analysis_sum(analysis, part->first_instruction, part->instruction_count, costs);
+    struct cost total =
+        cost_at_most(analysis_rank(analysis, costs), analysis_rank(analysis, listing->totals));
     if (!total.samples &&
         part->symbol.start != profile->functions.items[listing->subject.function].symbol.start)
         return;
 
-    struct filling filling = {listed, create_instruction_table(&batch->strings->page, selection)};
-    vector_push(&batch->fillings, filling);
-    const char *inlined = listing->subject.inlined, *host = part->symbol.raw_name;
+    const char *inlined = listing->subject.inlined;
+    struct part_row row = {.listing = listing,
+                           .symbol = part->symbol,
+                           .raw_name = inlined ? inlined : part->symbol.raw_name,
+                           .host = inlined ? part->symbol.raw_name : NULL,
+                           .cost = *costs,
+                           .total = total,
+                           .instructions = table_create("instructions", NULL)};
+    vector_push(&batch->fillings, (struct filling){listed, row.instructions});
     table_begin_row(table, NO_SUBJECT);
-    table_add_cells(table,
-                    {.text = readable_name_in(listing->analysis.image, inlined ? inlined : host,
-                                              &profile->strings)},
-                    {.text = inlined ? inlined : host},
-                    {.text = readable_name_in(listing->analysis.image, inlined ? host : NULL,
-                                              &profile->strings)},
-                    {.text = profile_image_path(profile, listing->analysis.image_id)},
-                    {.count = part->symbol.start}, {.count = part->symbol.size},
-                    {.text = source_state(listing)});
-    add_cost_cells(table, *costs, selection_total(selection));
-    if (profile_has_callers(profile))
-        add_cost_cells(table, total, selection_total(selection));
-    table_add_cells(table, {.table = filling.table});
-    if (listing->analysis.executions.instructions)
-        table_add_cells(table, {.table = create_target_table(&listing->analysis, part)});
+    part_columns(table, analysis->analyser, &row);
 }
 
 static const struct profile *profile_of(const struct listing_table *listed)
@@ -206,8 +226,8 @@ static bool next_batch(void *source)
 void listing_table_init(struct listing_table *listed, struct page *page,
                         struct listing_series *series)
 {
-    *listed = (struct listing_table){
-        series, add_function_table(page, series->annotator.analyser.selection)};
+    *listed = (struct listing_table){series, page_add_table(page, "functions", NULL)};
+    part_columns(listed->table, &series->annotator.analyser, &(struct part_row){0});
     listed->strings = allocate(profile_of(listed)->jobs, sizeof *listed->strings);
     series->annotator.detail = DEBUG_NAMES;
     listed->table->next_batch = next_batch;

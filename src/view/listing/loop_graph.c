@@ -50,8 +50,7 @@ static void add_block(struct graphing *graphing, uint32_t id)
             node->hottest = i;
     }
     if (inner != NO_ID) // in which recursion counts no sample twice
-        node->cost =
-            analysis_rank(analysis, &graphing->listing->loop_costs[inner * analysis->width]);
+        node->cost = analysis_rank(analysis, graphing->listing->loops.items[inner].costs);
 }
 
 static void connect(struct graphing *graphing, uint32_t from_block, uint32_t to_block)

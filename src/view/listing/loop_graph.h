@@ -9,7 +9,7 @@ struct graph_node {
     uint32_t inner_loop;     // that it stands for; NO_ID if it is one block
     uint32_t first, hottest; // instructions
     uint32_t instruction_count;
-    struct cost cost; // in the study's ranking column
+    struct cost cost; // in the analysis's ranking column
     bool exits;       // control can leave the loop from here
 };
 

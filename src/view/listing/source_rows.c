@@ -1,8 +1,8 @@
 // The rows of the source view.
+#include "analysis/instruction_report.h"
 #include "code/source/source_paths.h"
 #include "view/listing/rows.h"
 #include "view/listing/source_tree.h"
-#include "view/listing/spelling.h"
 
 enum {
     CONTEXT_LINES = 2, // around each warm line
@@ -79,7 +79,7 @@ static void find_loop_statements(struct arranging *arranging)
     for (size_t loop = analysis->loops.loops.count; loop-- > 0;) {
         uint32_t id = arranging->tree->statement_of[loop];
         if (id == NO_ID ||
-            !is_warm(arranging->listing, &arranging->listing->loop_costs[loop * analysis->width]))
+            !is_warm(arranging->listing, arranging->listing->loops.items[loop].costs))
             continue;
         id = visible_line(arranging, id);
         arranging->next_loop[loop] = arranging->first_loop[id];
@@ -107,7 +107,7 @@ static struct listing_row *add_text(struct arranging *arranging, const char *fil
 static const char *hint_for(const struct arranging *arranging, uint32_t line)
 {
     uint32_t hottest = node_at(arranging, line)->hottest;
-    const char *cause = skid_cause(arranging->listing, hottest);
+    const char *cause = instruction_report_of(&arranging->listing->analysis, hottest).skid_cause;
     const uint32_t *line_of = arranging->tree->line_of;
     if (!cause || line_of[hottest - 1] == NO_ID ||
         visible_line(arranging, line_of[hottest]) != line)

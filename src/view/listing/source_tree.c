@@ -130,7 +130,7 @@ struct source_tree *source_tree_create(const struct listing *listing)
     tree->statement_of = allocate_ids(forest->loops.count);
     for (size_t id = 0; id < forest->loops.count; id++)
         tree->statement_of[id] = add_statement(tree, listing, &forest->loops.items[id]);
-    analysis_recount(&listing->analysis, listing_selection(listing),
+    analysis_recount(&listing->analysis,
                      (struct instruction_sets){tree->nodes.count, line_of, parent_of, tree},
                      tree->costs.items);
     link_children(tree, listing);

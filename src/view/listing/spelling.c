@@ -1,10 +1,9 @@
 #include "view/listing/spelling.h"
 
-#include "analysis/skid.h"
 #include "base/utf8.h"
 #include "code/image/function_names.h"
 #include "code/names/short_name.h"
-#include "view/execution_facts.h"
+#include "view/instruction_wording.h"
 
 enum {
     WIDEST_NAME = 64,
@@ -167,19 +166,6 @@ static void remark_on_tables(const struct listing *listing, uint32_t instruction
                           graph->tables.items[graph->steps[instruction].table].case_count);
 }
 
-static void remark_on_accesses(const struct listing *listing, uint32_t instruction,
-                               struct buffer *remark)
-{
-    struct access_summary accesses =
-        analysis_accesses(&listing->analysis, &listing->annotator->analyser, instruction);
-    if (!accesses.samples)
-        return;
-    buffer_add_string(remark, remark->count ? "; " : "");
-    if (accesses.timed_samples)
-        buffer_add_format(remark, "%.0f cycles: ", access_mean_latency(&accesses));
-    add_access_levels(remark, &accesses);
-}
-
 void spell_row(const struct listing *listing, uint32_t row, struct spelling *spelling)
 {
     const struct listing_row *own = &listing->rows.items[row];
@@ -195,14 +181,7 @@ void spell_row(const struct listing *listing, uint32_t row, struct spelling *spe
     else if (instruction->has_reference)
         spell_reference(listing, instruction->reference, spelling);
     remark_on_tables(listing, own->instruction, &spelling->remark);
-    remark_on_accesses(listing, own->instruction, &spelling->remark);
-    remark_on_execution(&listing->analysis, own->instruction, &spelling->remark);
-    spelling->skid_cause = skid_cause(listing, own->instruction);
-}
-
-const char *skid_cause(const struct listing *listing, uint32_t instruction)
-{
-    return analysis_skid_cause(&listing->analysis,
-                               listing_selection(listing)->series.items[0].event, instruction,
-                               listing->totals->samples);
+    struct instruction_report report = instruction_report_of(&listing->analysis, own->instruction);
+    add_instruction_remarks(&spelling->remark, &listing->analysis, &report);
+    spelling->skid_cause = report.skid_cause;
 }

@@ -25,6 +25,3 @@ void add_plain_text(struct buffer *text, const struct listing *listing, uint32_t
 
 // What stands before a row's colon, if anything does.
 void add_label(struct buffer *text, const struct listing *listing, uint32_t row);
-
-// "load", "division" or "atomic" if that, just before it, likely earned an instruction's samples.
-const char *skid_cause(const struct listing *listing, uint32_t instruction);

@@ -1,0 +1,56 @@
+#include "analysis/instruction_report.h"
+
+#include "analysis/skid.h"
+
+#include <math.h>
+
+static void add_accesses(struct instruction_report *report,
+                         const struct function_analysis *analysis, uint32_t index)
+{
+    vector_each(at, &analysis->locations) {
+        if (at->instruction == index)
+            access_summary_add(&report->accesses,
+                               &analysis->analyser->location_accesses[at->location]);
+    }
+}
+
+static void add_branches(struct instruction_report *report,
+                         const struct function_analysis *analysis, uint32_t index)
+{
+    const struct execution *execution = &analysis->executions.instructions[index];
+    const struct branch_tally *taken = &execution->taken;
+    report->executed = execution->count;
+    report->runs_with_previous =
+        index > 0 && execution[-1].count == execution->count &&
+        analysis->graph.steps[index - 1].block == analysis->graph.steps[index].block;
+    report->taken = *taken;
+    report->cycles = branch_mean_cycles(taken);
+    if (execution->count && report->instruction->flow == FLOW_CONDITIONAL)
+        report->taken_percent = 100 * ((double)taken->after_run / (double)execution->count);
+    if (taken->judged)
+        report->mispredicted_percent = 100 * (double)taken->mispredicted / (double)taken->judged;
+    const struct branch_edge *edges = analysis->executions.edges.items;
+    if (execution->edge_count && branch_is_indirect(edges[execution->first_edge].kind)) {
+        report->targets = &edges[execution->first_edge];
+        report->target_count = execution->edge_count;
+    }
+}
+
+struct instruction_report instruction_report_of(const struct function_analysis *analysis,
+                                                uint32_t instruction)
+{
+    struct instruction_report report = {
+        .instruction = &analysis->graph.instructions.items[instruction],
+        .loop = loop_of_instruction(&analysis->loops, &analysis->graph, instruction),
+        .costs = analysis_costs(analysis, instruction),
+        .skid_cause = analysis_skid_cause(analysis, instruction),
+        .taken_percent = NAN,
+        .mispredicted_percent = NAN,
+        .cycles = NAN,
+    };
+    if (analysis->analyser->location_accesses && analysis->sampled[instruction] != NO_ID)
+        add_accesses(&report, analysis, instruction);
+    if (analysis->executions.instructions)
+        add_branches(&report, analysis, instruction);
+    return report;
+}
