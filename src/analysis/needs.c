@@ -1,8 +1,7 @@
 #include "analysis/needs.h"
 
-#include "code/files/archived_image.h"
-#include "code/findings.h"
 #include "code/go/table.h"
+#include "code/image/archived_image.h"
 #include "code/source/shareable_source.h"
 #include "query/positions.h"
 
@@ -105,26 +104,6 @@ static void add_needs_of_functions(struct analyser *analyser, struct needs *of_i
     }
 }
 
-static void note_source(const struct analyser *analyser, struct image *image, const char *name,
-                        bool wants_source)
-{
-    const struct search_paths *paths = analyser->selection->profile->images->paths;
-    const struct source_file *file = source_files_find(analyser_sources(analyser, 0), image, name);
-    struct finding found = {finding_key_of(image, FOUND_SOURCE, name),
-                            .problem_code = file->problem.code, .problem = file->problem.message};
-    const char *obstacle =
-        wants_source ? source_sharing_obstacle(paths, image, name, file) : "--no-source was given";
-    SCOPED_FREE char *problem = NULL;
-    if (file->path && obstacle) {
-        found.problem_code = NOTE_MISSING_SOURCE;
-        problem = string_format("%s: " LEFT_OUT "%s", name, obstacle);
-        found.problem = problem;
-    } else if (file->path) {
-        found = finding_with_source(found, file);
-    }
-    findings_note(paths, found);
-}
-
 void note_needs(struct analyser *analyser, bool wants_source)
 {
     const struct profile *profile = analyser->selection->profile;
@@ -137,8 +116,8 @@ void note_needs(struct analyser *analyser, bool wants_source)
     for (uint32_t id = 0; id < image_count; id++) {
         struct image *image = profile_image(profile, id);
         vector_each(source, &of_image[id].sources)
-            note_source(analyser, image, source->key, wants_source);
-        image_note_findings(image, &of_image[id].symbols);
+            source_files_note(analyser_sources(analyser, 0), image, source->key, wants_source);
+        image_note_files(image, &of_image[id].symbols);
         needs_deinit(&of_image[id]);
     }
 }

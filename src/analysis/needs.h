@@ -4,5 +4,5 @@
 
 #include "analysis/function.h"
 
-// Notes it all in the findings of the profile's search paths. Those borrow from `desk`.
+// Notes it all in the contents of the profile's search paths. Those borrow from `desk`.
 void note_needs(struct analyser *analyser, bool wants_source);

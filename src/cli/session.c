@@ -18,7 +18,7 @@ struct error *session_open_inputs(struct session *session, const struct options 
                                     .paths = &options->paths,
                                     .jobs = options->jobs,
                                     .progress = progress_bar_init(&session->bar)};
-    TRY(open_profile_read(&session->open, &request));
+    TRY(open_profile_read(&session->open, &request, session->archive));
 
     struct count_request count = {.dimensions = dimensions, .filter = options->filter};
     struct time_span span = recording_time_span(&session->open.recording);

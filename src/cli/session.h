@@ -8,6 +8,7 @@
 // A zeroed session can be closed.
 struct session {
     const struct options *options;
+    struct archive_contents *archive; // set it before opening to note the files that are found
     struct progress_bar bar;
     struct open_profile open;
     struct page page;

@@ -1,9 +1,9 @@
 #include "ingest/input.h"
 
+#include "archive/unpack.h"
 #include "base/buffer.h"
 #include "base/text.h"
-#include "code/findings.h"
-#include "ingest/archive/unpack.h"
+#include "code/files/find.h"
 #include "ingest/jit/jit.h"
 #include "ingest/perf/adapter.h"
 #include "ingest/pmclog/adapter.h"
@@ -83,12 +83,13 @@ static struct error *read_input(struct input *input, struct catalog *catalog,
     if (!input->adapter)
         return explain_foreign(input->file.bytes);
     input->host.recorded_by = input->file.status.st_mtim;
-    findings_note(input->paths, (struct finding){{FOUND_RECORDING, input->host.input},
-                                                 input->path,
-                                                 nanoseconds_of(input->host.recorded_by),
-                                                 .detail = input->folder ? RECORDING_FOLDER : NULL,
-                                                 .has_content = true,
-                                                 .content = input->file.bytes});
+    find_note(input->finder,
+              (struct manifest_entry){{ENTRY_RECORDING, input->host.input},
+                                      input->path,
+                                      nanoseconds_of(input->host.recorded_by),
+                                      .detail = input->folder ? RECORDING_FOLDER : NULL,
+                                      .has_content = true,
+                                      .content = input->file.bytes});
     TRY(input->adapter->index(input, catalog, progress));
     vector_each(event, &catalog->events) {
         if (event->last_input == input->number) {

@@ -8,10 +8,10 @@
 #include "base/file.h"
 #include "base/notes.h"
 #include "base/progress.h"
+#include "base/spool.h"
 #include "base/window.h"
 #include "format/carried.h"
 #include "format/sample.h"
-#include "ingest/spool.h"
 #include "ingest/trace_source.h"
 #include "profile/events.h"
 #include "profile/spaces/timeline.h"
@@ -52,7 +52,7 @@ struct input {
     uint32_t number;
     struct mapped_file file; // of a folder, its file "data"
     const char *folder;      // where the files that belong with it are, if it has any
-    const struct search_paths *paths;
+    struct finder *finder;
     unsigned jobs;
     const struct adapter *adapter;
 

@@ -1,8 +1,9 @@
 #include "ingest/recording.h"
 
+#include "archive/unpack.h"
 #include "base/text.h"
 #include "base/workers.h"
-#include "ingest/archive/unpack.h"
+#include "code/files/find.h"
 
 void recording_init(struct recording *recording, const struct search_paths *paths, unsigned jobs,
                     struct progress *progress)
@@ -23,19 +24,18 @@ void recording_deinit(struct recording *recording)
     vector_deinit(&catalog->events);
     string_pool_deinit(&catalog->strings);
     notes_deinit(&catalog->notes);
-    findings_deinit(&recording->archived);
 }
 
 static struct error *add_input(struct recording *recording, struct input input)
 {
     input.number = recording->inputs.count;
     input.host.input = input.number + 1;
-    input.paths = &recording->paths;
+    input.finder = recording_finder(recording);
     input.jobs = recording->jobs;
     struct input *added = *vector_push(&recording->inputs, allocate(1, sizeof *added));
     *added = input;
-    recording->archived.is_sealed =
-        input.host.is_archived && (input.number == 0 || recording->archived.is_sealed);
+    if (!input.host.is_archived)
+        map_entry(&input.finder->plain_inputs, input.host.input);
     TRY(input_open(added, &recording->catalog, recording->progress));
     return recording_check_cancelled(recording);
 }
@@ -45,24 +45,24 @@ bool recording_rename_event(struct recording *recording, const char *old_name, c
     struct catalog *catalog = &recording->catalog;
     if (!event_list_rename(&catalog->events, old_name, name, &catalog->strings))
         return false;
-    findings_note(&recording->paths,
-                  (struct finding){{FOUND_EVENT_NAME, .name = old_name}, .detail = name});
+    find_note(recording_finder(recording),
+              (struct manifest_entry){{ENTRY_EVENT_NAME, .name = old_name}, .detail = name});
     return true;
 }
 
 static struct error *add_archive(struct recording *recording, const struct mapped_file *file)
 {
     size_t earlier = recording->inputs.count;
-    TRY(archive_unpack(file->bytes, earlier, recording->progress, &recording->archived));
-    recording->paths.archived = &recording->archived;
+    struct finder *finder = recording_finder(recording);
+    TRY(archive_unpack(file->bytes, earlier, recording->progress, &finder->archived));
     for (;;) {
-        struct finding_key key = {FOUND_RECORDING, recording->inputs.count + 1};
-        const struct finding *found = findings_recall(&recording->paths, key);
+        struct manifest_key key = {ENTRY_RECORDING, recording->inputs.count + 1};
+        const struct manifest_entry *found = find_recall(finder, key);
         if (!found || !found->has_content)
             break;
         struct input input = {found->path, .file = {found->content, file->status},
                               .host.is_archived = true};
-        input.file.status.st_mtim = finding_time(found);
+        input.file.status.st_mtim = manifest_entry_time(found);
         if (found->detail && text_equals(found->detail, RECORDING_FOLDER))
             input.folder = found->path;
         TRY(add_input(recording, input));
@@ -86,8 +86,8 @@ struct error *recording_add(struct recording *recording, const char *path)
 
 void recording_rename_as_archived(struct recording *recording)
 {
-    vector_each(found, &recording->archived.list)
-        if (text_equals(found->key.kind, FOUND_EVENT_NAME) && found->key.name && found->detail)
+    vector_each(found, &recording_finder(recording)->archived.list)
+        if (text_equals(found->key.kind, ENTRY_EVENT_NAME) && found->key.name && found->detail)
             recording_rename_event(recording, found->key.name, found->detail);
 }
 
@@ -97,24 +97,13 @@ static struct error *redact_input(const struct recording *recording, const struc
     TRY(input->adapter->redact(input, &recording->catalog.images, recording->progress, &spool));
     if (!spool.size)
         return NULL;
-    struct findings *findings = recording->paths.noted;
     struct mapped_file copy;
     TRY(spool_map(&spool, &copy));
-    vector_push(&findings->storage, copy);
-    vector_keep_if(found, &findings->list,
-                   found->key.input != input->host.input ||
-                       !text_equals(found->key.kind, FOUND_PART));
-    vector_each(found, &findings->list) {
-        if (found->key.input == input->host.input &&
-            text_equals(found->key.kind, FOUND_RECORDING)) {
-            found->detail = RECORDING_REDACTED;
-            found->content = copy.bytes;
-        }
-    }
+    archive_contents_redact(input->finder->output, input->host.input, copy);
     return NULL;
 }
 
-struct error *recording_redact(const struct recording *recording)
+struct error *recording_redact(struct recording *recording)
 {
     vector_each(input, &recording->inputs) {
         if ((*input)->adapter->redact)

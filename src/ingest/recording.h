@@ -2,7 +2,7 @@
 // times, with different requests; images stay loaded from one count to the next.
 #pragma once
 
-#include "code/findings.h"
+#include "code/files/finder.h"
 #include "ingest/input.h"
 #include "profile/counting/counter.h"
 
@@ -21,7 +21,6 @@ struct recording {
     VECTOR(struct input *) inputs;
     VECTOR(struct counted_chunk) counted; // by the last count
     struct search_paths paths;
-    struct findings archived;
     unsigned jobs;
     struct progress *progress; // may be NULL
 };
@@ -30,6 +29,11 @@ struct recording {
 void recording_init(struct recording *recording, const struct search_paths *paths, unsigned jobs,
                     struct progress *progress);
 void recording_deinit(struct recording *recording);
+
+static inline struct finder *recording_finder(const struct recording *recording)
+{
+    return recording->catalog.images.finder;
+}
 
 // Adds a file, a folder, "-", or all the recordings in an archive.
 MUST_CHECK struct error *recording_add(struct recording *recording, const char *path);
@@ -41,7 +45,7 @@ bool recording_rename_event(struct recording *recording, const char *old_name, c
 void recording_rename_as_archived(struct recording *recording);
 
 // In the archive that is being made, replaces each input that has private data by a copy without.
-MUST_CHECK struct error *recording_redact(const struct recording *recording);
+MUST_CHECK struct error *recording_redact(struct recording *recording);
 
 // The times of the first and the last sample; both zero if there are none.
 struct time_span recording_time_span(const struct recording *recording);

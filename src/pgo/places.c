@@ -1,6 +1,7 @@
 #include "pgo/places.h"
 
 #include "code/elf/elf_file.h"
+#include "code/files/finder.h"
 #include "code/image/debug_info.h"
 #include "pgo/constants.h"
 

@@ -1,6 +1,7 @@
 #include "profile/images.h"
 
 #include "base/sort.h"
+#include "code/files/finder.h"
 #include "code/files/freebsd_file.h"
 
 #include <stdatomic.h>

@@ -28,10 +28,12 @@ static struct error *rename_event(struct recording *recording, const char *renam
     return error_create("no event \"%s\" was recorded; `hotloop info` lists them", old_name);
 }
 
-struct error *open_profile_read(struct open_profile *open, const struct input_request *request)
+struct error *open_profile_read(struct open_profile *open, const struct input_request *request,
+                                struct archive_contents *archive)
 {
     *open = (struct open_profile){.zoom = {.thread = ANY_THREAD}};
     recording_init(&open->recording, request->paths, request->jobs, request->progress);
+    recording_finder(&open->recording)->output = archive;
     TRY(add_inputs(&open->recording, &request->inputs));
     recording_rename_as_archived(&open->recording);
     vector_each(renaming, &request->event_names)

@@ -55,9 +55,10 @@ struct open_profile {
 };
 
 // Opening takes two steps, since a filter by time may depend on the recording's length.
-// Deinitialise even after an error.
+// Deinitialise even after an error. Each file that is found is noted in `archive`, unless NULL.
 MUST_CHECK struct error *open_profile_read(struct open_profile *open,
-                                           const struct input_request *request);
+                                           const struct input_request *request,
+                                           struct archive_contents *archive);
 MUST_CHECK struct error *open_profile_count(struct open_profile *open, struct count_request count,
                                             struct selection_request selection);
 void open_profile_deinit(struct open_profile *open);

@@ -1,6 +1,7 @@
 #include "record/hot_source.h"
 
 #include "base/sort.h"
+#include "code/files/finder.h"
 #include "code/files/same_build.h"
 #include "code/image/debug_info.h"
 #include "code/source/shareable_source.h"

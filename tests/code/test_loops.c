@@ -3,6 +3,7 @@
 #include "code/flow/loops.h"
 #include "code/image/generated.h"
 
+#include "code/files/finder.h"
 #include "support/unit.h"
 
 enum {

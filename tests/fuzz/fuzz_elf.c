@@ -4,13 +4,14 @@
 #include "harness.h"
 
 #include "code/elf/elf_file.h"
+#include "code/files/finder.h"
 #include "code/files/kcore.h"
 #include "code/flow/loop_text.h"
 #include "code/flow/loops.h"
+#include "code/flow/parallel_region.h"
 #include "code/frames/return_address.h"
 #include "code/frames/unwind.h"
 #include "code/image/function_names.h"
-#include "code/image/parallel_region.h"
 
 enum {
     MOST_PROBES = 96,

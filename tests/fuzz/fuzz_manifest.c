@@ -1,15 +1,15 @@
 // An archive's manifest. Whatever is read must be written in a form that reads the same.
 #include "harness.h"
 
-#include "format/manifest.h"
+#include "archive/manifest.h"
 
 static bool rewrite(struct bytes text, struct buffer *rewritten)
 {
     SCOPED(arena_deinit) struct arena arena = {0};
-    SCOPED_VECTOR finding_list findings = {0};
-    if (!succeeds(manifest_read(text, text.size, &arena, &findings)))
+    SCOPED_VECTOR manifest_entries entries = {0};
+    if (!succeeds(manifest_read(text, text.size, &arena, &entries)))
         return false;
-    manifest_write(&findings, rewritten);
+    manifest_write(&entries, rewritten);
     return true;
 }
 

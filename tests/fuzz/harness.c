@@ -203,8 +203,8 @@ void count_recording(struct bytes input)
         succeeds(recording_count(&recording, &(struct count_request){ways[i]}, &profile));
         profile_deinit(&profile);
     }
-    SCOPED(findings_deinit) struct findings findings = {0};
-    recording.paths.noted = &findings;
+    SCOPED(archive_contents_deinit) struct archive_contents contents = {0};
+    recording_finder(&recording)->output = &contents;
     if (is_open)
         succeeds(recording_redact(&recording));
     recording_deinit(&recording);

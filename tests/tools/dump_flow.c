@@ -5,6 +5,7 @@
 // Each line of standard input has an address in a function and then any that are known to start an
 // instruction, in hexadecimal. `brief` leaves the instructions out.
 #include "base/text.h"
+#include "code/files/finder.h"
 #include "code/flow/loops.h"
 
 #include <inttypes.h>

@@ -4,9 +4,10 @@
 //
 // -l asks for lines alone, -q prints only the problem, -s adds each position's source. Each
 // row is a word and fields, separated by tabs.
+#include "code/files/finder.h"
+#include "code/files/source_paths.h"
 #include "code/image/debug_info.h"
 #include "code/source/source_file.h"
-#include "code/source/source_paths.h"
 
 #include <inttypes.h>
 #include <stdio.h>

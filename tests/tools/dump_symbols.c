@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "code/elf/elf_file.h"
+#include "code/files/finder.h"
 #include "code/image/image.h"
 
 #include <inttypes.h>

@@ -1,6 +1,7 @@
 // Prints the unwind rule of each hexadecimal address on standard input, in readelf's notation but
 // with registers by number: "cfa=7+16 6=c-16 16=c-8".
-#include "code/frames/unwind.h"
+#include "code/elf/eh_frame.h"
+#include "format/unwind/rule.h"
 
 #include <stdio.h>
 

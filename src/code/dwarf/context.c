@@ -1,7 +1,7 @@
 #include "code/dwarf/context.h"
 
 #include "base/text.h"
-#include "code/source/source_paths.h"
+#include "code/files/source_paths.h"
 
 void dwarf_context_deinit(struct dwarf_context *context)
 {

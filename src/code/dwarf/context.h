@@ -5,7 +5,8 @@
 #include "base/once.h"
 #include "base/range_table.h"
 #include "base/string_pool.h"
-#include "code/image/debug_info.h"
+#include "code/dwarf/location.h"
+#include "code/files/finder.h"
 
 struct named_source {
     const char *name, *directory;
@@ -15,8 +16,11 @@ struct named_source {
 };
 
 struct dwarf_context {
-    const struct image *image;
-    const struct finder *finder;
+    // For finding the other files that the DWARF refers to.
+    struct finder *finder;
+    struct manifest_key image_key;
+    const char *code_path; // NULL if the image has no code file
+
     struct range_table code; // the executable sections, but for the linker's stubs
     atomic_bool wants_names; // they have been announced
 

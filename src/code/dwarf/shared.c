@@ -1,7 +1,6 @@
 #include "base/text.h"
 #include "code/dwarf/file.h"
-#include "code/files/finder.h"
-#include "code/findings.h"
+#include "code/files/find.h"
 
 struct shared_link {
     const char *path;
@@ -37,8 +36,10 @@ static struct elf_file *try_shared(struct shared_link link, const char *folder, 
     return NULL;
 }
 
-static struct elf_file *find_shared(const struct dwarf_file *file, struct shared_link link)
+static struct elf_file *search_for_shared(void *referrer)
 {
+    const struct dwarf_file *file = referrer;
+    struct shared_link link = read_shared_link(file->elf);
     const struct finder *finder = file->context->finder;
     // A relative link starts where the file really is, not at its entry in .build-id.
     SCOPED_FREE char *folder = realpath(file->elf->path, NULL);
@@ -59,17 +60,16 @@ static struct elf_file *find_shared(const struct dwarf_file *file, struct shared
     return elf ? elf : finder_download(&wanted);
 }
 
-static struct elf_file *open_shared(const struct dwarf_file *file, struct shared_link link)
+static struct elf_file *open_shared(struct dwarf_file *file, struct shared_link link)
 {
-    const struct search_paths *paths = file->context->finder->paths;
-    struct finding_key key = finding_key_of(file->context->image, FOUND_SHARED_DEBUG, link.path);
-    struct elf_file *elf = findings_recall_elf(paths, key);
-    if (!elf && findings_may_search(paths, key.kind))
-        elf = find_shared(file, link);
-    // A link without an id could name any ELF file.
-    findings_note(paths,
-                  finding_with_elf((struct finding){key, link.path}, link.id.size ? elf : NULL));
-    return elf;
+    struct elf_request request = {
+        .key = file_key(file->context->image_key, ENTRY_SHARED_DEBUG, link.path),
+        .expected_path = link.path,
+        .search = search_for_shared,
+        .context = file,
+        .is_unverified = !link.id.size, // such a link could name any ELF file
+    };
+    return find_elf(file->context->finder, &request);
 }
 
 struct dwarf_file *dwarf_shared_file(struct dwarf_file *file)

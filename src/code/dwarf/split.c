@@ -1,9 +1,8 @@
 #include "code/dwarf/split.h"
 
 #include "base/text.h"
-#include "code/files/finder.h"
-#include "code/findings.h"
-#include "code/source/source_paths.h"
+#include "code/files/find.h"
+#include "code/files/source_paths.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
@@ -17,16 +16,12 @@ static struct elf_file *try_package(const char *folder, const char *binary)
     return elf_file_open(path);
 }
 
-static struct elf_file *open_package(const struct dwarf_file *main)
+static struct elf_file *search_for_package(void *referrer)
 {
+    const struct dwarf_file *main = referrer;
     const struct dwarf_context *context = main->context;
-    const char *recorded = image_origin(context->image)->path;
-    const struct search_paths *paths = context->finder->paths;
-    struct elf_file *elf =
-        findings_recall_elf(paths, finding_key_of(context->image, FOUND_DEBUG_PACKAGE, NULL));
-    if (elf || !findings_may_search(paths, FOUND_DEBUG_PACKAGE))
-        return elf;
-    elf = try_package("", image_code_path(context->image));
+    const char *recorded = context->image_key.object;
+    struct elf_file *elf = try_package("", context->code_path);
     if (!elf)
         elf = try_package("", main->elf->path);
     if (!elf)
@@ -90,7 +85,8 @@ static bool take_from_package(struct dwarf_file *package, struct dwarf_unit *uni
 // With LTO one file has the units of many skeletons.
 struct dwo_file {
     struct once once;
-    struct dwarf_file *file;                     // NULL if it is no ELF file
+    struct elf_file *elf;                        // NULL if it is no ELF file
+    struct dwarf_file *file;                     // owns `elf`
     MAP(struct { uint64_t key, offset; }) units; // by id
 };
 
@@ -118,77 +114,99 @@ static struct dwo_file *dwo_file_of(struct split_files *files, struct dwo_identi
     return dwo;
 }
 
-// The file is what an archive has or, without that, the one at `path`.
-static bool take_from_file(struct split_files *files, const struct finding *archived,
-                           const char *path, struct dwarf_unit *unit)
+struct dwo_search {
+    struct split_files *files;
+    struct dwarf_unit *unit;
+    struct source_query query;
+};
+
+// Tries an archive's entry or, without one, the file at `path`. Gives it if it has the unit.
+static struct elf_file *try_dwo(const struct dwo_search *search,
+                                const struct manifest_entry *archived, const char *path)
 {
     struct stat status = {0};
     if (!archived && stat(path, &status) != 0)
-        return false;
-    struct dwo_file *dwo =
-        dwo_file_of(files, (struct dwo_identity){status.st_dev, status.st_ino,
-                                                 archived ? archived->content.data : NULL});
-    struct dwarf_context *context = unit->skeleton->file->context;
+        return NULL;
+    struct dwo_identity identity = {.device = status.st_dev,
+                                    .inode = status.st_ino,
+                                    .archived = archived ? archived->content.data : NULL};
+    struct dwo_file *dwo = dwo_file_of(search->files, identity);
+    struct dwarf_unit *skeleton = search->unit->skeleton;
     if (once_begin(&dwo->once)) {
-        struct elf_file *elf = archived ? findings_recall_elf(context->finder->paths, archived->key)
-                                        : elf_file_open(path);
-        dwo->file = dwarf_file_adopt(context, elf, DWARF_SPLIT);
-        list_units(dwo, unit->skeleton);
+        dwo->elf = archived ? open_archived_elf(archived) : elf_file_open(path);
+        dwo->file = dwarf_file_adopt(skeleton->file->context, dwo->elf, DWARF_SPLIT);
+        list_units(dwo, skeleton);
         once_end(&dwo->once);
     }
-    __auto_type listed = map_find(&dwo->units, dwarf_unit_split_id(unit->skeleton));
-    return listed && dwarf_unit_init(unit, dwo->file, listed->offset);
+    __auto_type listed = map_find(&dwo->units, dwarf_unit_split_id(skeleton));
+    return listed && dwarf_unit_init(search->unit, dwo->file, listed->offset) ? dwo->elf : NULL;
+}
+
+static struct elf_file *try_archived_dwo(void *search, const struct manifest_entry *entry)
+{
+    return try_dwo(search, entry, NULL);
 }
 
 // It moves with the build tree, so it is looked for as a source file is. Its id tells a wrong one.
-static bool search(struct split_files *files, const char *path, const char *directory,
-                   struct dwarf_unit *unit)
+static struct elf_file *search_for_dwo(void *context)
 {
-    struct dwarf_context *context = unit->skeleton->file->context;
+    const struct dwo_search *search = context;
+    const struct finder *finder = search->unit->skeleton->file->context->finder;
     SCOPED(arena_deinit) struct arena arena = {0};
     SCOPED_VECTOR struct source_paths paths = {0};
-    source_paths_list(context->finder->paths, context->image, path, directory, &arena, &paths);
-    vector_each(candidate, &paths)
-        if (take_from_file(files, NULL, candidate->path, unit))
-            return true;
-    return false;
+    source_paths_list(finder->paths, &search->query, &arena, &paths);
+    struct elf_file *elf = NULL;
+    for (size_t i = 0; !elf && i < paths.count; i++)
+        elf = try_dwo(search, NULL, paths.items[i].path);
+    return elf;
 }
 
 static bool find_in_dwo(struct split_files *files, const char *name, struct dwarf_unit *unit)
 {
     const struct dwarf_file *main = unit->skeleton->file;
-    const struct search_paths *paths = main->context->finder->paths;
+    struct dwarf_context *context = main->context;
     const char *directory = dwarf_unit_open(unit->skeleton)->lines->directory;
     SCOPED_FREE char *path = directory && name[0] != '/'
                                  ? string_format("%.*s/%.*s", PATH_MAX, directory, PATH_MAX, name)
                                  : string_copy(name, PATH_MAX);
     SCOPED_FREE char *id = string_format("%016" PRIx64, dwarf_unit_split_id(unit->skeleton));
-    struct finding_key key = finding_key_of(main->context->image, FOUND_SPLIT_DEBUG, id);
-    const struct finding *archived = findings_recall(paths, key);
-    bool is_found = (archived && take_from_file(files, archived, NULL, unit)) ||
-                    (findings_may_search(paths, key.kind) && search(files, path, directory, unit));
-    findings_note(paths,
-                  finding_with_elf((struct finding){key, path}, is_found ? unit->file->elf : NULL));
-    if (!is_found)
-        dwarf_report(main->context, NOTE_MISSING_DEBUG_FILE,
-                     "%s: its split debug file %s is missing or of another build, so inlined calls "
-                     "are not known; put it, or a .dwp package, beside the binary",
-                     main->elf->path, path);
-    return is_found;
+    struct dwo_search search = {.files = files,
+                                .unit = unit,
+                                .query = {.name = path,
+                                          .directory = directory,
+                                          .code_path = context->code_path,
+                                          .recorded_path = context->image_key.object}};
+    struct elf_request request = {.key = file_key(context->image_key, ENTRY_SPLIT_DEBUG, id),
+                                  .expected_path = path,
+                                  .search = search_for_dwo,
+                                  .open_archived = try_archived_dwo,
+                                  .context = &search};
+    if (find_elf(context->finder, &request))
+        return true;
+    dwarf_report(context, NOTE_MISSING_DEBUG_FILE,
+                 "%s: its split debug file %s is missing or of another build, so inlined calls "
+                 "are not known; put it, or a .dwp package, beside the binary",
+                 main->elf->path, path);
+    return false;
 }
 
 static bool find_in_package(struct split_files *files, struct dwarf_unit *unit)
 {
     struct dwarf_file *main = unit->skeleton->file;
+    struct dwarf_context *context = main->context;
+    struct elf_request request = {.key = file_key(context->image_key, ENTRY_DEBUG_PACKAGE, NULL),
+                                  .search = search_for_package,
+                                  .context = main,
+                                  .is_unverified = true};
     if (once_begin(&files->package_once)) {
-        files->package = dwarf_file_adopt(main->context, open_package(main), DWARF_SPLIT);
+        files->package =
+            dwarf_file_adopt(context, find_elf(context->finder, &request), DWARF_SPLIT);
         once_end(&files->package_once);
     }
     if (!files->package || !take_from_package(files->package, unit))
         return false;
     // Only a unit with the wanted id shows that the package is this binary's.
-    struct finding found = {finding_key_of(main->context->image, FOUND_DEBUG_PACKAGE, NULL)};
-    findings_note(main->context->finder->paths, finding_with_elf(found, files->package->elf));
+    find_note_elf(context->finder, (struct manifest_entry){request.key}, files->package->elf);
     return true;
 }
 

@@ -289,3 +289,10 @@ struct bytes elf_file_bytes_at(const struct elf_file *file, code_address address
                               address - segment->address);
     return (struct bytes){0};
 }
+
+const char *elf_open_error_text(int error)
+{
+    return error == ENOENT    ? "not found"
+           : error == ENOEXEC ? "not an ELF file"
+                              : file_error_text(error);
+}

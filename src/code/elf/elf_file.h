@@ -52,6 +52,7 @@ struct elf_file {
 // Gives NULL and errno if it cannot: ENOEXEC for a file that is not ELF. Inflates xz, zstd and
 // gzip files, as which kernel modules come.
 struct elf_file *elf_file_open(const char *path);
+const char *elf_open_error_text(int error);
 
 // Takes over `data`, which came from malloc, also when it gives NULL.
 struct elf_file *elf_file_from_memory(const char *name, void *data, size_t size);
@@ -90,12 +91,3 @@ static inline uint64_t elf_file_read_word(const struct elf_file *file, struct cu
 
 // The GNU build-id among ELF notes that are padded to `alignment`; none if there is none.
 struct bytes elf_notes_build_id(struct bytes notes, bool swapped, uint64_t alignment);
-
-struct image;
-
-// The file that holds a loaded image's code, or NULL. Its addresses are the image's.
-const struct elf_file *image_code_file(const struct image *image);
-
-// The file that holds a loaded image's DWARF, which may be its code file, or NULL. Where that
-// takes a search or a download, the first call makes it.
-const struct elf_file *image_debug_file(struct image *image);

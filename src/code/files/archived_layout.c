@@ -1,11 +1,10 @@
 #include "code/files/archived_layout.h"
 
-#include "code/findings.h"
+#include "code/files/find.h"
 
 #include <inttypes.h>
 
-void layout_note(const struct search_paths *paths, struct finding_key key,
-                 const struct freebsd_file *file)
+void layout_note(struct finder *finder, struct manifest_key key, const struct freebsd_file *file)
 {
     SCOPED_BUFFER struct buffer numbers = {0};
     buffer_add_format(&numbers, "%d %" PRIx64 " %" PRIx64, file->is_movable, file->first_address,
@@ -13,11 +12,11 @@ void layout_note(const struct search_paths *paths, struct finding_key key,
     for (size_t i = 0; i < file->code_count; i++)
         buffer_add_format(&numbers, " %" PRIx64 " %" PRIx64 " %" PRIx64, file->code[i].offset,
                           file->code[i].address, file->code[i].size);
-    findings_note(paths, (struct finding){key, file->path, .problem_code = file->problem.code,
-                                          .problem = file->problem.message,
-                                          .detail = file->path ? buffer_string(&numbers) : NULL,
-                                          .installed = file->installed_path,
-                                          .interpreter = file->interpreter});
+    find_note(finder, (struct manifest_entry){key, file->path, .problem_code = file->problem.code,
+                                              .problem = file->problem.message,
+                                              .detail = file->path ? buffer_string(&numbers) : NULL,
+                                              .installed = file->installed_path,
+                                              .interpreter = file->interpreter});
 }
 
 // Zero after the last.
@@ -48,10 +47,10 @@ static void read_numbers(const char *detail, struct arena *arena, struct freebsd
                             code.count * sizeof *code.items);
 }
 
-const struct freebsd_file *layout_recall(const struct search_paths *paths, struct finding_key key,
+const struct freebsd_file *layout_recall(const struct finder *finder, struct manifest_key key,
                                          struct arena *arena)
 {
-    const struct finding *found = findings_recall(paths, key);
+    const struct manifest_entry *found = find_recall(finder, key);
     struct freebsd_file *file = arena_allocate(arena, 1, sizeof *file);
     if (found && found->path && found->installed && found->detail)
         read_numbers(found->detail, arena, file);

@@ -3,11 +3,9 @@
 #pragma once
 
 #include "code/files/freebsd_file.h"
-#include "format/manifest.h"
 
-void layout_note(const struct search_paths *paths, struct finding_key key,
-                 const struct freebsd_file *file);
+void layout_note(struct finder *finder, struct manifest_key key, const struct freebsd_file *file);
 
 // Without a path if the archive has none that is usable.
-const struct freebsd_file *layout_recall(const struct search_paths *paths, struct finding_key key,
+const struct freebsd_file *layout_recall(const struct finder *finder, struct manifest_key key,
                                          struct arena *arena);

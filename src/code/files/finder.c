@@ -36,6 +36,11 @@ void finder_destroy(struct finder *finder)
     map_deinit(&finder->first_kernels);
     folder_index_deinit(finder->index);
     free(finder->index);
+    archive_contents_deinit(&finder->archived);
+    map_deinit(&finder->plain_inputs);
+    vector_each(file, &finder->mapped)
+        file_unmap(file);
+    vector_deinit(&finder->mapped);
     free(finder->cache);
     free(finder);
 }
@@ -54,8 +59,6 @@ static bool can_play(const struct elf_file *file, enum file_role role)
     return elf_file_section_of_type(file, SHT_SYMTAB) || elf_file_has_dwarf(file) ||
            elf_file_section(file, ".debug_str");
 }
-
-//
 
 struct elf_file *finder_try(const struct wanted_file *wanted, const char *format, ...)
 {

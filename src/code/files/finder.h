@@ -1,13 +1,14 @@
-// The places where files are kept by build-id, and what else the images of one run share.
+// What all searches for files in one run share, and the searches of this machine by build-id.
 //
 // Every file that a search gives has been checked to be of the wanted build. The caller closes it.
 #pragma once
 
+#include "archive/contents.h"
 #include "base/map.h"
 #include "code/elf/elf_file.h"
 #include "code/files/debuginfod.h"
 #include "code/files/folder_index.h"
-#include "code/image/image.h"
+#include "code/files/origin.h"
 
 #include <pthread.h>
 
@@ -17,13 +18,28 @@ struct finder {
     char *cache;                // perf's build-id cache, or NULL
     struct folder_index *index;
 
-    pthread_mutex_t lock;
+    // See code/files/find.h.
+    struct archive_contents archived;           // of the archives among the inputs
+    MAP(struct { uint64_t key; }) plain_inputs; // the numbers of the other inputs
+    struct archive_contents *output;            // of the archive that is being made, or NULL
+
+    pthread_mutex_t lock; // guards what follows
+    VECTOR(struct mapped_file) mapped;
     VECTOR(struct recorded_kernel *) kernels;
     MAP(struct {
         const struct host *key;
         struct recorded_kernel *kernel;
     }) first_kernels;
 };
+
+// Borrows `paths`.
+struct finder *finder_create(const struct search_paths *paths);
+void finder_destroy(struct finder *finder);
+
+static inline bool finder_has_archives(const struct finder *finder)
+{
+    return finder->archived.list.count;
+}
 
 struct wanted_file {
     struct bytes build_id;

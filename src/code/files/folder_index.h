@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/build_id.h"
 #include "base/once.h"
-#include "code/image/image.h"
+#include "code/files/search_paths.h"
 
 struct indexed_file {
     struct build_id build_id;

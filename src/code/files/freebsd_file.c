@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "code/files/archived_layout.h"
+#include "code/files/find.h"
 #include "code/files/same_build.h"
-#include "code/image/image_private.h"
 
 #include <errno.h>
 
@@ -67,7 +67,7 @@ static bool try_path(struct search *search, const char *folder, const char *name
     bool exists = file || errno != ENOENT;
     struct image_problem problem =
         file ? objection_to(search, file, is_chosen)
-             : (struct image_problem){NOTE_MISSING_BINARY, why_unopened(errno)};
+             : (struct image_problem){NOTE_MISSING_BINARY, elf_open_error_text(errno)};
     if (!problem.code) {
         describe(search, file);
         problem = (struct image_problem){NOTE_MISSING_BINARY, "holds no code"};
@@ -140,15 +140,15 @@ static const struct freebsd_file *search_for(const struct search_paths *paths,
     return search.result;
 }
 
-const struct freebsd_file *freebsd_file_find(const struct search_paths *paths,
-                                             const struct host *host, const char *recorded,
-                                             bool is_in_kernel, struct arena *arena)
+const struct freebsd_file *freebsd_file_find(struct finder *finder, const struct host *host,
+                                             const char *recorded, bool is_in_kernel,
+                                             struct arena *arena)
 {
-    struct finding_key key = {FOUND_LAYOUT, host->input, recorded,
-                              .name = is_in_kernel ? "kernel" : "user"};
-    const struct freebsd_file *file = paths->archived ? layout_recall(paths, key, arena) : NULL;
-    if (!file || (!file->path && (!host->is_archived || paths->symfs || paths->vmlinux)))
-        file = search_for(paths, host, recorded, is_in_kernel, arena);
-    layout_note(paths, key, file);
+    struct manifest_key key = {ENTRY_LAYOUT, host->input, recorded,
+                               .name = is_in_kernel ? "kernel" : "user"};
+    const struct freebsd_file *file = layout_recall(finder, key, arena);
+    if (!file->path && find_may_search(finder, key))
+        file = search_for(finder->paths, host, recorded, is_in_kernel, arena);
+    layout_note(finder, key, file);
     return file;
 }

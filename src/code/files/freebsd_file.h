@@ -6,8 +6,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "code/elf/elf_file.h"
-#include "code/image/image.h"
+#include "code/files/finder.h"
 
 struct freebsd_file {
     const char *path;             // where it was found; NULL if it was not, or is not to be used
@@ -24,6 +23,6 @@ struct freebsd_file {
 
 // Looks for a recorded path under --symfs, and for the kernel and modules first beside --vmlinux.
 // Only a file that was built for FreeBSD and for the host's processor will do.
-const struct freebsd_file *freebsd_file_find(const struct search_paths *paths,
-                                             const struct host *host, const char *recorded,
-                                             bool is_in_kernel, struct arena *arena);
+const struct freebsd_file *freebsd_file_find(struct finder *finder, const struct host *host,
+                                             const char *recorded, bool is_in_kernel,
+                                             struct arena *arena);

@@ -7,7 +7,7 @@
 
 #include "code/elf/elf_file.h"
 #include "code/files/debuginfod.h"
-#include "code/image/image.h"
+#include "code/files/origin.h"
 
 // What the kernel adds to the path of a file that was unlinked before it was recorded.
 #define DELETED_SUFFIX " (deleted)"

@@ -1,6 +1,6 @@
 #include "code/flow/loop_test.h"
 
-#include "code/source/source_paths.h"
+#include "code/files/source_paths.h"
 
 uint32_t shared_place_depth(struct debug_location a, struct debug_location b)
 {

@@ -5,8 +5,8 @@
 #include "code/frames/unwind.h"
 #include "code/image/function_names.h"
 #include "code/image/generated.h"
+#include "code/image/symbol_search.h"
 #include "code/names/name_suffix.h"
-#include "code/symbols/symbol_search.h"
 
 enum {
     // Far above the largest real function; a wrong symbol size must not fill the memory.

@@ -7,11 +7,6 @@
 #include "format/unwind/rule.h"
 #include "isa/calling.h"
 
-// Leaves an empty table where the file has no such section. `file` may be NULL.
-void frame_table_from_eh_frame(struct frame_table *table, const struct elf_file *file);
-
-const struct frame_table *image_eh_frame(struct image *image);
-
 // The rule at an address: from .eh_frame, Go's table or .debug_frame, or else from the
 // instructions. `is_calling` says that the address is the last byte of a call, which is never
 // within a prologue.

@@ -24,7 +24,7 @@ struct go_function_lines {
 
 struct reader {
     const struct go_table *table;
-    struct image *image;
+    const struct elf_file *file;
     struct dwarf_context *context;
     struct arena *arena;
     struct go_function_lines *lines;
@@ -92,7 +92,7 @@ static const struct debug_scope *make_scope(const struct reader *reader, int32_t
     struct debug_scope scope = {.id = function->start << 24 | (index + 1U) | 1ULL << 63};
     struct go_inlined_call call = {function->name, .first_line = function->first_line};
     if (index >= 0) {
-        struct bytes calls = image_bytes(reader->image, function->inlined_calls);
+        struct bytes calls = elf_file_bytes_at(reader->file, function->inlined_calls);
         if (!function->inlined_calls || !depth_left ||
             !go_read_inlined_call(reader->table, calls, index, &call) ||
             call.call_offset >= function->size)
@@ -120,9 +120,9 @@ static const struct debug_scope *scope_at(const struct reader *reader, uint64_t 
 }
 
 struct debug_location go_lines_find(struct go_lines *lines, struct dwarf_context *context,
-                                    struct image *image, code_address address)
+                                    const struct elf_file *file, const struct go_table *table,
+                                    code_address address)
 {
-    const struct go_table *table = image_go_table(image);
     struct go_function function;
     if (!go_table_find(table, address, &function))
         return (struct debug_location){0};
@@ -136,11 +136,8 @@ struct debug_location go_lines_find(struct go_lines *lines, struct dwarf_context
                                        .lines = decode(table, function.lines, function.size),
                                        .inlining = decode(table, function.inlining, function.size)};
     }
-    struct reader reader = {.table = table,
-                            .image = image,
-                            .context = context,
-                            .arena = &lines->arena,
-                            .lines = *known};
+    struct reader reader = {
+        .table = table, .file = file, .context = context, .arena = &lines->arena, .lines = *known};
     uint64_t offset = address - function.start;
     struct debug_location place = {position_at(&reader, offset),
                                    scope_at(&reader, offset, MAX_INLINING_DEPTH)};

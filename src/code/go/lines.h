@@ -2,6 +2,7 @@
 #pragma once
 
 #include "code/dwarf/context.h"
+#include "code/go/table.h"
 
 // Zeroed, it is ready. A function is read when it is first asked for. Any thread may ask.
 struct go_lines {
@@ -17,4 +18,5 @@ void go_lines_deinit(struct go_lines *lines);
 
 // All zero outside Go's code. Files get their names in `context`.
 struct debug_location go_lines_find(struct go_lines *lines, struct dwarf_context *context,
-                                    struct image *image, code_address address);
+                                    const struct elf_file *file, const struct go_table *table,
+                                    code_address address);

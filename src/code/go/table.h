@@ -6,6 +6,3 @@
 
 // Leaves an empty table where there is none that can be read. `file` may be NULL.
 void go_table_from_file(struct go_table *table, const struct elf_file *file);
-
-// That of a loaded image's code file. Any thread may ask.
-const struct go_table *image_go_table(struct image *image);

@@ -26,7 +26,8 @@ static struct debug_info *create(struct image *image)
     pthread_mutex_lock(&image->lock);
     if (!image->debug_info) {
         struct debug_info *info = allocate(1, sizeof *info);
-        info->context.image = image;
+        info->context.image_key = image->key;
+        info->context.code_path = image_code_path(image);
         info->context.finder = image->finder;
         image->debug_info = info;
     }
@@ -97,13 +98,20 @@ const struct frame_table *debug_info_frames(struct image *image)
     return &info->frames;
 }
 
+static struct debug_location find_in_go_table(struct debug_info *info, struct image *image,
+                                              code_address address)
+{
+    return go_lines_find(&info->go_lines, &info->context, image->code_file, image_go_table(image),
+                         address);
+}
+
 struct source_position debug_info_line(struct image *image, code_address address)
 {
     struct debug_info *info = info_of(image);
     struct source_position at =
         info->index ? dwarf_index_line(info->index, address) : generated_line(image, address);
     if (!at.file)
-        return go_lines_find(&info->go_lines, &info->context, image, address).position;
+        return find_in_go_table(info, image, address).position;
     if (info->index)
         return at;
     return dwarf_position(dwarf_name_source(&info->context, at.file, NULL, NULL), at.line,
@@ -116,7 +124,7 @@ struct debug_location debug_info_place(struct image *image, code_address address
     // The scope comes first: it needs the units, which then lead to the line too.
     const struct debug_scope *scope = info->index ? dwarf_index_scope(info->index, address) : NULL;
     if (!scope)
-        scope = go_lines_find(&info->go_lines, &info->context, image, address).scope;
+        scope = find_in_go_table(info, image, address).scope;
     return (struct debug_location){debug_info_line(image, address), scope};
 }
 

@@ -42,6 +42,11 @@ const struct image_origin *image_origin(const struct image *image)
     return &image->origin;
 }
 
+struct finder *image_finder(const struct image *image)
+{
+    return image->finder;
+}
+
 void image_set_problem(struct image *image, const char *code, const char *format, ...)
 {
     if (image->problem.code)
@@ -105,10 +110,8 @@ void image_load(struct image *image)
 {
     if (!once_begin(&image->loading))
         return;
-    const struct search_paths *paths = image->finder->paths;
-    if (paths->archived || paths->noted)
-        image->build_name = image_name_build(image);
-    if (paths->archived && image_kind_has_files(image->origin.kind))
+    image->key = image_make_key(image);
+    if (finder_has_archives(image->finder) && image_kind_has_files(image->origin.kind))
         image_load_archived(image);
     else
         image_search(image);

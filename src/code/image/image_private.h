@@ -3,9 +3,10 @@
 
 #include "base/once.h"
 #include "base/string_pool.h"
+#include "code/elf/eh_frame.h"
 #include "code/files/recorded_kernel.h"
-#include "code/frames/unwind.h"
 #include "code/go/table.h"
+#include "code/image/image.h"
 #include "code/symbols/plt.h"
 #include "code/symbols/symbol_index.h"
 
@@ -26,7 +27,7 @@ struct image {
     struct finder *finder;
     struct recorded_kernel *kernel; // for it and its modules
     struct once loading;
-    const char *build_name; // as archives know it; NULL where none is read or made
+    struct manifest_key key; // of its files, less their kind and name; set by loading
 
     struct image_problem problem;
     bool is_problem_harmless; // names came from somewhere else
@@ -65,9 +66,6 @@ struct image {
 void image_set_problem(struct image *image, const char *code, const char *format, ...)
     PRINTF_LIKE(3);
 
-// What an errno of elf_file_open means.
-const char *why_unopened(int error);
-
 // Opens the file at `path` if it is the one that ran; else sets the problem and gives NULL.
 struct elf_file *image_open_checked(struct image *image, const char *path, bool is_chosen);
 
@@ -82,7 +80,7 @@ static inline bool image_kind_has_files(enum image_kind kind)
     return kind == IMAGE_FILE || kind == IMAGE_VDSO || kind == IMAGE_KERNEL || kind == IMAGE_MODULE;
 }
 
-const char *image_name_build(struct image *image);
+struct manifest_key image_make_key(struct image *image);
 
 // Loads from the archives, and what they lack from this machine if that may be searched.
 void image_load_archived(struct image *image);

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "code/files/source_paths.h"
 #include "code/image/debug_info.h"
-#include "code/source/source_paths.h"
 
 #include <fnmatch.h>
 #include <strings.h>

@@ -10,13 +10,15 @@
 #include "code/elf/elf_file.h"
 #include "code/files/cache_layout.h"
 #include "code/files/debuginfod.h"
-#include "code/findings.h"
+#include "code/files/find.h"
+#include "code/files/source_paths.h"
+#include "code/image/archived_image.h"
 #include "code/image/debug_info.h"
-#include "code/source/source_paths.h"
+#include "code/source/shareable_source.h"
 
 #include <errno.h>
 
-// The details of findings.
+// The details of manifest entries.
 #define DOWNLOADED "downloaded" // or kept by the recorder
 #define GUESSED "guessed"
 
@@ -199,7 +201,11 @@ static void search(struct source_files *files, struct source_key key, struct loa
 {
     struct source_origin origin = debug_info_source(key.image, key.name);
     SCOPED_VECTOR struct source_paths paths = {0};
-    source_paths_list(files->paths, key.image, key.name, origin.directory, &files->arena, &paths);
+    struct source_query query = {.name = key.name,
+                                 .directory = origin.directory,
+                                 .code_path = image_code_path(key.image),
+                                 .recorded_path = image_origin(key.image)->path};
+    source_paths_list(files->paths, &query, &files->arena, &paths);
     const char *cause = "not found", *difference = NULL;
     vector_each(candidate, &paths) {
         struct loaded_source tried = {0};
@@ -269,16 +275,16 @@ static void use_kept(struct source_files *files, struct source_key key,
     *source = kept;
 }
 
-static bool has_detail(const struct finding *finding, const char *detail)
+static bool has_detail(const struct manifest_entry *entry, const char *detail)
 {
-    return finding->detail && text_equals(finding->detail, detail);
+    return entry->detail && text_equals(entry->detail, detail);
 }
 
 // With the times of then, it is judged as it was when it went in.
 static void recall(struct source_files *files, struct source_key key, struct loaded_source *source)
 {
-    const struct finding *found =
-        findings_recall(files->paths, finding_key_of(key.image, FOUND_SOURCE, key.name));
+    const struct manifest_entry *found =
+        find_recall(image_finder(key.image), image_file_key(key.image, ENTRY_SOURCE, key.name));
     if (!found || !found->has_content || found->content.size > (size_t)MAX_SOURCE_MIB << 20) {
         source->file.problem =
             found && found->problem
@@ -292,7 +298,7 @@ static void recall(struct source_files *files, struct source_key key, struct loa
         return;
     }
     *source = (struct loaded_source){{found->path, .is_archived = true},
-                                     {found->content, {.st_mtim = finding_time(found)}},
+                                     {found->content, {.st_mtim = manifest_entry_time(found)}},
                                      .is_certain = has_detail(found, DOWNLOADED),
                                      .is_guess = has_detail(found, GUESSED)};
     split_lines(source);
@@ -303,9 +309,11 @@ static void recall(struct source_files *files, struct source_key key, struct loa
 
 static void find(struct source_files *files, struct source_key key, struct loaded_source *source)
 {
-    if (files->paths->archived) {
+    const struct finder *finder = image_finder(key.image);
+    if (finder_has_archives(finder)) {
         recall(files, key, source);
-        if (!source->file.problem.code || !findings_may_search(files->paths, FOUND_SOURCE))
+        if (!source->file.problem.code ||
+            !find_may_search(finder, image_file_key(key.image, ENTRY_SOURCE, key.name)))
             return;
     }
     struct loaded_source found = {0};
@@ -319,19 +327,6 @@ static void find(struct source_files *files, struct source_key key, struct loade
         unload(source);
         *source = found;
     }
-}
-
-struct finding finding_with_source(struct finding finding, const struct source_file *file)
-{
-    const struct loaded_source *source = (const struct loaded_source *)file;
-    return (struct finding){finding.key,
-                            file->path,
-                            nanoseconds_of(source->content.status.st_mtim),
-                            .detail = source->is_certain ? DOWNLOADED
-                                      : source->is_guess ? GUESSED
-                                                         : NULL,
-                            .has_content = true,
-                            .content = source->content.bytes};
 }
 
 static const struct source_file *find_once(struct source_files *files, struct source_key key)
@@ -362,4 +357,28 @@ const struct source_file *source_files_find(struct source_files *files, struct i
 {
     return source_files_find_reaching(files, image, name,
                                       debug_info_source(image, name).highest_line);
+}
+
+void source_files_note(struct source_files *files, struct image *image, const char *name,
+                       bool wants_text)
+{
+    const struct source_file *file = source_files_find(files, image, name);
+    const struct loaded_source *source = (const struct loaded_source *)file;
+    struct manifest_entry entry = {image_file_key(image, ENTRY_SOURCE, name)};
+    const char *obstacle = wants_text ? source_sharing_obstacle(files->paths, image, name, file)
+                                      : "--no-source was given";
+    if (!file->path) {
+        entry.problem_code = file->problem.code;
+        entry.problem = file->problem.message;
+    } else if (obstacle) {
+        entry.problem_code = NOTE_MISSING_SOURCE;
+        entry.problem = arena_format(&files->arena, "%s: " LEFT_OUT "%s", name, obstacle);
+    } else {
+        entry.path = file->path;
+        entry.modified = nanoseconds_of(source->content.status.st_mtim);
+        entry.detail = source->is_certain ? DOWNLOADED : source->is_guess ? GUESSED : NULL;
+        entry.has_content = true;
+        entry.content = source->content.bytes;
+    }
+    find_note(image_finder(image), entry);
 }

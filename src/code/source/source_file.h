@@ -2,7 +2,6 @@
 #pragma once
 
 #include "code/image/image.h"
-#include "format/manifest.h"
 
 struct source_file {
     const char *path;    // where it was found; NULL if it was not
@@ -48,5 +47,7 @@ struct bytes source_file_line(const struct source_file *file, uint32_t number);
 
 struct bytes source_file_content(const struct source_file *file);
 
-// Gives a finding the path, time and content of a file that was found: see code/findings.h.
-struct finding finding_with_source(struct finding finding, const struct source_file *file);
+// Puts a file into the archive that is being made, if it may be shared, and else the reason why
+// not. The archive borrows the text from `files`.
+void source_files_note(struct source_files *files, struct image *image, const char *name,
+                       bool wants_text);

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/once.h"
-#include "code/image/image.h"
 #include "code/symbols/alias.h"
+#include "code/symbols/symbol.h"
 #include "code/symbols/symbol_table.h"
 
 enum {

@@ -1,7 +1,8 @@
 // Symbols that come one by one rather than in an ELF table. A zeroed list is empty.
 #pragma once
 
-#include "code/image/image.h"
+#include "base/vector.h"
+#include "code/symbols/symbol.h"
 
 struct symbol_list {
     struct symbol *items;

@@ -1,5 +1,5 @@
 // JIT files in archives. Whether a file was to be trusted was settled when it went in.
-#include "code/findings.h"
+#include "code/files/find.h"
 #include "ingest/jit/source.h"
 
 #include <inttypes.h>
@@ -12,29 +12,28 @@ enum {
 static const struct {
     const char *kind;
     size_t offset;
-} places[] = {{FOUND_PERF_MAP, offsetof(struct jit_process, map)},
-              {FOUND_MAP_ASM, offsetof(struct jit_process, assembly)},
-              {FOUND_JITDUMP, offsetof(struct jit_process, dump)}};
+} places[] = {{ENTRY_PERF_MAP, offsetof(struct jit_process, map)},
+              {ENTRY_MAP_ASM, offsetof(struct jit_process, assembly)},
+              {ENTRY_JITDUMP, offsetof(struct jit_process, dump)}};
 
 static struct jit_file *place_in(struct jit_process *process, size_t place)
 {
     return (struct jit_file *)((char *)process + places[place].offset);
 }
 
-static struct finding_key numbered_key(const struct jit_reading *reading, const char *kind,
-                                       int64_t number, char name[NAME_SIZE])
+static struct manifest_key numbered_key(const struct jit_reading *reading, const char *kind,
+                                        int64_t number, char name[NAME_SIZE])
 {
     snprintf(name, NAME_SIZE, "%" PRId64, number);
-    return (struct finding_key){kind, reading->input->host.input, .name = name};
+    return (struct manifest_key){kind, reading->input->host.input, .name = name};
 }
 
 void jit_recall_files(const struct jit_reading *reading, struct jit_process *process)
 {
     char name[NAME_SIZE];
     for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
-        const struct finding *found =
-            findings_recall(reading->catalog->images.paths,
-                            numbered_key(reading, places[i].kind, process->pid, name));
+        const struct manifest_entry *found = find_recall(
+            reading->input->finder, numbered_key(reading, places[i].kind, process->pid, name));
         if (found && found->has_content)
             *place_in(process, i) = (struct jit_file){found->path, found->content};
     }
@@ -44,8 +43,8 @@ void jit_recall_notes(const struct jit_reading *reading)
 {
     char name[NAME_SIZE];
     for (int64_t number = 0;; number++) {
-        const struct finding *found = findings_recall(
-            reading->catalog->images.paths, numbered_key(reading, FOUND_JIT_NOTE, number, name));
+        const struct manifest_entry *found = find_recall(
+            reading->input->finder, numbered_key(reading, ENTRY_JIT_NOTE, number, name));
         if (!found || !found->problem)
             return;
         notes_add(&reading->catalog->notes, found->problem_code, 0, "%s", found->problem);
@@ -54,21 +53,21 @@ void jit_recall_notes(const struct jit_reading *reading)
 
 void jit_note_files(const struct jit_reading *reading, struct jit_process *process)
 {
-    const struct search_paths *paths = reading->catalog->images.paths;
+    struct finder *finder = reading->input->finder;
     char name[NAME_SIZE];
-    for (size_t i = 0; paths->noted && i < ARRAY_LENGTH(places); i++) {
+    for (size_t i = 0; finder->output && i < ARRAY_LENGTH(places); i++) {
         const struct jit_file *file = place_in(process, i);
         if (!file->path || file->is_carried)
             continue;
-        struct finding found = {numbered_key(reading, places[i].kind, process->pid, name),
-                                file->path, .content = file->bytes};
+        struct manifest_entry found = {numbered_key(reading, places[i].kind, process->pid, name),
+                                       file->path, .content = file->bytes};
         // The name may be a link to any file.
         found.has_content = !file->bytes.size || jit_place_by_content(process, file->bytes) == file;
         if (!found.has_content) {
             found.problem_code = NOTE_DAMAGED_FILE;
             found.problem = "does not hold what its name says";
         }
-        findings_note(paths, found);
+        find_note(finder, found);
     }
 }
 
@@ -77,9 +76,9 @@ void jit_note_notes(const struct jit_reading *reading, size_t first)
     const struct notes *notes = &reading->catalog->notes;
     char name[NAME_SIZE];
     for (size_t i = first; i < notes->count; i++) {
-        struct finding_key key = numbered_key(reading, FOUND_JIT_NOTE, (int64_t)(i - first), name);
-        findings_note(reading->catalog->images.paths,
-                      (struct finding){key, .problem_code = notes->items[i].code,
-                                       .problem = notes->items[i].message});
+        struct manifest_key key = numbered_key(reading, ENTRY_JIT_NOTE, (int64_t)(i - first), name);
+        find_note(reading->input->finder,
+                  (struct manifest_entry){key, .problem_code = notes->items[i].code,
+                                          .problem = notes->items[i].message});
     }
 }

@@ -1,6 +1,7 @@
 // Which files describe which process: those that the user named, else those that the recording
 // carries, else those in its archive or on disk.
 #include "base/text.h"
+#include "code/files/find.h"
 #include "format/jit/map_asm.h"
 #include "ingest/jit/source.h"
 
@@ -214,7 +215,7 @@ static void find_map(struct jit_reading *reading, struct jit_process *process, c
 
 struct error *jit_find_files(struct jit_reading *reading)
 {
-    const struct search_paths *paths = reading->catalog->images.paths;
+    const struct search_paths *paths = reading->input->finder->paths;
     const history_map *histories = &reading->input->timeline.processes;
     vector_each(history, histories)
         last_with_pid(reading, history);
@@ -228,9 +229,10 @@ struct error *jit_find_files(struct jit_reading *reading)
         jit_recall_notes(reading);
     vector_each(chosen, &paths->jit_files)
         TRY(take_chosen(reading, chosen));
+    bool may_search = find_may_search(
+        reading->input->finder, (struct manifest_key){ENTRY_PERF_MAP, reading->input->host.input});
     for (size_t i = 0; i < last_count; i++) {
         struct jit_process *process = &reading->processes.items[i];
-        bool may_search = !is_archived || paths->symfs;
         if (may_search && process->key->jitdump && !process->dump.path)
             find_dump(reading, process, paths->symfs);
         if (may_search && !process->map.path)

@@ -1,7 +1,7 @@
 // Decompresses one zstd stream, given piece by piece, into a spool. A zeroed inflater is ready.
 #pragma once
 
-#include "ingest/spool.h"
+#include "base/spool.h"
 
 struct inflater {
     struct ZSTD_DCtx_s *context;

@@ -1,7 +1,7 @@
 // The first pass: hop from record to record, cut the stream into chunks, and set aside the few
 // records that are not samples.
 #include "base/text.h"
-#include "code/findings.h"
+#include "code/files/find.h"
 #include "ingest/perf/inflater.h"
 #include "ingest/perf/skim.h"
 
@@ -191,39 +191,20 @@ static unsigned count_archived_parts(const struct input *input)
 {
     for (unsigned count = 0;; count++) {
         SCOPED_FREE char *name = string_format("data.%u", count);
-        struct finding_key key = {FOUND_PART, input->host.input, .name = name};
-        if (!findings_recall(input->paths, key))
+        struct manifest_key key = {ENTRY_PART, input->host.input, .name = name};
+        if (!find_recall(input->finder, key))
             return count;
     }
 }
 
-// False and errno if it cannot be read.
-static bool open_part(struct scan *scan, const char *name, struct bytes *content)
-{
-    const struct input *input = scan->input;
-    SCOPED_FREE char *path = string_format("%s/%s", input->folder, name);
-    struct finding_key key = {FOUND_PART, input->host.input, .name = name};
-    const struct finding *archived = findings_recall(input->paths, key);
-    struct mapped_file file;
-    if (archived)
-        *content = archived->content;
-    else if (!input->host.is_archived && file_map(path, &file))
-        *content = vector_push(&scan->reader->other_files, file)->bytes;
-    else
-        return false;
-    findings_note(input->paths,
-                  (struct finding){key, path, .has_content = true, .content = *content});
-    return true;
-}
-
 // A part has no header to tell it by, and a link can lead to any file.
-static struct error *check_part_may_be_archived(const struct input *input, const char *name)
+static struct error *check_part_may_be_archived(const struct input *input, const char *path)
 {
-    SCOPED_FREE char *path = string_format("%s/%s", input->folder, name);
     struct stat status;
-    if (input->paths->noted && !input->host.is_archived && lstat(path, &status) == 0 &&
+    if (input->finder->output && !input->host.is_archived && lstat(path, &status) == 0 &&
         S_ISLNK(status.st_mode))
-        return error_create("its part %s is a symbolic link; put the file itself there", name);
+        return error_create("its part %s is a symbolic link; put the file itself there",
+                            path_base_name(path));
     return NULL;
 }
 
@@ -239,9 +220,12 @@ static struct error *scan_folder(struct scan *scan, const char *folder)
         scan->input->host.is_archived ? count_archived_parts(scan->input) : count_parts(folder);
     for (unsigned number = 0; number < count; number++) {
         SCOPED_FREE char *name = string_format("data.%u", number);
-        TRY(check_part_may_be_archived(scan->input, name));
+        SCOPED_FREE char *path = string_format("%s/%s", folder, name);
+        TRY(check_part_may_be_archived(scan->input, path));
+        struct manifest_key key = {
+            .kind = ENTRY_PART, .input = scan->input->host.input, .name = name};
         struct bytes part;
-        if (!open_part(scan, name, &part))
+        if (!find_at_path(scan->input->finder, key, path, &part))
             return error_create("cannot read its part data.%u: %s; copy the whole folder again",
                                 number, strerror(errno));
         TRY(scan_file(scan, part));

@@ -31,7 +31,7 @@ static struct object find_object(struct layout *layout, struct mapper mapper, co
     struct file_key key = key_of(&object);
     __auto_type known = map_entry(&layout->files, key);
     if (!known->file)
-        known->file = freebsd_file_find(layout->catalog->images.paths, &layout->input->host, path,
+        known->file = freebsd_file_find(layout->input->finder, &layout->input->host, path,
                                         key.is_in_kernel, &layout->catalog->strings.arena);
     object.file = known->file;
     return object;

@@ -1,9 +1,9 @@
 #include "profile/counting/split_functions.h"
 
+#include "code/flow/parallel_region.h"
 #include "code/image/function_names.h"
-#include "code/image/parallel_region.h"
+#include "code/image/symbol_search.h"
 #include "code/names/name_suffix.h"
-#include "code/symbols/symbol_search.h"
 
 // Of one image.
 struct joining {

@@ -1,4 +1,4 @@
-// The first member of an archive: a line with the version, then one for each finding.
+// The first member of an archive: a line with the version, then one for each entry.
 //
 //     hotloop-archive 1
 //     code<tab>object=/bin/ls<tab>build=15dfff32…<tab>path=/bin/ls<tab>member=files/2/ls<tab>size=…
@@ -10,6 +10,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/error.h"
 
 #define MANIFEST_NAME "hotloop-manifest"
@@ -18,38 +19,39 @@ enum {
     MANIFEST_VERSION = 2
 };
 
-#define FOUND_RECORDING "recording"
-#define FOUND_PART "recording-part"
-#define FOUND_EVENT_NAME "event-name"
-#define FOUND_CODE "code"
-#define FOUND_DEBUG "debug"
-#define FOUND_LINES "lines"
-#define FOUND_SHARED_DEBUG "dwz"
-#define FOUND_SPLIT_DEBUG "dwo"
-#define FOUND_DEBUG_PACKAGE "dwp"
-#define FOUND_KERNEL_SYMBOLS "kernel-symbols"
-#define FOUND_LAYOUT "layout"
-#define FOUND_PERF_MAP "perf-map"
-#define FOUND_MAP_ASM "map-asm"
-#define FOUND_JITDUMP "jitdump"
-#define FOUND_JIT_NOTE "jit-note"
-#define FOUND_SOURCE "source"
+// The kinds of entry.
+#define ENTRY_RECORDING "recording"
+#define ENTRY_PART "recording-part"
+#define ENTRY_EVENT_NAME "event-name"
+#define ENTRY_CODE "code"
+#define ENTRY_DEBUG "debug"
+#define ENTRY_LINES "lines"
+#define ENTRY_SHARED_DEBUG "dwz"
+#define ENTRY_SPLIT_DEBUG "dwo"
+#define ENTRY_DEBUG_PACKAGE "dwp"
+#define ENTRY_KERNEL_SYMBOLS "kernel-symbols"
+#define ENTRY_LAYOUT "layout"
+#define ENTRY_PERF_MAP "perf-map"
+#define ENTRY_MAP_ASM "map-asm"
+#define ENTRY_JITDUMP "jitdump"
+#define ENTRY_JIT_NOTE "jit-note"
+#define ENTRY_SOURCE "source"
 
 // The details of a recording.
 #define RECORDING_FOLDER "folder"     // it has parts
 #define RECORDING_REDACTED "redacted" // it is a copy without private data
 
 // What was looked for, in terms of the recording alone. What does not apply is NULL or zero.
-struct finding_key {
-    const char *kind;           // a FOUND_ name
+struct manifest_key {
+    const char *kind;           // an ENTRY_ name
     uint64_t input;             // from 1
     const char *object, *build; // an image's recorded path, and what tells its builds apart
     const char *name;
 };
 
-// What one search came to.
-struct finding {
-    struct finding_key key;
+// The result of one search for a file, successful or not.
+struct manifest_entry {
+    struct manifest_key key;
     const char *path;                   // where it was found
     uint64_t modified;                  // in nanoseconds since 1970
     const char *problem_code, *problem; // what was wrong, as in a note
@@ -65,10 +67,17 @@ struct finding {
     struct bytes content;
 };
 
-typedef VECTOR(struct finding) finding_list;
+typedef VECTOR(struct manifest_entry) manifest_entries;
 
-void manifest_write(const finding_list *findings, struct buffer *text);
+int manifest_key_compare(const struct manifest_key *a, const struct manifest_key *b);
 
-// Appends the findings, with their strings in `arena`, and stops once there are over `most`.
+static inline struct timespec manifest_entry_time(const struct manifest_entry *entry)
+{
+    return (struct timespec){(time_t)(entry->modified / SECOND), (long)(entry->modified % SECOND)};
+}
+
+void manifest_write(const manifest_entries *entries, struct buffer *text);
+
+// Appends the entries, with their strings in `arena`, and stops once there are over `most`.
 MUST_CHECK struct error *manifest_read(struct bytes text, size_t most, struct arena *arena,
-                                       finding_list *findings);
+                                       manifest_entries *entries);

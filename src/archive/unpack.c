@@ -1,9 +1,9 @@
-#include "ingest/archive/unpack.h"
+#include "archive/unpack.h"
 
+#include "archive/tar.h"
+#include "base/spool.h"
 #include "base/string_pool.h"
 #include "base/text.h"
-#include "ingest/archive/tar.h"
-#include "ingest/spool.h"
 
 #include <zstd.h>
 
@@ -32,7 +32,7 @@ struct unpacker {
     bool is_at_frame_end;
     struct progress *progress;
 
-    finding_list findings;
+    manifest_entries entries;
     struct string_pool names;
     MAP(struct member) members;
     struct spool spool;
@@ -45,7 +45,7 @@ static void unpacker_deinit(struct unpacker *unpacker)
     ZSTD_freeDCtx(unpacker->decompressor);
     free(unpacker->inflated);
     free(unpacker->block);
-    vector_deinit(&unpacker->findings);
+    vector_deinit(&unpacker->entries);
     string_pool_deinit(&unpacker->names);
     map_deinit(&unpacker->members);
     spool_deinit(&unpacker->spool);
@@ -107,38 +107,38 @@ static struct error *altered(const char *member, const char *fault)
 }
 
 // Gives NULL at the end. Folders, which tar adds when it packs a tree again, are passed over.
-static struct error *next_entry(struct unpacker *unpacker, struct archive_entry **entry)
+static struct error *next_header(struct unpacker *unpacker, struct archive_entry **header)
 {
     const struct tar_library *library = &unpacker->library;
     do {
-        int status = library->read_next_header(unpacker->tar, entry);
+        int status = library->read_next_header(unpacker->tar, header);
         if (status == ARCHIVE_EOF) {
-            *entry = NULL;
+            *header = NULL;
             return NULL;
         }
-        if (status != ARCHIVE_OK || !library->entry_pathname(*entry))
+        if (status != ARCHIVE_OK || !library->entry_pathname(*header))
             return damaged(unpacker);
-    } while (library->entry_filetype(*entry) == AE_IFDIR);
-    if (library->entry_filetype(*entry) != AE_IFREG || library->entry_hardlink(*entry))
-        return altered(library->entry_pathname(*entry), "is not a regular file");
+    } while (library->entry_filetype(*header) == AE_IFDIR);
+    if (library->entry_filetype(*header) != AE_IFREG || library->entry_hardlink(*header))
+        return altered(library->entry_pathname(*header), "is not a regular file");
     return NULL;
 }
 
 static struct error *read_manifest(struct unpacker *unpacker, struct arena *arena)
 {
     const struct tar_library *library = &unpacker->library;
-    struct archive_entry *entry = NULL;
-    TRY(next_entry(unpacker, &entry));
-    if (!entry || !text_equals(library->entry_pathname(entry), MANIFEST_NAME))
+    struct archive_entry *header = NULL;
+    TRY(next_header(unpacker, &header));
+    if (!header || !text_equals(library->entry_pathname(header), MANIFEST_NAME))
         return error_create("is a tar file that `hotloop archive` did not make, since it does not "
                             "begin with " MANIFEST_NAME "; unpack it, and name the recording");
-    uint64_t size = library->entry_size(entry);
+    uint64_t size = library->entry_size(header);
     TRY(tar_check_limits(0, size, 0));
     unpacker->allowance += size;
     SCOPED_FREE uint8_t *text = allocate(size, 1);
     if (library->read_data(unpacker->tar, text, size) != (la_ssize_t)size)
         return damaged(unpacker);
-    return manifest_read((struct bytes){text, size}, MAX_FINDINGS, arena, &unpacker->findings);
+    return manifest_read((struct bytes){text, size}, MAX_ENTRIES, arena, &unpacker->entries);
 }
 
 static const char *pooled(struct unpacker *unpacker, const char *name)
@@ -148,15 +148,15 @@ static const char *pooled(struct unpacker *unpacker, const char *name)
 
 static int compare_keys(const void *a, const void *b)
 {
-    return finding_key_compare(&((const struct finding *)a)->key,
-                               &((const struct finding *)b)->key);
+    return manifest_key_compare(&((const struct manifest_entry *)a)->key,
+                                &((const struct manifest_entry *)b)->key);
 }
 
-static struct error *check_keys_differ(finding_list *findings)
+static struct error *check_keys_differ(manifest_entries *entries)
 {
-    vector_sort(findings, compare_keys);
-    for (size_t i = 1; i < findings->count; i++)
-        if (compare_keys(&findings->items[i - 1], &findings->items[i]) == 0)
+    vector_sort(entries, compare_keys);
+    for (size_t i = 1; i < entries->count; i++)
+        if (compare_keys(&entries->items[i - 1], &entries->items[i]) == 0)
             return error_create("its manifest has one entry twice; make the archive again");
     return NULL;
 }
@@ -164,26 +164,26 @@ static struct error *check_keys_differ(finding_list *findings)
 static struct error *expect_members(struct unpacker *unpacker)
 {
     uint64_t total = 0;
-    vector_each(finding, &unpacker->findings) {
-        if (!finding->member || map_find(&unpacker->members, pooled(unpacker, finding->member)))
+    vector_each(entry, &unpacker->entries) {
+        if (!entry->member || map_find(&unpacker->members, pooled(unpacker, entry->member)))
             continue;
-        map_entry(&unpacker->members, pooled(unpacker, finding->member))->size = finding->size;
-        total = saturating_add(total, finding->size);
+        map_entry(&unpacker->members, pooled(unpacker, entry->member))->size = entry->size;
+        total = saturating_add(total, entry->size);
     }
-    TRY(tar_check_limits(unpacker->findings.count, 0, total));
+    TRY(tar_check_limits(unpacker->entries.count, 0, total));
     unpacker->allowance += total + unpacker->members.count * MAX_HEADER_SIZE;
     return NULL;
 }
 
-static struct error *copy_member(struct unpacker *unpacker, struct archive_entry *entry)
+static struct error *copy_member(struct unpacker *unpacker, struct archive_entry *header)
 {
     static const uint8_t padding[ALIGNMENT];
     const struct tar_library *library = &unpacker->library;
-    const char *name = library->entry_pathname(entry);
+    const char *name = library->entry_pathname(header);
     struct member *member = map_find(&unpacker->members, pooled(unpacker, name));
     if (!member || member->was_read)
         return altered(name, member ? "comes twice" : "is not in its manifest");
-    if ((uint64_t)library->entry_size(entry) != member->size)
+    if ((uint64_t)library->entry_size(header) != member->size)
         return altered(name, "has another size than its manifest says");
     member->was_read = true;
     member->offset = unpacker->spool.size;
@@ -201,11 +201,11 @@ static struct error *copy_member(struct unpacker *unpacker, struct archive_entry
 static struct error *copy_members(struct unpacker *unpacker)
 {
     for (;;) {
-        struct archive_entry *entry = NULL;
-        TRY(next_entry(unpacker, &entry));
-        if (!entry)
+        struct archive_entry *header = NULL;
+        TRY(next_header(unpacker, &header));
+        if (!header)
             break;
-        TRY(copy_member(unpacker, entry));
+        TRY(copy_member(unpacker, header));
     }
     const void *padding = NULL;
     for (la_ssize_t size; (size = inflate_block(NULL, unpacker, &padding));)
@@ -218,27 +218,27 @@ static struct error *copy_members(struct unpacker *unpacker)
 }
 
 static struct error *hand_over(struct unpacker *unpacker, size_t earlier_inputs,
-                               struct findings *findings)
+                               struct archive_contents *contents)
 {
     struct mapped_file storage;
     TRY(spool_map(&unpacker->spool, &storage));
-    vector_push(&findings->storage, storage);
-    vector_each(finding, &unpacker->findings) {
-        finding->key.input += finding->key.input ? earlier_inputs : 0;
-        finding->has_content = finding->member;
-        if (finding->member) {
+    vector_push(&contents->storage, storage);
+    vector_each(entry, &unpacker->entries) {
+        entry->key.input += entry->key.input ? earlier_inputs : 0;
+        entry->has_content = entry->member;
+        if (entry->member) {
             const struct member *member =
-                map_find(&unpacker->members, pooled(unpacker, finding->member));
-            finding->content = bytes_slice(storage.bytes, member->offset, member->size);
+                map_find(&unpacker->members, pooled(unpacker, entry->member));
+            entry->content = bytes_slice(storage.bytes, member->offset, member->size);
         }
-        vector_push(&findings->list, *finding);
+        vector_push(&contents->list, *entry);
     }
-    findings_sort(findings);
+    archive_contents_sort(contents);
     return NULL;
 }
 
 struct error *archive_unpack(struct bytes file, size_t earlier_inputs, struct progress *progress,
-                             struct findings *findings)
+                             struct archive_contents *contents)
 {
     SCOPED(unpacker_deinit)
     struct unpacker unpacker = {.decompressor = ZSTD_createDCtx(),
@@ -253,9 +253,9 @@ struct error *archive_unpack(struct bytes file, size_t earlier_inputs, struct pr
     library->read_support_format_tar(unpacker.tar);
     if (library->read_open(unpacker.tar, &unpacker, NULL, inflate_block, NULL) != ARCHIVE_OK)
         return damaged(&unpacker);
-    TRY(read_manifest(&unpacker, &findings->arena));
+    TRY(read_manifest(&unpacker, &contents->arena));
     TRY(expect_members(&unpacker));
-    TRY(check_keys_differ(&unpacker.findings));
+    TRY(check_keys_differ(&unpacker.entries));
     TRY(copy_members(&unpacker));
-    return hand_over(&unpacker, earlier_inputs, findings);
+    return hand_over(&unpacker, earlier_inputs, contents);
 }

@@ -1,17 +1,18 @@
-#include "code/files/archived_image.h"
+#include "code/image/archived_image.h"
 
 #include "base/text.h"
 #include "code/files/debug_file.h"
+#include "code/files/find.h"
 #include "code/files/freebsd_file.h"
 #include "code/files/same_build.h"
-#include "code/findings.h"
 #include "code/image/image_private.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #define HARMLESS "named" // the problem left the image its names
 
-const char *image_name_build(struct image *image)
+static const char *name_build(struct image *image)
 {
     const struct image_origin *origin = &image->origin;
     const struct file_identity *identity = &origin->identity;
@@ -33,6 +34,24 @@ const char *image_name_build(struct image *image)
                         identity->generation, variant);
 }
 
+struct manifest_key image_make_key(struct image *image)
+{
+    // With no build-id, only the boot that it came from says which kernel it is.
+    const struct image_origin *origin = &image->origin;
+    bool is_of_boot =
+        !origin->build_id.size && (origin->kind == IMAGE_KERNEL || origin->kind == IMAGE_MODULE ||
+                                   origin->kind == IMAGE_VDSO);
+    bool is_needed = finder_has_archives(image->finder) || image->finder->output;
+    return (struct manifest_key){.input = is_of_boot ? origin->host->input : 0,
+                                 .object = origin->path,
+                                 .build = is_needed ? name_build(image) : NULL};
+}
+
+struct manifest_key image_file_key(const struct image *image, const char *kind, const char *name)
+{
+    return file_key(image->key, kind, name);
+}
+
 bool image_has_listed_symbols(const struct image *image)
 {
     return image->kallsyms || image->has_archived_symbols;
@@ -41,38 +60,39 @@ bool image_has_listed_symbols(const struct image *image)
 // Offsets hold in every boot, so the lists of several archives can be joined.
 static void note_symbols(const struct image *image, struct symbol_list *listed)
 {
-    const struct search_paths *paths = image->finder->paths;
     SCOPED_BUFFER struct buffer text = {0};
     symbol_list_finish(listed);
     vector_each(symbol, listed)
         if (symbol == listed->items || symbol->start != symbol[-1].start)
             buffer_add_format(&text, "%" PRIx64 " %" PRIx64 " %s\n", symbol->start - image->bias,
                               symbol->size, symbol->raw_name);
-    const char *kept = arena_string(&paths->noted->arena, buffer_string(&text));
-    findings_note(paths, (struct finding){finding_key_of(image, FOUND_KERNEL_SYMBOLS, NULL),
-                                          image->symbol_path, .has_content = true,
-                                          .content = bytes_of_text(kept)});
+    const char *kept = arena_string(&image->finder->output->arena, buffer_string(&text));
+    find_note(image->finder,
+              (struct manifest_entry){image_file_key(image, ENTRY_KERNEL_SYMBOLS, NULL),
+                                      image->symbol_path, .has_content = true,
+                                      .content = bytes_of_text(kept)});
 }
 
 static void note_file(const struct image *image, const char *kind, const struct elf_file *file)
 {
     if (file)
-        findings_note(image->finder->paths,
-                      finding_with_elf((struct finding){finding_key_of(image, kind, NULL)}, file));
+        find_note_elf(image->finder, (struct manifest_entry){image_file_key(image, kind, NULL)},
+                      file);
 }
 
-void image_note_findings(struct image *image, struct symbol_list *listed)
+void image_note_files(struct image *image, struct symbol_list *listed)
 {
+    assert(image->finder->output);
     if (!image->loading.is_done || !image_kind_has_files(image->origin.kind))
         return;
-    struct finding code = {finding_key_of(image, FOUND_CODE, NULL),
-                           .problem_code = image->problem.code, .problem = image->problem.message,
-                           .detail = image->is_problem_harmless ? HARMLESS : NULL};
+    struct manifest_entry code = {
+        image_file_key(image, ENTRY_CODE, NULL), .problem_code = image->problem.code,
+        .problem = image->problem.message, .detail = image->is_problem_harmless ? HARMLESS : NULL};
     if (image->origin.kind == IMAGE_KERNEL && (image->code_file || image->debug_file))
         code.address = image->bias;
-    findings_note(image->finder->paths, finding_with_elf(code, image->code_file));
-    note_file(image, FOUND_DEBUG, image->debug_file);
-    note_file(image, FOUND_LINES, image->downloaded_file);
+    find_note_elf(image->finder, code, image->code_file);
+    note_file(image, ENTRY_DEBUG, image->debug_file);
+    note_file(image, ENTRY_LINES, image->downloaded_file);
     if (image_has_listed_symbols(image))
         note_symbols(image, listed);
 }
@@ -90,10 +110,10 @@ static void add_symbols(struct image *image, struct bytes content)
 
 static void recall_symbols(struct image *image)
 {
-    const struct search_paths *paths = image->finder->paths;
-    const struct finding *found =
-        findings_recall(paths, finding_key_of(image, FOUND_KERNEL_SYMBOLS, NULL));
-    for (; found && found->has_content; found = findings_recall_next(paths, found)) {
+    const struct manifest_entry *found =
+        find_recall(image->finder, image_file_key(image, ENTRY_KERNEL_SYMBOLS, NULL));
+    for (; found && found->has_content;
+         found = archive_contents_next(&image->finder->archived, found)) {
         image->has_archived_symbols = true;
         image->symbol_path = image->symbol_path ? image->symbol_path : found->path;
         add_symbols(image, found->content);
@@ -104,9 +124,9 @@ static void recall_symbols(struct image *image)
 static struct elf_file *recall_file(struct image *image, const char *kind)
 {
     struct elf_file *file =
-        findings_recall_elf(image->finder->paths, finding_key_of(image, kind, NULL));
+        open_archived_elf(find_recall(image->finder, image_file_key(image, kind, NULL)));
     // A debug file that was found by its link need have no build-id.
-    bool is_checked = file && (file->build_id.size || text_equals(kind, FOUND_CODE));
+    bool is_checked = file && (file->build_id.size || text_equals(kind, ENTRY_CODE));
     if (!is_checked || judge_build(&image->origin, file, true) == SAME_BUILD)
         return file;
     image_set_problem(image, NOTE_BUILD_ID_MISMATCH,
@@ -116,12 +136,12 @@ static struct elf_file *recall_file(struct image *image, const char *kind)
     return NULL;
 }
 
-static void recall_files(struct image *image, const struct finding *code, bool may_search)
+static void recall_files(struct image *image, const struct manifest_entry *code, bool may_search)
 {
     enum image_kind kind = image->origin.kind;
-    image->code_file = recall_file(image, FOUND_CODE);
-    image->debug_file = recall_file(image, FOUND_DEBUG);
-    image->downloaded_file = recall_file(image, FOUND_LINES);
+    image->code_file = recall_file(image, ENTRY_CODE);
+    image->debug_file = recall_file(image, ENTRY_DEBUG);
+    image->downloaded_file = recall_file(image, ENTRY_LINES);
     image->has_part[PART_DOWNLOADED_DWARF] = true;
     if (!image->code_file && !image->debug_file)
         return;
@@ -135,7 +155,7 @@ static void recall_files(struct image *image, const struct finding *code, bool m
         image->embedded_file = open_embedded_symbols(image->code_file);
 }
 
-static void recall(struct image *image, const struct finding *code, bool may_search)
+static void recall(struct image *image, const struct manifest_entry *code, bool may_search)
 {
     image->kernel = NULL; // so that nothing is read from the one that runs here
     image->problem = (struct image_problem){0};
@@ -158,12 +178,12 @@ static void recall(struct image *image, const struct finding *code, bool may_sea
 
 void image_load_archived(struct image *image)
 {
-    static const struct finding nothing;
-    const struct search_paths *paths = image->finder->paths;
-    const struct finding *code = findings_recall(paths, finding_key_of(image, FOUND_CODE, NULL));
-    bool may_search =
-        findings_may_search(paths, image->kernel ? FOUND_KERNEL_SYMBOLS : FOUND_CODE) ||
-        (image->origin.freebsd_file && paths->vmlinux);
+    static const struct manifest_entry nothing;
+    const struct manifest_entry *code =
+        find_recall(image->finder, image_file_key(image, ENTRY_CODE, NULL));
+    const char *kind = image->kernel ? ENTRY_KERNEL_SYMBOLS : ENTRY_CODE;
+    bool may_search = find_may_search(image->finder, image_file_key(image, kind, NULL)) ||
+                      (image->origin.freebsd_file && image->finder->paths->vmlinux);
     if (may_search && !(code && code->has_content)) {
         image_search(image);
         if (image->code_file || image->debug_file || image->kallsyms || !code) {

@@ -1,4 +1,4 @@
-#include "code/source/source_paths.h"
+#include "code/files/source_paths.h"
 
 #include "base/text.h"
 
@@ -39,11 +39,11 @@ static void add(struct source_paths *paths, const char *path, bool is_guess)
 }
 
 // In the current directory, then beside the binary.
-static void add_nearby(struct source_paths *paths, const struct image *image, const char *relative,
-                       bool is_guess, struct arena *arena)
+static void add_nearby(struct source_paths *paths, const struct source_query *query,
+                       const char *relative, bool is_guess, struct arena *arena)
 {
     add(paths, relative, is_guess);
-    const char *binaries[] = {image_code_path(image), image_origin(image)->path};
+    const char *binaries[] = {query->code_path, query->recorded_path};
     for (size_t i = 0; i < ARRAY_LENGTH(binaries); i++)
         if (binaries[i]) {
             int length = path_folder_length(binaries[i]);
@@ -51,10 +51,10 @@ static void add_nearby(struct source_paths *paths, const struct image *image, co
         }
 }
 
-void source_paths_list(const struct search_paths *search, const struct image *image,
-                       const char *name, const char *directory, struct arena *arena,
-                       struct source_paths *paths)
+void source_paths_list(const struct search_paths *search, const struct source_query *query,
+                       struct arena *arena, struct source_paths *paths)
 {
+    const char *name = query->name;
     if (strlen(name) >= PATH_MAX)
         return;
     vector_each(map, &search->source_maps) {
@@ -68,16 +68,18 @@ void source_paths_list(const struct search_paths *search, const struct image *im
     if (name[0] == '/')
         add(paths, arena_string(arena, name), false);
     else
-        add_nearby(paths, image, arena_string(arena, name), false, arena);
+        add_nearby(paths, query, arena_string(arena, name), false, arena);
     if (source_is_system(name))
         return;
 
-    // The tree has moved: try the name that the compiler was given, then ever shorter ends.
-    const char *given = directory ? path_below(name, directory) : NULL;
+    // The tree has moved: try the name that the compiler was given, then ever shorter ends. For
+    // /build/app/src/a.c, compiled in /build/app, that is src/a.c, and then as guesses
+    // build/app/src/a.c, app/src/a.c and a.c.
+    const char *given = query->directory ? path_below(name, query->directory) : NULL;
     if (given)
-        add_nearby(paths, image, arena_string(arena, given), !strchr(given, '/'), arena);
+        add_nearby(paths, query, arena_string(arena, given), !strchr(given, '/'), arena);
     for (const char *end = name; *(end = skip_separators(end)); end += strcspn(end, "/"))
-        add_nearby(paths, image, arena_string(arena, end), true, arena);
+        add_nearby(paths, query, arena_string(arena, end), true, arena);
 }
 
 bool source_is_system(const char *name)

@@ -1,7 +1,7 @@
-#include "code/go/frames.h"
+#include "code/frames/go_frames.h"
 
 #include "base/text.h"
-#include "code/go/table.h"
+#include "format/go_table.h"
 
 enum role {
     ROLE_ORDINARY,

@@ -1,8 +1,8 @@
-#include "ingest/archive/pack.h"
+#include "archive/pack.h"
 
+#include "archive/tar.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "ingest/archive/tar.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -23,7 +23,7 @@ struct packer {
     int descriptor;
     const char *failure;
     struct progress *progress;
-    VECTOR(const struct finding *) members;
+    VECTOR(const struct manifest_entry *) members;
     uint64_t done, total, packed_size;
 };
 
@@ -36,51 +36,52 @@ static void packer_deinit(struct packer *packer)
     vector_deinit(&packer->members);
 }
 
-static void drop_repeats(struct findings *findings)
+static void drop_repeats(struct archive_contents *contents)
 {
-    findings_sort(findings);
-    finding_list *list = &findings->list;
+    archive_contents_sort(contents);
+    manifest_entries *list = &contents->list;
     size_t kept = 0;
-    vector_each(finding, list)
-        if (!kept || finding_key_compare(&list->items[kept - 1].key, &finding->key) != 0)
-            list->items[kept++] = *finding;
+    vector_each(entry, list)
+        if (!kept || manifest_key_compare(&list->items[kept - 1].key, &entry->key) != 0)
+            list->items[kept++] = *entry;
     list->count = kept;
 }
 
 // The name is only for people who list the archive, and is harmless wherever they unpack it.
-static const char *name_member(const struct finding *finding, size_t number, struct arena *arena)
+static const char *name_member(const struct manifest_entry *entry, size_t number,
+                               struct arena *arena)
 {
-    char *name = arena_format(arena, "files/%zu-%.*s", number, MAX_NAME_LENGTH,
-                              path_base_name(finding->path));
+    char *name =
+        arena_format(arena, "files/%zu-%.*s", number, MAX_NAME_LENGTH, path_base_name(entry->path));
     for (char *next = strchr(name, '-'); *next; next++)
         if (!isascii(*next) || (!isalnum(*next) && !strchr(".+-", *next)))
             *next = '_';
     return name;
 }
 
-static void choose_members(struct packer *packer, struct findings *findings)
+static void choose_members(struct packer *packer, struct archive_contents *contents)
 {
     struct digest {
         uint64_t size, checksum;
     };
     SCOPED_MAP MAP(struct {
         struct digest key;
-        const struct finding *first;
+        const struct manifest_entry *first;
     }) seen = {0};
-    vector_each(finding, &findings->list) {
-        if (!finding->has_content)
+    vector_each(entry, &contents->list) {
+        if (!entry->has_content)
             continue;
-        struct bytes content = finding->content;
+        struct bytes content = entry->content;
         struct digest digest = {content.size, crc32_gzip_refl(0, content.data, content.size)};
-        const struct finding **first = &map_entry(&seen, digest)->first;
-        finding->size = content.size;
+        const struct manifest_entry **first = &map_entry(&seen, digest)->first;
+        entry->size = content.size;
         if (*first &&
             (!content.size || memcmp((*first)->content.data, content.data, content.size) == 0)) {
-            finding->member = (*first)->member;
+            entry->member = (*first)->member;
             continue;
         }
-        *first = *vector_push(&packer->members, finding);
-        finding->member = name_member(finding, packer->members.count, &findings->arena);
+        *first = *vector_push(&packer->members, entry);
+        entry->member = name_member(entry, packer->members.count, &contents->arena);
         packer->total += content.size;
     }
 }
@@ -110,13 +111,13 @@ static la_ssize_t take_tar_block(struct archive *tar, void *packer, const void *
 static bool add_member(struct packer *packer, const char *name, struct bytes content, time_t time)
 {
     const struct tar_library *library = &packer->library;
-    struct archive_entry *entry = library->entry_new();
-    library->entry_set_pathname(entry, name);
-    library->entry_set_mode(entry, MEMBER_MODE);
-    library->entry_set_mtime(entry, time, 0);
-    library->entry_set_size(entry, (la_int64_t)content.size);
-    bool is_well = library->write_header(packer->tar, entry) == ARCHIVE_OK;
-    library->entry_free(entry);
+    struct archive_entry *header = library->entry_new();
+    library->entry_set_pathname(header, name);
+    library->entry_set_mode(header, MEMBER_MODE);
+    library->entry_set_mtime(header, time, 0);
+    library->entry_set_size(header, (la_int64_t)content.size);
+    bool is_well = library->write_header(packer->tar, header) == ARCHIVE_OK;
+    library->entry_free(header);
     for (size_t at = 0; is_well && at < content.size; at += BLOCK_SIZE) {
         size_t size = MINIMUM(content.size - at, (size_t)BLOCK_SIZE);
         progress_show(packer->progress, "Packing", packer->done, packer->total);
@@ -136,21 +137,21 @@ static bool write_tar(struct packer *packer, struct bytes manifest)
         add_member(packer, MANIFEST_NAME, manifest, 0);
     vector_each(member, &packer->members)
         is_well = is_well && add_member(packer, (*member)->member, (*member)->content,
-                                        finding_time(*member).tv_sec);
+                                        manifest_entry_time(*member).tv_sec);
     return is_well && library->write_close(packer->tar) == ARCHIVE_OK &&
            compress(packer, (ZSTD_inBuffer){0}, ZSTD_e_end);
 }
 
-struct error *archive_pack(struct findings *findings, int descriptor, unsigned jobs,
+struct error *archive_pack(struct archive_contents *contents, int descriptor, unsigned jobs,
                            struct progress *progress, uint64_t *packed_size)
 {
     SCOPED(packer_deinit) struct packer packer = {.descriptor = descriptor, .progress = progress};
     TRY(tar_library_load(&packer.library));
-    drop_repeats(findings);
-    choose_members(&packer, findings);
+    drop_repeats(contents);
+    choose_members(&packer, contents);
     SCOPED_BUFFER struct buffer manifest = {0};
-    manifest_write(&findings->list, &manifest);
-    TRY(tar_check_limits(findings->list.count, manifest.count, packer.total));
+    manifest_write(&contents->list, &manifest);
+    TRY(tar_check_limits(contents->list.count, manifest.count, packer.total));
     packer.total += manifest.count;
 
     packer.block = reallocate(NULL, BLOCK_SIZE, 1);

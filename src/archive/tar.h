@@ -7,7 +7,7 @@
 #include <archive_entry.h>
 
 enum {
-    MAX_FINDINGS = 1000000,
+    MAX_ENTRIES = 1000000,
     MAX_MANIFEST_MIB = 256,
     MAX_CONTENT_GIB = 64
 };
@@ -46,5 +46,5 @@ struct tar_library {
 // Loaded only now because it and its dependencies would add a third to a small report's time.
 MUST_CHECK struct error *tar_library_load(struct tar_library *library);
 
-// Refuses an archive of this many findings, or of a manifest or content of this many bytes.
-MUST_CHECK struct error *tar_check_limits(size_t findings, uint64_t manifest, uint64_t content);
+// Refuses an archive of this many entries, or of a manifest or content of this many bytes.
+MUST_CHECK struct error *tar_check_limits(size_t entries, uint64_t manifest, uint64_t content);

@@ -1,4 +1,4 @@
-#include "format/manifest.h"
+#include "archive/manifest.h"
 
 #include "base/lines.h"
 #include "base/text.h"
@@ -12,26 +12,35 @@ static const struct field {
     size_t offset;
     bool is_number;
 } fields[] = {
-    {"input", offsetof(struct finding, key.input), true},
-    {"object", offsetof(struct finding, key.object)},
-    {"build", offsetof(struct finding, key.build)},
-    {"name", offsetof(struct finding, key.name)},
-    {"path", offsetof(struct finding, path)},
-    {"modified", offsetof(struct finding, modified), true},
-    {"problem-code", offsetof(struct finding, problem_code)},
-    {"problem", offsetof(struct finding, problem)},
-    {"detail", offsetof(struct finding, detail)},
-    {"address", offsetof(struct finding, address), true},
-    {"installed", offsetof(struct finding, installed)},
-    {"interpreter", offsetof(struct finding, interpreter)},
-    {"member", offsetof(struct finding, member)},
-    {"size", offsetof(struct finding, size), true},
+    {"input", offsetof(struct manifest_entry, key.input), true},
+    {"object", offsetof(struct manifest_entry, key.object)},
+    {"build", offsetof(struct manifest_entry, key.build)},
+    {"name", offsetof(struct manifest_entry, key.name)},
+    {"path", offsetof(struct manifest_entry, path)},
+    {"modified", offsetof(struct manifest_entry, modified), true},
+    {"problem-code", offsetof(struct manifest_entry, problem_code)},
+    {"problem", offsetof(struct manifest_entry, problem)},
+    {"detail", offsetof(struct manifest_entry, detail)},
+    {"address", offsetof(struct manifest_entry, address), true},
+    {"installed", offsetof(struct manifest_entry, installed)},
+    {"interpreter", offsetof(struct manifest_entry, interpreter)},
+    {"member", offsetof(struct manifest_entry, member)},
+    {"size", offsetof(struct manifest_entry, size), true},
 };
 
-static void write_field(const struct finding *finding, const struct field *field,
+int manifest_key_compare(const struct manifest_key *a, const struct manifest_key *b)
+{
+    int order = strcmp(a->kind, b->kind);
+    order = order ? order : COMPARE(a->input, b->input);
+    order = order ? order : text_compare(a->object, b->object);
+    order = order ? order : text_compare(a->build, b->build);
+    return order ? order : text_compare(a->name, b->name);
+}
+
+static void write_field(const struct manifest_entry *entry, const struct field *field,
                         struct buffer *text)
 {
-    const void *value = (const char *)finding + field->offset;
+    const void *value = (const char *)entry + field->offset;
     if (field->is_number ? !*(const uint64_t *)value : !*(const char *const *)value)
         return;
     buffer_add_format(text, "\t%s=", field->name);
@@ -47,13 +56,13 @@ static void write_field(const struct finding *finding, const struct field *field
     }
 }
 
-void manifest_write(const finding_list *findings, struct buffer *text)
+void manifest_write(const manifest_entries *entries, struct buffer *text)
 {
     buffer_add_format(text, MAGIC "%d\n", MANIFEST_VERSION);
-    vector_each(finding, findings) {
-        buffer_add_string(text, finding->key.kind);
+    vector_each(entry, entries) {
+        buffer_add_string(text, entry->key.kind);
         for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
-            write_field(finding, &fields[i], text);
+            write_field(entry, &fields[i], text);
         buffer_add_char(text, '\n');
     }
 }
@@ -82,13 +91,13 @@ static bool unescape(char *text)
 }
 
 // A field that is not known is a later release's, and can be done without.
-static bool read_field(char *value, struct finding *finding)
+static bool read_field(char *value, struct manifest_entry *entry)
 {
     const char *name = strsep(&value, "=");
     for (size_t i = 0; value && i < ARRAY_LENGTH(fields); i++) {
         if (!text_equals(name, fields[i].name))
             continue;
-        void *place = (char *)finding + fields[i].offset;
+        void *place = (char *)entry + fields[i].offset;
         if (fields[i].is_number)
             return read_number(value, place);
         *(const char **)place = value;
@@ -97,24 +106,24 @@ static bool read_field(char *value, struct finding *finding)
     return value;
 }
 
-static bool is_coherent(const struct finding *finding)
+static bool is_coherent(const struct manifest_entry *entry)
 {
-    const char *kind = finding->key.kind, *code = finding->problem_code;
+    const char *kind = entry->key.kind, *code = entry->problem_code;
     if (!*kind)
         return false;
     if (code && code[strspn(code, "abcdefghijklmnopqrstuvwxyz0123456789-")])
         return false;
-    return !code == !finding->problem && (!finding->member || finding->path) &&
-           finding->key.input <= UINT32_MAX;
+    return !code == !entry->problem && (!entry->member || entry->path) &&
+           entry->key.input <= UINT32_MAX;
 }
 
-static bool read_finding(char *line, struct finding *finding)
+static bool read_entry(char *line, struct manifest_entry *entry)
 {
-    finding->key.kind = strsep(&line, "\t");
+    entry->key.kind = strsep(&line, "\t");
     while (line)
-        if (!read_field(strsep(&line, "\t"), finding))
+        if (!read_field(strsep(&line, "\t"), entry))
             return false;
-    return is_coherent(finding);
+    return is_coherent(entry);
 }
 
 // NULL if it holds a NUL.
@@ -131,7 +140,7 @@ static struct error *damaged_at(size_t line)
 }
 
 struct error *manifest_read(struct bytes text, size_t most, struct arena *arena,
-                            finding_list *findings)
+                            manifest_entries *entries)
 {
     const char *first = copy_line(&text, arena);
     uint64_t version = 0;
@@ -142,9 +151,9 @@ struct error *manifest_read(struct bytes text, size_t most, struct arena *arena,
         return error_create("is an archive of version %ju, and hotloop " HOTLOOP_VERSION
                             " reads up to version %d; use a newer hotloop",
                             (uintmax_t)version, MANIFEST_VERSION);
-    for (size_t number = 2; text.size && findings->count <= most; number++) {
+    for (size_t number = 2; text.size && entries->count <= most; number++) {
         char *line = copy_line(&text, arena);
-        if (!line || (*line && !read_finding(line, vector_push(findings, (struct finding){0}))))
+        if (!line || (*line && !read_entry(line, vector_push(entries, (struct manifest_entry){0}))))
             return damaged_at(number);
     }
     return NULL;

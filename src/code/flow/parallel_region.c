@@ -1,6 +1,6 @@
 // A region belongs to the function that hands its address to the runtime. Both come from one source
 // file, so that function lies near.
-#include "code/image/parallel_region.h"
+#include "code/flow/parallel_region.h"
 
 #include "base/error.h"
 #include "base/text.h"

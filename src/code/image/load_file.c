@@ -17,13 +17,6 @@ static const char *remedy_for(const struct image *image)
                                               : "put the recorded build under --symfs DIR";
 }
 
-const char *why_unopened(int error)
-{
-    return error == ENOENT    ? "not found"
-           : error == ENOEXEC ? "not an ELF file"
-                              : file_error_text(error);
-}
-
 static void explain_verdict(struct image *image, const struct elf_file *file, enum verdict verdict)
 {
     const char *path = file->path, *remedy = remedy_for(image);
@@ -59,8 +52,8 @@ struct elf_file *image_open_checked(struct image *image, const char *path, bool 
 {
     struct elf_file *file = elf_file_open(path);
     if (!file) {
-        image_set_problem(image, NOTE_MISSING_BINARY, "%s: %s; %s", path, why_unopened(errno),
-                          remedy_for(image));
+        image_set_problem(image, NOTE_MISSING_BINARY, "%s: %s; %s", path,
+                          elf_open_error_text(errno), remedy_for(image));
         return NULL;
     }
     enum verdict verdict = judge_build(&image->origin, file, is_chosen);

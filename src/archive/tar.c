@@ -1,4 +1,4 @@
-#include "ingest/archive/tar.h"
+#include "archive/tar.h"
 
 #include <dlfcn.h>
 
@@ -14,11 +14,11 @@ struct error *tar_library_load(struct tar_library *library)
     return NULL;
 }
 
-struct error *tar_check_limits(size_t findings, uint64_t manifest, uint64_t content)
+struct error *tar_check_limits(size_t entries, uint64_t manifest, uint64_t content)
 {
     static const char remedy[] = "archive fewer or shorter recordings";
-    if (findings > MAX_FINDINGS)
-        return error_create("an archive lists at most %d files; %s", MAX_FINDINGS, remedy);
+    if (entries > MAX_ENTRIES)
+        return error_create("an archive lists at most %d files; %s", MAX_ENTRIES, remedy);
     if (manifest > (uint64_t)MAX_MANIFEST_MIB << 20)
         return error_create("an archive's manifest has at most %d MiB; %s", MAX_MANIFEST_MIB,
                             remedy);

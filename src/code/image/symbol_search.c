@@ -1,4 +1,4 @@
-#include "code/symbols/symbol_search.h"
+#include "code/image/symbol_search.h"
 
 #include "code/image/image_private.h"
 #include "code/names/name_suffix.h"
