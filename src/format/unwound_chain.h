@@ -14,7 +14,9 @@
 enum {
     UNWOUND_MISSING_CALLER = 1,
     UNWOUND_CUT = 0x10, // plus the reason
-    UNWOUND_FIRST_ADDRESS = 0x100
+    UNWOUND_FIRST_ADDRESS = 0x100,
+
+    UNWOUND_FIRST_CALLER = 3 // its index in a chain
 };
 
 static inline bool chain_is_unwound(const struct sample_details *details)

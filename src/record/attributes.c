@@ -53,6 +53,29 @@ static struct error *set_rate(const struct record_request *request,
     return NULL;
 }
 
+bool can_copy_stacks(void)
+{
+    return UNWINDING_REGISTERS;
+}
+
+static void ask_for_copies(struct perf_event_attr *attribute, uint32_t size)
+{
+    attribute->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attribute->sample_regs_user = UNWINDING_REGISTERS;
+    attribute->sample_stack_user = size;
+}
+
+void attributes_follow_frame_pointers(struct perf_event_attr *attribute)
+{
+    attribute->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+    attribute->sample_regs_user = attribute->sample_stack_user = 0;
+    // A function that has made no frame has its caller only in the link register.
+    if (machine_is("aarch64")) {
+        attribute->sample_type |= PERF_SAMPLE_REGS_USER;
+        attribute->sample_regs_user = 1 << ARM64_LINK_REGISTER;
+    }
+}
+
 static struct error *copy_stacks(const char *size_text, struct perf_event_attr *attribute)
 {
     const char *rest = size_text;
@@ -60,24 +83,24 @@ static struct error *copy_stacks(const char *size_text, struct perf_event_attr *
     if (size_text && (!text_take_decimal(&rest, MAX_STACK_COPY, &size) || *rest || !size))
         return error_usage("--call-graph dwarf,BYTES takes 1 to %d bytes, not \"%s\"",
                            MAX_STACK_COPY, size_text);
-    if (!UNWINDING_REGISTERS)
+    if (!can_copy_stacks())
         return error_create("DWARF stacks cannot be recorded on this architecture; use -g");
-    attribute->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    ask_for_copies(attribute, (size + 7) & ~7UL);
     attribute->exclude_callchain_user = true;
-    attribute->sample_regs_user = UNWINDING_REGISTERS;
-    attribute->sample_stack_user = (size + 7) & ~7UL;
     return NULL;
 }
 
 static struct error *set_stacks(const char *method, struct perf_event_attr *attribute)
 {
+    if (method && text_equals(method, "none"))
+        return NULL;
     attribute->sample_type |= PERF_SAMPLE_CALLCHAIN;
-    if (text_equals(method, "fp")) {
-        // A function that has made no frame has its caller only in the link register.
-        if (machine_is("aarch64")) {
-            attribute->sample_type |= PERF_SAMPLE_REGS_USER;
-            attribute->sample_regs_user = 1 << ARM64_LINK_REGISTER;
-        }
+    if (!method && can_copy_stacks()) {
+        ask_for_copies(attribute, FULL_STACK_COPY);
+        return NULL;
+    }
+    if (!method || text_equals(method, "fp")) {
+        attributes_follow_frame_pointers(attribute);
         return NULL;
     }
     if (text_equals(method, "dwarf"))
@@ -85,7 +108,8 @@ static struct error *set_stacks(const char *method, struct perf_event_attr *attr
     if (text_starts_with(method, "dwarf,"))
         return copy_stacks(method + strlen("dwarf,"), attribute);
     if (!text_equals(method, "lbr"))
-        return error_usage("--call-graph takes fp, dwarf, dwarf,BYTES or lbr, not \"%s\"", method);
+        return error_usage("--call-graph takes none, fp, dwarf, dwarf,BYTES or lbr, not \"%s\"",
+                           method);
     if (attribute->branch_sample_type)
         return error_usage("-b and --call-graph lbr need the same hardware; use -b with -g");
     // The chain keeps its user part, since perf reads these calls only in place of one.
@@ -107,8 +131,7 @@ struct error *attributes_for_request(const struct record_request *request,
         .branch_sample_type = request->wants_branches ? PERF_SAMPLE_BRANCH_ANY : 0,
     };
     TRY(set_rate(request, attribute));
-    if (request->call_graph || request->wants_stacks)
-        TRY(set_stacks(request->call_graph ? request->call_graph : "fp", attribute));
+    TRY(set_stacks(request->call_graph, attribute));
     if (attribute->branch_sample_type)
         attribute->sample_type |= PERF_SAMPLE_BRANCH_STACK;
     return NULL;
@@ -173,8 +196,15 @@ struct error *attributes_for_event(const char *text, struct wanted_event *event)
 }
 
 // Enough for some tenths of a second at 10 kHz, in case the recorder is kept from running.
-static size_t default_buffer_size(const struct perf_event_attr *attribute)
+// The copies that the recorder unwinds would need too much for that, and are taken out sooner.
+static size_t default_buffer_size(const struct record_request *request,
+                                  const struct perf_event_attr *attribute)
 {
+    if (attribute->sample_stack_user && !request->call_graph)
+        return request->frequency > DEFAULT_FREQUENCY || request->period ||
+                       request->events.count > 1
+                   ? 32 << 20
+                   : 8 << 20;
     if (attribute->sample_type & PERF_SAMPLE_STACK_USER)
         return 16 << 20;
     return attribute->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK) ? 2 << 20
@@ -186,7 +216,7 @@ struct error *buffer_pages(const struct record_request *request,
 {
     static const char units[] = "BKMG";
     size_t page = sysconf(_SC_PAGESIZE);
-    uint64_t size = default_buffer_size(attribute);
+    uint64_t size = default_buffer_size(request, attribute);
     if (request->buffer_size) {
         char *end = NULL;
         uint64_t count = strtoull(request->buffer_size, &end, 10);
@@ -198,7 +228,7 @@ struct error *buffer_pages(const struct record_request *request,
     }
     for (*pages = 1; *pages * page < size;)
         *pages *= 2;
-    if (*pages * page <= 2 * (uint64_t)attribute->sample_stack_user)
+    if (request->call_graph && *pages * page <= 2 * (uint64_t)attribute->sample_stack_user)
         return error_usage("-m %s has no room for the copies of stacks; give it more",
                            request->buffer_size);
     return NULL;

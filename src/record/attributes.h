@@ -12,6 +12,16 @@ struct wanted_event {
     bool is_most_precise;  // `precise_ip` is only where to start trying
 };
 
+enum {
+    FULL_STACK_COPY = 32 << 10 // what the recorder unwinds, unless that is too much for the buffers
+};
+
+// Whether the registers of this architecture are known.
+bool can_copy_stacks(void);
+
+// Asks for the kernel's chain alone, also where a copy of the stack was asked for before.
+void attributes_follow_frame_pointers(struct perf_event_attr *attribute);
+
 // The fields that all events share: the rate, the clock and what a sample holds.
 MUST_CHECK struct error *attributes_for_request(const struct record_request *request,
                                                 struct perf_event_attr *attribute);

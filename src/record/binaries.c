@@ -12,7 +12,8 @@
 
 enum {
     MAX_ATTEMPTS = 64,
-    MAX_HELD = 512 // a busy machine maps many more files than samples hit
+    MAX_HELD = 512,      // a busy machine maps many more files than samples hit
+    MAX_CONTENTS = 32768 // half of the mappings that Linux allows a process
 };
 
 void binaries_init(struct binaries *binaries, const struct record_request *request)
@@ -30,6 +31,7 @@ void binaries_deinit(struct binaries *binaries)
         if (!file->binary->is_submitted)
             close_variable(&file->binary->job.file.descriptor);
         map_deinit(&file->binary->hits);
+        file_unmap(&file->binary->content);
         free(file->binary);
     }
     map_deinit(&binaries->files);
@@ -189,6 +191,22 @@ void binaries_need(struct binaries *binaries, uint32_t number, const struct root
     binary->job.debug_file = open_containers_debug_file(root, &binary->job.file.build_id);
     binaries->held_count--;
     keeper_add(&binaries->keeper, &binary->job);
+}
+
+const struct binary *binaries_map(struct binaries *binaries, uint32_t number,
+                                  const struct root *root, int32_t pid, runtime_address address)
+{
+    struct mapped_binary *mapped = &binaries->mapped.items[number];
+    if (mapped->binary && mapped->binary->content.bytes.size)
+        return mapped->binary;
+    if (!is_at_hand(mapped->binary) && !mapped->is_not_elf)
+        look_again(binaries, mapped, root, pid, address);
+    struct binary *binary = mapped->binary;
+    if (is_at_hand(binary) && !binary->is_submitted && !binary->content.bytes.size &&
+        binaries->content_count < MAX_CONTENTS)
+        binaries->content_count +=
+            file_map_descriptor(binary->job.file.descriptor, &binary->content);
+    return binary && binary->content.bytes.size ? binary : NULL;
 }
 
 void binaries_count(struct binaries *binaries, uint32_t number, image_offset offset)

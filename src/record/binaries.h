@@ -3,6 +3,7 @@
 // recording.
 #pragma once
 
+#include "base/file.h"
 #include "base/string_pool.h"
 #include "format/carried.h"
 #include "record/hot_source.h"
@@ -14,6 +15,7 @@ struct binary {
     struct keeper_job job; // the descriptor is -1 while the file is not held
     bool is_submitted, is_in_container;
     offset_counts hits;
+    struct mapped_file content; // once a process that has it needs unwinding
 };
 
 // What the mapping records with one key stand for.
@@ -35,6 +37,7 @@ struct binaries {
     }) files;
     struct string_pool paths;
     size_t held_count; // of files that are open and not yet hit
+    size_t content_count;
     struct keeper keeper;
     bool uses_cache, may_read_memory;
 };
@@ -50,6 +53,11 @@ uint32_t binaries_add(struct binaries *binaries, const struct root *root, struct
 // Has the file kept. The process maps it at `address`.
 void binaries_need(struct binaries *binaries, uint32_t number, const struct root *root, int32_t pid,
                    runtime_address address);
+
+// The same file with its `content`, or NULL. It is not kept for that, and must not have been
+// before.
+const struct binary *binaries_map(struct binaries *binaries, uint32_t number,
+                                  const struct root *root, int32_t pid, runtime_address address);
 
 // Counts a sample or a call at this offset of the mapped file.
 void binaries_count(struct binaries *binaries, uint32_t number, image_offset offset);

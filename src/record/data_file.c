@@ -66,12 +66,18 @@ static void add_features(struct perf_features *features, const struct perf_writt
 static struct error *describe_events(struct data_file *file, const struct plan *plan)
 {
     SCOPED_VECTOR VECTOR(struct perf_written_event) events = {0};
-    vector_each(event, &plan->events)
-        vector_push(&events,
-                    (struct perf_written_event){
-                        event->name,
-                        {(const uint8_t *)&event->attribute, event->attribute.size},
-                        {(const uint8_t *)event->ids.items, event->ids.count * sizeof(uint64_t)}});
+    SCOPED_FREE struct perf_event_attr *attributes =
+        allocate(plan->events.count, sizeof *attributes);
+    vector_each(event, &plan->events) {
+        struct perf_event_attr *written = &attributes[events.count];
+        *written = event->attribute;
+        if (plan->unwinds_stacks && written->sample_stack_user)
+            written->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+        vector_push(&events, (struct perf_written_event){event->name,
+                                                         {(const uint8_t *)written, written->size},
+                                                         {(const uint8_t *)event->ids.items,
+                                                          event->ids.count * sizeof(uint64_t)}});
+    }
     file->header = perf_write_start(&file->start, events.items, events.count);
     add_features(&file->features, events.items, plan);
 

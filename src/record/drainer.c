@@ -3,8 +3,9 @@
 #include "base/clock.h"
 
 enum {
-    WATCH_INTERVAL = 15 * MILLISECOND, // longer than a round of the recorder
-    LARGEST_BACKLOG = 256 << 20        // beyond it the kernel drops records, and counts them
+    WATCH_INTERVAL = 15 * MILLISECOND,           // longer than a round of the recorder
+    WATCH_INTERVAL_FOR_COPIES = 4 * MILLISECOND, // they fill a buffer within a few rounds
+    LARGEST_BACKLOG = 256 << 20 // beyond it the kernel drops records, and counts them
 };
 
 static void *watch(void *argument)
@@ -13,7 +14,8 @@ static void *watch(void *argument)
     pthread_mutex_lock(&drainer->lock);
     while (!drainer->is_stopping) {
         drainer->was_asked = false;
-        uint64_t then = monotonic_time() + WATCH_INTERVAL;
+        uint64_t then = monotonic_time() +
+                        (drainer->sampler->copy_size ? WATCH_INTERVAL_FOR_COPIES : WATCH_INTERVAL);
         pthread_cond_clockwait(&drainer->stopping, &drainer->lock, CLOCK_MONOTONIC,
                                &(struct timespec){(time_t)(then / SECOND), (long)(then % SECOND)});
         if (!drainer->was_asked && drainer->backlog.count < LARGEST_BACKLOG)

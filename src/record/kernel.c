@@ -222,18 +222,19 @@ void kernel_carry_vdso(struct data_file *file)
         carry(file, CARRIED_VDSO, "[vdso]", vdso);
 }
 
-bool kernel_carry_vdso_32(struct data_file *file, const struct perf_mmap *mmap)
+bool kernel_carry_vdso_32(struct data_file *file, const struct perf_mmap *mmap, struct buffer *vdso)
 {
     enum {
         MAX_SIZE = 64 << 10
     };
     SCOPED_FREE char *path = string_format("/proc/%d/mem", mmap->pid);
     SCOPED_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
-    SCOPED_FREE uint8_t *vdso = allocate(MAX_SIZE, 1);
-    ssize_t size = pread(memory, vdso, MINIMUM(mmap->size, MAX_SIZE), (off_t)mmap->start);
-    if (size != (ssize_t)mmap->size || memcmp(vdso, ELFMAG, SELFMAG) != 0)
+    SCOPED_FREE uint8_t *bytes = allocate(MAX_SIZE, 1);
+    ssize_t size = pread(memory, bytes, MINIMUM(mmap->size, MAX_SIZE), (off_t)mmap->start);
+    if (size != (ssize_t)mmap->size || memcmp(bytes, ELFMAG, SELFMAG) != 0)
         return false;
-    carry(file, CARRIED_VDSO_32, "[vdso]", (struct bytes){vdso, size});
+    buffer_add(vdso, bytes, size);
+    carry(file, CARRIED_VDSO_32, "[vdso]", bytes_of_buffer(vdso));
     return true;
 }
 

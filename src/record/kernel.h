@@ -28,6 +28,7 @@ void kernel_carry_symbols(struct kernel *kernel, struct data_file *file);
 
 void kernel_carry_vdso(struct data_file *file);
 
-// Reads the vdso of a 32-bit process from its memory. False if it cannot.
-bool kernel_carry_vdso_32(struct data_file *file, const struct perf_mmap *mmap);
+// Reads the vdso of a 32-bit process from its memory, also into `vdso`. False if it cannot.
+bool kernel_carry_vdso_32(struct data_file *file, const struct perf_mmap *mmap,
+                          struct buffer *vdso);
 void kernel_deinit(struct kernel *kernel);

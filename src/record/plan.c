@@ -160,11 +160,11 @@ static struct error *add_variant(struct planner *planner, struct wanted_event ev
     return NULL;
 }
 
-static void report_changes(struct perf_event_attr *attribute)
+static void report_changes(const struct plan *plan, struct perf_event_attr *attribute)
 {
     attribute->mmap = attribute->mmap2 = true;
     // perf's unwinder finds where a binary was loaded by its first mapping, which holds no code.
-    attribute->mmap_data = attribute->sample_stack_user > 0;
+    attribute->mmap_data = attribute->sample_stack_user && !plan->unwinds_stacks;
     attribute->comm = attribute->comm_exec = attribute->task = true;
 }
 
@@ -173,7 +173,7 @@ static struct error *add_watcher(struct planner *planner, const struct core_kind
     struct wanted_event event = {planner->shared};
     struct perf_event_attr *attribute = &event.attribute;
     TRY(attributes_for_event("dummy:u", &event));
-    report_changes(attribute);
+    report_changes(planner->plan, attribute);
     attribute->inherit = planner->target->kind != TARGET_MACHINE;
     attribute->sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
     attribute->branch_sample_type = 0;
@@ -232,8 +232,10 @@ static struct error *add_event(struct planner *planner, const char *text, bool n
     struct wanted_event event = {planner->shared};
     TRY(attributes_for_event(text, &event));
     if (!planner->plan->events.count && !planner->target->watches_more)
-        report_changes(&event.attribute);
+        report_changes(planner->plan, &event.attribute);
     TRY(limit_precision(&event, text));
+    if (event.attribute.precise_ip && planner->plan->unwinds_stacks)
+        attributes_follow_frame_pointers(&event.attribute); // see add_default_event
     if (event.attribute.type == PERF_TYPE_SOFTWARE || !planner->core_kinds.count)
         return add_variant(planner, event, text, NULL, false);
     return add_variants(planner, event, text, needs_every_kind);
@@ -265,7 +267,7 @@ static struct error *add_default_event(struct planner *planner)
 struct error *plan_init(struct plan *plan, const struct record_request *request,
                         const struct target *target, record_warning *warn)
 {
-    *plan = (struct plan){0};
+    *plan = (struct plan){.unwinds_stacks = !request->call_graph && can_copy_stacks()};
     SCOPED(planner_deinit) struct planner planner = {plan, target, warn};
     TRY(attributes_for_request(request, &planner.shared));
     TRY(buffer_pages(request, &planner.shared, &plan->buffer_pages));

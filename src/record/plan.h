@@ -16,6 +16,7 @@ struct plan {
     VECTOR(struct planned_event) events;
     size_t buffer_pages;
     bool samples_kernel;
+    bool unwinds_stacks; // so that the copies of stacks stay out of the file
 };
 
 // Deinitialise it even after an error.

@@ -47,6 +47,7 @@ void process_add_region(struct live_process *process, struct region region)
     memmove(all + first + count, all + end, (process->regions.count - end) * sizeof *all);
     memcpy(all + first, pieces, count * sizeof *all);
     process->regions.count += count - (end - first);
+    process->space_moment = 0;
 }
 
 const struct region *process_find_region(const struct live_process *process,
@@ -68,6 +69,7 @@ void process_clear(struct live_process *process)
     vector_deinit(&process->files);
     vector_deinit(&process->snapshots);
     vector_deinit(&process->regions);
+    address_space_deinit(&process->space);
     vector_deinit(&process->hits);
     map_deinit(&process->entries);
     close_variable(&process->memory);

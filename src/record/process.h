@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "isa/architecture.h"
+#include "profile/spaces/address_space.h"
 #include "record/root.h"
 
 enum region_kind {
@@ -56,6 +57,8 @@ struct live_process {
     struct root root;
     VECTOR(struct region) regions; // ascending and apart
     size_t hit_region_count;       // how many there were when all binaries last counted as hit
+    struct address_space space;    // the regions, as the unwinder needs them
+    uint64_t space_moment;         // zero while that is out of date
 
     VECTOR(struct code_hit) hits; // in generated code, since that was last read
     int32_t hit_thread;

@@ -7,6 +7,7 @@
 #include "record/child.h"
 #include "record/drainer.h"
 #include "record/refusal.h"
+#include "record/stacks/copy_budget.h"
 #include "record/tracker.h"
 #include "record/usage.h"
 
@@ -119,6 +120,20 @@ static void stop_sampling(struct recorder *recorder)
     sampler_switch(&recorder->sampler, false);
 }
 
+// Only the attempt shows how large the buffers may be, since all of a user's recorders share a
+// limit.
+static struct error *open_events(struct recorder *recorder)
+{
+    struct sampler *sampler = &recorder->sampler;
+    bool may_shrink = !recorder->request->buffer_size;
+    TRY(sampler_init(sampler, &recorder->plan, &recorder->target, may_shrink));
+    if (!plan_fit_copies(&recorder->plan, recorder->request, sampler->ring_size,
+                         recorder->target.sampled.cpus.count, recorder->warn))
+        return NULL;
+    sampler_deinit(sampler);
+    return sampler_init(sampler, &recorder->plan, &recorder->target, may_shrink);
+}
+
 static struct error *start(struct recorder *recorder, const char *path)
 {
     const struct record_request *request = recorder->request;
@@ -128,8 +143,7 @@ static struct error *start(struct recorder *recorder, const char *path)
         TRY(child_init(&recorder->child, &request->command));
     target_set_command(&recorder->target, recorder->child.pid);
     recorder->signals = catch_signals();
-    TRY(sampler_init(&recorder->sampler, &recorder->plan, &recorder->target,
-                     !request->buffer_size));
+    TRY(open_events(recorder));
     if (recorder->sampler.refused_child)
         warn_format(recorder->warn,
                     "children that belong to another user or have more privileges, such as %d, are "

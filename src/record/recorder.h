@@ -9,8 +9,8 @@ struct record_request {
     const char *output;
     string_list events;
     unsigned frequency, period;
-    const char *call_graph; // "fp", "lbr", "dwarf" or "dwarf,BYTES"
-    bool wants_stacks;      // by frame pointer, unless `call_graph` says otherwise
+    const char *call_graph; // "none", "fp", "lbr" or "dwarf[,BYTES]"; else the recorder unwinds
+    bool wants_stacks;      // as it does anyway: perf needs -g, so users give it
     bool wants_branches;
     const char *buffer_size; // pages, or bytes with K, M or G
 

@@ -1,6 +1,7 @@
 #include "record/sampler.h"
 
 #include "record/refusal.h"
+#include "record/ring_copy.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -49,7 +50,7 @@ static void unmap_rings(struct sampler *sampler)
 {
     vector_each(ring, &sampler->rings) {
         if (ring->control)
-            munmap(ring->control, sampler->mapped_size);
+            munmap(ring->control, sysconf(_SC_PAGESIZE) + sampler->ring_size);
         ring->control = NULL;
     }
 }
@@ -58,9 +59,9 @@ static void unmap_rings(struct sampler *sampler)
 static bool map_rings(struct sampler *sampler, size_t size)
 {
     unmap_rings(sampler);
-    sampler->mapped_size = sysconf(_SC_PAGESIZE) + size;
+    sampler->ring_size = size;
     vector_each(ring, &sampler->rings) {
-        void *pages = mmap(NULL, sampler->mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED,
+        void *pages = mmap(NULL, sysconf(_SC_PAGESIZE) + size, PROT_READ | PROT_WRITE, MAP_SHARED,
                            ring->descriptor, 0);
         if (pages == MAP_FAILED)
             return false;
@@ -95,8 +96,12 @@ struct error *sampler_init(struct sampler *sampler, struct plan *plan, const str
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
 
     *sampler = (struct sampler){.poller = epoll_create1(EPOLL_CLOEXEC)};
-    vector_each(event, &plan->events)
+    vector_each(event, &plan->events) {
+        event->ids.count = 0;
         TRY(open_everywhere(sampler, event, target));
+        if (plan->unwinds_stacks && !event->is_watcher)
+            sampler->copy_size = MAXIMUM(sampler->copy_size, event->attribute.sample_stack_user);
+    }
     TRY(make_rings(sampler, plan->buffer_pages * sysconf(_SC_PAGESIZE), may_shrink_buffers));
     vector_each(event, &sampler->events) {
         int owner = map_entry(&sampler->rings, event->cpu)->descriptor;
@@ -149,12 +154,9 @@ void sampler_drain(struct sampler *sampler, struct buffer *records)
 {
     vector_each(ring, &sampler->rings) {
         struct perf_event_mmap_page *control = ring->control;
-        const char *data = (const char *)control + control->data_offset;
+        struct bytes data = {(const uint8_t *)control + control->data_offset, control->data_size};
         uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
-        uint64_t size = head - control->data_tail, start = control->data_tail % control->data_size;
-        uint64_t before_wrap = MINIMUM(size, control->data_size - start);
-        buffer_add(records, data + start, before_wrap);
-        buffer_add(records, data, size - before_wrap);
+        ring_copy_records(data, control->data_tail, head, sampler->copy_size, records);
         __atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
     }
 }

@@ -19,7 +19,8 @@ struct open_event {
 struct sampler {
     VECTOR(struct open_event) events;
     MAP(struct ring) rings;
-    size_t mapped_size;    // of each
+    size_t ring_size;      // of each, without its first page
+    uint32_t copy_size;    // of the stacks that the recorder unwinds, or zero
     size_t running;        // events whose threads have not all ended
     int32_t refused_child; // a thread that -p led to and that may not be sampled, or zero
     int poller;
@@ -39,7 +40,8 @@ void sampler_wake_on(struct sampler *sampler, int descriptor);
 // Returns when a buffer is half full or an event has ended, and at the latest after `timeout`.
 void sampler_wait(struct sampler *sampler, uint64_t timeout);
 
-// Moves all records out of the buffers, one CPU's after another's.
+// Moves all records out of the buffers, one CPU's after another's. A stack copy that the recorder
+// unwinds leaves its unused room behind.
 void sampler_drain(struct sampler *sampler, struct buffer *records);
 
 // How many records found no room, as far as the kernel keeps count.

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "format/branch.h"
+#include "format/perf/redaction.h"
 #include "format/perf/sample.h"
 #include "record/jit_files.h"
 
@@ -12,6 +13,7 @@ void tracker_init(struct tracker *tracker, struct data_file *file,
 {
     *tracker = (struct tracker){file, .saver = {request, &file->carried, warn}};
     binaries_init(&tracker->binaries, request);
+    tracker->unwinder = live_unwinder_create(&tracker->binaries);
 }
 
 void tracker_deinit(struct tracker *tracker)
@@ -21,6 +23,8 @@ void tracker_deinit(struct tracker *tracker)
         root_deinit(&process->root);
     }
     map_deinit(&tracker->processes);
+    live_unwinder_destroy(tracker->unwinder);
+    buffer_deinit(&tracker->vdso_32);
     binaries_deinit(&tracker->binaries);
     kernel_deinit(&tracker->kernel);
     code_saver_deinit(&tracker->saver);
@@ -70,8 +74,9 @@ static void note_mapping(struct tracker *tracker, struct perf_mmap *mmap, uint64
     }
     if (text_equals(path, "[vdso]")) {
         region.kind = REGION_VDSO;
-        if (sizeof(void *) > 4 && mmap->start <= UINT32_MAX && !tracker->has_carried_vdso_32)
-            tracker->has_carried_vdso_32 = kernel_carry_vdso_32(tracker->file, mmap);
+        if (sizeof(void *) > 4 && mmap->start <= UINT32_MAX && !tracker->vdso_32.count &&
+            kernel_carry_vdso_32(tracker->file, mmap, &tracker->vdso_32))
+            live_unwinder_set_vdso_32(tracker->unwinder, bytes_of_buffer(&tracker->vdso_32));
     } else if (!perf_path_is_anonymous(path) || text_starts_with(path, "/memfd:")) {
         region.binary = binaries_add(&tracker->binaries, &process->root, mmap, time);
         region.bias = mmap->start - mmap->file_offset;
@@ -159,30 +164,54 @@ static void hit_all_binaries(struct tracker *tracker, struct live_process *proce
     }
 }
 
-static void note_sample(struct tracker *tracker, const struct perf_record *record)
+const unwound_chain *tracker_unwind(struct tracker *tracker, const struct sample *sample)
+{
+    struct live_process *process = find_process(tracker, sample->pid);
+    const unwound_chain *chain = live_unwinder_chain(tracker->unwinder, process, sample);
+    note_call_chain(tracker, process, sample,
+                    (struct bytes){(const uint8_t *)chain->items, chain->count * sizeof(uint64_t)});
+    return chain;
+}
+
+static void pass_on(struct tracker *tracker, const struct perf_record *record)
+{
+    buffer_add(&tracker->file->records, record->body.data - RECORD_HEADER_SIZE,
+               record->body.size + RECORD_HEADER_SIZE);
+}
+
+static void add_sample(struct tracker *tracker, const struct perf_record *record)
 {
     const struct perf_header *events = &tracker->file->events;
     uint32_t event = perf_event_of_sample(events, record);
     tracker->samples++;
     if (event == NO_ID)
         return;
-    const struct perf_attribute *attribute = &events->events.items[event].attribute;
-    struct sample sample;
+    // The file describes the samples as they are written, but the kernel's still have their copies.
+    struct perf_attribute attribute = events->events.items[event].attribute;
+    if (attribute.is_unwound)
+        attribute.fields |= FIELD_USER_REGISTERS | FIELD_USER_STACK;
     struct sample_details details;
-    perf_parse_sample(attribute, record, &sample);
-    perf_parse_details(attribute, record, &details);
+    struct sample sample = {.details = &details};
+    perf_parse_sample(&attribute, record, &sample);
+    perf_parse_details(&attribute, record, &details);
     struct live_process *process = find_process(tracker, sample.pid);
-    note_call_chain(tracker, process, &sample, details.call_chain);
+    if (attribute.is_unwound) {
+        const unwound_chain *chain = tracker_unwind(tracker, &sample);
+        perf_redact_sample(&tracker->file->records, &attribute, record, chain->items, chain->count);
+    } else {
+        pass_on(tracker, record);
+        note_call_chain(tracker, process, &sample, details.call_chain);
+        if (process && details.stack.size && process->hit_region_count != process->regions.count)
+            hit_all_binaries(tracker, process);
+    }
     for (size_t i = 0; i < sample_branch_count(&details); i++) {
         struct branch_record branch = sample_branch(&details, i);
         note_branch_end(tracker, process, &sample, branch.from);
         note_branch_end(tracker, process, &sample, branch.to);
     }
-    if (process && details.stack.size && process->hit_region_count != process->regions.count)
-        hit_all_binaries(tracker, process);
     if (sample.mode == MODE_KERNEL)
         kernel_note_hit(&tracker->kernel, sample.address);
-    else if (sample.mode == MODE_USER)
+    else if (sample.mode == MODE_USER && !attribute.is_unwound) // such a chain begins with it
         note_user_address(tracker, process, &sample,
                           (struct code_hit){sample.address, sample.time});
 }
@@ -232,11 +261,10 @@ void tracker_add_record(struct tracker *tracker, const struct perf_record *recor
         note_mapping(tracker, &mmap, time);
         return perf_rewrite_mmap(tracker->file->writer, record, &mmap);
     }
-    buffer_add(&tracker->file->records, record->body.data - RECORD_HEADER_SIZE,
-               record->body.size + RECORD_HEADER_SIZE);
     if (record->type == RECORD_SAMPLE)
-        note_sample(tracker, record);
-    else if (record->type == RECORD_LOST)
+        return add_sample(tracker, record);
+    pass_on(tracker, record);
+    if (record->type == RECORD_LOST)
         tracker->lost += perf_parse_lost(record);
     else if (record->type == RECORD_FORK && perf_parse_fork(record, &task))
         note_fork(tracker, &task, time);

@@ -5,6 +5,7 @@
 #include "record/binaries.h"
 #include "record/code_saver.h"
 #include "record/kernel.h"
+#include "record/stacks/live_unwinder.h"
 
 struct tracker {
     struct data_file *file;
@@ -12,9 +13,11 @@ struct tracker {
     struct binaries binaries;
     struct kernel kernel;
     struct code_saver saver;
+    struct live_unwinder *unwinder;
 
     number_list hit_processes; // those with hits in generated code
-    bool has_carried_vdso, has_carried_vdso_32;
+    bool has_carried_vdso;
+    struct buffer vdso_32; // once it is carried
     uint64_t samples, lost;
 };
 
@@ -30,6 +33,12 @@ void tracker_add_command(struct tracker *tracker, int32_t pid);
 
 // Passes a kernel's record on to the file. They come in order of time.
 void tracker_add_record(struct tracker *tracker, const struct perf_record *record, uint64_t time);
+
+// The unwound chain of a sample, by the mappings of the records so far. It is valid until the next
+// record or call. The sample needs its pid, tid, time, mode and address, and in its details
+// `has_stack_copy`, the stack and any registers that include the stack pointer. What the chain hits
+// is kept, like all that samples hit.
+const unwound_chain *tracker_unwind(struct tracker *tracker, const struct sample *sample);
 
 // Reads the code that the records since the last call hit. Gives whether some was new.
 bool tracker_save_code(struct tracker *tracker);

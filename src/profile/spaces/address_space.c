@@ -154,6 +154,8 @@ const struct mapping *address_space_find(const struct address_space *space, runt
                                          uint64_t moment, struct validity *validity)
 {
     const struct mapping *found = find_own(space, address, moment, validity);
+    if (space->is_snapshot)
+        validity->first_moment = validity->last_moment = moment;
     for (; !found && space->parent; space = space->parent) {
         // What a parent maps after the fork does not reach its child.
         struct validity inherited = *validity;

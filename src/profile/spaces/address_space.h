@@ -33,6 +33,8 @@ struct validity {
 
 struct address_space {
     VECTOR(struct mapping) mappings; // in order of `since`
+    bool
+        is_snapshot; // of a running process, so that an answer holds only at the moment asked about
 
     // A forked process sees its parent's mappings, as they were then, beneath its own.
     const struct address_space *parent;
