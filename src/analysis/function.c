@@ -198,6 +198,7 @@ void function_analysis_init(struct function_analysis *analysis, struct analyser 
     read_flow(analysis, &analyser->workers[worker], subject->symbol, &hints);
     if (!analysis->graph.instructions.count)
         make_sparse(analysis, profile, subject->symbol, &locations);
+    analysis->quirks = image_quirks(analysis->image, analysis_symbol(analysis)->raw_name);
     loops_find(&analysis->graph, analysis->image, analyser_sources(analyser, worker),
                &analysis->loops);
     locate(analysis, profile);

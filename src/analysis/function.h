@@ -7,6 +7,7 @@
 #include "analysis/ratios.h"
 #include "code/flow/assembly_text.h"
 #include "code/flow/loops.h"
+#include "format/jit/quirks.h"
 #include "query/totals.h"
 
 // What the analyses of one selection share. Several workers can each analyse a function at once.
@@ -30,6 +31,7 @@ struct function_analysis {
     const struct analyser *analyser;
     uint32_t image_id;
     struct image *image;
+    struct jit_quirks quirks;
     struct flow_graph graph;
     struct loop_forest loops;
     struct assembly_text text; // of the graph's instructions, where there are no bytes but that

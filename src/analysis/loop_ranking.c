@@ -17,6 +17,7 @@ static void analyse_function(void *context, size_t task, unsigned worker)
         function->function = leader;
     function->problem = analysis.is_sparse ? analysis.problem : (struct image_problem){0};
     function->cost = analysis.self;
+    function->quirks = analysis.quirks;
 
     loop_reports_init(&function->reports, &analysis);
     function->loops = allocate(function->reports.count, sizeof *function->loops);

@@ -9,6 +9,7 @@ struct function_loops {
     code_address entry;
     struct cost cost;
     struct image_problem problem; // why it has no code, and so no loops
+    struct jit_quirks quirks;
     struct loop_forest forest;
     struct loop_reports reports;
     struct ranked_loop *loops; // as in the forest

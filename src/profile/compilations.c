@@ -1,23 +1,12 @@
 #include "profile/compilations.h"
 
 #include "code/image/generated.h"
-#include "format/jit/v8_name.h"
 
 // What compilations of one function have in common.
 struct kinship {
     const struct generated_code *code;
     const void *identity;
 };
-
-bool add_name_without_tier(struct buffer *name, const char *raw_name)
-{
-    struct v8_name parts;
-    if (!v8_name_parse(raw_name, &parts))
-        return false;
-    buffer_add(name, raw_name, parts.tier - raw_name);
-    buffer_add_string(name, parts.tier + 1);
-    return true;
-}
 
 static struct kinship kinship_of(struct profile *profile, uint32_t id)
 {

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "code/image/function_names.h"
-#include "profile/compilations.h"
+#include "format/jit/quirks.h"
 #include "profile/labels.h"
 
 #include <inttypes.h>

@@ -7,7 +7,7 @@
 #include "code/image/symbol_search.h"
 #include "code/names/name_suffix.h"
 #include "code/symbols/symbol_table.h"
-#include "format/jit/v8_name.h"
+#include "format/jit/quirks.h"
 #include "query/frames.h"
 
 // Where the parameters begin: at the parenthesis that the last one closes. A name without any ends
@@ -58,12 +58,12 @@ static bool ends_with_components(const char *name, size_t length, const char *pa
            (start == 0 || strchr(": ./", name[start - 1]));
 }
 
-// V8 wraps the name of a function in that of its tier and its script.
-static bool is_v8_function(const char *pattern, const char *raw_name)
+// A JIT compiler may wrap a function's name in those of its tier and its script.
+static bool is_jit_function(const char *pattern, const char *raw_name)
 {
-    struct v8_name parts;
-    return raw_name && v8_name_parse(raw_name, &parts) &&
-           ends_with_components((const char *)parts.function.data, parts.function.size, pattern);
+    struct bytes function;
+    return raw_name && jit_source_name(raw_name, &function) &&
+           ends_with_components((const char *)function.data, function.size, pattern);
 }
 
 // Python's "py::Parser.parse:/srv/parser.py".
@@ -97,7 +97,7 @@ enum match match_name(const char *pattern, const char *raw_name, const char *nam
     if (ends_with_components(name, strlen(name), pattern) ||
         ends_with_components(name, length, pattern) ||
         ends_with_components(plain.items, plain.count, pattern) ||
-        is_v8_function(pattern, raw_name) || is_python_function(pattern, name) ||
+        is_jit_function(pattern, raw_name) || is_python_function(pattern, name) ||
         is_fortran_procedure(pattern, name, length))
         return MATCH_LAST_COMPONENTS;
     return strstr(name, pattern) ? MATCH_SUBSTRING : MATCH_NONE;

@@ -2,7 +2,6 @@
 
 #include "analysis/loop_ranking.h"
 #include "base/text.h"
-#include "format/jit/v8_name.h"
 #include "query/positions.h"
 #include "view/code_notes.h"
 #include "view/instruction_wording.h"
@@ -190,13 +189,6 @@ static bool is_wanted(const struct ranked_loop *ranked, const subject_list *subj
     return !is_host;
 }
 
-// V8 can give each interpreted function a copy of its entry code, whose loops are not the script's.
-static bool is_interpreters(const struct profile *profile, const struct ranked_loop *ranked)
-{
-    return v8_tier_of(profile->functions.items[ranked->owner->function].symbol.raw_name) ==
-           V8_INTERPRETED_TIER;
-}
-
 typedef VECTOR(const struct ranked_loop *) loop_list;
 
 // Of indices in a list of loops. A loop comes before those inside it, even at an equal cost.
@@ -251,7 +243,7 @@ struct table *view_loops(struct page *page, const struct selection *selection,
     SCOPED_VECTOR loop_list shown = {0};
     vector_each(ranked, &ranking.order) {
         if (is_wanted(*ranked, &request->subjects) &&
-            !is_interpreters(selection->profile, *ranked) &&
+            !(*ranked)->owner->quirks.is_interpreter_entry &&
             cost_share((*ranked)->total, selection_total(selection)) >= limits.least_share)
             vector_push(&shown, *ranked);
     }

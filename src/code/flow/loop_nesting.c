@@ -194,7 +194,7 @@ static void move_statement(const struct loop_survey *survey, struct loop *loop,
 
 void fit_statements_to_text(const struct loop_survey *survey, struct loop_forest *forest)
 {
-    if (!survey->image || !survey->files || is_from_v8(survey->image))
+    if (!survey->image || !survey->files || loops_begin_at_statement(survey->image))
         return;
     for (size_t id = forest->loops.count; id-- > 0;)
         move_statement(survey, &forest->loops.items[id], choose_line);
@@ -213,7 +213,7 @@ bool repeats_parent(const struct loop_survey *survey, const struct loop *loop)
 {
     struct fitting fitting = {survey, loop};
     struct source_position own = loop->place.position;
-    if (!own.line || parents_line(&fitting) != own.line || is_from_v8(survey->image))
+    if (!own.line || parents_line(&fitting) != own.line || loops_begin_at_statement(survey->image))
         return false;
     uint32_t column = parent_of(&fitting)->place.position.column;
     sample_loop_body(survey, loop, &fitting.body);

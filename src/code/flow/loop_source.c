@@ -1,7 +1,5 @@
 #include "code/flow/loop_source.h"
 
-#include "code/image/generated.h"
-
 void sample_loop_body(const struct loop_survey *survey, const struct loop *loop,
                       struct loop_samples *samples)
 {
@@ -149,15 +147,9 @@ static void prefer_keyword(const struct loop_survey *survey, struct loop *loop,
         loop->place = keyword;
 }
 
-bool is_from_v8(const struct image *image)
-{
-    const struct generated_code *code = image_origin(image)->generated;
-    return code && code->dialect.is_from_v8;
-}
-
 void find_loop_statement(const struct loop_survey *survey, struct loop *loop)
 {
-    if (is_from_v8(survey->image)) {
+    if (loops_begin_at_statement(survey->image)) {
         uint32_t first = survey->flow->blocks.items[loop->header].first_instruction;
         loop->statement = survey->flow->instructions.items[first].address;
         loop->place = debug_info_place(survey->image, loop->statement);
@@ -244,7 +236,8 @@ static bool is_closed_by_choice(const struct loop_survey *survey, const struct l
 
 bool is_shortcut(const struct loop_survey *survey, const struct loop *loop)
 {
-    if (loop->parent == NO_ID || !loop->place.position.line || is_from_v8(survey->image))
+    if (loop->parent == NO_ID || !loop->place.position.line ||
+        loops_begin_at_statement(survey->image))
         return false;
     const struct loop *parent = &survey->forest->loops.items[loop->parent];
     return parent->place.scope == loop->place.scope &&

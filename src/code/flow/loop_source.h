@@ -5,6 +5,7 @@
 #include "code/flow/loop_test.h"
 #include "code/flow/loop_text.h"
 #include "code/flow/loops.h"
+#include "code/image/generated.h"
 
 struct loop_survey {
     const struct flow_graph *flow;
@@ -52,9 +53,10 @@ void sample_loop_body(const struct loop_survey *survey, const struct loop *loop,
 bool find_loop_text(const struct loop_survey *survey, struct debug_location place,
                     const struct loop_samples *body, struct loop_text *text);
 
-// V8 heads each loop with its statement. Tests say nothing there: any check can leave the loop, to
-// deoptimise, and the lines of inlined functions are not told from the function's own.
-bool is_from_v8(const struct image *image);
+static inline bool loops_begin_at_statement(const struct image *image)
+{
+    return image_quirks(image, NULL).loops_begin_at_statement;
+}
 
 static inline struct debug_location place_on_line(struct debug_location place, uint32_t line)
 {

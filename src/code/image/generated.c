@@ -1,7 +1,6 @@
 #include "code/image/generated.h"
 
 #include "base/buffer.h"
-#include "format/jit/v8_name.h"
 
 // Code from `address` up to the next line's address is at `position`.
 struct given_line {
@@ -92,7 +91,7 @@ void generated_code_deinit(struct generated_code *code)
             frame_table_deinit(parsed->frames);
     }
     map_deinit(&code->parsed);
-    v8_scripts_deinit(&code->scripts);
+    garbled_files_deinit(&code->scripts);
     vector_deinit(&code->compilations);
     vector_deinit(&code->order);
     vector_deinit(&code->layer_starts);
@@ -115,6 +114,12 @@ static const struct compilation *find_in_layer(const struct generated_code *code
 const struct compilation *image_compilation(const struct image *image, code_address address)
 {
     return find_in_layer(image_origin(image)->generated, image_origin(image)->layer, address);
+}
+
+struct jit_quirks image_quirks(const struct image *image, const char *raw_name)
+{
+    const struct generated_code *code = image_origin(image)->generated;
+    return jit_quirks_of(code ? code->dialect : (struct jitdump_dialect){0}, raw_name);
 }
 
 // The caller holds the lock.
@@ -161,23 +166,19 @@ struct bytes generated_bytes(const struct image *image, code_address address)
     return piece ? bytes_from(piece->bytes, address - piece->start) : (struct bytes){0};
 }
 
-static struct v8_scripts *scripts_of(struct generated_code *code)
+static struct garbled_files *scripts_of(struct generated_code *code)
 {
     if (code->has_scripts)
         return &code->scripts;
     code->has_scripts = true;
-    SCOPED_VECTOR jitdump_lines lines = {0};
     SCOPED_BUFFER struct buffer name = {0};
     vector_each(own, &code->compilations) {
         if (!own->lines || !own->name_length)
             continue;
-        name.count = lines.count = 0;
+        name.count = 0;
         buffer_add(&name, own->name, own->name_length);
-        struct v8_name parts;
-        if (!v8_name_parse(buffer_string(&name), &parts) || *parts.tier != V8_BASELINE_TIER)
-            continue;
-        jitdump_read_lines(code->dialect, own->lines, buffer_string(&name), own->size, &lines);
-        v8_scripts_add(&code->scripts, parts.script, &lines);
+        garbled_files_learn(&code->scripts, code->dialect, own->lines, buffer_string(&name),
+                            own->size);
     }
     return &code->scripts;
 }
@@ -186,15 +187,14 @@ static void parse_lines(struct generated_code *code, struct parsed_compilation *
 {
     const struct compilation *own = parsed->key;
     parsed->has_lines = true;
-    // For baseline code V8 writes the bytecode's table, whose offsets are not the instructions'.
-    if (v8_tier_of(parsed->name) == V8_BASELINE_TIER)
+    if (jit_quirks_of(code->dialect, parsed->name).has_bytecode_lines)
         return;
     SCOPED_VECTOR jitdump_lines lines = {0};
     jitdump_read_lines(code->dialect, own->lines, parsed->name ? parsed->name : "", own->size,
                        &lines);
     vector_each(line, &lines) {
         if (line->garbled_length)
-            line->file = v8_scripts_find(scripts_of(code), line);
+            line->file = garbled_files_find(scripts_of(code), line);
     }
     SCOPED_FREE struct sort_item *order = allocate(lines.count, sizeof *order);
     for (uint32_t i = 0; i < lines.count; i++)

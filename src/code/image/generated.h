@@ -9,8 +9,8 @@
 #include "base/map.h"
 #include "base/sort.h"
 #include "code/image/debug_info.h"
-#include "code/image/v8_scripts.h"
-#include "format/jit/dump.h"
+#include "format/jit/garbled_files.h"
+#include "format/jit/quirks.h"
 #include "format/unwind/frame_table.h"
 
 #include <pthread.h>
@@ -61,7 +61,7 @@ struct generated_code {
     pthread_mutex_t lock; // guards what follows
     struct arena arena;
     MAP(struct parsed_compilation) parsed;
-    struct v8_scripts scripts; // filled when a garbled name is first met
+    struct garbled_files scripts; // filled when a garbled name is first met
     bool has_scripts;
 };
 
@@ -73,6 +73,10 @@ void generated_code_deinit(struct generated_code *code);
 // Any thread may ask the following. They take any image, and give nothing for other kinds.
 
 const struct compilation *image_compilation(const struct image *image, code_address address);
+
+// Of the function with this name, or with NULL those that hold for the whole image. They are worked
+// out on demand, and for ELF files too, since `perf inject` turns each compilation into one.
+struct jit_quirks image_quirks(const struct image *image, const char *raw_name);
 
 bool generated_find_function(const struct image *image, code_address address,
                              struct symbol *symbol);

@@ -1,6 +1,5 @@
 #include "analysis/code_doubts.h"
 #include "base/workers.h"
-#include "format/jit/v8_name.h"
 #include "query/positions.h"
 #include "view/listing/rows.h"
 #include "view/listing/source_tree.h"
@@ -210,14 +209,9 @@ void listing_add_notes(const struct listing *listing, struct code_notes *notes)
     struct code_doubt doubt =
         selection_code_doubt(listing_selection(listing), listing->subject.function);
     code_notes_add(notes, doubt.problem, doubt.samples);
-    char tier = v8_tier_of(analysis_symbol(&listing->analysis)->raw_name);
-    if (tier == V8_INTERPRETED_TIER || tier == V8_BASELINE_TIER)
-        code_notes_add(notes,
-                       (struct image_problem){
-                           NOTE_NO_DEBUG_INFO,
-                           "V8 gives no lines for code that it has not optimised; the function's "
-                           "name says where it begins, and `hotloop calls` what it calls"},
-                       samples);
+    const char *why_no_lines = listing->analysis.quirks.why_no_lines;
+    if (why_no_lines)
+        code_notes_add(notes, (struct image_problem){NOTE_NO_DEBUG_INFO, why_no_lines}, samples);
     else if (listing->decoder)
         code_notes_add_lines(notes, listing->analysis.image, samples);
 

@@ -1,4 +1,4 @@
-#include "code/image/v8_scripts.h"
+#include "format/jit/garbled_files.h"
 
 #include "format/jit/v8_name.h"
 
@@ -12,13 +12,13 @@ struct script_entry {
     bool is_ambiguous;
 };
 
-void v8_scripts_deinit(struct v8_scripts *scripts)
+void garbled_files_deinit(struct garbled_files *scripts)
 {
     string_pool_deinit(&scripts->paths);
     map_deinit(&scripts->entries);
 }
 
-static void add_position(struct v8_scripts *scripts, struct script_position position)
+static void add_position(struct garbled_files *scripts, struct script_position position)
 {
     const char *script = position.script;
     map_entry(&scripts->entries, position)->script = script;
@@ -28,13 +28,19 @@ static void add_position(struct v8_scripts *scripts, struct script_position posi
     any->script = script;
 }
 
-void v8_scripts_add(struct v8_scripts *scripts, struct bytes script, const jitdump_lines *lines)
+void garbled_files_learn(struct garbled_files *scripts, struct jitdump_dialect dialect,
+                         const uint8_t *record, const char *name, uint64_t size)
 {
-    struct bytes path = v8_script_path(script);
+    struct v8_name parts;
+    if (!v8_name_parse(name, &parts) || *parts.tier != V8_BASELINE_TIER)
+        return;
+    SCOPED_VECTOR jitdump_lines lines = {0};
+    jitdump_read_lines(dialect, record, name, size, &lines);
+    struct bytes path = v8_script_path(parts.script);
     struct script_position position = {
         .script = string_pool_add(&scripts->paths, (const char *)path.data, path.size),
-        .length = script.size};
-    vector_each(line, lines) {
+        .length = parts.script.size};
+    vector_each(line, &lines) {
         position.line = line->line;
         position.column = 0;
         add_position(scripts, position);
@@ -43,14 +49,14 @@ void v8_scripts_add(struct v8_scripts *scripts, struct bytes script, const jitdu
     }
 }
 
-static const struct script_entry *find(struct v8_scripts *scripts, struct script_position position,
-                                       const char *script)
+static const struct script_entry *find(struct garbled_files *scripts,
+                                       struct script_position position, const char *script)
 {
     position.script = script;
     return map_find(&scripts->entries, position);
 }
 
-struct bytes v8_scripts_find(struct v8_scripts *scripts, const struct jitdump_line *line)
+struct bytes garbled_files_find(struct garbled_files *scripts, const struct jitdump_line *line)
 {
     struct bytes guess = line->file; // the function's own script, if that has the right length
     const char *own =

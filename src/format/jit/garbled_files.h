@@ -10,15 +10,16 @@
 #include "format/jit/dump.h"
 
 // A zeroed index is empty.
-struct v8_scripts {
+struct garbled_files {
     struct string_pool paths;
     MAP(struct script_entry) entries;
 };
 
-void v8_scripts_deinit(struct v8_scripts *scripts);
+void garbled_files_deinit(struct garbled_files *scripts);
 
-// `lines` are those of a baseline compilation of the script.
-void v8_scripts_add(struct v8_scripts *scripts, struct bytes script, const jitdump_lines *lines);
+// Learns what it can from one compilation. The other arguments are those of jitdump_read_lines.
+void garbled_files_learn(struct garbled_files *scripts, struct jitdump_dialect dialect,
+                         const uint8_t *record, const char *name, uint64_t size);
 
 // The file of a line with a garbled name; empty if that cannot be told.
-struct bytes v8_scripts_find(struct v8_scripts *scripts, const struct jitdump_line *line);
+struct bytes garbled_files_find(struct garbled_files *scripts, const struct jitdump_line *line);
