@@ -46,31 +46,31 @@ static void need_source(struct needs *needs, const char *name)
         map_entry(&needs->sources, name);
 }
 
-// This is also what has split and shared debug files looked for.
-static void need_place(struct needs *needs, struct debug_location place)
+// Asking for these also finds the split and shared debug files, which note themselves.
+static void need_location(struct needs *needs, struct debug_location location)
 {
-    if (place.position.file != needs->last.position.file)
-        need_source(needs, place.position.file);
-    for (const struct debug_scope *scope = place.scope; scope && scope != needs->last.scope;
+    if (location.position.file != needs->last.position.file)
+        need_source(needs, location.position.file);
+    for (const struct debug_scope *scope = location.scope; scope && scope != needs->last.scope;
          scope = scope->caller) {
         need_source(needs, scope->call.file);
         need_source(needs, debug_scope_declaration(scope).file);
         debug_scope_names(scope);
     }
-    needs->last = place;
+    needs->last = location;
 }
 
-struct survey {
+struct needs_job {
     struct analyser *analyser;
     struct needs *of_function;
 };
 
 static void need_function(void *context, size_t id, unsigned worker)
 {
-    const struct survey *survey = context;
-    const struct profile *profile = survey->analyser->selection->profile;
+    const struct needs_job *job = context;
+    const struct profile *profile = job->analyser->selection->profile;
     const struct function *function = &profile->functions.items[id];
-    struct needs *needs = &survey->of_function[id];
+    struct needs *needs = &job->of_function[id];
     needs->image = profile_image(profile, function->image);
     need_symbol(needs, function->symbol);
     bool may_have_lines = image_debug_file(needs->image) || image_origin(needs->image)->generated ||
@@ -78,9 +78,9 @@ static void need_function(void *context, size_t id, unsigned worker)
     if (function_is_rest(function) || !(may_have_lines || image_has_listed_symbols(needs->image)))
         return;
     SCOPED(function_analysis_deinit) struct function_analysis analysis;
-    function_analysis_init(&analysis, survey->analyser, worker, id);
+    function_analysis_init(&analysis, job->analyser, worker, id);
     vector_each(instruction, &analysis.graph.instructions) {
-        need_place(needs, debug_info_place(needs->image, instruction->address));
+        need_location(needs, debug_info_place(needs->image, instruction->address));
         need_names_in(needs, instruction);
     }
 }
@@ -93,7 +93,7 @@ static void add_needs_of_functions(struct analyser *analyser, struct needs *of_i
         vector_push(&all, id);
     SCOPED_FREE struct needs *of_function = allocate(all.count, sizeof *of_function);
     inquire_about_functions(profile, &all, DEBUG_NAMES, need_function,
-                            &(struct survey){analyser, of_function});
+                            &(struct needs_job){analyser, of_function});
     for (uint32_t id = 0; id < all.count; id++) {
         struct needs *needs = &of_image[profile->functions.items[id].image];
         vector_each(symbol, &of_function[id].symbols)
@@ -110,9 +110,11 @@ void note_needs(struct analyser *analyser, bool wants_source)
     size_t image_count = profile->images->images.count;
     SCOPED_FREE struct needs *of_image = allocate(image_count, sizeof *of_image);
     add_needs_of_functions(analyser, of_image);
-    SCOPED_FREE struct debug_location *places = selection_places(analyser->selection, DEBUG_NAMES);
+    SCOPED_FREE struct debug_location *debug_locations =
+        selection_places(analyser->selection, DEBUG_NAMES);
     vector_each(location, &profile->locations)
-        need_place(&of_image[location->image], places[vector_index(&profile->locations, location)]);
+        need_location(&of_image[location->image],
+                      debug_locations[vector_index(&profile->locations, location)]);
     for (uint32_t id = 0; id < image_count; id++) {
         struct image *image = profile_image(profile, id);
         vector_each(source, &of_image[id].sources)

@@ -1,8 +1,10 @@
-// What the commands can come to read for a profile, found by doing what they do: every function
-// that ran or lay on a stack is studied, and every one of its instructions is placed in the source.
+// What an archive must hold beyond the files that opening the recording has found.
+//
+// No command looks at code outside the functions that ran or lay on a stack. So it is enough to
+// take each of their instructions, and keep the files and symbols that describe it.
 #pragma once
 
 #include "analysis/function.h"
 
-// Notes it all in the contents of the profile's search paths. Those borrow from `desk`.
+// Notes them in the archive that is being made, which then borrows from `analyser`.
 void note_needs(struct analyser *analyser, bool wants_source);

@@ -1,7 +1,7 @@
 #include "view/archive.h"
 
+#include "archive/contents.h"
 #include "base/text.h"
-#include "code/findings.h"
 
 enum {
     MOST_MISSING_SOURCES_SHOWN = 10
@@ -9,10 +9,10 @@ enum {
 
 // In the order of the list.
 static const char *const listed_kinds[] = {
-    FOUND_RECORDING,      FOUND_PART,         FOUND_CODE,        FOUND_DEBUG,
-    FOUND_LINES,          FOUND_SHARED_DEBUG, FOUND_SPLIT_DEBUG, FOUND_DEBUG_PACKAGE,
-    FOUND_KERNEL_SYMBOLS, FOUND_PERF_MAP,     FOUND_MAP_ASM,     FOUND_JITDUMP,
-    FOUND_JIT_NOTE,       FOUND_SOURCE};
+    ENTRY_RECORDING,      ENTRY_PART,         ENTRY_CODE,        ENTRY_DEBUG,
+    ENTRY_LINES,          ENTRY_SHARED_DEBUG, ENTRY_SPLIT_DEBUG, ENTRY_DEBUG_PACKAGE,
+    ENTRY_KERNEL_SYMBOLS, ENTRY_PERF_MAP,     ENTRY_MAP_ASM,     ENTRY_JITDUMP,
+    ENTRY_JIT_NOTE,       ENTRY_SOURCE};
 
 struct listed_file {
     size_t kind;
@@ -36,15 +36,15 @@ static const char *without_prefix(const char *text, const char *prefix)
     return text_starts_with(text, prefix) ? text + strlen(prefix) : text;
 }
 
-static struct listed_file describe(struct page *page, const struct finding *finding, size_t kind)
+static struct listed_file describe(struct page *page, const struct manifest_entry *entry,
+                                   size_t kind)
 {
-    if (finding->member)
-        return (struct listed_file){kind, finding->path, finding->member, .size = finding->size};
-    const char *problem = finding->problem ? finding->problem : "not found";
-    const char *path = finding->path;
+    if (entry->member)
+        return (struct listed_file){kind, entry->path, entry->member, .size = entry->size};
+    const char *problem = entry->problem ? entry->problem : "not found";
+    const char *path = entry->path;
     if (!path)
-        path =
-            text_equals(listed_kinds[kind], FOUND_SOURCE) ? finding->key.name : finding->key.object;
+        path = text_equals(listed_kinds[kind], ENTRY_SOURCE) ? entry->key.name : entry->key.object;
     if (!path) // a note begins with the file that it is about
         path = arena_copy(&page->arena, problem, strcspn(problem, " "));
     const char *reason = without_prefix(without_prefix(problem, path), ":");
@@ -87,7 +87,7 @@ static void add_rows(struct page *page, const struct listed_file *files, size_t 
             continue;
         }
         bool is_missing_source =
-            text_equals(kind, FOUND_SOURCE) && text_starts_with(file->reason, "not found");
+            text_equals(kind, ENTRY_SOURCE) && text_starts_with(file->reason, "not found");
         if (is_missing_source && ++missing_sources > MOST_MISSING_SOURCES_SHOWN)
             continue;
         if (!rest) {
@@ -103,18 +103,18 @@ static void add_rows(struct page *page, const struct listed_file *files, size_t 
             page_count(page, missing_sources - MOST_MISSING_SOURCES_SHOWN, "more source file"));
 }
 
-static bool is_any_redacted(const finding_list *findings)
+static bool is_any_redacted(const manifest_entries *entries)
 {
-    vector_each(finding, findings) {
-        if (text_equals(finding->key.kind, FOUND_RECORDING) &&
-            text_compare(finding->detail, RECORDING_REDACTED) == 0)
+    vector_each(entry, entries) {
+        if (text_equals(entry->key.kind, ENTRY_RECORDING) &&
+            text_compare(entry->detail, RECORDING_REDACTED) == 0)
             return true;
     }
     return false;
 }
 
-void view_archive(struct page *page, const finding_list *findings, const char *path, uint64_t size,
-                  bool for_readers)
+void view_archive(struct page *page, const manifest_entries *entries, const char *path,
+                  uint64_t size, bool for_readers)
 {
     page->heading = arena_format(&page->arena, "Wrote %s (%s), which holds:", path,
                                  page_count(page, size, "byte"));
@@ -122,13 +122,13 @@ void view_archive(struct page *page, const finding_list *findings, const char *p
     page_add_fact(page, "archive_version", CELL_COUNT, MANIFEST_VERSION);
     page_add_fact(page, "bytes", CELL_COUNT, size);
     SCOPED_VECTOR VECTOR(struct listed_file) files = {0};
-    vector_each(finding, findings)
+    vector_each(entry, entries)
         for (size_t kind = 0; kind < ARRAY_LENGTH(listed_kinds); kind++)
-            if (text_equals(finding->key.kind, listed_kinds[kind]))
-                vector_push(&files, describe(page, finding, kind));
+            if (text_equals(entry->key.kind, listed_kinds[kind]))
+                vector_push(&files, describe(page, entry, kind));
     vector_sort(&files, compare_files);
     add_rows(page, files.items, files.count, for_readers);
-    if (for_readers && is_any_redacted(findings))
+    if (for_readers && is_any_redacted(entries))
         page_add_table(page, NULL, NULL)->footer = "Stack memory, registers and command arguments "
                                                    "were left out; --keep-private keeps them.";
 }

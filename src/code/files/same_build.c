@@ -118,7 +118,11 @@ bool is_mapped_file(const struct image_origin *origin, const struct elf_file *fi
 }
 
 // Another inode alone proves nothing: the same build may have been installed again later, or have
-// run in a container.
+// run in a container. The file must also have changed while the recording went on:
+//
+//     10:00:00   ./app starts
+//     10:00:20   make replaces ./app
+//     10:01:00   perf ends, and reads the build-id from the new file
 static bool took_over_meanwhile(const struct image_origin *origin, const struct elf_file *file)
 {
     const uint64_t time_to_finish =
@@ -134,6 +138,11 @@ static bool took_over_meanwhile(const struct image_origin *origin, const struct 
            is_near_end(host, file->status.st_ctim, span);
 }
 
+// With no build-id and no fingerprint, the file is accepted unless one of these shows a mismatch:
+//
+//     recorded on another machine, at /usr/bin/ls       this machine has its own
+//     recorded as inode 12, and now inode 97            it was replaced
+//     recorded at 10:00, and modified at 10:05          it was overwritten
 static enum verdict judge_identity(const struct image_origin *origin, const struct elf_file *file)
 {
     const struct file_identity *identity = &origin->identity;

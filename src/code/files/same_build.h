@@ -2,7 +2,7 @@
 //
 // A fingerprint from `hotloop record` settles it. Else a build-id does, unless the file changed
 // before that was read or has another layout. Many recordings have neither (pipes, -z, -B, a killed
-// recorder), and then the file is accepted unless something speaks against it.
+// recorder), and then the file is accepted unless a mismatch is found.
 #pragma once
 
 #include "code/elf/elf_file.h"

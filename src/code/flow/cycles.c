@@ -4,15 +4,15 @@ enum {
     MAX_CYCLE_DEPTH = 128 // names and sums of loops grow with its square
 };
 
-struct finding {
+struct cycle_search {
     const struct digraph *graph;
     const struct latch_grouper *grouper;
     struct cycles cycles;
 
-    // Siblings in the dominator tree that lead to each other are a knot, named by one of them.
-    uint32_t *knot;         // by node
-    uint32_t *next_in_knot; // by node: a chain that begins at the one that names it
-    uint32_t *outermost;    // by cycle: one further out, or NO_ID
+    // The strongly connected components among siblings in the dominator tree, each named by a node.
+    uint32_t *component;         // by node
+    uint32_t *next_in_component; // by node: a chain that begins at the one that names it
+    uint32_t *outermost;         // by cycle: one further out, or NO_ID
     VECTOR(uint32_t) pending, children;
     VECTOR(struct latch) latches;
 };
@@ -35,104 +35,104 @@ static struct adjacency find_sibling_predecessors(const struct digraph *graph)
 
 // The second half of Kosaraju's algorithm: in reverse postorder, what leads to a node and is not
 // yet taken is in its component.
-static void find_knots(struct finding *finding)
+static void find_components(struct cycle_search *search)
 {
-    const struct digraph *graph = finding->graph;
+    const struct digraph *graph = search->graph;
     SCOPED_ADJACENCY struct adjacency siblings = find_sibling_predecessors(graph);
     SCOPED_FREE uint32_t *by_rank = allocate_ids(graph->node_count);
     for (uint32_t node = 0; node < graph->node_count; node++)
         by_rank[graph->rank[node]] = node;
     for (uint32_t rank = 0; rank < graph->node_count; rank++) {
         uint32_t first = by_rank[rank], last = first;
-        if (finding->knot[first] != NO_ID)
+        if (search->component[first] != NO_ID)
             continue;
-        finding->knot[first] = first;
-        for (uint32_t node = first; node != NO_ID; node = finding->next_in_knot[node]) {
+        search->component[first] = first;
+        for (uint32_t node = first; node != NO_ID; node = search->next_in_component[node]) {
             each_neighbour(from, &siblings, node) {
-                if (finding->knot[*from] != NO_ID)
+                if (search->component[*from] != NO_ID)
                     continue;
-                finding->knot[*from] = first;
-                finding->next_in_knot[last] = *from;
+                search->component[*from] = first;
+                search->next_in_component[last] = *from;
                 last = *from;
             }
         }
     }
 }
 
-static uint32_t find_outermost(struct finding *finding, uint32_t cycle)
+static uint32_t find_outermost(struct cycle_search *search, uint32_t cycle)
 {
     uint32_t top = cycle;
-    while (finding->outermost[top] != NO_ID)
-        top = finding->outermost[top];
+    while (search->outermost[top] != NO_ID)
+        top = search->outermost[top];
     while (cycle != top) {
-        uint32_t next = finding->outermost[cycle];
-        finding->outermost[cycle] = top;
+        uint32_t next = search->outermost[cycle];
+        search->outermost[cycle] = top;
         cycle = next;
     }
     return top;
 }
 
-static void push_predecessors(struct finding *finding, uint32_t node)
+static void push_predecessors(struct cycle_search *search, uint32_t node)
 {
-    each_neighbour(from, &finding->graph->predecessors, node)
-        vector_push(&finding->pending, *from);
+    each_neighbour(from, &search->graph->predecessors, node)
+        vector_push(&search->pending, *from);
 }
 
-static uint32_t add_cycle(struct finding *finding, uint32_t header, bool is_irreducible)
+static uint32_t add_cycle(struct cycle_search *search, uint32_t header, bool is_irreducible)
 {
-    vector_push(&finding->cycles, (struct cycle){header, NO_ID, is_irreducible});
-    return finding->cycles.count - 1;
+    vector_push(&search->cycles, (struct cycle){header, NO_ID, is_irreducible});
+    return search->cycles.count - 1;
 }
 
 // Takes a node, or the outermost cycle around it, into the newest cycle. Gives the node at which
 // what it took is entered, or NO_ID if that was taken already.
-static uint32_t absorb(struct finding *finding, uint32_t node, bool *is_knot)
+static uint32_t absorb(struct cycle_search *search, uint32_t node, bool *is_irreducible)
 {
-    uint32_t own = finding->cycles.count - 1, *innermost = &finding->cycles.innermost[node];
-    *is_knot = false;
+    uint32_t own = search->cycles.count - 1, *innermost = &search->cycles.innermost[node];
+    *is_irreducible = false;
     if (*innermost == NO_ID) {
         *innermost = own;
         return node;
     }
-    uint32_t inner = find_outermost(finding, *innermost);
+    uint32_t inner = find_outermost(search, *innermost);
     if (inner == own)
         return NO_ID;
-    finding->outermost[inner] = finding->cycles.items[inner].parent = own;
-    *is_knot = finding->cycles.items[inner].is_irreducible;
-    return finding->cycles.items[inner].header;
+    search->outermost[inner] = search->cycles.items[inner].parent = own;
+    *is_irreducible = search->cycles.items[inner].is_irreducible;
+    return search->cycles.items[inner].header;
 }
 
 // Walks back from the pending nodes. The new cycle's entries are in it already, and stop the walk.
-static void absorb_pending(struct finding *finding)
+static void absorb_pending(struct cycle_search *search)
 {
-    while (finding->pending.count) {
-        bool is_knot = false;
+    while (search->pending.count) {
+        bool is_irreducible = false;
         uint32_t entry =
-            absorb(finding, finding->pending.items[--finding->pending.count], &is_knot);
-        for (; entry != NO_ID; entry = is_knot ? finding->next_in_knot[entry] : NO_ID)
-            push_predecessors(finding, entry);
+            absorb(search, search->pending.items[--search->pending.count], &is_irreducible);
+        for (; entry != NO_ID; entry = is_irreducible ? search->next_in_component[entry] : NO_ID)
+            push_predecessors(search, entry);
     }
 }
 
-static void add_natural_cycles(struct finding *finding, uint32_t header)
+static void add_natural_cycles(struct cycle_search *search, uint32_t header)
 {
-    finding->latches.count = 0;
-    each_neighbour(from, &finding->graph->predecessors, header)
-        if (dominates(finding->graph, header, *from))
-            vector_push(&finding->latches, (struct latch){*from});
-    if (!finding->latches.count)
+    search->latches.count = 0;
+    each_neighbour(from, &search->graph->predecessors, header)
+        if (dominates(search->graph, header, *from))
+            vector_push(&search->latches, (struct latch){*from});
+    if (!search->latches.count)
         return;
-    if (finding->grouper && finding->latches.count > 1)
-        finding->grouper->group(finding->grouper->context, header, finding->latches.items,
-                                finding->latches.count);
-    vector_last(&finding->latches)->closes_cycle = true;
-    vector_each(latch, &finding->latches) {
-        vector_push(&finding->pending, latch->node);
+    if (search->grouper && search->latches.count > 1)
+        search->grouper->group(search->grouper->context, header, search->latches.items,
+                               search->latches.count);
+    vector_last(&search->latches)->closes_cycle = true;
+    vector_each(latch, &search->latches) {
+        vector_push(&search->pending, latch->node);
         if (!latch->closes_cycle)
             continue;
-        add_cycle(finding, header, false);
-        absorb(finding, header, &(bool){false});
-        absorb_pending(finding);
+        add_cycle(search, header, false);
+        absorb(search, header, &(bool){false});
+        absorb_pending(search);
     }
 }
 
@@ -149,28 +149,28 @@ static uint32_t find_child(const struct digraph *graph, const uint32_t *children
     return *children;
 }
 
-static void add_irreducible_cycles(struct finding *finding, uint32_t above)
+static void add_irreducible_cycles(struct cycle_search *search, uint32_t above)
 {
-    const struct digraph *graph = finding->graph;
+    const struct digraph *graph = search->graph;
     uint32_t position = graph->tree_position[above] + 1,
              end = position + graph->tree_size[above] - 1;
-    finding->children.count = 0;
+    search->children.count = 0;
     for (; position < end; position += graph->tree_size[graph->tree_order[position]])
-        vector_push(&finding->children, graph->tree_order[position]);
+        vector_push(&search->children, graph->tree_order[position]);
 
-    vector_each(child, &finding->children) {
-        if (finding->knot[*child] != *child || finding->next_in_knot[*child] == NO_ID)
+    vector_each(child, &search->children) {
+        if (search->component[*child] != *child || search->next_in_component[*child] == NO_ID)
             continue;
-        add_cycle(finding, *child, true);
-        for (uint32_t entry = *child; entry != NO_ID; entry = finding->next_in_knot[entry]) {
-            absorb(finding, entry, &(bool){false});
+        add_cycle(search, *child, true);
+        for (uint32_t entry = *child; entry != NO_ID; entry = search->next_in_component[entry]) {
+            absorb(search, entry, &(bool){false});
             each_neighbour(from, &graph->predecessors, entry)
                 if (*from != above &&
-                    finding->knot[find_child(graph, finding->children.items,
-                                             finding->children.count, *from)] == *child)
-                    vector_push(&finding->pending, *from);
+                    search->component[find_child(graph, search->children.items,
+                                                 search->children.count, *from)] == *child)
+                    vector_push(&search->pending, *from);
         }
-        absorb_pending(finding);
+        absorb_pending(search);
     }
 }
 
@@ -191,26 +191,26 @@ struct cycles cycles_find(const struct digraph *graph, const struct latch_groupe
     uint32_t count = graph->node_count;
     // A natural cycle takes a back arc, and an irreducible one more than a node.
     size_t max_cycles = (size_t)graph->successors.first[count] + count;
-    struct finding finding = {graph,
-                              grouper,
-                              {.innermost = allocate_ids(count)},
-                              allocate_ids(count),
-                              allocate_ids(count),
-                              allocate_ids(max_cycles)};
-    find_knots(&finding);
+    struct cycle_search search = {graph,
+                                  grouper,
+                                  {.innermost = allocate_ids(count)},
+                                  allocate_ids(count),
+                                  allocate_ids(count),
+                                  allocate_ids(max_cycles)};
+    find_components(&search);
     for (uint32_t position = count; position-- > 0;) {
-        add_irreducible_cycles(&finding, graph->tree_order[position]);
-        add_natural_cycles(&finding, graph->tree_order[position]);
+        add_irreducible_cycles(&search, graph->tree_order[position]);
+        add_natural_cycles(&search, graph->tree_order[position]);
     }
-    free(finding.knot);
-    free(finding.next_in_knot);
-    free(finding.outermost);
-    vector_deinit(&finding.pending);
-    vector_deinit(&finding.children);
-    vector_deinit(&finding.latches);
-    if (finding.cycles.count > MAX_CYCLE_DEPTH)
-        dissolve_deepest(&finding.cycles, count);
-    return finding.cycles;
+    free(search.component);
+    free(search.next_in_component);
+    free(search.outermost);
+    vector_deinit(&search.pending);
+    vector_deinit(&search.children);
+    vector_deinit(&search.latches);
+    if (search.cycles.count > MAX_CYCLE_DEPTH)
+        dissolve_deepest(&search.cycles, count);
+    return search.cycles;
 }
 
 void cycles_dissolve(struct cycles *cycles, uint32_t node_count, const bool *is_dissolved)

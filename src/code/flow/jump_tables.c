@@ -18,9 +18,9 @@ struct known_table {
 };
 
 void table_reader_init(struct table_reader *tables, struct flow_reader *reader,
-                       struct flow_graph *graph, struct surprises *surprises)
+                       struct flow_graph *graph, struct unexpected_targets *unexpected)
 {
-    *tables = (struct table_reader){reader, graph, surprises,
+    *tables = (struct table_reader){reader, graph, unexpected,
                                     .entries_left = MAX_CASES + graph->instructions.count *
                                                                     ENTRIES_PER_INSTRUCTION};
 }
@@ -73,14 +73,17 @@ static bool add_case(struct table_reader *tables, const struct table_access *acc
     if (is_end_of_part(graph, target))
         return true;
     if (id == NO_ID)
-        vector_push(&tables->surprises->outside, target);
+        vector_push(&tables->unexpected->outside, target);
     else if (access->is_checked)
-        vector_push(&tables->surprises->starts, target);
+        vector_push(&tables->unexpected->starts, target);
     return access->is_checked;
 }
 
 // An entry of another table of distances can hit an instruction by chance, so such a table also
 // ends where the function refers to something else.
+//
+//     lea 0x2000(%rip),%rdx      this table has at most 0x18 bytes
+//     lea 0x2018(%rip),%rcx
 static uint64_t room_before_next_reference(struct table_reader *tables, code_address address)
 {
     if (!tables->references.items) {
@@ -132,16 +135,16 @@ uint32_t table_reader_add(struct table_reader *tables, struct table_access acces
     return known->id;
 }
 
-uint32_t table_reader_add_labels(struct table_reader *tables, struct trail *trail)
+uint32_t table_reader_add_labels(struct table_reader *tables, struct slicer *slicer)
 {
     struct flow_graph *graph = tables->graph;
     uint8_t size = tables->reader->architecture.is_64_bit ? 8 : 4;
     struct table_access best = {0};
     size_t most = MIN_LABELS - 1, case_count = graph->cases.count;
-    size_t outside_count = tables->surprises->outside.count;
+    size_t outside_count = tables->unexpected->outside.count;
     for (uint32_t id = 0; id < graph->instructions.count; id++) {
         struct table_access access = {.stride = size, .entry_size = size};
-        if (!trail_find_constant(trail, id, &access.address))
+        if (!slicer_find_constant(slicer, id, &access.address))
             continue;
         access.address = wrap(tables, access.address);
         read_cases(tables, &access);
@@ -150,7 +153,7 @@ uint32_t table_reader_add_labels(struct table_reader *tables, struct trail *trai
             best = access;
         }
         graph->cases.count = case_count;
-        tables->surprises->outside.count = outside_count;
+        tables->unexpected->outside.count = outside_count;
     }
     return best.entry_size ? table_reader_add(tables, best) : NO_ID;
 }

@@ -7,14 +7,14 @@
 struct table_reader {
     struct flow_reader *reader;
     struct flow_graph *graph;
-    struct surprises *surprises;
+    struct unexpected_targets *unexpected;
     MAP(struct known_table) known;
     VECTOR(struct sort_item) references; // what the instructions refer to, once it is needed
     uint64_t entries_left;               // keeps the time linear, whatever the code
 };
 
 void table_reader_init(struct table_reader *tables, struct flow_reader *reader,
-                       struct flow_graph *graph, struct surprises *surprises);
+                       struct flow_graph *graph, struct unexpected_targets *unexpected);
 
 // Also cuts each table that ran on into the next.
 void table_reader_finish(struct table_reader *tables);
@@ -24,4 +24,4 @@ uint32_t table_reader_add(struct table_reader *tables, struct table_access acces
 
 // The largest array of the function's labels that it refers to, or NO_ID. A threaded interpreter
 // copies such labels into its programs, so its jumps do not show where they came from.
-uint32_t table_reader_add_labels(struct table_reader *tables, struct trail *trail);
+uint32_t table_reader_add_labels(struct table_reader *tables, struct slicer *slicer);

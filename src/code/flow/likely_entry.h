@@ -1,5 +1,9 @@
 // Saved code can lack its beginning, and loops nest differently when entered somewhere else. The
 // test that ends all looping belongs to the outermost loop, so entering there keeps them in order.
+//
+//     A: inner body; jne A
+//     B: outer step; je return     entering here makes A's loop lie inside B's
+//     C: inner set-up; jmp A
 #pragma once
 
 #include "code/flow/digraph.h"

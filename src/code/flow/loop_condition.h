@@ -1,12 +1,12 @@
-// Which tests of a loop come before its body. A pass that leaves by one of those is no iteration.
+// Which tests of a loop come before its body. Leaving by one of those is no iteration.
 #pragma once
 
 #include "code/flow/loops.h"
 
 struct loop_conditions {
-    bool *is_condition; // for each block: a pass of its innermost loop has not yet begun the body
+    bool *is_condition; // for each block: it runs before the body of its innermost loop
     bool *is_told;      // for each loop: lines say which blocks those are, and it is no guess
-    bool *is_peeled;    // for each loop: a test in its body has a copy outside, as for a first pass
+    bool *is_peeled;    // for each loop: a test in its body has a copy outside the loop
 };
 
 void loop_conditions_init(struct loop_conditions *conditions, const struct flow_graph *graph,

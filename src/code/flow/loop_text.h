@@ -1,5 +1,9 @@
 // Loop statements in source text. `for (;;)` makes no code, so no line table can name it. This
 // goes by keywords and indentation, which serves every language that is laid out in the usual way.
+//
+//     1   for (;;) {           the loop around line 3, as the nearest keyword that is indented less
+//     2       if (ready)
+//     3           break;
 #pragma once
 
 #include "code/source/source_file.h"

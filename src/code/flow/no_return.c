@@ -1,5 +1,11 @@
 // Compilers put unrelated code after a call that never returns. Taking that for the call's
 // continuation would make up loops and give real ones a second entry.
+//
+//     top:   test %eax,%eax
+//            js   fail
+//            ...
+//     fail:  call abort
+//     other: jmp  top         if this followed the call, `fail` would be in the loop
 #include "code/flow/private.h"
 
 #include "base/text.h"

@@ -57,7 +57,12 @@ static bool step_to_neighbour(struct image *image, bool is_forward, struct symbo
     return false;
 }
 
-// A function comes before its regions, and before the callers that it was inlined into.
+// A function comes before its regions, and before the callers that it was inlined into. So the
+// nearest function before it that takes its address is the one, and else the nearest after it.
+//
+//     solve              lea .omp_outlined.(%rip),%rdx      taken
+//     .omp_outlined.
+//     main               the same instruction, where solve was inlined
 static bool find_user(struct flow_reader *reader, struct image *image, struct symbol region,
                       struct symbol *user)
 {

@@ -17,7 +17,7 @@ enum {
 };
 
 // How one piece of code jumps into another.
-struct contact {
+struct jumps_into {
     bool at_start, inside;
 };
 
@@ -30,14 +30,14 @@ bool skips_prefixes(const struct flow_reader *reader, const struct instruction *
 }
 
 // Of generated code, a recorder saves only what it saw to be reachable.
-static struct instruction unsaved_stretch(const struct image *image, code_address address,
-                                          uint64_t size_left)
+static struct instruction unsaved_gap(const struct image *image, code_address address,
+                                      uint64_t size_left)
 {
-    struct instruction stretch = {address, .flow = FLOW_INVALID, .length = 1};
-    while (stretch.length < MINIMUM(size_left, UINT8_MAX) &&
-           !generated_bytes(image, address + stretch.length).size)
-        stretch.length++;
-    return stretch;
+    struct instruction gap = {address, .flow = FLOW_INVALID, .length = 1};
+    while (gap.length < MINIMUM(size_left, UINT8_MAX) &&
+           !generated_bytes(image, address + gap.length).size)
+        gap.length++;
+    return gap;
 }
 
 void sweep_decode(struct flow_reader *reader, const struct addresses *starts, struct sweep *sweep)
@@ -60,7 +60,7 @@ void sweep_decode(struct flow_reader *reader, const struct addresses *starts, st
             decoder_decode(reader->decoder, bytes_slice(rest, 0, size - offset), address,
                            instruction);
         else
-            *instruction = unsaved_stretch(reader->image, address, size - offset);
+            *instruction = unsaved_gap(reader->image, address, size - offset);
         for (; next < starts->count && starts->items[next] < address + instruction->length; next++)
             if (starts->items[next] > address &&
                 !skips_prefixes(reader, instruction, starts->items[next]))
@@ -70,29 +70,32 @@ void sweep_decode(struct flow_reader *reader, const struct addresses *starts, st
     }
 }
 
-static struct contact find_contact(const struct sweep *from, struct symbol to)
+static struct jumps_into find_jumps(const struct sweep *from, struct symbol to)
 {
-    struct contact contact = {0};
+    struct jumps_into jumps = {0};
     vector_each(instruction, &from->instructions)
         if (is_direct_branch(instruction) && symbol_covers(&to, instruction->target))
-            *(instruction->target == to.start ? &contact.at_start : &contact.inside) = true;
-    return contact;
+            *(instruction->target == to.start ? &jumps.at_start : &jumps.inside) = true;
+    return jumps;
 }
 
-static struct contact decode_contact(struct flow_reader *reader, struct symbol from,
-                                     struct symbol to)
+static struct jumps_into decode_jumps(struct flow_reader *reader, struct symbol from,
+                                      struct symbol to)
 {
     struct sweep sweep = {from};
     sweep_decode(reader, &(struct addresses){0}, &sweep);
-    struct contact contact = find_contact(&sweep, to);
+    struct jumps_into jumps = find_jumps(&sweep, to);
     vector_deinit(&sweep.instructions);
-    return contact;
+    return jumps;
 }
 
 // Only a cold part jumps into the middle of a function but never to its start.
-static bool is_that_of_cold_part(struct contact contact)
+//
+//     jmp parse+0x4c      from a cold part, which goes back
+//     jmp parse           from another function: a tail call
+static bool are_from_cold_part(struct jumps_into jumps)
 {
-    return contact.inside && !contact.at_start;
+    return jumps.inside && !jumps.at_start;
 }
 
 // The length of "name" in "name.cold" and the like; zero for other names.
@@ -104,6 +107,10 @@ static size_t parent_name_length(const struct flow_reader *reader, const char *n
 
 // A compiler writes a cold part's unwind entry straight after its function's, and the linker puts
 // its code ahead of all hot code. Gives that function, and whether the part begins within a frame.
+//
+//     entry 7    0x1400..0x1520    the function
+//     entry 8    0x1020..0x1048    its cold part, since the address goes down
+//     entry 9    0x1520..0x1590    the next function
 static bool find_likely_parent(struct image *image, struct symbol part, struct symbol *parent,
                                bool *begins_framed)
 {
@@ -131,7 +138,7 @@ bool find_cold_part(struct flow_reader *reader, const struct symbol *main, code_
         parent.start == main->start && (is_case || begins_framed || address != part->start))
         return true;
     return part->size <= MAX_UNNAMED_COLD_SIZE &&
-           is_that_of_cold_part(decode_contact(reader, *part, *main));
+           are_from_cold_part(decode_jumps(reader, *part, *main));
 }
 
 static bool find_parent_by_jump(struct flow_reader *reader, const struct sweep *part,
@@ -143,8 +150,8 @@ static bool find_parent_by_jump(struct flow_reader *reader, const struct sweep *
             !image_find_function(reader->image, jump->target, parent) ||
             parent->start == jump->target || parent_name_length(reader, parent->raw_name))
             continue;
-        if (part->symbol.raw_name || (is_that_of_cold_part(find_contact(part, *parent)) &&
-                                      decode_contact(reader, *parent, part->symbol).at_start))
+        if (part->symbol.raw_name || (are_from_cold_part(find_jumps(part, *parent)) &&
+                                      decode_jumps(reader, *parent, part->symbol).at_start))
             return true;
         if (++tries == MAX_PARENTS_TRIED)
             break;
@@ -161,13 +168,13 @@ static bool has_case_in(struct flow_reader *reader, const struct sweep *function
     vector_each(instruction, &function->instructions)
         vector_push(&graph.instructions, *instruction);
     flow_create_steps(&graph);
-    struct surprises surprises = {0};
-    flow_walk(reader, &graph, &surprises);
+    struct unexpected_targets unexpected = {0};
+    flow_walk(reader, &graph, &unexpected);
     bool is_found = false;
-    vector_each(address, &surprises.outside)
+    vector_each(address, &unexpected.outside)
         is_found |= symbol_covers(&part, *address);
-    vector_deinit(&surprises.starts);
-    vector_deinit(&surprises.outside);
+    vector_deinit(&unexpected.starts);
+    vector_deinit(&unexpected.outside);
     return is_found;
 }
 
@@ -179,8 +186,8 @@ static bool find_parent_by_unwind_entry(struct flow_reader *reader, struct symbo
         return false;
     struct sweep sweep = {*parent};
     sweep_decode(reader, &(struct addresses){0}, &sweep);
-    struct contact contact = find_contact(&sweep, part);
-    bool is_parent = contact.inside || (contact.at_start && begins_framed) ||
+    struct jumps_into jumps = find_jumps(&sweep, part);
+    bool is_parent = jumps.inside || (jumps.at_start && begins_framed) ||
                      (sweep.instructions.count && has_case_in(reader, &sweep, part));
     vector_deinit(&sweep.instructions);
     return is_parent;

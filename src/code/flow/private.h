@@ -75,12 +75,13 @@ void mark_calls_that_never_return(struct flow_reader *reader, struct flow_graph 
 
 // walk.c
 
-// What a walk met that the instructions it was given did not allow for.
-struct surprises {
+// Jump targets which show that the function was decoded wrongly, or only in part.
+struct unexpected_targets {
     struct addresses starts;  // targets inside what was taken for an instruction
     struct addresses outside; // cases of jump tables in none of the parts
 };
 
 // Follows control from the entry, and adds what only that tells: jump tables, addresses that two
 // instructions form, and calls that never return.
-void flow_walk(struct flow_reader *reader, struct flow_graph *graph, struct surprises *surprises);
+void flow_walk(struct flow_reader *reader, struct flow_graph *graph,
+               struct unexpected_targets *unexpected);

@@ -3,7 +3,7 @@
 #include "code/flow/private.h"
 
 enum {
-    // Each round gets past one more stretch of data on every path. What is still misread after
+    // Each round gets past one more block of data on every path. What is still misread after
     // these is listed as objdump would list it.
     MAX_ROUNDS = 16,
     MAX_PARTS = 1024, // -fbasic-block-sections=all makes one of each block
@@ -129,35 +129,35 @@ static void join_sweeps(const struct sweeps *sweeps, struct flow_graph *graph)
     }
 }
 
-// Gives whether there was anything to learn.
-static bool learn(struct reading *reading, const struct surprises *surprises)
+// Decodes again, or adds cold parts, as the targets require. Gives whether anything changed.
+static bool learn(struct reading *reading, const struct unexpected_targets *unexpected)
 {
-    bool has_news = surprises->starts.count > 0;
-    if (has_news) {
-        vector_each(start, &surprises->starts)
+    bool has_changed = unexpected->starts.count > 0;
+    if (has_changed) {
+        vector_each(start, &unexpected->starts)
             vector_push(&reading->starts, *start);
         vector_sort(&reading->starts, compare_addresses);
         vector_each(sweep, &reading->sweeps)
             sweep_decode(reading->reader, &reading->starts, sweep);
     }
-    vector_each(address, &surprises->outside)
-        has_news |= add_cold_part_at(reading, *address, true);
+    vector_each(address, &unexpected->outside)
+        has_changed |= add_cold_part_at(reading, *address, true);
     add_cold_parts(reading);
-    return has_news;
+    return has_changed;
 }
 
 static void read_parts(struct reading *reading, struct flow_graph *graph)
 {
-    bool has_news = true;
-    for (unsigned round = 1; has_news; round++) {
-        struct surprises surprises = {0};
+    bool has_changed = true;
+    for (unsigned round = 1; has_changed; round++) {
+        struct unexpected_targets unexpected = {0};
         flow_graph_deinit(graph);
         join_sweeps(&reading->sweeps, graph);
         flow_create_steps(graph);
-        flow_walk(reading->reader, graph, &surprises);
-        has_news = round < MAX_ROUNDS && learn(reading, &surprises);
-        vector_deinit(&surprises.starts);
-        vector_deinit(&surprises.outside);
+        flow_walk(reading->reader, graph, &unexpected);
+        has_changed = round < MAX_ROUNDS && learn(reading, &unexpected);
+        vector_deinit(&unexpected.starts);
+        vector_deinit(&unexpected.outside);
     }
 }
 

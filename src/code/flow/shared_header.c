@@ -26,17 +26,17 @@ static void sort_latches(const struct header_splitter *splitter, uint32_t header
             node = splitter->graph->dominator[node];
         if (node < splitter->flow->blocks.count)
             test = test_at_end(splitter->flow, splitter->image, node).place;
-        size_t place = i;
-        for (; place > 0; place--) {
-            int order = compare_places(test, tests[place - 1]);
+        size_t slot = i;
+        for (; slot > 0; slot--) {
+            int order = compare_places(test, tests[slot - 1]);
             if (order < 0 || (order == 0 && splitter->graph->rank[latch.node] >=
-                                                splitter->graph->rank[latches[place - 1].node]))
+                                                splitter->graph->rank[latches[slot - 1].node]))
                 break;
-            latches[place] = latches[place - 1];
-            tests[place] = tests[place - 1];
+            latches[slot] = latches[slot - 1];
+            tests[slot] = tests[slot - 1];
         }
-        latches[place] = latch;
-        tests[place] = test;
+        latches[slot] = latch;
+        tests[slot] = test;
     }
 }
 
@@ -79,6 +79,12 @@ static void find_statements(const struct header_splitter *splitter, const struct
 
 // A `continue` that skips the loop's own test also makes an inner cycle. Unlike a loop, that holds
 // the statements before its test.
+//
+//     1   while (i < n) {
+//     2       tries++;             in the inner cycle, so that is no loop
+//     3       if (failed())
+//     4           continue;        goes straight to line 2, since i has not changed
+//     5       i++;
 static bool holds_lines_between(const struct header_splitter *splitter, const struct nodes *body,
                                 uint32_t layer, struct debug_location outer,
                                 struct debug_location inner)

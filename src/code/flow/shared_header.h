@@ -1,5 +1,11 @@
 // gcc often gives two nested loops one header. The tests that leave them tell them apart: the outer
 // loop's comes earlier in the source than any that leaves the inner one.
+//
+//     1   while (more()) {         both tests jump back to the code of line 3,
+//     2       do                   and line 1's belongs to the outer loop
+//     3           step();
+//     4       while (busy());
+//     5   }
 #pragma once
 
 #include "code/flow/cycles.h"

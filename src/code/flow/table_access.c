@@ -22,19 +22,19 @@ struct value {
 };
 
 // Where the search stands. Only the load nearest to the jump can be from its table.
-struct place {
+struct slice_point {
     uint32_t instruction;
     unsigned depth;
     bool wants_entry;
 };
 
 // Whether every path to `to` comes straight from `from`.
-static bool runs_straight(const struct trail *trail, uint32_t from, uint32_t to)
+static bool runs_straight(const struct slicer *slicer, uint32_t from, uint32_t to)
 {
     if (to - from > MAX_CHECK_DISTANCE)
         return false;
     for (; to > from; to--)
-        if (trail->is_target[to])
+        if (slicer->is_target[to])
             return false;
     return true;
 }
@@ -44,20 +44,21 @@ static struct value unknown(uint64_t first, uint64_t second)
     return (struct value){.unknown = hash_step(hash_step(1, first), second) | 1};
 }
 
-static struct value value_after(struct trail *trail, struct place place, struct effect effect);
+static struct value value_after(struct slicer *slicer, struct slice_point point,
+                                struct effect effect);
 
-static struct value value_before(struct trail *trail, struct place place, unsigned number)
+static struct value value_before(struct slicer *slicer, struct slice_point point, unsigned number)
 {
     if (!number)
         return (struct value){0};
-    uint32_t writer = trail_find_writer(trail, place.instruction, number, UINT32_MAX);
-    if (writer == NO_ID || place.depth == MAX_DEPTH ||
-        !effect_sets(trail_effect(trail, writer), number))
+    uint32_t writer = slicer_find_writer(slicer, point.instruction, number, UINT32_MAX);
+    if (writer == NO_ID || point.depth == MAX_DEPTH ||
+        !effect_sets(slicer_effect(slicer, writer), number))
         return unknown(writer, number);
     struct value value =
-        value_after(trail, (struct place){writer, place.depth + 1, place.wants_entry},
-                    *trail_effect(trail, writer));
-    if (!runs_straight(trail, writer, place.instruction))
+        value_after(slicer, (struct slice_point){writer, point.depth + 1, point.wants_entry},
+                    *slicer_effect(slicer, writer));
+    if (!runs_straight(slicer, writer, point.instruction))
         value.limit = 0;
     return value;
 }
@@ -80,10 +81,10 @@ static struct value opaque(struct value value)
 }
 
 // Leaves out the offset.
-static struct value add_registers(struct trail *trail, struct place place,
+static struct value add_registers(struct slicer *slicer, struct slice_point point,
                                   const struct effect *effect)
 {
-    struct value index = value_before(trail, place, effect->index);
+    struct value index = value_before(slicer, point, effect->index);
     if (effect->kind == EFFECT_SUM && index.table.entry_size == effect->size)
         index.table.is_signed |= effect->is_signed;
     if (effect->index && (effect->shift > 0 || (effect->shift < 0 && index.constant)))
@@ -91,16 +92,17 @@ static struct value add_registers(struct trail *trail, struct place place,
     index.shift += index.unknown ? effect->shift : 0;
     if (index.shift < 0)
         index = opaque(index);
-    return add(value_before(trail, place, effect->base), index);
+    return add(value_before(slicer, point, effect->base), index);
 }
 
-static struct value sum(struct trail *trail, struct place place, const struct effect *effect)
+static struct value sum(struct slicer *slicer, struct slice_point point,
+                        const struct effect *effect)
 {
-    struct value value = add_registers(trail, place, effect);
+    struct value value = add_registers(slicer, point, effect);
     bool is_number = effect->offset > -LOWEST_ADDRESS && effect->offset < LOWEST_ADDRESS &&
-                     !trail->graph->instructions.items[place.instruction].has_reference;
+                     !slicer->graph->instructions.items[point.instruction].has_reference;
     if (is_number && !effect->base && !effect->index)
-        return unknown(place.instruction, 0);
+        return unknown(point.instruction, 0);
     // Cases that do not begin at zero: what is checked and looked up is the difference.
     bool is_plain = value.unknown && !value.shift && !value.constant;
     if (effect->offset && is_plain && (is_number || !value.table.entry_size))
@@ -109,9 +111,10 @@ static struct value sum(struct trail *trail, struct place place, const struct ef
     return value;
 }
 
-static struct value mask(struct trail *trail, struct place place, const struct effect *effect)
+static struct value mask(struct slicer *slicer, struct slice_point point,
+                         const struct effect *effect)
 {
-    struct value value = value_before(trail, place, effect->base);
+    struct value value = value_before(slicer, point, effect->base);
     bool only_extends = effect->offset == UINT8_MAX || effect->offset == UINT16_MAX;
     if (!only_extends || !value.unknown || value.shift || value.constant)
         value = unknown(value.unknown, effect->offset);
@@ -119,26 +122,27 @@ static struct value mask(struct trail *trail, struct place place, const struct e
     return value;
 }
 
-static struct value load(struct trail *trail, struct place place, const struct effect *effect)
+static struct value load(struct slicer *slicer, struct slice_point point,
+                         const struct effect *effect)
 {
-    uint32_t id = place.instruction;
-    struct place store = place;
+    uint32_t id = point.instruction;
+    struct slice_point store = point;
     unsigned spilled = effect->is_frame && !effect->index
-                           ? trail_find_stored(trail, &store.instruction, effect)
+                           ? slicer_find_stored(slicer, &store.instruction, effect)
                            : NO_REGISTER;
     if (spilled) {
-        struct value stored = value_before(trail, store, spilled);
+        struct value stored = value_before(slicer, store, spilled);
         stored.limit = 0;
         return stored;
     }
     // Two loads through the same registers are taken for the same value.
-    struct value value =
-        unknown(hash_step(trail_find_writer(trail, id, effect->base, UINT32_MAX), effect->base),
-                hash_step(trail_find_writer(trail, id, effect->index, UINT32_MAX), effect->offset));
+    struct value value = unknown(
+        hash_step(slicer_find_writer(slicer, id, effect->base, UINT32_MAX), effect->base),
+        hash_step(slicer_find_writer(slicer, id, effect->index, UINT32_MAX), effect->offset));
     value.limit = effect->size == 1 && !effect->is_signed ? UINT8_MAX + 1 : 0;
-    if (!place.wants_entry)
+    if (!point.wants_entry)
         return value;
-    struct value address = add_registers(trail, (struct place){id, place.depth}, effect);
+    struct value address = add_registers(slicer, (struct slice_point){id, point.depth}, effect);
     if (address.unknown && address.shift < 8 && effect->size <= 1 << address.shift) {
         value.index = address.unknown;
         value.table = (struct table_access){.address = address.constant + effect->offset,
@@ -150,15 +154,16 @@ static struct value load(struct trail *trail, struct place place, const struct e
     return value;
 }
 
-static struct value value_after(struct trail *trail, struct place place, struct effect effect)
+static struct value value_after(struct slicer *slicer, struct slice_point point,
+                                struct effect effect)
 {
     switch (effect.kind) {
     case EFFECT_PAGE: return (struct value){effect.offset};
-    case EFFECT_SUM: return sum(trail, place, &effect);
-    case EFFECT_MASK: return mask(trail, place, &effect);
+    case EFFECT_SUM: return sum(slicer, point, &effect);
+    case EFFECT_MASK: return mask(slicer, point, &effect);
     case EFFECT_LOAD:
-        return add(load(trail, place, &effect), value_before(trail, place, effect.addend));
-    default: return unknown(place.instruction, 0);
+        return add(load(slicer, point, &effect), value_before(slicer, point, effect.addend));
+    default: return unknown(point.instruction, 0);
     }
 }
 
@@ -168,80 +173,80 @@ static bool is_index(struct value value, uint64_t index)
 }
 
 // The immediate that a register was last given; negative if it was given something else.
-static int64_t immediate_in(struct trail *trail, uint32_t id, unsigned number)
+static int64_t immediate_in(struct slicer *slicer, uint32_t id, unsigned number)
 {
-    uint32_t writer = trail_find_writer(trail, id, number, UINT32_MAX);
+    uint32_t writer = slicer_find_writer(slicer, id, number, UINT32_MAX);
     if (writer == NO_ID)
         return number ? -1 : 0;
-    const struct effect *effect = trail_effect(trail, writer);
+    const struct effect *effect = slicer_effect(slicer, writer);
     return effect->kind == EFFECT_SUM && !effect->base && !effect->index ? effect->offset : -1;
 }
 
 // How many values the index can have if `relation` holds in the comparison at `id`; else zero.
-static int64_t count_allowed(struct trail *trail, uint32_t id, enum relation relation,
+static int64_t count_allowed(struct slicer *slicer, uint32_t id, enum relation relation,
                              uint64_t index)
 {
-    const struct effect test = *trail_effect(trail, id);
-    struct place place = {id};
+    const struct effect test = *slicer_effect(slicer, id);
+    struct slice_point point = {id};
     if (relation >= RELATION_AT_LEAST)
-        return is_index(value_before(trail, place, test.bound_register), index)
-                   ? immediate_in(trail, id, test.base) + (relation == RELATION_AT_LEAST)
+        return is_index(value_before(slicer, point, test.bound_register), index)
+                   ? immediate_in(slicer, id, test.base) + (relation == RELATION_AT_LEAST)
                    : 0;
-    struct value tested = test.kind == EFFECT_LOAD ? load(trail, place, &test)
-                                                   : value_before(trail, place, test.base);
-    return is_index(tested, index) ? immediate_in(trail, id, test.bound_register) + test.bound +
+    struct value tested = test.kind == EFFECT_LOAD ? load(slicer, point, &test)
+                                                   : value_before(slicer, point, test.base);
+    return is_index(tested, index) ? immediate_in(slicer, id, test.bound_register) + test.bound +
                                          (relation == RELATION_AT_MOST)
                                    : 0;
 }
 
-static int64_t find_checked_count(struct trail *trail, uint32_t jump, uint64_t index)
+static int64_t find_checked_count(struct slicer *slicer, uint32_t jump, uint64_t index)
 {
     static const enum relation opposites[] = {[RELATION_BELOW] = RELATION_AT_LEAST,
                                               [RELATION_AT_MOST] = RELATION_ABOVE,
                                               [RELATION_AT_LEAST] = RELATION_BELOW,
                                               [RELATION_ABOVE] = RELATION_AT_MOST};
     enum relation holds = RELATION_OTHER;
-    uint32_t after = jump, id = trail_step_back(trail, jump);
+    uint32_t after = jump, id = slicer_step_back(slicer, jump);
     for (unsigned i = 0; i < MAX_CHECK_DISTANCE && id != NO_ID; i++) {
-        const struct effect effect = *trail_effect(trail, id);
-        if (trail->graph->steps[id].table != NO_ID)
+        const struct effect effect = *slicer_effect(slicer, id);
+        if (slicer->graph->steps[id].table != NO_ID)
             break; // what was checked before another switch says too little
         if (effect.taken_if)
             holds = after == id + 1 ? opposites[effect.taken_if] : effect.taken_if;
         if (effect.compares && holds) {
-            int64_t count = count_allowed(trail, id, holds, index);
+            int64_t count = count_allowed(slicer, id, holds, index);
             if (count > 0)
                 return count;
             holds = RELATION_OTHER;
         }
         after = id;
-        id = trail_step_back(trail, id);
+        id = slicer_step_back(slicer, id);
     }
     return 0;
 }
 
-bool trail_find_table(struct trail *trail, uint32_t jump, struct table_access *access)
+bool slicer_find_table(struct slicer *slicer, uint32_t jump, struct table_access *access)
 {
-    struct value target =
-        value_after(trail, (struct place){jump, .wants_entry = true}, *trail_effect(trail, jump));
+    struct value target = value_after(slicer, (struct slice_point){jump, .wants_entry = true},
+                                      *slicer_effect(slicer, jump));
     if (!target.table.entry_size)
         return false;
     *access = target.table;
     access->base = target.constant;
     access->shift = target.shift;
-    int64_t count = find_checked_count(trail, jump, target.index);
+    int64_t count = find_checked_count(slicer, jump, target.index);
     access->is_checked = count > 0;
     access->count = count > 0 ? (uint64_t)count : access->count;
     return true;
 }
 
-bool trail_find_constant(struct trail *trail, uint32_t instruction, code_address *address)
+bool slicer_find_constant(struct slicer *slicer, uint32_t instruction, code_address *address)
 {
-    const struct effect effect = *trail_effect(trail, instruction);
+    const struct effect effect = *slicer_effect(slicer, instruction);
     if (effect.kind != EFFECT_SUM || effect.index)
         return false;
     struct value value =
-        sum(trail, (struct place){instruction, MAX_DEPTH - CONSTANT_DEPTH}, &effect);
+        sum(slicer, (struct slice_point){instruction, MAX_DEPTH - CONSTANT_DEPTH}, &effect);
     *address = value.constant;
     return !value.unknown;
 }

@@ -1,7 +1,15 @@
-// How an indirect jump comes by its target, worked out from the instructions on its trail.
+// How an indirect jump computes its target, worked out backwards from the jump. This reads as a
+// table of 6 signed entries of 4 bytes, each relative to the table's own address:
+//
+//     cmp    $5,%edi
+//     ja     default
+//     lea    table(%rip),%rdx
+//     movslq (%rdx,%rdi,4),%rax
+//     add    %rdx,%rax
+//     jmp    *%rax
 #pragma once
 
-#include "code/flow/trail.h"
+#include "code/flow/slicer.h"
 
 // A jump to base + (entries[index] << shift).
 struct table_access {
@@ -14,7 +22,7 @@ struct table_access {
 };
 
 // Whether an indirect jump takes its target from a table.
-bool trail_find_table(struct trail *trail, uint32_t jump, struct table_access *access);
+bool slicer_find_table(struct slicer *slicer, uint32_t jump, struct table_access *access);
 
 // Whether an instruction puts a fixed address into a register.
-bool trail_find_constant(struct trail *trail, uint32_t instruction, code_address *address);
+bool slicer_find_constant(struct slicer *slicer, uint32_t instruction, code_address *address);

@@ -1,5 +1,10 @@
 // Finds all instructions that can follow the wanted one, and then carries the frame layout
-// backwards from the returns among them.
+// backwards from the returns among them. Read this from the bottom up:
+//
+//     mov  %eax,(%rbx)      the return address is at sp+24, and the caller's rbp at sp+16
+//     add  $16,%rsp         the same
+//     pop  %rbp             at sp+8, and rbp at sp
+//     ret                   at sp
 #include "code/frames/inferred_frames.h"
 
 #include "code/frames/unwind.h"
@@ -202,7 +207,6 @@ static void infer(struct inferred_frames *frames, struct search *search, code_ad
         if (step->function == function)
             map_entry(&frames->known, (struct inferred_key){search->image, step->key})->frame =
                 (struct inferred_frame){.layout = step->layout,
-
                                         .may_be_data = may_be_data && step->distance == UNREACHED,
                                         .follows_prologue = step->key > prologue};
     }

@@ -14,7 +14,7 @@ struct name_in_file {
     uint64_t file; // counted from one; zero stands for any
 };
 
-struct findings_by_name {
+struct symbols_by_name {
     MAP(struct named_function {
         struct name_in_file key;
         code_address address;
@@ -47,7 +47,7 @@ static void add_function(struct named_function *known, code_address address, boo
         known->is_ambiguous = true;
 }
 
-static void read_table(struct findings_by_name *found, const struct symbol_table *table)
+static void read_table(struct symbols_by_name *found, const struct symbol_table *table)
 {
     uint32_t file = 0;
     bool has_file_name = false; // what GNU ld made local itself follows a file without one
@@ -83,7 +83,7 @@ static void read_table(struct findings_by_name *found, const struct symbol_table
 
 void image_find_owners(struct image *image, struct owner_search *searches, size_t count)
 {
-    struct findings_by_name found = {0};
+    struct symbols_by_name found = {0};
     for (const struct owner_search *search = searches; search < searches + count; search++) {
         map_entry(&found.functions,
                   (struct name_in_file){hash_bytes(search->part.raw_name, search->length)});

@@ -1,7 +1,7 @@
 // Finds ELF symbols by address without sorting them.
 //
 // A profile asks for a few hundred of up to millions of symbols. So one pass only chains each
-// symbol into a bucket for its stretch of addresses, and a lookup reads the few in one bucket.
+// symbol into a bucket for its range of addresses, and a lookup reads the few in one bucket.
 #pragma once
 
 #include "base/once.h"

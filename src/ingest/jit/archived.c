@@ -9,16 +9,11 @@ enum {
     NAME_SIZE = 24
 };
 
-static const struct {
-    const char *kind;
-    size_t offset;
-} places[] = {{ENTRY_PERF_MAP, offsetof(struct jit_process, map)},
-              {ENTRY_MAP_ASM, offsetof(struct jit_process, assembly)},
-              {ENTRY_JITDUMP, offsetof(struct jit_process, dump)}};
+static const char *const kinds[] = {ENTRY_PERF_MAP, ENTRY_MAP_ASM, ENTRY_JITDUMP};
 
-static struct jit_file *place_in(struct jit_process *process, size_t place)
+static struct jit_file *slot_of_kind(struct jit_process *process, size_t kind)
 {
-    return (struct jit_file *)((char *)process + places[place].offset);
+    return (struct jit_file *[]){&process->map, &process->assembly, &process->dump}[kind];
 }
 
 static struct manifest_key numbered_key(const struct jit_reading *reading, const char *kind,
@@ -31,11 +26,11 @@ static struct manifest_key numbered_key(const struct jit_reading *reading, const
 void jit_recall_files(const struct jit_reading *reading, struct jit_process *process)
 {
     char name[NAME_SIZE];
-    for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
+    for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
         const struct manifest_entry *found = find_recall(
-            reading->input->finder, numbered_key(reading, places[i].kind, process->pid, name));
+            reading->input->finder, numbered_key(reading, kinds[i], process->pid, name));
         if (found && found->has_content)
-            *place_in(process, i) = (struct jit_file){found->path, found->content};
+            *slot_of_kind(process, i) = (struct jit_file){found->path, found->content};
     }
 }
 
@@ -55,14 +50,14 @@ void jit_note_files(const struct jit_reading *reading, struct jit_process *proce
 {
     struct finder *finder = reading->input->finder;
     char name[NAME_SIZE];
-    for (size_t i = 0; finder->output && i < ARRAY_LENGTH(places); i++) {
-        const struct jit_file *file = place_in(process, i);
+    for (size_t i = 0; finder->output && i < ARRAY_LENGTH(kinds); i++) {
+        const struct jit_file *file = slot_of_kind(process, i);
         if (!file->path || file->is_carried)
             continue;
-        struct manifest_entry found = {numbered_key(reading, places[i].kind, process->pid, name),
+        struct manifest_entry found = {numbered_key(reading, kinds[i], process->pid, name),
                                        file->path, .content = file->bytes};
         // The name may be a link to any file.
-        found.has_content = !file->bytes.size || jit_place_by_content(process, file->bytes) == file;
+        found.has_content = !file->bytes.size || jit_slot_by_content(process, file->bytes) == file;
         if (!found.has_content) {
             found.problem_code = NOTE_DAMAGED_FILE;
             found.problem = "does not hold what its name says";

@@ -55,13 +55,13 @@ static void take_carried(struct jit_reading *reading)
             file->kind <= CARRIED_JITDUMP ? process_at(reading, file->pid, file->time) : NULL;
         if (!process || file->kind < CARRIED_PERF_MAP)
             continue;
-        struct jit_file *place = file->kind == CARRIED_PERF_MAP  ? &process->map
-                                 : file->kind == CARRIED_MAP_ASM ? &process->assembly
-                                                                 : &process->dump;
-        place->path = string_pool_add(&reading->catalog->strings, (const char *)file->path.data,
-                                      file->path.size);
-        place->bytes = bytes_of_buffer(&file->content);
-        place->is_carried = true;
+        struct jit_file *slot = file->kind == CARRIED_PERF_MAP  ? &process->map
+                                : file->kind == CARRIED_MAP_ASM ? &process->assembly
+                                                                : &process->dump;
+        slot->path = string_pool_add(&reading->catalog->strings, (const char *)file->path.data,
+                                     file->path.size);
+        slot->bytes = bytes_of_buffer(&file->content);
+        slot->is_carried = true;
     }
     vector_each(code, &carried->code) {
         struct jit_process *process = process_at(reading, code->pid, code->from);
@@ -86,6 +86,8 @@ static int32_t pid_in_name(const char *path)
 }
 
 // By the pid in its name, which in a container is the one in the dump's. Else the only one.
+//
+//     --jit perf-7.map      the process that mapped jit-7.dump, or else process 7
 static struct jit_process *guess_owner(struct jit_reading *reading, const char *path)
 {
     int32_t pid = pid_in_name(path);
@@ -117,7 +119,7 @@ static struct error *note_or_refuse_stray(struct jit_reading *reading,
     return NULL;
 }
 
-struct jit_file *jit_place_by_content(struct jit_process *process, struct bytes bytes)
+struct jit_file *jit_slot_by_content(struct jit_process *process, struct bytes bytes)
 {
     struct perf_map_reader reader = perf_map_reader_over(bytes);
     struct perf_map_line line;
@@ -157,19 +159,19 @@ static struct error *take_chosen(struct jit_reading *reading, const struct chose
                                       : last_with_pid(reading, map_find(histories, chosen->pid));
     if (!process)
         return note_or_refuse_stray(reading, chosen);
-    struct jit_file *place = jit_place_by_content(process, file->bytes);
-    if (!place)
+    struct jit_file *slot = jit_slot_by_content(process, file->bytes);
+    if (!slot)
         return error_create("%s is no perf map, .map.asm or jitdump; check the path given to --jit",
                             chosen->path);
-    *place = (struct jit_file){keep(reading, chosen->path), file->bytes};
-    if (place != &process->dump)
-        take_sibling(reading, process, place);
+    *slot = (struct jit_file){keep(reading, chosen->path), file->bytes};
+    if (slot != &process->dump)
+        take_sibling(reading, process, slot);
     return NULL;
 }
 
 // Looks for `recorded` in the folder `root`. False if there is no such file.
 static bool try_file(struct jit_reading *reading, struct jit_process *process,
-                     struct jit_file *place, const char *root, const char *recorded)
+                     struct jit_file *slot, const char *root, const char *recorded)
 {
     SCOPED_FREE char *path = string_format("%s%s", root ? root : "", recorded);
     const struct mapped_file *file = open_file(reading, path);
@@ -179,10 +181,10 @@ static bool try_file(struct jit_reading *reading, struct jit_process *process,
     if (!file)
         return errno == EACCES;
     // The process itself vouched for its dump, by mapping it.
-    bool is_dump = place == &process->dump;
+    bool is_dump = slot == &process->dump;
     if (jit_trusts(reading, process, path, &file->status, !is_dump))
-        *place = (struct jit_file){is_dump ? process->key->jitdump : keep(reading, recorded),
-                                   file->bytes};
+        *slot = (struct jit_file){is_dump ? process->key->jitdump : keep(reading, recorded),
+                                  file->bytes};
     return true;
 }
 

@@ -1,7 +1,7 @@
 // A jitdump as a source.
 #include "ingest/jit/source.h"
 
-struct address_facts {
+struct address_state {
     runtime_address key;
     const uint8_t *lines; // waits for the load of this address: threads write in between each other
     uint32_t compilation; // the last that was loaded here
@@ -14,15 +14,15 @@ struct dump_reading {
     const uint8_t *frames;             // waits for the next load
     size_t table_count, shifted_count; // of lines
 
-    MAP(struct address_facts) addresses;
+    MAP(struct address_state) addresses;
 
     // Where each load is now. Few dumps have moves, so this is filled only when one comes.
     MAP(struct {
         uint64_t key;
         uint32_t compilation;
-    }) whereabouts;
+    }) by_index;
     VECTOR(uint64_t) indices; // of each compilation
-    size_t known_count;       // how many of those `whereabouts` has seen
+    size_t known_count;       // how many of those `by_index` has seen
 };
 
 static void add(struct dump_reading *reading, const struct jitdump_record *record,
@@ -30,8 +30,8 @@ static void add(struct dump_reading *reading, const struct jitdump_record *recor
 {
     struct generated_code *code = &reading->source->code;
     if (reading->has_times)
-        jit_source_place(reading->source, compilation.start, compilation.start + compilation.size,
-                         code->compilations.count, 0, record->time);
+        jit_source_map(reading->source, compilation.start, compilation.start + compilation.size,
+                       code->compilations.count, 0, record->time);
     vector_push(&code->compilations, compilation);
     code->has_lines |= compilation.lines != NULL;
     vector_push(&reading->indices, record->index);
@@ -47,31 +47,31 @@ static bool is_logged_again(const struct compilation *earlier, const struct comp
 static void renew(struct dump_reading *reading, const struct jitdump_record *record, uint32_t id)
 {
     if (reading->has_times)
-        jit_source_place(reading->source, record->start, record->start + record->size, id, 0,
-                         record->time);
-    map_entry(&reading->whereabouts, record->index)->compilation = id;
+        jit_source_map(reading->source, record->start, record->start + record->size, id, 0,
+                       record->time);
+    map_entry(&reading->by_index, record->index)->compilation = id;
 }
 
 static void load(struct dump_reading *reading, const struct jitdump_record *record)
 {
     struct generated_code *code = &reading->source->code;
-    struct address_facts *facts = map_entry(&reading->addresses, record->start);
+    struct address_state *state = map_entry(&reading->addresses, record->start);
     struct compilation loaded = {record->start,
                                  record->size,
                                  record->name.size,
                                  .name = record->name.data,
                                  .bytes = record->code.data,
-                                 .lines = facts->lines,
+                                 .lines = state->lines,
                                  .frames = reading->frames,
                                  .form = record->code.size ? FORM_BYTES : FORM_NAME};
-    reading->frames = facts->lines = NULL;
+    reading->frames = state->lines = NULL;
     const struct compilation *earlier =
-        facts->was_loaded ? &code->compilations.items[facts->compilation] : NULL;
+        state->was_loaded ? &code->compilations.items[state->compilation] : NULL;
     if (earlier && is_logged_again(earlier, &loaded)) {
-        renew(reading, record, facts->compilation);
+        renew(reading, record, state->compilation);
     } else if (record->size) {
-        facts->was_loaded = true;
-        facts->compilation = code->compilations.count;
+        state->was_loaded = true;
+        state->compilation = code->compilations.count;
         add(reading, record, loaded);
     }
 }
@@ -79,17 +79,17 @@ static void load(struct dump_reading *reading, const struct jitdump_record *reco
 static void move(struct dump_reading *reading, const struct jitdump_record *record)
 {
     for (; reading->known_count < reading->indices.count; reading->known_count++)
-        map_entry(&reading->whereabouts, reading->indices.items[reading->known_count])
-            ->compilation = reading->known_count;
-    __auto_type known = map_find(&reading->whereabouts, record->index);
+        map_entry(&reading->by_index, reading->indices.items[reading->known_count])->compilation =
+            reading->known_count;
+    __auto_type known = map_find(&reading->by_index, record->index);
     if (!known)
         return;
     struct compilation moved = reading->source->code.compilations.items[known->compilation];
     if (record->start + moved.size < moved.size)
         return;
     if (reading->has_times)
-        jit_source_place(reading->source, moved.start, moved.start + moved.size, NO_ID, 0,
-                         record->time);
+        jit_source_map(reading->source, moved.start, moved.start + moved.size, NO_ID, 0,
+                       record->time);
     moved.start = record->start;
     moved.was_moved = true;
     add(reading, record, moved);
@@ -123,14 +123,14 @@ static void read_records(struct dump_reading *reading, struct jitdump_reader *re
         }
     }
     map_deinit(&reading->addresses);
-    map_deinit(&reading->whereabouts);
+    map_deinit(&reading->by_index);
     vector_deinit(&reading->indices);
 }
 
 // Without times, nothing says which of the functions at an address ran.
-static void place_what_is_certain(struct jit_source *source)
+static void map_what_is_certain(struct jit_source *source)
 {
-    jit_source_place_timeless(source);
+    jit_source_map_timeless(source);
     vector_each(mapping, &source->space.mappings) {
         if (mapping->doubts) {
             mapping->image = NO_ID;
@@ -165,6 +165,6 @@ struct jit_source *jit_read_dump(const struct jit_reading *reading,
                   "end by itself, so that it writes all of it",
                   path);
     if (!dump.has_times)
-        place_what_is_certain(dump.source);
+        map_what_is_certain(dump.source);
     return dump.source;
 }

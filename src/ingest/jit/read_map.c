@@ -60,6 +60,6 @@ struct jit_source *jit_read_map(const struct jit_reading *reading,
                   "check what wrote the file",
                   process->map.path, reader.bad_lines, plural_ending(reader.bad_lines));
     add_assembly(&source->code, process->assembly.bytes);
-    jit_source_place_timeless(source);
+    jit_source_map_timeless(source);
     return source;
 }

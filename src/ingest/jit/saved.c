@@ -1,12 +1,15 @@
 // The code that our recorder saved: bytes for the functions of a map, and functions without names.
 #include "ingest/jit/source.h"
 
-static void place_doubts(struct jit_source *source, const struct carried_code *code,
-                         uint32_t doubts, uint64_t since)
+static void map_doubts(struct jit_source *source, const struct carried_code *code, uint32_t doubts,
+                       uint64_t since)
 {
-    jit_source_place(source, code->address, code->address + code->bytes.size, NO_ID, doubts, since);
+    jit_source_map(source, code->address, code->address + code->bytes.size, NO_ID, doubts, since);
 }
 
+// A snapshot is known to hold only between its first and its last reading:
+//
+//     unchecked | from ... no doubt ... until | changed, or unchecked if it was not read again
 struct jit_source *jit_read_doubts(const struct jit_reading *reading,
                                    const struct jit_process *process)
 {
@@ -15,15 +18,15 @@ struct jit_source *jit_read_doubts(const struct jit_reading *reading,
     struct jit_source *source = jit_source_create(reading->input);
     vector_each(snapshot, &process->snapshots) {
         const struct carried_code *code = *snapshot;
-        place_doubts(source, code, DOUBT_UNCHECKED_CODE, 0);
-        place_doubts(source, code, 0, code->from);
-        place_doubts(source, code, code->changed ? DOUBT_CHANGED_CODE : DOUBT_UNCHECKED_CODE,
-                     saturating_add(code->until, 1));
+        map_doubts(source, code, DOUBT_UNCHECKED_CODE, 0);
+        map_doubts(source, code, 0, code->from);
+        map_doubts(source, code, code->changed ? DOUBT_CHANGED_CODE : DOUBT_UNCHECKED_CODE,
+                   saturating_add(code->until, 1));
     }
     return source;
 }
 
-// Cuts a snapshot at the bounds of the map's functions, which are placed in order of address.
+// Cuts a snapshot at the bounds of the map's functions, which are mapped in order of address.
 static void cut_snapshot(const struct carried_code *code, const struct jit_source *map,
                          piece_list *named, piece_list *unnamed)
 {
@@ -74,6 +77,10 @@ static uint32_t add_version(struct generated_code *code, struct compilation comp
 }
 
 // A map has no times, so it names the last code at an address, and perhaps not what that replaced.
+//
+//     map         0x1000 "f"
+//     snapshots   0x1000 at 1 s      named f, but with DOUBT_REUSED_ADDRESS
+//                 0x1000 at 5 s      other code: named f
 static void give_bytes(struct jit_source *map, piece_list *pieces)
 {
     SCOPED_VECTOR version_list versions = {0};
@@ -92,7 +99,7 @@ static void give_bytes(struct jit_source *map, piece_list *pieces)
                 continue;
             map->space.mappings.items[at].image = first_version;
             vector_each(version, &versions)
-                jit_source_place(
+                jit_source_map(
                     map, range.start, range.end, first_version + vector_index(&versions, version),
                     version->was_replaced ? DOUBT_REUSED_ADDRESS : range.doubts, version->since);
         }
@@ -109,8 +116,8 @@ static void add_unnamed(struct jit_source *source, const struct saved_version *v
     uint32_t id = add_version(&source->code, extent, version);
     for (size_t i = 0; i < version->count; i++) {
         const struct code_piece *piece = &version->pieces[i];
-        jit_source_place(source, piece->start, piece->start + piece->bytes.size, id, 0,
-                         MAXIMUM(version->since, version->first_seen[i]));
+        jit_source_map(source, piece->start, piece->start + piece->bytes.size, id, 0,
+                       MAXIMUM(version->since, version->first_seen[i]));
     }
 }
 

@@ -32,7 +32,12 @@ static void find_shared_ranges(const struct generated_code *code, struct range_t
     }
 }
 
-void jit_source_place_timeless(struct jit_source *source)
+// For example:
+//
+//     first    f  0x100..0x180
+//     then     g  0x140..0x200
+//     gives    f  0x100..0x140,  g with a doubt 0x140..0x180,  g 0x180..0x200
+void jit_source_map_timeless(struct jit_source *source)
 {
     SCOPED_VECTOR struct range_table shared = {0}, visible = {0};
     find_shared_ranges(&source->code, &shared);
@@ -52,8 +57,7 @@ void jit_source_place_timeless(struct jit_source *source)
                 next < shared.count ? shared.items[next] : (struct address_range){UINT64_MAX};
             bool is_shared = ahead.start <= at;
             end = MINIMUM(range->end, is_shared ? ahead.end : ahead.start);
-            jit_source_place(source, at, end, range->owner, is_shared ? DOUBT_REUSED_ADDRESS : 0,
-                             0);
+            jit_source_map(source, at, end, range->owner, is_shared ? DOUBT_REUSED_ADDRESS : 0, 0);
         }
     }
 }

@@ -27,7 +27,8 @@ struct jit_reading {
     MAP(struct jit_process) processes;
 };
 
-// One overlay in the making. Until it is published, a mapping's `image` is a compilation.
+// The code that one file, or the recorder, tells of. It becomes an overlay on the address space of
+// its process. Until it is published, a mapping's `image` is a compilation.
 struct jit_source {
     struct generated_code code;
     struct address_space space;
@@ -39,7 +40,7 @@ struct jit_source {
 MUST_CHECK struct error *jit_find_files(struct jit_reading *reading);
 
 // Which of a process's files has this kind of content, or NULL.
-struct jit_file *jit_place_by_content(struct jit_process *process, struct bytes bytes);
+struct jit_file *jit_slot_by_content(struct jit_process *process, struct bytes bytes);
 
 // archived.c
 
@@ -61,9 +62,9 @@ bool jit_trusts(const struct jit_reading *reading, const struct jit_process *pro
 // The input keeps it.
 struct jit_source *jit_source_create(struct input *input);
 
-static inline void jit_source_place(struct jit_source *source, runtime_address start,
-                                    runtime_address end, uint32_t compilation, uint32_t doubts,
-                                    uint64_t since)
+static inline void jit_source_map(struct jit_source *source, runtime_address start,
+                                  runtime_address end, uint32_t compilation, uint32_t doubts,
+                                  uint64_t since)
 {
     vector_push(&source->space.mappings,
                 (struct mapping){start, end, 0, compilation, doubts, .since = since});
@@ -72,9 +73,9 @@ static inline void jit_source_place(struct jit_source *source, runtime_address s
 // Whether they are one function that its runtime logged twice.
 bool jit_is_repeat(const struct compilation *a, const struct compilation *b);
 
-// Places all compilations for all time, in order of address. Where several share addresses the
+// Maps all compilations for all time, in order of address. Where several share addresses the
 // last holds those, with DOUBT_REUSED_ADDRESS.
-void jit_source_place_timeless(struct jit_source *source);
+void jit_source_map_timeless(struct jit_source *source);
 
 // Makes its images, and puts it beneath the process's earlier sources.
 void jit_source_publish(struct jit_source *source, const struct jit_reading *reading,

@@ -1,4 +1,7 @@
 // Anyone can write to /tmp, and pids are used again, so a file's name proves little.
+//
+//     /tmp/perf-812.map written on Monday, process 812 started on Tuesday      not read
+//     /tmp/perf-812.map owned by a user who is neither we nor root             not read
 #include "base/clock.h"
 #include "base/text.h"
 #include "ingest/jit/source.h"

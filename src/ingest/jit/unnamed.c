@@ -1,8 +1,13 @@
-// Splits saved code that has no names into functions.
+// Groups pieces of saved code that has no names into functions.
 //
-// Pieces belong together where one runs on into the other, jumps to it or is a patched copy of it.
-// But code that is called begins a function, and so does code far away, such as the exit stubs that
-// all traces share.
+// Two pieces are in one function if one falls through or jumps into the other, or is a patched copy
+// of it. But the target of a call begins a function of its own. So does code that lies far away,
+// such as the exit stubs that all of a tracing compiler's code shares.
+//
+//     A  0x1000   ...; jne 0x1080; ret
+//     B  0x1080   ...; call 0x1100; jmp 0x9000     with A, which jumps here
+//     C  0x1100   ...; ret                         a function of its own, since it is called
+//     D  0x9000   ...                              a function of its own, since it is far away
 #include "ingest/jit/source.h"
 #include "isa/decoder.h"
 
@@ -10,16 +15,16 @@ enum {
     WIDEST_GAP = 512 // of code that was not saved, within one function
 };
 
-struct link {
+struct edge {
     uint32_t piece;
     runtime_address target;
 };
 
-struct joining {
-    piece_list *pieces;         // in order of address; `function` leads to another of the same one
-    uint32_t *islands;          // for each piece, which run of pieces without a wide gap it is in
+struct joiner {
+    piece_list *pieces; // in order of address; `function` is the parent in a union-find forest
+    uint32_t *clusters; // for each piece; a gap of over WIDEST_GAP begins a new cluster
     struct address_space space; // which piece was where, and when
-    VECTOR(struct link) links;
+    VECTOR(struct edge) edges;
     MAP(struct { runtime_address key; }) called;
 };
 
@@ -41,36 +46,36 @@ static int compare_moments(const void *first, const void *second)
     return a->since != b->since ? COMPARE(a->since, b->since) : COMPARE(a->image, b->image);
 }
 
-static void survey(struct joining *joining)
+static void index_pieces(struct joiner *joiner)
 {
     runtime_address highest_end = 0;
-    uint32_t island = 0;
-    vector_each(piece, joining->pieces) {
-        uint32_t id = piece->function = vector_index(joining->pieces, piece);
-        island += piece->code.start > saturating_add(highest_end, WIDEST_GAP);
-        joining->islands[id] = island;
+    uint32_t cluster = 0;
+    vector_each(piece, joiner->pieces) {
+        uint32_t id = piece->function = vector_index(joiner->pieces, piece);
+        cluster += piece->code.start > saturating_add(highest_end, WIDEST_GAP);
+        joiner->clusters[id] = cluster;
         highest_end = MAXIMUM(highest_end, end_of(piece));
-        vector_push(&joining->space.mappings,
+        vector_push(&joiner->space.mappings,
                     (struct mapping){piece->code.start, end_of(piece), .image = id,
                                      .since = piece->snapshot->from});
     }
-    vector_sort(&joining->space.mappings, compare_moments);
-    address_space_index(&joining->space);
+    vector_sort(&joiner->space.mappings, compare_moments);
+    address_space_index(&joiner->space);
 }
 
-static void find_links(struct joining *joining, struct decoder *decoder, uint32_t id)
+static void find_edges(struct joiner *joiner, struct decoder *decoder, uint32_t id)
 {
-    struct code_piece code = joining->pieces->items[id].code;
+    struct code_piece code = joiner->pieces->items[id].code;
     struct instruction instruction = {0};
     for (size_t offset = 0; offset < code.bytes.size; offset += instruction.length) {
         decoder_decode(decoder, bytes_from(code.bytes, offset), code.start + offset, &instruction);
         if (instruction.has_target && instruction.flow == FLOW_CALL)
-            map_entry(&joining->called, instruction.target);
+            map_entry(&joiner->called, instruction.target);
         else if (instruction.has_target && instruction.target - code.start >= code.bytes.size)
-            vector_push(&joining->links, (struct link){id, instruction.target});
+            vector_push(&joiner->edges, (struct edge){id, instruction.target});
     }
     if (!flow_ends(instruction.flow))
-        vector_push(&joining->links, (struct link){id, code.start + code.bytes.size});
+        vector_push(&joiner->edges, (struct edge){id, code.start + code.bytes.size});
 }
 
 static uint32_t function_of(piece_list *pieces, uint32_t id)
@@ -87,53 +92,58 @@ static void join(piece_list *pieces, uint32_t first, uint32_t second)
     pieces->items[MAXIMUM(a, b)].function = MINIMUM(a, b);
 }
 
-static void join_patched(struct joining *joining, uint32_t id)
+// Joins a piece with the next one at its address, unless that is other code.
+static void join_patched(struct joiner *joiner, uint32_t id)
 {
-    const struct saved_piece *all = joining->pieces->items, *own = &all[id];
+    const struct saved_piece *all = joiner->pieces->items, *own = &all[id];
     struct validity lifetime = {.last_moment = UINT64_MAX};
-    address_space_find(&joining->space, own->code.start, own->snapshot->from, &lifetime);
+    address_space_find(&joiner->space, own->code.start, own->snapshot->from, &lifetime);
     if (lifetime.last_moment == UINT64_MAX)
         return;
     const struct mapping *next =
-        address_space_find(&joining->space, own->code.start, lifetime.last_moment + 1, &lifetime);
+        address_space_find(&joiner->space, own->code.start, lifetime.last_moment + 1, &lifetime);
     if (!jit_is_other_code(&(struct saved_version){.pieces = &own->code, .count = 1},
                            &(struct saved_version){.pieces = &all[next->image].code, .count = 1}))
-        join(joining->pieces, id, next->image);
+        join(joiner->pieces, id, next->image);
 }
 
-static void follow(struct joining *joining, struct link link)
+// The target must have been there while the piece was. Here the jump was not to B:
+//
+//     B  0x1080   read at 1 s, and found changed at 2 s
+//     A  0x1000   read at 3 s: jmp 0x1080
+static void join_along_edge(struct joiner *joiner, struct edge edge)
 {
-    const struct carried_code *own = joining->pieces->items[link.piece].snapshot;
+    const struct carried_code *own = joiner->pieces->items[edge.piece].snapshot;
     const struct mapping *found =
-        address_space_find(&joining->space, link.target, own->until, &(struct validity){0});
-    if (!found || joining->islands[found->image] != joining->islands[link.piece] ||
-        map_find(&joining->called, link.target))
+        address_space_find(&joiner->space, edge.target, own->until, &(struct validity){0});
+    if (!found || joiner->clusters[found->image] != joiner->clusters[edge.piece] ||
+        map_find(&joiner->called, edge.target))
         return;
-    uint64_t changed = joining->pieces->items[found->image].snapshot->changed;
+    uint64_t changed = joiner->pieces->items[found->image].snapshot->changed;
     if (!changed || changed > own->from)
-        join(joining->pieces, link.piece, found->image);
+        join(joiner->pieces, edge.piece, found->image);
 }
 
 void jit_join_pieces(piece_list *pieces, struct architecture architecture)
 {
     vector_sort(pieces, compare_starts);
-    struct joining joining = {pieces, allocate(pieces->count, sizeof *joining.islands)};
-    survey(&joining);
+    struct joiner joiner = {pieces, allocate(pieces->count, sizeof *joiner.clusters)};
+    index_pieces(&joiner);
     // Without a decoder each piece stands alone, and the listing says what is missing.
     struct decoder *decoder = NULL;
     error_destroy(decoder_create(architecture, SYNTAX_NONE, &decoder));
     for (uint32_t id = 0; decoder && id < pieces->count; id++)
-        find_links(&joining, decoder, id);
+        find_edges(&joiner, decoder, id);
     if (decoder)
         decoder_destroy(decoder);
-    vector_each(link, &joining.links)
-        follow(&joining, *link);
+    vector_each(edge, &joiner.edges)
+        join_along_edge(&joiner, *edge);
     for (uint32_t id = 0; id < pieces->count; id++)
-        join_patched(&joining, id);
+        join_patched(&joiner, id);
     vector_each(piece, pieces)
         piece->function = function_of(pieces, vector_index(pieces, piece));
-    free(joining.islands);
-    address_space_deinit(&joining.space);
-    vector_deinit(&joining.links);
-    map_deinit(&joining.called);
+    free(joiner.clusters);
+    address_space_deinit(&joiner.space);
+    vector_deinit(&joiner.edges);
+    map_deinit(&joiner.called);
 }
