@@ -188,7 +188,7 @@ static uint64_t count_entries(const struct counting *counting,
 struct analysed_function {
     const struct debug_scope *scope; // NULL if it is not described, and then nothing else is set
     struct function_analysis analysis;
-    struct debug_location *places; // of its instructions
+    struct debug_location *debug_locations; // of its instructions
 };
 
 static void add_analysis(struct counting *counting, const struct analysed_function *analysed,
@@ -198,25 +198,27 @@ static void add_analysis(struct counting *counting, const struct analysed_functi
     size_t count = analysis->graph.instructions.count;
     const struct executions *executions = &analysis->executions;
     SCOPED_FREE uint64_t *runs = allocate(count, sizeof *runs);
-    struct debug_location *places = analysed->places;
+    struct debug_location *debug_locations = analysed->debug_locations;
     for (size_t i = 0; i < count; i++)
         runs[i] = counting->analyser.branches.has_runs ? executions->instructions[i].count : 0;
     if (!counting->analyser.branches.has_runs)
         estimate_runs(counting, analysis, runs);
     if (is_by_gcc_alone(analysis->image)) {
         for (size_t i = 0; i < count; i++)
-            places[i].position.discriminator = 0;
+            debug_locations[i].position.discriminator = 0;
     }
 
     struct line_counts *counts = counting->counts;
     for (size_t i = 0; i < count; i++) {
-        const struct debug_location *place = &places[i];
-        uint32_t parent = place->scope ? node_of_scope(counting, place->scope) : NO_ID;
-        if (parent == NO_ID || !place->position.line ||
+        const struct debug_location *location = &debug_locations[i];
+        uint32_t parent = location->scope ? node_of_scope(counting, location->scope) : NO_ID;
+        if (parent == NO_ID || !location->position.line ||
             (analysis->graph.instructions.items[i].traits & TRAIT_PADDING))
             continue;
-        uint32_t line = map_intern(&counts->nodes, key_at(parent, place->scope, place->position));
-        raise_line(&counts->nodes.items[line], function, runs[i] * duplication_of(place->position));
+        uint32_t line =
+            map_intern(&counts->nodes, key_at(parent, location->scope, location->position));
+        raise_line(&counts->nodes.items[line], function,
+                   runs[i] * duplication_of(location->position));
         if (executions->instructions)
             add_targets(counting, executions, &executions->instructions[i], line);
     }
@@ -246,9 +248,11 @@ static void analyse_function(void *context, size_t task, unsigned worker)
     function_analysis_init(&analysed->analysis, batch->analyser, worker,
                            batch->functions.items[task]);
     const struct flow_graph *graph = &analysed->analysis.graph;
-    analysed->places = reallocate(NULL, graph->instructions.count, sizeof *analysed->places);
+    analysed->debug_locations =
+        reallocate(NULL, graph->instructions.count, sizeof *analysed->debug_locations);
     for (size_t i = 0; i < graph->instructions.count; i++)
-        analysed->places[i] = debug_info_place(image, graph->instructions.items[i].address);
+        analysed->debug_locations[i] =
+            debug_info_place(image, graph->instructions.items[i].address);
 }
 
 static void add_batch(struct counting *counting, struct batch *batch, const struct cost *costs)
@@ -267,7 +271,7 @@ static void add_batch(struct counting *counting, struct batch *batch, const stru
                      (struct function_start){analysis->image_id, analysis_symbol(analysis)->start}))
             add_analysis(counting, analysed, *function);
         function_analysis_deinit(&analysed->analysis);
-        free(analysed->places);
+        free(analysed->debug_locations);
     }
     batch->functions.count = 0;
 }

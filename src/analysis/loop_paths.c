@@ -14,7 +14,7 @@ enum {
 };
 
 // The nodes of the graph are the blocks, and after them the jump tables.
-struct survey {
+struct path_finder {
     const struct function_analysis *analysis;
     struct digraph graph;
     struct node {
@@ -30,9 +30,9 @@ struct survey {
     id_list reached; // by that search
 };
 
-static bool is_inside(const struct survey *survey, uint32_t loop, uint32_t node)
+static bool is_inside(const struct path_finder *finder, uint32_t loop, uint32_t node)
 {
-    return loop_contains(&survey->analysis->loops, loop, survey->analysis->loops.innermost[node]);
+    return loop_contains(&finder->analysis->loops, loop, finder->analysis->loops.innermost[node]);
 }
 
 static struct node measure_block(const struct function_analysis *analysis,
@@ -57,52 +57,53 @@ static struct node measure_block(const struct function_analysis *analysis,
 }
 
 // The samples for a slow instruction at the end of a block fall into the next one.
-static uint64_t samples_with_skid(const struct survey *survey, uint32_t block)
+static uint64_t samples_with_skid(const struct path_finder *finder, uint32_t block)
 {
-    const struct flow_graph *graph = &survey->analysis->graph;
+    const struct flow_graph *graph = &finder->analysis->graph;
     uint32_t last = flow_block_last(&graph->blocks.items[block]);
     bool skids = (graph->instructions.items[last].traits & (TRAIT_DIVIDE | TRAIT_ATOMIC)) &&
                  last + 1 < graph->instructions.count;
-    return survey->nodes[block].samples +
-           (skids ? analysis_costs(survey->analysis, last + 1)->samples : 0);
+    return finder->nodes[block].samples +
+           (skids ? analysis_costs(finder->analysis, last + 1)->samples : 0);
 }
 
-// Finds the ways from `start` through a loop that have the fewest unseen instructions. The gap of
-// `start` itself becomes that of the best way round.
-static void search(struct survey *survey, uint32_t loop, uint32_t start,
+// Finds the paths from `start` through a loop that have the fewest unseen instructions. That number
+// is a node's gap. The gap of `start` itself becomes that of the best path back to it.
+static void search(struct path_finder *finder, uint32_t loop, uint32_t start,
                    const struct adjacency *arcs)
 {
-    vector_each(node, &survey->reached)
-        survey->nodes[*node].gap = LONGEST_GAP;
-    survey->reached.count = 0;
-    vector_push(&survey->reached, start);
-    for (size_t i = 0; i < survey->reached.count; i++) {
-        uint32_t from = survey->reached.items[i];
-        uint32_t gap_before = from == start ? 0 : survey->nodes[from].gap;
+    vector_each(node, &finder->reached)
+        finder->nodes[*node].gap = LONGEST_GAP;
+    finder->reached.count = 0;
+    vector_push(&finder->reached, start);
+    for (size_t i = 0; i < finder->reached.count; i++) {
+        uint32_t from = finder->reached.items[i];
+        uint32_t gap_before = from == start ? 0 : finder->nodes[from].gap;
         each_neighbour(to, arcs, from) {
-            struct node *node = &survey->nodes[*to];
+            struct node *node = &finder->nodes[*to];
             uint32_t gap = gap_before + (node->was_seen ? 0 : node->length);
-            if (gap >= node->gap || !is_inside(survey, loop, *to))
+            if (gap >= node->gap || !is_inside(finder, loop, *to))
                 continue;
             node->gap = gap;
             node->previous = from;
-            vector_push(&survey->reached, *to);
+            vector_push(&finder->reached, *to);
         }
     }
 }
 
 // Code that is reached only through a loop runs at most once each time the loop is entered. This
 // gives the samples on one instruction of such code, on the low side, or zero if that code is far
-// cooler than the loop.
-static double samples_per_pass(struct survey *survey, uint32_t loop, uint64_t own_samples)
+// cooler than the loop. If one block of 20 instructions follows the loop with 101 samples, 40 of
+// them on one instruction, this gives (101 - 40 - 1) / 20 = 3.
+static double samples_per_pass(struct path_finder *finder, uint32_t loop, uint64_t own_samples)
 {
-    const struct loop_forest *forest = &survey->analysis->loops;
+    const struct loop_forest *forest = &finder->analysis->loops;
     uint64_t samples = 0, most = 0, length = 0, blocks = 0;
-    for (uint32_t i = 0; i < survey->graph.node_count; i++) {
-        uint32_t id = survey->graph.tree_order[i], above = survey->graph.dominator[id];
-        struct node *node = &survey->nodes[id];
+    for (uint32_t i = 0; i < finder->graph.node_count; i++) {
+        uint32_t id = finder->graph.tree_order[i], above = finder->graph.dominator[id];
+        struct node *node = &finder->nodes[id];
         node->is_after =
-            is_inside(survey, loop, id) || (above != NO_ID && survey->nodes[above].is_after);
+            is_inside(finder, loop, id) || (above != NO_ID && finder->nodes[above].is_after);
         uint32_t around = forest->innermost[id];
         if (!node->is_after || !node->samples || around == loop ||
             (around != NO_ID && !loop_contains(forest, around, loop)))
@@ -127,45 +128,54 @@ static double samples_per_pass(struct survey *survey, uint32_t loop, uint64_t ow
 //          1: call refill
 //             …
 //             jmp 0b
-static bool is_not_repeated(struct survey *survey, uint32_t loop, const id_list *sampled,
+static bool is_not_repeated(struct path_finder *finder, uint32_t loop, const id_list *sampled,
                             uint64_t own_samples)
 {
     if (sampled->count > MOST_BLOCKS_TRIED)
         return false;
     uint32_t gap = LONGEST_GAP;
     vector_each(block, sampled) {
-        search(survey, loop, *block, &survey->graph.successors);
-        gap = MINIMUM(gap, survey->nodes[*block].gap);
+        search(finder, loop, *block, &finder->graph.successors);
+        gap = MINIMUM(gap, finder->nodes[*block].gap);
         if (gap < UNSEEN_GAP)
             return false;
     }
-    return gap * samples_per_pass(survey, loop, own_samples) >= SAMPLES_DUE;
+    return gap * samples_per_pass(finder, loop, own_samples) >= SAMPLES_DUE;
 }
 
 // Adds to the path what lies between its hottest block and each of the others, in one direction.
-static void connect(struct survey *survey, uint32_t loop, uint32_t hottest, const id_list *blocks,
-                    const struct adjacency *arcs)
+static void connect(struct path_finder *finder, uint32_t loop, uint32_t hottest,
+                    const id_list *blocks, const struct adjacency *arcs)
 {
-    search(survey, loop, hottest, arcs);
+    search(finder, loop, hottest, arcs);
     vector_each(block, blocks) {
         // Each node is left only once, so that all the ways together take linear time.
-        for (struct node *node = &survey->nodes[*block]; node->gap < LONGEST_GAP;) {
+        for (struct node *node = &finder->nodes[*block]; node->gap < LONGEST_GAP;) {
             node->gap = LONGEST_GAP;
             if (node->previous == hottest)
                 break;
-            bool is_own = survey->analysis->loops.innermost[node->previous] == loop;
-            node = &survey->nodes[node->previous];
+            bool is_own = finder->analysis->loops.innermost[node->previous] == loop;
+            node = &finder->nodes[node->previous];
             node->is_on_path |= is_own;
         }
     }
 }
 
-// Whether the blocks off the path would have had many samples, had they run as often as it.
-static bool rules_out_the_rest(const struct survey *survey, const uint32_t *blocks, uint32_t count)
+// Whether the blocks off the path would have had many samples, had they run as often as it. With
+// 500 samples spread over the rest of this loop, the division surely did not run. With 20 it may
+// have:
+//
+//     30%  0: add (%rdi),%rax
+//     30%     jno 1f
+//             div %rcx
+//     40%  1: …
+//             jne 0b
+static bool rules_out_the_rest(const struct path_finder *finder, const uint32_t *blocks,
+                               uint32_t count)
 {
     uint64_t samples = 0, most = 0, on_path = 0, off_path = 0;
     for (uint32_t i = 0; i < count; i++) {
-        const struct node *node = &survey->nodes[blocks[i]];
+        const struct node *node = &finder->nodes[blocks[i]];
         samples += node->samples;
         most = MAXIMUM(most, node->most_samples);
         *(node->is_on_path ? &on_path : &off_path) += node->length;
@@ -185,64 +195,64 @@ static struct loop_span own_blocks(const struct loop_forest *forest, uint32_t lo
     return (struct loop_span){span.first, count};
 }
 
-static void trace_path(struct survey *survey, uint32_t loop, struct loop_path *path)
+static void trace_path(struct path_finder *finder, uint32_t loop, struct loop_path *path)
 {
-    const struct function_analysis *analysis = survey->analysis;
+    const struct function_analysis *analysis = finder->analysis;
     struct loop_span span = own_blocks(&analysis->loops, loop);
     const uint32_t *blocks = &analysis->loops.members.items[span.first];
     SCOPED_VECTOR id_list sampled = {0}, common = {0};
     uint64_t samples = 0;
     uint32_t hottest = NO_ID;
     for (uint32_t i = 0; i < span.count; i++) {
-        uint64_t own = survey->nodes[blocks[i]].samples;
+        uint64_t own = finder->nodes[blocks[i]].samples;
         samples += own;
         if (own)
             vector_push(&sampled, blocks[i]);
-        if (hottest == NO_ID || own > survey->nodes[hottest].samples)
+        if (hottest == NO_ID || own > finder->nodes[hottest].samples)
             hottest = blocks[i];
     }
-    path->is_not_repeated = is_not_repeated(survey, loop, &sampled, samples);
+    path->is_not_repeated = is_not_repeated(finder, loop, &sampled, samples);
     if (samples < FEWEST_SAMPLES_FOR_BODY && !path->is_not_repeated)
         return;
 
     for (uint32_t i = 0; i < span.count; i++) {
-        struct node *node = &survey->nodes[blocks[i]];
-        uint64_t own = samples_with_skid(survey, blocks[i]);
+        struct node *node = &finder->nodes[blocks[i]];
+        uint64_t own = samples_with_skid(finder, blocks[i]);
         // However rare a call is, its callee can be where the time goes.
         node->is_on_path = own * RARE_BLOCK * sampled.count > samples || node->has_seen_call;
         if (node->is_on_path)
             vector_push(&common, blocks[i]);
     }
     if (!path->is_not_repeated) {
-        connect(survey, loop, hottest, &common, &survey->graph.successors);
-        connect(survey, loop, hottest, &common, &survey->graph.predecessors);
+        connect(finder, loop, hottest, &common, &finder->graph.successors);
+        connect(finder, loop, hottest, &common, &finder->graph.predecessors);
     }
-    if (!path->is_not_repeated && !rules_out_the_rest(survey, blocks, span.count))
+    if (!path->is_not_repeated && !rules_out_the_rest(finder, blocks, span.count))
         return;
     path->body = (struct loop_body){0};
     for (uint32_t i = 0; i < span.count; i++) {
-        if (survey->nodes[blocks[i]].is_on_path)
+        if (finder->nodes[blocks[i]].is_on_path)
             loop_body_add_block(&path->body, &analysis->graph, blocks[i]);
     }
 }
 
-static void survey_init(struct survey *survey, const struct function_analysis *analysis)
+static void path_finder_init(struct path_finder *finder, const struct function_analysis *analysis)
 {
-    *survey = (struct survey){analysis};
-    flow_digraph_init(&survey->graph, &analysis->graph, flow_entry_block(&analysis->graph));
-    survey->nodes = allocate(survey->graph.node_count, sizeof *survey->nodes);
-    for (uint32_t id = 0; id < survey->graph.node_count; id++) {
+    *finder = (struct path_finder){analysis};
+    flow_digraph_init(&finder->graph, &analysis->graph, flow_entry_block(&analysis->graph));
+    finder->nodes = allocate(finder->graph.node_count, sizeof *finder->nodes);
+    for (uint32_t id = 0; id < finder->graph.node_count; id++) {
         if (id < analysis->graph.blocks.count)
-            survey->nodes[id] = measure_block(analysis, &analysis->graph.blocks.items[id]);
-        survey->nodes[id].gap = LONGEST_GAP;
+            finder->nodes[id] = measure_block(analysis, &analysis->graph.blocks.items[id]);
+        finder->nodes[id].gap = LONGEST_GAP;
     }
 }
 
-static void survey_deinit(struct survey *survey)
+static void path_finder_deinit(struct path_finder *finder)
 {
-    digraph_deinit(&survey->graph);
-    free(survey->nodes);
-    vector_deinit(&survey->reached);
+    digraph_deinit(&finder->graph);
+    free(finder->nodes);
+    vector_deinit(&finder->reached);
 }
 
 struct loop_path *find_loop_paths(const struct function_analysis *analysis, const struct cost *own,
@@ -250,15 +260,15 @@ struct loop_path *find_loop_paths(const struct function_analysis *analysis, cons
 {
     const struct loop_forest *forest = &analysis->loops;
     struct loop_path *paths = allocate(forest->loops.count, sizeof *paths);
-    SCOPED(survey_deinit) struct survey survey = {0};
+    SCOPED(path_finder_deinit) struct path_finder finder = {0};
     for (uint32_t id = forest->loops.count; id-- > 0;) {
         const struct loop *loop = &forest->loops.items[id];
         struct loop_path *path = &paths[id];
         path->body = loop->own;
         if (own[id * analysis->width].samples >= FEWEST_SAMPLES) {
-            if (!survey.analysis)
-                survey_init(&survey, analysis);
-            trace_path(&survey, id, path);
+            if (!finder.analysis)
+                path_finder_init(&finder, analysis);
+            trace_path(&finder, id, path);
         }
         if (loop->parent != NO_ID &&
             (nested[id * analysis->width].samples ||

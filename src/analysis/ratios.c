@@ -5,7 +5,7 @@
 #include <assert.h>
 #include <math.h>
 
-// Of those that count one event, the first that can be had is enough.
+// Where two have the same numerator, only the first whose events were recorded is used.
 static const struct ratio_kind kinds[] = {
     {"ipc", "IPC", "instructions", "cycles", false},
     {"cache_miss_percent", "Cache misses", "cache-misses", "cache-references", true},

@@ -51,14 +51,15 @@ static struct compared *add_cost(struct comparing *comparing, uint32_t function,
 static void add_lines(struct comparing *comparing)
 {
     const struct selection *selection = current_run(comparing)->selection;
-    SCOPED_FREE struct debug_location *places = selection_places(selection, DEBUG_INLINING);
+    SCOPED_FREE struct debug_location *debug_locations =
+        selection_places(selection, DEBUG_INLINING);
     SCOPED_FREE struct cost *costs = selection_location_costs(selection);
     for (size_t id = 0; id < selection->profile->locations.count; id++) {
         uint32_t function = selection->profile->locations.items[id].function;
         struct cost cost = costs[id * selection->series.count];
         if (!cost.samples || !is_wanted(comparing, function))
             continue;
-        struct source_position position = users_position(places[id]);
+        struct source_position position = users_position(debug_locations[id]);
         struct compared_key key = {
             match_line(&comparing->matcher, comparing->run, function, position)};
         add_cost(comparing, function, key, position, cost);

@@ -12,7 +12,7 @@ enum comparison_unit {
 
 struct compared {
     struct compared_key {
-        struct matched_line line; // for a loop without one, its place among the function's loops
+        struct matched_line line; // for a loop without one, its index among the function's loops
         uint32_t counterpart;
         uint32_t rank; // as in struct matched_loop; for a loop without a line, its depth
     } key;

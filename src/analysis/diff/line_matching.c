@@ -47,7 +47,7 @@ static int compare_lines(const void *first, const void *second)
     return a->file != b->file ? text_compare(a->file, b->file) : COMPARE(a->line, b->line);
 }
 
-struct analyser *line_matcher_desk(struct line_matcher *matcher, uint32_t run)
+struct analyser *line_matcher_analyser(struct line_matcher *matcher, uint32_t run)
 {
     if (!matcher->analysers[run].selection)
         analyser_init(&matcher->analysers[run], matcher->counterparts->runs.items[run].selection,
@@ -58,8 +58,9 @@ struct analyser *line_matcher_desk(struct line_matcher *matcher, uint32_t run)
 const struct source_file *find_trusted_text(struct line_matcher *matcher, uint32_t run,
                                             struct image *image, struct source_position position)
 {
-    const struct source_file *file = source_files_find_reaching(
-        analyser_sources(line_matcher_desk(matcher, run), 0), image, position.file, position.line);
+    const struct source_file *file =
+        source_files_find_reaching(analyser_sources(line_matcher_analyser(matcher, run), 0), image,
+                                   position.file, position.line);
     return file->problem.code ? NULL : file;
 }
 
@@ -138,7 +139,7 @@ static void read_lines(struct line_matcher *matcher, uint32_t run, uint32_t coun
     SCOPED_MAP MAP(struct { code_address key; }) entries = {0};
     vector_each(function, &functions) {
         SCOPED(function_analysis_deinit) struct function_analysis analysis;
-        function_analysis_init(&analysis, line_matcher_desk(matcher, run), 0, *function);
+        function_analysis_init(&analysis, line_matcher_analyser(matcher, run), 0, *function);
         if (map_add(&entries, analysis_symbol(&analysis)->start))
             add_analysis(matcher, run, &analysis, lines);
     }

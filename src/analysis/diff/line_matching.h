@@ -34,7 +34,7 @@ struct line_matcher {
 void line_matcher_init(struct line_matcher *matcher, struct counterparts *counterparts);
 void line_matcher_deinit(struct line_matcher *matcher);
 
-struct analyser *line_matcher_desk(struct line_matcher *matcher, uint32_t run);
+struct analyser *line_matcher_analyser(struct line_matcher *matcher, uint32_t run);
 
 // NULL if the position's file is missing, or may not be what the run's build was compiled from.
 const struct source_file *find_trusted_text(struct line_matcher *matcher, uint32_t run,

@@ -30,9 +30,10 @@ static struct image *image_of(struct function_in_run where)
     return profile_image(profile, profile->functions.items[where.function].image);
 }
 
-static struct matched_line match_place(struct function_in_run where, struct debug_location place)
+static struct matched_line match_location(struct function_in_run where,
+                                          struct debug_location location)
 {
-    return match_line(where.matcher->lines, where.run, where.function, users_position(place));
+    return match_line(where.matcher->lines, where.run, where.function, users_position(location));
 }
 
 static bool has_text(struct function_in_run where, const struct loop *loop)
@@ -44,7 +45,7 @@ static bool has_text(struct function_in_run where, const struct loop *loop)
 static struct loop_clue clue_from(struct function_in_run where, struct debug_location test,
                                   uint32_t height)
 {
-    return (struct loop_clue){.test = match_place(where, test),
+    return (struct loop_clue){.test = match_location(where, test),
                               .counterpart = run_of(where)->counterpart_of[where.function],
                               .height = height};
 }
@@ -62,16 +63,16 @@ static void learn(struct function_in_run where, struct loop_clue clue, const str
 {
     if (!clue.test.file || map_find(&where.matcher->statements, clue))
         return;
-    struct matched_line statement = match_place(where, loop->place);
+    struct matched_line statement = match_location(where, loop->place);
     map_entry(&where.matcher->statements, clue)->statement = statement;
 }
 
 // Any `if` in a loop may be the test in a build without text, where it may also close a
 // cycle that only the text shows to be no loop.
-static void survey_function(struct function_in_run where)
+static void learn_from_function(struct function_in_run where)
 {
     SCOPED(function_analysis_deinit) struct function_analysis analysis;
-    function_analysis_init(&analysis, line_matcher_desk(where.matcher->lines, where.run), 0,
+    function_analysis_init(&analysis, line_matcher_analyser(where.matcher->lines, where.run), 0,
                            where.function);
     const struct loop *loops = analysis.loops.loops.items;
     for (size_t id = analysis.loops.loops.count; id-- > 0;) {
@@ -96,31 +97,31 @@ static void survey_function(struct function_in_run where)
     }
 }
 
-static void survey_other_builds(struct function_in_run where)
+static void learn_from_other_builds(struct function_in_run where)
 {
     const struct counterparts *counterparts = where.matcher->lines->counterparts;
     uint32_t counterpart = run_of(where)->counterpart_of[where.function];
-    if (!map_add(&where.matcher->surveyed, (uint64_t)counterpart))
+    if (!map_add(&where.matcher->examined, (uint64_t)counterpart))
         return;
     for (uint32_t run = 0; run < counterparts->runs.count; run++) {
         const struct run *other = &counterparts->runs.items[run];
         for (uint32_t id = other->first_function[counterpart]; id != NO_ID;
              id = other->next_function[id])
             if (!is_one_build(run_of(where), where.function, other, id))
-                survey_function((struct function_in_run){where.matcher, run, id});
+                learn_from_function((struct function_in_run){where.matcher, run, id});
     }
 }
 
 static struct matched_line find_statement(struct function_in_run where, const struct loop *loop)
 {
     if (!loop->place.position.line || has_text(where, loop))
-        return match_place(where, loop->place);
-    survey_other_builds(where);
+        return match_location(where, loop->place);
+    learn_from_other_builds(where);
     struct loop_clue clue = clue_of_loop(where, loop);
     __auto_type known = map_find(&where.matcher->statements, clue);
     clue.height = ANY_HEIGHT;
     known = known ? known : map_find(&where.matcher->statements, clue);
-    return known ? known->statement : match_place(where, loop->place);
+    return known ? known->statement : match_location(where, loop->place);
 }
 
 // `for (…) for (…)` on one line is two statements. A macro's loops, or a library's that were
@@ -152,6 +153,6 @@ bool match_loop(struct loop_matcher *matcher, uint32_t run, uint32_t function,
 
 void loop_matcher_deinit(struct loop_matcher *matcher)
 {
-    map_deinit(&matcher->surveyed);
+    map_deinit(&matcher->examined);
     map_deinit(&matcher->statements);
 }

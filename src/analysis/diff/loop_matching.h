@@ -12,7 +12,7 @@ struct matched_loop {
 // Only `lines` needs to be set.
 struct loop_matcher {
     struct line_matcher *lines;
-    MAP(struct { uint64_t key; }) surveyed; // counterparts
+    MAP(struct { uint64_t key; }) examined; // counterparts
     // What the builds that have their source text say of the lines that have a test.
     MAP(struct {
         struct loop_clue {

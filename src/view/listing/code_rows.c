@@ -16,7 +16,7 @@ struct arranging {
     bool *has_title;  // for each instruction
     struct source_position current_line;
     uint32_t current_loop;
-    bool starts_stretch;
+    bool follows_break; // the last row was a gap or a fold
 };
 
 static bool is_in_small_hot_loop(const struct listing *listing, uint32_t block)
@@ -45,8 +45,16 @@ static void choose_shown(struct arranging *arranging)
     }
 }
 
-// Compilers put a loop's test at its bottom and jump there, so its header need not be its top.
-static void place_titles(struct arranging *arranging)
+// Compilers put a loop's test at its bottom and jump there, so its header need not be its top. The
+// title goes above the loop's first block:
+//
+//        jmp 2f
+//     loop 1
+//     1: add (%rdi,%rax,8),%rdx
+//        inc %rax
+//     2: cmp %rsi,%rax            # the header
+//        jl 1b
+static void position_titles(struct arranging *arranging)
 {
     const struct listing *listing = arranging->listing;
     const struct loop_forest *forest = &listing->analysis.loops;
@@ -88,8 +96,14 @@ static bool was_just_shown(const struct listing *listing, struct source_position
     return false;
 }
 
-// Optimised code flits between a few lines. Gives the position if the instruction's own row must
-// tell it, because the line above is another one.
+// Optimised code alternates between a few lines, so a line that was just shown is not repeated.
+// Gives the position if the instruction's own row must name its line instead:
+//
+//     7  sum += a[i];
+//            mov (%rdi),%rax
+//     6  for (i = 0; i < n; i++)
+//            add $8,%rdi
+//            add %rax,%rdx        # line 7
 static struct source_position add_source(struct arranging *arranging, uint32_t instruction)
 {
     struct listing *listing = arranging->listing;
@@ -112,12 +126,12 @@ static bool goes_on(const struct flow_graph *graph, uint32_t instruction)
            !graph->steps[instruction].never_returns;
 }
 
-static void end_stretch(struct arranging *arranging)
+static void add_gap(struct arranging *arranging)
 {
     struct listing *listing = arranging->listing;
     if (listing->rows.count && vector_last(&listing->rows)->kind != ROW_GAP)
         add_row(listing, ROW_GAP, NO_ID);
-    arranging->starts_stretch = true;
+    arranging->follows_break = true;
 }
 
 static void add_instruction(struct arranging *arranging, uint32_t instruction)
@@ -128,12 +142,12 @@ static void add_instruction(struct arranging *arranging, uint32_t instruction)
     if (arranging->has_title[instruction]) {
         add_titles(arranging, loop, instruction);
         arranging->current_line = (struct source_position){0};
-    } else if (arranging->starts_stretch && loop != NO_ID && loop != arranging->current_loop) {
+    } else if (arranging->follows_break && loop != NO_ID && loop != arranging->current_loop) {
         add_row(listing, ROW_IN_LOOP, instruction);
     }
     if (!is_padding) {
         arranging->current_loop = loop;
-        arranging->starts_stretch = false;
+        arranging->follows_break = false;
     }
 
     struct source_position aside = {0};
@@ -145,7 +159,7 @@ static void add_instruction(struct arranging *arranging, uint32_t instruction)
     listing->row_of[instruction] = listing->rows.count - 1;
     analysis_sum(&listing->analysis, instruction, 1, last_row_costs(listing));
     if (!goes_on(arranging->graph, instruction))
-        end_stretch(arranging);
+        add_gap(arranging);
 }
 
 static void add_fold(struct arranging *arranging, uint32_t first, uint32_t count)
@@ -156,9 +170,9 @@ static void add_fold(struct arranging *arranging, uint32_t first, uint32_t count
     for (uint32_t i = first; i < first + count; i++)
         listing->row_of[i] = listing->rows.count - 1;
     arranging->current_line = (struct source_position){0};
-    arranging->starts_stretch = true;
+    arranging->follows_break = true;
     if (!goes_on(arranging->graph, first + count - 1))
-        end_stretch(arranging);
+        add_gap(arranging);
 }
 
 static void add_part(struct arranging *arranging, const struct flow_part *part)
@@ -188,12 +202,12 @@ void arrange_code(struct listing *listing)
     if (listing->annotator->settings.shows_cold) // with source lines and gaps
         vector_reserve(&listing->rows, 2 * graph->instructions.count);
     choose_shown(&arranging);
-    place_titles(&arranging);
+    position_titles(&arranging);
     add_part(&arranging, &graph->parts.items[graph->main_part]);
     vector_each(part, &graph->parts) {
         if (vector_index(&graph->parts, part) == graph->main_part)
             continue;
-        end_stretch(&arranging);
+        add_gap(&arranging);
         add_row(listing, ROW_PART, part->first_instruction)->title =
             readable_name(part->symbol.raw_name ? part->symbol.raw_name : "cold part",
                           &listing_selection(listing)->profile->strings);

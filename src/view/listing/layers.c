@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 
-struct walk {
+struct depth_first_search {
     const uint64_t *successors;
     uint64_t seen, open;
     uint64_t forward[MAX_LAYERED_NODES]; // the edges that close no cycle
@@ -14,41 +14,42 @@ static bool has_node(uint64_t set, uint32_t node)
     return set >> node & 1;
 }
 
-static void visit(struct walk *walk, uint32_t node)
+static void visit(struct depth_first_search *search, uint32_t node)
 {
-    walk->seen |= 1ULL << node;
-    walk->open |= 1ULL << node;
-    walk->forward[node] = walk->successors[node] & ~walk->open;
+    search->seen |= 1ULL << node;
+    search->open |= 1ULL << node;
+    search->forward[node] = search->successors[node] & ~search->open;
     for (uint32_t next = 0; next < MAX_LAYERED_NODES; next++) {
-        if (has_node(walk->forward[node] & ~walk->seen, next))
-            visit(walk, next);
+        if (has_node(search->forward[node] & ~search->seen, next))
+            visit(search, next);
     }
-    walk->open &= ~(1ULL << node);
-    walk->finished[walk->finished_count++] = node;
+    search->open &= ~(1ULL << node);
+    search->finished[search->finished_count++] = node;
 }
 
 // Each node lies one below the lowest that leads to it.
-static void assign_layers(struct layers *layers, const struct walk *walk)
+static void assign_layers(struct layers *layers, const struct depth_first_search *search)
 {
     struct slot *slots = layers->slots.items;
-    for (uint32_t i = walk->finished_count; i-- > 0;) {
-        uint32_t from = walk->finished[i];
-        for (uint32_t to = 0; to < walk->finished_count; to++) {
-            if (has_node(walk->forward[from], to))
+    for (uint32_t i = search->finished_count; i-- > 0;) {
+        uint32_t from = search->finished[i];
+        for (uint32_t to = 0; to < search->finished_count; to++) {
+            if (has_node(search->forward[from], to))
                 slots[to].layer = MAXIMUM(slots[to].layer, slots[from].layer + 1);
         }
     }
 }
 
 // Long edges to one node share their way, which keeps the graph narrow.
-static void add_edges_to(struct layers *layers, const struct walk *walk, uint32_t to)
+static void add_edges_to(struct layers *layers, const struct depth_first_search *search,
+                         uint32_t to)
 {
     uint32_t way[MAX_LAYERED_NODES], top = layers->slots.items[to].layer;
     way[top] = to;
-    for (uint32_t from = 0; from < walk->finished_count; from++) {
-        if (!has_node(walk->successors[from], to))
+    for (uint32_t from = 0; from < search->finished_count; from++) {
+        if (!has_node(search->successors[from], to))
             continue;
-        if (!has_node(walk->forward[from], to)) {
+        if (!has_node(search->forward[from], to)) {
             vector_push(&layers->edges, (struct layered_edge){from, to});
             continue;
         }
@@ -62,7 +63,8 @@ static void add_edges_to(struct layers *layers, const struct walk *walk, uint32_
     }
 }
 
-// The mean place of those in the layer above that lead here. Sorting by it undoes most crossings.
+// The mean position of those in the layer above that lead here. Sorting by it undoes most
+// crossings.
 static uint64_t barycentre(const struct layers *layers, uint32_t slot)
 {
     enum {
@@ -94,15 +96,15 @@ static void order_layer(struct layers *layers, uint32_t layer)
 void layers_init(struct layers *layers, const uint64_t *successors, uint32_t node_count)
 {
     *layers = (struct layers){0};
-    struct walk walk = {successors};
+    struct depth_first_search search = {successors};
     for (uint32_t node = 0; node < node_count; node++) {
         vector_push(&layers->slots, (struct slot){0});
-        if (!has_node(walk.seen, node))
-            visit(&walk, node);
+        if (!has_node(search.seen, node))
+            visit(&search, node);
     }
-    assign_layers(layers, &walk);
+    assign_layers(layers, &search);
     for (uint32_t node = 0; node < node_count; node++)
-        add_edges_to(layers, &walk, node);
+        add_edges_to(layers, &search, node);
     for (uint32_t layer = 0; layer < node_count; layer++)
         order_layer(layers, layer);
 }

@@ -5,8 +5,8 @@
 #include "view/listing/source_tree.h"
 
 enum {
-    // A function with more is placed after the others, by all workers.
-    PLACES_PER_SLICE = 2048
+    // The lines of a function with more instructions are looked up last, by all workers.
+    LOOKUPS_PER_SLICE = 2048
 };
 
 void annotator_init(struct annotator *annotator, const struct selection *selection,
@@ -22,12 +22,12 @@ void annotator_deinit(struct annotator *annotator)
     analyser_deinit(&annotator->analyser);
 }
 
-static void find_places(void *context, struct slice slice)
+static void find_debug_locations(void *context, struct slice slice)
 {
     struct listing *listing = context;
     const struct function_analysis *analysis = &listing->analysis;
     for (size_t i = slice.first; i < slice.end; i++)
-        listing->places[i] =
+        listing->debug_locations[i] =
             debug_info_place(analysis->image, analysis->graph.instructions.items[i].address);
 }
 
@@ -92,12 +92,12 @@ static void read_code(void *listings, size_t task, unsigned worker)
             decoder_create(image_architecture(analysis->image), listing->annotator->settings.syntax,
                            &listing->decoder);
     size_t count = analysis->graph.instructions.count;
-    listing->places = reallocate(NULL, count, sizeof *listing->places);
+    listing->debug_locations = reallocate(NULL, count, sizeof *listing->debug_locations);
     listing->is_opened = allocate(count, sizeof *listing->is_opened);
     listing->row_of = allocate(count, sizeof *listing->row_of);
     count_arrivals(listing);
-    if (count <= PLACES_PER_SLICE)
-        find_places(listing, (struct slice){0, count});
+    if (count <= LOOKUPS_PER_SLICE)
+        find_debug_locations(listing, (struct slice){0, count});
 
     // The heading needs this, which may lie further on than anything else that is read ahead.
     struct debug_location own = debug_info_place(analysis->image, analysis_symbol(analysis)->start);
@@ -117,9 +117,9 @@ void listings_init(struct listing *listings, struct annotator *annotator,
     inquire_about_functions(profile, &functions, annotator->detail, read_code, listings);
     for (struct listing *listing = listings; listing < listings + count; listing++) {
         size_t length = listing->analysis.graph.instructions.count;
-        if (length > PLACES_PER_SLICE)
-            workers_run_slices((struct slicing){profile->jobs, length, PLACES_PER_SLICE},
-                               find_places, listing);
+        if (length > LOOKUPS_PER_SLICE)
+            workers_run_slices((struct slicing){profile->jobs, length, LOOKUPS_PER_SLICE},
+                               find_debug_locations, listing);
         add_up(listing);
     }
 }
@@ -137,7 +137,7 @@ void listing_deinit(struct listing *listing)
         decoder_destroy(listing->decoder);
     error_destroy(listing->decoder_error);
     source_tree_destroy(listing->tree);
-    free(listing->places);
+    free(listing->debug_locations);
     free(listing->arrivals);
     free(listing->is_opened);
     free(listing->totals);

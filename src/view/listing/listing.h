@@ -82,7 +82,7 @@ struct listing {
     struct error *decoder_error;
 
     // For each instruction.
-    struct debug_location *places;
+    struct debug_location *debug_locations;
     struct arrivals *arrivals;
     bool *is_opened; // shown although it is cold
 

@@ -52,7 +52,7 @@ static void instruction_columns(struct filling *filling, uint32_t index)
     const struct selection *selection = listing_selection(listing);
     struct instruction_report report = instruction_report_of(analysis, index);
     const struct instruction *instruction = report.instruction;
-    const struct debug_location *place = &listing->places[index];
+    const struct debug_location *location = &listing->debug_locations[index];
 
     address_column(table, "address", NULL, instruction->address);
     count_column(table, "offset", NULL, instruction->address - filling->part.part->symbol.start);
@@ -67,9 +67,9 @@ static void instruction_columns(struct filling *filling, uint32_t index)
         access_columns(page, table, &report.accesses);
     for (size_t i = 1; i < analysis->series_count; i++)
         series_columns(page, table, &selection->series.items[i], report.costs[i], false);
-    path_column(table, "file", NULL, place->position.file);
-    number_column(table, "line", NULL, number_unless_zero(place->position.line));
-    symbol_column(table, "inlined", NULL, inlined_name(filling, place->scope));
+    path_column(table, "file", NULL, location->position.file);
+    number_column(table, "line", NULL, number_unless_zero(location->position.line));
+    symbol_column(table, "inlined", NULL, inlined_name(filling, location->scope));
     address_column(table, "target", NULL,
                    instruction->has_target ? instruction->target : NO_ADDRESS);
     address_column(table, "loop", NULL,

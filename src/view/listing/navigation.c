@@ -42,12 +42,12 @@ static int compare_stops(const void *first, const void *second)
 void listing_rank(const struct listing *listing, id_list *instructions)
 {
     SCOPED_VECTOR VECTOR(struct stop) stops = {0};
-    SCOPED_MAP MAP(struct { uint64_t key; }) places = {0};
+    SCOPED_MAP MAP(struct { uint64_t key; }) listed = {0};
     for (uint32_t i = 0; i < listing->analysis.graph.instructions.count; i++) {
         struct cost cost = cost_of(listing, i);
         if (!cost.samples)
             continue;
-        uint32_t id = map_intern(&places, listing->view == VIEW_SOURCE ? listing->row_of[i] : i);
+        uint32_t id = map_intern(&listed, listing->view == VIEW_SOURCE ? listing->row_of[i] : i);
         if (id >= stops.count)
             vector_push(&stops, (struct stop){i});
         cost_add(&stops.items[id].cost, cost);

@@ -11,7 +11,7 @@ static inline struct cost *last_row_costs(const struct listing *listing)
     return listing_row_costs(listing, listing->rows.count - 1);
 }
 
-// Whether costs, one for each series, are worth a reader's eye.
+// Whether any of these costs, one for each column, is large enough for its code not to be folded.
 bool is_warm(const struct listing *listing, const struct cost *costs);
 
 void add_loop_title(struct listing *listing, uint32_t loop, uint32_t instruction);

@@ -35,7 +35,8 @@ static struct cost rank_of(const struct arranging *arranging, uint32_t id)
     return analysis_rank(&arranging->listing->analysis, costs_of(arranging, id));
 }
 
-// Readers want to see into their own hot functions, and seldom into the standard library's.
+// Readers want to see into their own hot functions, and seldom into the standard library's. In
+// `v.push_back(hash(x))`, a costly `hash` is opened and an equally costly `push_back` is not.
 static bool opens_by_itself(const struct arranging *arranging, uint32_t call)
 {
     const struct listing *listing = arranging->listing;
@@ -103,7 +104,10 @@ static struct listing_row *add_text(struct arranging *arranging, const char *fil
     return row;
 }
 
-// Skid within a line does no harm.
+// Skid matters in the source view only where it moves cost to another line:
+//
+//      2%  7  q = a / b;
+//     80%  8  sum += q;           # likely from the division in line 7
 static const char *hint_for(const struct arranging *arranging, uint32_t line)
 {
     uint32_t hottest = node_at(arranging, line)->hottest;

@@ -43,7 +43,7 @@ static void match_inlined(const struct selection *selection, const char *pattern
                           subject_list *subjects)
 {
     struct profile *profile = selection->profile;
-    SCOPED_FREE struct debug_location *places = selection_places(selection, DEBUG_NAMES);
+    SCOPED_FREE struct debug_location *debug_locations = selection_places(selection, DEBUG_NAMES);
     SCOPED_MAP MAP(struct { const struct debug_scope *key; }) scopes = {0};
     struct copy {
         const char *name;
@@ -53,7 +53,7 @@ static void match_inlined(const struct selection *selection, const char *pattern
     enum match to_beat = best;
     for (size_t id = 0; id < profile->locations.count; id++) {
         uint32_t function = profile->locations.items[id].function;
-        for (const struct debug_scope *scope = places[id].scope; scope && scope->caller;
+        for (const struct debug_scope *scope = debug_locations[id].scope; scope && scope->caller;
              scope = scope->caller) {
             if (!map_add(&scopes, scope))
                 break;

@@ -8,7 +8,7 @@ static uint32_t subject_depth(const struct listing *listing, uint32_t instructio
 {
     const char *wanted = listing->subject.inlined;
     uint32_t depth = wanted ? NO_ID : 0;
-    for (const struct debug_scope *scope = listing->places[instruction].scope;
+    for (const struct debug_scope *scope = listing->debug_locations[instruction].scope;
          wanted && scope && scope->caller; scope = scope->caller) {
         if (text_compare(debug_scope_raw_name(scope), wanted) == 0)
             depth = scope->depth;
@@ -22,10 +22,10 @@ size_t listing_frames(const struct listing *listing, uint32_t instruction,
     uint32_t first = subject_depth(listing, instruction);
     if (first == NO_ID)
         return 0;
-    struct debug_location place = listing->places[instruction];
-    size_t count = MINIMUM(place_depth(place) - first + 1, MAX_SOURCE_FRAMES);
+    struct debug_location location = listing->debug_locations[instruction];
+    size_t count = MINIMUM(place_depth(location) - first + 1, MAX_SOURCE_FRAMES);
     for (size_t i = count; i-- > 0;)
-        frames[i] = place = place_seen_from(place, first + i);
+        frames[i] = location = place_seen_from(location, first + i);
     return count;
 }
 
@@ -52,10 +52,11 @@ struct source_position listing_position(const struct listing *listing)
 struct source_position listing_line_of(const struct listing *listing, uint32_t instruction)
 {
     const struct listing_settings *settings = &listing->annotator->settings;
-    struct debug_location place = listing->places[instruction];
+    struct debug_location location = listing->debug_locations[instruction];
     uint32_t depth = subject_depth(listing, instruction);
     depth = depth == NO_ID ? 0 : depth;
     if (settings->hides_inlining)
-        return place_seen_from(place, depth).position;
-    return settings->opens_all_inlining ? place.position : users_position_within(place, depth);
+        return place_seen_from(location, depth).position;
+    return settings->opens_all_inlining ? location.position
+                                        : users_position_within(location, depth);
 }
