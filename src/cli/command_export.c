@@ -3,22 +3,105 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "export/export.h"
+#include "export/html/html.h"
 #include "query/caveats.h"
 
 #include <unistd.h>
+
+enum export_format {
+    EXPORT_FOLDED,
+    EXPORT_HTML,
+    EXPORT_PPROF,
+    EXPORT_TRACE,
+    EXPORT_LLVM_SAMPLE
+};
+
+static const struct {
+    const char *name;
+    const char
+        *suffixes[2];    // not .json, which could be any, nor .prof, which Go and clang both use
+    unsigned dimensions; // what the count must tell apart
+    bool is_binary;      // and so not for a terminal
+} formats[] = {
+    [EXPORT_FOLDED] = {.name = "folded", .suffixes = {".folded"}, .dimensions = BY_STACK},
+    [EXPORT_HTML] = {.name = "html",
+                     .suffixes = {".html", ".htm"},
+                     .dimensions = BY_STACK_IF_ANY | DIMENSIONS_OF_LOOPS},
+    [EXPORT_PPROF] = {.name = "pprof",
+                      .suffixes = {".pprof", ".pb.gz"},
+                      .dimensions = BY_STACK_IF_ANY | BY_THREAD_NAME | BY_PROCESS | BY_THREAD,
+                      .is_binary = true},
+    [EXPORT_TRACE] = {.name = "trace"},
+    [EXPORT_LLVM_SAMPLE] = {.name = "llvm-sample", .dimensions = BY_BRANCH},
+};
+
+static bool has_suffix_of(enum export_format format, const char *path)
+{
+    const char *const *suffixes = formats[format].suffixes;
+    for (size_t i = 0; i < ARRAY_LENGTH(formats->suffixes) && suffixes[i]; i++) {
+        if (text_ends_with(path, suffixes[i]))
+            return true;
+    }
+    return false;
+}
+
+// By its name or, if that is NULL, by the suffix of the output's path, which may be NULL too.
+static struct error *find_format(const char *name, const char *path, enum export_format *format)
+{
+    SCOPED_BUFFER struct buffer known = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(formats); i++) {
+        *format = i;
+        if (name ? text_equals(name, formats[i].name) : path && has_suffix_of(i, path))
+            return NULL;
+        buffer_add_format(&known, "%s%s", i ? ", " : "", formats[i].name);
+    }
+    if (!name)
+        return error_usage(
+            "say which format with --to (%s), or name a file such as profile.html with -o",
+            buffer_string(&known));
+    return error_usage("\"%s\" is no format to export; choose from %s", name,
+                       buffer_string(&known));
+}
+
+static struct html_request html_request_of(const struct options *options)
+{
+    const struct optional_share *limit = &options->percent_limit;
+    return (struct html_request){.paths = &options->paths,
+                                 .listing = options->listing,
+                                 .least_share = limit->is_given ? &limit->share : NULL,
+                                 .omits_source = options->omits_source,
+                                 .shows_arguments = options->keeps_private_data};
+}
+
+static struct error *write_format(struct session *session, enum export_format format)
+{
+    struct output *output = &session->output;
+    struct open_profile *open = &session->open;
+    struct notes *notes = &session->page.notes;
+    struct html_request html = html_request_of(session->options);
+    switch (format) {
+    case EXPORT_FOLDED: export_folded(output, &open->selection, session->options->weight); break;
+    case EXPORT_HTML: export_html(output, open, &html, notes); break;
+    case EXPORT_PPROF: return export_pprof(output, open, notes);
+    case EXPORT_TRACE: return export_call_timeline(output, open, notes);
+    case EXPORT_LLVM_SAMPLE: return export_llvm_sample(output, open, notes);
+    }
+    return NULL;
+}
 
 static struct error *run_export(const struct options *options)
 {
     const char *path = options->output_path && !text_equals(options->output_path, "-")
                            ? options->output_path
                            : NULL;
-    const struct export_format *format = NULL;
-    TRY(export_format_find(options->export_format, path, &format));
-    if (format->is_binary && !path && isatty(STDOUT_FILENO))
-        return error_usage("%s is a binary format; write it to a file with -o", format->name);
+    enum export_format format = 0;
+    TRY(find_format(options->export_format, path, &format));
+    if (formats[format].is_binary && !path && isatty(STDOUT_FILENO))
+        return error_usage("%s is a binary format; write it to a file with -o",
+                           formats[format].name);
 
     SCOPED_SESSION struct session session = {0};
-    TRY(session_open(&session, options, format->dimensions));
+    TRY(session_open(&session, options, formats[format].dimensions));
     selection_add_notes(&session.open.selection, &session.page.notes);
     SCOPED_NEW_FILE struct new_file file = {0};
     if (path) {
@@ -26,17 +109,7 @@ static struct error *run_export(const struct options *options)
         TRY(new_file_open(&file, path));
         session.output = console_output(file.descriptor, options);
     }
-    const struct optional_share *limit = &options->percent_limit;
-    struct export_source source = {.open = &session.open,
-                                   .selection = &session.open.selection,
-                                   .weight = options->weight,
-                                   .notes = &session.page.notes,
-                                   .paths = &options->paths,
-                                   .listing = options->listing,
-                                   .least_share = limit->is_given ? &limit->share : NULL,
-                                   .omits_source = options->omits_source,
-                                   .shows_arguments = options->keeps_private_data};
-    TRY(format->write(&session.output, &source));
+    TRY(write_format(&session, format));
     struct error *error = output_finish(&session.output);
     if (error)
         return path ? error_about(path, error) : error;

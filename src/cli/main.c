@@ -1,6 +1,7 @@
 #include "base/heap.h"
 #include "base/text.h"
 #include "base/workers.h"
+#include "cli/arguments.h"
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/session.h"
@@ -38,6 +39,7 @@ static const struct command *take_command(int word_count, char **words, int *fir
     return command ? command : &summary_command;
 }
 
+// `hotloop pgo` lacks its second word, even where a folder is called pgo.
 static struct error *check_not_half_a_command(const char *word)
 {
     SCOPED_BUFFER struct buffer names = {0};
@@ -56,20 +58,23 @@ static struct error *check_not_left_to_perf(const char *word)
     static const char *const names[] = {"stat", "top",   "list",  "mem",   "c2c",
                                         "lock", "probe", "sched", "trace", "inject"};
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
-        if (text_equals(word, names[i]) && access(word, F_OK) != 0)
+        if (text_equals(word, names[i]))
             return error_usage("there is no such command here; use `perf %s`", word);
     }
     return NULL;
 }
 
-// A word that names no file but is near a command's name was meant as that command.
+// A word that names no file but is near a command's name was meant as that command:
+// "reprot" for report.
 static struct error *check_not_misspelt(const char *word)
 {
     TRY(check_not_half_a_command(word));
+    if (word_is_file(word))
+        return NULL;
     TRY(check_not_left_to_perf(word));
     for (const struct command *const *command = commands; *command; command++) {
         const char *name = (*command)->name;
-        if (!*name || text_distance(word, name) > 2 || access(word, F_OK) == 0)
+        if (!*name || text_distance(word, name) > 2)
             continue;
         if (text_equals(word, name))
             return error_usage("put the command first, as in `hotloop %s ...`", name);
@@ -77,37 +82,6 @@ static struct error *check_not_misspelt(const char *word)
                            word, name);
     }
     return NULL;
-}
-
-// As perf.data.1 or a.tar.zst do, but also a Go method such as main.(*T).data.
-static bool looks_like_recording(const char *word)
-{
-    return strstr(path_base_name(word), ".data") || text_ends_with(word, ".tar.zst");
-}
-
-static void take_inputs_from_arguments(const struct command *command, struct options *options)
-{
-    enum argument_kind kind = command->argument_kind;
-    size_t kept = 0;
-    vector_each(argument, &options->arguments) {
-        if (kind == ARGUMENTS_ARE_INPUTS ||
-            (kind == ARGUMENTS_ARE_SYMBOLS && looks_like_recording(*argument) &&
-             access(*argument, F_OK) == 0))
-            vector_push(&options->inputs, *argument);
-        else
-            options->arguments.items[kept++] = *argument;
-    }
-    options->arguments.count = kept;
-}
-
-// With nothing else to read, a symbol that looks like a recording is the file that is missing.
-static void take_misspelt_input(struct options *options)
-{
-    vector_each(argument, &options->arguments) {
-        if (!options->inputs.count && looks_like_recording(*argument) &&
-            access(DEFAULT_RECORDING, F_OK) != 0)
-            vector_push(&options->inputs, *argument);
-    }
 }
 
 static struct error *run(const struct command *command, struct options *options)
@@ -122,9 +96,7 @@ static struct error *run(const struct command *command, struct options *options)
     }
     if (!*command->name && options->arguments.count)
         TRY(check_not_misspelt(options->arguments.items[0]));
-    take_inputs_from_arguments(command, options);
-    if (command->argument_kind == ARGUMENTS_ARE_SYMBOLS)
-        take_misspelt_input(options);
+    take_inputs_from_arguments(command->argument_kind, options);
     return command->run(options);
 }
 

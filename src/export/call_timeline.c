@@ -4,12 +4,12 @@
 #include "code/names/demangle.h"
 #include "export/export.h"
 #include "profile/traces/trace.h"
-#include "render/json.h"
+#include "render/json_writer.h"
 
 struct timeline_writer {
     struct call_observer observer; // first, so that its function finds the rest
     struct output *output;
-    const char *separator;
+    struct json json;
     struct buffer scratch;
     struct arena arena;
     MAP(struct {
@@ -37,56 +37,66 @@ static const char *name_of(struct timeline_writer *writer, const struct traced_c
     return known->name;
 }
 
-static void add_field(struct buffer *text, const char *start, uint64_t value)
+static void add_microseconds(struct json *json, uint64_t nanoseconds)
 {
-    buffer_add_string(text, start);
-    buffer_add_decimal(text, value);
-}
-
-static void add_microseconds(struct buffer *text, const char *start, uint64_t nanoseconds)
-{
-    add_field(text, start, nanoseconds / 1000);
+    json_count(json, nanoseconds / 1000);
     unsigned rest = nanoseconds % 1000;
-    buffer_add(text,
+    buffer_add(json->text,
                (char[]){'.', (char)('0' + rest / 100), (char)('0' + rest / 10 % 10),
                         (char)('0' + rest % 10)},
                4);
 }
 
-static void begin_event(struct timeline_writer *writer, const struct traced_call *call)
+// The phase is "M" for a thread's name and "X" for a whole call.
+static void begin_event(struct json *json, const struct traced_call *call, char phase)
 {
-    struct buffer *text = &writer->output->buffer;
-    buffer_add_string(text, writer->separator);
-    writer->separator = ",\n";
-    add_field(text, "{\"pid\":", MAXIMUM(call->pid, 0));
-    add_field(text, ",\"tid\":", MAXIMUM(call->tid, 0));
+    json_new_line(json, 0);
+    json_open(json, '{');
+    json_count(json_key(json, "pid"), MAXIMUM(call->pid, 0));
+    json_count(json_key(json, "tid"), MAXIMUM(call->tid, 0));
+    buffer_add(json_value(json_key(json, "ph")), (char[]){'"', phase, '"'}, 3);
+}
+
+// Gives `json`, within the event's arguments.
+static struct json *name_event(struct json *json, const char *name)
+{
+    json_string(json_key(json, "name"), name);
+    json_open(json_key(json, "args"), '{');
+    return json;
+}
+
+static void end_event(struct json *json)
+{
+    json_close(json, '}');
+    json_close(json, '}');
 }
 
 static void write_call(struct call_observer *observer, const struct traced_call *call)
 {
     struct timeline_writer *writer = (struct timeline_writer *)observer;
-    struct buffer *text = &writer->output->buffer;
+    struct json *json = &writer->json;
     __auto_type thread = map_entry(&writer->threads, call->tid);
     if (thread->name != call->thread_name) {
         thread->name = call->thread_name;
-        begin_event(writer, call);
-        buffer_add_string(text, ",\"ph\":\"M\",\"name\":\"thread_name\",\"args\":{\"name\":");
-        json_add_string(text, call->thread_name);
-        buffer_add_string(text, "}}");
+        begin_event(json, call, 'M');
+        json_string(json_key(name_event(json, "thread_name"), "name"), call->thread_name);
+        end_event(json);
     }
-    begin_event(writer, call);
-    add_microseconds(text, ",\"ph\":\"X\",\"ts\":", call->start);
-    add_microseconds(text, ",\"dur\":", call->end - call->start);
-    buffer_add_string(text, ",\"name\":");
-    json_add_string(text, name_of(writer, call));
-    add_field(text, ",\"args\":{\"instructions\":", call->instructions);
-    buffer_add_string(text, call->has_returned ? "}}" : ",\"returned\":false}}");
+    begin_event(json, call, 'X');
+    add_microseconds(json_key(json, "ts"), call->start);
+    add_microseconds(json_key(json, "dur"), call->end - call->start);
+    json_count(json_key(name_event(json, name_of(writer, call)), "instructions"),
+               call->instructions);
+    if (!call->has_returned)
+        json_flag(json_key(json, "returned"), false);
+    end_event(json);
     output_flush_if_full(writer->output);
 }
 
-static struct error *write_timeline(struct output *output, const struct export_source *source)
+struct error *export_call_timeline(struct output *output, struct open_profile *open,
+                                   struct notes *notes)
 {
-    const struct recording *recording = &source->open->recording;
+    const struct recording *recording = &open->recording;
     bool has_trace = false, has_times = true;
     vector_each(input, &recording->inputs) {
         has_trace |= (*input)->trace != NULL;
@@ -100,12 +110,14 @@ static struct error *write_timeline(struct output *output, const struct export_s
                             "intel_pt//u, or export samples with --to folded or pprof",
                             input_name(recording->inputs.items[0]));
     if (!has_times)
-        notes_add(source->notes, NOTE_MISSING_FIELD, 0,
+        notes_add(notes, NOTE_MISSING_FIELD, 0,
                   "the trace has no times, so each instruction is shown as one nanosecond");
 
-    struct timeline_writer writer = {{write_call}, output, "\n"};
-    buffer_add_string(&output->buffer, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
-    struct error *error = open_profile_replay_calls(source->open, &writer.observer);
+    struct timeline_writer writer = {{write_call}, output, {&output->buffer}};
+    json_open(&writer.json, '{');
+    json_string(json_key(&writer.json, "displayTimeUnit"), "ns");
+    json_open(json_key(&writer.json, "traceEvents"), '[');
+    struct error *error = open_profile_replay_calls(open, &writer.observer);
     buffer_add_string(&output->buffer, "\n]}\n");
     buffer_deinit(&writer.scratch);
     arena_deinit(&writer.arena);
@@ -113,5 +125,3 @@ static struct error *write_timeline(struct output *output, const struct export_s
     map_deinit(&writer.threads);
     return error;
 }
-
-const struct export_format trace_format = {"trace", .write = write_timeline};

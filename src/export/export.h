@@ -1,9 +1,9 @@
-// Formats for other tools. Each has a file of its own, and a row in export.c.
+// Formats for other tools. Each has a file of its own, and a row in cli/command_export.c that says
+// how the profile must be counted for it. `notes` already holds the selection's, and may gain more.
 #pragma once
 
 #include "query/open_profile.h"
 #include "render/output.h"
-#include "view/listing/settings.h"
 
 // What a format that has room for one number gives as the cost.
 enum export_weight {
@@ -12,29 +12,11 @@ enum export_weight {
     WEIGHT_PERIOD
 };
 
-struct export_source {
-    struct open_profile *open;
-    const struct selection *selection; // of the open profile
-    enum export_weight weight;
-    struct notes *notes; // for the user, who already gets the selection's
-
-    // For a page.
-    const struct search_paths *paths;
-    struct listing_settings listing;
-    const double *least_share; // or NULL
-    bool omits_source, shows_arguments;
-};
-
-struct export_format {
-    const char *name;
-    unsigned dimensions; // what the count must tell apart
-    bool is_binary;      // and so not for a terminal
-    struct error *(*write)(struct output *output, const struct export_source *source);
-};
-
-extern const struct export_format folded_format, html_format, pprof_format, trace_format,
-    llvm_sample_format;
-
-// By its name or, if that is NULL, by the suffix of the output's path, which may be NULL too.
-MUST_CHECK struct error *export_format_find(const char *name, const char *path,
-                                            const struct export_format **format);
+void export_folded(struct output *output, const struct selection *selection,
+                   enum export_weight weight);
+MUST_CHECK struct error *export_pprof(struct output *output, const struct open_profile *open,
+                                      const struct notes *notes);
+MUST_CHECK struct error *export_llvm_sample(struct output *output, const struct open_profile *open,
+                                            struct notes *notes);
+MUST_CHECK struct error *export_call_timeline(struct output *output, struct open_profile *open,
+                                              struct notes *notes);

@@ -42,21 +42,22 @@ static const char *name_of(struct folding *folding, uint32_t routine)
                arena_string(&folding->arena, buffer_string(&folding->scratch));
 }
 
-static bool counts_samples(const struct export_source *source)
+static bool counts_samples(const struct selection *selection, enum export_weight weight)
 {
-    const struct series *series = &source->selection->series.items[0];
-    if (source->weight != WEIGHT_AUTO)
-        return source->weight == WEIGHT_SAMPLES;
+    const struct series *series = &selection->series.items[0];
+    if (weight != WEIGHT_AUTO)
+        return weight == WEIGHT_SAMPLES;
     return !series->total.samples ||
            series->total.period / series->total.samples == series->largest_period;
 }
 
-static struct error *write_folded(struct output *output, const struct export_source *source)
+void export_folded(struct output *output, const struct selection *selection,
+                   enum export_weight weight)
 {
     struct folding folding = {0};
-    call_tree_init(&folding.tree, source->selection, CALLS_TOP_DOWN, NULL);
+    call_tree_init(&folding.tree, selection, CALLS_TOP_DOWN, NULL);
     folding.names = allocate(frames_routine_count(folding.tree.frames), sizeof *folding.names);
-    bool is_in_samples = counts_samples(source);
+    bool is_in_samples = counts_samples(selection, weight);
 
     SCOPED_VECTOR VECTOR(size_t) lengths = {0}; // of the stack's text at each depth
     vector_push(&lengths, 0);
@@ -81,7 +82,4 @@ static struct error *write_folded(struct output *output, const struct export_sou
     arena_deinit(&folding.arena);
     buffer_deinit(&folding.stack);
     buffer_deinit(&folding.scratch);
-    return NULL;
 }
-
-const struct export_format folded_format = {"folded", BY_STACK, false, write_folded};

@@ -79,21 +79,22 @@ static void write_siblings(const struct writer *writer, uint32_t parent, size_t 
     }
 }
 
-static struct error *write_llvm_sample(struct output *output, const struct export_source *source)
+struct error *export_llvm_sample(struct output *output, const struct open_profile *open,
+                                 struct notes *notes)
 {
     static const char remedy[] = "build with -g or -gline-tables-only, and with "
                                  "-fdebug-info-for-profiling";
     SCOPED(line_counts_deinit) struct line_counts counts;
-    line_counts_init(&counts, source->selection);
+    line_counts_init(&counts, &open->selection);
     bool has_counts = false;
     vector_each(node, &counts.nodes)
         has_counts |= node->key.kind == NODE_FUNCTION && node->count;
     if (!has_counts)
         return error_create("%s: no sample is in a function whose code and debug information were "
                             "found; %s, and see `hotloop info`",
-                            input_name(source->open->recording.inputs.items[0]), remedy);
+                            input_name(open->recording.inputs.items[0]), remedy);
     if (counts.unplaced_samples)
-        notes_add(source->notes, NOTE_LEFT_OUT, counts.unplaced_samples,
+        notes_add(notes, NOTE_LEFT_OUT, counts.unplaced_samples,
                   "functions without code or debug information are left out; to have them "
                   "optimised, %s",
                   remedy);
@@ -112,6 +113,3 @@ static struct error *write_llvm_sample(struct output *output, const struct expor
     vector_deinit(&writer.order);
     return NULL;
 }
-
-const struct export_format llvm_sample_format = {"llvm-sample", BY_BRANCH, false,
-                                                 write_llvm_sample};

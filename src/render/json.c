@@ -1,52 +1,24 @@
 #include "render/json.h"
 
-#include "base/utf8.h"
+#include "render/json_writer.h"
 #include "render/numbers.h"
-
-void json_add_string(struct buffer *buffer, const char *text)
-{
-    if (!text) {
-        buffer_add_string(buffer, "null");
-        return;
-    }
-    buffer_add_char(buffer, '"');
-    for (const char *end = text + strlen(text); text < end;) {
-        size_t plain = plain_length_without(text, end - text, '"', '\\');
-        buffer_add(buffer, text, plain);
-        text += plain;
-        if (text == end)
-            break;
-        uint32_t character = utf8_next(&text, end);
-        if (character_is_control(character)) {
-            buffer_add_format(buffer, "\\u%04x", character);
-            continue;
-        }
-        if (character == '"' || character == '\\')
-            buffer_add_char(buffer, '\\');
-        utf8_add(buffer, character);
-    }
-    buffer_add_char(buffer, '"');
-}
-
-static void add_key(struct buffer *buffer, const char *field)
-{
-    json_add_string(buffer, field);
-    buffer_add(buffer, ": ", 2);
-}
 
 static void add_rows(struct output *output, const struct table *table, size_t depth);
 
+// A value whose key has just been written.
 static void add_value(struct output *output, enum cell_type type, union cell cell, size_t depth)
 {
     struct buffer *buffer = &output->buffer;
     if (cell_is_empty(type, cell)) {
         buffer_add_string(buffer, "null");
     } else if (cell_is_text(type)) {
-        json_add_string(buffer, cell.text);
+        json_string(&(struct json){buffer}, cell.text);
     } else if (type == CELL_COUNTS) {
-        buffer_add_char(buffer, '[');
-        add_counts(buffer, cell.counts, ", ");
-        buffer_add_char(buffer, ']');
+        struct json json = {buffer, .is_spaced = true};
+        json_open(&json, '[');
+        for (size_t i = 0; i < cell.counts->count; i++)
+            json_count(&json, cell.counts->items[i]);
+        json_close(&json, ']');
     } else if (type == CELL_TABLE) {
         add_rows(output, cell.table, depth + 1);
     } else {
@@ -66,11 +38,10 @@ static struct keys spell_keys(const struct table *table)
 {
     struct keys keys = {.ends = allocate(table->columns.count, sizeof *keys.ends)};
     vector_reserve(&keys.text, 1);
+    struct json json = {&keys.text, .is_spaced = true};
     vector_each(column, &table->columns) {
-        if (column->field) {
-            buffer_add_string(&keys.text, keys.text.count ? ", " : "{");
-            add_key(&keys.text, column->field);
-        }
+        if (column->field)
+            json_value(json_any_key(&json, column->field));
         keys.ends[vector_index(&table->columns, column)] = keys.text.count;
     }
     return keys;
@@ -88,17 +59,17 @@ static void spell_rows(void *context, struct slice slice, struct output *output)
     const struct rows *rows = context;
     const struct table *table = rows->table;
     const size_t *ends = rows->keys.ends;
-    struct buffer *buffer = &output->buffer;
+    struct json json = {&output->buffer, .needs_comma = rows->earlier_count + slice.first > 0};
     for (size_t row = slice.first; row < slice.end; row++) {
-        buffer_add_string(buffer, rows->earlier_count + row ? ",\n" : "\n");
-        buffer_add_repeated(buffer, ' ', 2 * rows->depth);
+        json_new_line(&json, 2 * rows->depth);
+        json_open(&json, '{');
         for (size_t i = 0, start = 0; i < table->columns.count; start = ends[i++]) {
             if (ends[i] == start)
                 continue;
-            buffer_add(buffer, rows->keys.text.items + start, ends[i] - start);
+            buffer_add(json.text, rows->keys.text.items + start, ends[i] - start);
             add_value(output, table->columns.items[i].type, table_row(table, row)[i], rows->depth);
         }
-        buffer_add_char(buffer, '}');
+        json_close(&json, '}');
         output_flush_if_full(output);
     }
 }
@@ -118,11 +89,11 @@ static void add_rows(struct output *output, const struct table *table, size_t de
     free(rows.keys.ends);
 }
 
-static void add_member(struct output *output, const char *field, enum cell_type type,
-                       union cell cell)
+static void add_member(struct output *output, struct json *json, const char *field,
+                       enum cell_type type, union cell cell)
 {
-    buffer_add_string(&output->buffer, "  ");
-    add_key(&output->buffer, field);
+    json_new_line(json, 2);
+    json_value(json_any_key(json, field));
     add_value(output, type, cell, 1);
 }
 
@@ -146,20 +117,18 @@ static struct table *table_of_notes(const struct notes *notes)
 
 void render_json(struct output *output, const struct page *page)
 {
-    buffer_add_string(&output->buffer, "{\n");
+    struct json json = {&output->buffer, .is_spaced = true};
+    json_open(&json, '{');
     for (size_t i = 0; page->facts && i < page->facts->columns.count; i++) {
         const struct column *column = &page->facts->columns.items[i];
-        add_member(output, column->field, column->type, page->facts->cells.items[i]);
-        buffer_add_string(&output->buffer, ",\n");
+        add_member(output, &json, column->field, column->type, page->facts->cells.items[i]);
     }
     vector_each(table, &page->tables) {
-        if (!(*table)->field)
-            continue;
-        add_member(output, (*table)->field, CELL_TABLE, (union cell){.table = *table});
-        buffer_add_string(&output->buffer, ",\n");
+        if ((*table)->field)
+            add_member(output, &json, (*table)->field, CELL_TABLE, (union cell){.table = *table});
     }
     struct table *notes = table_of_notes(&page->notes);
-    add_member(output, notes->field, CELL_TABLE, (union cell){.table = notes});
+    add_member(output, &json, notes->field, CELL_TABLE, (union cell){.table = notes});
     table_destroy(notes);
     buffer_add_string(&output->buffer, "\n}\n");
 }

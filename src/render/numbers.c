@@ -19,10 +19,10 @@ void add_fixed_point(struct buffer *buffer, double value, unsigned decimals)
     buffer->items[point] = '.';
 }
 
-void add_counts(struct buffer *buffer, const struct count_list *counts, const char *separator)
+static void add_counts(struct buffer *buffer, const struct count_list *counts)
 {
     for (size_t i = 0; i < counts->count; i++) {
-        buffer_add_string(buffer, i ? separator : "");
+        buffer_add_string(buffer, i ? " " : "");
         buffer_add_decimal(buffer, counts->items[i]);
     }
 }
@@ -38,7 +38,7 @@ void add_number_for_programs(struct buffer *buffer, enum cell_type type, union c
         buffer_add_string(buffer, "0x");
         buffer_add_hex(buffer, cell.count);
         break;
-    case CELL_COUNTS: add_counts(buffer, cell.counts, " "); break;
+    case CELL_COUNTS: add_counts(buffer, cell.counts); break;
     case CELL_SHARE: add_fixed_point(buffer, 100 * cell.real, 4); break;
     case CELL_REAL: add_fixed_point(buffer, cell.real, 4); break;
     case CELL_FLAG: buffer_add_string(buffer, cell.count ? "true" : "false"); break;

@@ -5,7 +5,6 @@
 #include "view/table.h"
 
 void add_fixed_point(struct buffer *buffer, double value, unsigned decimals);
-void add_counts(struct buffer *buffer, const struct count_list *counts, const char *separator);
 
 // The cell must not be empty.
 void add_number_for_readers(struct buffer *buffer, enum cell_type type, union cell cell);

@@ -1,6 +1,7 @@
 #include "view/diff.h"
 
 #include "base/text.h"
+#include "query/caveats.h"
 #include "query/positions.h"
 
 #include <math.h>
@@ -15,15 +16,6 @@ struct period_unit period_unit_for(const struct event *event, double largest_per
             return units[i];
     }
     return (struct period_unit){"events", 1};
-}
-
-void add_change_columns(struct page *page, struct table *table, struct period_unit unit)
-{
-    // Either column goes where it is blank, so both give the unit.
-    table_add_columns(table, {NULL, arena_format(&page->arena, "Old %s", unit.name), CELL_REAL},
-                      {NULL, arena_format(&page->arena, "New %s", unit.name), CELL_REAL},
-                      {NULL, "Change", CELL_REAL, .is_signed = true},
-                      {"old_period", NULL, CELL_COUNT}, {"new_period", NULL, CELL_COUNT});
 }
 
 static uint64_t whole(double period)
@@ -43,14 +35,6 @@ void change_columns(struct page *page, struct table *table, struct period_unit u
                 .is_signed = true);
     count_column(table, "old_period", NULL, whole(old));
     count_column(table, "new_period", NULL, whole(new));
-}
-
-void add_change_cells(struct table *table, struct period_unit unit, double old, double new)
-{
-    table_add_cells(table, {.real = old > 0 ? old / unit.size : NAN},
-                    {.real = new > 0 ? new / unit.size : NAN},
-                    {.real = old > 0 || new > 0 ? (new - old) / unit.size : NAN},
-                    {.count = whole(old)}, {.count = whole(new)});
 }
 
 struct diff_view {
@@ -195,4 +179,23 @@ void view_comparison(struct page *page, struct counterparts *counterparts,
     if (!changed->rows.count && !changed->footer)
         changed->footer = "Nothing.";
     add_table(&view, "Within the error", INSIGNIFICANT_ROWS, limits);
+}
+
+static bool is_about_one_run(const struct note *note)
+{
+    return text_equals(note->code, NOTE_NO_MATCH) || text_equals(note->code, NOTE_NO_SAMPLES) ||
+           text_equals(note->code, NOTE_LOST_SAMPLES) || text_equals(note->code, NOTE_THROTTLED);
+}
+
+void describe_run(struct page *page, const struct selection *selection, const char *path)
+{
+    SCOPED_NOTES struct notes notes = {0};
+    page->samples += selection_total(selection).samples;
+    selection_add_notes(selection, &notes);
+    vector_each(note, &notes) {
+        if (is_about_one_run(note) && !text_starts_with(note->message, path))
+            notes_add(&page->notes, note->code, note->samples, "%s: %s", path, note->message);
+        else
+            notes_merge(&page->notes, 0, note->code, note->samples, note->message);
+    }
 }

@@ -18,10 +18,10 @@ void view_comparison(struct page *page, struct counterparts *counterparts,
                      const struct comparison *comparison, struct row_limits limits,
                      bool for_readers);
 
+// Adds a run's notes. Most hold for every run, and are given once. Those that make a run seem
+// cheaper begin with its path.
+void describe_run(struct page *page, const struct selection *selection, const char *path);
+
 // `old`, `new` and `change`, for readers in the unit and for programs as periods.
 void change_columns(struct page *page, struct table *table, struct period_unit unit, double old,
                     double new);
-
-// The older way.
-void add_change_columns(struct page *page, struct table *table, struct period_unit unit);
-void add_change_cells(struct table *table, struct period_unit unit, double old, double new);

@@ -101,51 +101,6 @@ void routine_columns(struct table *table, const char *title, const struct frames
     text_column(table, "raw_symbol", NULL, routine_entry(frames, routine)->symbol.raw_name);
 }
 
-void add_cost_columns(struct table *table)
-{
-    table_add_columns(table, {"percent", "Share", CELL_SHARE}, {"samples", "Samples", CELL_COUNT},
-                      {"period", NULL, CELL_COUNT});
-}
-
-void add_total_columns(struct table *table)
-{
-    table_add_columns(table, {"total_percent", "Total", CELL_SHARE},
-                      {"total_samples", "Samples", CELL_COUNT}, {"total_period", NULL, CELL_COUNT});
-}
-
-void add_self_columns(struct table *table)
-{
-    table_add_columns(table, {"percent", "Self", CELL_SHARE}, {"samples", NULL, CELL_COUNT},
-                      {"period", NULL, CELL_COUNT});
-}
-
-static void add_prefixed_columns(struct page *page, struct table *table, const char *prefix,
-                                 const char *title)
-{
-    struct arena *arena = &page->arena;
-    table_add_columns(table, {arena_format(arena, "%spercent", prefix), title, CELL_SHARE},
-                      {arena_format(arena, "%ssamples", prefix), NULL, CELL_COUNT},
-                      {arena_format(arena, "%speriod", prefix), NULL, CELL_COUNT});
-}
-
-void add_series_columns(struct page *page, struct table *table, const struct series *series)
-{
-    add_prefixed_columns(page, table, arena_format(&page->arena, "%s.", series->name),
-                         series->name);
-}
-
-void add_series_total_columns(struct page *page, struct table *table, const struct series *series)
-{
-    add_prefixed_columns(page, table, arena_format(&page->arena, "%s.total_", series->name),
-                         arena_format(&page->arena, "Total %s", series->name));
-}
-
-void add_cost_cells(struct table *table, struct cost cost, struct cost total)
-{
-    table_add_cells(table, {.real = cost_share(cost, total)}, {.count = cost.samples},
-                    {.count = cost.period});
-}
-
 struct row_subject subject_of_routine(const struct frames *frames, uint32_t routine)
 {
     struct row_subject subject = NO_SUBJECT;

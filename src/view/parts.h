@@ -42,18 +42,6 @@ void series_columns(struct page *page, struct table *table, const struct series 
 void routine_columns(struct table *table, const char *title, const struct frames *frames,
                      uint32_t routine, bool is_inlined);
 
-// The older way.
-void add_cost_columns(struct table *table);
-// The same for a series after the first, with its name in front: `instructions.samples`.
-void add_series_columns(struct page *page, struct table *table, const struct series *series);
-void add_cost_cells(struct table *table, struct cost cost, struct cost total);
-
-// As those, for total costs: `total_samples`, `instructions.total_samples`.
-void add_total_columns(struct table *table);
-void add_series_total_columns(struct page *page, struct table *table, const struct series *series);
-// The cost columns as they are shown beside totals.
-void add_self_columns(struct table *table);
-
 static inline const char *routine_object(const struct frames *frames, uint32_t routine)
 {
     return profile_image_path(frames->profile, routine_entry(frames, routine)->image);

@@ -105,3 +105,13 @@ struct table *view_report(struct page *page, const struct selection *selection,
                   cost_share(left_out, total));
     return table;
 }
+
+struct table *view_functions(struct page *page, const struct selection *selection,
+                             struct row_limits limits)
+{
+    SCOPED(report_request_deinit) struct report_request request;
+    struct error *error = report_request_init(&request, &(string_list){0});
+    assert(!error);
+    request.limits = limits;
+    return view_report(page, selection, &request);
+}

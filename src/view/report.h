@@ -18,3 +18,7 @@ void report_request_deinit(struct report_request *request);
 // Adds the table `rows`.
 struct table *view_report(struct page *page, const struct selection *selection,
                           const struct report_request *request);
+
+// The same by the default keys.
+struct table *view_functions(struct page *page, const struct selection *selection,
+                             struct row_limits limits);

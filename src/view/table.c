@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #include <math.h>
-#include <string.h>
 
 struct table *table_create(const char *field, const char *title)
 {
@@ -32,19 +31,6 @@ void table_destroy(struct table *table)
     vector_deinit(&table->cells);
     vector_deinit(&table->guides);
     free(table);
-}
-
-void table_add_column_array(struct table *table, const struct column *columns, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        vector_push(&table->columns, columns[i]);
-}
-
-void table_add_cell_array(struct table *table, const union cell *cells, size_t count)
-{
-    vector_reserve(&table->cells, table->cells.count + count);
-    memcpy(table->cells.items + table->cells.count, cells, count * sizeof *cells);
-    table->cells.count += count;
 }
 
 void table_add_column(struct table *table, const struct column *column)

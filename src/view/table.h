@@ -112,17 +112,6 @@ struct table *table_create(const char *field, const char *title);
 void table_destroy(struct table *table);
 void table_drop_rows(struct table *table);
 
-void table_add_column_array(struct table *table, const struct column *columns, size_t count);
-void table_add_cell_array(struct table *table, const union cell *cells, size_t count);
-
-// The older way, with columns and cells in two lists.
-#define table_add_columns(table, ...)                                                              \
-    table_add_column_array(table, (struct column[]){__VA_ARGS__},                                  \
-                           ARRAY_LENGTH(((struct column[]){__VA_ARGS__})))
-#define table_add_cells(table, ...)                                                                \
-    table_add_cell_array(table, (union cell[]){__VA_ARGS__},                                       \
-                         ARRAY_LENGTH(((union cell[]){__VA_ARGS__})))
-
 static inline void table_begin_row(struct table *table, struct row_subject subject)
 {
     assert(table->cells.count == table->rows.count * table->columns.count);

@@ -4,6 +4,8 @@
 #include "code/image/function_names.h"
 #include "code/names/name_suffix.h"
 #include "profile/compilations.h"
+#include "query/focus.h"
+#include "query/match.h"
 
 static const char *without_clone_suffix(struct counterparts *counterparts,
                                         const struct image *image, const char *raw_name)
@@ -172,4 +174,29 @@ void counterpart_functions(const struct run *run, uint32_t counterpart, id_list 
 {
     for (uint32_t id = run->first_function[counterpart]; id != NO_ID; id = run->next_function[id])
         vector_push(functions, id);
+}
+
+bool counterparts_match(const struct counterparts *counterparts, const char *symbol, bool *wanted)
+{
+    enum match best = MATCH_NONE;
+    vector_each(run, &counterparts->runs) {
+        SCOPED_VECTOR id_list functions = {0};
+        enum match match = match_functions(run->selection, symbol, &functions);
+        if (match > best)
+            memset(wanted, false, counterparts->functions.count);
+        best = MAXIMUM(best, match);
+        for (size_t i = 0; match == best && i < functions.count; i++)
+            wanted[run->counterpart_of[functions.items[i]]] = true;
+    }
+    return best != MATCH_NONE;
+}
+
+struct error *counterparts_check_focus(const struct counterparts *counterparts)
+{
+    const struct selection *last = vector_last(&counterparts->runs)->selection;
+    vector_each(run, &counterparts->runs) {
+        if (run->selection->missed_focus != last->missed_focus)
+            return NULL;
+    }
+    return selection_check_focus(last);
 }

@@ -47,3 +47,9 @@ void counterparts_deinit(struct counterparts *counterparts);
 
 // Appends a run's functions that are one counterpart.
 void counterpart_functions(const struct run *run, uint32_t counterpart, id_list *functions);
+
+// Marks the counterparts that fit a symbol best in any run. Gives false if none fits.
+bool counterparts_match(const struct counterparts *counterparts, const char *symbol, bool *wanted);
+
+// A change may well add or remove the focused function, but some run must have it.
+MUST_CHECK struct error *counterparts_check_focus(const struct counterparts *counterparts);

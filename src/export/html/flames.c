@@ -14,7 +14,7 @@ enum {
 struct flames {
     struct call_tree tree;
     double least_share;
-    struct buffer frames, routines;
+    struct json frames, routines; // lists that grow side by side
     uint32_t *index_of_routine;
     uint32_t routine_count;
     struct arena arena;
@@ -43,27 +43,27 @@ static uint32_t add_routine(struct flames *flames, const char *name, const char 
 {
     const char *label = shorten_name(name, LABEL_WIDTH, &flames->arena);
     name = shorten_name(name, NAME_WIDTH, &flames->arena);
-    bool has_name = !text_equals(name, label) && flames->routines.count < MOST_NAME_BYTES;
-    buffer_add_char(&flames->routines, '[');
-    data_add_text(&flames->routines, label);
-    data_add_text(&flames->routines, has_name ? name : NULL);
-    data_add_text(&flames->routines, object);
-    data_close(&flames->routines, ']');
+    bool has_name = !text_equals(name, label) && flames->routines.text->count < MOST_NAME_BYTES;
+    json_open(&flames->routines, '[');
+    json_display_string(&flames->routines, label);
+    json_display_string(&flames->routines, has_name ? name : NULL);
+    json_display_string(&flames->routines, object);
+    json_close(&flames->routines, ']');
     return flames->routine_count++;
 }
 
 static void add_frame(struct flames *flames, const struct call_node *node, uint32_t routine,
                       uint32_t function)
 {
-    struct buffer *data = &flames->frames;
-    buffer_add_char(data, '[');
-    data_add_number(data, node->depth);
-    data_add_number(data, routine);
-    data_add_share(data, share_of(flames, node->total));
-    data_add_share(data, share_of(flames, node->self));
-    data_add_number(data, node->total.samples);
-    data_add_id(data, function);
-    data_close(data, ']');
+    struct json *json = &flames->frames;
+    json_open(json, '[');
+    json_count(json, node->depth);
+    json_count(json, routine);
+    json_real(json, share_of(flames, node->total));
+    json_real(json, share_of(flames, node->self));
+    json_count(json, node->total.samples);
+    json_id(json, function);
+    json_close(json, ']');
 }
 
 static uint32_t image_of(const struct flames *flames, uint32_t node)
@@ -121,17 +121,19 @@ static void add_objects(struct flames *flames, struct call_children tops)
     }
 }
 
-static void move_list(struct buffer *data, struct buffer *items)
+static void add_list(struct json *json, struct json *list)
 {
-    buffer_add_char(data, '[');
-    buffer_add(data, items->items, items->count);
-    data_close(data, ']');
-    buffer_deinit(items);
+    json_close(list, ']');
+    buffer_add(json_value(json), list->text->items, list->text->count);
 }
 
-void data_add_flames(struct buffer *data, const struct selection *selection, double least_share)
+void html_add_flames(struct json *json, const struct selection *selection, double least_share)
 {
-    struct flames flames = {.least_share = least_share};
+    SCOPED_BUFFER struct buffer frames = {0}, routines = {0};
+    struct flames flames = {
+        .least_share = least_share, .frames = {&frames}, .routines = {&routines}};
+    json_open(&flames.frames, '[');
+    json_open(&flames.routines, '[');
     call_tree_init(&flames.tree, selection, CALLS_TOP_DOWN, NULL);
     flames.index_of_routine = allocate_ids(frames_routine_count(flames.tree.frames));
     while (has_too_many(&flames))
@@ -148,12 +150,12 @@ void data_add_flames(struct buffer *data, const struct selection *selection, dou
         add_objects(&flames, tops);
     }
 
-    buffer_add_char(data, '{');
-    buffer_add_string(data_key(data, "hasStacks"), has_stacks ? "true," : "false,");
-    data_add_share(data_key(data, "leastShare"), flames.least_share);
-    move_list(data_key(data, "routines"), &flames.routines);
-    move_list(data_key(data, "frames"), &flames.frames);
-    data_close(data, '}');
+    json_open(json, '{');
+    json_flag(json_key(json, "hasStacks"), has_stacks);
+    json_real(json_key(json, "leastShare"), flames.least_share);
+    add_list(json_key(json, "routines"), &flames.routines);
+    add_list(json_key(json, "frames"), &flames.frames);
+    json_close(json, '}');
     call_tree_deinit(&flames.tree);
     free(flames.index_of_routine);
     arena_deinit(&flames.arena);

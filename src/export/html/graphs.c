@@ -3,7 +3,7 @@
 #include "view/listing/loop_graph.h"
 
 // An inner loop goes by its number, and a block by its hottest line or else its address.
-static void add_title(struct buffer *data, const struct listing *listing, const char *own_file,
+static void add_title(struct json *json, const struct listing *listing, const char *own_file,
                       const struct graph_node *node)
 {
     SCOPED_BUFFER struct buffer title = {0};
@@ -19,41 +19,41 @@ static void add_title(struct buffer *data, const struct listing *listing, const 
         buffer_add_string(&title, "0x");
         buffer_add_hex(&title, listing->analysis.graph.instructions.items[node->first].address);
     }
-    data_add_text(data, buffer_string(&title));
+    json_display_string(json, buffer_string(&title));
 }
 
-static void add_node(struct buffer *data, const struct listing *listing, const char *own_file,
+static void add_node(struct json *json, const struct listing *listing, const char *own_file,
                      const struct graph_node *node)
 {
-    buffer_add_char(data, '{');
-    add_title(data_key(data, "title"), listing, own_file, node);
-    data_add_share(data_key(data, "share"),
-                   cost_share(node->cost, analysis_rank(&listing->analysis, listing->totals)));
-    data_add_number(data_key(data, "first"), node->first);
-    data_add_number(data_key(data, "count"), node->instruction_count);
-    data_add_id(data_key(data, "loop"), node->inner_loop);
-    data_add_number(data_key(data, "exits"), node->exits);
-    data_close(data, '}');
+    json_open(json, '{');
+    add_title(json_key(json, "title"), listing, own_file, node);
+    json_real(json_key(json, "share"),
+              cost_share(node->cost, analysis_rank(&listing->analysis, listing->totals)));
+    json_count(json_key(json, "first"), node->first);
+    json_count(json_key(json, "count"), node->instruction_count);
+    json_id(json_key(json, "loop"), node->inner_loop);
+    json_count(json_key(json, "exits"), node->exits);
+    json_close(json, '}');
 }
 
-void data_add_loop_graph(struct buffer *data, const struct listing *listing, const char *own_file,
+void html_add_loop_graph(struct json *json, const struct listing *listing, const char *own_file,
                          uint32_t loop)
 {
     SCOPED(loop_graph_deinit) struct loop_graph graph;
     loop_graph_init(&graph, listing, loop);
-    buffer_add_char(data, '{');
-    data_add_number(data_key(data, "leftOut"), graph.left_out_count);
-    buffer_add_char(data_key(data, "nodes"), '[');
+    json_open(json, '{');
+    json_count(json_key(json, "leftOut"), graph.left_out_count);
+    json_open(json_key(json, "nodes"), '[');
     vector_each(node, &graph.nodes)
-        add_node(data, listing, own_file, node);
-    data_close(data, ']');
-    buffer_add_char(data_key(data, "slots"), '[');
+        add_node(json, listing, own_file, node);
+    json_close(json, ']');
+    json_open(json_key(json, "slots"), '[');
     vector_each(slot, &graph.layers.slots)
-        buffer_add_format(data, "[%u,%u],", slot->layer, slot->order);
-    data_close(data, ']');
-    buffer_add_char(data_key(data, "edges"), '[');
+        buffer_add_format(json_value(json), "[%u,%u]", slot->layer, slot->order);
+    json_close(json, ']');
+    json_open(json_key(json, "edges"), '[');
     vector_each(edge, &graph.layers.edges)
-        buffer_add_format(data, "[%u,%u],", edge->from, edge->to);
-    data_close(data, ']');
-    data_close(data, '}');
+        buffer_add_format(json_value(json), "[%u,%u]", edge->from, edge->to);
+    json_close(json, ']');
+    json_close(json, '}');
 }

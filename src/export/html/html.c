@@ -1,4 +1,5 @@
-// One web page that holds all that it needs.
+#include "export/html/html.h"
+
 #include "base/text.h"
 #include "export/html/document.h"
 #include "view/info.h"
@@ -37,19 +38,19 @@ enum {
 
 static const double least_share_of_code = 0.001, least_share_of_calls = 0.00005;
 
-static struct row_limits limits_of(const struct export_source *source, double least_share,
+static struct row_limits limits_of(const struct html_request *request, double least_share,
                                    size_t most_rows)
 {
-    return (struct row_limits){source->least_share ? *source->least_share : least_share, most_rows};
+    return (struct row_limits){request->least_share ? *request->least_share : least_share,
+                               most_rows};
 }
 
 // In the order in which they get the page's room: the very hottest, those with hot loops, the rest.
-static void choose_listed(const struct export_source *source, const struct table *loops,
-                          id_list *functions)
+static void choose_listed(const struct selection *selection, const struct html_request *request,
+                          const struct table *loops, id_list *functions)
 {
     SCOPED_VECTOR subject_list hottest = {0};
-    hottest_subjects(source->selection, limits_of(source, least_share_of_code, MOST_LISTINGS),
-                     &hottest);
+    hottest_subjects(selection, limits_of(request, least_share_of_code, MOST_LISTINGS), &hottest);
     SCOPED_MAP MAP(struct { uint32_t key; }) chosen = {0};
     for (size_t i = 0; i < MINIMUM(hottest.count, LISTINGS_BEFORE_LOOPS); i++)
         map_intern(&chosen, hottest.items[i].function);
@@ -61,68 +62,67 @@ static void choose_listed(const struct export_source *source, const struct table
         vector_push(functions, function->key);
 }
 
-static void add_notes(struct buffer *data, const struct notes *notes)
+static void add_notes(struct json *json, const struct notes *notes)
 {
-    buffer_add_char(data, '[');
+    json_open(json, '[');
     vector_each(note, notes) {
-        buffer_add_char(data, '{');
-        data_add_text(data_key(data, "code"), note->code);
-        data_add_text(data_key(data, "message"), note->message);
-        data_add_number(data_key(data, "samples"), note->samples);
-        data_close(data, '}');
+        json_open(json, '{');
+        json_display_string(json_key(json, "code"), note->code);
+        json_display_string(json_key(json, "message"), note->message);
+        json_count(json_key(json, "samples"), note->samples);
+        json_close(json, '}');
     }
-    data_close(data, ']');
+    json_close(json, ']');
 }
 
-static void add_recording(struct buffer *data, struct page *page,
-                          const struct export_source *source)
+static void add_recording(struct json *json, struct page *page, const struct open_profile *open,
+                          const struct html_request *request)
 {
-    const struct selection *selection = source->selection;
-    const struct input *input = source->open->recording.inputs.items[0];
-    data_add_text(data_key(data, "title"), path_base_name(input_name(input)));
-    data_add_text(data_key(data, "command"), view_command(page, input, source->shows_arguments));
-    data_add_text(data_key(data, "summary"), series_summary(page, &selection->series.items[0]));
-    view_inputs(page, &source->open->recording, source->shows_arguments);
-    data_add_table(data_key(data, "inputs"), *vector_last(&page->tables), selection->profile);
+    const struct selection *selection = &open->selection;
+    const struct input *input = open->recording.inputs.items[0];
+    json_display_string(json_key(json, "title"), path_base_name(input_name(input)));
+    json_display_string(json_key(json, "command"),
+                        view_command(page, input, request->shows_arguments));
+    json_display_string(json_key(json, "summary"),
+                        series_summary(page, &selection->series.items[0]));
+    view_inputs(page, &open->recording, request->shows_arguments);
+    html_add_table(json_key(json, "inputs"), *vector_last(&page->tables), selection->profile);
     view_events(page, selection, false);
-    data_add_table(data_key(data, "events"), *vector_last(&page->tables), selection->profile);
-    view_objects(page, selection, limits_of(source, 0, MOST_OBJECTS));
-    data_add_table(data_key(data, "objects"), *vector_last(&page->tables), selection->profile);
+    html_add_table(json_key(json, "events"), *vector_last(&page->tables), selection->profile);
+    view_objects(page, selection, limits_of(request, 0, MOST_OBJECTS));
+    html_add_table(json_key(json, "objects"), *vector_last(&page->tables), selection->profile);
 }
 
-static struct error *add_data(struct buffer *data, const struct export_source *source)
+static void add_data(struct json *json, const struct open_profile *open,
+                     const struct html_request *request, struct notes *notes)
 {
-    const struct selection *selection = source->selection;
-    SCOPED(report_request_deinit) struct report_request report = {0};
-    TRY(report_request_init(&report, &(string_list){0}));
-    report.limits = limits_of(source, 0, MOST_FUNCTIONS);
+    const struct selection *selection = &open->selection;
     SCOPED_PAGE struct page page = {0};
-    notes_add_all(&page.notes, source->notes);
+    notes_add_all(&page.notes, notes);
 
-    buffer_add_char(data, '{');
-    add_recording(data, &page, source);
-    data_add_table(data_key(data, "functions"), view_report(&page, selection, &report),
+    json_open(json, '{');
+    add_recording(json, &page, open, request);
+    html_add_table(json_key(json, "functions"),
+                   view_functions(&page, selection, limits_of(request, 0, MOST_FUNCTIONS)),
                    selection->profile);
     const struct table *loops = view_loops(
         &page, selection,
-        &(struct loops_request){.limits = limits_of(source, least_share_of_code, MOST_LOOPS)});
-    data_add_table(data_key(data, "loops"), loops, selection->profile);
-    data_add_flames(data_key(data, "flames"), selection,
-                    limits_of(source, least_share_of_calls, 0).least_share);
+        &(struct loops_request){.limits = limits_of(request, least_share_of_code, MOST_LOOPS)});
+    html_add_table(json_key(json, "loops"), loops, selection->profile);
+    html_add_flames(json_key(json, "flames"), selection,
+                    limits_of(request, least_share_of_calls, 0).least_share);
     SCOPED_VECTOR id_list listed = {0};
-    choose_listed(source, loops, &listed);
-    data_add_listings(data, source, &listed, &page.notes);
-    add_notes(data_key(data, "notes"), &page.notes);
+    choose_listed(selection, request, loops, &listed);
+    html_add_listings(json, selection, request, &listed, &page.notes);
+    add_notes(json_key(json, "notes"), &page.notes);
     SCOPED_NOTES struct notes digest =
         digest_notes(&page.notes, selection_total(selection).samples);
-    add_notes(data_key(data, "chiefNotes"), &digest);
-    data_close(data, '}');
-    data->count--;
+    add_notes(json_key(json, "chiefNotes"), &digest);
+    json_close(json, '}');
 
-    notes_deinit(source->notes);
-    *source->notes = page.notes;
+    notes_deinit(notes);
+    *notes = page.notes;
     page.notes = (struct notes){0};
-    return NULL;
 }
 
 // Within a script element only "</" and "<!" mean anything to HTML. JSON has them only in strings.
@@ -136,16 +136,16 @@ static void add_embedded(struct buffer *html, struct buffer *json)
     }
 }
 
-static struct error *write_html(struct output *output, const struct export_source *source)
+void export_html(struct output *output, const struct open_profile *open,
+                 const struct html_request *request, struct notes *notes)
 {
     // Lines keep the characters that the locale can show, and the page is UTF-8 whatever that is.
     locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), users = uselocale(unicode);
     SCOPED_BUFFER struct buffer data = {0};
-    struct error *error = add_data(&data, source);
+    add_data(&(struct json){&data}, open, request, notes);
     uselocale(users);
     if (unicode)
         freelocale(unicode);
-    TRY(error);
 
     struct buffer *html = &output->buffer;
     buffer_add_format(html, "%s<style>\n%.*s</style>\n", head, (int)sizeof style, style);
@@ -153,8 +153,4 @@ static struct error *write_html(struct output *output, const struct export_sourc
                             "network.</noscript>\n<script type=\"application/json\" id=\"data\">");
     add_embedded(html, &data);
     buffer_add_format(html, "</script>\n<script>\n%.*s</script>\n", (int)sizeof script, script);
-    return NULL;
 }
-
-const struct export_format html_format = {"html", BY_STACK_IF_ANY | BY_BRANCH | BY_MEMORY_LEVEL,
-                                          false, write_html};

@@ -18,8 +18,8 @@ enum {
 static const double least_graphed_share = 0.002;
 
 struct listing_writer {
-    struct buffer *data;
-    size_t start; // of the listings in `data`
+    struct json *json;
+    size_t start; // of the listings in `json`
     struct annotator annotator;
     struct source_gate gate;
     struct code_notes notes;
@@ -40,20 +40,38 @@ struct listing_writer {
 
 static bool has_room(const struct listing_writer *writer)
 {
-    return writer->data->count - writer->start + writer->line_bytes < MOST_BYTES;
+    return writer->json->text->count - writer->start + writer->line_bytes < MOST_BYTES;
+}
+
+// As a list of [style, text].
+static void spell_line(struct json *json, const struct line *line)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    uint32_t start = 0;
+    json_open(json, '[');
+    vector_each(span, &line->spans) {
+        text.count = 0;
+        buffer_add(&text, line->text.items + start, span->end - start);
+        json_open(json, '[');
+        json_count(json, span->style);
+        json_string(json, buffer_string(&text));
+        json_close(json, ']');
+        start = span->end;
+    }
+    json_close(json, ']');
 }
 
 // Adds the id of the writer's line, and clears that.
 static void add_line(struct listing_writer *writer)
 {
     writer->scratch.count = 0;
-    data_add_line(&writer->scratch, &writer->line);
+    spell_line(&(struct json){&writer->scratch}, &writer->line);
     size_t known = writer->line_ids.count;
     uint32_t id =
         map_intern(&writer->line_ids,
                    string_pool_add(&writer->lines, writer->scratch.items, writer->scratch.count));
-    writer->line_bytes += id == known ? writer->scratch.count : 0;
-    data_add_number(writer->data, id);
+    writer->line_bytes += id == known ? writer->scratch.count + strlen(",") : 0;
+    json_count(writer->json, id);
     line_clear(&writer->line);
 }
 
@@ -61,65 +79,64 @@ static void add_row(struct listing_writer *writer, struct listing_layout *layout
 {
     const struct listing *listing = layout->listing;
     const struct listing_row *row = &listing->rows.items[index];
-    struct buffer *data = writer->data;
-    buffer_add_char(data, '[');
-    data_add_number(data, row->kind);
+    struct json *json = writer->json;
+    json_open(json, '[');
+    json_count(json, row->kind);
     listing_draw_costs(layout, index, &writer->line);
     add_line(writer);
     layout->hides_source =
         row->kind == ROW_SOURCE && !source_gate_pass(&writer->gate, listing, row);
     listing_draw_content(layout, index, &writer->line);
     add_line(writer);
-    data_add_share(data,
-                   cost_share(analysis_rank(&listing->analysis, listing_row_costs(listing, index)),
-                              analysis_rank(&listing->analysis, listing->totals)));
-    data_add_id(data, row->instruction);
-    data_add_id(data, row->loop);
-    data_add_id(data, row->target);
-    data_add_id(data, row->kind == ROW_INSTRUCTION && row->target == NO_ID
-                          ? listing_callee(listing, row->instruction)
-                          : NO_ID);
-    data_close(data, ']');
+    json_real(json, cost_share(analysis_rank(&listing->analysis, listing_row_costs(listing, index)),
+                               analysis_rank(&listing->analysis, listing->totals)));
+    json_id(json, row->instruction);
+    json_id(json, row->loop);
+    json_id(json, row->target);
+    json_id(json, row->kind == ROW_INSTRUCTION && row->target == NO_ID
+                      ? listing_callee(listing, row->instruction)
+                      : NO_ID);
+    json_close(json, ']');
 }
 
-static void add_arrows(struct buffer *data, const struct listing *listing)
+static void add_arrows(struct json *json, const struct listing *listing)
 {
-    buffer_add_char(data, '[');
+    json_open(json, '[');
     vector_each(arrow, &listing->arrows) {
         for (uint32_t lane = 0; lane < listing->lane_count; lane++) {
             if (listing->rows.items[arrow->first].lanes[lane] !=
                 vector_index(&listing->arrows, arrow))
                 continue;
-            buffer_add_char(data, '[');
-            data_add_number(data, lane);
-            data_add_number(data, arrow->first);
-            data_add_number(data, arrow->last);
-            data_add_number(data, arrow->target);
-            data_add_number(data, arrow->is_loop);
-            data_close(data, ']');
+            json_open(json, '[');
+            json_count(json, lane);
+            json_count(json, arrow->first);
+            json_count(json, arrow->last);
+            json_count(json, arrow->target);
+            json_count(json, arrow->is_loop);
+            json_close(json, ']');
         }
     }
-    data_close(data, ']');
+    json_close(json, ']');
 }
 
 // As it is arranged now.
 static void add_view(struct listing_writer *writer, const struct listing *listing, const char *name)
 {
-    struct buffer *data = writer->data;
+    struct json *json = writer->json;
     SCOPED(listing_layout_deinit) struct listing_layout layout;
     listing_layout_init(&layout, listing, LISTING_WIDTH);
-    buffer_add_char(data, '{');
-    data_add_text(data_key(data, "name"), name);
-    data_add_number(data_key(data, "lanes"), listing->lane_count);
-    add_arrows(data_key(data, "arrows"), listing);
+    json_open(json, '{');
+    json_display_string(json_key(json, "name"), name);
+    json_count(json_key(json, "lanes"), listing->lane_count);
+    add_arrows(json_key(json, "arrows"), listing);
     listing_draw_titles(&layout, &writer->line);
-    data_key(data, "titles");
+    json_key(json, "titles");
     add_line(writer);
-    buffer_add_char(data_key(data, "rows"), '[');
+    json_open(json_key(json, "rows"), '[');
     for (uint32_t row = 0; row < listing->rows.count; row++)
         add_row(writer, &layout, row);
-    data_close(data, ']');
-    data_close(data, '}');
+    json_close(json, ']');
+    json_close(json, '}');
 }
 
 static bool is_worth_unfolding(const struct listing *listing)
@@ -141,7 +158,7 @@ static void add_views(struct listing_writer *writer, struct listing *listing, co
     listing_arrange(listing, first);
     listing_add_notes(listing, &writer->notes);
     bool unfolds = is_worth_unfolding(listing);
-    buffer_add_char(writer->data, '[');
+    json_open(writer->json, '[');
     add_view(writer, listing, has_source ? "mixed" : "assembly");
     if (has_source && has_room(writer)) {
         listing_arrange(listing, VIEW_ASSEMBLY);
@@ -156,15 +173,15 @@ static void add_views(struct listing_writer *writer, struct listing *listing, co
         listing_arrange(listing, first);
         add_view(writer, listing, "unfolded");
     }
-    data_close(writer->data, ']');
+    json_close(writer->json, ']');
 }
 
 static void add_loops(struct listing_writer *writer, const struct listing *listing,
                       const char *file)
 {
-    struct buffer *data = writer->data;
+    struct json *json = writer->json;
     const struct function_analysis *analysis = &listing->analysis;
-    buffer_add_char(data, '[');
+    json_open(json, '[');
     for (uint32_t id = 0; id < analysis->loops.loops.count; id++) {
         const struct flow_block *header =
             &analysis->graph.blocks.items[analysis->loops.loops.items[id].header];
@@ -172,35 +189,35 @@ static void add_loops(struct listing_writer *writer, const struct listing *listi
                                   selection_total(listing_selection(listing)));
         writer->scratch.count = 0;
         add_loop_number(&writer->scratch, &analysis->loops, id);
-        buffer_add_char(data, '{');
-        data_add_text(data_key(data, "number"), buffer_string(&writer->scratch));
-        data_add_number(data_key(data, "header"), header->first_instruction);
+        json_open(json, '{');
+        json_display_string(json_key(json, "number"), buffer_string(&writer->scratch));
+        json_count(json_key(json, "header"), header->first_instruction);
         if (share >= least_graphed_share)
-            data_add_loop_graph(data_key(data, "graph"), listing, file, id);
-        data_close(data, '}');
+            html_add_loop_graph(json_key(json, "graph"), listing, file, id);
+        json_close(json, '}');
     }
-    data_close(data, ']');
+    json_close(json, ']');
 }
 
 static void add_listing(struct listing_writer *writer, struct listing *listing)
 {
-    struct buffer *data = writer->data;
+    struct json *json = writer->json;
     SCOPED(arena_deinit) struct arena arena = {0};
     const char *name = shorten_name(listing_name(listing), NAME_WIDTH, &arena);
     const char *file = listing_position(listing).file;
-    buffer_add_char(data, '{');
-    data_add_text(data_key(data, "name"), name);
-    data_key(data, "views");
+    json_open(json, '{');
+    json_display_string(json_key(json, "name"), name);
+    json_key(json, "views");
     add_views(writer, listing, file);
-    data_key(data, "loops");
+    json_key(json, "loops");
     add_loops(writer, listing, file);
 
     SCOPED(listing_layout_deinit) struct listing_layout layout;
     listing_layout_init(&layout, listing, LISTING_WIDTH);
     listing_draw_whereabouts(&layout, &writer->line);
-    data_key(data, "whereabouts");
+    json_key(json, "whereabouts");
     add_line(writer);
-    data_close(data, '}');
+    json_close(json, '}');
 }
 
 // One listing must not take the room of all others, nor be too long for a browser to draw.
@@ -212,7 +229,7 @@ static bool is_too_long(struct listing *listing)
 }
 
 static void add_batch(struct listing_writer *writer, const uint32_t *functions, size_t count,
-                      struct buffer *listing_of)
+                      struct json *listing_of)
 {
     struct listing_subject subjects[BATCH_SIZE];
     struct listing listings[BATCH_SIZE];
@@ -225,31 +242,32 @@ static void add_batch(struct listing_writer *writer, const uint32_t *functions, 
                                        analysis_symbol(&listing->analysis)->start};
             if (map_add(&writer->listed, code))
                 add_listing(writer, listing);
-            buffer_add_format(listing_of, "\"%u\":%u,", listing->subject.function,
+            buffer_add_format(json_value(listing_of), "\"%u\":%u", listing->subject.function,
                               map_intern(&writer->listed, code));
         }
         listing_deinit(listing);
     }
 }
 
-void data_add_listings(struct buffer *data, const struct export_source *source,
-                       const id_list *functions, struct notes *notes)
+void html_add_listings(struct json *json, const struct selection *selection,
+                       const struct html_request *request, const id_list *functions,
+                       struct notes *notes)
 {
-    struct listing_writer writer = {data, data->count, .gate = {source},
+    struct listing_writer writer = {json, json->text->count, .gate = {request},
                                     .notes = code_notes_after(notes)};
-    annotator_init(&writer.annotator, source->selection, source->listing);
-    SCOPED_BUFFER struct buffer listing_of = {0};
-    buffer_add_char(data_key(data, "listings"), '[');
+    annotator_init(&writer.annotator, selection, request->listing);
+    SCOPED_BUFFER struct buffer members = {0};
+    struct json listing_of = {&members};
+    json_open(json_key(json, "listings"), '[');
     for (size_t first = 0; first < functions->count && has_room(&writer); first += BATCH_SIZE)
         add_batch(&writer, functions->items + first, MINIMUM(functions->count - first, BATCH_SIZE),
                   &listing_of);
-    data_close(data, ']');
-    buffer_add_format(data_key(data, "listingOf"), "{%s", buffer_string(&listing_of));
-    data_close(data, '}');
-    buffer_add_char(data_key(data, "lines"), '[');
+    json_close(json, ']');
+    buffer_add_format(json_value(json_key(json, "listingOf")), "{%s}", buffer_string(&members));
+    json_open(json_key(json, "lines"), '[');
     vector_each(line, &writer.line_ids)
-        buffer_add_string(data, line->key);
-    data_close(data, ']');
+        buffer_add_string(json_value(json), line->key);
+    json_close(json, ']');
     source_gate_add_notes(&writer.gate, notes);
 
     source_gate_deinit(&writer.gate);

@@ -13,7 +13,7 @@ void source_gate_deinit(struct source_gate *gate)
 static const struct source_file *admitted(struct source_gate *gate, const struct listing *listing,
                                           const char *name)
 {
-    if (!name || gate->source->omits_source)
+    if (!name || gate->request->omits_source)
         return NULL;
     struct image *image = listing->analysis.image;
     const struct source_file *file = source_files_find(listing->annotator->sources, image, name);
@@ -22,7 +22,7 @@ static const struct source_file *admitted(struct source_gate *gate, const struct
     size_t known = gate->files.count;
     struct gated_file *gated = map_entry(&gate->files, file);
     if (gate->files.count > known)
-        gated->obstacle = source_sharing_obstacle(gate->source->paths, image, name, file);
+        gated->obstacle = source_sharing_obstacle(gate->request->paths, image, name, file);
     return gated->obstacle ? NULL : file;
 }
 

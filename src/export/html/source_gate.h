@@ -1,11 +1,11 @@
 // Decides which source lines go into a page, and keeps count for the notes that tell the user.
 #pragma once
 
-#include "export/export.h"
+#include "export/html/html.h"
 #include "view/listing/listing.h"
 
 struct source_gate {
-    const struct export_source *source;
+    const struct html_request *request;
     MAP(struct gated_file {
         const struct source_file *key;
         const char *obstacle;

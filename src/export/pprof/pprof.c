@@ -148,16 +148,17 @@ static struct error *write_gzipped(struct output *output, const struct buffer *p
     return NULL;
 }
 
-static struct error *write_pprof(struct output *output, const struct export_source *source)
+struct error *export_pprof(struct output *output, const struct open_profile *open,
+                           const struct notes *notes)
 {
-    const struct profile *profile = source->selection->profile;
+    const struct profile *profile = open->selection.profile;
     struct pprof_writer writer = {
-        source->selection, profile, .is_used = allocate(profile->locations.count, sizeof(bool)),
+        &open->selection, profile, .is_used = allocate(profile->locations.count, sizeof(bool)),
         .images = allocate(profile->images->images.count, sizeof *writer.images)};
     pprof_string_id(&writer, "");
     add_types(&writer);
-    add_times(&writer, &source->open->recording);
-    vector_each(note, source->notes)
+    add_times(&writer, &open->recording);
+    vector_each(note, notes)
         protobuf_add_number(&writer.whole, PROFILE_COMMENT,
                             pprof_string_id(&writer, note->message));
     add_samples(&writer);
@@ -174,6 +175,3 @@ static struct error *write_pprof(struct output *output, const struct export_sour
     free(writer.images);
     return error;
 }
-
-const struct export_format pprof_format = {
-    "pprof", BY_STACK_IF_ANY | BY_THREAD_NAME | BY_PROCESS | BY_THREAD, true, write_pprof};

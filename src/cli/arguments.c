@@ -1,0 +1,37 @@
+#include "cli/arguments.h"
+
+#include "base/text.h"
+#include "query/open_profile.h"
+
+#include <unistd.h>
+
+enum word_kind classify_word(const char *word)
+{
+    bool exists = access(word, F_OK) == 0;
+    if (strstr(path_base_name(word), ".data") || text_ends_with(word, ".tar.zst"))
+        return exists ? WORD_RECORDING : WORD_MISSING_RECORDING;
+    return exists ? WORD_FILE : WORD_NAME;
+}
+
+// `annotate old.data main` reads old.data, and lists main even if a file has that name.
+// `annotate pref.data` looks for such a symbol in perf.data. If there is no perf.data either, it is
+// pref.data that is reported missing.
+void take_inputs_from_arguments(enum argument_kind kind, struct options *options)
+{
+    if (kind == ARGUMENTS_OTHER)
+        return;
+    const char *missing = NULL;
+    size_t kept = 0;
+    vector_each(argument, &options->arguments) {
+        enum word_kind word = classify_word(*argument);
+        if (kind == ARGUMENTS_ARE_INPUTS || word == WORD_RECORDING)
+            vector_push(&options->inputs, *argument);
+        else
+            options->arguments.items[kept++] = *argument;
+        if (word == WORD_MISSING_RECORDING && !missing)
+            missing = *argument;
+    }
+    options->arguments.count = kept;
+    if (missing && !options->inputs.count && !word_is_file(DEFAULT_RECORDING))
+        vector_push(&options->inputs, missing);
+}

@@ -1,0 +1,12 @@
+// The first look at a profile: its events, and its hottest functions and loops.
+#pragma once
+
+#include "view/parts.h"
+
+struct summary_request {
+    struct row_limits functions, loops;
+    bool is_for_readers;
+};
+
+void view_summary(struct page *page, const struct selection *selection,
+                  const struct summary_request *request);
