@@ -34,9 +34,9 @@ find_library(ZYDIS Zydis REQUIRED)
 find_library(IBERTY iberty REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$|/record/jvm_agent/")
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    list(FILTER sources EXCLUDE REGEX "/src/record/[^/]*$")
+    list(FILTER sources EXCLUDE REGEX "/src/record/")
 endif()
 add_library(hotloop_core STATIC ${sources})
 target_include_directories(hotloop_core PUBLIC src)
@@ -63,6 +63,9 @@ set_property(SOURCE src/export/html/html.c PROPERTY INCLUDE_DIRECTORIES
 add_executable(hotloop src/cli/main.c)
 target_link_libraries(hotloop PRIVATE hotloop_core)
 
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    add_subdirectory(src/record/jvm_agent)
+endif()
 add_subdirectory(packaging)
 
 if(HOTLOOP_FUZZ OR HOTLOOP_TESTS)

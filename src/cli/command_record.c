@@ -67,7 +67,7 @@ const struct command record_command = {
     .examples =
         (const struct example[]){
             {"hotloop record ./program", "make perf.data"},
-            {"hotloop record -g node --perf-prof app.js", "with call stacks, and a JIT's names"},
+            {"hotloop record node app.js", "with the names of JavaScript functions"},
             {"hotloop record -p 4242 sleep 10", "ten seconds of a running process"},
             {"hotloop record -a", "the whole machine, until Ctrl-C"},
             {0},

@@ -84,6 +84,8 @@ const struct option_spec option_specs[] = {
      "read no generated code from the processes' memory"},
     {GROUP_RECORD, 0, "save-all-code", NULL, read_flag, FIELD(record.saves_all_code),
      "read it from other users' processes too"},
+    {GROUP_RECORD, 0, "no-runtime-setup", NULL, read_flag, FIELD(record.skips_runtime_setup),
+     "do not ask node, Java and Python to name their functions"},
     {GROUP_RECORD, 'N', "no-buildid-cache", NULL, read_flag, FIELD(record.skips_cache),
      "keep no copy of the sampled binaries and their source in ~/.debug"},
     {GROUP_RECORD, 'q', "quiet", NULL, read_flag, FIELD(is_quiet), "print only errors"},

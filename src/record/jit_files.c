@@ -28,11 +28,16 @@ static void follow(struct live_process *process, enum carried_file_kind kind, ch
     vector_push(&process->files, (struct followed_file){kind, path, -1, NO_ID});
 }
 
+char *jit_map_path(const struct live_process *process)
+{
+    return string_format("/tmp/perf-%d.map", process_own_pid(process));
+}
+
 void jit_files_follow_maps(struct live_process *process)
 {
-    int32_t pid = process->inner_pid ? process->inner_pid : process->key;
-    follow(process, CARRIED_PERF_MAP, string_format("/tmp/perf-%d.map", pid));
-    follow(process, CARRIED_MAP_ASM, string_format("/tmp/perf-%d.map.asm", pid));
+    char *map = jit_map_path(process), *assembly = string_format("%s.asm", map);
+    follow(process, CARRIED_PERF_MAP, map);
+    follow(process, CARRIED_MAP_ASM, assembly);
 }
 
 bool is_jitdump_path(const char *path)
@@ -40,15 +45,19 @@ bool is_jitdump_path(const char *path)
     return text_starts_with(path_base_name(path), "jit-") && text_ends_with(path, ".dump");
 }
 
-// Anyone can write to /tmp, and a file may be left from an earlier process with this pid.
-static bool is_trusted(const struct live_process *process, const struct followed_file *file,
-                       const struct stat *status)
+bool jit_file_may_be_of(const struct live_process *process, const struct stat *status)
 {
-    if (file->kind == CARRIED_JITDUMP)
-        return true;
     int64_t age = clock_now(CLOCK_REALTIME) - nanoseconds_of(status->st_mtim);
     return (status->st_uid == process->owner || status->st_uid == 0) &&
            age < (int64_t)(monotonic_time() - process->started) + FILE_CLOCK_LAG;
+}
+
+// A process vouches for its dump by mapping it. Only our agent's is followed without that.
+static bool is_trusted(const struct live_process *process, const struct followed_file *file,
+                       const struct stat *status)
+{
+    return (file->kind == CARRIED_JITDUMP && !text_starts_with(file->path, "/tmp/jit-")) ||
+           jit_file_may_be_of(process, status);
 }
 
 // Keeps to the open file if the path has gone, and moves on if another has taken its place.

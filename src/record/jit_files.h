@@ -4,6 +4,18 @@
 #include "format/carried.h"
 #include "record/process.h"
 
+// The pid by which a process names its files.
+static inline int32_t process_own_pid(const struct live_process *process)
+{
+    return process->inner_pid ? process->inner_pid : process->key;
+}
+
+// The caller frees it.
+char *jit_map_path(const struct live_process *process);
+
+// Anyone can write to /tmp, and a file may be left from an earlier process with this pid.
+bool jit_file_may_be_of(const struct live_process *process, const struct stat *status);
+
 // Call this at a process's first sample in generated code.
 void jit_files_follow_maps(struct live_process *process);
 

@@ -32,6 +32,7 @@ struct recorder {
     record_warning *warn;
     struct target target;
     struct plan plan;
+    struct runtimes runtimes;
     struct child child;
     struct sampler sampler;
     struct drainer drainer;
@@ -56,6 +57,7 @@ static void recorder_deinit(struct recorder *recorder)
     drainer_deinit(&recorder->drainer);
     sampler_deinit(&recorder->sampler);
     child_deinit(&recorder->child);
+    runtimes_deinit(&recorder->runtimes);
     plan_deinit(&recorder->plan);
     target_deinit(&recorder->target);
     close_variable(&recorder->signals);
@@ -139,6 +141,7 @@ static struct error *start(struct recorder *recorder, const char *path)
     const struct record_request *request = recorder->request;
     TRY(target_init(&recorder->target, request));
     TRY(plan_init(&recorder->plan, request, &recorder->target, recorder->warn));
+    runtimes_init(&recorder->runtimes, request, &recorder->target, recorder->warn);
     if (request->command.count)
         TRY(child_init(&recorder->child, &request->command));
     target_set_command(&recorder->target, recorder->child.pid);
@@ -152,7 +155,8 @@ static struct error *start(struct recorder *recorder, const char *path)
     sampler_wake_on(&recorder->sampler, recorder->signals);
     drainer_init(&recorder->drainer, &recorder->sampler);
     TRY(data_file_init(&recorder->file, path, &recorder->plan));
-    tracker_init(&recorder->tracker, &recorder->file, request, recorder->warn);
+    tracker_init(&recorder->tracker, &recorder->file, &recorder->runtimes, request, recorder->warn);
+    runtimes_attach(&recorder->runtimes);
     describe_what_runs(recorder);
     usage_start(&recorder->usage, &recorder->target, recorder->child.pid);
 

@@ -18,6 +18,7 @@ struct record_request {
     bool is_machine_wide;
 
     bool saves_no_code, saves_all_code, skips_cache;
+    bool skips_runtime_setup;
 
     // Profiled, unless something else is to be: then it only says for how long.
     string_list command;

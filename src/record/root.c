@@ -55,14 +55,22 @@ void root_deinit(struct root *root)
     *root = (struct root){0};
 }
 
+static int find(const struct root *root, const char *path, int flags)
+{
+    struct open_how how = {O_PATH | O_CLOEXEC | flags, .resolve = RESOLVE_IN_ROOT};
+    return root->is_foreign ? (int)syscall(SYS_openat2, root->folder, path, &how, sizeof how)
+                            : open(path, (int)how.flags);
+}
+
+int root_open_folder(const struct root *root, const char *path)
+{
+    return find(root, path, O_DIRECTORY);
+}
+
 int root_open(const struct root *root, const char *path, bool follows_link, struct stat *status)
 {
     // Found first and opened after, since opening a device or a FIFO can act or block.
-    struct open_how how = {O_PATH | O_CLOEXEC | (follows_link ? 0 : O_NOFOLLOW),
-                           .resolve = RESOLVE_IN_ROOT};
-    SCOPED_CLOSE int found = root->is_foreign
-                                 ? (int)syscall(SYS_openat2, root->folder, path, &how, sizeof how)
-                                 : open(path, (int)how.flags);
+    SCOPED_CLOSE int found = find(root, path, follows_link ? 0 : O_NOFOLLOW);
     if (found < 0 || fstat(found, status) != 0 || !S_ISREG(status->st_mode))
         return -1;
     return file_open_regular(descriptor_path(found).text, status);

@@ -21,6 +21,9 @@ void root_deinit(struct root *root);
 // Opens a regular file, or gives -1. No link leads out of the root.
 int root_open(const struct root *root, const char *path, bool follows_link, struct stat *status);
 
+// Opens a folder for use with openat and the like, or gives -1.
+int root_open_folder(const struct root *root, const char *path);
+
 // A path by which an open file can be opened again or linked.
 struct descriptor_path {
     char text[sizeof "/proc/self/fd/2147483647"];

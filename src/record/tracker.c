@@ -8,10 +8,11 @@
 
 #include <unistd.h>
 
-void tracker_init(struct tracker *tracker, struct data_file *file,
+void tracker_init(struct tracker *tracker, struct data_file *file, struct runtimes *runtimes,
                   const struct record_request *request, record_warning *warn)
 {
-    *tracker = (struct tracker){file, .saver = {request, &file->carried, warn}};
+    *tracker =
+        (struct tracker){file, .saver = {request, &file->carried, warn}, .runtimes = runtimes};
     binaries_init(&tracker->binaries, request);
     tracker->unwinder = live_unwinder_create(&tracker->binaries);
 }
@@ -58,6 +59,7 @@ static void close_process(struct tracker *tracker, struct live_process *process)
 static void end_process(struct tracker *tracker, struct live_process *process)
 {
     close_process(tracker, process);
+    runtimes_end_process(tracker->runtimes, process);
     root_deinit(&process->root);
     process->thread_count = 0;
 }
@@ -67,6 +69,7 @@ static void note_mapping(struct tracker *tracker, struct perf_mmap *mmap, uint64
     struct live_process *process = tracker_process(tracker, mmap->pid);
     struct region region = {mmap->start, mmap->start + mmap->size, REGION_GENERATED};
     SCOPED_FREE char *path = string_copy(mmap->path.data, mmap->path.size);
+    runtimes_note_mapping(tracker->runtimes, process, path);
     if (is_jitdump_path(path)) {
         process_inspect(process);
         jit_files_follow_dump(process, path);
@@ -227,6 +230,7 @@ static void note_fork(struct tracker *tracker, const struct perf_fork *fork, uin
         end_process(tracker, process);
     process = tracker_process(tracker, fork->pid);
     process->started = time;
+    runtimes_note_fork(tracker->runtimes, fork->pid, fork->parent_pid);
     const struct live_process *parent = find_process(tracker, fork->parent_pid);
     if (!parent)
         return;
@@ -297,8 +301,10 @@ void tracker_catch_up(struct tracker *tracker)
 
 void tracker_finish(struct tracker *tracker)
 {
-    vector_each(process, &tracker->processes)
-        end_process(tracker, process);
+    vector_each(process, &tracker->processes) {
+        if (process->thread_count)
+            end_process(tracker, process);
+    }
     kernel_carry_symbols(&tracker->kernel, tracker->file);
     data_file_flush(tracker->file); // in case the recorder is killed while it waits for the copies
     binaries_finish(&tracker->binaries, &tracker->file->carried, tracker->saver.warn);

@@ -5,6 +5,7 @@
 #include "record/binaries.h"
 #include "record/code_saver.h"
 #include "record/kernel.h"
+#include "record/runtimes/runtimes.h"
 #include "record/stacks/live_unwinder.h"
 
 struct tracker {
@@ -13,6 +14,7 @@ struct tracker {
     struct binaries binaries;
     struct kernel kernel;
     struct code_saver saver;
+    struct runtimes *runtimes; // borrowed
     struct live_unwinder *unwinder;
 
     number_list hit_processes; // those with hits in generated code
@@ -21,7 +23,7 @@ struct tracker {
     uint64_t samples, lost;
 };
 
-void tracker_init(struct tracker *tracker, struct data_file *file,
+void tracker_init(struct tracker *tracker, struct data_file *file, struct runtimes *runtimes,
                   const struct record_request *request, record_warning *warn);
 void tracker_deinit(struct tracker *tracker);
 

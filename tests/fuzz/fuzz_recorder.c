@@ -25,7 +25,8 @@ static void hit_from(struct kernel *kernel, runtime_address start)
 static void describe_system(struct data_file *file)
 {
     SCOPED(tracker_deinit) struct tracker tracker;
-    tracker_init(&tracker, file, &request, touch_string);
+    struct runtimes left_alone = {0};
+    tracker_init(&tracker, file, &left_alone, &request, touch_string);
     tracker_add_running(&tracker, getpid());
     struct kernel *kernel = &tracker.kernel;
     kernel_write_mappings(kernel, file, touch_string);
