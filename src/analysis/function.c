@@ -176,8 +176,8 @@ static void add_up(struct function_analysis *analysis, const struct analyser *an
     }
 }
 
-void function_analysis_init(struct function_analysis *analysis, struct analyser *analyser,
-                            unsigned worker, uint32_t function)
+void function_analysis_init_graph(struct function_analysis *analysis, struct analyser *analyser,
+                                  unsigned worker, uint32_t function)
 {
     const struct profile *profile = analyser->selection->profile;
     const struct function *subject = &profile->functions.items[function];
@@ -199,13 +199,19 @@ void function_analysis_init(struct function_analysis *analysis, struct analyser 
     if (!analysis->graph.instructions.count)
         make_sparse(analysis, profile, subject->symbol, &locations);
     analysis->quirks = image_quirks(analysis->image, analysis_symbol(analysis)->raw_name);
+}
+
+void function_analysis_init(struct function_analysis *analysis, struct analyser *analyser,
+                            unsigned worker, uint32_t function)
+{
+    function_analysis_init_graph(analysis, analyser, worker, function);
     loops_find(&analysis->graph, analysis->image, analyser_sources(analyser, worker),
                &analysis->loops);
-    locate(analysis, profile);
+    locate(analysis, analyser->selection->profile);
     choose_columns(analysis, analyser);
     add_up(analysis, analyser);
-    executions_init(&analysis->executions, &analyser->branches, subject->image, &analysis->graph,
-                    &analysis->loops);
+    executions_init(&analysis->executions, &analyser->branches, analysis->image_id,
+                    &analysis->graph, &analysis->loops);
 }
 
 void function_analysis_deinit(struct function_analysis *analysis)

@@ -56,6 +56,11 @@ struct function_analysis {
 // `function` may be any part of a function, such as its cold one; the whole is analysed.
 void function_analysis_init(struct function_analysis *analysis, struct analyser *analyser,
                             unsigned worker, uint32_t function);
+
+// Only decodes the function, and leaves its loops and costs empty.
+void function_analysis_init_graph(struct function_analysis *analysis, struct analyser *analyser,
+                                  unsigned worker, uint32_t function);
+
 void function_analysis_deinit(struct function_analysis *analysis);
 
 static inline struct cost *analysis_costs(const struct function_analysis *analysis,

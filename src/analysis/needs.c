@@ -78,7 +78,7 @@ static void need_function(void *context, size_t id, unsigned worker)
     if (function_is_rest(function) || !(may_have_lines || image_has_listed_symbols(needs->image)))
         return;
     SCOPED(function_analysis_deinit) struct function_analysis analysis;
-    function_analysis_init(&analysis, job->analyser, worker, id);
+    function_analysis_init_graph(&analysis, job->analyser, worker, id);
     vector_each(instruction, &analysis.graph.instructions) {
         need_location(needs, debug_info_place(needs->image, instruction->address));
         need_names_in(needs, instruction);

@@ -16,7 +16,7 @@ static void inquire_about_images(const struct profile *profile, const bool *is_a
         if (is_asked[image])
             vector_push(&images, profile_image(profile, image));
     }
-    debug_info_run(&(struct debug_inquiry){images.items, images.count, detail, profile->jobs},
+    debug_info_run(&(struct debug_request){images.items, images.count, detail, profile->jobs},
                    task_count, task, context);
 }
 

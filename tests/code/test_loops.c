@@ -187,7 +187,7 @@ static unsigned lines_of_loops(const uint32_t lines[5])
     SCOPED(generated_code_deinit) struct generated_code generated = {0};
     vector_push(&generated.compilations,
                 (struct compilation){START, ARRAY_LENGTH(code), .lines = (const uint8_t *)&table});
-    generated_code_deal(&generated);
+    generated_code_assign_layers(&generated);
     struct finder *finder = finder_create(&(struct search_paths){0});
     struct image *image = image_create(
         &(struct image_origin){IMAGE_GENERATED, "jit", .host = &(struct host){.name = "here"},

@@ -91,7 +91,7 @@ static void examine(struct image *image, const struct settings *settings)
         vector_push(&placing.addresses, strtoull(line, NULL, 16));
     size_t count = placing.addresses.count;
     SCOPED_FREE struct debug_location *places = placing.places = allocate(count, sizeof *places);
-    debug_info_run(&(struct debug_inquiry){&image, 1, settings->detail, settings->jobs},
+    debug_info_run(&(struct debug_request){&image, 1, settings->detail, settings->jobs},
                    count / ADDRESSES_PER_TASK + 1, place, &placing);
     vector_deinit(&placing.addresses);
     struct image_problem problem = debug_info_problem(image);

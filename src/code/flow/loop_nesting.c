@@ -3,7 +3,7 @@
 #include "code/flow/loop_source.h"
 
 struct fitting {
-    const struct loop_survey *survey;
+    const struct loop_context *context;
     const struct loop *loop;
     struct loop_samples body;
     struct loop_text text;
@@ -21,7 +21,7 @@ static uint32_t line_within(const struct loop *loop, struct debug_location place
 static const struct loop *parent_of(const struct fitting *fitting)
 {
     uint32_t parent = fitting->loop->parent;
-    return parent == NO_ID ? NULL : &fitting->survey->forest->loops.items[parent];
+    return parent == NO_ID ? NULL : &fitting->context->forest->loops.items[parent];
 }
 
 // Zero unless the parent's statement is in the same function.
@@ -35,14 +35,14 @@ static uint32_t parents_line(const struct fitting *fitting)
 
 static uint32_t line_at(const struct fitting *fitting, code_address address)
 {
-    return line_within(fitting->loop, debug_info_place(fitting->survey->image, address));
+    return line_within(fitting->loop, debug_info_place(fitting->context->image, address));
 }
 
 // Whether one of the loop's own instructions is from this line, as the step of its counter is.
 static bool has_code_from(const struct fitting *fitting, uint32_t line)
 {
-    const struct flow_graph *flow = fitting->survey->flow;
-    const uint32_t *blocks = fitting->survey->forest->members.items + fitting->loop->blocks.first;
+    const struct flow_graph *flow = fitting->context->flow;
+    const uint32_t *blocks = fitting->context->forest->members.items + fitting->loop->blocks.first;
     for (uint32_t seen = 0; seen < fitting->loop->own.instructions; blocks++) {
         const struct flow_block *block = &flow->blocks.items[*blocks];
         seen += block->instruction_count;
@@ -54,19 +54,20 @@ static bool has_code_from(const struct fitting *fitting, uint32_t line)
 }
 
 // How many samples of the loop's own code lie inside a statement, and how many outside.
-struct tally {
+struct coverage {
     uint32_t inside, outside;
 };
 
-static struct tally tally_body(const struct fitting *fitting, struct loop_statement statement)
+static struct coverage measure_coverage(const struct fitting *fitting,
+                                        struct loop_statement statement)
 {
-    struct tally tally = {0};
+    struct coverage coverage = {0};
     for (uint32_t i = 0; i < fitting->body.count; i++) {
         uint32_t line = line_within(fitting->loop, fitting->body.items[i].place);
         if (line)
-            ++*(statement_holds(statement, line) ? &tally.inside : &tally.outside);
+            ++*(statement_holds(statement, line) ? &coverage.inside : &coverage.outside);
     }
-    return tally;
+    return coverage;
 }
 
 enum fit {
@@ -87,8 +88,8 @@ static enum fit judge(const struct fitting *fitting, struct loop_statement state
         if (line == statement.line && loop[i].place.scope == loop->place.scope)
             fit = FIT_SHARED;
     }
-    struct tally tally = tally_body(fitting, statement);
-    return loop->inner_count || tally.inside >= tally.outside ? fit : FIT_NONE;
+    struct coverage coverage = measure_coverage(fitting, statement);
+    return loop->inner_count || coverage.inside >= coverage.outside ? fit : FIT_NONE;
 }
 
 // Goes outwards from `line` to the statements that fit, but not as far as the parent's. Takes the
@@ -161,7 +162,7 @@ static uint32_t choose_line(const struct fitting *fitting)
     } else if (fit == FIT_SHARED) {
         // One statement can also make two nested loops, and then all their code lies in it.
         bool is_doubtful = test != statement.line ||
-                           tally_body(fitting, statement).outside > MAX_STRAY_INSTRUCTIONS;
+                           measure_coverage(fitting, statement).outside > MAX_STRAY_INSTRUCTIONS;
         better = search_from(fitting, test, is_doubtful);
     }
     return better ? better : statement.line;
@@ -181,45 +182,45 @@ static uint32_t yield_to_parent(const struct fitting *fitting)
                : line;
 }
 
-static void move_statement(const struct loop_survey *survey, struct loop *loop,
+static void move_statement(const struct loop_context *context, struct loop *loop,
                            uint32_t (*choose)(const struct fitting *))
 {
-    struct fitting fitting = {survey, loop};
-    sample_loop_body(survey, loop, &fitting.body);
+    struct fitting fitting = {context, loop};
+    sample_loop_body(context, loop, &fitting.body);
     uint32_t line =
-        find_loop_text(survey, loop->place, &fitting.body, &fitting.text) ? choose(&fitting) : 0;
+        find_loop_text(context, loop->place, &fitting.body, &fitting.text) ? choose(&fitting) : 0;
     if (line)
         loop->place = place_on_line(loop->place, line);
 }
 
-void fit_statements_to_text(const struct loop_survey *survey, struct loop_forest *forest)
+void fit_statements_to_text(const struct loop_context *context, struct loop_forest *forest)
 {
-    if (!survey->image || !survey->files || loops_begin_at_statement(survey->image))
+    if (!context->image || !context->files || loops_begin_at_statement(context->image))
         return;
     for (size_t id = forest->loops.count; id-- > 0;)
-        move_statement(survey, &forest->loops.items[id], choose_line);
+        move_statement(context, &forest->loops.items[id], choose_line);
     vector_each(loop, &forest->loops)
         if (loop->parent != NO_ID)
-            move_statement(survey, loop, yield_to_parent);
+            move_statement(context, loop, yield_to_parent);
 }
 
-// gcc gives the rounds that skip the `if` a copy of the loop's test, and a cycle of their own:
+// gcc gives the iterations that skip the `if` a copy of the loop's test, and a cycle of their own:
 //
 //     do j = 1, n
 //         if (x(j) /= 0) then
 //
 // Two statements on one line have different columns, unless both come from a macro.
-bool repeats_parent(const struct loop_survey *survey, const struct loop *loop)
+bool repeats_parent(const struct loop_context *context, const struct loop *loop)
 {
-    struct fitting fitting = {survey, loop};
+    struct fitting fitting = {context, loop};
     struct source_position own = loop->place.position;
-    if (!own.line || parents_line(&fitting) != own.line || loops_begin_at_statement(survey->image))
+    if (!own.line || parents_line(&fitting) != own.line || loops_begin_at_statement(context->image))
         return false;
     uint32_t column = parent_of(&fitting)->place.position.column;
-    sample_loop_body(survey, loop, &fitting.body);
+    sample_loop_body(context, loop, &fitting.body);
     struct loop_statement one_line = {.line = own.line, .first = own.line, .last = own.line};
-    return (!column || column == own.column) && tally_body(&fitting, one_line).outside &&
-           find_loop_text(survey, loop->place, &fitting.body, &fitting.text) &&
+    return (!column || column == own.column) && measure_coverage(&fitting, one_line).outside &&
+           find_loop_text(context, loop->place, &fitting.body, &fitting.text) &&
            find_loop_at(&fitting.text, own.line).line == own.line &&
            !is_macro_line(&fitting.text, own.line);
 }

@@ -1,19 +1,19 @@
 #include "code/flow/loop_source.h"
 
-void sample_loop_body(const struct loop_survey *survey, const struct loop *loop,
+void sample_loop_body(const struct loop_context *context, const struct loop *loop,
                       struct loop_samples *samples)
 {
-    const uint32_t *blocks = survey->forest->members.items + loop->blocks.first;
+    const uint32_t *blocks = context->forest->members.items + loop->blocks.first;
     uint32_t stride = loop->own.instructions / MAX_BODY_SAMPLES + 1;
     samples->count = 0;
     for (uint32_t seen = 0; seen < loop->own.instructions; blocks++) {
-        const struct flow_block *block = &survey->flow->blocks.items[*blocks];
+        const struct flow_block *block = &context->flow->blocks.items[*blocks];
         for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++) {
             if (seen++ % stride)
                 continue;
-            code_address address = survey->flow->instructions.items[i].address;
+            code_address address = context->flow->instructions.items[i].address;
             samples->items[samples->count] =
-                (struct loop_test){address, debug_info_place(survey->image, address)};
+                (struct loop_test){address, debug_info_place(context->image, address)};
             samples->count += samples->items[samples->count].place.position.line > 0;
         }
     }
@@ -55,14 +55,14 @@ static uint32_t count_on_side(const struct loop_samples *body, struct debug_loca
 //         if (failed)      the earliest test, but it has code before it
 //             break;
 //     } while (more);      taken
-static void prefer_last_test(const struct loop_survey *survey, const struct loop *loop,
+static void prefer_last_test(const struct loop_context *context, const struct loop *loop,
                              const struct loop_samples *body, struct loop_test *statement)
 {
     for (uint32_t i = 0; i < MINIMUM(loop->latches.count, MAX_COMPARED_LATCHES); i++) {
-        uint32_t latch = survey->forest->members.items[loop->latches.first + i];
-        struct loop_test test = test_at_end(survey->flow, survey->image, latch);
+        uint32_t latch = context->forest->members.items[loop->latches.first + i];
+        struct loop_test test = test_at_end(context->flow, context->image, latch);
         test.place = place_seen_from(test.place, place_depth(statement->place));
-        if (flow_at_end(survey->flow, latch) == FLOW_CONDITIONAL &&
+        if (flow_at_end(context->flow, latch) == FLOW_CONDITIONAL &&
             test.place.scope == statement->place.scope && test.place.position.line &&
             !count_on_side(body, test.place, 1)) {
             *statement = test;
@@ -71,20 +71,20 @@ static void prefer_last_test(const struct loop_survey *survey, const struct loop
     }
 }
 
-static struct earliest_test find_earliest_test(const struct loop_survey *survey,
+static struct earliest_test find_earliest_test(const struct loop_context *context,
                                                const struct loop *loop)
 {
-    const uint32_t *members = survey->forest->members.items;
+    const uint32_t *members = context->forest->members.items;
     struct earliest_test earliest = {0};
     for (uint32_t i = 0; i < loop->exits.count; i++)
         consider_test(&earliest,
-                      test_at_end(survey->flow, survey->image, members[loop->exits.first + i]));
+                      test_at_end(context->flow, context->image, members[loop->exits.first + i]));
     // A loop without a condition shows its statement only in the jump back, if at all.
     for (uint32_t i = 0; i < loop->latches.count; i++) {
         uint32_t latch = members[loop->latches.first + i];
-        if (flow_at_end(survey->flow, latch) == FLOW_CONDITIONAL ||
-            flow_at_end(survey->flow, latch) == FLOW_JUMP)
-            consider_test(&earliest, test_at_end(survey->flow, survey->image, latch));
+        if (flow_at_end(context->flow, latch) == FLOW_CONDITIONAL ||
+            flow_at_end(context->flow, latch) == FLOW_JUMP)
+            consider_test(&earliest, test_at_end(context->flow, context->image, latch));
     }
     return earliest;
 }
@@ -96,18 +96,18 @@ static bool are_on_one_line(struct debug_location a, struct debug_location b)
 }
 
 // Only the loop's own lines say whether its file is too short, so that its place is the same
-// whatever else is studied.
-bool find_loop_text(const struct loop_survey *survey, struct debug_location place,
+// whatever else is analysed.
+bool find_loop_text(const struct loop_context *context, struct debug_location place,
                     const struct loop_samples *body, struct loop_text *text)
 {
     struct source_position at = place.position;
-    if (!survey->files || !at.file || !at.line)
+    if (!context->files || !at.file || !at.line)
         return false;
     for (uint32_t i = 0; i < body->count; i++)
         if (body->items[i].place.position.file == at.file)
             at.line = MAXIMUM(at.line, body->items[i].place.position.line);
     const struct source_file *file =
-        source_files_find_reaching(survey->files, survey->image, at.file, at.line);
+        source_files_find_reaching(context->files, context->image, at.file, at.line);
     if (file->problem.code)
         return false;
     *text = (struct loop_text){
@@ -119,12 +119,12 @@ bool find_loop_text(const struct loop_survey *survey, struct debug_location plac
 }
 
 // The loop statement that the text shows at or around `place`; `place` itself if it shows none.
-static struct debug_location find_in_text(const struct loop_survey *survey,
+static struct debug_location find_in_text(const struct loop_context *context,
                                           struct debug_location place,
                                           const struct loop_samples *body, bool *is_choice)
 {
     struct loop_text text;
-    uint32_t line = find_loop_text(survey, place, body, &text)
+    uint32_t line = find_loop_text(context, place, body, &text)
                         ? find_loop_at(&text, place.position.line).line
                         : 0;
     if (!line || line == place.position.line)
@@ -138,26 +138,26 @@ static struct debug_location find_in_text(const struct loop_survey *survey,
 //     for (;;) {                 taken for the test below, which is all that makes code
 //         if (*p++ == 0)
 //             break;
-static void prefer_keyword(const struct loop_survey *survey, struct loop *loop,
+static void prefer_keyword(const struct loop_context *context, struct loop *loop,
                            const struct loop_samples *body)
 {
-    struct debug_location keyword = find_in_text(survey, loop->place, body, &(bool){false});
+    struct debug_location keyword = find_in_text(context, loop->place, body, &(bool){false});
     if (loop->parent == NO_ID ||
-        !are_on_one_line(keyword, survey->forest->loops.items[loop->parent].place))
+        !are_on_one_line(keyword, context->forest->loops.items[loop->parent].place))
         loop->place = keyword;
 }
 
-void find_loop_statement(const struct loop_survey *survey, struct loop *loop)
+void find_loop_statement(const struct loop_context *context, struct loop *loop)
 {
-    if (loops_begin_at_statement(survey->image)) {
-        uint32_t first = survey->flow->blocks.items[loop->header].first_instruction;
-        loop->statement = survey->flow->instructions.items[first].address;
-        loop->place = debug_info_place(survey->image, loop->statement);
+    if (loops_begin_at_statement(context->image)) {
+        uint32_t first = context->flow->blocks.items[loop->header].first_instruction;
+        loop->statement = context->flow->instructions.items[first].address;
+        loop->place = debug_info_place(context->image, loop->statement);
         return;
     }
     struct loop_samples body;
-    sample_loop_body(survey, loop, &body);
-    struct earliest_test earliest = find_earliest_test(survey, loop);
+    sample_loop_body(context, loop, &body);
+    struct earliest_test earliest = find_earliest_test(context, loop);
     bool has_test = earliest.test.place.position.line;
     for (uint32_t i = 0; !has_test && i < body.count; i++)
         consider_test(&earliest, body.items[i]);
@@ -166,10 +166,10 @@ void find_loop_statement(const struct loop_survey *survey, struct loop *loop)
         return;
     statement.place = widen_to_body(place_seen_from(statement.place, earliest.depth), &body);
     if (count_on_side(&body, statement.place, -1) > MAX_STRAY_INSTRUCTIONS)
-        prefer_last_test(survey, loop, &body, &statement);
+        prefer_last_test(context, loop, &body, &statement);
     loop->statement = statement.address;
     loop->place = statement.place;
-    prefer_keyword(survey, loop, &body);
+    prefer_keyword(context, loop, &body);
 }
 
 // Its test is the loop statement of both, and ends both. The path of a `continue` can become such
@@ -179,22 +179,22 @@ void find_loop_statement(const struct loop_survey *survey, struct loop *loop)
 //         if (!a[i])
 //             continue;
 //         use(i);
-static bool shares_test_with_parent(const struct loop_survey *survey, const struct loop *loop,
+static bool shares_test_with_parent(const struct loop_context *context, const struct loop *loop,
                                     const struct loop *parent)
 {
     if (parent->header == loop->header || compare_places(parent->place, loop->place) < 0)
         return false;
-    uint32_t test = flow_instruction_at(survey->flow, loop->statement);
-    const struct flow_block *block = &survey->flow->blocks.items[survey->flow->steps[test].block];
+    uint32_t test = flow_instruction_at(context->flow, loop->statement);
+    const struct flow_block *block = &context->flow->blocks.items[context->flow->steps[test].block];
     bool leaves_parent = false;
     for (uint32_t i = 0; i < block->edge_count; i++)
         leaves_parent |= !loop_contains(
-            survey->forest, loop->parent,
-            survey->forest->innermost[survey->flow->edges.items[block->first_edge + i].to]);
+            context->forest, loop->parent,
+            context->forest->innermost[context->flow->edges.items[block->first_edge + i].to]);
     if (!leaves_parent)
         return false;
     struct loop_samples body;
-    sample_loop_body(survey, parent, &body);
+    sample_loop_body(context, parent, &body);
     return count_on_side(&body, loop->place, -1) <= MAX_STRAY_INSTRUCTIONS;
 }
 
@@ -203,14 +203,14 @@ static bool shares_test_with_parent(const struct loop_survey *survey, const stru
 //
 //     for (i = 0; i < n; i++)
 //         for (j = 0; j + 1 < n - i; j++)
-static bool is_closed_by_inner_test(const struct loop_survey *survey, const struct loop *loop,
+static bool is_closed_by_inner_test(const struct loop_context *context, const struct loop *loop,
                                     const struct loop *parent)
 {
     if (!loop->inner_count || !are_on_one_line(loop->place, loop[1].place) ||
         are_on_one_line(loop->place, parent->place))
         return false;
     struct loop_samples body;
-    sample_loop_body(survey, loop, &body);
+    sample_loop_body(context, loop, &body);
     for (uint32_t i = 0; i < body.count; i++)
         if (are_on_one_line(body.items[i].place, parent->place))
             return true;
@@ -223,25 +223,25 @@ static bool is_closed_by_inner_test(const struct loop_survey *survey, const stru
 //     while (x != 1)
 //         if (x & 1)
 //             x = 3 * x + 1;
-static bool is_closed_by_choice(const struct loop_survey *survey, const struct loop *loop,
+static bool is_closed_by_choice(const struct loop_context *context, const struct loop *loop,
                                 const struct loop *parent)
 {
     struct loop_samples body;
-    sample_loop_body(survey, loop, &body);
+    sample_loop_body(context, loop, &body);
     bool is_choice = false;
-    struct debug_location keyword = find_in_text(survey, loop->place, &body, &is_choice);
+    struct debug_location keyword = find_in_text(context, loop->place, &body, &is_choice);
     return is_choice && are_on_one_line(keyword, parent->place) &&
-           debug_info_place(survey->image, loop->statement).scope == loop->place.scope;
+           debug_info_place(context->image, loop->statement).scope == loop->place.scope;
 }
 
-bool is_shortcut(const struct loop_survey *survey, const struct loop *loop)
+bool is_shortcut(const struct loop_context *context, const struct loop *loop)
 {
     if (loop->parent == NO_ID || !loop->place.position.line ||
-        loops_begin_at_statement(survey->image))
+        loops_begin_at_statement(context->image))
         return false;
-    const struct loop *parent = &survey->forest->loops.items[loop->parent];
+    const struct loop *parent = &context->forest->loops.items[loop->parent];
     return parent->place.scope == loop->place.scope &&
-           (shares_test_with_parent(survey, loop, parent) ||
-            is_closed_by_inner_test(survey, loop, parent) ||
-            is_closed_by_choice(survey, loop, parent));
+           (shares_test_with_parent(context, loop, parent) ||
+            is_closed_by_inner_test(context, loop, parent) ||
+            is_closed_by_choice(context, loop, parent));
 }

@@ -1,5 +1,11 @@
-// Which statement a loop came from. This rests on one fact: a `for` or `while` comes before all
-// other tests that leave it.
+// Which source statement a loop came from. The line of its header block does not tell, since
+// compilers rotate loops. Instead this rests on one fact: a `for` or `while` comes before all other
+// tests that leave it.
+//
+//     1   for (i = 0; i < n; i++) {     the earliest test that leaves the loop, so its statement
+//     2       sum += a[i];              the header's line
+//     3       if (sum > limit)          a later test
+//     4           break;
 #pragma once
 
 #include "code/flow/loop_test.h"
@@ -7,7 +13,7 @@
 #include "code/flow/loops.h"
 #include "code/image/generated.h"
 
-struct loop_survey {
+struct loop_context {
     const struct flow_graph *flow;
     struct image *image;
     struct source_files *files; // may be NULL
@@ -15,18 +21,18 @@ struct loop_survey {
 };
 
 // Sets the loop's statement and place, after its parent's.
-void find_loop_statement(const struct loop_survey *survey, struct loop *loop);
+void find_loop_statement(const struct loop_context *context, struct loop *loop);
 
 // Whether an inner loop is only a short way round its parent. Compilers make one where they know
 // that on some path a test will go the same way again.
-bool is_shortcut(const struct loop_survey *survey, const struct loop *loop);
+bool is_shortcut(const struct loop_context *context, const struct loop *loop);
 
 // Once the shortcuts are gone, corrects each place whose statement does not nest in the source
 // text as its loop does in the forest. `statement` stays the address of the test.
-void fit_statements_to_text(const struct loop_survey *survey, struct loop_forest *forest);
+void fit_statements_to_text(const struct loop_context *context, struct loop_forest *forest);
 
 // After that, whether a loop is its parent's statement once more, and so a shortcut too.
-bool repeats_parent(const struct loop_survey *survey, const struct loop *loop);
+bool repeats_parent(const struct loop_context *context, const struct loop *loop);
 
 // Where the loop's test is, in the function of its statement. The source text has no part in this.
 static inline struct debug_location loop_test_place(struct image *image, const struct loop *loop)
@@ -46,11 +52,11 @@ struct loop_samples {
     uint32_t count;
 };
 
-void sample_loop_body(const struct loop_survey *survey, const struct loop *loop,
+void sample_loop_body(const struct loop_context *context, const struct loop *loop,
                       struct loop_samples *samples);
 
 // False if the file of `place` is missing, or may not be what was compiled.
-bool find_loop_text(const struct loop_survey *survey, struct debug_location place,
+bool find_loop_text(const struct loop_context *context, struct debug_location place,
                     const struct loop_samples *body, struct loop_text *text);
 
 static inline bool loops_begin_at_statement(const struct image *image)

@@ -15,6 +15,9 @@ uint32_t shared_place_depth(struct debug_location a, struct debug_location b);
 
 // By line, in the innermost function that holds both. The unknown comes last, and a system
 // header after any other file.
+//
+//     a   helper.h:90, inlined at main.c:12      comes first, since 12 is before 15
+//     b   main.c:15
 int compare_places(struct debug_location a, struct debug_location b);
 
 // An instruction that decides whether a loop goes on. Its line is zero if unknown.
@@ -23,7 +26,8 @@ struct loop_test {
     struct debug_location place;
 };
 
-// A branch that stands for several has no line; the comparison before it often has.
+// The test that ends a block. A branch that was merged from several has no line, but the
+// comparison before it often has.
 struct loop_test test_at_end(const struct flow_graph *graph, struct image *image, uint32_t id);
 
 enum flow flow_at_end(const struct flow_graph *graph, uint32_t block);

@@ -10,7 +10,7 @@
 struct building {
     const struct flow_graph *flow;
     struct loop_forest *forest;
-    struct loop_survey survey;
+    struct loop_context context;
     struct digraph graph;
     struct cycles cycles;
     uint32_t *loop_of_cycle;
@@ -188,12 +188,12 @@ static void build_forest(struct building *building)
     add_up_inner_loops(forest);
     vector_each(loop, &forest->loops) {
         loop->statement = loop_header_address(building->flow, loop);
-        if (building->survey.image)
-            find_loop_statement(&building->survey, loop);
+        if (building->context.image)
+            find_loop_statement(&building->context, loop);
     }
 }
 
-typedef bool shortcut_test(const struct loop_survey *survey, const struct loop *loop);
+typedef bool shortcut_test(const struct loop_context *context, const struct loop *loop);
 
 // Whether there were any.
 static bool dissolve_shortcuts(struct building *building, shortcut_test *test)
@@ -202,7 +202,7 @@ static bool dissolve_shortcuts(struct building *building, shortcut_test *test)
     bool has_shortcut = false;
     for (size_t id = 0; id < building->cycles.count; id++) {
         is_dissolved[id] =
-            test(&building->survey, &building->forest->loops.items[building->loop_of_cycle[id]]);
+            test(&building->context, &building->forest->loops.items[building->loop_of_cycle[id]]);
         has_shortcut |= is_dissolved[id];
     }
     if (!has_shortcut)
@@ -226,9 +226,9 @@ static uint32_t find_from(uint32_t entry, const struct flow_graph *graph, struct
     building.loop_of_cycle = allocate_ids(building.cycles.count);
     build_forest(&building);
     dissolve_shortcuts(&building, is_shortcut);
-    fit_statements_to_text(&building.survey, forest);
+    fit_statements_to_text(&building.context, forest);
     if (dissolve_shortcuts(&building, repeats_parent))
-        fit_statements_to_text(&building.survey, forest);
+        fit_statements_to_text(&building.context, forest);
     free(building.loop_of_cycle);
     cycles_deinit(&building.cycles);
     uint32_t better = likely_entry_block(graph, &building.graph, forest, image);

@@ -129,9 +129,9 @@ struct debug_location debug_info_place(struct image *image, code_address address
 }
 
 // Its first tasks each read ahead in one image, and the rest are the caller's.
-struct inquiry_run {
-    const struct debug_inquiry *inquiry;
-    VECTOR(struct sort_item) ahead; // among the inquiry's images, the most to inflate first
+struct request_run {
+    const struct debug_request *request;
+    VECTOR(struct sort_item) ahead; // among the request's images, the most to inflate first
     atomic_size_t unfinished;       // of the caller's tasks
     worker_task *task;
     void *context;
@@ -139,9 +139,9 @@ struct inquiry_run {
 
 static void read_ahead_or_ask(void *context, size_t task, unsigned worker)
 {
-    struct inquiry_run *run = context;
+    struct request_run *run = context;
     if (task < run->ahead.count) {
-        struct image *image = run->inquiry->images[run->ahead.items[task].index];
+        struct image *image = run->request->images[run->ahead.items[task].index];
         dwarf_index_read_ahead(info_of(image)->index, &run->unfinished);
         return;
     }
@@ -149,18 +149,18 @@ static void read_ahead_or_ask(void *context, size_t task, unsigned worker)
     run->unfinished--;
 }
 
-void debug_info_run(const struct debug_inquiry *inquiry, size_t task_count, worker_task *task,
+void debug_info_run(const struct debug_request *request, size_t task_count, worker_task *task,
                     void *context)
 {
-    struct inquiry_run run = {inquiry, .unfinished = task_count, task, context};
-    for (size_t i = 0; task_count && i < inquiry->image_count; i++) {
-        struct dwarf_index *index = info_of(inquiry->images[i])->index;
-        size_t size = index ? dwarf_index_announce(index, inquiry->detail, inquiry->jobs) : 0;
-        if (size >= LEAST_READ_AHEAD && inquiry->jobs > 1)
+    struct request_run run = {request, .unfinished = task_count, task, context};
+    for (size_t i = 0; task_count && i < request->image_count; i++) {
+        struct dwarf_index *index = info_of(request->images[i])->index;
+        size_t size = index ? dwarf_index_announce(index, request->detail, request->jobs) : 0;
+        if (size >= LEAST_READ_AHEAD && request->jobs > 1)
             vector_push(&run.ahead, (struct sort_item){~size, i});
     }
     sort_by_key(run.ahead.items, run.ahead.count);
-    workers_run(inquiry->jobs, run.ahead.count + task_count, read_ahead_or_ask, &run);
+    workers_run(request->jobs, run.ahead.count + task_count, read_ahead_or_ask, &run);
     vector_deinit(&run.ahead);
 }
 

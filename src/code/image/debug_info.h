@@ -18,7 +18,7 @@ struct source_position debug_info_line(struct image *image, code_address address
 struct debug_location debug_info_place(struct image *image, code_address address);
 
 // What some tasks are going to ask.
-struct debug_inquiry {
+struct debug_request {
     struct image *const *images; // each once
     size_t image_count;
     enum debug_detail detail;
@@ -26,7 +26,7 @@ struct debug_inquiry {
 };
 
 // As workers_run, but some workers first inflate what the tasks would wait for, until those end.
-void debug_info_run(const struct debug_inquiry *inquiry, size_t task_count, worker_task *task,
+void debug_info_run(const struct debug_request *request, size_t task_count, worker_task *task,
                     void *context);
 
 // `file` is from a position or scope of this image.

@@ -52,6 +52,10 @@ static const char *written_name(struct image *image, const char *raw_name,
 
 // No table says which names were folded and which were declared as aliases. In C, the declared ones
 // nearly always are weak, or come with an internal name, or add a prefix or a suffix.
+//
+//     add_int, sum_long       folded
+//     mmap, mmap64            aliases, since one name holds the other
+//     strchr, weak index      aliases
 void image_list_folded(struct image *image, const struct symbol *function,
                        struct string_pool *strings, string_list *names)
 {

@@ -66,7 +66,7 @@ static uint32_t assign_layers(struct generated_code *code)
     return layer_count;
 }
 
-uint32_t generated_code_deal(struct generated_code *code)
+uint32_t generated_code_assign_layers(struct generated_code *code)
 {
     drop_unwanted_and_sort(code);
     uint32_t layer_count = assign_layers(code);

@@ -1,8 +1,14 @@
 // All that one source, such as a perf map or a jitdump, says of the code that a process generated.
 //
-// An image has one thing at each address, but a JIT compiler uses addresses again. So compilations
-// are dealt into layers in which none overlap, and each layer is an image. Layer 0 has those that
-// never share an address, which are most. Nothing of a compilation is parsed until it is asked for.
+// An image has one thing at each address, but JIT compilers reuse addresses. So compilations that
+// overlap go into separate layers, and each layer is an image. Layer 0 has those that never share
+// an address, which are most.
+//
+//     f  0x100..0x180     layer 0
+//     g  0x200..0x280     layer 1
+//     h  0x240..0x2c0     layer 2, since it overlaps g
+//
+// Nothing of a compilation is parsed until it is asked for.
 #pragma once
 
 #include "base/arena.h"
@@ -65,9 +71,9 @@ struct generated_code {
     bool has_scripts;
 };
 
-// Deals the compilations whose `layer` is not NO_ID into layers, and gives their number. The
+// Gives a layer to each compilation whose `layer` is not NO_ID, and returns the layer count. The
 // others are never found.
-uint32_t generated_code_deal(struct generated_code *code);
+uint32_t generated_code_assign_layers(struct generated_code *code);
 void generated_code_deinit(struct generated_code *code);
 
 // Any thread may ask the following. They take any image, and give nothing for other kinds.

@@ -1,4 +1,11 @@
 // How much each byte of a demangled name tells its reader. Shortening drops the lowest first.
+// In "bool app::net::Parser::read<std::pair<int, int>>(char*)" they go in this order:
+//
+//     int, int                 nested arguments
+//     bool                     the return type
+//     std::pair<>, char*       arguments
+//     app::net::               namespaces
+//     Parser::read             essential
 #pragma once
 
 #include "base/common.h"

@@ -1,5 +1,6 @@
 // Every byte of a name gets a rank, and the lowest ranks are dropped until the rest fits. Names
-// that come out alike are shortened again with the place where they differ pinned.
+// that come out alike are shortened again with the bytes where they differ "pinned", which means
+// that those are dropped last. So sort<int> and sort<long> do not both become sort<…>.
 #include "code/names/short_name.h"
 
 #include "base/buffer.h"
@@ -274,7 +275,7 @@ static size_t first_difference(const char *a, const char *b)
     return at;
 }
 
-// Pins the place where each name differs from the one that is most like it.
+// Pins the bytes where each name differs from the one that is most like it.
 static void pin_differences(struct name_set *set, struct long_name **group, size_t count)
 {
     (void)set;

@@ -33,7 +33,7 @@ static const char *rest_below(const char *path, const char *folder)
 }
 
 // Whether a resolved folder holds the files of many projects or people.
-static bool is_common_ground(const char *folder)
+static bool is_shared_folder(const char *folder)
 {
     static const char *const patterns[] = {
         "/",        "/home",     "/home/*",     "/root",      "/Users",    "/Users/*", "/tmp",
@@ -75,7 +75,7 @@ static bool is_configured_for(const char *folder, const char *path)
             return false;
     SCOPED_FREE char *given = string_copy(line.data + strlen(key), line.size - strlen(key));
     SCOPED_FREE char *tree = realpath(given, NULL);
-    return tree && !is_common_ground(tree) && rest_below(path, tree);
+    return tree && !is_shared_folder(tree) && rest_below(path, tree);
 }
 
 static bool belongs_to_build(const char *path, const char *compilation_directory)
@@ -84,9 +84,9 @@ static bool belongs_to_build(const char *path, const char *compilation_directory
     if (!folder)
         return false;
     const char *rest = rest_below(path, folder);
-    if (rest && (!strchr(rest, '/') || !is_common_ground(folder)))
+    if (rest && (!strchr(rest, '/') || !is_shared_folder(folder)))
         return true;
-    for (; *folder && !is_common_ground(folder); *strrchr(folder, '/') = '\0')
+    for (; *folder && !is_shared_folder(folder); *strrchr(folder, '/') = '\0')
         if ((rest_below(path, folder) && is_top_of_project(folder)) ||
             is_configured_for(folder, path))
             return true;

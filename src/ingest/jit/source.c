@@ -96,7 +96,7 @@ static void make_images(struct jit_source *source, const struct jit_reading *rea
                                   string_pool_add_string(&reading->catalog->strings, path),
                                   .host = &reading->input->host, .generated = &source->code};
     uint32_t first_image =
-        image_set_add_layers(images, &origin, generated_code_deal(&source->code));
+        image_set_add_layers(images, &origin, generated_code_assign_layers(&source->code));
     vector_each(mapping, &source->space.mappings) {
         if (mapping->image != NO_ID)
             mapping->image = first_image + compilations[mapping->image].layer;
