@@ -76,7 +76,7 @@ static void print_cases(const struct dialect *dialect)
     puts(" ;;");
     print_word_branch(dialect, "", NULL);
     puts(" ;&\n    *)");
-    dialect->print_branch(&summary_command);
+    dialect->print_branch(&overview_command);
     puts("        ;;\n    esac");
 }
 

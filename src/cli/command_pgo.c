@@ -36,12 +36,12 @@ static struct error *run_show(const struct options *options)
     SCOPED(pgo_inputs_deinit) struct pgo_inputs inputs = {0};
     SCOPED(merged_deinit) struct merged merged = {0};
     TRY(read_profiles(options, &inputs, &merged));
-    SCOPED(site_places_deinit) struct site_places places = {0};
+    SCOPED(site_positions_deinit) struct site_positions positions = {0};
     vector_each(binary, &options->pgo.binaries)
-        TRY(site_places_read(&places, &merged, *binary, &options->paths));
+        TRY(site_positions_read(&positions, &merged, *binary, &options->paths));
 
     SCOPED_PAGE struct page page = {0};
-    view_merged(&page, &merged, &places, limits_of_options(options, limits_for_readers));
+    view_merged(&page, &merged, &positions, limits_of_options(options, limits_for_readers));
     struct output output = console_output(STDOUT_FILENO, options);
     return print_page(&output, options, &page);
 }

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
 const struct command *const commands[] = {
-    &summary_command,
+    &overview_command,
     &record_command,
     &info_command,
     &report_command,

@@ -36,7 +36,7 @@ static const struct command *take_command(int word_count, char **words, int *fir
     }
     const struct command *command = *first < word_count ? find_command(words[*first]) : NULL;
     *first += command != NULL;
-    return command ? command : &summary_command;
+    return command ? command : &overview_command;
 }
 
 // `hotloop pgo` lacks its second word, even where a folder is called pgo.

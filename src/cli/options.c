@@ -6,7 +6,7 @@
 #include <getopt.h>
 
 enum {
-    FIRST_LONG_CODE = 256 // getopt's code for a long option is this plus its place in the table
+    FIRST_LONG_CODE = 256 // getopt's code for a long option is this plus its index in the table
 };
 
 static const struct option_spec *spec_for_code(int code, unsigned groups)

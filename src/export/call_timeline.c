@@ -10,7 +10,6 @@ struct timeline_writer {
     struct call_observer observer; // first, so that its function finds the rest
     struct output *output;
     struct json json;
-    struct buffer scratch;
     struct arena arena;
     MAP(struct {
         const char *key;
@@ -22,19 +21,18 @@ struct timeline_writer {
     }) threads;
 };
 
+// As a JSON string, since the same few are written millions of times.
 static const char *name_of(struct timeline_writer *writer, const struct traced_call *call)
 {
     __auto_type known = map_entry(&writer->names, call->raw_name ? call->raw_name : call->path);
     if (known->name)
         return known->name;
-    writer->scratch.count = 0;
+    SCOPED_BUFFER struct buffer name = {0}, quoted = {0};
     if (!call->raw_name)
-        known->name = arena_format(&writer->arena, "[unnamed in %s]", path_base_name(call->path));
-    else if (demangle(call->raw_name, &writer->scratch))
-        known->name = arena_string(&writer->arena, buffer_string(&writer->scratch));
-    else
-        known->name = call->raw_name;
-    return known->name;
+        buffer_add_format(&name, "[unnamed in %s]", path_base_name(call->path));
+    bool is_changed = !call->raw_name || demangle(call->raw_name, &name);
+    json_string(&(struct json){&quoted}, is_changed ? buffer_string(&name) : call->raw_name);
+    return known->name = arena_string(&writer->arena, buffer_string(&quoted));
 }
 
 static void add_microseconds(struct json *json, uint64_t nanoseconds)
@@ -57,14 +55,6 @@ static void begin_event(struct json *json, const struct traced_call *call, char 
     buffer_add(json_value(json_key(json, "ph")), (char[]){'"', phase, '"'}, 3);
 }
 
-// Gives `json`, within the event's arguments.
-static struct json *name_event(struct json *json, const char *name)
-{
-    json_string(json_key(json, "name"), name);
-    json_open(json_key(json, "args"), '{');
-    return json;
-}
-
 static void end_event(struct json *json)
 {
     json_close(json, '}');
@@ -79,14 +69,17 @@ static void write_call(struct call_observer *observer, const struct traced_call 
     if (thread->name != call->thread_name) {
         thread->name = call->thread_name;
         begin_event(json, call, 'M');
-        json_string(json_key(name_event(json, "thread_name"), "name"), call->thread_name);
+        json_string(json_key(json, "name"), "thread_name");
+        json_open(json_key(json, "args"), '{');
+        json_string(json_key(json, "name"), call->thread_name);
         end_event(json);
     }
     begin_event(json, call, 'X');
     add_microseconds(json_key(json, "ts"), call->start);
     add_microseconds(json_key(json, "dur"), call->end - call->start);
-    json_count(json_key(name_event(json, name_of(writer, call)), "instructions"),
-               call->instructions);
+    buffer_add_string(json_value(json_key(json, "name")), name_of(writer, call));
+    json_open(json_key(json, "args"), '{');
+    json_count(json_key(json, "instructions"), call->instructions);
     if (!call->has_returned)
         json_flag(json_key(json, "returned"), false);
     end_event(json);
@@ -119,7 +112,6 @@ struct error *export_call_timeline(struct output *output, struct open_profile *o
     json_open(json_key(&writer.json, "traceEvents"), '[');
     struct error *error = open_profile_replay_calls(open, &writer.observer);
     buffer_add_string(&output->buffer, "\n]}\n");
-    buffer_deinit(&writer.scratch);
     arena_deinit(&writer.arena);
     map_deinit(&writer.names);
     map_deinit(&writer.threads);

@@ -12,7 +12,7 @@ struct folding {
 };
 
 // Unnamed code goes by its object, as in "[libz.so.1+0x3a40]".
-static void spell_unnamed(struct buffer *text, const struct frames *frames, uint32_t routine)
+static void format_unnamed(struct buffer *text, const struct frames *frames, uint32_t routine)
 {
     const struct function *function = routine_entry(frames, routine);
     const char *object = path_base_name(profile_image_path(frames->profile, function->image));
@@ -35,13 +35,14 @@ static const char *name_of(struct folding *folding, uint32_t routine)
     if (name)
         utf8_add_harmless(&folding->scratch, name, strlen(name));
     else
-        spell_unnamed(&folding->scratch, folding->tree.frames, routine);
+        format_unnamed(&folding->scratch, folding->tree.frames, routine);
     vector_each(character, &folding->scratch)
         *character = (char)(*character == ';' ? ':' : *character);
     return folding->names[routine] =
                arena_string(&folding->arena, buffer_string(&folding->scratch));
 }
 
+// Periods of 250, 250, 250 are given as 3 samples; 100, 400, 250 as their sum.
 static bool counts_samples(const struct selection *selection, enum export_weight weight)
 {
     const struct series *series = &selection->series.items[0];

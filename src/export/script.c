@@ -52,15 +52,15 @@ struct script {
 struct headings {
     struct buffer tasks, weight;
     const struct streamed_sample *weighed; // NULL at first
-    struct spelt_task {
+    struct formatted_task {
         const struct streamed_sample *sample; // NULL at first
         size_t start, length;                 // in `tasks`
     } of_threads[TASKS_REMEMBERED];
 };
 
 // As in " name+0x1f (/path)\n". Parameters are left out of names, as perf leaves them out.
-static void add_place(struct buffer *buffer, const struct frames *frames, uint32_t frame,
-                      code_address address)
+static void add_frame_name(struct buffer *buffer, const struct frames *frames, uint32_t frame,
+                           code_address address)
 {
     const struct location *location =
         &frames->profile->locations.items[frames->frames.items[frame].location];
@@ -88,18 +88,18 @@ static void add_place(struct buffer *buffer, const struct frames *frames, uint32
 }
 
 // With a stack, a line for each frame of the location; else the end of the sample's one line.
-static void spell_location(struct buffer *buffer, const struct frames *frames, struct call at,
-                           bool has_stack)
+static void format_location(struct buffer *buffer, const struct frames *frames, struct call at,
+                            bool has_stack)
 {
     const struct location *location = &frames->profile->locations.items[at.location];
     code_address address = image_is_marker(location->image) ? 0 : location->address + at.is_return;
     uint32_t outermost = frames->firsts[at.location];
     if (!has_stack)
-        add_place(buffer, frames, outermost, address);
+        add_frame_name(buffer, frames, outermost, address);
     for (uint32_t frame = frames->firsts[at.location + 1]; has_stack && frame-- > outermost;) {
         buffer_add_char(buffer, '\t');
         buffer_add_hex_in(buffer, address, ADDRESS_WIDTH, ' ');
-        add_place(buffer, frames, frame, address);
+        add_frame_name(buffer, frames, frame, address);
     }
 }
 
@@ -119,11 +119,11 @@ static void add_location(struct buffer *buffer, struct arena *arena, const struc
         return;
     }
     size_t start = buffer->count;
-    spell_location(buffer, script->frames, at, has_stack);
-    struct text *spelt = arena_allocate(arena, 1, sizeof *spelt + buffer->count - start);
-    spelt->length = buffer->count - start;
-    memcpy(spelt->bytes, buffer->items + start, spelt->length);
-    atomic_store_explicit(known, spelt, memory_order_release);
+    format_location(buffer, script->frames, at, has_stack);
+    struct text *formatted = arena_allocate(arena, 1, sizeof *formatted + buffer->count - start);
+    formatted->length = buffer->count - start;
+    memcpy(formatted->bytes, buffer->items + start, formatted->length);
+    atomic_store_explicit(known, formatted, memory_order_release);
 }
 
 static void add_name(struct buffer *buffer, const char *name, size_t width)
@@ -133,7 +133,7 @@ static void add_name(struct buffer *buffer, const char *name, size_t width)
     utf8_add_harmless(buffer, name, length);
 }
 
-static void spell_task(struct buffer *buffer, const struct streamed_sample *sample, bool has_stack)
+static void format_task(struct buffer *buffer, const struct streamed_sample *sample, bool has_stack)
 {
     add_name(buffer, sample->thread_name, has_stack ? 0 : NAME_WIDTH);
     buffer_add_char(buffer, ' ');
@@ -149,8 +149,8 @@ static void spell_task(struct buffer *buffer, const struct streamed_sample *samp
     buffer_add_char(buffer, ' ');
 }
 
-static void spell_weight(struct buffer *buffer, uint64_t period, const struct event *event,
-                         size_t event_width)
+static void format_weight(struct buffer *buffer, uint64_t period, const struct event *event,
+                          size_t event_width)
 {
     buffer->count = 0;
     buffer_add_string(buffer, ": ");
@@ -170,15 +170,15 @@ static void add_heading(struct buffer *buffer, const struct script *script,
                         struct headings *headings, const struct streamed_sample *sample)
 {
     const struct event *event = &script->selection->profile->events->items[sample->event];
-    struct spelt_task *task = &headings->of_threads[(uint32_t)sample->tid % TASKS_REMEMBERED];
+    struct formatted_task *task = &headings->of_threads[(uint32_t)sample->tid % TASKS_REMEMBERED];
     if (!task->sample || !is_same_task(task->sample, sample)) {
         size_t start = headings->tasks.count;
-        spell_task(&headings->tasks, sample, event_has_stacks(event));
-        *task = (struct spelt_task){sample, start, headings->tasks.count - start};
+        format_task(&headings->tasks, sample, event_has_stacks(event));
+        *task = (struct formatted_task){sample, start, headings->tasks.count - start};
     }
     const struct streamed_sample *weighed = headings->weighed;
     if (!weighed || weighed->event != sample->event || weighed->period != sample->period) {
-        spell_weight(&headings->weight, sample->period, event, script->event_width);
+        format_weight(&headings->weight, sample->period, event, script->event_width);
         headings->weighed = sample;
     }
 
@@ -224,7 +224,7 @@ static void add_stack(struct buffer *buffer, struct arena *arena, const struct s
     buffer_add_char(buffer, '\n');
 }
 
-static void spell_samples(void *context, struct slice slice, struct output *output)
+static void format_samples(void *context, struct slice slice, struct output *output)
 {
     struct script *script = context;
     struct buffer *buffer = &output->buffer;
@@ -258,7 +258,7 @@ static bool write_samples(struct stream_reader *reader,
     script->samples = samples;
     size_t lines = script->selection->profile->is_by_stack ? USUAL_DEPTH : 1;
     struct slicing slicing = {script->output->jobs, count, LINES_PER_SLICE / lines, &script->arena};
-    output_in_slices(script->output, slicing, spell_samples, script);
+    output_in_slices(script->output, slicing, format_samples, script);
     return !script->output->failure;
 }
 

@@ -4,7 +4,7 @@
 
 #include <elf.h>
 
-// As effects number them.
+// Numbered as in struct effect.
 struct argument_registers {
     uint8_t second, third;
 };
@@ -15,7 +15,7 @@ struct registers {
     uint64_t values[PROGRAM_COUNTER + 1];
 };
 
-struct analysis {
+struct propagation {
     const struct flow_graph *graph;
     struct argument_registers arguments;
     struct effect *effects;
@@ -64,14 +64,14 @@ static void apply(const struct effect *effect, struct registers *registers)
 }
 
 // `calls` is NULL until the blocks' entries are final.
-static struct registers run_block(const struct analysis *analysis, uint32_t id,
-                                  constant_calls *calls)
+static struct registers evaluate_block(const struct propagation *propagation, uint32_t id,
+                                       constant_calls *calls)
 {
-    const struct flow_block *block = &analysis->graph->blocks.items[id];
-    struct argument_registers arguments = analysis->arguments;
-    struct registers registers = analysis->entries[id];
+    const struct flow_block *block = &propagation->graph->blocks.items[id];
+    struct argument_registers arguments = propagation->arguments;
+    struct registers registers = propagation->entries[id];
     for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++) {
-        const struct instruction *instruction = &analysis->graph->instructions.items[i];
+        const struct instruction *instruction = &propagation->graph->instructions.items[i];
         if (instruction->flow == FLOW_CALL) {
             if (calls && knows_both(&registers, arguments.second, arguments.third))
                 vector_push(calls, (struct constant_call){instruction->address,
@@ -79,14 +79,15 @@ static struct registers run_block(const struct analysis *analysis, uint32_t id,
                                                           registers.values[arguments.third]});
             registers.known &= ~(register_bit(arguments.second) | register_bit(arguments.third));
         }
-        apply(&analysis->effects[i], &registers);
+        apply(&propagation->effects[i], &registers);
     }
     return registers;
 }
 
-static void arrive(struct analysis *analysis, uint32_t block, const struct registers *registers)
+static void merge_into_block(struct propagation *propagation, uint32_t block,
+                             const struct registers *registers)
 {
-    struct registers *entry = &analysis->entries[block];
+    struct registers *entry = &propagation->entries[block];
     uint64_t agreed = entry->known & registers->known;
     for (unsigned number = 0; number <= PROGRAM_COUNTER; number++)
         agreed &=
@@ -97,20 +98,20 @@ static void arrive(struct analysis *analysis, uint32_t block, const struct regis
         entry->known = agreed;
     else
         *entry = *registers;
-    vector_push(&analysis->pending, block);
+    vector_push(&propagation->pending, block);
 }
 
-static void leave(struct analysis *analysis, uint32_t id)
+static void propagate_from(struct propagation *propagation, uint32_t id)
 {
-    const struct flow_graph *graph = analysis->graph;
+    const struct flow_graph *graph = propagation->graph;
     const struct flow_block *block = &graph->blocks.items[id];
-    struct registers registers = run_block(analysis, id, NULL);
+    struct registers registers = evaluate_block(propagation, id, NULL);
     for (uint32_t i = 0; i < block->edge_count; i++)
-        arrive(analysis, graph->edges.items[block->first_edge + i].to, &registers);
+        merge_into_block(propagation, graph->edges.items[block->first_edge + i].to, &registers);
     uint32_t table = graph->steps[flow_block_last(block)].table;
     for (uint32_t i = 0; table != NO_ID && i < graph->tables.items[table].case_count; i++) {
         uint32_t target = graph->cases.items[graph->tables.items[table].first_case + i];
-        arrive(analysis, graph->steps[target].block, &registers);
+        merge_into_block(propagation, graph->steps[target].block, &registers);
     }
 }
 
@@ -128,8 +129,8 @@ void find_constant_calls(struct image *image, struct decoder *decoder,
 {
     SCOPED_FREE struct effect *effects = allocate(graph->instructions.count, sizeof *effects);
     SCOPED_FREE struct registers *entries = allocate(graph->blocks.count, sizeof *entries);
-    struct analysis analysis = {graph, argument_registers(image_architecture(image)), effects,
-                                entries};
+    struct propagation propagation = {graph, argument_registers(image_architecture(image)), effects,
+                                      entries};
     vector_each(instruction, &graph->instructions) {
         if (instruction->flow != FLOW_INVALID)
             decoder_effect(decoder, instruction_bytes(image, instruction), instruction->address,
@@ -137,11 +138,11 @@ void find_constant_calls(struct image *image, struct decoder *decoder,
     }
     for (uint32_t block = 0; block < graph->blocks.count; block++) {
         if (is_entry(graph, block))
-            arrive(&analysis, block, &(struct registers){.is_reached = true});
+            merge_into_block(&propagation, block, &(struct registers){.is_reached = true});
     }
-    while (analysis.pending.count)
-        leave(&analysis, analysis.pending.items[--analysis.pending.count]);
-    vector_deinit(&analysis.pending);
+    while (propagation.pending.count)
+        propagate_from(&propagation, propagation.pending.items[--propagation.pending.count]);
+    vector_deinit(&propagation.pending);
     for (uint32_t block = 0; block < graph->blocks.count; block++)
-        run_block(&analysis, block, calls);
+        evaluate_block(&propagation, block, calls);
 }

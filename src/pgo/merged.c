@@ -3,7 +3,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "base/workers.h"
-#include "pgo/foreign.h"
+#include "pgo/cross_module.h"
 
 #include <stdatomic.h>
 
@@ -181,7 +181,7 @@ struct error *merged_read(struct merged *merged, struct pgo_inputs *inputs, unsi
     notes_add_all(&merged->notes, &inputs->notes);
     TRY(read_all(&merged->sum, inputs, jobs));
     TRY(combine_variants(merged, inputs));
-    TRY(resolve_foreign_calls(&merged->sum, inputs, jobs, &merged->notes));
+    TRY(resolve_cross_module_calls(&merged->sum, inputs, jobs, &merged->notes));
     group_values(merged);
     order_functions(merged);
     order_strings(merged);

@@ -1,6 +1,6 @@
 #include "pgo/show.h"
 
-#include "pgo/spelling.h"
+#include "pgo/function_names.h"
 
 #include <math.h>
 
@@ -21,9 +21,9 @@ typedef VECTOR(struct ranked) ranking;
 struct pgo_view {
     struct page *page;
     const struct merged *merged;
-    const struct site_places *places;
+    const struct site_positions *positions;
     struct row_limits limits;
-    struct spelt_names names;
+    struct pgo_names names;
 };
 
 static int compare_ranked(const void *left, const void *right)
@@ -56,16 +56,16 @@ static bool is_dominated(const struct llvm_site *site)
            share_of((double)site->values[0].count, (double)count_calls(site)) >= dominant_share;
 }
 
-static struct site_place position_of(const struct pgo_view *view, uint32_t site)
+static struct site_position position_of(const struct pgo_view *view, uint32_t site)
 {
-    return view->places->sites ? view->places->sites[site] : (struct site_place){0};
+    return view->positions->sites ? view->positions->sites[site] : (struct site_position){0};
 }
 
 static void target_columns(struct pgo_view *view, struct table *table, struct llvm_value target,
                            double calls)
 {
-    symbol_column(table, "name", NULL, spell_name(&view->names, target.value).whole);
-    text_column(table, "raw_name", NULL, spell_name(&view->names, target.value).raw);
+    symbol_column(table, "name", NULL, pgo_name_of(&view->names, target.value).whole);
+    text_column(table, "raw_name", NULL, pgo_name_of(&view->names, target.value).raw);
     count_column(table, "count", NULL, target.count);
     share_column(table, "percent", NULL, share_of((double)target.count, calls));
 }
@@ -86,7 +86,7 @@ static void call_columns(struct pgo_view *view, struct table *table,
                          const struct llvm_function *function, uint32_t index)
 {
     const struct llvm_site *site = IF_ROW(table, &merged_calls(view->merged, function)[index]);
-    struct site_place position = IF_ROW(table, position_of(view, function->first_site + index));
+    struct site_position position = IF_ROW(table, position_of(view, function->first_site + index));
     count_column(table, "site", NULL, index);
     path_column(table, "file", NULL, position.file);
     number_column(table, "line", NULL, position.file ? position.line : NO_NUMBER);
@@ -121,7 +121,7 @@ static void function_columns(struct pgo_view *view, struct table *table,
         total = saturating_add(total, function->counters[i]);
         highest = MAXIMUM(highest, function->counters[i]);
     }
-    struct spelt_name name = IF_ROW(table, spell_name(&view->names, function->key.name_hash));
+    struct pgo_name name = IF_ROW(table, pgo_name_of(&view->names, function->key.name_hash));
     symbol_column(table, "name", NULL, name.whole);
     text_column(table, "raw_name", NULL, name.raw);
     address_column(table, "hash", NULL, function->key.hash);
@@ -177,7 +177,7 @@ struct site_row {
     uint64_t calls;
     const char *name, *remark;
     int64_t index;
-    struct site_place position;
+    struct site_position position;
 };
 
 static void site_columns(struct table *table, struct site_row row)
@@ -215,7 +215,7 @@ static void add_site_rows(struct pgo_view *view, struct table *table, const stru
                             .share = share_of(entry->count, total),
                             .share_of_site = NAN,
                             .calls = count_calls(site),
-                            .name = spell_name(&view->names, function->key.name_hash).own,
+                            .name = pgo_name_of(&view->names, function->key.name_hash).own,
                             .index = entry->site,
                             .position = position_of(view, function->first_site + entry->site),
                         });
@@ -223,7 +223,7 @@ static void add_site_rows(struct pgo_view *view, struct table *table, const stru
     bool shows_all = !view->limits.most_rows || site->count <= MOST_TARGETS_FOR_READERS + 1;
     size_t shown = shows_all ? site->count : MOST_TARGETS_FOR_READERS;
     for (size_t i = 0; i < shown; i++) {
-        const char *name = spell_name(&view->names, site->values[i].value).own;
+        const char *name = pgo_name_of(&view->names, site->values[i].value).own;
         add_target_row(table, name ? name : "(unknown)", site->values[i].count, site,
                        !i && is_dominated(site) ? "dominant" : NULL);
     }
@@ -257,11 +257,11 @@ static void rank_sites(const struct merged *merged, ranking *ranked)
 static void note_gaps(struct pgo_view *view, const ranking *sites)
 {
     struct page *page = view->page;
-    uint64_t unknown = 0, unplaced = 0;
+    uint64_t unknown = 0, without_line = 0;
     vector_each(entry, sites) {
         uint32_t id = entry->function->first_site + entry->site;
         const struct llvm_site *site = &view->merged->sites[id];
-        unplaced += view->places->sites && !view->places->sites[id].file;
+        without_line += view->positions->sites && !view->positions->sites[id].file;
         for (size_t i = 0; i < site->count; i++) {
             if (!map_find(&view->names.by_hash, site->values[i].value))
                 unknown = saturating_add(unknown, site->values[i].count);
@@ -272,22 +272,22 @@ static void note_gaps(struct pgo_view *view, const ranking *sites)
                   "no profile names the target of %s; instrument the libraries too, and give a raw "
                   "profile of each process (%%p in LLVM_PROFILE_FILE)",
                   page_count(page, unknown, "indirect call"));
-    if (unplaced)
+    if (without_line)
         notes_add(
             &page->notes, NOTE_UNPLACED_SITES, 0,
             "no certain line for %s; give --binary for each program and library, built with -g",
-            page_count(page, unplaced, "site"));
+            page_count(page, without_line, "site"));
     if (!sites->count && !(view->merged->contents.variant & LLVM_IR_LEVEL))
         notes_add(&page->notes, NOTE_NO_TARGETS, 0,
                   "-fprofile-instr-generate records indirect calls only with -mllvm "
                   "-enable-value-profiling; -fprofile-generate always does");
 }
 
-void view_merged(struct page *page, const struct merged *merged, const struct site_places *places,
-                 struct row_limits limits)
+void view_merged(struct page *page, const struct merged *merged,
+                 const struct site_positions *positions, struct row_limits limits)
 {
-    struct pgo_view view = {page, merged, places, limits};
-    spelt_names_init(&view.names, merged, &page->arena);
+    struct pgo_view view = {page, merged, positions, limits};
+    pgo_names_init(&view.names, merged, &page->arena);
     SCOPED_VECTOR ranking sites = {0};
     rank_sites(merged, &sites);
 
@@ -301,5 +301,5 @@ void view_merged(struct page *page, const struct merged *merged, const struct si
     note_gaps(&view, &sites);
     add_functions(&view);
     add_sites(&view, &sites);
-    spelt_names_deinit(&view.names);
+    pgo_names_deinit(&view.names);
 }

@@ -57,10 +57,10 @@ void sum_value(struct pgo_sum *sum, struct value_key key, uint64_t count)
     value->count = saturating_add(value->count, count);
 }
 
-void sum_foreign(struct pgo_sum *sum, struct value_key target, uint64_t module, uint64_t count)
+void sum_cross_module(struct pgo_sum *sum, struct value_key target, uint64_t module, uint64_t count)
 {
-    struct foreign_calls wanted = {{target, module}};
-    struct foreign_calls *calls = map_entry(&sum->foreign, wanted.key);
+    struct cross_module_calls wanted = {{target, module}};
+    struct cross_module_calls *calls = map_entry(&sum->cross_module, wanted.key);
     calls->count = saturating_add(calls->count, count);
 }
 
@@ -100,8 +100,8 @@ struct error *sum_add(struct pgo_sum *sum, const struct pgo_sum *other)
         TRY(add_function(sum, &other->functions.items[i], other->origins.items[i], sites));
     vector_each(value, &other->values)
         sum_value(sum, moved(value->key, sites), value->count);
-    vector_each(calls, &other->foreign)
-        sum_foreign(sum, moved(calls->key.target, sites), calls->key.module, calls->count);
+    vector_each(calls, &other->cross_module)
+        sum_cross_module(sum, moved(calls->key.target, sites), calls->key.module, calls->count);
     vector_each(module, &other->modules)
         map_entry(&sum->modules, module->key);
     add_strings(&sum->build_ids, &other->build_ids);
@@ -114,7 +114,7 @@ void sum_deinit(struct pgo_sum *sum)
     map_deinit(&sum->functions);
     vector_deinit(&sum->origins);
     map_deinit(&sum->values);
-    map_deinit(&sum->foreign);
+    map_deinit(&sum->cross_module);
     map_deinit(&sum->modules);
     string_pool_deinit(&sum->build_ids);
     string_pool_deinit(&sum->vtable_names);

@@ -19,7 +19,7 @@ struct counted_value {
 };
 
 // Calls to an address that is none of the calling module's functions.
-struct foreign_calls {
+struct cross_module_calls {
     struct {
         struct value_key target;
         uint64_t module; // its signature
@@ -33,7 +33,7 @@ struct pgo_sum {
     uint32_t site_count;
     uint32_t expected; // most files have the same functions in the same order
     MAP(struct counted_value) values;
-    MAP(struct foreign_calls) foreign;
+    MAP(struct cross_module_calls) cross_module;
     MAP(struct { uint64_t key; }) modules; // their signatures
     struct string_pool build_ids, vtable_names;
     struct arena arena;
@@ -57,7 +57,8 @@ MUST_CHECK struct error *sum_function(struct pgo_sum *sum, const struct llvm_fun
                                       const char *origin, struct llvm_function **function);
 
 void sum_value(struct pgo_sum *sum, struct value_key key, uint64_t count);
-void sum_foreign(struct pgo_sum *sum, struct value_key target, uint64_t module, uint64_t count);
+void sum_cross_module(struct pgo_sum *sum, struct value_key target, uint64_t module,
+                      uint64_t count);
 
 // Also fills in what the input is. In sum_file.c.
 MUST_CHECK struct error *sum_add_file(struct pgo_sum *sum, struct pgo_input *input);

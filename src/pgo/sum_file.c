@@ -14,7 +14,7 @@ struct target {
     enum llvm_site_kind kind;
 };
 
-struct placed_function {
+struct function_address {
     runtime_address key;
     uint64_t name_hash;
 };
@@ -31,7 +31,7 @@ struct reader {
         const char *name;
     }) wanted_names;
     VECTOR(struct target) targets;
-    VECTOR(struct placed_function) functions;
+    VECTOR(struct function_address) functions;
     VECTOR(struct llvm_vtable) vtables;
 };
 
@@ -150,7 +150,8 @@ static uint64_t vtable_at(const struct reader *reader, runtime_address address)
                                                               : LLVM_UNKNOWN_TARGET;
 }
 
-// Programs that are not position-independent lie low, and all at the same addresses.
+// Programs that are not position-independent lie low, and all at the same addresses. So
+// 0x401130 says nothing about which process a profile came from, while 0x55d0c8a01130 does.
 static bool is_position_independent(const struct llvm_raw *raw, runtime_address address)
 {
     return address >> (raw->is_64_bit ? 32 : 30);
@@ -167,11 +168,11 @@ static uint32_t next_unknown_rank(struct value_key *last_unknown, uint32_t site)
 static void resolve_targets(struct reader *reader, struct llvm_raw *raw, uint64_t signature)
 {
     // There are far fewer targets than functions.
-    SCOPED_MAP MAP(struct placed_function) called = {0};
+    SCOPED_MAP MAP(struct function_address) called = {0};
     vector_each(target, &reader->targets)
         map_entry(&called, target->value);
     vector_each(function, &reader->functions) {
-        struct placed_function *found = map_find(&called, function->key);
+        struct function_address *found = map_find(&called, function->key);
         if (found && !found->name_hash)
             found->name_hash = function->name_hash;
     }
@@ -186,8 +187,8 @@ static void resolve_targets(struct reader *reader, struct llvm_raw *raw, uint64_
                                      : vtable_at(reader, target->value);
         uint32_t rank = name_hash ? 0 : next_unknown_rank(&last_unknown, target->site);
         if (!name_hash && is_call && is_position_independent(raw, target->value))
-            sum_foreign(reader->sum, (struct value_key){target->value, target->site, rank},
-                        signature, target->count);
+            sum_cross_module(reader->sum, (struct value_key){target->value, target->site, rank},
+                             signature, target->count);
         else
             sum_value(reader->sum, (struct value_key){name_hash, target->site, rank},
                       target->count);
@@ -209,7 +210,7 @@ static struct error *add_module(struct reader *reader, struct llvm_raw *raw)
         signature = signature_step(signature, &record);
         if (record.address)
             vector_push(&reader->functions,
-                        (struct placed_function){record.address, record.name_hash});
+                        (struct function_address){record.address, record.name_hash});
     }
     map_entry(&reader->sum->modules, signature);
     resolve_targets(reader, raw, signature);

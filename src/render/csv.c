@@ -88,7 +88,7 @@ struct rows {
     size_t field_count;         // after those
 };
 
-static void spell_rows(void *context, struct slice slice, struct output *output)
+static void format_rows(void *context, struct slice slice, struct output *output)
 {
     const struct rows *rows = context;
     const struct table *table = rows->table;
@@ -113,7 +113,7 @@ static void spell_rows(void *context, struct slice slice, struct output *output)
         if (inner && inner->rows.count) {
             output_in_slices(output,
                              (struct slicing){output->jobs, inner->rows.count, ROWS_PER_SLICE},
-                             spell_rows, &(struct rows){inner, line, inner_field_count});
+                             format_rows, &(struct rows){inner, line, inner_field_count});
             continue;
         }
         buffer_add(&output->buffer, buffer_string(&line), line.count - 1);
@@ -130,6 +130,6 @@ void render_csv(struct output *output, const struct page *page)
     size_t slice_size = table->next_batch ? BATCH_ROWS_PER_SLICE : ROWS_PER_SLICE;
     do
         output_in_slices(output, (struct slicing){output->jobs, table->rows.count, slice_size},
-                         spell_rows, &rows);
+                         format_rows, &rows);
     while (!output->failure && table->next_batch && table->next_batch(table->source));
 }

@@ -28,13 +28,13 @@ static void add_value(struct output *output, enum cell_type type, union cell cel
     }
 }
 
-// What stands before each value is the same in every row, so it is spelt once.
+// What stands before each value is the same in every row, so it is formatted once.
 struct keys {
     struct buffer text;
     size_t *ends; // for each column
 };
 
-static struct keys spell_keys(const struct table *table)
+static struct keys format_keys(const struct table *table)
 {
     struct keys keys = {.ends = allocate(table->columns.count, sizeof *keys.ends)};
     vector_reserve(&keys.text, 1);
@@ -54,7 +54,7 @@ struct rows {
     size_t earlier_count; // in other batches
 };
 
-static void spell_rows(void *context, struct slice slice, struct output *output)
+static void format_rows(void *context, struct slice slice, struct output *output)
 {
     const struct rows *rows = context;
     const struct table *table = rows->table;
@@ -76,12 +76,12 @@ static void spell_rows(void *context, struct slice slice, struct output *output)
 
 static void add_rows(struct output *output, const struct table *table, size_t depth)
 {
-    struct rows rows = {table, spell_keys(table), depth};
+    struct rows rows = {table, format_keys(table), depth};
     buffer_add_char(&output->buffer, '[');
     size_t slice_size = table->next_batch ? BATCH_ROWS_PER_SLICE : ROWS_PER_SLICE;
     do {
         output_in_slices(output, (struct slicing){output->jobs, table->rows.count, slice_size},
-                         spell_rows, &rows);
+                         format_rows, &rows);
         rows.earlier_count += table->rows.count;
     } while (!output->failure && table->next_batch && table->next_batch(table->source));
     buffer_add_char(&output->buffer, ']');

@@ -18,7 +18,7 @@ struct json {
     bool needs_comma;    // before the next key or value
 };
 
-// Begins a value, which the caller then spells into the buffer that this gives.
+// Begins a value, which the caller then writes into the buffer that this gives.
 static inline struct buffer *json_value(struct json *json)
 {
     if (json->needs_comma) {
@@ -34,11 +34,14 @@ static inline struct buffer *json_value(struct json *json)
 struct json *json_any_key(struct json *json, const char *key);
 
 // The same, but faster and never spaced, for a literal with nothing to escape.
-#define json_key(json, key) json_spelt_key(json, "\"" key "\":", sizeof "\"" key "\":" - 1)
+#define json_key(json, key) json_quoted_key(json, ",\"" key "\":")
 
-static inline struct json *json_spelt_key(struct json *json, const char *spelt, size_t size)
+static ALWAYS_INLINE struct json *json_quoted_key(struct json *json, const char *with_comma)
 {
-    buffer_add(json_value(json), spelt, size);
+    if (json->needs_comma)
+        buffer_add_string(json->text, with_comma);
+    else
+        buffer_add_string(json->text, with_comma + 1);
     json->needs_comma = false;
     return json;
 }
@@ -61,7 +64,7 @@ void json_new_line(struct json *json, size_t indent);
 // Always valid UTF-8, and free of characters that a terminal would act on. NULL gives null.
 void json_string(struct json *json, const char *text);
 
-// For text that will be drawn as it is: control characters are spelt out, and NULL gives "".
+// For text that will be drawn as it is: control characters are shown as escapes, and NULL gives "".
 void json_display_string(struct json *json, const char *text);
 
 static inline void json_count(struct json *json, uint64_t count)

@@ -1,4 +1,4 @@
-// The cells of a table that are not text, spelt out.
+// Formats the cells of a table that are not text.
 #pragma once
 
 #include "base/buffer.h"

@@ -24,40 +24,40 @@ void output_flush(struct output *output)
     write_buffer(output, &output->buffer);
 }
 
-struct spelling {
+struct formatting {
     struct output *output;
-    slice_speller *spell;
+    slice_formatter *format;
     void *context;
     size_t slice_size;
     struct turns turns;
 };
 
-static void spell_slice(void *context, struct slice slice)
+static void format_slice(void *context, struct slice slice)
 {
     enum {
         USUAL_SIZE = 128 << 10
     };
-    struct spelling *spelling = context;
-    struct output own = {-1, spelling->output->terminal};
+    struct formatting *formatting = context;
+    struct output own = {-1, formatting->output->terminal};
     vector_reserve(&own.buffer, USUAL_SIZE);
-    spelling->spell(spelling->context, slice, &own);
+    formatting->format(formatting->context, slice, &own);
 
-    turn_begin(&spelling->turns, slice.first / spelling->slice_size);
-    write_buffer(spelling->output, &own.buffer);
-    turn_end(&spelling->turns);
+    turn_begin(&formatting->turns, slice.first / formatting->slice_size);
+    write_buffer(formatting->output, &own.buffer);
+    turn_end(&formatting->turns);
     buffer_deinit(&own.buffer);
 }
 
-void output_in_slices(struct output *output, struct slicing slicing, slice_speller *spell,
+void output_in_slices(struct output *output, struct slicing slicing, slice_formatter *format,
                       void *context)
 {
     if (slicing.jobs < 2 || slicing.count < 2 * slicing.slice_size) {
-        spell(context, (struct slice){0, slicing.count, slicing.arena}, output);
+        format(context, (struct slice){0, slicing.count, slicing.arena}, output);
         return;
     }
     output_flush(output);
-    struct spelling spelling = {output, spell, context, slicing.slice_size};
-    workers_run_slices(slicing, spell_slice, &spelling);
+    struct formatting formatting = {output, format, context, slicing.slice_size};
+    workers_run_slices(slicing, format_slice, &formatting);
 }
 
 static void add_in_color(struct buffer *buffer, const struct line *line, size_t length)

@@ -14,7 +14,7 @@ struct terminal {
 struct output {
     int descriptor; // negative while the text has to wait for its turn
     struct terminal terminal;
-    unsigned jobs; // how many workers may spell its text
+    unsigned jobs; // how many workers may format its text
     struct buffer buffer;
     int failure; // errno of the first write that failed
 };
@@ -35,10 +35,10 @@ void output_line(struct output *output, struct line *line);
 void output_text(struct output *output, enum style style, const char *text);
 
 // Adds the text of a slice's items. Several run at once, each with an output of its own.
-typedef void slice_speller(void *context, struct slice slice, struct output *output);
+typedef void slice_formatter(void *context, struct slice slice, struct output *output);
 
 // Writes the text of all items in order. A slice should come to some tens of kilobytes.
-void output_in_slices(struct output *output, struct slicing slicing, slice_speller *spell,
+void output_in_slices(struct output *output, struct slicing slicing, slice_formatter *format,
                       void *context);
 
 enum {

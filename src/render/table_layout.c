@@ -38,7 +38,9 @@ static size_t indent_of(const struct table_layout *layout, const struct laid_col
     return INDENT_WIDTH * MINIMUM(depth, DEEPEST_INDENT);
 }
 
-// Leaves the last component of each path, unless another path ends in the same.
+// Leaves the last component of each path, unless another path ends in the same:
+//
+//     /lib/libc.so.6, /a/util.c, /b/util.c    become    libc.so.6, /a/util.c, /b/util.c
 static void shorten_paths(const char **paths, size_t count)
 {
     SCOPED(string_pool_deinit) struct string_pool names = {0};

@@ -26,7 +26,7 @@ static void render_form(struct output *output, const struct table *table, size_t
     }
 }
 
-static void spell_rows(void *layout, struct slice slice, struct output *output)
+static void format_rows(void *layout, struct slice slice, struct output *output)
 {
     SCOPED_LINE struct line line = {output->terminal.is_ascii};
     for (size_t row = slice.first; row < slice.end; row++) {
@@ -44,7 +44,7 @@ static void render_rows(struct output *output, const struct table *table)
     table_draw_titles(&layout, &line);
     output_line(output, &line);
     output_in_slices(output, (struct slicing){output->jobs, table->rows.count, ROWS_PER_SLICE},
-                     spell_rows, &layout);
+                     format_rows, &layout);
 }
 
 static void render_title(struct output *output, const struct table *table)

@@ -6,7 +6,7 @@ enum {
     SHOWN_ID_DIGITS = 12
 };
 
-static const char *spell_time(struct page *page, time_t time)
+static const char *format_time(struct page *page, time_t time)
 {
     struct tm parts;
     char text[sizeof "2000-01-01 00:00"];
@@ -19,7 +19,7 @@ static void build_columns(struct page *page, struct table *table, const struct c
 {
     const char *id = page_build_id(page, &build->build_id);
     count_column(table, "recorded", NULL, (uint64_t)build->recorded);
-    text_column(table, NULL, "Recorded", spell_time(page, build->recorded));
+    text_column(table, NULL, "Recorded", format_time(page, build->recorded));
     count_column(table, "bytes", "Bytes", build->bytes);
     count_column(table, "source_files", "Sources", build->source_count);
     text_column(table, "kept_by", "Kept by", build->folder ? "hotloop" : "perf", .need = NEED_LOW);

@@ -14,7 +14,7 @@ struct sites_view {
     struct totals totals; // of each routine
 };
 
-static const char *spell_position(struct page *page, struct source_position at)
+static const char *format_position(struct page *page, struct source_position at)
 {
     return at.line && at.file
                ? arena_format(&page->arena, "%s:%u", path_base_name(at.file), at.line)
@@ -34,7 +34,7 @@ static void site_columns(const struct sites_view *view, struct table *table, con
                     site->is_incoming ? !routine_is_function(frames, site->other)
                                       : site->is_inlined);
     flag_column(table, "inlined", NULL, site->is_inlined);
-    text_column(table, NULL, "Call site", spell_position(view->page, site->position));
+    text_column(table, NULL, "Call site", format_position(view->page, site->position));
     path_column(table, "file", NULL, site->position.file);
     number_column(table, "line", NULL, number_unless_zero(site->position.line));
 }

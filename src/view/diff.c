@@ -45,7 +45,7 @@ struct diff_view {
 };
 
 // Such as "mm.c:15 → 17", or "loop 1.2" where there are no lines.
-static const char *spell_position(struct page *page, const struct compared *row)
+static const char *format_position(struct page *page, const struct compared *row)
 {
     struct source_position old = row->old_position, new = row->new_position;
     struct source_position shown = old.line ? old : new;
@@ -76,7 +76,7 @@ static void compared_columns(const struct diff_view *view, struct table *table,
     if (view->comparison->unit != COMPARE_FUNCTIONS) {
         struct source_position old = row->old_position, new = row->new_position;
         text_column(table, NULL, view->comparison->unit == COMPARE_LOOPS ? "Loop" : "Line",
-                    spell_position(view->page, row));
+                    format_position(view->page, row));
         path_column(table, "file", NULL, new.line ? new.file : old.file);
         number_column(table, "old_line", NULL, number_unless_zero(old.line));
         number_column(table, "new_line", NULL, number_unless_zero(new.line));

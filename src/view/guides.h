@@ -1,5 +1,11 @@
 // The lines that join the rows of a tree. An only child stands straight beneath its parent, or long
 // chains of calls would leave no room for names.
+//
+//     main
+//     run              main's only callee
+//     ├ parse
+//     │ read_token
+//     ╰ evaluate
 #pragma once
 
 #include "base/string_pool.h"

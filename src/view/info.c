@@ -18,7 +18,7 @@ const char *view_command(struct page *page, const struct input *input, bool show
     return arena_string(&page->arena, command);
 }
 
-static const char *spell_span(struct page *page, uint64_t first, uint64_t last)
+static const char *format_span(struct page *page, uint64_t first, uint64_t last)
 {
     return arena_format(&page->arena, "%.3f s, from %s to %s", (double)(last - first) / 1e9,
                         seconds(page, first), seconds(page, last));
@@ -42,7 +42,7 @@ static void input_columns(struct page *page, struct table *table, const struct i
     text_column(table, "architecture", "Architecture",
                 architecture.machine ? architecture_name(architecture) : NULL);
     text_column(table, "processor", "Processor", input->processor);
-    text_column(table, NULL, "Time", last ? spell_span(page, first, last) : NULL);
+    text_column(table, NULL, "Time", last ? format_span(page, first, last) : NULL);
     count_column(table, "first_time", NULL, first);
     count_column(table, "last_time", NULL, last);
 }

@@ -36,6 +36,9 @@ static void digest_deinit(struct digest *digest)
 }
 
 // A note on one file has the form "FILE: statement". Zero for any other.
+//
+//     "/opt/my app: no symbols"  and  "a.out: no symbols"    are on a file
+//     "samples were lost: raise -m"                          is not
 static size_t file_length(const struct note *note)
 {
     const char *colon = strstr(note->message, ": ");

@@ -1,4 +1,4 @@
-// What many views show, so that it is spelt alike in all of them.
+// What many views show, so that it looks the same in all of them.
 #pragma once
 
 #include "query/frames.h"

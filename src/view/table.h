@@ -1,5 +1,7 @@
 // Rows and columns as data. Text, JSON, CSV and the browser all draw the same table.
 //
+// Throughout, "readers" are people, who get text, the browser or HTML. "Programs" get JSON or CSV.
+//
 // A view states each column once, with its type, field, title and value:
 //
 //     static void file_columns(struct table *table, const struct file *file, bool shows_owner)

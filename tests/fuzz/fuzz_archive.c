@@ -19,7 +19,7 @@ static const struct question {
     const struct command *command;
     const char *words;
 } questions[] = {
-    {&summary_command, ""},
+    {&overview_command, ""},
     {&info_command, ""},
     {&report_command, "--children --sort=comm,dso,sym,srcline,inline --format=csv"},
     {&annotate_command, "--all --open-inlined --arrows=all"},

@@ -40,7 +40,7 @@ struct pprof_writer {
     struct image_use *images;
 };
 
-// The place in the string table, which gains the string if need be. NULL is the empty string.
+// The index in the string table, which gains the string if need be. NULL is the empty string.
 uint64_t pprof_string_id(struct pprof_writer *writer, const char *text);
 void pprof_add_string(struct pprof_writer *writer, struct buffer *message, unsigned field,
                       const char *text);

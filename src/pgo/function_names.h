@@ -4,20 +4,20 @@
 #include "pgo/merged.h"
 
 // A profile puts "file:", or since LLVM 18 "file;", before the name of a local function.
-struct spelt_name {
+struct pgo_name {
     uint64_t key; // its hash
     const char *raw;
     const char *whole, *own; // demangled, with the file and without
     const char *file;        // or NULL
 };
 
-struct spelt_names {
-    MAP(struct spelt_name) by_hash;
+struct pgo_names {
+    MAP(struct pgo_name) by_hash;
     struct arena *arena;
 };
 
-void spelt_names_init(struct spelt_names *names, const struct merged *merged, struct arena *arena);
-void spelt_names_deinit(struct spelt_names *names);
+void pgo_names_init(struct pgo_names *names, const struct merged *merged, struct arena *arena);
+void pgo_names_deinit(struct pgo_names *names);
 
 // All NULL where no function has the hash.
-struct spelt_name spell_name(struct spelt_names *names, uint64_t name_hash);
+struct pgo_name pgo_name_of(struct pgo_names *names, uint64_t name_hash);

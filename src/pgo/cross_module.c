@@ -1,4 +1,4 @@
-#include "pgo/foreign.h"
+#include "pgo/cross_module.h"
 
 #include "base/file.h"
 #include "base/workers.h"
@@ -82,16 +82,16 @@ static struct error *find_callees(struct search *search, unsigned jobs)
     return error;
 }
 
-struct error *resolve_foreign_calls(struct pgo_sum *sum, const struct pgo_inputs *inputs,
-                                    unsigned jobs, struct notes *notes)
+struct error *resolve_cross_module_calls(struct pgo_sum *sum, const struct pgo_inputs *inputs,
+                                         unsigned jobs, struct notes *notes)
 {
     struct search search = {inputs};
-    for (size_t i = 0; sum->modules.count > 1 && i < sum->foreign.count; i++)
-        map_entry(&search.wanted, sum->foreign.items[i].key.target.value);
+    for (size_t i = 0; sum->modules.count > 1 && i < sum->cross_module.count; i++)
+        map_entry(&search.wanted, sum->cross_module.items[i].key.target.value);
     struct error *error = search.wanted.count ? find_callees(&search, jobs) : NULL;
 
     uint64_t ambiguous = 0;
-    vector_each(calls, &sum->foreign) {
+    vector_each(calls, &sum->cross_module) {
         struct value_key key = calls->key.target;
         const struct callee *callee = map_find(&search.wanted, key.value);
         key.value = LLVM_UNKNOWN_TARGET;
@@ -108,7 +108,7 @@ struct error *resolve_foreign_calls(struct pgo_sum *sum, const struct pgo_inputs
                   "address randomisation",
                   ambiguous);
     map_deinit(&search.wanted);
-    map_deinit(&sum->foreign);
+    map_deinit(&sum->cross_module);
 
     return error;
 }

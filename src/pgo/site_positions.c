@@ -1,12 +1,12 @@
-#include "pgo/places.h"
+#include "pgo/site_positions.h"
 
 #include "code/elf/elf_file.h"
 #include "code/files/finder.h"
 #include "code/image/debug_info.h"
 #include "pgo/constants.h"
 
-struct placer {
-    struct site_places *places;
+struct search {
+    struct site_positions *positions;
     const struct merged *merged;
     struct image *image;
     const struct elf_section *records;
@@ -16,43 +16,47 @@ struct placer {
 };
 
 // The site that a call's arguments name, or NO_ID.
-static uint32_t site_of(const struct placer *placer, const struct constant_call *call)
+static uint32_t site_of(const struct search *search, const struct constant_call *call)
 {
     struct cursor record =
-        cursor_over(bytes_from(placer->records->bytes, call->second - placer->records->address),
-                    image_code_file(placer->image)->swapped);
+        cursor_over(bytes_from(search->records->bytes, call->second - search->records->address),
+                    image_code_file(search->image)->swapped);
     struct llvm_function_key key = {.name_hash = cursor_u64(&record)};
     key.hash = cursor_u64(&record);
-    const struct llvm_function *function = map_find(&placer->merged->sum.functions, key);
+    const struct llvm_function *function = map_find(&search->merged->sum.functions, key);
     return function && call->third < function->site_counts[LLVM_CALL_TARGETS]
                ? function->first_site + call->third
                : NO_ID;
 }
 
-static void place_call(struct placer *placer, const struct constant_call *call)
+static void locate_site(struct search *search, const struct constant_call *call)
 {
-    uint32_t site = site_of(placer, call);
+    uint32_t site = site_of(search, call);
     if (site == NO_ID)
         return;
-    placer->found_count++;
-    struct source_position position = debug_info_line(placer->image, call->address);
+    search->found_count++;
+    struct source_position position = debug_info_line(search->image, call->address);
     if (!position.line)
         return;
-    const char *file = string_pool_add_string(&placer->places->files, position.file);
-    struct site_place *place = &placer->places->sites[site];
-    if (!place->is_seen)
-        *place = (struct site_place){file, position.line, true};
-    else if (place->file != file || place->line != position.line)
-        place->file = NULL;
+    const char *file = string_pool_add_string(&search->positions->files, position.file);
+    struct site_position *known = &search->positions->sites[site];
+    if (!known->has_copy)
+        *known = (struct site_position){file, position.line, true};
+    else if (known->file != file || known->line != position.line)
+        known->file = NULL;
 }
 
-// x86-64 spells an address out in four bytes, so most functions need not be decoded.
-static bool may_name_a_record(const struct placer *placer, struct symbol function)
+// On x86-64 a record's address stands in the code as four bytes, absolute or relative to their end:
+//
+//     48 8d 35 a9 2e 00 00    lea 0x2ea9(%rip),%rsi
+//
+// A function in which no four bytes lead to a record need not be decoded.
+static bool may_name_a_record(const struct search *search, struct symbol function)
 {
-    if (image_architecture(placer->image).machine != EM_X86_64)
+    if (image_architecture(search->image).machine != EM_X86_64)
         return true;
-    struct bytes code = bytes_slice(image_bytes(placer->image, function.start), 0, function.size);
-    const struct elf_section *records = placer->records;
+    struct bytes code = bytes_slice(image_bytes(search->image, function.start), 0, function.size);
+    const struct elf_section *records = search->records;
     for (size_t end = sizeof(uint32_t); end <= code.size; end++) {
         int64_t number = (int32_t)load_u32(code.data + end - sizeof(uint32_t), HOST_IS_BIG_ENDIAN);
         if (number - records->address < records->size ||
@@ -62,38 +66,38 @@ static bool may_name_a_record(const struct placer *placer, struct symbol functio
     return false;
 }
 
-static void place_in_section(struct placer *placer, const struct elf_section *section)
+static void search_section(struct search *search, const struct elf_section *section)
 {
     SCOPED_VECTOR constant_calls calls = {0};
     for (uint64_t offset = 0; offset < section->bytes.size; offset++) {
         struct symbol function;
-        if (!image_find_function(placer->image, section->address + offset, &function))
+        if (!image_find_function(search->image, section->address + offset, &function))
             continue;
         offset = MAXIMUM(offset + 1, function.start + function.size - section->address) - 1;
-        if (!may_name_a_record(placer, function))
+        if (!may_name_a_record(search, function))
             continue;
         SCOPED_FLOW_GRAPH struct flow_graph graph = {0};
-        flow_read(placer->reader, function, NULL, &graph);
-        find_constant_calls(placer->image, placer->decoder, &graph, &calls);
+        flow_read(search->reader, function, NULL, &graph);
+        find_constant_calls(search->image, search->decoder, &graph, &calls);
     }
     vector_each(call, &calls)
-        place_call(placer, call);
+        locate_site(search, call);
 }
 
-static struct error *place_all(struct placer *placer)
+static struct error *search_code(struct search *search)
 {
-    struct error *error = flow_reader_create(placer->image, &placer->reader);
+    struct error *error = flow_reader_create(search->image, &search->reader);
     if (error)
         return error;
-    error = decoder_create(image_architecture(placer->image), SYNTAX_NONE, &placer->decoder);
+    error = decoder_create(image_architecture(search->image), SYNTAX_NONE, &search->decoder);
     if (!error) {
-        vector_each(section, &image_code_file(placer->image)->sections) {
+        vector_each(section, &image_code_file(search->image)->sections) {
             if (section->flags & SHF_EXECINSTR)
-                place_in_section(placer, section);
+                search_section(search, section);
         }
-        decoder_destroy(placer->decoder);
+        decoder_destroy(search->decoder);
     }
-    flow_reader_destroy(placer->reader);
+    flow_reader_destroy(search->reader);
     return error;
 }
 
@@ -106,7 +110,7 @@ static bool is_another_build(const struct merged *merged, struct bytes id)
     return id.size && merged->contents.build_ids.count;
 }
 
-static struct error *read_image(struct site_places *places, struct merged *merged,
+static struct error *read_image(struct site_positions *positions, struct merged *merged,
                                 struct image *image)
 {
     const struct elf_file *file = image_code_file(image);
@@ -115,8 +119,8 @@ static struct error *read_image(struct site_places *places, struct merged *merge
         return error_create("%s: not a whole ELF file with code; give --binary the instrumented "
                             "program or library",
                             path);
-    struct placer placer = {places, merged, image, elf_file_section(file, "__llvm_prf_data")};
-    if (!placer.records) {
+    struct search search = {positions, merged, image, elf_file_section(file, "__llvm_prf_data")};
+    if (!search.records) {
         notes_add(&merged->notes, NOTE_UNPLACED_SITES, 0,
                   "%s: not instrumented; give --binary the build that wrote the profile", path);
     } else if (is_another_build(merged, file->build_id)) {
@@ -126,32 +130,32 @@ static struct error *read_image(struct site_places *places, struct merged *merge
         notes_add(&merged->notes, NOTE_UNPLACED_SITES, 0,
                   "%s: sites are placed only in 64-bit x86, Arm and RISC-V code", path);
     } else {
-        TRY(error_about(path, place_all(&placer)));
+        TRY(error_about(path, search_code(&search)));
         struct image_problem problem = debug_info_problem(image);
-        if (placer.found_count && problem.code)
+        if (search.found_count && problem.code)
             notes_add(&merged->notes, problem.code, 0, "%s", problem.message);
     }
     return NULL;
 }
 
-struct error *site_places_read(struct site_places *places, struct merged *merged,
-                               const char *binary, const struct search_paths *paths)
+struct error *site_positions_read(struct site_positions *positions, struct merged *merged,
+                                  const char *binary, const struct search_paths *paths)
 {
-    if (!places->sites)
-        places->sites = allocate(merged->sum.site_count, sizeof *places->sites);
+    if (!positions->sites)
+        positions->sites = allocate(merged->sum.site_count, sizeof *positions->sites);
     struct host host = {0};
     struct finder *finder = finder_create(paths);
     struct image *image =
         image_create(&(struct image_origin){IMAGE_FILE, binary, .host = &host}, finder);
     image_load(image);
-    struct error *error = read_image(places, merged, image);
+    struct error *error = read_image(positions, merged, image);
     image_destroy(image);
     finder_destroy(finder);
     return error;
 }
 
-void site_places_deinit(struct site_places *places)
+void site_positions_deinit(struct site_positions *positions)
 {
-    free(places->sites);
-    string_pool_deinit(&places->files);
+    free(positions->sites);
+    string_pool_deinit(&positions->files);
 }

@@ -3,10 +3,10 @@
 
 #include "view/parts.h"
 
-struct summary_request {
+struct overview_request {
     struct row_limits functions, loops;
     bool is_for_readers;
 };
 
-void view_summary(struct page *page, const struct selection *selection,
-                  const struct summary_request *request);
+void view_overview(struct page *page, const struct selection *selection,
+                   const struct overview_request *request);

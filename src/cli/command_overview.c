@@ -1,7 +1,7 @@
 #include "cli/browsing.h"
 #include "cli/command.h"
 #include "cli/session.h"
-#include "view/summary.h"
+#include "view/overview.h"
 
 enum {
     FUNCTIONS_SHOWN = 8,
@@ -10,22 +10,22 @@ enum {
 
 static const double least_loop_share = 0.01;
 
-static struct error *run_summary(const struct options *options)
+static struct error *run_overview(const struct options *options)
 {
     if (options->wants_tui || browses_by_default(options))
         return run_browser(options, TAB_FUNCTIONS, false);
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, 0));
-    struct summary_request request = {
+    struct overview_request request = {
         .functions = session_limits(&session, (struct row_limits){0, FUNCTIONS_SHOWN}),
         .loops = session_limits(&session, (struct row_limits){least_loop_share, LOOPS_SHOWN}),
         .is_for_readers = options->format == FORMAT_TEXT,
     };
-    view_summary(&session.page, &session.open.selection, &request);
+    view_overview(&session.page, &session.open.selection, &request);
     return session_print(&session);
 }
 
-const struct command summary_command = {
+const struct command overview_command = {
     .name = "",
     .arguments = "[FILE...]",
     .summary = "on a terminal the browser; else events, the hottest functions and loops",
@@ -41,5 +41,5 @@ const struct command summary_command = {
         },
     .option_groups = GROUP_BROWSER | GROUPS_OF_READING,
     .argument_kind = ARGUMENTS_ARE_INPUTS,
-    .run = run_summary,
+    .run = run_overview,
 };

@@ -1,4 +1,4 @@
-#include "view/summary.h"
+#include "view/overview.h"
 
 #include "base/text.h"
 #include "query/stack_notes.h"
@@ -52,8 +52,8 @@ static void point_to_callers(struct page *page, const struct selection *selectio
                 : HOW_TO_RECORD_STACKS);
 }
 
-void view_summary(struct page *page, const struct selection *selection,
-                  const struct summary_request *request)
+void view_overview(struct page *page, const struct selection *selection,
+                   const struct overview_request *request)
 {
     describe_selection(page, selection);
     if (selection->series.count > 1 || !request->is_for_readers)
