@@ -31,14 +31,22 @@ struct step {
 struct search {
     struct image *image;
     const struct calling_convention *convention;
-    struct decoder *decoder;
+    struct inferred_frames *frames;
     MAP(struct step) steps;
     id_list queue;
     code_address last_function, last_function_end; // spares most look-ups
 };
 
+static void drop_decoder(struct inferred_frames *frames)
+{
+    decoder_destroy(frames->decoder);
+    frames->decoder = NULL;
+    map_deinit(&frames->moves);
+}
+
 void inferred_frames_deinit(struct inferred_frames *frames)
 {
+    drop_decoder(frames);
     map_deinit(&frames->known);
 }
 
@@ -82,7 +90,7 @@ static bool may_return_to(struct search *search, const struct step *call, code_a
     if (!code.size || function_at(search, next) != call->function)
         return false;
     struct instruction instruction;
-    decoder_decode(search->decoder, code, next, &instruction);
+    decoder_decode(search->frames->decoder, code, next, &instruction);
     return call->function || !(instruction.traits & TRAIT_PADDING);
 }
 
@@ -94,6 +102,24 @@ static bool is_tail_call(const struct search *search, code_address target)
             entry.start == target && !frame_entry_begins_framed(&entry));
 }
 
+// Decoding operands is the slowest part, and most instructions have been seen before. Only a call's
+// moves depend on where it is.
+static struct moves moves_of(struct inferred_frames *frames, struct bytes code,
+                             const struct instruction *instruction)
+{
+    uint64_t key = 0;
+    if (instruction->length >= sizeof key || instruction->length > code.size ||
+        instruction->flow == FLOW_CALL)
+        return instruction_moves(frames->convention, frames->decoder, code, instruction);
+    for (size_t i = 0; i < instruction->length; i++)
+        key = key << 8 | code.data[i];
+    size_t known = frames->moves.count;
+    struct moves *moves = &map_entry(&frames->moves, key << 8 | instruction->length)->moves;
+    if (frames->moves.count > known)
+        *moves = instruction_moves(frames->convention, frames->decoder, code, instruction);
+    return *moves;
+}
+
 static void read_step(struct search *search, uint32_t id)
 {
     struct step *step = &search->steps.items[id];
@@ -101,7 +127,7 @@ static void read_step(struct search *search, uint32_t id)
     if (!code.size)
         return;
     struct instruction instruction;
-    decoder_decode(search->decoder, code, step->key, &instruction);
+    decoder_decode(search->frames->decoder, code, step->key, &instruction);
     enum flow flow = instruction.flow;
     bool jumps = instruction.has_target && (flow == FLOW_JUMP || flow == FLOW_CONDITIONAL);
     if (flow == FLOW_RETURN || (jumps && is_tail_call(search, instruction.target))) {
@@ -110,7 +136,7 @@ static void read_step(struct search *search, uint32_t id)
         vector_push(&search->queue, id);
         return;
     }
-    step->moves = instruction_moves(search->convention, search->decoder, code, &instruction);
+    step->moves = moves_of(search->frames, code, &instruction);
     step->is_call = flow == FLOW_CALL;
     code_address next = step->key + instruction.length;
     if (!flow_ends(flow) && flow != FLOW_INVALID &&
@@ -190,7 +216,7 @@ static bool runs_off_end(const struct search *search, code_address function)
     return step;
 }
 
-static void infer(struct inferred_frames *frames, struct search *search, code_address address)
+static void infer(struct search *search, code_address address)
 {
     code_address function = function_at(search, address);
     step_at(search, address);
@@ -205,7 +231,8 @@ static void infer(struct inferred_frames *frames, struct search *search, code_ad
     bool may_be_data = runs_off_end(search, function);
     vector_each(step, &search->steps) {
         if (step->function == function)
-            map_entry(&frames->known, (struct inferred_key){search->image, step->key})->frame =
+            map_entry(&search->frames->known, (struct inferred_key){search->image, step->key})
+                ->frame =
                 (struct inferred_frame){.layout = step->layout,
                                         .may_be_data = may_be_data && step->distance == UNREACHED,
                                         .follows_prologue = step->key > prologue};
@@ -218,12 +245,15 @@ struct inferred_frame inferred_frame_at(struct inferred_frames *frames, struct i
     struct inferred_key key = {image, address};
     if (!map_find(&frames->known, key)) {
         struct architecture architecture = image_architecture(image);
-        struct search search = {image, calling_convention_of(architecture)};
-        struct error *error = decoder_create(architecture, SYNTAX_NONE, &search.decoder);
-        if (!error)
-            infer(frames, &search, address);
-        error_destroy(error);
-        decoder_destroy(search.decoder);
+        struct search search = {
+            .image = image, .convention = calling_convention_of(architecture), .frames = frames};
+        if (frames->convention != search.convention) {
+            drop_decoder(frames);
+            frames->convention = search.convention;
+            error_destroy(decoder_create(architecture, SYNTAX_NONE, &frames->decoder));
+        }
+        if (frames->decoder)
+            infer(&search, address);
         map_deinit(&search.steps);
         vector_deinit(&search.queue);
     }

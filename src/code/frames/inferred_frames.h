@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "code/frames/frame_layout.h"
 #include "code/image/image.h"
+#include "isa/moves.h"
 
 struct inferred_frame {
     struct frame_layout layout; // says nothing unless the code reaches a return
@@ -20,6 +21,14 @@ struct inferred_frames {
         } key;
         struct inferred_frame frame;
     }) known;
+
+    // For the architecture that was last asked about.
+    const struct calling_convention *convention;
+    struct decoder *decoder;
+    MAP(struct {
+        uint64_t key; // an instruction's bytes, and then their number
+        struct moves moves;
+    }) moves;
 };
 
 void inferred_frames_deinit(struct inferred_frames *frames);
