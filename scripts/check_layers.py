@@ -13,6 +13,7 @@ LAYERS = "base format isa archive code profile ingest query analysis view render
 
 # The folders within a layer, the lowest first. "." stands for the layer's own files.
 FOLDERS: dict[str, list[str]] = {
+    "profile": ". spaces stacks counting traces".split(),
     "code": "elf names symbols files dwarf go image frames source flow".split(),
     "analysis": ". diff".split(),
 }
