@@ -2,12 +2,12 @@
 #include "analysis/loop_ranking.h"
 
 // The raw name of generated code, pooled so that equal ones are one pointer; else NULL.
-static const char *compiled_name(struct profile *profile, uint32_t id)
+static const char *compiled_name(const struct profile *profile, uint32_t id)
 {
     const struct function *function = &profile->functions.items[id];
     bool is_generated = image_set_origin(profile->images, function->image)->generated;
     return is_generated && function->symbol.raw_name
-               ? string_pool_add_string(&profile->strings, function->symbol.raw_name)
+               ? string_pool_add_string(profile->strings, function->symbol.raw_name)
                : NULL;
 }
 
@@ -25,13 +25,13 @@ struct loop_identity {
     uint64_t index, loop_count, instructions; // where there is no line
 };
 
-static struct loop_identity identity_of(struct profile *profile, const struct ranked_loop *loop,
-                                        const char *name)
+static struct loop_identity identity_of(const struct profile *profile,
+                                        const struct ranked_loop *loop, const char *name)
 {
     struct loop_identity identity = {.function = name, .parent = loop->parent};
     struct source_position position = loop->report->position;
     if (position.file) {
-        identity.file = string_pool_add_string(&profile->strings, position.file);
+        identity.file = string_pool_add_string(profile->strings, position.file);
         identity.line = position.line;
     } else {
         identity.index = loop - loop->owner->loops;
@@ -43,7 +43,7 @@ static struct loop_identity identity_of(struct profile *profile, const struct ra
 
 void loop_ranking_merge_compilations(struct loop_ranking *ranking)
 {
-    struct profile *profile = ranking->analyser.selection->profile;
+    const struct profile *profile = ranking->analyser.selection->profile;
     SCOPED_MAP MAP(struct {
         struct loop_identity key;
         struct ranked_loop *first;
@@ -78,7 +78,7 @@ void loop_ranking_merge_compilations(struct loop_ranking *ranking)
 void functions_with_hot_loops(const struct selection *selection, bool with_callees,
                               double least_share, id_list *functions)
 {
-    struct profile *profile = selection->profile;
+    const struct profile *profile = selection->profile;
     SCOPED_FREE struct cost *costs =
         with_callees ? selection_function_totals(selection) : selection_function_costs(selection);
     size_t width = with_callees ? selection->series.count : 1;

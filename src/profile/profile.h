@@ -4,6 +4,8 @@
 // holds no samples, so its size follows the variety of what ran and not the length of the run.
 // Ids of locations, functions, contexts and stacks depend on the recording alone, never on how the
 // work was divided, so breaking ties by them gives the same output for any number of workers.
+//
+// The merge makes a profile, and nothing changes it while it is being queried.
 #pragma once
 
 #include "base/notes.h"
@@ -11,7 +13,7 @@
 #include "profile/activity.h"
 #include "profile/branch_counts.h"
 #include "profile/events.h"
-#include "profile/images.h"
+#include "profile/names.h"
 
 struct cost {
     uint64_t samples, period;
@@ -41,8 +43,6 @@ struct function {
     struct symbol symbol; // zeroed for the rest of an image: all that lies in no known function
     uint32_t image;
     uint32_t leader_after; // see profile_function_leader; one more than that, or zero
-    const char *name;      // see profile_function_name
-    const char *mark;      // see profile/labels.h
 };
 
 static inline bool function_is_rest(const struct function *function)
@@ -117,8 +117,10 @@ struct profile {
 
     uint64_t *largest_periods; // of any one sample, for each event
     struct notes notes;        // on the recording and on counting it
-    struct string_pool strings;
-    bool has_marks; // on its functions
+
+    // What readers of the profile make on demand lies outside it, and lasts as long as it does.
+    struct name_cache *names;    // of the functions
+    struct string_pool *strings; // any other text; one thread at a time
 };
 
 void profile_deinit(struct profile *profile);
@@ -136,22 +138,29 @@ static inline uint32_t profile_function_leader(const struct profile *profile, ui
     return after ? after - 1 : function;
 }
 
-// Gives a function its name, unless it has it: demangled, and NULL for unnamed code.
-const char *function_name(const struct profile *profile, struct function *function,
-                          struct arena *arena);
+// Demangled; NULL for unnamed code.
+static inline const char *profile_function_name(const struct profile *profile, uint32_t function)
+{
+    return name_cache_name(profile->names, function);
+}
 
-// Demangled on first use, by one thread at a time.
-const char *profile_function_name(struct profile *profile, uint32_t function);
-
-// What a reader is shown: its leader's name and marks, or else which unnamed code it is.
-const char *profile_function_label(struct profile *profile, uint32_t function);
+// What a reader is shown: the label of its leader. Versions of generated code can begin at
+// different addresses, and are still one function.
+static inline const char *profile_function_label(const struct profile *profile, uint32_t function)
+{
+    return name_cache_label(profile->names, profile_function_leader(profile, function));
+}
 
 // Whether two images are one, or describe one file. Which of those stands for all can differ from
 // count to count.
 bool profile_is_same_file(const struct profile *profile, uint32_t a, uint32_t b);
 
-// The id of a function of a loaded image. One that was never sampled is added, with no locations.
-uint32_t profile_function_of(struct profile *profile, uint32_t image, struct symbol symbol);
+// The id of a function of a loaded image, or NO_ID.
+uint32_t profile_find_function(const struct profile *profile, uint32_t image, struct symbol symbol);
+
+// Gives an id, and no locations, to a function that was not sampled, unless it has one. Only the
+// profile's owner may, while no selection of it exists: the names that were made so far end here.
+void profile_add_function(struct profile *profile, uint32_t image, struct symbol symbol);
 
 // The first location that is not before an address of an image; the count, if there is none.
 uint32_t profile_first_location(const struct profile *profile, uint32_t image,

@@ -9,7 +9,7 @@ enum {
     NAME_WIDTH = 60
 };
 
-static void note_folding(struct profile *profile, uint32_t function, string_list *folded,
+static void note_folding(const struct profile *profile, uint32_t function, string_list *folded,
                          uint64_t samples, struct notes *notes)
 {
     const char *names[1 + MOST_NAMED] = {profile_function_name(profile, function)};
@@ -17,7 +17,7 @@ static void note_folding(struct profile *profile, uint32_t function, string_list
     vector_sort(folded, compare_strings);
     memcpy(names + 1, folded->items, named * sizeof *names);
     shorten_names(names, 1 + named, (struct fitting){.width = NAME_WIDTH, .is_ascii = true},
-                  &profile->strings.arena);
+                  &profile->strings->arena);
     SCOPED_BUFFER struct buffer others = {0};
     for (size_t i = 1; i <= named; i++)
         buffer_add_format(&others, "%s%s", i > 1 ? ", " : "", names[i]);
@@ -31,7 +31,7 @@ static void note_folding(struct profile *profile, uint32_t function, string_list
 void selection_add_folding_notes(const struct selection *selection, struct notes *notes)
 {
     static const double least_share = 0.01;
-    struct profile *profile = selection->profile;
+    const struct profile *profile = selection->profile;
     SCOPED_FREE struct cost *costs = selection_function_costs(selection);
     SCOPED_VECTOR string_list folded = {0};
     for (uint32_t id = 0; id < profile->functions.count; id++) {
@@ -40,7 +40,7 @@ void selection_add_folding_notes(const struct selection *selection, struct notes
         const struct function *function = &profile->functions.items[id];
         folded.count = 0;
         image_list_folded(profile_image(profile, function->image), &function->symbol,
-                          &profile->strings, &folded);
+                          profile->strings, &folded);
         if (folded.count)
             note_folding(profile, id, &folded, costs[id].samples, notes);
     }

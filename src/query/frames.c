@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "base/workers.h"
 #include "code/image/function_names.h"
-#include "profile/labels.h"
 #include "query/positions.h"
 #include "query/scope_marks.h"
 
@@ -18,17 +17,17 @@ typedef MAP(struct {
     uint32_t routine_after; // the routine plus one
 }) declaration_map;
 
-static uint32_t *routine_slot(declaration_map *known, struct profile *profile, uint32_t image,
+static uint32_t *routine_slot(declaration_map *known, const struct profile *profile, uint32_t image,
                               const struct debug_scope *scope)
 {
     const char *name = debug_scope_raw_name(scope);
     struct source_position declared = debug_scope_declaration(scope);
-    struct declaration key = {name ? string_pool_add_string(&profile->strings, name) : NULL,
+    struct declaration key = {name ? string_pool_add_string(profile->strings, name) : NULL,
                               declared.file, declared.line, image};
     return &map_entry(known, key)->routine_after;
 }
 
-bool function_is_scope(struct profile *profile, uint32_t id, const struct debug_scope *scope)
+bool function_is_scope(const struct profile *profile, uint32_t id, const struct debug_scope *scope)
 {
     const struct function *function = &profile->functions.items[id];
     const char *raw_name = function->symbol.raw_name, *of_scope = debug_scope_raw_name(scope);
@@ -37,13 +36,13 @@ bool function_is_scope(struct profile *profile, uint32_t id, const struct debug_
     if (strchr(raw_name, '.')) // only a variant of it
         return false;
     SCOPED_VECTOR string_list folded = {0};
-    image_list_folded(profile_image(profile, function->image), &function->symbol, &profile->strings,
+    image_list_folded(profile_image(profile, function->image), &function->symbol, profile->strings,
                       &folded);
     return !folded.count;
 }
 
 // A function stands for its inlined copies too.
-static void declare_functions(declaration_map *known, struct profile *profile,
+static void declare_functions(declaration_map *known, const struct profile *profile,
                               const struct debug_location *places)
 {
     uint32_t last = NO_ID;
@@ -133,15 +132,10 @@ static uint32_t *find_calls_of_parts(const struct profile *profile)
     return owners_after;
 }
 
-struct frames *selection_frames(const struct selection *selection)
+static void build_frames(struct frames *frames, const struct selection *selection)
 {
-    struct frames *frames = selection->frames;
-    struct profile *profile = selection->profile;
-    if (frames->profile && frames->function_count == profile->functions.count)
-        return frames;
-    frames_deinit(frames);
+    const struct profile *profile = frames->profile = selection->profile;
     size_t count = profile->locations.count;
-    *frames = (struct frames){profile, profile->functions.count};
     frames->firsts = reallocate(NULL, count + 1, sizeof *frames->firsts);
     if (!selection->hides_inlining)
         frames->places = selection_places(selection, DEBUG_NAMES);
@@ -165,15 +159,23 @@ struct frames *selection_frames(const struct selection *selection)
             frames->frames.count--;
     }
     frames->firsts[count] = frames->frames.count;
-    return frames;
+    frames->inlined_names =
+        name_cache_create(profile->images, frames->inlined.items, frames->inlined.count);
+    frames->inlined_marks = allocate(frames->inlined.count, sizeof *frames->inlined_marks);
+}
+
+const struct frames *selection_frames(const struct selection *selection)
+{
+    if (!selection->frames->profile)
+        build_frames(selection->frames, selection);
+    return selection->frames;
 }
 
 const struct debug_location *frames_places(const struct selection *selection)
 {
-    struct frames *frames = selection_frames(selection);
-    if (!frames->places)
-        frames->places = selection_places(selection, DEBUG_INLINING);
-    return frames->places;
+    if (!selection_frames(selection)->places)
+        selection->frames->places = selection_places(selection, DEBUG_INLINING);
+    return selection->frames->places;
 }
 
 void frames_deinit(struct frames *frames)
@@ -183,25 +185,27 @@ void frames_deinit(struct frames *frames)
     free(frames->frames.items);
     free(frames->inlined.items);
     free(frames->inlined_scopes.items);
-    memset(frames, 0, sizeof *frames);
+    name_cache_destroy(frames->inlined_names);
+    free(frames->inlined_marks);
 }
 
 const char *routine_name(const struct frames *frames, uint32_t routine)
 {
-    return function_name(frames->profile, routine_entry(frames, routine),
-                         &frames->profile->strings.arena);
+    return routine_is_function(frames, routine)
+               ? profile_function_name(frames->profile, routine)
+               : name_cache_name(frames->inlined_names, routine - frames->profile->functions.count);
 }
 
 struct naming {
-    const struct profile *profile;
-    struct function **functions;
+    const struct frames *frames;
+    const uint32_t *routines;
 };
 
 static void name_slice(void *context, struct slice slice)
 {
     const struct naming *naming = context;
     for (size_t i = slice.first; i < slice.end; i++)
-        function_name(naming->profile, naming->functions[i], slice.arena);
+        routine_name(naming->frames, naming->routines[i]);
 }
 
 void frames_name_routines(const struct frames *frames, const bool *is_wanted)
@@ -209,34 +213,29 @@ void frames_name_routines(const struct frames *frames, const bool *is_wanted)
     enum {
         NAMES_PER_SLICE = 256
     };
-    SCOPED_VECTOR VECTOR(struct function *) nameless = {0};
+    SCOPED_VECTOR id_list wanted = {0};
     for (uint32_t routine = 0; routine < frames_routine_count(frames); routine++) {
-        struct function *entry = routine_entry(frames, routine);
-        if ((!is_wanted || is_wanted[routine]) && !entry->name && entry->symbol.raw_name)
-            vector_push(&nameless, entry);
+        if (!is_wanted || is_wanted[routine])
+            vector_push(&wanted, routine);
     }
-    struct profile *profile = frames->profile;
-    workers_run_slices(
-        (struct slicing){profile->jobs, nameless.count, NAMES_PER_SLICE, &profile->strings.arena},
-        name_slice, &(struct naming){profile, nameless.items});
+    workers_run_slices((struct slicing){frames->profile->jobs, wanted.count, NAMES_PER_SLICE},
+                       name_slice, &(struct naming){frames, wanted.items});
 }
 
 // Leaves a mark on every inlined routine, which is empty unless another has its name.
 static void mark_inlined(const struct frames *frames)
 {
-    struct profile *profile = frames->profile;
-    SCOPED_VECTOR function_list alike = {0};
-    vector_each(entry, &frames->inlined) {
-        entry->mark = "";
-        if (entry->symbol.raw_name)
-            vector_push(&alike, entry);
+    SCOPED_VECTOR id_list alike = {0};
+    for (uint32_t id = 0; id < frames->inlined.count; id++) {
+        frames->inlined_marks[id] = "";
+        if (frames->inlined.items[id].symbol.raw_name)
+            vector_push(&alike, id);
     }
-    keep_lookalikes(profile, &alike);
-    SCOPED(scope_marks_deinit) struct scope_marks marks = {&profile->strings};
-    vector_each(entry, &alike)
-        (*entry)->mark =
-            scope_mark(&marks, (*entry)->name,
-                       frames->inlined_scopes.items[vector_index(&frames->inlined, *entry)]);
+    keep_lookalikes(frames->inlined_names, &alike);
+    SCOPED(scope_marks_deinit) struct scope_marks marks = {frames->profile->strings};
+    vector_each(id, &alike)
+        frames->inlined_marks[*id] = scope_mark(&marks, name_cache_name(frames->inlined_names, *id),
+                                                frames->inlined_scopes.items[*id]);
 }
 
 const char *routine_label(const struct frames *frames, uint32_t routine)
@@ -246,12 +245,10 @@ const char *routine_label(const struct frames *frames, uint32_t routine)
     const char *name = routine_name(frames, routine);
     if (!name)
         return "[unnamed]";
-    const struct function *entry = routine_entry(frames, routine);
-    if (!entry->mark)
+    const char **mark = &frames->inlined_marks[routine - frames->profile->functions.count];
+    if (!*mark)
         mark_inlined(frames);
-    return entry->mark && *entry->mark
-               ? arena_format(&frames->profile->strings.arena, "%s [%s]", name, entry->mark)
-               : name;
+    return **mark ? arena_format(&frames->profile->strings->arena, "%s [%s]", name, *mark) : name;
 }
 
 struct debug_location frame_place(const struct frames *frames, uint32_t frame,

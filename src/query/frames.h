@@ -14,17 +14,18 @@ struct frame {
 };
 
 struct frames {
-    struct profile *profile;
-    size_t function_count; // the profile's, which can grow
-    uint32_t *firsts;      // each location's first frame, which is its outermost; then the count
+    const struct profile *profile;
+    uint32_t *firsts; // each location's first frame, which is its outermost; then the count
     struct debug_location *places; // of each location; NULL until they are needed
     VECTOR(struct frame) frames;
     VECTOR(struct function) inlined;                   // of their symbols, only the names are known
     VECTOR(const struct debug_scope *) inlined_scopes; // one copy of each
+    struct name_cache *inlined_names;
+    const char **inlined_marks; // each NULL until the first label
 };
 
-// Made on first use. Lasts as long as the selection, or until the profile gains a function.
-struct frames *selection_frames(const struct selection *selection);
+// Made once, on first use, since that reads debug information. Lasts as long as the selection.
+const struct frames *selection_frames(const struct selection *selection);
 void frames_deinit(struct frames *frames);
 
 // As selection_places, also where inlining is hidden. They last as long as the frames.
@@ -40,7 +41,7 @@ static inline bool routine_is_function(const struct frames *frames, uint32_t rou
     return routine < frames->profile->functions.count;
 }
 
-static inline struct function *routine_entry(const struct frames *frames, uint32_t routine)
+static inline const struct function *routine_entry(const struct frames *frames, uint32_t routine)
 {
     return routine_is_function(frames, routine)
                ? &frames->profile->functions.items[routine]
@@ -54,12 +55,11 @@ static inline uint32_t routine_leader(const struct frames *frames, uint32_t rout
                                                 : routine;
 }
 
-// As profile_function_name and profile_function_label.
+// As profile_function_name and profile_function_label. Only one thread may ask for labels.
 const char *routine_name(const struct frames *frames, uint32_t routine);
 const char *routine_label(const struct frames *frames, uint32_t routine);
 
-// Demangles ahead, on all workers, the names of the wanted routines; with NULL, of all. Any thread
-// can then ask routine_name for those.
+// Demangles ahead, on all workers, the names of the wanted routines; with NULL, of all.
 void frames_name_routines(const struct frames *frames, const bool *is_wanted);
 
 static inline bool frame_is_inlined(const struct frames *frames, uint32_t frame)
@@ -69,7 +69,7 @@ static inline bool frame_is_inlined(const struct frames *frames, uint32_t frame)
 
 // Whether a function is the one that its scope describes, and not a clone or one of several that
 // were folded. Their names can differ: the symbol may be an alias, or be the only mangled one.
-bool function_is_scope(struct profile *profile, uint32_t id, const struct debug_scope *scope);
+bool function_is_scope(const struct profile *profile, uint32_t id, const struct debug_scope *scope);
 
 // Narrows the place of a frame's location to the frame: its own scope, and its line in that.
 struct debug_location frame_place(const struct frames *frames, uint32_t frame,

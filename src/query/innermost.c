@@ -5,7 +5,7 @@
 #include "query/positions.h"
 #include "query/scope_marks.h"
 
-static uint32_t add_function(struct innermost_functions *set, struct profile *profile,
+static uint32_t add_function(struct innermost_functions *set, const struct profile *profile,
                              uint32_t function, const struct debug_scope *scope)
 {
     bool is_inlined = scope && scope->caller;
@@ -15,8 +15,8 @@ static uint32_t add_function(struct innermost_functions *set, struct profile *pr
         const char *raw_name = debug_scope_raw_name(scope);
         struct source_position declared = debug_scope_declaration(scope);
         key = (struct written_function){
-            .raw_name = raw_name ? string_pool_add_string(&profile->strings, raw_name) : NULL,
-            .file = declared.file ? string_pool_add_string(&profile->strings, declared.file) : NULL,
+            .raw_name = raw_name ? string_pool_add_string(profile->strings, raw_name) : NULL,
+            .file = declared.file ? string_pool_add_string(profile->strings, declared.file) : NULL,
             .line = declared.line};
     }
     struct innermost_function *found = map_entry(&set->all, key);
@@ -26,7 +26,7 @@ static uint32_t add_function(struct innermost_functions *set, struct profile *pr
     return vector_index(&set->all, found);
 }
 
-uint32_t innermost_function(struct innermost_functions *set, struct profile *profile,
+uint32_t innermost_function(struct innermost_functions *set, const struct profile *profile,
                             uint32_t function, const struct debug_scope *scope)
 {
     uint32_t *after =
@@ -36,7 +36,7 @@ uint32_t innermost_function(struct innermost_functions *set, struct profile *pro
     return *after - 1;
 }
 
-static void name_all(struct innermost_functions *set, struct profile *profile)
+static void name_all(struct innermost_functions *set, const struct profile *profile)
 {
     SCOPED_MAP MAP(struct {
         const char *key;
@@ -45,13 +45,13 @@ static void name_all(struct innermost_functions *set, struct profile *profile)
     vector_each(each, &set->all) {
         uint32_t body = each->body_after - 1;
         each->name = each->body_after ? profile_function_name(profile, body)
-                                      : scope_name(each->scope, &profile->strings);
+                                      : scope_name(each->scope, profile->strings);
         const char *label =
             !each->key.function_after ? each->name : profile_function_label(profile, body);
-        each->label = string_pool_add_string(&profile->strings, label);
+        each->label = string_pool_add_string(profile->strings, label);
         map_entry(&labels, each->label)->count++;
     }
-    SCOPED(scope_marks_deinit) struct scope_marks marks = {&profile->strings};
+    SCOPED(scope_marks_deinit) struct scope_marks marks = {profile->strings};
     vector_each(each, &set->all) {
         if (map_entry(&labels, each->label)->count == 1)
             continue;
@@ -59,12 +59,12 @@ static void name_all(struct innermost_functions *set, struct profile *profile)
                                ? path_base_name(profile_image_path(
                                      profile, profile->functions.items[each->body_after - 1].image))
                                : scope_mark(&marks, each->label, each->scope);
-        each->label = arena_format(&profile->strings.arena, "%s [%s]", each->label, mark);
+        each->label = arena_format(&profile->strings->arena, "%s [%s]", each->label, mark);
     }
 }
 
 const struct innermost_function *innermost_named(struct innermost_functions *set,
-                                                 struct profile *profile, uint32_t id)
+                                                 const struct profile *profile, uint32_t id)
 {
     if (!set->all.items[id].label)
         name_all(set, profile);

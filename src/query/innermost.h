@@ -29,11 +29,11 @@ struct innermost_functions {
 };
 
 // The id of what runs in a scope of one of the profile's functions. `scope` may be NULL.
-uint32_t innermost_function(struct innermost_functions *set, struct profile *profile,
+uint32_t innermost_function(struct innermost_functions *set, const struct profile *profile,
                             uint32_t function, const struct debug_scope *scope);
 
 // With a label that no other in the set has. Call it only once all have been added.
 const struct innermost_function *innermost_named(struct innermost_functions *set,
-                                                 struct profile *profile, uint32_t id);
+                                                 const struct profile *profile, uint32_t id);
 
 void innermost_functions_deinit(struct innermost_functions *set);

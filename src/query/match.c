@@ -133,22 +133,22 @@ static bool implements_ifunc(const struct image *image, const char *raw_name, co
 
 void routine_list_raw_names(const struct frames *frames, uint32_t routine, string_list *raw_names)
 {
-    struct profile *profile = frames->profile;
+    const struct profile *profile = frames->profile;
     const struct function *function = routine_entry(frames, routine);
     const struct image *image = profile_image(profile, function->image);
     const char *raw_name = function->symbol.raw_name;
     if (!raw_name)
         return;
     vector_push(raw_names, raw_name);
-    image_list_aliases(image, &function->symbol, &profile->strings, raw_names);
+    image_list_aliases(image, &function->symbol, profile->strings, raw_names);
     if (!strchr(raw_name, '.') || !image_has_name_suffixes(image))
         return;
     struct bytes written = written_raw_name(raw_name);
     vector_push(raw_names,
-                string_pool_add(&profile->strings, (const char *)written.data, written.size));
+                string_pool_add(profile->strings, (const char *)written.data, written.size));
     if (function->leader_after)
         image_list_aliases(image, &routine_entry(frames, function->leader_after - 1)->symbol,
-                           &profile->strings, raw_names);
+                           profile->strings, raw_names);
 }
 
 struct matching {
@@ -273,7 +273,7 @@ struct error *match_error(const struct selection *selection, const char *pattern
     enum {
         MOST_SUGGESTED = 4
     };
-    struct profile *profile = selection->profile;
+    const struct profile *profile = selection->profile;
     SCOPED_BUFFER struct buffer scratch = {0}, wanted = {0}, nearest = {0};
     const char *wanted_name = last_component(pattern, &wanted);
     SCOPED_VECTOR VECTOR(struct sort_item) ranking = {0};

@@ -115,6 +115,7 @@ void open_profile_deinit(struct open_profile *open)
     selection_deinit(&open->selection);
     profile_deinit(&open->profile);
     recording_deinit(&open->recording);
+    vector_deinit(&open->kept);
 }
 
 struct error *open_profile_replay_calls(struct open_profile *open, struct call_observer *observer)
@@ -184,6 +185,8 @@ void open_profile_adopt(struct open_profile *open, const struct recount *recount
     open->profile = recount->profile;
     open->zoom = recount->zoom;
     open->dimensions = recount->dimensions;
+    vector_each(kept, &open->kept)
+        profile_add_function(&open->profile, kept->image, kept->symbol);
     select_again(open);
 }
 
@@ -191,6 +194,13 @@ void open_profile_choose_event(struct open_profile *open, const char *event)
 {
     selection_deinit(&open->selection);
     open->event = event;
+    select_again(open);
+}
+
+void open_profile_add_function(struct open_profile *open, struct kept_function function)
+{
+    selection_deinit(&open->selection);
+    profile_add_function(&open->profile, function.image, function.symbol);
     select_again(open);
 }
 
@@ -216,13 +226,15 @@ const char *open_profile_keep_string(struct open_profile *open, const char *text
     return text ? string_pool_add_string(&open->recording.catalog.strings, text) : NULL;
 }
 
-struct kept_function open_profile_keep_function(const struct open_profile *open, uint32_t function)
+struct kept_function open_profile_keep_function(struct open_profile *open, uint32_t function)
 {
     const struct function *entry = &open->profile.functions.items[function];
-    return (struct kept_function){entry->image, entry->symbol};
+    struct kept_function kept = {entry->image, entry->symbol};
+    kept.symbol.raw_name = open_profile_keep_string(open, kept.symbol.raw_name);
+    return *vector_push(&open->kept, kept);
 }
 
-uint32_t open_profile_find_function(struct open_profile *open, struct kept_function kept)
+uint32_t open_profile_find_function(const struct open_profile *open, struct kept_function kept)
 {
-    return profile_function_of(&open->profile, kept.image, kept.symbol);
+    return profile_find_function(&open->profile, kept.image, kept.symbol);
 }

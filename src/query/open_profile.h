@@ -38,6 +38,12 @@ static inline bool zoom_is_empty(const struct zoom *zoom)
     return !zoom->object && !zoom_has_thread(zoom) && !zoom->has_time;
 }
 
+// A function in terms that outlive the present profile, whose ids a recount changes.
+struct kept_function {
+    uint32_t image;
+    struct symbol symbol;
+};
+
 // It points into itself, so it must not be moved.
 struct open_profile {
     struct recording recording;
@@ -52,6 +58,7 @@ struct open_profile {
     struct zoom zoom;
     const char *event;   // NULL until one is chosen
     unsigned dimensions; // of the present profile
+    VECTOR(struct kept_function) kept;
 };
 
 // Opening takes two steps, since a filter by time may depend on the recording's length.
@@ -79,9 +86,10 @@ struct recount {
 bool open_profile_recount(struct open_profile *open, struct recount *recount,
                           struct progress *progress);
 
-// These two replace the selection, so release every view of it first.
+// These replace the selection, so release every view of it first.
 void open_profile_adopt(struct open_profile *open, const struct recount *recount);
 void open_profile_choose_event(struct open_profile *open, const char *event);
+void open_profile_add_function(struct open_profile *open, struct kept_function function);
 
 // The event that follows, or with a negative step precedes, the present one; NULL if it is alone.
 const char *open_profile_next_event(const struct open_profile *open, int step);
@@ -89,11 +97,8 @@ const char *open_profile_next_event(const struct open_profile *open, int step);
 // A copy that outlives the present profile. NULL stays NULL.
 const char *open_profile_keep_string(struct open_profile *open, const char *text);
 
-// A function in terms that outlive the present profile, whose ids a recount changes.
-struct kept_function {
-    uint32_t image;
-    struct symbol symbol;
-};
+// Every later profile will have this function too, sampled or not.
+struct kept_function open_profile_keep_function(struct open_profile *open, uint32_t function);
 
-struct kept_function open_profile_keep_function(const struct open_profile *open, uint32_t function);
-uint32_t open_profile_find_function(struct open_profile *open, struct kept_function kept);
+// NO_ID for one that was neither sampled, kept nor added.
+uint32_t open_profile_find_function(const struct open_profile *open, struct kept_function kept);

@@ -113,7 +113,7 @@ static struct error *no_such_event(const struct event_list *events, const char *
                         buffer_string(&known), events->count > MOST_LISTED ? ", ..." : "");
 }
 
-struct error *selection_init(struct selection *selection, struct profile *profile,
+struct error *selection_init(struct selection *selection, const struct profile *profile,
                              const struct selection_request *request)
 {
     const struct event_list *events = profile->events;

@@ -28,7 +28,7 @@ struct series {
 };
 
 struct selection {
-    struct profile *profile;
+    const struct profile *profile;
 
     // First those that were asked for, or the default one; then all others that have samples.
     // There is always a first, and it is what rows are ranked by.
@@ -50,7 +50,7 @@ struct selection {
     struct notes notes;    // on the request
 };
 
-MUST_CHECK struct error *selection_init(struct selection *selection, struct profile *profile,
+MUST_CHECK struct error *selection_init(struct selection *selection, const struct profile *profile,
                                         const struct selection_request *request);
 void selection_deinit(struct selection *selection);
 

@@ -54,7 +54,7 @@ void listing_draw_heading(struct listing_layout *layout, struct line *line)
     listing_draw_whereabouts(layout, &rest);
     size_t room = layout->width - MINIMUM(layout->width, rest.width);
     if (listing->subject.inlined) {
-        struct profile *profile = listing_selection(listing)->profile;
+        const struct profile *profile = listing_selection(listing)->profile;
         line_add_short_name(line, STYLE_TITLE, listing_name(listing), room / 2);
         line_add(line, STYLE_PLAIN, " inlined in ");
         line_add_short_name(line, STYLE_PLAIN,

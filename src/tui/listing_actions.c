@@ -193,11 +193,14 @@ static bool follow_instruction(struct listing_screen *self)
         leap_to(self, target);
         return true;
     }
-    uint32_t callee = listing_callee(listing, self->instruction);
-    if (callee == NO_ID)
+    SCOPED_VECTOR function_list unsampled = {0};
+    uint32_t id = listing_callee(listing, self->instruction, &unsampled);
+    if (id == NO_ID)
         return traverse_branches(self, 0);
-    browser_push(browser,
-                 listing_screen_create(browser, (struct listing_subject){callee}, NO_ADDRESS));
+    if (unsampled.count)
+        id = browser_add_function(
+            browser, (struct kept_function){unsampled.items->image, unsampled.items->symbol});
+    browser_push(browser, listing_screen_create(browser, (struct listing_subject){id}, NO_ADDRESS));
     return true;
 }
 

@@ -102,6 +102,13 @@ struct annotator *browser_annotator(struct browser *browser)
     return &browser->annotator;
 }
 
+uint32_t browser_add_function(struct browser *browser, struct kept_function function)
+{
+    release_views(browser);
+    open_profile_add_function(browser->open, function);
+    return open_profile_find_function(browser->open, function);
+}
+
 void browser_prompt(struct browser *browser, const char *text)
 {
     browser->is_prompting = true;

@@ -36,7 +36,7 @@ static void keep_selected(const struct selection *selection, const id_list *func
 }
 
 // Such as "main+0x1c", or only the address in unnamed code.
-static const char *location_label(struct page *page, struct profile *profile,
+static const char *location_label(struct page *page, const struct profile *profile,
                                   const struct location *location, struct buffer *text)
 {
     const char *name = profile_function_name(profile, location->function);
@@ -55,7 +55,7 @@ static const char *location_label(struct page *page, struct profile *profile,
 }
 
 // Readers are spared the columns that the hardware left empty.
-static void branch_columns(struct page *page, struct table *table, struct profile *profile,
+static void branch_columns(struct page *page, struct table *table, const struct profile *profile,
                            const struct branch_edge *edge, const struct branch_tally *total,
                            struct buffer *scratch)
 {
@@ -130,7 +130,7 @@ void view_branches(struct page *page, const struct selection *selection, const i
     describe_branches(page, &choice, &total);
 
     struct table *table = page_add_table(page, "branches", NULL);
-    struct profile *profile = selection->profile;
+    const struct profile *profile = selection->profile;
     SCOPED_BUFFER struct buffer scratch = {0};
     branch_columns(page, table, profile, &(struct branch_edge){0}, &total, &scratch);
     double left_out = 0;

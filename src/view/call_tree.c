@@ -47,7 +47,7 @@ struct table *view_call_tree(struct page *page, struct call_tree *tree, double l
         table->footer =
             arena_format(&page->arena, "⋯ and calls under %g%%; lower --percent-limit for those",
                          100 * least_share);
-    table_set_guides(table, NULL, &tree->frames->profile->strings);
+    table_set_guides(table, NULL, tree->frames->profile->strings);
     return table;
 }
 

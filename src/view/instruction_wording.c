@@ -12,7 +12,7 @@ enum {
 static void add_target_name(struct buffer *text, const struct function_analysis *analysis,
                             uint32_t location)
 {
-    struct profile *profile = analysis->analyser->selection->profile;
+    const struct profile *profile = analysis->analyser->selection->profile;
     const struct location *target = &profile->locations.items[location];
     struct symbol symbol = profile->functions.items[target->function].symbol;
     const char *name = profile_function_name(profile, target->function);

@@ -11,7 +11,7 @@ struct loop_table {
     struct page *page;
     struct table *table;
     const struct analyser *analyser;
-    struct profile *profile;
+    const struct profile *profile;
     bool has_totals;
 };
 
@@ -106,10 +106,10 @@ static const char *traits_text(const struct loop_table *loops, const struct loop
     return arena_string(&loops->page->arena, buffer_string(&text));
 }
 
-static const char *inlined_name(struct profile *profile, const struct loop *loop)
+static const char *inlined_name(const struct profile *profile, const struct loop *loop)
 {
     const struct debug_scope *scope = loop->place.scope;
-    return scope && scope->caller ? scope_name(scope, &profile->strings) : NULL;
+    return scope && scope->caller ? scope_name(scope, profile->strings) : NULL;
 }
 
 static void loop_columns(const struct loop_table *loops, const struct ranked_loop *ranked)

@@ -88,7 +88,7 @@ void series_columns(struct page *page, struct table *table, const struct series 
 static const char *marked_label(const struct frames *frames, uint32_t routine, bool is_inlined)
 {
     const char *label = routine_label(frames, routine);
-    return is_inlined ? arena_format(&frames->profile->strings.arena, "%s" INLINED_MARK, label)
+    return is_inlined ? arena_format(&frames->profile->strings->arena, "%s" INLINED_MARK, label)
                       : label;
 }
 

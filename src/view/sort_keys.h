@@ -9,7 +9,7 @@
 
 // What the keys of one report work from.
 struct key_sources {
-    struct profile *profile;
+    const struct profile *profile;
     bool hides_inlining;
     const struct frames *frames;   // with totals, keys tell these apart in place of locations
     struct debug_location *places; // for each location or frame, if a key needs them

@@ -15,7 +15,7 @@ static uint64_t file_identity(struct key_sources *sources, uint32_t id)
     const char *file = position_of(sources, id).file;
     uint32_t *number = &map_entry(&sources->file_numbers, file)->number;
     if (file && !*number) {
-        const char *pooled = string_pool_add_string(&sources->profile->strings, file);
+        const char *pooled = string_pool_add_string(sources->profile->strings, file);
         uint32_t first = 1 + map_intern(&sources->file_numbers, pooled);
         number = &map_entry(&sources->file_numbers, file)->number;
         *number = first;

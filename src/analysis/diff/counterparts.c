@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "code/image/function_names.h"
 #include "code/names/name_suffix.h"
-#include "profile/compilations.h"
+#include "format/jit/quirks.h"
 #include "query/focus.h"
 #include "query/match.h"
 

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "profile/compilations.h"
+#include "profile/counting/compilations.h"
 #include "profile/counting/counter_state.h"
 #include "profile/counting/naming.h"
 #include "profile/stacks/stack_merge.h"
@@ -31,7 +31,7 @@ static void merge_contexts(struct counter *const *counters, size_t count, struct
         if (kept > 0 && compare_contexts(context, &profile->contexts.items[kept - 1]) == 0)
             continue;
         if (context->thread_name)
-            context->thread_name = string_pool_add_string(&profile->strings, context->thread_name);
+            context->thread_name = string_pool_add_string(profile->strings, context->thread_name);
         profile->contexts.items[kept++] = *context;
     }
     profile->contexts.count = kept;
@@ -135,6 +135,7 @@ void counters_merge(struct counter *const *counters, size_t count, struct profil
             site_count += counters[i]->stacks.sites.count;
         }
     }
+    profile->strings = allocate(1, sizeof *profile->strings);
     merge_contexts(used.items, used.count, profile);
 
     // All places are named at once: those of the rows, of the call sites, and of the collectors.
@@ -157,6 +158,8 @@ void counters_merge(struct counter *const *counters, size_t count, struct profil
     profile_name_places(profile, places.items, places.count, locations);
     for (size_t i = 0; i < row_count; i++)
         profile->tallies.items[i].location = locations[i];
+    profile->names =
+        name_cache_create(profile->images, profile->functions.items, profile->functions.count);
     profile_find_leaders(profile);
     merge_stacks(used.items, used.count, locations + row_count, profile);
     merge_collected(used.items, used.count, locations, firsts, profile);

@@ -98,7 +98,7 @@ static void join_in_image(struct joining *joining)
                 profile_function_leader(profile, function->leader_after - 1) + 1;
         name.count = 0;
         if (name_parallel_region(profile_image(profile, joining->image), function->symbol, &name))
-            function->symbol.raw_name = string_pool_add(&profile->strings, name.items, name.count);
+            function->symbol.raw_name = string_pool_add(profile->strings, name.items, name.count);
     }
 }
 

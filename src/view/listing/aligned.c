@@ -334,7 +334,7 @@ void view_aligned_listings(struct page *page, struct table *functions,
 
     const struct series *series = &runs->selection->series.items[0];
     const char *name = readable_name(counterparts->functions.items[counterpart].key.raw_name,
-                                     &runs->selection->profile->strings);
+                                     runs->selection->profile->strings);
     struct table *table =
         functions ? table_create("instructions", NULL) : page_add_table(page, "instructions", name);
     table->is_titled_by_symbol = true;

@@ -210,7 +210,7 @@ void arrange_code(struct listing *listing)
         add_gap(&arranging);
         add_row(listing, ROW_PART, part->first_instruction)->title =
             readable_name(part->symbol.raw_name ? part->symbol.raw_name : "cold part",
-                          &listing_selection(listing)->profile->strings);
+                          listing_selection(listing)->profile->strings);
         add_part(&arranging, part);
     }
     if (vector_last(&listing->rows)->kind == ROW_GAP)

@@ -231,10 +231,10 @@ void listing_add_notes(const struct listing *listing, struct code_notes *notes)
 
 const char *listing_name(const struct listing *listing)
 {
-    struct profile *profile = listing_selection(listing)->profile;
+    const struct profile *profile = listing_selection(listing)->profile;
     const char *raw_name = listing->subject.inlined ? listing->subject.inlined
                                                     : analysis_symbol(&listing->analysis)->raw_name;
-    return raw_name ? readable_name_in(listing->analysis.image, raw_name, &profile->strings)
+    return raw_name ? readable_name_in(listing->analysis.image, raw_name, profile->strings)
                     : profile_function_label(profile, listing->subject.function);
 }
 

@@ -110,7 +110,7 @@ static const char *source_state(const struct listing *listing)
                 : NULL;
 }
 
-static void target_columns(struct table *table, struct profile *profile,
+static void target_columns(struct table *table, const struct profile *profile,
                            const struct branch_edge *edge)
 {
     const struct location *locations = profile->locations.items;
@@ -125,7 +125,7 @@ static void target_columns(struct table *table, struct profile *profile,
 // Where the indirect calls and jumps of a part went.
 static struct table *create_target_table(const struct listing *listing, struct symbol part)
 {
-    struct profile *profile = listing_selection(listing)->profile;
+    const struct profile *profile = listing_selection(listing)->profile;
     struct table *table = table_create("indirect_targets", NULL);
     target_columns(table, profile, &(struct branch_edge){0});
     vector_each(edge, &listing->analysis.executions.edges) {
@@ -149,13 +149,13 @@ struct part_row {
 static void part_columns(struct table *table, const struct analyser *analyser,
                          const struct part_row *row)
 {
-    struct profile *profile = analyser->selection->profile;
+    const struct profile *profile = analyser->selection->profile;
     const struct listing *listing = row->listing;
     symbol_column(table, "symbol", NULL,
-                  readable_name_in(listing->analysis.image, row->raw_name, &profile->strings));
+                  readable_name_in(listing->analysis.image, row->raw_name, profile->strings));
     text_column(table, "raw_symbol", NULL, row->raw_name);
     symbol_column(table, "inlined_in", NULL,
-                  readable_name_in(listing->analysis.image, row->host, &profile->strings));
+                  readable_name_in(listing->analysis.image, row->host, profile->strings));
     path_column(table, "dso", NULL, profile_image_path(profile, listing->analysis.image_id));
     address_column(table, "address", NULL, row->symbol.start);
     count_column(table, "size", NULL, row->symbol.size);

@@ -20,9 +20,13 @@ uint32_t listing_branch_target(const struct listing *listing, uint32_t instructi
 // Appends the branches that lead to an instruction, directly or through a table, by address.
 void listing_branches_to(const struct listing *listing, uint32_t target, id_list *instructions);
 
+typedef VECTOR(struct function) function_list;
+
 // The function that an instruction calls or leaves for, sampled or not; NO_ID if that is not known.
-// A PLT stub gives way to the sampled function of its name, if there is just one.
-uint32_t listing_callee(const struct listing *listing, uint32_t instruction);
+// A PLT stub gives way to the known function of its name, if there is just one. Those that the
+// profile lacks are kept in `unsampled`, and numbered after its own.
+uint32_t listing_callee(const struct listing *listing, uint32_t instruction,
+                        function_list *unsampled);
 
 // The branches that are highlighted for a row: its own, or else all that arrive at its label.
 struct highlight {

@@ -121,7 +121,7 @@ static const char *hint_for(const struct arranging *arranging, uint32_t line)
         return NULL;
     SCOPED_FREE char *hint = string_format("likely from the %s in line %u", cause,
                                            node_at(arranging, culprit)->key.line);
-    return string_pool_add_string(&listing_selection(arranging->listing)->profile->strings, hint);
+    return string_pool_add_string(listing_selection(arranging->listing)->profile->strings, hint);
 }
 
 static void add_call(struct arranging *arranging, uint32_t call, uint32_t depth);

@@ -47,7 +47,7 @@ static void add_instructions(struct source_tree *tree, const struct listing *lis
             const char **name = &map_entry(&names, level ? frames[level].scope : NULL)->name;
             if (level && !*name)
                 *name =
-                    scope_name(frames[level].scope, &listing_selection(listing)->profile->strings);
+                    scope_name(frames[level].scope, listing_selection(listing)->profile->strings);
             node = add_node(tree, analysis, (struct source_key){*name, node}, i);
             node = add_node(tree, analysis, line_key(frames[level].position, node), i);
         }

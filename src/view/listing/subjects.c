@@ -42,7 +42,7 @@ size_t hottest_subjects(const struct selection *selection, struct row_limits lim
 static void match_inlined(const struct selection *selection, const char *pattern, enum match best,
                           subject_list *subjects)
 {
-    struct profile *profile = selection->profile;
+    const struct profile *profile = selection->profile;
     SCOPED_FREE struct debug_location *debug_locations = selection_places(selection, DEBUG_NAMES);
     SCOPED_MAP MAP(struct { const struct debug_scope *key; }) scopes = {0};
     struct copy {
@@ -59,13 +59,13 @@ static void match_inlined(const struct selection *selection, const char *pattern
                 break;
             const char *raw_name = debug_scope_raw_name(scope);
             enum match match =
-                match_name(pattern, raw_name, readable_name(raw_name, &profile->strings));
+                match_name(pattern, raw_name, readable_name(raw_name, profile->strings));
             if (match <= to_beat || match < best)
                 continue;
             if (match > best)
                 subjects->count = 0;
             best = match;
-            raw_name = string_pool_add_string(&profile->strings, raw_name);
+            raw_name = string_pool_add_string(profile->strings, raw_name);
             size_t known = copies.count;
             if (map_intern(&copies, (struct copy){raw_name, function}) == known)
                 vector_push(subjects, (struct listing_subject){function, raw_name});

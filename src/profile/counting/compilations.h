@@ -2,7 +2,6 @@
 // with its own listing, but tables count them together under the costliest, their leader.
 #pragma once
 
-#include "format/jit/quirks.h"
 #include "profile/profile.h"
 
 // Comes once the tallies have their locations.

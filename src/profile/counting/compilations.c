@@ -1,40 +1,40 @@
-#include "profile/compilations.h"
+#include "profile/counting/compilations.h"
 
 #include "code/image/generated.h"
 
 // What compilations of one function have in common.
-struct kinship {
+struct source_function {
     const struct generated_code *code;
     const void *identity;
 };
 
-static struct kinship kinship_of(struct profile *profile, uint32_t id)
+static struct source_function source_function_of(struct profile *profile, uint32_t id)
 {
     const struct function *function = &profile->functions.items[id];
     const struct generated_code *code =
         image_set_origin(profile->images, function->image)->generated;
     if (!code)
-        return (struct kinship){0};
+        return (struct source_function){0};
     const struct compilation *compilation =
         image_compilation(profile_image(profile, function->image), function->symbol.start);
     if (!compilation || !compilation->name_length)
-        return (struct kinship){code, compilation ? compilation->identity : NULL};
+        return (struct source_function){code, compilation ? compilation->identity : NULL};
     const char *name = profile_function_name(profile, id);
-    return (struct kinship){code, string_pool_add_string(&profile->strings, name)};
+    return (struct source_function){code, string_pool_add_string(profile->strings, name)};
 }
 
 void profile_find_leaders(struct profile *profile)
 {
     struct family {
-        struct kinship key;
+        struct source_function key;
         uint32_t leader;
     };
     SCOPED_MAP MAP(struct family) families = {0};
     SCOPED_VECTOR VECTOR(struct { uint32_t function, family; }) members = {0};
     for (uint32_t id = 0; id < profile->functions.count; id++) {
-        struct kinship kinship = kinship_of(profile, id);
-        if (kinship.code) {
-            struct family *family = map_entry(&families, kinship);
+        struct source_function source_function = source_function_of(profile, id);
+        if (source_function.code) {
+            struct family *family = map_entry(&families, source_function);
             family->leader = id;
             vector_push(&members,
                         (__typeof__(*members.items)){id, vector_index(&families, family)});
