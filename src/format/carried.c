@@ -12,6 +12,9 @@ enum entry_kind {
     ENTRY_OMISSION = 7,
     ENTRY_USAGE = 8,
     ENTRY_BUILD = 9,
+    ENTRY_TIMING = 12,
+    ENTRY_SIGHTING = 13,
+    ENTRY_RUN = 14,
 };
 
 enum {
@@ -106,6 +109,29 @@ void carried_write_usage(struct carried_writer *writer, const struct carried_usa
                                                   usage->in_kernel}});
 }
 
+void carried_write_timing(struct carried_writer *writer, struct carried_timing timing)
+{
+    write_entry(writer, (struct entry){.kind = ENTRY_TIMING,
+                                       .field_count = 2,
+                                       .fields = {timing.time, timing.is_on}});
+}
+
+void carried_write_sighting(struct carried_writer *writer, const struct carried_sighting *sighting)
+{
+    write_entry(writer, (struct entry){.kind = ENTRY_SIGHTING,
+                                       .field_count = 5,
+                                       .fields = {sighting->pid, sighting->tid, sighting->from,
+                                                  sighting->until, sighting->kind},
+                                       .data = bytes_slice(sighting->chain, 0, CARRIED_MAX_DATA)});
+}
+
+void carried_write_run(struct carried_writer *writer, struct carried_run run)
+{
+    write_entry(
+        writer,
+        (struct entry){.kind = ENTRY_RUN, .field_count = 2, .fields = {run.elapsed, run.cpu_time}});
+}
+
 struct mapping_key mapping_key_of(const struct perf_mmap *mmap, const char *pooled_path)
 {
     struct mapping_key key = {
@@ -189,6 +215,20 @@ static bool add_entry(struct carried *carried, const struct entry *entry)
                     (struct carried_omission){(int32_t)field[0], field[1], field[2]});
         break;
     case ENTRY_BUILD: vector_push(&carried->builds, build_of(entry)); break;
+    case ENTRY_TIMING:
+        vector_push(&carried->timings, (struct carried_timing){field[0], field[1]});
+        break;
+    case ENTRY_SIGHTING:
+        if (entry->data.size % sizeof(uint64_t))
+            return false;
+        vector_push(&carried->sightings, (struct carried_sighting){.pid = (int32_t)field[0],
+                                                                   .tid = (int32_t)field[1],
+                                                                   .from = field[2],
+                                                                   .until = field[3],
+                                                                   .kind = field[4],
+                                                                   .chain = entry->data});
+        break;
+    case ENTRY_RUN: carried->run = (struct carried_run){field[0], field[1]}; break;
     case ENTRY_USAGE:
         carried->usage = (struct carried_usage){
             .used = field[0], .sampled = field[1], .at_exits = field[2], .in_kernel = field[3]};
@@ -228,6 +268,8 @@ void carried_deinit(struct carried *carried)
     vector_deinit(&carried->code);
     vector_deinit(&carried->omissions);
     vector_deinit(&carried->builds);
+    vector_deinit(&carried->timings);
+    vector_deinit(&carried->sightings);
 }
 
 struct bytes carried_kernel_file(const struct carried *carried, enum carried_file_kind kind)

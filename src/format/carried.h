@@ -71,6 +71,27 @@ struct carried_usage {
     uint64_t in_kernel; // beyond `used`, if the kernel was not sampled
 };
 
+// When the kernel began or ceased to report switches. It may do so several times.
+struct carried_timing {
+    uint64_t time;
+    bool is_on;
+};
+
+// A look at a blocked thread. It is right only if the switch records show that the thread did not
+// run between the two times.
+struct carried_sighting {
+    int32_t pid, tid;
+    uint64_t from, until;
+    uint32_t kind;      // enum wait_kind, or one of a later release
+    struct bytes chain; // see format/unwound_chain.h
+};
+
+// The whole run, in nanoseconds, without any pauses of the recording.
+struct carried_run {
+    uint64_t elapsed;
+    uint64_t cpu_time; // in user space and in the kernel; zero if unknown
+};
+
 // The fields by which mapping records tell their files apart. A record has a build-id or an inode.
 struct mapping_key {
     const char *path; // pooled
@@ -95,6 +116,9 @@ struct carried {
     VECTOR(struct carried_file) files;
     VECTOR(struct carried_omission) omissions;
     VECTOR(struct carried_build) builds;
+    VECTOR(struct carried_timing) timings;
+    VECTOR(struct carried_sighting) sightings;
+    struct carried_run run;     // zeroed if unknown
     struct carried_usage usage; // zeroed if unknown
     struct bytes recorder;      // "hotloop 0.1.0"; empty if another tool made the recording
     bool is_finished;           // else that recorder was killed, or its disk was full
@@ -133,3 +157,6 @@ void carried_write_omission(struct carried_writer *writer, const struct carried_
 void carried_write_build(struct carried_writer *writer, const struct mapping_key *key,
                          const struct fingerprint *fingerprint, uint64_t start);
 void carried_write_usage(struct carried_writer *writer, const struct carried_usage *usage);
+void carried_write_timing(struct carried_writer *writer, struct carried_timing timing);
+void carried_write_sighting(struct carried_writer *writer, const struct carried_sighting *sighting);
+void carried_write_run(struct carried_writer *writer, struct carried_run run);

@@ -104,7 +104,7 @@ bool events_are_comparable(const struct event *a, const struct event *b)
 
 bool event_is_clock(const struct event *event)
 {
-    return text_equals(event->bare_name, "cpu-clock") ||
+    return event->times_waits || text_equals(event->bare_name, "cpu-clock") ||
            text_equals(event->bare_name, "task-clock") ||
            text_equals(event->bare_name, TRACED_TIME);
 }

@@ -18,7 +18,9 @@ struct event {
     bool has_call_branches; // its branches are the calls that had not returned
     bool has_traced_stacks; // a trace gives its callers
     bool is_traced;         // not recorded, but worked out from a trace
+    bool times_waits;       // it is one of the three below, which are worked out too
     bool counts_calls;      // a sample is one call, at the callee's first instruction
+    uint32_t idle_threads;  // of IDLE_EVENT: how many threads it has
     uint32_t last_input;    // the last input that has it
     uint32_t input_count;   // how many have it
     uint64_t inputs_hash;   // a sum that is equal for events which the same inputs have
@@ -45,6 +47,10 @@ bool event_list_rename(struct event_list *events, const char *old_name, const ch
 bool events_are_comparable(const struct event *a, const struct event *b);
 
 #define TRACED_TIME "traced-time"
+
+#define OFF_CPU_EVENT "off-cpu"
+#define WALL_EVENT "wall" // running and waiting
+#define IDLE_EVENT "idle" // the waits of idle pools, which the other two leave out
 
 // Whether an event's periods are nanoseconds.
 bool event_is_clock(const struct event *event);

@@ -3,7 +3,6 @@
 enum {
     WORD = 8,
     AUX_TRUNCATED = 1,
-    MISC_SWITCH_OUT = 1 << 13,
     HARDWARE_BRANCHES = 4
 };
 

@@ -1,6 +1,7 @@
 #include "ingest/perf/adapter.h"
 
 #include "ingest/perf/trace.h"
+#include "ingest/perf/waits.h"
 
 static struct error *index_perf(struct input *input, struct catalog *catalog,
                                 struct progress *progress)
@@ -12,10 +13,19 @@ static struct error *index_perf(struct input *input, struct catalog *catalog,
     TRY(perf_describe(input, catalog));
     perf_add_changes(input, catalog);
     TRY(perf_index_trace(input, catalog));
+    TRY(perf_index_waits(input, catalog));
     vector_deinit(&reader->side_records);
     vector_deinit(&reader->trace_records);
     perf_add_notes(input, &catalog->notes);
     return NULL;
+}
+
+static void read_perf_chunk(const struct input *input, size_t chunk, struct sample_sink *sink)
+{
+    if (((const struct perf_reader *)input->reader)->waits)
+        perf_read_chunk_with_waits(input, chunk, sink);
+    else
+        perf_read_chunk(input, chunk, sink);
 }
 
 static void close_perf(struct input *input)
@@ -31,6 +41,7 @@ static void close_perf(struct input *input)
     vector_deinit(&reader->side_records);
     vector_deinit(&reader->trace_records);
     perf_trace_destroy(reader->trace);
+    perf_waits_destroy(reader->waits);
     vector_deinit(&reader->seeds);
     map_deinit(&reader->deferred_chains);
     buffer_deinit(&reader->split_record);
@@ -39,6 +50,6 @@ static void close_perf(struct input *input)
 
 const struct adapter perf_adapter = {.recognises = perf_recognise,
                                      .index = index_perf,
-                                     .read_chunk = perf_read_chunk,
+                                     .read_chunk = read_perf_chunk,
                                      .close = close_perf,
                                      .redact = perf_redact};

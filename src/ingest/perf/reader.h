@@ -43,6 +43,7 @@ struct perf_reader {
     struct bytes kallsyms;
     bool is_compressed;
     struct perf_trace *trace;
+    struct perf_waits *waits; // NULL if it has none
     uint64_t lost_in_buffer, lost_in_hardware, throttles;
     struct damage damage;
 };
