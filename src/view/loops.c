@@ -257,7 +257,11 @@ struct table *view_loops(struct page *page, const struct selection *selection,
                                .analyser = &ranking.analyser,
                                .profile = selection->profile,
                                .has_totals = request->has_totals};
-    loop_columns(&loops, &(struct ranked_loop){.report = &(struct loop_report){0}});
+    struct cost nothing = {0};
+    struct loop_report blank = {
+        .loop = &(struct loop){0}, .costs = &nothing, .own_costs = &nothing};
+    loop_columns(&loops,
+                 &(struct ranked_loop){.owner = &(struct function_loops){0}, .report = &blank});
     vector_each(entry, &shown) {
         const struct ranked_loop *ranked = *entry;
         table_begin_row(table, (struct row_subject){.function = ranked->owner->function,

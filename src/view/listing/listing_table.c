@@ -146,9 +146,9 @@ struct part_row {
     struct table *instructions;
 };
 
-static void part_columns(struct table *table, const struct analyser *analyser,
-                         const struct part_row *row)
+static void part_columns(struct table *table, const struct part_row *row)
 {
+    const struct analyser *analyser = &row->listing->annotator->analyser;
     const struct profile *profile = analyser->selection->profile;
     const struct listing *listing = row->listing;
     symbol_column(table, "symbol", NULL,
@@ -193,7 +193,7 @@ static void add_part(struct batch *batch, struct table *table, struct listing_pa
                            .instructions = table_create("instructions", NULL)};
     vector_push(&batch->fillings, (struct filling){listed, row.instructions});
     table_begin_row(table, NO_SUBJECT);
-    part_columns(table, analysis->analyser, &row);
+    part_columns(table, &row);
 }
 
 static const struct profile *profile_of(const struct listing_table *listed)
@@ -227,7 +227,8 @@ void listing_table_init(struct listing_table *listed, struct page *page,
                         struct listing_series *series)
 {
     *listed = (struct listing_table){series, page_add_table(page, "functions", NULL)};
-    part_columns(listed->table, &series->annotator.analyser, &(struct part_row){0});
+    struct listing blank = {.annotator = &series->annotator};
+    part_columns(listed->table, &(struct part_row){.listing = &blank});
     listed->strings = allocate(profile_of(listed)->jobs, sizeof *listed->strings);
     series->annotator.detail = DEBUG_NAMES;
     listed->table->next_batch = next_batch;
