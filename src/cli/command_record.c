@@ -5,8 +5,9 @@
 
 #ifdef __linux__
 
-static void print_result(const struct record_result *result, bool is_default_path)
+static void print_result(const struct record_result *result, const struct record_request *request)
 {
+    bool is_default_path = !request->output;
     SCOPED_BUFFER struct buffer line = {0};
     if (result->lost) {
         buffer_add_count(&line, result->lost, "sample");
@@ -17,10 +18,12 @@ static void print_result(const struct record_result *result, bool is_default_pat
         line.count = 0;
     }
     buffer_add_count(&line, result->samples, "sample");
+    if (request->wants_off_cpu)
+        buffer_add_string(&line, " and the waits");
     bool is_small = result->size < 1000000;
     buffer_add_format(&line, " in %s (%.1f %s); ", result->path,
                       (double)result->size / (is_small ? 1e3 : 1e6), is_small ? "kB" : "MB");
-    if (result->samples)
+    if (result->samples || request->wants_off_cpu)
         buffer_add_format(&line, "see them with `hotloop%s%s`", is_default_path ? "" : " -i ",
                           is_default_path ? "" : result->path);
     else
@@ -40,7 +43,7 @@ static struct error *run_record(const struct options *options)
     struct record_result result;
     TRY(record(&request, options->is_quiet ? stay_quiet : console_complain, &result));
     if (!options->is_quiet)
-        print_result(&result, !request.output);
+        print_result(&result, &request);
     if (result.exit_status)
         exit(result.exit_status);
     return NULL;
@@ -68,6 +71,7 @@ const struct command record_command = {
         (const struct example[]){
             {"hotloop record ./program", "make perf.data"},
             {"hotloop record node app.js", "with the names of JavaScript functions"},
+            {"hotloop record --off-cpu ./server", "time its waits too"},
             {"hotloop record -p 4242 sleep 10", "ten seconds of a running process"},
             {"hotloop record -a", "the whole machine, until Ctrl-C"},
             {0},

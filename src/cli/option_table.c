@@ -80,6 +80,8 @@ const struct option_spec option_specs[] = {
      "only these CPUs; without -p or -t, all that runs on them"},
     {GROUP_RECORD, 'm', "mmap-pages", "PAGES", read_string, FIELD(record.buffer_size),
      "the size of each CPU's buffer, in pages or as in 8M"},
+    {GROUP_RECORD, 0, "off-cpu", NULL, read_flag, FIELD(record.wants_off_cpu),
+     "also time the waits, for the events off-cpu and wall"},
     {GROUP_RECORD, 0, "no-save-code", NULL, read_flag, FIELD(record.saves_no_code),
      "read no generated code from the processes' memory"},
     {GROUP_RECORD, 0, "save-all-code", NULL, read_flag, FIELD(record.saves_all_code),

@@ -28,7 +28,7 @@ struct planner {
     record_warning *warn;
     struct perf_event_attr shared;
     VECTOR(struct core_kind) core_kinds;
-    bool left_out_kernel;
+    bool times_waits, left_out_kernel;
 };
 
 int open_event(const struct perf_event_attr *attribute, int32_t thread, int32_t cpu)
@@ -233,6 +233,7 @@ static struct error *add_event(struct planner *planner, const char *text, bool n
     TRY(attributes_for_event(text, &event));
     if (!planner->plan->events.count && !planner->target->watches_more)
         report_changes(planner->plan, &event.attribute);
+    event.attribute.context_switch = planner->times_waits && !planner->plan->events.count;
     TRY(limit_precision(&event, text));
     if (event.attribute.precise_ip && planner->plan->unwinds_stacks)
         attributes_follow_frame_pointers(&event.attribute); // see add_default_event
@@ -273,6 +274,9 @@ struct error *plan_init(struct plan *plan, const struct record_request *request,
     TRY(buffer_pages(request, &planner.shared, &plan->buffer_pages));
     planner.shared.inherit = target->kind == TARGET_COMMAND || target->kind == TARGET_PROCESSES;
     planner.shared.enable_on_exec = target->kind == TARGET_COMMAND;
+    planner.times_waits = request->wants_off_cpu;
+    if (planner.times_waits && target->sampled.cpus.count < target->watched.cpus.count)
+        return error_usage("--off-cpu must follow threads on every CPU; leave out -C");
     find_core_kinds(&planner);
 
     if (!request->events.count)

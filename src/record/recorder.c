@@ -10,6 +10,7 @@
 #include "record/stacks/copy_budget.h"
 #include "record/tracker.h"
 #include "record/usage.h"
+#include "record/waits/wait_sampler.h"
 
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -39,6 +40,7 @@ struct recorder {
     struct data_file file;
     struct tracker tracker;
     struct usage usage;
+    struct wait_sampler waits;
     int signals;
 
     struct buffer drained, held_back;
@@ -52,6 +54,7 @@ struct recorder {
 
 static void recorder_deinit(struct recorder *recorder)
 {
+    wait_sampler_deinit(&recorder->waits);
     tracker_deinit(&recorder->tracker);
     data_file_deinit(&recorder->file);
     drainer_deinit(&recorder->drainer);
@@ -118,6 +121,7 @@ static void stop_sampling(struct recorder *recorder)
     if (recorder->has_stopped)
         return;
     recorder->has_stopped = true;
+    wait_sampler_stop(&recorder->waits);
     usage_stop(&recorder->usage, &recorder->target, recorder->child.pid);
     sampler_switch(&recorder->sampler, false);
 }
@@ -158,6 +162,9 @@ static struct error *start(struct recorder *recorder, const char *path)
     tracker_init(&recorder->tracker, &recorder->file, &recorder->runtimes, request, recorder->warn);
     runtimes_attach(&recorder->runtimes);
     describe_what_runs(recorder);
+    if (request->wants_off_cpu)
+        wait_sampler_init(&recorder->waits, &recorder->tracker, recorder->warn);
+    wait_sampler_start(&recorder->waits, &recorder->target);
     usage_start(&recorder->usage, &recorder->target, recorder->child.pid);
 
     // An earlier recording stays in its place until this one is sure to be made.
@@ -197,6 +204,7 @@ static void take_round(struct recorder *recorder, uint64_t time)
         if (item->key <= time) {
             recorder->usage.ended_threads += record.type == PERF_RECORD_EXIT;
             tracker_add_record(&recorder->tracker, &record, item->key);
+            wait_sampler_add_record(&recorder->waits, &record, item->key);
         } else {
             buffer_add(&recorder->held_back, drained.data + item->index,
                        RECORD_HEADER_SIZE + record.body.size);
@@ -205,6 +213,7 @@ static void take_round(struct recorder *recorder, uint64_t time)
     recorder->drained.count = 0;
     buffer_add(&recorder->drained, recorder->held_back.items, recorder->held_back.count);
     recorder->held_back.count = 0;
+    wait_sampler_look(&recorder->waits);
     if (tracker_save_code(&recorder->tracker))
         recorder->eager_until = monotonic_time() + EAGER_SPAN;
 }
@@ -262,8 +271,9 @@ static void run(struct recorder *recorder)
 {
     recorder->eager_until = monotonic_time() + EAGER_SPAN;
     for (uint64_t now = monotonic_time(); !is_over(recorder);) {
+        uint64_t interval = now < recorder->eager_until ? EAGER_ROUND_INTERVAL : ROUND_INTERVAL;
         sampler_wait(&recorder->sampler,
-                     now < recorder->eager_until ? EAGER_ROUND_INTERVAL : ROUND_INTERVAL);
+                     MINIMUM(interval, wait_sampler_interval(&recorder->waits)));
         take_signals(recorder);
         if (recorder->file.failure || is_over(recorder))
             continue;
@@ -307,6 +317,7 @@ static void finish(struct recorder *recorder)
                         lost - tracker->lost);
     tracker->lost = MAXIMUM(tracker->lost, lost);
     carry_usage(recorder);
+    carried_write_run(&recorder->file.carried, usage_of_run(&recorder->usage));
     tracker_finish(tracker);
     if (recorder->child.pid)
         warn_format(recorder->warn, "%s is still running; end it with `kill -KILL %d`",

@@ -12,6 +12,7 @@ struct record_request {
     const char *call_graph; // "none", "fp", "lbr" or "dwarf[,BYTES]"; else the recorder unwinds
     bool wants_stacks;      // as it does anyway: perf needs -g, so users give it
     bool wants_branches;
+    bool wants_off_cpu;
     const char *buffer_size; // pages, or bytes with K, M or G
 
     range_list pids, tids, cpus;

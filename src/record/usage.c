@@ -49,11 +49,13 @@ static struct cpu_time time_of(const struct target *target, int32_t command, boo
 void usage_start(struct usage *usage, const struct target *target, int32_t command)
 {
     usage->at_start = time_of(target, command, true);
+    usage->started = monotonic_time();
 }
 
 void usage_stop(struct usage *usage, const struct target *target, int32_t command)
 {
     usage->at_stop = time_of(target, command, false);
+    usage->elapsed += monotonic_time() - usage->started;
 }
 
 // The CPU time between two samples, or zero if that is unknown.
@@ -73,6 +75,13 @@ static uint64_t sampling_interval(const struct perf_event_attr *event)
 static uint64_t growth(uint64_t from, uint64_t to)
 {
     return to - MINIMUM(from, to);
+}
+
+struct carried_run usage_of_run(const struct usage *usage)
+{
+    return (struct carried_run){usage->elapsed,
+                                growth(usage->at_start.user, usage->at_stop.user) +
+                                    growth(usage->at_start.system, usage->at_stop.system)};
 }
 
 struct carried_usage usage_beside_samples(const struct usage *usage,

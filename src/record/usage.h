@@ -12,6 +12,7 @@ struct cpu_time {
 // Starts zeroed.
 struct usage {
     struct cpu_time at_start, at_stop;
+    uint64_t started, elapsed;
     uint64_t ended_threads; // counted by the caller
 };
 
@@ -19,6 +20,8 @@ struct usage {
 // the command for as long as that has not been waited for.
 void usage_start(struct usage *usage, const struct target *target, int32_t command);
 void usage_stop(struct usage *usage, const struct target *target, int32_t command);
+
+struct carried_run usage_of_run(const struct usage *usage);
 
 // For a recording of one event. Zeroed if its samples stand for no known time.
 struct carried_usage usage_beside_samples(const struct usage *usage,

@@ -180,7 +180,9 @@ static void end_run(struct scheduler *scheduler, const struct thread_progress *t
 static void stop_all(struct scheduler *scheduler, uint64_t time)
 {
     vector_each(thread, &scheduler->threads) {
-        end_wait(scheduler, thread, time);
+        // Of a new thread that was not to be recorded, only the fork is known.
+        if (thread->wait.kind != WAIT_CPU || totals_of(scheduler, thread)->running)
+            end_wait(scheduler, thread, time);
         // A thread that execs takes over the id of the first, and its own is not heard of again.
         if (thread->last_sample.source)
             end_run(scheduler, thread, thread->last_sample.time);
@@ -267,6 +269,7 @@ void schedule_init(struct schedule *schedule, const struct input *input, const b
     schedule->span =
         (struct time_span){scheduler.order.items->key, vector_last(&scheduler.order)->key};
     scheduler.started = schedule->span.first;
+    scheduler.is_stopped = input->carried.timings.count > 0;
     vector_each(item, &scheduler.order) {
         const struct step *step = &scheduler.steps.items[item->index];
         if (step->kind == STEP_START && scheduler.is_stopped) {
