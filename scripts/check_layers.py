@@ -9,13 +9,16 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = "base format isa archive code profile ingest query analysis view render export tui record pgo cli".split()
+LAYERS = (
+    "base format isa archive code profile ingest query analysis view render export tui record pgo cli"
+).split()
 
 # The folders within a layer, the lowest first. "." stands for the layer's own files.
 FOLDERS: dict[str, list[str]] = {
     "profile": ". spaces stacks counting traces".split(),
     "code": "elf names symbols files dwarf go image frames source flow".split(),
     "analysis": ". diff".split(),
+    "export": ". html pprof".split(),
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])(.*?)[">]')

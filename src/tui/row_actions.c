@@ -36,10 +36,10 @@ static void open_function(const struct chosen_row *row, enum action action)
 {
     struct browser *browser = row->browser;
     struct listing_subject subject = {
-        function_of(row), row->meaning == ROWS_ARE_PLACES ? NULL : row->subject.inlined};
+        function_of(row), row->meaning == ROWS_ARE_WITHIN_FUNCTIONS ? NULL : row->subject.inlined};
     if (subject.function == NO_ID)
         return;
-    bool has_place = row->meaning == ROWS_ARE_PLACES && row->subject.location != NO_ID;
+    bool has_place = row->meaning == ROWS_ARE_WITHIN_FUNCTIONS && row->subject.location != NO_ID;
     if (row->meaning == ROWS_ARE_OBJECTS)
         browser_say(browser, "This row is an object; Enter shows its functions");
     else if (action == ACTION_CALLS)

@@ -76,7 +76,8 @@ static const struct {
     struct table_source source;
 } tabs[TAB_COUNT] = {
     [TAB_FUNCTIONS] = {"Functions", {build_functions}},
-    [TAB_LOOPS] = {"Loops", {build_loops, 0, ROWS_ARE_PLACES, .activity = "Finding loops"}},
+    [TAB_LOOPS] = {"Loops",
+                   {build_loops, 0, ROWS_ARE_WITHIN_FUNCTIONS, .activity = "Finding loops"}},
     [TAB_CALLS] = {"Calls",
                    {build_calls, BY_STACK_IF_ANY, ROWS_ARE_CALLS, .least_open_share = 0.1,
                     .activity = "Following calls"}},

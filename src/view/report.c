@@ -70,7 +70,7 @@ struct table *view_report(struct page *page, const struct selection *selection,
     SCOPED(key_sources_deinit)
     struct key_sources sources = {selection->profile, selection->hides_inlining,
                                   request->has_totals ? selection_frames(selection) : NULL};
-    key_sources_read_places(&sources, &request->keys, selection, &page->notes);
+    key_sources_read_debug_info(&sources, &request->keys, selection, &page->notes);
     struct facet facets[MAX_FACETS];
     for (size_t i = 0; i < request->keys.count; i++)
         facets[i] = sort_key_facet(request->keys.items[i], &sources);
@@ -79,7 +79,7 @@ struct table *view_report(struct page *page, const struct selection *selection,
     // As without totals, a function owns what was inlined into it, and a line does not.
     if (request->has_totals)
         groups_init_with_totals(&groups, selection, series_count, facets, request->keys.count,
-                                !sources.places);
+                                !sources.debug_locations);
     else
         groups_init(&groups, selection, series_count, facets, request->keys.count);
     for (size_t i = 0; i < request->keys.count; i++)

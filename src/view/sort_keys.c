@@ -8,7 +8,7 @@
 
 void key_sources_deinit(struct key_sources *sources)
 {
-    free(sources->places);
+    free(sources->debug_locations);
     map_deinit(&sources->file_numbers);
     innermost_functions_deinit(&sources->innermost);
 }

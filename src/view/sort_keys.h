@@ -11,8 +11,8 @@
 struct key_sources {
     const struct profile *profile;
     bool hides_inlining;
-    const struct frames *frames;   // with totals, keys tell these apart in place of locations
-    struct debug_location *places; // for each location or frame, if a key needs them
+    const struct frames *frames; // with totals, keys tell these apart in place of locations
+    struct debug_location *debug_locations; // for each location or frame, if a key needs them
     MAP(struct {
         const char *key;
         uint32_t number;

@@ -5,8 +5,8 @@
 
 static struct source_position position_of(const struct key_sources *sources, uint32_t id)
 {
-    struct debug_location place = sources->places[id];
-    return sources->hides_inlining ? place_seen_from(place, 0).position : place.position;
+    struct debug_location debug = sources->debug_locations[id];
+    return sources->hides_inlining ? place_seen_from(debug, 0).position : debug.position;
 }
 
 // One header is in many images, under one name but not one pointer.
@@ -44,11 +44,11 @@ static void line_columns(struct table *table, struct key_sources *sources, uint3
 
 static uint64_t inlined_identity(struct key_sources *sources, uint32_t id)
 {
-    struct debug_location place = sources->places[id];
+    struct debug_location debug = sources->debug_locations[id];
     return innermost_function(&sources->innermost, sources->profile,
                               sources->profile->locations.items[key_location(sources, id)].function,
-                              sources->hides_inlining ? place_seen_from(place, 0).scope
-                                                      : place.scope);
+                              sources->hides_inlining ? place_seen_from(debug, 0).scope
+                                                      : debug.scope);
 }
 
 static void inlined_columns(struct table *table, struct key_sources *sources, uint32_t id)
@@ -61,13 +61,13 @@ static void inlined_columns(struct table *table, struct key_sources *sources, ui
 }
 
 const struct sort_key source_line_key = {
-    "srcline", NULL, ROWS_ARE_PLACES, 0, line_identity, line_columns,
+    "srcline", NULL, ROWS_ARE_WITHIN_FUNCTIONS, 0, line_identity, line_columns,
 };
 const struct sort_key source_file_key = {
-    "srcfile", NULL, ROWS_ARE_PLACES, 0, file_identity, file_columns,
+    "srcfile", NULL, ROWS_ARE_WITHIN_FUNCTIONS, 0, file_identity, file_columns,
 };
 const struct sort_key inlined_key = {
-    "inline", NULL, ROWS_ARE_PLACES, 0, inlined_identity, inlined_columns,
+    "inline", NULL, ROWS_ARE_WITHIN_FUNCTIONS, 0, inlined_identity, inlined_columns,
 };
 
 static void note_missing_lines(const struct selection *selection, struct notes *notes)
@@ -87,14 +87,16 @@ static void note_missing_lines(const struct selection *selection, struct notes *
 static void narrow_to_frames(struct key_sources *sources)
 {
     const struct frames *frames = sources->frames;
-    SCOPED_FREE struct debug_location *of_location = sources->places;
-    sources->places = reallocate(NULL, frames->frames.count, sizeof *sources->places);
+    SCOPED_FREE struct debug_location *of_location = sources->debug_locations;
+    sources->debug_locations =
+        reallocate(NULL, frames->frames.count, sizeof *sources->debug_locations);
     for (uint32_t id = 0; id < frames->frames.count; id++)
-        sources->places[id] = frame_place(frames, id, of_location[key_location(sources, id)]);
+        sources->debug_locations[id] =
+            frame_place(frames, id, of_location[key_location(sources, id)]);
 }
 
-void key_sources_read_places(struct key_sources *sources, const sort_key_list *keys,
-                             const struct selection *selection, struct notes *notes)
+void key_sources_read_debug_info(struct key_sources *sources, const sort_key_list *keys,
+                                 const struct selection *selection, struct notes *notes)
 {
     bool needs_lines = false, needs_scopes = sources->hides_inlining || sources->frames;
     vector_each(key, keys) {
@@ -103,7 +105,8 @@ void key_sources_read_places(struct key_sources *sources, const sort_key_list *k
     }
     if (!needs_lines)
         return;
-    sources->places = selection_places(selection, needs_scopes ? DEBUG_NAMES : DEBUG_LINES);
+    sources->debug_locations =
+        selection_places(selection, needs_scopes ? DEBUG_NAMES : DEBUG_LINES);
     if (sources->frames)
         narrow_to_frames(sources);
     note_missing_lines(selection, notes);

@@ -77,7 +77,7 @@ struct column {
 
 // What the subjects of a table's rows can be trusted for. The finest comes first.
 enum row_meaning {
-    ROWS_ARE_PLACES, // within functions
+    ROWS_ARE_WITHIN_FUNCTIONS, // such as lines, or inlined code
     ROWS_ARE_FUNCTIONS,
     ROWS_ARE_CALLS, // functions, or inlined calls, whose function is that of a row above or below
     ROWS_ARE_OBJECTS,

@@ -128,7 +128,7 @@ def test_no_view_has_a_column_that_is_not_described(reference):
     """For a field that none of the runs above brings out."""
     sources = [path for layer in ("view", "pgo") for path in REPOSITORY.glob(f"src/{layer}/**/*.c")]
     code = "".join(path.read_text() for path in sources)
-    columns = set(re.findall(r'[{,]\s*"([a-z0-9_]+)",[^{};]*?\bCELL_[A-Z]+\b', code))
+    columns = set(re.findall(r'(?:_column|page_add_fact)\(\s*[^,;]+,\s*"([a-z0-9_]+)",', code))
     assert len(columns) > 50
     assert not columns - {name for fields in reference.values() for name in fields}
 

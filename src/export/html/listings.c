@@ -2,7 +2,7 @@
 // rows have them; arrows are given as rows and lanes.
 #include "code/names/short_name.h"
 #include "export/html/document.h"
-#include "export/html/source_gate.h"
+#include "export/html/source_filter.h"
 #include "render/listing_layout.h"
 
 enum {
@@ -21,7 +21,7 @@ struct listing_writer {
     struct json *json;
     size_t start; // of the listings in `json`
     struct annotator annotator;
-    struct source_gate gate;
+    struct source_filter filter;
     struct code_notes notes;
     struct line line;
     struct buffer scratch;
@@ -86,7 +86,7 @@ static void add_row(struct listing_writer *writer, struct listing_layout *layout
     listing_draw_costs(layout, index, &writer->line);
     add_line(writer);
     layout->hides_source =
-        row->kind == ROW_SOURCE && !source_gate_pass(&writer->gate, listing, row);
+        row->kind == ROW_SOURCE && !source_filter_include(&writer->filter, listing, row);
     listing_draw_content(layout, index, &writer->line);
     add_line(writer);
     json_real(json, cost_share(analysis_rank(&listing->analysis, listing_row_costs(listing, index)),
@@ -154,7 +154,7 @@ static bool is_worth_unfolding(const struct listing *listing)
 // The one to show at first comes first.
 static void add_views(struct listing_writer *writer, struct listing *listing, const char *file)
 {
-    bool has_source = source_gate_admits(&writer->gate, listing, file);
+    bool has_source = source_filter_allows(&writer->filter, listing, file);
     enum listing_view first = has_source ? VIEW_MIXED : VIEW_ASSEMBLY;
     listing_arrange(listing, first);
     listing_add_notes(listing, &writer->notes);
@@ -254,7 +254,7 @@ void html_add_listings(struct json *json, const struct selection *selection,
                        const struct html_request *request, const id_list *functions,
                        struct notes *notes)
 {
-    struct listing_writer writer = {json, json->text->count, .gate = {request},
+    struct listing_writer writer = {json, json->text->count, .filter = {request},
                                     .notes = code_notes_after(notes)};
     annotator_init(&writer.annotator, selection, request->listing);
     SCOPED_BUFFER struct buffer members = {0};
@@ -269,9 +269,9 @@ void html_add_listings(struct json *json, const struct selection *selection,
     vector_each(line, &writer.line_ids)
         buffer_add_string(json_value(json), line->key);
     json_close(json, ']');
-    source_gate_add_notes(&writer.gate, notes);
+    source_filter_add_notes(&writer.filter, notes);
 
-    source_gate_deinit(&writer.gate);
+    source_filter_deinit(&writer.filter);
     annotator_deinit(&writer.annotator);
     line_deinit(&writer.line);
     buffer_deinit(&writer.scratch);

@@ -7,11 +7,11 @@
 
 // A function of pprof's lies in one file, so a routine with lines in two is two.
 static uint64_t function_id(struct pprof_writer *writer, const struct frames *frames,
-                            uint32_t routine, struct debug_location place)
+                            uint32_t routine, struct debug_location debug)
 {
     size_t known = writer->functions.count;
     uint32_t id =
-        map_intern(&writer->functions, (struct function_key){place.position.file, routine});
+        map_intern(&writer->functions, (struct function_key){debug.position.file, routine});
     if (id == known) {
         SCOPED_BUFFER struct buffer function = {0};
         protobuf_add_number(&function, FUNCTION_ID, id + 1);
@@ -21,16 +21,16 @@ static uint64_t function_id(struct pprof_writer *writer, const struct frames *fr
                          name ? name : routine_label(frames, routine));
         pprof_add_string(writer, &function, FUNCTION_RAW_NAME,
                          routine_entry(frames, routine)->symbol.raw_name);
-        pprof_add_string(writer, &function, FUNCTION_FILE, place.position.file);
+        pprof_add_string(writer, &function, FUNCTION_FILE, debug.position.file);
         protobuf_add_number(&function, FUNCTION_LINE,
-                            place.scope ? debug_scope_declaration(place.scope).line : 0);
+                            debug.scope ? debug_scope_declaration(debug.scope).line : 0);
         protobuf_move_in(&writer->whole, PROFILE_FUNCTION, &function);
     }
     return id + 1;
 }
 
 // Unnamed code gets no function, so that a store which has its symbols can still name it.
-static void add_location(struct pprof_writer *writer, uint32_t id, struct debug_location place)
+static void add_location(struct pprof_writer *writer, uint32_t id, struct debug_location debug)
 {
     const struct frames *frames = selection_frames(writer->selection);
     const struct location *location = &writer->profile->locations.items[id];
@@ -41,13 +41,13 @@ static void add_location(struct pprof_writer *writer, uint32_t id, struct debug_
                               use->samples,
                               true,
                               use->has_names || is_named,
-                              use->has_lines || place.position.line};
+                              use->has_lines || debug.position.line};
 
     protobuf_add_number(&writer->message, LOCATION_ID, id + 1);
     protobuf_add_number(&writer->message, LOCATION_MAPPING, location->image + 1);
     protobuf_add_number(&writer->message, LOCATION_ADDRESS, location->address);
     for (uint32_t frame = frames->firsts[id + 1]; is_named && frame-- > frames->firsts[id];) {
-        struct debug_location own = frame_place(frames, frame, place);
+        struct debug_location own = frame_place(frames, frame, debug);
         protobuf_add_number(&writer->inner, LINE_FUNCTION,
                             function_id(writer, frames, frames->frames.items[frame].routine, own));
         protobuf_add_number(&writer->inner, LINE_NUMBER, own.position.line);
@@ -111,10 +111,10 @@ static void add_mappings(struct pprof_writer *writer)
 
 void pprof_add_code(struct pprof_writer *writer)
 {
-    const struct debug_location *places = frames_places(writer->selection);
+    const struct debug_location *debug_locations = frames_places(writer->selection);
     for (uint32_t id = 0; id < writer->profile->locations.count; id++) {
         if (writer->is_used[id])
-            add_location(writer, id, places[id]);
+            add_location(writer, id, debug_locations[id]);
     }
     add_mappings(writer);
 }

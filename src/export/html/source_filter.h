@@ -4,28 +4,29 @@
 #include "export/html/html.h"
 #include "view/listing/listing.h"
 
-struct source_gate {
+struct source_filter {
     const struct html_request *request;
-    MAP(struct gated_file {
+    MAP(struct checked_file {
         const struct source_file *key;
         const char *obstacle;
     }) files;
     MAP(struct {
-        struct passed_line {
+        struct included_line {
             const char *path;
             uint64_t line;
         } key;
-    }) passed;
+    }) included;
     struct string_pool paths;
 };
 
-void source_gate_deinit(struct source_gate *gate);
+void source_filter_deinit(struct source_filter *filter);
 
 // Whether the text of a file, which may be NULL, is to be had and may be shown.
-bool source_gate_admits(struct source_gate *gate, const struct listing *listing, const char *file);
+bool source_filter_allows(struct source_filter *filter, const struct listing *listing,
+                          const char *file);
 
 // The same for a row of source that is about to be drawn.
-bool source_gate_pass(struct source_gate *gate, const struct listing *listing,
-                      const struct listing_row *row);
+bool source_filter_include(struct source_filter *filter, const struct listing *listing,
+                           const struct listing_row *row);
 
-void source_gate_add_notes(const struct source_gate *gate, struct notes *notes);
+void source_filter_add_notes(const struct source_filter *filter, struct notes *notes);
