@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = (
-    "base format isa archive code profile ingest query analysis view render export tui record pgo cli"
+    "base format isa archive code profile ingest query "
+    "analysis view render export tui record pgo cli"
 ).split()
 
 # The folders within a layer, the lowest first. "." stands for the layer's own files.
