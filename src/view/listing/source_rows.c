@@ -1,6 +1,6 @@
 // The rows of the source view.
 #include "analysis/instruction_report.h"
-#include "code/source/source_paths.h"
+#include "code/files/source_paths.h"
 #include "view/listing/rows.h"
 #include "view/listing/source_tree.h"
 

@@ -1,2 +1,0 @@
-// Moved. This stays until its last user is changed.
-#include "code/files/source_paths.h"
