@@ -50,6 +50,18 @@ void name_cache_destroy(struct name_cache *cache)
     free(cache);
 }
 
+void name_cache_append(struct name_cache *cache, const struct function *functions)
+{
+    size_t id = cache->count++;
+    cache->functions = functions;
+    cache->names = reallocate(cache->names, cache->count, sizeof *cache->names);
+    atomic_init(&cache->names[id], NULL);
+    if (cache->marks) {
+        cache->marks = reallocate(cache->marks, cache->count, sizeof *cache->marks);
+        cache->marks[id] = NULL;
+    }
+}
+
 static struct image *image_of(const struct name_cache *cache, uint32_t id)
 {
     return image_set_get(cache->images, cache->functions[id].image);

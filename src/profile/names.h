@@ -13,10 +13,13 @@
 struct function;
 struct name_cache;
 
-// Borrows the images and the functions, which must not change. An id is an index into those.
+// Borrows the images and the functions. An id is an index into those.
 struct name_cache *name_cache_create(const struct image_set *images,
                                      const struct function *functions, size_t count);
 void name_cache_destroy(struct name_cache *cache);
+
+// Takes the list again after one function was appended to it. No other thread may be asking.
+void name_cache_append(struct name_cache *cache, const struct function *functions);
 
 // Demangled; NULL for unnamed code.
 const char *name_cache_name(struct name_cache *cache, uint32_t id);

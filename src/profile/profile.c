@@ -47,9 +47,7 @@ void profile_add_function(struct profile *profile, uint32_t image, struct symbol
     if (profile_find_function(profile, image, symbol) != NO_ID)
         return;
     vector_push(&profile->functions, (struct function){symbol, image});
-    name_cache_destroy(profile->names);
-    profile->names =
-        name_cache_create(profile->images, profile->functions.items, profile->functions.count);
+    name_cache_append(profile->names, profile->functions.items);
 }
 
 uint32_t profile_first_location(const struct profile *profile, uint32_t image, code_address address)

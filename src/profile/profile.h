@@ -5,7 +5,7 @@
 // Ids of locations, functions, contexts and stacks depend on the recording alone, never on how the
 // work was divided, so breaking ties by them gives the same output for any number of workers.
 //
-// The merge makes a profile, and nothing changes it while it is being queried.
+// The merge makes a profile, and no query or view changes it.
 #pragma once
 
 #include "base/notes.h"
@@ -159,7 +159,7 @@ bool profile_is_same_file(const struct profile *profile, uint32_t a, uint32_t b)
 uint32_t profile_find_function(const struct profile *profile, uint32_t image, struct symbol symbol);
 
 // Gives an id, and no locations, to a function that was not sampled, unless it has one. Only the
-// profile's owner may, while no selection of it exists: the names that were made so far end here.
+// profile's owner may: see open_profile_add_function.
 void profile_add_function(struct profile *profile, uint32_t image, struct symbol symbol);
 
 // The first location that is not before an address of an image; the count, if there is none.

@@ -187,6 +187,7 @@ void frames_deinit(struct frames *frames)
     free(frames->inlined_scopes.items);
     name_cache_destroy(frames->inlined_names);
     free(frames->inlined_marks);
+    *frames = (struct frames){0};
 }
 
 const char *routine_name(const struct frames *frames, uint32_t routine)

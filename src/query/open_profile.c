@@ -1,6 +1,7 @@
 #include "query/open_profile.h"
 
 #include "base/text.h"
+#include "query/frames.h"
 
 static struct error *add_inputs(struct recording *recording, const string_list *inputs)
 {
@@ -199,9 +200,8 @@ void open_profile_choose_event(struct open_profile *open, const char *event)
 
 void open_profile_add_function(struct open_profile *open, struct kept_function function)
 {
-    selection_deinit(&open->selection);
+    frames_deinit(open->selection.frames); // inlined routines are numbered after the functions
     profile_add_function(&open->profile, function.image, function.symbol);
-    select_again(open);
 }
 
 // The order of series changes with each choice, so events take turns in the recording's order.

@@ -86,9 +86,12 @@ struct recount {
 bool open_profile_recount(struct open_profile *open, struct recount *recount,
                           struct progress *progress);
 
-// These replace the selection, so release every view of it first.
+// These two replace the selection, so release every view of it first.
 void open_profile_adopt(struct open_profile *open, const struct recount *recount);
 void open_profile_choose_event(struct open_profile *open, const char *event);
+
+// Gives an id to a function that was not sampled. Release every view of the selection's frames
+// first.
 void open_profile_add_function(struct open_profile *open, struct kept_function function);
 
 // The event that follows, or with a negative step precedes, the present one; NULL if it is alone.

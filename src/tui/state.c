@@ -104,7 +104,12 @@ struct annotator *browser_annotator(struct browser *browser)
 
 uint32_t browser_add_function(struct browser *browser, struct kept_function function)
 {
-    release_views(browser);
+    for (enum tab tab = 0; tab < TAB_COUNT; tab++)
+        screen_release(browser->tabs[tab]);
+    vector_each(screen, &browser->stack) {
+        if ((*screen)->type->scope != SCOPE_LISTING) // those use no frames, and keep their folds
+            screen_release(*screen);
+    }
     open_profile_add_function(browser->open, function);
     return open_profile_find_function(browser->open, function);
 }

@@ -58,7 +58,7 @@ void browser_go_back(struct browser *browser);
 // Counts again, and unless that is cancelled releases every screen. Going back undoes it.
 bool browser_zoom(struct browser *browser, struct zoom zoom);
 
-// Gives an id to a function that was not sampled. Releases every screen.
+// Gives an id to a function that was not sampled. Releases every screen but the listings.
 uint32_t browser_add_function(struct browser *browser, struct kept_function function);
 
 // Sees that the count has these dimensions, which may release every screen. False if cancelled.

@@ -91,6 +91,13 @@ def test_following_a_call_to_a_function_without_samples(listing):
     listing.after("Left Left", "^ work ", cursor=THIRD)
 
 
+def test_folds_stay_open_behind_a_function_without_samples(listing):
+    search(listing, "0x3333", cursor="0x3333")
+    search(listing, "unsampled", cursor=THIRD)
+    listing.after("Enter", "^ unsampled .* 0 samples")
+    listing.after("Left", "^ work ", "0x3333", cursor=THIRD)
+
+
 def test_searching_both_ways_and_within_folds(listing):
     listing.wait(FOLD, without="0x3333")
     search(listing, "0X3333", cursor=r"movl +\$0x3333")
