@@ -93,7 +93,7 @@ def test_following_a_call_to_a_function_without_samples(listing):
 
 def test_folds_stay_open_behind_a_function_without_samples(listing):
     search(listing, "0x3333", cursor="0x3333")
-    search(listing, "unsampled", cursor=THIRD)
+    listing.after("H Tab Tab", cursor=THIRD)
     listing.after("Enter", "^ unsampled .* 0 samples")
     listing.after("Left", "^ work ", "0x3333", cursor=THIRD)
 
