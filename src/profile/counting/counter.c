@@ -102,10 +102,11 @@ const struct cached_thread *counter_thread(struct counter *counter, const struct
 
 void *counter_collected(const struct counter *counter, const struct collector *collector)
 {
-    size_t i = 0;
-    while (collectors[i] != collector)
-        i++;
-    return counter->collected[i];
+    for (size_t i = 0; i < COLLECTOR_COUNT; i++) {
+        if (collectors[i] == collector)
+            return counter->collected[i];
+    }
+    return NULL;
 }
 
 static void collect(struct counter *counter, const struct located_sample *samples, size_t count)
