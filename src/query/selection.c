@@ -86,16 +86,23 @@ static int preference_for(const struct event *event)
     return event->is_traced;
 }
 
-// Of the events with samples, the one that most inputs have, and then the most preferred.
+// The one that more inputs have, and then the preferred one. Else the first of one input, or
+// between inputs the first by name, so that the names of the files do not decide.
+static bool is_better_default(const struct event *a, const struct event *b)
+{
+    if (a->input_count != b->input_count)
+        return a->input_count > b->input_count;
+    if (preference_for(a) != preference_for(b))
+        return preference_for(a) > preference_for(b);
+    return a->inputs_hash != b->inputs_hash && strcmp(a->name, b->name) < 0;
+}
+
 static uint32_t default_event(const struct choice *choice)
 {
     const struct event *best = NULL;
     vector_each(event, choice->events) {
-        if (!choice->totals[vector_index(choice->events, event)].samples)
-            continue;
-        if (!best || event->input_count > best->input_count ||
-            (event->input_count == best->input_count &&
-             preference_for(event) > preference_for(best)))
+        if (choice->totals[vector_index(choice->events, event)].samples &&
+            (!best || is_better_default(event, best)))
             best = event;
     }
     return best ? vector_index(choice->events, best) : 0;

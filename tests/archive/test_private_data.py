@@ -3,13 +3,14 @@
 import re
 
 import pytest
-from support import SHARED_RECORDINGS, Event, Field, PerfData, note_codes, recording_of
+from support import SHARED_RECORDINGS, Event, Field, Mode, PerfData, note_codes, recording_of
 from support.archive import ARCHIVE, members, pack, zstd
 from support.perf_event import USUAL_FIELDS
-from support.stacks import folded
+from support.stacks import DEFERRED_MARKER, KERNEL_MARKER, USER_MARKER, chain_event, folded
 
 SECRET = b"hunter2!"
-COMMAND_LINE = 11
+COMMAND_LINE, DEFERRED_CHAIN = 11, 22
+KERNEL = 0xFFFFFFFF81000000
 PUBLIC = sorted(SHARED_RECORDINGS.glob("*perf/*.data"))
 
 
@@ -108,6 +109,34 @@ def test_every_field_that_holds_data_goes_from_every_form_of_file(workspace, tri
     assert answer(workspace, "-i", ARCHIVE) == answer(workspace)
     listing = ["annotate", "alpha", "--view", "asm"]
     assert workspace.hotloop(*listing, "-i", ARCHIVE).stdout == workspace.hotloop(*listing).stdout
+
+
+@pytest.mark.parametrize("is_deferred", [False, True])
+def test_data_that_the_kernel_took_for_addresses_goes(workspace, trio, is_deferred):
+    data = PerfData(chain_event())
+    ip = data.load(trio) + trio.address("alpha")
+    words = [ip, int.from_bytes(SECRET, "little")]
+    if is_deferred:
+        data.add(DEFERRED_CHAIN, data.pack("4Q", 7, 2, *words))
+    data.sample(ip, callchain=[DEFERRED_MARKER, 7] if is_deferred else [USER_MARKER, *words])
+    data.write(workspace / "perf.data")
+    pack(workspace)
+    assert SECRET not in packed(workspace)
+    assert answer(workspace, "-i", ARCHIVE) == answer(workspace)
+
+
+def test_frames_of_the_kernel_a_guest_and_a_hypervisor_stay(workspace, trio):
+    data = PerfData(chain_event())
+    data.map_kernel(KERNEL, 0x1000)
+    user = [USER_MARKER, data.load(trio) + trio.address("alpha")]
+    kernel = [KERNEL_MARKER, KERNEL + 8, KERNEL + 99]
+    data.sample(KERNEL + 8, Mode.KERNEL, callchain=kernel + user)
+    data.sample(0x5000, Mode.HYPERVISOR, callchain=[2**64 - 32, 0x5000, 0x6000, *kernel, *user])
+    data.sample(0x7000, Mode.GUEST_KERNEL, callchain=[2**64 - 2176, 0x7000, 0x8000, *kernel])
+    data.write(workspace / "perf.data")
+    pack(workspace)
+    assert len(folded(workspace, ARCHIVE)) == 3
+    assert answer(workspace, "-i", ARCHIVE) == answer(workspace)
 
 
 @pytest.mark.parametrize("path", PUBLIC or [None], ids=lambda path: path and path.name)

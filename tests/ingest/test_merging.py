@@ -34,10 +34,11 @@ def test_the_order_of_inputs_does_not_matter(workspace, trio, question):
     assert len(answers) == 1
 
 
-def test_an_input_without_the_shown_event_gets_a_note(workspace, trio):
-    write(workspace, trio, "all.data", Event("cycles"))
+@pytest.mark.parametrize("name", ["all.data", "whole.data"])
+def test_an_input_without_the_shown_event_gets_a_note(workspace, trio, name):
+    write(workspace, trio, name, Event("cycles"))
     write(workspace, trio, "user.data", Event("cycles:u"))
-    answer = workspace.json("report", *inputs("user.data", "all.data"))
+    answer = workspace.json("report", *inputs("user.data", name))
     assert (answer["event"], answer["samples"]) == ("cycles", 6)
     assert note(answer, "unused-input")["message"].startswith("user.data: it has no event cycles")
 

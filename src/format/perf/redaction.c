@@ -26,7 +26,7 @@ static uint64_t kept_fields(const struct perf_attribute *attribute)
 
 bool perf_samples_hold_data(const struct perf_attribute *attribute)
 {
-    return attribute->fields & ~kept_fields(attribute);
+    return (attribute->fields & ~kept_fields(attribute)) || perf_samples_need_unwinding(attribute);
 }
 
 static void add_u64(struct buffer *out, uint64_t value, bool swapped)
@@ -76,6 +76,7 @@ bool perf_redaction_keeps(const struct perf_record *record)
     switch (record->type) {
     case RECORD_ATTRIBUTE:
     case RECORD_FEATURE:
+    case RECORD_DEFERRED_CHAIN:
     case RECORD_COMPRESSED:
     case RECORD_COMPRESSED2:
     case RECORD_SIMPLEPERF_SPLIT:

@@ -11,11 +11,12 @@ enum {
 
 bool perf_samples_hold_data(const struct perf_attribute *attribute);
 
-// Whether their callers are found from that data, and so must be unwound before it goes.
+// Whether their callers are found from such data, and so must be unwound before it goes. That holds
+// for the kernel's chains too: in code without frame pointers, it takes any word for an address.
 static inline bool perf_samples_need_unwinding(const struct perf_attribute *attribute)
 {
     return (attribute->fields & FIELD_USER_STACK) ||
-           ((attribute->fields & FIELD_USER_REGISTERS) && (attribute->fields & FIELD_CALL_CHAIN));
+           ((attribute->fields & FIELD_CALL_CHAIN) && !attribute->is_unwound);
 }
 
 // Appends a copy of a sample. One that needs unwinding gets this chain in place of its own.

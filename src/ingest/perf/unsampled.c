@@ -28,7 +28,9 @@ void note_unsampled_time(const struct carried_usage *usage, const char *name, st
     const char *explanation = NULL;
     if (missing >= LEAST_TIME && missing >= usage->used / 100 * LEAST_PERCENT)
         explanation = explanation_of(usage, missing);
-    else if (usage->in_kernel >= LEAST_TIME && usage->in_kernel > usage->used)
+    else if (usage->in_kernel >= LEAST_TIME &&
+             usage->in_kernel >=
+                 saturating_add(usage->used, usage->in_kernel) / 100 * LEAST_PERCENT)
         explanation = "since it was spent in the kernel; record without :u, as root or with "
                       "kernel.perf_event_paranoid at 1";
     else

@@ -74,8 +74,7 @@ static bool find_address(struct unwinder *unwinder, struct site_key site, struct
         return true;
     }
     uint64_t *last_bias = &map_entry(&unwinder->last_biases, site.image)->bias;
-    const enum processor_mode modes[] = {at->mode, at->mode == MODE_USER ? MODE_KERNEL : MODE_USER,
-                                         MODE_USER};
+    const enum processor_mode modes[] = {at->mode, MODE_USER, MODE_KERNEL};
     for (size_t i = 0; i < ARRAY_LENGTH(modes); i++) {
         *at = (struct site_address){site.offset + *last_bias, modes[i]};
         const struct address_space *space = at->mode == MODE_KERNEL
