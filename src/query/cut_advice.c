@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "code/go/table.h"
 #include "isa/calling.h"
+#include "query/runtime_advice.h"
 
 static const struct explanation {
     const char *where;
@@ -117,6 +118,20 @@ static struct cut_images find_cut_images(const struct selection *selection,
     return images;
 }
 
+// A runtime's generated code has no unwind tables, so stack copies are no remedy. With its flag
+// given, a few stacks are still cut in its stubs.
+static void advise_on_runtime(const struct selection *selection, const struct cut_images *images,
+                              struct explanation *explanation)
+{
+    const struct image_set *all = selection->profile->images;
+    enum image_kind kind = image_set_origin(all, images->first)->kind;
+    const char *advice = runtime_advice_for(all).for_stacks;
+    if (!advice || (kind != IMAGE_GENERATED && kind != IMAGE_ANONYMOUS))
+        return;
+    explanation->rebuild = explanation->with_copies = NULL;
+    explanation->remedy = cost_share(images->all, selection_total(selection)) > 0.1 ? advice : NULL;
+}
+
 void explain_cut(const struct selection *selection, const uint8_t *stack_cuts,
                  enum cut_reason reason, struct buffer *text)
 {
@@ -135,6 +150,7 @@ void explain_cut(const struct selection *selection, const uint8_t *stack_cuts,
         if (reason == CUT_AT_STACK_SWITCH && selection->series.items[0].event->has_stack_copies &&
             image_go_table(first)->function_count && image_architecture(first).is_64_bit)
             explanation.remedy = "a copy holds only one stack, so record Go with -g";
+        advise_on_runtime(selection, &images, &explanation);
     }
     const struct image_origin *file = origin_of_some_file(selection->profile);
     if (reason == CUT_AT_CHAIN_LIMIT && file && file->freebsd_file)

@@ -33,9 +33,22 @@ char *jit_map_path(const struct live_process *process)
     return string_format("/tmp/perf-%d.map", process_own_pid(process));
 }
 
+static void follow_moved_map(struct live_process *process, const char *usual_path)
+{
+    static const char setting[] = "DOTNET_PerfMapJitDumpPath=";
+    SCOPED_BUFFER struct buffer environment = {0};
+    const char *at = read_text(&environment, "/proc/%d/environ", process->key);
+    for (; at < environment.items + environment.count; at += strlen(at) + 1) {
+        if (text_starts_with(at, setting))
+            follow(process, CARRIED_PERF_MAP,
+                   string_format("%s/%s", at + strlen(setting), path_base_name(usual_path)));
+    }
+}
+
 void jit_files_follow_maps(struct live_process *process)
 {
     char *map = jit_map_path(process), *assembly = string_format("%s.asm", map);
+    follow_moved_map(process, map);
     follow(process, CARRIED_PERF_MAP, map);
     follow(process, CARRIED_MAP_ASM, assembly);
 }

@@ -4,6 +4,9 @@
 #include "base/sort.h"
 #include "record/system.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 void process_inspect(struct live_process *process)
 {
     root_update(&process->root, process->key);
@@ -21,6 +24,19 @@ void process_inspect(struct live_process *process)
     for (const char *pid = find_field(status, "NStgid"); *pid >= '1' && *pid <= '9';
          pid = rest + (*rest == '\t'))
         process->inner_pid = strtol(pid, &rest, 10);
+}
+
+void process_recognise_trampolines(int32_t pid, struct region *region)
+{
+    if ((region->end - region->start) % TRAMPOLINE_ARENA_SIZE) // neighbours are reported as one
+        return;
+    SCOPED_FREE char *path = string_format("/proc/%d/mem", pid);
+    SCOPED_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
+    uint8_t start[TRAMPOLINE_ARENA_START];
+    ssize_t got = pread(memory, start, sizeof start, (off_t)region->start);
+    region->trampolines = trampoline_arena_recognise((struct bytes){start, MAXIMUM(got, 0)});
+    if (region->trampolines.size)
+        region->bias = region->start;
 }
 
 static size_t regions_up_to(const struct live_process *process, runtime_address address)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "format/jit/trampoline.h"
 #include "isa/architecture.h"
 #include "profile/spaces/address_space.h"
 #include "record/root.h"
@@ -17,7 +18,8 @@ struct region {
     runtime_address start, end;
     enum region_kind kind;
     uint32_t binary;
-    uint64_t bias; // address less file offset
+    uint64_t bias; // address less file offset, or where an arena of trampolines starts
+    struct trampoline_arena trampolines;
 };
 
 // A JIT's file, carried as it grows.
@@ -74,6 +76,9 @@ struct live_process {
 
 // Finds its root, its owner and its inner pid, if it is still there.
 void process_inspect(struct live_process *process);
+
+// Looks whether newly mapped generated code is an arena of Python's trampolines.
+void process_recognise_trampolines(int32_t pid, struct region *region);
 
 // The new region covers whatever was there.
 void process_add_region(struct live_process *process, struct region region);

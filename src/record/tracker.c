@@ -85,6 +85,8 @@ static void note_mapping(struct tracker *tracker, struct perf_mmap *mmap, uint64
         region.bias = mmap->start - mmap->file_offset;
         if (region.binary != NO_ID)
             region.kind = REGION_BINARY;
+    } else if (!tracker->saver.request->saves_no_code) {
+        process_recognise_trampolines(mmap->pid, &region);
     }
     if (region.end > region.start)
         process_add_region(process, region);
@@ -99,6 +101,15 @@ static void need_binary(struct tracker *tracker, const struct live_process *proc
                         const struct region *region)
 {
     binaries_need(&tracker->binaries, region->binary, &process->root, process->key, region->start);
+}
+
+static void note_generated_code(struct live_process *process, uint64_t time)
+{
+    if (process->hit_time)
+        return;
+    process->hit_time = time;
+    process_inspect(process);
+    jit_files_follow_maps(process);
 }
 
 static void note_user_address(struct tracker *tracker, struct live_process *process,
@@ -116,11 +127,9 @@ static void note_user_address(struct tracker *tracker, struct live_process *proc
             kernel_carry_vdso(tracker->file);
         tracker->has_carried_vdso = true;
     } else {
-        if (!process->hit_time) {
-            process->hit_time = sample->time;
-            process_inspect(process);
-            jit_files_follow_maps(process);
-        }
+        note_generated_code(process, sample->time);
+        if (region->trampolines.size) // saved code would hide the names in a parent's map
+            return;
         if (!process->hits.count)
             vector_push(&tracker->hit_processes, process->key);
         process->hit_thread = sample->tid;
@@ -158,12 +167,14 @@ static void note_branch_end(struct tracker *tracker, struct live_process *proces
 }
 
 // Which callers a copied stack leads to is known only after unwinding, which needs their files.
-static void hit_all_binaries(struct tracker *tracker, struct live_process *process)
+static void hit_all_regions(struct tracker *tracker, struct live_process *process, uint64_t time)
 {
     process->hit_region_count = process->regions.count;
     vector_each(region, &process->regions) {
         if (region->kind == REGION_BINARY)
             need_binary(tracker, process, region);
+        else if (region->kind == REGION_GENERATED)
+            note_generated_code(process, time);
     }
 }
 
@@ -205,7 +216,7 @@ static void add_sample(struct tracker *tracker, const struct perf_record *record
         pass_on(tracker, record);
         note_call_chain(tracker, process, &sample, details.call_chain);
         if (process && details.stack.size && process->hit_region_count != process->regions.count)
-            hit_all_binaries(tracker, process);
+            hit_all_regions(tracker, process, sample.time);
     }
     for (size_t i = 0; i < sample_branch_count(&details); i++) {
         struct branch_record branch = sample_branch(&details, i);

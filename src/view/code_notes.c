@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "code/files/debuginfod.h"
+#include "code/files/source_paths.h"
 #include "code/image/debug_info.h"
 
 static void add_problem(struct code_notes *code_notes, struct image_problem problem,
@@ -20,9 +21,13 @@ void code_notes_add(struct code_notes *code_notes, struct image_problem problem,
 }
 
 // What a distribution or a compiler's makers built comes without its source.
-static bool is_built_elsewhere(const struct image *image, const char *source)
+static bool is_built_elsewhere(const struct image *image, const char *message)
 {
+    const char *name_end = strstr(message, ": ");
+    SCOPED_FREE char *source = string_copy(message, name_end ? name_end - message : 0);
     const struct image_origin *origin = image_origin(image);
+    if (origin->generated)
+        return source_has_no_file(source) || source_is_system(source);
     bool is_packaged =
         text_starts_with(origin->path, "/lib") || (text_starts_with(origin->path, "/usr/") &&
                                                    !text_starts_with(origin->path, "/usr/local/") &&

@@ -14,6 +14,17 @@ static void read_lines(struct jitdump_dialect dialect, const uint8_t *table, con
         touch(line->file);
 }
 
+static void read_scopes(struct jitdump_dialect dialect, const uint8_t *table)
+{
+    SCOPED_VECTOR jitdump_lines lines = {0};
+    SCOPED_VECTOR jitdump_scopes scopes = {0};
+    jitdump_read_scopes(dialect, table, &lines, &scopes);
+    vector_each(scope, &scopes) {
+        touch_string(scope->name);
+        touch_string(scope->file);
+    }
+}
+
 void fuzz(struct bytes input)
 {
     struct jitdump_reader reader;
@@ -25,6 +36,7 @@ void fuzz(struct bytes input)
             touch(record.code);
         } else if (record.kind == JITDUMP_LINES) {
             read_lines(reader.dialect, record.whole, "plain");
+            read_scopes(reader.dialect, record.whole);
             read_lines(reader.dialect, record.whole, "JS:^baseline /hot.js:1:17");
         } else if (record.kind == JITDUMP_FRAMES) {
             touch(jitdump_read_frames(reader.dialect, record.whole, 0, input.size).eh_frame);

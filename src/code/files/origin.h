@@ -5,6 +5,7 @@
 #include "base/note_codes.h"
 #include "code/symbols/symbol.h"
 #include "format/fingerprint.h"
+#include "format/jit/trampoline.h"
 #include "isa/architecture.h"
 
 #include <time.h>
@@ -65,6 +66,7 @@ struct image_origin {
     // For the code of a JIT compiler: see code/image/generated.h.
     struct generated_code *generated;
     uint32_t layer;
+    struct trampoline_arena trampolines; // of anonymous memory whose offsets count from an arena
 
     // For a FreeBSD log the search is already made. Its kernel and modules are plain files too.
     const struct freebsd_file *freebsd_file;

@@ -51,6 +51,21 @@ static void add_nearby(struct source_paths *paths, const struct source_query *qu
         }
 }
 
+// A JVM knows only a file's package, as in com/example/Main.java.
+static bool is_for_jvm(const char *name)
+{
+    return name[0] != '/' && (text_ends_with(name, ".java") || text_ends_with(name, ".kt") ||
+                              text_ends_with(name, ".scala"));
+}
+
+static void add_in_jvm_project(struct source_paths *paths, const char *name, struct arena *arena)
+{
+    static const char *const roots[] = {
+        "", "src/", "src/main/java/", "src/main/kotlin/", "src/main/scala/", "src/test/java/"};
+    for (size_t i = 0; i < ARRAY_LENGTH(roots); i++)
+        add(paths, arena_format(arena, "%s%s", roots[i], name), false);
+}
+
 void source_paths_list(const struct search_paths *search, const struct source_query *query,
                        struct arena *arena, struct source_paths *paths)
 {
@@ -65,6 +80,8 @@ void source_paths_list(const struct search_paths *search, const struct source_qu
     }
     if (search->symfs)
         add(paths, arena_format(arena, "%s/%s", search->symfs, skip_separators(name)), false);
+    if (is_for_jvm(name))
+        return add_in_jvm_project(paths, name, arena);
     if (name[0] == '/')
         add(paths, arena_string(arena, name), false);
     else
@@ -86,6 +103,7 @@ bool source_is_system(const char *name)
 {
     static const char *const roots[] = {"/usr/local/include/", "/rustc/", "/rust/deps/",
                                         "/usr/local/go/src/", "/usr/lib/go"};
+    static const char *const jdk_packages[] = {"java/", "javax/", "jdk/", "sun/", "com/sun/"};
     // These also match in a sysroot, and in a toolchain that is installed anywhere.
     static const char *const parts[] = {
         "/usr/include/",       "/include/c++/",         "/lib/gcc/",     "/lib64/gcc/",
@@ -94,8 +112,17 @@ bool source_is_system(const char *name)
     for (size_t i = 0; i < ARRAY_LENGTH(roots); i++)
         if (text_starts_with(name, roots[i]))
             return true;
+    for (size_t i = 0; i < ARRAY_LENGTH(jdk_packages); i++)
+        if (text_starts_with(name, jdk_packages[i]) && is_for_jvm(name))
+            return true;
     for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
         if (strstr(name, parts[i]))
             return true;
     return false;
+}
+
+bool source_has_no_file(const char *name)
+{
+    return (name[0] == '[' && !strchr(name, '/')) || text_starts_with(name, "node:") ||
+           text_starts_with(name, "evalmachine.");
 }

@@ -27,3 +27,6 @@ void source_paths_list(const struct search_paths *search, const struct source_qu
 
 // Whether a position's file belongs to the system, a compiler or a standard library.
 bool source_is_system(const char *name);
+
+// Whether a runtime made the name up for a script that is in no file, as "[eval]" or "node:fs".
+bool source_has_no_file(const char *name);

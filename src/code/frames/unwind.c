@@ -1,6 +1,7 @@
 #include "code/frames/unwind.h"
 
 #include "code/frames/go_frames.h"
+#include "code/frames/trampoline_rule.h"
 #include "code/image/debug_info.h"
 #include "code/image/generated.h"
 
@@ -158,7 +159,7 @@ bool image_unwind_rule(struct image *image, code_address address, bool is_callin
 {
     struct code_extent extent;
     return find_loaded_rule(image, address, rule, &extent) ||
-           go_unwind_rule(image, address, rule) ||
+           go_unwind_rule(image, address, rule) || trampoline_unwind_rule(image, address, rule) ||
            unwind_rule_find(debug_info_frames(image), address, rule, &extent) ||
            find_inferred_rule(image, address, is_calling, inferred, rule);
 }

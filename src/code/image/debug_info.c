@@ -5,6 +5,7 @@
 #include "code/go/lines.h"
 #include "code/image/generated.h"
 #include "code/image/image_private.h"
+#include "code/image/jit_scopes.h"
 
 enum {
     LEAST_READ_AHEAD = 64 << 10 // compressed bytes; less is done sooner than a thread starts
@@ -15,6 +16,7 @@ struct debug_info {
     struct once once;          // for the index
     struct dwarf_index *index; // may be NULL
     struct go_lines go_lines;
+    struct jit_scopes jit_scopes;
 
     struct once frames_once;
     struct dwarf_file *frames_file;
@@ -42,7 +44,7 @@ static void report_absence(struct debug_info *info, const struct image *image)
     if (image_origin(image)->kind == IMAGE_KERNEL)
         remedy = "install the kernel's debug package, or give --vmlinux";
     else if (image_origin(image)->generated)
-        remedy = "the runtime must write line tables into a jitdump";
+        remedy = generated_remedy_for_lines(image);
     else if (!image_code_path(image))
         remedy = "it has no file that could hold any";
     struct image_problem cause = image_problem(image);
@@ -73,6 +75,7 @@ void debug_info_destroy(struct debug_info *info)
         return;
     dwarf_index_destroy(info->index);
     go_lines_deinit(&info->go_lines);
+    jit_scopes_deinit(&info->jit_scopes);
     frame_table_deinit(&info->frames);
     dwarf_file_destroy(info->frames_file);
     dwarf_context_deinit(&info->context);
@@ -122,7 +125,9 @@ struct debug_location debug_info_place(struct image *image, code_address address
 {
     struct debug_info *info = info_of(image);
     // The scope comes first: it needs the units, which then lead to the line too.
-    const struct debug_scope *scope = info->index ? dwarf_index_scope(info->index, address) : NULL;
+    const struct debug_scope *scope =
+        info->index ? dwarf_index_scope(info->index, address)
+                    : jit_scopes_find(&info->jit_scopes, &info->context, image, address);
     if (!scope)
         scope = find_in_go_table(info, image, address).scope;
     return (struct debug_location){debug_info_line(image, address), scope};

@@ -231,6 +231,21 @@ struct source_position generated_line(const struct image *image, code_address ad
     return position;
 }
 
+const char *generated_remedy_for_lines(const struct image *image)
+{
+    enum {
+        ENOUGH_NAMES = 16
+    };
+    const struct generated_code *code = image_origin(image)->generated;
+    for (size_t i = 0; i < MINIMUM(code->compilations.count, ENOUGH_NAMES); i++) {
+        const struct compilation *own = &code->compilations.items[i];
+        const char *remedy = jit_remedy_for_lines((struct bytes){own->name, own->name_length});
+        if (remedy)
+            return remedy;
+    }
+    return "the runtime must write line tables into a jitdump";
+}
+
 const struct frame_table *generated_frames(const struct image *image, code_address address)
 {
     struct generated_code *code = image_origin(image)->generated;

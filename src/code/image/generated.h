@@ -59,6 +59,7 @@ struct generated_code {
     VECTOR(struct compilation) compilations;
     struct jitdump_dialect dialect;
     bool has_lines; // for any compilation
+    uint64_t date;  // by which compiling had begun, in nanoseconds since 1970; zero if unknown
 
     // Starts and indices of compilations, by layer and then start, and where each layer begins.
     VECTOR(struct sort_item) order;
@@ -97,6 +98,9 @@ static inline bool generated_has_lines(const struct image *image)
 {
     return image_origin(image)->generated && image_origin(image)->generated->has_lines;
 }
+
+// What a user can do about code without lines.
+const char *generated_remedy_for_lines(const struct image *image);
 
 // Whether there are bytes of the function that begins at `start`, if perhaps not its first.
 static inline bool image_has_code(struct image *image, code_address start)

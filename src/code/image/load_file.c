@@ -52,8 +52,11 @@ struct elf_file *image_open_checked(struct image *image, const char *path, bool 
 {
     struct elf_file *file = elf_file_open(path);
     if (!file) {
+        const char *remedy = errno == ENOEXEC && text_ends_with(path, ".dll")
+                                 ? "to name .NET's precompiled code, set DOTNET_ReadyToRun=0"
+                                 : remedy_for(image);
         image_set_problem(image, NOTE_MISSING_BINARY, "%s: %s; %s", path,
-                          elf_open_error_text(errno), remedy_for(image));
+                          elf_open_error_text(errno), remedy);
         return NULL;
     }
     enum verdict verdict = judge_build(&image->origin, file, is_chosen);

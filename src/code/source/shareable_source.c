@@ -117,6 +117,8 @@ const char *source_sharing_obstacle(const struct search_paths *search, struct im
     if (source_is_system(path) || is_in_mapped_folder(path, search))
         return NULL;
     const char *directory = debug_info_source(image, name).directory;
+    if (image_origin(image)->generated && name[0] != '/') // Java's, found in the current project
+        directory = ".";
     if (directory && belongs_to_build(path, directory))
         return NULL;
     if (directory && search->symfs) {

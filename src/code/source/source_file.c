@@ -14,6 +14,7 @@
 #include "code/files/source_paths.h"
 #include "code/image/archived_image.h"
 #include "code/image/debug_info.h"
+#include "code/image/generated.h"
 #include "code/source/shareable_source.h"
 
 #include <errno.h>
@@ -144,7 +145,9 @@ static bool is_newer_than(const struct stat *source, const struct image *image)
 {
     const struct elf_file *binary = image_code_file(image);
     uint64_t built = image_origin(image)->fingerprint.modified;
-    if (!built && binary)
+    if (image_origin(image)->generated)
+        built = image_origin(image)->generated->date;
+    else if (!built && binary)
         built = nanoseconds_of(binary->status.st_mtim);
     // Package managers such as Nix set every time to the start of the epoch.
     return built / SECOND > 1 && nanoseconds_of(source->st_mtim) > built;
@@ -179,7 +182,8 @@ static void judge(struct source_files *files, struct source_key key,
                   const char *difference)
 {
     if (!difference && !origin->md5 && is_newer_than(&source->content.status, key.image))
-        difference = "was modified after the binary was built";
+        difference = image_origin(key.image)->generated ? "was modified after the program started"
+                                                        : "was modified after the binary was built";
     if (difference)
         source->file.problem = (struct image_problem){
             NOTE_STALE_SOURCE,
@@ -228,6 +232,9 @@ static void search(struct source_files *files, struct source_key key, struct loa
     }
     if (source->file.path)
         judge(files, key, &origin, source, difference);
+    else if (source_has_no_file(key.name))
+        source->file.problem = (struct image_problem){
+            NOTE_MISSING_SOURCE, arena_format(&files->arena, "%s: is in no file", key.name)};
     else
         source->file.problem = (struct image_problem){
             NOTE_MISSING_SOURCE,

@@ -1,5 +1,7 @@
 #include "format/jit/dump.h"
 
+#include "format/jit/agent_dump.h"
+#include "format/jit/trampoline.h"
 #include "format/jit/v8_name.h"
 
 enum {
@@ -27,7 +29,10 @@ struct error *jitdump_reader_init(struct jitdump_reader *reader, struct bytes fi
     cursor_u32(&cursor); // the version, whose changes have left the records alone
     uint32_t header_size = cursor_u32(&cursor);
     cursor_u32(&cursor); // the architecture, which the recording tells too
-    *reader = (struct jitdump_reader){{swapped, cursor_u32(&cursor) == V8_PADDING}};
+    uint32_t padding = cursor_u32(&cursor);
+    *reader = (struct jitdump_reader){{.swapped = swapped,
+                                       .is_from_v8 = padding == V8_PADDING,
+                                       .is_from_agent = padding == AGENT_DUMP_MARK}};
     cursor_u32(&cursor); // the pid, as the process saw it
     cursor_u64(&cursor); // a time, on no particular clock
     reader->has_monotonic_times = !(cursor_u64(&cursor) & FLAG_CYCLE_COUNTER_TIMES);
@@ -48,7 +53,8 @@ static struct cursor body_of(struct jitdump_dialect dialect, const uint8_t *reco
 // which leaves a far smaller number than any that ends in a return instruction.
 static bool has_python_marker(const struct jitdump_record *record, uint32_t pid, bool swapped)
 {
-    if (!bytes_start_with(record->name, "py::") || record->code.size < sizeof(uint64_t))
+    if (!bytes_start_with(record->name, TRAMPOLINE_NAME_PREFIX) ||
+        record->code.size < sizeof(uint64_t))
         return false;
     uint64_t marker = load_u64(record->code.data + record->code.size - sizeof marker, swapped);
     return (marker >> 32 ^ pid ^ record->index) <= record->time >> 32;
@@ -159,8 +165,9 @@ static void undo_v8_habits(jitdump_lines *lines)
     }
 }
 
-void jitdump_read_lines(struct jitdump_dialect dialect, const uint8_t *record, const char *name,
-                        uint64_t size, jitdump_lines *lines)
+// Gives what follows the entries.
+static struct cursor read_lines(struct jitdump_dialect dialect, const uint8_t *record,
+                                const char *name, uint64_t size, jitdump_lines *lines)
 {
     struct line_table table = {body_of(dialect, record), .size = size};
     table.start = cursor_u64(&table.entries);
@@ -171,7 +178,7 @@ void jitdump_read_lines(struct jitdump_dialect dialect, const uint8_t *record, c
     while (table.entries_left-- > 0) {
         struct jitdump_line line = {cursor_u64(&table.entries) - table.start};
         line.line = cursor_u32(&table.entries);
-        line.discriminator = cursor_u32(&table.entries);
+        *(dialect.is_from_agent ? &line.scope : &line.discriminator) = cursor_u32(&table.entries);
         take_file(&table, &line);
         if (table.entries.overrun)
             break;
@@ -185,6 +192,29 @@ void jitdump_read_lines(struct jitdump_dialect dialect, const uint8_t *record, c
     else if (dialect.has_shifted_lines)
         vector_each(line, lines)
             line->offset -= LINE_SHIFT;
+    return table.entries;
+}
+
+void jitdump_read_lines(struct jitdump_dialect dialect, const uint8_t *record, const char *name,
+                        uint64_t size, jitdump_lines *lines)
+{
+    read_lines(dialect, record, name, size, lines);
+}
+
+void jitdump_read_scopes(struct jitdump_dialect dialect, const uint8_t *record,
+                         jitdump_lines *lines, jitdump_scopes *scopes)
+{
+    struct cursor rest = read_lines(dialect, record, "", 0, lines);
+    for (uint32_t count = cursor_u32(&rest); scopes->count < count;) {
+        struct jitdump_scope scope = {cursor_u32(&rest)};
+        scope.call_line = cursor_u32(&rest);
+        scope.first_line = cursor_u32(&rest);
+        scope.name = cursor_string(&rest);
+        scope.file = cursor_string(&rest);
+        if (rest.overrun || (scopes->count && scope.caller >= scopes->count))
+            return;
+        vector_push(scopes, scope);
+    }
 }
 
 // The table is written as if it lay right after the code, with its .eh_frame_hdr behind it.

@@ -10,6 +10,7 @@
 struct jitdump_dialect {
     bool swapped;
     bool is_from_v8;
+    bool is_from_agent;     // see agent_dump.h
     bool has_shifted_lines; // see jitdump_seems_shifted
 };
 
@@ -52,6 +53,7 @@ struct jitdump_line {
     uint64_t offset;
     struct bytes file; // empty if unknown
     uint32_t line, column, discriminator;
+    uint32_t scope;          // only in a dump from our agent
     uint32_t garbled_length; // if not zero, all that is known of the name, and `file` is a guess
 };
 
@@ -60,6 +62,19 @@ typedef VECTOR(struct jitdump_line) jitdump_lines;
 // `record` is the `whole` of a line table, whose function has this name and size.
 void jitdump_read_lines(struct jitdump_dialect dialect, const uint8_t *record, const char *name,
                         uint64_t size, jitdump_lines *lines);
+
+// The compiled method, or a call that was inlined into it. Its texts lie in the dump.
+struct jitdump_scope {
+    uint32_t caller; // an earlier scope, but for the first
+    uint32_t call_line, first_line;
+    const char *name, *file;
+};
+
+typedef VECTOR(struct jitdump_scope) jitdump_scopes;
+
+// Reads a line table from our agent, with its scopes up to any that is damaged.
+void jitdump_read_scopes(struct jitdump_dialect dialect, const uint8_t *record,
+                         jitdump_lines *lines, jitdump_scopes *scopes);
 
 struct jitdump_frames {
     struct bytes eh_frame;

@@ -1,5 +1,7 @@
 #include "format/jit/quirks.h"
 
+#include "format/jit/runtime_flags.h"
+#include "format/jit/trampoline.h"
 #include "format/jit/v8_name.h"
 
 struct jit_quirks jit_quirks_of(struct jitdump_dialect dialect, const char *name)
@@ -32,4 +34,21 @@ bool jit_source_name(const char *name, struct bytes *function)
         return false;
     *function = parts.function;
     return true;
+}
+
+const char *jit_remedy_for_lines(struct bytes name)
+{
+    if (bytes_start_with(name, "JS:") || bytes_start_with(name, "Builtin:"))
+        return "start node with " NODE_LINES_FLAG;
+    return bytes_start_with(name, TRAMPOLINE_NAME_PREFIX) ? "Python names only its functions"
+                                                          : NULL;
+}
+
+// .NET fails to write a block that it has only reserved for stubs, and then gives the dump up.
+const char *jit_remedy_for_cut(struct bytes rest)
+{
+    static const char block[] = "ReportStubBlock";
+    return memmem(rest.data, rest.size, block, strlen(block))
+               ? "start .NET with DOTNET_PerfMapStubGranularity=2"
+               : "let the program end by itself, so that it writes all of it";
 }

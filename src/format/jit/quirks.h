@@ -26,3 +26,9 @@ bool add_name_without_tier(struct buffer *text, const char *name);
 
 // The function's name as its source has it, such as "sum" above. False if `name` is not wrapped so.
 bool jit_source_name(const char *name, struct bytes *function);
+
+// How to get lines from the runtime that gave some code this name. NULL if that is not known.
+const char *jit_remedy_for_lines(struct bytes name);
+
+// How to get a whole jitdump, given the part of it that is no whole record.
+const char *jit_remedy_for_cut(struct bytes rest);

@@ -213,6 +213,12 @@ static void find_map(struct jit_reading *reading, struct jit_process *process, c
     }
     if (process->map.path && !process->assembly.path)
         try_file(reading, process, &process->assembly, symfs, assembly);
+    if (process->map.path || !dump || text_starts_with(dump, "/tmp/jit-"))
+        return;
+    // DOTNET_PerfMapJitDumpPath moves both.
+    SCOPED_FREE char *beside =
+        string_format("%.*s%s", path_folder_length(dump), dump, path_base_name(map));
+    try_file(reading, process, &process->map, symfs, beside);
 }
 
 struct error *jit_find_files(struct jit_reading *reading)

@@ -1,4 +1,6 @@
 // A jitdump as a source.
+#include "base/clock.h"
+#include "format/jit/quirks.h"
 #include "ingest/jit/source.h"
 
 struct address_state {
@@ -139,6 +141,15 @@ static void map_what_is_certain(struct jit_source *source)
     }
 }
 
+static uint64_t date_of_dump(const struct input *input, struct jitdump_reader reader,
+                             bool has_times)
+{
+    struct jitdump_record first;
+    return has_times && input->clock.date_of_zero && jitdump_next(&reader, &first)
+               ? input->clock.date_of_zero + first.time
+               : (uint64_t)nanoseconds_of(input->host.recorded_by);
+}
+
 struct jit_source *jit_read_dump(const struct jit_reading *reading,
                                  const struct jit_process *process)
 {
@@ -157,13 +168,13 @@ struct jit_source *jit_read_dump(const struct jit_reading *reading,
     struct dump_reading dump = {jit_source_create(reading->input),
                                 reader.has_monotonic_times && reading->input->clock.is_monotonic};
     dump.source->code.dialect = reader.dialect;
+    dump.source->code.date = date_of_dump(reading->input, reader, dump.has_times);
     read_records(&dump, &reader);
     dump.source->code.dialect.has_shifted_lines = dump.shifted_count * 2 > dump.table_count;
-    if (reader.rest.size)
+    if (reader.rest.size && !process->map.path) // else the map names the rest
         notes_add(notes, NOTE_TRUNCATED_FILE, 0,
-                  "%s is cut short or damaged, so the last code may be unnamed; let the program "
-                  "end by itself, so that it writes all of it",
-                  path);
+                  "%s is cut short or damaged, so the last code may be unnamed; %s", path,
+                  jit_remedy_for_cut(reader.rest));
     if (!dump.has_times)
         map_what_is_certain(dump.source);
     return dump.source;

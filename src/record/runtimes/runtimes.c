@@ -155,6 +155,7 @@ static void note_java(struct runtimes *runtimes, struct live_process *process)
         strstr(buffer_string(&runtimes->switches.added[RUNTIME_JAVA]), "-agentpath:");
     if (!known->has_our_agent)
         return;
+    process->is_given_up = true; // the dump has all code, so none need be read from memory
     process_inspect(process);
     SCOPED_FREE char *dump = string_format(AGENT_DUMP_PATH, process_own_pid(process));
     jit_files_follow_dump(process, dump);

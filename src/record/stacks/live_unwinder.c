@@ -6,6 +6,7 @@
 #include "format/unwound_chain.h"
 #include "record/stacks/truncation.h"
 
+#include <limits.h>
 #include <sys/utsname.h>
 
 enum {
@@ -21,6 +22,10 @@ struct live_unwinder {
         const struct binary *key;
         uint32_t image;
     }) binary_images;
+    MAP(struct {
+        uint32_t key;
+        uint32_t image;
+    }) trampoline_images;
     uint32_t vdso_image, vdso_32_image, generated_image, missing_image;
 
     struct timeline timeline; // has only the kernel's space
@@ -76,6 +81,7 @@ void live_unwinder_destroy(struct live_unwinder *live)
     timeline_deinit(&live->timeline);
     image_set_deinit(&live->images);
     map_deinit(&live->binary_images);
+    map_deinit(&live->trampoline_images);
     vector_deinit(&live->chain);
     free(live);
 }
@@ -102,6 +108,18 @@ static void fill_in_binary(struct live_unwinder *live, struct live_process *proc
     mapping->bias += binary->job.file.start;
 }
 
+static uint32_t image_of_trampolines(struct live_unwinder *live, struct trampoline_arena arena)
+{
+    uint32_t key = arena.size << CHAR_BIT | arena.stride;
+    uint32_t *image = &map_entry(&live->trampoline_images, key)->image;
+    if (!*image)
+        *image = image_set_add(&live->images, &(struct image_origin){.kind = IMAGE_GENERATED,
+                                                                     .path = "[trampolines]",
+                                                                     .host = &live->host,
+                                                                     .trampolines = arena});
+    return *image;
+}
+
 static struct mapping mapping_of(struct live_unwinder *live, struct live_process *process,
                                  const struct region *region)
 {
@@ -112,6 +130,8 @@ static struct mapping mapping_of(struct live_unwinder *live, struct live_process
         bool is_foreign = sizeof(void *) > 4 && region->start <= UINT32_MAX;
         mapping.image = is_foreign ? live->vdso_32_image : live->vdso_image;
         mapping.bias = region->start;
+    } else if (region->trampolines.size) {
+        mapping.image = image_of_trampolines(live, region->trampolines);
     } else {
         mapping.image = live->generated_image;
         mapping.bias = 0;
