@@ -1,7 +1,7 @@
 #include "query/caveats.h"
 
 #include "base/text.h"
-#include "code/files/debuginfod.h"
+#include "code/files/finder.h"
 #include "profile/spaces/address_space.h"
 #include "query/stack_notes.h"
 
@@ -168,5 +168,5 @@ void selection_add_notes(const struct selection *selection, struct notes *notes)
     selection_add_stack_notes(selection, &on_code);
     vector_sort(&on_code, compare_notes);
     notes_add_all(notes, &on_code);
-    debuginfod_add_note(notes);
+    debuginfod_add_note(&profile->images->finder->debuginfod, notes);
 }

@@ -1,23 +1,24 @@
 #include "view/code_notes.h"
 
 #include "base/text.h"
-#include "code/files/debuginfod.h"
+#include "code/files/finder.h"
 #include "code/files/source_paths.h"
 #include "code/image/debug_info.h"
 
-static void add_problem(struct code_notes *code_notes, struct image_problem problem,
-                        uint64_t samples, bool is_beyond_remedy)
+static void add_problem(struct code_notes *code_notes, const struct image *image,
+                        struct image_problem problem, uint64_t samples, bool is_beyond_remedy)
 {
     if (!problem.code)
         return;
     notes_merge(code_notes->notes, code_notes->first_own, problem.code, samples, problem.message)
         ->is_beyond_remedy = is_beyond_remedy;
-    debuginfod_add_note(code_notes->notes);
+    debuginfod_add_note(&image_finder(image)->debuginfod, code_notes->notes);
 }
 
-void code_notes_add(struct code_notes *code_notes, struct image_problem problem, uint64_t samples)
+void code_notes_add(struct code_notes *code_notes, const struct image *image,
+                    struct image_problem problem, uint64_t samples)
 {
-    add_problem(code_notes, problem, samples, false);
+    add_problem(code_notes, image, problem, samples, false);
 }
 
 // What a distribution or a compiler's makers built comes without its source.
@@ -40,14 +41,14 @@ void code_notes_add_source(struct code_notes *code_notes, const struct image *im
                            const struct source_file *source, uint64_t samples)
 {
     if (source && source->problem.code)
-        add_problem(code_notes, source->problem, samples,
+        add_problem(code_notes, image, source->problem, samples,
                     !source->path && is_built_elsewhere(image, source->problem.message));
 }
 
 void code_notes_add_lines(struct code_notes *code_notes, struct image *image, uint64_t samples)
 {
     if (!image_problem(image).code)
-        add_problem(code_notes, debug_info_problem(image), samples,
+        add_problem(code_notes, image, debug_info_problem(image), samples,
                     image_origin(image)->kind == IMAGE_VDSO);
 }
 

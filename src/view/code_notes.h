@@ -18,7 +18,8 @@ static inline struct code_notes code_notes_after(struct notes *notes)
 }
 
 // Does nothing if there is no problem, or if a note on the whole selection tells of it.
-void code_notes_add(struct code_notes *code_notes, struct image_problem problem, uint64_t samples);
+void code_notes_add(struct code_notes *code_notes, const struct image *image,
+                    struct image_problem problem, uint64_t samples);
 
 // For a source file of the image. It may be NULL.
 void code_notes_add_source(struct code_notes *code_notes, const struct image *image,

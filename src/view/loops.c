@@ -151,7 +151,7 @@ static void add_notes(struct page *page, const struct loop_ranking *ranking)
     vector_each(function, &ranking->functions) {
         struct image *image =
             profile_image(profile, profile->functions.items[function->function].image);
-        code_notes_add(&notes, function->problem, function->cost.samples);
+        code_notes_add(&notes, image, function->problem, function->cost.samples);
         if (function->forest.loops.count)
             code_notes_add_lines(&notes, image, function->cost.samples);
         shown_samples += function->cost.samples;

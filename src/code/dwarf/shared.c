@@ -40,7 +40,7 @@ static struct elf_file *search_for_shared(void *referrer)
 {
     const struct dwarf_file *file = referrer;
     struct shared_link link = read_shared_link(file->elf);
-    const struct finder *finder = file->context->finder;
+    struct finder *finder = file->context->finder;
     // A relative link starts where the file really is, not at its entry in .build-id.
     SCOPED_FREE char *folder = realpath(file->elf->path, NULL);
     if (folder)
@@ -57,7 +57,7 @@ static struct elf_file *search_for_shared(void *referrer)
     struct wanted_file wanted = {link.id, ROLE_DEBUG};
     if (!elf)
         elf = finder_search(finder, &wanted);
-    return elf ? elf : finder_download(&wanted);
+    return elf ? elf : finder_download(finder, &wanted);
 }
 
 static struct elf_file *open_shared(struct dwarf_file *file, struct shared_link link)

@@ -5,22 +5,20 @@
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #define LOOK_UP(library, function) ((__typeof__(function) *)dlsym(library, #function))
 
-static atomic_bool was_library_missed; // of the process, as a loaded one would be
-
 // The role does not count if `source` is given.
-static char *fetch(struct bytes build_id, enum file_role role, const char *source)
+static char *fetch(struct debuginfod *servers, struct bytes build_id, enum file_role role,
+                   const char *source)
 {
     if (!environment_value(DEBUGINFOD_URLS_ENV_VAR) || !build_id.size)
         return NULL;
     // Loaded here because it and its dependencies take as long to load as a report takes in all.
     void *library = dlopen(DEBUGINFOD_SONAME, RTLD_LAZY);
     if (!library)
-        was_library_missed = true;
+        servers->lacks_library = true;
     debuginfod_client *client = library ? LOOK_UP(library, debuginfod_begin)() : NULL;
     if (!client)
         return NULL;
@@ -37,19 +35,19 @@ static char *fetch(struct bytes build_id, enum file_role role, const char *sourc
     return descriptor >= 0 ? path : NULL;
 }
 
-char *debuginfod_fetch(struct bytes build_id, enum file_role role)
+char *debuginfod_fetch(struct debuginfod *servers, struct bytes build_id, enum file_role role)
 {
-    return fetch(build_id, role, NULL);
+    return fetch(servers, build_id, role, NULL);
 }
 
-char *debuginfod_fetch_source(struct bytes build_id, const char *name)
+char *debuginfod_fetch_source(struct debuginfod *servers, struct bytes build_id, const char *name)
 {
-    return fetch(build_id, ROLE_DEBUG, name);
+    return fetch(servers, build_id, ROLE_DEBUG, name);
 }
 
-void debuginfod_add_note(struct notes *notes)
+void debuginfod_add_note(const struct debuginfod *servers, struct notes *notes)
 {
-    if (was_library_missed && !notes_find(notes, NOTE_NO_DEBUGINFOD))
+    if (servers->lacks_library && !notes_find(notes, NOTE_NO_DEBUGINFOD))
         notes_add(notes, NOTE_NO_DEBUGINFOD, 0,
                   "the servers in " DEBUGINFOD_URLS_ENV_VAR " were not asked for missing files, "
                   "since " DEBUGINFOD_SONAME

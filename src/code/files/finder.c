@@ -165,11 +165,11 @@ struct elf_file *finder_search_folders(const struct finder *finder,
     return NULL;
 }
 
-struct elf_file *finder_download(const struct wanted_file *wanted)
+struct elf_file *finder_download(struct finder *finder, const struct wanted_file *wanted)
 {
     struct elf_file *file = NULL;
     for (struct bytes id = wanted->build_id; !file && id.size; id = without_padding(id)) {
-        SCOPED_FREE char *path = debuginfod_fetch(id, wanted->role);
+        SCOPED_FREE char *path = debuginfod_fetch(&finder->debuginfod, id, wanted->role);
         file = path ? finder_try(wanted, "%s", path) : NULL;
     }
     return file;

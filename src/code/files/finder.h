@@ -17,6 +17,7 @@ struct finder {
     VECTOR(char *) debug_roots; // each --debug-dir, then /usr/lib/debug under --symfs and here
     char *cache;                // perf's build-id cache, or NULL
     struct folder_index *index;
+    struct debuginfod debuginfod;
 
     // See code/files/find.h.
     struct archive_contents archived;           // of the archives among the inputs
@@ -67,4 +68,4 @@ struct elf_file *finder_search_folders(const struct finder *finder,
                                        const struct wanted_file *wanted);
 
 // Asks the debuginfod servers, if there are any.
-struct elf_file *finder_download(const struct wanted_file *wanted);
+struct elf_file *finder_download(struct finder *finder, const struct wanted_file *wanted);

@@ -14,7 +14,8 @@ static void make_part(struct image *image, enum image_part part)
     else if (part == PART_VARIABLES)
         symbol_index_init(&image->variables, image->functions.tables, false);
     else
-        image->downloaded_file = finder_download(&(struct wanted_file){code->build_id, ROLE_DEBUG});
+        image->downloaded_file =
+            finder_download(image->finder, &(struct wanted_file){code->build_id, ROLE_DEBUG});
 }
 
 static void need(struct image *image, enum image_part part)

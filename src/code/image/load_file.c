@@ -90,7 +90,7 @@ static struct elf_file *search_for_code(const struct image *image, const char *p
         file = finder_search(image->finder, &wanted);
     if (!file)
         file = finder_search_folders(image->finder, &wanted);
-    return file ? file : finder_download(&wanted);
+    return file ? file : finder_download(image->finder, &wanted);
 }
 
 // The copy that `hotloop record` made.
@@ -140,7 +140,7 @@ static void find_stripped_parts(struct image *image, const char *path)
         return;
     image->embedded_file = open_embedded_symbols(code);
     if (!image->embedded_file) {
-        image->debug_file = finder_download(&wanted);
+        image->debug_file = finder_download(image->finder, &wanted);
         image->has_part[PART_DOWNLOADED_DWARF] = true;
     }
 }
@@ -238,7 +238,7 @@ static struct elf_file *find_vdso(const struct image *image)
         return own;
     elf_file_close(own);
     struct elf_file *file = finder_search(image->finder, &wanted);
-    return if_it_suits(origin, file ? file : finder_download(&wanted));
+    return if_it_suits(origin, file ? file : finder_download(image->finder, &wanted));
 }
 
 void image_load_vdso(struct image *image)

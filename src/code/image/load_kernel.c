@@ -121,7 +121,8 @@ static bool name_slid_kernel(struct image *image)
     return use_kallsyms(image, KALLSYMS_CHOSEN) || (is_chosen && image_use_elf_symbols(image)) ||
            use_kallsyms(image, KALLSYMS_CARRIED) || use_kallsyms(image, KALLSYMS_CACHED) ||
            image_use_elf_symbols(image) || use_kallsyms(image, KALLSYMS_RUNNING) ||
-           (adopt_vmlinux(image, finder_download(&wanted)) && image_use_elf_symbols(image));
+           (adopt_vmlinux(image, finder_download(image->finder, &wanted)) &&
+            image_use_elf_symbols(image));
 }
 
 static const char *why_unnamed(struct image *image)

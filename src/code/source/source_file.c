@@ -200,7 +200,7 @@ static void judge(struct source_files *files, struct source_key key,
                          key.name, source->file.path)};
 }
 
-// Takes the first file that nothing speaks against, or else the first that is no mere guess.
+// Takes the first file that shows no mismatch, or else the first that is no mere guess.
 static void search(struct source_files *files, struct source_key key, struct loaded_source *source)
 {
     struct source_origin origin = debug_info_source(key.image, key.name);
@@ -246,7 +246,9 @@ static void download(struct source_files *files, struct source_key key,
                      struct loaded_source *source)
 {
     const struct elf_file *dwarf = image_debug_file(key.image);
-    SCOPED_FREE char *path = dwarf ? debuginfod_fetch_source(dwarf->build_id, key.name) : NULL;
+    struct debuginfod *servers = &image_finder(key.image)->debuginfod;
+    SCOPED_FREE char *path =
+        dwarf ? debuginfod_fetch_source(servers, dwarf->build_id, key.name) : NULL;
     struct loaded_source downloaded = {.is_certain = true};
     if (path && load(arena_string(&files->arena, path), &downloaded)) {
         unload(source);

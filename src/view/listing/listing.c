@@ -199,19 +199,21 @@ bool listing_toggle(struct listing *listing, uint32_t row)
 
 void listing_add_notes(const struct listing *listing, struct code_notes *notes)
 {
+    const struct image *image = listing->analysis.image;
     uint64_t samples = listing->totals->samples;
     if (listing->decoder_error)
         code_notes_add(
-            notes, (struct image_problem){NOTE_NO_DISASSEMBLER, listing->decoder_error->message},
-            samples);
+            notes, image,
+            (struct image_problem){NOTE_NO_DISASSEMBLER, listing->decoder_error->message}, samples);
     else if (listing->analysis.is_sparse)
-        code_notes_add(notes, listing->analysis.problem, samples);
+        code_notes_add(notes, image, listing->analysis.problem, samples);
     struct code_doubt doubt =
         selection_code_doubt(listing_selection(listing), listing->subject.function);
-    code_notes_add(notes, doubt.problem, doubt.samples);
+    code_notes_add(notes, image, doubt.problem, doubt.samples);
     const char *why_no_lines = listing->analysis.quirks.why_no_lines;
     if (why_no_lines)
-        code_notes_add(notes, (struct image_problem){NOTE_NO_DEBUG_INFO, why_no_lines}, samples);
+        code_notes_add(notes, image, (struct image_problem){NOTE_NO_DEBUG_INFO, why_no_lines},
+                       samples);
     else if (listing->decoder)
         code_notes_add_lines(notes, listing->analysis.image, samples);
 
