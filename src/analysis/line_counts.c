@@ -111,7 +111,7 @@ static uint32_t node_of_scope(struct counting *counting, const struct debug_scop
 // May be NULL.
 static const struct debug_scope *function_at(struct image *image, code_address address)
 {
-    return place_seen_from(debug_info_place(image, address), 0).scope;
+    return location_seen_from(debug_info_location(image, address), 0).scope;
 }
 
 // NULL unless a function begins at the location.
@@ -252,7 +252,7 @@ static void analyse_function(void *context, size_t task, unsigned worker)
         reallocate(NULL, graph->instructions.count, sizeof *analysed->debug_locations);
     for (size_t i = 0; i < graph->instructions.count; i++)
         analysed->debug_locations[i] =
-            debug_info_place(image, graph->instructions.items[i].address);
+            debug_info_location(image, graph->instructions.items[i].address);
 }
 
 static void add_batch(struct counting *counting, struct batch *batch, const struct cost *costs)

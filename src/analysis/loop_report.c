@@ -44,12 +44,12 @@ void loop_reports_count_recursion_once(struct loop_reports *reports,
 
 static void find_positions(struct loop_report *report)
 {
-    if (!report->loop->place.position.line)
+    if (!report->loop->location.position.line)
         return;
-    report->position = report->loop->place.position;
+    report->position = report->loop->location.position;
     if (!report->position.is_system)
         return;
-    struct source_position own = users_position(report->loop->place);
+    struct source_position own = users_position(report->loop->location);
     if (own.file && !own.is_system)
         report->called_from = own;
 }

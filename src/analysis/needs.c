@@ -80,7 +80,7 @@ static void need_function(void *context, size_t id, unsigned worker)
     SCOPED(function_analysis_deinit) struct function_analysis analysis;
     function_analysis_init_graph(&analysis, job->analyser, worker, id);
     vector_each(instruction, &analysis.graph.instructions) {
-        need_location(needs, debug_info_place(needs->image, instruction->address));
+        need_location(needs, debug_info_location(needs->image, instruction->address));
         need_names_in(needs, instruction);
     }
 }

@@ -42,9 +42,9 @@ static struct source_position position_of(struct site_traversal *walk, uint32_t 
     const struct profile *profile = walk->frames->profile;
     const struct location *location =
         &profile->locations.items[walk->frames->frames.items[frame].location];
-    struct debug_location place =
-        frame_place(walk->frames, frame,
-                    debug_info_place(profile_image(profile, location->image), location->address));
+    struct debug_location place = frame_place(
+        walk->frames, frame,
+        debug_info_location(profile_image(profile, location->image), location->address));
     return walk->positions.items[id].position = place.position;
 }
 

@@ -51,7 +51,7 @@ static void declare_functions(declaration_map *known, const struct profile *prof
         if (!place.scope || location->function == last)
             continue;
         last = location->function;
-        const struct debug_scope *scope = place_seen_from(place, 0).scope;
+        const struct debug_scope *scope = location_seen_from(place, 0).scope;
         uint32_t leader = profile_function_leader(profile, last);
         if (!function_is_scope(profile, leader, scope))
             continue;
@@ -255,5 +255,5 @@ const char *routine_label(const struct frames *frames, uint32_t routine)
 struct debug_location frame_place(const struct frames *frames, uint32_t frame,
                                   struct debug_location of_location)
 {
-    return place_seen_from(of_location, frames->frames.items[frame].depth);
+    return location_seen_from(of_location, frames->frames.items[frame].depth);
 }

@@ -42,7 +42,7 @@ static void place_locations(void *context, size_t task, unsigned worker)
         if (placing->detail == DEBUG_LINES)
             place->position = debug_info_line(image, location->address);
         else
-            *place = debug_info_place(image, location->address);
+            *place = debug_info_location(image, location->address);
         for (const struct debug_scope *scope = place->scope;
              scope && placing->detail == DEBUG_NAMES; scope = scope->caller)
             debug_scope_names(scope); // here, side by side, and not later one by one
@@ -94,7 +94,7 @@ const char *scope_name(const struct debug_scope *scope, struct string_pool *stri
 
 struct source_position users_position_within(struct debug_location place, uint32_t depth)
 {
-    while (place_depth(place) > depth && (!place.position.file || place.position.is_system))
-        place = place_caller(place);
+    while (inlining_depth(place) > depth && (!place.position.file || place.position.is_system))
+        place = caller_location(place);
     return place.position;
 }

@@ -41,8 +41,8 @@ static void list_hot_files(struct image *image, const offset_counts *hits, name_
     sort_by_key(hottest.items, hottest.count);
     for (size_t i = 0; i < MINIMUM(hottest.count, MAX_PLACES); i++) {
         code_address address = image_address(image, hits->items[hottest.items[i].index].key);
-        struct debug_location place = debug_info_place(image, address);
-        for (; place_depth(place); place = place_caller(place))
+        struct debug_location place = debug_info_location(image, address);
+        for (; inlining_depth(place); place = caller_location(place))
             add_name(names, place.position);
         add_name(names, place.position);
     }

@@ -226,7 +226,7 @@ static void edit(struct listing_screen *self)
     if (row->kind == ROW_SOURCE)
         position = (struct source_position){row->file, row->line};
     else if (row->kind == ROW_LOOP)
-        position = listing->analysis.loops.loops.items[row->loop].place.position;
+        position = listing->analysis.loops.loops.items[row->loop].location.position;
     if (!position.file || !position.line) {
         browser_say(browser, "This code has no line information");
         return;

@@ -108,7 +108,7 @@ static const char *traits_text(const struct loop_table *loops, const struct loop
 
 static const char *inlined_name(const struct profile *profile, const struct loop *loop)
 {
-    const struct debug_scope *scope = loop->place.scope;
+    const struct debug_scope *scope = loop->location.scope;
     return scope && scope->caller ? scope_name(scope, profile->strings) : NULL;
 }
 
@@ -178,7 +178,7 @@ static bool is_wanted(const struct ranked_loop *ranked, const subject_list *subj
         if (subject->function != ranked->owner->function)
             continue;
         is_host = true;
-        for (const struct debug_scope *scope = ranked->report->loop->place.scope; scope;
+        for (const struct debug_scope *scope = ranked->report->loop->location.scope; scope;
              scope = scope->caller) {
             if (text_compare(debug_scope_raw_name(scope), subject->inlined) == 0)
                 return true;

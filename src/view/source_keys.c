@@ -6,7 +6,7 @@
 static struct source_position position_of(const struct key_sources *sources, uint32_t id)
 {
     struct debug_location debug = sources->debug_locations[id];
-    return sources->hides_inlining ? place_seen_from(debug, 0).position : debug.position;
+    return sources->hides_inlining ? location_seen_from(debug, 0).position : debug.position;
 }
 
 // One header is in many images, under one name but not one pointer.
@@ -47,7 +47,7 @@ static uint64_t inlined_identity(struct key_sources *sources, uint32_t id)
     struct debug_location debug = sources->debug_locations[id];
     return innermost_function(&sources->innermost, sources->profile,
                               sources->profile->locations.items[key_location(sources, id)].function,
-                              sources->hides_inlining ? place_seen_from(debug, 0).scope
+                              sources->hides_inlining ? location_seen_from(debug, 0).scope
                                                       : debug.scope);
 }
 

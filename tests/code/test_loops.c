@@ -200,7 +200,7 @@ static unsigned lines_of_loops(const uint32_t lines[5])
     loops_find(&graph, image, NULL, &forest);
     unsigned digits = 0;
     vector_each(loop, &forest.loops)
-        digits = digits * 10 + loop->place.position.line;
+        digits = digits * 10 + loop->location.position.line;
     image_destroy(image);
     finder_destroy(finder);
     return digits;

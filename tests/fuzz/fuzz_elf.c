@@ -33,7 +33,7 @@ static void read_place(struct image *image, struct source_files *files, code_add
     struct source_position position = debug_info_line(image, address);
     if (position.file)
         read_source(source_files_find(files, image, position.file), position.line);
-    const struct debug_scope *scope = debug_info_place(image, address).scope;
+    const struct debug_scope *scope = debug_info_location(image, address).scope;
     for (; scope; scope = scope->caller) {
         touch_string(debug_scope_raw_name(scope));
         touch_string(scope->call.file);

@@ -35,15 +35,16 @@ static void print_loops(const struct flow_graph *graph, const struct loop_forest
         const struct loop_body *body = &loop->total;
         printf("%s{", loop == forest->loops.items ? "" : ",");
         printf("\"statement\":%" PRIu64 ",\"inlined\":%u,", loop->statement,
-               loop->place.scope ? loop->place.scope->depth : 0);
+               loop->location.scope ? loop->location.scope->depth : 0);
         print_span("latches", graph, forest, loop->latches);
         print_span("exits", graph, forest, loop->exits);
         printf("\"header\":%" PRIu64 ",\"depth\":%u,\"irreducible\":%d,\"line\":%u,"
                "\"instructions\":%u,\"own_instructions\":%u,\"floats\":%u,\"divisions\":%u,"
                "\"atomics\":%u,\"calls\":%u,\"vector_bits\":%u}",
                loop_header_address(graph, loop), loop->depth, loop->is_irreducible,
-               loop->place.position.line, body->instructions, loop->own.instructions, body->floats,
-               body->divisions, body->atomics, body->calls, loop_body_vector_bits(body));
+               loop->location.position.line, body->instructions, loop->own.instructions,
+               body->floats, body->divisions, body->atomics, body->calls,
+               loop_body_vector_bits(body));
     }
     printf("],");
 }

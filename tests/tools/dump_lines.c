@@ -78,7 +78,7 @@ static void place(void *context, size_t task, unsigned worker)
         if (placing->detail == DEBUG_LINES)
             found->position = debug_info_line(placing->image, placing->addresses.items[i]);
         else
-            *found = debug_info_place(placing->image, placing->addresses.items[i]);
+            *found = debug_info_location(placing->image, placing->addresses.items[i]);
         for (const struct debug_scope *scope = found->scope; scope; scope = scope->caller)
             debug_scope_names(scope);
     }

@@ -79,7 +79,7 @@ static void add_loops(struct comparing *comparing, const id_list *functions)
             !match_loop(&comparing->loops, comparing->run, function, &ranked->owner->forest,
                         ranked->report->loop, &matched))
             continue;
-        struct source_position position = users_position(ranked->report->loop->place);
+        struct source_position position = users_position(ranked->report->loop->location);
         struct compared_key key = {matched.line, .rank = matched.rank};
         if (!key.line.file) {
             key.line.line = ranked - ranked->owner->loops;

@@ -111,7 +111,7 @@ static void add_analysis(struct line_matcher *matcher, uint32_t run,
 {
     vector_each(instruction, &analysis->graph.instructions) {
         struct source_position at =
-            users_position(debug_info_place(analysis->image, instruction->address));
+            users_position(debug_info_location(analysis->image, instruction->address));
         if (!at.line || instruction->traits & TRAIT_PADDING)
             continue;
         struct coded_line *line = line_at(matcher, &lines->by_code, at);
@@ -120,8 +120,8 @@ static void add_analysis(struct line_matcher *matcher, uint32_t run,
         line->signature += hash_step(1 + instruction->flow, (uint64_t)instruction->traits << 16);
     }
     vector_each(loop, &analysis->loops.loops) {
-        struct source_position statement = users_position(loop->place);
-        struct source_position test = users_position(loop_test_place(analysis->image, loop));
+        struct source_position statement = users_position(loop->location);
+        struct source_position test = users_position(loop_test_location(analysis->image, loop));
         if (!statement.line || !test.line)
             continue;
         add_text(matcher, run, analysis->image, statement, lines);

@@ -38,7 +38,7 @@ static struct matched_line match_location(struct function_in_run where,
 
 static bool has_text(struct function_in_run where, const struct loop *loop)
 {
-    struct source_position at = users_position(loop->place);
+    struct source_position at = users_position(loop->location);
     return at.line && find_trusted_text(where.matcher->lines, where.run, image_of(where), at);
 }
 
@@ -56,14 +56,14 @@ static struct loop_clue clue_of_loop(struct function_in_run where, const struct 
     uint32_t height = 0;
     for (uint32_t i = 1; i <= loop->inner_count; i++)
         height = MAXIMUM(height, loop[i].depth - loop->depth);
-    return clue_from(where, loop_test_place(image_of(where), loop), height);
+    return clue_from(where, loop_test_location(image_of(where), loop), height);
 }
 
 static void learn(struct function_in_run where, struct loop_clue clue, const struct loop *loop)
 {
     if (!clue.test.file || map_find(&where.matcher->statements, clue))
         return;
-    struct matched_line statement = match_location(where, loop->place);
+    struct matched_line statement = match_location(where, loop->location);
     map_entry(&where.matcher->statements, clue)->statement = statement;
 }
 
@@ -88,7 +88,7 @@ static void learn_from_function(struct function_in_run where)
         if (id == NO_ID || flow_at_end(&analysis.graph, block) != FLOW_CONDITIONAL ||
             !has_text(where, &loops[id]))
             continue;
-        struct debug_location test = test_at_end(&analysis.graph, analysis.image, block).place;
+        struct debug_location test = test_at_end(&analysis.graph, analysis.image, block).location;
         struct source_position at = users_position(test);
         const struct source_file *text =
             at.line ? find_trusted_text(where.matcher->lines, where.run, analysis.image, at) : NULL;
@@ -114,21 +114,22 @@ static void learn_from_other_builds(struct function_in_run where)
 
 static struct matched_line find_statement(struct function_in_run where, const struct loop *loop)
 {
-    if (!loop->place.position.line || has_text(where, loop))
-        return match_location(where, loop->place);
+    if (!loop->location.position.line || has_text(where, loop))
+        return match_location(where, loop->location);
     learn_from_other_builds(where);
     struct loop_clue clue = clue_of_loop(where, loop);
     __auto_type known = map_find(&where.matcher->statements, clue);
     clue.height = ANY_HEIGHT;
     known = known ? known : map_find(&where.matcher->statements, clue);
-    return known ? known->statement : match_location(where, loop->place);
+    return known ? known->statement : match_location(where, loop->location);
 }
 
 // `for (…) for (…)` on one line is two statements. A macro's loops, or a library's that were
 // inlined there, count as one.
 static bool are_side_by_side(const struct loop *a, const struct loop *b)
 {
-    struct source_position first = users_position(a->place), second = users_position(b->place);
+    struct source_position first = users_position(a->location),
+                           second = users_position(b->location);
     return first.line == second.line && first.column && second.column &&
            first.column < second.column;
 }

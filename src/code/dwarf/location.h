@@ -47,23 +47,24 @@ enum debug_detail {
     DEBUG_NAMES     // of scopes, and all the above
 };
 
-static inline uint32_t place_depth(struct debug_location place)
+static inline uint32_t inlining_depth(struct debug_location location)
 {
-    return place.scope ? place.scope->depth : 0;
+    return location.scope ? location.scope->depth : 0;
 }
 
-// The call that `place` was inlined at.
-static inline struct debug_location place_caller(struct debug_location place)
+// The call that `location` was inlined at.
+static inline struct debug_location caller_location(struct debug_location location)
 {
-    return (struct debug_location){place.scope->call, place.scope->caller};
+    return (struct debug_location){location.scope->call, location.scope->caller};
 }
 
-// The same place as the function `depth` calls deep sees it; the real one is at zero.
-static inline struct debug_location place_seen_from(struct debug_location place, uint32_t depth)
+// The same location as the function `depth` calls deep sees it; the real one is at zero.
+static inline struct debug_location location_seen_from(struct debug_location location,
+                                                       uint32_t depth)
 {
-    while (place_depth(place) > depth)
-        place = place_caller(place);
-    return place;
+    while (inlining_depth(location) > depth)
+        location = caller_location(location);
+    return location;
 }
 
 // Both may lie far from the code's own unit, so they are read only when they are asked for.

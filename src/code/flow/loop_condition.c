@@ -10,9 +10,9 @@ struct condition_search {
     struct image *image;
 };
 
-static bool is_in_body(const struct loop *loop, struct debug_location place)
+static bool is_in_body(const struct loop *loop, struct debug_location location)
 {
-    return place.position.line && compare_places(place, loop->place) != 0;
+    return location.position.line && compare_debug_locations(location, loop->location) != 0;
 }
 
 // Compilers move the odd copy between registers up from the body into the condition.
@@ -23,7 +23,7 @@ static bool has_body(const struct condition_search *search, const struct loop *l
     for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++) {
         const struct instruction *instruction = &search->graph->instructions.items[i];
         if (instruction->traits & TRAIT_PADDING ||
-            !is_in_body(loop, debug_info_place(search->image, instruction->address)))
+            !is_in_body(loop, debug_info_location(search->image, instruction->address)))
             continue;
         if (instruction->traits || instruction->flow != FLOW_NEXT ||
             ++strays > MAX_STRAY_INSTRUCTIONS)
@@ -44,7 +44,7 @@ static bool mark_by_lines(const struct condition_search *search, const struct lo
     const uint32_t *blocks = search->forest->members.items + loop->blocks.first;
     bool *is_condition = search->conditions->is_condition;
     SCOPED_VECTOR VECTOR(uint32_t) pending = {0};
-    for (uint32_t i = 0; loop->place.position.line && i < loop->blocks.count; i++) {
+    for (uint32_t i = 0; loop->location.position.line && i < loop->blocks.count; i++) {
         if (search->forest->innermost[blocks[i]] != id || has_body(search, loop, blocks[i]))
             vector_push(&pending, blocks[i]);
         else
@@ -99,19 +99,22 @@ static void find_peeled(const struct condition_search *search)
     for (uint32_t block = 0; block < search->graph->blocks.count; block++) {
         if (flow_at_end(search->graph, block) != FLOW_CONDITIONAL)
             continue;
-        struct debug_location place = test_at_end(search->graph, search->image, block).place;
-        __auto_type test = map_entry(&tests, (struct test_line){place.scope, place.position.line});
+        struct debug_location location = test_at_end(search->graph, search->image, block).location;
+        __auto_type test =
+            map_entry(&tests, (struct test_line){location.scope, location.position.line});
         test->is_copied |= test->is_seen && test->loop != forest->innermost[block];
         test->is_seen = true;
         test->loop = forest->innermost[block];
     }
     vector_each(loop, &forest->loops) {
         for (uint32_t i = 0; i < loop->exits.count; i++) {
-            struct debug_location place = test_at_end(search->graph, search->image,
-                                                      forest->members.items[loop->exits.first + i])
-                                              .place;
-            if (is_in_body(loop, place) &&
-                map_entry(&tests, (struct test_line){place.scope, place.position.line})->is_copied)
+            struct debug_location location =
+                test_at_end(search->graph, search->image,
+                            forest->members.items[loop->exits.first + i])
+                    .location;
+            if (is_in_body(loop, location) &&
+                map_entry(&tests, (struct test_line){location.scope, location.position.line})
+                    ->is_copied)
                 search->conditions->is_peeled[vector_index(&forest->loops, loop)] = true;
         }
     }

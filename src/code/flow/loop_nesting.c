@@ -9,12 +9,14 @@ struct fitting {
     struct loop_text text;
 };
 
-// The line of `place` in the function and file of the loop's statement; zero if it has none there.
-static uint32_t line_within(const struct loop *loop, struct debug_location place)
+// The line of `location` in the function and file of the loop's statement; zero if it has none
+// there.
+static uint32_t line_within(const struct loop *loop, struct debug_location location)
 {
-    place = place_seen_from(place, place_depth(loop->place));
-    return place.scope == loop->place.scope && place.position.file == loop->place.position.file
-               ? place.position.line
+    location = location_seen_from(location, inlining_depth(loop->location));
+    return location.scope == loop->location.scope &&
+                   location.position.file == loop->location.position.file
+               ? location.position.line
                : 0;
 }
 
@@ -28,14 +30,14 @@ static const struct loop *parent_of(const struct fitting *fitting)
 static uint32_t parents_line(const struct fitting *fitting)
 {
     const struct loop *parent = parent_of(fitting);
-    return parent && parent->place.scope == fitting->loop->place.scope
-               ? line_within(fitting->loop, parent->place)
+    return parent && parent->location.scope == fitting->loop->location.scope
+               ? line_within(fitting->loop, parent->location)
                : 0;
 }
 
 static uint32_t line_at(const struct fitting *fitting, code_address address)
 {
-    return line_within(fitting->loop, debug_info_place(fitting->context->image, address));
+    return line_within(fitting->loop, debug_info_location(fitting->context->image, address));
 }
 
 // Whether one of the loop's own instructions is from this line, as the step of its counter is.
@@ -63,7 +65,7 @@ static struct coverage measure_coverage(const struct fitting *fitting,
 {
     struct coverage coverage = {0};
     for (uint32_t i = 0; i < fitting->body.count; i++) {
-        uint32_t line = line_within(fitting->loop, fitting->body.items[i].place);
+        uint32_t line = line_within(fitting->loop, fitting->body.items[i].location);
         if (line)
             ++*(statement_holds(statement, line) ? &coverage.inside : &coverage.outside);
     }
@@ -82,10 +84,10 @@ static enum fit judge(const struct fitting *fitting, struct loop_statement state
     const struct loop *loop = fitting->loop;
     enum fit fit = FIT_WHOLE;
     for (uint32_t i = 1; i <= loop->inner_count; i += 1 + loop[i].inner_count) {
-        uint32_t line = line_within(loop, loop[i].place);
+        uint32_t line = line_within(loop, loop[i].location);
         if (line && !statement_holds(statement, line))
             return FIT_NONE;
-        if (line == statement.line && loop[i].place.scope == loop->place.scope)
+        if (line == statement.line && loop[i].location.scope == loop->location.scope)
             fit = FIT_SHARED;
     }
     struct coverage coverage = measure_coverage(fitting, statement);
@@ -115,8 +117,8 @@ static uint32_t line_in_body(const struct fitting *fitting)
 {
     const struct loop *loop = fitting->loop;
     if (loop->inner_count)
-        return line_within(loop, loop[1].place);
-    return line_within(loop, fitting->body.items[fitting->body.count / 2].place);
+        return line_within(loop, loop[1].location);
+    return line_within(loop, fitting->body.items[fitting->body.count / 2].location);
 }
 
 // All the code of a loop in a macro has the line where the macro is used:
@@ -128,7 +130,7 @@ static uint32_t line_in_body(const struct fitting *fitting)
 static bool is_in_macro(const struct fitting *fitting, uint32_t line)
 {
     for (uint32_t i = 0; i < fitting->body.count; i++)
-        if (line_within(fitting->loop, fitting->body.items[i].place) != line)
+        if (line_within(fitting->loop, fitting->body.items[i].location) != line)
             return false;
     const struct loop_body *own = &fitting->loop->own;
     return fitting->loop->exits.count && !own->packed_operations && !own->vector_moves &&
@@ -175,7 +177,7 @@ static uint32_t choose_line(const struct fitting *fitting)
 //         a(:, j) = 0
 static uint32_t yield_to_parent(const struct fitting *fitting)
 {
-    uint32_t line = fitting->loop->place.position.line, parent = parents_line(fitting);
+    uint32_t line = fitting->loop->location.position.line, parent = parents_line(fitting);
     struct loop_statement statement = find_loop_at(&fitting->text, line);
     return parent && statement.line == line && statement_holds(statement, parent)
                ? line_at(fitting, fitting->loop->statement)
@@ -187,10 +189,11 @@ static void move_statement(const struct loop_context *context, struct loop *loop
 {
     struct fitting fitting = {context, loop};
     sample_loop_body(context, loop, &fitting.body);
-    uint32_t line =
-        find_loop_text(context, loop->place, &fitting.body, &fitting.text) ? choose(&fitting) : 0;
+    uint32_t line = find_loop_text(context, loop->location, &fitting.body, &fitting.text)
+                        ? choose(&fitting)
+                        : 0;
     if (line)
-        loop->place = place_on_line(loop->place, line);
+        loop->location = location_on_line(loop->location, line);
 }
 
 void fit_statements_to_text(const struct loop_context *context, struct loop_forest *forest)
@@ -213,14 +216,14 @@ void fit_statements_to_text(const struct loop_context *context, struct loop_fore
 bool repeats_parent(const struct loop_context *context, const struct loop *loop)
 {
     struct fitting fitting = {context, loop};
-    struct source_position own = loop->place.position;
+    struct source_position own = loop->location.position;
     if (!own.line || parents_line(&fitting) != own.line || loops_begin_at_statement(context->image))
         return false;
-    uint32_t column = parent_of(&fitting)->place.position.column;
+    uint32_t column = parent_of(&fitting)->location.position.column;
     sample_loop_body(context, loop, &fitting.body);
     struct loop_statement one_line = {.line = own.line, .first = own.line, .last = own.line};
     return (!column || column == own.column) && measure_coverage(&fitting, one_line).outside &&
-           find_loop_text(context, loop->place, &fitting.body, &fitting.text) &&
+           find_loop_text(context, loop->location, &fitting.body, &fitting.text) &&
            find_loop_at(&fitting.text, own.line).line == own.line &&
            !is_macro_line(&fitting.text, own.line);
 }

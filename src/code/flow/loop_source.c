@@ -13,8 +13,8 @@ void sample_loop_body(const struct loop_context *context, const struct loop *loo
                 continue;
             code_address address = context->flow->instructions.items[i].address;
             samples->items[samples->count] =
-                (struct loop_test){address, debug_info_place(context->image, address)};
-            samples->count += samples->items[samples->count].place.position.line > 0;
+                (struct loop_test){address, debug_info_location(context->image, address)};
+            samples->count += samples->items[samples->count].location.position.line > 0;
         }
     }
 }
@@ -24,27 +24,29 @@ void sample_loop_body(const struct loop_context *context, const struct loop *loo
 //
 //     for (it = v.begin(); it != v.end(); ++it)     here, and not in operator!=
 //         sum += *it;
-static struct debug_location widen_to_body(struct debug_location place,
+static struct debug_location widen_to_body(struct debug_location location,
                                            const struct loop_samples *body)
 {
-    for (; place_depth(place) > 0; place = place_caller(place)) {
+    for (; inlining_depth(location) > 0; location = caller_location(location)) {
         uint32_t within = 0;
         for (uint32_t i = 0; i < body->count; i++)
-            within += shared_place_depth(body->items[i].place, place) == place_depth(place);
+            within += shared_inlining_depth(body->items[i].location, location) ==
+                      inlining_depth(location);
         if (within * 4 >= body->count * 3)
             break;
     }
-    return place;
+    return location;
 }
 
-// How many samples in the function of `place` come before it (-1) or after it (1).
-static uint32_t count_on_side(const struct loop_samples *body, struct debug_location place,
+// How many samples in the function of `location` come before it (-1) or after it (1).
+static uint32_t count_on_side(const struct loop_samples *body, struct debug_location location,
                               int side)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < body->count; i++)
-        count += shared_place_depth(body->items[i].place, place) == place_depth(place) &&
-                 compare_places(body->items[i].place, place) == side;
+        count +=
+            shared_inlining_depth(body->items[i].location, location) == inlining_depth(location) &&
+            compare_debug_locations(body->items[i].location, location) == side;
     return count;
 }
 
@@ -61,10 +63,10 @@ static void prefer_last_test(const struct loop_context *context, const struct lo
     for (uint32_t i = 0; i < MINIMUM(loop->latches.count, MAX_COMPARED_LATCHES); i++) {
         uint32_t latch = context->forest->members.items[loop->latches.first + i];
         struct loop_test test = test_at_end(context->flow, context->image, latch);
-        test.place = place_seen_from(test.place, place_depth(statement->place));
+        test.location = location_seen_from(test.location, inlining_depth(statement->location));
         if (flow_at_end(context->flow, latch) == FLOW_CONDITIONAL &&
-            test.place.scope == statement->place.scope && test.place.position.line &&
-            !count_on_side(body, test.place, 1)) {
+            test.location.scope == statement->location.scope && test.location.position.line &&
+            !count_on_side(body, test.location, 1)) {
             *statement = test;
             return;
         }
@@ -95,17 +97,17 @@ static bool are_on_one_line(struct debug_location a, struct debug_location b)
            a.position.line == b.position.line;
 }
 
-// Only the loop's own lines say whether its file is too short, so that its place is the same
+// Only the loop's own lines say whether its file is too short, so that its location is the same
 // whatever else is analysed.
-bool find_loop_text(const struct loop_context *context, struct debug_location place,
+bool find_loop_text(const struct loop_context *context, struct debug_location location,
                     const struct loop_samples *body, struct loop_text *text)
 {
-    struct source_position at = place.position;
+    struct source_position at = location.position;
     if (!context->files || !at.file || !at.line)
         return false;
     for (uint32_t i = 0; i < body->count; i++)
-        if (body->items[i].place.position.file == at.file)
-            at.line = MAXIMUM(at.line, body->items[i].place.position.line);
+        if (body->items[i].location.position.file == at.file)
+            at.line = MAXIMUM(at.line, body->items[i].location.position.line);
     const struct source_file *file =
         source_files_find_reaching(context->files, context->image, at.file, at.line);
     if (file->problem.code)
@@ -113,24 +115,25 @@ bool find_loop_text(const struct loop_context *context, struct debug_location pl
     *text = (struct loop_text){
         .file = file,
         .syntax = syntax_of_file(at.file),
-        .first_line = place.scope ? debug_scope_declaration(place.scope).line : 0,
+        .first_line = location.scope ? debug_scope_declaration(location.scope).line : 0,
     };
     return true;
 }
 
-// The loop statement that the text shows at or around `place`; `place` itself if it shows none.
+// The loop statement that the text shows at or around `location`; `location` itself if it shows
+// none.
 static struct debug_location find_in_text(const struct loop_context *context,
-                                          struct debug_location place,
+                                          struct debug_location location,
                                           const struct loop_samples *body, bool *is_choice)
 {
     struct loop_text text;
-    uint32_t line = find_loop_text(context, place, body, &text)
-                        ? find_loop_at(&text, place.position.line).line
+    uint32_t line = find_loop_text(context, location, body, &text)
+                        ? find_loop_at(&text, location.position.line).line
                         : 0;
-    if (!line || line == place.position.line)
-        return place;
-    *is_choice = is_choice_line(text.file, place.position.line);
-    return place_on_line(place, line);
+    if (!line || line == location.position.line)
+        return location;
+    *is_choice = is_choice_line(text.file, location.position.line);
+    return location_on_line(location, line);
 }
 
 // The keyword of an outer loop is not taken again, since this one may come from a goto:
@@ -141,10 +144,10 @@ static struct debug_location find_in_text(const struct loop_context *context,
 static void prefer_keyword(const struct loop_context *context, struct loop *loop,
                            const struct loop_samples *body)
 {
-    struct debug_location keyword = find_in_text(context, loop->place, body, &(bool){false});
+    struct debug_location keyword = find_in_text(context, loop->location, body, &(bool){false});
     if (loop->parent == NO_ID ||
-        !are_on_one_line(keyword, context->forest->loops.items[loop->parent].place))
-        loop->place = keyword;
+        !are_on_one_line(keyword, context->forest->loops.items[loop->parent].location))
+        loop->location = keyword;
 }
 
 void find_loop_statement(const struct loop_context *context, struct loop *loop)
@@ -152,23 +155,24 @@ void find_loop_statement(const struct loop_context *context, struct loop *loop)
     if (loops_begin_at_statement(context->image)) {
         uint32_t first = context->flow->blocks.items[loop->header].first_instruction;
         loop->statement = context->flow->instructions.items[first].address;
-        loop->place = debug_info_place(context->image, loop->statement);
+        loop->location = debug_info_location(context->image, loop->statement);
         return;
     }
     struct loop_samples body;
     sample_loop_body(context, loop, &body);
     struct earliest_test earliest = find_earliest_test(context, loop);
-    bool has_test = earliest.test.place.position.line;
+    bool has_test = earliest.test.location.position.line;
     for (uint32_t i = 0; !has_test && i < body.count; i++)
         consider_test(&earliest, body.items[i]);
     struct loop_test statement = earliest.test;
-    if (!statement.place.position.line)
+    if (!statement.location.position.line)
         return;
-    statement.place = widen_to_body(place_seen_from(statement.place, earliest.depth), &body);
-    if (count_on_side(&body, statement.place, -1) > MAX_STRAY_INSTRUCTIONS)
+    statement.location =
+        widen_to_body(location_seen_from(statement.location, earliest.depth), &body);
+    if (count_on_side(&body, statement.location, -1) > MAX_STRAY_INSTRUCTIONS)
         prefer_last_test(context, loop, &body, &statement);
     loop->statement = statement.address;
-    loop->place = statement.place;
+    loop->location = statement.location;
     prefer_keyword(context, loop, &body);
 }
 
@@ -182,7 +186,8 @@ void find_loop_statement(const struct loop_context *context, struct loop *loop)
 static bool shares_test_with_parent(const struct loop_context *context, const struct loop *loop,
                                     const struct loop *parent)
 {
-    if (parent->header == loop->header || compare_places(parent->place, loop->place) < 0)
+    if (parent->header == loop->header ||
+        compare_debug_locations(parent->location, loop->location) < 0)
         return false;
     uint32_t test = flow_instruction_at(context->flow, loop->statement);
     const struct flow_block *block = &context->flow->blocks.items[context->flow->steps[test].block];
@@ -195,7 +200,7 @@ static bool shares_test_with_parent(const struct loop_context *context, const st
         return false;
     struct loop_samples body;
     sample_loop_body(context, parent, &body);
-    return count_on_side(&body, loop->place, -1) <= MAX_STRAY_INSTRUCTIONS;
+    return count_on_side(&body, loop->location, -1) <= MAX_STRAY_INSTRUCTIONS;
 }
 
 // Its test is that of whether to enter the loop inside it, and it steps its parent's counter. Here
@@ -206,13 +211,13 @@ static bool shares_test_with_parent(const struct loop_context *context, const st
 static bool is_closed_by_inner_test(const struct loop_context *context, const struct loop *loop,
                                     const struct loop *parent)
 {
-    if (!loop->inner_count || !are_on_one_line(loop->place, loop[1].place) ||
-        are_on_one_line(loop->place, parent->place))
+    if (!loop->inner_count || !are_on_one_line(loop->location, loop[1].location) ||
+        are_on_one_line(loop->location, parent->location))
         return false;
     struct loop_samples body;
     sample_loop_body(context, loop, &body);
     for (uint32_t i = 0; i < body.count; i++)
-        if (are_on_one_line(body.items[i].place, parent->place))
+        if (are_on_one_line(body.items[i].location, parent->location))
             return true;
     return false;
 }
@@ -229,18 +234,18 @@ static bool is_closed_by_choice(const struct loop_context *context, const struct
     struct loop_samples body;
     sample_loop_body(context, loop, &body);
     bool is_choice = false;
-    struct debug_location keyword = find_in_text(context, loop->place, &body, &is_choice);
-    return is_choice && are_on_one_line(keyword, parent->place) &&
-           debug_info_place(context->image, loop->statement).scope == loop->place.scope;
+    struct debug_location keyword = find_in_text(context, loop->location, &body, &is_choice);
+    return is_choice && are_on_one_line(keyword, parent->location) &&
+           debug_info_location(context->image, loop->statement).scope == loop->location.scope;
 }
 
 bool is_shortcut(const struct loop_context *context, const struct loop *loop)
 {
-    if (loop->parent == NO_ID || !loop->place.position.line ||
+    if (loop->parent == NO_ID || !loop->location.position.line ||
         loops_begin_at_statement(context->image))
         return false;
     const struct loop *parent = &context->forest->loops.items[loop->parent];
-    return parent->place.scope == loop->place.scope &&
+    return parent->location.scope == loop->location.scope &&
            (shares_test_with_parent(context, loop, parent) ||
             is_closed_by_inner_test(context, loop, parent) ||
             is_closed_by_choice(context, loop, parent));

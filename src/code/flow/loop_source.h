@@ -20,14 +20,14 @@ struct loop_context {
     const struct loop_forest *forest;
 };
 
-// Sets the loop's statement and place, after its parent's.
+// Sets the loop's statement and location, after its parent's.
 void find_loop_statement(const struct loop_context *context, struct loop *loop);
 
 // Whether an inner loop is only a short way round its parent. Compilers make one where they know
 // that on some path a test will go the same way again.
 bool is_shortcut(const struct loop_context *context, const struct loop *loop);
 
-// Once the shortcuts are gone, corrects each place whose statement does not nest in the source
+// Once the shortcuts are gone, corrects each location whose statement does not nest in the source
 // text as its loop does in the forest. `statement` stays the address of the test.
 void fit_statements_to_text(const struct loop_context *context, struct loop_forest *forest);
 
@@ -35,9 +35,10 @@ void fit_statements_to_text(const struct loop_context *context, struct loop_fore
 bool repeats_parent(const struct loop_context *context, const struct loop *loop);
 
 // Where the loop's test is, in the function of its statement. The source text has no part in this.
-static inline struct debug_location loop_test_place(struct image *image, const struct loop *loop)
+static inline struct debug_location loop_test_location(struct image *image, const struct loop *loop)
 {
-    return place_seen_from(debug_info_place(image, loop->statement), place_depth(loop->place));
+    return location_seen_from(debug_info_location(image, loop->statement),
+                              inlining_depth(loop->location));
 }
 
 // What follows is shared by the above.
@@ -55,8 +56,8 @@ struct loop_samples {
 void sample_loop_body(const struct loop_context *context, const struct loop *loop,
                       struct loop_samples *samples);
 
-// False if the file of `place` is missing, or may not be what was compiled.
-bool find_loop_text(const struct loop_context *context, struct debug_location place,
+// False if the file of `location` is missing, or may not be what was compiled.
+bool find_loop_text(const struct loop_context *context, struct debug_location location,
                     const struct loop_samples *body, struct loop_text *text);
 
 static inline bool loops_begin_at_statement(const struct image *image)
@@ -64,10 +65,10 @@ static inline bool loops_begin_at_statement(const struct image *image)
     return image_quirks(image, NULL).loops_begin_at_statement;
 }
 
-static inline struct debug_location place_on_line(struct debug_location place, uint32_t line)
+static inline struct debug_location location_on_line(struct debug_location location, uint32_t line)
 {
-    if (line != place.position.line)
-        place.position = (struct source_position){
-            .file = place.position.file, .line = line, .is_system = place.position.is_system};
-    return place;
+    if (line != location.position.line)
+        location.position = (struct source_position){
+            .file = location.position.file, .line = line, .is_system = location.position.is_system};
+    return location;
 }

@@ -1,4 +1,4 @@
-// Comparing places in the source, across inlining, to find the first of a loop's tests.
+// Comparing locations in the source, across inlining, to find the first of a loop's tests.
 #pragma once
 
 #include "code/flow/flow.h"
@@ -11,19 +11,19 @@ enum {
 };
 
 // The depth of the innermost function that holds both.
-uint32_t shared_place_depth(struct debug_location a, struct debug_location b);
+uint32_t shared_inlining_depth(struct debug_location a, struct debug_location b);
 
 // By line, in the innermost function that holds both. The unknown comes last, and a system
 // header after any other file.
 //
 //     a   helper.h:90, inlined at main.c:12      comes first, since 12 is before 15
 //     b   main.c:15
-int compare_places(struct debug_location a, struct debug_location b);
+int compare_debug_locations(struct debug_location a, struct debug_location b);
 
 // An instruction that decides whether a loop goes on. Its line is zero if unknown.
 struct loop_test {
     code_address address;
-    struct debug_location place;
+    struct debug_location location;
 };
 
 // The test that ends a block. A branch that was merged from several has no line, but the

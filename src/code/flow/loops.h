@@ -36,7 +36,7 @@ struct loop {
     code_address statement; // an instruction that belongs to the loop statement
     // That statement's line, and the function, perhaps inlined, in which it is written. The
     // instruction itself may be deeper, in a function that the condition calls.
-    struct debug_location place;
+    struct debug_location location;
 };
 
 // A zeroed forest is empty.
@@ -46,8 +46,8 @@ struct loop_forest {
     uint32_t *innermost;       // for each node of flow_digraph_init its loop, or NO_ID
 };
 
-// `image` is asked for lines. If it is NULL, places are zero and source loops that share a header
-// are one. `files` may be NULL too; with them, a loop whose statement makes no code, such as
+// `image` is asked for lines. If it is NULL, locations are zero and source loops that share a
+// header are one. `files` may be NULL too; with them, a loop whose statement makes no code, such as
 // `for (;;)`, still gets its line.
 void loops_find(const struct flow_graph *graph, struct image *image, struct source_files *files,
                 struct loop_forest *forest);

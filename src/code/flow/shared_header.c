@@ -25,10 +25,10 @@ static void sort_latches(const struct header_splitter *splitter, uint32_t header
              up++)
             node = splitter->graph->dominator[node];
         if (node < splitter->flow->blocks.count)
-            test = test_at_end(splitter->flow, splitter->image, node).place;
+            test = test_at_end(splitter->flow, splitter->image, node).location;
         size_t slot = i;
         for (; slot > 0; slot--) {
-            int order = compare_places(test, tests[slot - 1]);
+            int order = compare_debug_locations(test, tests[slot - 1]);
             if (order < 0 || (order == 0 && splitter->graph->rank[latch.node] >=
                                                 splitter->graph->rank[latches[slot - 1].node]))
                 break;
@@ -95,10 +95,10 @@ static bool holds_lines_between(const struct header_splitter *splitter, const st
             continue;
         const struct flow_block *block = &splitter->flow->blocks.items[*node];
         for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++) {
-            struct debug_location place =
-                debug_info_place(splitter->image, splitter->flow->instructions.items[i].address);
-            if (compare_places(outer, place) < 0 && compare_places(place, inner) < 0 &&
-                ++strays > MAX_STRAY_INSTRUCTIONS)
+            struct debug_location location =
+                debug_info_location(splitter->image, splitter->flow->instructions.items[i].address);
+            if (compare_debug_locations(outer, location) < 0 &&
+                compare_debug_locations(location, inner) < 0 && ++strays > MAX_STRAY_INSTRUCTIONS)
                 return true;
         }
     }
@@ -115,10 +115,10 @@ void group_latches_by_source(void *context, uint32_t header, struct latch *latch
     struct earliest_test statements[MAX_COMPARED_LATCHES] = {0};
     find_statements(splitter, &body, statements, count);
 
-    struct debug_location outer = statements[count - 1].test.place;
+    struct debug_location outer = statements[count - 1].test.location;
     for (size_t layer = count - 1; layer-- > 0;) {
-        struct debug_location inner = statements[layer].test.place;
-        if (inner.position.line && compare_places(outer, inner) < 0 &&
+        struct debug_location inner = statements[layer].test.location;
+        if (inner.position.line && compare_debug_locations(outer, inner) < 0 &&
             !holds_lines_between(splitter, &body, layer, outer, inner)) {
             latches[layer].closes_cycle = true;
             outer = inner;

@@ -139,8 +139,8 @@ struct debug_location go_lines_find(struct go_lines *lines, struct dwarf_context
     struct reader reader = {
         .table = table, .file = file, .context = context, .arena = &lines->arena, .lines = *known};
     uint64_t offset = address - function.start;
-    struct debug_location place = {position_at(&reader, offset),
-                                   scope_at(&reader, offset, MAX_INLINING_DEPTH)};
+    struct debug_location location = {position_at(&reader, offset),
+                                      scope_at(&reader, offset, MAX_INLINING_DEPTH)};
     pthread_mutex_unlock(&lines->lock);
-    return place;
+    return location;
 }

@@ -121,7 +121,7 @@ struct source_position debug_info_line(struct image *image, code_address address
                           at.column, at.discriminator);
 }
 
-struct debug_location debug_info_place(struct image *image, code_address address)
+struct debug_location debug_info_location(struct image *image, code_address address)
 {
     struct debug_info *info = info_of(image);
     // The scope comes first: it needs the units, which then lead to the line too.

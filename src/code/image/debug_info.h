@@ -15,7 +15,7 @@
 // Reads no DIE tree.
 struct source_position debug_info_line(struct image *image, code_address address);
 
-struct debug_location debug_info_place(struct image *image, code_address address);
+struct debug_location debug_info_location(struct image *image, code_address address);
 
 // What some tasks are going to ask.
 struct debug_request {

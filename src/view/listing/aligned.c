@@ -73,7 +73,7 @@ static struct side_row spell_title(struct page *page, const struct listing *list
         0,
         hash_bytes(traits.items, traits.count),
         NO_ADDRESS,
-        users_position(report->loop->place).line,
+        users_position(report->loop->location).line,
         (double)report->costs->period,
     };
 }
@@ -311,7 +311,7 @@ static void read_ahead(void *context, size_t task, unsigned worker)
     if (id == NO_ID)
         return;
     const struct function *function = &profile->functions.items[id];
-    debug_info_place(profile_image(profile, function->image), function->symbol.start);
+    debug_info_location(profile_image(profile, function->image), function->symbol.start);
 }
 
 void view_aligned_listings(struct page *page, struct table *functions,

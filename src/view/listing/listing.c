@@ -28,7 +28,7 @@ static void find_debug_locations(void *context, struct slice slice)
     const struct function_analysis *analysis = &listing->analysis;
     for (size_t i = slice.first; i < slice.end; i++)
         listing->debug_locations[i] =
-            debug_info_place(analysis->image, analysis->graph.instructions.items[i].address);
+            debug_info_location(analysis->image, analysis->graph.instructions.items[i].address);
 }
 
 // Cold parts are listed after the main one, wherever they lie.
@@ -100,9 +100,10 @@ static void read_code(void *listings, size_t task, unsigned worker)
         find_debug_locations(listing, (struct slice){0, count});
 
     // The heading needs this, which may lie further on than anything else that is read ahead.
-    struct debug_location own = debug_info_place(analysis->image, analysis_symbol(analysis)->start);
+    struct debug_location own =
+        debug_info_location(analysis->image, analysis_symbol(analysis)->start);
     if (own.scope)
-        debug_scope_declaration(place_seen_from(own, 0).scope);
+        debug_scope_declaration(location_seen_from(own, 0).scope);
 }
 
 void listings_init(struct listing *listings, struct annotator *annotator,

@@ -23,9 +23,9 @@ size_t listing_frames(const struct listing *listing, uint32_t instruction,
     if (first == NO_ID)
         return 0;
     struct debug_location location = listing->debug_locations[instruction];
-    size_t count = MINIMUM(place_depth(location) - first + 1, MAX_SOURCE_FRAMES);
+    size_t count = MINIMUM(inlining_depth(location) - first + 1, MAX_SOURCE_FRAMES);
     for (size_t i = count; i-- > 0;)
-        frames[i] = location = place_seen_from(location, first + i);
+        frames[i] = location = location_seen_from(location, first + i);
     return count;
 }
 
@@ -56,7 +56,7 @@ struct source_position listing_line_of(const struct listing *listing, uint32_t i
     uint32_t depth = subject_depth(listing, instruction);
     depth = depth == NO_ID ? 0 : depth;
     if (settings->hides_inlining)
-        return place_seen_from(location, depth).position;
+        return location_seen_from(location, depth).position;
     return settings->opens_all_inlining ? location.position
                                         : users_position_within(location, depth);
 }

@@ -62,15 +62,16 @@ static uint32_t add_statement(struct source_tree *tree, const struct listing *li
     uint32_t test = flow_instruction_at(&listing->analysis.graph, loop->statement);
     struct debug_location frames[MAX_SOURCE_FRAMES];
     size_t count = test == NO_ID ? 0 : listing_frames(listing, test, frames);
-    if (!count || place_depth(frames[0]) > place_depth(loop->place))
+    if (!count || inlining_depth(frames[0]) > inlining_depth(loop->location))
         return NO_ID;
     uint32_t line = tree->line_of[test];
-    for (; place_depth(frames[count - 1]) > place_depth(loop->place); count--)
+    for (; inlining_depth(frames[count - 1]) > inlining_depth(loop->location); count--)
         line = source_tree_calling_line(tree, line);
-    if (place_depth(frames[count - 1]) < place_depth(loop->place)) // inlined too deep to be shown
+    if (inlining_depth(frames[count - 1]) <
+        inlining_depth(loop->location)) // inlined too deep to be shown
         return line;
     uint32_t call = tree->nodes.items[line].key.parent;
-    return find_node(tree, &listing->analysis, line_key(loop->place.position, call), test);
+    return find_node(tree, &listing->analysis, line_key(loop->location.position, call), test);
 }
 
 struct ordering {
