@@ -122,7 +122,8 @@ static bool announce(struct runtimes *runtimes, enum runtime runtime, int32_t pi
     if (!runtimes->is_announced[runtime])
         warn_format(runtimes->warn, "set %s to get %s's names%s (--no-runtime-setup does not)",
                     runtime_variables[runtime], languages[runtime],
-                    runtime == RUNTIME_PYTHON ? ", which slows its calls" : " and stacks");
+                    runtime == RUNTIME_PYTHON ? ", which slows calls and limits recursion"
+                                              : " and stacks");
     runtimes->is_announced[runtime] = true;
     return true;
 }
