@@ -58,20 +58,30 @@ def attributes(workspace):
     [("intel", (), "cycles:ppp"), ("amd", (), "cycles:pp"), ("amd", ("-ecycles:uP",), "cycles:u")],
 )
 def test_cycles_are_as_precise_as_the_processor_allows(workspace, record, processor, options, name):
-    record(*options, "true", processor=processor)
+    record("--call-graph", "none", *options, "true", processor=processor)
     assert event_names(workspace) == [name]
 
 
 @needs_root
 @pytest.mark.parametrize("processor", ["intel", "amd"])
-def test_stacks_are_copied_with_the_address_of_the_same_moment(workspace, record, processor):
-    record("--call-graph", "dwarf", "true", processor=processor)
+@pytest.mark.parametrize("options", [(), ("--call-graph", "dwarf")])
+def test_stacks_are_copied_with_the_address_of_the_same_moment(
+    workspace, record, processor, options
+):
+    record(*options, "true", processor=processor)
     assert event_names(workspace) == ["cycles"]
 
 
 @needs_root
+def test_a_precise_event_has_frame_pointers_and_no_copy(workspace, record):
+    record("-e", "cycles:pp", "true")
+    assert "CALLCHAIN" in attributes(workspace)
+    assert "sample_stack_user" not in attributes(workspace)
+
+
+@needs_root
 def test_arm64_is_asked_for_no_precision_and_for_the_link_register(workspace, record):
-    record("-g", "true", processor="arm", machine="aarch64")
+    record("--call-graph", "fp", "true", processor="arm", machine="aarch64")
     assert event_names(workspace) == ["cycles"]
     assert "sample_regs_user: 0x40000000" in attributes(workspace)
 
@@ -79,14 +89,12 @@ def test_arm64_is_asked_for_no_precision_and_for_the_link_register(workspace, re
 @needs_root
 def test_branches_on_amd_do_not_go_to_ibs(workspace, record):
     amd = {"processor": "amd", "files": {"/sys/bus/event_source/devices/ibs_op/type": "11"}}
-    record("-b", "-F", 1, "true", **amd)
+    branches = ("-b", "--call-graph", "none", "-F", 1, "true")
+    record(*branches, **amd)
     assert "precise_ip" not in attributes(workspace)
     assert "leave out the p" in record("-b", "-e", "cycles:pp", "true", status=1, **amd).stderr
     record(
-        "-b",
-        "-F",
-        1,
-        "true",
+        *branches,
         processor="intel",
         files={"/sys/bus/event_source/devices/ibs_op/type": ""},
     )
@@ -169,7 +177,7 @@ def test_a_kernel_that_lists_no_text_symbol_has_names(workspace, record, kernel_
 @pytest.mark.parametrize("first, second", [("module", "bpf"), ("bpf", "module")])
 def test_modules_and_bpf_programs_keep_to_their_own(workspace, record, kernel_text, first, second):
     """The real kernel's hottest page is declared to be the second, right after the first."""
-    record(*IN_KERNEL)
+    record("--call-graph", "none", *IN_KERNEL)
     script = workspace.hotloop("script").stdout.splitlines()
     pages = [int(line.split()[-3], 16) & ~0xFFF for line in script if "[kernel.kallsyms]" in line]
     page = max(set(pages), key=pages.count)
@@ -180,7 +188,8 @@ def test_modules_and_bpf_programs_keep_to_their_own(workspace, record, kernel_te
 {starts["bpf"]:x} t in_bpf\t[bpf]\n{end + 16:x} t last\t[bpf]
 """
     modules = f"module 65536 0 - Live {starts['module']:#x}\n"
-    record(*IN_KERNEL, files={"/proc/kallsyms": symbols, "/proc/modules": modules})
+    files = {"/proc/kallsyms": symbols, "/proc/modules": modules}
+    record("--call-graph", "none", *IN_KERNEL, files=files)
     script = workspace.hotloop("script").stdout.splitlines()
     names = {line.split()[-2].split("+")[0] for line in script if f" {page >> 12:x}" in line}
     assert names == {f"in_{second}"}

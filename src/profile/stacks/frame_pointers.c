@@ -228,3 +228,20 @@ unsigned unwind_frame_pointers(struct unwinder *unwinder, struct place place, st
     unwinder->outer_stack = outcome->stack;
     return NOT_CUT;
 }
+
+bool continue_by_frame_pointers(struct unwinder *unwinder, uint32_t site, struct bytes returns,
+                                bool is_at_limit, bool may_be_frameless)
+{
+    if (!returns.size || !(may_be_frameless || is_linked(unwinder_linkage(unwinder, site))))
+        return false;
+    const struct chain_outcome *outcome = outcome_of(unwinder, returns, is_at_limit);
+    size_t known_callers = unwinder->callers.count;
+    struct chain_end end = {.site = site, .trusted = SIZE_MAX};
+    if (outcome->first_site == NO_ID || !bridge(unwinder, &end, outcome->first_site, false) ||
+        (end.trusted != SIZE_MAX && !outcome->is_proven)) {
+        unwinder->callers.count = known_callers;
+        return false;
+    }
+    unwinder->outer_stack = outcome->stack;
+    return true;
+}

@@ -112,8 +112,25 @@ static ALWAYS_INLINE struct cached_return find_caller(struct unwinder *unwinder,
                                   .begins_stack = found->begins_stack};
 }
 
+static struct stack_copy copy_of_stack(const struct sample_details *details,
+                                       const struct calling_convention *convention,
+                                       const struct machine_state *state)
+{
+    return (struct stack_copy){.bytes = details->stack,
+                               .start = state->registers[convention->stack_pointer],
+                               .is_64_bit = convention->architecture.is_64_bit,
+                               .swapped = details->swapped};
+}
+
+// The frame from which unwinding could take no step.
+struct last_frame_pointer {
+    uint32_t site;
+    runtime_address value; // zero if it is not known
+};
+
 static unsigned unwind(struct unwinder *unwinder, uint32_t site,
-                       const struct calling_convention *convention, uint32_t followed)
+                       const struct calling_convention *convention, uint32_t followed,
+                       struct last_frame_pointer *last)
 {
     const struct sample_details *details = unwinder->located->sample->details;
     struct machine_state state = {0};
@@ -121,8 +138,7 @@ static unsigned unwind(struct unwinder *unwinder, uint32_t site,
     if (!machine_state_knows(&state, convention->stack_pointer))
         return CUT_BEFORE_USER;
     const uint64_t *stack_pointer = &state.registers[convention->stack_pointer];
-    struct stack_copy stack = {details->stack, *stack_pointer, convention->architecture.is_64_bit,
-                               details->swapped};
+    struct stack_copy stack = copy_of_stack(details, convention, &state);
 
     // Every frame but a leaf's takes room, which bounds unwinding by bad rules too.
     for (size_t left = details->stack.size / convention->word_size + 2; left > 0; left--) {
@@ -131,10 +147,16 @@ static unsigned unwind(struct unwinder *unwinder, uint32_t site,
             return NEEDS_ALL_REGISTERS;
         const struct unwind_rule *rule = known ? &known->key : NULL;
         uint64_t before = *stack_pointer;
+        runtime_address frame_pointer = machine_state_knows(&state, convention->frame_pointer)
+                                            ? state.registers[convention->frame_pointer]
+                                            : 0;
         stack.was_too_short = false;
-        if (rule ? !unwind_step(rule, convention->stack_pointer, followed, &stack, &state)
-                 : lacks_file(unwinder, site) || !follow_frame_pointer(convention, &stack, &state))
+        if (rule
+                ? !unwind_step(rule, convention->stack_pointer, followed, &stack, &state)
+                : lacks_file(unwinder, site) || !follow_frame_pointer(convention, &stack, &state)) {
+            *last = (struct last_frame_pointer){site, frame_pointer};
             break;
+        }
         if (!state.pc && rule)
             return NOT_CUT;
         struct cached_return caller = find_caller(unwinder, convention, rule, state.pc);
@@ -150,9 +172,36 @@ static unsigned unwind(struct unwinder *unwinder, uint32_t site,
     return judge_end(unwinder, site, &stack, false);
 }
 
+// The kernel's chain from the record at `wanted` on, or nothing if it did not pass that record. Its
+// way is retraced in the copy, and is known up to the first record outside:
+//
+//     rbp -> record 0 -> record 1 -> | end of the copy | record 2 -> ?
+//            returns[0]  returns[1]                      returns[2]  returns[3] ...
+static struct bytes returns_from_record(const struct unwinder *unwinder,
+                                        const struct calling_convention *convention,
+                                        struct bytes returns, runtime_address wanted)
+{
+    const struct sample_details *details = unwinder->located->sample->details;
+    struct machine_state state = {0};
+    unwinder_read_registers(unwinder, convention, &state);
+    struct stack_copy stack = copy_of_stack(details, convention, &state);
+    for (uint64_t record = state.registers[convention->frame_pointer];
+         returns.size && record != wanted; returns = bytes_from(returns, sizeof(uint64_t))) {
+        // Linux adds an address of its own where a uprobe interrupts a prologue.
+        uint64_t in_record = 0;
+        bool is_copied = stack_copy_read(&stack, record + convention->word_size, &in_record);
+        if ((is_copied && !convention->signs_returns &&
+             in_record != load_u64(returns.data, details->swapped)) ||
+            !stack_copy_read(&stack, record, &record))
+            return (struct bytes){0};
+    }
+    return returns;
+}
+
 // Functions save half a dozen registers that hardly any rule asks for, so those are followed only
 // in a second try.
-unsigned unwind_stack_copy(struct unwinder *unwinder, uint32_t site)
+unsigned unwind_stack_copy(struct unwinder *unwinder, uint32_t site, struct bytes returns,
+                           bool is_at_limit)
 {
     struct site_key key = unwinder_site(unwinder, site)->key;
     const struct calling_convention *convention =
@@ -160,9 +209,21 @@ unsigned unwind_stack_copy(struct unwinder *unwinder, uint32_t site)
     if (!convention)
         return CUT_IN_OTHER_ARCHITECTURE;
     size_t known_callers = unwinder->callers.count;
-    unsigned end = unwind(unwinder, site, convention, ordinary_registers(convention));
-    if (end != NEEDS_ALL_REGISTERS)
+    struct last_frame_pointer last = {0};
+    unsigned end = unwind(unwinder, site, convention, ordinary_registers(convention), &last);
+    if (end == NEEDS_ALL_REGISTERS) {
+        unwinder->callers.count = known_callers;
+        end = unwind(unwinder, site, convention, UINT32_MAX, &last);
+    }
+    // Go's functions that switch stacks may have no frame, and the chain then passes over one
+    // caller.
+    bool is_switch = end == CUT_AT_STACK_SWITCH;
+    bool has_left_copy =
+        is_switch || end == CUT_AT_END_OF_COPY || end == CUT_AT_END_OF_LONGEST_COPY;
+    if (!has_left_copy || !last.value || !returns.size)
         return end;
-    unwinder->callers.count = known_callers;
-    return unwind(unwinder, site, convention, UINT32_MAX);
+    returns = returns_from_record(unwinder, convention, returns, last.value);
+    return continue_by_frame_pointers(unwinder, last.site, returns, is_at_limit, is_switch)
+               ? NOT_CUT
+               : end;
 }

@@ -268,7 +268,8 @@ static unsigned unwind_user(struct unwinder *unwinder, struct user_chain chain, 
     if (details->branches_are_calls)
         return unwind_branches(unwinder, unwinder_site_at(unwinder, place, false));
     if (details->has_stack_copy && (details->stack.size || !returns.size))
-        return unwind_stack_copy(unwinder, unwinder_site_at(unwinder, place, false));
+        return unwind_stack_copy(unwinder, unwinder_site_at(unwinder, place, false), returns,
+                                 chain.is_at_limit);
     if (!chain.addresses.size)
         return chain.was_promised ? CUT_BEFORE_USER : NOT_CUT;
     if (!returns.size && chain.is_at_limit)

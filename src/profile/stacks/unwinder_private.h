@@ -174,7 +174,13 @@ static inline void unwinder_add_cut(struct unwinder *unwinder, unsigned cut)
 // Each adds the callers of the innermost place in user code, and gives a cut_reason or NOT_CUT.
 unsigned unwind_frame_pointers(struct unwinder *unwinder, struct place place, struct bytes returns,
                                bool is_at_limit);
-unsigned unwind_stack_copy(struct unwinder *unwinder, uint32_t site);
+unsigned unwind_stack_copy(struct unwinder *unwinder, uint32_t site, struct bytes returns,
+                           bool is_at_limit);
+
+// Adds the callers of `site` from the rest of a chain, which begins at the record that the frame
+// pointer had there. Adds nothing and is false if the chain cannot be shown to go on from the site.
+bool continue_by_frame_pointers(struct unwinder *unwinder, uint32_t site, struct bytes returns,
+                                bool is_at_limit, bool may_be_frameless);
 
 // For precise samples. The first turns the callers of the interrupted place into the sample's. The
 // second takes callers that were unwound from the sample's place, and their cut, and gives the cut.
