@@ -64,6 +64,8 @@ add_executable(hotloop src/cli/main.c)
 target_link_libraries(hotloop PRIVATE hotloop_core)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    find_path(PFM_HEADERS perfmon/pfmlib.h REQUIRED) # the library is loaded on demand
+    target_include_directories(hotloop_core SYSTEM PRIVATE ${PFM_HEADERS})
     add_subdirectory(src/record/jvm_agent)
 endif()
 add_subdirectory(packaging)

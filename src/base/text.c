@@ -19,6 +19,18 @@ bool text_take_decimal(const char **text, uint64_t most, uint64_t *number)
     return !errno && *number <= most;
 }
 
+bool text_to_size(const char *text, uint64_t plain_unit, uint64_t *size)
+{
+    static const char units[] = "BKMG";
+    uint64_t count = 0;
+    if (!text_take_decimal(&text, UINT64_MAX, &count))
+        return false;
+    const char *unit = *text ? strchr(units, toupper((uint8_t)*text)) : NULL;
+    return !text[unit != NULL] &&
+           !__builtin_mul_overflow(count, unit ? (uint64_t)1 << 10 * (unit - units) : plain_unit,
+                                   size);
+}
+
 const char *environment_value(const char *name)
 {
     const char *value = getenv(name);

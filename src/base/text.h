@@ -48,6 +48,9 @@ static inline const char *plural_ending(uint64_t count)
 // Moves `*text` past its leading digits. False if there is none, or they make more than `most`.
 bool text_take_decimal(const char **text, uint64_t most, uint64_t *number);
 
+// Reads "512K" and the like, with B, K, M or G. A number alone counts units of `plain_unit` bytes.
+bool text_to_size(const char *text, uint64_t plain_unit, uint64_t *size);
+
 // NULL if the variable is unset or empty.
 const char *environment_value(const char *name);
 

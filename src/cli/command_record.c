@@ -18,12 +18,14 @@ static void print_result(const struct record_result *result, const struct record
         line.count = 0;
     }
     buffer_add_count(&line, result->samples, "sample");
-    if (request->wants_off_cpu)
+    if (request->wants_off_cpu && result->has_started)
         buffer_add_string(&line, " and the waits");
     bool is_small = result->size < 1000000;
     buffer_add_format(&line, " in %s (%.1f %s); ", result->path,
                       (double)result->size / (is_small ? 1e3 : 1e6), is_small ? "kB" : "MB");
-    if (result->samples || request->wants_off_cpu)
+    if (!result->has_started)
+        buffer_add_string(&line, "it ended before -D or --control started the sampling");
+    else if (result->samples || request->wants_off_cpu)
         buffer_add_format(&line, "see them with `hotloop%s%s`", is_default_path ? "" : " -i ",
                           is_default_path ? "" : result->path);
     else
@@ -72,7 +74,7 @@ const struct command record_command = {
             {"hotloop record ./program", "make perf.data"},
             {"hotloop record node app.js", "with the names of JavaScript functions"},
             {"hotloop record --off-cpu ./server", "time its waits too"},
-            {"hotloop record -p 4242 sleep 10", "ten seconds of a running process"},
+            {"hotloop record -p 4242 --duration 10", "ten seconds of a running process"},
             {"hotloop record -a", "the whole machine, until Ctrl-C"},
             {0},
         },

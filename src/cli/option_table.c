@@ -57,9 +57,10 @@ const struct option_spec option_specs[] = {
 
     {GROUP_RECORD, 'o', "output", "FILE", read_string, FIELD(record.output),
      "where to write (default perf.data); an earlier one is kept as FILE.old"},
-    {GROUP_RECORD, 'e', "event", "EVENT[:ukpP],...", read_events, FIELD(record.events),
-     "generic names or raw codes such as r01c2 (default: cycles, else cpu-clock); u is user "
-     "space, k the kernel, p to ppp more precise and P the most"},
+    {GROUP_RECORD, 'e', "event", "EVENT[:ukpPS],...", read_events, FIELD(record.events),
+     "generic or processor's names, raw codes such as r01c2, or groups in braces (default: cycles, "
+     "else cpu-clock); u is user space, k the kernel, p to ppp more precise and P the most; with S "
+     "a group's first event samples for all"},
     {GROUP_RECORD, 'F', "freq", "HZ", read_positive, FIELD(record.frequency),
      "samples a second (default 4000)"},
     {GROUP_RECORD, 'c', "count", "N", read_positive, FIELD(record.period),
@@ -78,6 +79,14 @@ const struct option_spec option_specs[] = {
      "profile the whole machine"},
     {GROUP_RECORD, 'C', "cpu", "CPU,...", read_ranges, FIELD(record.cpus),
      "only these CPUs; without -p or -t, all that runs on them"},
+    {GROUP_RECORD, 'D', "delay", "MS", read_string, FIELD(record.delay),
+     "start sampling after this many milliseconds; with -1, when --control says so"},
+    {GROUP_RECORD, 0, "duration", "SECONDS", read_string, FIELD(record.duration),
+     "stop after sampling for this long, and end the command"},
+    {GROUP_RECORD, 0, "control", "fifo:CTL[,ACK]", read_string, FIELD(record.control),
+     "take perf's commands enable, disable and stop from a FIFO"},
+    {GROUP_RECORD, 0, "max-size", "BYTES", read_string, FIELD(record.max_size),
+     "stop sampling at this size of file, as in 500M (default 8G; 0 for no limit)"},
     {GROUP_RECORD, 'm', "mmap-pages", "PAGES", read_string, FIELD(record.buffer_size),
      "the size of each CPU's buffer, in pages or as in 8M"},
     {GROUP_RECORD, 0, "off-cpu", NULL, read_flag, FIELD(record.wants_off_cpu),

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "format/perf/event_name.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -49,14 +50,11 @@ READER(read_repeated)
     return NULL;
 }
 
-// Splits at commas, but not after a backslash or between two `quote` characters, and drops the
-// spaces around items.
-static void split(const char *text, char quote, string_list *items, struct arena *arena)
+// Splits at commas, but not after a backslash, and drops the spaces around items.
+static void split(const char *text, string_list *items, struct arena *arena)
 {
-    bool is_quoted = false;
     for (const char *start = text, *at = text;; at++) {
-        is_quoted ^= *at == quote;
-        if (*at && (*at != ',' || is_quoted || (at > text && at[-1] == '\\')))
+        if (*at && (*at != ',' || (at > text && at[-1] == '\\')))
             continue;
         const char *end = at;
         start += strspn(start, " ");
@@ -70,17 +68,12 @@ static void split(const char *text, char quote, string_list *items, struct arena
     }
 }
 
-static struct error *read_items(const struct option_spec *spec, const char *value, char quote,
-                                string_list *items, struct arena *arena)
-{
-    size_t before = items->count;
-    split(value, quote, items, arena);
-    return items->count > before ? NULL : refuse(spec, value, spec->value);
-}
-
 READER(read_list)
 {
-    return read_items(spec, value, '\0', field, arena);
+    string_list *items = field;
+    size_t before = items->count;
+    split(value, items, arena);
+    return items->count > before ? NULL : refuse(spec, value, spec->value);
 }
 
 // "io, 2" is the list of "io" and "2", and one name as well. "io\, 2" is that name alone.
@@ -102,7 +95,14 @@ READER(read_names)
 
 READER(read_events)
 {
-    return read_items(spec, value, '/', field, arena);
+    string_list *names = field;
+    size_t before = names->count;
+    struct cursor list = cursor_over(bytes_of_text(value), false);
+    for (struct bytes name; event_list_take(&list, &name);) {
+        if (name.size)
+            vector_push(names, arena_copy(arena, name.data, name.size));
+    }
+    return names->count > before ? NULL : refuse(spec, value, spec->value);
 }
 
 // Reads digits, and gives -1 if there are none or too many.

@@ -15,6 +15,7 @@ enum entry_kind {
     ENTRY_TIMING = 12,
     ENTRY_SIGHTING = 13,
     ENTRY_RUN = 14,
+    ENTRY_SIZE_LIMIT = 17,
 };
 
 enum {
@@ -132,6 +133,12 @@ void carried_write_run(struct carried_writer *writer, struct carried_run run)
         (struct entry){.kind = ENTRY_RUN, .field_count = 2, .fields = {run.elapsed, run.cpu_time}});
 }
 
+void carried_write_size_limit(struct carried_writer *writer, uint64_t limit)
+{
+    write_entry(writer,
+                (struct entry){.kind = ENTRY_SIZE_LIMIT, .field_count = 1, .fields = {limit}});
+}
+
 struct mapping_key mapping_key_of(const struct perf_mmap *mmap, const char *pooled_path)
 {
     struct mapping_key key = {
@@ -229,6 +236,7 @@ static bool add_entry(struct carried *carried, const struct entry *entry)
                                                                    .chain = entry->data});
         break;
     case ENTRY_RUN: carried->run = (struct carried_run){field[0], field[1]}; break;
+    case ENTRY_SIZE_LIMIT: carried->size_limit = field[0]; break;
     case ENTRY_USAGE:
         carried->usage = (struct carried_usage){
             .used = field[0], .sampled = field[1], .at_exits = field[2], .in_kernel = field[3]};

@@ -3,40 +3,27 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "format/perf/event_name.h"
 
-// A name is "event:modifiers" or "unit/event,terms/modifiers". A tracepoint's has a colon of its
-// own.
-static bool are_modifiers(const char *text)
+static const char *family_of(struct event_name name, struct string_pool *strings)
 {
-    return text[strspn(text, "ukhpPGHSDIWebRX")] == '\0';
-}
-
-// The units of a processor's own cores: cpu, cpu_core, cpu_atom, armv8_cortex_a53,
-// apple_icestorm_pmu.
-static bool is_core_unit(const char *name)
-{
-    return text_starts_with(name, "cpu/") || text_starts_with(name, "cpu_") ||
-           text_starts_with(name, "armv") || text_starts_with(name, "apple_");
-}
-
-static const char *family_of(const char *name, struct string_pool *strings)
-{
-    const char *open = strchr(name, '/'), *close = strrchr(name, '/');
-    if (open == close || !is_core_unit(name))
-        return name;
     SCOPED_BUFFER struct buffer family = {0};
-    buffer_add(&family, open + 1, close - open - 1);
-    if (close[1] && close[1] != ':')
-        buffer_add_char(&family, ':');
-    buffer_add_string(&family, close + 1);
-    return string_pool_add(strings, family.items, family.count);
+    buffer_add(&family, name.event.data, name.event.size);
+    buffer_add_string(&family, name.terms.size ? "," : "");
+    buffer_add(&family, name.terms.data, name.terms.size);
+    buffer_add_string(&family, name.modifiers.size ? ":" : "");
+    buffer_add(&family, name.modifiers.data, name.modifiers.size);
+    return string_pool_add_string(strings, buffer_string(&family));
 }
 
-static const char *bare_name_of(const char *family, struct string_pool *strings)
+static const char *pooled(struct bytes text, struct string_pool *strings)
 {
-    const char *colon = strrchr(family, ':');
-    size_t length = colon && are_modifiers(colon + 1) ? (size_t)(colon - family) : strlen(family);
-    const char *bare = string_pool_add(strings, family, MINIMUM(length, strcspn(family, "/,")));
+    return string_pool_add(strings, text.size ? (const char *)text.data : "", text.size);
+}
+
+static const char *bare_name_of(struct event_name name, struct string_pool *strings)
+{
+    const char *bare = pooled(name.event, strings);
     if (text_equals(bare, "cpu-cycles"))
         return "cycles";
     return text_equals(bare, "branch-instructions") ? "branches" : bare;
@@ -45,11 +32,10 @@ static const char *bare_name_of(const char *family, struct string_pool *strings)
 static void set_name(struct event *event, const char *name, struct string_pool *strings)
 {
     event->name = string_pool_add_string(strings, name);
-    event->family = family_of(event->name, strings);
-    event->bare_name = bare_name_of(event->family, strings);
-    const char *colon = strrchr(event->family, ':');
-    bool follows_name = colon && (size_t)(colon - event->family) >= strlen(event->bare_name);
-    event->modifiers = follows_name ? colon + 1 : "";
+    struct event_name parts = event_name_parse(event->name);
+    event->family = parts.core_unit.size ? family_of(parts, strings) : event->name;
+    event->bare_name = bare_name_of(parts, strings);
+    event->modifiers = pooled(parts.modifiers, strings);
 }
 
 uint32_t event_list_add(struct event_list *events, struct event event, struct string_pool *strings)

@@ -1,10 +1,8 @@
 #include "record/attributes.h"
 
 #include "base/text.h"
-#include "format/perf/generic_events.h"
 #include "record/system.h"
 
-#include <ctype.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -12,9 +10,7 @@ enum {
     DEFAULT_FREQUENCY = 4000,
     DEFAULT_STACK_COPY = 8192,
     MAX_STACK_COPY = 65528, // a record's size has 16 bits
-    MAX_PRECISION = 3,
     ARM64_LINK_REGISTER = 30,
-    MAX_RAW_DIGITS = 16,
     MAX_BUFFER_SIZE = 1 << 30
 };
 
@@ -137,62 +133,10 @@ struct error *attributes_for_request(const struct record_request *request,
     return NULL;
 }
 
-static struct error *set_identity(const char *name, struct perf_event_attr *attribute)
+static bool has_several_events(const struct record_request *request)
 {
-    const char *code = text_starts_with(name, "r0x") ? name + strlen("r0x") : name + (*name == 'r');
-    size_t digits = *name == 'r' ? strspn(code, "0123456789abcdefABCDEF") : 0;
-    if (digits && digits <= MAX_RAW_DIGITS && !code[digits]) {
-        attribute->type = PERF_TYPE_RAW;
-        attribute->config = strtoull(code, NULL, 16);
-        return NULL;
-    }
-    struct perf_generic_event nearest = perf_nearest_generic_event(name);
-    if (!text_equals(nearest.name, name) && text_distance(nearest.name, name) <= 2)
-        return error_usage("\"%s\" is no event; did you mean %s?", name, nearest.name);
-    if (!text_equals(nearest.name, name))
-        return error_usage("\"%s\" is no event; give a generic one such as cycles, cache-misses "
-                           "or page-faults, or a raw code such as r01c2",
-                           name);
-    attribute->type = nearest.type;
-    attribute->config = nearest.config;
-    return NULL;
-}
-
-// Left to user space, these would never take a sample.
-static bool occurs_only_in_kernel(const struct perf_event_attr *attribute)
-{
-    return attribute->type == PERF_TYPE_SOFTWARE &&
-           (attribute->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-            attribute->config == PERF_COUNT_SW_CPU_MIGRATIONS);
-}
-
-struct error *attributes_for_event(const char *text, struct wanted_event *event)
-{
-    struct perf_event_attr *attribute = &event->attribute;
-    const char *modifiers = text + strcspn(text, ":");
-    SCOPED_FREE char *name = string_copy(text, modifiers - text);
-    modifiers += *modifiers == ':';
-    if (strpbrk(text, "{}/") || strchr(modifiers, '_'))
-        return error_usage("\"%s\": groups, tracepoints and PMU/.../ are not recorded; give plain "
-                           "events, or record with `perf record` and read its file",
-                           text);
-    TRY(set_identity(name, attribute));
-
-    unsigned precision = 0;
-    for (const char *letter = modifiers; *letter; letter++)
-        precision += *letter == 'p';
-    if (modifiers[strspn(modifiers, "ukpP")] || precision > MAX_PRECISION)
-        return error_usage("\"%s\": after the colon come u, k, and P or up to three p", text);
-    event->is_most_precise = strchr(modifiers, 'P');
-    attribute->precise_ip = event->is_most_precise ? MAX_PRECISION : precision;
-    event->has_chosen_modes = strpbrk(modifiers, "uk");
-    if (event->has_chosen_modes) {
-        attribute->exclude_user = !strchr(modifiers, 'u');
-        attribute->exclude_kernel = !strchr(modifiers, 'k');
-        attribute->exclude_hv = true;
-    }
-    event->has_chosen_modes |= occurs_only_in_kernel(attribute);
-    return NULL;
+    return request->events.count > 1 ||
+           (request->events.count && strchr(request->events.items[0], ','));
 }
 
 // Enough for some tenths of a second at 10 kHz, in case the recorder is kept from running.
@@ -202,7 +146,7 @@ static size_t default_buffer_size(const struct record_request *request,
 {
     if (attribute->sample_stack_user && !request->call_graph)
         return request->frequency > DEFAULT_FREQUENCY || request->period ||
-                       request->events.count > 1
+                       has_several_events(request)
                    ? 32 << 20
                    : 8 << 20;
     if (attribute->sample_type & PERF_SAMPLE_STACK_USER)
@@ -214,18 +158,12 @@ static size_t default_buffer_size(const struct record_request *request,
 struct error *buffer_pages(const struct record_request *request,
                            const struct perf_event_attr *attribute, size_t *pages)
 {
-    static const char units[] = "BKMG";
     size_t page = sysconf(_SC_PAGESIZE);
     uint64_t size = default_buffer_size(request, attribute);
-    if (request->buffer_size) {
-        char *end = NULL;
-        uint64_t count = strtoull(request->buffer_size, &end, 10);
-        const char *unit = *end ? strchr(units, toupper((uint8_t)*end)) : NULL;
-        size = MINIMUM(count, UINT32_MAX) * (unit ? (uint64_t)1 << 10 * (unit - units) : page);
-        if (end[unit != NULL] || size == 0 || size > MAX_BUFFER_SIZE)
-            return error_usage("-m takes a number of pages, or a size from 4K to 1G, not \"%s\"",
-                               request->buffer_size);
-    }
+    if (request->buffer_size &&
+        (!text_to_size(request->buffer_size, page, &size) || size == 0 || size > MAX_BUFFER_SIZE))
+        return error_usage("-m takes a number of pages, or a size from 4K to 1G, not \"%s\"",
+                           request->buffer_size);
     for (*pages = 1; *pages * page < size;)
         *pages *= 2;
     if (request->call_graph && *pages * page <= 2 * (uint64_t)attribute->sample_stack_user)

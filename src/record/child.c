@@ -9,10 +9,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    STATUS_OF_SIGNALS = 128
-};
-
 static _Noreturn void run_when_released(int channel, const string_list *command)
 {
     char **words = allocate(command->count + 1, sizeof *words), go_ahead = 0;

@@ -5,6 +5,10 @@
 #include "base/error.h"
 #include "base/vector.h"
 
+enum {
+    STATUS_OF_SIGNALS = 128 // a shell adds the number of the signal that ended a command
+};
+
 struct child {
     int32_t pid; // zero if there is none, or no longer
     int channel; // carries the go-ahead one way and exec's errno the other

@@ -44,6 +44,26 @@ static void add_clock(struct perf_features *features)
     buffer_add(perf_begin_feature(features, FEATURE_CLOCK), &content, sizeof content);
 }
 
+// perf shows the events of a group side by side, and knows this name for a group that has none.
+static void add_groups(struct perf_features *features, const struct plan *plan)
+{
+    SCOPED_BUFFER struct buffer groups = {0};
+    uint32_t count = 0;
+    vector_each(event, &plan->events) {
+        uint32_t place[] = {vector_index(&plan->events, event), plan_group_size(plan, event)};
+        if (event->is_member || place[1] == 1)
+            continue;
+        perf_write_string(&groups, "{anon_group}");
+        buffer_add(&groups, place, sizeof place);
+        count++;
+    }
+    if (!count)
+        return;
+    struct buffer *content = perf_begin_feature(features, FEATURE_GROUPS);
+    buffer_add(content, &count, sizeof count);
+    buffer_add(content, groups.items, groups.count);
+}
+
 static void add_features(struct perf_features *features, const struct perf_written_event *events,
                          const struct plan *plan)
 {
@@ -60,6 +80,7 @@ static void add_features(struct perf_features *features, const struct perf_writt
                            plan->events.count);
     if (plan->events.items[0].attribute.branch_sample_type & PERF_SAMPLE_BRANCH_ANY)
         perf_begin_feature(features, FEATURE_HAS_BRANCHES);
+    add_groups(features, plan);
     add_clock(features);
 }
 
@@ -92,6 +113,26 @@ static struct error *cannot_write(const char *path, int cause)
     return error_create("%s: %s; choose another file with -o", path, strerror(cause));
 }
 
+// An earlier recording is moved only once the command runs, which is too late for a refusal. In a
+// sticky folder such as /tmp, only the owners of a file and of the folder may move it.
+static struct error *check_can_keep(const char *path)
+{
+    SCOPED_FREE char *folder_path = string_format("%.*s.", path_folder_length(path), path);
+    SCOPED_FREE char *old = string_format("%s.old", path);
+    struct stat folder, status;
+    bool is_guarded = stat(folder_path, &folder) == 0 && (folder.st_mode & S_ISVTX) &&
+                      geteuid() != 0 && folder.st_uid != geteuid();
+    if (lstat(path, &status) != 0)
+        return NULL;
+    if (is_guarded && status.st_uid != geteuid())
+        return cannot_write(path, EPERM);
+    if (status.st_size == 0 || lstat(old, &status) != 0)
+        return NULL;
+    if (is_guarded && status.st_uid != geteuid())
+        return cannot_write(old, EPERM);
+    return S_ISDIR(status.st_mode) ? cannot_write(old, EISDIR) : NULL;
+}
+
 static struct error *create(struct data_file *file)
 {
     const char *path = file->path;
@@ -108,6 +149,7 @@ static struct error *create(struct data_file *file)
     if (!*path || text_equals(path, "-") || is_stream_link || (exists && !S_ISREG(status.st_mode)))
         return error_usage("-o takes the name of a regular file, not \"%s\"", path);
 
+    TRY(check_can_keep(path));
     TRY(name_lock_take(&file->lock, path));
     char *temporary = string_format("%s.XXXXXX", path);
     file->descriptor = mkostemp(temporary, O_CLOEXEC);
@@ -195,6 +237,11 @@ void data_file_flush(struct data_file *file)
         append_what_fits(file, size);
     }
     file->records.count = 0;
+}
+
+uint64_t data_file_size(const struct data_file *file)
+{
+    return file->header.records.offset + file->header.records.size + file->records.count;
 }
 
 void data_file_deinit(struct data_file *file)

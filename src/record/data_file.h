@@ -34,5 +34,8 @@ MUST_CHECK struct error *data_file_publish(struct data_file *file);
 
 void data_file_flush(struct data_file *file);
 
+// Up to the end of the records, with those that are not yet written.
+uint64_t data_file_size(const struct data_file *file);
+
 // Removes a file that was never published.
 void data_file_deinit(struct data_file *file);

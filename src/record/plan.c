@@ -1,6 +1,9 @@
 #include "record/plan.h"
 
 #include "base/file.h"
+#include "base/text.h"
+#include "format/perf/event_name.h"
+#include "record/events/wanted_events.h"
 #include "record/refusal.h"
 
 #include <errno.h>
@@ -28,13 +31,13 @@ struct planner {
     record_warning *warn;
     struct perf_event_attr shared;
     VECTOR(struct core_kind) core_kinds;
-    bool times_waits, left_out_kernel;
+    bool times_waits, has_watcher, starts_paused, left_out_kernel;
 };
 
-int open_event(const struct perf_event_attr *attribute, int32_t thread, int32_t cpu)
+int open_event(const struct perf_event_attr *attribute, int32_t thread, int32_t cpu, int leader)
 {
     struct perf_event_attr copy = *attribute; // the kernel may write to it
-    return syscall(SYS_perf_event_open, &copy, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return syscall(SYS_perf_event_open, &copy, thread, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
 // Only the counters of cores have a file named "cpus"; those of a whole socket have "cpumask".
@@ -69,7 +72,7 @@ static bool kernel_accepts(struct perf_event_attr *attribute, int32_t thread, in
         attribute->read_format = age < 1 ? FORMAT_LOST : 0;
         attribute->build_id = attribute->mmap && age < 2;
         attribute->ksymbol = attribute->mmap && age < 3;
-        SCOPED_CLOSE int descriptor = open_event(attribute, thread, cpu);
+        SCOPED_CLOSE int descriptor = open_event(attribute, thread, cpu, -1);
         if (descriptor >= 0 || errno != EINVAL)
             return descriptor >= 0;
     }
@@ -94,9 +97,14 @@ static bool hardware_accepts(struct wanted_event *event, int32_t thread, int32_t
     }
 }
 
+static int32_t trial_thread(const struct planner *planner)
+{
+    return planner->target->kind == TARGET_MACHINE ? EVERY_THREAD : 0;
+}
+
 static bool negotiate(struct planner *planner, struct wanted_event *event, int32_t cpu)
 {
-    int32_t thread = planner->target->kind == TARGET_MACHINE ? EVERY_THREAD : 0;
+    int32_t thread = trial_thread(planner);
     if (hardware_accepts(event, thread, cpu))
         return true;
     if (event->has_chosen_modes || (errno != EACCES && errno != EPERM))
@@ -111,6 +119,10 @@ static bool negotiate(struct planner *planner, struct wanted_event *event, int32
 static bool negotiate_for_kind(struct planner *planner, struct wanted_event *event,
                                const struct core_kind *kind, int32_t cpu)
 {
+    if (kind && event->is_for_one_unit) {
+        errno = ENOENT;
+        return event->attribute.type == kind->type && negotiate(planner, event, cpu);
+    }
     if (kind && event->attribute.type == PERF_TYPE_RAW) {
         event->attribute.type = kind->type;
     } else if (kind && event->attribute.type != PERF_TYPE_SOFTWARE) {
@@ -125,38 +137,100 @@ static bool negotiate_for_kind(struct planner *planner, struct wanted_event *eve
 }
 
 // As perf names it: "cycles:upp", or "cpu_atom/cycles/upp".
-static char *name_of(const struct wanted_event *event, const char *text,
-                     const struct core_kind *kind)
+static char *name_of(const struct wanted_event *event, const struct core_kind *kind)
 {
     const struct perf_event_attr *attribute = &event->attribute;
-    int length = strcspn(text, ":");
     const char *mode = attribute->exclude_kernel ? "u" : attribute->exclude_user ? "k" : "";
     if (kind)
-        return string_format("%s/%.*s/%s%.*s", kind->name, length, text, mode,
+        return string_format("%s/%s/%s%.*s", kind->name, event->name, mode,
                              (int)attribute->precise_ip, "ppp");
-    return string_format("%.*s%s%s%.*s", length, text, *mode || attribute->precise_ip ? ":" : "",
-                         mode, (int)attribute->precise_ip, "ppp");
+    return string_format("%s%s%s%.*s", event->name, *mode || attribute->precise_ip ? ":" : "", mode,
+                         (int)attribute->precise_ip, "ppp");
 }
 
-static struct error *add_variant(struct planner *planner, struct wanted_event event,
-                                 const char *text, const struct core_kind *kind, bool is_watcher)
+// A member counts whenever its leader does. Readers expect it to describe the samples that stand
+// for it, even if the leader takes them.
+static void join_group(struct wanted_group *group)
+{
+    struct perf_event_attr *leader = &group->events[0].attribute;
+    if (group->leader_reads_rest) {
+        leader->sample_type |= PERF_SAMPLE_READ;
+        leader->read_format |= PERF_FORMAT_GROUP | PERF_FORMAT_ID;
+    }
+    for (size_t i = 1; i < group->count; i++) {
+        struct perf_event_attr *member = &group->events[i].attribute;
+        member->disabled = member->enable_on_exec = false;
+        if (!group->leader_reads_rest)
+            continue;
+        member->freq = member->sample_period = member->precise_ip = 0;
+        member->sample_type = leader->sample_type;
+        member->read_format = leader->read_format;
+        member->sample_regs_user = leader->sample_regs_user;
+        member->sample_stack_user = leader->sample_stack_user;
+    }
+}
+
+// Each event works alone by now, but the processor may have too few counters for all at once.
+static struct error *try_group(const struct planner *planner, const struct wanted_group *group,
+                               int32_t cpu)
+{
+    int descriptors[MAX_GROUP_SIZE];
+    size_t count = 0;
+    for (; count < group->count; count++) {
+        descriptors[count] = open_event(&group->events[count].attribute, trial_thread(planner), cpu,
+                                        count ? descriptors[0] : -1);
+        if (descriptors[count] < 0)
+            break;
+    }
+    for (size_t i = 0; i < count; i++)
+        close(descriptors[i]);
+    if (count == group->count)
+        return NULL;
+    if (count == 0 && planner->shared.inherit)
+        return error_create("%s: before Linux 6.12, :S cannot follow new threads; leave it out, or "
+                            "record with -t or -a",
+                            group->text);
+    return error_create("%s: this machine cannot count %s in that group; make the group smaller",
+                        group->text, group->events[count].name);
+}
+
+static struct error *negotiate_group(struct planner *planner, struct wanted_group *group,
+                                     const struct core_kind *kind, int32_t cpu)
+{
+    for (struct wanted_event *event = group->events; event < group->events + group->count;
+         event++) {
+        if (!negotiate_for_kind(planner, event, kind, cpu))
+            return explain_refusal(errno, group->count > 1 ? event->name : group->text,
+                                   &event->attribute, planner->target->kind, 0);
+    }
+    join_group(group);
+    return group->count > 1 || group->leader_reads_rest ? try_group(planner, group, cpu) : NULL;
+}
+
+static struct error *add_variant(struct planner *planner, const struct wanted_group *wanted,
+                                 const struct core_kind *kind, bool is_watcher)
 {
     const struct target *target = planner->target;
-    number_list cpus = {0};
+    SCOPED_VECTOR number_list cpus = {0};
     vector_each(cpu, is_watcher ? &target->watched.cpus : &target->sampled.cpus) {
         if (!kind || vector_contains(&kind->cpus, *cpu))
             vector_push(&cpus, *cpu);
     }
     if (!cpus.count)
         return NULL;
-    if (!negotiate_for_kind(planner, &event, kind, cpus.items[0])) {
-        struct error *error = explain_refusal(errno, text, &event.attribute, target->kind, 0);
-        vector_deinit(&cpus);
-        return error;
+    struct wanted_group group = *wanted;
+    TRY(negotiate_group(planner, &group, kind, cpus.items[0]));
+    for (size_t i = 0; i < group.count; i++) {
+        struct planned_event event = {.attribute = group.events[i].attribute,
+                                      .name = name_of(&group.events[i], is_watcher ? NULL : kind),
+                                      .is_watcher = is_watcher,
+                                      .is_member = i > 0,
+                                      .is_paused = planner->starts_paused && !is_watcher};
+        event.attribute.enable_on_exec &= !event.is_paused;
+        vector_each(cpu, &cpus)
+            vector_push(&event.cpus, *cpu);
+        vector_push(&planner->plan->events, event);
     }
-    char *name = name_of(&event, text, is_watcher ? NULL : kind);
-    vector_push(&planner->plan->events,
-                (struct planned_event){event.attribute, name, cpus, is_watcher});
     return NULL;
 }
 
@@ -170,26 +244,26 @@ static void report_changes(const struct plan *plan, struct perf_event_attr *attr
 
 static struct error *add_watcher(struct planner *planner, const struct core_kind *kind)
 {
-    struct wanted_event event = {planner->shared};
-    struct perf_event_attr *attribute = &event.attribute;
-    TRY(attributes_for_event("dummy:u", &event));
+    SCOPED(wanted_group_deinit) struct wanted_group group;
+    TRY(wanted_group_init(&group, "dummy:u", &planner->shared));
+    struct perf_event_attr *attribute = &group.events[0].attribute;
     report_changes(planner->plan, attribute);
     attribute->inherit = planner->target->kind != TARGET_MACHINE;
     attribute->sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
     attribute->branch_sample_type = 0;
-    return add_variant(planner, event, "dummy", kind, true);
+    return add_variant(planner, &group, kind, true);
 }
 
 // Kinds of core differ in what they count: Intel's small ones have no L1-dcache-load-misses. Where
 // one is left out, what is mapped on its CPUs must still be seen.
-static struct error *add_variants(struct planner *planner, struct wanted_event event,
-                                  const char *text, bool needs_every_kind)
+static struct error *add_variants(struct planner *planner, const struct wanted_group *group,
+                                  bool needs_every_kind)
 {
     SCOPED_VECTOR VECTOR(const struct core_kind *) lacking = {0};
     size_t count_before = planner->plan->events.count;
     struct error *error = NULL;
     vector_each(kind, &planner->core_kinds) {
-        struct error *refusal = add_variant(planner, event, text, kind, false);
+        struct error *refusal = add_variant(planner, group, kind, false);
         if (!refusal)
             continue;
         error_destroy(error);
@@ -203,8 +277,8 @@ static struct error *add_variants(struct planner *planner, struct wanted_event e
         warn_format(planner->warn,
                     "%s cannot sample %s, so what runs there is missing; keep the program on the "
                     "other cores with `taskset`",
-                    (*kind)->name, text);
-        if (event.attribute.mmap)
+                    (*kind)->name, group->text);
+        if (group->events[0].attribute.mmap)
             TRY(add_watcher(planner, *kind));
     }
     return NULL;
@@ -227,19 +301,29 @@ static struct error *limit_precision(struct wanted_event *event, const char *tex
     return NULL;
 }
 
-static struct error *add_event(struct planner *planner, const char *text, bool needs_every_kind)
+static struct error *add_group(struct planner *planner, const char *text, bool needs_every_kind)
 {
-    struct wanted_event event = {planner->shared};
-    TRY(attributes_for_event(text, &event));
-    if (!planner->plan->events.count && !planner->target->watches_more)
-        report_changes(planner->plan, &event.attribute);
-    event.attribute.context_switch = planner->times_waits && !planner->plan->events.count;
-    TRY(limit_precision(&event, text));
-    if (event.attribute.precise_ip && planner->plan->unwinds_stacks)
-        attributes_follow_frame_pointers(&event.attribute); // see add_default_event
-    if (event.attribute.type == PERF_TYPE_SOFTWARE || !planner->core_kinds.count)
-        return add_variant(planner, event, text, NULL, false);
-    return add_variants(planner, event, text, needs_every_kind);
+    struct plan *plan = planner->plan;
+    SCOPED(wanted_group_deinit) struct wanted_group group;
+    TRY(wanted_group_init(&group, text, &planner->shared));
+    // Such counts include the time that readers work out from the switches.
+    if (group.leader_reads_rest && planner->times_waits)
+        return error_usage("--off-cpu cannot be combined with :S; leave out one of them");
+    if (!plan->events.count && !planner->has_watcher)
+        report_changes(plan, &group.events[0].attribute);
+    group.events[0].attribute.context_switch = planner->times_waits && !plan->events.count;
+    bool needs_counters = false;
+    for (struct wanted_event *event = group.events; event < group.events + group.count; event++) {
+        TRY(limit_precision(event, text));
+        if (event->attribute.precise_ip && plan->unwinds_stacks)
+            attributes_follow_frame_pointers(&event->attribute); // see add_default_event
+        needs_counters |= event->attribute.type != PERF_TYPE_SOFTWARE;
+    }
+    TRY(needs_counters && planner->core_kinds.count
+            ? add_variants(planner, &group, needs_every_kind)
+            : add_variant(planner, &group, NULL, false));
+    plan->wanted_count += group.count;
+    return NULL;
 }
 
 static void drop_events(struct plan *plan)
@@ -257,16 +341,16 @@ static void drop_events(struct plan *plan)
 static struct error *add_default_event(struct planner *planner)
 {
     const char *cycles = planner->shared.sample_stack_user ? "cycles" : "cycles:P";
-    struct error *error = add_event(planner, cycles, true);
+    struct error *error = add_group(planner, cycles, true);
     if (!error)
         return NULL;
     error_destroy(error);
     drop_events(planner->plan);
-    return add_event(planner, "cpu-clock", true);
+    return add_group(planner, "cpu-clock", true);
 }
 
 struct error *plan_init(struct plan *plan, const struct record_request *request,
-                        const struct target *target, record_warning *warn)
+                        const struct target *target, bool starts_paused, record_warning *warn)
 {
     *plan = (struct plan){.unwinds_stacks = !request->call_graph && can_copy_stacks()};
     SCOPED(planner_deinit) struct planner planner = {plan, target, warn};
@@ -277,13 +361,16 @@ struct error *plan_init(struct plan *plan, const struct record_request *request,
     planner.times_waits = request->wants_off_cpu;
     if (planner.times_waits && target->sampled.cpus.count < target->watched.cpus.count)
         return error_usage("--off-cpu must follow threads on every CPU; leave out -C");
+    // What is mapped during a pause may be hit after it.
+    planner.has_watcher = target->watches_more || request->delay || request->control;
+    planner.starts_paused = starts_paused;
     find_core_kinds(&planner);
 
     if (!request->events.count)
         TRY(add_default_event(&planner));
     vector_each(text, &request->events)
-        TRY(add_event(&planner, *text, false));
-    if (target->watches_more)
+        TRY(add_group(&planner, *text, false));
+    if (planner.has_watcher)
         TRY(add_watcher(&planner, NULL));
     vector_each(event, &plan->events) {
         plan->samples_kernel |= !event->attribute.exclude_kernel;
@@ -299,4 +386,42 @@ void plan_deinit(struct plan *plan)
 {
     drop_events(plan);
     vector_deinit(&plan->events);
+}
+
+size_t plan_group_size(const struct plan *plan, const struct planned_event *leader)
+{
+    size_t size = 1;
+    while (leader + size <= vector_last(&plan->events) && leader[size].is_member)
+        size++;
+    return size;
+}
+
+static bool goes_by(const struct planned_event *event, const char *name)
+{
+    struct bytes bare = event_name_parse(event->name).event;
+    return text_equals(event->name, name) ||
+           (bare.size == strlen(name) && bytes_start_with(bare, name));
+}
+
+bool plan_pause(struct plan *plan, const char *name, bool is_paused)
+{
+    bool is_found = false;
+    struct planned_event *leader = plan->events.items;
+    vector_each(event, &plan->events) {
+        leader = event->is_member ? leader : event;
+        if (event->is_watcher || (*name && !goes_by(event, name)))
+            continue;
+        leader->is_paused = is_paused;
+        is_found = true;
+    }
+    return is_found;
+}
+
+bool plan_is_paused(const struct plan *plan)
+{
+    vector_each(event, &plan->events) {
+        if (!event->is_watcher && !event->is_member && !event->is_paused)
+            return false;
+    }
+    return true;
 }

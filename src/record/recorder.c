@@ -5,6 +5,9 @@
 #include "format/perf/sample.h"
 #include "ingest/perf/unsampled.h"
 #include "record/child.h"
+#include "record/control/channel.h"
+#include "record/control/size_limit.h"
+#include "record/control/timetable.h"
 #include "record/drainer.h"
 #include "record/refusal.h"
 #include "record/stacks/copy_budget.h"
@@ -41,13 +44,20 @@ struct recorder {
     struct tracker tracker;
     struct usage usage;
     struct wait_sampler waits;
+    struct timetable timetable;
+    struct control_channel channel;
+    uint64_t size_limit;
     int signals;
 
     struct buffer drained, held_back;
     VECTOR(struct sort_item) order;
     uint64_t eager_until, next_flush, next_catch_up;
 
-    bool has_stopped; // sampling, that is
+    uint64_t started, stopped;
+    bool has_just_switched;
+    bool has_stopped;       // sampling, for good
+    bool has_finished;      // the file
+    bool has_ended_command; // as the request said, so that is no failure of the command
     unsigned stop_requests;
     uint64_t patience_ends;
 };
@@ -63,6 +73,8 @@ static void recorder_deinit(struct recorder *recorder)
     runtimes_deinit(&recorder->runtimes);
     plan_deinit(&recorder->plan);
     target_deinit(&recorder->target);
+    timetable_deinit(&recorder->timetable);
+    control_channel_deinit(&recorder->channel);
     close_variable(&recorder->signals);
     buffer_deinit(&recorder->drained);
     buffer_deinit(&recorder->held_back);
@@ -116,13 +128,36 @@ static void describe_what_runs(struct recorder *recorder)
     drop_early_samples(recorder);
 }
 
+static void account_for_time(struct recorder *recorder, bool is_on)
+{
+    usage_switch(&recorder->usage, is_on, &recorder->target,
+                 recorder->child.is_held ? 0 : recorder->child.pid);
+}
+
+// These two keep the accounts of waits and CPU time within the times that are sampled. The first
+// event is the one that reports switches.
+static void before_switching(struct recorder *recorder)
+{
+    if (recorder->has_stopped || recorder->plan.events.items->is_paused)
+        wait_sampler_stop(&recorder->waits);
+    if (recorder->has_stopped || plan_is_paused(&recorder->plan))
+        account_for_time(recorder, false);
+}
+
+static void after_switching(struct recorder *recorder)
+{
+    if (!recorder->plan.events.items->is_paused && !recorder->waits.is_on)
+        wait_sampler_start(&recorder->waits, &recorder->target);
+    account_for_time(recorder, !plan_is_paused(&recorder->plan));
+}
+
 static void stop_sampling(struct recorder *recorder)
 {
     if (recorder->has_stopped)
         return;
     recorder->has_stopped = true;
-    wait_sampler_stop(&recorder->waits);
-    usage_stop(&recorder->usage, &recorder->target, recorder->child.pid);
+    recorder->stopped = monotonic_time();
+    before_switching(recorder);
     sampler_switch(&recorder->sampler, false);
 }
 
@@ -143,8 +178,15 @@ static struct error *open_events(struct recorder *recorder)
 static struct error *start(struct recorder *recorder, const char *path)
 {
     const struct record_request *request = recorder->request;
+    TRY(control_channel_init(&recorder->channel, request->control));
+    TRY(timetable_init(&recorder->timetable, request));
+    if (request->max_size)
+        TRY(size_limit_parse(request->max_size, &recorder->size_limit));
+    if (request->saves_no_code && request->saves_all_code)
+        return error_usage("give either --no-save-code or --save-all-code");
     TRY(target_init(&recorder->target, request));
-    TRY(plan_init(&recorder->plan, request, &recorder->target, recorder->warn));
+    TRY(plan_init(&recorder->plan, request, &recorder->target, recorder->timetable.starts_paused,
+                  recorder->warn));
     runtimes_init(&recorder->runtimes, request, &recorder->target, recorder->warn);
     if (request->command.count)
         TRY(child_init(&recorder->child, &request->command));
@@ -157,15 +199,18 @@ static struct error *start(struct recorder *recorder, const char *path)
                     "left out; for them, run `sudo hotloop record`",
                     recorder->sampler.refused_child);
     sampler_wake_on(&recorder->sampler, recorder->signals);
+    if (request->control)
+        sampler_wake_on(&recorder->sampler, recorder->channel.commands);
     drainer_init(&recorder->drainer, &recorder->sampler);
     TRY(data_file_init(&recorder->file, path, &recorder->plan));
+    if (!request->max_size)
+        recorder->size_limit = default_size_limit(recorder->file.descriptor);
     tracker_init(&recorder->tracker, &recorder->file, &recorder->runtimes, request, recorder->warn);
     runtimes_attach(&recorder->runtimes);
     describe_what_runs(recorder);
     if (request->wants_off_cpu)
         wait_sampler_init(&recorder->waits, &recorder->tracker, recorder->warn);
-    wait_sampler_start(&recorder->waits, &recorder->target);
-    usage_start(&recorder->usage, &recorder->target, recorder->child.pid);
+    after_switching(recorder);
 
     // An earlier recording stays in its place until this one is sure to be made.
     if (request->command.count)
@@ -202,7 +247,8 @@ static void take_round(struct recorder *recorder, uint64_t time)
         stream = cursor_over(bytes_from(drained, item->index), false);
         perf_record_next(&stream, &record);
         if (item->key <= time) {
-            recorder->usage.ended_threads += record.type == PERF_RECORD_EXIT;
+            recorder->usage.ended_threads +=
+                record.type == PERF_RECORD_EXIT && (recorder->usage.is_on || recorder->has_stopped);
             tracker_add_record(&recorder->tracker, &record, item->key);
             wait_sampler_add_record(&recorder->waits, &record, item->key);
         } else {
@@ -243,6 +289,84 @@ static void ask_to_stop(struct recorder *recorder, int signal_number)
         child_signal(&recorder->child, signal_number);
 }
 
+static void stop_as_requested(struct recorder *recorder)
+{
+    if (recorder->stop_requests)
+        return;
+    recorder->has_ended_command = recorder->child.pid;
+    ask_to_stop(recorder, SIGTERM);
+}
+
+// The rounds bring the list of threads up to date before sampling resumes, and save the code that
+// was hit before its program is told of a pause. False if no event has that name.
+static bool set_paused(struct recorder *recorder, const char *event, bool is_paused)
+{
+    if (!plan_pause(&recorder->plan, event, is_paused))
+        return false;
+    if (recorder->has_stopped)
+        return true;
+    take_round(recorder, monotonic_time());
+    before_switching(recorder);
+    sampler_switch(&recorder->sampler, true);
+    after_switching(recorder);
+    recorder->has_just_switched = true;
+    if (is_paused)
+        take_round(recorder, monotonic_time());
+    return true;
+}
+
+static void obey(struct recorder *recorder, struct control_command command)
+{
+    switch (command.verb) {
+    case CONTROL_ENABLE:
+    case CONTROL_DISABLE:
+        if (!set_paused(recorder, command.argument, command.verb == CONTROL_DISABLE))
+            warn_format(recorder->warn, "--control: no event is named %s; list them with evlist",
+                        command.argument);
+        break;
+    case CONTROL_LIST_EVENTS:
+        vector_each(event, &recorder->plan.events)
+            recorder->warn(event->name);
+        break;
+    case CONTROL_STOP:
+    case CONTROL_PING:
+    case CONTROL_SNAPSHOT: break; // only a trace has snapshots
+    case CONTROL_UNKNOWN:
+        return warn_format(recorder->warn,
+                           "--control: \"%.64s\" is no command; send enable, disable, stop, ping "
+                           "or evlist",
+                           command.argument);
+    }
+    control_channel_acknowledge(&recorder->channel);
+    if (command.verb == CONTROL_STOP)
+        stop_as_requested(recorder);
+}
+
+static void take_commands(struct recorder *recorder)
+{
+    // A thread that was being made at the moment of a switch can have missed it.
+    if (recorder->has_just_switched && !recorder->has_stopped)
+        sampler_switch(&recorder->sampler, true);
+    recorder->has_just_switched = false;
+
+    control_channel_receive(&recorder->channel);
+    for (struct control_command command; control_channel_take(&recorder->channel, &command);)
+        obey(recorder, command);
+    if (recorder->channel.has_ended)
+        sampler_ignore(&recorder->sampler, recorder->channel.commands);
+}
+
+static void follow_timetable(struct recorder *recorder)
+{
+    struct timetable *timetable = &recorder->timetable;
+    while (monotonic_time() - recorder->started >= timetable_next(timetable))
+        set_paused(recorder, "", !timetable_advance(timetable));
+    // The command is ended in time even if the file filled up earlier.
+    uint64_t unrecorded = recorder->has_stopped ? monotonic_time() - recorder->stopped : 0;
+    if (usage_elapsed(&recorder->usage) + unrecorded >= timetable->duration)
+        stop_as_requested(recorder);
+}
+
 static void take_signals(struct recorder *recorder)
 {
     for (struct signalfd_siginfo info; read(recorder->signals, &info, sizeof info) > 0;) {
@@ -264,27 +388,7 @@ static bool is_over(const struct recorder *recorder)
     };
     if (recorder->request->command.count)
         return !recorder->child.pid || recorder->stop_requests >= LAST_REQUEST;
-    return recorder->stop_requests || !recorder->sampler.running || recorder->file.failure;
-}
-
-static void run(struct recorder *recorder)
-{
-    recorder->eager_until = monotonic_time() + EAGER_SPAN;
-    for (uint64_t now = monotonic_time(); !is_over(recorder);) {
-        uint64_t interval = now < recorder->eager_until ? EAGER_ROUND_INTERVAL : ROUND_INTERVAL;
-        sampler_wait(&recorder->sampler,
-                     MINIMUM(interval, wait_sampler_interval(&recorder->waits)));
-        take_signals(recorder);
-        if (recorder->file.failure || is_over(recorder))
-            continue;
-        take_round(recorder, now = monotonic_time());
-        write_if_due(recorder, now);
-        if (recorder->file.failure && recorder->child.pid) {
-            stop_sampling(recorder);
-            warn_format(recorder->warn, "%s can take no more; the command runs on unrecorded",
-                        recorder->file.path);
-        }
-    }
+    return recorder->has_stopped || !recorder->sampler.running || recorder->file.failure;
 }
 
 // Several events may have to take turns at a counter, so their samples say nothing of time.
@@ -293,7 +397,7 @@ static void carry_usage(struct recorder *recorder)
     struct carried_usage usage =
         usage_beside_samples(&recorder->usage, &recorder->plan.events.items->attribute,
                              recorder->tracker.samples + recorder->tracker.lost);
-    if (recorder->request->events.count > 1 || recorder->file.failure ||
+    if (recorder->plan.wanted_count > 1 || recorder->file.failure ||
         !(usage.used + usage.in_kernel))
         return;
     carried_write_usage(&recorder->file.carried, &usage);
@@ -306,6 +410,9 @@ static void carry_usage(struct recorder *recorder)
 static void finish(struct recorder *recorder)
 {
     struct tracker *tracker = &recorder->tracker;
+    if (recorder->has_finished)
+        return;
+    recorder->has_finished = true;
     stop_sampling(recorder);
     target_check_cpus(&recorder->target, recorder->warn);
     take_round(recorder, UINT64_MAX);
@@ -319,9 +426,52 @@ static void finish(struct recorder *recorder)
     carry_usage(recorder);
     carried_write_run(&recorder->file.carried, usage_of_run(&recorder->usage));
     tracker_finish(tracker);
-    if (recorder->child.pid)
-        warn_format(recorder->warn, "%s is still running; end it with `kill -KILL %d`",
-                    recorder->child.name, recorder->child.pid);
+}
+
+// The file is finished at once, since a runaway command may never end.
+static void finish_at_limit(struct recorder *recorder)
+{
+    carried_write_size_limit(&recorder->file.carried, recorder->size_limit);
+    finish(recorder);
+    warn_format(recorder->warn, "%s has reached %s, so sampling stops%s; to record more, %s",
+                recorder->file.path,
+                recorder->request->max_size ? "its --max-size" : "the default limit on its size",
+                recorder->child.pid ? " and the command runs on unrecorded" : "",
+                "raise --max-size or lower the frequency (-F)");
+}
+
+static uint64_t time_to_next_round(const struct recorder *recorder)
+{
+    uint64_t now = monotonic_time(), since_start = now - recorder->started;
+    uint64_t interval = now < recorder->eager_until ? EAGER_ROUND_INTERVAL : ROUND_INTERVAL;
+    uint64_t to_switch =
+        MAXIMUM(timetable_next(&recorder->timetable), since_start + MILLISECOND) - since_start;
+    return MINIMUM(MINIMUM(interval, to_switch), wait_sampler_interval(&recorder->waits));
+}
+
+static void run(struct recorder *recorder)
+{
+    recorder->started = monotonic_time();
+    recorder->eager_until = recorder->started + EAGER_SPAN;
+    while (!is_over(recorder)) {
+        sampler_wait(&recorder->sampler, time_to_next_round(recorder));
+        take_signals(recorder);
+        take_commands(recorder);
+        follow_timetable(recorder);
+        if (recorder->file.failure || recorder->has_finished || is_over(recorder))
+            continue;
+        uint64_t now = monotonic_time();
+        take_round(recorder, now);
+        write_if_due(recorder, now);
+        if (recorder->file.failure && recorder->child.pid) {
+            stop_sampling(recorder);
+            warn_format(recorder->warn, "%s can take no more; the command runs on unrecorded",
+                        recorder->file.path);
+        } else if (!recorder->has_stopped &&
+                   data_file_size(&recorder->file) >= recorder->size_limit) {
+            finish_at_limit(recorder);
+        }
+    }
 }
 
 struct error *record(const struct record_request *request, record_warning *warn,
@@ -332,14 +482,22 @@ struct error *record(const struct record_request *request, record_warning *warn,
     TRY(start(&recorder, path));
     run(&recorder);
     finish(&recorder);
+    if (recorder.child.pid)
+        warn_format(warn, "%s is still running; end it with `kill -KILL %d`", recorder.child.name,
+                    recorder.child.pid);
 
     const struct data_file *file = &recorder.file;
     if (file->failure)
         return error_create("%s: %s; it holds the samples up to then. Make room, or choose "
                             "another place with -o",
                             path, strerror(file->failure));
-    *result = (struct record_result){path, recorder.tracker.samples, recorder.tracker.lost,
-                                     file->header.records.offset + file->header.records.size,
-                                     recorder.child.exit_status};
+    bool obeyed =
+        recorder.has_ended_command && recorder.child.exit_status == STATUS_OF_SIGNALS + SIGTERM;
+    *result = (struct record_result){.path = path,
+                                     .samples = recorder.tracker.samples,
+                                     .lost = recorder.tracker.lost,
+                                     .size = data_file_size(file),
+                                     .exit_status = obeyed ? 0 : recorder.child.exit_status,
+                                     .has_started = recorder.usage.started};
     return NULL;
 }

@@ -15,6 +15,8 @@ struct record_request {
     bool wants_off_cpu;
     const char *buffer_size; // pages, or bytes with K, M or G
 
+    const char *delay, *duration, *control, *max_size; // as the user gave them
+
     range_list pids, tids, cpus;
     bool is_machine_wide;
 
@@ -31,10 +33,11 @@ typedef void record_warning(const char *message);
 struct record_result {
     const char *path;
     uint64_t samples, lost, size;
-    int exit_status; // the command's, as a shell gives it
+    int exit_status;  // the command's, as a shell gives it
+    bool has_started; // sampling was on at some time
 };
 
-// Returns when the command or the processes have ended, or on SIGINT, SIGTERM or SIGHUP. It leaves
-// these signals blocked.
+// Returns when the command or the processes have ended, when the request says so, or on SIGINT,
+// SIGTERM or SIGHUP. It leaves these signals blocked.
 MUST_CHECK struct error *record(const struct record_request *request, record_warning *warn,
                                 struct record_result *result);

@@ -1,5 +1,7 @@
 #include "record/sampler.h"
 
+#include "format/perf/abi.h"
+#include "record/events/wanted_events.h"
 #include "record/refusal.h"
 #include "record/ring_copy.h"
 
@@ -16,34 +18,49 @@ enum {
     WAKEUPS_AT_ONCE = 64
 };
 
-static struct error *open_everywhere(struct sampler *sampler, struct planned_event *event,
-                                     const struct target *target)
+// Gives the event that the kernel refused, and errno; NULL if it took the whole group.
+static const struct planned_event *open_group(struct sampler *sampler, struct planned_event *leader,
+                                              size_t size, int32_t thread, int32_t cpu)
+{
+    int group = -1;
+    for (struct planned_event *event = leader; event < leader + size; event++) {
+        int descriptor = open_event(&event->attribute, thread, cpu, group);
+        if (descriptor < 0)
+            return event;
+        group = event == leader ? descriptor : group;
+        vector_push(&sampler->events, (struct open_event){descriptor, cpu, event});
+        sampler->running += !event->is_watcher;
+        ioctl(descriptor, PERF_EVENT_IOC_ID, vector_push(&event->ids, 0));
+        if (!map_find(&sampler->rings, cpu))
+            map_entry(&sampler->rings, cpu)->descriptor = descriptor;
+    }
+    return NULL;
+}
+
+static struct error *open_everywhere(struct sampler *sampler, struct planned_event *leader,
+                                     size_t group_size, const struct target *target)
 {
     const number_list *threads =
-        event->is_watcher ? &target->watched.threads : &target->sampled.threads;
+        leader->is_watcher ? &target->watched.threads : &target->sampled.threads;
     vector_each(thread, threads) {
         bool is_of_child = target->kind == TARGET_PROCESSES &&
                            vector_index(threads, thread) >= target->named_threads;
-        vector_each(cpu, &event->cpus) {
-            int descriptor = open_event(&event->attribute, *thread, *cpu);
-            if (descriptor < 0 && errno == ESRCH)
+        vector_each(cpu, &leader->cpus) {
+            const struct planned_event *refused =
+                open_group(sampler, leader, group_size, *thread, *cpu);
+            if (refused && errno == ESRCH)
                 break; // it ended since it was listed
-            if (descriptor < 0 && is_of_child && (errno == EACCES || errno == EPERM)) {
+            if (refused && is_of_child && (errno == EACCES || errno == EPERM)) {
                 sampler->refused_child = *thread;
                 break;
             }
-            if (descriptor < 0)
-                return explain_refusal(errno, event->name, &event->attribute, target->kind,
+            if (refused)
+                return explain_refusal(errno, refused->name, &refused->attribute, target->kind,
                                        *thread);
-            vector_push(&sampler->events, (struct open_event){descriptor, *cpu, event->is_watcher});
-            sampler->running += !event->is_watcher;
-            ioctl(descriptor, PERF_EVENT_IOC_ID, vector_push(&event->ids, 0));
-            if (!map_find(&sampler->rings, *cpu))
-                map_entry(&sampler->rings, *cpu)->descriptor = descriptor;
         }
     }
-    return event->ids.count ? NULL
-                            : error_create("the process has ended already; record one that runs");
+    return leader->ids.count ? NULL
+                             : error_create("the process has ended already; record one that runs");
 }
 
 static void unmap_rings(struct sampler *sampler)
@@ -96,9 +113,11 @@ struct error *sampler_init(struct sampler *sampler, struct plan *plan, const str
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
 
     *sampler = (struct sampler){.poller = epoll_create1(EPOLL_CLOEXEC)};
-    vector_each(event, &plan->events) {
+    vector_each(event, &plan->events)
         event->ids.count = 0;
-        TRY(open_everywhere(sampler, event, target));
+    vector_each(event, &plan->events) {
+        if (!event->is_member)
+            TRY(open_everywhere(sampler, event, plan_group_size(plan, event), target));
         if (plan->unwinds_stacks && !event->is_watcher)
             sampler->copy_size = MAXIMUM(sampler->copy_size, event->attribute.sample_stack_user);
     }
@@ -128,13 +147,21 @@ void sampler_deinit(struct sampler *sampler)
 
 void sampler_switch(struct sampler *sampler, bool is_on)
 {
-    vector_each(event, &sampler->events)
-        ioctl(event->descriptor, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    vector_each(event, &sampler->events) {
+        bool counts = is_on && !event->planned->is_paused;
+        if (!event->planned->is_member)
+            ioctl(event->descriptor, counts ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    }
 }
 
 void sampler_wake_on(struct sampler *sampler, int descriptor)
 {
     poll_for(sampler, descriptor, NO_ID);
+}
+
+void sampler_ignore(struct sampler *sampler, int descriptor)
+{
+    epoll_ctl(sampler->poller, EPOLL_CTL_DEL, descriptor, NULL);
 }
 
 void sampler_wait(struct sampler *sampler, uint64_t timeout)
@@ -145,8 +172,8 @@ void sampler_wait(struct sampler *sampler, uint64_t timeout)
         if (wakeups[i].data.u32 == NO_ID || !(wakeups[i].events & EPOLLHUP))
             continue;
         const struct open_event *event = &sampler->events.items[wakeups[i].data.u32];
-        epoll_ctl(sampler->poller, EPOLL_CTL_DEL, event->descriptor, NULL);
-        sampler->running -= !event->is_watcher;
+        sampler_ignore(sampler, event->descriptor);
+        sampler->running -= !event->planned->is_watcher;
     }
 }
 
@@ -165,11 +192,13 @@ uint64_t sampler_count_lost(const struct sampler *sampler)
 {
     uint64_t lost = 0;
     vector_each(event, &sampler->events) {
-        struct {
-            uint64_t value, lost;
-        } counts;
-        if (read(event->descriptor, &counts, sizeof counts) == sizeof counts)
-            lost += counts.lost;
+        const struct perf_event_attr *attribute = &event->planned->attribute;
+        if (!(attribute->read_format & READ_LOST) || !attribute->sample_period)
+            continue;
+        // A value and its losses; or a group's size, and then each value, id and losses.
+        uint64_t words[1 + 3 * MAX_GROUP_SIZE];
+        if (read(event->descriptor, words, sizeof words) > 0)
+            lost += words[attribute->read_format & READ_GROUP ? 3 : 1];
     }
     return lost;
 }

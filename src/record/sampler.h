@@ -13,7 +13,7 @@ struct ring {
 struct open_event {
     int descriptor;
     int32_t cpu;
-    bool is_watcher;
+    const struct planned_event *planned;
 };
 
 struct sampler {
@@ -32,10 +32,12 @@ MUST_CHECK struct error *sampler_init(struct sampler *sampler, struct plan *plan
                                       const struct target *target, bool may_shrink_buffers);
 void sampler_deinit(struct sampler *sampler);
 
+// Turns all events off, or on as far as the plan does not have them paused.
 void sampler_switch(struct sampler *sampler, bool is_on);
 
 // Makes sampler_wait return when `descriptor` can be read.
 void sampler_wake_on(struct sampler *sampler, int descriptor);
+void sampler_ignore(struct sampler *sampler, int descriptor);
 
 // Returns when a buffer is half full or an event has ended, and at the latest after `timeout`.
 void sampler_wait(struct sampler *sampler, uint64_t timeout);

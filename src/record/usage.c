@@ -20,14 +20,28 @@ static uint64_t nanoseconds_in(struct timeval time)
     return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
 }
 
-static struct cpu_time time_of_command(int32_t command)
+static struct cpu_time time_of_ended_children(void)
 {
     struct rusage ended = {0};
     getrusage(RUSAGE_CHILDREN, &ended);
-    struct cpu_time sum = {nanoseconds_in(ended.ru_utime), nanoseconds_in(ended.ru_stime)};
-    if (command)
-        add_task(&sum, command, false);
-    return sum;
+    return (struct cpu_time){nanoseconds_in(ended.ru_utime), nanoseconds_in(ended.ru_stime)};
+}
+
+// Parents come before their children. Without those, all that a child used during a pause would
+// seem to be used at the moment when its parent waits for it.
+static void list_tasks(const struct target *target, int32_t command, number_list *tasks)
+{
+    if (target->kind == TARGET_THREADS) {
+        vector_each(thread, &target->sampled.threads)
+            vector_push(tasks, *thread);
+        return;
+    }
+    if (target->kind == TARGET_COMMAND && command)
+        vector_push(tasks, command);
+    for (size_t i = 0; i < target->named_processes; i++)
+        vector_push(tasks, target->processes.items[i]);
+    if (tasks->count)
+        add_descendants(tasks);
 }
 
 // A child's time passes to its parent when that waits for it, which may happen between our readings
@@ -38,24 +52,40 @@ static struct cpu_time time_of(const struct target *target, int32_t command, boo
     if (target->kind == TARGET_MACHINE || target->sampled.cpus.count < target->watched.cpus.count)
         return sum;
     if (target->kind == TARGET_COMMAND)
-        return time_of_command(command);
-    bool by_thread = target->kind == TARGET_THREADS;
-    const number_list *tasks = by_thread ? &target->sampled.threads : &target->processes;
-    for (size_t i = 0; i < tasks->count; i++)
-        add_task(&sum, tasks->items[is_start ? tasks->count - 1 - i : i], by_thread);
+        sum = time_of_ended_children();
+    SCOPED_VECTOR number_list tasks = {0};
+    list_tasks(target, command, &tasks);
+    for (size_t i = 0; i < tasks.count; i++)
+        add_task(&sum, tasks.items[is_start ? tasks.count - 1 - i : i],
+                 target->kind == TARGET_THREADS);
     return sum;
 }
 
-void usage_start(struct usage *usage, const struct target *target, int32_t command)
+// A process that ended unseen takes its time with it.
+static uint64_t growth(uint64_t from, uint64_t to)
 {
-    usage->at_start = time_of(target, command, true);
-    usage->started = monotonic_time();
+    return to - MINIMUM(from, to);
 }
 
-void usage_stop(struct usage *usage, const struct target *target, int32_t command)
+void usage_switch(struct usage *usage, bool is_on, const struct target *target, int32_t command)
 {
-    usage->at_stop = time_of(target, command, false);
-    usage->elapsed += monotonic_time() - usage->started;
+    if (usage->is_on == is_on)
+        return;
+    struct cpu_time now = time_of(target, command, is_on);
+    if (is_on) {
+        usage->at_start = now;
+        usage->started = monotonic_time();
+    } else {
+        usage->used.user += growth(usage->at_start.user, now.user);
+        usage->used.system += growth(usage->at_start.system, now.system);
+        usage->elapsed = usage_elapsed(usage);
+    }
+    usage->is_on = is_on;
+}
+
+uint64_t usage_elapsed(const struct usage *usage)
+{
+    return usage->elapsed + (usage->is_on ? monotonic_time() - usage->started : 0);
 }
 
 // The CPU time between two samples, or zero if that is unknown.
@@ -71,25 +101,16 @@ static uint64_t sampling_interval(const struct perf_event_attr *event)
     return is_clock ? event->sample_period : 0;
 }
 
-// A process that ended unseen takes its time with it.
-static uint64_t growth(uint64_t from, uint64_t to)
-{
-    return to - MINIMUM(from, to);
-}
-
 struct carried_run usage_of_run(const struct usage *usage)
 {
-    return (struct carried_run){usage->elapsed,
-                                growth(usage->at_start.user, usage->at_stop.user) +
-                                    growth(usage->at_start.system, usage->at_stop.system)};
+    return (struct carried_run){usage->elapsed, usage->used.user + usage->used.system};
 }
 
 struct carried_usage usage_beside_samples(const struct usage *usage,
                                           const struct perf_event_attr *event, uint64_t samples)
 {
     uint64_t interval = sampling_interval(event);
-    uint64_t user = growth(usage->at_start.user, usage->at_stop.user);
-    uint64_t system = growth(usage->at_start.system, usage->at_stop.system);
+    uint64_t user = usage->used.user, system = usage->used.system;
     if (!interval)
         return (struct carried_usage){0};
     return (struct carried_usage){

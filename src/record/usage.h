@@ -11,15 +11,18 @@ struct cpu_time {
 
 // Starts zeroed.
 struct usage {
-    struct cpu_time at_start, at_stop;
+    bool is_on;
+    struct cpu_time at_start, used; // sums leave out the pauses
     uint64_t started, elapsed;
     uint64_t ended_threads; // counted by the caller
 };
 
-// Call one just after sampling starts, and the other just before it stops. `command` is the pid of
-// the command for as long as that has not been waited for.
-void usage_start(struct usage *usage, const struct target *target, int32_t command);
-void usage_stop(struct usage *usage, const struct target *target, int32_t command);
+// Call it just after sampling starts and just before it stops, any number of times. `command` is
+// the pid of the command from its exec until it has been waited for.
+void usage_switch(struct usage *usage, bool is_on, const struct target *target, int32_t command);
+
+// For how long sampling has been on.
+uint64_t usage_elapsed(const struct usage *usage);
 
 struct carried_run usage_of_run(const struct usage *usage);
 

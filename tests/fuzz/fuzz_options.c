@@ -1,11 +1,15 @@
 // What users type. The first line of the input is the options of each command in turn, and the
-// rest is a list of LLVM profiles.
+// rest is a list of LLVM profiles, and commands for the recorder.
 #include "harness.h"
 
 #include "base/lines.h"
 #include "cli/option_values.h"
 #include "pgo/inputs.h"
 #include "record/attributes.h"
+#include "record/control/channel.h"
+#include "record/control/size_limit.h"
+#include "record/control/timetable.h"
+#include "record/events/wanted_events.h"
 
 // Opens no event.
 static void read_record_request(const struct record_request *request)
@@ -15,8 +19,23 @@ static void read_record_request(const struct record_request *request)
     if (!succeeds(attributes_for_request(request, &shared)))
         return;
     succeeds(buffer_pages(request, &shared, &pages));
-    vector_each(name, &request->events)
-        succeeds(attributes_for_event(*name, &(struct wanted_event){shared}));
+    vector_each(name, &request->events) {
+        SCOPED(wanted_group_deinit) struct wanted_group group;
+        succeeds(wanted_group_init(&group, *name, &shared));
+    }
+    SCOPED(timetable_deinit) struct timetable timetable;
+    succeeds(timetable_init(&timetable, request));
+    if (request->max_size)
+        succeeds(size_limit_parse(request->max_size, &(uint64_t){0}));
+}
+
+static void read_control_commands(struct bytes text)
+{
+    SCOPED(control_channel_deinit) struct control_channel channel;
+    succeeds(control_channel_init(&channel, NULL));
+    buffer_add(&channel.received, text.data, text.size);
+    for (struct control_command command; control_channel_take(&channel, &command);)
+        ;
 }
 
 static void read_options(struct bytes text, const struct command *command)
@@ -39,6 +58,7 @@ void fuzz(struct bytes input)
     struct bytes line = take_line(&input);
     for (const struct command *const *command = commands; *command; command++)
         read_options(line, *command);
+    read_control_commands(input);
     SCOPED(pgo_inputs_deinit) struct pgo_inputs inputs = {0};
     succeeds(pgo_inputs_add_list(&inputs, as_file(input)));
 }

@@ -343,6 +343,7 @@ def options(_):
     yield b"--pid=1,4-7 -C 0 --time +1.5,80% -e cpu/a=1,b=2/,cycles --percent-limit 0.5% -j2"
     yield b"--source-map a=b --jit 12=map --format json -M intel --focus a.*b -c a,b name"
     yield b"-e cycles:upp,r01c2 --call-graph dwarf,4096 -m 8M -c 1000 -b true"
+    yield b"-e {cycles:p,cs}:uS -D 1-2,3-4 --duration 0.5 --max-size 1G true\nenable cs\nstop\0"
     yield b"-w 2,raw --sparse\n\xef\xbb\xbf# a list\r\n3, raw\n"
 
 

@@ -37,7 +37,7 @@ struct copy_budget copy_budget_for(uint64_t rate, bool is_rate_chosen, size_t bu
 
 static uint64_t rate_of(const struct perf_event_attr *attribute)
 {
-    if (attribute->freq)
+    if (attribute->freq || !attribute->sample_period) // a member that only counts has none
         return attribute->sample_freq;
     bool is_clock = attribute->config == PERF_COUNT_SW_CPU_CLOCK ||
                     attribute->config == PERF_COUNT_SW_TASK_CLOCK;
@@ -101,7 +101,7 @@ bool plan_fit_copies(struct plan *plan, const struct record_request *request, si
         struct perf_event_attr *attribute = &event->attribute;
         if (!takes_copies(event))
             continue;
-        if (budget.rate < rate)
+        if (budget.rate < rate && attribute->freq)
             frequency = attribute->sample_freq = attribute->sample_freq * budget.rate / rate;
         attribute->sample_stack_user = budget.copy_size;
         if (!budget.copy_size)
