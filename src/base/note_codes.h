@@ -12,6 +12,7 @@
 #define NOTE_ABSURD_PERIOD "absurd-period"
 #define NOTE_UNSAMPLED_TIME "unsampled-time"
 #define NOTE_FEW_SAMPLES "few-samples"
+#define NOTE_IDLE_THREADS "idle-threads"
 
 // The request
 #define NOTE_NO_SAMPLES "no-samples"

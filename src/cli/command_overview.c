@@ -4,24 +4,26 @@
 #include "view/overview.h"
 
 enum {
+    WAITS_SHOWN = 7,
     FUNCTIONS_SHOWN = 8,
     LOOPS_SHOWN = 7
 };
 
-static const double least_loop_share = 0.01;
+static const double least_share = 0.01;
 
 static struct error *run_overview(const struct options *options)
 {
     if (options->wants_tui || browses_by_default(options))
         return run_browser(options, TAB_FUNCTIONS, false);
     SCOPED_SESSION struct session session = {0};
-    TRY(session_open(&session, options, 0));
+    TRY(session_open(&session, options, BY_WAITER));
     struct overview_request request = {
+        .waits = session_limits(&session, (struct row_limits){least_share, WAITS_SHOWN}),
         .functions = session_limits(&session, (struct row_limits){0, FUNCTIONS_SHOWN}),
-        .loops = session_limits(&session, (struct row_limits){least_loop_share, LOOPS_SHOWN}),
+        .loops = session_limits(&session, (struct row_limits){least_share, LOOPS_SHOWN}),
         .is_for_readers = options->format == FORMAT_TEXT,
     };
-    view_overview(&session.page, &session.open.selection, &request);
+    view_overview(&session.page, &session.open, &request);
     return session_print(&session);
 }
 

@@ -190,12 +190,13 @@ static void add_heading(struct buffer *buffer, const struct script *script,
     buffer_add(buffer, headings->weight.items, headings->weight.count);
 }
 
-// Without -e, all events are.
+// Without -e, all events are but those that were worked out from waits.
 static bool is_selected(const struct selection *selection, const struct streamed_sample *sample)
 {
     return selection_takes_stack(selection, sample->location, sample->callers) &&
-           (!selection->asked_count ||
-            selection->series_of_event[sample->event] < selection->asked_count);
+           (selection->asked_count
+                ? selection->series_of_event[sample->event] < selection->asked_count
+                : !selection->profile->events->items[sample->event].times_waits);
 }
 
 // From a sample to the text of its own location are three cache misses, each waiting for the last.

@@ -66,6 +66,7 @@ struct input {
     struct host host;
     const char *format, *variant, *recorder, *command, *processor;
     struct sample_clock clock;
+    uint64_t first_change, last_change; // the times of forks, mappings and exits; zero if unknown
     struct carried carried;
 
     VECTOR(struct jit_source *) jit_sources;

@@ -107,8 +107,8 @@ static void note_absurd_period(const struct selection *selection, struct notes *
     };
     const struct series *series = &selection->series.items[0];
     double largest = (double)series->largest_period, total = (double)series->total.period;
-    if (selection->takes_all_images && !selection->stack_marks && series->total.samples > 1 &&
-        100 * largest > LEAST_PERCENT * total &&
+    if (!series->event->times_waits && selection->takes_all_images && !selection->stack_marks &&
+        series->total.samples > 1 && 100 * largest > LEAST_PERCENT * total &&
         largest > TIMES_THE_MEAN * (total - largest) / (double)(series->total.samples - 1))
         notes_add(
             notes, NOTE_ABSURD_PERIOD, 1,
@@ -135,6 +135,17 @@ static void note_few_samples(const struct series *series, struct notes *notes)
                   100 / sqrt((double)samples));
 }
 
+static void note_idle_threads(const struct selection *selection, struct notes *notes)
+{
+    const struct event *shown = selection->series.items->event;
+    vector_each(event, selection->profile->events) {
+        if (event->idle_threads && shown->times_waits && shown != event)
+            notes_add(notes, NOTE_IDLE_THREADS, 0,
+                      "the waits of %u threads in idle pools are left out; -e %s shows them",
+                      event->idle_threads, event->name);
+    }
+}
+
 static int compare_notes(const void *first, const void *second)
 {
     const struct note *a = first, *b = second;
@@ -149,6 +160,7 @@ void selection_add_notes(const struct selection *selection, struct notes *notes)
     notes_add_all(notes, &selection->notes);
     note_absurd_period(selection, notes);
     note_few_samples(selection->series.items, notes);
+    note_idle_threads(selection, notes);
 
     SCOPED_NOTES struct notes on_code = {0};
     struct gaps gaps = find_gaps(selection);

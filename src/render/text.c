@@ -74,6 +74,10 @@ static void render_table(struct output *output, const struct table *table)
 void render_text(struct output *output, const struct page *page)
 {
     bool is_first = !page->heading;
+    if (page->opening)
+        output_text(output, STYLE_TITLE, page->opening);
+    if (page->verdict)
+        output_text(output, STYLE_NOTE, page->verdict);
     if (page->heading)
         output_text(output, STYLE_TITLE, page->heading);
     vector_each(table, &page->tables) {

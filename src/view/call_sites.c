@@ -14,13 +14,6 @@ struct sites_view {
     struct totals totals; // of each routine
 };
 
-static const char *format_position(struct page *page, struct source_position at)
-{
-    return at.line && at.file
-               ? arena_format(&page->arena, "%s:%u", path_base_name(at.file), at.line)
-               : NULL;
-}
-
 static void site_columns(const struct sites_view *view, struct table *table, const char *title,
                          const struct call_site *site)
 {
@@ -34,7 +27,7 @@ static void site_columns(const struct sites_view *view, struct table *table, con
                     site->is_incoming ? !routine_is_function(frames, site->other)
                                       : site->is_inlined);
     flag_column(table, "inlined", NULL, site->is_inlined);
-    text_column(table, NULL, "Call site", format_position(view->page, site->position));
+    text_column(table, NULL, "Call site", page_position(view->page, site->position));
     path_column(table, "file", NULL, site->position.file);
     number_column(table, "line", NULL, number_unless_zero(site->position.line));
 }

@@ -1,32 +1,11 @@
 #include "view/overview.h"
 
-#include "base/text.h"
 #include "query/stack_notes.h"
+#include "query/system_code.h"
 #include "view/info.h"
 #include "view/loops.h"
 #include "view/report.h"
-
-#include <fnmatch.h>
-
-// A shared object right in one of the loader's folders. Programs and their own modules lie deeper,
-// as /usr/lib/postgresql/15/bin/postgres does.
-static bool is_system_library(const char *path)
-{
-    static const char *const patterns[] = {"/lib/*.so*", "/lib[0-9][0-9]/*.so*",
-                                           "/lib/*-linux-*/*.so*"};
-    const char *in_root = text_starts_with(path, "/usr/") ? path + strlen("/usr") : path;
-    for (size_t i = 0; i < ARRAY_LENGTH(patterns); i++) {
-        if (fnmatch(patterns[i], in_root, FNM_PATHNAME) == 0)
-            return true;
-    }
-    return false;
-}
-
-static bool is_system_image(const struct image_origin *origin)
-{
-    return origin->kind == IMAGE_KERNEL || origin->kind == IMAGE_MODULE ||
-           origin->kind == IMAGE_VDSO || is_system_library(origin->path);
-}
+#include "view/waiting.h"
 
 // Cost in malloc, memcpy or the kernel is mended in their callers, which this screen does not show.
 static void point_to_callers(struct page *page, const struct selection *selection)
@@ -52,12 +31,22 @@ static void point_to_callers(struct page *page, const struct selection *selectio
                 : HOW_TO_RECORD_STACKS);
 }
 
-void view_overview(struct page *page, const struct selection *selection,
+static bool has_several_recorded_events(const struct selection *selection)
+{
+    size_t count = 0;
+    vector_each(series, &selection->series)
+        count += !series->event->times_waits;
+    return count > 1;
+}
+
+void view_overview(struct page *page, const struct open_profile *open,
                    const struct overview_request *request)
 {
+    const struct selection *selection = &open->selection;
     describe_selection(page, selection);
-    if (selection->series.count > 1 || !request->is_for_readers)
+    if (has_several_recorded_events(selection) || !request->is_for_readers)
         view_events(page, selection, true);
+    view_waits(page, selection, request->waits);
     page->main_table = page->tables.count;
     view_functions(page, selection, request->functions);
     view_loops(page, selection, &(struct loops_request){.limits = request->loops});

@@ -1,6 +1,7 @@
 #include "view/parts.h"
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "code/names/short_name.h"
 #include "query/caveats.h"
 #include "query/folded_functions.h"
@@ -109,4 +110,11 @@ struct row_subject subject_of_routine(const struct frames *frames, uint32_t rout
     else
         subject.inlined = routine_entry(frames, routine)->symbol.raw_name;
     return subject;
+}
+
+const char *page_position(struct page *page, struct source_position at)
+{
+    return at.line && at.file
+               ? arena_format(&page->arena, "%s:%u", path_base_name(at.file), at.line)
+               : NULL;
 }

@@ -22,6 +22,9 @@ void note_left_out(struct page *page, struct table *table, size_t count, const c
 // As in "cpu-clock: 4,000 samples, 1.000 s".
 const char *series_summary(struct page *page, const struct series *series);
 
+// As in "queue.c:42", or NULL.
+const char *page_position(struct page *page, struct source_position at);
+
 // The heading, the facts `event`, `samples` and `period`, and the selection's notes.
 void describe_selection(struct page *page, const struct selection *selection);
 

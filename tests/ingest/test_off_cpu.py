@@ -46,3 +46,11 @@ def test_sleeps_have_their_thread_function_and_length(workspace, off_cpu):
 def test_sleeps_do_not_stretch_the_recording(workspace, off_cpu):
     assert workspace.functions(off_cpu, "--time", "0%-60%") == {"alpha": 2}
     assert len(workspace.functions(off_cpu, "-e", "offcpu-time", "--time", "60%-100%")) == 2
+
+
+def test_sleeps_are_the_event_off_cpu_too(workspace, off_cpu):
+    folded = workspace.hotloop("export", "--to", "folded", "-e", "off-cpu", "-i", off_cpu).stdout
+    assert sorted(folded.splitlines()) == [
+        "[cut stack];beta;[waiting] 700",
+        "[cut stack];omega;[waiting] 300",
+    ]

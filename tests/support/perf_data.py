@@ -21,6 +21,7 @@ PID = 100
 PAGE = 4096
 KERNEL_PID = -1
 MISC_COMM_EXEC = MISC_FORK_SYNTHESIZED = MISC_SWITCH_OUT = 1 << 13
+MISC_SWITCH_PREEMPTED = 1 << 14
 MISC_MMAP_BUILD_ID = MISC_EXACT_IP = 1 << 14
 MISC_BUILD_ID_SIZE = 1 << 15
 
@@ -144,8 +145,9 @@ class PerfData:
         at = self._values(**values)
         self._add_at(at, Record.EXIT, self.pack("iiiiQ", at.pid, 1, at.tid, 1, at.time))
 
-    def switch(self, is_out=False, **values):
-        self._add_at(self._values(**values), Record.SWITCH, b"", MISC_SWITCH_OUT * is_out)
+    def switch(self, is_out=False, is_preempted=False, **values):
+        misc = MISC_SWITCH_OUT * is_out | MISC_SWITCH_PREEMPTED * is_preempted
+        self._add_at(self._values(**values), Record.SWITCH, b"", misc)
 
     def lost(self, count, **values):
         at = self._values(**values)

@@ -69,6 +69,15 @@ static void note_deferred_chain(struct perf_reader *reader, const struct perf_re
         reader->damage.unreadable_records++;
 }
 
+static void note_change(struct scan *scan, const struct perf_record *record)
+{
+    struct input *input = scan->input;
+    uint64_t time = perf_record_time(&scan->reader->header, record);
+    if (time && (!input->first_change || time < input->first_change))
+        input->first_change = time;
+    input->last_change = MAXIMUM(input->last_change, time);
+}
+
 static struct error *scan_record(struct scan *scan, struct perf_record record, uint64_t position)
 {
     struct perf_reader *reader = scan->reader;
@@ -79,10 +88,12 @@ static struct error *scan_record(struct scan *scan, struct perf_record record, u
     case RECORD_COMM:
     case RECORD_FORK:
     case RECORD_KSYMBOL:
+        note_change(scan, &record);
         record.body.data =
             (uint8_t *)arena_copy(&reader->side_bodies, record.body.data, record.body.size);
         vector_push(&reader->side_records, (struct side_record){record, position});
         break;
+    case RECORD_EXIT: note_change(scan, &record); break;
     case RECORD_DEFERRED_CHAIN: note_deferred_chain(reader, &record); break;
     case RECORD_LOST: reader->lost_in_buffer += perf_parse_lost(&record); break;
     case RECORD_LOST_SAMPLES: reader->lost_in_hardware += perf_parse_lost(&record); break;

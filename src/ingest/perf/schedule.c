@@ -113,6 +113,10 @@ static void add_record(struct scheduler *scheduler, const struct perf_header *he
 static void list_steps(struct scheduler *scheduler, const struct perf_reader *reader,
                        const bool *is_timer)
 {
+    const struct carried *carried = scheduler->carried;
+    vector_each(timing, &carried->timings)
+        add_step(scheduler, timing->time,
+                 (struct step){.kind = timing->is_on ? STEP_START : STEP_STOP});
     vector_each(records, &reader->streams) {
         struct cursor stream = cursor_over(*records, reader->header.swapped);
         for (struct perf_record record; perf_record_next(&stream, &record);) {
@@ -122,10 +126,6 @@ static void list_steps(struct scheduler *scheduler, const struct perf_reader *re
                 add_record(scheduler, &reader->header, &record);
         }
     }
-    const struct carried *carried = scheduler->carried;
-    vector_each(timing, &carried->timings)
-        add_step(scheduler, timing->time,
-                 (struct step){.kind = timing->is_on ? STEP_START : STEP_STOP});
     vector_each(sighting, &carried->sightings)
         add_step(scheduler, sighting->from,
                  (struct step){.kind = STEP_SIGHTING,

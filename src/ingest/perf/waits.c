@@ -5,11 +5,11 @@
 #include "ingest/perf/short_waits.h"
 #include "ingest/perf/waits_private.h"
 
-// Long waits are cut up, so that a choice of times takes its part of them.
+// Long waits are cut up, as if they had been sampled. A choice of times then takes its part of
+// them, and a comparison can tell from the number of samples how well they are known.
 enum {
-    SHORTEST_PIECE = 10 * MILLISECOND,
-    PIECES_OF_RECORDING = 200,
-    MOST_PIECES = 100000 // beyond one for each wait
+    SHORTEST_PIECE = MILLISECOND,
+    MOST_PIECES = 30000 // beyond one for each wait
 };
 
 static bool has_summed_waits(const struct perf_header *header)
@@ -154,11 +154,11 @@ static void map_leaves(struct input *input, struct catalog *catalog)
 
 static void add_waits(struct perf_waits *waits, const struct schedule *schedule)
 {
-    uint64_t total = 0;
-    vector_each(wait, &schedule->waits)
-        total = saturating_add(total, wait->duration);
-    uint64_t longest = MAXIMUM((schedule->span.last - schedule->span.first) / PIECES_OF_RECORDING,
-                               MAXIMUM(total / MOST_PIECES, SHORTEST_PIECE));
+    uint64_t totals[2] = {0}; // of other waits, and of idle ones
+    vector_each(wait, &schedule->waits) {
+        uint64_t *total = &totals[wait_is_idle(schedule, wait)];
+        *total = saturating_add(*total, wait->duration);
+    }
     vector_each(wait, &schedule->waits) {
         const struct scheduled_thread *thread = &schedule->threads.items[wait->thread];
         struct wait_sample piece = {.pid = thread->pid,
@@ -166,6 +166,10 @@ static void add_waits(struct perf_waits *waits, const struct schedule *schedule)
                                     .leaf = wait->kind,
                                     .is_idle = wait_is_idle(schedule, wait),
                                     .stack = wait->stack};
+        // A total that has overflowed is no guide.
+        uint64_t longest = totals[piece.is_idle] == UINT64_MAX
+                               ? UINT64_MAX
+                               : MAXIMUM(totals[piece.is_idle] / MOST_PIECES, SHORTEST_PIECE);
         for (uint64_t done = 0; done < wait->duration; done += piece.period) {
             piece.period = MINIMUM(wait->duration - done, longest);
             piece.time = MINIMUM(wait->start + done + piece.period / 2, schedule->span.last);

@@ -11,11 +11,18 @@ static bool any_event(const struct event_list *events, bool (*test)(const struct
     return false;
 }
 
+static bool times_waits(const struct event *event)
+{
+    return event->times_waits;
+}
+
 struct count_request count_request_fit(struct count_request request,
                                        const struct event_list *events)
 {
     if ((request.dimensions & BY_STACK_IF_ANY) && any_event(events, event_has_stacks))
         request.dimensions |= BY_STACK;
+    if ((request.dimensions & BY_WAITER) && any_event(events, times_waits))
+        request.dimensions |= BY_STACK | BY_THREAD | BY_THREAD_NAME;
     if (!(request.dimensions & BY_STACK))
         request.dimensions &= ~BY_SAMPLE;
     for (size_t i = 0; i < COLLECTOR_COUNT; i++) {

@@ -17,6 +17,7 @@ enum dimension {
     BY_STACK_IF_ANY = 1 << 9,  // BY_STACK where stacks were recorded
     BY_MEMORY_LEVEL = 1 << 10, // only in the profile's accesses
     BY_SAMPLE = 1 << 11,       // with BY_STACK, notes which tally each went into
+    BY_WAITER = 1 << 12,       // by thread, name and stack, where waits were timed
 };
 
 struct count_request {
@@ -25,7 +26,7 @@ struct count_request {
     struct call_observer *observer; // of the calls in traces; may be NULL
 };
 
-// Settles BY_STACK_IF_ANY, and drops the dimensions that no event has anything for.
+// Settles BY_STACK_IF_ANY and BY_WAITER, and drops the dimensions that no event has anything for.
 struct count_request count_request_fit(struct count_request request,
                                        const struct event_list *events);
 

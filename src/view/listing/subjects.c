@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "query/match.h"
 #include "query/positions.h"
+#include "query/waits.h"
 
 #include <inttypes.h>
 
@@ -23,6 +24,7 @@ size_t hottest_subjects(const struct selection *selection, struct row_limits lim
                         subject_list *subjects)
 {
     SCOPED_FREE struct cost *costs = selection_function_costs(selection);
+    charge_waits_to_waiters(selection, costs);
     for (uint32_t id = 0; id < selection->profile->functions.count; id++) {
         if (costs[id].samples)
             vector_push(subjects, (struct listing_subject){id});

@@ -1,0 +1,51 @@
+#include "query/system_code.h"
+
+#include "base/text.h"
+
+#include <fnmatch.h>
+
+// A shared object right in one of the loader's folders. Programs and their own modules lie deeper,
+// as /usr/lib/postgresql/15/bin/postgres does.
+static bool is_system_library(const char *path)
+{
+    static const char *const patterns[] = {"/lib/*.so*", "/lib[0-9][0-9]/*.so*",
+                                           "/lib/*-linux-*/*.so*"};
+    const char *in_root = text_starts_with(path, "/usr/") ? path + strlen("/usr") : path;
+    for (size_t i = 0; i < ARRAY_LENGTH(patterns); i++) {
+        if (fnmatch(patterns[i], in_root, FNM_PATHNAME) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool is_system_image(const struct image_origin *origin)
+{
+    return origin->kind == IMAGE_KERNEL || origin->kind == IMAGE_MODULE ||
+           origin->kind == IMAGE_VDSO || is_system_library(origin->path);
+}
+
+bool is_runtime_image(const struct image_origin *origin)
+{
+    return text_ends_with(origin->path, "/libjvm.so") || text_ends_with(origin->path, "/libjli.so");
+}
+
+bool is_standard_function(const char *name)
+{
+    // clang-format off
+    static const char *const starts[] = {
+        "_start", "__gthread_", "__gnu_cxx::", "std::", "core::", "alloc::",
+        "runtime.", "sync.", "syscall.", "internal/", "time.Sleep",
+        "java.", "jdk.", "sun.", "Ljava/", "Ljdk/", "Lsun/", "Interpreter", "StubRoutines",
+    };
+    // clang-format on
+    // Something may come first, as in "void java.lang.Object.wait()" or "<&dyn
+    // core::ops::Fn>::call".
+    name += strspn(name, "<&");
+    const char *second = name + strcspn(name, " (<");
+    for (size_t i = 0; i < ARRAY_LENGTH(starts); i++) {
+        if (text_starts_with(name, starts[i]) ||
+            (*second == ' ' && text_starts_with(second + 1, starts[i])))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,164 @@
+#include "query/waits.h"
+
+#include "base/text.h"
+#include "format/wait.h"
+#include "query/system_code.h"
+
+#include <ctype.h>
+
+enum ownership {
+    OWNED_BY_NOBODY, // a marker
+    OWNED_BY_SYSTEM,
+    OWNED_BY_PROGRAM,
+    OWNED_BY_SCRIPT, // generated code, to which a runtime's own code is as the system's
+};
+
+static enum ownership ownership_of(const struct frames *frames, uint32_t frame)
+{
+    uint32_t id = frames->frames.items[frame].routine;
+    const struct function *routine = routine_entry(frames, id);
+    const struct image_origin *origin = image_set_origin(frames->profile->images, routine->image);
+    if (image_is_marker(routine->image))
+        return OWNED_BY_NOBODY;
+    if (is_system_image(origin) || is_runtime_image(origin) || !routine->symbol.raw_name ||
+        is_standard_function(routine_name(frames, id)))
+        return OWNED_BY_SYSTEM;
+    return origin->generated ? OWNED_BY_SCRIPT : OWNED_BY_PROGRAM;
+}
+
+// The frames that are most the program's own. Of this stack, those are `add` and `serve`:
+//
+//     __lll_lock_wait  pthread_mutex_lock  std::mutex::lock  add  serve  start_thread
+static struct waiter waiter_of(const struct frames *frames, uint32_t callers)
+{
+    const struct waiter nobody = {{NO_ID, NO_ID, NO_ID}};
+    struct waiter waiter = nobody;
+    enum ownership best = OWNED_BY_SYSTEM;
+    size_t count = 0;
+    for (; callers != NO_CALLERS; callers = frames->profile->stacks.items[callers].parent) {
+        uint32_t location = frames->profile->stacks.items[callers].location;
+        for (uint32_t frame = frames->firsts[location + 1]; frame-- > frames->firsts[location];) {
+            enum ownership ownership = ownership_of(frames, frame);
+            if (ownership > best) {
+                best = ownership;
+                waiter = nobody;
+                count = 0;
+            }
+            if (ownership == best && count < WAITER_DEPTH)
+                waiter.frames[count++] = frame;
+        }
+    }
+    return waiter;
+}
+
+const struct series *selection_wait_series(const struct selection *selection, const char *name)
+{
+    vector_each(series, &selection->series) {
+        if (series->event->times_waits && series->total.samples && text_equals(series->name, name))
+            return series;
+    }
+    return NULL;
+}
+
+static bool is_in(const struct selection *selection, const struct series *series,
+                  const struct tally *tally)
+{
+    return series &&
+           selection_series_of(selection, tally) == vector_index(&selection->series, series);
+}
+
+// Marks each context that ran for at least a twentieth as long as the busiest. Free it.
+static bool *find_busy_threads(const struct selection *selection)
+{
+    const double least_share = 0.05;
+    const struct profile *profile = selection->profile;
+    const struct series *wall = selection_wait_series(selection, WALL_EVENT);
+    const struct series *off_cpu = selection_wait_series(selection, OFF_CPU_EVENT);
+    SCOPED_FREE double *running = allocate(profile->contexts.count, sizeof *running);
+    vector_each(tally, &profile->tallies)
+        running[tally->context] += (double)tally->cost.period * (is_in(selection, wall, tally) -
+                                                                 is_in(selection, off_cpu, tally));
+    double most = 0;
+    for (size_t i = 0; i < profile->contexts.count; i++)
+        most = MAXIMUM(most, running[i]);
+    bool *is_busy = allocate(profile->contexts.count, sizeof *is_busy);
+    for (size_t i = 0; i < profile->contexts.count; i++)
+        is_busy[i] = running[i] >= least_share * most;
+    return is_busy;
+}
+
+static int compare_groups(const void *first, const void *second)
+{
+    const struct wait_group *a = first, *b = second;
+    int order = COMPARE(b->is_programs, a->is_programs);
+    order = order ? order : COMPARE(b->has_busy_thread, a->has_busy_thread);
+    order = order ? order : cost_compare(a->cost, b->cost);
+    order = order ? order : text_compare(a->key.pool, b->key.pool);
+    order = order ? order : COMPARE(a->key.leaf, b->key.leaf);
+    return order ? order : memcmp(&a->key.waiter, &b->key.waiter, sizeof a->key.waiter);
+}
+
+// "worker-*" for "worker-12".
+static const char *pool_of(const struct profile *profile, const char *name)
+{
+    size_t length = name ? strlen(name) : 0;
+    while (length > 0 && isdigit((uint8_t)name[length - 1]))
+        length--;
+    if (!name || !name[length])
+        return name;
+    SCOPED_FREE char *pattern = string_format("%.*s*", (int)length, name);
+    return string_pool_add_string(profile->strings, pattern);
+}
+
+wait_groups selection_waits(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    const struct series *off_cpu = selection_wait_series(selection, OFF_CPU_EVENT);
+    SCOPED_FREE bool *is_busy = find_busy_threads(selection);
+    SCOPED_MAP MAP(struct { uint64_t key; }) members = {0};
+    wait_groups groups = {0};
+    vector_each(tally, &profile->tallies) {
+        if (!is_in(selection, off_cpu, tally))
+            continue;
+        const char *name = profile->contexts.items[tally->context].thread_name;
+        struct wait_key key = {.pool = pool_of(profile, name),
+                               .leaf = profile->locations.items[tally->location].function};
+        // Where a thread loses its CPU is chance.
+        bool is_for_cpu =
+            text_equals(profile->functions.items[key.leaf].symbol.raw_name, wait_name(WAIT_CPU));
+        key.waiter =
+            waiter_of(selection_frames(selection), is_for_cpu ? NO_CALLERS : tally->callers);
+        struct wait_group *group = map_entry(&groups, key);
+        cost_add(&group->cost, tally->cost);
+        group->thread_name = !group->threads || group->thread_name == name ? name : key.pool;
+        uint32_t first = key.waiter.frames[0];
+        group->is_programs =
+            first == NO_ID ? is_busy[tally->context] || group->is_programs
+                           : ownership_of(selection_frames(selection), first) > OWNED_BY_SYSTEM;
+        group->has_busy_thread |= is_busy[tally->context];
+        group->threads +=
+            map_add(&members, (uint64_t)vector_index(&groups, group) << 32 | tally->context);
+    }
+    vector_sort(&groups, compare_groups);
+    return groups;
+}
+
+void charge_waits_to_waiters(const struct selection *selection, struct cost *function_costs)
+{
+    const struct profile *profile = selection->profile;
+    if (!selection->series.items->event->times_waits || !profile->is_by_stack)
+        return;
+    const struct frames *frames = selection_frames(selection);
+    vector_each(tally, &profile->tallies) {
+        const struct location *leaf = &profile->locations.items[tally->location];
+        if (selection_series_of(selection, tally) != 0 ||
+            !text_equals(profile_image_path(profile, leaf->image), WAITS_IMAGE))
+            continue;
+        function_costs[leaf->function] = (struct cost){0};
+        uint32_t frame = waiter_of(frames, tally->callers).frames[0];
+        if (frame != NO_ID)
+            cost_add(&function_costs[profile->locations.items[frames->frames.items[frame].location]
+                                         .function],
+                     tally->cost);
+    }
+}

@@ -1,0 +1,38 @@
+// Who waited for what, and in which of the program's own functions.
+#pragma once
+
+#include "query/frames.h"
+
+enum {
+    WAITER_DEPTH = 3
+};
+
+// The innermost frames of a stack that are the program's own, and then NO_ID.
+struct waiter {
+    uint32_t frames[WAITER_DEPTH];
+};
+
+struct wait_group {
+    struct wait_key {
+        const char *pool; // the threads' name, less any number
+        uint32_t leaf;    // the function that says what was waited for
+        struct waiter waiter;
+    } key;
+    const char *thread_name; // or the pool's, if they differ
+    struct cost cost;
+    uint64_t threads;
+    bool is_programs, has_busy_thread;
+};
+
+typedef MAP(struct wait_group) wait_groups;
+
+// The series with this name if it has samples and is one of those that time waits; else NULL.
+const struct series *selection_wait_series(const struct selection *selection, const char *name);
+
+// Groups the samples of the event off-cpu, for a profile that was counted BY_WAITER. Helper threads
+// wait all the time whatever is wrong, so waits in the program's own code come first, and of those
+// the ones of threads that did its work; then the longest. The result can be read only as a vector.
+wait_groups selection_waits(const struct selection *selection);
+
+// In the costs of functions in the first series, moves each wait to the function of its waiter.
+void charge_waits_to_waiters(const struct selection *selection, struct cost *function_costs);
