@@ -14,7 +14,9 @@ struct access_summary *selection_accesses(const struct selection *selection)
         if (selection->asked_count &&
             selection->series_of_event[tally->event] >= selection->asked_count)
             continue;
-        struct access_summary one = {tally->samples, tally->timed_samples, tally->latency};
+        struct access_summary one = {.samples = tally->samples,
+                                     .timed_samples = tally->timed_samples,
+                                     .latency = tally->latency};
         one.of_level[tally->level] = tally->samples;
         access_summary_add(&summaries[tally->location], &one);
     }

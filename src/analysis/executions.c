@@ -190,9 +190,14 @@ void executions_init(struct executions *executions, const struct branch_choice *
     if (choice->series == NO_ID)
         return;
     size_t count = graph->instructions.count;
-    *executions = (struct executions){*choice, allocate(count + 1, sizeof(struct execution)),
-                                      allocate(forest->loops.count, sizeof(struct trips))};
-    struct counting counting = {executions, choice->selection->profile, image, graph, forest};
+    *executions = (struct executions){.choice = *choice,
+                                      .instructions = allocate(count + 1, sizeof(struct execution)),
+                                      .loops = allocate(forest->loops.count, sizeof(struct trips))};
+    struct counting counting = {.executions = executions,
+                                .profile = choice->selection->profile,
+                                .image = image,
+                                .graph = graph,
+                                .forest = forest};
     vector_each(part, &graph->parts) {
         struct location_span span = locations_of(counting.profile, image, part->symbol);
         add_runs(&counting, span);

@@ -13,10 +13,11 @@ struct analyser_worker {
 void analyser_init(struct analyser *analyser, const struct selection *selection, bool wants_totals)
 {
     const struct profile *profile = selection->profile;
-    *analyser =
-        (struct analyser){selection, selection_location_costs(selection),
-                          selection_accesses(selection), .branches = selection_branches(selection),
-                          .workers = allocate(profile->jobs, sizeof *analyser->workers)};
+    *analyser = (struct analyser){.selection = selection,
+                                  .location_costs = selection_location_costs(selection),
+                                  .location_accesses = selection_accesses(selection),
+                                  .branches = selection_branches(selection),
+                                  .workers = allocate(profile->jobs, sizeof *analyser->workers)};
     selection_ratios(selection, &analyser->ratios);
     if (wants_totals && profile_has_callers(profile)) {
         analyser->location_totals =
@@ -194,7 +195,10 @@ void function_analysis_init_graph(struct function_analysis *analysis, struct ana
     }
     SCOPED_VECTOR observed_list jumps = {0};
     observe_indirect_jumps(&analyser->branches, subject->image, subject->symbol, &jumps);
-    struct flow_hints hints = {starts.items, starts.count, jumps.items, jumps.count};
+    struct flow_hints hints = {.starts = starts.items,
+                               .start_count = starts.count,
+                               .branches = jumps.items,
+                               .branch_count = jumps.count};
     read_flow(analysis, &analyser->workers[worker], subject->symbol, &hints);
     if (!analysis->graph.instructions.count)
         make_sparse(analysis, profile, subject->symbol, &locations);

@@ -21,8 +21,10 @@ static uint32_t parent_loop(const void *analysis, uint32_t loop)
 
 struct instruction_sets analysis_loop_sets(const struct function_analysis *analysis)
 {
-    return (struct instruction_sets){analysis->loops.loops.count, innermost_loop, parent_loop,
-                                     analysis};
+    return (struct instruction_sets){.count = analysis->loops.loops.count,
+                                     .innermost = innermost_loop,
+                                     .parent = parent_loop,
+                                     .context = analysis};
 }
 
 void analysis_list_members(const struct function_analysis *analysis, struct instruction_sets sets,

@@ -141,7 +141,8 @@ static void add_targets(struct counting *counting, const struct executions *exec
         const char *name =
             branch_is_call(edge->kind) || is_tail_call ? name_of_callee(counting, edge->to) : NULL;
         if (name)
-            map_entry(&counting->counts->nodes, (struct line_node_key){name, line, NODE_TARGET})
+            map_entry(&counting->counts->nodes,
+                      (struct line_node_key){.name = name, .parent = line, .kind = NODE_TARGET})
                 ->count += edge->tally.count;
     }
 }

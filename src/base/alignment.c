@@ -66,7 +66,10 @@ uint32_t *align_sequences(const uint64_t *old, size_t old_count, const uint64_t 
     if (start == old_count || start == new_count)
         return partners;
 
-    struct search search = {old + start, new + start, old_count - start, new_count - start};
+    struct search search = {.old = old + start,
+                            .new = new + start,
+                            .old_count = old_count - start,
+                            .new_count = new_count - start};
     int32_t diagonal = search.old_count - search.new_count;
     for (int32_t edits = count_edits(&search); edits >= 0; edits--) {
         for (int32_t at = entered_at(&search, edits, diagonal);

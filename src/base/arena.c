@@ -21,7 +21,7 @@ static void add_block(struct arena *arena, size_t needed)
     size = MAXIMUM(MINIMUM(size, LARGEST_BLOCK_SIZE), needed);
     struct arena_block *block = allocate(1, saturating_add(sizeof *block, size));
     *block = (struct arena_block){arena->blocks, size};
-    *arena = (struct arena){block, (char *)block->space, size};
+    *arena = (struct arena){.blocks = block, .next = (char *)block->space, .left = size};
 }
 
 void *arena_allocate(struct arena *arena, size_t count, size_t size)

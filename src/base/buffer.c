@@ -56,12 +56,16 @@ void buffer_add_hex(struct buffer *buffer, uint64_t value)
 
 void buffer_add_decimal_in(struct buffer *buffer, uint64_t value, size_t width, char padding)
 {
-    add_number(buffer, value, (struct number_style){10, false, width, padding});
+    add_number(
+        buffer, value,
+        (struct number_style){.base = 10, .is_grouped = false, .width = width, .padding = padding});
 }
 
 void buffer_add_hex_in(struct buffer *buffer, uint64_t value, size_t width, char padding)
 {
-    add_number(buffer, value, (struct number_style){16, false, width, padding});
+    add_number(
+        buffer, value,
+        (struct number_style){.base = 16, .is_grouped = false, .width = width, .padding = padding});
 }
 
 void buffer_add_grouped(struct buffer *buffer, uint64_t value)

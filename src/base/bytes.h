@@ -83,7 +83,8 @@ struct cursor {
 
 static inline struct cursor cursor_over(struct bytes bytes, bool swapped)
 {
-    return (struct cursor){bytes.data, bytes.size, swapped, false};
+    return (struct cursor){
+        .at = bytes.data, .left = bytes.size, .swapped = swapped, .overrun = false};
 }
 
 // The next `size` bytes, or none if fewer are left.

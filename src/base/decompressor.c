@@ -33,7 +33,8 @@ struct room {
 struct decompressor *decompressor_create(enum compression method, struct bytes packed)
 {
     struct decompressor *decompressor = allocate(1, sizeof *decompressor);
-    *decompressor = (struct decompressor){method, STREAM_GOES_ON, cursor_over(packed, false)};
+    *decompressor = (struct decompressor){
+        .method = method, .state = STREAM_GOES_ON, .packed = cursor_over(packed, false)};
     bool is_ready = packed.size;
     if (method == COMPRESSION_ZSTD) {
         decompressor->zstd = ZSTD_createDCtx();

@@ -7,7 +7,9 @@ struct note *notes_add(struct notes *notes, const char *code, uint64_t samples, 
 {
     va_list arguments;
     va_start(arguments, format);
-    vector_push(notes, (struct note){code, string_vformat(format, arguments), samples});
+    vector_push(notes, (struct note){.code = code,
+                                     .message = string_vformat(format, arguments),
+                                     .samples = samples});
     va_end(arguments);
     return vector_last(notes);
 }

@@ -22,7 +22,7 @@ static inline void range_table_add(struct range_table *table, code_address start
                                    uint32_t owner)
 {
     if (start < end)
-        vector_push(table, (struct address_range){start, end, owner});
+        vector_push(table, (struct address_range){.start = start, .end = end, .owner = owner});
 }
 
 // Comes after the last addition and before the first search.

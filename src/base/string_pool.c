@@ -5,7 +5,8 @@ const char *string_pool_add(struct string_pool *pool, const char *text, size_t l
     for (uint64_t key = hash_bytes(text, length);; key++) {
         struct pooled_string *entry = map_entry(&pool->strings, key);
         if (!entry->text) {
-            *entry = (struct pooled_string){key, arena_copy(&pool->arena, text, length), length};
+            *entry = (struct pooled_string){
+                .key = key, .text = arena_copy(&pool->arena, text, length), .length = length};
             return entry->text;
         }
         if (entry->length == length && (!length || memcmp(entry->text, text, length) == 0))

@@ -26,7 +26,8 @@ static void *join_crew(void *argument)
 
 void workers_run(unsigned jobs, size_t task_count, worker_task *task, void *context)
 {
-    struct crew crew = {task, context, task_count, .next_worker = 1};
+    struct crew crew = {
+        .task = task, .context = context, .task_count = task_count, .next_worker = 1};
     size_t wanted = MINIMUM(MINIMUM(jobs, MAX_WORKERS), task_count);
     pthread_t threads[MAX_WORKERS];
     size_t started = 0;
@@ -52,7 +53,9 @@ static void run_slice(void *context, size_t number, unsigned worker)
     size_t first = number * slicing->slice_size;
     struct arena arena = {0};
     work->task(work->context,
-               (struct slice){first, MINIMUM(first + slicing->slice_size, slicing->count), &arena});
+               (struct slice){.first = first,
+                              .end = MINIMUM(first + slicing->slice_size, slicing->count),
+                              .arena = &arena});
     pthread_mutex_lock(&work->arena_lock);
     arena_adopt(slicing->arena, &arena);
     pthread_mutex_unlock(&work->arena_lock);
@@ -60,7 +63,10 @@ static void run_slice(void *context, size_t number, unsigned worker)
 
 void workers_run_slices(struct slicing slicing, slice_task *task, void *context)
 {
-    struct sliced_work work = {slicing, task, context, PTHREAD_MUTEX_INITIALIZER};
+    struct sliced_work work = {.slicing = slicing,
+                               .task = task,
+                               .context = context,
+                               .arena_lock = PTHREAD_MUTEX_INITIALIZER};
     workers_run(slicing.jobs, (slicing.count + slicing.slice_size - 1) / slicing.slice_size,
                 run_slice, &work);
 }

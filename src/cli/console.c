@@ -25,7 +25,7 @@ struct output console_output(int descriptor, const struct options *options)
         .width = size.ws_col ? size.ws_col : WIDTH_OF_FILES,
         .height = size.ws_row,
     };
-    return (struct output){descriptor, terminal, options->jobs};
+    return (struct output){.descriptor = descriptor, .terminal = terminal, .jobs = options->jobs};
 }
 
 void console_complain(const char *message)

@@ -45,8 +45,10 @@ struct error *options_parse(struct options *options, unsigned groups, int word_c
         if (!(spec->group & groups))
             continue;
         vector_push(&names,
-                    (struct option){spec->name, spec->value ? required_argument : no_argument, NULL,
-                                    FIRST_LONG_CODE + i});
+                    (struct option){.name = spec->name,
+                                    .has_arg = spec->value ? required_argument : no_argument,
+                                    .flag = NULL,
+                                    .val = FIRST_LONG_CODE + i});
         if (spec->letter)
             buffer_add(&letters, (char[]){spec->letter, ':'}, spec->value ? 2 : 1);
     }

@@ -106,7 +106,8 @@ struct error *export_call_timeline(struct output *output, struct open_profile *o
         notes_add(notes, NOTE_MISSING_FIELD, 0,
                   "the trace has no times, so each instruction is shown as one nanosecond");
 
-    struct timeline_writer writer = {{write_call}, output, {&output->buffer}};
+    struct timeline_writer writer = {
+        .observer = {write_call}, .output = output, .json = {&output->buffer}};
     json_open(&writer.json, '{');
     json_string(json_key(&writer.json, "displayTimeUnit"), "ns");
     json_open(json_key(&writer.json, "traceEvents"), '[');

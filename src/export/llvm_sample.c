@@ -100,7 +100,8 @@ struct error *export_llvm_sample(struct output *output, const struct open_profil
                   remedy);
 
     SCOPED_FREE uint32_t *first_child = allocate_ids(counts.nodes.count);
-    struct writer writer = {output, counts.nodes.items, .first_child = first_child};
+    struct writer writer = {
+        .output = output, .nodes = counts.nodes.items, .first_child = first_child};
     for (uint32_t id = 0; id < counts.nodes.count; id++)
         vector_push(&writer.order, id);
     vector_sort_with(&writer.order, compare_nodes, counts.nodes.items);

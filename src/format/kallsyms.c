@@ -239,8 +239,10 @@ bool kallsyms_find(const struct kallsyms *list, uint64_t address, struct kallsym
         line = line_around(list->lines, line.start - 1);
     if (is_marker(&line) || !line.address || line.type == KALLSYMS_GAP)
         return false;
-    *symbol = (struct kallsyms_symbol){line.address, size_of(list->lines, line), line.name,
-                                       is_code(&line) && !ends_code(&line)};
+    *symbol = (struct kallsyms_symbol){.address = line.address,
+                                       .size = size_of(list->lines, line),
+                                       .name = line.name,
+                                       .is_code = is_code(&line) && !ends_code(&line)};
     return address - symbol->address < symbol->size;
 }
 

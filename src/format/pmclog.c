@@ -178,8 +178,8 @@ bool pmclog_parse_counter(const struct pmclog_header *header, const struct pmclo
     struct cursor body = cursor_over(record->body, header->swapped);
     uint32_t id = cursor_u32(&body), event = cursor_u32(&body), flags = cursor_u32(&body);
     unsigned mode = mode_of(header, id);
-    *counter = (struct pmclog_counter){id,
-                                       event,
+    *counter = (struct pmclog_counter){.id = id,
+                                       .event = event,
                                        .cpu = id >> (header->layout == PMCLOG_VERSION_3 ? 24 : 20),
                                        .is_sampling = !(mode & MODE_COUNTS_ONLY),
                                        .is_system_wide = !(mode & MODE_PER_PROCESS),

@@ -44,9 +44,10 @@ static void count_chunk(struct counting *counting, size_t number, unsigned worke
     if (progress_is_cancelled(recording->progress))
         return;
     struct counted_chunk *task = &recording->counted.items[number];
-    struct counting_sink sink = {{count_samples, count_request_needs_details(counting->request)},
-                                 counter_of(counting, worker),
-                                 &task->input->timeline};
+    struct counting_sink sink = {
+        .sink = {count_samples, count_request_needs_details(counting->request)},
+        .counter = counter_of(counting, worker),
+        .timeline = &task->input->timeline};
     input_read_chunk(task->input, task->chunk, &sink.sink, window);
     task->sample_count = sink.sample_count;
     task->worker = worker;
@@ -117,7 +118,9 @@ struct error *recording_count(struct recording *recording, const struct count_re
     enum {
         CHUNKS_PER_WORKER = 2
     };
-    struct counting counting = {recording, request, counted_span(recording, &request->filter)};
+    struct counting counting = {.recording = recording,
+                                .request = request,
+                                .span = counted_span(recording, &request->filter)};
     list_tasks(&counting);
     unsigned jobs = MINIMUM(recording->jobs, 1 + recording->counted.count / CHUNKS_PER_WORKER);
     workers_run(jobs, jobs, count_chunks, &counting);
@@ -129,8 +132,11 @@ struct error *recording_count(struct recording *recording, const struct count_re
     }
 
     struct catalog *catalog = &recording->catalog;
-    *profile = (struct profile){&catalog->events, &catalog->images, recording->jobs,
-                                request->dimensions & BY_STACK, request->dimensions & BY_BRANCH};
+    *profile = (struct profile){.events = &catalog->events,
+                                .images = &catalog->images,
+                                .jobs = recording->jobs,
+                                .is_by_stack = request->dimensions & BY_STACK,
+                                .is_by_branch = request->dimensions & BY_BRANCH};
     profile->activity.span = counting.span;
     notes_add_all(&profile->notes, &catalog->notes);
     if (!progress_is_cancelled(recording->progress)) {

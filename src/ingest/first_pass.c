@@ -14,8 +14,10 @@ struct error *cut_into_chunks(struct input *input, struct cursor *stream, uint64
         if (progress_is_cancelled(progress))
             break;
         window_move(&window, windowed, stream->at);
-        struct chunk chunk = {
-            {stream->at}, position + size - left, .first_time = UINT64_MAX, .windowed = windowed};
+        struct chunk chunk = {.bytes = {stream->at},
+                              .position = position + size - left,
+                              .first_time = UINT64_MAX,
+                              .windowed = windowed};
         TRY(scan(context, stream, left_after_chunk(size, (size - left) / CHUNK_SIZE), &chunk));
         chunk.bytes.size = left - stream->left;
         if (chunk.first_time <= chunk.last_time)

@@ -84,9 +84,9 @@ static struct error *read_input(struct input *input, struct catalog *catalog,
         return explain_foreign(input->file.bytes);
     input->host.recorded_by = input->file.status.st_mtim;
     find_note(input->finder,
-              (struct manifest_entry){{ENTRY_RECORDING, input->host.input},
-                                      input->path,
-                                      nanoseconds_of(input->host.recorded_by),
+              (struct manifest_entry){.key = {ENTRY_RECORDING, input->host.input},
+                                      .path = input->path,
+                                      .modified = nanoseconds_of(input->host.recorded_by),
                                       .detail = input->folder ? RECORDING_FOLDER : NULL,
                                       .has_content = true,
                                       .content = input->file.bytes});

@@ -60,8 +60,8 @@ static struct error *add_archive(struct recording *recording, const struct mappe
         const struct manifest_entry *found = find_recall(finder, key);
         if (!found || !found->has_content)
             break;
-        struct input input = {found->path, .file = {found->content, file->status},
-                              .host.is_archived = true};
+        struct input input = {
+            .path = found->path, .file = {found->content, file->status}, .host.is_archived = true};
         input.file.status.st_mtim = manifest_entry_time(found);
         if (found->detail && text_equals(found->detail, RECORDING_FOLDER))
             input.folder = found->path;

@@ -90,10 +90,15 @@ static void add_samples(struct sample_sink *sink, const struct sample *samples, 
         if (!is_by_stack)
             places[attached++] = resolver_place(&worker->resolver, timeline, thread->state.space,
                                                 sample->mode, sample->address, sample->moment);
-        vector_push(&batch->samples,
-                    (struct streamed_sample){sample->address, sample->period, sample->time,
-                                             thread->state.name, sample->tid, sample->cpu,
-                                             sample->event, NO_ID, NO_CALLERS});
+        vector_push(&batch->samples, (struct streamed_sample){.address = sample->address,
+                                                              .period = sample->period,
+                                                              .time = sample->time,
+                                                              .thread_name = thread->state.name,
+                                                              .tid = sample->tid,
+                                                              .cpu = sample->cpu,
+                                                              .event = sample->event,
+                                                              .location = NO_ID,
+                                                              .callers = NO_CALLERS});
     }
     if (is_by_stack)
         recall_stacks(batch, worker->profile, first);
@@ -168,8 +173,9 @@ static void read_round(struct streaming *streaming, unsigned jobs)
     for (; count > 0; count--, streaming->read_count++) {
         const struct batch *batch = &streaming->batches.items[streaming->read_count];
         vector_each(start, &batch->starts)
-            vector_push(&streaming->heap,
-                        (struct head){batch->times[*start], streaming->read_count, *start});
+            vector_push(&streaming->heap, (struct head){.time = batch->times[*start],
+                                                        .batch = streaming->read_count,
+                                                        .sample = *start});
     }
     for (size_t at = streaming->heap.count / 2; at-- > 0;)
         sink_down(streaming, at, streaming->heap.items[at]);
@@ -218,7 +224,7 @@ void recording_stream(const struct recording *recording, const struct sample_fil
     struct streaming streaming = {allocate(jobs, sizeof *streaming.workers)};
     for (size_t i = 0; i < jobs; i++)
         streaming.workers[i] =
-            (struct stream_worker){{add_samples}, .profile = profile, .threads = {filter}};
+            (struct stream_worker){.sink = {add_samples}, .profile = profile, .threads = {filter}};
     vector_each(counted, &recording->counted) {
         if (counted->sample_count)
             vector_push(

@@ -47,12 +47,12 @@ static struct trace_slice slice_of(const struct trace_batch *batch, size_t index
 {
     const struct slice_start *start = &batch->slices.items[index];
     size_t end = index + 1 < batch->slices.count ? start[1].first_branch : batch->branches.count;
-    return (struct trace_slice){start->pid,
-                                start->tid,
-                                start->cpu,
-                                start->moment,
-                                batch->branches.items + start->first_branch,
-                                end - start->first_branch};
+    return (struct trace_slice){.pid = start->pid,
+                                .tid = start->tid,
+                                .cpu = start->cpu,
+                                .moment = start->moment,
+                                .branches = batch->branches.items + start->first_branch,
+                                .count = end - start->first_branch};
 }
 
 // A slice waits for as long as a piece that is not yet decoded may hold an earlier one.
@@ -85,7 +85,9 @@ static void queue_slices(struct driving *driving, struct decoded_piece *piece, s
             break;
         uint64_t own = slice_of(&piece->batch, index).branches->time;
         time = MAXIMUM(time, MINIMUM(own, bounds.limit));
-        vector_push(&driving->waiting, (struct waiting_slice){time, rank, index, piece});
+        vector_push(
+            &driving->waiting,
+            (struct waiting_slice){.time = time, .rank = rank, .index = index, .piece = piece});
         piece->slices_left++;
     }
     if (!piece->slices_left)
@@ -123,7 +125,8 @@ static void drive(const struct trace_source *source, struct trace_counter *trace
         order[i] = (struct sort_item){source->pieces.items[i].first, i};
     sort_by_key(order, total);
 
-    struct driving driving = {source, tracer, progress, order};
+    struct driving driving = {
+        .source = source, .tracer = tracer, .progress = progress, .order = order};
     workers_run(MINIMUM(jobs, MOST_DECODERS), total, drive_piece, &driving);
 
     for (size_t worker = 0; worker < MOST_DECODERS; worker++) {
@@ -166,8 +169,11 @@ struct trace_counter *trace_count(const struct recording *recording, const struc
     const struct catalog *catalog = &recording->catalog;
     struct trace_counter *tracer =
         trace_counter_create(counter, &input->timeline, &catalog->images, input->trace->events);
-    struct lending_sink sink = {
-        {take_samples, true}, &catalog->events, &input->timeline, counter, tracer};
+    struct lending_sink sink = {.sink = {take_samples, true},
+                                .events = &catalog->events,
+                                .timeline = &input->timeline,
+                                .counter = counter,
+                                .tracer = tracer};
     for (size_t chunk = 0; trace_takes_samples(input, request) && chunk < input->chunks.count;
          chunk++)
         input->adapter->read_chunk(input, chunk, &sink.sink);

@@ -17,7 +17,11 @@ struct trace_batch {
 static inline void trace_batch_begin_slice(struct trace_batch *batch, int32_t pid, int32_t tid,
                                            int32_t cpu, uint64_t moment)
 {
-    vector_push(&batch->slices, (struct slice_start){pid, tid, cpu, moment, batch->branches.count});
+    vector_push(&batch->slices, (struct slice_start){.pid = pid,
+                                                     .tid = tid,
+                                                     .cpu = cpu,
+                                                     .moment = moment,
+                                                     .first_branch = batch->branches.count});
 }
 
 struct piece_time {

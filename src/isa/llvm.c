@@ -111,8 +111,10 @@ struct error *llvm_disassembler_create(struct architecture architecture,
     if (!context)
         return error_create("this LLVM cannot disassemble %s code; install a later one", name);
     *disassembler = allocate(1, sizeof **disassembler);
-    **disassembler = (struct llvm_disassembler){context, dlsym(library, "LLVMDisasmInstruction"),
-                                                dlsym(library, "LLVMDisasmDispose")};
+    **disassembler =
+        (struct llvm_disassembler){.context = context,
+                                   .disassemble = dlsym(library, "LLVMDisasmInstruction"),
+                                   .dispose = dlsym(library, "LLVMDisasmDispose")};
     return NULL;
 }
 

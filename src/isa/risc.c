@@ -89,7 +89,8 @@ static void destroy(struct decoder *base)
 struct error *risc_decoder_create(struct architecture architecture, enum syntax syntax,
                                   struct decoder **result)
 {
-    static const struct decoder_operations operations = {decode, find_effect, print, destroy};
+    static const struct decoder_operations operations = {
+        .decode = decode, .effect = find_effect, .print = print, .destroy = destroy};
     struct risc_decoder decoder = {{&operations}, architecture};
     if (architecture.machine == EM_AARCH64)
         decoder.read = aarch64_read;

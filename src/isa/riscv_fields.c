@@ -13,13 +13,13 @@ static uint32_t gather(uint32_t word, unsigned high, const int8_t *places)
 
 struct fields riscv_split(uint32_t word)
 {
-    struct fields fields = {word & 0x7f,
-                            bit_field(word, 14, 12),
-                            bit_field(word, 11, 7),
-                            bit_field(word, 19, 15),
-                            bit_field(word, 24, 20),
-                            sign_extend(word >> 20, 12),
-                            word >> 25};
+    struct fields fields = {.opcode = word & 0x7f,
+                            .funct3 = bit_field(word, 14, 12),
+                            .rd = bit_field(word, 11, 7),
+                            .rs1 = bit_field(word, 19, 15),
+                            .rs2 = bit_field(word, 24, 20),
+                            .immediate = sign_extend(word >> 20, 12),
+                            .funct7 = word >> 25};
     switch (fields.opcode) {
     case OPCODE_STORE:
     case OPCODE_STORE_FLOAT: fields.immediate = (fields.immediate & ~31) | fields.rd; break;
@@ -56,9 +56,12 @@ static struct fields expand_access(uint32_t word, bool is_on_stack)
     enum opcode opcode = kind == 1 ? stores ? OPCODE_STORE_FLOAT : OPCODE_LOAD_FLOAT
                          : stores  ? OPCODE_STORE
                                    : OPCODE_LOAD;
-    return (struct fields){opcode, is_word ? WORD : DOUBLE_WORD,
-                           data,   is_on_stack ? SP : S0 + bit_field(word, 9, 7),
-                           data,   offset};
+    return (struct fields){.opcode = opcode,
+                           .funct3 = is_word ? WORD : DOUBLE_WORD,
+                           .rd = data,
+                           .rs1 = is_on_stack ? SP : S0 + bit_field(word, 9, 7),
+                           .rs2 = data,
+                           .immediate = offset};
 }
 
 static struct fields expand_quadrant_1(uint32_t word)
@@ -66,31 +69,65 @@ static struct fields expand_quadrant_1(uint32_t word)
     uint8_t rd = bit_field(word, 11, 7), short_rd = S0 + bit_field(word, 9, 7);
     int64_t small = sign_extend(GATHER(word, 12, 5) | bit_field(word, 6, 2), 6);
     switch (word >> 13) {
-    case 0: return (struct fields){OPCODE_IMMEDIATE, ADD, rd, rd, 0, small};
-    case 1: return (struct fields){OPCODE_IMMEDIATE_32, ADD, rd, rd, 0, small};
-    case 2: return (struct fields){OPCODE_IMMEDIATE, ADD, rd, 0, 0, small};
+    case 0:
+        return (struct fields){.opcode = OPCODE_IMMEDIATE,
+                               .funct3 = ADD,
+                               .rd = rd,
+                               .rs1 = rd,
+                               .rs2 = 0,
+                               .immediate = small};
+    case 1:
+        return (struct fields){.opcode = OPCODE_IMMEDIATE_32,
+                               .funct3 = ADD,
+                               .rd = rd,
+                               .rs1 = rd,
+                               .rs2 = 0,
+                               .immediate = small};
+    case 2:
+        return (struct fields){.opcode = OPCODE_IMMEDIATE,
+                               .funct3 = ADD,
+                               .rd = rd,
+                               .rs1 = 0,
+                               .rs2 = 0,
+                               .immediate = small};
     case 3:
         if (rd != SP)
-            return (struct fields){OPCODE_LUI, 0, rd, 0, 0, small * 4096};
+            return (struct fields){.opcode = OPCODE_LUI,
+                                   .funct3 = 0,
+                                   .rd = rd,
+                                   .rs1 = 0,
+                                   .rs2 = 0,
+                                   .immediate = small * 4096};
         small = sign_extend(GATHER(word, 12, 9) | GATHER(word, 6, 4, 6, 8, 7, 5), 10);
-        return (struct fields){OPCODE_IMMEDIATE, ADD, SP, SP, 0, small};
+        return (struct fields){.opcode = OPCODE_IMMEDIATE,
+                               .funct3 = ADD,
+                               .rd = SP,
+                               .rs1 = SP,
+                               .rs2 = 0,
+                               .immediate = small};
     case 4: {
         // xor stands in for all between registers, which have no effect that we follow.
         static const uint8_t operations[] = {SHIFT_RIGHT, SHIFT_RIGHT, AND, XOR};
         unsigned kind = bit_field(word, 11, 10);
-        return (struct fields){OPCODE_IMMEDIATE,
-                               operations[kind],
-                               short_rd,
-                               short_rd,
-                               0,
-                               kind < 2 ? (small & 63) | kind << 10 : small};
+        return (struct fields){.opcode = OPCODE_IMMEDIATE,
+                               .funct3 = operations[kind],
+                               .rd = short_rd,
+                               .rs1 = short_rd,
+                               .rs2 = 0,
+                               .immediate = kind < 2 ? (small & 63) | kind << 10 : small};
     }
     case 5:
         small = sign_extend(GATHER(word, 12, 11, 4, 9, 8, 10, 6, 7, 3, 2, 1, 5), 12);
-        return (struct fields){OPCODE_JAL, 0, 0, 0, 0, small};
+        return (struct fields){
+            .opcode = OPCODE_JAL, .funct3 = 0, .rd = 0, .rs1 = 0, .rs2 = 0, .immediate = small};
     default:
         small = sign_extend(GATHER(word, 12, 8, 4, 3) | GATHER(word, 6, 7, 6, 2, 1, 5), 9);
-        return (struct fields){OPCODE_BRANCH, word >> 13 & 1, 0, short_rd, 0, small};
+        return (struct fields){.opcode = OPCODE_BRANCH,
+                               .funct3 = word >> 13 & 1,
+                               .rd = 0,
+                               .rs1 = short_rd,
+                               .rs2 = 0,
+                               .immediate = small};
     }
 }
 
@@ -104,13 +141,23 @@ struct fields riscv_expand(uint32_t word)
     if (kind & 3)
         return expand_access(word, quadrant == 2);
     if (quadrant == 0)
-        return (struct fields){word ? OPCODE_IMMEDIATE : OPCODE_ILLEGAL, ADD, S0 + (rs2 & 7), SP, 0,
-                               GATHER(word, 12, 5, 4, 9, 8, 7, 6, 2, 3)};
+        return (struct fields){.opcode = word ? OPCODE_IMMEDIATE : OPCODE_ILLEGAL,
+                               .funct3 = ADD,
+                               .rd = S0 + (rs2 & 7),
+                               .rs1 = SP,
+                               .rs2 = 0,
+                               .immediate = GATHER(word, 12, 5, 4, 9, 8, 7, 6, 2, 3)};
     if (kind == 0)
-        return (struct fields){OPCODE_IMMEDIATE, SHIFT_LEFT, rd, rd, 0, high << 5 | rs2};
+        return (struct fields){.opcode = OPCODE_IMMEDIATE,
+                               .funct3 = SHIFT_LEFT,
+                               .rd = rd,
+                               .rs1 = rd,
+                               .rs2 = 0,
+                               .immediate = high << 5 | rs2};
     if (rs2)
-        return (struct fields){OPCODE_REGISTER, ADD, rd, high ? rd : 0, rs2};
+        return (struct fields){
+            .opcode = OPCODE_REGISTER, .funct3 = ADD, .rd = rd, .rs1 = high ? rd : 0, .rs2 = rs2};
     if (rd)
-        return (struct fields){OPCODE_JALR, 0, high ? RA : 0, rd};
+        return (struct fields){.opcode = OPCODE_JALR, .funct3 = 0, .rd = high ? RA : 0, .rs1 = rd};
     return (struct fields){OPCODE_SYSTEM, .immediate = 1}; // ebreak
 }

@@ -185,7 +185,8 @@ static void destroy(struct decoder *base)
 
 struct decoder *x86_decoder_create(struct architecture architecture, enum syntax syntax)
 {
-    static const struct decoder_operations operations = {decode, find_effect, print, destroy};
+    static const struct decoder_operations operations = {
+        .decode = decode, .effect = find_effect, .print = print, .destroy = destroy};
     struct x86_decoder *decoder = allocate(1, sizeof *decoder);
     decoder->base.operations = &operations;
     decoder->syntax = syntax;

@@ -236,8 +236,12 @@ void x86_print_mnemonic(const struct x86_instruction *instruction, enum syntax s
                         struct x86_operands *operands, struct instruction_text *text)
 {
     const ZydisDecodedInstruction *info = &instruction->info;
-    struct spelling spelling = {
-        info, ZydisMnemonicGetString(info->mnemonic), operands, NULL, text, syntax == SYNTAX_ATT};
+    struct spelling spelling = {.info = info,
+                                .name = ZydisMnemonicGetString(info->mnemonic),
+                                .operands = operands,
+                                .memory = NULL,
+                                .text = text,
+                                .is_att = syntax == SYNTAX_ATT};
     for (unsigned i = 0; i < operands->count; i++)
         if (operands->items[i]->type == ZYDIS_OPERAND_TYPE_MEMORY)
             spelling.memory = operands->items[i];

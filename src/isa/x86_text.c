@@ -277,7 +277,8 @@ void x86_print(const struct x86_instruction *instruction, enum syntax syntax,
     static const char *const roundings[] = {"{sae}", "{rn-sae}", "{rd-sae}", "{ru-sae}",
                                             "{rz-sae}"};
     const ZydisDecodedInstruction *info = &instruction->info;
-    struct printer printer = {instruction, info, text, syntax == SYNTAX_ATT};
+    struct printer printer = {
+        .instruction = instruction, .info = info, .text = text, .is_att = syntax == SYNTAX_ATT};
     struct x86_operands operands = shown_operands(&printer);
     x86_print_mnemonic(instruction, syntax, &operands, text);
     text->mnemonic_length = text->length;

@@ -74,9 +74,10 @@ static struct registers evaluate_block(const struct propagation *propagation, ui
         const struct instruction *instruction = &propagation->graph->instructions.items[i];
         if (instruction->flow == FLOW_CALL) {
             if (calls && knows_both(&registers, arguments.second, arguments.third))
-                vector_push(calls, (struct constant_call){instruction->address,
-                                                          registers.values[arguments.second],
-                                                          registers.values[arguments.third]});
+                vector_push(calls,
+                            (struct constant_call){.address = instruction->address,
+                                                   .second = registers.values[arguments.second],
+                                                   .third = registers.values[arguments.third]});
             registers.known &= ~(register_bit(arguments.second) | register_bit(arguments.third));
         }
         apply(&propagation->effects[i], &registers);
@@ -129,8 +130,10 @@ void find_constant_calls(struct image *image, struct decoder *decoder,
 {
     SCOPED_FREE struct effect *effects = allocate(graph->instructions.count, sizeof *effects);
     SCOPED_FREE struct registers *entries = allocate(graph->blocks.count, sizeof *entries);
-    struct propagation propagation = {graph, argument_registers(image_architecture(image)), effects,
-                                      entries};
+    struct propagation propagation = {.graph = graph,
+                                      .arguments = argument_registers(image_architecture(image)),
+                                      .effects = effects,
+                                      .entries = entries};
     vector_each(instruction, &graph->instructions) {
         if (instruction->flow != FLOW_INVALID)
             decoder_effect(decoder, instruction_bytes(image, instruction), instruction->address,

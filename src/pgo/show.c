@@ -196,7 +196,8 @@ static void add_target_row(struct table *table, const char *name, uint64_t calls
                            const struct llvm_site *site, const char *remark)
 {
     double share = share_of((double)calls, (double)count_calls(site));
-    table_begin_row(table, (struct row_subject){NO_ID, NO_ID, NO_ID, .depth = 1});
+    table_begin_row(table, (struct row_subject){
+                               .function = NO_ID, .location = NO_ID, .context = NO_ID, .depth = 1});
     site_columns(table, (struct site_row){.share = NAN,
                                           .share_of_site = share,
                                           .calls = calls,
@@ -249,7 +250,8 @@ static void rank_sites(const struct merged *merged, ranking *ranked)
         for (uint32_t i = 0; i < (*function)->site_counts[LLVM_CALL_TARGETS]; i++) {
             uint64_t calls = count_calls(&merged_calls(merged, *function)[i]);
             if (calls)
-                vector_push(ranked, (struct ranked){*function, i, (double)calls});
+                vector_push(ranked, (struct ranked){
+                                        .function = *function, .site = i, .count = (double)calls});
         }
     }
 }
@@ -286,7 +288,8 @@ static void note_gaps(struct pgo_view *view, const ranking *sites)
 void view_merged(struct page *page, const struct merged *merged,
                  const struct site_positions *positions, struct row_limits limits)
 {
-    struct pgo_view view = {page, merged, positions, limits};
+    struct pgo_view view = {
+        .page = page, .merged = merged, .positions = positions, .limits = limits};
     pgo_names_init(&view.names, merged, &page->arena);
     SCOPED_VECTOR ranking sites = {0};
     rank_sites(merged, &sites);

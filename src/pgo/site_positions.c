@@ -41,7 +41,7 @@ static void locate_site(struct search *search, const struct constant_call *call)
     const char *file = string_pool_add_string(&search->positions->files, position.file);
     struct site_position *known = &search->positions->sites[site];
     if (!known->has_copy)
-        *known = (struct site_position){file, position.line, true};
+        *known = (struct site_position){.file = file, .line = position.line, .has_copy = true};
     else if (known->file != file || known->line != position.line)
         known->file = NULL;
 }
@@ -119,7 +119,10 @@ static struct error *read_image(struct site_positions *positions, struct merged 
         return error_create("%s: not a whole ELF file with code; give --binary the instrumented "
                             "program or library",
                             path);
-    struct search search = {positions, merged, image, elf_file_section(file, "__llvm_prf_data")};
+    struct search search = {.positions = positions,
+                            .merged = merged,
+                            .image = image,
+                            .records = elf_file_section(file, "__llvm_prf_data")};
     if (!search.records) {
         notes_add(&merged->notes, NOTE_UNPLACED_SITES, 0,
                   "%s: not instrumented; give --binary the build that wrote the profile", path);
@@ -145,8 +148,8 @@ struct error *site_positions_read(struct site_positions *positions, struct merge
         positions->sites = allocate(merged->sum.site_count, sizeof *positions->sites);
     struct host host = {0};
     struct finder *finder = finder_create(paths);
-    struct image *image =
-        image_create(&(struct image_origin){IMAGE_FILE, binary, .host = &host}, finder);
+    struct image *image = image_create(
+        &(struct image_origin){.kind = IMAGE_FILE, .path = binary, .host = &host}, finder);
     image_load(image);
     struct error *error = read_image(positions, merged, image);
     image_destroy(image);

@@ -70,7 +70,9 @@ static void add_sites(struct reader *reader, const struct llvm_record *record, u
                 if (kind == LLVM_COPY_SIZES)
                     sum_value(reader->sum, (struct value_key){value, site}, count);
                 else
-                    vector_push(&reader->targets, (struct target){value, count, site, kind});
+                    vector_push(&reader->targets,
+                                (struct target){
+                                    .value = value, .count = count, .site = site, .kind = kind});
             }
         }
     }
@@ -79,7 +81,7 @@ static void add_sites(struct reader *reader, const struct llvm_record *record, u
 static struct error *add_record(struct reader *reader, const struct llvm_record *record,
                                 struct llvm_function **function)
 {
-    struct llvm_function shape = {{record->name_hash, record->hash},
+    struct llvm_function shape = {.key = {record->name_hash, record->hash},
                                   .counter_count = record->counter_count,
                                   .bitmap_size = record->bitmap_size};
     uint32_t has_sites = 0;
@@ -161,7 +163,8 @@ static bool is_position_independent(const struct llvm_raw *raw, runtime_address 
 static uint32_t next_unknown_rank(struct value_key *last_unknown, uint32_t site)
 {
     uint32_t rank = last_unknown->site == site ? last_unknown->unknown_rank + 1 : 0;
-    *last_unknown = (struct value_key){LLVM_UNKNOWN_TARGET, site, rank};
+    *last_unknown =
+        (struct value_key){.value = LLVM_UNKNOWN_TARGET, .site = site, .unknown_rank = rank};
     return rank;
 }
 
@@ -187,11 +190,16 @@ static void resolve_targets(struct reader *reader, struct llvm_raw *raw, uint64_
                                      : vtable_at(reader, target->value);
         uint32_t rank = name_hash ? 0 : next_unknown_rank(&last_unknown, target->site);
         if (!name_hash && is_call && is_position_independent(raw, target->value))
-            sum_cross_module(reader->sum, (struct value_key){target->value, target->site, rank},
+            sum_cross_module(reader->sum,
+                             (struct value_key){.value = target->value,
+                                                .site = target->site,
+                                                .unknown_rank = rank},
                              signature, target->count);
         else
-            sum_value(reader->sum, (struct value_key){name_hash, target->site, rank},
-                      target->count);
+            sum_value(
+                reader->sum,
+                (struct value_key){.value = name_hash, .site = target->site, .unknown_rank = rank},
+                target->count);
     }
 }
 
@@ -258,8 +266,10 @@ static struct error *add_indexed(struct reader *reader, struct bytes file)
     struct value_key last_unknown = {.site = NO_ID};
     vector_each(target, &reader->targets) {
         uint32_t rank = target->value ? 0 : next_unknown_rank(&last_unknown, target->site);
-        sum_value(reader->sum, (struct value_key){target->value, target->site, rank},
-                  target->count);
+        sum_value(
+            reader->sum,
+            (struct value_key){.value = target->value, .site = target->site, .unknown_rank = rank},
+            target->count);
     }
     return add_sections(reader, indexed.build_ids, indexed.vtable_names);
 }
@@ -271,7 +281,7 @@ struct error *sum_add_file(struct pgo_sum *sum, struct pgo_input *input)
         return error_create("%s: %s", input->path, file_error_text(errno));
     *input = (struct pgo_input){input->path, input->weight};
     SCOPED(reader_deinit)
-    struct reader reader = {sum, input, .first_new = sum->functions.count};
+    struct reader reader = {.sum = sum, .input = input, .first_new = sum->functions.count};
     if (llvm_is_indexed(file.bytes))
         return error_about(input->path, add_indexed(&reader, file.bytes));
     if (llvm_is_raw(file.bytes) || !file.bytes.size)

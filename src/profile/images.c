@@ -24,8 +24,8 @@ void image_set_init(struct image_set *set, const struct search_paths *paths)
     };
     *set = (struct image_set){.paths = paths, .finder = finder_create(paths)};
     for (size_t id = 0; id < ARRAY_LENGTH(paths_of_nowhere); id++)
-        add_new(set,
-                &(struct image_origin){IMAGE_UNMAPPED, paths_of_nowhere[id], .host = &no_host});
+        add_new(set, &(struct image_origin){
+                         .kind = IMAGE_UNMAPPED, .path = paths_of_nowhere[id], .host = &no_host});
 }
 
 void image_set_deinit(struct image_set *set)

@@ -8,8 +8,10 @@ struct branch_choice selection_branches(const struct selection *selection)
     for (uint32_t series = 0; profile->is_by_branch && series < count; series++) {
         const struct event *event = selection->series.items[series].event;
         if (event_has_edges(event) && (choice.series == NO_ID || event->is_traced))
-            choice = (struct branch_choice){selection, series, event->is_traced,
-                                            profile->branches.runs.count > 0};
+            choice = (struct branch_choice){.selection = selection,
+                                            .series = series,
+                                            .is_exact = event->is_traced,
+                                            .has_runs = profile->branches.runs.count > 0};
     }
     return choice;
 }

@@ -72,8 +72,11 @@ static void enter(struct traversal *traversal, uint32_t frame, uint32_t depth)
         struct source_position at = is_vague(walk->frames, from, frame)
                                         ? (struct source_position){0}
                                         : position_of(walk, from);
-        step->sites[side] =
-            map_intern(&walk->sites, (struct line_call){at.file, at.line, caller, callee, side});
+        step->sites[side] = map_intern(&walk->sites, (struct line_call){.file = at.file,
+                                                                        .line = at.line,
+                                                                        .caller = caller,
+                                                                        .callee = callee,
+                                                                        .side = side});
         struct open_site *site = &walk->sites.items[step->sites[side]];
         site->entered_at = site->entered_at ? site->entered_at : depth;
         site->is_real |= !frame_is_inlined(walk->frames, frame);
@@ -121,18 +124,19 @@ void find_call_sites(const struct selection *selection, const id_list *subjects,
     SCOPED_FREE bool *is_subject = allocate(frames_routine_count(frames), sizeof *is_subject);
     vector_each(subject, subjects)
         is_subject[*subject] = true;
-    struct site_traversal walk = {{frames->firsts, enter, leave}, frames, is_subject};
+    struct site_traversal walk = {
+        .traversal = {frames->firsts, enter, leave}, .frames = frames, .is_subject = is_subject};
     traverse_series(&walk.traversal, selection, 0);
     vector_each(site, &walk.sites) {
         struct line_call key = site->key;
         bool is_incoming = key.side == INCOMING;
-        vector_push(sites, (struct call_site){is_incoming ? key.callee : key.caller,
-                                              is_incoming ? key.caller : key.callee,
-                                              is_incoming,
-                                              !site->is_real,
-                                              {key.file, key.line},
-                                              site->total,
-                                              site->callee_samples});
+        vector_push(sites, (struct call_site){.subject = is_incoming ? key.callee : key.caller,
+                                              .other = is_incoming ? key.caller : key.callee,
+                                              .is_incoming = is_incoming,
+                                              .is_inlined = !site->is_real,
+                                              .position = {key.file, key.line},
+                                              .total = site->total,
+                                              .callee_samples = site->callee_samples});
     }
     vector_sort(sites, compare_sites);
     map_deinit(&walk.positions);

@@ -78,7 +78,10 @@ static void adopt(struct call_tree *tree, uint32_t node, const struct strand *st
         uint32_t routine = tree->paths.items[strands[i].path].key.routine;
         if (!tree->child_of_routine[routine]) {
             tree->child_of_routine[routine] = tree->nodes.count;
-            vector_push(&tree->nodes, (struct call_node){routine, node, depth, .is_inlined = true});
+            vector_push(&tree->nodes, (struct call_node){.routine = routine,
+                                                         .parent = node,
+                                                         .depth = depth,
+                                                         .is_inlined = true});
         }
         add_strand(tree, &tree->nodes.items[tree->child_of_routine[routine]], strands[i]);
     }
@@ -123,11 +126,14 @@ void call_tree_init(struct call_tree *tree, const struct selection *selection,
                     enum call_direction direction, const id_list *tops)
 {
     const struct frames *frames = selection_frames(selection);
-    *tree = (struct call_tree){frames, direction, .has_chosen_tops = tops};
+    *tree = (struct call_tree){.frames = frames, .direction = direction, .has_chosen_tops = tops};
     tree->child_of_routine = allocate(frames_routine_count(frames), sizeof(uint32_t));
     map_entry(&tree->paths, (struct path_key){NO_ID, NO_ID});
     SCOPED_FREE uint32_t *open_calls = allocate(frames_routine_count(frames), sizeof *open_calls);
-    struct path_traversal walk = {{frames->firsts, enter, leave}, tree, EMPTY_PATH, open_calls};
+    struct path_traversal walk = {.traversal = {frames->firsts, enter, leave},
+                                  .tree = tree,
+                                  .path = EMPTY_PATH,
+                                  .open_calls = open_calls};
     traverse_series(&walk.traversal, selection, 0);
 
     SCOPED_VECTOR strand_list strands = {0};
@@ -141,7 +147,10 @@ void call_tree_init(struct call_tree *tree, const struct selection *selection,
                 vector_push(&strands, (struct strand){path, path});
         }
     }
-    vector_push(&tree->nodes, (struct call_node){NO_ID, NO_ID, 0, selection_total(selection)});
+    vector_push(&tree->nodes, (struct call_node){.routine = NO_ID,
+                                                 .parent = NO_ID,
+                                                 .depth = 0,
+                                                 .total = selection_total(selection)});
     adopt(tree, CALL_TREE_ROOT, strands.items, strands.count);
 }
 

@@ -22,8 +22,11 @@ static uint32_t *routine_slot(declaration_map *known, const struct profile *prof
 {
     const char *name = debug_scope_raw_name(scope);
     struct source_position declared = debug_scope_declaration(scope);
-    struct declaration key = {name ? string_pool_add_string(profile->strings, name) : NULL,
-                              declared.file, declared.line, image};
+    struct declaration key = {.raw_name =
+                                  name ? string_pool_add_string(profile->strings, name) : NULL,
+                              .file = declared.file,
+                              .line = declared.line,
+                              .image = image};
     return &map_entry(known, key)->routine_after;
 }
 
@@ -96,7 +99,9 @@ static void add_inlined(struct frames *frames, declaration_map *known, uint32_t 
         if (is_rejoined(scope))
             continue;
         frames->frames.items[first + --count] =
-            (struct frame){location, routine_of(frames, known, image, scope), depth};
+            (struct frame){.location = location,
+                           .routine = routine_of(frames, known, image, scope),
+                           .depth = depth};
         depth = scope->caller->depth;
     }
     frames->frames.items[first - 1].depth = depth;
@@ -219,7 +224,9 @@ void frames_name_routines(const struct frames *frames, const bool *is_wanted)
         if (!is_wanted || is_wanted[routine])
             vector_push(&wanted, routine);
     }
-    workers_run_slices((struct slicing){frames->profile->jobs, wanted.count, NAMES_PER_SLICE},
+    workers_run_slices((struct slicing){.jobs = frames->profile->jobs,
+                                        .count = wanted.count,
+                                        .slice_size = NAMES_PER_SLICE},
                        name_slice, &(struct naming){frames, wanted.items});
 }
 

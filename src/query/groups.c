@@ -172,8 +172,9 @@ void groups_init_with_totals(struct groups *groups, const struct selection *sele
         first_alike(selection->profile->contexts.count, true, facets, facet_count);
     *groups = (struct groups){0};
     struct totalling totalling = {groups, series_count};
-    totals_init(&totalling.totals,
-                (struct location_sets){frames->frames.count, frames->firsts, sets});
+    totals_init(&totalling.totals, (struct location_sets){.count = frames->frames.count,
+                                                          .firsts = frames->firsts,
+                                                          .sets = sets});
     SCOPED_FREE uint32_t *owners = is_self_of_function ? sets_of_outermost(frames, sets) : NULL;
     totalling.totals.owners = owners;
     for (size_t series = 0; series < series_count; series++)

@@ -16,7 +16,10 @@ static void inquire_about_images(const struct profile *profile, const bool *is_a
         if (is_asked[image])
             vector_push(&images, profile_image(profile, image));
     }
-    debug_info_run(&(struct debug_request){images.items, images.count, detail, profile->jobs},
+    debug_info_run(&(struct debug_request){.images = images.items,
+                                           .image_count = images.count,
+                                           .detail = detail,
+                                           .jobs = profile->jobs},
                    task_count, task, context);
 }
 
@@ -56,7 +59,10 @@ struct debug_location *selection_places(const struct selection *selection, enum 
     SCOPED_FREE bool *is_asked = allocate(profile->images->images.count, sizeof *is_asked);
     vector_each(location, &profile->locations)
         is_asked[location->image] = selection->takes_image[location->image] || profile->is_by_stack;
-    struct placing placing = {profile, is_asked, detail, allocate(count, sizeof *placing.places)};
+    struct placing placing = {.profile = profile,
+                              .is_asked = is_asked,
+                              .detail = detail,
+                              .places = allocate(count, sizeof *placing.places)};
     inquire_about_images(profile, is_asked, detail,
                          (count + LOCATIONS_PER_TASK - 1) / LOCATIONS_PER_TASK, place_locations,
                          &placing);

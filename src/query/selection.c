@@ -135,7 +135,7 @@ struct error *selection_init(struct selection *selection, const struct profile *
     for (size_t id = 0; id < events->count; id++)
         selection->series_of_event[id] = NO_ID;
 
-    struct choice choice = {selection, events, totals};
+    struct choice choice = {.selection = selection, .events = events, .totals = totals};
     vector_each(name, &request->events) {
         bool is_exact = false;
         uint32_t event = find_event(&choice, *name, &is_exact);

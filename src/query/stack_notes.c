@@ -129,8 +129,8 @@ static void note_callers_images(const struct selection *selection, struct notes 
     if (!is_any)
         return;
     size_t count = profile->images->images.count;
-    SCOPED_FREE struct cost *totals =
-        selection_totals(selection, (struct location_sets){count, NULL, sets});
+    SCOPED_FREE struct cost *totals = selection_totals(
+        selection, (struct location_sets){.count = count, .firsts = NULL, .sets = sets});
     for (uint32_t image = 0; image < count; image++) {
         uint64_t samples = totals[image * selection->series.count].samples;
         struct image_problem problem = image_problem(profile_image(profile, image));

@@ -50,7 +50,7 @@ void totals_deinit(struct totals *totals)
     vector_deinit(&totals->met);
 }
 
-// Tours only the tallies that have one of some locations on their stacks.
+// Traverses only the tallies that have one of some locations on their stacks.
 static void traverse_through(struct traversal *traversal, const struct selection *selection,
                              uint32_t series, const uint8_t *is_wanted)
 {
@@ -101,8 +101,9 @@ struct cost *selection_function_totals(const struct selection *selection)
     SCOPED_FREE uint32_t *functions = allocate(profile->locations.count, sizeof *functions);
     for (size_t id = 0; id < profile->locations.count; id++)
         functions[id] = profile->locations.items[id].function;
-    return selection_totals(selection,
-                            (struct location_sets){profile->functions.count, NULL, functions});
+    return selection_totals(selection, (struct location_sets){.count = profile->functions.count,
+                                                              .firsts = NULL,
+                                                              .sets = functions});
 }
 
 struct cost *selection_totals_of_members(const struct selection *selection,
@@ -120,5 +121,7 @@ struct cost *selection_totals_of_members(const struct selection *selection,
         firsts[location] += firsts[location - 1];
     vector_each(member, members)
         sets[--firsts[member->location]] = member->set;
-    return total_each_series(selection, (struct location_sets){set_count, firsts, sets}, is_member);
+    return total_each_series(
+        selection, (struct location_sets){.count = set_count, .firsts = firsts, .sets = sets},
+        is_member);
 }

@@ -37,8 +37,9 @@ static void give_up(struct code_saver *saver, struct live_process *process,
 {
     int32_t pid = process->key;
     process->is_given_up = true;
-    carried_write_omission(saver->writer,
-                           &(struct carried_omission){pid, reason, process->hit_time});
+    carried_write_omission(
+        saver->writer,
+        &(struct carried_omission){.pid = pid, .reason = reason, .time = process->hit_time});
     if (saver->warned_reasons & 1U << reason)
         return;
     saver->warned_reasons |= 1U << reason;
@@ -166,12 +167,12 @@ static void add_snapshot(struct visit *visit, struct carried_code code)
     vector_reserve(&process->snapshots, process->snapshots.count + 1);
     struct snapshot *snapshot = &process->snapshots.items[index];
     memmove(snapshot + 1, snapshot, (process->snapshots.count++ - index) * sizeof *snapshot);
-    *snapshot = (struct snapshot){code.address,
-                                  code.bytes.size,
-                                  carried_write_code(visit->saver->writer, &code),
-                                  reallocate(NULL, code.bytes.size, 1),
-                                  code.from,
-                                  code.from};
+    *snapshot = (struct snapshot){.start = code.address,
+                                  .size = code.bytes.size,
+                                  .number = carried_write_code(visit->saver->writer, &code),
+                                  .bytes = reallocate(NULL, code.bytes.size, 1),
+                                  .until = code.from,
+                                  .written_until = code.from};
     memcpy(snapshot->bytes, code.bytes.data, code.bytes.size);
     process->has_saved_code = true;
 }
@@ -182,9 +183,11 @@ static void save_marked(struct visit *visit, const struct code_window *window, u
         for (end = start; end < window->bytes.size && window->marks[end] >= MARK_START;)
             end++;
         if (end > start)
-            add_snapshot(
-                visit, (struct carried_code){visit->process->key, window->start + start,
-                                             bytes_slice(window->bytes, start, end - start), time});
+            add_snapshot(visit, (struct carried_code){
+                                    .pid = visit->process->key,
+                                    .address = window->start + start,
+                                    .bytes = bytes_slice(window->bytes, start, end - start),
+                                    .from = time});
     }
 }
 
@@ -226,8 +229,12 @@ static void save_function(struct visit *visit, runtime_address address)
     if (!visit->has_read_map)
         jit_files_carry(process, visit->saver->writer, false);
     visit->has_read_map = true;
-    struct code_window window = {region.start,      {bytes, got},          marks,
-                                 decoder_of(visit), process->architecture, &process->entries};
+    struct code_window window = {.start = region.start,
+                                 .bytes = {bytes, got},
+                                 .marks = marks,
+                                 .decoder = decoder_of(visit),
+                                 .architecture = process->architecture,
+                                 .entries = &process->entries};
     mark_saved(visit, &window);
     reach_function(&window, address);
     save_marked(visit, &window, time);
@@ -275,7 +282,7 @@ bool code_saver_visit(struct code_saver *saver, struct live_process *process)
     if (process->memory < 0 && !process->is_given_up)
         open_memory(saver, process);
     if (!process->is_given_up) {
-        struct visit visit = {saver, process, monotonic_time()};
+        struct visit visit = {.saver = saver, .process = process, .began = monotonic_time()};
         save_hits(&visit);
         if (visit.is_gone && !process->has_saved_code)
             give_up(saver, process, UNSAVED_GONE);

@@ -27,7 +27,8 @@ static void *watch(void *argument)
 
 void drainer_init(struct drainer *drainer, struct sampler *sampler)
 {
-    *drainer = (struct drainer){sampler, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *drainer = (struct drainer){.sampler = sampler,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .stopping = PTHREAD_COND_INITIALIZER};
     drainer->has_thread = pthread_create(&drainer->thread, NULL, watch, drainer) == 0;
 }

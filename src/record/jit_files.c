@@ -25,7 +25,9 @@ static void follow(struct live_process *process, enum carried_file_kind kind, ch
             return;
         }
     }
-    vector_push(&process->files, (struct followed_file){kind, path, -1, NO_ID});
+    vector_push(
+        &process->files,
+        (struct followed_file){.kind = kind, .path = path, .descriptor = -1, .number = NO_ID});
 }
 
 char *jit_map_path(const struct live_process *process)
@@ -124,9 +126,11 @@ static bool carry_piece(struct live_process *process, struct followed_file *file
     if (!piece.size)
         return false;
     if (file->number == NO_ID)
-        file->number = carried_write_file(
-            writer, &(struct carried_file){file->kind, process->key, process->hit_time,
-                                           bytes_of_text(file->path)});
+        file->number =
+            carried_write_file(writer, &(struct carried_file){.kind = file->kind,
+                                                              .pid = process->key,
+                                                              .time = process->hit_time,
+                                                              .path = bytes_of_text(file->path)});
     carried_write_content(writer, file->number, piece);
     file->carried_size += piece.size;
     file->ending_hash = hash_ending(file);

@@ -58,8 +58,9 @@ static void list_modules(struct kernel *kernel)
         uint64_t size = 0, start = 0;
         if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, name, &size, &start) == 3 &&
             start)
-            vector_push(&kernel->modules,
-                        (struct kernel_module){string_duplicate(name), start, start + size});
+            vector_push(&kernel->modules, (struct kernel_module){.name = string_duplicate(name),
+                                                                 .start = start,
+                                                                 .end = start + size});
     }
     vector_sort(&kernel->modules, compare_modules);
     // The size includes the data, which since Linux 6.4 lies elsewhere.
@@ -176,15 +177,18 @@ static void write_hit_programs(const struct kernel *kernel, struct data_file *fi
         uint64_t room = next_module_start(kernel, found.address) - found.address;
         uint32_t size = MINIMUM(found.size, MINIMUM(room, LARGEST_PROGRAM));
         if (hit->key - found.address < size)
-            perf_write_ksymbol(file->writer,
-                               &(struct perf_ksymbol){found.address, size, false, found.name});
+            perf_write_ksymbol(file->writer, &(struct perf_ksymbol){.start = found.address,
+                                                                    .size = size,
+                                                                    .is_removed = false,
+                                                                    .name = found.name});
     }
 }
 
 static void carry(struct data_file *file, enum carried_file_kind kind, const char *path,
                   struct bytes content)
 {
-    struct carried_file carried = {kind, CARRIED_ANY_PID, .path = bytes_of_text(path)};
+    struct carried_file carried = {
+        .kind = kind, .pid = CARRIED_ANY_PID, .path = bytes_of_text(path)};
     carried_write_content(&file->carried, carried_write_file(&file->carried, &carried), content);
 }
 

@@ -89,7 +89,11 @@ void process_clear(struct live_process *process)
     vector_deinit(&process->hits);
     map_deinit(&process->entries);
     close_variable(&process->memory);
-    *process = (struct live_process){process->key,   process->inner_pid, process->thread_count,
-                                     process->owner, process->started,   process->root,
+    *process = (struct live_process){.key = process->key,
+                                     .inner_pid = process->inner_pid,
+                                     .thread_count = process->thread_count,
+                                     .owner = process->owner,
+                                     .started = process->started,
+                                     .root = process->root,
                                      .memory = -1};
 }

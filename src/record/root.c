@@ -35,15 +35,16 @@ void root_update(struct root *root, int32_t pid)
         return;
     bool is_ours = is_same_file(folder, "/") && is_same_file(mounts, "/proc/self/ns/mnt");
     root_deinit(root);
-    *root = root_copy(&(struct root){!is_ours, folder, mounts});
+    *root = root_copy(&(struct root){.is_foreign = !is_ours, .folder = folder, .mounts = mounts});
 }
 
 struct root root_copy(const struct root *root)
 {
     if (!root->is_foreign)
         return (struct root){0};
-    return (struct root){true, fcntl(root->folder, F_DUPFD_CLOEXEC, 0),
-                         fcntl(root->mounts, F_DUPFD_CLOEXEC, 0)};
+    return (struct root){.is_foreign = true,
+                         .folder = fcntl(root->folder, F_DUPFD_CLOEXEC, 0),
+                         .mounts = fcntl(root->mounts, F_DUPFD_CLOEXEC, 0)};
 }
 
 void root_deinit(struct root *root)

@@ -20,8 +20,10 @@ static void add_name(struct tracker *tracker, int32_t pid, int32_t tid)
     if (*read_text(&name, "/proc/%d/task/%d/comm", pid, tid))
         perf_write_comm(
             tracker->file->writer,
-            &(struct perf_comm){pid, tid, false,
-                                bytes_slice(bytes_of_buffer(&name), 0, name.count - 1)});
+            &(struct perf_comm){.pid = pid,
+                                .tid = tid,
+                                .is_exec = false,
+                                .name = bytes_slice(bytes_of_buffer(&name), 0, name.count - 1)});
 }
 
 // Gives whether the thread has any: a first thread that ended before the others has none.

@@ -12,7 +12,9 @@ void tracker_init(struct tracker *tracker, struct data_file *file, struct runtim
                   const struct record_request *request, record_warning *warn)
 {
     *tracker =
-        (struct tracker){file, .saver = {request, &file->carried, warn}, .runtimes = runtimes};
+        (struct tracker){.file = file,
+                         .saver = {.request = request, .writer = &file->carried, .warn = warn},
+                         .runtimes = runtimes};
     binaries_init(&tracker->binaries, request);
     tracker->unwinder = live_unwinder_create(&tracker->binaries);
 }
@@ -36,7 +38,8 @@ struct live_process *tracker_process(struct tracker *tracker, int32_t pid)
 {
     struct live_process *process = map_entry(&tracker->processes, pid);
     if (!process->thread_count)
-        *process = (struct live_process){pid, .thread_count = 1, .owner = getuid(), .memory = -1};
+        *process =
+            (struct live_process){.key = pid, .thread_count = 1, .owner = getuid(), .memory = -1};
     return process;
 }
 
@@ -67,7 +70,8 @@ static void end_process(struct tracker *tracker, struct live_process *process)
 static void note_mapping(struct tracker *tracker, struct perf_mmap *mmap, uint64_t time)
 {
     struct live_process *process = tracker_process(tracker, mmap->pid);
-    struct region region = {mmap->start, mmap->start + mmap->size, REGION_GENERATED};
+    struct region region = {
+        .start = mmap->start, .end = mmap->start + mmap->size, .kind = REGION_GENERATED};
     SCOPED_FREE char *path = string_copy(mmap->path.data, mmap->path.size);
     runtimes_note_mapping(tracker->runtimes, process, path);
     if (is_jitdump_path(path)) {
@@ -151,7 +155,9 @@ static void note_call_chain(struct tracker *tracker, struct live_process *proces
             kernel_note_hit(&tracker->kernel, word - is_return_address);
         } else if (context == PERF_CONTEXT_USER) {
             note_user_address(tracker, process, sample,
-                              (struct code_hit){word, sample->time, is_return_address});
+                              (struct code_hit){.address = word,
+                                                .time = sample->time,
+                                                .is_return_address = is_return_address});
         }
         is_return_address = word < PERF_CONTEXT_MAX;
     }

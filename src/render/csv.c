@@ -111,9 +111,13 @@ static void format_rows(void *context, struct slice slice, struct output *output
         }
         const struct table *inner = inner_table(table, row);
         if (inner && inner->rows.count) {
-            output_in_slices(output,
-                             (struct slicing){output->jobs, inner->rows.count, ROWS_PER_SLICE},
-                             format_rows, &(struct rows){inner, line, inner_field_count});
+            output_in_slices(
+                output,
+                (struct slicing){
+                    .jobs = output->jobs, .count = inner->rows.count, .slice_size = ROWS_PER_SLICE},
+                format_rows,
+                &(struct rows){
+                    .table = inner, .outer_fields = line, .field_count = inner_field_count});
             continue;
         }
         buffer_add(&output->buffer, buffer_string(&line), line.count - 1);
@@ -129,7 +133,10 @@ void render_csv(struct output *output, const struct page *page)
     struct rows rows = {table, .field_count = add_header(&output->buffer, table)};
     size_t slice_size = table->next_batch ? BATCH_ROWS_PER_SLICE : ROWS_PER_SLICE;
     do
-        output_in_slices(output, (struct slicing){output->jobs, table->rows.count, slice_size},
+        output_in_slices(output,
+                         (struct slicing){.jobs = output->jobs,
+                                          .count = table->rows.count,
+                                          .slice_size = slice_size},
                          format_rows, &rows);
     while (!output->failure && table->next_batch && table->next_batch(table->source));
 }

@@ -26,9 +26,11 @@ static struct crossing lane_crossing(const struct listing *listing, uint32_t row
     bool is_lit_end =
         is_lit && (row == arrow->target || highlight_has_branch(highlight, listing, row));
     enum style style = arrow->is_loop ? STYLE_LOOP : STYLE_LABEL;
-    return (struct crossing){
-        arrow, row == arrow->target || listing->rows.items[row].target == arrow->target,
-        is_lit ? STYLE_SELECTED : style, is_lit_end ? STYLE_SELECTED : style};
+    return (struct crossing){.arrow = arrow,
+                             .joins = row == arrow->target ||
+                                      listing->rows.items[row].target == arrow->target,
+                             .style = is_lit ? STYLE_SELECTED : style,
+                             .style_across = is_lit_end ? STYLE_SELECTED : style};
 }
 
 static struct crossing spare_crossing(const struct listing *listing, uint32_t row,
@@ -36,9 +38,11 @@ static struct crossing spare_crossing(const struct listing *listing, uint32_t ro
 {
     if (spare->first == spare->last || !is_between(row, spare->first, spare->last))
         return (struct crossing){0};
-    return (struct crossing){spare,
-                             row == spare->target || highlight_has_branch(highlight, listing, row),
-                             STYLE_SELECTED, STYLE_SELECTED};
+    return (struct crossing){.arrow = spare,
+                             .joins = row == spare->target ||
+                                      highlight_has_branch(highlight, listing, row),
+                             .style = STYLE_SELECTED,
+                             .style_across = STYLE_SELECTED};
 }
 
 static const char *corner(const struct arrow *arrow, uint32_t row, bool is_crossed)
@@ -55,7 +59,8 @@ void draw_gutter(const struct listing *listing, uint32_t row, const struct highl
 {
     uint32_t lane_count = listing->lane_count + has_spare_lane;
     size_t start = line->width, end = start + (lane_count ? 2 * lane_count + 2 : 0);
-    struct arrow spare = {highlight->target, highlight->first, highlight->last};
+    struct arrow spare = {
+        .target = highlight->target, .first = highlight->first, .last = highlight->last};
     enum style across = STYLE_PLAIN; // of the stroke towards the code, once there is one
     bool has_head = false;
     for (uint32_t lane = lane_count; lane-- > 0;) {

@@ -76,11 +76,14 @@ static void format_rows(void *context, struct slice slice, struct output *output
 
 static void add_rows(struct output *output, const struct table *table, size_t depth)
 {
-    struct rows rows = {table, format_keys(table), depth};
+    struct rows rows = {.table = table, .keys = format_keys(table), .depth = depth};
     buffer_add_char(&output->buffer, '[');
     size_t slice_size = table->next_batch ? BATCH_ROWS_PER_SLICE : ROWS_PER_SLICE;
     do {
-        output_in_slices(output, (struct slicing){output->jobs, table->rows.count, slice_size},
+        output_in_slices(output,
+                         (struct slicing){.jobs = output->jobs,
+                                          .count = table->rows.count,
+                                          .slice_size = slice_size},
                          format_rows, &rows);
         rows.earlier_count += table->rows.count;
     } while (!output->failure && table->next_batch && table->next_batch(table->source));

@@ -109,7 +109,9 @@ static void measure_row(struct listing_layout *layout, uint32_t index)
 
 void listing_layout_init(struct listing_layout *layout, const struct listing *listing, size_t width)
 {
-    *layout = (struct listing_layout){listing, width, .indent = SIZE_MAX,
+    *layout = (struct listing_layout){.listing = listing,
+                                      .width = width,
+                                      .indent = SIZE_MAX,
                                       .own_file = listing_position(listing).file,
                                       .highlight = NO_HIGHLIGHT};
     for (size_t series = 0; series < listing->analysis.width; series++)
@@ -242,6 +244,9 @@ void render_listing(struct output *output, const struct listing *listing)
     output_line(output, &line);
     listing_draw_titles(&layout, &line);
     output_line(output, &line);
-    output_in_slices(output, (struct slicing){output->jobs, listing->rows.count, ROWS_PER_SLICE},
+    output_in_slices(output,
+                     (struct slicing){.jobs = output->jobs,
+                                      .count = listing->rows.count,
+                                      .slice_size = ROWS_PER_SLICE},
                      spell_rows, &layout);
 }

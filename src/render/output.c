@@ -52,11 +52,13 @@ void output_in_slices(struct output *output, struct slicing slicing, slice_forma
                       void *context)
 {
     if (slicing.jobs < 2 || slicing.count < 2 * slicing.slice_size) {
-        format(context, (struct slice){0, slicing.count, slicing.arena}, output);
+        format(context, (struct slice){.first = 0, .end = slicing.count, .arena = slicing.arena},
+               output);
         return;
     }
     output_flush(output);
-    struct formatting formatting = {output, format, context, slicing.slice_size};
+    struct formatting formatting = {
+        .output = output, .format = format, .context = context, .slice_size = slicing.slice_size};
     workers_run_slices(slicing, format_slice, &formatting);
 }
 

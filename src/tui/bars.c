@@ -19,8 +19,11 @@ static struct area bottom_line(const struct browser *browser)
 static void draw_at_right(struct browser *browser, struct area area)
 {
     size_t width = MINIMUM(browser->line.width, area.width);
-    browser_draw(browser, (struct area){area.width - width, area.top, width, area.height}, 0,
-                 (struct stroke){0});
+    browser_draw(
+        browser,
+        (struct area){
+            .left = area.width - width, .top = area.top, .width = width, .height = area.height},
+        0, (struct stroke){0});
 }
 
 static void add_separator(struct line *line, size_t start)

@@ -145,7 +145,7 @@ void display_close(struct display *display)
 struct area display_begin(void)
 {
     erase();
-    return (struct area){0, 0, COLS, LINES};
+    return (struct area){.left = 0, .top = 0, .width = COLS, .height = LINES};
 }
 
 void display_show(void)

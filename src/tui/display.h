@@ -29,13 +29,19 @@ static inline bool area_holds(struct area area, size_t x, size_t y)
 static inline struct area area_below(struct area area, size_t rows)
 {
     rows = MINIMUM(rows, area.height);
-    return (struct area){area.left, area.top + rows, area.width, area.height - rows};
+    return (struct area){.left = area.left,
+                         .top = area.top + rows,
+                         .width = area.width,
+                         .height = area.height - rows};
 }
 
 static inline struct area area_right_of(struct area area, size_t columns)
 {
     columns = MINIMUM(columns, area.width);
-    return (struct area){area.left + columns, area.top, area.width - columns, area.height};
+    return (struct area){.left = area.left + columns,
+                         .top = area.top,
+                         .width = area.width - columns,
+                         .height = area.height};
 }
 
 // Blanks the next frame and gives its size.

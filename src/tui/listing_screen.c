@@ -179,8 +179,11 @@ static void draw_pane(struct listing_screen *self, enum side side)
     struct area area = viewport->area, titles = area_below(self->screen.area, 1);
     struct area text = area_right_of(area, self->is_split);
     listing_draw_titles(&pane->layout, &browser->line);
-    browser_draw(browser, (struct area){text.left, titles.top, text.width, titles.height}, 0,
-                 (struct stroke){viewport->skipped});
+    browser_draw(
+        browser,
+        (struct area){
+            .left = text.left, .top = titles.top, .width = text.width, .height = titles.height},
+        0, (struct stroke){viewport->skipped});
 
     pane->layout.highlight =
         side == self->side ? listing_highlight(&pane->listing, viewport->cursor) : NO_HIGHLIGHT;
@@ -191,9 +194,9 @@ static void draw_pane(struct listing_screen *self, enum side side)
         }
         listing_draw_row(&pane->layout, row, &browser->line);
         browser_draw(browser, text, row - viewport->top,
-                     (struct stroke){viewport->skipped,
-                                     side == self->side && row == viewport->cursor,
-                                     buffer_string(&self->pattern)});
+                     (struct stroke){.skipped = viewport->skipped,
+                                     .is_cursor = side == self->side && row == viewport->cursor,
+                                     .highlight = buffer_string(&self->pattern)});
     }
     pane->layout.highlight = NO_HIGHLIGHT;
 }
@@ -203,8 +206,10 @@ static void draw_divider(struct listing_screen *self)
     struct area left = self->panes[SIDE_SOURCE].viewport.area;
     for (size_t row = 0; row < left.height; row++) {
         line_add(&self->screen.browser->line, STYLE_FAINT, "│");
-        browser_draw(self->screen.browser, (struct area){left.width, left.top, 1, left.height}, row,
-                     (struct stroke){0});
+        browser_draw(
+            self->screen.browser,
+            (struct area){.left = left.width, .top = left.top, .width = 1, .height = left.height},
+            row, (struct stroke){0});
     }
 }
 
@@ -266,9 +271,12 @@ struct screen *listing_screen_create(struct browser *browser, struct listing_sub
                                      code_address address)
 {
     struct listing_screen *self = allocate(1, sizeof *self);
-    self->screen =
-        (struct screen){&listing_type,          browser,        browser->request->code_dimensions,
-                        .can_do_without = true, .hints = hints, .notes = &self->notes};
+    self->screen = (struct screen){.type = &listing_type,
+                                   .browser = browser,
+                                   .dimensions = browser->request->code_dimensions,
+                                   .can_do_without = true,
+                                   .hints = hints,
+                                   .notes = &self->notes};
     self->function = open_profile_keep_function(browser->open, subject.function);
     self->inlined = open_profile_keep_string(browser->open, subject.inlined);
     self->bookmark = (struct bookmark){address, .height = ANY_HEIGHT};

@@ -22,7 +22,7 @@ static struct user_input report(int button, int column, int row, bool is_release
     }
     if (column < 1 || row < 1)
         return (struct user_input){INPUT_NONE};
-    return (struct user_input){kind, .x = column - 1, .y = row - 1};
+    return (struct user_input){.kind = kind, .x = column - 1, .y = row - 1};
 }
 
 struct user_input mouse_read_bytes(FILE *keyboard)

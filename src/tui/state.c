@@ -67,7 +67,8 @@ bool browser_require(struct browser *browser, unsigned dimensions)
 
 bool browser_zoom(struct browser *browser, struct zoom zoom)
 {
-    struct zoom_step step = {browser->open->zoom, browser->tab, browser->stack.count};
+    struct zoom_step step = {
+        .before = browser->open->zoom, .tab = browser->tab, .stack_count = browser->stack.count};
     if (!count_again(browser, &zoom, browser_screen(browser)->dimensions))
         return false;
     vector_push(&browser->zooms, step);

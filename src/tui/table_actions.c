@@ -118,8 +118,10 @@ static void go_on_from_row(struct table_screen *self, enum action action)
         return;
     }
     remember_cursor(self);
-    act_on_row(&(struct chosen_row){self->screen.browser, self->source.meaning,
-                                    self->source.dimensions, subject_of(self, row)},
+    act_on_row(&(struct chosen_row){.browser = self->screen.browser,
+                                    .meaning = self->source.meaning,
+                                    .dimensions = self->source.dimensions,
+                                    .subject = subject_of(self, row)},
                action);
 }
 

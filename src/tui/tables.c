@@ -77,13 +77,22 @@ static const struct {
 } tabs[TAB_COUNT] = {
     [TAB_FUNCTIONS] = {"Functions", {build_functions}},
     [TAB_LOOPS] = {"Loops",
-                   {build_loops, 0, ROWS_ARE_WITHIN_FUNCTIONS, .activity = "Finding loops"}},
+                   {.build = build_loops,
+                    .dimensions = 0,
+                    .meaning = ROWS_ARE_WITHIN_FUNCTIONS,
+                    .activity = "Finding loops"}},
     [TAB_CALLS] = {"Calls",
-                   {build_calls, BY_STACK_IF_ANY, ROWS_ARE_CALLS, .least_open_share = 0.1,
+                   {.build = build_calls,
+                    .dimensions = BY_STACK_IF_ANY,
+                    .meaning = ROWS_ARE_CALLS,
+                    .least_open_share = 0.1,
                     .activity = "Following calls"}},
     [TAB_THREADS] = {"Threads",
-                     {build_threads, BY_THREAD_NAME | BY_PROCESS | BY_THREAD, ROWS_ARE_THREADS}},
-    [TAB_OBJECTS] = {"Objects", {build_objects, 0, ROWS_ARE_OBJECTS}},
+                     {.build = build_threads,
+                      .dimensions = BY_THREAD_NAME | BY_PROCESS | BY_THREAD,
+                      .meaning = ROWS_ARE_THREADS}},
+    [TAB_OBJECTS] = {"Objects",
+                     {.build = build_objects, .dimensions = 0, .meaning = ROWS_ARE_OBJECTS}},
 };
 
 const char *tab_title(enum tab tab)

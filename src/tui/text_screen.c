@@ -114,7 +114,8 @@ static void wrap(struct text_screen *self, size_t width)
             continue;
         do {
             size_t length = term ? first_line_length(text, width) : strlen(text);
-            vector_push(&self->rows, (struct text_row){term, text, length});
+            vector_push(&self->rows,
+                        (struct text_row){.term = term, .text = text, .length = length});
             text += length + (text[length] == ' ');
             term = "";
         } while (*text);
@@ -144,7 +145,9 @@ static void draw(struct screen *screen)
     for (size_t row = viewport->top; row < viewport_end(viewport); row++) {
         draw_row(self, &self->rows.items[row], &screen->browser->line);
         browser_draw(screen->browser, screen->area, row - viewport->top,
-                     (struct stroke){viewport->skipped, false, buffer_string(&self->filter)});
+                     (struct stroke){.skipped = viewport->skipped,
+                                     .is_cursor = false,
+                                     .highlight = buffer_string(&self->filter)});
     }
 }
 
@@ -211,8 +214,11 @@ static const struct screen_type text_type = {
 struct screen *text_screen_create(const struct screen *about, enum text_kind kind)
 {
     struct text_screen *self = allocate(1, sizeof *self);
-    self->screen = (struct screen){&text_type, about->browser, .hints = hints,
-                                   .viewport = &self->viewport, .notes = &self->notes};
+    self->screen = (struct screen){.type = &text_type,
+                                   .browser = about->browser,
+                                   .hints = hints,
+                                   .viewport = &self->viewport,
+                                   .notes = &self->notes};
     self->kind = kind;
     notes_add_all(&self->notes, about->notes);
     if (kind == TEXT_HELP)

@@ -76,7 +76,7 @@ bool time_chart_draw(struct browser *browser, struct area area)
         time_chart_release(chart);
         chart->is_choosing = false;
     }
-    chart->bars = (struct area){left, area.top, width, 1};
+    chart->bars = (struct area){.left = left, .top = area.top, .width = width, .height = 1};
     if (!width)
         return false;
     if (!chart->heights)

@@ -40,7 +40,8 @@ static struct listed_file describe(struct page *page, const struct manifest_entr
                                    size_t kind)
 {
     if (entry->member)
-        return (struct listed_file){kind, entry->path, entry->member, .size = entry->size};
+        return (struct listed_file){
+            .kind = kind, .path = entry->path, .member = entry->member, .size = entry->size};
     const char *problem = entry->problem ? entry->problem : "not found";
     const char *path = entry->path;
     if (!path)
@@ -49,7 +50,7 @@ static struct listed_file describe(struct page *page, const struct manifest_entr
         path = arena_copy(&page->arena, problem, strcspn(problem, " "));
     const char *reason = without_prefix(without_prefix(problem, path), ":");
     reason = without_prefix(without_prefix(reason, " "), LEFT_OUT);
-    return (struct listed_file){kind, path, .reason = reason};
+    return (struct listed_file){.kind = kind, .path = path, .reason = reason};
 }
 
 static void file_columns(struct table *table, const struct listed_file *file)

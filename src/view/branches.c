@@ -142,7 +142,8 @@ void view_branches(struct page *page, const struct selection *selection, const i
             continue;
         }
         uint32_t function = profile->locations.items[edge->from].function;
-        table_begin_row(table, (struct row_subject){function, edge->from, NO_ID});
+        table_begin_row(table, (struct row_subject){
+                                   .function = function, .location = edge->from, .context = NO_ID});
         branch_columns(page, table, profile, edge, &total, &scratch);
     }
     note_left_out(page, table, edges.count - table->rows.count, "other", left_out);

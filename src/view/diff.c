@@ -164,8 +164,10 @@ void view_comparison(struct page *page, struct counterparts *counterparts,
                      bool for_readers)
 {
     const struct series *series = &counterparts->runs.items[0].selection->series.items[0];
-    struct diff_view view = {page, counterparts, comparison,
-                             period_unit_for(series->event, (double)series->total.period)};
+    struct diff_view view = {.page = page,
+                             .counterparts = counterparts,
+                             .comparison = comparison,
+                             .unit = period_unit_for(series->event, (double)series->total.period)};
     describe(&view, series->name);
     if (!for_readers) {
         add_table(&view, NULL, ALL_ROWS, limits);

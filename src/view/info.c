@@ -132,7 +132,9 @@ void view_objects(struct page *page, const struct selection *selection, struct r
             cost_add(&left_out, *group->costs);
             continue;
         }
-        table_begin_row(table, (struct row_subject){NO_ID, group->location, NO_ID});
+        table_begin_row(
+            table,
+            (struct row_subject){.function = NO_ID, .location = group->location, .context = NO_ID});
         object_columns(page, table, selection, images[group->location], *group->costs);
     }
     note_left_out(page, table, groups.groups.count - table->rows.count, "other",

@@ -26,7 +26,7 @@ static uint64_t identity_of(const struct table *table, uint32_t row, uint64_t id
 void outline_init(struct outline *outline, struct table *table, struct outline_choices *choices)
 {
     struct outline_node *nodes = allocate(table->rows.count, sizeof *nodes);
-    *outline = (struct outline){table, choices, nodes};
+    *outline = (struct outline){.table = table, .choices = choices, .nodes = nodes};
     for (uint32_t row = 0; row < table->rows.count; row++) {
         uint32_t parent = row ? row - 1 : NO_ID;
         while (parent != NO_ID && table->rows.items[parent].depth >= table->rows.items[row].depth)
@@ -134,8 +134,10 @@ static uint32_t link_rows(struct outline *outline)
             vector_push(&order, row);
     }
     vector_each(column, &table->columns) {
-        struct sorting sorting = {table, vector_index(&table->columns, column),
-                                  choices->is_reversed != cell_sorts_down(column->type) ? -1 : 1};
+        struct sorting sorting = {
+            .table = table,
+            .column = vector_index(&table->columns, column),
+            .direction = choices->is_reversed != cell_sorts_down(column->type) ? -1 : 1};
         if (column->title && text_compare(column->title, choices->sort_title) == 0)
             vector_sort_with(&order, compare_rows, &sorting);
     }

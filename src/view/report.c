@@ -68,8 +68,10 @@ struct table *view_report(struct page *page, const struct selection *selection,
                           const struct report_request *request)
 {
     SCOPED(key_sources_deinit)
-    struct key_sources sources = {selection->profile, selection->hides_inlining,
-                                  request->has_totals ? selection_frames(selection) : NULL};
+    struct key_sources sources = {.profile = selection->profile,
+                                  .hides_inlining = selection->hides_inlining,
+                                  .frames =
+                                      request->has_totals ? selection_frames(selection) : NULL};
     key_sources_read_debug_info(&sources, &request->keys, selection, &page->notes);
     struct facet facets[MAX_FACETS];
     for (size_t i = 0; i < request->keys.count; i++)
@@ -98,7 +100,9 @@ struct table *view_report(struct page *page, const struct selection *selection,
             continue;
         }
         uint32_t location = key_location(&sources, group->location);
-        table_begin_row(table, (struct row_subject){NO_ID, location, group->context});
+        table_begin_row(table, (struct row_subject){.function = NO_ID,
+                                                    .location = location,
+                                                    .context = group->context});
         group_columns(page, table, selection, request, &sources, group);
     }
     note_left_out(page, table, groups.groups.count - table->rows.count, "other",

@@ -61,13 +61,28 @@ static void inlined_columns(struct table *table, struct key_sources *sources, ui
 }
 
 const struct sort_key source_line_key = {
-    "srcline", NULL, ROWS_ARE_WITHIN_FUNCTIONS, 0, line_identity, line_columns,
+    .name = "srcline",
+    .perf_name = NULL,
+    .meaning = ROWS_ARE_WITHIN_FUNCTIONS,
+    .dimensions = 0,
+    .identity = line_identity,
+    .columns = line_columns,
 };
 const struct sort_key source_file_key = {
-    "srcfile", NULL, ROWS_ARE_WITHIN_FUNCTIONS, 0, file_identity, file_columns,
+    .name = "srcfile",
+    .perf_name = NULL,
+    .meaning = ROWS_ARE_WITHIN_FUNCTIONS,
+    .dimensions = 0,
+    .identity = file_identity,
+    .columns = file_columns,
 };
 const struct sort_key inlined_key = {
-    "inline", NULL, ROWS_ARE_WITHIN_FUNCTIONS, 0, inlined_identity, inlined_columns,
+    .name = "inline",
+    .perf_name = NULL,
+    .meaning = ROWS_ARE_WITHIN_FUNCTIONS,
+    .dimensions = 0,
+    .identity = inlined_identity,
+    .columns = inlined_columns,
 };
 
 static void note_missing_lines(const struct selection *selection, struct notes *notes)

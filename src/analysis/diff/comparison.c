@@ -156,7 +156,8 @@ void comparison_init(struct comparison *comparison, struct counterparts *counter
     *comparison = (struct comparison){unit};
     for (size_t id = 0; wanted && id < counterparts->functions.count; id++)
         comparison->chosen_count += wanted[id];
-    struct comparing comparing = {comparison, counterparts, .wanted = wanted};
+    struct comparing comparing = {
+        .comparison = comparison, .counterparts = counterparts, .wanted = wanted};
     size_t run_count = counterparts->runs.count;
     SCOPED_FREE struct cost *totals = allocate(run_count, sizeof *totals);
     line_matcher_init(&comparing.matcher, counterparts);

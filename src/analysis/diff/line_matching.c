@@ -225,8 +225,11 @@ static void match_function(struct line_matcher *matcher, uint32_t run, uint32_t 
     for (size_t i = 0; i < from->count; i++) {
         struct file_line line = from->items[i].key;
         struct file_line same = partners[i] == NO_ID ? line : to->items[partners[i]].key;
-        map_entry(&matcher->lines, (struct run_line){line.file, run, counterpart, line.line})
-            ->line = (struct matched_line){same.file, same.line, partners[i] == NO_ID};
+        map_entry(&matcher->lines,
+                  (struct run_line){
+                      .file = line.file, .run = run, .counterpart = counterpart, .line = line.line})
+            ->line = (struct matched_line){
+            .file = same.file, .line = same.line, .is_added = partners[i] == NO_ID};
     }
 }
 
@@ -269,7 +272,9 @@ struct matched_line match_line(struct line_matcher *matcher, uint32_t run, uint3
     }
     const char *file = file_name(matcher, position.file);
     __auto_type found =
-        map_find(&matcher->lines, (struct run_line){file, run, counterpart, position.line});
+        map_find(&matcher->lines,
+                 (struct run_line){
+                     .file = file, .run = run, .counterpart = counterpart, .line = position.line});
     return found
                ? found->line
                : (struct matched_line){.file = file,

@@ -108,7 +108,8 @@ static void learn_from_other_builds(struct function_in_run where)
         for (uint32_t id = other->first_function[counterpart]; id != NO_ID;
              id = other->next_function[id])
             if (!is_one_build(run_of(where), where.function, other, id))
-                learn_from_function((struct function_in_run){where.matcher, run, id});
+                learn_from_function(
+                    (struct function_in_run){.matcher = where.matcher, .run = run, .function = id});
     }
 }
 
@@ -138,7 +139,7 @@ bool match_loop(struct loop_matcher *matcher, uint32_t run, uint32_t function,
                 const struct loop_forest *forest, const struct loop *loop,
                 struct matched_loop *matched)
 {
-    struct function_in_run where = {matcher, run, function};
+    struct function_in_run where = {.matcher = matcher, .run = run, .function = function};
     *matched = (struct matched_loop){find_statement(where, loop)};
     for (const struct loop *outer = loop; matched->line.file && outer->parent != NO_ID;) {
         outer = &forest->loops.items[outer->parent];

@@ -50,8 +50,11 @@ struct difference difference_of(const struct cost *costs, size_t old_count, size
     // With several runs, sampling is only the least that they vary by: they still say how much.
     double most = old_count + new_count > 2 ? (double)(old_count + new_count - 2) : INFINITY;
     double freedom = MINIMUM(divisor > 0 ? variance * variance / divisor : INFINITY, most);
-    return (struct difference){old.mean, new.mean, sqrt(variance),
-                               (unsigned)MAXIMUM(1, MINIMUM(freedom, MAX_DEGREES_OF_FREEDOM))};
+    return (struct difference){.old = old.mean,
+                               .new = new.mean,
+                               .standard_error = sqrt(variance),
+                               .degrees_of_freedom =
+                                   (unsigned)MAXIMUM(1, MINIMUM(freedom, MAX_DEGREES_OF_FREEDOM))};
 }
 
 // The chance that t is within `limit` of zero: Abramowitz and Stegun, 26.7.3 and 26.7.4.

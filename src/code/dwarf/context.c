@@ -39,7 +39,11 @@ struct source_position dwarf_position(struct named_source *source, uint32_t line
     for (unsigned highest = source->highest_line; highest < line;)
         if (atomic_compare_exchange_weak(&source->highest_line, &highest, line))
             break;
-    return (struct source_position){source->name, line, column, discriminator, source->is_system};
+    return (struct source_position){.file = source->name,
+                                    .line = line,
+                                    .column = column,
+                                    .discriminator = discriminator,
+                                    .is_system = source->is_system};
 }
 
 void dwarf_report(struct dwarf_context *context, const char *code, const char *format, ...)

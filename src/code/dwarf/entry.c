@@ -65,8 +65,8 @@ void abbreviations_read(struct abbreviations *table, struct cursor *cursor,
     bool is_sorted = true;
     for (uint64_t code; (code = cursor_uleb128(cursor));) {
         bool is_wanted = !only_code || code == only_code;
-        struct abbreviation abbreviation = {code, cursor_uleb128(cursor),
-                                            .first_layout = table->layouts.count};
+        struct abbreviation abbreviation = {
+            .code = code, .tag = cursor_uleb128(cursor), .first_layout = table->layouts.count};
         abbreviation.has_children = cursor_u8(cursor);
         for (;;) {
             uint64_t name = cursor_uleb128(cursor), form = cursor_uleb128(cursor);
@@ -75,8 +75,9 @@ void abbreviations_read(struct abbreviations *table, struct cursor *cursor,
                 break;
             if (is_wanted)
                 add_layout(table, &abbreviation,
-                           (struct attribute_layout){dwarf_form_of(form, encoding),
-                                                     attribute_of(name), constant});
+                           (struct attribute_layout){.form = dwarf_form_of(form, encoding),
+                                                     .attribute = attribute_of(name),
+                                                     .constant = constant});
         }
         if (!is_wanted || abbreviation.layout_count > MAX_ATTRIBUTES)
             continue;

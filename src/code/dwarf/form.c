@@ -6,7 +6,7 @@
 
 static struct dwarf_form fixed(enum value_kind kind, uint8_t size)
 {
-    return (struct dwarf_form){kind, STORED_FIXED, size};
+    return (struct dwarf_form){.kind = kind, .storage = STORED_FIXED, .size = size};
 }
 
 static struct dwarf_form leb128(enum value_kind kind)
@@ -16,7 +16,7 @@ static struct dwarf_form leb128(enum value_kind kind)
 
 static struct dwarf_form block(uint8_t length_size)
 {
-    return (struct dwarf_form){VALUE_NONE, STORED_BLOCK, length_size};
+    return (struct dwarf_form){.kind = VALUE_NONE, .storage = STORED_BLOCK, .size = length_size};
 }
 
 struct dwarf_form dwarf_form_of(uint64_t form, struct dwarf_encoding encoding)

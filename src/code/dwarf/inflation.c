@@ -25,7 +25,9 @@ struct inflation *inflation_create(enum compression method, struct bytes packed,
     madvise(room, size - size % HUGE_PAGE_SIZE, MADV_HUGEPAGE);
 #endif
     struct inflation *inflation = allocate(1, sizeof *inflation);
-    *inflation = (struct inflation){room, size, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *inflation = (struct inflation){.room = room,
+                                    .size = size,
+                                    .lock = PTHREAD_MUTEX_INITIALIZER,
                                     .piece_done = PTHREAD_COND_INITIALIZER,
                                     .decompressor = decompressor_create(method, packed)};
     return inflation;

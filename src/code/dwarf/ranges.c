@@ -114,7 +114,7 @@ static void add_list(const struct collector *collector, uint64_t offset)
 void dwarf_add_ranges(const struct dwarf_unit *unit, const struct dwarf_entry *entry,
                       struct range_table *table, uint32_t owner)
 {
-    struct collector collector = {unit, table, owner};
+    struct collector collector = {.unit = unit, .table = table, .owner = owner};
     struct dwarf_value list = dwarf_get(entry, AT_RANGES), high = dwarf_get(entry, AT_HIGH_PC);
     if (dwarf_has(entry, AT_LOW_PC) && high.kind) {
         code_address start = dwarf_address(unit, dwarf_get(entry, AT_LOW_PC));

@@ -52,7 +52,9 @@ static uint32_t visit(struct unit_scopes *scopes, const struct abbreviations *ta
     dwarf_add_ranges(scopes->unit, &entry, &scopes->ranges, index);
     if (is_function && scopes->ranges.count == range_count)
         return NO_ID; // discarded, with all that was inlined into it
-    vector_push(&scopes->entries, (struct scope_entry){offset, is_function ? NO_ID : outer, depth});
+    vector_push(&scopes->entries, (struct scope_entry){.offset = offset,
+                                                       .caller = is_function ? NO_ID : outer,
+                                                       .depth = depth});
     return index;
 }
 

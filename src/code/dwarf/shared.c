@@ -18,7 +18,8 @@ static struct shared_link read_shared_link(const struct elf_file *elf)
     bool is_in_shared_file = !gnu && cursor_u8(&cursor);
     const char *path = cursor_string(&cursor);
     struct bytes id = gnu ? cursor_rest(&cursor) : cursor_take(&cursor, cursor_uleb128(&cursor));
-    return (struct shared_link){path, id, gnu, is_in_shared_file};
+    return (struct shared_link){
+        .path = path, .id = id, .is_build_id = gnu, .is_in_shared_file = is_in_shared_file};
 }
 
 static struct elf_file *try_shared(struct shared_link link, const char *folder, const char *path)

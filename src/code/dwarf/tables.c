@@ -93,7 +93,9 @@ struct line_program *dwarf_line_program(struct dwarf_file *file, uint64_t offset
     struct line_program **known = &map_entry(&tables->programs, place)->program;
     if (!*known) {
         *known = arena_allocate(&tables->arena, 1, sizeof **known);
-        **known = (struct line_program){offset == NO_LINE_PROGRAM ? NULL : file, offset, directory};
+        **known = (struct line_program){.file = offset == NO_LINE_PROGRAM ? NULL : file,
+                                        .offset = offset,
+                                        .directory = directory};
     }
     struct line_program *program = *known;
     pthread_mutex_unlock(&tables->lock);

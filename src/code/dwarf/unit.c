@@ -131,9 +131,11 @@ struct unit_details *dwarf_unit_open(struct dwarf_unit *unit)
     if (unit->skeleton) {
         details->bases = split_bases(unit);
     } else {
-        details->bases = (struct unit_bases){
-            dwarf_get(root, AT_ADDR_BASE).number, dwarf_get(root, AT_STR_OFFSETS_BASE).number,
-            dwarf_get(root, AT_RNGLISTS_BASE).number, dwarf_get(root, AT_GNU_RANGES_BASE).number};
+        details->bases =
+            (struct unit_bases){.addresses = dwarf_get(root, AT_ADDR_BASE).number,
+                                .string_offsets = dwarf_get(root, AT_STR_OFFSETS_BASE).number,
+                                .range_lists = dwarf_get(root, AT_RNGLISTS_BASE).number,
+                                .split_ranges = dwarf_get(root, AT_GNU_RANGES_BASE).number};
         details->bases.code = dwarf_address(unit, dwarf_get(root, AT_LOW_PC));
         struct dwarf_value lines = dwarf_get(root, AT_STMT_LIST);
         details->lines = dwarf_line_program(unit->file, lines.kind ? lines.number : NO_LINE_PROGRAM,

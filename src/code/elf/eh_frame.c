@@ -3,7 +3,9 @@
 static struct frame_section section_of(const struct elf_file *file, struct bytes bytes,
                                        code_address address)
 {
-    return (struct frame_section){bytes, address, .is_64_bit = file->architecture.is_64_bit,
+    return (struct frame_section){.bytes = bytes,
+                                  .address = address,
+                                  .is_64_bit = file->architecture.is_64_bit,
                                   .swapped = file->swapped};
 }
 

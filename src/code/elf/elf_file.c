@@ -116,8 +116,10 @@ static void read_sections(struct elf_file *file)
         file->is_for_freebsd |= file->type != ET_REL && is_freebsd_mark(file, &section);
         file->has_code |= (section.flags & SHF_EXECINSTR) && section.bytes.size;
         if (file->type == ET_REL && (section.flags & SHF_ALLOC))
-            vector_push(&file->segments, (struct elf_segment){header.sh_offset, section.address,
-                                                              section.size, true});
+            vector_push(&file->segments, (struct elf_segment){.offset = header.sh_offset,
+                                                              .address = section.address,
+                                                              .size = section.size,
+                                                              .is_executable = true});
         vector_push(&file->sections, section);
     }
 }
@@ -141,8 +143,10 @@ static void read_segments(struct elf_file *file)
     for (size_t i = 0; i < count && gelf_getphdr(file->elf, (int)i, &header); i++) {
         if (header.p_type == PT_LOAD && !file->has_code && !header.p_filesz)
             restore_segment(file, &header);
-        struct elf_segment segment = {header.p_offset, header.p_vaddr, header.p_filesz,
-                                      header.p_flags & PF_X};
+        struct elf_segment segment = {.offset = header.p_offset,
+                                      .address = header.p_vaddr,
+                                      .size = header.p_filesz,
+                                      .is_executable = header.p_flags & PF_X};
         if (header.p_type == PT_LOAD && !file->has_code && !(header.p_flags & PF_W))
             segment.size = header.p_memsz;
         if (header.p_type == PT_LOAD)
@@ -161,7 +165,8 @@ static void read_segments(struct elf_file *file)
 static struct elf_file *read_headers(const char *path, Elf *elf, void *owned_bytes)
 {
     struct elf_file *file = allocate(1, sizeof *file);
-    *file = (struct elf_file){string_duplicate(path), elf, .owned_bytes = owned_bytes};
+    *file =
+        (struct elf_file){.path = string_duplicate(path), .elf = elf, .owned_bytes = owned_bytes};
     GElf_Ehdr header;
     if (elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &header)) {
         elf_file_close(file);
@@ -170,8 +175,9 @@ static struct elf_file *read_headers(const char *path, Elf *elf, void *owned_byt
     }
     file->bytes.data = (const uint8_t *)elf_rawfile(elf, &file->bytes.size);
     file->architecture =
-        (struct architecture){header.e_machine, header.e_ident[EI_CLASS] == ELFCLASS64,
-                              header.e_ident[EI_DATA] == ELFDATA2MSB};
+        (struct architecture){.machine = header.e_machine,
+                              .is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64,
+                              .is_big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB};
     file->swapped = file->architecture.is_big_endian != HOST_IS_BIG_ENDIAN;
     file->type = header.e_type;
     file->entry = header.e_entry;

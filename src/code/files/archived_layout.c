@@ -12,7 +12,9 @@ void layout_note(struct finder *finder, struct manifest_key key, const struct fr
     for (size_t i = 0; i < file->code_count; i++)
         buffer_add_format(&numbers, " %" PRIx64 " %" PRIx64 " %" PRIx64, file->code[i].offset,
                           file->code[i].address, file->code[i].size);
-    find_note(finder, (struct manifest_entry){key, file->path, .problem_code = file->problem.code,
+    find_note(finder, (struct manifest_entry){.key = key,
+                                              .path = file->path,
+                                              .problem_code = file->problem.code,
                                               .problem = file->problem.message,
                                               .detail = file->path ? buffer_string(&numbers) : NULL,
                                               .installed = file->installed_path,

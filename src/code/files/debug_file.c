@@ -90,7 +90,8 @@ static struct elf_file *search_by_name(const struct finder *finder,
 struct elf_file *find_debug_file(const struct finder *finder, const struct elf_file *code,
                                  const char *path)
 {
-    struct wanted_file wanted = {code->build_id, ROLE_DEBUG, code};
+    struct wanted_file wanted = {
+        .build_id = code->build_id, .role = ROLE_DEBUG, .other_than = code};
     struct debug_link link = read_link(code);
     struct elf_file *file = finder_search(finder, &wanted);
     if (!file && link.has_checksum)

@@ -12,8 +12,8 @@
 struct finder *finder_create(const struct search_paths *paths)
 {
     struct finder *finder = allocate(1, sizeof *finder);
-    *finder =
-        (struct finder){paths, .cache = build_id_cache_path(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *finder = (struct finder){
+        .paths = paths, .cache = build_id_cache_path(), .lock = PTHREAD_MUTEX_INITIALIZER};
     finder->index = allocate(1, sizeof *finder->index);
     vector_each(folder, &paths->debug_dirs)
         vector_push(&finder->debug_roots, string_duplicate(*folder));

@@ -124,15 +124,16 @@ static const struct freebsd_file *search_for(const struct search_paths *paths,
                                              const struct host *host, const char *recorded,
                                              bool is_in_kernel, struct arena *arena)
 {
-    struct search search = {paths,
-                            host,
-                            recorded,
-                            recorded,
-                            is_in_kernel ? "give the recorded system's tree with --symfs, or its "
-                                           "/boot/kernel with -k"
-                                         : "give the recorded system's tree with --symfs",
-                            arena,
-                            arena_allocate(arena, 1, sizeof *search.result)};
+    struct search search = {.paths = paths,
+                            .host = host,
+                            .recorded = recorded,
+                            .installed = recorded,
+                            .remedy = is_in_kernel
+                                          ? "give the recorded system's tree with --symfs, or its "
+                                            "/boot/kernel with -k"
+                                          : "give the recorded system's tree with --symfs",
+                            .arena = arena,
+                            .result = arena_allocate(arena, 1, sizeof *search.result)};
     if (is_in_kernel)
         find_in_kernel(&search);
     else
@@ -144,7 +145,9 @@ const struct freebsd_file *freebsd_file_find(struct finder *finder, const struct
                                              const char *recorded, bool is_in_kernel,
                                              struct arena *arena)
 {
-    struct manifest_key key = {ENTRY_LAYOUT, host->input, recorded,
+    struct manifest_key key = {.kind = ENTRY_LAYOUT,
+                               .input = host->input,
+                               .object = recorded,
                                .name = is_in_kernel ? "kernel" : "user"};
     const struct freebsd_file *file = layout_recall(finder, key, arena);
     if (!file->path && find_may_search(finder, key))

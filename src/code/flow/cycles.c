@@ -80,7 +80,9 @@ static void push_predecessors(struct cycle_search *search, uint32_t node)
 
 static uint32_t add_cycle(struct cycle_search *search, uint32_t header, bool is_irreducible)
 {
-    vector_push(&search->cycles, (struct cycle){header, NO_ID, is_irreducible});
+    vector_push(
+        &search->cycles,
+        (struct cycle){.header = header, .parent = NO_ID, .is_irreducible = is_irreducible});
     return search->cycles.count - 1;
 }
 
@@ -191,12 +193,12 @@ struct cycles cycles_find(const struct digraph *graph, const struct latch_groupe
     uint32_t count = graph->node_count;
     // A natural cycle takes a back arc, and an irreducible one more than a node.
     size_t max_cycles = (size_t)graph->successors.first[count] + count;
-    struct cycle_search search = {graph,
-                                  grouper,
-                                  {.innermost = allocate_ids(count)},
-                                  allocate_ids(count),
-                                  allocate_ids(count),
-                                  allocate_ids(max_cycles)};
+    struct cycle_search search = {.graph = graph,
+                                  .grouper = grouper,
+                                  .cycles = {.innermost = allocate_ids(count)},
+                                  .component = allocate_ids(count),
+                                  .next_in_component = allocate_ids(count),
+                                  .outermost = allocate_ids(max_cycles)};
     find_components(&search);
     for (uint32_t position = count; position-- > 0;) {
         add_irreducible_cycles(&search, graph->tree_order[position]);

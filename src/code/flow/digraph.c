@@ -48,9 +48,9 @@ static uint32_t discover(struct search *search, uint32_t node, uint32_t parent)
 {
     uint32_t own = search->number[node] = search->count++;
     search->vertices[own] =
-        (struct vertex){node,
-                        search->successors.first[node],
-                        parent,
+        (struct vertex){.node = node,
+                        .next_arc = search->successors.first[node],
+                        .parent = parent,
                         .entry = parent == NO_ID ? own : search->vertices[parent].entry,
                         .semidominator = own,
                         .dominator = NO_ID,
@@ -181,15 +181,16 @@ static void order_tree(const struct search *search)
 void digraph_init(struct digraph *graph, uint32_t node_count, const struct arc *arcs,
                   size_t arc_count, uint32_t entry)
 {
-    *graph = (struct digraph){node_count,
+    *graph = (struct digraph){.node_count = node_count,
                               .rank = allocate_ids(node_count),
                               .dominator = allocate_ids(node_count),
                               .tree_order = allocate_ids(node_count),
                               .tree_position = allocate_ids(node_count),
                               .tree_size = allocate(node_count, sizeof *graph->tree_size)};
-    struct search search = {graph, adjacency_from(node_count, arcs, arc_count, false),
-                            allocate(node_count, sizeof *search.vertices),
-                            allocate_ids(node_count)};
+    struct search search = {.graph = graph,
+                            .successors = adjacency_from(node_count, arcs, arc_count, false),
+                            .vertices = allocate(node_count, sizeof *search.vertices),
+                            .number = allocate_ids(node_count)};
     search_all(&search, arcs, arc_count, entry);
     find_dominators(&search);
     order_tree(&search);

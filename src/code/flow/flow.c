@@ -104,14 +104,18 @@ static void connect_blocks(struct flow_graph *graph, const struct jumps *observe
         uint32_t target = graph->steps[last].target;
         block->first_edge = graph->edges.count;
         if (flow_falls_through(graph, last))
-            vector_push(&graph->edges, (struct flow_edge){from, from + 1, EDGE_FALL_THROUGH});
+            vector_push(
+                &graph->edges,
+                (struct flow_edge){.from = from, .to = from + 1, .kind = EDGE_FALL_THROUGH});
         if (target != NO_ID)
-            vector_push(&graph->edges,
-                        (struct flow_edge){from, graph->steps[target].block, EDGE_BRANCH});
+            vector_push(&graph->edges, (struct flow_edge){.from = from,
+                                                          .to = graph->steps[target].block,
+                                                          .kind = EDGE_BRANCH});
         for (; next < observed->count && observed->items[next].from == last; next++)
             vector_push(&graph->edges,
-                        (struct flow_edge){from, graph->steps[observed->items[next].to].block,
-                                           EDGE_OBSERVED});
+                        (struct flow_edge){.from = from,
+                                           .to = graph->steps[observed->items[next].to].block,
+                                           .kind = EDGE_OBSERVED});
         block->edge_count = graph->edges.count - block->first_edge;
     }
 }
@@ -157,7 +161,9 @@ void flow_from_instructions(const struct instruction *instructions, size_t count
     const struct instruction *last = &instructions[count - 1];
     struct symbol whole = {instructions->address,
                            last->address + last->length - instructions->address};
-    vector_push(&graph->parts, (struct flow_part){whole, 0, count});
+    vector_push(
+        &graph->parts,
+        (struct flow_part){.symbol = whole, .first_instruction = 0, .instruction_count = count});
     flow_create_steps(graph);
     flow_create_blocks(graph, hints);
 }

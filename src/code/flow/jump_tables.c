@@ -20,7 +20,9 @@ struct known_table {
 void table_reader_init(struct table_reader *tables, struct flow_reader *reader,
                        struct flow_graph *graph, struct unexpected_targets *unexpected)
 {
-    *tables = (struct table_reader){reader, graph, unexpected,
+    *tables = (struct table_reader){.reader = reader,
+                                    .graph = graph,
+                                    .unexpected = unexpected,
                                     .entries_left = MAX_CASES + graph->instructions.count *
                                                                     ENTRIES_PER_INSTRUCTION};
 }
@@ -128,8 +130,10 @@ uint32_t table_reader_add(struct table_reader *tables, struct table_access acces
     struct jump_table table = {access.address, graph->cases.count};
     read_cases(tables, &access);
     table.case_count = graph->cases.count - table.first_case;
-    *known = (struct known_table){known->key, table.case_count ? graph->tables.count : NO_ID,
-                                  access.stride, access.is_checked};
+    *known = (struct known_table){.key = known->key,
+                                  .id = table.case_count ? graph->tables.count : NO_ID,
+                                  .stride = access.stride,
+                                  .is_checked = access.is_checked};
     if (table.case_count)
         vector_push(&graph->tables, table);
     return known->id;

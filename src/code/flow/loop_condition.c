@@ -123,10 +123,12 @@ static void find_peeled(const struct condition_search *search)
 void loop_conditions_init(struct loop_conditions *conditions, const struct flow_graph *graph,
                           const struct loop_forest *forest, struct image *image)
 {
-    *conditions = (struct loop_conditions){allocate(graph->blocks.count, sizeof(bool)),
-                                           allocate(forest->loops.count, sizeof(bool)),
-                                           allocate(forest->loops.count, sizeof(bool))};
-    struct condition_search search = {conditions, graph, forest, image};
+    *conditions =
+        (struct loop_conditions){.is_condition = allocate(graph->blocks.count, sizeof(bool)),
+                                 .is_told = allocate(forest->loops.count, sizeof(bool)),
+                                 .is_peeled = allocate(forest->loops.count, sizeof(bool))};
+    struct condition_search search = {
+        .conditions = conditions, .graph = graph, .forest = forest, .image = image};
     vector_each(loop, &forest->loops) {
         uint32_t id = vector_index(&forest->loops, loop);
         conditions->is_told[id] = mark_by_lines(&search, loop, id);

@@ -81,9 +81,11 @@ static void order_loops(struct building *building)
         uint32_t parent = cycle->parent == NO_ID ? NO_ID : building->loop_of_cycle[cycle->parent];
         building->loop_of_cycle[id] = (parent == NO_ID ? 0 : parent + 1) + offset[id];
         forest->loops.items[building->loop_of_cycle[id]] =
-            (struct loop){header_block(building, id), parent,
+            (struct loop){.header = header_block(building, id),
+                          .parent = parent,
                           .depth = parent == NO_ID ? 1 : forest->loops.items[parent].depth + 1,
-                          .inner_count = size[id] - 1, .is_irreducible = cycle->is_irreducible};
+                          .inner_count = size[id] - 1,
+                          .is_irreducible = cycle->is_irreducible};
     }
     for (uint32_t node = 0; node < building->graph.node_count; node++)
         if (cycles->innermost[node] != NO_ID)
@@ -217,10 +219,14 @@ static bool dissolve_shortcuts(struct building *building, shortcut_test *test)
 static uint32_t find_from(uint32_t entry, const struct flow_graph *graph, struct image *image,
                           struct source_files *files, struct loop_forest *forest)
 {
-    struct building building = {graph, forest, {graph, image, files, forest}};
+    struct building building = {
+        .flow = graph,
+        .forest = forest,
+        .context = {.flow = graph, .image = image, .files = files, .forest = forest}};
     flow_digraph_init(&building.graph, graph, entry);
     SCOPED_FREE uint32_t *layer = allocate_ids(building.graph.node_count);
-    struct header_splitter splitter = {graph, &building.graph, image, layer};
+    struct header_splitter splitter = {
+        .flow = graph, .graph = &building.graph, .image = image, .layer = layer};
     struct latch_grouper grouper = {group_latches_by_source, &splitter};
     building.cycles = cycles_find(&building.graph, image ? &grouper : NULL);
     building.loop_of_cycle = allocate_ids(building.cycles.count);

@@ -33,7 +33,7 @@ bool skips_prefixes(const struct flow_reader *reader, const struct instruction *
 static struct instruction unsaved_gap(const struct image *image, code_address address,
                                       uint64_t size_left)
 {
-    struct instruction gap = {address, .flow = FLOW_INVALID, .length = 1};
+    struct instruction gap = {.address = address, .flow = FLOW_INVALID, .length = 1};
     while (gap.length < MINIMUM(size_left, UINT8_MAX) &&
            !generated_bytes(image, address + gap.length).size)
         gap.length++;
@@ -64,7 +64,8 @@ void sweep_decode(struct flow_reader *reader, const struct addresses *starts, st
         for (; next < starts->count && starts->items[next] < address + instruction->length; next++)
             if (starts->items[next] > address &&
                 !skips_prefixes(reader, instruction, starts->items[next]))
-                *instruction = (struct instruction){address, .flow = FLOW_INVALID,
+                *instruction = (struct instruction){.address = address,
+                                                    .flow = FLOW_INVALID,
                                                     .length = starts->items[next] - address};
         offset += instruction->length;
     }
@@ -164,7 +165,9 @@ static bool has_case_in(struct flow_reader *reader, const struct sweep *function
 {
     SCOPED_FLOW_GRAPH struct flow_graph graph = {0};
     vector_push(&graph.parts,
-                (struct flow_part){function->symbol, 0, function->instructions.count});
+                (struct flow_part){.symbol = function->symbol,
+                                   .first_instruction = 0,
+                                   .instruction_count = function->instructions.count});
     vector_each(instruction, &function->instructions)
         vector_push(&graph.instructions, *instruction);
     flow_create_steps(&graph);

@@ -27,7 +27,8 @@ struct error *flow_reader_create(struct image *image, struct flow_reader **reade
     struct decoder *decoder = NULL;
     TRY(decoder_create(image_architecture(image), SYNTAX_NONE, &decoder));
     *reader = allocate(1, sizeof **reader);
-    **reader = (struct flow_reader){image, image_architecture(image), decoder};
+    **reader = (struct flow_reader){
+        .image = image, .architecture = image_architecture(image), .decoder = decoder};
     return NULL;
 }
 
@@ -121,8 +122,10 @@ static void join_sweeps(const struct sweeps *sweeps, struct flow_graph *graph)
     for (const struct sweep *sweep = sorted; sweep < sorted + sweeps->count; sweep++) {
         if (sweep->symbol.start == sweeps->items[0].symbol.start)
             graph->main_part = graph->parts.count;
-        vector_push(&graph->parts, (struct flow_part){sweep->symbol, graph->instructions.count,
-                                                      sweep->instructions.count});
+        vector_push(&graph->parts,
+                    (struct flow_part){.symbol = sweep->symbol,
+                                       .first_instruction = graph->instructions.count,
+                                       .instruction_count = sweep->instructions.count});
         memcpy(graph->instructions.items + graph->instructions.count, sweep->instructions.items,
                sweep->instructions.count * sizeof *sweep->instructions.items);
         graph->instructions.count += sweep->instructions.count;

@@ -11,11 +11,11 @@ enum {
 void slicer_init(struct slicer *slicer, struct flow_reader *reader, const struct flow_graph *graph)
 {
     size_t count = graph->instructions.count;
-    *slicer = (struct slicer){reader,
-                              graph,
-                              allocate_ids(count),
-                              allocate(count, sizeof *slicer->is_target),
-                              allocate(count, sizeof *slicer->effect_ids),
+    *slicer = (struct slicer){.reader = reader,
+                              .graph = graph,
+                              .previous = allocate_ids(count),
+                              .is_target = allocate(count, sizeof *slicer->is_target),
+                              .effect_ids = allocate(count, sizeof *slicer->effect_ids),
                               .steps_left = count * STEPS_PER_INSTRUCTION};
 }
 
@@ -46,12 +46,14 @@ static void recognise_own_address(const struct slicer *slicer, uint32_t id, stru
     const struct instruction *own = &slicer->graph->instructions.items[id];
     uint64_t popped = effect->clobbers & ~register_bit(effect->result);
     if (id > 0 && own[-1].flow == FLOW_CALL && own[-1].target == own->address && popped) {
-        *effect = (struct effect){(int64_t)own->address, .kind = EFFECT_PAGE,
+        *effect = (struct effect){.offset = (int64_t)own->address,
+                                  .kind = EFFECT_PAGE,
                                   .result = __builtin_ctzll(popped)};
     } else if (own->flow == FLOW_CALL && own->has_target) {
         struct effect first = read_effect(slicer, own->target);
         if (first.kind == EFFECT_LOAD && first.is_frame && !first.offset && !first.index)
-            *effect = (struct effect){(int64_t)(own->address + own->length), .kind = EFFECT_PAGE,
+            *effect = (struct effect){.offset = (int64_t)(own->address + own->length),
+                                      .kind = EFFECT_PAGE,
                                       .result = first.result};
     }
 }

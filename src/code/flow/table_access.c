@@ -55,9 +55,11 @@ static struct value value_before(struct slicer *slicer, struct slice_point point
     if (writer == NO_ID || point.depth == MAX_DEPTH ||
         !effect_sets(slicer_effect(slicer, writer), number))
         return unknown(writer, number);
-    struct value value =
-        value_after(slicer, (struct slice_point){writer, point.depth + 1, point.wants_entry},
-                    *slicer_effect(slicer, writer));
+    struct value value = value_after(slicer,
+                                     (struct slice_point){.instruction = writer,
+                                                          .depth = point.depth + 1,
+                                                          .wants_entry = point.wants_entry},
+                                     *slicer_effect(slicer, writer));
     if (!runs_straight(slicer, writer, point.instruction))
         value.limit = 0;
     return value;

@@ -163,7 +163,9 @@ void flow_walk(struct flow_reader *reader, struct flow_graph *graph,
                struct unexpected_targets *unexpected)
 {
     uint32_t count = graph->instructions.count;
-    struct walk walk = {graph, unexpected, .is_visited = allocate(count, sizeof *walk.is_visited),
+    struct walk walk = {.graph = graph,
+                        .unexpected = unexpected,
+                        .is_visited = allocate(count, sizeof *walk.is_visited),
                         .is_from_entry = true,
                         .forms_pairs = forms_addresses_in_pairs(reader->architecture)};
     slicer_init(&walk.slicer, reader, graph);

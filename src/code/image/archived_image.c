@@ -68,8 +68,9 @@ static void note_symbols(const struct image *image, struct symbol_list *listed)
                               symbol->size, symbol->raw_name);
     const char *kept = arena_string(&image->finder->output->arena, buffer_string(&text));
     find_note(image->finder,
-              (struct manifest_entry){image_file_key(image, ENTRY_KERNEL_SYMBOLS, NULL),
-                                      image->symbol_path, .has_content = true,
+              (struct manifest_entry){.key = image_file_key(image, ENTRY_KERNEL_SYMBOLS, NULL),
+                                      .path = image->symbol_path,
+                                      .has_content = true,
                                       .content = bytes_of_text(kept)});
 }
 
@@ -85,9 +86,10 @@ void image_note_files(struct image *image, struct symbol_list *listed)
     assert(image->finder->output);
     if (!image->loading.is_done || !image_kind_has_files(image->origin.kind))
         return;
-    struct manifest_entry code = {
-        image_file_key(image, ENTRY_CODE, NULL), .problem_code = image->problem.code,
-        .problem = image->problem.message, .detail = image->is_problem_harmless ? HARMLESS : NULL};
+    struct manifest_entry code = {.key = image_file_key(image, ENTRY_CODE, NULL),
+                                  .problem_code = image->problem.code,
+                                  .problem = image->problem.message,
+                                  .detail = image->is_problem_harmless ? HARMLESS : NULL};
     if (image->origin.kind == IMAGE_KERNEL && (image->code_file || image->debug_file))
         code.address = image->bias;
     find_note_elf(image->finder, code, image->code_file);
@@ -104,7 +106,9 @@ static void add_symbols(struct image *image, struct bytes content)
         char *field = strsep(&rest, "\n");
         uint64_t offset = strtoull(field, &field, 16), size = strtoull(field, &field, 16);
         if (size && field[0] == ' ' && field[1])
-            vector_push(&image->carried, (struct symbol){offset + image->bias, size, field + 1});
+            vector_push(&image->carried, (struct symbol){.start = offset + image->bias,
+                                                         .size = size,
+                                                         .raw_name = field + 1});
     }
 }
 

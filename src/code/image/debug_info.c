@@ -93,9 +93,12 @@ const struct frame_table *debug_info_frames(struct image *image)
     if (file) {
         info->frames_file = dwarf_file_create(&info->context, file, DWARF_ORDINARY);
         struct bytes bytes = dwarf_section_part(info->frames_file, SECTION_FRAME, 0, UINT64_MAX);
-        frame_table_init(
-            &info->frames,
-            (struct frame_section){bytes, 0, true, file->architecture.is_64_bit, file->swapped});
+        frame_table_init(&info->frames,
+                         (struct frame_section){.bytes = bytes,
+                                                .address = 0,
+                                                .is_debug_frame = true,
+                                                .is_64_bit = file->architecture.is_64_bit,
+                                                .swapped = file->swapped});
     }
     once_end(&info->frames_once);
     return &info->frames;
@@ -157,7 +160,8 @@ static void read_ahead_or_ask(void *context, size_t task, unsigned worker)
 void debug_info_run(const struct debug_request *request, size_t task_count, worker_task *task,
                     void *context)
 {
-    struct request_run run = {request, .unfinished = task_count, task, context};
+    struct request_run run = {
+        .request = request, .unfinished = task_count, .task = task, .context = context};
     for (size_t i = 0; task_count && i < request->image_count; i++) {
         struct dwarf_index *index = info_of(request->images[i])->index;
         size_t size = index ? dwarf_index_announce(index, request->detail, request->jobs) : 0;
@@ -176,8 +180,9 @@ struct source_origin debug_info_source(struct image *image, const char *file)
     pthread_mutex_lock(&context->lock);
     __auto_type known = map_find(&context->sources, file);
     if (known)
-        origin = (struct source_origin){known->source->directory, known->source->md5,
-                                        known->source->highest_line};
+        origin = (struct source_origin){.directory = known->source->directory,
+                                        .md5 = known->source->md5,
+                                        .highest_line = known->source->highest_line};
     pthread_mutex_unlock(&context->lock);
     return origin;
 }

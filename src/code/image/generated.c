@@ -139,7 +139,8 @@ static bool find_symbol(struct generated_code *code, uint32_t layer, code_addres
     if (!found)
         return false;
     pthread_mutex_lock(&code->lock);
-    *symbol = (struct symbol){found->start, found->size, parsed_of(code, found)->name};
+    *symbol = (struct symbol){
+        .start = found->start, .size = found->size, .raw_name = parsed_of(code, found)->name};
     pthread_mutex_unlock(&code->lock);
     return true;
 }
@@ -207,8 +208,10 @@ static void parse_lines(struct generated_code *code, struct parsed_compilation *
         if (line->file.size) {
             if (strlen(file) != line->file.size || !bytes_start_with(line->file, file))
                 file = arena_copy(&code->arena, line->file.data, line->file.size);
-            position =
-                (struct source_position){file, line->line, line->column, line->discriminator};
+            position = (struct source_position){.file = file,
+                                                .line = line->line,
+                                                .column = line->column,
+                                                .discriminator = line->discriminator};
         }
         vector_push(&parsed->lines, (struct given_line){own->start + line->offset, position});
     }
@@ -259,7 +262,8 @@ const struct frame_table *generated_frames(const struct image *image, code_addre
             jitdump_read_frames(code->dialect, found->frames, found->start, found->size);
         parsed->frames = arena_allocate(&code->arena, 1, sizeof *parsed->frames);
         frame_table_init(parsed->frames,
-                         (struct frame_section){frames.eh_frame, frames.address,
+                         (struct frame_section){.bytes = frames.eh_frame,
+                                                .address = frames.address,
                                                 .is_64_bit = image_architecture(image).is_64_bit,
                                                 .swapped = code->dialect.swapped});
     }

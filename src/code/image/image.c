@@ -9,7 +9,7 @@ static bool is_in_kernel(const struct image_origin *origin)
 struct image *image_create(const struct image_origin *origin, struct finder *finder)
 {
     struct image *image = allocate(1, sizeof *image);
-    *image = (struct image){*origin, finder, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *image = (struct image){.origin = *origin, .finder = finder, .lock = PTHREAD_MUTEX_INITIALIZER};
     image->bias = is_in_kernel(origin) ? origin->base : origin->symbol_bias;
     if (is_in_kernel(origin))
         image->kernel = recorded_kernel_of(finder, origin);

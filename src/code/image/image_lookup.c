@@ -71,7 +71,8 @@ static bool find_in_go_table(struct image *image, code_address address, struct s
     struct go_function function;
     if (!go_table_find(image_go_table(image), address, &function))
         return false;
-    *symbol = (struct symbol){function.start, function.size, function.name};
+    *symbol =
+        (struct symbol){.start = function.start, .size = function.size, .raw_name = function.name};
     return true;
 }
 
@@ -81,7 +82,7 @@ static bool find_in_eh_frame(struct image *image, code_address address, struct s
     struct frame_entry entry;
     if (!image->code_file || !frame_table_find(image_eh_frame(image), address, &entry))
         return false;
-    *symbol = (struct symbol){entry.start, entry.size, NULL};
+    *symbol = (struct symbol){.start = entry.start, .size = entry.size, .raw_name = NULL};
     return true;
 }
 
@@ -107,8 +108,9 @@ static bool find_in_kallsyms(struct image *image, code_address address, bool mus
         !kallsyms_find(image->kallsyms, address + image->kallsyms_shift, &found) ||
         (must_be_code && !found.is_code))
         return false;
-    *symbol = (struct symbol){found.address - image->kallsyms_shift, found.size,
-                              keep_name(image, found.name.data, found.name.size)};
+    *symbol = (struct symbol){.start = found.address - image->kallsyms_shift,
+                              .size = found.size,
+                              .raw_name = keep_name(image, found.name.data, found.name.size)};
     // What follows a module's last function is its data, which may lie anywhere.
     uint64_t offset = symbol->start - image->bias, end = image->origin.size;
     if (image->origin.kind == IMAGE_MODULE && offset < end)

@@ -247,9 +247,11 @@ static void shorten_slice(void *context, struct slice slice)
 
 static void shorten_pending(struct name_set *set)
 {
-    workers_run_slices(
-        (struct slicing){set->fitting.jobs, set->pending.count, NAMES_PER_SLICE, set->arena},
-        shorten_slice, set);
+    workers_run_slices((struct slicing){.jobs = set->fitting.jobs,
+                                        .count = set->pending.count,
+                                        .slice_size = NAMES_PER_SLICE,
+                                        .arena = set->arena},
+                       shorten_slice, set);
     set->pending.count = 0;
 }
 

@@ -306,10 +306,11 @@ static void recall(struct source_files *files, struct source_key key, struct loa
                                    key.name)};
         return;
     }
-    *source = (struct loaded_source){{found->path, .is_archived = true},
-                                     {found->content, {.st_mtim = manifest_entry_time(found)}},
-                                     .is_certain = has_detail(found, DOWNLOADED),
-                                     .is_guess = has_detail(found, GUESSED)};
+    *source =
+        (struct loaded_source){.file = {found->path, .is_archived = true},
+                               .content = {found->content, {.st_mtim = manifest_entry_time(found)}},
+                               .is_certain = has_detail(found, DOWNLOADED),
+                               .is_guess = has_detail(found, GUESSED)};
     split_lines(source);
     struct source_origin origin = debug_info_source(key.image, key.name);
     if (!source->is_certain)

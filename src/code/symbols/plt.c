@@ -106,9 +106,10 @@ static void add_slots(struct builder *builder, const struct elf_section *relocat
         else if (relocation.symbol && relocation.symbol < symbols.count)
             name = elf_string(symbols.names, symbol_table_entry(&symbols, relocation.symbol).name);
         if (name)
-            vector_push(
-                &builder->plt->slots,
-                (struct symbol){relocation.slot, file->architecture.is_64_bit ? 8 : 4, name});
+            vector_push(&builder->plt->slots,
+                        (struct symbol){.start = relocation.slot,
+                                        .size = file->architecture.is_64_bit ? 8 : 4,
+                                        .raw_name = name});
     }
 }
 
@@ -151,7 +152,7 @@ static void add_stubs(struct builder *builder, const struct elf_section *section
         if (!name)
             continue;
         close_gap(stubs, section->address + covered, address, covered);
-        vector_push(stubs, (struct symbol){address, stub.size, name});
+        vector_push(stubs, (struct symbol){.start = address, .size = stub.size, .raw_name = name});
         covered = offset + stub.size;
     }
     close_gap(stubs, section->address + covered, section->address + section->bytes.size, covered);
@@ -160,7 +161,8 @@ static void add_stubs(struct builder *builder, const struct elf_section *section
 void plt_init(struct plt *plt, const struct elf_file *file, const struct symbol_index *functions)
 {
     *plt = (struct plt){0};
-    struct builder builder = {plt, file, plt_dialect_of(file), functions};
+    struct builder builder = {
+        .plt = plt, .file = file, .dialect = plt_dialect_of(file), .functions = functions};
     if (!builder.dialect)
         return;
     vector_each(section, &file->sections)

@@ -156,7 +156,8 @@ static struct candidate candidate_numbered(const struct symbol_index *index, uin
     bool is_in_first = number < index->tables[0].count;
     const struct symbol_table *table = &index->tables[is_in_first ? 0 : 1];
     uint32_t position = is_in_first ? number : number - index->tables[0].count;
-    return (struct candidate){symbol_table_entry(table, position), table, position};
+    return (struct candidate){
+        .entry = symbol_table_entry(table, position), .table = table, .position = position};
 }
 
 static bool has_hidden_version(const struct candidate *candidate)
@@ -258,7 +259,8 @@ enum symbol_match symbol_index_find(const struct symbol_index *index, code_addre
         return NO_SYMBOL;
     struct candidate found = find_covering(index, section, address);
     if (found.table) {
-        *symbol = (struct symbol){found.entry.address, found.entry.size, name_of(&found)};
+        *symbol = (struct symbol){
+            .start = found.entry.address, .size = found.entry.size, .raw_name = name_of(&found)};
         return SIZED_SYMBOL;
     }
     found = find_preceding(index, section, address);
@@ -266,8 +268,9 @@ enum symbol_match symbol_index_find(const struct symbol_index *index, code_addre
     // A label inside a function ends with that function.
     if (!found.table || found.entry.size || find_covering(index, section, start).table)
         return NO_SYMBOL;
-    *symbol = (struct symbol){start, next_start(index, section, address, UINT64_MAX) - start,
-                              name_of(&found)};
+    *symbol = (struct symbol){.start = start,
+                              .size = next_start(index, section, address, UINT64_MAX) - start,
+                              .raw_name = name_of(&found)};
     return UNSIZED_SYMBOL;
 }
 

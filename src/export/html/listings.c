@@ -254,7 +254,9 @@ void html_add_listings(struct json *json, const struct selection *selection,
                        const struct html_request *request, const id_list *functions,
                        struct notes *notes)
 {
-    struct listing_writer writer = {json, json->text->count, .filter = {request},
+    struct listing_writer writer = {.json = json,
+                                    .start = json->text->count,
+                                    .filter = {request},
                                     .notes = code_notes_after(notes)};
     annotator_init(&writer.annotator, selection, request->listing);
     SCOPED_BUFFER struct buffer members = {0};

@@ -36,12 +36,12 @@ static void add_location(struct pprof_writer *writer, uint32_t id, struct debug_
     const struct location *location = &writer->profile->locations.items[id];
     bool is_named = writer->profile->functions.items[location->function].symbol.raw_name;
     struct image_use *use = &writer->images[location->image];
-    *use = (struct image_use){use->is_used ? use->first : location->address,
-                              location->address,
-                              use->samples,
-                              true,
-                              use->has_names || is_named,
-                              use->has_lines || debug.position.line};
+    *use = (struct image_use){.first = use->is_used ? use->first : location->address,
+                              .last = location->address,
+                              .samples = use->samples,
+                              .is_used = true,
+                              .has_names = use->has_names || is_named,
+                              .has_lines = use->has_lines || debug.position.line};
 
     protobuf_add_number(&writer->message, LOCATION_ID, id + 1);
     protobuf_add_number(&writer->message, LOCATION_MAPPING, location->image + 1);

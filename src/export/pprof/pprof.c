@@ -153,7 +153,9 @@ struct error *export_pprof(struct output *output, const struct open_profile *ope
 {
     const struct profile *profile = open->selection.profile;
     struct pprof_writer writer = {
-        &open->selection, profile, .is_used = allocate(profile->locations.count, sizeof(bool)),
+        .selection = &open->selection,
+        .profile = profile,
+        .is_used = allocate(profile->locations.count, sizeof(bool)),
         .images = allocate(profile->images->images.count, sizeof *writer.images)};
     pprof_string_id(&writer, "");
     add_types(&writer);

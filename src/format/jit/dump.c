@@ -85,7 +85,8 @@ bool jitdump_next(struct jitdump_reader *reader, struct jitdump_record *record)
     for (;;) {
         struct cursor header = cursor_over(reader->rest, reader->dialect.swapped);
         uint32_t kind = cursor_u32(&header), size = cursor_u32(&header);
-        *record = (struct jitdump_record){kind, reader->rest.data, cursor_u64(&header)};
+        *record = (struct jitdump_record){
+            .kind = kind, .whole = reader->rest.data, .time = cursor_u64(&header)};
         if (size < RECORD_HEADER_SIZE || size > reader->rest.size)
             return false;
         struct cursor body = body_of(reader->dialect, record->whole);

@@ -21,7 +21,7 @@ static bool parse_line(struct bytes text, struct perf_map_line *line)
     if (!take_field(&text, &start) || !take_field(&text, &size) || size > UINT32_MAX ||
         start + size < start)
         return false;
-    *line = (struct perf_map_line){start, size, text};
+    *line = (struct perf_map_line){.start = start, .size = size, .name = text};
     return true;
 }
 

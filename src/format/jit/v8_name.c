@@ -45,8 +45,9 @@ bool v8_name_parse(const char *name, struct v8_name *parts)
     if (!space)
         return false;
     struct bytes script = bytes_of_text(space + 1);
-    *parts = (struct v8_name){
-        tier, {(const uint8_t *)tier + 1, space - tier - 1}, without_position(script)};
+    *parts = (struct v8_name){.tier = tier,
+                              .function = {(const uint8_t *)tier + 1, space - tier - 1},
+                              .script = without_position(script)};
     return true;
 }
 

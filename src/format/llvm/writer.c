@@ -238,7 +238,8 @@ static void put_vtable_names(const struct writer *writer, size_t header_field)
 void llvm_write_indexed(const struct llvm_contents *contents, struct buffer *file)
 {
     uint32_t version = contents->version;
-    struct writer writer = {contents, file, llvm_highest_count(version)};
+    struct writer writer = {
+        .contents = contents, .file = file, .highest_count = llvm_highest_count(version)};
     put_word(file, LLVM_INDEXED_MAGIC);
     put_word(file, (uint64_t)contents->variant << 32 | version);
     put_word(file, 0); // unused

@@ -74,7 +74,7 @@ struct perf_switch perf_parse_switch(const struct perf_header *header,
                                      const struct perf_record *record)
 {
     const struct perf_attribute *attribute = perf_record_attribute(header, record);
-    struct perf_switch change = {UNKNOWN_CPU, UNKNOWN_TASK, UNKNOWN_TASK};
+    struct perf_switch change = {.cpu = UNKNOWN_CPU, .pid = UNKNOWN_TASK, .tid = UNKNOWN_TASK};
     if (!attribute->layout.trailer_time || !(attribute->fields & FIELD_CPU) ||
         !(attribute->fields & FIELD_TID))
         return change;

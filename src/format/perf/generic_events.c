@@ -43,7 +43,7 @@ static const struct perf_generic_event generic_events[] = {
     CACHE_EVENTS("node", 6)
 
     // Other names for some of the above.
-    {"cpu-cycles", TYPE_HARDWARE, 0},
+    {.name = "cpu-cycles", .type = TYPE_HARDWARE, .config = 0},
     {"branch-instructions", TYPE_HARDWARE, 4},
     {"idle-cycles-frontend", TYPE_HARDWARE, 7},
     {"idle-cycles-backend", TYPE_HARDWARE, 8},

@@ -113,8 +113,9 @@ bool perf_parse_build_id(const struct perf_record *record, struct perf_build_id 
     cursor_take(&cursor, 3);
     if (record->misc & MISC_BUILD_ID_HAS_SIZE)
         id = bytes_slice(id, 0, size);
-    *build_id = (struct perf_build_id){perf_record_mode(record), build_id_from(id),
-                                       bytes_before_nul(cursor_rest(&cursor))};
+    *build_id = (struct perf_build_id){.mode = perf_record_mode(record),
+                                       .id = build_id_from(id),
+                                       .path = bytes_before_nul(cursor_rest(&cursor))};
     return !cursor.overrun;
 }
 

@@ -40,10 +40,10 @@ static ALWAYS_INLINE bool perf_record_next(struct cursor *stream, struct perf_re
     if (UNLIKELY(size < RECORD_HEADER_SIZE || size > stream->left))
         return false;
     perf_read_ahead(start, size);
-    *record = (struct perf_record){load_u32(start, stream->swapped),
-                                   load_u16(start + 4, stream->swapped),
-                                   stream->swapped,
-                                   {start + RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE}};
+    *record = (struct perf_record){.type = load_u32(start, stream->swapped),
+                                   .misc = load_u16(start + 4, stream->swapped),
+                                   .swapped = stream->swapped,
+                                   .body = {start + RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE}};
     if (UNLIKELY(record->type == RECORD_AUXTRACE || record->type == RECORD_TRACING_DATA)) {
         struct perf_record copy = *record; // lets the caller's stay in registers
         size = saturating_add(size, perf_record_payload_size(&copy));

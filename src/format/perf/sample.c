@@ -40,7 +40,11 @@ static struct perf_readings take_readings(struct cursor *cursor, uint64_t format
     struct bytes all = cursor_take_array(cursor, count, stride);
     if (!all.size)
         return (struct perf_readings){0};
-    return (struct perf_readings){all.data, all.data + id_offset, count, stride, cursor->swapped};
+    return (struct perf_readings){.values = all.data,
+                                  .ids = all.data + id_offset,
+                                  .count = count,
+                                  .stride = stride,
+                                  .swapped = cursor->swapped};
 }
 
 struct perf_readings perf_parse_readings(const struct perf_attribute *attribute,

@@ -77,9 +77,10 @@ static void parse_protobuf_file(struct bytes message, struct simpleperf_file *fi
     for (struct field field; take_field(&cursor, &field);) {
         if (field.tag == FILE_SYMBOL)
             vector_push(&file->symbols,
-                        (struct simpleperf_symbol){find_field(field.bytes, SYMBOL_ADDRESS).number,
-                                                   find_field(field.bytes, SYMBOL_SIZE).number,
-                                                   find_field(field.bytes, SYMBOL_NAME).bytes});
+                        (struct simpleperf_symbol){
+                            .address = find_field(field.bytes, SYMBOL_ADDRESS).number,
+                            .size = find_field(field.bytes, SYMBOL_SIZE).number,
+                            .name = find_field(field.bytes, SYMBOL_NAME).bytes});
     }
 }
 

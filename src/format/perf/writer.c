@@ -80,8 +80,10 @@ void perf_write_features(struct buffer *out, const struct perf_features *feature
 struct perf_file_header perf_write_start(struct buffer *out,
                                          const struct perf_written_event *events, size_t count)
 {
-    struct perf_file_header header = {file_magic, sizeof header,
-                                      events->attribute.size + sizeof header.attributes};
+    struct perf_file_header header = {.magic = file_magic,
+                                      .size = sizeof header,
+                                      .attribute_size =
+                                          events->attribute.size + sizeof header.attributes};
     buffer_add_repeated(out, 0, sizeof header);
     for (size_t i = 0; i < count; i++)
         buffer_add(out, events[i].ids.data, events[i].ids.size);
@@ -138,8 +140,10 @@ struct mmap_fields {
 static void write_mmap(struct buffer *out, enum processor_mode mode, struct mmap_fields fields,
                        const struct perf_mmap *mmap, struct bytes trailer)
 {
-    fields.file = (__typeof__(fields.file)){mmap->device_major, mmap->device_minor, mmap->inode,
-                                            mmap->generation};
+    fields.file = (__typeof__(fields.file)){.major = mmap->device_major,
+                                            .minor = mmap->device_minor,
+                                            .inode = mmap->inode,
+                                            .generation = mmap->generation};
     if (mmap->build_id.size) {
         fields.build_id = (__typeof__(fields.build_id)){mmap->build_id.size};
         memcpy(fields.build_id.bytes, mmap->build_id.bytes, BUILD_ID_MAX_SIZE);
@@ -152,11 +156,11 @@ static void write_mmap(struct buffer *out, enum processor_mode mode, struct mmap
 void perf_write_mmap(struct perf_record_writer writer, enum processor_mode mode,
                      const struct perf_mmap *mmap)
 {
-    struct mmap_fields fields = {mmap->pid,
-                                 MAXIMUM(mmap->pid, 0),
-                                 mmap->start,
-                                 mmap->size,
-                                 mmap->file_offset,
+    struct mmap_fields fields = {.pid = mmap->pid,
+                                 .tid = MAXIMUM(mmap->pid, 0),
+                                 .start = mmap->start,
+                                 .size = mmap->size,
+                                 .file_offset = mmap->file_offset,
                                  .protection = PROTECTION_READ |
                                                (mmap->is_executable ? PROTECTION_EXECUTE : 0),
                                  .flags = MAPPING_PRIVATE};
@@ -185,7 +189,7 @@ void perf_write_ksymbol(struct perf_record_writer writer, const struct perf_ksym
         uint64_t start;
         uint32_t size;
         uint16_t kind, flags;
-    } fields = {ksymbol->start, ksymbol->size, KSYMBOL_OUT_OF_LINE};
+    } fields = {.start = ksymbol->start, .size = ksymbol->size, .kind = KSYMBOL_OUT_OF_LINE};
     write_record(writer.records, RECORD_KSYMBOL, 0, BYTES_OF(fields), &ksymbol->name,
                  (struct bytes){NULL, writer.trailer_size});
 }

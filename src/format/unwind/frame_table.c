@@ -157,7 +157,7 @@ bool frame_table_init_indexed(struct frame_table *table, struct frame_section he
     if (version != 1 || row_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) || cursor.overrun ||
         !index.size)
         return false;
-    *table = (struct frame_table){header, index, header.address};
+    *table = (struct frame_table){.section = header, .index = index, .index_base = header.address};
     table->section.address = section;
     return true;
 }

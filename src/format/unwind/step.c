@@ -91,7 +91,8 @@ static bool evaluate(const struct unwind_rule *rule, int32_t offset, const uint6
     bool swapped = rule->section->swapped;
     struct cursor sized = cursor_over(bytes_from(rule->section->bytes, offset), swapped);
     struct bytes code = cursor_take(&sized, cursor_uleb128(&sized));
-    struct evaluation evaluation = {rule, state, stack, cursor_over(code, swapped)};
+    struct evaluation evaluation = {
+        .rule = rule, .state = state, .stack = stack, .code = cursor_over(code, swapped)};
     if (cfa)
         push(&evaluation, *cfa);
     while (evaluation.code.left && !evaluation.code.overrun) {

@@ -20,7 +20,7 @@ static struct manifest_key numbered_key(const struct jit_reading *reading, const
                                         int64_t number, char name[NAME_SIZE])
 {
     snprintf(name, NAME_SIZE, "%" PRId64, number);
-    return (struct manifest_key){kind, reading->input->host.input, .name = name};
+    return (struct manifest_key){.kind = kind, .input = reading->input->host.input, .name = name};
 }
 
 void jit_recall_files(const struct jit_reading *reading, struct jit_process *process)
@@ -54,8 +54,9 @@ void jit_note_files(const struct jit_reading *reading, struct jit_process *proce
         const struct jit_file *file = slot_of_kind(process, i);
         if (!file->path || file->is_carried)
             continue;
-        struct manifest_entry found = {numbered_key(reading, kinds[i], process->pid, name),
-                                       file->path, .content = file->bytes};
+        struct manifest_entry found = {.key = numbered_key(reading, kinds[i], process->pid, name),
+                                       .path = file->path,
+                                       .content = file->bytes};
         // The name may be a link to any file.
         found.has_content = !file->bytes.size || jit_slot_by_content(process, file->bytes) == file;
         if (!found.has_content) {
@@ -73,7 +74,8 @@ void jit_note_notes(const struct jit_reading *reading, size_t first)
     for (size_t i = first; i < notes->count; i++) {
         struct manifest_key key = numbered_key(reading, ENTRY_JIT_NOTE, (int64_t)(i - first), name);
         find_note(reading->input->finder,
-                  (struct manifest_entry){key, .problem_code = notes->items[i].code,
+                  (struct manifest_entry){.key = key,
+                                          .problem_code = notes->items[i].code,
                                           .problem = notes->items[i].message});
     }
 }

@@ -58,9 +58,9 @@ static void load(struct dump_reading *reading, const struct jitdump_record *reco
 {
     struct generated_code *code = &reading->source->code;
     struct address_state *state = map_entry(&reading->addresses, record->start);
-    struct compilation loaded = {record->start,
-                                 record->size,
-                                 record->name.size,
+    struct compilation loaded = {.start = record->start,
+                                 .size = record->size,
+                                 .name_length = record->name.size,
                                  .name = record->name.data,
                                  .bytes = record->code.data,
                                  .lines = state->lines,

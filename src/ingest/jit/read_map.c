@@ -16,7 +16,8 @@ static void add_assembly(struct generated_code *code, struct bytes text)
     struct asm_block block;
     bool has_block = asm_next_block(&text, &block);
     vector_each(own, &code->compilations) {
-        struct perf_map_line line = {own->start, own->size, {own->name, own->name_length}};
+        struct perf_map_line line = {
+            .start = own->start, .size = own->size, .name = {own->name, own->name_length}};
         unsigned base = has_block ? asm_block_base(&block, &line) : 0;
         if (!base)
             continue;
@@ -51,9 +52,10 @@ struct jit_source *jit_read_map(const struct jit_reading *reading,
     vector_reserve(&source->code.compilations, estimate_line_count(process->map.bytes));
     struct perf_map_reader reader = perf_map_reader_over(process->map.bytes);
     for (struct perf_map_line line; perf_map_next(&reader, &line);)
-        vector_push(
-            &source->code.compilations,
-            (struct compilation){line.start, line.size, line.name.size, .name = line.name.data});
+        vector_push(&source->code.compilations, (struct compilation){.start = line.start,
+                                                                     .size = line.size,
+                                                                     .name_length = line.name.size,
+                                                                     .name = line.name.data});
     if (reader.bad_lines)
         notes_add(&reading->catalog->notes, NOTE_DAMAGED_FILE, 0,
                   "%s: left out %" PRIu64 " line%s that did not read START SIZE NAME, in hex; "

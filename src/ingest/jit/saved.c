@@ -44,7 +44,9 @@ static void cut_snapshot(const struct carried_code *code, const struct jit_sourc
         stop = MINIMUM(stop, end);
         struct code_piece piece = {at, bytes_slice(code->bytes, at - code->address, stop - at)};
         if (!is_named || map->code.compilations.items[function].form == FORM_NAME)
-            vector_push(is_named ? named : unnamed, (struct saved_piece){piece, code, function});
+            vector_push(
+                is_named ? named : unnamed,
+                (struct saved_piece){.code = piece, .snapshot = code, .function = function});
     }
 }
 
@@ -112,7 +114,8 @@ static void add_unnamed(struct jit_source *source, const struct saved_version *v
     runtime_address start = version->pieces[0].start, end = start;
     for (size_t i = 0; i < version->count; i++)
         end = MAXIMUM(end, version->pieces[i].start + version->pieces[i].bytes.size);
-    struct compilation extent = {start, MINIMUM(end - start, UINT32_MAX), .identity = identity};
+    struct compilation extent = {
+        .start = start, .size = MINIMUM(end - start, UINT32_MAX), .identity = identity};
     uint32_t id = add_version(&source->code, extent, version);
     for (size_t i = 0; i < version->count; i++) {
         const struct code_piece *piece = &version->pieces[i];

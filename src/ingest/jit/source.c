@@ -92,9 +92,10 @@ static void make_images(struct jit_source *source, const struct jit_reading *rea
             compilations[mapping->image].layer = 0;
     }
     struct image_set *images = &reading->catalog->images;
-    struct image_origin origin = {IMAGE_GENERATED,
-                                  string_pool_add_string(&reading->catalog->strings, path),
-                                  .host = &reading->input->host, .generated = &source->code};
+    struct image_origin origin = {.kind = IMAGE_GENERATED,
+                                  .path = string_pool_add_string(&reading->catalog->strings, path),
+                                  .host = &reading->input->host,
+                                  .generated = &source->code};
     uint32_t first_image =
         image_set_add_layers(images, &origin, generated_code_assign_layers(&source->code));
     vector_each(mapping, &source->space.mappings) {

@@ -66,8 +66,12 @@ static inline void jit_source_map(struct jit_source *source, runtime_address sta
                                   runtime_address end, uint32_t compilation, uint32_t doubts,
                                   uint64_t since)
 {
-    vector_push(&source->space.mappings,
-                (struct mapping){start, end, 0, compilation, doubts, .since = since});
+    vector_push(&source->space.mappings, (struct mapping){.start = start,
+                                                          .end = end,
+                                                          .bias = 0,
+                                                          .image = compilation,
+                                                          .doubts = doubts,
+                                                          .since = since});
 }
 
 // Whether they are one function that its runtime logged twice.

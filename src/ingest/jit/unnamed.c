@@ -55,9 +55,10 @@ static void index_pieces(struct joiner *joiner)
         cluster += piece->code.start > saturating_add(highest_end, WIDEST_GAP);
         joiner->clusters[id] = cluster;
         highest_end = MAXIMUM(highest_end, end_of(piece));
-        vector_push(&joiner->space.mappings,
-                    (struct mapping){piece->code.start, end_of(piece), .image = id,
-                                     .since = piece->snapshot->from});
+        vector_push(&joiner->space.mappings, (struct mapping){.start = piece->code.start,
+                                                              .end = end_of(piece),
+                                                              .image = id,
+                                                              .since = piece->snapshot->from});
     }
     vector_sort(&joiner->space.mappings, compare_moments);
     address_space_index(&joiner->space);

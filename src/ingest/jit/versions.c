@@ -46,7 +46,8 @@ static struct saved_version make_version(piece_references *current, uint64_t sin
         pieces[i] = current->items[i]->code;
         first_seen[i] = current->items[i]->snapshot->from;
     }
-    return (struct saved_version){since, pieces, first_seen, current->count};
+    return (struct saved_version){
+        .since = since, .pieces = pieces, .first_seen = first_seen, .count = current->count};
 }
 
 bool jit_is_other_code(const struct saved_version *old, const struct saved_version *new)

@@ -16,7 +16,8 @@ static bool add_mmap(struct origins *origins, const struct perf_record *record, 
     struct perf_mmap mmap;
     if (!perf_parse_mmap(record, &mmap))
         return false;
-    struct change change = {CHANGE_MAP, moment, mmap.pid, .is_executable = mmap.is_executable};
+    struct change change = {
+        .kind = CHANGE_MAP, .moment = moment, .pid = mmap.pid, .is_executable = mmap.is_executable};
     if (perf_record_mode(record) == MODE_KERNEL) {
         change.kind = CHANGE_MAP_KERNEL;
         change.mapping = origins_kernel_mapping(origins, &mmap);
@@ -34,10 +35,12 @@ static bool add_ksymbol(struct origins *origins, const struct perf_record *recor
     if (!perf_parse_ksymbol(record, &symbol))
         return false;
     struct change change = {CHANGE_MAP_KERNEL, moment};
-    change.mapping =
-        symbol.is_removed
-            ? (struct mapping){symbol.start, saturating_add(symbol.start, symbol.size), 0, NO_ID}
-            : origins_kernel_function(origins, symbol.start, symbol.size, symbol.name);
+    change.mapping = symbol.is_removed
+                         ? (struct mapping){.start = symbol.start,
+                                            .end = saturating_add(symbol.start, symbol.size),
+                                            .bias = 0,
+                                            .image = NO_ID}
+                         : origins_kernel_function(origins, symbol.start, symbol.size, symbol.name);
     timeline_add(&origins->input->timeline, &change);
     return true;
 }
@@ -48,8 +51,11 @@ static bool add_comm(struct origins *origins, const struct perf_record *record, 
     if (!perf_parse_comm(record, &comm))
         return false;
     timeline_add(&origins->input->timeline,
-                 &(struct change){comm.is_exec ? CHANGE_EXEC : CHANGE_RENAME, moment, comm.pid,
-                                  comm.tid, .name = catalog_string(origins->catalog, comm.name)});
+                 &(struct change){.kind = comm.is_exec ? CHANGE_EXEC : CHANGE_RENAME,
+                                  .moment = moment,
+                                  .pid = comm.pid,
+                                  .tid = comm.tid,
+                                  .name = catalog_string(origins->catalog, comm.name)});
     return true;
 }
 
@@ -60,10 +66,12 @@ static bool add_fork(struct origins *origins, const struct perf_record *record, 
         return false;
     // perf makes up a fork for each task that already runs, and then lists its name and mappings.
     if (moment > 0 && !(record->misc & MISC_FORK_SYNTHESIZED))
-        timeline_add(&origins->input->timeline,
-                     &(struct change){CHANGE_FORK, moment, fork.pid, fork.tid,
-                                      .parent_pid = fork.parent_pid,
-                                      .parent_tid = fork.parent_tid});
+        timeline_add(&origins->input->timeline, &(struct change){.kind = CHANGE_FORK,
+                                                                 .moment = moment,
+                                                                 .pid = fork.pid,
+                                                                 .tid = fork.tid,
+                                                                 .parent_pid = fork.parent_pid,
+                                                                 .parent_tid = fork.parent_tid});
     return true;
 }
 

@@ -31,7 +31,7 @@ struct error *inflater_add(struct inflater *inflater, struct bytes piece)
     }
     inflater->compressed_size += piece.size;
     for (ZSTD_inBuffer in = {piece.data, piece.size}; !inflater->is_corrupt;) {
-        ZSTD_outBuffer out = {inflater->block, BLOCK_SIZE, inflater->held};
+        ZSTD_outBuffer out = {.dst = inflater->block, .size = BLOCK_SIZE, .pos = inflater->held};
         inflater->is_corrupt = ZSTD_isError(ZSTD_decompressStream(inflater->context, &out, &in));
         inflater->held = out.pos;
         if (out.pos == out.size)

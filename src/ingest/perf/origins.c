@@ -40,8 +40,10 @@ static void add_carried_symbols(struct origins *origins, const struct perf_heade
         facts->symbol_count = 0;
         facts->symbol_bias = file.is_elf ? file.code_address - file.code_offset : 0;
         vector_each(symbol, &file.symbols)
-            facts->symbols[facts->symbol_count++] = (struct symbol){
-                symbol->address, symbol->size, catalog_string(origins->catalog, symbol->name)};
+            facts->symbols[facts->symbol_count++] =
+                (struct symbol){.start = symbol->address,
+                                .size = symbol->size,
+                                .raw_name = catalog_string(origins->catalog, symbol->name)};
     }
     vector_deinit(&file.symbols);
 }
@@ -58,7 +60,7 @@ static void add_carried_builds(struct origins *origins)
 void origins_init(struct origins *origins, struct input *input, struct catalog *catalog)
 {
     const struct perf_reader *reader = input->reader;
-    *origins = (struct origins){input, catalog, .first_time = UINT64_MAX};
+    *origins = (struct origins){.input = input, .catalog = catalog, .first_time = UINT64_MAX};
     if (reader->has_times)
         input_widen_time_span(input, &origins->first_time, &origins->last_time);
     add_build_ids(origins, &reader->header);
@@ -74,8 +76,10 @@ void origins_deinit(struct origins *origins)
 
 static struct file_identity identity_of(const struct perf_mmap *mmap)
 {
-    return (struct file_identity){mmap->device_major, mmap->device_minor, mmap->inode,
-                                  mmap->generation};
+    return (struct file_identity){.device_major = mmap->device_major,
+                                  .device_minor = mmap->device_minor,
+                                  .inode = mmap->inode,
+                                  .generation = mmap->generation};
 }
 
 void origins_observe(struct origins *origins, const struct perf_mmap *mmap, uint64_t moment)
@@ -129,8 +133,10 @@ static struct image_origin origin_of(struct origins *origins, enum image_kind ki
 static struct mapping mapping_of(struct origins *origins, const struct image_origin *origin,
                                  runtime_address start, uint64_t size, uint64_t bias)
 {
-    return (struct mapping){start, saturating_add(start, size), bias,
-                            image_set_add(&origins->catalog->images, origin)};
+    return (struct mapping){.start = start,
+                            .end = saturating_add(start, size),
+                            .bias = bias,
+                            .image = image_set_add(&origins->catalog->images, origin)};
 }
 
 static enum image_kind kind_of_user_path(const char *path, bool is_elf)
@@ -206,8 +212,12 @@ struct mapping origins_kernel_function(struct origins *origins, runtime_address 
                                        uint64_t size, struct bytes name)
 {
     struct symbol *symbol = arena_allocate(&origins->catalog->strings.arena, 1, sizeof *symbol);
-    *symbol = (struct symbol){start, size, catalog_string(origins->catalog, name)};
-    struct image_origin origin = {IMAGE_GENERATED, symbol->raw_name, .host = &origins->input->host,
-                                  .symbols = symbol, .symbol_count = 1};
+    *symbol = (struct symbol){
+        .start = start, .size = size, .raw_name = catalog_string(origins->catalog, name)};
+    struct image_origin origin = {.kind = IMAGE_GENERATED,
+                                  .path = symbol->raw_name,
+                                  .host = &origins->input->host,
+                                  .symbols = symbol,
+                                  .symbol_count = 1};
     return mapping_of(origins, &origin, start, size, 0);
 }

@@ -110,8 +110,9 @@ static void skim_ahead(struct skimmer *skimmer, size_t first_chunk, struct bytes
     skimmer->ahead.count = 0;
     while (skimmer->ahead.count < count)
         vector_push(&skimmer->ahead, (struct skim){0});
-    workers_run_slices((struct slicing){skimmer->jobs, count, CHUNKS_PER_GUESS}, skim_from_guess,
-                       &(struct round){skimmer, windowed});
+    workers_run_slices(
+        (struct slicing){.jobs = skimmer->jobs, .count = count, .slice_size = CHUNKS_PER_GUESS},
+        skim_from_guess, &(struct round){skimmer, windowed});
 }
 
 struct skim skimmer_take(struct skimmer *skimmer, struct cursor *stream, size_t enough,

@@ -74,8 +74,10 @@ static void add_turns(struct perf_trace *trace)
             continue;
         struct perf_switch change = perf_parse_switch(&reader->header, &own->record);
         struct cpu_history *cpu = map_entry(&trace->cpus, change.cpu);
-        vector_push(&cpu->turns, (struct cpu_turn){perf_record_time(&reader->header, &own->record),
-                                                   change.pid, change.tid});
+        vector_push(&cpu->turns,
+                    (struct cpu_turn){.since = perf_record_time(&reader->header, &own->record),
+                                      .pid = change.pid,
+                                      .tid = change.tid});
     }
     vector_each(cpu, &trace->cpus) {
         vector_sort(&cpu->turns, compare_turns);
@@ -83,7 +85,8 @@ static void add_turns(struct perf_trace *trace)
         for (size_t i = cpu->turns.count; i-- > 0;) {
             size_t known = i + 1 < cpu->turns.count ? i + 1 : i - (i > 0);
             if (turns[i].tid == UNKNOWN_TASK)
-                turns[i] = (struct cpu_turn){turns[i].since, turns[known].pid, turns[known].tid};
+                turns[i] = (struct cpu_turn){
+                    .since = turns[i].since, .pid = turns[known].pid, .tid = turns[known].tid};
         }
     }
 }
@@ -95,7 +98,8 @@ struct cpu_turn perf_trace_thread(const struct perf_trace *trace, const struct t
     const struct cpu_history *cpu = map_find(&trace->cpus, span->data.cpu);
     if (!cpu || span->data.cpu == UNKNOWN_CPU || !trace->has_times) {
         __auto_type process = map_find(&trace->processes, span->data.tid);
-        return (struct cpu_turn){0, process ? process->pid : span->data.tid, span->data.tid};
+        return (struct cpu_turn){
+            .since = 0, .pid = process ? process->pid : span->data.tid, .tid = span->data.tid};
     }
     size_t next = count_up_to(cpu->turns.items, cpu->turns.count, since, time);
     next += next == 0;
@@ -122,7 +126,9 @@ static uint32_t add_event(const struct perf_trace *trace, struct catalog *catalo
             name = arena_format(&catalog->strings.arena, "traced-%s", name);
     }
     return event_list_add(&catalog->events,
-                          (struct event){name, .is_precise = true, .is_traced = true,
+                          (struct event){.name = name,
+                                         .is_precise = true,
+                                         .is_traced = true,
                                          .has_cpus = trace->cpus.count > 0,
                                          .has_traced_stacks = true,
                                          .last_input = trace->input->number},

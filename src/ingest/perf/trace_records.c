@@ -39,7 +39,9 @@ void perf_index_bts(struct perf_trace *trace)
         if (trace->pieces.count && !span->continues && span[-1].data.buffer == span->data.buffer)
             vector_last(&trace->pieces)->ends_in_gap = true;
         for (size_t offset = 0; offset < span->data.bytes.size; offset += BTS_PIECE_SIZE) {
-            vector_push(&trace->pieces, (struct trace_piece){index, offset, BTS_PIECE_SIZE});
+            vector_push(
+                &trace->pieces,
+                (struct trace_piece){.span = index, .offset = offset, .size = BTS_PIECE_SIZE});
             vector_push(&trace->source.pieces, (struct piece_time){0});
         }
     }
@@ -74,8 +76,9 @@ static void decode_samples(const struct trace_source *source, size_t index, void
             trace_batch_begin_slice(batch, sample.pid, sample.tid, sample.cpu, moment);
             slice = vector_last(&batch->slices);
         }
-        struct branch_record branch = {sample.address, perf_sample_target(attribute, &record),
-                                       sample.time};
+        struct branch_record branch = {.from = sample.address,
+                                       .to = perf_sample_target(attribute, &record),
+                                       .time = sample.time};
         if (branch.from || branch.to)
             vector_push(&batch->branches, branch);
     }

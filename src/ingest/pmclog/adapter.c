@@ -123,4 +123,7 @@ static void close_log(struct input *input)
     free(reader);
 }
 
-const struct adapter pmclog_adapter = {pmclog_recognise, index_log, pmclog_read_chunk, close_log};
+const struct adapter pmclog_adapter = {.recognises = pmclog_recognise,
+                                       .index = index_log,
+                                       .read_chunk = pmclog_read_chunk,
+                                       .close = close_log};

@@ -40,8 +40,10 @@ static void rename_process(struct replay *replay, enum change_kind kind, struct 
                            const char *name)
 {
     process_of(replay, who.pid)->has_name = true;
-    timeline_add(&replay->layout.input->timeline,
-                 &(struct change){kind, who.moment, who.pid, who.pid, .name = name});
+    timeline_add(
+        &replay->layout.input->timeline,
+        &(struct change){
+            .kind = kind, .moment = who.moment, .pid = who.pid, .tid = who.pid, .name = name});
 }
 
 static void add_fork(struct replay *replay, struct mapper child, int32_t parent_pid)
@@ -49,16 +51,19 @@ static void add_fork(struct replay *replay, struct mapper child, int32_t parent_
     struct process_state state = *process_of(replay, parent_pid);
     state.key = child.pid;
     *process_of(replay, child.pid) = state;
-    timeline_add(&replay->layout.input->timeline,
-                 &(struct change){CHANGE_FORK, child.moment, child.pid, child.pid,
-                                  .parent_pid = parent_pid, .parent_tid = parent_pid});
+    timeline_add(&replay->layout.input->timeline, &(struct change){.kind = CHANGE_FORK,
+                                                                   .moment = child.moment,
+                                                                   .pid = child.pid,
+                                                                   .tid = child.pid,
+                                                                   .parent_pid = parent_pid,
+                                                                   .parent_tid = parent_pid});
 }
 
 static void add_change(struct replay *replay, uint64_t moment, const struct pmclog_change *change)
 {
     struct layout *layout = &replay->layout;
     struct process_state *process = process_of(replay, change->pid);
-    struct mapper who = {moment, change->pid, process->lineage};
+    struct mapper who = {.moment = moment, .pid = change->pid, .lineage = process->lineage};
     const char *text = change->text.size ? catalog_string(layout->catalog, change->text) : "";
     switch (change->type) {
     case PMCLOG_FORK: add_fork(replay, who, change->other_id); break;
@@ -80,8 +85,11 @@ static void add_change(struct replay *replay, uint64_t moment, const struct pmcl
         break;
     case PMCLOG_PROCESS_CREATE: rename_process(replay, CHANGE_RENAME, who, text); break;
     default:
-        timeline_add(&layout->input->timeline, &(struct change){CHANGE_RENAME, moment, change->pid,
-                                                                change->other_id, .name = text});
+        timeline_add(&layout->input->timeline, &(struct change){.kind = CHANGE_RENAME,
+                                                                .moment = moment,
+                                                                .pid = change->pid,
+                                                                .tid = change->other_id,
+                                                                .name = text});
         break;
     }
 }

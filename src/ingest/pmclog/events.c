@@ -38,8 +38,10 @@ static uint32_t add_event(struct naming *naming, const char *name,
 {
     uint32_t namesakes = ++map_entry(&naming->events_with_name, name)->count;
     SCOPED_FREE char *numbered = string_format("%s#%u", name, namesakes);
-    struct event event = {namesakes > 1 ? numbered : name, .rate = counter->period,
-                          .has_cpus = true, .has_call_chains = counter->has_chains,
+    struct event event = {.name = namesakes > 1 ? numbered : name,
+                          .rate = counter->period,
+                          .has_cpus = true,
+                          .has_call_chains = counter->has_chains,
                           .last_input = naming->input->number};
     return event_list_add(&naming->catalog->events, event, &naming->catalog->strings);
 }
@@ -48,9 +50,11 @@ static uint32_t event_of(struct naming *naming, const struct pmclog_counter *cou
 {
     struct catalog *catalog = naming->catalog;
     SCOPED_FREE char *number = string_format("pmc-0x%x", counter->event);
-    struct event_key key = {counter->name.size ? catalog_string(catalog, counter->name)
-                                               : string_pool_add_string(&catalog->strings, number),
-                            counter->is_system_wide, counter->cpu};
+    struct event_key key = {.name = counter->name.size
+                                        ? catalog_string(catalog, counter->name)
+                                        : string_pool_add_string(&catalog->strings, number),
+                            .is_system_wide = counter->is_system_wide,
+                            .number = counter->cpu};
     key.number = map_entry(&naming->counters_on_cpu, key)->count++;
     size_t known = naming->events.count;
     __auto_type event = map_entry(&naming->events, key);
@@ -67,9 +71,13 @@ struct error *pmclog_add_events(struct input *input, struct catalog *catalog)
         const struct counter_use *use = map_find(&reader->counters, counter->id);
         if (use ? use->is_allocated : !counter->is_sampling)
             continue;
-        *map_entry(&reader->counters, counter->id) = (struct counter_use){
-            counter->id, event_of(&naming, counter), MAXIMUM(counter->period, 1),
-            true,        counter->has_chains,        counter->has_joined_chains};
+        *map_entry(&reader->counters, counter->id) =
+            (struct counter_use){.key = counter->id,
+                                 .event = event_of(&naming, counter),
+                                 .period = MAXIMUM(counter->period, 1),
+                                 .is_allocated = true,
+                                 .has_chains = counter->has_chains,
+                                 .has_joined_chains = counter->has_joined_chains};
     }
 
     // A counter that was allocated before the log was opened has only its samples in it.
@@ -79,7 +87,8 @@ struct error *pmclog_add_events(struct input *input, struct catalog *catalog)
             unknown =
                 add_event(&naming, "pmc-unknown", &(struct pmclog_counter){.has_chains = true});
         if (!use->is_allocated)
-            *use = (struct counter_use){use->key, unknown, 1, .has_chains = true};
+            *use = (struct counter_use){
+                .key = use->key, .event = unknown, .period = 1, .has_chains = true};
         if (use->event == NO_ID)
             return too_many_events();
     }

@@ -27,7 +27,7 @@ static struct file_key key_of(const struct object *object)
 
 static struct object find_object(struct layout *layout, struct mapper mapper, const char *path)
 {
-    struct object object = {layout, mapper, path};
+    struct object object = {.layout = layout, .mapper = mapper, .path = path};
     struct file_key key = key_of(&object);
     __auto_type known = map_entry(&layout->files, key);
     if (!known->file)
@@ -61,23 +61,27 @@ static void reject(struct object *object)
 static uint32_t add_range(struct layout *layout, struct mapper mapper, struct mapping mapping)
 {
     struct timeline *timeline = &layout->input->timeline;
-    timeline_add(timeline, &(struct change){mapper.lineage == LINEAGE_OF_KERNEL ? CHANGE_MAP_KERNEL
-                                                                                : CHANGE_MAP,
-                                            mapper.moment, mapper.pid, .mapping = mapping,
-                                            .is_executable = mapping.image != NO_ID});
+    timeline_add(timeline,
+                 &(struct change){.kind = mapper.lineage == LINEAGE_OF_KERNEL ? CHANGE_MAP_KERNEL
+                                                                              : CHANGE_MAP,
+                                  .moment = mapper.moment,
+                                  .pid = mapper.pid,
+                                  .mapping = mapping,
+                                  .is_executable = mapping.image != NO_ID});
     return timeline->changes.count - 1;
 }
 
 void layout_add_hole(struct layout *layout, struct mapper mapper, runtime_address start,
                      runtime_address end)
 {
-    add_range(layout, mapper, (struct mapping){start, end, .image = NO_ID});
+    add_range(layout, mapper, (struct mapping){.start = start, .end = end, .image = NO_ID});
 }
 
 static uint32_t image_of(const struct object *object)
 {
     return image_set_add(&object->layout->catalog->images,
-                         &(struct image_origin){IMAGE_FILE, object->path,
+                         &(struct image_origin){.kind = IMAGE_FILE,
+                                                .path = object->path,
                                                 .host = &object->layout->input->host,
                                                 .freebsd_file = object->file});
 }
@@ -90,9 +94,13 @@ static void place(const struct object *object, uint64_t bias)
         struct elf_segment code = object->file->code[i];
         runtime_address start = code.address + bias;
         add_range(layout, object->mapper,
-                  (struct mapping){start, saturating_add(start, code.size), start - code.offset,
-                                   image_of(object)});
-        vector_push(&layout->boundaries, (struct boundary){start, object->mapper.lineage, NO_ID});
+                  (struct mapping){.start = start,
+                                   .end = saturating_add(start, code.size),
+                                   .bias = start - code.offset,
+                                   .image = image_of(object)});
+        vector_push(
+            &layout->boundaries,
+            (struct boundary){.start = start, .lineage = object->mapper.lineage, .guess = NO_ID});
     }
 }
 
@@ -100,11 +108,14 @@ static void place(const struct object *object, uint64_t bias)
 static void guess(const struct object *object, runtime_address start, uint64_t most,
                   runtime_address origin)
 {
-    uint32_t change =
-        add_range(object->layout, object->mapper,
-                  (struct mapping){start, saturating_add(start, most), origin, image_of(object)});
-    vector_push(&object->layout->boundaries,
-                (struct boundary){start, object->mapper.lineage, change});
+    uint32_t change = add_range(object->layout, object->mapper,
+                                (struct mapping){.start = start,
+                                                 .end = saturating_add(start, most),
+                                                 .bias = origin,
+                                                 .image = image_of(object)});
+    vector_push(
+        &object->layout->boundaries,
+        (struct boundary){.start = start, .lineage = object->mapper.lineage, .guess = change});
 }
 
 // The logged address is where the whole file was loaded. A kernel is loaded in one place and runs
@@ -161,7 +172,10 @@ static struct object find_linker(const struct object *program, const char *inter
     const char *path = string_pool_add_string(&layout->catalog->strings,
                                               interpreter ? interpreter : unknown_linker_path);
     return interpreter ? find_object(layout, program->mapper, path)
-                       : (struct object){layout, program->mapper, path, &unknown_linker};
+                       : (struct object){.layout = layout,
+                                         .mapper = program->mapper,
+                                         .path = path,
+                                         .file = &unknown_linker};
 }
 
 // All that is known is that a program lies below its libraries.

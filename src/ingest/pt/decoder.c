@@ -77,8 +77,12 @@ void ipt_decode_piece(const struct trace_source *source, size_t piece, void **de
     const struct trace_span *span = copy_piece(trace, &trace->pieces.items[piece], &worker->copy);
     struct pt_config config = ipt_config(
         &worker->ipt, trace, (struct bytes){(uint8_t *)worker->copy.items, worker->copy.count});
-    struct decoding start = {&worker->ipt, trace, &worker->memory,
-                             span,         batch, .time = source->pieces.items[piece].first};
+    struct decoding start = {.ipt = &worker->ipt,
+                             .trace = trace,
+                             .memory = &worker->memory,
+                             .span = span,
+                             .batch = batch,
+                             .time = source->pieces.items[piece].first};
     struct decoding decoding = start;
     if (decode_by_shortcut(&decoding, &worker->shortcuts, &config, piece))
         return;

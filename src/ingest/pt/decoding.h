@@ -37,8 +37,9 @@ struct decoding {
 static ALWAYS_INLINE void decoding_add(struct decoding *decoding, runtime_address from,
                                        runtime_address to, enum branch_kind kind)
 {
-    vector_push(&decoding->batch->branches,
-                (struct branch_record){from, to, decoding->time, .kind = kind});
+    vector_push(
+        &decoding->batch->branches,
+        (struct branch_record){.from = from, .to = to, .time = decoding->time, .kind = kind});
 }
 
 static ALWAYS_INLINE void decoding_become_certain(struct decoding *decoding,

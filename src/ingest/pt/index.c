@@ -53,7 +53,8 @@ static struct trace_piece *begin_piece(struct perf_trace *trace, struct trace_pi
     trace->source.first_time = MINIMUM(trace->source.first_time, time);
     trace->source.last_time = MAXIMUM(trace->source.last_time, time);
     return vector_push(&trace->pieces,
-                       (struct trace_piece){vector_index(&trace->spans, span), offset,
+                       (struct trace_piece){.span = vector_index(&trace->spans, span),
+                                            .offset = offset,
                                             .first_address = point.address});
 }
 

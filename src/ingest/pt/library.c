@@ -30,7 +30,8 @@ static struct pt_cpu recorded_cpu(const struct perf_header *header)
         else if (++field == ARRAY_LENGTH(numbers))
             break;
     }
-    return (struct pt_cpu){pcv_intel, numbers[1], numbers[2], numbers[3]};
+    return (struct pt_cpu){
+        .vendor = pcv_intel, .family = numbers[1], .model = numbers[2], .stepping = numbers[3]};
 }
 
 struct pt_config ipt_config(const struct ipt *ipt, const struct perf_trace *trace,

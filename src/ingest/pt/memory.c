@@ -79,8 +79,11 @@ void traced_memory_show(struct traced_memory *memory, struct pt_block_decoder *d
     struct pt_image *stale = NULL;
     if (!view->image || moment < view->first_moment || moment > view->last_moment) {
         stale = view->image;
-        *view = (struct memory_view){space, ipt->image_alloc(NULL), ++memory->view_count, 0,
-                                     UINT64_MAX};
+        *view = (struct memory_view){.key = space,
+                                     .image = ipt->image_alloc(NULL),
+                                     .number = ++memory->view_count,
+                                     .first_moment = 0,
+                                     .last_moment = UINT64_MAX};
         ipt->image_set_callback(view->image, read_memory, memory);
     }
     if (decoder)
@@ -108,7 +111,8 @@ void traced_memory_learn(struct traced_memory *memory, struct known_instruction 
                          runtime_address address)
 {
     struct instruction instruction;
-    *known = (struct known_instruction){address, memory->view->number, 0, BRANCH_UNKNOWN};
+    *known = (struct known_instruction){
+        .address = address, .view = memory->view->number, .length = 0, .kind = BRANCH_UNKNOWN};
     if (traced_memory_read(memory, address, &instruction)) {
         known->length = instruction.length;
         known->kind = branch_kind_of(&instruction);

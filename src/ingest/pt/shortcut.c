@@ -31,7 +31,8 @@ static uint32_t find_block(struct shortcut *shortcut, runtime_address start)
     if (id < known)
         return id;
     struct traced_block *block = &shortcut->blocks->items[id];
-    *block = (struct traced_block){block->key, start, .next = {NO_ID, NO_ID}, .kind = BRANCH_GAP};
+    *block = (struct traced_block){
+        .key = block->key, .last = start, .next = {NO_ID, NO_ID}, .kind = BRANCH_GAP};
     for (struct instruction last;
          (int64_t)start > 0 && block->last - start < LONGEST_BLOCK &&
          traced_memory_read(memory, block->last, &last) && last.flow != FLOW_TRAP;
@@ -128,7 +129,8 @@ static ALWAYS_INLINE int take_conditionals(struct shortcut *shortcut, uint64_t o
     for (const struct traced_block *block = current(shortcut);
          left > 0 && block->kind == BRANCH_CONDITIONAL; block = &shortcut->blocks->items[at]) {
         bool is_taken = outcomes >> --left & 1;
-        *out = (struct branch_record){block->last, block->target, time, .kind = BRANCH_CONDITIONAL};
+        *out = (struct branch_record){
+            .from = block->last, .to = block->target, .time = time, .kind = BRANCH_CONDITIONAL};
         out += is_taken;
         at = block_after(shortcut, at, is_taken);
     }
@@ -230,10 +232,12 @@ bool decode_by_shortcut(struct decoding *decoding, traced_block_map *blocks,
     if (decoding->trace->pieces.items[piece].ends_in_gap)
         return false;
     struct bytes bytes = {config->begin, config->end - config->begin};
-    struct shortcut shortcut = {decoding,
-                                blocks,
-                                {cursor_over(bytes, false), config->cpuid_0x15_ebx,
-                                 config->cpuid_0x15_eax, config->mtc_freq}};
+    struct shortcut shortcut = {.decoding = decoding,
+                                .blocks = blocks,
+                                .packets = {.cursor = cursor_over(bytes, false),
+                                            .numerator = config->cpuid_0x15_ebx,
+                                            .denominator = config->cpuid_0x15_eax,
+                                            .tick_shift = config->mtc_freq}};
     for (;;) {
         uint64_t value = 0;
         enum plain_packet packet = read_packet(&shortcut, &value);

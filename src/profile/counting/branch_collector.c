@@ -54,13 +54,14 @@ static void add_sample(run_map *runs, struct resolver *resolver,
         struct place to = place_of(resolver, located, record.to);
         bool has_run = !details->branches_are_filtered && record.from;
         records[count] = record;
-        keys[count++] = (struct run_key){from.offset,
-                                         to.offset,
-                                         from.image,
-                                         to.image,
-                                         has_run ? run_length_between(run_start, from) : NO_RUN,
-                                         located->sample->event,
-                                         record.kind};
+        keys[count++] =
+            (struct run_key){.from = from.offset,
+                             .to = to.offset,
+                             .from_image = from.image,
+                             .to_image = to.image,
+                             .run_length = has_run ? run_length_between(run_start, from) : NO_RUN,
+                             .event = located->sample->event,
+                             .kind = record.kind};
         run_start = record.to ? to : nowhere;
         if (count == BATCH) {
             count_batch(runs, keys, records, count);
@@ -98,10 +99,16 @@ static void merge(const void *state, const uint32_t *locations, struct profile *
     const run_map *runs = state;
     vector_each(run, runs) {
         uint32_t start = *locations++, from = *locations++, to = *locations++;
-        struct branch_edge edge = {from, to, run->key.event, run->key.kind, run->tally};
+        struct branch_edge edge = {.from = from,
+                                   .to = to,
+                                   .event = run->key.event,
+                                   .kind = run->key.kind,
+                                   .tally = run->tally};
         if (run->key.run_length != NO_RUN && start <= from) {
-            vector_push(&profile->branches.runs,
-                        (struct branch_run){start, from, edge.event, edge.tally.count});
+            vector_push(&profile->branches.runs, (struct branch_run){.first = start,
+                                                                     .last = from,
+                                                                     .event = edge.event,
+                                                                     .count = edge.tally.count});
             edge.tally.after_run = edge.tally.count;
         }
         if (run->key.to_image != NO_ID)

@@ -153,9 +153,15 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
             continue;
         struct place place = resolver_place(&counter->resolver, timeline, thread->state.space,
                                             sample->mode, sample->address, sample->moment);
-        keys[taken] = (struct row_key){place.offset, place.image, thread->source, place.doubts};
+        keys[taken] = (struct row_key){.offset = place.offset,
+                                       .image = place.image,
+                                       .source = thread->source,
+                                       .doubts = place.doubts};
         if (keeps_located) {
-            located[taken] = (struct located_sample){sample, timeline, thread->state.space, place};
+            located[taken] = (struct located_sample){.sample = sample,
+                                                     .timeline = timeline,
+                                                     .space = thread->state.space,
+                                                     .place = place};
             if (counter->unwinder)
                 keys[taken].callers = callers_of(counter, &located[taken]);
         }
@@ -178,7 +184,9 @@ id_list counter_take_rows(struct counter *counter)
     id_list *rows = &counter->rows_of_samples;
     if (!rows->count)
         return (id_list){0};
-    id_list exact = {reallocate(NULL, rows->count, sizeof *rows->items), 0, rows->count};
+    id_list exact = {.items = reallocate(NULL, rows->count, sizeof *rows->items),
+                     .count = 0,
+                     .capacity = rows->count};
     vector_each(row, rows)
         exact.items[exact.count++] = *row;
     rows->count = 0;

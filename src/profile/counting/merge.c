@@ -16,7 +16,10 @@ static int compare_contexts(const void *first, const void *second)
 
 static struct context context_of(const struct source *source)
 {
-    return (struct context){source->thread_name, source->pid, source->tid, source->cpu};
+    return (struct context){.thread_name = source->thread_name,
+                            .pid = source->pid,
+                            .tid = source->tid,
+                            .cpu = source->cpu};
 }
 
 static void merge_contexts(struct counter *const *counters, size_t count, struct profile *profile)

@@ -126,8 +126,9 @@ static void add_functions(struct naming *naming)
     struct profile *profile = naming->profile;
     size_t count = profile->locations.count;
     naming->found = allocate(count / LOCATIONS_PER_SLICE + 1, sizeof *naming->found);
-    workers_run_slices((struct slicing){profile->jobs, count, LOCATIONS_PER_SLICE}, find_functions,
-                       naming);
+    workers_run_slices(
+        (struct slicing){.jobs = profile->jobs, .count = count, .slice_size = LOCATIONS_PER_SLICE},
+        find_functions, naming);
 
     SCOPED_MAP MAP(struct { struct found_function key; }) functions = {0};
     for (size_t first = 0; first < count; first += LOCATIONS_PER_SLICE) {

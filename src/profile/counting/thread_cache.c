@@ -17,8 +17,14 @@ void thread_cache_fill(struct thread_cache *cache, struct cached_thread *thread,
     if (!state.name)
         state.name = made_up_name(sample->tid, &cache->made_up_names);
     bool is_taken = filter_takes_thread(cache->filter, sample, state.name);
-    *thread = (struct cached_thread){timeline,      sample->pid, sample->tid, sample->cpu,
-                                     sample->event, state,       is_taken,    NO_ID};
+    *thread = (struct cached_thread){.timeline = timeline,
+                                     .pid = sample->pid,
+                                     .tid = sample->tid,
+                                     .cpu = sample->cpu,
+                                     .event = sample->event,
+                                     .state = state,
+                                     .is_taken = is_taken,
+                                     .source = NO_ID};
 }
 
 void thread_cache_deinit(struct thread_cache *cache)

@@ -32,9 +32,12 @@ void process_destroy(struct process *process)
 static void add_copy(struct process *process, struct mapping original,
                      const struct mapping *anonymous, runtime_address start, runtime_address end)
 {
-    vector_push(&process->space.mappings,
-                (struct mapping){start, end, original.bias, original.image, DOUBT_COPIED_TEXT,
-                                 .since = anonymous->since});
+    vector_push(&process->space.mappings, (struct mapping){.start = start,
+                                                           .end = end,
+                                                           .bias = original.bias,
+                                                           .image = original.image,
+                                                           .doubts = DOUBT_COPIED_TEXT,
+                                                           .since = anonymous->since});
 }
 
 // The program itself is never unloaded. A library may have been, so there a copy must be whole huge

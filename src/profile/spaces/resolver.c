@@ -33,7 +33,13 @@ static void take_overlays(struct resolved_range *range, runtime_address address,
 void resolver_fill(struct resolved_range *range, const struct address_space *space,
                    runtime_address address, uint64_t moment)
 {
-    *range = (struct resolved_range){space, {0, UINT64_MAX, 0, UINT64_MAX}, 0, IMAGE_ID_UNMAPPED};
+    *range = (struct resolved_range){.space = space,
+                                     .validity = {.first_address = 0,
+                                                  .last_address = UINT64_MAX,
+                                                  .first_moment = 0,
+                                                  .last_moment = UINT64_MAX},
+                                     .bias = 0,
+                                     .image = IMAGE_ID_UNMAPPED};
     const struct mapping *mapping = address_space_find(space, address, moment, &range->validity);
     if (!take(range, mapping) || mapping->has_no_file)
         take_overlays(range, address, moment);

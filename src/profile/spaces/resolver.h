@@ -67,5 +67,6 @@ static ALWAYS_INLINE struct place resolver_place(struct resolver *resolver,
         resolver_range(resolver, mode == MODE_KERNEL ? &timeline->kernel : user, address, moment);
     if (UNLIKELY(mode == MODE_UNKNOWN && range->image == IMAGE_ID_UNMAPPED))
         range = resolver_range(resolver, &timeline->kernel, address, moment);
-    return (struct place){address - range->bias, range->image, range->doubts};
+    return (struct place){
+        .offset = address - range->bias, .image = range->image, .doubts = range->doubts};
 }

@@ -37,9 +37,12 @@ struct chain_outcome *chain_cache_entry(struct chain_cache *cache, const struct 
     if (cached->hash != (uint32_t)hash || cached->space != chain->space ||
         cached->size != chain->returns.size || cached->is_at_limit != chain->is_at_limit ||
         memcmp(cache->returns.items + cached->start, chain->returns.data, cached->size) != 0) {
-        *cached =
-            (struct cached_chain){chain->space, cache->returns.count, chain->returns.size,
-                                  hash,         chain->is_at_limit,   {.first_moment = UINT64_MAX}};
+        *cached = (struct cached_chain){.space = chain->space,
+                                        .start = cache->returns.count,
+                                        .size = chain->returns.size,
+                                        .hash = hash,
+                                        .is_at_limit = chain->is_at_limit,
+                                        .outcome = {.first_moment = UINT64_MAX}};
         buffer_add(&cache->returns, chain->returns.data, chain->returns.size);
     }
     return &cached->outcome;

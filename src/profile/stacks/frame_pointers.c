@@ -177,7 +177,8 @@ static void find_outcome(struct unwinder *unwinder, const struct chain *chain,
 {
     id_list *callers = &unwinder->callers;
     size_t first = callers->count;
-    *outcome = (struct chain_outcome){0, UINT64_MAX, .first_site = NO_ID};
+    *outcome =
+        (struct chain_outcome){.first_moment = 0, .last_moment = UINT64_MAX, .first_site = NO_ID};
     struct chain_end end = follow(unwinder, chain, outcome);
     outcome->ending = end.ending;
     if (end.site == NO_ID)
@@ -194,7 +195,8 @@ static void find_outcome(struct unwinder *unwinder, const struct chain *chain,
 static const struct chain_outcome *outcome_of(struct unwinder *unwinder, struct bytes returns,
                                               bool is_at_limit)
 {
-    struct chain chain = {returns, unwinder->located->space, is_at_limit};
+    struct chain chain = {
+        .returns = returns, .space = unwinder->located->space, .is_at_limit = is_at_limit};
     struct chain_outcome *outcome = chain_cache_entry(&unwinder->chains, &chain);
     uint64_t moment = unwinder->located->sample->moment;
     if (moment < outcome->first_moment || moment > outcome->last_moment)

@@ -39,7 +39,9 @@ static void link_children(void *context, size_t task, unsigned worker)
     tree[NO_CALLERS] = (struct linked_node){0};
     for (uint32_t id = 1; id <= table->nodes.count; id++) {
         struct site_node node = table->nodes.items[id - 1];
-        tree[id] = (struct linked_node){calls[node.site], 0, tree[node.parent].first_child};
+        tree[id] = (struct linked_node){.call = calls[node.site],
+                                        .first_child = 0,
+                                        .next_sibling = tree[node.parent].first_child};
         tree[node.parent].first_child = id;
     }
     merging->trees[task] = tree;
@@ -57,7 +59,7 @@ static void begin_level(struct merging *merging, uint32_t stack, uint32_t first)
 {
     if (merging->waiting.count - first > 1)
         sort_by_key(merging->waiting.items + first, merging->waiting.count - first);
-    vector_push(&merging->levels, (struct level){stack, first, first});
+    vector_push(&merging->levels, (struct level){.stack = stack, .first = first, .next = first});
 }
 
 // Siblings that make one call become one stack, with all their children.
@@ -65,8 +67,9 @@ static void number_next(struct merging *merging, struct level *level)
 {
     uint32_t stack = merging->profile->stacks.count, end = merging->waiting.count;
     uint32_t call = merging->waiting.items[level->next].key >> 32;
-    vector_push(&merging->profile->stacks,
-                (struct stack){level->stack, .location = call / 2, .is_return = call % 2});
+    vector_push(
+        &merging->profile->stacks,
+        (struct stack){.parent = level->stack, .location = call / 2, .is_return = call % 2});
     for (; level->next < end && merging->waiting.items[level->next].key >> 32 == call;
          level->next++) {
         struct sort_item node = merging->waiting.items[level->next];
@@ -101,7 +104,7 @@ void stack_tables_merge(struct stack_share *shares, size_t count, struct profile
     for (size_t i = 0; i < count; i++)
         total += shares[i].table->nodes.count;
     SCOPED_FREE struct linked_node **trees = allocate(count, sizeof *trees);
-    struct merging merging = {shares, trees, profile};
+    struct merging merging = {.shares = shares, .trees = trees, .profile = profile};
     workers_run(MINIMUM(profile->jobs, 1 + total / NODES_PER_WORKER), count, link_children,
                 &merging);
     vector_reserve(&profile->stacks, total + 1);

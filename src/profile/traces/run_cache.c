@@ -50,8 +50,9 @@ static struct found_function find_function(struct run_cache *cache, struct place
         (struct traced_function_key){place.image, name ? hash_bytes(name, length) : symbol.start});
     if (!function->raw_name)
         function->raw_name = of_owner ? arena_copy(&cache->names, name, length) : name;
-    return (struct found_function){vector_index(&cache->functions, function), true,
-                                   !of_owner && address == symbol.start};
+    return (struct found_function){.id = vector_index(&cache->functions, function),
+                                   .is_known = true,
+                                   .is_at_entry = !of_owner && address == symbol.start};
 }
 
 uint32_t run_cache_function(struct run_cache *cache, struct place place)
@@ -119,8 +120,10 @@ static void describe_source(struct run_cache *cache, struct decoded_run *run,
     if (!branch_is_jump(transfer->kind) || run->key.to_image == NO_ID) {
         bool is_call = branch_is_call(transfer->kind) && transfer->length;
         transfer->site = stack_table_site(
-            cache->sites, (struct site_key){from.offset + (is_call ? transfer->length - 1 : 0),
-                                            from.image, is_call});
+            cache->sites,
+            (struct site_key){.offset = from.offset + (is_call ? transfer->length - 1 : 0),
+                              .image = from.image,
+                              .is_return = is_call});
     }
     list_instructions(cache, run);
 }
@@ -137,8 +140,10 @@ static void describe_target(struct run_cache *cache, struct decoded_run *run)
         transfer->retpoline_exit = find_retpoline_exit(cache, key);
     bool is_return = transfer->kind == BRANCH_RETURN;
     if (is_return || transfer->kind == BRANCH_SYSTEM_RETURN || transfer->is_from_kernel)
-        transfer->return_site = stack_table_site(
-            cache->sites, (struct site_key){key.to - is_return, key.to_image, is_return});
+        transfer->return_site =
+            stack_table_site(cache->sites, (struct site_key){.offset = key.to - is_return,
+                                                             .image = key.to_image,
+                                                             .is_return = is_return});
 }
 
 uint32_t run_cache_find(struct run_cache *cache, struct run_key key, bool is_from_kernel,
@@ -150,8 +155,8 @@ uint32_t run_cache_find(struct run_cache *cache, struct run_key key, bool is_fro
         return id;
     struct decoded_run *run = &cache->runs.items[id];
     struct transfer *transfer = &run->transfer;
-    *transfer =
-        (struct transfer){key.kind, .is_from_kernel = is_from_kernel, .is_to_kernel = is_to_kernel};
+    *transfer = (struct transfer){
+        .kind = key.kind, .is_from_kernel = is_from_kernel, .is_to_kernel = is_to_kernel};
     if (key.from_image != NO_ID)
         describe_source(cache, run, run_start);
     if (key.to_image != NO_ID)
@@ -173,8 +178,12 @@ void decoded_run_count(const struct run_cache *cache, const struct decoded_run *
         if (run->instruction_count) {
             image_offset last =
                 key.from - cache->lengths.items[run->first_length + run->instruction_count - 1];
-            struct run_key before = {last, 0, key.from_image, NO_ID, last - run->first_offset,
-                                     event};
+            struct run_key before = {.from = last,
+                                     .to = 0,
+                                     .from_image = key.from_image,
+                                     .to_image = NO_ID,
+                                     .run_length = last - run->first_offset,
+                                     .event = event};
             map_entry(runs, before)->tally.count += tally->count;
         }
         key.run_length = NO_RUN;

@@ -46,8 +46,12 @@ static enum stack_outcome push(struct thread_stack *stack, enum level_kind kind,
     top(stack)->function = call->from_function;
     stack->tail_caller = NO_ID;
     uint32_t node = thread_stack_child(stack, top(stack)->node, call->site);
-    vector_push(&stack->levels,
-                (struct stack_level){from, from + call->length, node, callee, kind, stack->now});
+    vector_push(&stack->levels, (struct stack_level){.source = from,
+                                                     .return_address = from + call->length,
+                                                     .node = node,
+                                                     .function = callee,
+                                                     .kind = kind,
+                                                     .since = stack->now});
     return STACK_ENTERED;
 }
 

@@ -4,9 +4,11 @@
 static struct run_tally_key key_of(const struct traced_thread *thread,
                                    const struct branch_record *branch)
 {
-    return (struct run_tally_key){thread->run_start, branch->from, branch->to,
-                                  vector_last(&thread->stack.levels)->node,
-                                  thread->attribution << KIND_BITS | branch->kind};
+    return (struct run_tally_key){.start = thread->run_start,
+                                  .from = branch->from,
+                                  .to = branch->to,
+                                  .node = vector_last(&thread->stack.levels)->node,
+                                  .tag = thread->attribution << KIND_BITS | branch->kind};
 }
 
 static struct run_tally *find_tally(struct traced_thread *thread,
@@ -127,8 +129,11 @@ static const struct branch_record *follow_predicted(struct traced_thread *thread
     const uint32_t attribution = thread->attribution << KIND_BITS;
     const uint64_t time = thread->last_time;
     for (; branch < end && branch->time <= time && branch->from && branch->to; branch++) {
-        key = (struct run_tally_key){key.start, branch->from, branch->to, key.node,
-                                     attribution | branch->kind};
+        key = (struct run_tally_key){.start = key.start,
+                                     .from = branch->from,
+                                     .to = branch->to,
+                                     .node = key.node,
+                                     .tag = attribution | branch->kind};
         struct run_tally *tally = &tallies[last->next[0]];
         if (!has_key(tally, key) && !has_key(tally = &tallies[last->next[1]], key))
             break;

@@ -60,8 +60,11 @@ static void add_cost(struct counter *counter, struct place place, uint32_t sourc
                      struct cost cost)
 {
     if (source != NO_ID && cost.samples)
-        cost_add(&map_entry(&counter->rows, (struct row_key){place.offset, place.image, source,
-                                                             place.doubts, callers})
+        cost_add(&map_entry(&counter->rows, (struct row_key){.offset = place.offset,
+                                                             .image = place.image,
+                                                             .source = source,
+                                                             .doubts = place.doubts,
+                                                             .callers = callers})
                       ->cost,
                  cost);
 }
@@ -92,9 +95,11 @@ static void count_run(struct flushing *flushing, const struct run_tally *tally)
 
 void traced_thread_flush(struct traced_thread *thread)
 {
-    struct flushing flushing = {
-        thread, thread->tracer->counter, allocate_ids(thread->stack.nodes.count),
-        .runs = counter_collected(thread->tracer->counter, &branch_collector)};
+    struct flushing flushing = {.thread = thread,
+                                .counter = thread->tracer->counter,
+                                .stacks = allocate_ids(thread->stack.nodes.count),
+                                .runs =
+                                    counter_collected(thread->tracer->counter, &branch_collector)};
     vector_each(tally, &thread->tallies)
         count_run(&flushing, tally);
     vector_each(sample, &thread->attached)
@@ -147,9 +152,10 @@ void traced_thread_attach_samples(struct traced_thread *thread, uint64_t time, u
         struct place place =
             resolver_place(&counter->resolver, tracer->timeline, known->state.space, sample->mode,
                            sample->address, sample->moment);
-        vector_push(&thread->attached,
-                    (struct attached_sample){place, known->source,
-                                             node_of_sample(thread, sample, place, function),
-                                             sample->period});
+        vector_push(&thread->attached, (struct attached_sample){
+                                           .place = place,
+                                           .source = known->source,
+                                           .node = node_of_sample(thread, sample, place, function),
+                                           .period = sample->period});
     }
 }

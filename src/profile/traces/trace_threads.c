@@ -6,7 +6,10 @@ struct trace_counter *trace_counter_create(struct counter *counter, const struct
                                            struct trace_events events)
 {
     struct trace_counter *tracer = allocate(1, sizeof *tracer);
-    *tracer = (struct trace_counter){counter, timeline, events, {images, &counter->stacks}};
+    *tracer = (struct trace_counter){.counter = counter,
+                                     .timeline = timeline,
+                                     .events = events,
+                                     .cache = {images, &counter->stacks}};
     return tracer;
 }
 
@@ -34,13 +37,17 @@ static void tell_call(struct thread_stack *stack, const struct stack_level *leve
     const struct traced_function *function = &tracer->cache.functions.items[level->function];
     struct call_observer *observer = tracer->counter->request->observer;
     if (tracer->attributions.items[thread->attribution].key.sources.calls != NO_ID)
-        observer->take(observer,
-                       &(struct traced_call){
-                           thread->identity.pid, thread->identity.tid, thread->state.name,
-                           function->raw_name,
-                           image_set_origin(tracer->cache.images, function->key.image)->path,
-                           level->since.time, stack->now.time,
-                           stack->now.instructions - level->since.instructions, has_returned});
+        observer->take(
+            observer, &(struct traced_call){
+                          .pid = thread->identity.pid,
+                          .tid = thread->identity.tid,
+                          .thread_name = thread->state.name,
+                          .raw_name = function->raw_name,
+                          .path = image_set_origin(tracer->cache.images, function->key.image)->path,
+                          .start = level->since.time,
+                          .end = stack->now.time,
+                          .instructions = stack->now.instructions - level->since.instructions,
+                          .has_returned = has_returned});
 }
 
 struct traced_thread *trace_counter_thread(struct trace_counter *tracer, int32_t tid, int32_t cpu)
@@ -97,11 +104,12 @@ void traced_thread_refresh(struct traced_thread *thread)
                                                                ? filter->first_time - 1
                                                                : filter->last_time);
     struct trace_events events = tracer->events;
-    thread->attribution = map_intern(
-        &tracer->attributions, (struct attribution_key){thread->epoch,
-                                                        {source_of(thread, events.instructions),
-                                                         source_of(thread, events.calls),
-                                                         source_of(thread, events.time)}});
+    thread->attribution =
+        map_intern(&tracer->attributions,
+                   (struct attribution_key){thread->epoch,
+                                            {.instructions = source_of(thread, events.instructions),
+                                             .calls = source_of(thread, events.calls),
+                                             .time = source_of(thread, events.time)}});
 }
 
 // Kernels lie in the upper half of the addresses, also where no mapping says so.
@@ -126,11 +134,11 @@ uint32_t traced_thread_run(struct traced_thread *thread, const struct branch_rec
         traced_thread_resolve(thread, branch->from ? thread->run_start : 0, &is_from_kernel);
     struct place from = traced_thread_resolve(thread, branch->from, &is_from_kernel);
     struct place to = traced_thread_resolve(thread, branch->to, &is_to_kernel);
-    struct run_key key = {from.offset,
-                          to.offset,
-                          from.image,
-                          to.image,
-                          branch->from ? run_length_between(start, from) : NO_RUN,
+    struct run_key key = {.from = from.offset,
+                          .to = to.offset,
+                          .from_image = from.image,
+                          .to_image = to.image,
+                          .run_length = branch->from ? run_length_between(start, from) : NO_RUN,
                           .kind = branch->kind};
     return run_cache_find(&thread->tracer->cache, key, is_from_kernel, is_to_kernel, start);
 }

@@ -49,15 +49,16 @@ static struct side_row spell_instruction(struct page *page, const struct listing
         hash_step(hash_bytes(text->text, head), hash_bytes(text->text + tail, text->length - tail));
     uint32_t instruction = listing->rows.items[row].instruction;
     return (struct side_row){
-        arena_string(&page->arena, buffer_string(&label)),
-        arena_format(&page->arena, "%.*s%s%.*s", head, text->text, address, text->length - tail,
-                     text->text + tail),
-        hash_bytes(text->text, text->mnemonic_length),
-        spelling.address_is_label ? wording
-                                  : hash_step(wording, hash_bytes(address, strlen(address))),
-        listing->analysis.graph.instructions.items[instruction].address,
-        listing_line_of(listing, instruction).line,
-        (double)listing_row_costs(listing, row)->period,
+        .label = arena_string(&page->arena, buffer_string(&label)),
+        .text = arena_format(&page->arena, "%.*s%s%.*s", head, text->text, address,
+                             text->length - tail, text->text + tail),
+        .kind = hash_bytes(text->text, text->mnemonic_length),
+        .wording = spelling.address_is_label
+                       ? wording
+                       : hash_step(wording, hash_bytes(address, strlen(address))),
+        .address = listing->analysis.graph.instructions.items[instruction].address,
+        .line = listing_line_of(listing, instruction).line,
+        .period = (double)listing_row_costs(listing, row)->period,
     };
 }
 
@@ -68,13 +69,14 @@ static struct side_row spell_title(struct page *page, const struct listing *list
     add_loop_number(&number, &listing->analysis.loops, id);
     add_loop_traits(&traits, report);
     return (struct side_row){
-        NULL,
-        arena_format(&page->arena, "loop %s   %s", buffer_string(&number), buffer_string(&traits)),
-        0,
-        hash_bytes(traits.items, traits.count),
-        NO_ADDRESS,
-        users_position(report->loop->location).line,
-        (double)report->costs->period,
+        .label = NULL,
+        .text = arena_format(&page->arena, "loop %s   %s", buffer_string(&number),
+                             buffer_string(&traits)),
+        .kind = 0,
+        .wording = hash_bytes(traits.items, traits.count),
+        .address = NO_ADDRESS,
+        .line = users_position(report->loop->location).line,
+        .period = (double)report->costs->period,
     };
 }
 
@@ -275,8 +277,9 @@ static void add_pairs(struct page *page, struct table *table, struct period_unit
         changes.text = changed ? arena_format(&page->arena, "⋯ %zu of them changed", changed) : "⋯";
         struct row_pair pair = {&fold, &changes};
         if (pairs->items[first].is_uncompared)
-            pair = (struct row_pair){pairs->items[first].old ? &fold : NULL,
-                                     pairs->items[first].new ? &fold : NULL, .is_uncompared = true};
+            pair = (struct row_pair){.old = pairs->items[first].old ? &fold : NULL,
+                                     .new = pairs->items[first].new ? &fold : NULL,
+                                     .is_uncompared = true};
         pair_columns(page, table, unit, &pair);
     }
 }

@@ -40,7 +40,7 @@ static void number_rows(struct listing *listing)
         if (rows[row].label == NO_ID)
             continue;
         rows[row].label = labels.count;
-        vector_push(&labels, (struct label){row, row, row});
+        vector_push(&labels, (struct label){.row = row, .first = row, .last = row});
     }
     for (uint32_t row = 0; row < listing->rows.count; row++) {
         if (rows[row].target == NO_ID)
@@ -85,7 +85,8 @@ static void gather_arrows(struct listing *listing, bool only_loops)
             continue;
         uint32_t id = map_intern(&sides, 2 * (uint64_t)target + (target < row));
         if (id >= listing->arrows.count)
-            vector_push(&listing->arrows, (struct arrow){target, target, target});
+            vector_push(&listing->arrows,
+                        (struct arrow){.target = target, .first = target, .last = target});
         struct arrow *arrow = &listing->arrows.items[id];
         arrow->first = MINIMUM(arrow->first, row);
         arrow->last = MAXIMUM(arrow->last, row);

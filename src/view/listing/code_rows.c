@@ -193,9 +193,9 @@ static void add_part(struct arranging *arranging, const struct flow_part *part)
 void arrange_code(struct listing *listing)
 {
     const struct flow_graph *graph = &listing->analysis.graph;
-    struct arranging arranging = {listing,
-                                  graph,
-                                  allocate(graph->instructions.count, sizeof(bool)),
+    struct arranging arranging = {.listing = listing,
+                                  .graph = graph,
+                                  .is_shown = allocate(graph->instructions.count, sizeof(bool)),
                                   .titles = allocate_ids(listing->analysis.loops.loops.count),
                                   .has_title = allocate(graph->instructions.count, sizeof(bool)),
                                   .current_loop = NO_ID};

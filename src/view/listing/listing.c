@@ -119,7 +119,9 @@ void listings_init(struct listing *listings, struct annotator *annotator,
     for (struct listing *listing = listings; listing < listings + count; listing++) {
         size_t length = listing->analysis.graph.instructions.count;
         if (length > LOOKUPS_PER_SLICE)
-            workers_run_slices((struct slicing){profile->jobs, length, LOOKUPS_PER_SLICE},
+            workers_run_slices((struct slicing){.jobs = profile->jobs,
+                                                .count = length,
+                                                .slice_size = LOOKUPS_PER_SLICE},
                                find_debug_locations, listing);
         add_up(listing);
     }

@@ -37,7 +37,8 @@ static void add_block(struct graphing *graphing, uint32_t id)
         inner == NO_ID ? &graphing->node_of_block[id] : &graphing->node_of_loop[inner];
     if (*index == NO_ID) {
         *index = graphing->graph->nodes.count;
-        vector_push(&graphing->graph->nodes, (struct graph_node){inner, first, first});
+        vector_push(&graphing->graph->nodes,
+                    (struct graph_node){.inner_loop = inner, .first = first, .hottest = first});
     }
     graphing->node_of_block[id] = *index;
     struct graph_node *node = &graphing->graph->nodes.items[*index];
@@ -148,7 +149,11 @@ void loop_graph_init(struct loop_graph *graph, const struct listing *listing, ui
     const uint32_t *blocks = &analysis->loops.members.items[own->blocks.first];
     SCOPED_FREE uint32_t *node_of_block = allocate_ids(analysis->graph.blocks.count);
     SCOPED_FREE uint32_t *node_of_loop = allocate_ids(analysis->loops.loops.count);
-    struct graphing graphing = {graph, listing, loop, node_of_block, node_of_loop};
+    struct graphing graphing = {.graph = graph,
+                                .listing = listing,
+                                .loop = loop,
+                                .node_of_block = node_of_block,
+                                .node_of_loop = node_of_loop};
     add_block(&graphing, own->header);
     for (uint32_t i = 0; i < own->blocks.count; i++) {
         if (blocks[i] != own->header)

@@ -160,7 +160,10 @@ struct highlight listing_highlight(const struct listing *listing, uint32_t row)
     if (own->target == NO_ID && own->label == NO_ID)
         return NO_HIGHLIGHT;
     uint32_t target = own->target == NO_ID ? row : own->target;
-    struct highlight highlight = {target, own->target == NO_ID ? NO_ID : row, target, target};
+    struct highlight highlight = {.target = target,
+                                  .source = own->target == NO_ID ? NO_ID : row,
+                                  .first = target,
+                                  .last = target};
     for (uint32_t branch = 0; branch < listing->rows.count; branch++) {
         if (highlight_has_branch(&highlight, listing, branch) && !has_arrow(listing, branch)) {
             highlight.first = MINIMUM(highlight.first, branch);

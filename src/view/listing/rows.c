@@ -8,9 +8,13 @@ struct listing_row *add_row(struct listing *listing, enum row_kind kind, uint32_
     const struct function_analysis *analysis = &listing->analysis;
     for (size_t i = 0; i < analysis->width; i++)
         vector_push(&listing->row_costs, (struct cost){0});
-    struct listing_row *row = vector_push(
-        &listing->rows, (struct listing_row){kind, instruction, .loop = NO_ID, .node = NO_ID,
-                                             .target = NO_ID, .label = NO_ID});
+    struct listing_row *row =
+        vector_push(&listing->rows, (struct listing_row){.kind = kind,
+                                                         .instruction = instruction,
+                                                         .loop = NO_ID,
+                                                         .node = NO_ID,
+                                                         .target = NO_ID,
+                                                         .label = NO_ID});
     for (size_t lane = 0; lane < MAX_LANES; lane++)
         row->lanes[lane] = NO_ID;
     if (instruction != NO_ID)

@@ -34,16 +34,17 @@ static bool was_listed(struct listing_series *series, struct listing_subject sub
 {
     const struct profile *profile = series->annotator.analyser.selection->profile;
     const struct function *function = &profile->functions.items[subject.function];
-    return map_find(&series->listed,
-                    (struct listed_code){subject.inlined, function->image, function->symbol.start});
+    return map_find(&series->listed, (struct listed_code){.inlined = subject.inlined,
+                                                          .image = function->image,
+                                                          .start = function->symbol.start});
 }
 
 static void list_part(struct listing_series *series, const struct listing *listing, uint32_t index)
 {
     const struct flow_part *part = &listing->analysis.graph.parts.items[index];
-    if (map_add(&series->listed,
-                (struct listed_code){listing->subject.inlined, listing->analysis.image_id,
-                                     part->symbol.start}))
+    if (map_add(&series->listed, (struct listed_code){.inlined = listing->subject.inlined,
+                                                      .image = listing->analysis.image_id,
+                                                      .start = part->symbol.start}))
         vector_push(&series->parts, (struct listing_part){listing, part});
 }
 

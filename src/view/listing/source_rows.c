@@ -252,12 +252,13 @@ void arrange_source(struct listing *listing)
     if (!listing->tree)
         listing->tree = source_tree_create(listing);
     const struct source_tree *tree = listing->tree;
-    struct arranging arranging = {listing,
-                                  tree,
-                                  listing->annotator->settings.shows_cold || tree->is_unfolded,
-                                  allocate_ids(tree->nodes.count),
-                                  allocate_ids(tree->nodes.count),
-                                  allocate_ids(listing->analysis.loops.loops.count)};
+    struct arranging arranging = {.listing = listing,
+                                  .tree = tree,
+                                  .shows_cold =
+                                      listing->annotator->settings.shows_cold || tree->is_unfolded,
+                                  .row_of_node = allocate_ids(tree->nodes.count),
+                                  .first_loop = allocate_ids(tree->nodes.count),
+                                  .next_loop = allocate_ids(listing->analysis.loops.loops.count)};
     find_loop_statements(&arranging);
     add_function(&arranging);
 

@@ -8,7 +8,8 @@ static uint32_t find_node(struct source_tree *tree, const struct function_analys
 {
     uint32_t id = map_intern(&tree->nodes, key);
     if (id * analysis->width >= tree->costs.count) {
-        tree->nodes.items[id] = (struct source_node){key, NO_ID, NO_ID, instruction};
+        tree->nodes.items[id] = (struct source_node){
+            .key = key, .first_child = NO_ID, .next_sibling = NO_ID, .hottest = instruction};
         for (size_t i = 0; i < analysis->width; i++)
             vector_push(&tree->costs, (struct cost){0});
     }
@@ -102,7 +103,8 @@ static void link_children(struct source_tree *tree, const struct listing *listin
     SCOPED_VECTOR id_list order = {0};
     for (uint32_t id = ROOT_NODE + 1; id < tree->nodes.count; id++)
         vector_push(&order, id);
-    struct ordering ordering = {tree, &listing->analysis, listing_position(listing).file};
+    struct ordering ordering = {
+        .tree = tree, .analysis = &listing->analysis, .own_file = listing_position(listing).file};
     vector_sort_with(&order, compare_nodes, &ordering);
     while (order.count > 0) {
         uint32_t id = order.items[--order.count];
@@ -131,9 +133,11 @@ struct source_tree *source_tree_create(const struct listing *listing)
     tree->statement_of = allocate_ids(forest->loops.count);
     for (size_t id = 0; id < forest->loops.count; id++)
         tree->statement_of[id] = add_statement(tree, listing, &forest->loops.items[id]);
-    analysis_recount(&listing->analysis,
-                     (struct instruction_sets){tree->nodes.count, line_of, parent_of, tree},
-                     tree->costs.items);
+    analysis_recount(
+        &listing->analysis,
+        (struct instruction_sets){
+            .count = tree->nodes.count, .innermost = line_of, .parent = parent_of, .context = tree},
+        tree->costs.items);
     link_children(tree, listing);
     return tree;
 }
