@@ -66,7 +66,8 @@ struct live_process {
     int32_t hit_thread;
     uint64_t hit_time; // zero until it runs generated code
     VECTOR(struct followed_file) files;
-    entry_map entries; // where generated functions are known to start
+    bool omits_frame_pointers; // in its generated code
+    entry_map entries;         // where generated functions are known to start
 
     int memory; // /proc/PID/mem, or -1
     struct architecture architecture;

@@ -143,6 +143,8 @@ def test_a_running_jvm_is_attached_to_again_and_again(workspace, java):
             assert not left_behind(workspace)
         process.terminate()  # so that it removes its socket
         process.wait()
+    cut = note(workspace.json("report", "--children"), "cut-stacks")["message"]
+    assert "-XX:+PreserveFramePointer" in cut and "dwarf" not in cut
 
 
 def test_a_jvm_that_refuses_tools_gets_no_signal(workspace, java):

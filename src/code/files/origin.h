@@ -66,6 +66,7 @@ struct image_origin {
     // For the code of a JIT compiler: see code/image/generated.h.
     struct generated_code *generated;
     uint32_t layer;
+    bool omits_frame_pointers; // known of anonymous memory, so its frames cannot be followed
     struct trampoline_arena trampolines; // of anonymous memory whose offsets count from an arena
 
     // For a FreeBSD log the search is already made. Its kernel and modules are plain files too.

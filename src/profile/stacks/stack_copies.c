@@ -73,6 +73,12 @@ static bool lacks_file(const struct unwinder *unwinder, uint32_t site)
     return (kind == IMAGE_FILE || kind == IMAGE_VDSO) && !image_code_file(image);
 }
 
+static bool may_keep_frame_pointer(const struct unwinder *unwinder, uint32_t site)
+{
+    return !lacks_file(unwinder, site) &&
+           !image_origin(unwinder_code(unwinder, site).image)->omits_frame_pointers;
+}
+
 // `has_stepped` says that a return address was read, but is none.
 static unsigned judge_end(struct unwinder *unwinder, uint32_t last, const struct stack_copy *stack,
                           bool has_stepped)
@@ -151,9 +157,9 @@ static unsigned unwind(struct unwinder *unwinder, uint32_t site,
                                             ? state.registers[convention->frame_pointer]
                                             : 0;
         stack.was_too_short = false;
-        if (rule
-                ? !unwind_step(rule, convention->stack_pointer, followed, &stack, &state)
-                : lacks_file(unwinder, site) || !follow_frame_pointer(convention, &stack, &state)) {
+        if (rule ? !unwind_step(rule, convention->stack_pointer, followed, &stack, &state)
+                 : !may_keep_frame_pointer(unwinder, site) ||
+                       !follow_frame_pointer(convention, &stack, &state)) {
             *last = (struct last_frame_pointer){site, frame_pointer};
             break;
         }

@@ -67,6 +67,19 @@ static bool was_started_with(int32_t pid, const char *option)
            strstr(read_list(&text, pid, "environ", ' '), option);
 }
 
+// Its compiled methods may then leave a caller's frame pointer in place, and following that would
+// pass over the caller unnoticed. False where the flag may have come from a file or a launcher.
+static bool jvm_omits_frame_pointers(int32_t pid)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    if (!*read_text(&text, "/proc/%d/environ", pid) ||
+        !text_equals(path_base_name(read_text(&text, "/proc/%d/cmdline", pid)), "java"))
+        return false;
+    const char *arguments = read_list(&text, pid, "cmdline", ' ');
+    return !strstr(arguments, " @") && !strstr(arguments, "-XX:VMOptionsFile") &&
+           !strstr(arguments, "-XX:Flags") && !was_started_with(pid, JAVA_STACKS_FLAG);
+}
+
 static void attach(struct runtimes *runtimes, int32_t pid)
 {
     SCOPED_BUFFER struct buffer text = {0};
@@ -175,6 +188,8 @@ void runtimes_note_mapping(struct runtimes *runtimes, struct live_process *proce
                            const char *path)
 {
     const char *name = path_base_name(path);
+    if (text_equals(name, "libjvm.so"))
+        process->omits_frame_pointers = jvm_omits_frame_pointers(process->key);
     if (!runtimes->target)
         return;
     if (text_equals(name, "node") || text_equals(name, "nodejs"))

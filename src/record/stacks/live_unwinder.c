@@ -26,7 +26,7 @@ struct live_unwinder {
         uint32_t key;
         uint32_t image;
     }) trampoline_images;
-    uint32_t vdso_image, vdso_32_image, generated_image, missing_image;
+    uint32_t vdso_image, vdso_32_image, generated_image, frameless_image, missing_image;
 
     struct timeline timeline; // has only the kernel's space
     struct address_space no_space;
@@ -62,6 +62,11 @@ struct live_unwinder *live_unwinder_create(struct binaries *binaries)
     image_set_init(&live->images, &live->paths);
     live->vdso_image = add_image(live, IMAGE_FILE, "[vdso]", own_vdso());
     live->generated_image = add_image(live, IMAGE_ANONYMOUS, "[generated]", none);
+    live->frameless_image =
+        image_set_add(&live->images, &(struct image_origin){.kind = IMAGE_GENERATED,
+                                                            .path = "[frameless]",
+                                                            .host = &live->host,
+                                                            .omits_frame_pointers = true});
     live->missing_image = live->vdso_32_image = add_image(live, IMAGE_FILE, "[missing]", none);
     // The kernel's frames are only passed on, so nothing need be known of them.
     vector_push(&live->timeline.kernel.mappings,
@@ -133,7 +138,8 @@ static struct mapping mapping_of(struct live_unwinder *live, struct live_process
     } else if (region->trampolines.size) {
         mapping.image = image_of_trampolines(live, region->trampolines);
     } else {
-        mapping.image = live->generated_image;
+        mapping.image =
+            process->omits_frame_pointers ? live->frameless_image : live->generated_image;
         mapping.bias = 0;
     }
     return mapping;
