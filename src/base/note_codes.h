@@ -11,6 +11,7 @@
 #define NOTE_THROTTLED "throttled"
 #define NOTE_ABSURD_PERIOD "absurd-period"
 #define NOTE_UNSAMPLED_TIME "unsampled-time"
+#define NOTE_SIZE_LIMIT "size-limit"
 #define NOTE_FEW_SAMPLES "few-samples"
 #define NOTE_IDLE_THREADS "idle-threads"
 

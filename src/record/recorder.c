@@ -4,16 +4,10 @@
 #include "base/sort.h"
 #include "format/perf/sample.h"
 #include "ingest/perf/unsampled.h"
-#include "record/child.h"
-#include "record/control/channel.h"
 #include "record/control/size_limit.h"
-#include "record/control/timetable.h"
-#include "record/drainer.h"
+#include "record/recorder_private.h"
 #include "record/refusal.h"
 #include "record/stacks/copy_budget.h"
-#include "record/tracker.h"
-#include "record/usage.h"
-#include "record/waits/wait_sampler.h"
 
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -27,39 +21,7 @@ enum {
     EAGER_SPAN = 50 * MILLISECOND,
     FLUSH_INTERVAL = 100 * MILLISECOND,
     FLUSH_SIZE = 256 << 10,
-    CATCH_UP_INTERVAL = 500 * MILLISECOND,
-    GRACE_PERIOD = 2 * SECOND // for the command to end, after each signal that it is sent
-};
-
-struct recorder {
-    const struct record_request *request;
-    record_warning *warn;
-    struct target target;
-    struct plan plan;
-    struct runtimes runtimes;
-    struct child child;
-    struct sampler sampler;
-    struct drainer drainer;
-    struct data_file file;
-    struct tracker tracker;
-    struct usage usage;
-    struct wait_sampler waits;
-    struct timetable timetable;
-    struct control_channel channel;
-    uint64_t size_limit;
-    int signals;
-
-    struct buffer drained, held_back;
-    VECTOR(struct sort_item) order;
-    uint64_t eager_until, next_flush, next_catch_up;
-
-    uint64_t started, stopped;
-    bool has_just_switched;
-    bool has_stopped;       // sampling, for good
-    bool has_finished;      // the file
-    bool has_ended_command; // as the request said, so that is no failure of the command
-    unsigned stop_requests;
-    uint64_t patience_ends;
+    CATCH_UP_INTERVAL = 500 * MILLISECOND
 };
 
 static void recorder_deinit(struct recorder *recorder)
@@ -126,39 +88,6 @@ static void describe_what_runs(struct recorder *recorder)
     vector_each(pid, &target->processes)
         tracker_add_running(&recorder->tracker, *pid);
     drop_early_samples(recorder);
-}
-
-static void account_for_time(struct recorder *recorder, bool is_on)
-{
-    usage_switch(&recorder->usage, is_on, &recorder->target,
-                 recorder->child.is_held ? 0 : recorder->child.pid);
-}
-
-// These two keep the accounts of waits and CPU time within the times that are sampled. The first
-// event is the one that reports switches.
-static void before_switching(struct recorder *recorder)
-{
-    if (recorder->has_stopped || recorder->plan.events.items->is_paused)
-        wait_sampler_stop(&recorder->waits);
-    if (recorder->has_stopped || plan_is_paused(&recorder->plan))
-        account_for_time(recorder, false);
-}
-
-static void after_switching(struct recorder *recorder)
-{
-    if (!recorder->plan.events.items->is_paused && !recorder->waits.is_on)
-        wait_sampler_start(&recorder->waits, &recorder->target);
-    account_for_time(recorder, !plan_is_paused(&recorder->plan));
-}
-
-static void stop_sampling(struct recorder *recorder)
-{
-    if (recorder->has_stopped)
-        return;
-    recorder->has_stopped = true;
-    recorder->stopped = monotonic_time();
-    before_switching(recorder);
-    sampler_switch(&recorder->sampler, false);
 }
 
 // Only the attempt shows how large the buffers may be, since all of a user's recorders share a
@@ -229,9 +158,7 @@ static uint64_t time_of(const struct perf_header *events, const struct perf_reco
                : perf_record_time(events, record);
 }
 
-// Passes on, in order, the records up to `time`. A later one may depend on one that another CPU
-// wrote after its buffer was emptied, so it waits for the next round.
-static void take_round(struct recorder *recorder, uint64_t time)
+void take_round(struct recorder *recorder, uint64_t time)
 {
     drainer_take(&recorder->drainer, &recorder->drained);
     struct bytes drained = bytes_of_buffer(&recorder->drained);
@@ -277,108 +204,6 @@ static void write_if_due(struct recorder *recorder, uint64_t now)
         data_file_flush(file);
         recorder->next_flush = now + FLUSH_INTERVAL;
     }
-}
-
-// The command is given time to end, since a JIT may write its map only then.
-static void ask_to_stop(struct recorder *recorder, int signal_number)
-{
-    recorder->stop_requests++;
-    recorder->patience_ends = monotonic_time() + GRACE_PERIOD;
-    stop_sampling(recorder);
-    if (signal_number)
-        child_signal(&recorder->child, signal_number);
-}
-
-static void stop_as_requested(struct recorder *recorder)
-{
-    if (recorder->stop_requests)
-        return;
-    recorder->has_ended_command = recorder->child.pid;
-    ask_to_stop(recorder, SIGTERM);
-}
-
-// The rounds bring the list of threads up to date before sampling resumes, and save the code that
-// was hit before its program is told of a pause. False if no event has that name.
-static bool set_paused(struct recorder *recorder, const char *event, bool is_paused)
-{
-    if (!plan_pause(&recorder->plan, event, is_paused))
-        return false;
-    if (recorder->has_stopped)
-        return true;
-    take_round(recorder, monotonic_time());
-    before_switching(recorder);
-    sampler_switch(&recorder->sampler, true);
-    after_switching(recorder);
-    recorder->has_just_switched = true;
-    if (is_paused)
-        take_round(recorder, monotonic_time());
-    return true;
-}
-
-static void obey(struct recorder *recorder, struct control_command command)
-{
-    switch (command.verb) {
-    case CONTROL_ENABLE:
-    case CONTROL_DISABLE:
-        if (!set_paused(recorder, command.argument, command.verb == CONTROL_DISABLE))
-            warn_format(recorder->warn, "--control: no event is named %s; list them with evlist",
-                        command.argument);
-        break;
-    case CONTROL_LIST_EVENTS:
-        vector_each(event, &recorder->plan.events)
-            recorder->warn(event->name);
-        break;
-    case CONTROL_STOP:
-    case CONTROL_PING:
-    case CONTROL_SNAPSHOT: break; // only a trace has snapshots
-    case CONTROL_UNKNOWN:
-        return warn_format(recorder->warn,
-                           "--control: \"%.64s\" is no command; send enable, disable, stop, ping "
-                           "or evlist",
-                           command.argument);
-    }
-    control_channel_acknowledge(&recorder->channel);
-    if (command.verb == CONTROL_STOP)
-        stop_as_requested(recorder);
-}
-
-static void take_commands(struct recorder *recorder)
-{
-    // A thread that was being made at the moment of a switch can have missed it.
-    if (recorder->has_just_switched && !recorder->has_stopped)
-        sampler_switch(&recorder->sampler, true);
-    recorder->has_just_switched = false;
-
-    control_channel_receive(&recorder->channel);
-    for (struct control_command command; control_channel_take(&recorder->channel, &command);)
-        obey(recorder, command);
-    if (recorder->channel.has_ended)
-        sampler_ignore(&recorder->sampler, recorder->channel.commands);
-}
-
-static void follow_timetable(struct recorder *recorder)
-{
-    struct timetable *timetable = &recorder->timetable;
-    while (monotonic_time() - recorder->started >= timetable_next(timetable))
-        set_paused(recorder, "", !timetable_advance(timetable));
-    // The command is ended in time even if the file filled up earlier.
-    uint64_t unrecorded = recorder->has_stopped ? monotonic_time() - recorder->stopped : 0;
-    if (usage_elapsed(&recorder->usage) + unrecorded >= timetable->duration)
-        stop_as_requested(recorder);
-}
-
-static void take_signals(struct recorder *recorder)
-{
-    for (struct signalfd_siginfo info; read(recorder->signals, &info, sizeof info) > 0;) {
-        // A terminal sends Ctrl-C to the command as well.
-        bool is_shared = info.ssi_code == SI_KERNEL && info.ssi_signo == SIGINT;
-        if (info.ssi_signo == SIGCHLD)
-            child_check(&recorder->child);
-        else
-            ask_to_stop(recorder, is_shared ? 0 : (int)info.ssi_signo);
-    }
-    if (recorder->stop_requests && monotonic_time() > recorder->patience_ends)
-        ask_to_stop(recorder, SIGTERM);
 }
 
 static bool is_over(const struct recorder *recorder)
@@ -455,9 +280,7 @@ static void run(struct recorder *recorder)
     recorder->eager_until = recorder->started + EAGER_SPAN;
     while (!is_over(recorder)) {
         sampler_wait(&recorder->sampler, time_to_next_round(recorder));
-        take_signals(recorder);
-        take_commands(recorder);
-        follow_timetable(recorder);
+        switch_as_asked(recorder);
         if (recorder->file.failure || recorder->has_finished || is_over(recorder))
             continue;
         uint64_t now = monotonic_time();

@@ -23,7 +23,8 @@
 
 enum {
     FORMAT_LOST = 1 << 4,
-    MOST_ARGUMENTS = 6
+    MOST_ARGUMENTS = 6,
+    COUNTERS = 4
 };
 
 static const char *setting(const char *name)
@@ -43,6 +44,10 @@ static int refusal_of(const struct perf_event_attr *event, int cpu)
     if ((version < 600 && (event->read_format & FORMAT_LOST)) ||
         (version < 512 && event->build_id) || (version < 501 && event->ksymbol))
         return EINVAL;
+    if (version < 612 && event->inherit && (event->sample_type & PERF_SAMPLE_READ))
+        return EINVAL;
+    if (event->precise_ip && !event->sample_period)
+        return EINVAL;
     if (event->type == PERF_TYPE_SOFTWARE)
         return event->branch_sample_type ? EOPNOTSUPP : 0;
     if (is_processor("arm"))
@@ -55,6 +60,14 @@ static int refusal_of(const struct perf_event_attr *event, int cpu)
     return event->precise_ip && (event->exclude_guest || event->exclude_kernel) ? EINVAL : 0;
 }
 
+// The members of a group are opened right after their leader.
+static bool has_counter_for(const struct perf_event_attr *event, int leader)
+{
+    static int taken;
+    taken = (leader < 0 ? 0 : taken) + (event->type != PERF_TYPE_SOFTWARE);
+    return taken <= COUNTERS;
+}
+
 long syscall(long number, ...)
 {
     long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall"), words[MOST_ARGUMENTS];
@@ -65,7 +78,8 @@ long syscall(long number, ...)
     va_end(arguments);
     if (number == SYS_perf_event_open) {
         struct perf_event_attr *event = (struct perf_event_attr *)words[0];
-        if ((errno = refusal_of(event, (int)words[2])))
+        errno = has_counter_for(event, (int)words[3]) ? refusal_of(event, (int)words[2]) : EINVAL;
+        if (errno)
             return -1;
         if (event->type != PERF_TYPE_SOFTWARE)
             event->config = PERF_COUNT_SW_CPU_CLOCK;

@@ -19,7 +19,7 @@ def stand_in(module_workspace):
 
 @pytest.fixture
 def record(workspace, stand_in):
-    def run(*arguments, processor="intel", linux=612, machine="", files=None, status=0):
+    def run(*arguments, processor="intel", linux=612, machine="", files=None, status=0, pmu=""):
         for path, content in (files or {}).items():
             put(workspace / f"files{path}", content)
         settings = {
@@ -28,6 +28,7 @@ def record(workspace, stand_in):
             "MACHINE": machine,
             "LINUX": str(linux),
             "FILES": str(workspace / "files"),
+            **({"LIBPFM_FORCE_PMU": pmu} if pmu else {}),
         }
         return workspace.hotloop("record", *arguments, env=settings, status=status)
 
@@ -148,6 +149,52 @@ def test_a_kind_of_core_without_the_event_still_reports_mappings(workspace, reco
     assert "python" in max(objects, key=objects.get)
 
 
+# The codes are those of Intel's and AMD's manuals: counter mask, unit mask and event.
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs x86-64")
+@pytest.mark.parametrize(
+    "pmu, name, fields",
+    [
+        ("skl", "mem_load_retired.l3_miss:upp", ["config: 0x20d1,", "precise_ip: 2"]),
+        ("skl", "CYCLE_ACTIVITY:STALLS_L3_MISS:u", ["config: 0x60006a3,", "exclude_kernel: 1"]),
+        ("skl", "uops_issued.any:c=2:u", ["config: 0x200010e,"]),
+        ("skl", "frontend_retired.dsb_miss:u", ["config: 0x1c6,", "config1 }: 0x11"]),
+        ("amd64_fam19h_zen3", "retired_branch_instructions_mispredicted:u", ["config: 0xc3,"]),
+    ],
+)
+def test_a_processors_own_names_are_encoded(workspace, record, trio, pmu, name, fields):
+    record("-e", name, trio.path, pmu=pmu)
+    assert event_names(workspace) == [name]
+    assert all(field in attributes(workspace) for field in [" type: 4", *fields])
+    assert workspace.functions("perf.data", "-e", name.rpartition(":")[0])["alpha"] > 10
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs x86-64")
+def test_a_processors_own_name_goes_only_to_its_kind_of_core(workspace, record, hybrid):
+    result = record("-e", "uops_issued.any:u", "true", files=hybrid, pmu="skl")
+    assert "small cannot sample" in result.stderr
+    assert event_names(workspace) == ["big/uops_issued.any/u", "dummy:u"]
+    assert "attribute" in record("-e", "uops_issued.nothing", "true", pmu="skl", status=2).stderr
+
+
+def test_each_kind_of_core_has_its_own_group(workspace, record, hybrid):
+    record("-e", "{cycles,instructions}:u", "true", files=hybrid)
+    listed = workspace.run("perf", "evlist", "-g", "-i", "perf.data").stdout.split()
+    assert listed == [f"{{{kind}/cycles/u,{kind}/instructions/u}}" for kind in ("big", "small")]
+
+
+def test_members_that_only_count_are_not_precise(workspace, record):
+    record("-e", "{cycles,instructions}:uppS", "-t", os.getpid(), "true")
+    leader, member, _ = attributes(workspace).splitlines()
+    assert "precise_ip: 2" in leader and "precise_ip" not in member and "freq" not in member
+
+
+def test_a_group_that_the_machine_cannot_count_is_explained(workspace, record):
+    result = record("-e", "{r1,r2,r3,r4,r5}:u", "true", status=1)
+    assert "cannot count r5 in that group" in result.stderr
+    result = record("-e", "{cycles,branches}:uS", "true", linux=601, status=1)
+    assert "before Linux 6.12" in result.stderr
+
+
 def test_lbr_stacks_keep_the_user_chain_that_perf_looks_for(workspace, record):
     record("--call-graph", "lbr", "-c", "1000000000", "true")
     assert "USER|CALL_STACK" in attributes(workspace)
@@ -204,6 +251,6 @@ def test_an_event_of_the_kernel_is_not_left_to_user_space(workspace, event):
     assert "perf_event_paranoid=1" in workspace.run(*command, status=1).stderr
 
 
-@pytest.mark.parametrize("event", ["sched:sched_switch", "{cycles,branches}", "cpu/event=0x3c/"])
+@pytest.mark.parametrize("event", ["sched:sched_switch", "cpu/event=0x3c/"])
 def test_what_only_perf_records_is_sent_there(workspace, event):
     assert "`perf record`" in workspace.hotloop("record", "-e", event, "true", status=2).stderr

@@ -82,9 +82,10 @@ static struct error *add_member(struct wanted_group *group, struct bytes member,
         return error_usage("\"%s\": names with slashes are not recorded; give the event's plain "
                            "name, or record with `perf record` and read its file",
                            text);
-    if (!name.event.size || group->count == MAX_GROUP_SIZE)
-        return error_usage("\"%s\": a group has 1 to %d events, each with a name", group->text,
-                           MAX_GROUP_SIZE);
+    if (!name.event.size)
+        return error_usage("\"%s\" lacks the name of an event, such as cycles", group->text);
+    if (group->count == MAX_GROUP_SIZE)
+        return error_usage("a group takes at most %d events; split it", MAX_GROUP_SIZE);
     struct wanted_event *event = &group->events[group->count++];
     *event = (struct wanted_event){*shared, string_copy(name.event.data, name.event.size)};
     TRY(set_identity(event));
