@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "code/files/finder.h"
 #include "profile/spaces/address_space.h"
+#include "query/runtime_advice.h"
 #include "query/stack_notes.h"
 
 #include <math.h>
@@ -68,8 +69,13 @@ static struct gaps find_gaps(const struct selection *selection)
     return gaps;
 }
 
-static const char *why_unnamed(uint32_t image, enum image_kind kind)
+static const char *why_unnamed(const struct image_set *images, uint32_t image)
 {
+    enum image_kind kind = image_set_origin(images, image)->kind;
+    bool is_generated = kind == IMAGE_ANONYMOUS || kind == IMAGE_GENERATED;
+    const char *advice = is_generated ? runtime_advice_for(images).for_names : NULL;
+    if (advice)
+        return advice;
     if (image == IMAGE_ID_GUEST || image == IMAGE_ID_HYPERVISOR)
         return "this code ran outside the recorded system; record there to see into it";
     if (kind == IMAGE_UNMAPPED)
@@ -95,7 +101,7 @@ static void note_image(const struct profile *profile, uint32_t image, struct ima
         notes_add(notes, problem.code, gap.samples, "%s", problem.message);
     else if (gap.unnamed)
         notes_add(notes, NOTE_UNNAMED_CODE, gap.unnamed, "%s: %s", origin->path,
-                  why_unnamed(image, origin->kind));
+                  why_unnamed(profile->images, image));
 }
 
 // A frequency makes the kernel adjust the period as it goes, and now and then it overshoots wildly.

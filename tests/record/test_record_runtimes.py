@@ -106,6 +106,12 @@ def test_a_map_that_the_user_asked_for_stays(workspace, script):
     kept.unlink()
 
 
+def test_unnamed_code_gets_the_very_flag(workspace, script):
+    record(workspace, "--no-runtime-setup", "node", script)
+    messages = [each["message"] for each in workspace.json("report")["notes"]]
+    assert any("start node with --perf-basic-prof" in message for message in messages)
+
+
 def test_an_edited_script_is_marked(workspace, script):
     os.utime(script, (1e9, 1e9))
     record(workspace, "node", "--perf-prof", script)
