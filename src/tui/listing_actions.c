@@ -193,13 +193,12 @@ static bool follow_instruction(struct listing_screen *self)
         leap_to(self, target);
         return true;
     }
-    SCOPED_VECTOR function_list unsampled = {0};
-    uint32_t id = listing_callee(listing, self->instruction, &unsampled);
+    uint32_t id = listing_callee(listing, self->instruction);
+    struct kept_function unsampled = {.image = listing->analysis.image_id};
+    if (id == NO_ID && listing_target_symbol(listing, self->instruction, &unsampled.symbol))
+        id = browser_add_function(browser, unsampled);
     if (id == NO_ID)
         return traverse_branches(self, 0);
-    if (unsampled.count)
-        id = browser_add_function(
-            browser, (struct kept_function){unsampled.items->image, unsampled.items->symbol});
     browser_push(browser, listing_screen_create(browser, (struct listing_subject){id}, NO_ADDRESS));
     return true;
 }

@@ -36,7 +36,6 @@ struct listing_writer {
             uint64_t image, start;
         } key;
     }) listed;
-    function_list unsampled; // callees
 };
 
 static bool has_room(const struct listing_writer *writer)
@@ -95,7 +94,7 @@ static void add_row(struct listing_writer *writer, struct listing_layout *layout
     json_id(json, row->loop);
     json_id(json, row->target);
     json_id(json, row->kind == ROW_INSTRUCTION && row->target == NO_ID
-                      ? listing_callee(listing, row->instruction, &writer->unsampled)
+                      ? listing_callee(listing, row->instruction)
                       : NO_ID);
     json_close(json, ']');
 }
@@ -280,5 +279,4 @@ void html_add_listings(struct json *json, const struct selection *selection,
     string_pool_deinit(&writer.lines);
     map_deinit(&writer.line_ids);
     map_deinit(&writer.listed);
-    vector_deinit(&writer.unsampled);
 }

@@ -90,56 +90,45 @@ void listing_branches_to(const struct listing *listing, uint32_t target, id_list
     }
 }
 
-// For "name@plt" and "name@got".
-static uint32_t function_behind(const struct profile *profile, const function_list *unsampled,
-                                const char *stub)
+// The only function called "name", given "name@plt" or "name@got"; otherwise NO_ID.
+static uint32_t function_behind(const struct profile *profile, const char *stub)
 {
     if (!stub || (!text_ends_with(stub, "@plt") && !text_ends_with(stub, "@got")))
         return NO_ID;
     size_t length = strrchr(stub, '@') - stub;
     uint32_t found = NO_ID;
-    size_t count = profile->functions.count;
-    for (uint32_t id = 0; id < count + unsampled->count; id++) {
-        const struct function *function =
-            id < count ? &profile->functions.items[id] : &unsampled->items[id - count];
+    vector_each(function, &profile->functions) {
         const char *name = function->symbol.raw_name;
         if (!name || strncmp(name, stub, length) != 0 || name[length])
             continue;
         if (found != NO_ID)
             return NO_ID;
-        found = id;
+        found = vector_index(&profile->functions, function);
     }
     return found;
 }
 
-static uint32_t id_of(const struct profile *profile, function_list *unsampled, uint32_t image,
-                      struct symbol symbol)
+bool listing_target_symbol(const struct listing *listing, uint32_t instruction,
+                           struct symbol *symbol)
 {
-    uint32_t id = profile_find_function(profile, image, symbol);
-    if (id != NO_ID)
-        return id;
-    vector_each(function, unsampled) {
-        if (function->image == image && function->symbol.start == symbol.start)
-            return profile->functions.count + vector_index(unsampled, function);
-    }
-    vector_push(unsampled, (struct function){symbol, image});
-    return profile->functions.count + unsampled->count - 1;
+    const struct instruction *own = &listing->analysis.graph.instructions.items[instruction];
+    return own->has_target && image_find_function(listing->analysis.image, own->target, symbol);
 }
 
-uint32_t listing_callee(const struct listing *listing, uint32_t instruction,
-                        function_list *unsampled)
+uint32_t listing_callee(const struct listing *listing, uint32_t instruction)
 {
     const struct function_analysis *analysis = &listing->analysis;
     const struct instruction *own = &analysis->graph.instructions.items[instruction];
     const struct profile *profile = listing_selection(listing)->profile;
     struct symbol symbol;
-    if (own->has_target && image_find_function(analysis->image, own->target, &symbol)) {
-        uint32_t behind = function_behind(profile, unsampled, symbol.raw_name);
-        return behind != NO_ID ? behind : id_of(profile, unsampled, analysis->image_id, symbol);
+    if (listing_target_symbol(listing, instruction, &symbol)) {
+        uint32_t behind = function_behind(profile, symbol.raw_name);
+        return behind != NO_ID ? behind
+                               : profile_find_function(profile, analysis->image_id, symbol);
     }
     bool leaves = own->flow == FLOW_CALL || own->flow == FLOW_JUMP;
     if (leaves && own->has_reference && image_find_name(analysis->image, own->reference, &symbol))
-        return function_behind(profile, unsampled, symbol.raw_name);
+        return function_behind(profile, symbol.raw_name);
     return NO_ID;
 }
 

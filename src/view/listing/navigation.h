@@ -7,11 +7,11 @@
 // Opens the fold of code that hides an instruction, if one does, and says whether it did.
 bool listing_reveal(struct listing *listing, uint32_t instruction);
 
-// Closes what was opened and the reverse, from the next arrangement on.
+// Undoes all folding and unfolding by the user. This takes effect when the rows are next arranged.
 void listing_forget_toggles(struct listing *listing);
 
-// Appends the sampled instructions, hottest first. Of source, the hottest of each row stands for
-// that row.
+// Appends the sampled instructions, hottest first. In the source view, it appends only the hottest
+// instruction of each row.
 void listing_rank(const struct listing *listing, id_list *instructions);
 
 // Where a branch leads within the function; for a jump table its hottest case. Or NO_ID.
@@ -20,13 +20,13 @@ uint32_t listing_branch_target(const struct listing *listing, uint32_t instructi
 // Appends the branches that lead to an instruction, directly or through a table, by address.
 void listing_branches_to(const struct listing *listing, uint32_t target, id_list *instructions);
 
-typedef VECTOR(struct function) function_list;
+// The function that holds the target of a direct call or jump, whether or not it was sampled.
+bool listing_target_symbol(const struct listing *listing, uint32_t instruction,
+                           struct symbol *symbol);
 
-// The function that an instruction calls or leaves for, sampled or not; NO_ID if that is not known.
-// A PLT stub gives way to the known function of its name, if there is just one. Those that the
-// profile lacks are kept in `unsampled`, and numbered after its own.
-uint32_t listing_callee(const struct listing *listing, uint32_t instruction,
-                        function_list *unsampled);
+// The profile's function that an instruction calls or jumps to, or NO_ID. For a PLT stub, this is
+// the function with the stub's name, if the profile has exactly one.
+uint32_t listing_callee(const struct listing *listing, uint32_t instruction);
 
 // The branches that are highlighted for a row: its own, or else all that arrive at its label.
 struct highlight {
