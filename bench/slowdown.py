@@ -12,7 +12,13 @@ RUNS = 9
 HOTLOOP = BUILD / "hotloop"
 WORKLOAD = ("node", str(WORKLOADS / "timed.js"))  # generated code gives hotloop the most to do
 RECORDERS = {"hotloop": (str(HOTLOOP), "record"), "perf": ("perf", "record", "--no-bpf-event")}
-STACKS = {"no stacks": (), "frame pointers": ("-g",), "DWARF": ("--call-graph", "dwarf")}
+FRAME_POINTERS, DWARF = ("--call-graph", "fp"), ("--call-graph", "dwarf")
+STACKS: dict[str, dict[str, tuple[str, ...]]] = {
+    "no stacks": {"hotloop": ("--call-graph", "none"), "perf": ()},
+    "frame pointers": {"hotloop": FRAME_POINTERS, "perf": FRAME_POINTERS},
+    "DWARF": {"hotloop": DWARF, "perf": DWARF},
+    "the default, beside perf's DWARF": {"hotloop": (), "perf": DWARF},
+}
 
 
 def lost_samples() -> int:
@@ -20,14 +26,14 @@ def lost_samples() -> int:
     return sum(note["samples"] for note in notes if note["code"] == "lost-samples")
 
 
-def measure(options: tuple[str, ...]) -> str:
+def measure(options: dict[str, tuple[str, ...]]) -> str:
     """The recorders take turns, so that a busy spell on the machine slows them alike."""
     times: dict[str, list[float]] = {name: [] for name in ("alone", *RECORDERS)}
     lost = dict.fromkeys(RECORDERS, 0)
     for _ in range(RUNS):
         times["alone"].append(float(run(*WORKLOAD).stdout))
         for name, recorder in RECORDERS.items():
-            command = (*recorder, "-F", "10000", "-o", "slowdown.data", *options, *WORKLOAD)
+            command = (*recorder, "-F", "10000", "-o", "slowdown.data", *options[name], *WORKLOAD)
             times[name].append(float(run(*command).stdout))
             lost[name] += lost_samples()
     alone = statistics.median(times["alone"])

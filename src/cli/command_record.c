@@ -71,7 +71,7 @@ const struct command record_command = {
                    "symbols. Exits with the command's status.",
     .examples =
         (const struct example[]){
-            {"hotloop record ./program", "make perf.data"},
+            {"hotloop record ./program", "make perf.data, with call stacks"},
             {"hotloop record node app.js", "with the names of JavaScript functions"},
             {"hotloop record --off-cpu ./server", "time its waits too"},
             {"hotloop record -p 4242 --duration 10", "ten seconds of a running process"},

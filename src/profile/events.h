@@ -14,16 +14,17 @@ struct event {
     bool has_cpus;          // in the last input that has it
     bool lacks_some_stacks; // one input has its stacks and another does not
     bool has_call_chains, has_stack_copies, has_branches, has_memory_accesses;
-    bool is_unwound;        // only the callers are left of its stack copies
-    bool has_call_branches; // its branches are the calls that had not returned
-    bool has_traced_stacks; // a trace gives its callers
-    bool is_traced;         // not recorded, but worked out from a trace
-    bool times_waits;       // it is one of the three below, which are worked out too
-    bool counts_calls;      // a sample is one call, at the callee's first instruction
-    uint32_t idle_threads;  // of IDLE_EVENT: how many threads it has
-    uint32_t last_input;    // the last input that has it
-    uint32_t input_count;   // how many have it
-    uint64_t inputs_hash;   // a sum that is equal for events which the same inputs have
+    bool is_unwound;             // only the callers are left of its stack copies
+    bool has_frame_pointers_too; // the kernel's chain came with each stack copy
+    bool has_call_branches;      // its branches are the calls that had not returned
+    bool has_traced_stacks;      // a trace gives its callers
+    bool is_traced;              // not recorded, but worked out from a trace
+    bool times_waits;            // it is one of the three below, which are worked out too
+    bool counts_calls;           // a sample is one call, at the callee's first instruction
+    uint32_t idle_threads;       // of IDLE_EVENT: how many threads it has
+    uint32_t last_input;         // the last input that has it
+    uint32_t input_count;        // how many have it
+    uint64_t inputs_hash;        // a sum that is equal for events which the same inputs have
 };
 
 struct event_list {

@@ -136,7 +136,19 @@ void explain_cut(const struct selection *selection, const uint8_t *stack_cuts,
                  enum cut_reason reason, struct buffer *text)
 {
     struct explanation explanation = explanations[reason];
+    const struct event *event = selection->series.items[0].event;
     buffer_add_format(text, "%s", explanation.where);
+    // The recorder follows frame pointers only beyond its copy.
+    if (event->has_frame_pointers_too && reason == CUT_WITHOUT_FRAME_POINTER)
+        explanation.with_copies = "record larger copies with --call-graph dwarf,65528";
+    if (event->has_frame_pointers_too &&
+        (reason == CUT_AT_END_OF_COPY || reason == CUT_AT_END_OF_LONGEST_COPY))
+        explanation = (struct explanation){
+            .names_object = true,
+            .rebuild = explanations[CUT_WITHOUT_FRAME_POINTER].rebuild,
+            .with_copies = reason == CUT_AT_END_OF_COPY
+                               ? "record larger copies with --call-graph dwarf,65528"
+                               : NULL};
     if (explanation.names_object) {
         struct cut_images images = find_cut_images(selection, stack_cuts, reason);
         struct image *first = profile_image(selection->profile, images.first);
@@ -147,9 +159,12 @@ void explain_cut(const struct selection *selection, const uint8_t *stack_cuts,
         if (cost_share(images.in_users_builds, images.all) < 0.1)
             explanation.rebuild = NULL;
         // Go's frame pointers lead from the runtime's stack back to the goroutine's.
-        if (reason == CUT_AT_STACK_SWITCH && selection->series.items[0].event->has_stack_copies &&
+        if (reason == CUT_AT_STACK_SWITCH && event->has_stack_copies &&
             image_go_table(first)->function_count && image_architecture(first).is_64_bit)
-            explanation.remedy = "a copy holds only one stack, so record Go with -g";
+            explanation.remedy = event->has_frame_pointers_too
+                                     ? "if they end at runtime.asmcgocall, build the C code with "
+                                       "-fno-omit-frame-pointer"
+                                     : "a copy holds only one stack, so record Go with -g";
         advise_on_runtime(selection, &images, &explanation);
     }
     const struct image_origin *file = origin_of_some_file(selection->profile);

@@ -4,9 +4,9 @@ import collections
 import re
 
 import pytest
+from support import require
 from support.paths import PROGRAMS
 from support.recorder import require_recorder
-from support import require
 
 CLOCK = ("-e", "cpu-clock:u")
 START = ["_start", "__libc_start_main", "__libc_start_call_main", "main"]
@@ -69,7 +69,8 @@ def test_without_them_a_deeper_stack_is_cut(workspace):
     workspace.hotloop("record", *CLOCK, workspace.compile("deep_stack.c").path, 100, 100)
     stack = only_stack(workspace)
     assert (stack[0], set(stack[1:-1])) == ("[cut stack]", {"descend"})
-    assert "where the copy of the stack ends" in workspace.hotloop("calls").stderr
+    note = workspace.hotloop("calls").stderr
+    assert re.search("where the copy of the stack ends.*-fno-omit-frame-pointer.*dwarf,65528", note)
 
 
 def test_the_copy_goes_beyond_the_kernels_limit_of_depth(workspace):

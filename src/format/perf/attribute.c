@@ -15,6 +15,7 @@ enum flag_position {
     FLAG_TRAILERS = 18,
     FLAG_EXCLUDE_HOST = 19,
     FLAG_EXCLUDE_GUEST = 20,
+    FLAG_EXCLUDE_USER_CHAIN = 22,
     FLAG_CHOSEN_CLOCK = 25,
     FLAG_BUILD_ID = 34,
 };
@@ -92,6 +93,7 @@ struct perf_attribute perf_attribute_parse(struct bytes bytes, bool swapped)
     attribute.excludes_hypervisor = c_bit_field(flags, swapped, FLAG_EXCLUDE_HYPERVISOR, 1);
     attribute.excludes_host = c_bit_field(flags, swapped, FLAG_EXCLUDE_HOST, 1);
     attribute.excludes_guest = c_bit_field(flags, swapped, FLAG_EXCLUDE_GUEST, 1);
+    attribute.excludes_user_chain = c_bit_field(flags, swapped, FLAG_EXCLUDE_USER_CHAIN, 1);
     attribute.has_build_ids = c_bit_field(flags, swapped, FLAG_BUILD_ID, 1);
     attribute.precision = c_bit_field(flags, swapped, FLAG_PRECISION, 2);
     attribute.layout = lay_out(attribute.fields, c_bit_field(flags, swapped, FLAG_TRAILERS, 1));

@@ -25,6 +25,7 @@ struct perf_attribute {
     uint64_t fields, read_format, branch_format, user_register_mask;
     bool is_frequency, is_inherited, has_monotonic_clock;
     bool excludes_user, excludes_kernel, excludes_hypervisor, excludes_host, excludes_guest;
+    bool excludes_user_chain;
     bool has_build_ids; // the kernel was asked for them in mappings
     bool is_off_cpu;    // told by the event's name, so left for the reader to set
     bool is_unwound;    // stack copies were taken, and replaced by the chains that they gave

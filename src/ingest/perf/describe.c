@@ -48,6 +48,7 @@ static uint32_t add_event(const struct input *input, struct catalog *catalog, si
                            (attribute->is_off_cpu && (attribute->fields & FIELD_RAW)),
         .has_stack_copies = (attribute->fields & FIELD_USER_STACK) || attribute->is_unwound,
         .is_unwound = attribute->is_unwound,
+        .has_frame_pointers_too = attribute->is_unwound && !attribute->excludes_user_chain,
         .has_call_branches = perf_branches_are_calls(attribute),
         .has_branches = attribute->fields & FIELD_BRANCHES,
         .has_memory_accesses = (attribute->fields & FIELD_DATA_SOURCE) &&
