@@ -9,6 +9,7 @@
 enum ownership {
     OWNED_BY_NOBODY, // a marker
     OWNED_BY_SYSTEM,
+    OWNED_BY_RUNTIME,
     OWNED_BY_PROGRAM,
     OWNED_BY_SCRIPT, // generated code, to which a runtime's own code is as the system's
 };
@@ -20,9 +21,11 @@ static enum ownership ownership_of(const struct frames *frames, uint32_t frame)
     const struct image_origin *origin = image_set_origin(frames->profile->images, routine->image);
     if (image_is_marker(routine->image))
         return OWNED_BY_NOBODY;
-    if (is_system_image(origin) || is_runtime_image(origin) || !routine->symbol.raw_name ||
+    if (is_system_image(origin) || !routine->symbol.raw_name ||
         is_standard_function(routine_name(frames, id)))
         return OWNED_BY_SYSTEM;
+    if (is_runtime_image(origin))
+        return OWNED_BY_RUNTIME;
     return origin->generated ? OWNED_BY_SCRIPT : OWNED_BY_PROGRAM;
 }
 
@@ -133,8 +136,7 @@ wait_groups selection_waits(const struct selection *selection)
         group->thread_name = !group->threads || group->thread_name == name ? name : key.pool;
         uint32_t first = key.waiter.frames[0];
         group->is_programs =
-            first == NO_ID ? is_busy[tally->context] || group->is_programs
-                           : ownership_of(selection_frames(selection), first) > OWNED_BY_SYSTEM;
+            first != NO_ID && ownership_of(selection_frames(selection), first) >= OWNED_BY_PROGRAM;
         group->has_busy_thread |= is_busy[tally->context];
         group->threads +=
             map_add(&members, (uint64_t)vector_index(&groups, group) << 32 | tally->context);

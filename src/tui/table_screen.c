@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "tui/bars.h"
 #include "tui/table_state.h"
+#include "view/waiting.h"
 
 #include <math.h>
 
@@ -33,6 +34,11 @@ static void build(struct screen *screen)
         vector_push(&functions, open_profile_find_function(open, *kept));
     describe_selection(&self->page, &open->selection);
     self->page.heading = series_summary(&self->page, &open->selection.series.items[0]);
+    struct time_account times = account_for_time(open);
+    self->page.opening = time_summary(&self->page, &times);
+    if (times.waiting_share > 0)
+        self->page.verdict = arena_format(&self->page.arena, "%.0f%% of the time was waiting",
+                                          100 * times.waiting_share);
     self->table =
         self->source.build(&(struct table_request){.page = &self->page,
                                                    .request = screen->browser->request,
@@ -86,9 +92,13 @@ static void draw_heading(struct table_screen *self, struct line *line)
         line_add(line, STYLE_PLAIN, "   rows with ");
         line_add(line, STYLE_NOTE, buffer_string(&self->choices.filter));
     }
+    if (self->page.verdict)
+        line_add_format(line, STYLE_NOTE, "   %s", self->page.verdict);
     const char *next = open_profile_next_event(self->screen.browser->open, 1);
     if (next)
         line_add_format(line, STYLE_FAINT, "   Tab shows %s", next);
+    if (self->page.opening && self->source.meaning == ROWS_ARE_FUNCTIONS)
+        line_add_format(line, STYLE_FAINT, "   %s", self->page.opening);
 }
 
 static void draw_sort_mark(struct table_screen *self, struct area area)

@@ -44,6 +44,7 @@ void view_overview(struct page *page, const struct open_profile *open,
 {
     const struct selection *selection = &open->selection;
     describe_selection(page, selection);
+    describe_times(page, open);
     if (has_several_recorded_events(selection) || !request->is_for_readers)
         view_events(page, selection, true);
     view_waits(page, selection, request->waits);

@@ -27,7 +27,7 @@ static long long time_off_cpu(void)
     return now(CLOCK_MONOTONIC) - now(CLOCK_THREAD_CPUTIME_ID);
 }
 
-#define TIMED(total, call) (total -= time_off_cpu(), call, total += time_off_cpu())
+#define TIMED(total, call) ((total) -= time_off_cpu(), (call), (total) += time_off_cpu())
 
 static SEPARATE void in_sleep(int microseconds)
 {

@@ -7,6 +7,7 @@
 #include "view/loops.h"
 #include "view/note_digest.h"
 #include "view/report.h"
+#include "view/waiting.h"
 
 #include <locale.h>
 
@@ -83,8 +84,13 @@ static void add_recording(struct json *json, struct page *page, const struct ope
     json_display_string(json_key(json, "title"), path_base_name(input_name(input)));
     json_display_string(json_key(json, "command"),
                         view_command(page, input, request->shows_arguments));
+    struct time_account account = account_for_time(open);
+    const char *times = time_summary(page, &account);
     json_display_string(json_key(json, "summary"),
-                        series_summary(page, &selection->series.items[0]));
+                        arena_format(&page->arena, "%s%s%s%s", times ? times : "",
+                                     account.waiting_share > 0 ? ", mostly waiting" : "",
+                                     times ? "; " : "",
+                                     series_summary(page, &selection->series.items[0])));
     view_inputs(page, &open->recording, request->shows_arguments);
     html_add_table(json_key(json, "inputs"), *vector_last(&page->tables), selection->profile);
     view_events(page, selection, false);

@@ -21,6 +21,7 @@ struct rest {
         uint64_t thread, stack;
     } key;
     uint64_t time, count;
+    uint64_t overhead; // the part of the time that counts as that too
 };
 
 struct pool {
@@ -43,8 +44,10 @@ static uint64_t resting_stack(const struct wait *wait)
 }
 
 // Threads that start or end all at once get in each other's way.
-static bool is_overhead(const struct wait *wait)
+static bool is_overhead(const struct schedule *schedule, const struct wait *wait)
 {
+    if (wait->kind == WAIT_CONDITION)
+        return wait->duration < (schedule->span.last - schedule->span.first) / 20;
     return wait->kind == WAIT_CPU || wait->kind == WAIT_LOCK || wait->kind == WAIT_UNSEEN ||
            wait->kind == WAIT_MEMORY || wait->kind == WAIT_FAULT;
 }
@@ -63,12 +66,13 @@ size_t find_idle_pools(struct schedule *schedule)
     } *times = allocate(schedule->threads.count, sizeof *times);
     vector_each(wait, &schedule->waits) {
         times[wait->thread].waiting += wait->kind == WAIT_CPU ? 0 : wait->duration;
-        times[wait->thread].overhead +=
-            wait->kind != WAIT_CPU && is_overhead(wait) ? wait->duration : 0;
+        bool is_extra = wait->kind != WAIT_CPU && is_overhead(schedule, wait);
+        times[wait->thread].overhead += is_extra ? wait->duration : 0;
         uint64_t stack = resting_stack(wait);
         if (stack) {
             struct rest *rest = map_entry(&rests, (struct rest_key){wait->thread, stack});
             rest->time += wait->duration;
+            rest->overhead += is_extra ? wait->duration : 0;
             rest->count++;
         }
     }
@@ -84,7 +88,7 @@ size_t find_idle_pools(struct schedule *schedule)
         pool->threads++;
         pool->resting_time += rest->time;
         pool->rest_count += rest->count;
-        pool->busy_time += life - rest->time - times[rest->key.thread].overhead;
+        pool->busy_time += life - (rest->time - rest->overhead) - times[rest->key.thread].overhead;
     }
 
     size_t count = 0;
@@ -99,5 +103,6 @@ size_t find_idle_pools(struct schedule *schedule)
 bool wait_is_idle(const struct schedule *schedule, const struct wait *wait)
 {
     const struct scheduled_thread *thread = &schedule->threads.items[wait->thread];
-    return thread->is_idle && (is_overhead(wait) || resting_stack(wait) == thread->resting_stack);
+    return thread->is_idle &&
+           (is_overhead(schedule, wait) || resting_stack(wait) == thread->resting_stack);
 }

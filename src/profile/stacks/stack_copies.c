@@ -156,6 +156,9 @@ static unsigned unwind(struct unwinder *unwinder, uint32_t site,
         runtime_address frame_pointer = machine_state_knows(&state, convention->frame_pointer)
                                             ? state.registers[convention->frame_pointer]
                                             : 0;
+        if (UNLIKELY(!frame_pointer) && rule && !rule->cfa_is_expression &&
+            rule->cfa_register == convention->frame_pointer)
+            unwinder_infer_frame_pointer(unwinder, site, convention, &stack, &state);
         stack.was_too_short = false;
         if (rule ? !unwind_step(rule, convention->stack_pointer, followed, &stack, &state)
                  : !may_keep_frame_pointer(unwinder, site) ||

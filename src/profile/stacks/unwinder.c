@@ -28,6 +28,7 @@ void unwinder_destroy(struct unwinder *unwinder)
     map_deinit(&unwinder->rules);
     map_deinit(&unwinder->gaps);
     map_deinit(&unwinder->last_biases);
+    map_deinit(&unwinder->frame_sizes);
     map_deinit(&unwinder->calls);
     inferred_frames_deinit(&unwinder->inferred);
     chain_cache_deinit(&unwinder->chains);

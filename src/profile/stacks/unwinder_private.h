@@ -78,6 +78,11 @@ struct unwinder {
         uint32_t key;
         uint64_t bias;
     }) last_biases; // by image: where it was last found to be mapped
+    MAP(struct known_frame {
+        uint32_t key; // a site
+        uint32_t size;
+        bool is_known;
+    }) frame_sizes;
     struct imports imports;
     struct inferred_frames inferred;
     struct chain_cache chains;
@@ -186,6 +191,11 @@ bool continue_by_frame_pointers(struct unwinder *unwinder, uint32_t site, struct
 // second takes callers that were unwound from the sample's place, and their cut, and gives the cut.
 void join_sample_to_interrupt(struct unwinder *unwinder, struct place interrupted);
 unsigned check_precise_unwinding(struct unwinder *unwinder, unsigned cut);
+
+// Sets the frame pointer that the function at `site` has, if its instructions tell.
+void unwinder_infer_frame_pointer(struct unwinder *unwinder, uint32_t site,
+                                  const struct calling_convention *convention,
+                                  struct stack_copy *stack, struct machine_state *state);
 
 // Adds all callers of a sample whose chain was unwound before.
 void read_unwound_chain(struct unwinder *unwinder);

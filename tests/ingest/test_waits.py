@@ -1,0 +1,151 @@
+"""Switch records and sightings as the events off-cpu and wall."""
+
+import struct
+
+import pytest
+from support import Event, Field, PerfData, counts
+from support.carried import Carrier
+from support.perf_event import SOFTWARE, USUAL_FIELDS
+from support.stacks import USER_MARKER
+
+MS = 10**6
+START = 1000 * MS
+TIMING, SIGHTING = 12, 13
+LOCK, CONDITION, SLEEP, READ = 2, 3, 4, 5
+
+
+class Scene:
+    """A recording of cpu-clock, in which times are milliseconds from its start."""
+
+    def __init__(self, workspace, trio, *more_events):
+        fields = USUAL_FIELDS | Field.IDENTIFIER
+        self.data = PerfData(Event("cpu-clock", fields), *more_events)
+        self.workspace, self.trio = workspace, trio
+        self.base = self.data.load(trio, time=1)
+        self.carrier = Carrier(self.data)
+        self.timing(0, True)
+
+    def at(self, time):
+        return START + round(time * MS)
+
+    def address(self, function):
+        return self.base + self.trio.address(function)
+
+    def timing(self, time, is_on):
+        self.carrier.add(TIMING, self.at(time), is_on)
+
+    def switch(self, time, is_out=False, **options):
+        self.data.switch(is_out, time=self.at(time), **options)
+
+    def see(self, begin, end, function, kind, tid=100):
+        chain = struct.pack("<3Q", USER_MARKER, USER_MARKER, self.address(function))
+        self.carrier.add(SIGHTING, 100, tid, self.at(begin), self.at(end), kind, content=chain)
+
+    def wait(self, begin, end, function=None, kind=SLEEP, tid=100):
+        self.switch(begin, is_out=True, tid=tid)
+        self.switch(end, tid=tid)
+        if function:
+            self.see(begin + 0.01, begin + 0.02, function, kind, tid)
+
+    def stacks(self, event="off-cpu", *options):
+        path = self.data.write(self.workspace / "perf.data")
+        command = (
+            "export",
+            "--to",
+            "folded",
+            "--weight",
+            "period",
+            "-e",
+            event,
+            "-i",
+            path,
+            *options,
+        )
+        lines = self.workspace.hotloop(*command).stdout.splitlines()
+        return {s: int(n) / MS for s, n in (line.rsplit(" ", 1) for line in lines)}
+
+
+@pytest.fixture
+def scene(workspace, trio):
+    return Scene(workspace, trio)
+
+
+def test_wall_time_is_running_and_waiting(scene):
+    scene.switch(0)
+    scene.data.sample(scene.address("alpha"), time=scene.at(5), period=8 * MS)
+    scene.switch(10, is_out=True, is_preempted=True)
+    scene.switch(30)
+    scene.wait(31, 131, "beta", LOCK)
+    scene.data.exit(time=scene.at(132))
+    waits = {"alpha;[waiting for a CPU]": 20, "beta;[waiting: lock]": 100}
+    assert scene.stacks() == waits
+    assert scene.stacks("wall") == {**waits, "alpha": 8, "[running, not sampled]": 4}
+
+
+def test_a_choice_of_times_takes_part_of_a_wait(scene):
+    scene.wait(0, 100, "beta")
+    assert scene.stacks("off-cpu", "--time", "1.0,1.025") == {"beta;[waiting: sleep]": 25}
+
+
+def test_a_sighting_during_which_the_thread_ran_is_dropped(scene):
+    scene.wait(0, 50)
+    scene.see(49, 52, "beta", READ)
+    scene.wait(51, 100)
+    assert scene.stacks() == {"[waiting]": 99}
+
+
+def test_seen_short_waits_stand_only_for_those_of_their_length(scene):
+    for i in range(100):
+        scene.wait(10 * i, 10 * i + 2, "alpha" if i < 6 else "beta" if i < 8 else None)
+        scene.wait(10 * i + 3, 10 * i + 3.1, "omega" if i == 0 else None)
+    scene.wait(1000, 1040)
+    assert scene.stacks() == {
+        "alpha;[waiting: sleep]": 150,
+        "beta;[waiting: sleep]": 50,
+        "omega;[waiting: sleep]": 0.1,
+        "[waiting]": 49.9,
+    }
+
+
+def test_a_pause_of_the_recording_is_no_wait(scene):
+    scene.switch(0, is_out=True)
+    scene.timing(20, False)
+    scene.timing(500, True)
+    scene.switch(530)
+    assert scene.stacks() == {"[waiting]": 50}
+
+
+@pytest.mark.parametrize(
+    "threads, kind, rounds, is_idle",
+    [
+        (20, CONDITION, 1, True),
+        (9, CONDITION, 1, False),
+        (20, LOCK, 1, False),
+        (20, READ, 20, False),
+    ],
+)
+def test_only_many_threads_at_rest_are_an_idle_pool(scene, threads, kind, rounds, is_idle):
+    length = 1000 / rounds
+    for tid in range(101, 101 + threads):
+        for i in range(rounds):
+            scene.wait(i * length, (i + 1) * length - 0.001, "omega", kind, tid)
+    scene.wait(0, 300, "beta")
+    pool = sum(n for s, n in scene.stacks().items() if s.startswith("omega"))
+    assert pool == pytest.approx(0 if is_idle else 1000 * threads, rel=0.001)
+
+
+def test_a_sample_of_the_switch_gives_its_stack(workspace, trio):
+    fields = USUAL_FIELDS | Field.IDENTIFIER | Field.CALLCHAIN
+    switches = Event("context-switches", fields, period=1, code=(SOFTWARE, 3))
+    scene = Scene(workspace, trio, switches)
+    chain = [USER_MARKER, scene.address("beta")]
+    scene.data.sample(chain[1], event=switches, time=scene.at(9.99), callchain=chain)
+    scene.wait(10, 60)
+    scene.wait(61, 81)
+    assert scene.stacks() == {"[cut stack];beta;[waiting]": 50, "[waiting]": 20}
+
+
+def test_perfs_own_switch_records(workspace):
+    recording = workspace.record("sleep", "0.3", options=("--switch-events",))
+    waited = counts(workspace.report(recording, "-e", "off-cpu")["rows"], "symbol", of="period")
+    assert 290 * MS < waited["[waiting]"] <= workspace.json(recording)["elapsed"]

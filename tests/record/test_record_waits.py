@@ -1,0 +1,99 @@
+"""`hotloop record --off-cpu`, against a program that times its own waits."""
+
+import os
+
+import pytest
+from support import BUILD, note_codes, require
+from support.recorder import WITHOUT_PRIVILEGES, require_recorder, running
+from support.workspace import wait_until
+
+FRAMES = {"unwind tables": (), "frame pointers": ("-fno-omit-frame-pointer",)}
+LEAVES = {"in_lock": "lock", "in_read": "read", "in_sleep": "sleep", "in_poll": "poll"}
+
+
+@pytest.fixture(autouse=True)
+def recorder():
+    require_recorder()
+
+
+def record(workspace, *arguments, flags=()):
+    """Gives the program's own figures. It fails if one of its waits was interrupted."""
+    program = workspace.compile("known_waits.c", flags=("-pthread", *flags))
+    command = (*WITHOUT_PRIVILEGES, BUILD / "hotloop", "record", "--off-cpu", program.path)
+    lines = workspace.run(*command, *arguments).stdout.splitlines()
+    return {name: int(time) for name, time in map(str.split, lines)}
+
+
+def stacks(workspace, event, recording="perf.data"):
+    options = ("--to", "folded", "--weight", "period", "-e", event)
+    folded = workspace.hotloop("export", *options, "-i", recording).stdout
+    return {s: int(n) for s, n in (line.rsplit(" ", 1) for line in folded.splitlines())}
+
+
+def time_under(found, function, leaf=""):
+    return sum(n for s, n in found.items() if f";{function};" in s and s.endswith(leaf))
+
+
+@pytest.mark.parametrize("flags", FRAMES.values(), ids=FRAMES)
+def test_long_waits_have_their_time_stack_and_kind(workspace, flags):
+    own = record(workspace, "long", flags=flags)
+    found = stacks(workspace, "off-cpu")
+    for function, leaf in LEAVES.items():
+        timed = time_under(found, f"main;long_waits;{function}", f"[waiting: {leaf}]")
+        assert timed == pytest.approx(own[function], rel=0.05), function
+
+
+def test_short_waits_are_sampled(workspace):
+    own = record(workspace, "short")
+    found = stacks(workspace, "off-cpu")
+    assert sum(found.values()) >= 0.95 * sum(own.values())
+    # On a busy machine some are never seen, but then they have no stack.
+    for function, time in own.items():
+        assert 0.1 * time < time_under(found, function) < 1.25 * time
+
+
+def test_an_idle_pool_is_set_apart_also_in_an_archive(workspace):
+    record(workspace, "long", "100")
+    overview = workspace.json()
+    assert overview["threads"] == 102
+    assert overview["cpu_time"] < overview["elapsed"] / 2
+    assert set(LEAVES) <= {row["symbol"] for row in overview["waits"]}
+    assert "idle-threads" in note_codes(workspace.json("report", "-e", "wall"))
+    assert time_under(stacks(workspace, "wall"), "take_job", "condition or lock]") == 0
+    assert time_under(stacks(workspace, "idle"), "take_job") > 50 * 0.9e9
+    workspace.hotloop("archive", "-o", "all.tar.zst")
+    assert stacks(workspace, "wall", "all.tar.zst") == stacks(workspace, "wall")
+
+
+def test_a_thread_that_was_blocked_before_the_recording(workspace):
+    with running(workspace, "cat") as cat:
+        wait_until(lambda: "(cat) S" in open(f"/proc/{cat.pid}/stat").read())
+        workspace.hotloop("record", "--off-cpu", "-p", cat.pid, "sleep", "0.3")
+    overview = workspace.json()
+    assert overview["waits"][0]["wait"] == "[waiting: read]"
+    assert overview["waits"][0]["period"] == pytest.approx(overview["elapsed"], rel=0.05)
+
+
+def test_threads_that_share_a_cpu_wait_for_it(workspace):
+    loop = "i=0; while [ $i -lt 60000 ]; do i=$((i+1)); done"
+    pinned = ("taskset", "-c", min(os.sched_getaffinity(0)))
+    workspace.hotloop("record", "--off-cpu", *pinned, "sh", "-c", f"({loop}) & {loop}; wait")
+    found = stacks(workspace, "off-cpu")
+    under_stacks = sum(n for s, n in found.items() if s.endswith(";[waiting for a CPU]"))
+    assert under_stacks > workspace.json()["cpu_time"] / 3
+
+
+@pytest.mark.parametrize("perf", ["perf", "perf7"])
+def test_perf_reads_the_file(workspace, trio, perf):
+    require(perf)
+    workspace.hotloop("record", "--off-cpu", "sh", "-c", f"sleep 0.05; {trio.path}")
+    script = workspace.run(perf, "script", "-i", "perf.data", "--show-switch-events")
+    assert script.stderr == ""
+    assert "PERF_RECORD_SWITCH OUT" in script.stdout
+
+
+def test_the_overview_says_that_a_program_waited(workspace):
+    workspace.hotloop("record", "sleep", "0.3")
+    first, second = workspace.hotloop().stdout.splitlines()[:2]
+    assert "s elapsed, " in first and first.endswith("1 thread")
+    assert second.startswith("Most of the time was waiting") and "--off-cpu" in second
