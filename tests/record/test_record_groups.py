@@ -8,14 +8,17 @@ import pytest
 from support import require
 from support.recorder import require_recorder, running
 
+# Each CPU has its own counter, and what that counts after its last sample is never read.
 PAGES = 5000
 TOUCH_PAGES = f"""
-import mmap, threading, time
+import mmap, os, threading, time
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 def touch():
     memory = mmap.mmap(-1, {PAGES} * mmap.PAGESIZE)
     for page in range({PAGES}):
         memory[page * mmap.PAGESIZE] = 1
-    while time.thread_time() < 0.08: pass
+    end = time.thread_time() + 0.05
+    while time.thread_time() < end: sum(range(1000))
 threads = [threading.Thread(target=touch) for _ in range(2)]
 for thread in threads: thread.start()
 """
