@@ -197,5 +197,10 @@ void perf_add_notes(const struct input *input, struct notes *notes)
                   "the kernel paused sampling while %s was recorded, so busy moments count for too "
                   "little; record with a lower frequency (-F)",
                   name);
+    if (input->carried.size_limit)
+        notes_add(notes, NOTE_SIZE_LIMIT, 0,
+                  "%s covers only the start of the run, since it reached its limit on size; record "
+                  "with a larger --max-size or a lower frequency (-F)",
+                  name);
     note_unsampled_time(&input->carried.usage, name, notes);
 }
