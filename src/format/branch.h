@@ -1,7 +1,7 @@
 // One taken branch, whichever hardware recorded it.
 //
-// In a list of branches, all that lies from one's target to the next one's source ran straight
-// through. Such a stretch is a run.
+// In a list of branches, the code from one branch's target to the next branch's source ran without
+// a taken branch. That code is called a run.
 #pragma once
 
 #include "format/bit_field.h"
@@ -33,7 +33,7 @@ struct branch_record {
 enum trace_gap {
     GAP_OVERFLOW,     // the processor dropped packets
     GAP_LOST_DATA,    // the recorder did not empty the buffer in time
-    GAP_MISSING_CODE, // the trace leads into code that is not to be had
+    GAP_MISSING_CODE, // the trace leads into code that was not found
     GAP_UNDECODABLE,
     GAP_OTHER_STACK, // control went where no call on the stack leads
     GAP_REASONS,

@@ -7,7 +7,8 @@
 #include "tui/tables.h"
 #include "tui/text_screen.h"
 
-// A screen whose count the user has stopped shows less, or gives way to the one before it.
+// If the user cancels the counting that a screen needs, the screen shows less. If it cannot, the
+// browser goes back to the screen before it.
 static struct screen *countable_screen(struct browser *browser)
 {
     while (!browser_require(browser, browser_screen(browser)->dimensions)) {

@@ -54,7 +54,7 @@ static const char *location_label(struct page *page, const struct profile *profi
     return arena_copy(&page->arena, text->items, text->count);
 }
 
-// Readers are spared the columns that the hardware left empty.
+// Text leaves out the columns that the hardware did not fill.
 static void branch_columns(struct page *page, struct table *table, const struct profile *profile,
                            const struct branch_edge *edge, const struct branch_tally *total,
                            struct buffer *scratch)

@@ -10,7 +10,7 @@ void view_inputs(struct page *page, const struct recording *recording, bool show
 // An input's command line, in the page's arena; NULL if it has none.
 const char *view_command(struct page *page, const struct input *input, bool shows_arguments);
 
-// Adds the table `events`; with `only_sampled`, readers are spared those that have no samples.
+// Adds the table `events`; with `only_sampled`, text leaves out those that have no samples.
 void view_events(struct page *page, const struct selection *selection, bool only_sampled);
 
 // Adds the table `objects`: each sampled image, and where its symbols came from.

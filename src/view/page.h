@@ -14,7 +14,7 @@ struct page {
     VECTOR(struct table *) tables;
     size_t main_table; // the one that CSV holds
     struct notes notes;
-    bool lists_all_notes; // also to readers, who are otherwise spared the repetitive ones
+    bool lists_all_notes; // in text too, which otherwise leaves out the repetitive ones
     uint64_t samples;     // of which the notes' are a part; zero if unknown
     struct arena arena;   // for the strings of all these
 };

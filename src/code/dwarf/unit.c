@@ -224,7 +224,7 @@ const char *dwarf_string(const struct dwarf_unit *unit, struct dwarf_value value
                      dwarf_offset_at(unit, SECTION_STR_OFFSETS, base, value.number));
 }
 
-struct dwarf_reference dwarf_follow(struct dwarf_unit *unit, struct dwarf_value value)
+static struct dwarf_reference dwarf_follow(struct dwarf_unit *unit, struct dwarf_value value)
 {
     if (value.kind == VALUE_UNIT_REFERENCE)
         return (struct dwarf_reference){unit, value.number};

@@ -85,8 +85,6 @@ struct dwarf_reference {
     uint64_t offset;         // in that unit
 };
 
-struct dwarf_reference dwarf_follow(struct dwarf_unit *unit, struct dwarf_value value);
-
 // One step on the way from a copy of a function, by its abstract entry, to its declaration.
 struct dwarf_reference dwarf_follow_to_declaration(struct dwarf_unit *unit,
                                                    const struct dwarf_entry *entry);

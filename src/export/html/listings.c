@@ -10,7 +10,7 @@ enum {
     LISTING_WIDTH = 160,
     NAME_WIDTH = 120,
     MOST_ROWS = 20000,
-    MOST_BARE_ADDRESSES = 500, // of code that is not to be had, and has no lines
+    MOST_BARE_ADDRESSES = 500, // rows, if there are neither instructions nor lines
     MOST_BYTES = 2 << 20,      // after which no listing or view is begun
     MOST_UNFOLDED = 1000       // instructions
 };

@@ -21,7 +21,7 @@ struct source_filter {
 
 void source_filter_deinit(struct source_filter *filter);
 
-// Whether the text of a file, which may be NULL, is to be had and may be shown.
+// Whether the text of a file, which may be NULL, is available and may be shown.
 bool source_filter_allows(struct source_filter *filter, const struct listing *listing,
                           const char *file);
 

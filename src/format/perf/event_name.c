@@ -43,7 +43,6 @@ struct event_name event_name_parse(const char *name)
     }
     struct bytes before = bytes_slice(parts.event, 0, open - name);
     struct bytes inside = bytes_slice(parts.event, before.size + 1, close - open - 1);
-    parts.has_slashes = true;
     parts.modifiers = bytes_of_text(close + 1 + (close[1] == ':'));
     if (!starts_with_core_unit(parts.event)) {
         parts.event = before;

@@ -14,7 +14,6 @@
 struct event_name {
     struct bytes core_unit; // the counters of one kind of core
     struct bytes event, terms, modifiers;
-    bool has_slashes;
 };
 
 struct event_name event_name_parse(const char *name);

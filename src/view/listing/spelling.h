@@ -5,7 +5,7 @@
 
 // A zeroed spelling is empty, and can be used for one instruction after another.
 struct spelling {
-    struct instruction_text text; // empty where the code is not to be had
+    struct instruction_text text; // empty if the code's bytes are missing
     struct buffer address;        // replaces the text's own, unless it is empty
     bool address_is_label;
     struct buffer remark;
