@@ -25,6 +25,7 @@ static struct error *run(const struct options *options, bool removes)
     SCOPED(cache_contents_deinit) struct cache_contents contents = {0};
     TRY(cache_contents_read(&contents));
     vector_keep_if(build, &contents.builds, is_chosen(build, options));
+    cache_contents_settle(&contents);
     for (size_t i = 0; removes && i < contents.builds.count; i++)
         TRY(cached_build_remove(&contents, &contents.builds.items[i]));
     SCOPED_PAGE struct page page = {0};
@@ -74,7 +75,7 @@ const struct command cache_prune_command = {
     .examples =
         (const struct example[]){
             {"hotloop cache prune --older-than 30", "what no recording of the last 30 days ran"},
-            {"hotloop cache prune /tmp", "the builds that ran in or below that folder"},
+            {"hotloop cache prune /tmp", "the builds that ran only in or below that folder"},
             {0},
         },
     .option_groups = GROUP_CACHE | GROUP_CACHE_PRUNE | GROUP_HELP,

@@ -16,6 +16,7 @@ enum entry_kind {
     ENTRY_SIGHTING = 13,
     ENTRY_RUN = 14,
     ENTRY_SIZE_LIMIT = 17,
+    ENTRY_KEPT_SOURCE = 18,
 };
 
 enum {
@@ -167,6 +168,13 @@ void carried_write_build(struct carried_writer *writer, const struct mapping_key
                     .data = bytes_slice(bytes_of_buffer(&data), 0, CARRIED_MAX_DATA)});
 }
 
+void carried_write_source(struct carried_writer *writer, struct kept_source source)
+{
+    write_entry(writer, (struct entry){.kind = ENTRY_KEPT_SOURCE,
+                                       .field_count = 3,
+                                       .fields = {source.build, source.name, source.text}});
+}
+
 static struct carried_build build_of(const struct entry *entry)
 {
     const uint64_t *field = entry->fields;
@@ -222,6 +230,10 @@ static bool add_entry(struct carried *carried, const struct entry *entry)
                     (struct carried_omission){(int32_t)field[0], field[1], field[2]});
         break;
     case ENTRY_BUILD: vector_push(&carried->builds, build_of(entry)); break;
+    case ENTRY_KEPT_SOURCE:
+        vector_push(&carried->sources,
+                    (struct kept_source){.build = field[0], .name = field[1], .text = field[2]});
+        break;
     case ENTRY_TIMING:
         vector_push(&carried->timings, (struct carried_timing){field[0], field[1]});
         break;
@@ -276,6 +288,7 @@ void carried_deinit(struct carried *carried)
     vector_deinit(&carried->code);
     vector_deinit(&carried->omissions);
     vector_deinit(&carried->builds);
+    vector_deinit(&carried->sources);
     vector_deinit(&carried->timings);
     vector_deinit(&carried->sightings);
 }

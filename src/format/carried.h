@@ -116,6 +116,7 @@ struct carried {
     VECTOR(struct carried_file) files;
     VECTOR(struct carried_omission) omissions;
     VECTOR(struct carried_build) builds;
+    VECTOR(struct kept_source) sources;
     VECTOR(struct carried_timing) timings;
     VECTOR(struct carried_sighting) sightings;
     struct carried_run run;     // zeroed if unknown
@@ -157,6 +158,7 @@ void carried_write_content(struct carried_writer *writer, uint32_t number, struc
 void carried_write_omission(struct carried_writer *writer, const struct carried_omission *omission);
 void carried_write_build(struct carried_writer *writer, const struct mapping_key *key,
                          const struct fingerprint *fingerprint, uint64_t start);
+void carried_write_source(struct carried_writer *writer, struct kept_source source);
 void carried_write_usage(struct carried_writer *writer, const struct carried_usage *usage);
 void carried_write_timing(struct carried_writer *writer, struct carried_timing timing);
 void carried_write_sighting(struct carried_writer *writer, const struct carried_sighting *sighting);

@@ -12,3 +12,10 @@ struct fingerprint {
     uint64_t link_bias; // address less file offset, in its first executable segment
     uint64_t modified;  // in nanoseconds since 1970
 };
+
+// A source file that the recorder put in the cache. All three are checksums.
+struct kept_source {
+    uint64_t build; // the `content` of its binary's fingerprint
+    uint64_t name;  // as the binary's lines give it
+    uint64_t text;
+};

@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "code/files/same_build.h"
 #include "record/cache.h"
+#include "record/process.h"
 #include "record/refusal.h"
+#include "record/system.h"
 
 #include <errno.h>
 #include <sys/sysmacros.h>
@@ -21,7 +23,8 @@ void binaries_init(struct binaries *binaries, const struct record_request *reque
     *binaries =
         (struct binaries){.keeper.cache = request->skips_cache ? NULL : build_id_cache_path(),
                           .uses_cache = !request->skips_cache,
-                          .may_read_memory = !request->saves_no_code};
+                          .may_read_memory = !request->saves_no_code,
+                          .may_read_others = request->saves_all_code};
 }
 
 void binaries_deinit(struct binaries *binaries)
@@ -108,6 +111,33 @@ static bool may_be_generated(const struct mapping_key *key)
     return !key->build_id.size && text_ends_with(key->path, DELETED_SUFFIX);
 }
 
+// The owner is looked up anew, since a server changes it after it has started.
+static bool may_copy_from(const struct binaries *binaries, struct mapped_binary *mapped,
+                          int32_t pid)
+{
+    struct live_process process = {pid, .owner = getuid()};
+    process_inspect(&process);
+    root_deinit(&process.root);
+    bool may_copy = binaries->may_read_others || is_own_user(process.owner);
+    mapped->is_withheld |= !may_copy;
+    return may_copy;
+}
+
+// A memfd is a process's memory too, and like generated code it can hold its user's data.
+static struct backing_file open_file(const struct binaries *binaries, struct mapped_binary *mapped,
+                                     const struct perf_mmap *mmap, const struct root *root,
+                                     uint64_t time, bool may_rebuild)
+{
+    if (text_starts_with(mapped->key.path, "/memfd:") &&
+        !may_copy_from(binaries, mapped, mmap->pid))
+        return (struct backing_file){.descriptor = -1};
+    struct backing_file file = backing_file_open(mmap, root, time);
+    if (file.descriptor < 0 && !file.is_not_elf && may_rebuild && binaries->may_read_memory &&
+        may_copy_from(binaries, mapped, mmap->pid))
+        return backing_file_rebuild(mmap);
+    return file;
+}
+
 uint32_t binaries_add(struct binaries *binaries, const struct root *root, struct perf_mmap *mmap,
                       uint64_t time)
 {
@@ -115,10 +145,8 @@ uint32_t binaries_add(struct binaries *binaries, const struct root *root, struct
     bool is_doubtful = may_be_generated(&mapped->key);
     if (is_doubtful && mapped->is_not_elf)
         return NO_ID;
-    struct backing_file file = backing_file_open(mmap, root, time);
-    if (file.descriptor < 0 && !file.is_not_elf && is_doubtful && !mapped->binary &&
-        binaries->may_read_memory)
-        file = backing_file_rebuild(mmap);
+    struct backing_file file =
+        open_file(binaries, mapped, mmap, root, time, is_doubtful && !mapped->binary);
     mapped->is_not_elf = file.is_not_elf;
     if (file.descriptor < 0)
         return is_doubtful && !mapped->binary ? NO_ID : vector_index(&binaries->mapped, mapped);
@@ -151,10 +179,8 @@ static void look_again(struct binaries *binaries, struct mapped_binary *mapped,
                              .path = bytes_of_text(key->path)};
     // Without a build-id or an earlier stamp, the file at the path may have been written since.
     const uint64_t at_boot = 1;
-    struct backing_file file =
-        backing_file_open(&mmap, root, mapped->binary || key->build_id.size ? 0 : at_boot);
-    if (file.descriptor < 0 && !file.is_not_elf && binaries->may_read_memory)
-        file = backing_file_rebuild(&mmap);
+    struct backing_file file = open_file(binaries, mapped, &mmap, root,
+                                         mapped->binary || key->build_id.size ? 0 : at_boot, true);
     if (file.descriptor < 0)
         return;
     if (!mapped->binary || file.is_rebuilt || is_same_build(&mapped->binary->job.file, &file))
@@ -246,7 +272,8 @@ void binaries_finish(struct binaries *binaries, struct carried_writer *writer, r
 {
     keeper_finish(&binaries->keeper);
     binaries_carry(binaries, writer);
-    const char *missed = NULL, *cache = binaries->keeper.cache;
+    const struct mapped_binary *missed = NULL;
+    const char *cache = binaries->keeper.cache;
     vector_each(mapped, &binaries->mapped) {
         if (mapped->attempts && !mapped->is_carried) {
             const struct binary *binary = mapped->binary;
@@ -254,7 +281,7 @@ void binaries_finish(struct binaries *binaries, struct carried_writer *writer, r
                   writer);
         }
         if (mapped->attempts && !(mapped->binary && mapped->binary->job.fingerprint.content))
-            missed = mapped->key.path;
+            missed = mapped;
     }
     int failure = 0;
     vector_each(file, &binaries->files) {
@@ -262,13 +289,19 @@ void binaries_finish(struct binaries *binaries, struct carried_writer *writer, r
         if (binary->job.failure)
             failure = binary->job.failure;
         else if (cache && binary->job.fingerprint.content && !binary->is_in_container)
-            hot_source_keep(cache, binary->job.path, &binary->job.fingerprint, &binary->hits);
+            hot_source_keep(cache, binary->job.path, &binary->job.fingerprint, &binary->hits,
+                            writer);
     }
     if (failure || (binaries->uses_cache && !cache))
         warn_of_cache(binaries, failure, warn);
+    else if (missed && cache && missed->is_withheld)
+        warn_format(warn,
+                    "%s is not kept: it is in the memory of another user's process; give "
+                    "--save-all-code to keep it",
+                    missed->key.path);
     else if (missed && cache)
         warn_format(warn,
                     "%s was gone or changed before it could be kept; if its code has no names, "
                     "put that build under --symfs DIR when reading",
-                    missed);
+                    missed->key.path);
 }

@@ -25,6 +25,7 @@ struct mapped_binary {
     int32_t last_hitter;   // the process through which it was last looked for
     uint8_t attempts;
     bool is_not_elf, is_carried;
+    bool is_withheld; // it is only in the memory of another user's process
 };
 
 struct binaries {
@@ -39,7 +40,7 @@ struct binaries {
     size_t held_count; // of files that are open and not yet hit
     size_t content_count;
     struct keeper keeper;
-    bool uses_cache, may_read_memory;
+    bool uses_cache, may_read_memory, may_read_others;
 };
 
 void binaries_init(struct binaries *binaries, const struct record_request *request);

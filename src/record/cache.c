@@ -4,11 +4,35 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <linux/fs.h>
 #include <stdio.h>
+#include <sys/fsuid.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
+
+// A cache that is yet to be made belongs to the owner of the nearest folder above it.
+bool cache_enter(const char *cache)
+{
+    SCOPED_FREE char *path = string_duplicate(cache);
+    struct stat status = {0};
+    for (char *folder = path; stat(folder, &status) != 0 && strlen(folder) > 1;)
+        folder = dirname(folder);
+    if (geteuid() != 0 || status.st_uid == 0)
+        return false;
+    setfsgid(status.st_gid);
+    setfsuid(status.st_uid);
+    return true;
+}
+
+void cache_leave(const bool *has_entered)
+{
+    if (*has_entered) {
+        setfsuid(geteuid());
+        setfsgid(getegid());
+    }
+}
 
 static bool make_folders_for(const char *path)
 {

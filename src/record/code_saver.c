@@ -51,13 +51,6 @@ static void give_up(struct code_saver *saver, struct live_process *process,
         warn_format(saver->warn, "the generated code of process %d is not saved: %s", pid, cause);
 }
 
-// Whoever runs the recorder through sudo is still the one who asked.
-static bool is_own_user(uid_t user)
-{
-    const char *asker = getuid() == 0 ? getenv("SUDO_UID") : NULL;
-    return user == getuid() || (asker && user == strtoul(asker, NULL, 10));
-}
-
 static struct architecture architecture_of(const struct live_process *process)
 {
     SCOPED_FREE char *path = string_format("/proc/%d/exe", process->hit_thread);

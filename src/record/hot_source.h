@@ -1,9 +1,9 @@
-// Keeps in the cache the source files that a binary's samples fell in, so that the recording still
-// shows their text after an edit. The recording itself gets none of it.
+// Keeps in the cache the source and debug files that a binary's samples fell in, so that the
+// recording still shows their text after an edit and a rebuild. The recording gets only checksums.
 #pragma once
 
 #include "base/map.h"
-#include "format/fingerprint.h"
+#include "format/carried.h"
 
 typedef MAP(struct {
     image_offset key;
@@ -23,6 +23,6 @@ static inline void offset_counts_add(offset_counts *counts, image_offset offset)
 }
 
 // For a binary that ran at `path` and is in the cache. It takes only files that nothing speaks
-// against and that code/source/shareable_source.h allows, and none of the system's.
+// against, and none of the system's.
 void hot_source_keep(const char *cache, const char *path, const struct fingerprint *fingerprint,
-                     const offset_counts *hits);
+                     const offset_counts *hits, struct carried_writer *writer);

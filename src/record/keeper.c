@@ -51,21 +51,30 @@ static bool was_written(const struct backing_file *file)
            nanoseconds_of(now.st_mtim) != nanoseconds_of(file->status.st_mtim);
 }
 
-// perf has room for one file of each build-id, and keeps what it has unless that was overwritten.
-// hotloop reads its own copy, so a failure here is passed over.
-static void share_with_perf(const char *cache, const struct keeper_job *job, const char *copy)
+// perf's own entry is a hard link to a file that ran, and so changes when that is overwritten.
+static bool may_be_overwritten(const struct stat *entry, const char *copy)
+{
+    struct stat own;
+    return entry->st_nlink > 1 && stat(copy, &own) == 0 && entry->st_size == own.st_size &&
+           !file_is_same(entry, &own);
+}
+
+// perf has room for one file of each build-id. An entry that perf made gets a copy of its own, so
+// that it is pruned on its own. hotloop reads none of this, so a failure here is passed over.
+static void share_with_perf(const char *cache, const struct keeper_job *job, const char *copy,
+                            struct elf_extent extent)
 {
     const struct build_id *id = &job->file.build_id;
     if (!id->size || job->file.is_rebuilt || !cache_add_perf_entry(cache, id, job->path))
         return;
     SCOPED_FREE char *code = cache_member_path(cache, id, "/elf");
     struct build_id present = build_id_at(code);
-    if (!build_id_equals(&present, id)) {
-        unlink(code);
-        link(copy, code);
-    }
-    SCOPED_FREE char *debug = cache_member_path(cache, id, "/debug");
     struct stat status;
+    if (stat(code, &status) != 0)
+        link(copy, code);
+    else if (!build_id_equals(&present, id) || may_be_overwritten(&status, copy))
+        cache_copy(extent, job->file.status.st_mtim, code);
+    SCOPED_FREE char *debug = cache_member_path(cache, id, "/debug");
     if (job->debug_file >= 0 && access(debug, F_OK) != 0 && fstat(job->debug_file, &status) == 0)
         cache_copy((struct elf_extent){.descriptor = job->debug_file, .size = status.st_size},
                    status.st_mtim, debug);
@@ -73,17 +82,20 @@ static void share_with_perf(const char *cache, const struct keeper_job *job, con
 
 static void keep(const char *cache, struct keeper_job *job, struct elf_extent extent)
 {
+    SCOPED_CACHE_OWNER(cache);
+    struct bytes path = bytes_of_text(job->path);
     SCOPED_FREE char *copy = cache_build_path(cache, job->fingerprint.content, "/elf");
-    SCOPED_FREE char *label = cache_build_path(cache, job->fingerprint.content, "/path");
+    SCOPED_FREE char *label =
+        cache_item_path(cache, job->fingerprint.content, CACHE_PATHS, checksum_of_bytes(path));
     struct stat status;
     bool is_there = stat(copy, &status) == 0 && (uint64_t)status.st_size == extent.size;
-    if (!cache_write(bytes_of_text(job->path), label) ||
+    if (!cache_write(path, label) ||
         !(is_there || cache_copy(extent, job->file.status.st_mtim, copy)))
         job->failure = errno;
     else if (!is_there && was_written(&job->file))
         unlink(copy);
     else
-        share_with_perf(cache, job, copy);
+        share_with_perf(cache, job, copy, extent);
 }
 
 static void run_job(const char *cache, struct keeper_job *job)

@@ -137,3 +137,9 @@ const char *read_online_cpus(struct buffer *text)
 {
     return read_text(text, "/sys/devices/system/cpu/online");
 }
+
+bool is_own_user(uid_t user)
+{
+    const char *asker = getuid() == 0 ? getenv("SUDO_UID") : NULL;
+    return user == getuid() || (asker && user == strtoul(asker, NULL, 10));
+}

@@ -43,3 +43,6 @@ void add_descendants(number_list *pids);
 
 // Replaces `text` with the list of the CPUs that are online.
 const char *read_online_cpus(struct buffer *text);
+
+// Whoever runs the recorder through sudo is still the one who asked.
+bool is_own_user(uid_t user);

@@ -34,16 +34,21 @@ void view_cache(struct page *page, const struct cache_contents *contents, bool w
 {
     struct table *table = page_add_table(page, "builds", NULL);
     build_columns(page, table, &(struct cached_build){0});
-    uint64_t bytes = 0;
+    uint64_t bytes = 0, whole = 0;
     vector_each(build, &contents->builds) {
         table_begin_row(table, NO_SUBJECT);
         build_columns(page, table, build);
         bytes += build->bytes;
+        whole += !build->is_only_path;
     }
     page_add_fact(page, "cache", CELL_TEXT, contents->cache);
     page_add_fact(page, "bytes", CELL_COUNT, bytes);
     page->heading =
         arena_format(&page->arena, "%s%s (%.1f MB) %s %s", were_removed ? "Removed " : "",
-                     page_count(page, contents->builds.count, "build"), (double)bytes / 1e6,
+                     page_count(page, whole, "build"), (double)bytes / 1e6,
                      were_removed ? "from" : "in", contents->cache);
+    if (whole < contents->builds.count)
+        page->heading =
+            arena_format(&page->arena, "%s, and %s of builds that also ran elsewhere",
+                         page->heading, page_count(page, contents->builds.count - whole, "path"));
 }

@@ -42,7 +42,8 @@ void code_notes_add_source(struct code_notes *code_notes, const struct image *im
 {
     if (source && source->problem.code)
         add_problem(code_notes, image, source->problem, samples,
-                    !source->path && is_built_elsewhere(image, source->problem.message));
+                    !source->path && !source->is_left_out &&
+                        is_built_elsewhere(image, source->problem.message));
 }
 
 void code_notes_add_lines(struct code_notes *code_notes, struct image *image, uint64_t samples)

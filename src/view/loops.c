@@ -143,7 +143,20 @@ static void loop_columns(const struct loop_table *loops, const struct ranked_loo
     count_column(table, "compilations", NULL, report->compilations);
 }
 
-static void add_notes(struct page *page, const struct loop_ranking *ranking)
+// The text helps to find a loop's line, so without it an archive may give other lines.
+static void note_left_out_source(struct code_notes *notes, struct loop_ranking *ranking,
+                                 struct image *image, const struct function_loops *function)
+{
+    if (!image_origin(image)->host->is_archived)
+        return;
+    const char *name = function->reports.items[0].position.file;
+    const struct source_file *file =
+        name ? source_files_find(analyser_sources(&ranking->analyser, 0), image, name) : NULL;
+    if (file && file->is_left_out)
+        code_notes_add_source(notes, image, file, function->cost.samples);
+}
+
+static void add_notes(struct page *page, struct loop_ranking *ranking)
 {
     const struct profile *profile = ranking->analyser.selection->profile;
     struct code_notes notes = code_notes_after(&page->notes);
@@ -152,8 +165,10 @@ static void add_notes(struct page *page, const struct loop_ranking *ranking)
         struct image *image =
             profile_image(profile, profile->functions.items[function->function].image);
         code_notes_add(&notes, image, function->problem, function->cost.samples);
-        if (function->forest.loops.count)
+        if (function->forest.loops.count) {
             code_notes_add_lines(&notes, image, function->cost.samples);
+            note_left_out_source(&notes, ranking, image, function);
+        }
         shown_samples += function->cost.samples;
     }
     code_notes_add_shown(&notes, shown_samples);

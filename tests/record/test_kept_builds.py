@@ -5,6 +5,7 @@ import re
 import shutil
 import struct
 import subprocess
+import tempfile
 import time
 import zipfile
 
@@ -13,7 +14,7 @@ import pytest
 from support import Event, PerfData
 from support.answers import note_codes
 from support.paths import BUILD, PROGRAMS
-from support.recorder import WITHOUT_PRIVILEGES, require_recorder
+from support.recorder import NOBODY, WITHOUT_PRIVILEGES, needs_root, require_recorder
 from support.workspace import require
 
 RECORD = (BUILD / "hotloop", "record", "-e", "cpu-clock:u")
@@ -162,6 +163,22 @@ def test_a_library_that_has_no_path(workspace, user, way, flags):
     assert all(instruction["text"] for instruction in function["instructions"])
 
 
+@needs_root
+@each_build_id
+def test_another_users_memfd_is_kept_only_if_asked(workspace, build_id):
+    plugin = build_plugin(workspace, f"-Wl,--build-id={build_id}").path.read_bytes()
+    workspace.environment.pop("SUDO_UID", None)
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        os.chmod(folder, 0o755)
+        loader, library = (
+            shutil.copy(workspace / name, folder) for name in ["loader", "plugin.so"]
+        )
+        for options in [(), ("--save-all-code",)]:
+            result = workspace.run(*RECORD, *options, *NOBODY, loader, "memfd", library)
+            kept = [path.read_bytes() for path in workspace.home.glob(".debug/hotloop/*/elf")]
+            assert (plugin in kept) == bool(options) != ("--save-all-code" in result.stderr)
+
+
 def test_a_library_in_a_zip(workspace):
     plugin = build_plugin(workspace, "-fno-stack-protector")
     with zipfile.ZipFile(workspace / "app.zip", "w") as archive:
@@ -241,8 +258,81 @@ def test_each_recording_of_one_binary_has_its_own_comments(workspace, source):
         workspace.compile(source)
         workspace.run(*RECORD, "-o", f"{word}.data", "./main")
         time.sleep(0.02)  # file times are coarse
+    edit(source)
     for word in ["earlier", "later"]:
         assert word in listing(workspace, "-i", f"{word}.data")[0]
+
+
+def test_a_copied_binary_does_not_vouch_for_an_earlier_edit(workspace, source):
+    workspace.compile(source, output="built")
+    original = shutil.copy2(source, workspace / "original")
+    source.write_text("// a new first line\n" * 3 + source.read_text())
+    shutil.copy(workspace / "built", workspace / "main")
+    workspace.run(*RECORD, "-o", "misled.data", "./main")
+    shutil.copy2(original, source)
+    workspace.run(*RECORD, "./main")
+    text, state = listing(workspace)
+    assert state == "found" and "alpha(" in text
+    workspace.hotloop("archive", "-i", "misled.data", "-o", "misled.tar.zst")
+    for name in ["misled.data", "misled.tar.zst"]:
+        assert listing(workspace, "-i", name)[1] == "stale"
+
+
+def test_source_outside_the_tree_is_kept_but_not_shared(workspace, source):
+    (workspace / "build").mkdir()
+    workspace.run("sh", "-c", f"cd build && gcc -O2 -g {source} -o ../main")
+    workspace.run(*RECORD, "./main")
+    text, _ = listing(workspace)
+    edit(source)
+    assert listing(workspace) == (text, "kept")
+    workspace.hotloop("archive", "-o", "a.tar.zst")
+    assert listing(workspace, "-i", "a.tar.zst")[1] == "missing"
+    assert "left out of the archive" in str(workspace.json("loops", "-i", "a.tar.zst")["notes"])
+    assert "source was left out" in workspace.hotloop("export", "--to", "html").stderr
+
+
+def test_the_source_of_a_stripped_go_program_is_kept_and_archived(workspace):
+    require("go")
+    source = workspace / "m.go"
+    source.write_text(
+        "package main\nvar sum int\n//go:noinline\nfunc alpha() {\n"
+        "for i := 0; i < 1e8; i++ { sum += i }\n}\nfunc main() { alpha() }\n"
+    )
+    workspace.run("go", "build", "-ldflags=-s -w", "m.go")
+    workspace.run(*RECORD, "./m")
+    edit(source)
+    workspace.hotloop("archive", "-o", "a.tar.zst")
+    for name in ["perf.data", "a.tar.zst"]:
+        text = workspace.hotloop("annotate", "main.alpha", "--view", "source", "-i", name).stdout
+        assert re.search(r" 5 +for i", text)
+    files = workspace.json("archive", "-o", "b.tar.zst")["files"]
+    assert not [file for file in files if "outside the tree" in (file["reason"] or "")]
+
+
+INLINED = """static inline void inner(void) { for (volatile int i = 0; i < 50000000; i++); }
+int main(void) { inner(); }
+"""
+SEPARATE_DEBUG_FILES = {
+    "debuglink": "gcc -O2 -g p.c -o p && objcopy --only-keep-debug p p.debug && strip p"
+    " && objcopy --add-gnu-debuglink=p.debug p",
+    "dwo": "gcc -O2 -g -gsplit-dwarf -c p.c && gcc p.o -o p",
+    "dwp": "gcc -O2 -gdwarf-4 -gsplit-dwarf -c p.c && gcc p.o -o p && dwp -e p && rm p.dwo",
+}
+
+
+@each_build_id
+@pytest.mark.parametrize("kind", SEPARATE_DEBUG_FILES)
+def test_separate_debug_files_outlast_a_rebuild(workspace, kind, build_id):
+    command = SEPARATE_DEBUG_FILES[kind].replace("-o p", f"-Wl,--build-id={build_id} -o p")
+    (workspace / "p.c").write_text(INLINED)
+    workspace.run("sh", "-c", command)
+    workspace.run(*RECORD, "./p")
+    before = workspace.hotloop("annotate", "main")
+    assert "inner" in before.stdout
+    (workspace / "p.c").write_text("int main(void) {}")
+    workspace.run("sh", "-c", command)
+    after = workspace.hotloop("annotate", "main")
+    assert (after.stdout, after.stderr) == (before.stdout, before.stderr)
 
 
 def test_text_that_was_edited_before_the_recording_is_marked(workspace, source):
@@ -270,5 +360,5 @@ def test_a_file_that_is_not_source_is_not_kept(workspace, source):
     workspace.compile(source)
     workspace.run(*RECORD, "./main")
     assert "private" in listing(workspace)[0]
-    kept = workspace.home.glob(".debug/hotloop/*/source/*")
-    assert not any(b"private" in path.read_bytes() for path in kept)
+    kept = workspace.home.glob(".debug/hotloop/*/*/*")
+    assert not any(b"private\n" in path.read_bytes() for path in kept)

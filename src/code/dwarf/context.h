@@ -20,6 +20,7 @@ struct dwarf_context {
     struct finder *finder;
     struct manifest_key image_key;
     const char *code_path; // NULL if the image has no code file
+    uint64_t checksum;     // under which the cache keeps its files; zero if it has none
 
     struct range_table code; // the executable sections, but for the linker's stubs
     atomic_bool wants_names; // they have been announced

@@ -1,6 +1,7 @@
 #include "code/dwarf/split.h"
 
 #include "base/text.h"
+#include "code/files/cache_layout.h"
 #include "code/files/find.h"
 #include "code/files/source_paths.h"
 
@@ -21,7 +22,11 @@ static struct elf_file *search_for_package(void *referrer)
     const struct dwarf_file *main = referrer;
     const struct dwarf_context *context = main->context;
     const char *recorded = context->image_key.object;
-    struct elf_file *elf = try_package("", context->code_path);
+    const char *cache = context->checksum ? context->finder->cache : NULL;
+    SCOPED_FREE char *kept = cache ? cache_build_path(cache, context->checksum, "/dwp") : NULL;
+    struct elf_file *elf = kept ? elf_file_open(kept) : NULL;
+    if (!elf)
+        elf = try_package("", context->code_path);
     if (!elf)
         elf = try_package("", main->elf->path);
     if (!elf)
@@ -151,14 +156,20 @@ static struct elf_file *try_archived_dwo(void *search, const struct manifest_ent
 static struct elf_file *search_for_dwo(void *context)
 {
     const struct dwo_search *search = context;
-    const struct finder *finder = search->unit->skeleton->file->context->finder;
+    struct dwarf_unit *skeleton = search->unit->skeleton;
+    const struct finder *finder = skeleton->file->context->finder;
     SCOPED(arena_deinit) struct arena arena = {0};
     SCOPED_VECTOR struct source_paths paths = {0};
     source_paths_list(finder->paths, &search->query, &arena, &paths);
     struct elf_file *elf = NULL;
     for (size_t i = 0; !elf && i < paths.count; i++)
         elf = try_dwo(search, NULL, paths.items[i].path);
-    return elf;
+    uint64_t checksum = skeleton->file->context->checksum;
+    if (elf || !checksum || !finder->cache)
+        return elf;
+    SCOPED_FREE char *kept =
+        cache_item_path(finder->cache, checksum, CACHE_DWO, dwarf_unit_split_id(skeleton));
+    return try_dwo(search, NULL, kept);
 }
 
 static bool find_in_dwo(struct split_files *files, const char *name, struct dwarf_unit *unit)
@@ -186,7 +197,7 @@ static bool find_in_dwo(struct split_files *files, const char *name, struct dwar
     dwarf_report(context, NOTE_MISSING_DEBUG_FILE,
                  "%s: its split debug file %s is missing or of another build, so inlined calls "
                  "are not known; put it, or a .dwp package, beside the binary",
-                 main->elf->path, path);
+                 context->image_key.object, path);
     return false;
 }
 

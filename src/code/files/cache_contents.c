@@ -49,7 +49,9 @@ static void measure(struct cached_build *build, const char *folder, bool counts_
             continue;
         if (counts_links || entry->fts_statp->st_nlink == 1)
             build->bytes += entry->fts_statp->st_size;
-        build->source_count += entry->fts_level == 2 && counts_links;
+        const char *kind = counts_links && entry->fts_level == 2 ? entry->fts_parent->fts_name : "";
+        build->source_count +=
+            text_equals(kind, CACHE_SOURCE) || text_equals(kind, CACHE_PRIVATE_SOURCE);
     }
     if (tree)
         fts_close(tree);
@@ -63,12 +65,7 @@ static void add_own(struct cache_contents *contents, const FTSENT *entry)
     struct arena *arena = &contents->arena;
     struct cached_build build = {.folder = arena_string(arena, entry->fts_path),
                                  .recorded = entry->fts_statp->st_mtime};
-    SCOPED(file_unmap) struct mapped_file label = {0};
     build.path = build.folder;
-    if (file_map(arena_format(arena, "%s/path", build.folder), &label) && label.bytes.size) {
-        build.path = arena_copy(arena, label.bytes.data, label.bytes.size);
-        build.recorded = label.status.st_mtime;
-    }
     struct elf_file *file = elf_file_open(arena_format(arena, "%s/elf", build.folder));
     if (file) {
         build.build_id = build_id_from(file->build_id);
@@ -146,6 +143,29 @@ static void join_entries(struct cache_contents *contents)
     vector_keep_if(build, &contents->builds, build->path);
 }
 
+// The build's row becomes that of its first path.
+static void add_paths(struct cache_contents *contents, size_t row)
+{
+    struct cached_build build = contents->builds.items[row];
+    uint64_t path_count = 0;
+    FTS *tree = open_tree(arena_format(&contents->arena, "%s/" CACHE_PATHS, build.folder));
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
+        SCOPED(file_unmap) struct mapped_file label = {0};
+        if (entry->fts_info != FTS_F || !file_map(entry->fts_path, &label) || !label.bytes.size)
+            continue;
+        build.path = arena_copy(&contents->arena, label.bytes.data, label.bytes.size);
+        build.label = arena_string(&contents->arena, entry->fts_path);
+        build.recorded = label.status.st_mtime;
+        if (path_count++)
+            vector_push(&contents->builds, build);
+        else
+            contents->builds.items[row] = build;
+    }
+    if (tree)
+        fts_close(tree);
+    map_entry(&contents->path_counts, build.folder)->count = path_count;
+}
+
 static int compare_builds(const void *first, const void *second)
 {
     const struct cached_build *a = first, *b = second;
@@ -168,6 +188,9 @@ struct error *cache_contents_read(struct cache_contents *contents)
     visit_entries(contents, "containers", 1, add_containers);
     visit_entries(contents, ".build-id", 2, add_perfs);
     join_entries(contents);
+    for (size_t row = contents->builds.count; row--;)
+        if (contents->builds.items[row].folder)
+            add_paths(contents, row);
     vector_sort(&contents->builds, compare_builds);
     return NULL;
 }
@@ -175,6 +198,7 @@ struct error *cache_contents_read(struct cache_contents *contents)
 void cache_contents_deinit(struct cache_contents *contents)
 {
     vector_deinit(&contents->builds);
+    map_deinit(&contents->path_counts);
     arena_deinit(&contents->arena);
 }
 
@@ -190,6 +214,17 @@ bool cached_build_matches(const struct cached_build *build, const char *word)
         return false;
     const char *rest = build->path + strlen(path);
     return !*rest || *rest == '/' || rest[-1] == '/';
+}
+
+void cache_contents_settle(struct cache_contents *contents)
+{
+    for (size_t row = contents->builds.count; row--;) {
+        struct cached_build *build = &contents->builds.items[row];
+        if (build->label && --map_entry(&contents->path_counts, build->folder)->count) {
+            build->is_only_path = true;
+            build->bytes = build->source_count = 0;
+        }
+    }
 }
 
 static struct error *remove_tree(const char *path)
@@ -217,6 +252,8 @@ static void remove_empty_parents(const char *cache, const char *path)
 struct error *cached_build_remove(const struct cache_contents *contents,
                                   const struct cached_build *build)
 {
+    if (build->is_only_path)
+        return remove_tree(build->label);
     const char *parts[] = {build->perf_link, build->perf_folder, build->folder};
     for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
         if (parts[i]) {

@@ -1,6 +1,5 @@
 #include "code/files/cache_layout.h"
 
-#include "base/md5.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -19,11 +18,9 @@ char *cache_build_path(const char *cache, uint64_t checksum, const char *member)
     return string_format("%s/" CACHE_OWN_FOLDER "/%016" PRIx64 "%s", cache, checksum, member);
 }
 
-char *cache_source_path(const char *cache, uint64_t checksum, const char *name)
+char *cache_item_path(const char *cache, uint64_t checksum, const char *folder, uint64_t item)
 {
-    char digest[MD5_DIGEST_STRING_LENGTH];
-    SCOPED_FREE char *member =
-        string_format("/source/%s", MD5Data((const uint8_t *)name, strlen(name), digest));
+    SCOPED_FREE char *member = string_format("/%s/%016" PRIx64, folder, item);
     return cache_build_path(cache, checksum, member);
 }
 

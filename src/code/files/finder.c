@@ -7,8 +7,6 @@
 #include "code/files/recorded_kernel.h"
 #include "code/files/same_build.h"
 
-#define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
-
 struct finder *finder_create(const struct search_paths *paths)
 {
     struct finder *finder = allocate(1, sizeof *finder);
@@ -38,11 +36,21 @@ void finder_destroy(struct finder *finder)
     free(finder->index);
     archive_contents_deinit(&finder->archived);
     map_deinit(&finder->plain_inputs);
+    map_deinit(&finder->kept_sources);
     vector_each(file, &finder->mapped)
         file_unmap(file);
     vector_deinit(&finder->mapped);
     free(finder->cache);
     free(finder);
+}
+
+// Two texts that gave one binary differ only in comments, so any will do that the order of the
+// inputs does not choose.
+void finder_add_kept_source(struct finder *finder, struct kept_source source)
+{
+    __auto_type known =
+        map_entry(&finder->kept_sources, (struct kept_source){source.build, source.name});
+    known->text = MAXIMUM(known->text, source.text);
 }
 
 bool elf_file_is_build(const struct elf_file *file, struct bytes build_id)

@@ -12,11 +12,17 @@
 
 #include <pthread.h>
 
+#define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
+
 struct finder {
     const struct search_paths *paths;
     VECTOR(char *) debug_roots; // each --debug-dir, then /usr/lib/debug under --symfs and here
     char *cache;                // perf's build-id cache, or NULL
     struct folder_index *index;
+    MAP(struct {
+        struct kept_source key; // without its text
+        uint64_t text;
+    }) kept_sources;
     struct debuginfod debuginfod;
 
     // See code/files/find.h.
@@ -36,6 +42,9 @@ struct finder {
 // Borrows `paths`.
 struct finder *finder_create(const struct search_paths *paths);
 void finder_destroy(struct finder *finder);
+
+// For each that an input carries.
+void finder_add_kept_source(struct finder *finder, struct kept_source source);
 
 static inline bool finder_has_archives(const struct finder *finder)
 {

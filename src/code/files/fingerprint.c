@@ -74,3 +74,8 @@ uint64_t elf_file_link_bias(const struct elf_file *file)
     }
     return 0;
 }
+
+uint64_t checksum_of_bytes(struct bytes bytes)
+{
+    return crc64_ecma_refl(0, bytes.data, bytes.size) | 1;
+}

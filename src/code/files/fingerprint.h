@@ -22,3 +22,5 @@ uint64_t checksum_of_content(const struct elf_file *file, struct elf_extent exte
 
 // Address less file offset in the first executable segment; zero if there is none.
 uint64_t elf_file_link_bias(const struct elf_file *file);
+
+uint64_t checksum_of_bytes(struct bytes bytes);

@@ -101,14 +101,21 @@ void source_paths_list(const struct search_paths *search, const struct source_qu
 
 bool source_is_system(const char *name)
 {
-    static const char *const roots[] = {"/usr/local/include/", "/rustc/", "/rust/deps/",
-                                        "/usr/local/go/src/", "/usr/lib/go"};
+    static const char *const roots[] = {"/usr/local/include/", "/rustc/",     "/rust/deps/",
+                                        "/usr/local/go/src/",  "/usr/lib/go", "/usr/share/go-"};
     static const char *const jdk_packages[] = {"java/", "javax/", "jdk/", "sun/", "com/sun/"};
     // These also match in a sysroot, and in a toolchain that is installed anywhere.
-    static const char *const parts[] = {
-        "/usr/include/",       "/include/c++/",         "/lib/gcc/",     "/lib64/gcc/",
-        "/lib/gcc-cross/",     "/lib/clang/",           "/lib64/clang/", "/lib/rustlib/",
-        "-linux-gnu/include/", "/libstdc++-v3/include/"};
+    static const char *const parts[] = {"/usr/include/",
+                                        "/include/c++/",
+                                        "/lib/gcc/",
+                                        "/lib64/gcc/",
+                                        "/lib/gcc-cross/",
+                                        "/lib/clang/",
+                                        "/lib64/clang/",
+                                        "/lib/rustlib/",
+                                        "-linux-gnu/include/",
+                                        "/libstdc++-v3/include/",
+                                        "/golang.org/toolchain@"};
     for (size_t i = 0; i < ARRAY_LENGTH(roots); i++)
         if (text_starts_with(name, roots[i]))
             return true;

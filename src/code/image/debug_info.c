@@ -30,6 +30,7 @@ static struct debug_info *create(struct image *image)
         struct debug_info *info = allocate(1, sizeof *info);
         info->context.image_key = image->key;
         info->context.code_path = image_code_path(image);
+        info->context.checksum = image->origin.fingerprint.content;
         info->context.finder = image->finder;
         image->debug_info = info;
     }

@@ -94,14 +94,17 @@ static struct elf_file *search_for_code(const struct image *image, const char *p
 }
 
 // The copy that `hotloop record` made.
-static struct elf_file *open_kept(const struct image *image)
+static struct elf_file *open_kept(const struct image *image, enum file_role role)
 {
     const struct fingerprint *fingerprint = &image->origin.fingerprint;
     if (!fingerprint->content || !image->finder->cache)
         return NULL;
-    SCOPED_FREE char *path = cache_build_path(image->finder->cache, fingerprint->content, "/elf");
+    SCOPED_FREE char *path = cache_build_path(image->finder->cache, fingerprint->content,
+                                              role == ROLE_CODE ? "/elf" : "/debug");
     struct elf_file *file = finder_try(
-        &(struct wanted_file){build_id_bytes(&image->origin.build_id), ROLE_CODE}, "%s", path);
+        &(struct wanted_file){
+            role == ROLE_CODE ? build_id_bytes(&image->origin.build_id) : (struct bytes){0}, role},
+        "%s", path);
     if (file && file->is_whole)
         return file;
     elf_file_close(file);
@@ -133,6 +136,8 @@ static void find_stripped_parts(struct image *image, const char *path)
                                  .origin = code ? NULL : &image->origin};
     image->debug_file =
         code ? find_debug_file(image->finder, code, path) : finder_search(image->finder, &wanted);
+    if (!image->debug_file)
+        image->debug_file = open_kept(image, ROLE_DEBUG);
     // Most of a system's libraries have none, which is no reason to read all of a sysroot.
     if (!image->debug_file && (image->finder->paths->debug_dirs.count || !is_system_path(path)))
         image->debug_file = finder_search_folders(image->finder, &wanted);
@@ -152,13 +157,13 @@ void image_find_files(struct image *image)
     SCOPED_FREE char *path = string_copy(recorded, strlen(recorded) - suffix_length);
     SCOPED_FREE char *rooted = symfs ? string_format("%s/%s", symfs, path + (*path == '/')) : NULL;
 
-    struct elf_file *file = prefers_kept(image, path) ? open_kept(image) : NULL;
+    struct elf_file *file = prefers_kept(image, path) ? open_kept(image, ROLE_CODE) : NULL;
     // A name in brackets stands for something that has no path.
     if (!file && path[0] != '[')
         file = image_open_checked(image, rooted ? rooted : path, rooted);
     *(file && file->has_code ? &image->code_file : &image->debug_file) = file;
     if (!image->code_file)
-        image->code_file = open_kept(image);
+        image->code_file = open_kept(image, ROLE_CODE);
     if (!image->code_file && image->origin.build_id.size)
         image->code_file = search_for_code(image, path);
     // Only a link in the cache to the very file that ran can clear the doubt.

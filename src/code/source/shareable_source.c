@@ -5,12 +5,13 @@
 #include "base/text.h"
 #include "code/files/source_paths.h"
 #include "code/image/debug_info.h"
+#include "format/go_table.h"
 
 #include <fnmatch.h>
 #include <strings.h>
 #include <unistd.h>
 
-static bool has_source_extension(const char *path)
+bool has_source_extension(const char *path)
 {
     static const char *const extensions[] = {
         "c",   "h",   "cc",  "cpp", "cxx", "c++", "cppm", "ixx", "hh",  "hpp", "hxx",   "h++",
@@ -106,7 +107,7 @@ static bool is_in_mapped_folder(const char *path, const struct search_paths *sea
 const char *source_sharing_obstacle(const struct search_paths *search, struct image *image,
                                     const char *name, const struct source_file *file)
 {
-    if (file->is_archived || file->is_kept)
+    if (file->is_archived || file->is_shareable)
         return NULL;
     // Only regular files are ever found.
     SCOPED_FREE char *path = file->path ? realpath(file->path, NULL) : NULL;
@@ -119,6 +120,11 @@ const char *source_sharing_obstacle(const struct search_paths *search, struct im
     const char *directory = debug_info_source(image, name).directory;
     if (image_origin(image)->generated && name[0] != '/') // Java's, found in the current project
         directory = ".";
+    // Go compiles each package in its own folder, and does not record that.
+    SCOPED_FREE char *package = string_copy(name, path_folder_length(name));
+    if (name[0] == '/' && (!directory || directory[0] != '/') &&
+        image_go_table(image)->function_count)
+        directory = package;
     if (directory && belongs_to_build(path, directory))
         return NULL;
     if (directory && search->symfs) {

@@ -11,11 +11,13 @@
 //
 // A folder that is no project's own, such as /, /tmp or a home, is never a source tree. As a
 // compilation directory it vouches only for the files directly in it.
-// What came out of an archive has been shared already, and what the recorder kept passed these
-// rules then.
+// What came out of an archive has been shared already. The recorder notes which of the files that
+// it keeps pass these rules.
 #pragma once
 
 #include "code/source/source_file.h"
+
+bool has_source_extension(const char *path);
 
 // Why the file stays here, worded to follow its path ("has no extension of source code"); NULL if
 // it may be shared. `file` is what source_files_find gave for `name` of `image`.

@@ -11,6 +11,7 @@
 #include "code/files/cache_layout.h"
 #include "code/files/debuginfod.h"
 #include "code/files/find.h"
+#include "code/files/fingerprint.h"
 #include "code/files/source_paths.h"
 #include "code/image/archived_image.h"
 #include "code/image/debug_info.h"
@@ -256,17 +257,31 @@ static void download(struct source_files *files, struct source_key key,
     }
 }
 
-// The recorder's copy is the compiled text. A file that still has that text is the better one to
-// name and to edit, whatever its time.
+static bool load_kept(struct source_key key, struct loaded_source *kept)
+{
+    const struct finder *finder = image_finder(key.image);
+    uint64_t build = image_origin(key.image)->fingerprint.content;
+    __auto_type known =
+        map_find(&finder->kept_sources,
+                 (struct kept_source){build, checksum_of_bytes(bytes_of_text(key.name))});
+    if (!known || !finder->cache)
+        return false;
+    SCOPED_FREE char *shareable = cache_item_path(finder->cache, build, CACHE_SOURCE, known->text);
+    SCOPED_FREE char *other =
+        cache_item_path(finder->cache, build, CACHE_PRIVATE_SOURCE, known->text);
+    kept->file.is_shareable = load(shareable, kept);
+    return kept->file.is_kept = kept->file.is_shareable || load(other, kept);
+}
+
+// Nothing spoke against the recorder's copy when it was made. A file that still has that text is
+// the better one to name and to edit, whatever its time.
 static void use_kept(struct source_files *files, struct source_key key,
                      struct loaded_source *source)
 {
-    uint64_t checksum = image_origin(key.image)->fingerprint.content;
-    SCOPED_FREE char *cache = checksum ? build_id_cache_path() : NULL;
-    SCOPED_FREE char *path = cache ? cache_source_path(cache, checksum, key.name) : NULL;
-    struct loaded_source kept = {.file.is_kept = true, .is_certain = true};
-    if (!path || !load(path, &kept))
-        return;
+    struct loaded_source kept = {.is_certain = true};
+    struct source_origin origin = debug_info_source(key.image, key.name);
+    if (!load_kept(key, &kept) || find_difference(&kept, key, &origin))
+        return unload(&kept);
     struct bytes text = kept.content.bytes, found = source->content.bytes;
     if (source->file.path && text.size == found.size &&
         (!text.size || memcmp(text.data, found.data, text.size) == 0)) {
@@ -274,12 +289,17 @@ static void use_kept(struct source_files *files, struct source_key key,
         source->is_certain = true;
         return unload(&kept);
     }
-    // An edit to a comment gives the same binary again, for which the copy is of the earlier text.
-    if (source->file.path && !source->file.problem.code &&
-        time_is_later(source->content.status.st_mtim, kept.content.status.st_mtim))
-        return unload(&kept);
     kept.file.path = source->file.path && !source->is_guess ? source->file.path
                                                             : arena_string(&files->arena, key.name);
+    // Copying a binary makes it look newer than an edit, so the recorder can have been misled.
+    if (source->file.path && !source->file.problem.code && !origin.md5)
+        kept.file.problem = (struct image_problem){
+            NOTE_STALE_SOURCE,
+            arena_format(
+                &files->arena,
+                "%s had other text when it was recorded, which is shown, and either may be "
+                "what was compiled; rebuild and record again",
+                kept.file.path)};
     unload(source);
     *source = kept;
 }
@@ -304,6 +324,7 @@ static void recall(struct source_files *files, struct source_key key, struct loa
                                    "%s: " NOT_ARCHIVED
                                    "; say where the source is with --source-map OLD=NEW",
                                    key.name)};
+        source->file.is_left_out = strstr(source->file.problem.message, LEFT_OUT);
         return;
     }
     *source =
@@ -313,7 +334,9 @@ static void recall(struct source_files *files, struct source_key key, struct loa
                                .is_guess = has_detail(found, GUESSED)};
     split_lines(source);
     struct source_origin origin = debug_info_source(key.image, key.name);
-    if (!source->is_certain)
+    if (found->problem_code && found->problem)
+        source->file.problem = (struct image_problem){found->problem_code, found->problem};
+    else if (!source->is_certain)
         judge(files, key, &origin, source, find_difference(source, key, &origin));
 }
 
@@ -377,13 +400,14 @@ void source_files_note(struct source_files *files, struct image *image, const ch
     struct manifest_entry entry = {image_file_key(image, ENTRY_SOURCE, name)};
     const char *obstacle = wants_text ? source_sharing_obstacle(files->paths, image, name, file)
                                       : "--no-source was given";
-    if (!file->path) {
+    if (!file->path || source->is_certain) { // other verdicts are reached again from the times
         entry.problem_code = file->problem.code;
         entry.problem = file->problem.message;
-    } else if (obstacle) {
+    }
+    if (file->path && obstacle) {
         entry.problem_code = NOTE_MISSING_SOURCE;
         entry.problem = arena_format(&files->arena, "%s: " LEFT_OUT "%s", name, obstacle);
-    } else {
+    } else if (file->path) {
         entry.path = file->path;
         entry.modified = nanoseconds_of(source->content.status.st_mtim);
         entry.detail = source->is_certain ? DOWNLOADED : source->is_guess ? GUESSED : NULL;

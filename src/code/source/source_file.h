@@ -7,7 +7,9 @@ struct source_file {
     const char *path;    // where it was found; NULL if it was not
     uint32_t line_count; // zero if it was not found
     bool is_archived;    // so `path` is not one of this machine
+    bool is_left_out;    // of an archive, whose maker had it
     bool is_kept;        // the text is the recorder's copy, since the file has changed or gone
+    bool is_shareable;   // as the recorder found then
 
     // NOTE_MISSING_SOURCE; or NOTE_STALE_SOURCE or NOTE_GUESSED_SOURCE when it may not be what was
     // compiled.

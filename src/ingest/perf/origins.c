@@ -1,6 +1,7 @@
 #include "ingest/perf/origins.h"
 
 #include "base/text.h"
+#include "code/files/finder.h"
 #include "format/perf/simpleperf.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
@@ -55,6 +56,8 @@ static void add_carried_builds(struct origins *origins)
         key.path = catalog_string(origins->catalog, build->path);
         map_entry(&origins->builds, key)->build = build;
     }
+    vector_each(source, &origins->input->carried.sources)
+        finder_add_kept_source(origins->catalog->images.finder, *source);
 }
 
 void origins_init(struct origins *origins, struct input *input, struct catalog *catalog)
