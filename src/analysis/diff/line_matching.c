@@ -1,25 +1,15 @@
 #include "analysis/diff/line_matching.h"
 
-#include "base/alignment.h"
+#include "analysis/diff/line_alignment.h"
 #include "base/lines.h"
 #include "base/text.h"
 #include "code/flow/loop_source.h"
 #include "query/positions.h"
 
 enum {
-    LINES_OF_CONTEXT = 40
+    LINES_OF_CONTEXT = 40,
+    MAX_BLOCKS = 256 // that are read for the lines of a loop
 };
-
-struct coded_line {
-    struct file_line {
-        const char *file;
-        uint64_t line;
-    } key;
-    uint64_t signature; // of its text, or of the kinds of its instructions in any order
-    bool has_loop;      // its statement, or without the text its test
-};
-
-typedef MAP(struct coded_line) line_map;
 
 void line_matcher_init(struct line_matcher *matcher, struct counterparts *counterparts)
 {
@@ -106,6 +96,33 @@ static void add_text(struct line_matcher *matcher, uint32_t run, struct image *i
     }
 }
 
+// Those that made its code, in the function of its statement.
+static struct line_range lines_of_loop(const struct function_analysis *analysis,
+                                       const struct loop *loop)
+{
+    struct source_position statement = users_position(loop->location);
+    struct line_range range = {statement.line, statement.line};
+    const uint32_t *blocks = analysis->loops.members.items + loop->blocks.first;
+    for (uint32_t i = 0; i < MINIMUM(loop->blocks.count, MAX_BLOCKS); i++) {
+        const struct flow_block *block = &analysis->graph.blocks.items[blocks[i]];
+        for (uint32_t at = block->first_instruction; at <= flow_block_last(block); at++) {
+            code_address address = analysis->graph.instructions.items[at].address;
+            uint32_t line = line_within(loop, debug_info_location(analysis->image, address));
+            if (line && !loop->location.position.is_system)
+                range = (struct line_range){MINIMUM(range.first, line), MAXIMUM(range.last, line)};
+        }
+    }
+    return range;
+}
+
+// Of several copies of a loop, the one that reaches furthest counts.
+static void mark_loop(struct coded_line *line, struct line_range range)
+{
+    if (!line->has_loop || range.last > line->loop.last)
+        line->loop = range;
+    line->has_loop = true;
+}
+
 static void add_analysis(struct line_matcher *matcher, uint32_t run,
                          const struct function_analysis *analysis, struct function_lines *lines)
 {
@@ -125,8 +142,9 @@ static void add_analysis(struct line_matcher *matcher, uint32_t run,
         if (!statement.line || !test.line)
             continue;
         add_text(matcher, run, analysis->image, statement, lines);
-        line_at(matcher, &lines->by_text, statement)->has_loop = true;
-        line_at(matcher, &lines->by_code, test)->has_loop = true;
+        struct line_range range = lines_of_loop(analysis, loop);
+        mark_loop(line_at(matcher, &lines->by_text, statement), range);
+        mark_loop(line_at(matcher, &lines->by_code, test), range);
     }
 }
 
@@ -147,69 +165,6 @@ static void read_lines(struct line_matcher *matcher, uint32_t run, uint32_t coun
     vector_sort(&lines->by_text, compare_lines);
 }
 
-static uint32_t *align_lines(const line_map *from, const line_map *to)
-{
-    SCOPED_FREE uint64_t *signatures = allocate(from->count + to->count, sizeof *signatures);
-    for (size_t i = 0; i < from->count + to->count; i++)
-        signatures[i] =
-            (i < from->count ? &from->items[i] : &to->items[i - from->count])->signature;
-    return align_sequences(signatures, from->count, signatures + from->count, to->count);
-}
-
-// Pairs the lines between two aligned ones: in order if there are equally many, and otherwise those
-// at the same distance from the line before.
-static void fill_gap(const line_map *from, size_t first, size_t end, const line_map *to,
-                     size_t to_first, size_t to_end, uint32_t *partners)
-{
-    uint64_t shift =
-        first > 0 ? to->items[to_first - 1].key.line - from->items[first - 1].key.line : 0;
-    for (size_t i = first, other = to_first; i < end; i++) {
-        uint64_t wanted = from->items[i].key.line + shift;
-        while (other < to_end && to->items[other].key.line < wanted)
-            other++;
-        if (end - first == to_end - to_first)
-            partners[i] = to_first + (i - first);
-        else if (other < to_end && to->items[other].key.line == wanted)
-            partners[i] = other;
-    }
-}
-
-static size_t next_loop(const line_map *lines, size_t at, size_t end)
-{
-    while (at < end && !lines->items[at].has_loop)
-        at++;
-    return at;
-}
-
-// Pairs the loops between two aligned lines, if there are equally many. These were edited:
-//
-//                                        int rounds = n / 4;
-//     for (i = 0; i < n; i++)            for (i = 0; i < rounds; i++)
-static void pair_loops(const line_map *from, size_t first, size_t end, const line_map *to,
-                       size_t to_first, size_t to_end, uint32_t *partners)
-{
-    ptrdiff_t surplus = 0;
-    for (size_t i = first; i < end; i++)
-        surplus += from->items[i].has_loop;
-    for (size_t i = to_first; i < to_end; i++)
-        surplus -= to->items[i].has_loop;
-    for (; !surplus && (first = next_loop(from, first, end)) < end; first++, to_first++)
-        partners[first] = to_first = next_loop(to, to_first, to_end);
-}
-
-static void fill_gaps(const line_map *from, const line_map *to, __typeof__(fill_gap) *fill,
-                      uint32_t *partners)
-{
-    for (size_t i = 0, first = 0, to_first = 0; i <= from->count; i++) {
-        if (i < from->count && partners[i] == NO_ID)
-            continue;
-        size_t partner = i < from->count ? partners[i] : to->count;
-        fill(from, first, i, to, to_first, partner, partners);
-        first = i + 1;
-        to_first = partner + 1;
-    }
-}
-
 static void match_function(struct line_matcher *matcher, uint32_t run, uint32_t counterpart)
 {
     SCOPED(function_lines_deinit) struct function_lines own = {0}, reference = {0};
@@ -217,11 +172,9 @@ static void match_function(struct line_matcher *matcher, uint32_t run, uint32_t 
     read_lines(matcher, matcher->counterparts->functions.items[counterpart].first_run, counterpart,
                &reference);
     bool has_texts = !own.lacks_text && !reference.lacks_text;
-    const line_map *from = has_texts ? &own.by_text : &own.by_code;
-    const line_map *to = has_texts ? &reference.by_text : &reference.by_code;
+    line_map *from = has_texts ? &own.by_text : &own.by_code;
+    line_map *to = has_texts ? &reference.by_text : &reference.by_code;
     SCOPED_FREE uint32_t *partners = align_lines(from, to);
-    fill_gaps(from, to, pair_loops, partners);
-    fill_gaps(from, to, fill_gap, partners);
     for (size_t i = 0; i < from->count; i++) {
         struct file_line line = from->items[i].key;
         struct file_line same = partners[i] == NO_ID ? line : to->items[partners[i]].key;
