@@ -80,7 +80,57 @@ C     DO IT
       END
 """
 
+WITHOUT_KEYWORDS = """\
+#define SKIP(p) while (*(p) == ' ') ++(p)
+#define REACHED 77
+volatile int sink;
+void fill(int n, volatile char *text, int count_each)
+{
+    for (int r = 0; r < n; r++) {       // loop 1
+    again:
+        sink = r * r + 7;
+        if (*text++) goto again;        // loop 2
+    }
+    for (int r = 0; r < n; r++) {       // loop 1
+        sink = r;
+        if (sink) SKIP(text);           // loop 2
+    }
+    for (int r = 0; r < n; r++) {       // loop 1
+        if (*text != '"') while (*text) {   // loop 2
+            sink = *text++;
+        }
+    }
+    for (;;) {                          // loop 1
+        sink = 1;
+        if (sink == count_each + REACHED) break;
+    }
+    for (;;) {                          // loop 1
+        do {
+            sink = 2;
+            if (sink == n) return;
+        } while (0);
+    }
+}
+int main(void) { return 0; }
+"""
+
+GO_TO = """\
+subroutine fill(a, n, k)
+  real(8) :: a(n)
+  do it = 1, k                          ! loop 1
+    i = 2
+10  a(i) = a(i-1) * .5d0 + 1
+    i = i + 1
+    if (i <= n) goto 10                 ! loop 2
+    a(1) = it
+  end do
+end subroutine
+end
+"""
+
 SOURCES = {
+    "keywords.c": WITHOUT_KEYWORDS,
+    "goto.f90": GO_TO,
     "triangles.c": TRIANGLES_IN_C,
     "macros.c": MACROS,
     "jam.f90": JAMMED,
@@ -118,9 +168,9 @@ int main(void) { return walk(seed) == 0; }
 KEPT_WALK = WALK.replace("INLINING", "__attribute__((noinline))")
 
 
-def record(workspace, name, source, function, flags=("-O2",)):
+def record(workspace, name, source, function, flags=("-O2",), file="w.c"):
     """Builds w.c, and writes a recording with 10 samples on each instruction of the function."""
-    path = workspace / "w.c"
+    path = workspace / file
     if not path.exists() or path.read_text() != source:
         path.write_text(source)
     binary = workspace.compile(path, flags=list(flags), output=f"{name}-build")
@@ -226,3 +276,31 @@ EDITED_STATEMENT = """\
         s ^= s / two;
         for (int i = 0; i < two * two; i++)
 """
+
+
+BODIES = {"a": "s = s * 31 + i;", "b": "s = s % (i + 77) + 1;", "c": "s ^= s >> i; s++;"}
+
+
+def alike_loops(names):
+    """Loops with one head, at lines 4, 7 and so on. A capital's head is another."""
+    loops = [
+        f"    for (int i = {int(name.isupper())}; i < n; i++) {{\n"
+        f"        {BODIES[name.lower()]}\n    }}\n"
+        for name in names
+    ]
+    return "volatile unsigned s;\nint main(int n, char **v)\n{\n" + "".join(loops) + "}\n"
+
+
+@pytest.mark.parametrize("has_old_source", [True, False])
+@pytest.mark.parametrize(
+    "old, new", [("ab", "b"), ("ab", "cab"), ("ab", "ba"), ("abc", "cba"), ("ab", "B")]
+)
+def test_loops_that_begin_alike_are_matched_by_their_bodies(workspace, old, new, has_old_source):
+    for name, loops in ("old", old), ("new", new):
+        (workspace / f"{name}-source").mkdir()
+        record(workspace, name, alike_loops(loops), "main", ["-O1"], f"{name}-source/w.c")
+    if not has_old_source:
+        lose_old_source(workspace)
+    lines = [{name: 4 + 3 * i for i, name in enumerate(side.lower())} for side in (old, new)]
+    expected = [(lines[0].get(name, 0), lines[1].get(name, 0)) for name in lines[0] | lines[1]]
+    assert compared_loops(workspace) == sorted(expected)

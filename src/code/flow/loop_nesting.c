@@ -9,17 +9,6 @@ struct fitting {
     struct loop_text text;
 };
 
-// The line of `location` in the function and file of the loop's statement; zero if it has none
-// there.
-static uint32_t line_within(const struct loop *loop, struct debug_location location)
-{
-    location = location_seen_from(location, inlining_depth(loop->location));
-    return location.scope == loop->location.scope &&
-                   location.position.file == loop->location.position.file
-               ? location.position.line
-               : 0;
-}
-
 static const struct loop *parent_of(const struct fitting *fitting)
 {
     uint32_t parent = fitting->loop->parent;

@@ -120,22 +120,6 @@ bool find_loop_text(const struct loop_context *context, struct debug_location lo
     return true;
 }
 
-// The loop statement that the text shows at or around `location`; `location` itself if it shows
-// none.
-static struct debug_location find_in_text(const struct loop_context *context,
-                                          struct debug_location location,
-                                          const struct loop_samples *body, bool *is_choice)
-{
-    struct loop_text text;
-    uint32_t line = find_loop_text(context, location, body, &text)
-                        ? find_loop_at(&text, location.position.line).line
-                        : 0;
-    if (!line || line == location.position.line)
-        return location;
-    *is_choice = is_choice_line(text.file, location.position.line);
-    return location_on_line(location, line);
-}
-
 // The keyword of an outer loop is not taken again, since this one may come from a goto:
 //
 //     for (;;) {                 taken for the test below, which is all that makes code
@@ -144,9 +128,13 @@ static struct debug_location find_in_text(const struct loop_context *context,
 static void prefer_keyword(const struct loop_context *context, struct loop *loop,
                            const struct loop_samples *body)
 {
-    struct debug_location keyword = find_in_text(context, loop->location, body, &(bool){false});
-    if (loop->parent == NO_ID ||
-        !are_on_one_line(keyword, context->forest->loops.items[loop->parent].location))
+    struct loop_text text;
+    if (!find_loop_text(context, loop->location, body, &text))
+        return;
+    uint32_t line = find_loop_at(&text, loop->location.position.line).line;
+    struct debug_location keyword = location_on_line(loop->location, line);
+    if (line && (loop->parent == NO_ID ||
+                 !are_on_one_line(keyword, context->forest->loops.items[loop->parent].location)))
         loop->location = keyword;
 }
 
@@ -228,15 +216,27 @@ static bool is_closed_by_inner_test(const struct loop_context *context, const st
 //     while (x != 1)
 //         if (x & 1)
 //             x = 3 * x + 1;
+//
+// But it is a loop of its own if it may go back to a label, or is all on one line, as in a macro.
 static bool is_closed_by_choice(const struct loop_context *context, const struct loop *loop,
                                 const struct loop *parent)
 {
     struct loop_samples body;
     sample_loop_body(context, loop, &body);
-    bool is_choice = false;
-    struct debug_location keyword = find_in_text(context, loop->location, &body, &is_choice);
-    return is_choice && are_on_one_line(keyword, parent->location) &&
-           debug_info_location(context->image, loop->statement).scope == loop->location.scope;
+    struct loop_text text;
+    uint32_t test = loop->location.position.line;
+    if (!find_loop_text(context, loop->location, &body, &text) ||
+        !is_choice_line(text.file, test) ||
+        debug_info_location(context->image, loop->statement).scope != loop->location.scope)
+        return false;
+    struct loop_statement around = find_loop_at(&text, test);
+    if (!around.line || around.line == test || around.line != line_within(loop, parent->location) ||
+        has_label(&text, around.first + 1, test))
+        return false;
+    for (uint32_t i = 0; i < body.count; i++)
+        if (line_within(loop, body.items[i].location) != test)
+            return true;
+    return false;
 }
 
 bool is_shortcut(const struct loop_context *context, const struct loop *loop)

@@ -72,3 +72,14 @@ static inline struct debug_location location_on_line(struct debug_location locat
             .file = location.position.file, .line = line, .is_system = location.position.is_system};
     return location;
 }
+
+// The line of `location` in the function and file of the loop's statement; zero if it has none
+// there.
+static inline uint32_t line_within(const struct loop *loop, struct debug_location location)
+{
+    location = location_seen_from(location, inlining_depth(loop->location));
+    return location.scope == loop->location.scope &&
+                   location.position.file == loop->location.position.file
+               ? location.position.line
+               : 0;
+}

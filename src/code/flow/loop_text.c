@@ -19,9 +19,11 @@ static bool is_word_character(uint8_t character)
 // Takes the next word off `text`; none once a comment or a string begins.
 static struct bytes take_word(struct bytes *text)
 {
-    for (; text->size && !is_word_character(text->data[0]); *text = bytes_from(*text, 1))
-        if (text->data[0] == '"' || bytes_start_with(*text, "//") || bytes_start_with(*text, "/*"))
+    for (; text->size && !is_word_character(text->data[0]); *text = bytes_from(*text, 1)) {
+        bool is_quote = text->data[0] == '"' && !bytes_start_with(*text, "\"'");
+        if (is_quote || bytes_start_with(*text, "//") || bytes_start_with(*text, "/*"))
             return (struct bytes){0};
+    }
     size_t length = 0;
     while (length < text->size && is_word_character(text->data[length]))
         length++;
@@ -67,6 +69,7 @@ struct code_line {
     // Twice its column, and one more if it closes a block, to which it thereby belongs.
     // NO_STATEMENT for a blank line, a comment, a directive, an opening brace or a label.
     uint32_t level;
+    bool is_labelled; // with a number, in Fortran
 };
 
 static bool is_fortran_filler(const struct loop_text *text, struct bytes line)
@@ -78,13 +81,13 @@ static bool is_fortran_filler(const struct loop_text *text, struct bytes line)
     return is_continuation || strchr("Cc*", line.data[0]);
 }
 
-static uint32_t fortran_level(struct bytes code, uint32_t column, bool has_label)
+static uint32_t fortran_level(struct bytes code, uint32_t column, bool is_labelled)
 {
     if (!code.size || strchr("!#&", code.data[0]))
         return NO_STATEMENT;
     struct bytes word = take_word(&code);
     return 2 * column + (is_fortran_word(word, "end") || is_fortran_word(word, "enddo") ||
-                         (has_label && is_fortran_word(word, "continue")));
+                         (is_labelled && is_fortran_word(word, "continue")));
 }
 
 static uint32_t braced_level(struct bytes code, uint32_t column)
@@ -106,15 +109,31 @@ static struct code_line read_line(const struct loop_text *text, uint32_t number)
     struct bytes code = source_file_line(text->file, number);
     if (is_fortran_filler(text, code))
         return (struct code_line){.level = NO_STATEMENT};
-    bool is_fortran = text->syntax != SYNTAX_BRACES, has_label = false;
+    bool is_fortran = text->syntax != SYNTAX_BRACES, is_labelled = false;
     uint32_t column = 0;
     for (; code.size && (isblank(code.data[0]) || (is_fortran && isdigit(code.data[0])));
          code = bytes_from(code, 1)) {
-        has_label |= !isblank(code.data[0]);
+        is_labelled |= !isblank(code.data[0]);
         column += code.data[0] == '\t' ? TAB_WIDTH - column % TAB_WIDTH : 1;
     }
-    return (struct code_line){code, is_fortran ? fortran_level(code, column, has_label)
-                                               : braced_level(code, column)};
+    return (struct code_line){.text = code,
+                              .level = is_fortran ? fortran_level(code, column, is_labelled)
+                                                  : braced_level(code, column),
+                              .is_labelled = is_labelled};
+}
+
+bool has_label(const struct loop_text *text, uint32_t first, uint32_t last)
+{
+    for (uint32_t number = first; number <= last; number++) {
+        struct code_line line = read_line(text, number);
+        if (line.is_labelled)
+            return true;
+        if (line.level != NO_STATEMENT || !line.text.size || !is_word_character(line.text.data[0]))
+            continue;
+        if (!is_among(take_word(&line.text), "case default"))
+            return true;
+    }
+    return false;
 }
 
 // `do i = 1, n`, perhaps with a name before it: `rows: do i = 1, n`.
@@ -127,15 +146,22 @@ static bool is_fortran_loop(struct code_line line)
            (is_fortran_word(word, "do") || is_fortran_word(word, "forall"));
 }
 
-// Macros such as list_for_each_entry count too.
+// Such as list_for_each_entry or TAILQ_FOREACH, where `rest` shows that it is called.
+static bool is_loop_macro(struct bytes word, struct bytes rest)
+{
+    static const char *const parts[] = {"_each", "foreach", "_EACH", "FOREACH"};
+    for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
+        if (memmem(word.data, word.size, parts[i], strlen(parts[i])))
+            return bytes_start_with(rest, "(") || bytes_start_with(rest, " (");
+    return false;
+}
+
 static bool has_loop_keyword(const struct loop_text *text, struct code_line line)
 {
     if (text->syntax != SYNTAX_BRACES)
         return is_fortran_loop(line);
     for (struct bytes word; (word = take_word(&line.text)).size;)
-        if (is_among(word, "for while do loop foreach") ||
-            memmem(word.data, word.size, "_each", strlen("_each")) ||
-            memmem(word.data, word.size, "EACH", strlen("EACH")))
+        if (is_among(word, "for while do loop foreach") || is_loop_macro(word, line.text))
             return true;
     return false;
 }
@@ -221,21 +247,36 @@ static struct loop_statement statement_on(const struct loop_text *text, uint32_t
     return found;
 }
 
+// `do { … } while (0)` is only a block.
+static bool runs_once(const struct loop_text *text, struct loop_statement statement)
+{
+    struct bytes code = read_line(text, statement.line).text, word;
+    while ((word = take_word(&code)).size && !is_among(word, "for while"))
+        continue;
+    return is_among(word, "while") && is_among(take_word(&code), "0 false") &&
+           bytes_start_with(code, ")");
+}
+
+static struct loop_statement loop_on(const struct loop_text *text, uint32_t line)
+{
+    if (!is_loop_line(text, line, read_line(text, line)))
+        return (struct loop_statement){0};
+    struct loop_statement statement = statement_on(text, line);
+    return runs_once(text, statement) ? (struct loop_statement){0} : statement;
+}
+
 static struct loop_statement find_loop_around(const struct loop_text *text, uint32_t line)
 {
-    for (struct code_line code = read_line(text, line);
-         (line = find_opening(text, line, code.level));) {
-        code = read_line(text, line);
-        if (is_loop_line(text, line, code))
-            return statement_on(text, line);
-    }
-    return (struct loop_statement){0};
+    struct loop_statement found = {0};
+    while (!found.line && (line = find_opening(text, line, read_line(text, line).level)))
+        found = loop_on(text, line);
+    return found;
 }
 
 struct loop_statement find_loop_at(const struct loop_text *text, uint32_t line)
 {
-    return is_loop_line(text, line, read_line(text, line)) ? statement_on(text, line)
-                                                           : find_loop_around(text, line);
+    struct loop_statement found = loop_on(text, line);
+    return found.line ? found : find_loop_around(text, line);
 }
 
 struct loop_statement find_outer_loop(const struct loop_text *text, struct loop_statement inner)

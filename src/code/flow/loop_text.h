@@ -43,5 +43,8 @@ struct loop_statement find_outer_loop(const struct loop_text *text, struct loop_
 // Whether the line begins with `if`, `else` or `switch`.
 bool is_choice_line(const struct source_file *file, uint32_t line);
 
+// Whether one of these lines has a label, to which a `goto` may lead.
+bool has_label(const struct loop_text *text, uint32_t first, uint32_t last);
+
 // Whether the line begins like the use of a macro: `SUM(values, count)`.
 bool is_macro_line(const struct loop_text *text, uint32_t line);
