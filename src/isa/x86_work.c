@@ -72,7 +72,7 @@ void x86_examine(const struct x86_instruction *whole, struct x86_work *work)
     const ZydisDecodedInstruction *info = &whole->info;
     const char *name = ZydisMnemonicGetString(info->mnemonic);
     unsigned register_bits = 0, memory_bits = 0, element_bits = UINT8_MAX;
-    bool has_float = false;
+    bool has_float = false, is_spill = false;
     for (const ZydisDecodedOperand *operand = whole->operands;
          operand < whole->operands + info->operand_count; operand++) {
         has_float |= is_float(operand);
@@ -83,6 +83,7 @@ void x86_examine(const struct x86_instruction *whole, struct x86_work *work)
         if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
             continue;
         memory_bits = operand->size;
+        is_spill = operand->mem.base == ZYDIS_REGISTER_RSP && !operand->mem.index;
         work->traits |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? TRAIT_LOAD : 0) |
                         (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? TRAIT_STORE : 0);
     }
@@ -99,7 +100,7 @@ void x86_examine(const struct x86_instruction *whole, struct x86_work *work)
         return;
 
     // Scalar code takes its sign masks from memory, with andpd and xorps.
-    bool moves_vector = memory_bits >= 128 && (!has_float || strstr(name, "mov"));
+    bool moves_vector = memory_bits >= 128 && !is_spill && (!has_float || strstr(name, "mov"));
     if (!is_scalar_name(name) && (computes || moves_vector || register_bits > 128))
         work->vector_bits = register_bits;
     work->traits |= (computes ? 0 : TRAIT_ONLY_MOVES) | (mixes_lanes(name) ? TRAIT_MIXES_LANES : 0);

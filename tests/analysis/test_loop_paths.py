@@ -54,6 +54,7 @@ VECTOR = "128-bit vector"
         ("x86_64", "movd (%rsi),%xmm1; pshufd $0,%xmm1,%xmm1; paddd %xmm1,%xmm0", VECTOR),
         ("x86_64", "movd (%rsi),%xmm1; paddd (%rdi),%xmm1", VECTOR),
         ("x86_64", "paddd %xmm1,%xmm0", VECTOR),
+        ("x86_64", "movq %rax,%xmm1; punpcklqdq %xmm1,%xmm1; movaps %xmm1,16(%rsp)", "scalar"),
         ("x86_64", "movups %xmm0,(%rdi); add $16,%rdi", VECTOR),
         ("x86_64", "movups (%rsi),%xmm0; movups %xmm0,(%rdi);" + filler(20), "scalar"),
         ("x86_64", "paddd (%rdi),%xmm1;" + filler(30), "mostly scalar"),
