@@ -117,6 +117,8 @@ VECTOR = "std::vector<std::pair<int, long>, std::allocator<std::pair<int, long> 
         ("int java.util.concurrent.HashMap.get(java.lang.Object)", 16, "…HashMap.get(…)"),
         ("alloc::search::<impl alloc::node::Node<K,V>>::find", 18, "…<…Node<…>>::find"),
         ("ns::Box::put(int, long) [+2 folded]", 25, "…Box::put(…) [+2 folded]"),
+        ("long ns::operator-<int*, Big>(It<int*> const&, int)", 20, "ns::operator-<…>(…)"),
+        ("bool ns::operator==<int*, Big>(It<int*> const&, int)", 20, "ns::operator==<…>(…)"),
         ("Big::operator/(Big const&, int)", 20, "Big::operator/(…)"),
     ],
 )

@@ -46,7 +46,9 @@ static size_t operator_length(const char *name, size_t at)
         (at && (isalnum((unsigned char)name[at - 1]) || name[at - 1] == '_')))
         return 0;
     const char *sign = name + at + strlen(word);
-    size_t length = strspn(sign, "<>=-*");
+    // A "<" that follows another sign opens the arguments, as in "operator-<int>".
+    size_t length = strspn(sign, "<");
+    length += strspn(sign + length, ">=-*");
     // "operator< <int>" has a space, and "operator new" too.
     return strlen(word) + length + (sign[length] == ' ');
 }
