@@ -1,5 +1,6 @@
 #include "profile/names.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "code/image/function_names.h"
 #include "code/names/demangle.h"
@@ -22,7 +23,8 @@ struct name_cache {
     struct arena arena;
 
     pthread_mutex_t label_lock;
-    const char **marks; // NULL until the first label
+    const char **marks;                  // NULL until the first label
+    VECTOR(struct sort_item) lookalikes; // by the hash of their names
     struct string_pool labels;
 };
 
@@ -46,6 +48,7 @@ void name_cache_destroy(struct name_cache *cache)
     free(cache->names);
     arena_deinit(&cache->arena);
     free(cache->marks);
+    vector_deinit(&cache->lookalikes);
     string_pool_deinit(&cache->labels);
     free(cache);
 }
@@ -160,7 +163,7 @@ static const char *address_mark(struct name_cache *cache, uint32_t id)
     return arena_format(&cache->labels.arena, "0x%" PRIx64, cache->functions[id].symbol.start);
 }
 
-static void mark_lookalikes(struct name_cache *cache)
+static void list_lookalikes(struct name_cache *cache)
 {
     cache->marks = allocate(cache->count, sizeof *cache->marks);
     SCOPED_VECTOR id_list alike = {0};
@@ -171,11 +174,24 @@ static void mark_lookalikes(struct name_cache *cache)
             vector_push(&alike, id);
     }
     keep_lookalikes(cache, &alike);
+    vector_each(id, &alike)
+        vector_push(&cache->lookalikes, (struct sort_item){whole_name(cache, *id), *id});
+    sort_by_key(cache->lookalikes.items, cache->lookalikes.count);
+}
+
+// A mark may need debug information, so only the functions of one name get theirs at a time.
+static void mark_lookalikes(struct name_cache *cache, uint64_t name)
+{
+    SCOPED_VECTOR id_list alike = {0};
+    const struct sort_item *items = cache->lookalikes.items;
+    for (size_t end = count_up_to(items, cache->lookalikes.count, key, name);
+         end && items[end - 1].key == name; end--)
+        vector_push(&alike, items[end - 1].index);
     vector_each(id, &alike) {
-        const char *file =
-            image_file_of_static(image_of(cache, *id), &cache->functions[*id].symbol);
-        cache->marks[*id] = file ? string_pool_add_string(&cache->labels, path_base_name(file))
-                                 : address_mark(cache, *id);
+        const char *mark = image_function_mark(image_of(cache, *id), &cache->functions[*id].symbol,
+                                               name_cache_name(cache, *id));
+        cache->marks[*id] =
+            mark ? string_pool_add_string(&cache->labels, mark) : address_mark(cache, *id);
     }
     keep_repeated(cache, &alike, name_and_mark);
     vector_each(id, &alike)
@@ -185,7 +201,9 @@ static void mark_lookalikes(struct name_cache *cache)
 static const char *marked_name(struct name_cache *cache, uint32_t id)
 {
     if (!cache->marks)
-        mark_lookalikes(cache);
+        list_lookalikes(cache);
+    if (!cache->marks[id])
+        mark_lookalikes(cache, whole_name(cache, id));
     const char *name = name_cache_name(cache, id);
     SCOPED_VECTOR string_list folded = {0};
     image_list_folded(image_of(cache, id), &cache->functions[id].symbol, &cache->labels, &folded);

@@ -10,6 +10,7 @@
 struct declaration {
     const char *raw_name, *file;
     uint32_t line, image;
+    uint64_t instance;
 };
 
 typedef MAP(struct {
@@ -26,7 +27,8 @@ static uint32_t *routine_slot(declaration_map *known, const struct profile *prof
                                   name ? string_pool_add_string(profile->strings, name) : NULL,
                               .file = declared.file,
                               .line = declared.line,
-                              .image = image};
+                              .image = image,
+                              .instance = debug_scope_names(scope).instance};
     return &map_entry(known, key)->routine_after;
 }
 

@@ -17,7 +17,8 @@ static uint32_t add_function(struct innermost_functions *set, const struct profi
         key = (struct written_function){
             .raw_name = raw_name ? string_pool_add_string(profile->strings, raw_name) : NULL,
             .file = declared.file ? string_pool_add_string(profile->strings, declared.file) : NULL,
-            .line = declared.line};
+            .line = declared.line,
+            .instance = debug_scope_names(scope).instance};
     }
     struct innermost_function *found = map_entry(&set->all, key);
     found->scope = scope;

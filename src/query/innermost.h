@@ -10,6 +10,7 @@ struct innermost_function {
     struct written_function {
         const char *raw_name, *file;
         uint32_t line, function_after;
+        uint64_t instance;
     } key;
     const struct debug_scope *scope; // any one of its own
     uint32_t body_after;             // one more than a function of the profile that is it, or zero

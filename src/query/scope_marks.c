@@ -5,9 +5,9 @@
 
 static void describe(struct buffer *mark, const char *name, const struct debug_scope *scope)
 {
-    const char *own = debug_scope_names(scope).name, *arguments = own ? strchr(own, '<') : NULL;
+    const char *arguments = debug_scope_type_arguments(scope, name);
     struct source_position declared = debug_scope_declaration(scope);
-    if (arguments && !strstr(name, arguments))
+    if (arguments)
         buffer_add_string(mark, arguments);
     else if (declared.file)
         buffer_add_format(mark, "%s:%u", path_base_name(declared.file), declared.line);

@@ -2,7 +2,8 @@
 
 import pytest
 
-from support import PerfData, counts, note, note_codes, recording_of
+from support import PerfData, counts, note, note_codes, recording_of, require
+from support.binary import Binary
 from support.stacks import USER_MARKER, chain_event, folded
 
 
@@ -217,6 +218,38 @@ def test_inlined_functions_of_one_name_have_a_row_each(inlined):
     assert (focused(inlined, "put"), focused(inlined, "put [inlined.cpp:9]")) == (24, 8)
 
 
+def test_instances_that_differ_in_a_lambda_have_a_row_each(workspace):
+    source = """volatile int sink;
+        template <class F> static void twice(int n, F f) { sink = f(n); sink = f(sink); }
+        int main(int n, char **) {
+            twice(n, [](int i) { return i * 1111; });
+            twice(n, [](int i) { return i * 2222; });
+        }"""
+    program = build(workspace, "twice.cpp", source, compiler="g++")
+    sample_each(workspace, program, [program.address_of("main", hex(n)) for n in (1111, 2222)])
+    lines = workspace.hotloop("report", "--children").stdout.splitlines()
+    assert [line.split()[0] for line in lines if "twice<" in line] == ["66.67%", "33.33%"]
+
+
+def test_rusts_instances_are_marked_with_their_types(workspace):
+    rustc = "/usr/bin/rustc"  # one from rustup needs the real home directory
+    require(rustc)
+    (workspace / "work.rs").write_text(
+        """#[inline(never)] fn mix<T: Into<u64>>(x: T) -> u64 { x.into() * 77 }
+        #[no_mangle] pub fn both(a: u8, b: u32) -> u64 { mix(a) + mix(b) }"""
+    )
+    library = workspace / "work.so"
+    workspace.run(
+        rustc, "-O", "-g", "--crate-type=cdylib", "-Cprefer-dynamic", "-o", library, "work.rs"
+    )
+    library = Binary(library)
+    sample_each(
+        workspace, library, [each.address for each in library.symbols if "3mix" in each.name]
+    )
+    assert sorted(labels(workspace, "sym")) == ["work::mix [<u32>]", "work::mix [<u8>]"]
+    assert focused(workspace, "work::mix [<u8>]") in (1, 2)
+
+
 def test_functions_of_one_name_are_marked(workspace):
     instances = [f"_ZN4demo4sort17h0123456789abcde{digit}E" for digit in "01"]
     alike = ["_ZN3BoxD0Ev", "_ZN3BoxD2Ev", *instances]
@@ -264,10 +297,16 @@ def test_folded_functions_are_said_to_be(workspace, linker, language):
     assert focused(workspace, "halve") == focused(workspace, "split") == 1
 
 
+def test_a_name_within_another_is_no_alias(workspace):
+    library = assemble(workspace, [["hash", "rehash"], ["read", "read_all"]])
+    sample_functions(workspace, library, "hash", "read")
+    assert labels(workspace, "sym") == ["read [+1 folded]", "hash [+1 folded]"]
+
+
 def test_other_spellings_are_not_called_folded(workspace):
     spellings = [
         ["_ZN3BoxC1Ev", "_ZN3BoxC2Ev"],
-        ["open", "open64", "__open"],
+        ["open", "open64"],
         ["f", "f.localalias"],
     ]
     library = assemble(workspace, spellings)

@@ -49,7 +49,7 @@ static void read_other_names(struct image *image, struct symbol function)
     image_list_folded(image, &function, &strings, &names);
     name_parallel_region(image, function, &name);
     if (function.raw_name)
-        touch_string(image_file_of_static(image, &function));
+        touch_string(image_function_mark(image, &function, ""));
 }
 
 static void read_flow(struct image *image, struct flow_reader *reader, struct source_files *files,

@@ -27,6 +27,7 @@ struct debug_names {
     const char *name;           // as in the source, without namespace or class; may be NULL
     const char *linkage_name;   // mangled; NULL where there is none, as in C
     const char *qualified_name; // only where there is none: `name` with its namespace and class
+    uint64_t instance;          // tells apart those that differ only in a lambda; otherwise zero
 };
 
 struct debug_location {
@@ -70,6 +71,9 @@ static inline struct debug_location location_seen_from(struct debug_location loc
 // Both may lie far from the code's own unit, so they are read only when they are asked for.
 struct source_position debug_scope_declaration(const struct debug_scope *scope);
 struct debug_names debug_scope_names(const struct debug_scope *scope);
+
+// Such as "<u8>", if the demangled `name` lacks them, as Rust's do. Otherwise NULL.
+const char *debug_scope_type_arguments(const struct debug_scope *scope, const char *name);
 
 // The name to demangle and show, or NULL.
 static inline const char *debug_scope_raw_name(const struct debug_scope *scope)

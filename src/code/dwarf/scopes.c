@@ -164,10 +164,15 @@ static struct debug_names read_names(struct made_scope *made)
 {
     const char *name = dwarf_string(made->name.unit, made->name.value);
     const char *linkage_name = dwarf_string(made->linkage_name.unit, made->linkage_name.value);
-    return (struct debug_names){.name = name,
-                                .linkage_name = linkage_name,
-                                .qualified_name =
-                                    name && !linkage_name ? qualify(made, name) : NULL};
+    if (!name || linkage_name)
+        return (struct debug_names){.name = name, .linkage_name = linkage_name};
+    // gcc calls all of a function's lambdas "<lambda(int)>", but gives each instance an entry.
+    const char *qualified = qualify(made, name);
+    struct dwarf_reference at = made->declaring_entry;
+    return (struct debug_names){
+        .name = name,
+        .qualified_name = qualified,
+        .instance = strstr(qualified, "<lambda(") ? at.unit->offset + at.offset : 0};
 }
 
 struct debug_names debug_scope_names(const struct debug_scope *scope)
@@ -182,6 +187,12 @@ struct debug_names debug_scope_names(const struct debug_scope *scope)
         pthread_mutex_unlock(&made->owner->lock);
     }
     return made->names;
+}
+
+const char *debug_scope_type_arguments(const struct debug_scope *scope, const char *name)
+{
+    const char *own = debug_scope_names(scope).name, *arguments = own ? strchr(own, '<') : NULL;
+    return arguments && !strstr(name, arguments) ? arguments : NULL;
 }
 
 // Its caller's scope has been made.

@@ -1,6 +1,7 @@
 #include "code/image/function_names.h"
 
 #include "base/text.h"
+#include "code/image/debug_info.h"
 #include "code/image/image_private.h"
 #include "code/names/demangle.h"
 #include "code/names/name_suffix.h"
@@ -31,13 +32,18 @@ void image_list_aliases(const struct image *image, const struct symbol *function
         vector_push(aliases, string_pool_add(strings, alias->name, alias->length));
 }
 
-const char *image_file_of_static(const struct image *image, const struct symbol *function)
+const char *image_function_mark(struct image *image, const struct symbol *function,
+                                const char *name)
 {
     // rustc's files are its code generation units, which say nothing to a reader.
     struct bytes written = written_raw_name(function->raw_name);
-    if (bytes_start_with(written, "_R") || length_without_rust_hash(written) < written.size)
-        return NULL;
-    return symbol_index_file_at(&image->functions, function->start);
+    if (bytes_start_with(written, "_R") || length_without_rust_hash(written) < written.size) {
+        const struct debug_scope *scope =
+            location_seen_from(debug_info_location(image, function->start), 0).scope;
+        return scope ? debug_scope_type_arguments(scope, name) : NULL;
+    }
+    const char *file = symbol_index_file_at(&image->functions, function->start);
+    return file ? path_base_name(file) : NULL;
 }
 
 static const char *written_name(struct image *image, const char *raw_name,
@@ -50,11 +56,16 @@ static const char *written_name(struct image *image, const char *raw_name,
                                                   : raw_name;
 }
 
+static bool is_large_file_name(const char *name, const char *plain)
+{
+    return text_starts_with(name, plain) && text_equals(name + strlen(plain), "64");
+}
+
 // No table says which names were folded and which were declared as aliases. In C, the declared ones
-// nearly always are weak, or come with an internal name, or add a prefix or a suffix.
+// nearly always are weak, or come with an internal name, or add "64".
 //
-//     add_int, sum_long       folded
-//     mmap, mmap64            aliases, since one name holds the other
+//     hash, rehash            folded
+//     mmap, mmap64            aliases
 //     strchr, weak index      aliases
 void image_list_folded(struct image *image, const struct symbol *function,
                        struct string_pool *strings, string_list *names)
@@ -76,7 +87,7 @@ void image_list_folded(struct image *image, const struct symbol *function,
         const char *name = written_name(image, raw_name, strings);
         bool is_declared_alias =
             raw_name[0] != '_' && (alias->binding == STB_WEAK || has_internal_name ||
-                                   strstr(name, own) || strstr(own, name));
+                                   is_large_file_name(name, own) || is_large_file_name(own, name));
         if (!is_declared_alias && map_add(&seen, name))
             vector_push(names, name);
     }

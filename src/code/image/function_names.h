@@ -15,8 +15,10 @@ bool image_demangle(struct image *image, const char *raw_name, struct buffer *na
 void image_list_aliases(const struct image *image, const struct symbol *function,
                         struct string_pool *strings, string_list *aliases);
 
-// The source file that the symbol table gives for a static function, or NULL.
-const char *image_file_of_static(const struct image *image, const struct symbol *function);
+// What may tell a function from others of its demangled `name`: the type arguments of a Rust
+// instance, or the source file of a static function. NULL if there is neither.
+const char *image_function_mark(struct image *image, const struct symbol *function,
+                                const char *name);
 
 // Appends the demangled names of the other functions that have this one's very code, as they do
 // after a linker's identical code folding. Mere spellings of its own name are left out.
