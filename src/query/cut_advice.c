@@ -161,10 +161,11 @@ void explain_cut(const struct selection *selection, const uint8_t *stack_cuts,
         // Go's frame pointers lead from the runtime's stack back to the goroutine's.
         if (reason == CUT_AT_STACK_SWITCH && event->has_stack_copies &&
             image_go_table(first)->function_count && image_architecture(first).is_64_bit)
-            explanation.remedy = event->has_frame_pointers_too
-                                     ? "if they end at runtime.asmcgocall, build the C code with "
-                                       "-fno-omit-frame-pointer"
-                                     : "a copy holds only one stack, so record Go with -g";
+            explanation.remedy =
+                event->has_frame_pointers_too
+                    ? "if they end at runtime.asmcgocall, build the C code with "
+                      "-fno-omit-frame-pointer"
+                    : "a copy holds only one stack, so use `hotloop record` without --call-graph";
         advise_on_runtime(selection, &images, &explanation);
     }
     const struct image_origin *file = origin_of_some_file(selection->profile);

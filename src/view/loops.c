@@ -106,10 +106,15 @@ static const char *traits_text(const struct loop_table *loops, const struct loop
     return arena_string(&loops->page->arena, buffer_string(&text));
 }
 
-static const char *inlined_name(const struct profile *profile, const struct loop *loop)
+static const char *inlined_name(const struct loop_table *loops, const struct ranked_loop *ranked,
+                                const struct loop *loop)
 {
     const struct debug_scope *scope = loop->location.scope;
-    return scope && scope->caller ? scope_name(scope, profile->strings) : NULL;
+    if (!scope || !scope->caller)
+        return NULL;
+    const char *raw_name = debug_scope_raw_name(scope);
+    return readable_name_in(profile_image(loops->profile, function_of(loops, ranked)->image),
+                            raw_name ? raw_name : "[unnamed]", loops->profile->strings);
 }
 
 static void loop_columns(const struct loop_table *loops, const struct ranked_loop *ranked)
@@ -122,7 +127,7 @@ static void loop_columns(const struct loop_table *loops, const struct ranked_loo
     text_column(table, NULL, "Source", source_text(loops, ranked));
     count_column(table, "instructions", "Size", report->loop->total.instructions, .need = NEED_LOW);
     text_column(table, "body", "Body", traits_text(loops, report), .need = NEED_HIGH);
-    symbol_column(table, "inlined", "Inlined from", inlined_name(loops->profile, report->loop),
+    symbol_column(table, "inlined", "Inlined from", inlined_name(loops, ranked, report->loop),
                   .need = NEED_MEDIUM);
     symbol_column(table, "symbol", NULL,
                   profile_function_name(loops->profile, ranked->owner->function));

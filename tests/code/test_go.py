@@ -115,7 +115,7 @@ def test_a_switch_of_stacks_is_followed_or_marked(workspace, program, way):
     else:
         assert outer == {(CUT, "runtime.systemstack")}
         cut = note(workspace.json("report", "--children"), "cut-stacks")
-        assert "switched stacks" in cut["message"] and "-g" in cut["message"]
+        assert "switched stacks" in cut["message"] and "without --call-graph" in cut["message"]
     scheduling = {stack for stack in stacks if "runtime.gosched_m" in stack and GAP not in stack}
     assert {stack[0] for stack in scheduling} - {CUT} == {"runtime.mcall"}
 
