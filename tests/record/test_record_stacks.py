@@ -96,10 +96,10 @@ def test_frame_pointers_lead_from_c_back_to_its_goroutine(workspace, flags, call
 
 def test_no_stack_memory_reaches_the_file(workspace):
     program = workspace.compile("deep_stack.c").path
-    secret = {"PASSWORD": "open-sesame"}
-    for options, is_there in (((), False), (("--call-graph", "dwarf,32768"), True)):
-        workspace.hotloop("record", *CLOCK, *options, program, 1, 30, env=secret)
-        assert (b"open-sesame" in (workspace / "perf.data").read_bytes()) == is_there
+    local_array = b"\1" * 64
+    for options, is_there in (((), False), (("--call-graph", "dwarf"), True)):
+        workspace.hotloop("record", *CLOCK, *options, program, 1, 30)
+        assert (local_array in (workspace / "perf.data").read_bytes()) == is_there
 
 
 def test_each_program_of_one_process_is_unwound_by_its_own_tables(workspace):
