@@ -36,6 +36,7 @@ bool is_standard_function(const char *name)
         "_start", "__gthread_", "__gnu_cxx::", "std::", "core::", "alloc::",
         "runtime.", "sync.", "syscall.", "internal/", "time.Sleep",
         "java.", "jdk.", "sun.", "Ljava/", "Ljdk/", "Lsun/", "Interpreter", "StubRoutines",
+        "call_stub",
     };
     // clang-format on
     // Something may come first, as in "void java.lang.Object.wait()" or "<&dyn

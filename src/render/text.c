@@ -78,6 +78,8 @@ void render_text(struct output *output, const struct page *page)
         output_text(output, STYLE_TITLE, page->opening);
     if (page->verdict)
         output_text(output, STYLE_NOTE, page->verdict);
+    if (page->advice)
+        output_text(output, STYLE_FAINT, page->advice);
     if (page->heading)
         output_text(output, STYLE_TITLE, page->heading);
     vector_each(table, &page->tables) {

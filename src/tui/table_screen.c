@@ -37,8 +37,7 @@ static void build(struct screen *screen)
     struct time_account times = account_for_time(open);
     self->page.opening = time_summary(&self->page, &times);
     if (times.waiting_share > 0)
-        self->page.verdict = arena_format(&self->page.arena, "%.0f%% of the time was waiting",
-                                          100 * times.waiting_share);
+        self->page.verdict = "mostly waiting";
     self->table =
         self->source.build(&(struct table_request){.page = &self->page,
                                                    .request = screen->browser->request,

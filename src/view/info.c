@@ -63,6 +63,8 @@ static const char *how_sampled(struct page *page, const struct event *event)
 {
     if (event->is_traced)
         return "no: counted in the trace";
+    if (event->times_waits)
+        return "no: worked out from the waits";
     if (!event->rate)
         return NULL;
     SCOPED_BUFFER struct buffer text = {0};

@@ -8,9 +8,9 @@
 
 // A zeroed page is empty.
 struct page {
-    const char *opening, *verdict; // lines above the heading, or NULL
-    const char *heading;           // for readers, or NULL
-    struct table *facts;           // one row, which becomes the top-level fields in JSON; or NULL
+    const char *opening, *verdict, *advice; // lines above the heading, or NULL
+    const char *heading;                    // for readers, or NULL
+    struct table *facts; // one row, which becomes the top-level fields in JSON; or NULL
     VECTOR(struct table *) tables;
     size_t main_table; // the one that CSV holds
     struct notes notes;

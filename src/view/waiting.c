@@ -58,29 +58,23 @@ const char *time_summary(struct page *page, const struct time_account *account)
     return text.count ? arena_string(&page->arena, buffer_string(&text) + strlen(", ")) : NULL;
 }
 
-static const char *verdict_on(struct page *page, const struct selection *selection,
-                              const struct time_account *account)
+static void judge_waiting(struct page *page, const struct selection *selection,
+                          const struct time_account *account)
 {
+    const double least_share = 0.6; // a main thread that joins one busy worker waits for half
     const struct series *off_cpu = selection_wait_series(selection, OFF_CPU_EVENT);
     const struct series *wall = selection_wait_series(selection, WALL_EVENT);
-    if (off_cpu && wall) {
-        // A main thread that joins one busy worker waits for half.
-        const double least_share = 0.6;
-        double share = cost_share(off_cpu->total, wall->total);
-        return share < least_share && account->waiting_share == 0
-                   ? NULL
-                   : arena_format(&page->arena,
-                                  "Most of the time was waiting: %.0f%% of the threads' time. "
-                                  "`hotloop calls -e wall` shows all of it",
-                                  100 * share);
+    double share = off_cpu && wall ? cost_share(off_cpu->total, wall->total) : 0;
+    if (share >= least_share || (share > 0.5 && account->waiting_share > 0)) {
+        page->verdict = arena_format(
+            &page->arena, "Most of the time was waiting: %.0f%% of the threads' time", 100 * share);
+        page->advice = "To see running and waiting together, use `hotloop calls -e wall`";
+    } else if (!wall && account->waiting_share > 0) {
+        page->verdict = arena_format(&page->arena, "Most of the time was waiting%s: %.0f%%",
+                                     account->is_cpu_time_sampled ? ", or was not sampled" : "",
+                                     100 * account->waiting_share);
+        page->advice = "To see for what, use `hotloop record --off-cpu`";
     }
-    return account->waiting_share == 0
-               ? NULL
-               : arena_format(&page->arena,
-                              "Most of the time was waiting%s: %.0f%%. To see for what, use "
-                              "`hotloop record --off-cpu`",
-                              account->is_cpu_time_sampled ? ", or was not sampled" : "",
-                              100 * account->waiting_share);
 }
 
 static int64_t count_unless_zero(uint64_t count)
@@ -95,7 +89,7 @@ void describe_times(struct page *page, const struct open_profile *open)
     page_add_fact(page, "cpu_time", CELL_NUMBER, count_unless_zero(account.cpu_time));
     page_add_fact(page, "threads", CELL_NUMBER, count_unless_zero(account.threads));
     page->opening = time_summary(page, &account);
-    page->verdict = verdict_on(page, &open->selection, &account);
+    judge_waiting(page, &open->selection, &account);
 }
 
 struct wait_row {

@@ -102,6 +102,26 @@ static SEPARATE void short_waits(void)
     printf("in_sleep %lld\nin_other_sleep %lld\n", shorter, longer);
 }
 
+static SEPARATE void in_switch(int which)
+{
+    volatile char room[40] = {0};
+    switch (which) {
+    case 0: interruptions += usleep(1); break;
+    case 1: interruptions += room[3]; break;
+    case 2: interruptions -= room[5]; break;
+    case 3: interruptions += poll(NULL, 0, 100) + room[1]; break;
+    case 4: interruptions *= room[9]; break;
+    case 5: interruptions ^= room[2]; break;
+    }
+}
+
+static SEPARATE void in_growing_frame(int size)
+{
+    volatile char *room = __builtin_alloca(size);
+    room[0] = 0;
+    interruptions += poll(NULL, 0, 100) + room[0];
+}
+
 int main(int count, char **arguments)
 {
     pthread_t thread;
@@ -109,7 +129,9 @@ int main(int count, char **arguments)
         pthread_create(&thread, NULL, take_job, NULL);
     if (strcmp(arguments[1], "long") == 0)
         long_waits();
-    else
+    else if (strcmp(arguments[1], "short") == 0)
         short_waits();
+    else
+        in_switch(3), in_growing_frame(100);
     return interruptions;
 }

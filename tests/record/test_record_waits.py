@@ -1,5 +1,6 @@
 """`hotloop record --off-cpu`, against a program that times its own waits."""
 
+import json
 import os
 
 import pytest
@@ -43,6 +44,15 @@ def test_long_waits_have_their_time_stack_and_kind(workspace, flags):
         assert timed == pytest.approx(own[function], rel=0.05), function
 
 
+def test_a_frame_of_unknown_size_cuts_the_stack(workspace):
+    record(workspace, "frames", flags=FRAMES["frame pointers"])
+    polling = [stack for stack in stacks(workspace, "off-cpu") if stack.endswith("poll]")]
+    switch, growing = sorted(polling, key=lambda stack: "in_growing_frame" in stack)
+    assert ";main;in_switch;" in switch
+    # Some C libraries save the frame pointer on their way to the system call.
+    assert growing.startswith("[cut stack];in_growing_frame;") or ";main;in_growing" in growing
+
+
 def test_short_waits_are_sampled(workspace):
     own = record(workspace, "short")
     found = stacks(workspace, "off-cpu")
@@ -74,6 +84,17 @@ def test_a_thread_that_was_blocked_before_the_recording(workspace):
     assert overview["waits"][0]["period"] == pytest.approx(overview["elapsed"], rel=0.05)
 
 
+def test_a_killed_recorder_leaves_the_open_waits(workspace):
+    def has_waited():
+        result = workspace.hotloop("--format", "json", status=(0, 1))
+        waits = json.loads(result.stdout or "{}").get("waits", [])
+        return any(row["wait"] == "[waiting: read]" and row["period"] > 1e8 for row in waits)
+
+    with running(workspace, BUILD / "hotloop", "record", "--off-cpu", "cat"):
+        wait_until(has_waited)
+    assert has_waited()
+
+
 def test_threads_that_share_a_cpu_wait_for_it(workspace):
     loop = "i=0; while [ $i -lt 60000 ]; do i=$((i+1)); done"
     pinned = ("taskset", "-c", min(os.sched_getaffinity(0)))
@@ -94,6 +115,6 @@ def test_perf_reads_the_file(workspace, trio, perf):
 
 def test_the_overview_says_that_a_program_waited(workspace):
     workspace.hotloop("record", "sleep", "0.3")
-    first, second = workspace.hotloop().stdout.splitlines()[:2]
+    first, second, third = workspace.hotloop().stdout.splitlines()[:3]
     assert "s elapsed, " in first and first.endswith("1 thread")
-    assert second.startswith("Most of the time was waiting") and "--off-cpu" in second
+    assert second.startswith("Most of the time was waiting") and "--off-cpu" in third

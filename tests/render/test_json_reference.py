@@ -11,7 +11,7 @@ from support.perf_event import USUAL_FIELDS
 from support.scenes import Scenes
 
 PAGE = REPOSITORY / "docs/json.md"
-SUMMARY_PARTS = {"events": "info", "rows": "report", "loops": "loops"}
+SUMMARY_PARTS = {"events": "info", "rows": "report", "loops": "loops", "waits": ""}
 TYPES = {
     "string": lambda value: type(value) is str,
     "address": lambda value: type(value) is str and re.fullmatch("0x[0-9a-f]+", value),
@@ -27,7 +27,7 @@ WHOLE_EVENTS = """cache-references branches L1-dcache-loads L1-dcache-load-misse
 
 # Between them these print every field.
 RUNS = {
-    "": ["-i events.data"],
+    "": ["-i events.data", "-i waits.data"],
     "info": ["-i events.data"],
     "report": [
         "-i events.data --children -e cycles,instructions",
@@ -80,6 +80,10 @@ def inputs(module_workspace):
     program = workspace.compile(REPOSITORY / "examples/matmul.c")
     write_samples(workspace, "events.data", program, RATIO_EVENTS + WHOLE_EVENTS)
     write_samples(workspace, "fewer.data", program, RATIO_EVENTS)
+    waits = PerfData(Event("cpu-clock", USUAL_FIELDS))
+    waits.switch(is_out=True)
+    waits.switch()
+    waits.write(workspace / "waits.data")
     traces.bts(Scenes(workspace)["indirect"]).write(workspace / "trace.data")
     functions = [Function("f", [3], calls=[{0x10: 2, 0x20: 1}]), Function("g", [2], address=0x10)]
     (workspace / "made-up.profraw").write_bytes(raw_profile(functions))

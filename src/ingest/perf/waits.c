@@ -213,16 +213,20 @@ struct error *perf_index_waits(struct input *input, struct catalog *catalog)
     waits->first_chunk = input->chunks.count;
     SCOPED_FREE bool *is_timer = allocate(reader->header.events.count, sizeof *is_timer);
     double rate = find_shares(input, &catalog->events, is_timer);
+    SCOPED(schedule_deinit) struct schedule schedule = {0};
+    if (!is_summed)
+        schedule_init(&schedule, input, is_timer);
+    if (!is_summed && !schedule.waits.count && !input->carried.timings.count) {
+        perf_waits_destroy(waits);
+        reader->waits = NULL;
+        return NULL;
+    }
     map_leaves(input, catalog);
     waits->off_cpu = add_event(input, catalog, OFF_CPU_EVENT);
     waits->wall = add_event(input, catalog, WALL_EVENT);
     if (waits->wall == NO_ID)
         return too_many_events();
-    if (is_summed)
-        return NULL;
 
-    SCOPED(schedule_deinit) struct schedule schedule;
-    schedule_init(&schedule, input, is_timer);
     weigh_short_waits(&schedule);
     size_t idle_threads = find_idle_pools(&schedule);
     if (idle_threads) {

@@ -153,6 +153,8 @@ void wait_sampler_look(struct wait_sampler *sampler)
         sampler->is_eager = sampler->short_wait_time >= NOTICEABLE_TIME;
         sampler->short_wait_time = 0;
         sampler->counted_since = now;
+        // If the recorder is killed, this is how long the open waits are known to have lasted.
+        carried_write_timing(&sampler->tracker->file->carried, (struct carried_timing){now, true});
     }
     uint64_t used = clock_now(CLOCK_THREAD_CPUTIME_ID);
     vector_keep_if(id, &sampler->listed, look(sampler, &sampler->threads.items[*id]));
