@@ -174,7 +174,8 @@ static void add_heading(struct buffer *buffer, const struct script *script,
     if (!task->sample || !is_same_task(task->sample, sample)) {
         size_t start = headings->tasks.count;
         format_task(&headings->tasks, sample, event_has_stacks(event));
-        *task = (struct formatted_task){sample, start, headings->tasks.count - start};
+        *task = (struct formatted_task){
+            .sample = sample, .start = start, .length = headings->tasks.count - start};
     }
     const struct streamed_sample *weighed = headings->weighed;
     if (!weighed || weighed->event != sample->event || weighed->period != sample->period) {
@@ -258,7 +259,10 @@ static bool write_samples(struct stream_reader *reader,
     struct script *script = (struct script *)reader;
     script->samples = samples;
     size_t lines = script->selection->profile->is_by_stack ? USUAL_DEPTH : 1;
-    struct slicing slicing = {script->output->jobs, count, LINES_PER_SLICE / lines, &script->arena};
+    struct slicing slicing = {.jobs = script->output->jobs,
+                              .count = count,
+                              .slice_size = LINES_PER_SLICE / lines,
+                              .arena = &script->arena};
     output_in_slices(script->output, slicing, format_samples, script);
     return !script->output->failure;
 }
@@ -267,7 +271,10 @@ void render_script(struct output *output, const struct open_profile *open)
 {
     const struct selection *selection = &open->selection;
     const struct profile *profile = selection->profile;
-    struct script script = {{write_samples}, output, selection, selection_frames(selection)};
+    struct script script = {.reader = {write_samples},
+                            .output = output,
+                            .selection = selection,
+                            .frames = selection_frames(selection)};
     frames_name_routines(script.frames, NULL);
     vector_each(event, profile->events)
         script.event_width = MAXIMUM(script.event_width, strlen(event->name));

@@ -45,10 +45,14 @@ static void write_entry(struct carried_writer *writer, struct entry entry)
         uint32_t type;
         uint16_t misc, size;
         struct entry_header entry;
-    } start = {RECORD_CARRIED,
-               0,
-               MAXIMUM((used + 7) & ~(size_t)7, SMALLEST_RECORD),
-               {MAGIC, CARRIED_VERSION, entry.kind, entry.field_count, entry.data.size}};
+    } start = {.type = RECORD_CARRIED,
+               .misc = 0,
+               .size = MAXIMUM((used + 7) & ~(size_t)7, SMALLEST_RECORD),
+               .entry = {.magic = MAGIC,
+                         .version = CARRIED_VERSION,
+                         .kind = entry.kind,
+                         .field_count = entry.field_count,
+                         .data_size = entry.data.size}};
     buffer_add(writer->records, &start, sizeof start);
     buffer_add(writer->records, entry.fields, fields_size);
     buffer_add(writer->records, entry.data.data, entry.data.size);
@@ -67,40 +71,47 @@ void carried_write_end(struct carried_writer *writer)
 
 uint32_t carried_write_code(struct carried_writer *writer, const struct carried_code *code)
 {
-    write_entry(writer, (struct entry){ENTRY_CODE,
-                                       4,
-                                       {writer->code_count, code->pid, code->address, code->from},
-                                       code->bytes});
+    write_entry(writer,
+                (struct entry){.kind = ENTRY_CODE,
+                               .field_count = 4,
+                               .fields = {writer->code_count, code->pid, code->address, code->from},
+                               .data = code->bytes});
     return writer->code_count++;
 }
 
 void carried_write_held(struct carried_writer *writer, uint32_t number, uint64_t until,
                         uint64_t changed)
 {
-    write_entry(writer, (struct entry){ENTRY_HELD, 3, {number, until, changed}});
+    write_entry(
+        writer,
+        (struct entry){.kind = ENTRY_HELD, .field_count = 3, .fields = {number, until, changed}});
 }
 
 uint32_t carried_write_file(struct carried_writer *writer, const struct carried_file *file)
 {
-    write_entry(writer, (struct entry){ENTRY_FILE,
-                                       4,
-                                       {writer->file_count, file->kind, file->pid, file->time},
-                                       bytes_slice(file->path, 0, CARRIED_MAX_DATA)});
+    write_entry(writer,
+                (struct entry){.kind = ENTRY_FILE,
+                               .field_count = 4,
+                               .fields = {writer->file_count, file->kind, file->pid, file->time},
+                               .data = bytes_slice(file->path, 0, CARRIED_MAX_DATA)});
     return writer->file_count++;
 }
 
 void carried_write_content(struct carried_writer *writer, uint32_t number, struct bytes piece)
 {
     for (size_t done = 0; done < piece.size; done += CARRIED_MAX_DATA)
-        write_entry(
-            writer,
-            (struct entry){ENTRY_CONTENT, 1, {number}, bytes_slice(piece, done, CARRIED_MAX_DATA)});
+        write_entry(writer, (struct entry){.kind = ENTRY_CONTENT,
+                                           .field_count = 1,
+                                           .fields = {number},
+                                           .data = bytes_slice(piece, done, CARRIED_MAX_DATA)});
 }
 
 void carried_write_omission(struct carried_writer *writer, const struct carried_omission *omission)
 {
-    write_entry(writer, (struct entry){
-                            ENTRY_OMISSION, 3, {omission->pid, omission->reason, omission->time}});
+    write_entry(writer,
+                (struct entry){.kind = ENTRY_OMISSION,
+                               .field_count = 3,
+                               .fields = {omission->pid, omission->reason, omission->time}});
 }
 
 void carried_write_usage(struct carried_writer *writer, const struct carried_usage *usage)
@@ -205,8 +216,11 @@ static bool add_entry(struct carried *carried, const struct entry *entry)
         if (number != carried->code.count || !entry->data.size ||
             field[2] > UINT64_MAX - entry->data.size)
             return false;
-        vector_push(&carried->code, (struct carried_code){(int32_t)field[1], field[2], entry->data,
-                                                          field[3], field[3]});
+        vector_push(&carried->code, (struct carried_code){.pid = (int32_t)field[1],
+                                                          .address = field[2],
+                                                          .bytes = entry->data,
+                                                          .from = field[3],
+                                                          .until = field[3]});
         break;
     case ENTRY_HELD:
         if (number >= carried->code.count || field[1] < carried->code.items[number].from)
@@ -217,8 +231,10 @@ static bool add_entry(struct carried *carried, const struct entry *entry)
     case ENTRY_FILE:
         if (number != carried->files.count)
             return false;
-        vector_push(&carried->files,
-                    (struct carried_file){field[1], (int32_t)field[2], field[3], entry->data});
+        vector_push(&carried->files, (struct carried_file){.kind = field[1],
+                                                           .pid = (int32_t)field[2],
+                                                           .time = field[3],
+                                                           .path = entry->data});
         break;
     case ENTRY_CONTENT:
         if (number >= carried->files.count)
@@ -226,8 +242,9 @@ static bool add_entry(struct carried *carried, const struct entry *entry)
         buffer_add(&carried->files.items[number].content, entry->data.data, entry->data.size);
         break;
     case ENTRY_OMISSION:
-        vector_push(&carried->omissions,
-                    (struct carried_omission){(int32_t)field[0], field[1], field[2]});
+        vector_push(&carried->omissions, (struct carried_omission){.pid = (int32_t)field[0],
+                                                                   .reason = field[1],
+                                                                   .time = field[2]});
         break;
     case ENTRY_BUILD: vector_push(&carried->builds, build_of(entry)); break;
     case ENTRY_KEPT_SOURCE:

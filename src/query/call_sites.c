@@ -125,7 +125,9 @@ void find_call_sites(const struct selection *selection, const id_list *subjects,
     vector_each(subject, subjects)
         is_subject[*subject] = true;
     struct site_traversal walk = {
-        .traversal = {frames->firsts, enter, leave}, .frames = frames, .is_subject = is_subject};
+        .traversal = {.firsts = frames->firsts, .enter = enter, .leave = leave},
+        .frames = frames,
+        .is_subject = is_subject};
     traverse_series(&walk.traversal, selection, 0);
     vector_each(site, &walk.sites) {
         struct line_call key = site->key;

@@ -130,10 +130,11 @@ void call_tree_init(struct call_tree *tree, const struct selection *selection,
     tree->child_of_routine = allocate(frames_routine_count(frames), sizeof(uint32_t));
     map_entry(&tree->paths, (struct path_key){NO_ID, NO_ID});
     SCOPED_FREE uint32_t *open_calls = allocate(frames_routine_count(frames), sizeof *open_calls);
-    struct path_traversal walk = {.traversal = {frames->firsts, enter, leave},
-                                  .tree = tree,
-                                  .path = EMPTY_PATH,
-                                  .open_calls = open_calls};
+    struct path_traversal walk = {
+        .traversal = {.firsts = frames->firsts, .enter = enter, .leave = leave},
+        .tree = tree,
+        .path = EMPTY_PATH,
+        .open_calls = open_calls};
     traverse_series(&walk.traversal, selection, 0);
 
     SCOPED_VECTOR strand_list strands = {0};

@@ -35,7 +35,8 @@ struct error *child_init(struct child *child, const string_list *command)
         run_when_released(ends[1], command);
     // Were it ignored, as it may be by inheritance, the status would be thrown away.
     signal(SIGCHLD, SIG_DFL);
-    *child = (struct child){pid, ends[0], true, command->items[0]};
+    *child =
+        (struct child){.pid = pid, .channel = ends[0], .is_held = true, .name = command->items[0]};
     return NULL;
 }
 

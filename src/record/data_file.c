@@ -40,7 +40,10 @@ static void add_clock(struct perf_features *features)
     struct {
         uint32_t version, clock;
         uint64_t time_of_day, time;
-    } content = {1, CLOCK_MONOTONIC, clock_now(CLOCK_REALTIME), monotonic_time()};
+    } content = {.version = 1,
+                 .clock = CLOCK_MONOTONIC,
+                 .time_of_day = clock_now(CLOCK_REALTIME),
+                 .time = monotonic_time()};
     buffer_add(perf_begin_feature(features, FEATURE_CLOCK), &content, sizeof content);
 }
 
@@ -94,10 +97,11 @@ static struct error *describe_events(struct data_file *file, const struct plan *
         *written = event->attribute;
         if (plan->unwinds_stacks && written->sample_stack_user)
             written->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
-        vector_push(&events, (struct perf_written_event){event->name,
-                                                         {(const uint8_t *)written, written->size},
-                                                         {(const uint8_t *)event->ids.items,
-                                                          event->ids.count * sizeof(uint64_t)}});
+        vector_push(&events, (struct perf_written_event){
+                                 .name = event->name,
+                                 .attribute = {(const uint8_t *)written, written->size},
+                                 .ids = {(const uint8_t *)event->ids.items,
+                                         event->ids.count * sizeof(uint64_t)}});
     }
     file->header = perf_write_start(&file->start, events.items, events.count);
     add_features(&file->features, events.items, plan);
@@ -170,8 +174,8 @@ static bool write_at(const struct data_file *file, uint64_t offset, const void *
 
 struct error *data_file_init(struct data_file *file, const char *path, const struct plan *plan)
 {
-    *file = (struct data_file){path, .descriptor = -1, .writer = {&file->records},
-                               .carried = {&file->records}};
+    *file = (struct data_file){
+        .path = path, .descriptor = -1, .writer = {&file->records}, .carried = {&file->records}};
     TRY(describe_events(file, plan));
     TRY(create(file));
     if (!write_at(file, 0, file->start.items, file->start.count))

@@ -306,7 +306,7 @@ struct error *plan_init(struct plan *plan, const struct record_request *request,
                         const struct target *target, bool starts_paused, record_warning *warn)
 {
     *plan = (struct plan){.unwinds_stacks = !request->call_graph && can_copy_stacks()};
-    SCOPED(planner_deinit) struct planner planner = {plan, target, warn};
+    SCOPED(planner_deinit) struct planner planner = {.plan = plan, .target = target, .warn = warn};
     TRY(attributes_for_request(request, &planner.shared));
     TRY(buffer_pages(request, &planner.shared, &plan->buffer_pages));
     planner.shared.inherit = target->kind == TARGET_COMMAND || target->kind == TARGET_PROCESSES;

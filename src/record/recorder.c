@@ -300,7 +300,8 @@ static void run(struct recorder *recorder)
 struct error *record(const struct record_request *request, record_warning *warn,
                      struct record_result *result)
 {
-    SCOPED(recorder_deinit) struct recorder recorder = {request, warn, .signals = -1};
+    SCOPED(recorder_deinit)
+    struct recorder recorder = {.request = request, .warn = warn, .signals = -1};
     const char *path = request->output ? request->output : "perf.data";
     TRY(start(&recorder, path));
     run(&recorder);

@@ -28,7 +28,8 @@ static const struct planned_event *open_group(struct sampler *sampler, struct pl
         if (descriptor < 0)
             return event;
         group = event == leader ? descriptor : group;
-        vector_push(&sampler->events, (struct open_event){descriptor, cpu, event});
+        vector_push(&sampler->events,
+                    (struct open_event){.descriptor = descriptor, .cpu = cpu, .planned = event});
         sampler->running += !event->is_watcher;
         ioctl(descriptor, PERF_EVENT_IOC_ID, vector_push(&event->ids, 0));
         if (!map_find(&sampler->rings, cpu))

@@ -40,10 +40,15 @@ static void render_rows(struct output *output, const struct table *table)
     SCOPED_LINE struct line line = {output->terminal.is_ascii};
     SCOPED(table_layout_deinit) struct table_layout layout;
     (output->terminal.height ? table_layout_init : table_layout_init_whole)(
-        &layout, table, (struct fitting){output->terminal.width, line.is_ascii, output->jobs});
+        &layout, table,
+        (struct fitting){
+            .width = output->terminal.width, .is_ascii = line.is_ascii, .jobs = output->jobs});
     table_draw_titles(&layout, &line);
     output_line(output, &line);
-    output_in_slices(output, (struct slicing){output->jobs, table->rows.count, ROWS_PER_SLICE},
+    output_in_slices(output,
+                     (struct slicing){.jobs = output->jobs,
+                                      .count = table->rows.count,
+                                      .slice_size = ROWS_PER_SLICE},
                      format_rows, &layout);
 }
 

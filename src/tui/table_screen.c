@@ -112,8 +112,11 @@ static void draw_sort_mark(struct table_screen *self, struct area area)
     line_add(&browser->line, STYLE_LABEL,
              cell_sorts_down(type) != self->choices.is_reversed ? "▼" : "▲");
     size_t x = end - self->viewport.skipped;
-    browser_draw(browser, (struct area){area.left + x, area.top, x < area.width, area.height}, 0,
-                 (struct stroke){0});
+    browser_draw(
+        browser,
+        (struct area){
+            .left = area.left + x, .top = area.top, .width = x < area.width, .height = area.height},
+        0, (struct stroke){0});
 }
 
 static const char *tree_mark(const struct table_screen *self, uint32_t row)
@@ -216,8 +219,11 @@ struct screen *table_screen_create(struct browser *browser, struct table_source 
                                    const subject_list *subjects)
 {
     struct table_screen *self = allocate(1, sizeof *self);
-    self->screen = (struct screen){&table_type, browser, source.dimensions,
-                                   .viewport = &self->viewport, .notes = &self->page.notes};
+    self->screen = (struct screen){.type = &table_type,
+                                   .browser = browser,
+                                   .dimensions = source.dimensions,
+                                   .viewport = &self->viewport,
+                                   .notes = &self->page.notes};
     self->screen.hints = source.meaning == ROWS_ARE_CALLS ? hints_for_calls : hints;
     self->screen.can_do_without = source.can_do_without;
     self->source = source;

@@ -111,13 +111,17 @@ void view_call_sites(struct page *page, const struct selection *selection, id_li
                      struct row_limits limits, bool is_for_readers)
 {
     const struct frames *frames = selection_frames(selection);
-    struct sites_view view = {page, frames, selection_total(selection), limits,
-                              selection->series.items[0].event->counts_calls};
+    struct sites_view view = {.page = page,
+                              .frames = frames,
+                              .whole = selection_total(selection),
+                              .limits = limits,
+                              .counts_calls = selection->series.items[0].event->counts_calls};
     SCOPED_FREE uint32_t *sets = reallocate(NULL, frames->frames.count, sizeof *sets);
     for (size_t i = 0; i < frames->frames.count; i++)
         sets[i] = frames->frames.items[i].routine;
-    totals_init(&view.totals,
-                (struct location_sets){frames_routine_count(frames), frames->firsts, sets});
+    totals_init(&view.totals, (struct location_sets){.count = frames_routine_count(frames),
+                                                     .firsts = frames->firsts,
+                                                     .sets = sets});
     traverse_series(&view.totals.traversal, selection, 0);
     vector_sort_with(routines, compare_routines, &view.totals);
 
@@ -133,8 +137,10 @@ void view_call_sites(struct page *page, const struct selection *selection, id_li
         subject_columns(&view, table, 0, (struct subject_sites){0});
     vector_each(routine, routines) {
         size_t first = count_up_to(order, sites.count, key, *routine);
-        struct subject_sites its = {sites.items, order + first,
-                                    count_up_to(order, sites.count, key, *routine + 1) - first};
+        struct subject_sites its = {.all = sites.items,
+                                    .order = order + first,
+                                    .count =
+                                        count_up_to(order, sites.count, key, *routine + 1) - first};
         if (is_for_readers) {
             add_for_readers(&view, *routine, its);
         } else {

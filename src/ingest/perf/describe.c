@@ -103,10 +103,10 @@ static void describe_clock(struct input *input)
     struct cursor dated = cursor_over(header->features[FEATURE_CLOCK], header->swapped);
     cursor_take(&dated, 2 * sizeof(uint32_t)); // a version, and which clock
     uint64_t date = cursor_u64(&dated), time = cursor_u64(&dated);
-    input->clock = (struct sample_clock){reader->has_times,
-                                         reader->has_times &&
-                                             header->events.items[0].attribute.has_monotonic_clock,
-                                         dated.overrun || date < time ? 0 : date - time};
+    input->clock = (struct sample_clock){
+        .orders_records = reader->has_times,
+        .is_monotonic = reader->has_times && header->events.items[0].attribute.has_monotonic_clock,
+        .date_of_zero = dated.overrun || date < time ? 0 : date - time};
 }
 
 static void describe_carried(struct input *input, struct catalog *catalog)

@@ -36,8 +36,9 @@ static void note_readings(struct scan *scan, struct perf_record record)
         __auto_type counter =
             map_entry(&scan->counters, counter_key_of(attribute, reading, sample.tid));
         if (counter->chunk != chunk)
-            vector_push(&scan->reader->seeds,
-                        (struct counter_seed){chunk, counter->key, counter->value});
+            vector_push(&scan->reader->seeds, (struct counter_seed){.chunk = chunk,
+                                                                    .key = counter->key,
+                                                                    .value = counter->value});
         counter->chunk = chunk;
         counter->value = reading.value;
     }
@@ -147,7 +148,8 @@ static struct error *scan_chunk(void *context, struct cursor *stream, size_t eno
 static struct error *scan_records(struct scan *scan, struct bytes records)
 {
     struct cursor stream = cursor_over(records, scan->reader->header.swapped);
-    scan->skimmer = (struct skimmer){&scan->reader->header, records, scan->input->jobs};
+    scan->skimmer = (struct skimmer){
+        .header = &scan->reader->header, .stream = records, .jobs = scan->input->jobs};
     struct error *error =
         cut_into_chunks(scan->input, &stream, scan->position, scan->progress, scan_chunk, scan);
     skimmer_deinit(&scan->skimmer);
@@ -202,7 +204,7 @@ static unsigned count_archived_parts(const struct input *input)
 {
     for (unsigned count = 0;; count++) {
         SCOPED_FREE char *name = string_format("data.%u", count);
-        struct manifest_key key = {ENTRY_PART, input->host.input, .name = name};
+        struct manifest_key key = {.kind = ENTRY_PART, .input = input->host.input, .name = name};
         if (!find_recall(input->finder, key))
             return count;
     }
@@ -247,7 +249,7 @@ static struct error *scan_folder(struct scan *scan, const char *folder)
 struct error *perf_scan(struct input *input, struct progress *progress)
 {
     struct perf_reader *reader = input->reader;
-    struct scan scan = {input, reader, progress};
+    struct scan scan = {.input = input, .reader = reader, .progress = progress};
     struct error *error = scan_file(&scan, reader->header.records);
     if (!error && input->folder)
         error = scan_folder(&scan, input->folder);

@@ -88,8 +88,11 @@ void unwinder_fill_return(struct unwinder *unwinder, struct cached_return *cache
     const struct resolved_range *range =
         resolver_range(unwinder->resolver, space, address - 1, unwinder->located->sample->moment);
     struct place call = {address - 1 - range->bias, range->image};
-    *cached = (struct cached_return){address, space, range->validity.first_moment,
-                                     range->validity.last_moment, NO_ID};
+    *cached = (struct cached_return){.address = address,
+                                     .space = space,
+                                     .first_moment = range->validity.first_moment,
+                                     .last_moment = range->validity.last_moment,
+                                     .site = NO_ID};
     cached->is_in_data = range->is_data;
     if (space == &unwinder->located->timeline->kernel)
         cached->site = unwinder_site_at(unwinder, call, true);
@@ -172,9 +175,10 @@ static struct user_chain unwind_to_user(struct unwinder *unwinder, runtime_addre
     for (size_t at = 0; at < details->call_chain.size; at += WORD) {
         uint64_t address = load_u64(details->call_chain.data + at, details->swapped);
         if (address == CHAIN_USER_DEFERRED)
-            return (struct user_chain){details->deferred_chain,
-                                       details->deferred_chain.size / WORD >= details->chain_limit,
-                                       true};
+            return (struct user_chain){.addresses = details->deferred_chain,
+                                       .is_at_limit = details->deferred_chain.size / WORD >=
+                                                      details->chain_limit,
+                                       .was_promised = true};
         if (address >= CHAIN_FIRST_MARKER) {
             mode = chain_marker_mode(address);
             in_mode = 0;

@@ -108,8 +108,9 @@ static inline struct site *unwinder_site(const struct unwinder *unwinder, uint32
 static inline uint32_t unwinder_site_at(struct unwinder *unwinder, struct place place,
                                         bool is_return)
 {
-    return stack_table_site(unwinder->table,
-                            (struct site_key){place.offset, place.image, is_return});
+    return stack_table_site(
+        unwinder->table,
+        (struct site_key){.offset = place.offset, .image = place.image, .is_return = is_return});
 }
 
 static inline uint32_t unwinder_missing_caller(struct unwinder *unwinder)
