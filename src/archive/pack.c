@@ -75,8 +75,7 @@ static void choose_members(struct packer *packer, struct archive_contents *conte
         struct digest digest = {content.size, crc32_gzip_refl(0, content.data, content.size)};
         const struct manifest_entry **first = &map_entry(&seen, digest)->first;
         entry->size = content.size;
-        if (*first &&
-            (!content.size || memcmp((*first)->content.data, content.data, content.size) == 0)) {
+        if (*first && bytes_equal((*first)->content, content)) {
             entry->member = (*first)->member;
             continue;
         }

@@ -20,6 +20,24 @@ static inline void buffer_add(struct buffer *buffer, const void *data, size_t si
     buffer->count += size;
 }
 
+static inline void buffer_add_bytes(struct buffer *buffer, struct bytes bytes)
+{
+    buffer_add(buffer, bytes.data, bytes.size);
+}
+
+// In binary. `swapped` means that the reader's byte order is not ours.
+static inline void buffer_add_u32(struct buffer *buffer, uint32_t value, bool swapped)
+{
+    value = swapped ? __builtin_bswap32(value) : value;
+    buffer_add(buffer, &value, sizeof value);
+}
+
+static inline void buffer_add_u64(struct buffer *buffer, uint64_t value, bool swapped)
+{
+    value = swapped ? __builtin_bswap64(value) : value;
+    buffer_add(buffer, &value, sizeof value);
+}
+
 static inline void buffer_add_string(struct buffer *buffer, const char *text)
 {
     buffer_add(buffer, text, strlen(text));

@@ -31,6 +31,11 @@ static inline struct bytes bytes_from(struct bytes bytes, uint64_t offset)
     return bytes_slice(bytes, offset, UINT64_MAX);
 }
 
+static inline bool bytes_equal(struct bytes a, struct bytes b)
+{
+    return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
 static inline bool bytes_start_with(struct bytes bytes, const char *prefix)
 {
     size_t length = strlen(prefix);
@@ -70,6 +75,12 @@ static ALWAYS_INLINE uint64_t load_u64(const uint8_t *at, bool swapped)
     uint64_t value;
     memcpy(&value, at, sizeof value);
     return UNLIKELY(swapped) ? __builtin_bswap64(value) : value;
+}
+
+// A word is as wide as the writer's addresses: 32 or 64 bits.
+static ALWAYS_INLINE uint64_t load_word(const uint8_t *at, bool is_64_bit, bool swapped)
+{
+    return is_64_bit ? load_u64(at, swapped) : load_u32(at, swapped);
 }
 
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
@@ -136,6 +147,11 @@ static ALWAYS_INLINE uint64_t cursor_u64(struct cursor *cursor)
 {
     struct bytes field = cursor_take(cursor, 8);
     return field.size ? load_u64(field.data, cursor->swapped) : 0;
+}
+
+static ALWAYS_INLINE uint64_t cursor_word(struct cursor *cursor, bool is_64_bit)
+{
+    return is_64_bit ? cursor_u64(cursor) : cursor_u32(cursor);
 }
 
 static inline uint64_t cursor_uleb128(struct cursor *cursor)

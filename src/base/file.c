@@ -85,6 +85,11 @@ struct error *file_create_temporary(int *descriptor)
     return NULL;
 }
 
+bool file_read_at(int descriptor, uint64_t offset, void *data, size_t size)
+{
+    return pread(descriptor, data, size, (off_t)offset) == (ssize_t)size;
+}
+
 bool file_write_all(int descriptor, const void *data, size_t size)
 {
     for (const char *rest = data; size > 0;) {

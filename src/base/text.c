@@ -2,11 +2,17 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 
 enum {
     COMPARED_LENGTH = 64
 };
+
+bool path_matches(const char *path, const char *pattern)
+{
+    return fnmatch(pattern, path, FNM_PATHNAME) == 0;
+}
 
 bool text_take_decimal(const char **text, uint64_t most, uint64_t *number)
 {

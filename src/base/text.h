@@ -21,6 +21,26 @@ static inline bool text_ends_with(const char *text, const char *suffix)
     return length >= suffix_length && text_equals(text + length - suffix_length, suffix);
 }
 
+static inline bool text_contains(const char *text, const char *part)
+{
+    return strstr(text, part) != NULL;
+}
+
+// Whether a path matches a shell pattern, in which `*` stops at a slash.
+bool path_matches(const char *path, const char *pattern);
+
+// Whether `test(text, item)` holds for an item of an array of strings.
+#define TEXT_FITS_ANY(text, test, array) text_fits_any(text, test, array, ARRAY_LENGTH(array))
+
+static inline bool text_fits_any(const char *text, bool (*test)(const char *, const char *),
+                                 const char *const *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (test(text, items[i]))
+            return true;
+    return false;
+}
+
 // As strcmp, with NULL after every string.
 static inline int text_compare(const char *a, const char *b)
 {

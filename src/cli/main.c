@@ -57,10 +57,8 @@ static struct error *check_not_left_to_perf(const char *word)
 {
     static const char *const names[] = {"stat", "top",   "list",  "mem",   "c2c",
                                         "lock", "probe", "sched", "trace", "inject"};
-    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
-        if (text_equals(word, names[i]))
-            return error_usage("there is no such command here; use `perf %s`", word);
-    }
+    if (TEXT_FITS_ANY(word, text_equals, names))
+        return error_usage("there is no such command here; use `perf %s`", word);
     return NULL;
 }
 

@@ -55,7 +55,7 @@ static void write_entry(struct carried_writer *writer, struct entry entry)
                          .data_size = entry.data.size}};
     buffer_add(writer->records, &start, sizeof start);
     buffer_add(writer->records, entry.fields, fields_size);
-    buffer_add(writer->records, entry.data.data, entry.data.size);
+    buffer_add_bytes(writer->records, entry.data);
     buffer_add_repeated(writer->records, 0, start.size - used);
 }
 
@@ -239,7 +239,7 @@ static bool add_entry(struct carried *carried, const struct entry *entry)
     case ENTRY_CONTENT:
         if (number >= carried->files.count)
             return false;
-        buffer_add(&carried->files.items[number].content, entry->data.data, entry->data.size);
+        buffer_add_bytes(&carried->files.items[number].content, entry->data);
         break;
     case ENTRY_OMISSION:
         vector_push(&carried->omissions, (struct carried_omission){.pid = (int32_t)field[0],

@@ -20,7 +20,7 @@ static enum go_layout layout_of(uint32_t magic)
 
 static uint64_t read_sized(struct cursor *cursor, size_t size)
 {
-    return size == sizeof(uint64_t) ? cursor_u64(cursor) : cursor_u32(cursor);
+    return cursor_word(cursor, size == sizeof(uint64_t));
 }
 
 // That of an address, or of the offset that took its place.

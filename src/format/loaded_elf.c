@@ -44,11 +44,6 @@ static void rebuilding_deinit(struct rebuilding *self)
     vector_deinit(&self->sections);
 }
 
-static uint64_t take_word(const struct rebuilding *self, struct cursor *cursor)
-{
-    return self->is_64_bit ? cursor_u64(cursor) : cursor_u32(cursor);
-}
-
 static struct cursor cursor_at(const struct rebuilding *self, uint64_t offset)
 {
     return cursor_over(bytes_from(bytes_of_buffer(self->file), offset), false);
@@ -59,14 +54,14 @@ static Elf64_Phdr take_segment(const struct rebuilding *self, struct cursor *cur
     Elf64_Phdr segment = {cursor_u32(cursor)};
     if (self->is_64_bit)
         segment.p_flags = cursor_u32(cursor);
-    segment.p_offset = take_word(self, cursor);
-    segment.p_vaddr = take_word(self, cursor);
-    segment.p_paddr = take_word(self, cursor);
-    segment.p_filesz = take_word(self, cursor);
-    segment.p_memsz = take_word(self, cursor);
+    segment.p_offset = cursor_word(cursor, self->is_64_bit);
+    segment.p_vaddr = cursor_word(cursor, self->is_64_bit);
+    segment.p_paddr = cursor_word(cursor, self->is_64_bit);
+    segment.p_filesz = cursor_word(cursor, self->is_64_bit);
+    segment.p_memsz = cursor_word(cursor, self->is_64_bit);
     if (!self->is_64_bit)
         segment.p_flags = cursor_u32(cursor);
-    segment.p_align = take_word(self, cursor);
+    segment.p_align = cursor_word(cursor, self->is_64_bit);
     return segment;
 }
 
@@ -78,10 +73,10 @@ static bool read_headers(struct rebuilding *self, runtime_address base)
     self->is_64_bit = page[EI_CLASS] == ELFCLASS64;
     struct bytes headers = {page, sizeof page};
     struct cursor cursor = cursor_over(bytes_from(headers, offsetof(Elf64_Ehdr, e_entry)), false);
-    take_word(self, &cursor);
-    uint64_t table = take_word(self, &cursor);
-    take_word(self, &cursor); // where the section headers were
-    cursor_take(&cursor, 8);  // flags, and the sizes of headers
+    cursor_word(&cursor, self->is_64_bit);
+    uint64_t table = cursor_word(&cursor, self->is_64_bit);
+    cursor_word(&cursor, self->is_64_bit); // where the section headers were
+    cursor_take(&cursor, 8);               // flags, and the sizes of headers
     uint16_t count = cursor_u16(&cursor);
 
     cursor = cursor_over(bytes_from(headers, table), false);
@@ -137,8 +132,8 @@ static struct dynamic_tables find_tables(const struct rebuilding *self)
     if (!self->read(self->context, self->load_bias + self->dynamic.p_vaddr, entries, size))
         return tables;
     struct cursor cursor = cursor_over((struct bytes){entries, size}, false);
-    for (uint64_t tag; (tag = take_word(self, &cursor)) != DT_NULL;) {
-        uint64_t value = take_word(self, &cursor);
+    for (uint64_t tag; (tag = cursor_word(&cursor, self->is_64_bit)) != DT_NULL;) {
+        uint64_t value = cursor_word(&cursor, self->is_64_bit);
         switch (tag) {
         case DT_SYMTAB: tables.symbols = offset_of(self, value); break;
         case DT_STRTAB: tables.strings = offset_of(self, value); break;
@@ -185,7 +180,7 @@ static void renumber_symbol(const struct rebuilding *self, uint64_t offset)
         self->is_64_bit ? offsetof(Elf64_Sym, st_shndx) : offsetof(Elf32_Sym, st_shndx);
     struct cursor value = cursor_at(self, offset + value_at);
     struct cursor old = cursor_at(self, offset + section_at);
-    uint64_t address = take_word(self, &value);
+    uint64_t address = cursor_word(&value, self->is_64_bit);
     uint16_t number = SHN_ABS;
     if (cursor_u16(&old) == SHN_UNDEF)
         return;

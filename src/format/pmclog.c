@@ -83,8 +83,8 @@ static const char *machine_of(const struct pmclog_header *header, uint32_t famil
 static void read_clock(struct pmclog_header *header, struct cursor *body, bool is_narrow_time)
 {
     uint64_t frequency = cursor_u64(body);
-    uint64_t seconds = is_narrow_time ? cursor_u32(body) : cursor_u64(body);
-    uint64_t nanoseconds = header->is_64_bit ? cursor_u64(body) : cursor_u32(body);
+    uint64_t seconds = cursor_word(body, !is_narrow_time);
+    uint64_t nanoseconds = cursor_word(body, header->is_64_bit);
     if (!is_narrow_time && !header->is_64_bit)
         cursor_u32(body);
     if (frequency) {
@@ -197,22 +197,17 @@ bool pmclog_parse_counter(const struct pmclog_header *header, const struct pmclo
     return !body.overrun;
 }
 
-static runtime_address read_address(const struct pmclog_header *header, struct cursor *body)
-{
-    return header->is_64_bit ? cursor_u64(body) : cursor_u32(body);
-}
-
 static void read_exec(const struct pmclog_header *header, struct cursor *body,
                       struct pmclog_change *change)
 {
     if (header->layout == PMCLOG_VERSION_3)
-        change->entry = read_address(header, body);
+        change->entry = cursor_word(body, header->is_64_bit);
     cursor_u32(body); // the counter
     if (header->layout == PMCLOG_VERSION_9)
-        change->entry = read_address(header, body);
+        change->entry = cursor_word(body, header->is_64_bit);
     if (header->layout == PMCLOG_VERSION_10) {
-        change->linker_base = read_address(header, body);
-        change->program_bias = read_address(header, body);
+        change->linker_base = cursor_word(body, header->is_64_bit);
+        change->program_bias = cursor_word(body, header->is_64_bit);
     }
 }
 
@@ -241,12 +236,12 @@ bool pmclog_parse_change(const struct pmclog_header *header, const struct pmclog
     case PMCLOG_EXEC: read_exec(header, &body, change); break;
     case PMCLOG_MAP_IN:
         change->page_size = read_page_size(header, &body);
-        change->start = read_address(header, &body);
+        change->start = cursor_word(&body, header->is_64_bit);
         break;
     case PMCLOG_MAP_OUT:
         read_padding(header, &body);
-        change->start = read_address(header, &body);
-        change->end = read_address(header, &body);
+        change->start = cursor_word(&body, header->is_64_bit);
+        change->end = cursor_word(&body, header->is_64_bit);
         break;
     case PMCLOG_PROCESS_CREATE: cursor_u32(&body); break; // flags
     case PMCLOG_THREAD_CREATE: cursor_u64(&body); break;  // flags and padding

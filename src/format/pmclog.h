@@ -110,7 +110,7 @@ static inline size_t pmclog_address_size(const struct pmclog_header *header)
 static ALWAYS_INLINE uint64_t pmclog_load_address(const struct pmclog_header *header,
                                                   const uint8_t *at)
 {
-    return header->is_64_bit ? load_u64(at, header->swapped) : load_u32(at, header->swapped);
+    return load_word(at, header->is_64_bit, header->swapped);
 }
 
 // Each of the parsers below gives false if the record is too short.

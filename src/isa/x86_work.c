@@ -2,14 +2,6 @@
 #include "base/text.h"
 #include "isa/x86.h"
 
-static bool contains_any(const char *name, const char *const *parts)
-{
-    for (; *parts; parts++)
-        if (strstr(name, *parts))
-            return true;
-    return false;
-}
-
 static bool is_vector_register(const ZydisDecodedOperand *operand)
 {
     if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
@@ -31,16 +23,17 @@ static bool only_moves_bits(const char *name)
 {
     static const char *const parts[] = {"mov",     "or",   "and",  "shuf",   "unpck",
                                         "blend",   "insr", "extr", "insert", "broadcast",
-                                        "ternlog", "xch",  "fld",  "fst",    NULL};
-    return contains_any(name, parts) && !strstr(name, "pmov"); // which widens or gathers elements
+                                        "ternlog", "xch",  "fld",  "fst"};
+    // A "pmov" widens or gathers elements.
+    return TEXT_FITS_ANY(name, text_contains, parts) && !text_contains(name, "pmov");
 }
 
 static bool mixes_lanes(const char *name)
 {
     static const char *const parts[] = {
-        "shuf", "unpck",  "insr", "extr", "insert", "broadcast", "perm",  "pack",   "align",  "dup",
-        "pmov", "movmsk", "movh", "movl", "hadd",   "hsub",      "ptest", "psrldq", "pslldq", NULL};
-    return contains_any(name, parts);
+        "shuf", "unpck",  "insr", "extr", "insert", "broadcast", "perm",  "pack",   "align", "dup",
+        "pmov", "movmsk", "movh", "movl", "hadd",   "hsub",      "ptest", "psrldq", "pslldq"};
+    return TEXT_FITS_ANY(name, text_contains, parts);
 }
 
 static uint8_t bits_of_part(const char *name)
@@ -61,10 +54,11 @@ static unsigned bits_of_element(const char *name, unsigned from_operands)
 
 static bool is_scalar_name(const char *name)
 {
-    static const char *const conversions[] = {"ss2", "sd2", "sh2", NULL};
+    static const char *const conversions[] = {"ss2", "sd2", "sh2"};
     bool is_packed_integer = name[name[0] == 'v'] == 'p';
-    return !is_packed_integer && (text_ends_with(name, "ss") || text_ends_with(name, "sd") ||
-                                  text_ends_with(name, "sh") || contains_any(name, conversions));
+    return !is_packed_integer &&
+           (text_ends_with(name, "ss") || text_ends_with(name, "sd") ||
+            text_ends_with(name, "sh") || TEXT_FITS_ANY(name, text_contains, conversions));
 }
 
 void x86_examine(const struct x86_instruction *whole, struct x86_work *work)

@@ -104,7 +104,7 @@ static struct error *search_code(struct search *search)
 static bool is_another_build(const struct merged *merged, struct bytes id)
 {
     vector_each(known, &merged->contents.build_ids) {
-        if (known->size == id.size && memcmp(known->data, id.data, id.size) == 0)
+        if (bytes_equal(*known, id))
             return false;
     }
     return id.size && merged->contents.build_ids.count;

@@ -8,11 +8,11 @@
 static const char *family_of(struct event_name name, struct string_pool *strings)
 {
     SCOPED_BUFFER struct buffer family = {0};
-    buffer_add(&family, name.event.data, name.event.size);
+    buffer_add_bytes(&family, name.event);
     buffer_add_string(&family, name.terms.size ? "," : "");
-    buffer_add(&family, name.terms.data, name.terms.size);
+    buffer_add_bytes(&family, name.terms);
     buffer_add_string(&family, name.modifiers.size ? ":" : "");
-    buffer_add(&family, name.modifiers.data, name.modifiers.size);
+    buffer_add_bytes(&family, name.modifiers);
     return string_pool_add_string(strings, buffer_string(&family));
 }
 

@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <fnmatch.h>
-
 // A shared object right in one of the loader's folders. Programs and their own modules lie deeper,
 // as /usr/lib/postgresql/15/bin/postgres does.
 static bool is_system_library(const char *path)
@@ -11,11 +9,7 @@ static bool is_system_library(const char *path)
     static const char *const patterns[] = {"/lib/*.so*", "/lib[0-9][0-9]/*.so*",
                                            "/lib/*-linux-*/*.so*"};
     const char *in_root = text_starts_with(path, "/usr/") ? path + strlen("/usr") : path;
-    for (size_t i = 0; i < ARRAY_LENGTH(patterns); i++) {
-        if (fnmatch(patterns[i], in_root, FNM_PATHNAME) == 0)
-            return true;
-    }
-    return false;
+    return TEXT_FITS_ANY(in_root, path_matches, patterns);
 }
 
 bool is_system_image(const struct image_origin *origin)
@@ -43,10 +37,6 @@ bool is_standard_function(const char *name)
     // core::ops::Fn>::call".
     name += strspn(name, "<&");
     const char *second = name + strcspn(name, " (<");
-    for (size_t i = 0; i < ARRAY_LENGTH(starts); i++) {
-        if (text_starts_with(name, starts[i]) ||
-            (*second == ' ' && text_starts_with(second + 1, starts[i])))
-            return true;
-    }
-    return false;
+    return TEXT_FITS_ANY(name, text_starts_with, starts) ||
+           (*second == ' ' && TEXT_FITS_ANY(second + 1, text_starts_with, starts));
 }

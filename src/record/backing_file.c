@@ -58,8 +58,7 @@ struct build_id build_id_at(const char *path)
 static bool has_magic(int descriptor, uint64_t offset, const char magic[SELFMAG])
 {
     char found[SELFMAG];
-    return pread(descriptor, found, SELFMAG, (off_t)offset) == SELFMAG &&
-           memcmp(found, magic, SELFMAG) == 0;
+    return file_read_at(descriptor, offset, found, SELFMAG) && memcmp(found, magic, SELFMAG) == 0;
 }
 
 // A library that is mapped straight from a zip is stored uncompressed, at the start of a page.
@@ -192,7 +191,7 @@ struct backing_file backing_file_open(const struct perf_mmap *mmap, const struct
 
 static bool read_memory(void *context, runtime_address address, void *data, size_t size)
 {
-    return pread(*(const int *)context, data, size, (off_t)address) == (ssize_t)size;
+    return file_read_at(*(const int *)context, address, data, size);
 }
 
 struct backing_file backing_file_rebuild(const struct perf_mmap *mmap)
@@ -201,8 +200,7 @@ struct backing_file backing_file_rebuild(const struct perf_mmap *mmap)
     runtime_address base = 0;
     if (!find_in_process(mmap, &now, &base) || !base)
         return not_found;
-    SCOPED_FREE char *path = string_format("/proc/%d/mem", mmap->pid);
-    SCOPED_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
+    SCOPED_CLOSE int memory = open_task_memory(mmap->pid);
     SCOPED_BUFFER struct buffer content = {0};
     if (!loaded_elf_rebuild(read_memory, &memory, base, &content))
         return not_found;

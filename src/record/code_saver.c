@@ -79,11 +79,9 @@ static void open_memory(struct code_saver *saver, struct live_process *process)
         error_destroy(error);
         return give_up(saver, process, UNSAVED_TURNED_OFF);
     }
-    SCOPED_FREE char *of_thread = string_format("/proc/%d/mem", process->hit_thread);
-    SCOPED_FREE char *of_process = string_format("/proc/%d/mem", process->key);
-    process->memory = open(of_thread, O_RDONLY | O_CLOEXEC);
+    process->memory = open_task_memory(process->hit_thread);
     if (process->memory < 0 && errno == ENOENT)
-        process->memory = open(of_process, O_RDONLY | O_CLOEXEC);
+        process->memory = open_task_memory(process->key);
     if (process->memory >= 0)
         return;
     // An ended process's files in /proc belong to root, so that looks like a refusal too.

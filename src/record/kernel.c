@@ -231,8 +231,7 @@ bool kernel_carry_vdso_32(struct data_file *file, const struct perf_mmap *mmap, 
     enum {
         MAX_SIZE = 64 << 10
     };
-    SCOPED_FREE char *path = string_format("/proc/%d/mem", mmap->pid);
-    SCOPED_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
+    SCOPED_CLOSE int memory = open_task_memory(mmap->pid);
     SCOPED_FREE uint8_t *bytes = allocate(MAX_SIZE, 1);
     ssize_t size = pread(memory, bytes, MINIMUM(mmap->size, MAX_SIZE), (off_t)mmap->start);
     if (size != (ssize_t)mmap->size || memcmp(bytes, ELFMAG, SELFMAG) != 0)

@@ -30,8 +30,7 @@ void process_recognise_trampolines(int32_t pid, struct region *region)
 {
     if ((region->end - region->start) % TRAMPOLINE_ARENA_SIZE) // neighbours are reported as one
         return;
-    SCOPED_FREE char *path = string_format("/proc/%d/mem", pid);
-    SCOPED_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
+    SCOPED_CLOSE int memory = open_task_memory(pid);
     uint8_t start[TRAMPOLINE_ARENA_START];
     ssize_t got = pread(memory, start, sizeof start, (off_t)region->start);
     region->trampolines = trampoline_arena_recognise((struct bytes){start, MAXIMUM(got, 0)});

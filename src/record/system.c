@@ -7,6 +7,8 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -24,6 +26,13 @@ const char *read_text(struct buffer *text, const char *format, ...)
     text->count = 0;
     file_read(path, text);
     return buffer_string(text);
+}
+
+int open_task_memory(int32_t task)
+{
+    char path[sizeof "/proc/-2147483648/mem"];
+    snprintf(path, sizeof path, "/proc/%d/mem", task);
+    return open(path, O_RDONLY | O_CLOEXEC);
 }
 
 long kernel_setting(const char *name, long otherwise)

@@ -9,6 +9,9 @@ typedef VECTOR(int32_t) number_list;
 // Replaces `text` with a file's content and gives it as a C string: "" if it cannot be read.
 const char *read_text(struct buffer *text, const char *format, ...) PRINTF_LIKE(2);
 
+// Opens /proc/TASK/mem for reading, or gives -1 and errno.
+int open_task_memory(int32_t task);
+
 // The number in /proc/sys/kernel/NAME, or `otherwise`.
 long kernel_setting(const char *name, long otherwise);
 

@@ -64,7 +64,7 @@ static ALWAYS_INLINE bool run_extended(struct cursor *code, struct line_row *row
     struct cursor operands = cursor_over(cursor_take(code, cursor_uleb128(code)), code->swapped);
     uint8_t opcode = cursor_u8(&operands);
     if (opcode == DW_LNE_set_address)
-        row->address = operands.left == 4 ? cursor_u32(&operands) : cursor_u64(&operands);
+        row->address = cursor_word(&operands, operands.left != 4);
     else if (opcode == DW_LNE_set_discriminator)
         row->discriminator = cursor_uleb128(&operands);
     return opcode == DW_LNE_end_sequence;

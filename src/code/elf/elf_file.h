@@ -86,7 +86,7 @@ struct bytes elf_file_bytes_at(const struct elf_file *file, code_address address
 // The next field of the size of an address.
 static inline uint64_t elf_file_read_word(const struct elf_file *file, struct cursor *cursor)
 {
-    return file->architecture.is_64_bit ? cursor_u64(cursor) : cursor_u32(cursor);
+    return cursor_word(cursor, file->architecture.is_64_bit);
 }
 
 // The GNU build-id among ELF notes that are padded to `alignment`; none if there is none.

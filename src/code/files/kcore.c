@@ -3,12 +3,6 @@
 #include "base/file.h"
 
 #include <link.h>
-#include <unistd.h>
-
-static bool read_at(int descriptor, uint64_t offset, void *bytes, size_t size)
-{
-    return pread(descriptor, bytes, size, (off_t)offset) == (ssize_t)size;
-}
 
 bool kcore_read(const char *path, runtime_address address, void *bytes, size_t size)
 {
@@ -16,15 +10,16 @@ bool kcore_read(const char *path, runtime_address address, void *bytes, size_t s
     ElfW(Ehdr) header;
     ElfW(Phdr) segment;
     SCOPED_CLOSE int descriptor = file_open_regular(path, &status);
-    if (descriptor < 0 || !read_at(descriptor, 0, &header, sizeof header) ||
+    if (descriptor < 0 || !file_read_at(descriptor, 0, &header, sizeof header) ||
         header.e_phentsize != sizeof segment)
         return false;
     for (size_t i = 0; i < header.e_phnum; i++) {
-        if (!read_at(descriptor, header.e_phoff + i * sizeof segment, &segment, sizeof segment))
+        if (!file_read_at(descriptor, header.e_phoff + i * sizeof segment, &segment,
+                          sizeof segment))
             return false;
         uint64_t offset = address - segment.p_vaddr;
         if (segment.p_type == PT_LOAD && saturating_add(offset, size) <= segment.p_filesz)
-            return read_at(descriptor, segment.p_offset + offset, bytes, size);
+            return file_read_at(descriptor, segment.p_offset + offset, bytes, size);
     }
     return false;
 }

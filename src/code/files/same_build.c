@@ -56,10 +56,7 @@ bool is_system_path(const char *path)
 {
     static const char *const folders[] = {"/usr/",   "/bin/",    "/sbin/", "/lib/", "/lib32/",
                                           "/lib64/", "/libx32/", "/opt/",  "/boot/"};
-    for (size_t i = 0; i < ARRAY_LENGTH(folders); i++)
-        if (text_starts_with(path, folders[i]))
-            return true;
-    return false;
+    return TEXT_FITS_ANY(path, text_starts_with, folders);
 }
 
 // File systems reuse an inode's number, mostly at once, and count how often. Mappings that perf

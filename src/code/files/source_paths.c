@@ -116,16 +116,9 @@ bool source_is_system(const char *name)
                                         "-linux-gnu/include/",
                                         "/libstdc++-v3/include/",
                                         "/golang.org/toolchain@"};
-    for (size_t i = 0; i < ARRAY_LENGTH(roots); i++)
-        if (text_starts_with(name, roots[i]))
-            return true;
-    for (size_t i = 0; i < ARRAY_LENGTH(jdk_packages); i++)
-        if (text_starts_with(name, jdk_packages[i]) && is_for_jvm(name))
-            return true;
-    for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
-        if (strstr(name, parts[i]))
-            return true;
-    return false;
+    return TEXT_FITS_ANY(name, text_starts_with, roots) ||
+           (TEXT_FITS_ANY(name, text_starts_with, jdk_packages) && is_for_jvm(name)) ||
+           TEXT_FITS_ANY(name, text_contains, parts);
 }
 
 bool source_has_no_file(const char *name)

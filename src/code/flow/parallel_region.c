@@ -94,7 +94,7 @@ bool name_parallel_region(struct image *image, struct symbol region, struct buff
     if (!kind || !find_owner(image, region, &owner))
         return false;
     struct bytes written = written_raw_name(owner.raw_name);
-    buffer_add(raw_name, written.data, written.size);
+    buffer_add_bytes(raw_name, written);
     buffer_add_string(raw_name, kind);
     const char *number = strrchr(region.raw_name, '.');
     if (number[1] >= '0' && number[1] <= '9')

@@ -12,20 +12,12 @@ enum call_kind image_call_before(struct image *image, code_address address, code
                                      : CALL_INDIRECT;
 }
 
-static bool is_among(const char *text, const char *const *list,
-                     bool (*fits)(const char *, const char *))
-{
-    while (*list && !fits(text, *list))
-        list++;
-    return *list;
-}
-
 // In these, the functions that start threads have no name once stripped.
 static bool is_runtime(const struct image *image)
 {
     static const char *const runtimes[] = {"libc.so",      "libc-2",     "libpthread", "ld-",
-                                           "libstdc++.so", "libgomp.so", "libthr.so",  NULL};
-    return is_among(path_base_name(image_origin(image)->path), runtimes, text_starts_with);
+                                           "libstdc++.so", "libgomp.so", "libthr.so"};
+    return TEXT_FITS_ANY(path_base_name(image_origin(image)->path), text_starts_with, runtimes);
 }
 
 // makecontext puts the address of its own code where a call would have left one.
@@ -43,8 +35,8 @@ enum return_kind image_return_kind(struct image *image, code_address address)
     if (!image_find_function(image, address, &function))
         function = (struct symbol){0};
     static const char *const context_starters[] = {"__start_context", "__startcontext",
-                                                   "__makecontext", "makecontext", NULL};
-    if (function.raw_name ? is_among(function.raw_name, context_starters, text_equals)
+                                                   "__makecontext", "makecontext"};
+    if (function.raw_name ? TEXT_FITS_ANY(function.raw_name, text_equals, context_starters)
                           : is_runtime(image))
         return RETURN_FROM_CONTEXT;
     return function.start == address ? RETURN_TO_FUNCTION : RETURN_FROM_NO_CALL;
@@ -58,10 +50,10 @@ bool image_starts_threads(struct image *image, code_address address)
         "__libc_start_main", "__libc_start_main_impl", "__libc_start_call_main",
         "libc_start_main_stage2", "start_thread", "clone", "clone3", "__clone", "__clone3",
         "__start_context", "execute_native_thread_routine", "gomp_thread_start", "runtime.goexit",
-        "runtime.goexit.abi0", "__libc_start1", "thread_start", ".rtld_start", NULL};
+        "runtime.goexit.abi0", "__libc_start1", "thread_start", ".rtld_start"};
     // clang-format on
     struct symbol function = {0};
     if (image_find_function(image, address, &function) && function.raw_name)
-        return is_among(function.raw_name, starters, text_equals);
+        return TEXT_FITS_ANY(function.raw_name, text_equals, starters);
     return is_runtime(image);
 }

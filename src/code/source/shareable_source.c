@@ -7,7 +7,6 @@
 #include "code/image/debug_info.h"
 #include "format/go_table.h"
 
-#include <fnmatch.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -41,9 +40,8 @@ static bool is_shared_folder(const char *folder)
         "/var",     "/var/tmp",  "/var/lib",    "/var/www",   "/etc",      "/opt",     "/srv",
         "/mnt",     "/media",    "/run",        "/dev",       "/dev/shm",  "/proc",    "/usr",
         "/usr/lib", "/usr/home", "/usr/home/*", "/usr/local", "/usr/share"};
-    for (size_t i = 0; i < ARRAY_LENGTH(patterns); i++)
-        if (fnmatch(patterns[i], folder, FNM_PATHNAME) == 0)
-            return true;
+    if (TEXT_FITS_ANY(folder, path_matches, patterns))
+        return true;
     const char *given_home = getenv("HOME");
     SCOPED_FREE char *home = given_home ? realpath(given_home, NULL) : NULL;
     return home && (text_equals(home, folder) || rest_below(home, folder));

@@ -162,7 +162,7 @@ static bool has_md5(const struct loaded_source *source, const uint8_t *md5)
     SCOPED_BUFFER struct buffer clean = {0};
     for (struct bytes rest = without_byte_order_mark(source->content.bytes); rest.size;) {
         struct bytes line = take_line(&rest);
-        buffer_add(&clean, line.data, line.size);
+        buffer_add_bytes(&clean, line);
         buffer_add_char(&clean, '\n');
     }
     return memcmp(md5_of(bytes_of_buffer(&clean)).bytes, md5, MD5_BYTES) == 0;
@@ -283,8 +283,7 @@ static void use_kept(struct source_files *files, struct source_key key,
     if (!load_kept(key, &kept) || find_difference(&kept, key, &origin))
         return unload(&kept);
     struct bytes text = kept.content.bytes, found = source->content.bytes;
-    if (source->file.path && text.size == found.size &&
-        (!text.size || memcmp(text.data, found.data, text.size) == 0)) {
+    if (source->file.path && bytes_equal(text, found)) {
         source->file.problem = (struct image_problem){0};
         source->is_certain = true;
         return unload(&kept);

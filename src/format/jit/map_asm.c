@@ -55,7 +55,7 @@ static bool has_hex_offsets(struct bytes lines)
 unsigned asm_block_base(const struct asm_block *block, const struct perf_map_line *function)
 {
     struct bytes name = function->name;
-    if (block->header.size < name.size || memcmp(block->header.data, name.data, name.size) != 0)
+    if (!bytes_equal(bytes_slice(block->header, 0, name.size), name))
         return 0;
     struct bytes rest = bytes_from(block->header, name.size);
     if (!rest.size)

@@ -132,11 +132,6 @@ struct error *llvm_raw_open(struct bytes bytes, struct llvm_raw *raw)
     return NULL;
 }
 
-static ALWAYS_INLINE uint64_t read_pointer(const struct llvm_raw *raw, struct cursor *cursor)
-{
-    return raw->is_64_bit ? cursor_u64(cursor) : cursor_u32(cursor);
-}
-
 // NULL unless all `size` bytes lie in the section.
 static ALWAYS_INLINE const uint8_t *find_in(const struct llvm_raw *raw, struct bytes section,
                                             uint64_t distance, uint64_t size)
@@ -162,12 +157,12 @@ struct error *llvm_raw_next(struct llvm_raw *raw, struct llvm_record *record)
     bool has_bitmaps = raw->version >= WITH_BITMAPS;
     record->name_hash = cursor_u64(&fields);
     record->hash = cursor_u64(&fields);
-    uint64_t counters = read_pointer(raw, &fields) - raw->counters_base;
+    uint64_t counters = cursor_word(&fields, raw->is_64_bit) - raw->counters_base;
     if (raw->version >= WITH_UNIFORMITY)
-        read_pointer(raw, &fields); // to the uniform counters
-    uint64_t bitmap = has_bitmaps ? read_pointer(raw, &fields) - raw->bitmaps_base : 0;
-    record->address = read_pointer(raw, &fields);
-    read_pointer(raw, &fields); // where the values were kept
+        cursor_word(&fields, raw->is_64_bit); // to the uniform counters
+    uint64_t bitmap = has_bitmaps ? cursor_word(&fields, raw->is_64_bit) - raw->bitmaps_base : 0;
+    record->address = cursor_word(&fields, raw->is_64_bit);
+    cursor_word(&fields, raw->is_64_bit); // where the values were kept
     record->counter_count = cursor_u32(&fields);
     bool has_sites = cursor_u32(&fields); // 16 bits for each kind
     if (raw->version >= WITH_VTABLES) {
@@ -201,7 +196,7 @@ bool llvm_raw_next_vtable(struct llvm_raw *raw, struct llvm_vtable *vtable)
 {
     struct cursor fields = cursor_over(cursor_take(&raw->vtables, vtable_size(raw)), raw->swapped);
     vtable->name_hash = cursor_u64(&fields);
-    vtable->address = read_pointer(raw, &fields);
+    vtable->address = cursor_word(&fields, raw->is_64_bit);
     vtable->size = cursor_u32(&fields);
     return !fields.overrun;
 }

@@ -260,6 +260,6 @@ void perf_header_command_line(const struct perf_header *header, struct buffer *c
         struct bytes word = take_string(&cursor);
         if (command->count)
             buffer_add_char(command, ' ');
-        buffer_add(command, word.data, word.size);
+        buffer_add_bytes(command, word);
     }
 }

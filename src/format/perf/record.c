@@ -66,11 +66,7 @@ bool perf_path_is_anonymous(const char *path)
 {
     static const char *const starts[] = {"//anon",  "/dev/zero", "/anon_hugepage", "/SYSV",
                                          "/memfd:", "[",         "anon_inode:"};
-    for (size_t i = 0; i < ARRAY_LENGTH(starts); i++) {
-        if (text_starts_with(path, starts[i]))
-            return true;
-    }
-    return !path[0];
+    return !path[0] || TEXT_FITS_ANY(path, text_starts_with, starts);
 }
 
 bool perf_parse_comm(const struct perf_record *record, struct perf_comm *comm)

@@ -5,7 +5,6 @@
 
 enum {
     WORD = 8,
-    OFFSET_OF_ATTRIBUTE_SIZE = 4,
     OFFSET_OF_FIELDS = 24,
     OFFSET_OF_RECORD_SIZE = 6
 };
@@ -29,42 +28,26 @@ bool perf_samples_hold_data(const struct perf_attribute *attribute)
     return (attribute->fields & ~kept_fields(attribute)) || perf_samples_need_unwinding(attribute);
 }
 
-static void add_u64(struct buffer *out, uint64_t value, bool swapped)
-{
-    value = swapped ? __builtin_bswap64(value) : value;
-    buffer_add(out, &value, sizeof value);
-}
-
-static void add_u32(struct buffer *out, uint32_t value, bool swapped)
-{
-    value = swapped ? __builtin_bswap32(value) : value;
-    buffer_add(out, &value, sizeof value);
-}
-
-static void add_bytes(struct buffer *out, struct bytes bytes)
-{
-    buffer_add(out, bytes.data, bytes.size);
-}
-
 void perf_redact_sample(struct buffer *out, const struct perf_attribute *attribute,
                         const struct perf_record *record, const uint64_t *chain,
                         size_t chain_length)
 {
     size_t start = out->count;
     struct perf_sample_parts parts = perf_split_sample(attribute, record);
-    add_bytes(out, (struct bytes){record->body.data - RECORD_HEADER_SIZE, RECORD_HEADER_SIZE});
-    add_bytes(out, parts.start);
+    buffer_add_bytes(out,
+                     (struct bytes){record->body.data - RECORD_HEADER_SIZE, RECORD_HEADER_SIZE});
+    buffer_add_bytes(out, parts.start);
     if (perf_samples_need_unwinding(attribute)) {
-        add_u64(out, chain_length, record->swapped);
+        buffer_add_u64(out, chain_length, record->swapped);
         for (size_t i = 0; i < chain_length; i++)
-            add_u64(out, chain[i], record->swapped);
+            buffer_add_u64(out, chain[i], record->swapped);
     } else {
-        add_bytes(out, parts.call_chain);
+        buffer_add_bytes(out, parts.call_chain);
     }
     if (kept_fields(attribute) & FIELD_RAW)
-        add_bytes(out, parts.raw);
-    add_bytes(out, parts.branches);
-    add_bytes(out, parts.memory_access);
+        buffer_add_bytes(out, parts.raw);
+    buffer_add_bytes(out, parts.branches);
+    buffer_add_bytes(out, parts.memory_access);
 
     out->count = MINIMUM(out->count, start + UINT16_MAX / WORD * WORD);
     uint16_t size = record->swapped ? __builtin_bswap16(out->count - start) : out->count - start;
@@ -105,10 +88,10 @@ static void copy_features(const struct perf_header *header, const char *command,
             continue;
         struct buffer *content = perf_begin_feature(features, feature);
         if (feature != FEATURE_COMMAND_LINE) {
-            add_bytes(content, header->features[feature]);
+            buffer_add_bytes(content, header->features[feature]);
         } else if (command) {
-            add_u32(content, 1, header->swapped);
-            add_u32(content, strlen(command) + 1, header->swapped);
+            buffer_add_u32(content, 1, header->swapped);
+            buffer_add_u32(content, strlen(command) + 1, header->swapped);
             buffer_add(content, command, strlen(command) + 1);
         }
     }
@@ -119,9 +102,9 @@ static void copy_features(const struct perf_header *header, const char *command,
 static void copy_attribute(struct buffer *out, const struct perf_event *event, size_t size,
                            bool swapped)
 {
-    add_bytes(out, bytes_slice(event->recorded, 0, OFFSET_OF_FIELDS));
-    add_u64(out, kept_fields(&event->attribute), swapped);
-    add_bytes(out, bytes_from(event->recorded, OFFSET_OF_FIELDS + WORD));
+    buffer_add_bytes(out, bytes_slice(event->recorded, 0, OFFSET_OF_FIELDS));
+    buffer_add_u64(out, kept_fields(&event->attribute), swapped);
+    buffer_add_bytes(out, bytes_from(event->recorded, OFFSET_OF_FIELDS + WORD));
     buffer_add_repeated(out, 0, size - event->recorded.size);
 }
 
@@ -132,7 +115,7 @@ static struct perf_file_header copy_events(const struct perf_header *header, str
         size = MAXIMUM(size, event->recorded.size);
     SCOPED_FREE struct buffer *ids = allocate(count, sizeof *ids);
     vector_each(id, &header->ids)
-        add_u64(&ids[id->event], id->key, header->swapped);
+        buffer_add_u64(&ids[id->event], id->key, header->swapped);
     SCOPED_BUFFER struct buffer attributes = {0};
     vector_each(event, &header->events)
         copy_attribute(&attributes, event, size, header->swapped);

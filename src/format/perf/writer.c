@@ -11,19 +11,9 @@ enum {
 
 static const uint64_t file_magic = 0x32454c4946524550; // "PERFILE2", least significant byte first
 
-static void add_u32(struct buffer *out, uint32_t value)
-{
-    buffer_add(out, &value, sizeof value);
-}
-
-static void add_u64(struct buffer *out, uint64_t value)
-{
-    buffer_add(out, &value, sizeof value);
-}
-
 static void add_padded(struct buffer *out, struct bytes text, size_t alignment)
 {
-    buffer_add(out, text.data, text.size);
+    buffer_add_bytes(out, text);
     buffer_add_repeated(out, 0, alignment - text.size % alignment);
 }
 
@@ -42,13 +32,13 @@ void perf_features_deinit(struct perf_features *features)
 
 void perf_write_string(struct buffer *content, const char *text)
 {
-    add_u32(content, (strlen(text) / STRING_ALIGNMENT + 1) * STRING_ALIGNMENT);
+    buffer_add_u32(content, (strlen(text) / STRING_ALIGNMENT + 1) * STRING_ALIGNMENT, false);
     add_padded(content, bytes_of_text(text), STRING_ALIGNMENT);
 }
 
 void perf_write_strings(struct buffer *content, const char *const *texts, uint32_t count)
 {
-    add_u32(content, count);
+    buffer_add_u32(content, count, false);
     for (uint32_t i = 0; i < count; i++)
         perf_write_string(content, texts[i]);
 }
@@ -56,13 +46,13 @@ void perf_write_strings(struct buffer *content, const char *const *texts, uint32
 void perf_write_event_names(struct buffer *content, const struct perf_written_event *events,
                             uint32_t count)
 {
-    add_u32(content, count);
-    add_u32(content, events->attribute.size);
+    buffer_add_u32(content, count, false);
+    buffer_add_u32(content, events->attribute.size, false);
     for (const struct perf_written_event *event = events; event < events + count; event++) {
-        buffer_add(content, event->attribute.data, event->attribute.size);
-        add_u32(content, event->ids.size / sizeof(uint64_t));
+        buffer_add_bytes(content, event->attribute);
+        buffer_add_u32(content, event->ids.size / sizeof(uint64_t), false);
         perf_write_string(content, event->name);
-        buffer_add(content, event->ids.data, event->ids.size);
+        buffer_add_bytes(content, event->ids);
     }
 }
 
@@ -71,8 +61,8 @@ void perf_write_features(struct buffer *out, const struct perf_features *feature
     uint64_t content_offset = offset + features->starts.count * 2 * sizeof(uint64_t);
     vector_each(start, &features->starts) {
         bool is_last = start == vector_last(&features->starts);
-        add_u64(out, content_offset + *start);
-        add_u64(out, (is_last ? features->content.count : start[1]) - *start);
+        buffer_add_u64(out, content_offset + *start, false);
+        buffer_add_u64(out, (is_last ? features->content.count : start[1]) - *start, false);
     }
     buffer_add(out, features->content.items, features->content.count);
 }
@@ -86,13 +76,13 @@ struct perf_file_header perf_write_start(struct buffer *out,
                                           events->attribute.size + sizeof header.attributes};
     buffer_add_repeated(out, 0, sizeof header);
     for (size_t i = 0; i < count; i++)
-        buffer_add(out, events[i].ids.data, events[i].ids.size);
+        buffer_add_bytes(out, events[i].ids);
     header.attributes.offset = out->count;
     header.attributes.size = count * header.attribute_size;
     for (size_t i = 0, ids_offset = sizeof header; i < count; ids_offset += events[i++].ids.size) {
-        buffer_add(out, events[i].attribute.data, events[i].attribute.size);
-        add_u64(out, ids_offset);
-        add_u64(out, events[i].ids.size);
+        buffer_add_bytes(out, events[i].attribute);
+        buffer_add_u64(out, ids_offset, false);
+        buffer_add_u64(out, events[i].ids.size, false);
     }
     header.records.offset = out->count;
     memcpy(out->items, &header, sizeof header);
@@ -109,11 +99,11 @@ static void write_record(struct buffer *out, uint32_t type, uint16_t misc, struc
         uint16_t misc, size;
     } header = {type, misc};
     buffer_add_repeated(out, 0, sizeof header);
-    buffer_add(out, fields.data, fields.size);
+    buffer_add_bytes(out, fields);
     if (name)
         add_padded(out, *name, sizeof(uint64_t));
     if (trailer.data)
-        buffer_add(out, trailer.data, trailer.size);
+        buffer_add_bytes(out, trailer);
     else
         buffer_add_repeated(out, 0, trailer.size);
     header.size = out->count - start;

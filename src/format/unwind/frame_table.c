@@ -20,7 +20,7 @@ static uint64_t read_number(const struct frame_section *section, struct cursor *
                             uint8_t encoding)
 {
     switch (encoding & FORMAT_MASK) {
-    case DW_EH_PE_absptr: return section->is_64_bit ? cursor_u64(cursor) : cursor_u32(cursor);
+    case DW_EH_PE_absptr: return cursor_word(cursor, section->is_64_bit);
     case DW_EH_PE_uleb128: return cursor_uleb128(cursor);
     case DW_EH_PE_udata2: return cursor_u16(cursor);
     case DW_EH_PE_sdata2: return (int16_t)cursor_u16(cursor);
@@ -62,7 +62,7 @@ static struct heading read_heading(const struct frame_section *section, uint64_t
     struct cursor body = cursor_over(cursor_take(&cursor, length), section->swapped);
     struct heading heading = {.offset = offset, .end = section->bytes.size - cursor.left};
     if (section->is_debug_frame) {
-        heading.common = is_long ? cursor_u64(&body) : cursor_u32(&body);
+        heading.common = cursor_word(&body, is_long);
         heading.is_common = heading.common == (is_long ? UINT64_MAX : UINT32_MAX);
     } else {
         uint32_t distance = cursor_u32(&body);

@@ -38,7 +38,7 @@ static ALWAYS_INLINE bool stack_copy_read(struct stack_copy *stack, runtime_addr
         return false;
     }
     const uint8_t *at = stack->bytes.data + offset;
-    *word = stack->is_64_bit ? load_u64(at, stack->swapped) : load_u32(at, stack->swapped);
+    *word = load_word(at, stack->is_64_bit, stack->swapped);
     return true;
 }
 

@@ -117,7 +117,7 @@ static struct error *scan_record(struct scan *scan, struct perf_record record, u
     case RECORD_SIMPLEPERF_KALLSYMS: note_kallsyms(reader, record.body); break;
     case RECORD_SIMPLEPERF_SPLIT:
         if (!reader->kallsyms.size)
-            buffer_add(&reader->split_record, record.body.data, record.body.size);
+            buffer_add_bytes(&reader->split_record, record.body);
         break;
     case RECORD_SIMPLEPERF_SPLIT_END: end_split_record(reader); break;
     default: perf_header_absorb(&reader->header, &record); break;

@@ -39,12 +39,6 @@ static void add_wall_time(struct sample_sink *sink, const struct sample *samples
     wall->next->take(wall->next, copies, copied);
 }
 
-static void add_word(struct buffer *chain, uint64_t word, bool swapped)
-{
-    word = swapped ? __builtin_bswap64(word) : word;
-    buffer_add(chain, &word, sizeof word);
-}
-
 // Makes the place where the stack was taken the caller of `leaf`:
 //
 //     USER USER  read+0x12  ask+0x2a    becomes    KERNEL KERNEL  leaf  USER  read+0x12  ask+0x2a
@@ -59,14 +53,15 @@ static void put_under_leaf(const struct sample *taken, runtime_address leaf,
     if (has_callers && !chain_is_unwound(details))
         return;
     chain->count = 0;
-    add_word(chain, CHAIN_KERNEL, details->swapped);
-    add_word(chain, CHAIN_KERNEL, details->swapped);
-    add_word(chain, leaf, details->swapped);
+    buffer_add_u64(chain, CHAIN_KERNEL, details->swapped);
+    buffer_add_u64(chain, CHAIN_KERNEL, details->swapped);
+    buffer_add_u64(chain, leaf, details->swapped);
     struct bytes callers = bytes_from(details->call_chain, sizeof(uint64_t));
-    buffer_add(chain, callers.data, callers.size);
+    buffer_add_bytes(chain, callers);
     if (!has_callers && taken->address) {
-        add_word(chain, taken->mode == MODE_KERNEL ? CHAIN_KERNEL : CHAIN_USER, details->swapped);
-        add_word(chain, taken->address, details->swapped);
+        buffer_add_u64(chain, taken->mode == MODE_KERNEL ? CHAIN_KERNEL : CHAIN_USER,
+                       details->swapped);
+        buffer_add_u64(chain, taken->address, details->swapped);
     }
     details->call_chain = bytes_of_buffer(chain);
 }

@@ -56,7 +56,7 @@ static const struct trace_span *copy_piece(const struct perf_trace *trace,
     const struct trace_span *span = &trace->spans.items[piece->span];
     for (size_t offset = piece->offset, left = piece->size;; offset = 0, span++) {
         struct bytes part = bytes_slice(span->data.bytes, offset, left);
-        buffer_add(copy, part.data, part.size);
+        buffer_add_bytes(copy, part);
         left -= part.size;
         if (!left)
             return span;

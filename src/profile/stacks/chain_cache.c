@@ -43,7 +43,7 @@ struct chain_outcome *chain_cache_entry(struct chain_cache *cache, const struct 
                                         .hash = hash,
                                         .is_at_limit = chain->is_at_limit,
                                         .outcome = {.first_moment = UINT64_MAX}};
-        buffer_add(&cache->returns, chain->returns.data, chain->returns.size);
+        buffer_add_bytes(&cache->returns, chain->returns);
     }
     return &cached->outcome;
 }

@@ -91,8 +91,8 @@ static struct error *add_member(struct wanted_group *group, struct bytes member,
     TRY(set_identity(event));
 
     SCOPED_BUFFER struct buffer modifiers = {0};
-    buffer_add(&modifiers, name.modifiers.data, name.modifiers.size);
-    buffer_add(&modifiers, group_modifiers.data, group_modifiers.size);
+    buffer_add_bytes(&modifiers, name.modifiers);
+    buffer_add_bytes(&modifiers, group_modifiers);
     bool reads_counts = strchr(buffer_string(&modifiers), 'S');
     if (group->count == 1)
         group->leader_reads_rest = reads_counts;

@@ -31,10 +31,8 @@ enum runtime writer_of_map(const struct live_process *process)
     char start[1024] = "";
     if (!read_start(process, path, start, sizeof start - 1))
         return RUNTIME_COUNT;
-    for (size_t i = 0; i < ARRAY_LENGTH(node_marks); i++) {
-        if (strstr(start, node_marks[i]))
-            return RUNTIME_NODE;
-    }
+    if (TEXT_FITS_ANY(start, text_contains, node_marks))
+        return RUNTIME_NODE;
     return strstr(start, " py::") ? RUNTIME_PYTHON : RUNTIME_COUNT;
 }
 
