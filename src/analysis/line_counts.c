@@ -258,8 +258,8 @@ static void analyse_function(void *context, size_t task, unsigned worker)
 
 static void add_batch(struct counting *counting, struct batch *batch, const struct cost *costs)
 {
-    inquire_about_functions(counting->selection->profile, &batch->functions, DEBUG_NAMES,
-                            analyse_function, batch);
+    run_with_debug_info(counting->selection->profile, &batch->functions, DEBUG_NAMES,
+                        analyse_function, batch);
     vector_each(function, &batch->functions) {
         struct analysed_function *analysed =
             &batch->analysed[vector_index(&batch->functions, function)];

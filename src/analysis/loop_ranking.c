@@ -106,7 +106,7 @@ void loop_ranking_init(struct loop_ranking *ranking, const struct selection *sel
     analyser_init(&ranking->analyser, selection, false);
     vector_each(function, functions)
         vector_push(&ranking->functions, (struct function_loops){*function});
-    inquire_about_functions(selection->profile, functions, DEBUG_NAMES, analyse_function, ranking);
+    run_with_debug_info(selection->profile, functions, DEBUG_NAMES, analyse_function, ranking);
     list_loops(ranking);
     rank(ranking);
 }

@@ -92,8 +92,8 @@ static void add_needs_of_functions(struct analyser *analyser, struct needs *of_i
     for (uint32_t id = 0; id < profile->functions.count; id++)
         vector_push(&all, id);
     SCOPED_FREE struct needs *of_function = allocate(all.count, sizeof *of_function);
-    inquire_about_functions(profile, &all, DEBUG_NAMES, need_function,
-                            &(struct needs_job){analyser, of_function});
+    run_with_debug_info(profile, &all, DEBUG_NAMES, need_function,
+                        &(struct needs_job){analyser, of_function});
     for (uint32_t id = 0; id < all.count; id++) {
         struct needs *needs = &of_image[profile->functions.items[id].image];
         vector_each(symbol, &of_function[id].symbols)

@@ -7,9 +7,9 @@ enum {
     LOCATIONS_PER_TASK = 256
 };
 
-static void inquire_about_images(const struct profile *profile, const bool *is_asked,
-                                 enum debug_detail detail, size_t task_count, worker_task *task,
-                                 void *context)
+static void run_on_images(const struct profile *profile, const bool *is_asked,
+                          enum debug_detail detail, size_t task_count, worker_task *task,
+                          void *context)
 {
     SCOPED_VECTOR VECTOR(struct image *) images = {0};
     for (uint32_t image = 0; image < profile->images->images.count; image++) {
@@ -63,19 +63,18 @@ struct debug_location *selection_places(const struct selection *selection, enum 
                               .is_asked = is_asked,
                               .detail = detail,
                               .places = allocate(count, sizeof *placing.places)};
-    inquire_about_images(profile, is_asked, detail,
-                         (count + LOCATIONS_PER_TASK - 1) / LOCATIONS_PER_TASK, place_locations,
-                         &placing);
+    run_on_images(profile, is_asked, detail, (count + LOCATIONS_PER_TASK - 1) / LOCATIONS_PER_TASK,
+                  place_locations, &placing);
     return placing.places;
 }
 
-void inquire_about_functions(const struct profile *profile, const id_list *functions,
-                             enum debug_detail detail, worker_task *task, void *context)
+void run_with_debug_info(const struct profile *profile, const id_list *functions,
+                         enum debug_detail detail, worker_task *task, void *context)
 {
     SCOPED_FREE bool *is_asked = allocate(profile->images->images.count, sizeof *is_asked);
     vector_each(function, functions)
         is_asked[profile->functions.items[*function].image] = true;
-    inquire_about_images(profile, is_asked, detail, functions->count, task, context);
+    run_on_images(profile, is_asked, detail, functions->count, task, context);
 }
 
 const char *readable_name_in(struct image *image, const char *raw_name, struct string_pool *strings)

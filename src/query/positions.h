@@ -10,8 +10,8 @@ struct debug_location *selection_places(const struct selection *selection,
                                         enum debug_detail detail);
 
 // Runs a task for each of the functions, which may ask for that detail of it: see debug_info_run.
-void inquire_about_functions(const struct profile *profile, const id_list *functions,
-                             enum debug_detail detail, worker_task *task, void *context);
+void run_with_debug_info(const struct profile *profile, const id_list *functions,
+                         enum debug_detail detail, worker_task *task, void *context);
 
 // The name of an inlined function as readers know it, in `strings`.
 const char *scope_name(const struct debug_scope *scope, struct string_pool *strings);

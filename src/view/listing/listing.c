@@ -115,7 +115,7 @@ void listings_init(struct listing *listings, struct annotator *annotator,
         vector_push(&functions, subjects[i].function);
     }
     const struct profile *profile = annotator->analyser.selection->profile;
-    inquire_about_functions(profile, &functions, annotator->detail, read_code, listings);
+    run_with_debug_info(profile, &functions, annotator->detail, read_code, listings);
     for (struct listing *listing = listings; listing < listings + count; listing++) {
         size_t length = listing->analysis.graph.instructions.count;
         if (length > LOOKUPS_PER_SLICE)
