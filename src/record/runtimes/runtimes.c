@@ -6,8 +6,8 @@
 #include "format/jit/runtime_flags.h"
 #include "record/jit_files.h"
 #include "record/refusal.h"
+#include "record/runtimes/cleanup.h"
 #include "record/runtimes/jvm.h"
-#include "record/runtimes/litter.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "record/runtimes/litter.h"
+#include "record/runtimes/cleanup.h"
 
 #include "base/file.h"
 #include "base/text.h"
