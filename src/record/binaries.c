@@ -21,7 +21,7 @@ enum {
 void binaries_init(struct binaries *binaries, const struct record_request *request)
 {
     *binaries =
-        (struct binaries){.keeper.cache = request->skips_cache ? NULL : build_id_cache_path(),
+        (struct binaries){.cache_writer.cache = request->skips_cache ? NULL : build_id_cache_path(),
                           .uses_cache = !request->skips_cache,
                           .may_read_memory = !request->saves_no_code,
                           .may_read_others = request->saves_all_code};
@@ -29,7 +29,7 @@ void binaries_init(struct binaries *binaries, const struct record_request *reque
 
 void binaries_deinit(struct binaries *binaries)
 {
-    keeper_deinit(&binaries->keeper);
+    cache_writer_deinit(&binaries->cache_writer);
     vector_each(file, &binaries->files) {
         if (!file->binary->is_submitted)
             close_variable(&file->binary->job.file.descriptor);
@@ -51,7 +51,7 @@ static struct binary *binary_of(struct binaries *binaries, struct backing_file f
              ->binary;
     if (!*entry) {
         *entry = allocate(1, sizeof **entry);
-        (*entry)->job = (struct keeper_job){.path = path, .file = file, .debug_file = -1};
+        (*entry)->job = (struct cache_job){.path = path, .file = file, .debug_file = -1};
         (*entry)->job.file.descriptor = -1;
     }
     struct binary *binary = *entry;
@@ -216,7 +216,7 @@ void binaries_need(struct binaries *binaries, uint32_t number, const struct root
     binary->is_in_container = root->is_foreign;
     binary->job.debug_file = open_containers_debug_file(root, &binary->job.file.build_id);
     binaries->held_count--;
-    keeper_add(&binaries->keeper, &binary->job);
+    cache_writer_add(&binaries->cache_writer, &binary->job);
 }
 
 const struct binary *binaries_map(struct binaries *binaries, uint32_t number,
@@ -238,7 +238,7 @@ const struct binary *binaries_map(struct binaries *binaries, uint32_t number,
 void binaries_count(struct binaries *binaries, uint32_t number, image_offset offset)
 {
     struct binary *binary = binaries->mapped.items[number].binary;
-    if (binary && binaries->keeper.cache)
+    if (binary && binaries->cache_writer.cache)
         offset_counts_add(&binary->hits, offset - binary->job.file.start);
 }
 
@@ -260,7 +260,7 @@ void binaries_carry(struct binaries *binaries, struct carried_writer *writer)
 
 static void warn_of_cache(const struct binaries *binaries, int failure, record_warning *warn)
 {
-    const char *cache = binaries->keeper.cache;
+    const char *cache = binaries->cache_writer.cache;
     warn_format(warn,
                 "%s: %s, so the sampled binaries are not all kept, and a rebuild can leave this "
                 "recording without names; set PERF_BUILDID_DIR to another folder%s",
@@ -270,10 +270,10 @@ static void warn_of_cache(const struct binaries *binaries, int failure, record_w
 
 void binaries_finish(struct binaries *binaries, struct carried_writer *writer, record_warning *warn)
 {
-    keeper_finish(&binaries->keeper);
+    cache_writer_finish(&binaries->cache_writer);
     binaries_carry(binaries, writer);
     const struct mapped_binary *missed = NULL;
-    const char *cache = binaries->keeper.cache;
+    const char *cache = binaries->cache_writer.cache;
     vector_each(mapped, &binaries->mapped) {
         if (mapped->attempts && !mapped->is_carried) {
             const struct binary *binary = mapped->binary;

@@ -1,18 +1,18 @@
 // The programs and libraries that were mapped. Each is opened as soon as it is mapped, while that
-// is still possible. Those that samples hit go to the keeper, and their fingerprints into the
+// is still possible. Those that samples hit go to the cache writer, and their fingerprints into the
 // recording.
 #pragma once
 
 #include "base/file.h"
 #include "base/string_pool.h"
 #include "format/carried.h"
+#include "record/cache_writer.h"
 #include "record/hot_source.h"
-#include "record/keeper.h"
 #include "record/recorder.h"
 
 // One ELF file as it was at one time.
 struct binary {
-    struct keeper_job job; // the descriptor is -1 while the file is not held
+    struct cache_job job; // the descriptor is -1 while the file is not held
     bool is_submitted, is_in_container;
     offset_counts hits;
     struct mapped_file content; // once a process that has it needs unwinding
@@ -39,7 +39,7 @@ struct binaries {
     struct string_pool paths;
     size_t held_count; // of files that are open and not yet hit
     size_t content_count;
-    struct keeper keeper;
+    struct cache_writer cache_writer;
     bool uses_cache, may_read_memory, may_read_others;
 };
 
@@ -66,6 +66,6 @@ void binaries_count(struct binaries *binaries, uint32_t number, image_offset off
 // Writes the fingerprints that are ready.
 void binaries_carry(struct binaries *binaries, struct carried_writer *writer);
 
-// Waits for the keeper, writes the remaining fingerprints and keeps the hot source files.
+// Waits for the cache writer, writes the remaining fingerprints and keeps the hot source files.
 void binaries_finish(struct binaries *binaries, struct carried_writer *writer,
                      record_warning *warn);

@@ -1,4 +1,4 @@
-#include "record/keeper.h"
+#include "record/cache_writer.h"
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -61,7 +61,7 @@ static bool may_be_overwritten(const struct stat *entry, const char *copy)
 
 // perf has room for one file of each build-id. An entry that perf made gets a copy of its own, so
 // that it is pruned on its own. hotloop reads none of this, so a failure here is passed over.
-static void share_with_perf(const char *cache, const struct keeper_job *job, const char *copy,
+static void share_with_perf(const char *cache, const struct cache_job *job, const char *copy,
                             struct elf_extent extent)
 {
     const struct build_id *id = &job->file.build_id;
@@ -80,7 +80,7 @@ static void share_with_perf(const char *cache, const struct keeper_job *job, con
                    status.st_mtim, debug);
 }
 
-static void keep(const char *cache, struct keeper_job *job, struct elf_extent extent)
+static void keep(const char *cache, struct cache_job *job, struct elf_extent extent)
 {
     SCOPED_CACHE_OWNER(cache);
     struct bytes path = bytes_of_text(job->path);
@@ -98,7 +98,7 @@ static void keep(const char *cache, struct keeper_job *job, struct elf_extent ex
         share_with_perf(cache, job, copy, extent);
 }
 
-static void run_job(const char *cache, struct keeper_job *job)
+static void run_job(const char *cache, struct cache_job *job)
 {
     struct elf_extent extent = {0};
     job->fingerprint = take_fingerprint(&job->file, &extent);
@@ -112,52 +112,52 @@ static void run_job(const char *cache, struct keeper_job *job)
 }
 
 // NULL when there will be no more.
-static struct keeper_job *wait_for_job(struct keeper *keeper, size_t number)
+static struct cache_job *wait_for_job(struct cache_writer *writer, size_t number)
 {
-    pthread_mutex_lock(&keeper->lock);
-    while (number == keeper->jobs.count && !keeper->is_ending)
-        pthread_cond_wait(&keeper->has_news, &keeper->lock);
-    struct keeper_job *job = number < keeper->jobs.count ? keeper->jobs.items[number] : NULL;
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_lock(&writer->lock);
+    while (number == writer->jobs.count && !writer->is_ending)
+        pthread_cond_wait(&writer->has_news, &writer->lock);
+    struct cache_job *job = number < writer->jobs.count ? writer->jobs.items[number] : NULL;
+    pthread_mutex_unlock(&writer->lock);
     return job;
 }
 
 static void *run_jobs(void *context)
 {
-    struct keeper *keeper = context;
+    struct cache_writer *writer = context;
     size_t number = 0;
-    for (struct keeper_job *job; (job = wait_for_job(keeper, number)); number++)
-        run_job(keeper->cache, job);
+    for (struct cache_job *job; (job = wait_for_job(writer, number)); number++)
+        run_job(writer->cache, job);
     return NULL;
 }
 
-void keeper_add(struct keeper *keeper, struct keeper_job *job)
+void cache_writer_add(struct cache_writer *writer, struct cache_job *job)
 {
-    if (!keeper->has_thread)
-        keeper->has_thread = pthread_create(&keeper->thread, NULL, run_jobs, keeper) == 0;
-    if (!keeper->has_thread)
-        return run_job(keeper->cache, job);
-    pthread_mutex_lock(&keeper->lock);
-    vector_push(&keeper->jobs, job);
-    pthread_cond_signal(&keeper->has_news);
-    pthread_mutex_unlock(&keeper->lock);
+    if (!writer->has_thread)
+        writer->has_thread = pthread_create(&writer->thread, NULL, run_jobs, writer) == 0;
+    if (!writer->has_thread)
+        return run_job(writer->cache, job);
+    pthread_mutex_lock(&writer->lock);
+    vector_push(&writer->jobs, job);
+    pthread_cond_signal(&writer->has_news);
+    pthread_mutex_unlock(&writer->lock);
 }
 
-void keeper_finish(struct keeper *keeper)
+void cache_writer_finish(struct cache_writer *writer)
 {
-    if (!keeper->has_thread)
+    if (!writer->has_thread)
         return;
-    pthread_mutex_lock(&keeper->lock);
-    keeper->is_ending = true;
-    pthread_cond_signal(&keeper->has_news);
-    pthread_mutex_unlock(&keeper->lock);
-    pthread_join(keeper->thread, NULL);
-    keeper->has_thread = false;
+    pthread_mutex_lock(&writer->lock);
+    writer->is_ending = true;
+    pthread_cond_signal(&writer->has_news);
+    pthread_mutex_unlock(&writer->lock);
+    pthread_join(writer->thread, NULL);
+    writer->has_thread = false;
 }
 
-void keeper_deinit(struct keeper *keeper)
+void cache_writer_deinit(struct cache_writer *writer)
 {
-    keeper_finish(keeper);
-    vector_deinit(&keeper->jobs);
-    free(keeper->cache);
+    cache_writer_finish(writer);
+    vector_deinit(&writer->jobs);
+    free(writer->cache);
 }

@@ -10,8 +10,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-// The keeper's alone from keeper_add until `is_done`. It closes the descriptors.
-struct keeper_job {
+// The cache writer's alone from cache_writer_add until `is_done`. It closes the descriptors.
+struct cache_job {
     const char *path;
     struct backing_file file;
     int debug_file; // from a container, or -1
@@ -22,18 +22,18 @@ struct keeper_job {
 };
 
 // A zeroed one is idle.
-struct keeper {
+struct cache_writer {
     char *cache; // NULL if nothing is to be kept
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t has_news;
-    VECTOR(struct keeper_job *) jobs;
+    VECTOR(struct cache_job *) jobs;
     bool has_thread, is_ending;
 };
 
-void keeper_add(struct keeper *keeper, struct keeper_job *job);
+void cache_writer_add(struct cache_writer *writer, struct cache_job *job);
 
 // Returns when all jobs are done. No more may be added.
-void keeper_finish(struct keeper *keeper);
+void cache_writer_finish(struct cache_writer *writer);
 
-void keeper_deinit(struct keeper *keeper);
+void cache_writer_deinit(struct cache_writer *writer);
