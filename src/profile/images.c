@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "code/files/finder.h"
 #include "code/files/freebsd_file.h"
+#include "code/frames/inferred_frames.h"
 
 #include <stdatomic.h>
 
@@ -22,7 +23,8 @@ void image_set_init(struct image_set *set, const struct search_paths *paths)
         [IMAGE_ID_CUT_STACK] = "[cut stack]",
         [IMAGE_ID_MISSING_CALLER] = "[missing caller]",
     };
-    *set = (struct image_set){.paths = paths, .finder = finder_create(paths)};
+    *set = (struct image_set){
+        .paths = paths, .finder = finder_create(paths), .inferred = inferred_frames_create()};
     for (size_t id = 0; id < ARRAY_LENGTH(paths_of_nowhere); id++)
         add_new(set, &(struct image_origin){
                          .kind = IMAGE_UNMAPPED, .path = paths_of_nowhere[id], .host = &no_host});
@@ -35,6 +37,7 @@ void image_set_deinit(struct image_set *set)
     vector_deinit(&set->images);
     vector_deinit(&set->first_layers);
     map_deinit(&set->ids);
+    inferred_frames_destroy(set->inferred);
     finder_destroy(set->finder);
 }
 

@@ -38,6 +38,7 @@ struct image_set {
     }) ids;
     const struct search_paths *paths;
     struct finder *finder;
+    struct inferred_frames *inferred; // shared by all threads that unwind
 };
 
 void image_set_init(struct image_set *set, const struct search_paths *paths);

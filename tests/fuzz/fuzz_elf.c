@@ -74,7 +74,7 @@ static void examine(struct image *image, struct source_files *files)
     struct flow_reader *reader = NULL;
     bool has_flow = file && succeeds(flow_reader_create(image, &reader));
     struct symbol last = {0}, symbol;
-    SCOPED(inferred_frames_deinit) struct inferred_frames inferred = {0};
+    struct inferred_frames *inferred = inferred_frames_create();
     unsigned probes = 0;
     for (size_t i = 0; file && i < file->sections.count; i++) {
         const struct elf_section *section = &file->sections.items[i];
@@ -82,7 +82,7 @@ static void examine(struct image *image, struct source_files *files)
         for (uint64_t at = 0; at < size && probes < MOST_PROBES; at += PROBE_DISTANCE, probes++) {
             code_address address = section->address + at;
             read_place(image, files, address);
-            read_frame(image, &inferred, address);
+            read_frame(image, inferred, address);
             if (image_find_name(image, address, &symbol))
                 touch_string(symbol.raw_name);
             if (has_flow && image_find_function(image, address, &symbol) &&
@@ -93,6 +93,7 @@ static void examine(struct image *image, struct source_files *files)
             }
         }
     }
+    inferred_frames_destroy(inferred);
     flow_reader_destroy(reader);
     debug_info_frames(image);
     touch_string(debug_info_problem(image).message);

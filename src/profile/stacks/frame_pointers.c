@@ -64,7 +64,7 @@ static bool is_place_linked(struct unwinder *unwinder, struct place place)
         struct code_at code = unwinder_code_at(unwinder, place);
         struct code_extent extent;
         enum linkage linkage =
-            image_linkage(code.image, code.address, false, &unwinder->inferred, &extent);
+            image_linkage(code.image, code.address, false, unwinder->images->inferred, &extent);
         uint64_t first = byte - MINIMUM(byte, code.address - extent.first);
         uint64_t last = byte + MINIMUM(WINDOW_SIZE - 1 - byte, extent.last - code.address);
         uint64_t bytes = UINT64_MAX << first & UINT64_MAX >> (WINDOW_SIZE - 1 - last);

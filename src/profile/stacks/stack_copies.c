@@ -18,7 +18,7 @@ static uint32_t find_rule(struct unwinder *unwinder, uint32_t site)
     struct code_at code = unwinder_code(unwinder, site);
     struct unwind_rule rule;
     if (!image_unwind_rule(code.image, code.address, unwinder_site(unwinder, site)->key.is_return,
-                           &unwinder->inferred, &rule))
+                           unwinder->images->inferred, &rule))
         return NO_RULE;
     const struct calling_convention *convention =
         calling_convention_of(image_architecture(code.image));

@@ -30,7 +30,6 @@ void unwinder_destroy(struct unwinder *unwinder)
     map_deinit(&unwinder->last_biases);
     map_deinit(&unwinder->frame_sizes);
     map_deinit(&unwinder->calls);
-    inferred_frames_deinit(&unwinder->inferred);
     chain_cache_deinit(&unwinder->chains);
     imports_deinit(&unwinder->imports);
     free(unwinder);
@@ -120,7 +119,7 @@ enum linkage unwinder_linkage(struct unwinder *unwinder, uint32_t site)
     if (UNLIKELY(!entry->linkage)) {
         struct code_at code = unwinder_code(unwinder, site);
         entry->linkage = 1 + image_linkage(code.image, code.address, entry->key.is_return,
-                                           &unwinder->inferred, &(struct code_extent){0});
+                                           unwinder->images->inferred, &(struct code_extent){0});
     }
     return entry->linkage - 1;
 }

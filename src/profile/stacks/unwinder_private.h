@@ -84,7 +84,6 @@ struct unwinder {
         bool is_known;
     }) frame_sizes;
     struct imports imports;
-    struct inferred_frames inferred;
     struct chain_cache chains;
     struct cached_return returns[1 << RETURN_CACHE_BITS];
     struct cached_linkage linkages[1 << LINKAGE_CACHE_BITS];
