@@ -2,7 +2,6 @@
 
 #include "code/go/table.h"
 #include "code/image/archived_image.h"
-#include "code/source/shareable_source.h"
 #include "query/positions.h"
 
 // Of one image, or one function in it.

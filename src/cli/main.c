@@ -4,7 +4,6 @@
 #include "cli/arguments.h"
 #include "cli/console.h"
 #include "cli/help.h"
-#include "cli/session.h"
 #include "cli/signals.h"
 
 #include <locale.h>

@@ -1,7 +1,6 @@
 #include "record/backing_file.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "code/elf/elf_file.h"
 #include "format/loaded_elf.h"
 #include "format/process_maps.h"

@@ -7,7 +7,6 @@
 #include "record/refusal.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 

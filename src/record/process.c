@@ -4,7 +4,6 @@
 #include "base/sort.h"
 #include "record/system.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 void process_inspect(struct live_process *process)

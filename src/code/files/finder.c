@@ -2,7 +2,6 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "code/files/cache_layout.h"
 #include "code/files/recorded_kernel.h"
 #include "code/files/same_build.h"

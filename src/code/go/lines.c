@@ -2,7 +2,6 @@
 
 #include "base/sort.h"
 #include "code/dwarf/scopes.h"
-#include "code/go/table.h"
 
 // A value table, decoded so that it can be searched.
 struct values {

@@ -1,5 +1,4 @@
 // Loads the images of programs, libraries and the vdso.
-#include "base/file.h"
 #include "base/text.h"
 #include "code/files/cache_layout.h"
 #include "code/files/debug_file.h"
