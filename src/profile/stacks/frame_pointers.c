@@ -48,30 +48,35 @@ static bool has_first_caller(struct unwinder *unwinder, uint32_t site)
     return is_at_frame_edge(image_architecture(code.image), image_bytes(code.image, code.address));
 }
 
-// Samples fall on many more places than calls do. Most are linked, and need never become sites.
-static bool is_place_linked(struct unwinder *unwinder, struct place place)
+// Samples fall on many more places than calls do. Most need never become sites.
+static enum linkage linkage_at(struct unwinder *unwinder, struct place place)
 {
     enum {
         IMAGE_SHIFT = 42 // user addresses have 48 bits
     };
+    _Static_assert(LINKAGE_SWITCHED + 1 < 1 << LINKAGE_BITS, "the last linkage must fit");
     uint64_t number = place.offset / WINDOW_SIZE, byte = place.offset % WINDOW_SIZE;
     uint64_t key = (uint64_t)place.image << IMAGE_SHIFT ^ number;
     struct cached_linkage *window =
         &unwinder->linkages[hash_step(0, key) >> (64 - LINKAGE_CACHE_BITS)];
     if (window->key != key)
         *window = (struct cached_linkage){key};
-    if (UNLIKELY(!(window->known >> byte & 1))) {
-        struct code_at code = unwinder_code_at(unwinder, place);
-        struct code_extent extent;
-        enum linkage linkage =
-            image_linkage(code.image, code.address, false, unwinder->images->inferred, &extent);
-        uint64_t first = byte - MINIMUM(byte, code.address - extent.first);
-        uint64_t last = byte + MINIMUM(WINDOW_SIZE - 1 - byte, extent.last - code.address);
-        uint64_t bytes = UINT64_MAX << first & UINT64_MAX >> (WINDOW_SIZE - 1 - last);
-        window->known |= bytes;
-        window->linked |= is_linked(linkage) ? bytes : 0;
-    }
-    return window->linked >> byte & 1;
+    unsigned known = 0;
+    for (unsigned bit = 0; bit < LINKAGE_BITS; bit++)
+        known |= (window->bits[bit] >> byte & 1) << bit;
+    if (known)
+        return known - 1;
+
+    struct code_at code = unwinder_code_at(unwinder, place);
+    struct code_extent extent;
+    enum linkage linkage =
+        image_linkage(code.image, code.address, false, unwinder->images->inferred, &extent);
+    uint64_t first = byte - MINIMUM(byte, code.address - extent.first);
+    uint64_t last = byte + MINIMUM(WINDOW_SIZE - 1 - byte, extent.last - code.address);
+    uint64_t bytes = UINT64_MAX << first & UINT64_MAX >> (WINDOW_SIZE - 1 - last);
+    for (unsigned bit = 0; bit < LINKAGE_BITS; bit++)
+        window->bits[bit] = (window->bits[bit] & ~bytes) | ((linkage + 1) >> bit & 1 ? bytes : 0);
+    return linkage;
 }
 
 struct chain_end {
@@ -149,26 +154,30 @@ static struct chain_end follow(struct unwinder *unwinder, const struct chain *ch
 // A function with a record has its true return address there. If that is none, its stack was made
 // by hand, and a zero says so on purpose. A chain that ends cleanly in code of which nothing is
 // known gets the benefit of the doubt.
+static unsigned judge_ending(enum linkage linkage, bool is_return, enum chain_ending ending,
+                             bool is_at_limit)
+{
+    if (linkage == LINKAGE_OUTERMOST)
+        return NOT_CUT;
+    if (linkage == LINKAGE_SWITCHED || (linkage == LINKAGE_FRAMED && ending == ENDS_IN_DATA))
+        return CUT_AT_STACK_SWITCH;
+    bool is_clean = ending == ENDS_WITH_CHAIN || ending == ENDS_IN_ZERO;
+    if (is_clean && is_at_limit)
+        return CUT_AT_CHAIN_LIMIT;
+    if (linkage == LINKAGE_FRAMED && ending == ENDS_IN_ZERO)
+        return NOT_CUT;
+    return is_clean && is_return && linkage == LINKAGE_UNKNOWN ? NOT_CUT
+                                                               : CUT_WITHOUT_FRAME_POINTER;
+}
+
 static unsigned judge_unproven(struct unwinder *unwinder, struct chain_end end, bool is_at_limit)
 {
     if (end.trusted != SIZE_MAX) {
         unwinder->callers.count = end.trusted;
         return CUT_WITHOUT_FRAME_POINTER;
     }
-    enum linkage linkage = unwinder_linkage(unwinder, end.site);
-    if (linkage == LINKAGE_OUTERMOST)
-        return NOT_CUT;
-    if (linkage == LINKAGE_SWITCHED || (linkage == LINKAGE_FRAMED && end.ending == ENDS_IN_DATA))
-        return CUT_AT_STACK_SWITCH;
-    bool is_clean = end.ending == ENDS_WITH_CHAIN || end.ending == ENDS_IN_ZERO;
-    if (is_clean && is_at_limit)
-        return CUT_AT_CHAIN_LIMIT;
-    if (linkage == LINKAGE_FRAMED && end.ending == ENDS_IN_ZERO)
-        return NOT_CUT;
-    return is_clean && unwinder_site(unwinder, end.site)->key.is_return &&
-                   linkage == LINKAGE_UNKNOWN
-               ? NOT_CUT
-               : CUT_WITHOUT_FRAME_POINTER;
+    return judge_ending(unwinder_linkage(unwinder, end.site),
+                        unwinder_site(unwinder, end.site)->key.is_return, end.ending, is_at_limit);
 }
 
 // Leaves the unwinder's callers as they were.
@@ -208,25 +217,22 @@ static const struct chain_outcome *outcome_of(struct unwinder *unwinder, struct 
 unsigned unwind_frame_pointers(struct unwinder *unwinder, struct place place, struct bytes returns,
                                bool is_at_limit)
 {
-    uint32_t unlinked =
-        is_place_linked(unwinder, place) ? NO_ID : unwinder_site_at(unwinder, place, false);
-    if (unlinked != NO_ID && unwinder_linkage(unwinder, unlinked) == LINKAGE_EXTRA_RECORD) {
+    enum linkage linkage = linkage_at(unwinder, place);
+    if (linkage == LINKAGE_EXTRA_RECORD)
         returns = bytes_from(returns, WORD);
-        unlinked = NO_ID;
-    }
     const struct chain_outcome *outcome =
         returns.size ? outcome_of(unwinder, returns, is_at_limit)
                      : &(struct chain_outcome){.first_site = NO_ID, .ending = ENDS_WITH_CHAIN};
-    struct chain_end end = {.site = unlinked, .trusted = SIZE_MAX};
-    if (outcome->first_site == NO_ID) {
-        end.site = unwinder_site_at(unwinder, place, false);
-        end.ending = outcome->ending;
-        return judge_unproven(unwinder, end, false);
+    if (outcome->first_site == NO_ID)
+        return judge_ending(linkage, false, outcome->ending, false);
+    if (!is_linked(linkage) && linkage != LINKAGE_EXTRA_RECORD) {
+        struct chain_end end = {.site = unwinder_site_at(unwinder, place, false),
+                                .trusted = SIZE_MAX};
+        if (!has_first_caller(unwinder, end.site) &&
+            (!bridge(unwinder, &end, outcome->first_site, true) ||
+             (end.trusted != SIZE_MAX && !outcome->is_proven)))
+            return judge_unproven(unwinder, end, false);
     }
-    if (unlinked != NO_ID && !has_first_caller(unwinder, unlinked) &&
-        (!bridge(unwinder, &end, outcome->first_site, true) ||
-         (end.trusted != SIZE_MAX && !outcome->is_proven)))
-        return judge_unproven(unwinder, end, false);
     unwinder->outer_stack = outcome->stack;
     return NOT_CUT;
 }

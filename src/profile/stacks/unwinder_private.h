@@ -13,6 +13,7 @@ enum {
     LINKAGE_CACHE_BITS = 13,
     FUNCTION_CACHE_BITS = 12,
     WINDOW_SIZE = 64,
+    LINKAGE_BITS = 3,
     NOT_CUT = CUT_REASONS
 };
 
@@ -27,10 +28,10 @@ struct cached_return {
     bool is_linked;    // a chain of frame pointers is known to go on from it without a gap
 };
 
-// Which bytes of an aligned window of code leave a chain of frame pointers whole.
+// The linkage plus one at each byte of an aligned window of code; zero until it is known.
 struct cached_linkage {
-    uint64_t key; // the image and the window's number in it
-    uint64_t known, linked;
+    uint64_t key;                // the image and the window's number in it
+    uint64_t bits[LINKAGE_BITS]; // each word has one bit of that number for every byte
 };
 
 struct cached_function {
