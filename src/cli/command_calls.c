@@ -67,7 +67,7 @@ const struct command calls_command = {
     .description =
         "With a SYMBOL, its callers and callees and the lines of those calls. With none, "
         "the tree of all calls down to 1%, in which an only child stands straight "
-        "beneath its parent. Needs a recording with stacks: -g or --call-graph dwarf.",
+        "beneath its parent. Needs stacks, which `hotloop record` takes by default.",
     .examples =
         (const struct example[]){
             {"hotloop calls", "the call tree, from the outermost functions"},

@@ -22,16 +22,16 @@ static const struct explanation {
                             .remedy = "raise the sysctl kernel.perf_event_max_stack"},
     [CUT_AT_END_OF_COPY] = {.where = "where the copy of the stack ends",
                             .remedy = "record with a larger one, up to --call-graph dwarf,65528, "
-                                      "or with frame pointers and -g"},
+                                      "or with frame pointers and --call-graph fp"},
     [CUT_AT_END_OF_LONGEST_COPY] = {.where = "where the kernel could copy no more of the stack",
-                                    .remedy = "record with frame pointers and -g"},
+                                    .remedy = "record with frame pointers and --call-graph fp"},
     [CUT_WITHOUT_RULE] = {.where = "in code whose unwind tables are missing or incomplete",
                           .names_object = true,
                           .rebuild = "build with -fasynchronous-unwind-tables"},
     [CUT_WITHOUT_FILE] = {.where = "in code whose file was not found", .names_object = true},
     [CUT_IN_OTHER_ARCHITECTURE] = {.where = "at once, since stack copies of this architecture are "
                                             "not unwound",
-                                   .remedy = "record with frame pointers and -g"},
+                                   .remedy = "record with frame pointers and --call-graph fp"},
     [CUT_AT_STACK_SWITCH] = {.where = "where the program switched stacks or no return address "
                                       "was found",
                              .names_object = true},
@@ -82,7 +82,8 @@ static bool may_be_users_build(const struct image_origin *origin)
 // The images of the outermost known frames of the stacks that were cut for one reason.
 struct cut_images {
     struct cost all, in_users_builds, in_first;
-    uint32_t first; // the costliest
+    struct cost in_cgo; // cut where Go called C
+    uint32_t first;     // the costliest
 };
 
 static struct cut_images find_cut_images(const struct selection *selection,
@@ -93,19 +94,22 @@ static struct cut_images find_cut_images(const struct selection *selection,
     outermost[NO_CALLERS] = NO_ID;
     for (uint32_t id = NO_CALLERS + 1; id < profile->stacks.count; id++) {
         const struct stack *stack = &profile->stacks.items[id];
-        uint32_t image = profile->locations.items[stack->location].image;
-        bool is_outermost = outermost[stack->parent] == NO_ID && !image_is_marker(image);
-        outermost[id] = is_outermost ? image : outermost[stack->parent];
+        bool is_outermost = outermost[stack->parent] == NO_ID &&
+                            !image_is_marker(profile->locations.items[stack->location].image);
+        outermost[id] = is_outermost ? stack->location : outermost[stack->parent];
     }
     SCOPED_FREE struct cost *costs = allocate(profile->images->images.count, sizeof *costs);
-    vector_each(tally, &profile->tallies) {
-        uint32_t image = outermost[tally->callers];
-        if (stack_cuts[tally->callers] == reason + 1 && selection_series_of(selection, tally) == 0)
-            cost_add(
-                &costs[image == NO_ID ? profile->locations.items[tally->location].image : image],
-                tally->cost);
-    }
     struct cut_images images = {0};
+    vector_each(tally, &profile->tallies) {
+        if (stack_cuts[tally->callers] != reason + 1 || selection_series_of(selection, tally) != 0)
+            continue;
+        uint32_t id = outermost[tally->callers];
+        const struct location *end = &profile->locations.items[id == NO_ID ? tally->location : id];
+        cost_add(&costs[end->image], tally->cost);
+        const char *name = profile->functions.items[end->function].symbol.raw_name;
+        if (name && text_starts_with(name, "runtime.asmcgocall"))
+            cost_add(&images.in_cgo, tally->cost);
+    }
     for (uint32_t image = 0; image < profile->images->images.count; image++) {
         cost_add(&images.all, costs[image]);
         if (may_be_users_build(image_origin(profile_image(profile, image))))
@@ -162,10 +166,12 @@ void explain_cut(const struct selection *selection, const uint8_t *stack_cuts,
         if (reason == CUT_AT_STACK_SWITCH && event->has_stack_copies &&
             image_go_table(first)->function_count && image_architecture(first).is_64_bit)
             explanation.remedy =
-                event->has_frame_pointers_too
-                    ? "if they end at runtime.asmcgocall, build the C code with "
+                !event->has_frame_pointers_too
+                    ? "a copy holds only one stack, so use `hotloop record` without --call-graph"
+                : images.in_cgo.samples > images.all.samples / 10
+                    ? "for those at runtime.asmcgocall, build the C code with "
                       "-fno-omit-frame-pointer"
-                    : "a copy holds only one stack, so use `hotloop record` without --call-graph";
+                    : NULL;
         advise_on_runtime(selection, &images, &explanation);
     }
     const struct image_origin *file = origin_of_some_file(selection->profile);

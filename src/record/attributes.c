@@ -80,7 +80,8 @@ static struct error *copy_stacks(const char *size_text, struct perf_event_attr *
         return error_usage("--call-graph dwarf,BYTES takes 1 to %d bytes, not \"%s\"",
                            MAX_STACK_COPY, size_text);
     if (!can_copy_stacks())
-        return error_create("DWARF stacks cannot be recorded on this architecture; use -g");
+        return error_create(
+            "DWARF stacks cannot be recorded on this architecture; use --call-graph fp");
     ask_for_copies(attribute, (size + 7) & ~7UL);
     attribute->exclude_callchain_user = true;
     return NULL;
@@ -107,7 +108,8 @@ static struct error *set_stacks(const char *method, struct perf_event_attr *attr
         return error_usage("--call-graph takes none, fp, dwarf, dwarf,BYTES or lbr, not \"%s\"",
                            method);
     if (attribute->branch_sample_type)
-        return error_usage("-b and --call-graph lbr need the same hardware; use -b with -g");
+        return error_usage(
+            "-b and --call-graph lbr need the same hardware; leave out --call-graph");
     // The chain keeps its user part, since perf reads these calls only in place of one.
     attribute->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
                                     PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;

@@ -11,6 +11,7 @@ import re
 import pytest
 from support import PROGRAMS, Binary, PerfData, note, require
 from support.lines import ask
+from support.recorder import require_recorder
 from support.stacks import CUT, GAP, USER_MARKER, chain_event, folded
 
 GO = os.environ.get("HOTLOOP_GO", "go")
@@ -184,3 +185,33 @@ def test_a_damaged_table_ends_every_question(workspace):
             content[start + chance.randrange(size)] = chance.choice([0, 1, 16, 128, 255])
         (workspace / "damaged").write_bytes(content)
         assert len(ask(workspace, "damaged", range(text, text + 32, 4)).places) == 8
+
+
+GROWING = """package main
+
+//go:noinline
+func deep(n int) int {
+    if n == 0 {
+        return 0
+    }
+    return deep(n-1) + 1
+}
+
+func main() {
+    done := make(chan int)
+    for i := 0; i < 300; i++ {
+        go func() { done <- deep(5000) }()
+        <-done
+    }
+}
+"""
+
+
+@ON_X86_64
+def test_pure_go_gets_no_advice_about_c(module_workspace):
+    require_recorder()
+    (module_workspace / "growing.go").write_text(GROWING)
+    build(module_workspace, "growing", source="growing.go", CGO_ENABLED="0")
+    module_workspace.hotloop("record", "-o", "growing.data", module_workspace / "growing")
+    cut = note(module_workspace.json("report", "--children", "-i", "growing.data"), "cut-stacks")
+    assert "switched stacks" in cut["message"] and "C code" not in cut["message"]

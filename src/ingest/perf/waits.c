@@ -117,6 +117,7 @@ static uint32_t add_event(const struct input *input, struct catalog *catalog, co
         const struct event *recorded = &catalog->events.items[*id];
         event.has_stack_copies |= recorded->has_stack_copies;
         event.is_unwound |= recorded->is_unwound;
+        event.has_frame_pointers_too |= recorded->has_frame_pointers_too;
     }
     return event_list_add(&catalog->events, event, &catalog->strings);
 }
