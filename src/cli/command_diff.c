@@ -95,8 +95,9 @@ static struct error *open_run(struct diff *diff, struct diffed_run *run)
 {
     struct selection_request selection = diff->options->selection;
     selection.may_miss_focus = true;
+    unsigned dimensions = selection.events.count ? BY_WAITER : 0; // the default event has no waits
     struct error *error = session_open_inputs(&run->session, diff->options,
-                                              (string_list){&run->path, 1}, selection, 0);
+                                              (string_list){&run->path, 1}, selection, dimensions);
     if (error)
         return text_starts_with(error->message, run->path) ? error : error_about(run->path, error);
     const struct diffed_run *first = diff->runs.items;

@@ -140,9 +140,9 @@ void carried_write_sighting(struct carried_writer *writer, const struct carried_
 
 void carried_write_run(struct carried_writer *writer, struct carried_run run)
 {
-    write_entry(
-        writer,
-        (struct entry){.kind = ENTRY_RUN, .field_count = 2, .fields = {run.elapsed, run.cpu_time}});
+    write_entry(writer, (struct entry){.kind = ENTRY_RUN,
+                                       .field_count = 3,
+                                       .fields = {run.elapsed, run.cpu_time, run.runnable}});
 }
 
 void carried_write_size_limit(struct carried_writer *writer, uint64_t limit)
@@ -264,7 +264,10 @@ static bool add_entry(struct carried *carried, const struct entry *entry)
                                                                    .kind = field[4],
                                                                    .chain = entry->data});
         break;
-    case ENTRY_RUN: carried->run = (struct carried_run){field[0], field[1]}; break;
+    case ENTRY_RUN:
+        carried->run =
+            (struct carried_run){.elapsed = field[0], .cpu_time = field[1], .runnable = field[2]};
+        break;
     case ENTRY_SIZE_LIMIT: carried->size_limit = field[0]; break;
     case ENTRY_USAGE:
         carried->usage = (struct carried_usage){

@@ -90,6 +90,7 @@ struct carried_sighting {
 struct carried_run {
     uint64_t elapsed;
     uint64_t cpu_time; // in user space and in the kernel; zero if unknown
+    uint64_t runnable; // the longest that one thread is known to have waited for a CPU, in all
 };
 
 // The fields by which mapping records tell their files apart. A record has a build-id or an inode.

@@ -29,6 +29,7 @@ struct run_times recording_run_times(const struct recording *recording)
                                     saturating_add(carried->usage.used, carried->usage.in_kernel));
         all_have_cpu_time &= cpu_time > 0;
         sum.cpu_time = saturating_add(sum.cpu_time, cpu_time);
+        sum.runnable = saturating_add(sum.runnable, carried->run.runnable);
         sum.elapsed = saturating_add(sum.elapsed, elapsed_in(*input));
         sum.threads += threads_in(*input);
     }

@@ -7,6 +7,7 @@
 struct run_times {
     uint64_t elapsed;
     uint64_t cpu_time; // by the kernel's accounting, which only our own recorder keeps
+    uint64_t runnable; // as in `struct carried_run`
     uint64_t threads;
 };
 

@@ -70,23 +70,65 @@ static bool is_in(const struct selection *selection, const struct series *series
            selection_series_of(selection, tally) == vector_index(&selection->series, series);
 }
 
+static bool is_wait_for_cpu(const struct profile *profile, const struct tally *tally)
+{
+    uint32_t leaf = profile->locations.items[tally->location].function;
+    return text_equals(profile->functions.items[leaf].symbol.raw_name, wait_name(WAIT_CPU));
+}
+
+struct thread_times {
+    double running, blocked, runnable;
+};
+
+// For each context. Free it.
+static struct thread_times *times_of_threads(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    const struct series *wall = selection_wait_series(selection, WALL_EVENT);
+    const struct series *off_cpu = selection_wait_series(selection, OFF_CPU_EVENT);
+    struct thread_times *times = allocate(profile->contexts.count, sizeof *times);
+    vector_each(tally, &profile->tallies) {
+        struct thread_times *thread = &times[tally->context];
+        double time = (double)tally->cost.period;
+        if (is_in(selection, wall, tally)) {
+            thread->running += time;
+        } else if (is_in(selection, off_cpu, tally)) {
+            thread->running -= time;
+            *(is_wait_for_cpu(profile, tally) ? &thread->runnable : &thread->blocked) += time;
+        }
+    }
+    return times;
+}
+
+struct wait_shares selection_wait_shares(const struct selection *selection)
+{
+    SCOPED_FREE struct thread_times *times = times_of_threads(selection);
+    struct wait_shares sum = {0};
+    double weights = 0;
+    for (size_t i = 0; i < selection->profile->contexts.count; i++) {
+        struct thread_times thread = times[i];
+        if (thread.running <= 0)
+            continue;
+        double weight = thread.running / (thread.running + thread.blocked + thread.runnable);
+        sum.blocked += weight * thread.blocked;
+        sum.runnable += weight * thread.runnable;
+        weights += thread.running;
+    }
+    return weights > 0 ? (struct wait_shares){sum.blocked / weights, sum.runnable / weights} : sum;
+}
+
 // Marks each context that ran for at least a twentieth as long as the busiest. Free it.
 static bool *find_busy_threads(const struct selection *selection)
 {
     const double least_share = 0.05;
-    const struct profile *profile = selection->profile;
-    const struct series *wall = selection_wait_series(selection, WALL_EVENT);
-    const struct series *off_cpu = selection_wait_series(selection, OFF_CPU_EVENT);
-    SCOPED_FREE double *running = allocate(profile->contexts.count, sizeof *running);
-    vector_each(tally, &profile->tallies)
-        running[tally->context] += (double)tally->cost.period * (is_in(selection, wall, tally) -
-                                                                 is_in(selection, off_cpu, tally));
+    size_t count = selection->profile->contexts.count;
+    SCOPED_FREE struct thread_times *times = times_of_threads(selection);
     double most = 0;
-    for (size_t i = 0; i < profile->contexts.count; i++)
-        most = MAXIMUM(most, running[i]);
-    bool *is_busy = allocate(profile->contexts.count, sizeof *is_busy);
-    for (size_t i = 0; i < profile->contexts.count; i++)
-        is_busy[i] = running[i] >= least_share * most;
+    for (size_t i = 0; i < count; i++)
+        most = MAXIMUM(most, times[i].running);
+    bool *is_busy = allocate(count, sizeof *is_busy);
+    for (size_t i = 0; i < count; i++)
+        is_busy[i] = times[i].running >= least_share * most;
     return is_busy;
 }
 
@@ -119,6 +161,7 @@ wait_groups selection_waits(const struct selection *selection)
     const struct series *off_cpu = selection_wait_series(selection, OFF_CPU_EVENT);
     SCOPED_FREE bool *is_busy = find_busy_threads(selection);
     SCOPED_MAP MAP(struct { uint64_t key; }) members = {0};
+    uint64_t long_wait_for_cpu = (profile->activity.span.last - profile->activity.span.first) / 10;
     wait_groups groups = {0};
     vector_each(tally, &profile->tallies) {
         if (!is_in(selection, off_cpu, tally))
@@ -127,17 +170,18 @@ wait_groups selection_waits(const struct selection *selection)
         struct wait_key key = {.pool = pool_of(profile, name),
                                .leaf = profile->locations.items[tally->location].function};
         // Where a thread loses its CPU is chance.
-        bool is_for_cpu =
-            text_equals(profile->functions.items[key.leaf].symbol.raw_name, wait_name(WAIT_CPU));
+        bool is_for_cpu = is_wait_for_cpu(profile, tally);
         key.waiter =
             waiter_of(selection_frames(selection), is_for_cpu ? NO_CALLERS : tally->callers);
         struct wait_group *group = map_entry(&groups, key);
         cost_add(&group->cost, tally->cost);
         group->thread_name = !group->threads || group->thread_name == name ? name : key.pool;
         uint32_t first = key.waiter.frames[0];
-        group->is_programs =
-            first != NO_ID && ownership_of(selection_frames(selection), first) >= OWNED_BY_PROGRAM;
         group->has_busy_thread |= is_busy[tally->context];
+        group->is_programs =
+            is_for_cpu ? group->has_busy_thread && group->cost.period >= long_wait_for_cpu
+                       : first != NO_ID &&
+                             ownership_of(selection_frames(selection), first) >= OWNED_BY_PROGRAM;
         group->threads +=
             map_add(&members, (uint64_t)vector_index(&groups, group) << 32 | tally->context);
     }
@@ -145,22 +189,46 @@ wait_groups selection_waits(const struct selection *selection)
     return groups;
 }
 
-void charge_waits_to_waiters(const struct selection *selection, struct cost *function_costs)
+static bool is_wait(const struct selection *selection, const struct tally *tally)
 {
     const struct profile *profile = selection->profile;
-    if (!selection->series.items->event->times_waits || !profile->is_by_stack)
-        return;
+    return selection->series.items->event->times_waits && profile->is_by_stack &&
+           text_equals(profile_image_path(profile, profile->locations.items[tally->location].image),
+                       WAITS_IMAGE);
+}
+
+// NO_ID if the wait has no stack.
+static uint32_t location_of_waiter(const struct selection *selection, const struct tally *tally)
+{
     const struct frames *frames = selection_frames(selection);
-    vector_each(tally, &profile->tallies) {
-        const struct location *leaf = &profile->locations.items[tally->location];
-        if (selection_series_of(selection, tally) != 0 ||
-            !text_equals(profile_image_path(profile, leaf->image), WAITS_IMAGE))
+    uint32_t frame = waiter_of(frames, tally->callers).frames[0];
+    return frame == NO_ID ? NO_ID : frames->frames.items[frame].location;
+}
+
+void charge_waits_to_waiters(const struct selection *selection, struct cost *function_costs)
+{
+    const struct location *locations = selection->profile->locations.items;
+    vector_each(tally, &selection->profile->tallies) {
+        if (!is_wait(selection, tally) || selection_series_of(selection, tally) != 0)
             continue;
-        function_costs[leaf->function] = (struct cost){0};
-        uint32_t frame = waiter_of(frames, tally->callers).frames[0];
-        if (frame != NO_ID)
-            cost_add(&function_costs[profile->locations.items[frames->frames.items[frame].location]
-                                         .function],
-                     tally->cost);
+        function_costs[locations[tally->location].function] = (struct cost){0};
+        uint32_t waiter = location_of_waiter(selection, tally);
+        if (waiter != NO_ID)
+            cost_add(&function_costs[locations[waiter].function], tally->cost);
     }
+}
+
+struct cost *selection_costs_by_waiter(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    struct cost *costs = allocate(profile->locations.count, sizeof *costs);
+    vector_each(tally, &profile->tallies) {
+        if (selection_series_of(selection, tally) != 0)
+            continue;
+        uint32_t waiter = is_wait(selection, tally) && !is_wait_for_cpu(profile, tally)
+                              ? location_of_waiter(selection, tally)
+                              : NO_ID;
+        cost_add(&costs[waiter == NO_ID ? tally->location : waiter], tally->cost);
+    }
+    return costs;
 }

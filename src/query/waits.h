@@ -29,10 +29,23 @@ typedef MAP(struct wait_group) wait_groups;
 // The series with this name if it has samples and is one of those that time waits; else NULL.
 const struct series *selection_wait_series(const struct selection *selection, const char *name);
 
+struct wait_shares {
+    double blocked, runnable;
+};
+
+// The shares of their time in which threads waited, for a profile that was counted BY_WAITER. Each
+// thread counts by how long it ran, so a busy thread and twenty helpers that never wake give zero.
+struct wait_shares selection_wait_shares(const struct selection *selection);
+
 // Groups the samples of the event off-cpu, for a profile that was counted BY_WAITER. Helper threads
 // wait all the time whatever is wrong, so waits in the program's own code come first, and of those
-// the ones of threads that did its work; then the longest. The result can be read only as a vector.
+// the ones of threads that did its work; then the longest. Such threads' waits for a CPU count as
+// the program's if they are long. The result can be read only as a vector.
 wait_groups selection_waits(const struct selection *selection);
 
 // In the costs of functions in the first series, moves each wait to the function of its waiter.
 void charge_waits_to_waiters(const struct selection *selection, struct cost *function_costs);
+
+// The cost of each location in the first series, with the time that a thread was blocked at its
+// waiter's call. Free it.
+struct cost *selection_costs_by_waiter(const struct selection *selection);

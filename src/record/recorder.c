@@ -28,6 +28,7 @@ static void recorder_deinit(struct recorder *recorder)
 {
     wait_sampler_deinit(&recorder->waits);
     tracker_deinit(&recorder->tracker);
+    usage_deinit(&recorder->usage);
     data_file_deinit(&recorder->file);
     drainer_deinit(&recorder->drainer);
     sampler_deinit(&recorder->sampler);
@@ -186,6 +187,8 @@ void take_round(struct recorder *recorder, uint64_t time)
     recorder->drained.count = 0;
     buffer_add(&recorder->drained, recorder->held_back.items, recorder->held_back.count);
     recorder->held_back.count = 0;
+    usage_watch_thread(&recorder->usage, recorder->tracker.sampled_thread);
+    recorder->tracker.sampled_thread = 0;
     wait_sampler_look(&recorder->waits);
     if (tracker_save_code(&recorder->tracker))
         recorder->eager_until = monotonic_time() + EAGER_SPAN;

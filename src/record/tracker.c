@@ -214,6 +214,7 @@ static void add_sample(struct tracker *tracker, const struct perf_record *record
     struct sample sample = {.details = &details};
     perf_parse_sample(&attribute, record, &sample);
     perf_parse_details(&attribute, record, &details);
+    tracker->sampled_thread = sample.tid;
     struct live_process *process = find_process(tracker, sample.pid);
     if (attribute.is_unwound) {
         const unwound_chain *chain = tracker_unwind(tracker, &sample);

@@ -21,6 +21,7 @@ struct tracker {
     bool has_carried_vdso;
     struct buffer vdso_32; // once it is carried
     uint64_t samples, lost;
+    int32_t sampled_thread; // of the latest sample
 };
 
 void tracker_init(struct tracker *tracker, struct data_file *file, struct runtimes *runtimes,

@@ -75,12 +75,33 @@ void usage_switch(struct usage *usage, bool is_on, const struct target *target, 
     if (is_on) {
         usage->at_start = now;
         usage->started = monotonic_time();
+        vector_each(delay, &usage->delays)
+            delay->last = 0;
     } else {
         usage->used.user += growth(usage->at_start.user, now.user);
         usage->used.system += growth(usage->at_start.system, now.system);
         usage->elapsed = usage_elapsed(usage);
     }
     usage->is_on = is_on;
+}
+
+void usage_watch_thread(struct usage *usage, int32_t tid)
+{
+    if (!usage->is_on || tid <= 0)
+        return;
+    // The time on a CPU comes first, and then the time in the queue for one.
+    SCOPED_BUFFER struct buffer text = {0};
+    const char *rest = read_text(&text, "/proc/%d/task/%d/schedstat", tid, tid);
+    rest += strspn(rest, "0123456789");
+    uint64_t now = strtoull(rest, NULL, 10);
+    struct watched_delay *delay = map_entry(&usage->delays, tid);
+    delay->sum += delay->last ? growth(delay->last, now) : 0;
+    delay->last = now;
+}
+
+void usage_deinit(struct usage *usage)
+{
+    map_deinit(&usage->delays);
 }
 
 uint64_t usage_elapsed(const struct usage *usage)
@@ -103,7 +124,11 @@ static uint64_t sampling_interval(const struct perf_event_attr *event)
 
 struct carried_run usage_of_run(const struct usage *usage)
 {
-    return (struct carried_run){usage->elapsed, usage->used.user + usage->used.system};
+    struct carried_run run = {.elapsed = usage->elapsed,
+                              .cpu_time = usage->used.user + usage->used.system};
+    vector_each(delay, &usage->delays)
+        run.runnable = MAXIMUM(run.runnable, delay->sum);
+    return run;
 }
 
 struct carried_usage usage_beside_samples(const struct usage *usage,

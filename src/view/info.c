@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "query/groups.h"
 
 static const char *seconds(struct page *page, uint64_t nanoseconds)
@@ -65,6 +66,8 @@ static const char *how_sampled(struct page *page, const struct event *event)
         return "no: counted in the trace";
     if (event->times_waits)
         return "no: worked out from the waits";
+    if (text_equals(event->bare_name, "dummy"))
+        return "no: it only reports new threads and mappings";
     if (!event->rate)
         return NULL;
     SCOPED_BUFFER struct buffer text = {0};

@@ -39,9 +39,13 @@ struct time_account account_for_time(const struct open_profile *open)
     }
     bool is_of_all = !account.is_cpu_time_sampled ||
                      (filter_is_empty(&open->count_request.filter) && zoom_is_empty(&open->zoom));
-    if (is_of_all && account.cpu_time && account.elapsed >= least_telling_time &&
-        account.cpu_time < account.elapsed / 2)
-        account.waiting_share = 1 - (double)account.cpu_time / (double)account.elapsed;
+    if (!is_of_all || !account.cpu_time || account.elapsed < least_telling_time ||
+        account.cpu_time >= account.elapsed / 2)
+        return account;
+    double runnable = MINIMUM((double)times.runnable / (double)account.elapsed, 1);
+    double rest = 1 - (double)account.cpu_time / (double)account.elapsed - runnable;
+    account.runnable_share = runnable > 0.5 ? runnable : 0;
+    account.waiting_share = rest > 0.5 ? rest : 0;
     return account;
 }
 
@@ -62,18 +66,26 @@ static void judge_waiting(struct page *page, const struct selection *selection,
                           const struct time_account *account)
 {
     const double least_share = 0.6; // a main thread that joins one busy worker waits for half
-    const struct series *off_cpu = selection_wait_series(selection, OFF_CPU_EVENT);
-    const struct series *wall = selection_wait_series(selection, WALL_EVENT);
-    double share = off_cpu && wall ? cost_share(off_cpu->total, wall->total) : 0;
-    if (share >= least_share || (share > 0.5 && account->waiting_share > 0)) {
-        page->verdict = arena_format(
-            &page->arena, "Most of the time was waiting: %.0f%% of the threads' time", 100 * share);
-        page->advice = "To see running and waiting together, use `hotloop calls -e wall`";
-    } else if (!wall && account->waiting_share > 0) {
-        page->verdict = arena_format(&page->arena, "Most of the time was waiting%s: %.0f%%",
-                                     account->is_cpu_time_sampled ? ", or was not sampled" : "",
-                                     100 * account->waiting_share);
-        page->advice = "To see for what, use `hotloop record --off-cpu`";
+    bool has_waits = selection_wait_series(selection, WALL_EVENT);
+    struct wait_shares shares =
+        has_waits ? selection_wait_shares(selection) : (struct wait_shares){0};
+    const char *whose = " of the working threads' time", *doubt = "";
+    if (shares.blocked + shares.runnable < least_share) {
+        shares = (struct wait_shares){account->waiting_share, account->runnable_share};
+        whose = "";
+        doubt = account->is_cpu_time_sampled ? ", or was not sampled" : "";
+    }
+    if (shares.runnable > shares.blocked) {
+        page->verdict =
+            arena_format(&page->arena, "Much of the time was waiting for a CPU: %.0f%%%s",
+                         100 * shares.runnable, whose);
+        page->advice = "More threads wanted to run than there were free CPUs";
+    } else if (shares.blocked > 0) {
+        page->verdict = arena_format(&page->arena, "Most of the time was waiting%s: %.0f%%%s",
+                                     doubt, 100 * (shares.blocked + shares.runnable), whose);
+        page->advice = has_waits
+                           ? "To see running and waiting together, use `hotloop calls -e wall`"
+                           : "To see for what, use `hotloop record --off-cpu`";
     }
 }
 

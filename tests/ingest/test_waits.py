@@ -10,7 +10,7 @@ from support.stacks import USER_MARKER
 
 MS = 10**6
 START = 1000 * MS
-TIMING, SIGHTING = 12, 13
+TIMING, SIGHTING, RUN = 12, 13, 14
 LOCK, CONDITION, SLEEP, READ = 2, 3, 4, 5
 
 
@@ -149,3 +149,44 @@ def test_perfs_own_switch_records(workspace):
     recording = workspace.record("sleep", "0.3", options=("--switch-events",))
     waited = counts(workspace.report(recording, "-e", "off-cpu")["rows"], "symbol", of="period")
     assert 290 * MS < waited["[waiting]"] <= workspace.json(recording)["elapsed"]
+
+
+def verdict(scene):
+    path = scene.data.write(scene.workspace / "perf.data")
+    return scene.workspace.hotloop(path).stdout.splitlines()[1]
+
+
+@pytest.mark.parametrize(
+    "running, is_preempted, expected",
+    [
+        (900, False, "cpu-clock"),
+        (200, False, "Most of the time was waiting: 80% of the working threads' time"),
+        (200, True, "Much of the time was waiting for a CPU: 80% of the working threads' time"),
+    ],
+)
+def test_the_verdict_is_about_the_threads_that_work(scene, running, is_preempted, expected):
+    for tid in range(101, 106):
+        scene.wait(0, 1000, "omega", CONDITION, tid)
+    scene.switch(0)
+    scene.data.sample(scene.address("alpha"), time=scene.at(5), period=running * MS)
+    scene.switch(running, is_out=True, is_preempted=is_preempted)
+    scene.switch(1000)
+    scene.carrier.add(RUN, 1000 * MS, running * MS)
+    assert verdict(scene).startswith(expected)
+    if is_preempted:
+        assert scene.workspace.json()["waits"][0]["wait"] == "[waiting for a CPU]"
+
+
+def test_diff_names_the_functions_that_waited(workspace, trio):
+    for name, in_beta in (("old", 500), ("new", 100)):
+        scene = Scene(workspace, trio)
+        scene.wait(0, 200, "alpha", LOCK)
+        scene.wait(201, 201 + in_beta, "beta", LOCK)
+        scene.wait(800, 850)
+        scene.data.write(workspace / name)
+    rows = workspace.json("diff", "-e", "off-cpu", "old", "new")["rows"]
+    assert {row["symbol"]: (row["old_period"] / MS, row["new_period"] / MS) for row in rows} == {
+        "alpha": (200, 200),
+        "beta": (500, 100),
+        "[waiting]": (50, 50),
+    }

@@ -118,3 +118,21 @@ def test_the_overview_says_that_a_program_waited(workspace):
     first, second, third = workspace.hotloop().stdout.splitlines()[:3]
     assert "s elapsed, " in first and first.endswith("1 thread")
     assert second.startswith("Most of the time was waiting") and "--off-cpu" in third
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/schedstat"), reason="needs CONFIG_SCHED_INFO")
+def test_a_busy_program_on_a_crowded_cpu_is_said_to_wait_for_that(workspace):
+    spin = ("taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c", "while :; do :; done")
+    with running(workspace, *spin), running(workspace, *spin), running(workspace, *spin):
+        workspace.hotloop("record", "--duration", "1", *spin)
+    assert "waiting for a CPU" in workspace.hotloop().stdout.splitlines()[1]
+
+
+def test_the_events_of_waits_are_not_asked_for_with_e(workspace):
+    assert "--off-cpu" in workspace.hotloop("record", "-e", "wall", "true", status=2).stderr
+
+
+def test_the_event_that_watches_a_pause_is_not_called_sampled(workspace):
+    workspace.hotloop("record", "-D", "10", "true")
+    events = {event["name"]: event["sampling"] for event in workspace.json("info")["events"]}
+    assert events["dummy:u"].startswith("no")

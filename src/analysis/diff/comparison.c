@@ -2,6 +2,7 @@
 
 #include "analysis/loop_ranking.h"
 #include "query/positions.h"
+#include "query/waits.h"
 
 #include <math.h>
 
@@ -48,15 +49,14 @@ static struct compared *add_cost(struct comparing *comparing, uint32_t function,
     return row;
 }
 
-static void add_lines(struct comparing *comparing)
+static void add_lines(struct comparing *comparing, const struct cost *costs)
 {
     const struct selection *selection = current_run(comparing)->selection;
     SCOPED_FREE struct debug_location *debug_locations =
         selection_places(selection, DEBUG_INLINING);
-    SCOPED_FREE struct cost *costs = selection_location_costs(selection);
     for (size_t id = 0; id < selection->profile->locations.count; id++) {
         uint32_t function = selection->profile->locations.items[id].function;
-        struct cost cost = costs[id * selection->series.count];
+        struct cost cost = costs[id];
         if (!cost.samples || !is_wanted(comparing, function))
             continue;
         struct source_position position = users_position(debug_locations[id]);
@@ -101,10 +101,14 @@ static struct cost add_run(struct comparing *comparing)
 {
     const struct selection *selection = current_run(comparing)->selection;
     enum comparison_unit unit = comparing->comparison->unit;
-    SCOPED_FREE struct cost *costs = selection_function_costs(selection);
+    const struct profile *profile = selection->profile;
+    SCOPED_FREE struct cost *location_costs = selection_costs_by_waiter(selection);
+    SCOPED_FREE struct cost *costs = allocate(profile->functions.count, sizeof *costs);
+    for (size_t id = 0; id < profile->locations.count; id++)
+        cost_add(&costs[profile->locations.items[id].function], location_costs[id]);
     SCOPED_VECTOR id_list functions = {0};
     struct cost total = {0};
-    for (uint32_t id = 0; id < selection->profile->functions.count; id++) {
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
         if (!costs[id].samples || !is_wanted(comparing, id))
             continue;
         cost_add(&total, costs[id]);
@@ -114,7 +118,7 @@ static struct cost add_run(struct comparing *comparing)
                      costs[id]);
     }
     if (unit == COMPARE_LINES)
-        add_lines(comparing);
+        add_lines(comparing, location_costs);
     else if (unit == COMPARE_LOOPS)
         add_loops(comparing, &functions);
     return total;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "format/perf/event_name.h"
 #include "format/perf/generic_events.h"
+#include "profile/events.h"
 #include "record/events/processor_events.h"
 
 enum {
@@ -31,6 +32,10 @@ static struct error *set_identity(struct wanted_event *event)
 {
     const char *name = event->name;
     SCOPED_FREE char *start = string_copy(name, strcspn(name, ":"));
+    if (text_equals(start, OFF_CPU_EVENT) || text_equals(start, WALL_EVENT))
+        return error_usage("\"%s\" is not sampled; record with --off-cpu, and give -e %s when you "
+                           "read the file",
+                           start, start);
     struct perf_generic_event nearest = perf_nearest_generic_event(start);
     if (text_equals(nearest.name, start)) {
         event->attribute.type = nearest.type;
