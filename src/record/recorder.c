@@ -36,7 +36,7 @@ static void recorder_deinit(struct recorder *recorder)
     runtimes_deinit(&recorder->runtimes);
     plan_deinit(&recorder->plan);
     target_deinit(&recorder->target);
-    timetable_deinit(&recorder->timetable);
+    sampling_schedule_deinit(&recorder->schedule);
     control_channel_deinit(&recorder->channel);
     close_variable(&recorder->signals);
     buffer_deinit(&recorder->drained);
@@ -109,13 +109,13 @@ static struct error *start(struct recorder *recorder, const char *path)
 {
     const struct record_request *request = recorder->request;
     TRY(control_channel_init(&recorder->channel, request->control));
-    TRY(timetable_init(&recorder->timetable, request));
+    TRY(sampling_schedule_init(&recorder->schedule, request));
     if (request->max_size)
         TRY(size_limit_parse(request->max_size, &recorder->size_limit));
     if (request->saves_no_code && request->saves_all_code)
         return error_usage("give either --no-save-code or --save-all-code");
     TRY(target_init(&recorder->target, request));
-    TRY(plan_init(&recorder->plan, request, &recorder->target, recorder->timetable.starts_paused,
+    TRY(plan_init(&recorder->plan, request, &recorder->target, recorder->schedule.starts_paused,
                   recorder->warn));
     runtimes_init(&recorder->runtimes, request, &recorder->target, recorder->warn);
     if (request->command.count)
@@ -273,7 +273,8 @@ static uint64_t time_to_next_round(const struct recorder *recorder)
     uint64_t now = monotonic_time(), since_start = now - recorder->started;
     uint64_t interval = now < recorder->eager_until ? EAGER_ROUND_INTERVAL : ROUND_INTERVAL;
     uint64_t to_switch =
-        MAXIMUM(timetable_next(&recorder->timetable), since_start + MILLISECOND) - since_start;
+        MAXIMUM(sampling_schedule_next(&recorder->schedule), since_start + MILLISECOND) -
+        since_start;
     return MINIMUM(MINIMUM(interval, to_switch), wait_sampler_interval(&recorder->waits));
 }
 

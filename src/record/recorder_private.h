@@ -5,7 +5,7 @@
 #include "base/sort.h"
 #include "record/child.h"
 #include "record/control/channel.h"
-#include "record/control/timetable.h"
+#include "record/control/sampling_schedule.h"
 #include "record/drainer.h"
 #include "record/tracker.h"
 #include "record/usage.h"
@@ -24,7 +24,7 @@ struct recorder {
     struct tracker tracker;
     struct usage usage;
     struct wait_sampler waits;
-    struct timetable timetable;
+    struct sampling_schedule schedule;
     struct control_channel channel;
     uint64_t size_limit;
     int signals;

@@ -120,14 +120,14 @@ static void take_commands(struct recorder *recorder)
         sampler_ignore(&recorder->sampler, recorder->channel.commands);
 }
 
-static void follow_timetable(struct recorder *recorder)
+static void follow_schedule(struct recorder *recorder)
 {
-    struct timetable *timetable = &recorder->timetable;
-    while (monotonic_time() - recorder->started >= timetable_next(timetable))
-        set_paused(recorder, "", !timetable_advance(timetable));
+    struct sampling_schedule *schedule = &recorder->schedule;
+    while (monotonic_time() - recorder->started >= sampling_schedule_next(schedule))
+        set_paused(recorder, "", !sampling_schedule_advance(schedule));
     // The command is ended in time even if the file filled up earlier.
     uint64_t unrecorded = recorder->has_stopped ? monotonic_time() - recorder->stopped : 0;
-    if (usage_elapsed(&recorder->usage) + unrecorded >= timetable->duration)
+    if (usage_elapsed(&recorder->usage) + unrecorded >= schedule->duration)
         stop_as_requested(recorder);
 }
 
@@ -149,5 +149,5 @@ void switch_as_asked(struct recorder *recorder)
 {
     take_signals(recorder);
     take_commands(recorder);
-    follow_timetable(recorder);
+    follow_schedule(recorder);
 }

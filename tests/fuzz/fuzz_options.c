@@ -7,8 +7,8 @@
 #include "pgo/inputs.h"
 #include "record/attributes.h"
 #include "record/control/channel.h"
+#include "record/control/sampling_schedule.h"
 #include "record/control/size_limit.h"
-#include "record/control/timetable.h"
 #include "record/events/wanted_events.h"
 
 // Opens no event.
@@ -23,8 +23,8 @@ static void read_record_request(const struct record_request *request)
         SCOPED(wanted_group_deinit) struct wanted_group group;
         succeeds(wanted_group_init(&group, *name, &shared));
     }
-    SCOPED(timetable_deinit) struct timetable timetable;
-    succeeds(timetable_init(&timetable, request));
+    SCOPED(sampling_schedule_deinit) struct sampling_schedule schedule;
+    succeeds(sampling_schedule_init(&schedule, request));
     if (request->max_size)
         succeeds(size_limit_parse(request->max_size, &(uint64_t){0}));
 }

@@ -3,7 +3,7 @@
 
 #include "record/recorder.h"
 
-struct timetable {
+struct sampling_schedule {
     bool starts_paused;
     VECTOR(uint64_t) switches; // after the start, ascending: on, off, on and so forth
     size_t passed;             // how many of those
@@ -11,12 +11,12 @@ struct timetable {
 };
 
 // Deinitialise it even after an error.
-MUST_CHECK struct error *timetable_init(struct timetable *timetable,
-                                        const struct record_request *request);
-void timetable_deinit(struct timetable *timetable);
+MUST_CHECK struct error *sampling_schedule_init(struct sampling_schedule *schedule,
+                                                const struct record_request *request);
+void sampling_schedule_deinit(struct sampling_schedule *schedule);
 
 // The time of the next switch, or UINT64_MAX.
-uint64_t timetable_next(const struct timetable *timetable);
+uint64_t sampling_schedule_next(const struct sampling_schedule *schedule);
 
 // Passes that switch, and gives whether sampling is to be on after it.
-bool timetable_advance(struct timetable *timetable);
+bool sampling_schedule_advance(struct sampling_schedule *schedule);
