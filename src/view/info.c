@@ -66,10 +66,10 @@ static const char *how_sampled(struct page *page, const struct event *event)
         return "no: counted in the trace";
     if (event->times_waits)
         return "no: worked out from the waits";
-    if (text_equals(event->bare_name, "dummy"))
-        return "no: it only reports new threads and mappings";
     if (!event->rate)
         return NULL;
+    if (text_equals(event->bare_name, "dummy"))
+        return "no: it only reports new threads and mappings";
     SCOPED_BUFFER struct buffer text = {0};
     buffer_add_string(&text, event->is_frequency ? "at " : "every ");
     buffer_add_grouped(&text, event->rate);
