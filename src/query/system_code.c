@@ -33,6 +33,10 @@ bool is_standard_function(const char *name)
         "call_stub",
     };
     // clang-format on
+    // HotSpot's own generated code, such as "monitorenter_nofpu Runtime1 stub".
+    static const char *const ends[] = {" stub", "_Java"};
+    if (TEXT_FITS_ANY(name, text_ends_with, ends))
+        return true;
     // Something may come first, as in "void java.lang.Object.wait()" or "<&dyn
     // core::ops::Fn>::call".
     name += strspn(name, "<&");

@@ -14,6 +14,11 @@ enum ownership {
     OWNED_BY_SCRIPT, // generated code, to which a runtime's own code is as the system's
 };
 
+// The innermost frames of a stack that are the program's own, and then NO_ID.
+struct waiter {
+    uint32_t frames[WAITER_DEPTH];
+};
+
 static enum ownership ownership_of(const struct frames *frames, uint32_t frame)
 {
     uint32_t id = frames->frames.items[frame].routine;
@@ -140,7 +145,10 @@ static int compare_groups(const void *first, const void *second)
     order = order ? order : cost_compare(a->cost, b->cost);
     order = order ? order : text_compare(a->key.pool, b->key.pool);
     order = order ? order : COMPARE(a->key.leaf, b->key.leaf);
-    return order ? order : memcmp(&a->key.waiter, &b->key.waiter, sizeof a->key.waiter);
+    for (size_t i = 0; i < WAITER_DEPTH; i++)
+        order = order ? order : text_compare(a->key.functions[i], b->key.functions[i]);
+    order = order ? order : text_compare(a->key.file, b->key.file);
+    return order ? order : COMPARE(a->key.line, b->key.line);
 }
 
 // "worker-*" for "worker-12".
@@ -153,6 +161,24 @@ static const char *pool_of(const struct profile *profile, const char *name)
         return name;
     SCOPED_FREE char *pattern = string_format("%.*s*", (int)length, name);
     return string_pool_add_string(profile->strings, pattern);
+}
+
+static void describe_waiter(const struct selection *selection, struct waiter waiter,
+                            struct wait_key *key)
+{
+    const struct frames *frames = selection_frames(selection);
+    struct string_pool *strings = selection->profile->strings;
+    uint32_t first = waiter.frames[0];
+    if (first == NO_ID)
+        return;
+    for (size_t i = 0; i < WAITER_DEPTH && waiter.frames[i] != NO_ID; i++) {
+        const char *name = routine_name(frames, frames->frames.items[waiter.frames[i]].routine);
+        key->functions[i] = name ? string_pool_add_string(strings, name) : NULL;
+    }
+    struct debug_location place = frames_places(selection)[frames->frames.items[first].location];
+    struct source_position position = frame_place(frames, first, place).position;
+    key->file = position.file ? string_pool_add_string(strings, position.file) : NULL;
+    key->line = position.line;
 }
 
 wait_groups selection_waits(const struct selection *selection)
@@ -171,12 +197,13 @@ wait_groups selection_waits(const struct selection *selection)
                                .leaf = profile->locations.items[tally->location].function};
         // Where a thread loses its CPU is chance.
         bool is_for_cpu = is_wait_for_cpu(profile, tally);
-        key.waiter =
+        struct waiter waiter =
             waiter_of(selection_frames(selection), is_for_cpu ? NO_CALLERS : tally->callers);
+        describe_waiter(selection, waiter, &key);
         struct wait_group *group = map_entry(&groups, key);
         cost_add(&group->cost, tally->cost);
         group->thread_name = !group->threads || group->thread_name == name ? name : key.pool;
-        uint32_t first = key.waiter.frames[0];
+        uint32_t first = waiter.frames[0];
         group->has_busy_thread |= is_busy[tally->context];
         group->is_programs =
             is_for_cpu ? group->has_busy_thread && group->cost.period >= long_wait_for_cpu

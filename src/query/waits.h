@@ -7,16 +7,14 @@ enum {
     WAITER_DEPTH = 3
 };
 
-// The innermost frames of a stack that are the program's own, and then NO_ID.
-struct waiter {
-    uint32_t frames[WAITER_DEPTH];
-};
-
+// Waits that read the same are one group, also in a function that a JIT compiled several times.
 struct wait_group {
     struct wait_key {
-        const char *pool; // the threads' name, less any number
-        uint32_t leaf;    // the function that says what was waited for
-        struct waiter waiter;
+        const char *pool;                    // the threads' name, less any number
+        const char *functions[WAITER_DEPTH]; // pooled; the waiter's, and then NULL
+        const char *file;                    // of the call in the first of them, or NULL
+        uint32_t line;
+        uint32_t leaf; // the function that says what was waited for
     } key;
     const char *thread_name; // or the pool's, if they differ
     struct cost cost;

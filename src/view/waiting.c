@@ -108,12 +108,12 @@ struct wait_row {
     struct wait_group group;
     struct cost total;
     const char *wait;
-    const char *functions[WAITER_DEPTH];
-    struct source_position position; // in the first of them
 };
 
 static void wait_columns(struct page *page, struct table *table, const struct wait_row *row)
 {
+    const struct wait_key *key = &row->group.key;
+    struct source_position position = {.file = key->file, .line = key->line};
     struct cost cost = row->group.cost;
     real_column(table, NULL, "Seconds", (double)cost.period / SECOND);
     share_column(table, "percent", NULL, cost_share(cost, row->total));
@@ -121,28 +121,12 @@ static void wait_columns(struct page *page, struct table *table, const struct wa
     count_column(table, "threads", "Threads", row->group.threads);
     text_column(table, "comm", "Thread", row->group.thread_name, .need = NEED_MEDIUM);
     text_column(table, "wait", "Wait", row->wait);
-    symbol_column(table, "symbol", "In", row->functions[0]);
-    text_column(table, NULL, "At", page_position(page, row->position), .need = NEED_MEDIUM);
-    path_column(table, "file", NULL, row->position.file);
-    number_column(table, "line", NULL, number_unless_zero(row->position.line));
-    symbol_column(table, "caller", "Under", row->functions[1], .need = NEED_HIGH);
-    symbol_column(table, "outer_caller", "Under", row->functions[2], .need = NEED_LOW);
-}
-
-static struct wait_row row_of(const struct selection *selection, const struct wait_group *group,
-                              struct cost total)
-{
-    const struct frames *frames = selection_frames(selection);
-    struct wait_row row = {
-        .group = *group, .total = total, .wait = routine_name(frames, group->key.leaf)};
-    const uint32_t *waiter = group->key.waiter.frames;
-    for (size_t i = 0; i < WAITER_DEPTH && waiter[i] != NO_ID; i++)
-        row.functions[i] = routine_name(frames, frames->frames.items[waiter[i]].routine);
-    if (waiter[0] != NO_ID) {
-        uint32_t location = frames->frames.items[waiter[0]].location;
-        row.position = frame_place(frames, waiter[0], frames_places(selection)[location]).position;
-    }
-    return row;
+    symbol_column(table, "symbol", "In", key->functions[0]);
+    text_column(table, NULL, "At", page_position(page, position), .need = NEED_MEDIUM);
+    path_column(table, "file", NULL, position.file);
+    number_column(table, "line", NULL, number_unless_zero(position.line));
+    symbol_column(table, "caller", "Under", key->functions[1], .need = NEED_HIGH);
+    symbol_column(table, "outer_caller", "Under", key->functions[2], .need = NEED_LOW);
 }
 
 void view_waits(struct page *page, const struct selection *selection, struct row_limits limits)
@@ -164,7 +148,9 @@ void view_waits(struct page *page, const struct selection *selection, struct row
             cost_add(&left_out, group->cost);
             continue;
         }
-        struct wait_row row = row_of(selection, group, off_cpu->total);
+        struct wait_row row = {.group = *group,
+                               .total = off_cpu->total,
+                               .wait = routine_name(selection_frames(selection), group->key.leaf)};
         table_begin_row(table, NO_SUBJECT);
         wait_columns(page, table, &row);
     }

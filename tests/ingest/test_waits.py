@@ -190,3 +190,21 @@ def test_diff_names_the_functions_that_waited(workspace, trio):
         "beta": (500, 100),
         "[waiting]": (50, 50),
     }
+
+
+def test_a_java_methods_waits_are_one_row_without_the_jvms_stubs(scene):
+    code = 0x10000
+    names = ["Svc.audit()", "Svc.audit()", "monitorenter_nofpu Runtime1 stub"]
+    lines = [f"{code + 0x100 * i:x} 100 {name}\n" for i, name in enumerate(names)]
+    (scene.workspace / "perf-100.map").write_text("".join(lines))
+    scene.data.mmap(code, 0x1000, "//anon", time=2)
+    for i in range(2):
+        callers = (code + 0x210, code + 0x100 * i + 0x10)
+        chain = struct.pack("<4Q", USER_MARKER, USER_MARKER, *callers)
+        begin = 200 * i
+        scene.wait(begin, begin + 100)
+        times = (scene.at(begin + 1), scene.at(begin + 2))
+        scene.carrier.add(SIGHTING, 100, 100, *times, CONDITION, content=chain)
+    scene.data.write(scene.workspace / "perf.data")
+    waits = scene.workspace.json("--jit", "100=perf-100.map")["waits"]
+    assert [(row["symbol"], row["period"]) for row in waits] == [("Svc.audit()", 200 * MS)]
