@@ -105,17 +105,12 @@ static uint64_t rough_name(struct name_cache *cache, uint32_t id)
     struct bytes written = written_raw_name(raw_name);
     const char *text = (const char *)written.data;
     size_t length = length_without_rust_hash(written);
-    uint64_t hash = 0, word = 0;
+    uint64_t hash = 0;
     for (size_t i = 0; i < length; i++) {
-        if (text[i] < 'a')
-            continue;
-        word = word << 8 | (uint8_t)text[i];
-        if (word >> 56) {
-            hash = hash_step(hash, word);
-            word = 0;
-        }
+        uint64_t mask = text[i] < 'a' ? 0 : UINT64_MAX; // a branch here could not be predicted
+        hash += ((hash << 5) + (uint8_t)text[i]) & mask;
     }
-    return hash_step(hash, word);
+    return hash;
 }
 
 static uint64_t whole_name(struct name_cache *cache, uint32_t id)

@@ -67,6 +67,7 @@ struct search {
     // These spare most look-ups.
     struct code_window *last_window;
     code_address last_function, last_function_end;
+    code_address last_target, next_entry; // no unwind entry begins between them
 };
 
 struct inferred_frames *inferred_frames_create(void)
@@ -142,12 +143,18 @@ static bool may_return_to(struct search *search, const struct step *call, code_a
     return !(instruction.traits & TRAIT_PADDING);
 }
 
-static bool is_tail_call(const struct search *search, code_address target)
+static bool is_tail_call(struct search *search, code_address target)
 {
+    if (image_is_stub(search->image, target))
+        return true;
+    if (target > search->last_target && target < search->next_entry)
+        return false;
+    const struct frame_table *table = image_eh_frame(search->image);
+    search->last_target = target;
+    search->next_entry = frame_table_next_start(table, target);
     struct frame_entry entry;
-    return image_is_stub(search->image, target) ||
-           (frame_table_find(image_eh_frame(search->image), target, &entry) &&
-            entry.start == target && !frame_entry_begins_framed(&entry));
+    return frame_table_find(table, target, &entry) && entry.start == target &&
+           !frame_entry_begins_framed(&entry);
 }
 
 static uint32_t add_moves(struct inferred_frames *frames, struct bytes code,

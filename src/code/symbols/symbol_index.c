@@ -312,7 +312,8 @@ void symbol_index_list_aliases(const struct symbol_index *index, const struct sy
         struct candidate other = candidate_numbered(index, number);
         // A label without a type marks a place, such as the start of a section.
         if (other.entry.address != function->start ||
-            (other.entry.type == STT_NOTYPE && !other.entry.size))
+            (other.entry.type == STT_NOTYPE && !other.entry.size) ||
+            elf_string(other.table->names, other.entry.name) == function->raw_name)
             continue;
         struct alias alias = alias_of(&other);
         if (strncmp(function->raw_name, alias.name, alias.length) != 0 ||
@@ -336,14 +337,20 @@ const char *symbol_index_file_at(const struct symbol_index *index, code_address 
     return NULL;
 }
 
+// Comparing where names begin is several times quicker than searching through all their letters.
+static bool has_gnat_symbol(const struct symbol_table *table)
+{
+    for (uint32_t i = 1; i < table->count; i++)
+        if (bytes_start_with(bytes_from(table->names, symbol_table_entry(table, i).name),
+                             "__gnat_"))
+            return true;
+    return false;
+}
+
 bool symbol_index_has_ada(struct symbol_index *index)
 {
-    static const char prefix[] = "__gnat_";
     if (once_begin(&index->ada_once)) {
-        for (size_t i = 0; i < MAX_INDEXED_TABLES; i++) {
-            struct bytes names = index->tables[i].names;
-            index->has_ada |= names.size && memmem(names.data, names.size, prefix, strlen(prefix));
-        }
+        index->has_ada = has_gnat_symbol(&index->tables[0]) || has_gnat_symbol(&index->tables[1]);
         once_end(&index->ada_once);
     }
     return index->has_ada;
