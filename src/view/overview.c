@@ -1,5 +1,6 @@
 #include "view/overview.h"
 
+#include "base/text.h"
 #include "query/stack_notes.h"
 #include "query/system_code.h"
 #include "view/info.h"
@@ -7,28 +8,59 @@
 #include "view/report.h"
 #include "view/waiting.h"
 
-// Cost in malloc, memcpy or the kernel is mended in their callers, which this screen does not show.
+static double share_in(const struct selection *selection,
+                       bool (*is_wanted)(const struct image_origin *))
+{
+    const struct profile *profile = selection->profile;
+    struct cost cost = {0};
+    SCOPED_FREE bool *wanted = allocate(profile->images->images.count, sizeof *wanted);
+    for (uint32_t image = 0; image < profile->images->images.count; image++)
+        wanted[image] = is_wanted(image_set_origin(profile->images, image));
+    vector_each(tally, &profile->tallies) {
+        if (selection_series_of(selection, tally) == 0 &&
+            wanted[profile->locations.items[tally->location].image])
+            cost_add(&cost, tally->cost);
+    }
+    return cost_share(cost, selection_total(selection));
+}
+
+static bool is_python(const struct image_origin *origin)
+{
+    const char *name = path_base_name(origin->path);
+    return text_starts_with(name, "python3") || text_starts_with(name, "libpython3");
+}
+
+static bool has_named_generated_code(const struct image_set *images)
+{
+    for (uint32_t image = 0; image < images->images.count; image++) {
+        if (image_set_origin(images, image)->generated)
+            return true;
+    }
+    return false;
+}
+
+// Cost in an interpreter, malloc, memcpy or the kernel is mended in their callers, which this
+// screen does not show.
 static void point_to_callers(struct page *page, const struct selection *selection)
 {
     const double least_share = 0.4;
-    const struct profile *profile = selection->profile;
-    struct cost cost = {0};
-    SCOPED_FREE bool *is_system = allocate(profile->images->images.count, sizeof *is_system);
-    for (uint32_t image = 0; image < profile->images->images.count; image++)
-        is_system[image] = is_system_image(image_set_origin(profile->images, image));
-    vector_each(tally, &profile->tallies) {
-        if (selection_series_of(selection, tally) == 0 &&
-            is_system[profile->locations.items[tally->location].image])
-            cost_add(&cost, tally->cost);
-    }
-    double share = cost_share(cost, selection_total(selection));
-    if (cost.samples && share >= least_share)
+    bool has_stacks = event_has_stacks(selection->series.items->event);
+    double in_python = share_in(selection, is_python);
+    double in_system = share_in(selection, is_system_image);
+    if (in_python >= least_share && has_stacks &&
+        has_named_generated_code(selection->profile->images))
         page_add_table(page, "advice", NULL)->footer = arena_format(
             &page->arena,
-            "%.0f%% is in the kernel and system libraries. To see what calls them, %s", 100 * share,
-            event_has_stacks(selection->series.items->event)
-                ? "use `hotloop loops --children` or `hotloop calls`"
-                : HOW_TO_RECORD_STACKS);
+            "%.0f%% is in Python's interpreter. For the script's functions, look for py:: in "
+            "`hotloop report --children`",
+            100 * in_python);
+    else if (in_system >= least_share)
+        page_add_table(page, "advice", NULL)->footer =
+            arena_format(&page->arena,
+                         "%.0f%% is in the kernel and system libraries. To see what calls them, %s",
+                         100 * in_system,
+                         has_stacks ? "use `hotloop loops --children` or `hotloop calls`"
+                                    : HOW_TO_RECORD_STACKS);
 }
 
 static bool has_several_recorded_events(const struct selection *selection)

@@ -190,6 +190,8 @@ def test_diff_names_the_functions_that_waited(workspace, trio):
         "beta": (500, 100),
         "[waiting]": (50, 50),
     }
+    listing = workspace.hotloop("diff", "-e", "off-cpu", "old", "new", "beta").stdout
+    assert listing.count("500.00") > 1
 
 
 def test_a_java_methods_waits_are_one_row_without_the_jvms_stubs(scene):

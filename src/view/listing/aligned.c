@@ -32,6 +32,14 @@ struct side {
     bool has_titles;     // for readers only, since a program would count a loop's cost twice
 };
 
+// No instruction waits but a system call, so waits are shown at the calls that led to them.
+static double shown_period(const struct listing *listing, const struct cost *costs)
+{
+    const struct function_analysis *analysis = &listing->analysis;
+    bool times_waits = listing->annotator->analyser.selection->series.items->event->times_waits;
+    return (double)costs[times_waits ? analysis->ranking_column : 0].period;
+}
+
 static struct side_row spell_instruction(struct page *page, const struct listing *listing,
                                          uint32_t row)
 {
@@ -58,7 +66,7 @@ static struct side_row spell_instruction(struct page *page, const struct listing
                        : hash_step(wording, hash_bytes(address, strlen(address))),
         .address = listing->analysis.graph.instructions.items[instruction].address,
         .line = listing_line_of(listing, instruction).line,
-        .period = (double)listing_row_costs(listing, row)->period,
+        .period = shown_period(listing, listing_row_costs(listing, row)),
     };
 }
 
@@ -76,7 +84,7 @@ static struct side_row spell_title(struct page *page, const struct listing *list
         .wording = hash_bytes(traits.items, traits.count),
         .address = NO_ADDRESS,
         .line = users_position(report->loop->location).line,
-        .period = (double)report->costs->period,
+        .period = shown_period(listing, report->costs),
     };
 }
 
@@ -110,7 +118,7 @@ static void read_rows(struct page *page, struct loop_matcher *matcher, uint32_t 
         if (!map_add(&entries, analysis_symbol(&listing.analysis)->start))
             continue;
         listing_arrange(&listing, VIEW_ASSEMBLY);
-        side->period += (double)listing.totals->period;
+        side->period += shown_period(&listing, listing.totals);
         const struct function_analysis *analysis = &listing.analysis;
         SCOPED_FREE uint64_t *statements =
             hash_statements(matcher, run_id, *function, &analysis->loops);
