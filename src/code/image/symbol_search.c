@@ -5,6 +5,7 @@
 
 enum {
     FILTER_SIZE = 1 << 13,
+    FILTERED_LENGTH = 32,
     LOOK_AHEAD = 16
 };
 
@@ -28,10 +29,13 @@ struct symbols_by_name {
     bool may_be_wanted[FILTER_SIZE], may_start_part[FILTER_SIZE];
 };
 
-// Spares hashing nearly every name. Mangled names begin and end alike, but differ in the middle.
+// Spares reading most names to their end. Mangled names begin alike, so this looks a little way in.
 static size_t filter_slot(const char *name, size_t length)
 {
-    return (length * UINT8_MAX + (uint8_t)name[length / 2]) % FILTER_SIZE;
+    uint64_t word = length;
+    if (length >= sizeof word)
+        memcpy(&word, name + MINIMUM(length, FILTERED_LENGTH) - sizeof word, sizeof word);
+    return hash_step(0, word) % FILTER_SIZE;
 }
 
 static void add_function(struct named_function *known, code_address address, bool is_global,
@@ -67,10 +71,9 @@ static void read_table(struct symbols_by_name *found, const struct symbol_table 
         if (part)
             part->file = file;
         const char *name = elf_string(table->names, entry.name);
-        size_t length = strlen(name);
-        if (!found->may_be_wanted[filter_slot(name, length)])
+        if (!found->may_be_wanted[filter_slot(name, strnlen(name, FILTERED_LENGTH))])
             continue;
-        struct name_in_file key = {hash_bytes(name, length)};
+        struct name_in_file key = {hash_bytes(name, strlen(name))};
         struct named_function *in_any_file = map_find(&found->functions, key);
         if (!in_any_file)
             continue;
