@@ -19,7 +19,7 @@ KERNEL = 0xFFFFFFFF81000000
 EXPORTS = [f"export --to {name}" for name in ("folded", "html", "pprof", "llvm-sample")]
 VIEWS = ["", "info", "report", "loops", "annotate", "calls", "diff perf.data perf.data"]
 READERS = [*VIEWS, "script", *(f"{export} -o out" for export in EXPORTS), "archive -o out"]
-FILE_WRITERS = [*EXPORTS, "archive", "pgo merge raw"]
+FILE_WRITERS = [*EXPORTS, "archive --keep-private", "pgo merge raw"]
 PRINTERS = [
     *(
         f"{view} --format {name}"
