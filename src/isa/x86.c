@@ -7,6 +7,7 @@
 enum {
     OPCODE_FWAIT = 0x9b,
     SIB_NO_INDEX = 4,
+    SIB_STACK_POINTER = 4,
     RM_RELATIVE = 5, // with mod 0
 };
 
@@ -37,14 +38,32 @@ static unsigned vector_length_code(const ZydisDecodedInstruction *info)
     }
 }
 
+// Whether the SIB byte's base or index means one of r8 to r15. Only REX does not invert these bits.
+static bool has_extended_sib(const ZydisDecodedInstruction *info)
+{
+    switch (info->encoding) {
+    case ZYDIS_INSTRUCTION_ENCODING_VEX: return !info->raw.vex.B || !info->raw.vex.X;
+    case ZYDIS_INSTRUCTION_ENCODING_XOP: return !info->raw.xop.B || !info->raw.xop.X;
+    case ZYDIS_INSTRUCTION_ENCODING_EVEX: return !info->raw.evex.B || !info->raw.evex.X;
+    default: return info->raw.rex.B || info->raw.rex.X;
+    }
+}
+
+// As in 16(%rsp). A vector that is moved there is a spill, so this is a form of its own.
+static bool has_stack_slot(const ZydisDecodedInstruction *info)
+{
+    return (info->attributes & ZYDIS_ATTRIB_HAS_SIB) && info->raw.sib.base == SIB_STACK_POINTER &&
+           info->raw.sib.index == SIB_NO_INDEX && !has_extended_sib(info);
+}
+
 static uint64_t form_key(const ZydisDecodedInstruction *info)
 {
     // An operand-size prefix tells SSE from MMX.
     bool has_prefix =
         info->raw.prefix_count && info->raw.prefixes[0].value == X86_PREFIX_OPERAND_SIZE;
-    return (uint64_t)info->mnemonic << 32 | has_prefix << 24 | vector_length_code(info) << 20 |
-           info->opcode_map << 16 | info->opcode << 8 | info->encoding << 1 |
-           x86_has_memory_modrm(info);
+    return (uint64_t)info->mnemonic << 32 | has_stack_slot(info) << 25 | has_prefix << 24 |
+           vector_length_code(info) << 20 | info->opcode_map << 16 | info->opcode << 8 |
+           info->encoding << 1 | x86_has_memory_modrm(info);
 }
 
 static bool is_locked(const ZydisDecodedInstruction *info)

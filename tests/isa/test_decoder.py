@@ -105,6 +105,11 @@ MEANINGS = {
         movaps %xmm0,%xmm1                  |
         xorpd (%rax),%xmm1                  | load
         movups (%rax),%xmm1                 | load 128
+        movups 16(%rsp),%xmm1               | load
+        movups 16(%r12),%xmm1               | load 128
+        vmovups %xmm1,16(%rsp)              | store
+        vmovups %xmm1,(%rsp,%r12)           | store 128
+        vmovups %xmm1,(%rax)                | store 128
         pmaxsd %xmm0,%xmm1                  | 128
         pmovmskb %xmm0,%eax                 | 128
         paddd %mm0,%mm1                     | 64
