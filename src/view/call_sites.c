@@ -141,11 +141,11 @@ void view_call_sites(struct page *page, const struct selection *selection, id_li
                                     .order = order + first,
                                     .count =
                                         count_up_to(order, sites.count, key, *routine + 1) - first};
-        if (is_for_readers) {
-            add_for_readers(&view, *routine, its);
-        } else {
+        if (table) {
             table_begin_row(table, NO_SUBJECT);
             subject_columns(&view, table, *routine, its);
+        } else {
+            add_for_readers(&view, *routine, its);
         }
     }
     totals_deinit(&view.totals);
