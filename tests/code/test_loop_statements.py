@@ -250,6 +250,10 @@ def test_a_loop_is_matched_when_the_one_around_it_is_unrolled(workspace):
     record(workspace, "old", ROUNDS, "main", ["-O3", "-DROUNDS=two"])
     record(workspace, "new", ROUNDS, "main", ["-O3", "-DROUNDS=2"])
     assert compared_loops(workspace) == [(4, 0), (5, 5)]
+    rows = workspace.json("diff", "old", "new", "--by", "loop")["rows"]
+    (gone,) = (row for row in rows if not row["new_line"])
+    (outer,) = (loop for loop in workspace.json("loops", "-i", "old")["loops"] if loop["line"] == 4)
+    assert gone["old_period"] == outer["self_period"] < outer["period"]
     lines = workspace.hotloop("diff", "old", "new", "main").stdout.splitlines()
     (title,) = [line for line in lines if "loop 1.1" in line]
     assert re.search(r"5 +loop 1\.1 .* 5 +loop [12] ", title)

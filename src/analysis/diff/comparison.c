@@ -20,6 +20,11 @@ struct comparing {
     const bool *wanted;
     uint32_t run;
     VECTOR(struct cost) costs; // for each row and run
+    VECTOR(struct counted_loop {
+        uint32_t row, run;
+        uint32_t outer; // the nearest one around it, or NO_ID
+        struct cost cost;
+    }) counted_loops;
 };
 
 static const struct run *current_run(const struct comparing *comparing)
@@ -71,27 +76,76 @@ static void add_loops(struct comparing *comparing, const id_list *functions)
 {
     SCOPED(loop_ranking_deinit) struct loop_ranking ranking;
     loop_ranking_init(&ranking, current_run(comparing)->selection, functions);
+    SCOPED_MAP MAP(struct {
+        const struct loop *key;
+        uint32_t id; // of the counted loop that has its cost
+    }) counted = {0};
     vector_each(entry, &ranking.order) {
         const struct ranked_loop *ranked = *entry;
+        const struct loop *loop = ranked->report->loop;
+        __auto_type parent =
+            loop->parent == NO_ID
+                ? NULL
+                : map_find(&counted, &ranked->owner->forest.loops.items[loop->parent]);
+        uint32_t outer = parent ? parent->id : NO_ID;
+        map_entry(&counted, loop)->id = outer;
         uint32_t function = ranked->owner->function;
         struct matched_loop matched;
         if (!ranked->report->costs->samples ||
-            !match_loop(&comparing->loops, comparing->run, function, &ranked->owner->forest,
-                        ranked->report->loop, &matched))
+            !match_loop(&comparing->loops, comparing->run, function, &ranked->owner->forest, loop,
+                        &matched))
             continue;
-        struct source_position position = users_position(ranked->report->loop->location);
+        struct source_position position = users_position(loop->location);
         struct compared_key key = {matched.line, .rank = matched.rank};
         if (!key.line.file) {
             key.line.line = ranked - ranked->owner->loops;
-            key.rank = ranked->report->loop->depth;
+            key.rank = loop->depth;
         }
         struct compared *row = add_cost(comparing, function, key, position, *ranked->report->costs);
-        row->depth = row->depth ? MINIMUM(row->depth, ranked->report->loop->depth)
-                                : ranked->report->loop->depth;
+        map_entry(&counted, loop)->id = comparing->counted_loops.count;
+        vector_push(&comparing->counted_loops,
+                    (struct counted_loop){.row = vector_index(&comparing->comparison->rows, row),
+                                          .run = comparing->run,
+                                          .outer = outer,
+                                          .cost = *ranked->report->costs});
+        row->depth = row->depth ? MINIMUM(row->depth, loop->depth) : loop->depth;
         if (!key.line.file) {
             SCOPED_BUFFER struct buffer number = {0};
             add_loop_number(&number, &ranked->owner->forest, key.line.line);
             row->loop_number = arena_string(&comparing->comparison->arena, buffer_string(&number));
+        }
+    }
+}
+
+static bool is_on_both_sides(const struct comparing *comparing, uint32_t row)
+{
+    size_t run_count = comparing->counterparts->runs.count;
+    bool has_side[2] = {false, false};
+    for (size_t run = 0; run < run_count; run++)
+        has_side[run < comparing->counterparts->old_count] |=
+            comparing->costs.items[row * run_count + run].samples > 0;
+    return has_side[0] && has_side[1];
+}
+
+// A loop that only one side has does not take with it the inner loops that both have. If the
+// compiler unrolls the outer loop here, only the counting of `r` is gone:
+//
+//     for (int r = 0; r < 2; r++)
+//         for (int i = 0; i < n; i++)
+//             work(i);
+static void discount_surviving_loops(struct comparing *comparing)
+{
+    const struct counted_loop *loops = comparing->counted_loops.items;
+    vector_each(inner, &comparing->counted_loops) {
+        if (!is_on_both_sides(comparing, inner->row))
+            continue;
+        for (uint32_t id = inner->outer; id != NO_ID && !is_on_both_sides(comparing, loops[id].row);
+             id = loops[id].outer) {
+            struct cost *cost =
+                &comparing->costs
+                     .items[loops[id].row * comparing->counterparts->runs.count + inner->run];
+            cost->samples -= MINIMUM(cost->samples, inner->cost.samples);
+            cost->period -= MINIMUM(cost->period, inner->cost.period);
         }
     }
 }
@@ -168,6 +222,8 @@ void comparison_init(struct comparison *comparison, struct counterparts *counter
     comparing.loops.lines = &comparing.matcher;
     for (; comparing.run < run_count; comparing.run++)
         totals[comparing.run] = add_run(&comparing);
+    discount_surviving_loops(&comparing);
+    vector_deinit(&comparing.counted_loops);
     loop_matcher_deinit(&comparing.loops);
     line_matcher_deinit(&comparing.matcher);
 
@@ -178,6 +234,8 @@ void comparison_init(struct comparison *comparison, struct counterparts *counter
     for (size_t first = 0; first < comparing.costs.count; first += run_count)
         judge(&comparison->rows.items[first / run_count], counterparts,
               &comparing.costs.items[first], &bars);
+    vector_keep_if(row, &comparison->rows,
+                   unit != COMPARE_LOOPS || row->difference.old || row->difference.new);
     vector_sort(&comparison->rows, compare_rows);
     vector_deinit(&comparing.costs);
 }
