@@ -181,13 +181,19 @@ static void add_notes(struct page *page, struct loop_ranking *ranking)
         note_withheld_ratios(ranking->analyser.selection, &ranking->analyser.ratios, &page->notes);
 }
 
-static const char *why_empty(const struct loop_ranking *ranking, struct row_limits limits)
+static const char *why_empty(const struct loop_ranking *ranking,
+                             const struct loops_request *request)
 {
     vector_each(function, &ranking->functions) {
         if (function->problem.code)
             return "No hot loop was found, but not all code could be read.";
     }
-    return limits.least_share > 0 ? "No loop is hot." : "No loops were found.";
+    if (!(request->limits.least_share > 0))
+        return "No loops were found.";
+    return !request->has_totals &&
+                   event_has_stacks(ranking->analyser.selection->series.items->event)
+               ? "No loop is hot by itself. `hotloop loops --children` adds what each loop calls."
+               : "No loop is hot.";
 }
 
 // Of a function that was asked for only as the host of inlined ones, only their loops are wanted.
@@ -293,7 +299,7 @@ struct table *view_loops(struct page *page, const struct selection *selection,
     note_left_out(page, table, count - shown.count, "more loop",
                   cost_share(cut, selection_total(selection)));
     if (!table->rows.count)
-        table->footer = why_empty(&ranking, limits);
+        table->footer = why_empty(&ranking, request);
     add_notes(page, &ranking);
     return table;
 }

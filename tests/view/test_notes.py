@@ -1,6 +1,7 @@
 """Which notes a reader gets. JSON has all of them."""
 
-from support import Binary, PerfData, note_codes, recording_of
+from support import Binary, Event, PerfData, note_codes, recording_of
+from support.stacks import chain_event
 
 
 def notes_in_text(workspace, *arguments):
@@ -61,3 +62,9 @@ def test_nobody_is_asked_for_the_source_of_the_c_library(workspace):
     data.write(workspace / "perf.data")
     assert "missing-source" in note_codes(workspace.json("annotate"))
     assert notes_in_text(workspace, "annotate") == []
+
+
+def test_an_empty_table_of_loops_points_to_totals_only_where_there_are_stacks(workspace, trio):
+    for event, has_advice in ((chain_event(), True), (Event(), False)):
+        recording_of(trio, {"main": 1000}, PerfData(event)).write(workspace / "perf.data")
+        assert ("--children" in workspace.hotloop("loops").stdout) == has_advice
