@@ -1,6 +1,8 @@
 #include "format/carried.h"
 #include "support/unit.h"
 
+#include <assert.h>
+
 static struct bytes text(const char *string)
 {
     return (struct bytes){(const uint8_t *)string, strlen(string)};
@@ -57,6 +59,7 @@ TEST(the_stored_layout_stays_readable)
 {
     SCOPED(carried_deinit) struct carried carried = parse(stored, 80, !HOST_IS_BIG_ENDIAN);
     assert_int_equal(carried.code.count, 1);
+    assert(carried.code.items);
     struct carried_code code = carried.code.items[0];
     assert_int_equal(code.pid, 42);
     assert_int_equal(code.address, 0x1000);

@@ -5,6 +5,7 @@
 #include "code/files/find.h"
 #include "code/files/source_paths.h"
 
+#include <assert.h>
 #include <dwarf.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -129,6 +130,7 @@ struct dwo_search {
 static struct elf_file *try_dwo(const struct dwo_search *search,
                                 const struct manifest_entry *archived, const char *path)
 {
+    assert(archived || path);
     struct stat status = {0};
     if (!archived && stat(path, &status) != 0)
         return NULL;

@@ -76,12 +76,12 @@ static void skim_from_guess(void *context, struct slice slice)
     const struct round *round = context;
     const struct skimmer *skimmer = round->skimmer;
     SCOPED(window_close) struct window window = {0};
-    struct cursor stream = {.left = SIZE_MAX};
+    struct cursor stream = {0};
     for (size_t i = slice.first; i < slice.end; i++) {
         size_t chunk = skimmer->first_ahead + i;
         struct bytes rest = bytes_from(skimmer->stream, chunk * CHUNK_SIZE);
         window_move(&window, round->windowed, rest.data);
-        if (stream.left > rest.size) {
+        if (i == slice.first || stream.left > rest.size) {
             stream = cursor_over(rest, skimmer->header->swapped);
             if (!guess_start(&stream))
                 return;
