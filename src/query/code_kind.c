@@ -1,0 +1,42 @@
+#include "query/code_kind.h"
+
+#include "base/text.h"
+#include "format/wait.h"
+#include "query/system_code.h"
+
+enum code_kind image_code_kind(const struct profile *profile, uint32_t image)
+{
+    const struct image_origin *origin = image_set_origin(profile->images, image);
+    if (text_equals(origin->path, WAITS_IMAGE))
+        return CODE_WAITING;
+    switch (origin->kind) {
+    case IMAGE_KERNEL:
+    case IMAGE_MODULE: return CODE_KERNEL;
+    case IMAGE_GENERATED:
+    case IMAGE_ANONYMOUS: return CODE_GENERATED;
+    case IMAGE_UNMAPPED: return CODE_OTHER;
+    case IMAGE_FILE:
+    case IMAGE_VDSO: break;
+    }
+    return is_system_image(origin) || is_runtime_image(origin) ? CODE_LIBRARY : CODE_OWN;
+}
+
+enum code_kind routine_code_kind(const struct frames *frames, uint32_t routine)
+{
+    const struct function *function = routine_entry(frames, routine);
+    enum code_kind kind = image_code_kind(frames->profile, function->image);
+    if (!function->symbol.raw_name)
+        return kind;
+    if (kind == CODE_WAITING && text_equals(function->symbol.raw_name, UNSAMPLED_RUNNING))
+        return CODE_OTHER;
+    return kind == CODE_OWN && is_standard_function(routine_name(frames, routine)) ? CODE_LIBRARY
+                                                                                   : kind;
+}
+
+const char *code_kind_title(enum code_kind kind)
+{
+    static const char *const titles[CODE_KINDS] = {
+        [CODE_OWN] = "Own code",  [CODE_LIBRARY] = "Libraries", [CODE_GENERATED] = "Generated code",
+        [CODE_KERNEL] = "Kernel", [CODE_WAITING] = "Waiting",   [CODE_OTHER] = "Other"};
+    return titles[kind];
+}
