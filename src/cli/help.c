@@ -71,7 +71,8 @@ static void print_options(struct help *help, unsigned groups)
         line_pad_to(&help->line, strlen("  -x, "));
         line_add_format(&help->line, STYLE_NAME, "--%s", spec->name);
         if (spec->value)
-            line_add_format(&help->line, STYLE_PLAIN, " %s", spec->value);
+            line_add_format(&help->line, STYLE_PLAIN, "%s%s",
+                            option_value_is_optional(spec) ? "" : " ", spec->value);
         finish_wrapped(help, OPTION_COLUMN, STYLE_PLAIN, spec->help);
     }
 }

@@ -34,6 +34,13 @@ static struct error *unknown_option(const char *word, unsigned groups)
     return error_usage("--%s is no option of this command", name);
 }
 
+static int argument_of(const struct option_spec *spec)
+{
+    if (option_value_is_optional(spec))
+        return optional_argument;
+    return spec->value ? required_argument : no_argument;
+}
+
 struct error *options_parse(struct options *options, unsigned groups, int word_count, char **words)
 {
     SCOPED_BUFFER struct buffer letters = {0};
@@ -44,11 +51,10 @@ struct error *options_parse(struct options *options, unsigned groups, int word_c
         const struct option_spec *spec = &option_specs[i];
         if (!(spec->group & groups))
             continue;
-        vector_push(&names,
-                    (struct option){.name = spec->name,
-                                    .has_arg = spec->value ? required_argument : no_argument,
-                                    .flag = NULL,
-                                    .val = FIRST_LONG_CODE + i});
+        vector_push(&names, (struct option){.name = spec->name,
+                                            .has_arg = argument_of(spec),
+                                            .flag = NULL,
+                                            .val = FIRST_LONG_CODE + i});
         if (spec->letter)
             buffer_add(&letters, (char[]){spec->letter, ':'}, spec->value ? 2 : 1);
     }

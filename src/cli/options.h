@@ -115,6 +115,12 @@ struct option_spec {
     const char *help;
 };
 
+// As in --user-regs[=LIST].
+static inline bool option_value_is_optional(const struct option_spec *spec)
+{
+    return spec->value && spec->value[0] == '[' && spec->value[1] == '=';
+}
+
 extern const struct option_spec option_specs[];
 extern const size_t option_spec_count;
 

@@ -16,15 +16,15 @@ enum {
 
 // The general registers, by their numbers in <asm/perf_regs.h>. x86-64 refuses ds, es, fs and gs.
 #if defined(__x86_64__)
-#define UNWINDING_REGISTERS 0xff0fff
+#define GENERAL_REGISTERS 0xff0fff
 #elif defined(__i386__) || defined(__arm__)
-#define UNWINDING_REGISTERS 0xffff
+#define GENERAL_REGISTERS 0xffff
 #elif defined(__aarch64__)
-#define UNWINDING_REGISTERS 0x1ffffffff
+#define GENERAL_REGISTERS 0x1ffffffff
 #elif defined(__riscv)
-#define UNWINDING_REGISTERS 0xffffffff
+#define GENERAL_REGISTERS 0xffffffff
 #else
-#define UNWINDING_REGISTERS 0
+#define GENERAL_REGISTERS 0
 #endif
 
 static struct error *set_rate(const struct record_request *request,
@@ -51,25 +51,30 @@ static struct error *set_rate(const struct record_request *request,
 
 bool can_copy_stacks(void)
 {
-    return UNWINDING_REGISTERS;
+    return GENERAL_REGISTERS;
+}
+
+static void ask_for_registers(struct perf_event_attr *attribute, uint64_t mask)
+{
+    attribute->sample_type |= PERF_SAMPLE_REGS_USER;
+    attribute->sample_regs_user = mask;
 }
 
 static void ask_for_copies(struct perf_event_attr *attribute, uint32_t size)
 {
-    attribute->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    attribute->sample_regs_user = UNWINDING_REGISTERS;
+    ask_for_registers(attribute, GENERAL_REGISTERS);
+    attribute->sample_type |= PERF_SAMPLE_STACK_USER;
     attribute->sample_stack_user = size;
 }
 
-void attributes_follow_frame_pointers(struct perf_event_attr *attribute)
+void attributes_follow_frame_pointers(struct perf_event_attr *attribute, bool keeps_registers)
 {
     attribute->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
     attribute->sample_regs_user = attribute->sample_stack_user = 0;
-    // A function that has made no frame has its caller only in the link register.
-    if (machine_is("aarch64")) {
-        attribute->sample_type |= PERF_SAMPLE_REGS_USER;
-        attribute->sample_regs_user = 1 << ARM64_LINK_REGISTER;
-    }
+    if (keeps_registers)
+        ask_for_registers(attribute, GENERAL_REGISTERS);
+    else if (machine_is("aarch64")) // a function that has made no frame has its caller only there
+        ask_for_registers(attribute, 1 << ARM64_LINK_REGISTER);
 }
 
 static struct error *copy_stacks(const char *size_text, struct perf_event_attr *attribute)
@@ -97,7 +102,7 @@ static struct error *set_stacks(const char *method, struct perf_event_attr *attr
         return NULL;
     }
     if (!method || text_equals(method, "fp")) {
-        attributes_follow_frame_pointers(attribute);
+        attributes_follow_frame_pointers(attribute, false);
         return NULL;
     }
     if (text_equals(method, "dwarf"))
@@ -130,6 +135,10 @@ struct error *attributes_for_request(const struct record_request *request,
     };
     TRY(set_rate(request, attribute));
     TRY(set_stacks(request->call_graph, attribute));
+    if (request->wants_registers && !GENERAL_REGISTERS)
+        return error_create("registers cannot be recorded on this architecture");
+    if (request->wants_registers)
+        ask_for_registers(attribute, GENERAL_REGISTERS);
     if (attribute->branch_sample_type)
         attribute->sample_type |= PERF_SAMPLE_BRANCH_STACK;
     return NULL;
@@ -153,8 +162,8 @@ static size_t default_buffer_size(const struct record_request *request,
                    : 8 << 20;
     if (attribute->sample_type & PERF_SAMPLE_STACK_USER)
         return 16 << 20;
-    return attribute->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK) ? 2 << 20
-                                                                                       : 512 << 10;
+    uint64_t bulky = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER;
+    return attribute->sample_type & bulky ? 2 << 20 : 512 << 10;
 }
 
 struct error *buffer_pages(const struct record_request *request,

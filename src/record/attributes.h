@@ -13,7 +13,7 @@ enum {
 bool can_copy_stacks(void);
 
 // Asks for the kernel's chain alone, also where a copy of the stack was asked for before.
-void attributes_follow_frame_pointers(struct perf_event_attr *attribute);
+void attributes_follow_frame_pointers(struct perf_event_attr *attribute, bool keeps_registers);
 
 // The fields that all events share: the rate, the clock and what a sample holds.
 MUST_CHECK struct error *attributes_for_request(const struct record_request *request,

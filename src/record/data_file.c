@@ -92,11 +92,13 @@ static struct error *describe_events(struct data_file *file, const struct plan *
     SCOPED_VECTOR VECTOR(struct perf_written_event) events = {0};
     SCOPED_FREE struct perf_event_attr *attributes =
         allocate(plan->events.count, sizeof *attributes);
+    uint64_t only_for_unwinding =
+        PERF_SAMPLE_STACK_USER | (plan->keeps_registers ? 0 : PERF_SAMPLE_REGS_USER);
     vector_each(event, &plan->events) {
         struct perf_event_attr *written = &attributes[events.count];
         *written = event->attribute;
         if (plan->unwinds_stacks && written->sample_stack_user)
-            written->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+            written->sample_type &= ~only_for_unwinding;
         vector_push(&events, (struct perf_written_event){
                                  .name = event->name,
                                  .attribute = {(const uint8_t *)written, written->size},

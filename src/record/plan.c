@@ -268,8 +268,8 @@ static struct error *add_group(struct planner *planner, const char *text, bool n
     bool needs_counters = false;
     for (struct wanted_event *event = group.events; event < group.events + group.count; event++) {
         TRY(limit_precision(event, text));
-        if (event->attribute.precise_ip && plan->unwinds_stacks)
-            attributes_follow_frame_pointers(&event->attribute); // see add_default_event
+        if (event->attribute.precise_ip && plan->unwinds_stacks) // see add_default_event
+            attributes_follow_frame_pointers(&event->attribute, plan->keeps_registers);
         needs_counters |= event->attribute.type != PERF_TYPE_SOFTWARE;
     }
     TRY(needs_counters && planner->core_kinds.count
@@ -293,7 +293,8 @@ static void drop_events(struct plan *plan)
 // stack from the interrupt that follows. No unwinding can start from such a mixture.
 static struct error *add_default_event(struct planner *planner)
 {
-    const char *cycles = planner->shared.sample_stack_user ? "cycles" : "cycles:P";
+    bool needs_registers = planner->shared.sample_stack_user || planner->plan->keeps_registers;
+    const char *cycles = needs_registers ? "cycles" : "cycles:P";
     struct error *error = add_group(planner, cycles, true);
     if (!error)
         return NULL;
@@ -305,7 +306,8 @@ static struct error *add_default_event(struct planner *planner)
 struct error *plan_init(struct plan *plan, const struct record_request *request,
                         const struct target *target, bool starts_paused, record_warning *warn)
 {
-    *plan = (struct plan){.unwinds_stacks = !request->call_graph && can_copy_stacks()};
+    *plan = (struct plan){.unwinds_stacks = !request->call_graph && can_copy_stacks(),
+                          .keeps_registers = request->wants_registers};
     SCOPED(planner_deinit) struct planner planner = {.plan = plan, .target = target, .warn = warn};
     TRY(attributes_for_request(request, &planner.shared));
     TRY(buffer_pages(request, &planner.shared, &plan->buffer_pages));

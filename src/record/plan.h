@@ -19,7 +19,8 @@ struct plan {
     size_t wanted_count; // without watchers, and variants for other kinds of core
     size_t buffer_pages;
     bool samples_kernel;
-    bool unwinds_stacks; // so that the copies of stacks stay out of the file
+    bool unwinds_stacks;  // so that the copies of stacks stay out of the file
+    bool keeps_registers; // though they were taken for unwinding
 };
 
 // Deinitialise it even after an error.

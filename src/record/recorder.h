@@ -13,6 +13,7 @@ struct record_request {
     bool wants_stacks;      // as it does anyway: perf needs -g, so users give it
     bool wants_branches;
     bool wants_off_cpu;
+    bool wants_registers;
     const char *buffer_size; // pages, or bytes with K, M or G
 
     const char *delay, *duration, *control, *max_size; // as the user gave them

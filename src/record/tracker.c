@@ -208,6 +208,7 @@ static void add_sample(struct tracker *tracker, const struct perf_record *record
         return;
     // The file describes the samples as they are written, but the kernel's still have their copies.
     struct perf_attribute attribute = events->events.items[event].attribute;
+    bool keeps_registers = attribute.fields & FIELD_USER_REGISTERS;
     if (attribute.is_unwound)
         attribute.fields |= FIELD_USER_REGISTERS | FIELD_USER_STACK;
     struct sample_details details;
@@ -218,7 +219,8 @@ static void add_sample(struct tracker *tracker, const struct perf_record *record
     struct live_process *process = find_process(tracker, sample.pid);
     if (attribute.is_unwound) {
         const unwound_chain *chain = tracker_unwind(tracker, &sample);
-        perf_redact_sample(&tracker->file->records, &attribute, record, chain->items, chain->count);
+        perf_redact_sample(&tracker->file->records, &attribute, record, chain->items, chain->count,
+                           keeps_registers);
     } else {
         pass_on(tracker, record);
         note_call_chain(tracker, process, &sample, details.call_chain);

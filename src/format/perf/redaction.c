@@ -30,7 +30,7 @@ bool perf_samples_hold_data(const struct perf_attribute *attribute)
 
 void perf_redact_sample(struct buffer *out, const struct perf_attribute *attribute,
                         const struct perf_record *record, const uint64_t *chain,
-                        size_t chain_length)
+                        size_t chain_length, bool keeps_registers)
 {
     size_t start = out->count;
     struct perf_sample_parts parts = perf_split_sample(attribute, record);
@@ -47,6 +47,8 @@ void perf_redact_sample(struct buffer *out, const struct perf_attribute *attribu
     if (kept_fields(attribute) & FIELD_RAW)
         buffer_add_bytes(out, parts.raw);
     buffer_add_bytes(out, parts.branches);
+    if (keeps_registers)
+        buffer_add_bytes(out, parts.registers);
     buffer_add_bytes(out, parts.memory_access);
 
     out->count = MINIMUM(out->count, start + UINT16_MAX / WORD * WORD);

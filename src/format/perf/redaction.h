@@ -22,7 +22,7 @@ static inline bool perf_samples_need_unwinding(const struct perf_attribute *attr
 // Appends a copy of a sample. One that needs unwinding gets this chain in place of its own.
 void perf_redact_sample(struct buffer *out, const struct perf_attribute *attribute,
                         const struct perf_record *record, const uint64_t *chain,
-                        size_t chain_length);
+                        size_t chain_length, bool keeps_registers);
 
 // Whether a record other than a sample belongs in the copy as it is. The others hold such data, or
 // have their content elsewhere in the copy.

@@ -143,6 +143,7 @@ struct perf_sample_parts perf_split_sample(const struct perf_attribute *attribut
     parts.branches = passed_part(&cursor, &mark);
     if ((fields & FIELD_USER_REGISTERS) && cursor_u64(&cursor) != REGISTERS_NONE)
         cursor_take(&cursor, size_of_words(attribute->user_register_mask));
+    parts.registers = passed_part(&cursor, &mark);
     if (fields & FIELD_USER_STACK)
         take_stack(&cursor, &(uint64_t){0});
     parts.memory_access = cursor_take(

@@ -60,11 +60,11 @@ struct perf_readings perf_parse_readings(const struct perf_attribute *attribute,
 void perf_parse_details(const struct perf_attribute *attribute, const struct perf_record *record,
                         struct sample_details *details);
 
-// A sample's body in pieces, each with the counts that go with it. The user's registers and stack,
-// which lie before the last, are in none.
+// A sample's body in pieces, each with the counts that go with it. The user's stack, which lies
+// before the last, is in none.
 struct perf_sample_parts {
     struct bytes start; // the fixed fields and the readings
-    struct bytes call_chain, raw, branches;
+    struct bytes call_chain, raw, branches, registers;
     struct bytes memory_access; // the weight and the data source
 };
 

@@ -48,7 +48,8 @@ static void copy_sample(struct redaction *redaction, struct perf_record record, 
     uint32_t event = perf_event_of_sample(header, &record);
     if (event == NO_ID) { // an empty one is as unreadable, and hides nothing
         record.body.size = 0;
-        perf_redact_sample(&redaction->records, &(struct perf_attribute){0}, &record, NULL, 0);
+        perf_redact_sample(&redaction->records, &(struct perf_attribute){0}, &record, NULL, 0,
+                           false);
         return;
     }
     const struct perf_attribute *attribute = &header->events.items[event].attribute;
@@ -59,7 +60,7 @@ static void copy_sample(struct redaction *redaction, struct perf_record record, 
         unwind(redaction, &sample);
     }
     perf_redact_sample(&redaction->records, attribute, &record, redaction->chain.items,
-                       redaction->chain.count);
+                       redaction->chain.count, false);
 }
 
 static struct error *flush(struct redaction *redaction)

@@ -105,7 +105,7 @@ bool plan_fit_copies(struct plan *plan, const struct record_request *request, si
             frequency = attribute->sample_freq = attribute->sample_freq * budget.rate / rate;
         attribute->sample_stack_user = budget.copy_size;
         if (!budget.copy_size)
-            attributes_follow_frame_pointers(attribute);
+            attributes_follow_frame_pointers(attribute, plan->keeps_registers);
     }
     warn_of_cost(budget, frequency, buffer_size, cpu_count, warn);
     return true;
