@@ -17,11 +17,13 @@ enum entry_kind {
     ENTRY_RUN = 14,
     ENTRY_SIZE_LIMIT = 17,
     ENTRY_KEPT_SOURCE = 18,
+    ENTRY_MACHINE = 24,
 };
 
 enum {
     SMALLEST_RECORD = 80, // perf warns of a shorter one
-    MAX_FIELDS = 11
+    MAX_FIELDS = 11,
+    MEGAHERTZ_IN_GIGAHERTZ = 1000
 };
 
 struct entry_header {
@@ -143,6 +145,17 @@ void carried_write_run(struct carried_writer *writer, struct carried_run run)
     write_entry(writer, (struct entry){.kind = ENTRY_RUN,
                                        .field_count = 3,
                                        .fields = {run.elapsed, run.cpu_time, run.runnable}});
+}
+
+void carried_write_machine(struct carried_writer *writer, const struct machine *machine)
+{
+    const uint64_t *caches = machine->cache_sizes;
+    uint64_t megahertz = (uint64_t)(machine->cycles_per_ns * MEGAHERTZ_IN_GIGAHERTZ);
+    write_entry(writer,
+                (struct entry){.kind = ENTRY_MACHINE,
+                               .field_count = 6,
+                               .fields = {caches[0], caches[1], caches[2], machine->line_size,
+                                          machine->vector_size, megahertz}});
 }
 
 void carried_write_size_limit(struct carried_writer *writer, uint64_t limit)
@@ -267,6 +280,13 @@ static bool add_entry(struct carried *carried, const struct entry *entry)
     case ENTRY_RUN:
         carried->run =
             (struct carried_run){.elapsed = field[0], .cpu_time = field[1], .runnable = field[2]};
+        break;
+    case ENTRY_MACHINE:
+        carried->machine =
+            (struct machine){.cache_sizes = {field[0], field[1], field[2]},
+                             .line_size = field[3],
+                             .vector_size = field[4],
+                             .cycles_per_ns = (double)field[5] / MEGAHERTZ_IN_GIGAHERTZ};
         break;
     case ENTRY_SIZE_LIMIT: carried->size_limit = field[0]; break;
     case ENTRY_USAGE:

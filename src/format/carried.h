@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "format/fingerprint.h"
+#include "format/machine.h"
 #include "format/perf/record.h"
 
 enum {
@@ -122,10 +123,11 @@ struct carried {
     VECTOR(struct carried_sighting) sightings;
     struct carried_run run;     // zeroed if unknown
     struct carried_usage usage; // zeroed if unknown
-    uint64_t size_limit;        // in bytes, if sampling stopped there; else zero
-    struct bytes recorder;      // "hotloop 0.1.0"; empty if another tool made the recording
-    bool is_finished;           // else that recorder was killed, or its disk was full
-    bool has_later_version;     // some entries need a later hotloop
+    struct machine machine;
+    uint64_t size_limit;    // in bytes, if sampling stopped there; else zero
+    struct bytes recorder;  // "hotloop 0.1.0"; empty if another tool made the recording
+    bool is_finished;       // else that recorder was killed, or its disk was full
+    bool has_later_version; // some entries need a later hotloop
     uint64_t damaged_entries;
 };
 
@@ -164,4 +166,5 @@ void carried_write_usage(struct carried_writer *writer, const struct carried_usa
 void carried_write_timing(struct carried_writer *writer, struct carried_timing timing);
 void carried_write_sighting(struct carried_writer *writer, const struct carried_sighting *sighting);
 void carried_write_run(struct carried_writer *writer, struct carried_run run);
+void carried_write_machine(struct carried_writer *writer, const struct machine *machine);
 void carried_write_size_limit(struct carried_writer *writer, uint64_t limit);

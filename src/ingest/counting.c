@@ -108,6 +108,14 @@ static void list_tasks(struct counting *counting)
     }
 }
 
+static struct machine machine_of(const struct recording *recording)
+{
+    struct machine machine = recording->inputs.items[0]->machine;
+    vector_each(input, &recording->inputs)
+        machine = machine_in_common(machine, (*input)->machine);
+    return machine;
+}
+
 struct error *recording_count(struct recording *recording, const struct count_request *request,
                               struct profile *profile)
 {
@@ -134,6 +142,7 @@ struct error *recording_count(struct recording *recording, const struct count_re
     struct catalog *catalog = &recording->catalog;
     *profile = (struct profile){.events = &catalog->events,
                                 .images = &catalog->images,
+                                .machine = machine_of(recording),
                                 .jobs = recording->jobs,
                                 .is_by_stack = request->dimensions & BY_STACK,
                                 .is_by_branch = request->dimensions & BY_BRANCH};

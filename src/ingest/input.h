@@ -65,6 +65,7 @@ struct input {
     const struct trace_source *trace; // NULL if it has none
     struct host host;
     const char *format, *variant, *recorder, *command, *processor;
+    struct machine machine;
     struct sample_clock clock;
     uint64_t first_change, last_change; // the times of forks, mappings and exits; zero if unknown
     struct carried carried;

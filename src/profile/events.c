@@ -49,6 +49,7 @@ uint32_t event_list_add(struct event_list *events, struct event event, struct st
             known->inputs_hash += event.inputs_hash;
             known->is_precise &= event.is_precise;
             known->has_memory_accesses |= event.has_memory_accesses;
+            known->has_registers |= event.has_registers;
             known->input_count++;
             known->has_cpus = event.has_cpus;
             known->lacks_some_stacks |= event_has_stacks(known) != event_has_stacks(&event);

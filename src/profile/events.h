@@ -14,6 +14,7 @@ struct event {
     bool has_cpus;          // in the last input that has it
     bool lacks_some_stacks; // one input has its stacks and another does not
     bool has_call_chains, has_stack_copies, has_branches, has_memory_accesses;
+    bool has_registers;          // the user's, and not only the link register; in some input
     bool is_unwound;             // only the callers are left of its stack copies
     bool has_frame_pointers_too; // the kernel's chain came with each stack copy
     bool has_call_branches;      // its branches are the calls that had not returned

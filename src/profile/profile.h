@@ -13,6 +13,7 @@
 #include "profile/activity.h"
 #include "profile/branch_counts.h"
 #include "profile/events.h"
+#include "profile/machine.h"
 #include "profile/names.h"
 
 struct cost {
@@ -105,6 +106,7 @@ struct profile {
     unsigned jobs;    // how many workers may be used on it
     bool is_by_stack; // else there is only the empty stack
     bool is_by_branch;
+    struct machine machine;
 
     VECTOR(struct location) locations; // by image, then address
     VECTOR(struct function) functions;

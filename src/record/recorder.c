@@ -1,4 +1,5 @@
 #include "record/recorder.h"
+#include "record/machine.h"
 
 #include "base/file.h"
 #include "base/sort.h"
@@ -235,6 +236,15 @@ static void carry_usage(struct recorder *recorder)
         recorder->warn(note->message);
 }
 
+// The clock is measured last, when the core is least likely to be still slow from idling.
+static void carry_machine(struct recorder *recorder)
+{
+    struct machine machine = describe_machine();
+    if (recorder->request->wants_registers)
+        machine.cycles_per_ns = measure_cycles_per_ns();
+    carried_write_machine(&recorder->file.carried, &machine);
+}
+
 static void finish(struct recorder *recorder)
 {
     struct tracker *tracker = &recorder->tracker;
@@ -253,6 +263,7 @@ static void finish(struct recorder *recorder)
     tracker->lost = MAXIMUM(tracker->lost, lost);
     carry_usage(recorder);
     carried_write_run(&recorder->file.carried, usage_of_run(&recorder->usage));
+    carry_machine(recorder);
     tracker_finish(tracker);
 }
 

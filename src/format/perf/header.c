@@ -19,8 +19,7 @@ static struct section take_section(struct cursor *cursor)
     return (struct section){offset, cursor_u64(cursor)};
 }
 
-// A string is its padded size and then itself.
-static struct bytes take_string(struct cursor *cursor)
+struct bytes perf_take_string(struct cursor *cursor)
 {
     return bytes_before_nul(cursor_take(cursor, cursor_u32(cursor)));
 }
@@ -47,7 +46,7 @@ static void read_event_names(struct perf_header *header, struct cursor cursor)
     for (uint32_t i = 0; i < count; i++) {
         cursor_take(&cursor, attribute_size);
         uint32_t id_count = cursor_u32(&cursor);
-        struct bytes name = take_string(&cursor);
+        struct bytes name = perf_take_string(&cursor);
         struct bytes ids = cursor_take_array(&cursor, id_count, sizeof(uint64_t));
         if (cursor.overrun)
             return;
@@ -250,14 +249,14 @@ uint64_t perf_record_time(const struct perf_header *header, const struct perf_re
 struct bytes perf_header_string(const struct perf_header *header, enum perf_feature feature)
 {
     struct cursor cursor = cursor_over(header->features[feature], header->swapped);
-    return take_string(&cursor);
+    return perf_take_string(&cursor);
 }
 
 void perf_header_command_line(const struct perf_header *header, struct buffer *command)
 {
     struct cursor cursor = cursor_over(header->features[FEATURE_COMMAND_LINE], header->swapped);
     for (uint32_t left = cursor_u32(&cursor); left > 0 && cursor.left > 0; left--) {
-        struct bytes word = take_string(&cursor);
+        struct bytes word = perf_take_string(&cursor);
         if (command->count)
             buffer_add_char(command, ' ');
         buffer_add_bytes(command, word);

@@ -88,6 +88,9 @@ const struct perf_attribute *perf_record_attribute(const struct perf_header *hea
 // When a kernel record other than a sample happened, if records say.
 uint64_t perf_record_time(const struct perf_header *header, const struct perf_record *record);
 
+// A string in a feature is its padded size and then itself.
+struct bytes perf_take_string(struct cursor *cursor);
+
 // The content of a feature that is one string.
 struct bytes perf_header_string(const struct perf_header *header, enum perf_feature feature);
 

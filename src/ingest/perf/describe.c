@@ -1,4 +1,5 @@
 // What a perf.data file says of itself: its events, its host, and what went wrong with it.
+#include "format/perf/machine.h"
 #include "format/perf/off_cpu.h"
 #include "format/perf/simpleperf.h"
 #include "ingest/perf/closing_samples.h"
@@ -50,6 +51,8 @@ static uint32_t add_event(const struct input *input, struct catalog *catalog, si
         .is_unwound = attribute->is_unwound,
         .has_frame_pointers_too = attribute->is_unwound && !attribute->excludes_user_chain,
         .has_call_branches = perf_branches_are_calls(attribute),
+        .has_registers = (attribute->fields & FIELD_USER_REGISTERS) &&
+                         __builtin_popcountll(attribute->user_register_mask) > 1,
         .has_branches = attribute->fields & FIELD_BRANCHES,
         .has_memory_accesses = (attribute->fields & FIELD_DATA_SOURCE) &&
                                (attribute->fields & (FIELD_WEIGHT | FIELD_WEIGHT_STRUCT)),
@@ -115,6 +118,8 @@ static void describe_carried(struct input *input, struct catalog *catalog)
     const struct carried *carried = &input->carried;
     if (carried->recorder.size)
         input->recorder = catalog_string(catalog, carried->recorder);
+    input->machine =
+        carried->recorder.size ? carried->machine : perf_header_machine(&reader->header);
     if (!reader->kallsyms.size)
         reader->kallsyms = carried_kernel_file(carried, CARRIED_KALLSYMS);
     // Our recorder keeps its file whole as it goes.
