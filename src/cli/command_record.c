@@ -1,9 +1,8 @@
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/recording.h"
 
 #include <stdlib.h>
-
-#ifdef __linux__
 
 static void print_result(const struct record_result *result, const struct record_request *request)
 {
@@ -33,33 +32,18 @@ static void print_result(const struct record_result *result, const struct record
     console_complain(buffer_string(&line));
 }
 
-static void stay_quiet(const char *message)
-{
-    (void)message;
-}
-
 static struct error *run_record(const struct options *options)
 {
     struct record_request request = options->record;
     request.command = options->arguments;
     struct record_result result;
-    TRY(record(&request, options->is_quiet ? stay_quiet : console_complain, &result));
+    TRY(record_on_console(&request, options->is_quiet, &result));
     if (!options->is_quiet)
         print_result(&result, &request);
     if (result.exit_status)
         exit(result.exit_status);
     return NULL;
 }
-
-#else
-
-static struct error *run_record(const struct options *options)
-{
-    (void)options;
-    return error_create("recording needs Linux; on FreeBSD record with `pmcstat -O FILE`");
-}
-
-#endif
 
 const struct command record_command = {
     .name = "record",

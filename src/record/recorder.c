@@ -1,11 +1,11 @@
 #include "record/recorder.h"
-#include "record/machine.h"
 
 #include "base/file.h"
 #include "base/sort.h"
 #include "format/perf/sample.h"
 #include "ingest/perf/unsampled.h"
 #include "record/control/size_limit.h"
+#include "record/machine.h"
 #include "record/recorder_private.h"
 #include "record/refusal.h"
 #include "record/stacks/copy_budget.h"
