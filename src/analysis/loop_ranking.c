@@ -30,8 +30,7 @@ static void analyse_function(void *context, size_t task, unsigned worker)
             .parent = parent == NO_ID ? NULL : &function->loops[parent],
         };
     }
-    if (profile_has_callers(ranking->analyser.selection->profile))
-        analysis_list_members(&analysis, analysis_loop_sets(&analysis), 0, &function->members);
+    analysis_list_members(&analysis, analysis_loop_sets(&analysis), 0, &function->members);
     function->forest = analysis.loops;
     analysis.loops = (struct loop_forest){0};
 }

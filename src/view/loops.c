@@ -260,6 +260,22 @@ static void rank_loops(struct loop_ranking *ranking, const struct selection *sel
         loop_ranking_add_callees(ranking);
 }
 
+// A location's memberships begin with its innermost loop.
+static void find_rows(const struct loop_ranking *ranking, const loop_list *shown,
+                      uint32_t *row_of_location)
+{
+    SCOPED_MAP MAP(struct { const struct ranked_loop *key; }) rows = {0};
+    vector_each(loop, shown)
+        map_intern(&rows, *loop);
+    vector_each(function, &ranking->functions) {
+        vector_each(member, &function->members) {
+            __auto_type row = map_find(&rows, function->loops[member->set].counts_as);
+            if (row && row_of_location[member->location] == NO_ID)
+                row_of_location[member->location] = vector_index(&rows, row);
+        }
+    }
+}
+
 struct table *view_loops(struct page *page, const struct selection *selection,
                          const struct loops_request *request)
 {
@@ -300,6 +316,8 @@ struct table *view_loops(struct page *page, const struct selection *selection,
                   cost_share(cut, selection_total(selection)));
     if (!table->rows.count)
         table->footer = why_empty(&ranking, request);
+    if (request->row_of_location)
+        find_rows(&ranking, &shown, request->row_of_location);
     add_notes(page, &ranking);
     return table;
 }

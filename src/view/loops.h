@@ -8,6 +8,9 @@ struct loops_request {
     subject_list subjects;
     bool has_totals; // to show and rank by the cost with callees
     struct row_limits limits;
+
+    // Unless NULL, this has NO_ID for each location, and gets the innermost row that holds it.
+    uint32_t *row_of_location;
 };
 
 // Adds the table `loops`. A row's subject has the loop's function and its hottest location.

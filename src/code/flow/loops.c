@@ -63,15 +63,18 @@ static void order_loops(struct building *building)
     SCOPED_FREE uint32_t *size = allocate(count + 1, sizeof *size), *offset = allocate_ids(count);
     SCOPED_FREE uint32_t *used = allocate(count + 1, sizeof *used); // the last is for the top level
     SCOPED_FREE struct sort_item *order = allocate(count + 1, sizeof *order);
+    SCOPED_FREE uint32_t *children = allocate(count + 1, sizeof *children);
+    SCOPED_FREE uint32_t *ordinal = allocate_ids(count);
     for (uint32_t id = 0; id < count; id++) {
         size[MINIMUM(cycles->items[id].parent, count)] += ++size[id];
         order[id] = (struct sort_item){header_block(building, id), id};
     }
     sort_by_key(order, count);
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t id = order[i].index, *siblings = &used[MINIMUM(cycles->items[id].parent, count)];
-        offset[id] = *siblings;
-        *siblings += size[id];
+        uint32_t id = order[i].index, parent = MINIMUM(cycles->items[id].parent, count);
+        offset[id] = used[parent];
+        used[parent] += size[id];
+        ordinal[id] = ++children[parent];
     }
     struct loop_forest *forest = building->forest;
     vector_reserve(&forest->loops, count);
@@ -84,6 +87,7 @@ static void order_loops(struct building *building)
             (struct loop){.header = header_block(building, id),
                           .parent = parent,
                           .depth = parent == NO_ID ? 1 : forest->loops.items[parent].depth + 1,
+                          .ordinal = ordinal[id],
                           .inner_count = size[id] - 1,
                           .is_irreducible = cycle->is_irreducible};
     }
@@ -266,14 +270,12 @@ void loop_forest_deinit(struct loop_forest *forest)
 void add_loop_number(struct buffer *text, const struct loop_forest *forest, uint32_t loop)
 {
     const struct loop *loops = forest->loops.items;
-    for (uint32_t first_sibling = 0;;) {
-        uint32_t sibling = first_sibling, number = 1;
-        for (; !loop_contains(forest, sibling, loop); number++)
-            sibling += 1 + loops[sibling].inner_count;
-        buffer_add_decimal(text, number);
-        if (sibling == loop)
-            return;
-        buffer_add_char(text, '.');
-        first_sibling = sibling + 1;
+    SCOPED_VECTOR id_list ordinals = {0};
+    for (; loop != NO_ID; loop = loops[loop].parent)
+        vector_push(&ordinals, loops[loop].ordinal);
+    while (ordinals.count > 0) {
+        buffer_add_decimal(text, ordinals.items[--ordinals.count]);
+        if (ordinals.count)
+            buffer_add_char(text, '.');
     }
 }

@@ -23,6 +23,7 @@ struct loop {
     uint32_t header;
     uint32_t parent;      // NO_ID for an outermost loop
     uint32_t depth;       // 1 for an outermost loop
+    uint32_t ordinal;     // among the loops of its parent, from 1
     uint32_t inner_count; // the loops inside it at any depth, which directly follow it
     bool is_irreducible;
 
