@@ -69,6 +69,8 @@
 
 // Comparisons
 #define NOTE_SINGLE_RUN "single-run"
+#define NOTE_SAME_BUILD "same-build"
+#define NOTE_TIME_LIMIT "time-limit"
 #define NOTE_ONE_SIDED_LISTING "one-sided-listing"
 
 // LLVM profiles

@@ -13,6 +13,13 @@ enum word_kind classify_word(const char *word)
     return exists ? WORD_FILE : WORD_NAME;
 }
 
+bool word_is_recording(const char *word)
+{
+    SCOPED(file_unmap) struct mapped_file file = {0};
+    return classify_word(word) == WORD_RECORDING ||
+           (file_map(word, &file) && file.bytes.size && input_is_known_format(file.bytes));
+}
+
 // `annotate old.data main` reads old.data, and lists main even if a file has that name.
 // `annotate pref.data` looks for such a symbol in perf.data. If there is no perf.data either, it is
 // pref.data that is reported missing.

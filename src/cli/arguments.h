@@ -18,5 +18,8 @@ static inline bool word_is_file(const char *word)
     return kind == WORD_FILE || kind == WORD_RECORDING;
 }
 
+// Whether it is named as recordings are, or is a file that begins as they do.
+bool word_is_recording(const char *word);
+
 // Makes inputs of the arguments that stand for recordings.
 void take_inputs_from_arguments(enum argument_kind kind, struct options *options);

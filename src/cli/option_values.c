@@ -50,6 +50,11 @@ READER(read_repeated)
     return NULL;
 }
 
+READER(read_recordings)
+{
+    return read_repeated(spec, value, field, arena);
+}
+
 // Splits at commas, but not after a backslash, and drops the spaces around items.
 static void split(const char *text, string_list *items, struct arena *arena)
 {

@@ -8,6 +8,7 @@ option_reader read_string;     // const char *
 option_reader read_path;       // const char *, of something that exists
 option_reader read_paths;      // string_list, one of those each time
 option_reader read_repeated;   // string_list, one each time
+option_reader read_recordings; // the same; the parser adds the recordings that follow
 option_reader read_list;       // string_list, split at commas
 option_reader read_names;      // string_list, whose items may have commas of their own
 option_reader read_events;     // string_list, split at the commas between events

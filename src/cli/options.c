@@ -2,6 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "cli/arguments.h"
+#include "cli/option_values.h"
 
 #include <getopt.h>
 
@@ -69,7 +71,12 @@ struct error *options_parse(struct options *options, unsigned groups, int word_c
         const struct option_spec *spec = spec_for_code(code == ':' ? optopt : code, groups);
         if (code == ':')
             return error_usage("%s needs a value: %s", all[optind - 1], spec->value);
-        TRY(spec->read(spec, optarg, (char *)options + spec->field, &options->arena));
+        void *field = (char *)options + spec->field;
+        TRY(spec->read(spec, optarg, field, &options->arena));
+        // A shell makes several words of the value in `--old a*.data`.
+        while (spec->read == read_recordings && optind <= word_count &&
+               word_is_recording(all[optind]))
+            TRY(spec->read(spec, all[optind++], field, &options->arena));
     }
     for (int i = optind; i <= word_count; i++)
         vector_push(&options->arguments, all[i]);

@@ -58,6 +58,8 @@ struct options {
     string_list old_inputs, new_inputs;
     int comparison_unit; // enum comparison_unit
     struct optional_share fail_above;
+    bool runs_commands;
+    unsigned time_limit; // in seconds
 
     struct {
         string_list binaries, weighted_inputs, lists;

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/console.h"
+#include "cli/recording.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -91,12 +91,7 @@ static _Noreturn void run_recorder(const struct scratch_recorder *scratch,
         redirect(STDERR_FILENO, log_path(scratch), O_WRONLY | O_CREAT | O_TRUNC);
     }
     struct recorder_reply reply = {0};
-#ifdef __linux__
-    struct error *error = record(request, console_complain, &reply.result);
-#else
-    (void)request;
-    struct error *error = error_create("recording needs Linux");
-#endif
+    struct error *error = record_on_console(request, scratch->hides_output, &reply.result);
     reply.is_usage_error = error && error->is_usage;
     file_write_all(channel, &reply, sizeof reply);
     if (error)

@@ -23,7 +23,7 @@ static const struct adapter *adapter_for(struct bytes start)
     return NULL;
 }
 
-static bool is_known_format(struct bytes start)
+bool input_is_known_format(struct bytes start)
 {
     return adapter_for(start) || archive_may_begin(start);
 }
@@ -56,7 +56,7 @@ struct error *input_map(struct input *input, struct progress *progress)
     if (text_equals(input->path, "-")) {
         if (isatty(STDIN_FILENO))
             return error_create("is a terminal; pipe a recording into it");
-        return map_or_spool(STDIN_FILENO, is_known_format, progress, &input->file);
+        return map_or_spool(STDIN_FILENO, input_is_known_format, progress, &input->file);
     }
     SCOPED_CLOSE int descriptor = open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (descriptor < 0 && errno == ENOENT)
@@ -67,7 +67,7 @@ struct error *input_map(struct input *input, struct progress *progress)
                             errno == EACCES ? "; run as its owner, or have it made readable" : "");
     struct stat status;
     if (fstat(descriptor, &status) != 0 || !S_ISDIR(status.st_mode))
-        return map_or_spool(descriptor, is_known_format, progress, &input->file);
+        return map_or_spool(descriptor, input_is_known_format, progress, &input->file);
 
     input->folder = input->path;
     SCOPED_FREE char *main_file = string_format("%s/data", input->path);

@@ -86,6 +86,9 @@ struct adapter {
                             struct progress *progress, struct spool *copy);
 };
 
+// Whether a file that starts so is a recording, or may be an archive.
+bool input_is_known_format(struct bytes start);
+
 // Maps the file, folder or "-" at its path, which may turn out to be an archive.
 MUST_CHECK struct error *input_map(struct input *input, struct progress *progress);
 

@@ -37,6 +37,7 @@ static struct error *add_input(struct recording *recording, struct input input)
     if (!input.host.is_archived)
         map_entry(&input.finder->plain_inputs, input.host.input);
     TRY(input_open(added, &recording->catalog, recording->progress));
+    added->timeline.input = input.number;
     return recording_check_cancelled(recording);
 }
 

@@ -19,19 +19,28 @@ static uint64_t threads_in(const struct input *input)
     return count;
 }
 
+struct run_times input_run_times(const struct input *input)
+{
+    const struct carried *carried = &input->carried;
+    return (struct run_times){
+        .elapsed = elapsed_in(input),
+        .cpu_time = MAXIMUM(carried->run.cpu_time,
+                            saturating_add(carried->usage.used, carried->usage.in_kernel)),
+        .runnable = carried->run.runnable,
+        .threads = threads_in(input)};
+}
+
 struct run_times recording_run_times(const struct recording *recording)
 {
     struct run_times sum = {0};
     bool all_have_cpu_time = true;
     vector_each(input, &recording->inputs) {
-        const struct carried *carried = &(*input)->carried;
-        uint64_t cpu_time = MAXIMUM(carried->run.cpu_time,
-                                    saturating_add(carried->usage.used, carried->usage.in_kernel));
-        all_have_cpu_time &= cpu_time > 0;
-        sum.cpu_time = saturating_add(sum.cpu_time, cpu_time);
-        sum.runnable = saturating_add(sum.runnable, carried->run.runnable);
-        sum.elapsed = saturating_add(sum.elapsed, elapsed_in(*input));
-        sum.threads += threads_in(*input);
+        struct run_times times = input_run_times(*input);
+        all_have_cpu_time &= times.cpu_time > 0;
+        sum.cpu_time = saturating_add(sum.cpu_time, times.cpu_time);
+        sum.runnable = saturating_add(sum.runnable, times.runnable);
+        sum.elapsed = saturating_add(sum.elapsed, times.elapsed);
+        sum.threads += times.threads;
     }
     if (!all_have_cpu_time)
         sum.cpu_time = 0;

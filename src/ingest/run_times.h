@@ -11,4 +11,5 @@ struct run_times {
     uint64_t threads;
 };
 
+struct run_times input_run_times(const struct input *input);
 struct run_times recording_run_times(const struct recording *recording);

@@ -53,6 +53,7 @@ struct timeline {
     history_map processes, threads;
     struct address_space kernel;
     address_space_list grandchildren, lines; // see lineage.h
+    uint32_t input;                          // the number of the one that it is of
     bool has_process_names; // a name given to a pid passes to all the threads of that process
 };
 
