@@ -1,0 +1,1 @@
+"""Judges `hotloop why` on programs whose causes of slowness are planted."""
