@@ -17,8 +17,8 @@ LAYERS = (
 # The folders within a layer, the lowest first. "." stands for the layer's own files.
 FOLDERS: dict[str, list[str]] = {
     "profile": ". spaces stacks counting traces".split(),
-    "code": "elf names symbols files dwarf go image frames source flow variables".split(),
-    "analysis": ". diff".split(),
+    "code": "elf names symbols files dwarf go image frames source flow values variables".split(),
+    "analysis": ". diff why".split(),
     "export": ". html pprof".split(),
 }
 

@@ -1,7 +1,7 @@
 // What each architecture supplies to be a decoder. Only this folder includes it.
 #pragma once
 
-#include "isa/effect.h"
+#include "isa/operands.h"
 
 enum {
     TRAITS_OF_ATOMIC_UPDATE = TRAIT_LOAD | TRAIT_STORE | TRAIT_ATOMIC
@@ -17,6 +17,8 @@ struct decoder_operations {
     void (*decode)(struct decoder *, struct bytes code, struct instruction *instruction);
     // `effect` arrives zero.
     void (*effect)(struct decoder *, struct bytes code, code_address, struct effect *effect);
+    // `operands` arrives zero. NULL where the architecture has none.
+    void (*operands)(struct decoder *, struct bytes code, code_address, struct operands *operands);
     // `text` arrives empty, and is left so where the bytes are no instruction.
     void (*print)(struct decoder *, struct bytes code, code_address, struct instruction_text *text);
     void (*destroy)(struct decoder *);

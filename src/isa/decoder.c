@@ -12,6 +12,11 @@ bool forms_addresses_in_pairs(struct architecture architecture)
     return architecture.machine == EM_AARCH64 || architecture.machine == EM_RISCV;
 }
 
+bool architecture_has_operands(struct architecture architecture)
+{
+    return architecture.machine == EM_X86_64;
+}
+
 bool are_prefixes(struct architecture architecture, struct bytes bytes)
 {
     // lock, the two repeats, operand and address size, the two branch hints, and fwait
@@ -50,6 +55,13 @@ void decoder_effect(struct decoder *decoder, struct bytes code, code_address add
 {
     *effect = (struct effect){0};
     decoder->operations->effect(decoder, code, address, effect);
+}
+
+void decoder_operands(struct decoder *decoder, struct bytes code, code_address address,
+                      struct operands *operands)
+{
+    *operands = (struct operands){0};
+    decoder->operations->operands(decoder, code, address, operands);
 }
 
 void decoder_print(struct decoder *decoder, struct bytes code, code_address address,

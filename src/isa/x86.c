@@ -186,6 +186,14 @@ static void find_effect(struct decoder *base, struct bytes code, code_address ad
         x86_effect(&whole, effect);
 }
 
+static void find_operands(struct decoder *base, struct bytes code, code_address address,
+                          struct operands *operands)
+{
+    struct x86_instruction whole;
+    if (decode_whole((struct x86_decoder *)base, code, address, &whole))
+        x86_find_operands(&whole, operands);
+}
+
 static void print(struct decoder *base, struct bytes code, code_address address,
                   struct instruction_text *text)
 {
@@ -204,8 +212,11 @@ static void destroy(struct decoder *base)
 
 struct decoder *x86_decoder_create(struct architecture architecture, enum syntax syntax)
 {
-    static const struct decoder_operations operations = {
-        .decode = decode, .effect = find_effect, .print = print, .destroy = destroy};
+    static const struct decoder_operations operations = {.decode = decode,
+                                                         .effect = find_effect,
+                                                         .operands = find_operands,
+                                                         .print = print,
+                                                         .destroy = destroy};
     struct x86_decoder *decoder = allocate(1, sizeof *decoder);
     decoder->base.operations = &operations;
     decoder->syntax = syntax;

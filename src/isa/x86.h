@@ -75,6 +75,7 @@ struct x86_work {
 void x86_examine(const struct x86_instruction *whole, struct x86_work *work);
 
 void x86_effect(const struct x86_instruction *instruction, struct effect *effect);
+void x86_find_operands(const struct x86_instruction *instruction, struct operands *operands);
 void x86_print(const struct x86_instruction *instruction, enum syntax syntax,
                struct instruction_text *text);
 

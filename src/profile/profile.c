@@ -10,6 +10,7 @@ void profile_deinit(struct profile *profile)
     vector_deinit(&profile->stacks);
     vector_deinit(&profile->tallies);
     vector_deinit(&profile->accesses);
+    vector_deinit(&profile->register_samples);
     vector_deinit(&profile->activity.counts);
     vector_deinit(&profile->branches.edges);
     vector_deinit(&profile->branches.runs);

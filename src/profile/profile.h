@@ -15,6 +15,7 @@
 #include "profile/events.h"
 #include "profile/machine.h"
 #include "profile/names.h"
+#include "profile/register_samples.h"
 
 struct cost {
     uint64_t samples, period;
@@ -116,6 +117,7 @@ struct profile {
     VECTOR(struct access_tally) accesses; // in no order
     struct branch_counts branches;
     struct activity activity;
+    struct register_samples register_samples;
 
     uint64_t *largest_periods; // of any one sample, for each event
     struct notes notes;        // on the recording and on counting it

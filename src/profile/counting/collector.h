@@ -34,12 +34,14 @@ struct collector {
     void (*deinit)(void *state);
 };
 
-extern const struct collector activity_collector, access_collector, branch_collector;
+extern const struct collector activity_collector, access_collector, branch_collector,
+    register_collector;
 
 static const struct collector *const collectors[] = {
     &activity_collector,
     &access_collector,
     &branch_collector,
+    &register_collector,
 };
 
 enum {

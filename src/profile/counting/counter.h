@@ -12,6 +12,7 @@ enum dimension {
     BY_THREAD = 1 << 2,
     BY_CPU = 1 << 3,
     BY_STACK = 1 << 4,         // samples must come with their details
+    BY_REGISTERS = 1 << 6,     // only in the profile's register samples
     BY_BRANCH = 1 << 7,        // only in the profile's branches
     BY_TIME = 1 << 8,          // only in the profile's activity
     BY_STACK_IF_ANY = 1 << 9,  // BY_STACK where stacks were recorded
