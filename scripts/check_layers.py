@@ -19,7 +19,7 @@ FOLDERS: dict[str, list[str]] = {
     "profile": ". spaces stacks counting traces".split(),
     "code": "elf names symbols files dwarf go image frames source flow values variables".split(),
     "analysis": ". diff why".split(),
-    "export": ". html pprof".split(),
+    "export": ". html pprof firefox svg".split(),
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])(.*?)[">]')

@@ -5,12 +5,15 @@
 #include "export/export.h"
 #include "export/html/html.h"
 #include "query/caveats.h"
+#include "query/waits.h"
 
 #include <unistd.h>
 
 enum export_format {
     EXPORT_FOLDED,
+    EXPORT_SVG,
     EXPORT_HTML,
+    EXPORT_FIREFOX,
     EXPORT_PPROF,
     EXPORT_TRACE,
     EXPORT_LLVM_SAMPLE
@@ -24,9 +27,13 @@ static const struct {
     bool is_binary;      // and so not for a terminal
 } formats[] = {
     [EXPORT_FOLDED] = {.name = "folded", .suffixes = {".folded"}, .dimensions = BY_STACK},
+    [EXPORT_SVG] = {.name = "svg", .suffixes = {".svg"}, .dimensions = BY_STACK},
     [EXPORT_HTML] = {.name = "html",
                      .suffixes = {".html", ".htm"},
                      .dimensions = BY_STACK_IF_ANY | DIMENSIONS_OF_LOOPS},
+    [EXPORT_FIREFOX] = {.name = "firefox",
+                        .suffixes = {".json.gz"},
+                        .dimensions = BY_STACK_IF_ANY | BY_SAMPLE},
     [EXPORT_PPROF] = {.name = "pprof",
                       .suffixes = {".pprof", ".pb.gz"},
                       .dimensions = BY_STACK_IF_ANY | BY_THREAD_NAME | BY_PROCESS | BY_THREAD,
@@ -73,15 +80,48 @@ static struct html_request html_request_of(const struct options *options)
                                  .shows_arguments = options->keeps_private_data};
 }
 
+static struct export_request request_of(const struct options *options)
+{
+    const struct optional_share *limit = &options->percent_limit;
+    return (struct export_request){.weight = options->weight,
+                                   .least_share = limit->is_given ? &limit->share : NULL,
+                                   .shows_arguments = options->keeps_private_data};
+}
+
+static struct error *write_firefox(struct session *session, const struct export_request *request)
+{
+    const char *path = session->options->output_path;
+    if (!path || !text_ends_with(path, ".gz"))
+        return export_firefox(&session->output, &session->open, request, &session->page.notes);
+    struct output plain = {.descriptor = -1};
+    struct error *error = export_firefox(&plain, &session->open, request, &session->page.notes);
+    error = error ? error : export_gzipped(&session->output, &plain.buffer);
+    buffer_deinit(&plain.buffer);
+    return error;
+}
+
+// A timeline has room for both running and waiting.
+static void choose_wall_time(struct session *session)
+{
+    struct open_profile *open = &session->open;
+    if (open->selection.asked_count || !selection_wait_series(&open->selection, WALL_EVENT))
+        return;
+    open_profile_choose_event(open, WALL_EVENT);
+    session->page.samples = selection_total(&open->selection).samples;
+}
+
 static struct error *write_format(struct session *session, enum export_format format)
 {
     struct output *output = &session->output;
     struct open_profile *open = &session->open;
     struct notes *notes = &session->page.notes;
     struct html_request html = html_request_of(session->options);
+    struct export_request request = request_of(session->options);
     switch (format) {
-    case EXPORT_FOLDED: export_folded(output, &open->selection, session->options->weight); break;
+    case EXPORT_FOLDED: export_folded(output, &open->selection, request.weight); break;
+    case EXPORT_SVG: export_svg(output, open, &request, notes); break;
     case EXPORT_HTML: export_html(output, open, &html, notes); break;
+    case EXPORT_FIREFOX: return write_firefox(session, &request);
     case EXPORT_PPROF: return export_pprof(output, open, notes);
     case EXPORT_TRACE: return export_call_timeline(output, open, notes);
     case EXPORT_LLVM_SAMPLE: return export_llvm_sample(output, open, notes);
@@ -102,6 +142,8 @@ static struct error *run_export(const struct options *options)
 
     SCOPED_SESSION struct session session = {0};
     TRY(session_open(&session, options, formats[format].dimensions));
+    if (format == EXPORT_FIREFOX)
+        choose_wall_time(&session);
     selection_add_notes(&session.open.selection, &session.page.notes);
     SCOPED_NEW_FILE struct new_file file = {0};
     if (path) {
@@ -121,14 +163,16 @@ static struct error *run_export(const struct options *options)
 const struct command export_command = {
     .name = "export",
     .arguments = "[--to FORMAT] [FILE...]",
-    .summary = "the profile as a web page, or in another tool's format",
-    .description = "Writes to standard output, or with -o to a file that appears whole or not at "
-                   "all. folded has a line for each stack, outermost frame first, as flame graph "
-                   "tools read it. html is one page that needs no network or server.",
+    .summary = "the profile as a web page, a flame graph, or in another tool's format",
+    .description =
+        "Writes to standard output, or with -o to a file that appears whole or not at "
+        "all. folded has a line for each stack, outermost frame first, as flame graph "
+        "tools read it. svg is a flame graph, and html one page that needs no network or server.",
     .examples =
         (const struct example[]){
             {"hotloop export -o profile.html", "a page to send to a colleague"},
-            {"hotloop export --to folded | flamegraph.pl > flames.svg", "a flame graph"},
+            {"hotloop export -o flames.svg", "a flame graph"},
+            {"hotloop export --to firefox -o profile.json.gz", "for profiler.firefox.com"},
             {"hotloop export --to folded --focus parse -o parse.txt", "only stacks through parse"},
             {"hotloop export --to pprof -o cpu.pb.gz", "for go tool pprof, Parca or Pyroscope"},
             {"hotloop export --to llvm-sample -o app.prof", "for clang -fprofile-sample-use"},

@@ -42,23 +42,13 @@ static const char *name_of(struct folding *folding, uint32_t routine)
                arena_string(&folding->arena, buffer_string(&folding->scratch));
 }
 
-// Periods of 250, 250, 250 are given as 3 samples; 100, 400, 250 as their sum.
-static bool counts_samples(const struct selection *selection, enum export_weight weight)
-{
-    const struct series *series = &selection->series.items[0];
-    if (weight != WEIGHT_AUTO)
-        return weight == WEIGHT_SAMPLES;
-    return !series->total.samples ||
-           series->total.period / series->total.samples == series->largest_period;
-}
-
 void export_folded(struct output *output, const struct selection *selection,
                    enum export_weight weight)
 {
     struct folding folding = {0};
     call_tree_init(&folding.tree, selection, CALLS_TOP_DOWN, NULL);
     folding.names = allocate(frames_routine_count(folding.tree.frames), sizeof *folding.names);
-    bool is_in_samples = counts_samples(selection, weight);
+    bool is_in_samples = export_counts_samples(selection, weight);
 
     SCOPED_VECTOR VECTOR(size_t) lengths = {0}; // of the stack's text at each depth
     vector_push(&lengths, 0);

@@ -10,7 +10,7 @@ struct streamed_sample {
     runtime_address address;
     uint64_t period, time;
     const char *thread_name;
-    int32_t tid, cpu;
+    int32_t pid, tid, cpu;
     uint32_t event, location, callers;
 };
 

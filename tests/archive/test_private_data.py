@@ -62,7 +62,7 @@ def test_all_is_kept_on_request(workspace, recorded):
     assert "argsecret" in workspace.hotloop("export", "--to", "html", "--keep-private").stdout
 
 
-@pytest.mark.parametrize("kind", ["html", "folded", "llvm-sample"])
+@pytest.mark.parametrize("kind", ["html", "svg", "firefox", "folded", "llvm-sample"])
 def test_no_export_has_a_secret(workspace, recorded, kind):
     assert "argsecret" not in workspace.hotloop("export", "--to", kind).stdout
 

@@ -31,7 +31,10 @@ QUESTIONS = [
     "script",
     "diff perf.data perf.data --by line",
     "archive -o out",
-    *(f"export -o out --to {name}" for name in ("folded", "html", "pprof", "trace", "llvm-sample")),
+    *(
+        f"export -o out --to {name}"
+        for name in ("folded", "svg", "html", "firefox", "pprof", "trace", "llvm-sample")
+    ),
 ]
 ON_RECORDINGS = [f"{question} --symfs ." for question in QUESTIONS]
 ON_PROFILES = ["pgo show profile", "pgo show profile --format json", "pgo merge -o out profile"]

@@ -28,6 +28,8 @@ static const struct question {
     {&branches_command, ""},
     {&script_command, ""},
     {&export_command, "--to=html"},
+    {&export_command, "--to=svg"},
+    {&export_command, "--to=firefox"},
     {&export_command, "--to=pprof"},
     {&export_command, "--to=trace"},
     {&export_command, "--to=llvm-sample"},

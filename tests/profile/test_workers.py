@@ -127,6 +127,8 @@ def assert_same_for_any_number(workspace, command):
         "diff few.data few.data --by line",
         "export --to folded",
         "export --to html",
+        "export --to svg",
+        "export --to firefox",
         "export --to pprof",
         "export --to llvm-sample -d plain",
         "archive few.data -o out",

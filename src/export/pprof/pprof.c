@@ -3,8 +3,6 @@
 #include "export/export.h"
 #include "export/pprof/code.h"
 
-#include <isa-l/igzip_lib.h>
-
 static void add_type(struct pprof_writer *writer, unsigned field, const char *name,
                      const char *unit)
 {
@@ -118,36 +116,6 @@ static void add_samples(struct pprof_writer *writer)
         buffer_deinit(&labels[context]);
 }
 
-static struct error *write_gzipped(struct output *output, const struct buffer *plain)
-{
-    enum {
-        PIECE_SIZE = 256 << 10
-    };
-    if (plain->count > INT32_MAX)
-        return error_create("pprof cannot read more than 2 GiB; choose fewer samples");
-    SCOPED_FREE struct isal_zstream *stream = allocate(1, sizeof *stream);
-    SCOPED_FREE uint8_t *tables = allocate(ISAL_DEF_LVL1_DEFAULT, 1);
-    isal_deflate_init(stream);
-    stream->level = 1;
-    stream->level_buf = tables;
-    stream->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
-    stream->gzip_flag = IGZIP_GZIP;
-    stream->next_in = (uint8_t *)plain->items;
-    stream->avail_in = plain->count;
-    stream->end_of_stream = true;
-    struct buffer *packed = &output->buffer;
-    while (stream->internal_state.state != ZSTATE_END) {
-        vector_reserve(packed, packed->count + PIECE_SIZE);
-        stream->next_out = (uint8_t *)packed->items + packed->count;
-        stream->avail_out = PIECE_SIZE;
-        if (isal_deflate(stream) != COMP_OK)
-            return error_create("cannot compress the profile");
-        packed->count += PIECE_SIZE - stream->avail_out;
-        output_flush(output);
-    }
-    return NULL;
-}
-
 struct error *export_pprof(struct output *output, const struct open_profile *open,
                            const struct notes *notes)
 {
@@ -165,7 +133,7 @@ struct error *export_pprof(struct output *output, const struct open_profile *ope
                             pprof_string_id(&writer, note->message));
     add_samples(&writer);
     pprof_add_code(&writer);
-    struct error *error = write_gzipped(output, &writer.whole);
+    struct error *error = export_gzipped(output, &writer.whole);
 
     buffer_deinit(&writer.whole);
     buffer_deinit(&writer.message);
