@@ -190,7 +190,8 @@ void function_analysis_init_graph(struct function_analysis *analysis, struct ana
     SCOPED_VECTOR VECTOR(code_address) starts = {0};
     find_locations(profile, subject->image, subject->symbol, &locations);
     vector_each(location, &locations) {
-        if (was_sampled(analyser, *location))
+        if (was_sampled(analyser, *location) &&
+            !selection_is_within_call(analyser->selection, *location))
             vector_push(&starts, profile->locations.items[*location].address);
     }
     SCOPED_VECTOR observed_list jumps = {0};

@@ -78,7 +78,9 @@ const char *analysis_skid_cause(const struct function_analysis *analysis, uint32
         samples < TIMES_THE_CAUSE * analysis_costs(analysis, instruction - 1)->samples)
         return NULL;
     const struct instruction *cause = &analysis->graph.instructions.items[instruction - 1];
-    if (cause->flow != FLOW_NEXT || strstr(event->bare_name, "branch"))
+    if (cause->flow != FLOW_NEXT ||
+        selection_is_within_call(analysis->analyser->selection, analysis->sampled[instruction]) ||
+        strstr(event->bare_name, "branch"))
         return NULL;
     if (cause->traits & TRAIT_DIVIDE)
         return "division";

@@ -9,6 +9,11 @@ enum {
     COMPARED_LENGTH = 64
 };
 
+bool text_matches(const char *text, const char *pattern)
+{
+    return text_equals(text, pattern) || (strpbrk(pattern, "*?") && fnmatch(pattern, text, 0) == 0);
+}
+
 bool path_matches(const char *path, const char *pattern)
 {
     return fnmatch(pattern, path, FNM_PATHNAME) == 0;

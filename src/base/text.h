@@ -29,6 +29,10 @@ static inline bool text_contains(const char *text, const char *part)
 // Whether a path matches a shell pattern, in which `*` stops at a slash.
 bool path_matches(const char *path, const char *pattern);
 
+// Whether a text is the pattern itself, or matches it as a shell pattern. Names such as "[vdso]"
+// hold brackets, so only a pattern with `*` or `?` is one.
+bool text_matches(const char *text, const char *pattern);
+
 // Whether `test(text, item)` holds for an item of an array of strings.
 #define TEXT_FITS_ANY(text, test, array) text_fits_any(text, test, array, ARRAY_LENGTH(array))
 

@@ -146,7 +146,7 @@ const struct option_spec option_specs[] = {
     {GROUP_FILTERS, 0, "pid", "PID,...", read_ranges, FIELD(filter.pids), "only these processes"},
     {GROUP_FILTERS, 0, "tid", "TID,...", read_ranges, FIELD(filter.tids), "only these threads"},
     {GROUP_FILTERS, 'c', "comms", "COMM,...", read_names, FIELD(filter.thread_names),
-     "only threads with these names"},
+     "only threads with these names, or shell patterns such as 'worker-*'"},
     {GROUP_FILTERS, 'd', "dsos", "DSO,...", read_names, FIELD(selection.objects),
      "only these objects, by path or file name"},
     {GROUP_FILTERS, 'C', "cpu", "CPU,...", read_ranges, FIELD(filter.cpus),
@@ -157,6 +157,14 @@ const struct option_spec option_specs[] = {
      "only stacks with this function, by name or regular expression; can be repeated"},
     {GROUP_FILTERS, 0, "ignore", "PATTERN", read_repeated, FIELD(selection.ignored),
      "only stacks without this function; can be repeated"},
+    {GROUP_FILTERS, 0, "hide", "PATTERN", read_repeated, FIELD(selection.shape.hidden),
+     "leave these functions or objects out of stacks, and charge their callers; can be repeated"},
+    {GROUP_FILTERS, 0, "show", "PATTERN", read_repeated, FIELD(selection.shape.shown),
+     "hide all others; both take 'std::*', 'libc*', @own, @library, @generated or @kernel"},
+    {GROUP_FILTERS, 0, "root", "none|comm|pid|tid", read_choice, FIELD(selection.shape.root),
+     "begin each stack with a frame for its thread's name, its process or its thread"},
+    {GROUP_FILTERS, 0, "fold-recursion", NULL, read_flag, FIELD(selection.shape.folds_recursion),
+     "show calls that repeat in a stack only once"},
     {GROUP_FILTERS | GROUP_PGO_SHOW, 0, "percent-limit", "PERCENT", read_percent, FIELD(percent_limit),
      "leave out what costs less; 0 shows everything"},
 
@@ -220,6 +228,8 @@ void options_deinit(struct options *options)
     vector_deinit(&options->selection.objects);
     vector_deinit(&options->selection.focused);
     vector_deinit(&options->selection.ignored);
+    vector_deinit(&options->selection.shape.hidden);
+    vector_deinit(&options->selection.shape.shown);
     vector_deinit(&options->filter.pids);
     vector_deinit(&options->filter.tids);
     vector_deinit(&options->filter.cpus);

@@ -92,7 +92,9 @@ static void format_location(struct buffer *buffer, const struct frames *frames, 
                             bool has_stack)
 {
     const struct location *location = &frames->profile->locations.items[at.location];
-    code_address address = image_is_marker(location->image) ? 0 : location->address + at.is_return;
+    bool has_address =
+        !image_is_marker(location->image) && !image_is_stand_in(frames->profile, location->image);
+    code_address address = !has_address ? 0 : location->address + at.is_return;
     uint32_t outermost = frames->firsts[at.location];
     if (!has_stack)
         add_frame_name(buffer, frames, outermost, address);
@@ -219,7 +221,8 @@ static void add_stack(struct buffer *buffer, struct arena *arena, const struct s
 {
     const struct stack *stacks = script->selection->profile->stacks.items;
     buffer_add_char(buffer, '\n');
-    add_location(buffer, arena, script, (struct call){sample->location}, true);
+    bool is_return = selection_is_within_call(script->selection, sample->location);
+    add_location(buffer, arena, script, (struct call){sample->location, is_return}, true);
     for (uint32_t id = sample->callers; id != NO_CALLERS; id = stacks[id].parent)
         add_location(buffer, arena, script,
                      (struct call){stacks[id].location, stacks[id].is_return}, true);

@@ -159,8 +159,9 @@ static int compare_notes(const void *first, const void *second)
                                     : text_compare(a->message, b->message);
 }
 
-void selection_add_notes(const struct selection *selection, struct notes *notes)
+void selection_add_notes(const struct selection *shown, struct notes *notes)
 {
+    struct selection recorded = selection_as_recorded(shown), *selection = &recorded;
     const struct profile *profile = selection->profile;
     notes_add_all(notes, &profile->notes);
     notes_add_all(notes, &selection->notes);

@@ -4,4 +4,4 @@
 #include "query/selection.h"
 
 // Adds the recording's own notes, and those on the selected samples with the largest first.
-void selection_add_notes(const struct selection *selection, struct notes *notes);
+void selection_add_notes(const struct selection *shown, struct notes *notes);

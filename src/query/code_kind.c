@@ -21,6 +21,17 @@ enum code_kind image_code_kind(const struct profile *profile, uint32_t image)
     return is_system_image(origin) || is_runtime_image(origin) ? CODE_LIBRARY : CODE_OWN;
 }
 
+// Of a named routine in the program's own file.
+static bool is_part_of_library(const struct frames *frames, uint32_t routine)
+{
+    const char *name = routine_name(frames, routine);
+    if (is_standard_function(name) || text_ends_with(name, "@plt"))
+        return true;
+    size_t first_inlined = frames->profile->functions.count;
+    return routine >= first_inlined &&
+           debug_scope_declaration(frames->inlined_scopes.items[routine - first_inlined]).is_system;
+}
+
 enum code_kind routine_code_kind(const struct frames *frames, uint32_t routine)
 {
     const struct function *function = routine_entry(frames, routine);
@@ -29,8 +40,7 @@ enum code_kind routine_code_kind(const struct frames *frames, uint32_t routine)
         return kind;
     if (kind == CODE_WAITING && text_equals(function->symbol.raw_name, UNSAMPLED_RUNNING))
         return CODE_OTHER;
-    return kind == CODE_OWN && is_standard_function(routine_name(frames, routine)) ? CODE_LIBRARY
-                                                                                   : kind;
+    return kind == CODE_OWN && is_part_of_library(frames, routine) ? CODE_LIBRARY : kind;
 }
 
 const char *code_kind_title(enum code_kind kind)

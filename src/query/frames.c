@@ -103,7 +103,8 @@ static void add_inlined(struct frames *frames, declaration_map *known, uint32_t 
         frames->frames.items[first + --count] =
             (struct frame){.location = location,
                            .routine = routine_of(frames, known, image, scope),
-                           .depth = depth};
+                           .depth = depth,
+                           .is_inlined = true};
         depth = scope->caller->depth;
     }
     frames->frames.items[first - 1].depth = depth;
@@ -195,6 +196,12 @@ void frames_deinit(struct frames *frames)
     name_cache_destroy(frames->inlined_names);
     free(frames->inlined_marks);
     *frames = (struct frames){0};
+}
+
+void frames_note_new_function(struct frames *frames)
+{
+    vector_each(frame, &frames->frames)
+        frame->routine += frame->routine >= frames->profile->functions.count - 1;
 }
 
 const char *routine_name(const struct frames *frames, uint32_t routine)

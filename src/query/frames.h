@@ -10,7 +10,8 @@
 
 struct frame {
     uint32_t location, routine;
-    uint32_t depth; // of its scope
+    uint32_t depth : 31; // of its scope
+    uint32_t is_inlined : 1;
 };
 
 struct frames {
@@ -27,6 +28,9 @@ struct frames {
 // Made once, on first use, since that reads debug information. Lasts as long as the selection.
 const struct frames *selection_frames(const struct selection *selection);
 void frames_deinit(struct frames *frames);
+
+// Renumbers the inlined routines after a function was added to the profile.
+void frames_note_new_function(struct frames *frames);
 
 // As selection_places, also where inlining is hidden. They last as long as the frames.
 const struct debug_location *frames_places(const struct selection *selection);
@@ -64,7 +68,7 @@ void frames_name_routines(const struct frames *frames, const bool *is_wanted);
 
 static inline bool frame_is_inlined(const struct frames *frames, uint32_t frame)
 {
-    return frame != frames->firsts[frames->frames.items[frame].location];
+    return frames->frames.items[frame].is_inlined;
 }
 
 // Whether a function is the one that its scope describes, and not a clone or one of several that

@@ -76,11 +76,11 @@ static uint32_t *first_alike(size_t count, bool of_contexts, const struct facet 
     return firsts;
 }
 
-void groups_init(struct groups *groups, const struct selection *selection, size_t series_count,
-                 const struct facet *facets, size_t facet_count)
+// `alike` has the `location` of each location's groups.
+static void add_up(struct groups *groups, const struct selection *selection, size_t series_count,
+                   const struct facet *facets, size_t facet_count, const uint32_t *alike)
 {
     const struct profile *profile = selection->profile;
-    SCOPED_FREE uint32_t *alike = first_alike(profile->locations.count, false, facets, facet_count);
     SCOPED_FREE uint32_t *kinds = first_alike(profile->contexts.count, true, facets, facet_count);
     SCOPED_MAP MAP(struct { uint64_t key; }) seen = {0};
     *groups = (struct groups){0};
@@ -100,6 +100,26 @@ void groups_init(struct groups *groups, const struct selection *selection, size_
     vector_each(group, &groups->groups)
         group->costs = &groups->costs.items[vector_index(&groups->groups, group) * series_count];
     rank(groups, facets, facet_count, false);
+}
+
+void groups_init(struct groups *groups, const struct selection *selection, size_t series_count,
+                 const struct facet *facets, size_t facet_count)
+{
+    SCOPED_FREE uint32_t *alike =
+        first_alike(selection->profile->locations.count, false, facets, facet_count);
+    add_up(groups, selection, series_count, facets, facet_count, alike);
+}
+
+void groups_init_of_frames(struct groups *groups, const struct selection *selection,
+                           size_t series_count, const struct facet *facets, size_t facet_count,
+                           bool is_of_function)
+{
+    const struct frames *frames = selection_frames(selection);
+    SCOPED_FREE uint32_t *alike = first_alike(frames->frames.count, false, facets, facet_count);
+    // No location has a frame before its own number, so this reads only what it has not written.
+    for (uint32_t id = 0; id < selection->profile->locations.count; id++)
+        alike[id] = alike[is_of_function ? frames->firsts[id] : frames->firsts[id + 1] - 1];
+    add_up(groups, selection, series_count, facets, facet_count, alike);
 }
 
 struct totalling {

@@ -30,6 +30,12 @@ struct groups {
 void groups_init(struct groups *groups, const struct selection *selection, size_t series_count,
                  const struct facet *facets, size_t facet_count);
 
+// The same where hidden frames leave a location's function or line without a say. A group's
+// `location` is then a frame: the innermost that is left or, with `is_of_function`, the outermost.
+void groups_init_of_frames(struct groups *groups, const struct selection *selection,
+                           size_t series_count, const struct facet *facets, size_t facet_count,
+                           bool is_of_function);
+
 // A sample counts once towards the total of each group that it has a frame of. A group's `location`
 // is then a frame, and groups are ranked by their totals. A sample's own cost goes to its innermost
 // frame or, with `is_self_of_function`, to that of the function which holds its code.

@@ -199,7 +199,8 @@ static enum match match_among(const struct frames *frames, const bool *is_wanted
     size_t earlier_count = routines->count;
     enum match best = MATCH_NONE;
     for (uint32_t id = 0; id < frames_routine_count(frames); id++) {
-        if (is_wanted && !is_wanted[id])
+        if ((is_wanted && !is_wanted[id]) ||
+            image_is_stand_in(frames->profile, routine_entry(frames, id)->image))
             continue;
         enum match match = match_routine(&matching, id, best == MATCH_RAW_NAME);
         // An inlined function may lack a mangled name, and must not hide those that have one.
@@ -279,7 +280,8 @@ struct error *match_error(const struct selection *selection, const char *pattern
     SCOPED_VECTOR VECTOR(struct sort_item) ranking = {0};
     for (uint32_t id = 0; id < profile->functions.count; id++) {
         const char *name = profile_function_name(profile, id);
-        if (name && selection->takes_image[profile->functions.items[id].image])
+        uint32_t image = profile->functions.items[id].image;
+        if (name && selection->takes_image[image] && !image_is_stand_in(profile, image))
             vector_push(
                 &ranking,
                 (struct sort_item){text_distance(wanted_name, last_component(name, &scratch)), id});

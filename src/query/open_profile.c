@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "query/frames.h"
+#include "query/stand_ins.h"
 
 static struct error *add_inputs(struct recording *recording, const string_list *inputs)
 {
@@ -96,17 +97,35 @@ static void explain_gaps(struct open_profile *open)
                   "the recording has no samples; record for longer, or at a higher frequency (-F)");
 }
 
+// Follows each count.
+static void add_stand_ins(struct open_profile *open)
+{
+    const struct stack_shape *shape = &open->selection_request.shape;
+    vector_deinit(&open->stand_ins.roots);
+    if (open->profile.is_by_stack && shape_changes_stacks(shape))
+        open->stand_ins = profile_add_stand_ins(&open->profile, &open->recording, shape->root);
+}
+
+static struct error *select_from(struct open_profile *open, struct selection_request request)
+{
+    if (open->profile.is_by_stack && shape_changes_stacks(&request.shape))
+        request.stand_ins = &open->stand_ins;
+    return selection_init(&open->selection, &open->profile, &request);
+}
+
 struct error *open_profile_count(struct open_profile *open, struct count_request count,
                                  struct selection_request selection)
 {
     vector_each(input, &open->recording.inputs)
         TRY(error_about(input_name(*input), check_filter(*input, &count.filter)));
     count.dimensions |= selection_request_needs_stacks(&selection) ? BY_STACK : 0;
+    count.dimensions |= root_dimensions(selection.shape.root);
     open->count_request = count;
     open->selection_request = selection;
     open->dimensions = count.dimensions;
     TRY(recording_count(&open->recording, &open->count_request, &open->profile));
-    TRY(selection_init(&open->selection, &open->profile, &open->selection_request));
+    add_stand_ins(open);
+    TRY(select_from(open, selection));
     explain_gaps(open);
     return NULL;
 }
@@ -116,6 +135,7 @@ void open_profile_deinit(struct open_profile *open)
     selection_deinit(&open->selection);
     profile_deinit(&open->profile);
     recording_deinit(&open->recording);
+    vector_deinit(&open->stand_ins.roots);
     vector_deinit(&open->kept);
 }
 
@@ -138,7 +158,7 @@ bool open_profile_recount(struct open_profile *open, struct recount *recount,
 {
     // A zoom is chosen among samples that passed the first filter, so it can replace that.
     struct count_request request = open->count_request;
-    request.dimensions = recount->dimensions;
+    request.dimensions = recount->dimensions | root_dimensions(open->selection_request.shape.root);
     struct zoom *zoom = &recount->zoom;
     struct sample_filter *filter = &request.filter;
     struct number_range pid, tid, cpu;
@@ -176,7 +196,7 @@ static void select_again(struct open_profile *open)
     if (open->zoom.object)
         request.objects = (string_list){&open->zoom.object, 1};
     // Only an unknown event is refused, and these have all been selected before.
-    error_destroy(selection_init(&open->selection, &open->profile, &request));
+    error_destroy(select_from(open, request));
 }
 
 void open_profile_adopt(struct open_profile *open, const struct recount *recount)
@@ -186,6 +206,7 @@ void open_profile_adopt(struct open_profile *open, const struct recount *recount
     open->profile = recount->profile;
     open->zoom = recount->zoom;
     open->dimensions = recount->dimensions;
+    add_stand_ins(open);
     vector_each(kept, &open->kept)
         profile_add_function(&open->profile, kept->image, kept->symbol);
     select_again(open);
@@ -200,8 +221,12 @@ void open_profile_choose_event(struct open_profile *open, const char *event)
 
 void open_profile_add_function(struct open_profile *open, struct kept_function function)
 {
-    frames_deinit(open->selection.frames); // inlined routines are numbered after the functions
+    if (open_profile_find_function(open, function) != NO_ID)
+        return;
     profile_add_function(&open->profile, function.image, function.symbol);
+    if (open->selection.reshaped.profile)
+        open->selection.reshaped.profile->functions = open->profile.functions;
+    frames_note_new_function(open->selection.frames);
 }
 
 // The order of series changes with each choice, so events take turns in the recording's order.

@@ -48,6 +48,7 @@ struct kept_function {
 struct open_profile {
     struct recording recording;
     struct profile profile;
+    struct stand_ins stand_ins;
     struct selection selection;
 
     // What was first asked for. These never change.

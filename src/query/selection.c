@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "query/focus.h"
 #include "query/frames.h"
+#include "query/reshaping.h"
 
 static bool names_object(const char *wanted, const char *path)
 {
@@ -151,6 +152,8 @@ struct error *selection_init(struct selection *selection, const struct profile *
         if (totals[id].samples && is_free(&choice, id))
             add_series(&choice, id, true);
     }
+    if (request->stand_ins)
+        selection_reshape(selection, &request->shape, request->stand_ins);
     return request->may_miss_focus ? NULL : selection_check_focus(selection);
 }
 
@@ -164,6 +167,7 @@ void selection_deinit(struct selection *selection)
     if (selection->frames)
         frames_deinit(selection->frames);
     free(selection->frames);
+    reshaped_deinit(&selection->reshaped);
     notes_deinit(&selection->notes);
     *selection = (struct selection){0};
 }

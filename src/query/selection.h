@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "profile/profile.h"
+#include "query/shape.h"
 
 // Empty lists ask for the default event, in every object.
 struct selection_request {
@@ -10,13 +11,15 @@ struct selection_request {
     string_list objects; // paths, or their last components
     string_list focused,
         ignored; // patterns: a stack must have one of the first and none of the second
+    struct stack_shape shape;
+    const struct stand_ins *stand_ins; // the open profile sets them, if the shape is to apply
     bool hides_inlining;
     bool may_miss_focus; // a focused pattern that fits nothing is then a note, and no error
 };
 
 static inline bool selection_request_needs_stacks(const struct selection_request *request)
 {
-    return request->focused.count || request->ignored.count;
+    return request->focused.count || request->ignored.count || shape_hides_frames(&request->shape);
 }
 
 // What one column of figures counts: an event, or its variants on the cores of a hybrid CPU.
@@ -27,8 +30,18 @@ struct series {
     uint64_t largest_period;
 };
 
+// Zeroed unless the request changes stacks: see query/reshaping.h.
+struct reshaped {
+    const struct profile *counted;
+    struct profile *profile;
+    bool *is_return;     // for each location, whether it is one less than a return address
+    uint32_t unselected; // the location of each tally that is not taken
+    bool hides_frames;
+};
+
 struct selection {
     const struct profile *profile;
+    struct reshaped reshaped;
 
     // First those that were asked for, or the default one; then all others that have samples.
     // There is always a first, and it is what rows are ranked by.
@@ -54,10 +67,28 @@ MUST_CHECK struct error *selection_init(struct selection *selection, const struc
                                         const struct selection_request *request);
 void selection_deinit(struct selection *selection);
 
+// The same samples with their stacks as recorded, for questions about the recording itself. It
+// borrows everything, so do not deinitialise it.
+static inline struct selection selection_as_recorded(const struct selection *selection)
+{
+    struct selection copy = *selection;
+    copy.profile = selection->reshaped.profile ? selection->reshaped.counted : selection->profile;
+    copy.reshaped = (struct reshaped){0};
+    return copy;
+}
+
+// Whether the cost at a location is that of a hidden callee, and so lies within a call instruction.
+static inline bool selection_is_within_call(const struct selection *selection, uint32_t location)
+{
+    return selection->reshaped.is_return && selection->reshaped.is_return[location];
+}
+
 // Whether a sample's object and what is on its stack are among those that were asked for.
 static inline bool selection_takes_stack(const struct selection *selection, uint32_t location,
                                          uint32_t callers)
 {
+    if (selection->reshaped.profile)
+        return location != selection->reshaped.unselected;
     if (!selection->takes_all_images &&
         !selection->takes_image[selection->profile->locations.items[location].image])
         return false;

@@ -24,7 +24,7 @@ static enum ownership ownership_of(const struct frames *frames, uint32_t frame)
     uint32_t id = frames->frames.items[frame].routine;
     const struct function *routine = routine_entry(frames, id);
     const struct image_origin *origin = image_set_origin(frames->profile->images, routine->image);
-    if (image_is_marker(routine->image))
+    if (image_is_marker(routine->image) || image_is_stand_in(frames->profile, routine->image))
         return OWNED_BY_NOBODY;
     if (is_system_image(origin) || !routine->symbol.raw_name ||
         is_standard_function(routine_name(frames, id)))
@@ -37,14 +37,15 @@ static enum ownership ownership_of(const struct frames *frames, uint32_t frame)
 // The frames that are most the program's own. Of this stack, those are `add` and `serve`:
 //
 //     __lll_lock_wait  pthread_mutex_lock  std::mutex::lock  add  serve  start_thread
-static struct waiter waiter_of(const struct frames *frames, uint32_t callers)
+static struct waiter waiter_of(const struct selection *selection, uint32_t callers)
 {
+    const struct frames *frames = selection_frames(selection);
     const struct waiter nobody = {{NO_ID, NO_ID, NO_ID}};
     struct waiter waiter = nobody;
     enum ownership best = OWNED_BY_SYSTEM;
     size_t count = 0;
-    for (; callers != NO_CALLERS; callers = frames->profile->stacks.items[callers].parent) {
-        uint32_t location = frames->profile->stacks.items[callers].location;
+    for (; callers != NO_CALLERS; callers = selection->profile->stacks.items[callers].parent) {
+        uint32_t location = selection->profile->stacks.items[callers].location;
         for (uint32_t frame = frames->firsts[location + 1]; frame-- > frames->firsts[location];) {
             enum ownership ownership = ownership_of(frames, frame);
             if (ownership > best) {
@@ -107,7 +108,8 @@ static struct thread_times *times_of_threads(const struct selection *selection)
 
 struct wait_shares selection_wait_shares(const struct selection *selection)
 {
-    SCOPED_FREE struct thread_times *times = times_of_threads(selection);
+    struct selection recorded = selection_as_recorded(selection);
+    SCOPED_FREE struct thread_times *times = times_of_threads(&recorded);
     struct wait_shares sum = {0};
     double weights = 0;
     for (size_t i = 0; i < selection->profile->contexts.count; i++) {
@@ -181,8 +183,9 @@ static void describe_waiter(const struct selection *selection, struct waiter wai
     key->line = position.line;
 }
 
-wait_groups selection_waits(const struct selection *selection)
+wait_groups selection_waits(const struct selection *shown)
 {
+    struct selection recorded = selection_as_recorded(shown), *selection = &recorded;
     const struct profile *profile = selection->profile;
     const struct series *off_cpu = selection_wait_series(selection, OFF_CPU_EVENT);
     SCOPED_FREE bool *is_busy = find_busy_threads(selection);
@@ -197,8 +200,7 @@ wait_groups selection_waits(const struct selection *selection)
                                .leaf = profile->locations.items[tally->location].function};
         // Where a thread loses its CPU is chance.
         bool is_for_cpu = is_wait_for_cpu(profile, tally);
-        struct waiter waiter =
-            waiter_of(selection_frames(selection), is_for_cpu ? NO_CALLERS : tally->callers);
+        struct waiter waiter = waiter_of(selection, is_for_cpu ? NO_CALLERS : tally->callers);
         describe_waiter(selection, waiter, &key);
         struct wait_group *group = map_entry(&groups, key);
         cost_add(&group->cost, tally->cost);
@@ -228,7 +230,7 @@ static bool is_wait(const struct selection *selection, const struct tally *tally
 static uint32_t location_of_waiter(const struct selection *selection, const struct tally *tally)
 {
     const struct frames *frames = selection_frames(selection);
-    uint32_t frame = waiter_of(frames, tally->callers).frames[0];
+    uint32_t frame = waiter_of(selection, tally->callers).frames[0];
     return frame == NO_ID ? NO_ID : frames->frames.items[frame].location;
 }
 

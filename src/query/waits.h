@@ -39,7 +39,7 @@ struct wait_shares selection_wait_shares(const struct selection *selection);
 // wait all the time whatever is wrong, so waits in the program's own code come first, and of those
 // the ones of threads that did its work; then the longest. Such threads' waits for a CPU count as
 // the program's if they are long. The result can be read only as a vector.
-wait_groups selection_waits(const struct selection *selection);
+wait_groups selection_waits(const struct selection *shown);
 
 // In the costs of functions in the first series, moves each wait to the function of its waiter.
 void charge_waits_to_waiters(const struct selection *selection, struct cost *function_costs);

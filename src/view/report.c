@@ -18,12 +18,11 @@ void report_request_deinit(struct report_request *request)
     vector_deinit(&request->keys);
 }
 
-// Beside totals a row can be an inlined call.
-static bool has_routines(const struct report_request *request)
+static bool has_functions(const struct report_request *request)
 {
     vector_each(key, &request->keys) {
         if ((*key)->meaning == ROWS_ARE_FUNCTIONS)
-            return request->has_totals;
+            return true;
     }
     return false;
 }
@@ -47,7 +46,7 @@ static void group_columns(struct page *page, struct table *table, const struct s
     vector_each(key, &request->keys)
         (*key)->columns(table, sources, (*key)->dimensions ? group->context : group->location);
     const struct frames *frames = sources->frames;
-    if (has_routines(request))
+    if (frames && has_functions(request))
         flag_column(table, "inlined", NULL,
                     !routine_is_function(frames, frames->frames.items[group->location].routine));
 }
@@ -70,8 +69,9 @@ struct table *view_report(struct page *page, const struct selection *selection,
     SCOPED(key_sources_deinit)
     struct key_sources sources = {.profile = selection->profile,
                                   .hides_inlining = selection->hides_inlining,
-                                  .frames =
-                                      request->has_totals ? selection_frames(selection) : NULL};
+                                  .frames = request->has_totals || selection->reshaped.hides_frames
+                                                ? selection_frames(selection)
+                                                : NULL};
     key_sources_read_debug_info(&sources, &request->keys, selection, &page->notes);
     struct facet facets[MAX_FACETS];
     for (size_t i = 0; i < request->keys.count; i++)
@@ -82,6 +82,9 @@ struct table *view_report(struct page *page, const struct selection *selection,
     if (request->has_totals)
         groups_init_with_totals(&groups, selection, series_count, facets, request->keys.count,
                                 !sources.debug_locations);
+    else if (sources.frames)
+        groups_init_of_frames(&groups, selection, series_count, facets, request->keys.count,
+                              !sources.debug_locations);
     else
         groups_init(&groups, selection, series_count, facets, request->keys.count);
     for (size_t i = 0; i < request->keys.count; i++)

@@ -18,7 +18,7 @@ static bool takes_name(const struct sample_filter *filter, const char *name)
         KERNEL_NAME_LENGTH = 15
     };
     vector_each(wanted, &filter->thread_names) {
-        if (text_equals(*wanted, name) ||
+        if (text_matches(name, *wanted) ||
             (strlen(name) == KERNEL_NAME_LENGTH && text_starts_with(*wanted, name)))
             return true;
     }
