@@ -61,6 +61,7 @@ struct location {
 struct context {
     const char *thread_name;
     int32_t pid, tid, cpu;
+    uint32_t input; // its number; zero unless counted BY_INPUT
 };
 
 // A list of callers: the location of the innermost call, and the list of those outside it.
@@ -106,7 +107,7 @@ struct profile {
     const struct image_set *images;
     unsigned jobs;    // how many workers may be used on it
     bool is_by_stack; // else there is only the empty stack
-    bool is_by_branch;
+    bool is_by_branch, is_by_input;
     struct machine machine;
 
     VECTOR(struct location) locations; // by image, then address

@@ -88,6 +88,7 @@ static uint32_t source_of(struct counter *counter, const struct cached_thread *t
         .tid = by & BY_THREAD ? thread->tid : UNKNOWN_TASK,
         .cpu = by & BY_CPU ? thread->cpu : UNKNOWN_CPU,
         .event = thread->event,
+        .input = by & BY_INPUT ? thread->timeline->input : 0,
     };
     return map_intern(&counter->sources, source);
 }

@@ -19,6 +19,11 @@ enum dimension {
     BY_MEMORY_LEVEL = 1 << 10, // only in the profile's accesses
     BY_SAMPLE = 1 << 11,       // with BY_STACK, notes which tally each went into
     BY_WAITER = 1 << 12,       // by thread, name and stack, where waits were timed
+    BY_INPUT = 1 << 20,        // of which there may then be MAX_INPUTS_APART
+};
+
+enum {
+    MAX_INPUTS_APART = UINT16_MAX
 };
 
 struct count_request {

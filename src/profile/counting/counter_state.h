@@ -10,7 +10,7 @@
 struct source {
     const char *thread_name;
     int32_t pid, tid, cpu;
-    uint32_t event;
+    uint16_t event, input;
 };
 
 struct row {

@@ -11,6 +11,7 @@ static int compare_contexts(const void *first, const void *second)
     const struct context *a = first, *b = second;
     int order = a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->tid, b->tid);
     order = order ? order : text_compare(a->thread_name, b->thread_name);
+    order = order ? order : COMPARE(a->input, b->input);
     return order ? order : COMPARE(a->cpu, b->cpu);
 }
 
@@ -19,7 +20,8 @@ static struct context context_of(const struct source *source)
     return (struct context){.thread_name = source->thread_name,
                             .pid = source->pid,
                             .tid = source->tid,
-                            .cpu = source->cpu};
+                            .cpu = source->cpu,
+                            .input = source->input};
 }
 
 static void merge_contexts(struct counter *const *counters, size_t count, struct profile *profile)
