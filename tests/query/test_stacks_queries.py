@@ -252,3 +252,101 @@ def test_a_recording_without_stacks_says_how_to_get_them(workspace, trio):
     assert "-g" in note(report, "no-stacks")["message"]
     assert all(row["total_samples"] == row["samples"] for row in report["rows"])
     assert "no-stacks" not in note_codes(workspace.json("report"))
+
+
+def shaped(workspace, *arguments):
+    return dict(folded(workspace, "perf.data", "--weight", "period", *arguments))
+
+
+def keep(stack, stays):
+    return tuple(filter(stays, stack)) or ("[hidden]",)
+
+
+@pytest.mark.parametrize(
+    "arguments, stays",
+    [
+        (["--hide", "f0"], lambda name: name != "f0"),
+        (["--hide", "f0", "--hide", "^f[12]$"], lambda name: name > "f2"),
+        (["--show", "f[3-5]*"], lambda name: "f3" <= name <= "f5"),
+        (["--show", "plain*", "--hide", "f1"], lambda name: name != "f1"),
+        (["--show", "@own"], lambda name: True),
+        (["--hide", "@own"], lambda name: False),
+    ],
+)
+def test_hidden_frames_are_charged_to_their_callers(module_workspace, model, arguments, stays):
+    assert shaped(module_workspace, *arguments) == weigh(model, lambda s: [keep(s.stack, stays)])
+    rows = module_workspace.json("report", *arguments)["rows"]
+    assert counts(rows, "symbol", of="period") == weigh(model, lambda s: keep(s.stack, stays)[-1:])
+
+
+def test_samples_are_chosen_before_their_frames_are_hidden(module_workspace, model):
+    arguments = ["--focus", "f7", "--ignore", "f8", "--hide", "f7", "--hide", "f8"]
+    chosen = [sample for sample in model if "f7" in sample.stack and "f8" not in sample.stack]
+    assert shaped(module_workspace, *arguments) == weigh(
+        chosen, lambda s: [keep(s.stack, "f7".__ne__)]
+    )
+    printed = module_workspace.hotloop("script", *arguments).stdout
+    assert printed.count("cpu-clock") == len(chosen) and " f7+" not in printed
+
+
+def test_hiding_what_is_not_there_is_a_note(module_workspace, model):
+    answer = module_workspace.json("report", "--hide", "absent::*")
+    assert note(answer, "no-match")["message"].startswith("--hide: ")
+    assert answer["samples"] == len(model)
+
+
+def test_each_thread_is_a_root(module_workspace, model):
+    stacks = shaped(module_workspace, "--root", "tid", "--show", "f4")
+    by_number = {
+        (int(root.split("[tid ")[1][:-1]), *rest): n for (root, *rest), n in stacks.items()
+    }
+    assert by_number == weigh(model, lambda s: [(s.tid, *keep(s.stack, "f4".__eq__))])
+
+
+def test_roots_and_patterns_of_named_threads(workspace, program):
+    data = PerfData(chain_event())
+    threads = {(10, 11): "worker-1", (10, 12): "worker-2", (20, 20): "other", (20, 21): "worker-1"}
+    data.comm("server", pid=10, tid=10, exec=True, time=1)  # and never sampled
+    for (pid, tid), name in threads.items():
+        data.comm(name, pid=pid, tid=tid, time=2)
+        address = data.load(program, pid=pid, time=3) + program.address("f1") + 4
+        data.sample(address, pid=pid, tid=tid, time=9, period=tid, callchain=[USER_MARKER, address])
+    data.write(workspace / "perf.data")
+
+    def roots(*arguments):
+        return {stack[0]: period for stack, period in shaped(workspace, *arguments).items()}
+
+    assert roots("--root", "pid") == {"server [pid 10]": 23, "other [pid 20]": 41}
+    assert roots("--root", "comm") == {"worker-1": 32, "worker-2": 12, "other": 20}
+    assert roots("--root", "comm", "-c", "w*-?") == {"worker-1": 32, "worker-2": 12}
+    assert roots("--root", "tid", "-c", "*2") == {"worker-2 [tid 12]": 12}
+
+
+def fold(stack):
+    kept = []
+    for name in stack:
+        if name in kept:
+            last = len(kept) - 1 - kept[::-1].index(name)
+            if set(kept[last + 1 :]) <= set(kept[:last]):
+                del kept[last:]
+        kept.append(name)
+    return tuple(kept)
+
+
+def test_folding_recursion_keeps_totals_and_invents_no_call(module_workspace, model):
+    assert fold("maaab") == tuple("mab") and fold("mababc") == tuple("mabc")
+    stacks = shaped(module_workspace, "--fold-recursion")
+    assert stacks == weigh(model, lambda s: [fold(s.stack)])
+    for sample in model:
+        new = fold(sample.stack)
+        assert set(zip(new, new[1:])) <= set(zip(sample.stack, sample.stack[1:]))
+    totals = ["report", "--children"]
+    assert (
+        module_workspace.json(*totals, "--fold-recursion")["rows"]
+        == module_workspace.json(*totals)["rows"]
+    )
+
+
+def test_reshaped_stacks_are_the_same_for_any_number_of_workers(module_workspace, model):
+    arguments = ["calls", "--root", "tid", "--hide", "f2", "--fold-recursion"]
+    assert module_workspace.json(*arguments, "-j1") == module_workspace.json(*arguments, "-j7")
