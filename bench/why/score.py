@@ -12,6 +12,8 @@ from .recording import HOTLOOP, Recording, Truth
 
 # If the cure gains less, the compiler has removed the cause or ignored the cure.
 LEAST_GAIN = 1.3
+# These cures also save a branch or an instruction, which gains a little without any vectors.
+LEAST_GAINS = {"not-vectorised": 2.0, "build-flags": 2.0}
 TOLERANCE = 0.1
 FINDING_OUTCOMES = ("right", "wrong", "silent", "cause absent", "still found when cured")
 MEASURES = ("line", "stride", "name", "trips", "ns_per_iteration")
@@ -53,7 +55,7 @@ class Score:
     def add(self, planted: Recording, cured: Recording) -> None:
         program, name = planted.build.program, planted.build.name
         counts = self.findings[program.code]
-        if gain(planted, cured) < LEAST_GAIN:
+        if gain(planted, cured) < LEAST_GAINS.get(program.code, LEAST_GAIN):
             counts["cause absent"] += 1
             return
 

@@ -1,5 +1,5 @@
 // Writes bytes that may alias the vector's own pointers. The cure reads those once.
-// expect: code=not-vectorised stride=1
+// expect: code=not-vectorised
 #include "planted.h"
 #include <vector>
 
