@@ -176,10 +176,26 @@ static void count_trips(struct counting *counting)
         counting->executions->loops[id] =
             (struct trips){.entries = counts[id].entries,
                            .iterations = iterations,
+                           .is_known = true,
                            .is_exact = counting->executions->choice.is_exact && !is_guessed &&
                                        !counting->conditions.is_peeled[id]};
     }
     loop_conditions_deinit(&counting->conditions);
+}
+
+static bool lacks_counts(const struct profile *profile, uint32_t image,
+                         const struct flow_graph *graph)
+{
+    vector_each(part, &graph->parts) {
+        struct location_span span = locations_of(profile, image, part->symbol);
+        // Code without a symbol has no size.
+        span.end = MAXIMUM(span.end, span.first + !part->symbol.size);
+        if (profile->branches.lacks_counts &&
+            span.first < MINIMUM(span.end, profile->locations.count) &&
+            profile->branches.lacks_counts[span.first])
+            return true;
+    }
+    return false;
 }
 
 void executions_init(struct executions *executions, const struct branch_choice *choice,
@@ -187,7 +203,7 @@ void executions_init(struct executions *executions, const struct branch_choice *
                      const struct loop_forest *forest)
 {
     *executions = (struct executions){0};
-    if (choice->series == NO_ID)
+    if (choice->series == NO_ID || lacks_counts(choice->selection->profile, image, graph))
         return;
     size_t count = graph->instructions.count;
     *executions = (struct executions){.choice = *choice,

@@ -16,9 +16,10 @@ struct trips {
     // False if they come from samples, or if the source's loop may have had one iteration more or
     // fewer for each entry.
     bool is_exact;
+    bool is_known; // else the function has no counts, and these are zero
 };
 
-// Zeroed where the selection has no branches.
+// Zeroed where the selection has no branches, or none that hold for the function.
 struct executions {
     struct branch_choice choice;
     struct execution *instructions;

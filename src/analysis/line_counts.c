@@ -265,7 +265,8 @@ static void add_batch(struct counting *counting, struct batch *batch, const stru
             &batch->analysed[vector_index(&batch->functions, function)];
         const struct function_analysis *analysis = &analysed->analysis;
         if (!analysed->scope || node_of_scope(counting, analysed->scope) == NO_ID ||
-            analysis->is_sparse)
+            analysis->is_sparse ||
+            (counting->analyser.branches.has_runs && !analysis->executions.instructions))
             counting->counts->unplaced_samples += costs[*function].samples;
         else if (map_add(
                      &counting->counted,

@@ -1,5 +1,6 @@
 #include "analysis/loop_report.h"
 
+#include "analysis/iteration_time.h"
 #include "analysis/loop_paths.h"
 #include "query/positions.h"
 
@@ -121,8 +122,12 @@ void loop_reports_init(struct loop_reports *reports, const struct function_analy
     loop_reports_sum_costs(reports, analysis);
     SCOPED_FREE struct loop_path *paths =
         find_loop_paths(analysis, reports->own_costs, reports->costs);
-    for (size_t id = 0; id < count; id++)
-        classify(&reports->items[id], &paths[id]);
+    for (size_t id = 0; id < count; id++) {
+        struct loop_report *report = &reports->items[id];
+        classify(report, &paths[id]);
+        report->ns_per_iteration =
+            ns_per_counted_iteration(analysis->analyser, *report->costs, report->trips);
+    }
     find_hottest(reports, analysis);
     add_accesses(reports, analysis);
 }
@@ -151,5 +156,7 @@ void loop_report_merge(struct loop_report *sum, const struct loop_report *more,
     sum->trips.entries += more->trips.entries;
     sum->trips.iterations += more->trips.iterations;
     sum->trips.is_exact &= more->trips.is_exact;
+    sum->trips.is_known &= more->trips.is_known;
+    sum->ns_per_iteration = ns_per_counted_iteration(analyser, *sum->costs, sum->trips);
     sum->compilations += more->compilations;
 }

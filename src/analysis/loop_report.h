@@ -40,6 +40,7 @@ struct loop_report {
 
     struct access_summary accesses; // outside inner loops
     struct trips trips;             // zeroed without recorded branches
+    double ns_per_iteration;        // with inner loops; NAN if unknown
     uint32_t compilations;          // how many were merged into this report
 };
 

@@ -72,10 +72,24 @@ bool file_read(const char *path, struct buffer *content)
     return false;
 }
 
-struct error *file_create_temporary(int *descriptor)
+static const char *temporary_folder(void)
 {
     const char *folder = environment_value("TMPDIR");
-    folder = folder ? folder : "/tmp";
+    return folder ? folder : "/tmp";
+}
+
+struct error *folder_create_temporary(char **path)
+{
+    SCOPED_FREE char *made = string_format("%s/hotloop-XXXXXX", temporary_folder());
+    if (mkdtemp(made) && (*path = realpath(made, NULL)))
+        return NULL;
+    return error_create("cannot make a folder in %s: %s; set TMPDIR to another folder",
+                        temporary_folder(), strerror(errno));
+}
+
+struct error *file_create_temporary(int *descriptor)
+{
+    const char *folder = temporary_folder();
     SCOPED_FREE char *path = string_format("%s/hotloop-XXXXXX", folder);
     *descriptor = mkostemp(path, O_CLOEXEC);
     if (*descriptor < 0)

@@ -37,6 +37,9 @@ bool file_read(const char *path, struct buffer *content);
 // Opens a file that has no name, in $TMPDIR, and that disappears with its last user.
 MUST_CHECK struct error *file_create_temporary(int *descriptor);
 
+// Makes a private folder in $TMPDIR, and gives its whole path. Free that.
+MUST_CHECK struct error *folder_create_temporary(char **path);
+
 // False unless all `size` bytes at `offset` were read.
 bool file_read_at(int descriptor, uint64_t offset, void *data, size_t size);
 

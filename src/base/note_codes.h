@@ -51,6 +51,7 @@
 
 // Branches and traces
 #define NOTE_NO_BRANCHES "no-branches"
+#define NOTE_UNCOUNTED_CODE "uncounted-code"
 #define NOTE_TRACE_GAP "trace-gap"
 #define NOTE_AMBIGUOUS_STACK "ambiguous-stack"
 #define NOTE_UNLISTED_TRACE "unlisted-trace"

@@ -91,6 +91,8 @@ const struct option_spec option_specs[] = {
      "the size of each CPU's buffer, in pages or as in 8M"},
     {GROUP_RECORD, 0, "off-cpu", NULL, read_flag, FIELD(record.wants_off_cpu),
      "also time the waits, for the events off-cpu and wall"},
+    {GROUP_RECORD, 0, "exact", NULL, read_flag, FIELD(record.wants_exact),
+     "run the command again under Valgrind, to count every instruction and branch"},
     {GROUP_RECORD, 0, "registers", NULL, read_flag, FIELD(record.wants_registers),
      "keep each sample's integer registers, for `hotloop why`; they can hold secrets"},
     {GROUP_RECORD, 0, "user-regs", "[=LIST]", read_flag, FIELD(record.wants_registers),

@@ -57,12 +57,8 @@ static const char *log_path(const struct scratch_recorder *scratch)
 
 static struct error *make_folder(struct scratch_recorder *scratch)
 {
-    const char *parent = environment_value("TMPDIR");
-    parent = parent ? parent : "/tmp";
-    SCOPED_FREE char *folder = string_format("%s/hotloop-XXXXXX", parent);
-    if (!mkdtemp(folder))
-        return error_create("cannot make a folder in %s: %s; set TMPDIR to another folder", parent,
-                            strerror(errno));
+    SCOPED_FREE char *folder = NULL;
+    TRY(folder_create_temporary(&folder));
     catch_ending_signals();
     scratch->folder = arena_string(&scratch->arena, folder);
     add_path(scratch, "log");

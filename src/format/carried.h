@@ -39,6 +39,7 @@ enum carried_file_kind {
     CARRIED_VDSO = 4,     // the ELF image that processes of the recorder's own word size map
     CARRIED_KALLSYMS = 5, // the lines that name what was hit, and those that end these symbols
     CARRIED_VDSO_32 = 6,  // the one that 32-bit processes map, where the recorder is 64-bit
+    CARRIED_COUNTS = 7,   // of a second run, in Callgrind's format
 };
 
 // The recorder has checked the file's owner and age. One that was written anew is carried again.

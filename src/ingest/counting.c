@@ -2,6 +2,8 @@
 #include "ingest/recording.h"
 
 #include "base/workers.h"
+#include "ingest/callgrind/agreement.h"
+#include "ingest/callgrind/counts.h"
 #include "ingest/trace_driver.h"
 
 struct counting {
@@ -116,6 +118,20 @@ static struct machine machine_of(const struct recording *recording)
     return machine;
 }
 
+// Gives the first input whose counts are of another run than its samples, or NULL.
+static const struct input *add_exact_counts(struct counting *counting, struct notes *notes)
+{
+    const struct input *first = NULL;
+    vector_each(input, &counting->recording->inputs) {
+        if ((*input)->counts &&
+            exact_counts_add(*input, &counting->recording->catalog.images, counter_of(counting, 0),
+                             notes) &&
+            (*input)->counts->is_second_run && !first)
+            first = *input;
+    }
+    return first;
+}
+
 struct error *recording_count(struct recording *recording, const struct count_request *request,
                               struct profile *profile)
 {
@@ -149,6 +165,7 @@ struct error *recording_count(struct recording *recording, const struct count_re
                                 .is_by_branch = request->dimensions & BY_BRANCH};
     profile->activity.span = counting.span;
     notes_add_all(&profile->notes, &catalog->notes);
+    const struct input *counted_twice = add_exact_counts(&counting, &profile->notes);
     if (!progress_is_cancelled(recording->progress)) {
         progress_show(recording->progress, "Reading symbols", 0, 0);
         counters_merge(counting.counters, jobs, profile);
@@ -156,6 +173,8 @@ struct error *recording_count(struct recording *recording, const struct count_re
             counted->first_tally = counter_first_tally(counting.counters[counted->worker]);
         vector_each(tracer, &tracers)
             trace_counter_add_notes(*tracer, profile);
+        if (counted_twice)
+            withhold_contradicted_counts(profile, counted_twice);
     }
     vector_each(tracer, &tracers)
         trace_counter_destroy(*tracer);

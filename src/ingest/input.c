@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "code/files/find.h"
+#include "ingest/callgrind/adapter.h"
+#include "ingest/callgrind/counts.h"
 #include "ingest/jit/jit.h"
 #include "ingest/perf/adapter.h"
 #include "ingest/pmclog/adapter.h"
@@ -12,7 +14,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static const struct adapter *const adapters[] = {&perf_adapter, &pmclog_adapter};
+static const struct adapter *const adapters[] = {&perf_adapter, &pmclog_adapter,
+                                                 &callgrind_adapter};
 
 static const struct adapter *adapter_for(struct bytes start)
 {
@@ -47,8 +50,8 @@ static struct error *explain_foreign(struct bytes start)
         if (bytes_start_with(start, familiar[i].magic))
             return error_create("is %s", familiar[i].advice);
     }
-    return error_create(
-        "is not a recording that hotloop knows; give it a perf.data file or a hwpmc log");
+    return error_create("is not a recording that hotloop knows; give it a perf.data file, a hwpmc "
+                        "log or a Callgrind file");
 }
 
 struct error *input_map(struct input *input, struct progress *progress)
@@ -91,6 +94,7 @@ static struct error *read_input(struct input *input, struct catalog *catalog,
                                       .has_content = true,
                                       .content = input->file.bytes});
     TRY(input->adapter->index(input, catalog, progress));
+    exact_counts_read_carried(input, catalog);
     vector_each(event, &catalog->events) {
         if (event->last_input == input->number) {
             vector_push(&input->events, vector_index(&catalog->events, event));
@@ -173,6 +177,7 @@ void input_destroy(struct input *input)
         input->adapter->close(input);
     timeline_deinit(&input->timeline);
     jit_close(input);
+    exact_counts_destroy(input->counts);
     carried_deinit(&input->carried);
     vector_deinit(&input->events);
     vector_deinit(&input->chunks);

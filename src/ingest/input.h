@@ -63,6 +63,7 @@ struct input {
     struct timeline timeline;
     VECTOR(struct chunk) chunks;
     const struct trace_source *trace; // NULL if it has none
+    struct exact_counts *counts;      // likewise
     struct host host;
     const char *format, *variant, *recorder, *command, *processor;
     struct machine machine;

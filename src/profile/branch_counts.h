@@ -1,8 +1,8 @@
 // Which branches were taken and which straight runs of code lay between them. Both lists are empty
 // unless a count was asked for them.
 //
-// From a trace the counts are exact. From the branch stacks of samples they are as often as each
-// thing was seen, whatever the samples' periods.
+// From a trace or from Callgrind the counts are exact. From the branch stacks of samples they are
+// as often as each thing was seen, whatever the samples' periods.
 #pragma once
 
 #include "base/vector.h"
@@ -52,6 +52,9 @@ struct branch_run {
 struct branch_counts {
     VECTOR(struct branch_edge) edges; // by source, target, event and kind, each once
     VECTOR(struct branch_run) runs;   // by first, last and event, each once
+
+    // For each location, whether counts are known not to hold for its function. May be NULL.
+    const bool *lacks_counts;
 };
 
 static inline bool branch_is_call(enum branch_kind kind)

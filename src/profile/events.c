@@ -95,3 +95,14 @@ bool event_is_clock(const struct event *event)
            text_equals(event->bare_name, "task-clock") ||
            text_equals(event->bare_name, TRACED_TIME);
 }
+
+bool event_tells_time(const struct event *event)
+{
+    return event_is_clock(event) ||
+           (text_equals(event->bare_name, "cycles") && event->is_frequency && event->rate);
+}
+
+double event_nanoseconds(const struct event *event, uint64_t samples, uint64_t period)
+{
+    return event_is_clock(event) ? (double)period : 1e9 * (double)samples / (double)event->rate;
+}

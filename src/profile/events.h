@@ -20,6 +20,7 @@ struct event {
     bool has_call_branches;      // its branches are the calls that had not returned
     bool has_traced_stacks;      // a trace gives its callers
     bool is_traced;              // not recorded, but worked out from a trace
+    bool is_counted;             // by Callgrind, so that a sample is one occurrence
     bool times_waits;            // it is one of the three below, which are worked out too
     bool counts_calls;           // a sample is one call, at the callee's first instruction
     uint32_t idle_threads;       // of IDLE_EVENT: how many threads it has
@@ -56,6 +57,10 @@ bool events_are_comparable(const struct event *a, const struct event *b);
 
 // Whether an event's periods are nanoseconds.
 bool event_is_clock(const struct event *event);
+
+// Whether its samples stand for time: it is a clock, or cycles that were sampled at a frequency.
+bool event_tells_time(const struct event *event);
+double event_nanoseconds(const struct event *event, uint64_t samples, uint64_t period);
 
 static inline bool event_has_stacks(const struct event *event)
 {

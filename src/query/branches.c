@@ -5,12 +5,15 @@ struct branch_choice selection_branches(const struct selection *selection)
     const struct profile *profile = selection->profile;
     size_t count = selection->asked_count ? selection->asked_count : selection->series.count;
     struct branch_choice choice = {selection, NO_ID};
-    for (uint32_t series = 0; profile->is_by_branch && series < count; series++) {
+    for (uint32_t series = 0; profile->is_by_branch && series < selection->series.count; series++) {
         const struct event *event = selection->series.items[series].event;
-        if (event_has_edges(event) && (choice.series == NO_ID || event->is_traced))
+        bool is_exact = event->is_traced || event->is_counted;
+        bool is_better = series < count ? choice.series == NO_ID || is_exact
+                                        : choice.series == NO_ID && event->is_counted;
+        if (event_has_edges(event) && is_better)
             choice = (struct branch_choice){.selection = selection,
                                             .series = series,
-                                            .is_exact = event->is_traced,
+                                            .is_exact = is_exact,
                                             .has_runs = profile->branches.runs.count > 0};
     }
     return choice;

@@ -3,11 +3,12 @@
 
 #include "query/selection.h"
 
-// Those of one series count: the first that has any, of those asked for if any were.
+// Those of one series count: the first that has any, of those asked for if any were. Counts
+// from Callgrind go with every event.
 struct branch_choice {
     const struct selection *selection;
     uint32_t series; // NO_ID if there is none
-    bool is_exact;   // they come from a trace, and not from samples
+    bool is_exact;   // they come from a trace or from Callgrind, and not from samples
     bool has_runs;   // the hardware left no kind of branch out
 };
 

@@ -5,9 +5,36 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+static void detach(void)
+{
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+}
+
+static void take_streams(const struct child_streams *streams)
+{
+    const int descriptors[] = {[STDIN_FILENO] = streams->input,
+                               [STDOUT_FILENO] = streams->output,
+                               [STDERR_FILENO] = streams->errors};
+    for (int i = 0; i < (int)ARRAY_LENGTH(descriptors); i++) {
+        if (descriptors[i] > 0)
+            dup2(descriptors[i], i);
+    }
+    if (streams->is_detached)
+        detach();
+}
 
 static _Noreturn void run_when_released(int channel, const string_list *command)
 {
@@ -24,15 +51,18 @@ static _Noreturn void run_when_released(int channel, const string_list *command)
     _exit(EXIT_FAILURE);
 }
 
-struct error *child_init(struct child *child, const string_list *command)
+struct error *child_init(struct child *child, const string_list *command,
+                         const struct child_streams *streams)
 {
     int ends[2];
     pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (pid < 0)
         return error_create("cannot start %s: %s", command->items[0], strerror(errno));
     close(ends[pid == 0 ? 0 : 1]);
-    if (pid == 0)
+    if (pid == 0) {
+        take_streams(streams);
         run_when_released(ends[1], command);
+    }
     // Were it ignored, as it may be by inheritance, the status would be thrown away.
     signal(SIGCHLD, SIG_DFL);
     *child =

@@ -17,7 +17,16 @@ struct child {
     int exit_status; // as a shell gives it
 };
 
-MUST_CHECK struct error *child_init(struct child *child, const string_list *command);
+// Zero for a stream that it shares with us.
+struct child_streams {
+    int input, output, errors;
+    // It leads a session of its own, dies with us, and has none of the signals that we catch
+    // blocked.
+    bool is_detached;
+};
+
+MUST_CHECK struct error *child_init(struct child *child, const string_list *command,
+                                    const struct child_streams *streams);
 
 // Lets it exec, and returns when it has.
 MUST_CHECK struct error *child_release(struct child *child);

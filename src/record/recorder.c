@@ -34,6 +34,7 @@ static void recorder_deinit(struct recorder *recorder)
     drainer_deinit(&recorder->drainer);
     sampler_deinit(&recorder->sampler);
     child_deinit(&recorder->child);
+    exact_recorder_deinit(&recorder->exact);
     runtimes_deinit(&recorder->runtimes);
     plan_deinit(&recorder->plan);
     target_deinit(&recorder->target);
@@ -115,14 +116,17 @@ static struct error *start(struct recorder *recorder, const char *path)
         TRY(size_limit_parse(request->max_size, &recorder->size_limit));
     if (request->saves_no_code && request->saves_all_code)
         return error_usage("give either --no-save-code or --save-all-code");
+    if (request->wants_exact)
+        TRY(exact_recorder_init(&recorder->exact, request));
     TRY(target_init(&recorder->target, request));
     TRY(plan_init(&recorder->plan, request, &recorder->target, recorder->schedule.starts_paused,
                   recorder->warn));
     runtimes_init(&recorder->runtimes, request, &recorder->target, recorder->warn);
     if (request->command.count)
-        TRY(child_init(&recorder->child, &request->command));
+        TRY(child_init(&recorder->child, &request->command, &recorder->exact.relay.streams));
     target_set_command(&recorder->target, recorder->child.pid);
     recorder->signals = catch_signals();
+    relay_start(&recorder->exact.relay);
     TRY(open_events(recorder));
     if (recorder->sampler.refused_child)
         warn_format(recorder->warn,
@@ -312,6 +316,19 @@ static void run(struct recorder *recorder)
     }
 }
 
+static struct error *count_exactly(struct recorder *recorder, bool is_whole)
+{
+    struct sampled_run sampled = {.command = &recorder->request->command,
+                                  .exit_status = recorder->child.exit_status,
+                                  .start_count =
+                                      recorder->tracker.lost ? 0 : recorder->tracker.execs,
+                                  .is_whole = is_whole};
+    SCOPED_FREE char *subject = string_format("%s has the samples of %s, but no exact counts",
+                                              recorder->file.path, recorder->child.name);
+    return error_about(subject, exact_recorder_count(&recorder->exact, &sampled, recorder->signals,
+                                                     recorder->warn, &recorder->file));
+}
+
 struct error *record(const struct record_request *request, record_warning *warn,
                      struct record_result *result)
 {
@@ -320,12 +337,15 @@ struct error *record(const struct record_request *request, record_warning *warn,
     const char *path = request->output ? request->output : "perf.data";
     TRY(start(&recorder, path));
     run(&recorder);
+    bool is_whole = !recorder.has_stopped;
     finish(&recorder);
     if (recorder.child.pid)
         warn_format(warn, "%s is still running; end it with `kill -KILL %d`", recorder.child.name,
                     recorder.child.pid);
 
     const struct data_file *file = &recorder.file;
+    if (request->wants_exact && !file->failure)
+        TRY(count_exactly(&recorder, is_whole));
     if (file->failure)
         return error_create("%s: %s; it holds the samples up to then. Make room, or choose "
                             "another place with -o",

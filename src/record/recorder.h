@@ -14,6 +14,7 @@ struct record_request {
     bool wants_branches;
     bool wants_off_cpu;
     bool wants_registers;
+    bool wants_exact;
     const char *buffer_size; // pages, or bytes with K, M or G
 
     const char *delay, *duration, *control, *max_size; // as the user gave them

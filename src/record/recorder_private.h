@@ -7,6 +7,7 @@
 #include "record/control/channel.h"
 #include "record/control/sampling_schedule.h"
 #include "record/drainer.h"
+#include "record/exact/exact.h"
 #include "record/tracker.h"
 #include "record/usage.h"
 #include "record/waits/wait_sampler.h"
@@ -18,6 +19,7 @@ struct recorder {
     struct plan plan;
     struct runtimes runtimes;
     struct child child;
+    struct exact_recorder exact;
     struct sampler sampler;
     struct drainer drainer;
     struct data_file file;

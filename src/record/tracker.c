@@ -269,6 +269,7 @@ static void note_exit(struct tracker *tracker, int32_t pid)
 
 static void note_exec(struct tracker *tracker, int32_t pid)
 {
+    tracker->execs++;
     struct live_process *process = tracker_process(tracker, pid);
     process->hits.count = 0; // they are not in the memory that it has now
     close_process(tracker, process);

@@ -20,7 +20,7 @@ struct tracker {
     number_list hit_processes; // those with hits in generated code
     bool has_carried_vdso;
     struct buffer vdso_32; // once it is carried
-    uint64_t samples, lost;
+    uint64_t samples, lost, execs;
     int32_t sampled_thread; // of the latest sample
 };
 

@@ -112,6 +112,8 @@ void listing_draw_loop(struct listing_layout *layout, const struct listing_row *
     if (report->trips.entries) {
         add_trips(layout_scratch(layout), report->trips);
         line_add_format(line, STYLE_PLAIN, "   %s", buffer_string(&layout->scratch));
+        if (!isnan(report->ns_per_iteration))
+            line_add_format(line, STYLE_PLAIN, " of %.2f ns", report->ns_per_iteration);
     }
 }
 

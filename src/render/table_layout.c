@@ -80,7 +80,7 @@ static void measure_texts(const struct table_layout *layout, struct laid_column 
 static void add_number(struct buffer *text, const struct column *column, union cell cell)
 {
     buffer_add(text, "+", column->is_signed && cell.real > 0);
-    add_number_for_readers(text, column->type, cell);
+    add_number_for_readers(text, column->is_grouped ? CELL_COUNT : column->type, cell);
 }
 
 static bool is_less(enum cell_type type, union cell a, union cell b)

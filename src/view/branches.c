@@ -82,7 +82,7 @@ static const char *why_no_branches(const struct selection *selection)
     if (notes_find(&selection->profile->notes, NOTE_UNDECODED_TRACE))
         return "no branch was counted, since the trace was not decoded";
     if (!selection->profile->is_by_branch)
-        return "the recording has no branches; record with -b, or with -e intel_pt//u";
+        return "the recording has no branches; record with --exact, -b or -e intel_pt//u";
     return selection->asked_count ? "no branch was counted for the chosen events; leave out -e"
                                   : "no branch could be counted; the other notes say why";
 }
@@ -102,7 +102,7 @@ static void describe_branches(struct page *page, const struct branch_choice *cho
     buffer_add_format(&heading, " taken branch%s in ", total->count == 1 ? "" : "es");
     const struct series *series = &choice->selection->series.items[choice->series];
     if (choice->is_exact)
-        buffer_add_string(&heading, "the trace");
+        buffer_add_string(&heading, series->event->is_counted ? "the counted run" : "the trace");
     else
         buffer_add_format(&heading, "%s of %s", page_count(page, series->total.samples, "sample"),
                           series->name);

@@ -64,6 +64,8 @@ static const char *how_sampled(struct page *page, const struct event *event)
 {
     if (event->is_traced)
         return "no: counted in the trace";
+    if (event->is_counted)
+        return "no: counted by Valgrind";
     if (event->times_waits)
         return "no: worked out from the waits";
     if (!event->rate)

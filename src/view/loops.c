@@ -1,5 +1,6 @@
 #include "view/loops.h"
 
+#include "analysis/iteration_time.h"
 #include "analysis/loop_ranking.h"
 #include "base/text.h"
 #include "query/positions.h"
@@ -37,12 +38,14 @@ static void cost_figures(const struct loop_table *loops, const struct ranked_loo
 
 static void trip_columns(struct table *table, struct trips trips, bool is_traced)
 {
-    count_column(table, "entries", is_traced ? "Entries" : NULL, trips.entries);
-    count_column(table, "iterations", NULL, trips.iterations);
+    number_column(table, "entries", is_traced ? "Entries" : NULL,
+                  trips.is_known ? (int64_t)trips.entries : NO_NUMBER, .is_grouped = true);
+    number_column(table, "iterations", NULL,
+                  trips.is_known ? (int64_t)trips.iterations : NO_NUMBER);
     real_column(table, "iterations_per_entry", is_traced ? "Iterations" : "~Iterations",
                 trips_per_entry(trips));
     flag_column(table, "iterations_exact", NULL, trips.is_exact);
-    if (table->rows.count && !trips.is_exact)
+    if (table->rows.count && trips.is_known && !trips.is_exact)
         table_find_column(table, "iterations_per_entry")->title = "~Iterations";
 }
 
@@ -61,6 +64,20 @@ static void measured_columns(const struct loop_table *loops, const struct loop_r
         access_columns(loops->page, loops->table, &report->accesses);
     if (analyser->branches.has_runs)
         trip_columns(loops->table, report->trips, analyser->branches.is_exact);
+}
+
+// It is of the cost that the row shows, so with --children it includes the callees.
+static void time_column(const struct loop_table *loops, const struct ranked_loop *ranked)
+{
+    const struct loop_report *report = ranked->report;
+    struct table *table = loops->table;
+    double time =
+        IF_ROW(table, loops->has_totals && report->trips.is_known
+                          ? ns_per_counted_iteration(loops->analyser, ranked->total, report->trips)
+                          : report->ns_per_iteration);
+    real_column(table, "ns_per_iteration", NULL, time);
+    if (table->rows.count && !isnan(time))
+        table_find_column(table, "ns_per_iteration")->title = "ns/iteration";
 }
 
 static const struct function *function_of(const struct loop_table *loops,
@@ -123,6 +140,7 @@ static void loop_columns(const struct loop_table *loops, const struct ranked_loo
     const struct loop_report *report = ranked->report;
     cost_figures(loops, ranked);
     measured_columns(loops, report);
+    time_column(loops, ranked);
     symbol_column(table, NULL, "Loop", label_text(loops, ranked), .is_indented = true);
     text_column(table, NULL, "Source", source_text(loops, ranked));
     count_column(table, "instructions", "Size", report->loop->total.instructions, .need = NEED_LOW);

@@ -72,6 +72,7 @@ struct column {
     enum cell_type type;
     bool is_indented; // by each row's depth
     bool is_signed;   // readers are shown a plus too
+    bool is_grouped;  // a number that is a count, and so has commas for readers
     enum column_need need;
 };
 

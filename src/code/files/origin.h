@@ -37,6 +37,13 @@ struct file_identity {
     uint64_t inode, generation;
 };
 
+// The code from this address up to the next entry's comes from one line.
+struct carried_line {
+    code_address address;
+    const char *file; // NULL if unknown
+    uint32_t line;
+};
+
 // What a recording says of an image. All that it points to outlives the image.
 struct image_origin {
     enum image_kind kind;
@@ -60,6 +67,12 @@ struct image_origin {
     const struct symbol *symbols;
     size_t symbol_count;
     uint64_t symbol_bias;
+
+    // Lines that it carries, by address. They serve where there is no file.
+    const struct carried_line *lines;
+    size_t line_count;
+
+    bool is_known_by_date; // only its age can show that the file has changed
 
     struct bytes kallsyms, vdso; // copies that the recording carries
 

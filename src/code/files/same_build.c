@@ -150,7 +150,8 @@ static enum verdict judge_identity(const struct image_origin *origin, const stru
     // Another machine's own program is at the same path here only if someone copied it.
     if (!is_same_file && host->name && !host_is_this_machine(host))
         return is_system_path(file->path) ? OTHER_HOSTS_SYSTEM : SAME_BUILD;
-    bool was_written = identity->inode && was_written_since(host, file);
+    bool was_written =
+        (identity->inode || origin->is_known_by_date) && was_written_since(host, file);
     return was_written || (is_same_device && !is_same_file) ? REPLACED : SAME_BUILD;
 }
 

@@ -56,6 +56,19 @@ static void report_absence(struct debug_info *info, const struct image *image)
                      remedy);
 }
 
+static bool uses_carried_lines(const struct image *image)
+{
+    return image->origin.line_count && !image->code_file;
+}
+
+static struct source_position carried_line(const struct image *image, code_address wanted)
+{
+    const struct carried_line *lines = image->origin.lines;
+    size_t before = count_up_to(lines, image->origin.line_count, address, wanted);
+    return before ? (struct source_position){lines[before - 1].file, lines[before - 1].line}
+                  : (struct source_position){0};
+}
+
 static struct debug_info *info_of(struct image *image)
 {
     struct debug_info *info = image->debug_info ? image->debug_info : create(image);
@@ -63,7 +76,8 @@ static struct debug_info *info_of(struct image *image)
         const struct elf_file *file = image_debug_file(image);
         if (file)
             info->index = dwarf_index_create(&info->context, file);
-        else if (!generated_has_lines(image) && !image_go_table(image)->function_count)
+        else if (!generated_has_lines(image) && !uses_carried_lines(image) &&
+                 !image_go_table(image)->function_count)
             report_absence(info, image);
         once_end(&info->once);
     }
@@ -115,8 +129,9 @@ static struct debug_location find_in_go_table(struct debug_info *info, struct im
 struct source_position debug_info_line(struct image *image, code_address address)
 {
     struct debug_info *info = info_of(image);
-    struct source_position at =
-        info->index ? dwarf_index_line(info->index, address) : generated_line(image, address);
+    struct source_position at = info->index                 ? dwarf_index_line(info->index, address)
+                                : uses_carried_lines(image) ? carried_line(image, address)
+                                                            : generated_line(image, address);
     if (!at.file)
         return find_in_go_table(info, image, address).position;
     if (info->index)

@@ -167,3 +167,14 @@ code_address image_address(const struct image *image, image_offset offset)
         elf_file_address(any_file(image), offset, &address);
     return address;
 }
+
+image_offset image_offset_of(const struct image *image, code_address address)
+{
+    const struct elf_file *file = any_file(image);
+    for (size_t i = 0; file && i < file->segments.count; i++) {
+        const struct elf_segment *segment = &file->segments.items[i];
+        if (address - segment->address < segment->size)
+            return segment->offset + (address - segment->address);
+    }
+    return address - image->bias;
+}

@@ -56,6 +56,9 @@ struct architecture image_architecture(const struct image *image);
 // Without its file an image keeps the offset; the kernel and modules, the run-time address.
 code_address image_address(const struct image *image, image_offset offset);
 
+// The reverse, for user code.
+image_offset image_offset_of(const struct image *image, code_address address);
+
 // The function that covers `address`: named by a symbol, or else unnamed and bounded by its unwind
 // entry. The same function always gives the same `symbol`.
 bool image_find_function(struct image *image, code_address address, struct symbol *symbol);

@@ -27,7 +27,8 @@ static void add_cell(struct json *json, const struct table *table, size_t row,
     union cell cell = table_row(table, row)[laid->index];
     SCOPED_BUFFER struct buffer number = {0};
     if (!laid->texts && !cell_is_empty(type, cell))
-        add_number_for_readers(&number, type, cell);
+        add_number_for_readers(
+            &number, table->columns.items[laid->index].is_grouped ? CELL_COUNT : type, cell);
     json_open(json, '{');
     json_display_string(json_key(json, "text"),
                         laid->texts ? laid->texts[row] : buffer_string(&number));

@@ -4,15 +4,19 @@
 
 // What compilations of one function have in common.
 struct source_function {
-    const struct generated_code *code;
+    const void *code;
     const void *identity;
 };
 
 static struct source_function source_function_of(struct profile *profile, uint32_t id)
 {
     const struct function *function = &profile->functions.items[id];
-    const struct generated_code *code =
-        image_set_origin(profile->images, function->image)->generated;
+    const struct image_origin *origin = image_set_origin(profile->images, function->image);
+    // Each Callgrind file makes its own image of an object that has no file.
+    if (origin->line_count && function->symbol.raw_name &&
+        !image_code_file(profile_image(profile, function->image)))
+        return (struct source_function){origin->path, function->symbol.raw_name};
+    const struct generated_code *code = origin->generated;
     if (!code)
         return (struct source_function){0};
     const struct compilation *compilation =

@@ -31,7 +31,8 @@ struct runtime_process {
 void runtimes_init(struct runtimes *runtimes, const struct record_request *request,
                    const struct target *target, record_warning *warn)
 {
-    if (request->skips_runtime_setup || target->kind == TARGET_MACHINE)
+    // Under --exact the sampled run must be set up like the counted one.
+    if (request->skips_runtime_setup || request->wants_exact || target->kind == TARGET_MACHINE)
         return;
     *runtimes = (struct runtimes){.target = target, .warn = warn, .agent = jvm_agent_path()};
     if (target->kind != TARGET_COMMAND)

@@ -79,7 +79,7 @@ static void instruction_columns(struct filling *filling, uint32_t index)
     if (branches->series == NO_ID)
         return;
     number_column(table, "executed", NULL,
-                  branches->has_runs ? (int64_t)report.executed : NO_NUMBER);
+                  analysis->executions.choice.has_runs ? (int64_t)report.executed : NO_NUMBER);
     count_column(table, "taken", NULL, report.taken.count);
     count_column(table, "mispredicted", NULL, report.taken.mispredicted);
     real_column(table, "cycles", NULL, report.cycles);
