@@ -170,6 +170,19 @@ def pmclog(workspace):
         yield bytes(log)
 
 
+def callgrind(workspace):
+    program = workspace.compile("trio.c")
+    start = program.address("main")
+    yield (
+        "# callgrind format\nversion: 1\ncreator: callgrind-3.19.0\npid: 7\ncmd: ./trio 1\n"
+        "thread: 2\npositions: instr line\nevents: Ir Dr\nsummary: 99 9\n"
+        f"ob=(1) {program.path}\nfl=(1) trio.c\nfn=(1) main\n{start:#x} 5 3 1\n+1 * 3\n"
+        "jfi=(2) a.h\njcnd=2/3 -1 +2\n* *\nfi=(2)\n+3 -1 1\njump=1 +9 *\n* *\n"
+        "cob=(2) ???\ncfn=(2) f'2\ncalls=1 0x40 1\n* * 9\nob=(2)\nfn=(2)\n0x40 1 9\ntotals: 16 1\n"
+    ).encode()
+    yield b"desc: I1 cache: 1\ncmd: a b\nevents: Ir Bc\nfl=a.c\nfn=f\n1 2 .\nsummary: 2 0\n"
+
+
 def jitdump(workspace):
     yield dump_of(workspace, PerfData())
     yield dump_of(workspace, PerfData(), order=">", padding=0xDEADBEEF)  # as V8 pads it
