@@ -27,7 +27,7 @@ def gain(planted: Recording, cured: Recording) -> float:
 
 
 def first_spot(recording: Recording) -> Json:
-    report = run(HOTLOOP, "why", "--json", "-i", recording.path(".data")).stdout
+    report = run(HOTLOOP, "why", "--format=json", "-i", recording.path(".data")).stdout
     spots: list[Json] = json.loads(report)["spots"]
     return spots[0] if spots else {"findings": [], "accesses": []}
 
