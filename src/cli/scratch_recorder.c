@@ -86,6 +86,8 @@ static _Noreturn void run_recorder(const struct scratch_recorder *scratch,
         redirect(STDOUT_FILENO, "/dev/null", O_WRONLY);
         redirect(STDERR_FILENO, log_path(scratch), O_WRONLY | O_CREAT | O_TRUNC);
     }
+    if (scratch->moves_output)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
     struct recorder_reply reply = {0};
     struct error *error = record_on_console(request, scratch->hides_output, &reply.result);
     reply.is_usage_error = error && error->is_usage;
@@ -112,24 +114,41 @@ static struct error *receive_reply(int channel, struct record_result *result)
     return reply.is_usage_error ? error_usage("%s", message) : error_create("%s", message);
 }
 
-struct error *scratch_record(struct scratch_recorder *scratch, struct record_request request,
-                             const char *name, struct record_result *result)
+static struct error *record_in_child(const struct scratch_recorder *scratch,
+                                     const struct record_request *request,
+                                     struct record_result *result)
 {
-    if (!scratch->folder)
-        TRY(make_folder(scratch));
-    request.output = add_path(scratch, name);
     int ends[2];
     pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid < 0)
         return error_create("cannot start the recorder: %s", strerror(errno));
     if (pid == 0)
-        run_recorder(scratch, &request, ends[1]);
+        run_recorder(scratch, request, ends[1]);
     recorder_pid = pid;
     close(ends[1]);
     struct error *error = receive_reply(ends[0], result);
     close(ends[0]);
     recorder_pid = 0;
     waitpid(pid, NULL, 0);
+    return error;
+}
+
+struct error *scratch_record(struct scratch_recorder *scratch, struct record_request request,
+                             const char *name, struct record_result *result)
+{
+    if (!scratch->folder)
+        TRY(make_folder(scratch));
+    request.output = add_path(scratch, name);
+    return record_in_child(scratch, &request, result);
+}
+
+struct error *record_to_keep(const struct record_request *request, bool moves_output,
+                             struct record_result *result)
+{
+    catch_ending_signals();
+    struct error *error =
+        record_in_child(&(struct scratch_recorder){.moves_output = moves_output}, request, result);
+    restore_ending_signals();
     return error;
 }
 

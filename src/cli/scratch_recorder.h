@@ -8,6 +8,7 @@
 struct scratch_recorder {
     // The command then reads nothing, and what it prints is kept only to explain a failure.
     bool hides_output;
+    bool moves_output; // to standard error, so that ours stays fit for a program to read
 
     const char *folder; // NULL until the first recording
     string_list paths;
@@ -18,6 +19,10 @@ struct scratch_recorder {
 // process of its own, so this can be called again. `result->path` lasts as long as the scratch.
 MUST_CHECK struct error *scratch_record(struct scratch_recorder *scratch,
                                         struct record_request request, const char *name,
+                                        struct record_result *result);
+
+// The same for a recording that stays, where the request says. It needs no folder.
+MUST_CHECK struct error *record_to_keep(const struct record_request *request, bool moves_output,
                                         struct record_result *result);
 
 // While the folder exists, SIGINT, SIGTERM and SIGHUP only end the command that is being recorded.

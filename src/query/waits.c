@@ -82,12 +82,7 @@ static bool is_wait_for_cpu(const struct profile *profile, const struct tally *t
     return text_equals(profile->functions.items[leaf].symbol.raw_name, wait_name(WAIT_CPU));
 }
 
-struct thread_times {
-    double running, blocked, runnable;
-};
-
-// For each context. Free it.
-static struct thread_times *times_of_threads(const struct selection *selection)
+struct thread_times *times_of_threads(const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     const struct series *wall = selection_wait_series(selection, WALL_EVENT);
@@ -116,7 +111,7 @@ struct wait_shares selection_wait_shares(const struct selection *selection)
         struct thread_times thread = times[i];
         if (thread.running <= 0)
             continue;
-        double weight = thread.running / (thread.running + thread.blocked + thread.runnable);
+        double weight = thread_running_share(thread);
         sum.blocked += weight * thread.blocked;
         sum.runnable += weight * thread.runnable;
         weights += thread.running;
@@ -226,8 +221,7 @@ static bool is_wait(const struct selection *selection, const struct tally *tally
                        WAITS_IMAGE);
 }
 
-// NO_ID if the wait has no stack.
-static uint32_t location_of_waiter(const struct selection *selection, const struct tally *tally)
+uint32_t location_of_waiter(const struct selection *selection, const struct tally *tally)
 {
     const struct frames *frames = selection_frames(selection);
     uint32_t frame = waiter_of(selection, tally->callers).frames[0];

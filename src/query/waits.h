@@ -27,6 +27,21 @@ typedef MAP(struct wait_group) wait_groups;
 // The series with this name if it has samples and is one of those that time waits; else NULL.
 const struct series *selection_wait_series(const struct selection *selection, const char *name);
 
+struct thread_times {
+    double running, blocked, runnable;
+};
+
+// For each context of a profile that was counted BY_WAITER. Free it.
+struct thread_times *times_of_threads(const struct selection *selection);
+
+static inline double thread_running_share(struct thread_times times)
+{
+    return times.running > 0 ? times.running / (times.running + times.blocked + times.runnable) : 0;
+}
+
+// The program's own call that led to a wait; NO_ID if the wait has no stack.
+uint32_t location_of_waiter(const struct selection *selection, const struct tally *tally);
+
 struct wait_shares {
     double blocked, runnable;
 };
