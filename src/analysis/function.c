@@ -86,6 +86,12 @@ static void find_locations(const struct profile *profile, uint32_t image, struct
     }
 }
 
+_Static_assert(MAX_FUNCTION_MIB == 4, "the message gives the limit");
+static const struct image_problem too_large = {
+    NOTE_LARGE_FUNCTION,
+    "a function with over 4 MiB of code is not decoded, so it has no loops and "
+    "only its sampled addresses are listed; see its lines with `hotloop report -s srcline`"};
+
 static void read_flow(struct function_analysis *analysis, struct analyser_worker *state,
                       struct symbol symbol, const struct flow_hints *hints)
 {
@@ -107,8 +113,8 @@ static void read_flow(struct function_analysis *analysis, struct analyser_worker
         kept->error = flow_reader_create(analysis->image, &kept->reader);
     if (kept->error)
         analysis->problem = (struct image_problem){NOTE_NO_DISASSEMBLER, kept->error->message};
-    else
-        flow_read(kept->reader, symbol, hints, &analysis->graph);
+    else if (!flow_read(kept->reader, symbol, hints, &analysis->graph))
+        analysis->problem = too_large;
 }
 
 static void make_sparse(struct function_analysis *analysis, const struct profile *profile,

@@ -31,6 +31,7 @@
 #define NOTE_INFERRED_ADDRESS "inferred-address"
 #define NOTE_UNPLACED_PROGRAM "unplaced-program"
 #define NOTE_NO_DISASSEMBLER "no-disassembler"
+#define NOTE_LARGE_FUNCTION "large-function"
 #define NOTE_NO_DEBUGINFOD "no-debuginfod"
 
 // Debug information and source

@@ -109,6 +109,31 @@ def test_loops_within_loops(workspace):
     assert max(loop["depth"] for loop in loops) == 128
 
 
+@pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="the program is in its assembly language"
+)
+@pytest.mark.parametrize("hot, cold", [(4 << 20, 0), (48 << 20, 0), (3 << 20, 3 << 20)])
+def test_a_function_is_decoded_up_to_its_limit(workspace, hot, cold):
+    def function(name, size, first):
+        filling = f".fill {size // 8 - 1}, 8, 0x841f0f"  # no-ops of eight bytes
+        symbol = f".type {name}, @function; .size {name}, {size}"
+        return f"{symbol}; {name}: {first}; .p2align 3; {filling}\n"
+
+    source = function("f", hot, "jz f.cold" if cold else "1: dec %eax; jnz 1b")
+    (workspace / "vast.s").write_text(source + (function("f.cold", cold, "jz f+8") if cold else ""))
+    program = workspace.compile(workspace / "vast.s", flags=["-g0", "-shared", "-nostdlib"])
+    recording_of(program, {"f": 5}).write(workspace / "perf.data")
+    loops = json.loads(capped(workspace, "loops", "--format=json").stdout)
+    if hot + cold <= 4 << 20:
+        assert len(loops["loops"]) == 1 and "large-function" not in note_codes(loops)
+        return
+    result = capped(workspace, "annotate", "--format=json")
+    listing = json.loads(result.stdout)
+    assert [row["samples"] for row in listing["functions"][0]["instructions"]] == [5]
+    assert "large-function" in note_codes(listing) and "large-function" in note_codes(loops)
+    assert IS_SANITIZED or result.peak_kib < 100_000
+
+
 @pytest.mark.parametrize("count", [64, 65])
 def test_functions_that_run_on_into_each_other(workspace, count):
     entries = "".join(

@@ -78,9 +78,15 @@ struct flow_reader;
 MUST_CHECK struct error *flow_reader_create(struct image *image, struct flow_reader **reader);
 void flow_reader_destroy(struct flow_reader *reader);
 
+// Compilers and browsers have no function of a tenth of this. A wrong symbol size must not fill the
+// memory, and a listing takes 250 bytes for each instruction.
+enum {
+    MAX_FUNCTION_MIB = 4
+};
+
 // `function` may be any part; the graph is that of the whole. It is empty where the image has no
-// bytes. `hints` may be NULL.
-void flow_read(struct flow_reader *reader, struct symbol function, const struct flow_hints *hints,
+// bytes. `hints` may be NULL. Gives false, and an empty graph, if the parts together are too large.
+bool flow_read(struct flow_reader *reader, struct symbol function, const struct flow_hints *hints,
                struct flow_graph *graph);
 
 // For code that is known only as text. The instructions ascend, and the first is the entry.

@@ -9,8 +9,6 @@
 #include "code/names/name_suffix.h"
 
 enum {
-    // Far above the largest real function; a wrong symbol size must not fill the memory.
-    MAX_PART_SIZE = 64 << 20,
     // Without names, each tail call has to be decoded to tell it from a cold part.
     MAX_UNNAMED_COLD_SIZE = 256 << 10,
     MAX_PARENTS_TRIED = 8,
@@ -40,14 +38,25 @@ static struct instruction unsaved_gap(const struct image *image, code_address ad
     return gap;
 }
 
+static bool is_saved_in_pieces(const struct image *image, code_address start)
+{
+    const struct compilation *compilation = image_compilation(image, start);
+    return compilation && compilation->form == FORM_PIECES;
+}
+
+uint64_t sweep_size(const struct flow_reader *reader, struct symbol symbol)
+{
+    return is_saved_in_pieces(reader->image, symbol.start)
+               ? symbol.size
+               : MINIMUM(symbol.size, image_bytes(reader->image, symbol.start).size);
+}
+
 void sweep_decode(struct flow_reader *reader, const struct addresses *starts, struct sweep *sweep)
 {
     code_address start = sweep->symbol.start;
     struct bytes code = image_bytes(reader->image, start);
-    const struct compilation *compilation = image_compilation(reader->image, start);
-    bool is_in_pieces = compilation && compilation->form == FORM_PIECES;
-    size_t size = MINIMUM(sweep->symbol.size, MAX_PART_SIZE);
-    size = is_in_pieces ? size : MINIMUM(size, code.size);
+    bool is_in_pieces = is_saved_in_pieces(reader->image, start);
+    size_t size = MINIMUM(sweep_size(reader, sweep->symbol), MAX_FUNCTION_MIB << 20);
     size_t next = count_keys_up_to(starts->items, starts->count, sizeof *starts->items, start);
     sweep->instructions.count = 0;
     for (size_t offset = 0; offset < size;) {

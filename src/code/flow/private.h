@@ -50,6 +50,9 @@ bool flow_falls_through(const struct flow_graph *graph, uint32_t instruction);
 // Decodes `sweep->symbol` anew. No instruction reaches across one of `starts`, which ascend.
 void sweep_decode(struct flow_reader *reader, const struct addresses *starts, struct sweep *sweep);
 
+// How many bytes there are to decode. A symbol may claim more than its file has.
+uint64_t sweep_size(const struct flow_reader *reader, struct symbol symbol);
+
 // Whether `address`, inside `instruction`, only leaves out prefixes.
 bool skips_prefixes(const struct flow_reader *reader, const struct instruction *instruction,
                     code_address address);

@@ -18,6 +18,7 @@ struct reading {
     struct flow_reader *reader;
     struct sweeps sweeps;
     size_t followed_count; // of the sweeps whose branches have been followed
+    uint64_t size;         // of all parts that were found, in bytes
     struct addresses starts;
     MAP(struct { code_address key; }) tried; // as addresses in cold parts
 };
@@ -61,9 +62,17 @@ static bool overlaps_a_part(const struct reading *reading, struct symbol symbol)
     return false;
 }
 
+static bool is_too_large(const struct reading *reading)
+{
+    return reading->size > MAX_FUNCTION_MIB << 20;
+}
+
 static bool add_part(struct reading *reading, struct symbol symbol)
 {
     if (reading->sweeps.count == MAX_PARTS || overlaps_a_part(reading, symbol))
+        return false;
+    reading->size = saturating_add(reading->size, sweep_size(reading->reader, symbol));
+    if (is_too_large(reading))
         return false;
     struct sweep sweep = {symbol};
     sweep_decode(reading->reader, &reading->starts, &sweep);
@@ -152,7 +161,7 @@ static bool learn(struct reading *reading, const struct unexpected_targets *unex
 static void read_parts(struct reading *reading, struct flow_graph *graph)
 {
     bool has_changed = true;
-    for (unsigned round = 1; has_changed; round++) {
+    for (unsigned round = 1; has_changed && !is_too_large(reading); round++) {
         struct unexpected_targets unexpected = {0};
         flow_graph_deinit(graph);
         join_sweeps(&reading->sweeps, graph);
@@ -164,7 +173,7 @@ static void read_parts(struct reading *reading, struct flow_graph *graph)
     }
 }
 
-void flow_read(struct flow_reader *reader, struct symbol function, const struct flow_hints *hints,
+bool flow_read(struct flow_reader *reader, struct symbol function, const struct flow_hints *hints,
                struct flow_graph *graph)
 {
     *graph = (struct flow_graph){0};
@@ -181,11 +190,15 @@ void flow_read(struct flow_reader *reader, struct symbol function, const struct 
         add_parent(&reading);
         add_cold_parts(&reading);
         read_parts(&reading, graph);
-        flow_create_blocks(graph, hints);
     }
+    if (is_too_large(&reading))
+        flow_graph_deinit(graph);
+    else if (graph->parts.count)
+        flow_create_blocks(graph, hints);
     vector_each(sweep, &reading.sweeps)
         vector_deinit(&sweep->instructions);
     vector_deinit(&reading.sweeps);
     vector_deinit(&reading.starts);
     map_deinit(&reading.tried);
+    return !is_too_large(&reading);
 }
