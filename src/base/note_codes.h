@@ -69,6 +69,10 @@
 #define NOTE_UNCHECKED_CODE "unchecked-code"
 #define NOTE_MOVED_CODE "moved-code"
 
+// Causes
+#define NOTE_NO_REGISTERS "no-registers"
+#define NOTE_NO_OPERANDS "no-operands"
+
 // Comparisons
 #define NOTE_SINGLE_RUN "single-run"
 #define NOTE_SAME_BUILD "same-build"

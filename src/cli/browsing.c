@@ -1,5 +1,6 @@
 #include "cli/browsing.h"
 
+#include "analysis/why/report.h"
 #include "cli/session.h"
 
 bool browses_by_default(const struct options *options)
@@ -14,6 +15,8 @@ bool browses_by_default(const struct options *options)
 // What the first screen needs, so that it is counted only once.
 static unsigned first_dimensions(const struct options *options, enum tab tab, bool takes_symbols)
 {
+    if (tab == TAB_WHY)
+        return DIMENSIONS_OF_WHY;
     if (tab == TAB_LOOPS)
         return DIMENSIONS_OF_LOOPS;
     return tab == TAB_CALLS ? BY_STACK_IF_ANY : takes_symbols ? dimensions_of_code(options) : 0;

@@ -24,10 +24,10 @@ struct command {
     struct error *(*run)(const struct options *options);
 };
 
-extern const struct command overview_command, record_command, info_command, report_command,
-    loops_command, branches_command, annotate_command, calls_command, diff_command, script_command,
-    export_command, archive_command, cache_command, cache_prune_command, pgo_show_command,
-    pgo_merge_command;
+extern const struct command overview_command, why_command, record_command, info_command,
+    report_command, loops_command, branches_command, annotate_command, calls_command, diff_command,
+    script_command, export_command, archive_command, cache_command, cache_prune_command,
+    pgo_show_command, pgo_merge_command;
 
 // Up to a NULL, in the order of help.
 extern const struct command *const commands[];

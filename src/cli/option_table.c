@@ -32,6 +32,13 @@ const struct option_spec option_specs[] = {
     {GROUP_LOOPS, 0, "no-children", NULL, read_flag, FIELD(wants_no_children),
      "leave out the cost of callees, as is the default"},
 
+    {GROUP_WHY, 'o', "output", "FILE", read_string, FIELD(record.output),
+     "where to keep the recording of a COMMAND (default perf.data)"},
+    {GROUP_WHY, 'F', "freq", "HZ", read_positive, FIELD(record.frequency),
+     "samples a second of a COMMAND (default 4000)"},
+    {GROUP_WHY, 0, "duration", "SECONDS", read_string, FIELD(record.duration),
+     "end the COMMAND after this long"},
+
     {GROUP_CALLS, 0, "top-down", NULL, read_flag, FIELD(wants_top_down),
      "the tree of callees, which is the default without a SYMBOL"},
     {GROUP_CALLS, 0, "bottom-up", NULL, read_flag, FIELD(wants_bottom_up),
@@ -242,6 +249,7 @@ void options_deinit(struct options *options)
     vector_deinit(&options->sort_keys);
     vector_deinit(&options->old_inputs);
     vector_deinit(&options->new_inputs);
+    vector_deinit(&options->record.command);
     vector_deinit(&options->record.events);
     vector_deinit(&options->record.pids);
     vector_deinit(&options->record.tids);

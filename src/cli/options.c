@@ -43,8 +43,24 @@ static int argument_of(const struct option_spec *spec)
     return spec->value ? required_argument : no_argument;
 }
 
+// Takes what follows "--" from the end of the words.
+static struct error *take_command(string_list *command, int *word_count, char **words)
+{
+    int dashes = 0;
+    while (dashes < *word_count && !text_equals(words[dashes], "--"))
+        dashes++;
+    if (dashes == *word_count - 1)
+        return error_usage("put a command after --");
+    for (int i = dashes + 1; i < *word_count; i++)
+        vector_push(command, words[i]);
+    *word_count = dashes;
+    return NULL;
+}
+
 struct error *options_parse(struct options *options, unsigned groups, int word_count, char **words)
 {
+    if (groups & GROUP_WHY)
+        TRY(take_command(&options->record.command, &word_count, words));
     SCOPED_BUFFER struct buffer letters = {0};
     SCOPED_VECTOR VECTOR(struct option) names = {0};
     // The options of a command that is to be recorded are not ours.

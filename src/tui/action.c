@@ -17,7 +17,7 @@ const struct binding bindings[] = {
     {SCOPE_EVERYWHERE, ACTION_TOGGLE, {'+', '-'}, "unfold or fold a row, cold code or inlined calls"},
     {SCOPE_EVERYWHERE, ACTION_OPEN_ALL, {'E'}, "unfold everything"},
     {SCOPE_EVERYWHERE, ACTION_CLOSE_ALL, {'C'}, "fold everything"},
-    {SCOPE_EVERYWHERE, ACTION_TAB, {'1', '2', '3', '4', '5'}, "the tables named on the top line"},
+    {SCOPE_EVERYWHERE, ACTION_TAB, {'1', '2', '3', '4', '5', '6'}, "the screens named on the top line"},
     {SCOPE_EVERYWHERE, ACTION_TIME, {'T'}, "zoom into a range of time, on the strip"},
     {SCOPE_EVERYWHERE, ACTION_NOTES, {'!'}, "notes: what this view could not see"},
     {SCOPE_EVERYWHERE, ACTION_PRINT, {'P'}, "print all lines of this view to a file"},

@@ -86,7 +86,7 @@ enum {
 struct binding {
     enum key_scope scope;
     enum action action;
-    uint32_t keys[5];
+    uint32_t keys[6];
     const char *help;
 };
 

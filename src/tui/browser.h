@@ -13,6 +13,7 @@ enum tab {
     TAB_CALLS,
     TAB_THREADS,
     TAB_OBJECTS,
+    TAB_WHY,
     TAB_COUNT
 };
 

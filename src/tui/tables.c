@@ -2,6 +2,7 @@
 
 #include "query/match.h"
 #include "tui/state.h"
+#include "tui/why_screen.h"
 #include "view/calls.h"
 #include "view/loops.h"
 
@@ -93,6 +94,7 @@ static const struct {
                       .meaning = ROWS_ARE_THREADS}},
     [TAB_OBJECTS] = {"Objects",
                      {.build = build_objects, .dimensions = 0, .meaning = ROWS_ARE_OBJECTS}},
+    [TAB_WHY] = {"Why"},
 };
 
 const char *tab_title(enum tab tab)
@@ -103,6 +105,8 @@ const char *tab_title(enum tab tab)
 struct screen *table_screen_of(struct browser *browser, enum tab tab, const subject_list *subjects,
                                bool is_bottom_up)
 {
+    if (tab == TAB_WHY)
+        return why_screen_create(browser, subjects);
     struct table_source source = tabs[tab].source;
     source.is_bottom_up = is_bottom_up;
     if (tab == TAB_LOOPS) {

@@ -1,6 +1,7 @@
 #include "tui/text_screen.h"
 
 #include "base/arena.h"
+#include "render/wrapping.h"
 #include "tui/search.h"
 #include "tui/state.h"
 
@@ -88,19 +89,6 @@ static void add_notes(struct text_screen *self)
     }
 }
 
-// How many bytes go on the first line: whole words, unless one is too long by itself.
-static size_t first_line_length(const char *text, size_t width)
-{
-    if (strnlen(text, width + 1) <= width)
-        return strlen(text);
-    const char *space = memrchr(text, ' ', width + 1);
-    if (space && space > text)
-        return space - text;
-    while (width > 1 && (text[width] & 0xc0) == 0x80)
-        width--;
-    return width;
-}
-
 static void wrap(struct text_screen *self, size_t width)
 {
     size_t taken = 2 * MARGIN + self->term_width + TERM_GAP;
@@ -113,7 +101,7 @@ static void wrap(struct text_screen *self, size_t width)
             !(term && (search_text(term, filter).start || search_text(text, filter).start)))
             continue;
         do {
-            size_t length = term ? first_line_length(text, width) : strlen(text);
+            size_t length = term ? wrapped_length(text, width) : strlen(text);
             vector_push(&self->rows,
                         (struct text_row){.term = term, .text = text, .length = length});
             text += length + (text[length] == ' ');
