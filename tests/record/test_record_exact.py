@@ -1,0 +1,154 @@
+"""`hotloop record --exact`, against a program whose counts are known."""
+
+import platform
+import shutil
+import subprocess
+
+import pytest
+from support import BUILD, note_codes, require
+from support.recorder import require_recorder
+from support.workspace import wait_until
+
+ROUNDS = 1_000_000
+
+
+@pytest.fixture(autouse=True)
+def program(workspace):
+    require_recorder()
+    require("valgrind")
+    if platform.machine() != "x86_64":
+        pytest.skip("it needs x86-64")
+    return workspace.compile("repeatable.c", flags=["-pthread"])
+
+
+def record(workspace, kind, *options, **settings):
+    command = ("record", "--exact", "-e", "cpu-clock:u", *options, "./repeatable", kind)
+    return workspace.hotloop(*command, **settings)
+
+
+def loop_of(workspace, function, *options):
+    (loop,) = workspace.json("loops", function, *options)["loops"]
+    return loop
+
+
+def trips(workspace, function, *options):
+    loop = loop_of(workspace, function, *options)
+    return loop["entries"], loop["iterations"]
+
+
+def test_a_loop_has_its_iterations_and_their_time_also_in_an_archive(workspace):
+    record(workspace, "same")
+    loop = loop_of(workspace, "work")
+    assert (loop["entries"], loop["iterations"]) == (1, 4 * ROUNDS)
+    assert loop["ns_per_iteration"] == pytest.approx(loop["period"] / (4 * ROUNDS), abs=1e-3)
+    assert "ns/iteration" in workspace.hotloop("loops").stdout
+    assert loop_of(workspace, "work", "-e", "cpu-clock") == loop
+    profile = workspace.hotloop("export", "--to", "llvm-sample").stdout
+    assert f": {4 * ROUNDS}\n" in profile and " work:1" in profile
+
+    workspace.hotloop("archive", "-o", "packed")
+    (workspace / "repeatable").unlink()
+    assert loop_of(workspace, "work", "-i", "packed") == loop
+
+
+def test_counts_do_not_pass_for_a_part_of_the_run_or_for_more_runs(workspace):
+    record(workspace, "same")
+    workspace.hotloop("record", "-e", "cpu-clock:u", "-o", "plain.data", "./repeatable", "same")
+    for options in (["--time", "0%,90%"], ["-i", "perf.data", "-i", "plain.data"]):
+        answer = workspace.json("loops", "work", *options)
+        assert "uncounted-code" in note_codes(answer)
+        assert answer["loops"][0].get("iterations") is None
+        assert answer["loops"][0]["ns_per_iteration"] is None
+
+    shutil.copy(workspace / "perf.data", workspace / "copy.data")
+    assert trips(workspace, "work", "-i", "perf.data", "-i", "copy.data") == (2, 8 * ROUNDS)
+
+    data = (workspace / "perf.data").read_bytes()
+    (workspace / "perf.data").write_bytes(data.replace(b"\ntotals: ", b"\ntotals:1"))
+    answer = workspace.json("loops", "work")
+    assert "damaged-file" in note_codes(answer) and "iterations" not in answer["loops"][0]
+
+
+def test_threads_forks_and_execs_are_each_counted_once(workspace):
+    record(workspace, "everywhere")
+    assert trips(workspace, "work") == (5, (3 + 2 * 4) * ROUNDS)
+
+
+@pytest.mark.parametrize("source", ["pipe", "file"])
+def test_both_runs_read_the_input_and_only_the_first_is_heard(workspace, source):
+    (workspace / "input").write_text(f"1 {ROUNDS}\n")
+    with open(workspace / "input", "rb", buffering=0) as file:
+        file.read(2)
+        settings = {"stdin": file} if source == "file" else {"input": file.read()}
+        result = record(workspace, "input", status=7, **settings)
+    assert result.stdout == f"read {ROUNDS}\n"
+    assert result.stderr.count("a complaint") == 1
+    assert trips(workspace, "work") == (1, ROUNDS)
+
+
+def test_a_program_may_print_its_time(workspace):
+    assert "once more" in record(workspace, "self-timed").stderr
+    assert trips(workspace, "work") == (1, ROUNDS)
+
+
+def test_code_that_differs_under_valgrind_has_no_counts(workspace):
+    record(workspace, "variants")
+    assert trips(workspace, "work") == (1, 4 * ROUNDS)
+    assert trips(workspace, "wide_variant") == trips(workspace, "spin") == (None, None)
+    answer = workspace.json("annotate", "wide_variant")
+    assert {row["executed"] for row in answer["functions"][0]["instructions"]} == {None}
+    assert "uncounted-code" in note_codes(answer)
+    for command in (["branches", "--percent-limit=0"], ["export", "--to", "llvm-sample"], ["report", "-eIr"]):
+        output = workspace.hotloop(*command).stdout
+        assert "work" in output and "narrow_variant" not in output
+
+
+def test_samples_show_that_the_counted_run_took_another_path(workspace):
+    record(workspace, "other-later")
+    answer = workspace.json("loops", "work")
+    assert "uncounted-code" in note_codes(answer)
+    assert answer["loops"][0].get("iterations") is None
+
+
+REFUSALS = {
+    "time-limit": "the counts of two runs differ",
+    "less-later": "printed something else",
+    "fails-later": "exit status was 0, and then 1",
+    "starts-less-later": "it started 2 programs, and 1",
+    "unknown-instruction": "such as those of AVX-512",
+}
+
+
+@pytest.mark.parametrize("kind", REFUSALS)
+def test_other_work_leaves_only_the_samples(workspace, kind):
+    (workspace / "scratch").mkdir()
+    result = record(workspace, kind, status=1, env={"TMPDIR": str(workspace / "scratch")})
+    assert REFUSALS[kind] in result.stderr
+    answer = workspace.json("info")
+    assert [event["name"] for event in answer["events"]] == ["cpu-clock:u"]
+    assert "truncated-file" not in note_codes(answer)
+    assert not list((workspace / "scratch").iterdir())
+
+
+def test_nothing_runs_without_valgrind_or_for_a_part_of_a_run(workspace):
+    result = record(workspace, "fails-later", status=1, env={"PATH": str(workspace.path)})
+    assert "install the package valgrind" in result.stderr
+    for options in (["-a"], ["--duration", "1"]):
+        assert "--exact" in record(workspace, "fails-later", *options, status=2).stderr
+    assert not (workspace / "has-run").exists() and not (workspace / "perf.data").exists()
+
+
+def test_a_signal_ends_the_counted_run_and_keeps_the_samples(workspace):
+    script = "if [ -e has-run ]; then : > counting; exec sleep 60; fi; : > has-run"
+    with subprocess.Popen(
+        [BUILD / "hotloop", "record", "--exact", "sh", "-c", script],
+        cwd=workspace.path,
+        env=workspace.environment,
+        stdin=subprocess.PIPE,  # which stays open
+        stderr=subprocess.PIPE,
+    ) as recorder:
+        wait_until((workspace / "counting").exists)
+        recorder.terminate()
+        assert recorder.wait(timeout=30) == 1
+        assert b"interrupted" in recorder.stderr.read()
+    assert "truncated-file" not in note_codes(workspace.json("info"))
