@@ -183,16 +183,16 @@ static void count_trips(struct counting *counting)
     loop_conditions_deinit(&counting->conditions);
 }
 
-static bool lacks_counts(const struct profile *profile, uint32_t image,
+static bool lacks_counts(const struct branch_choice *choice, uint32_t image,
                          const struct flow_graph *graph)
 {
+    const struct profile *profile = choice->selection->profile;
+    const bool *lacks = profile->branches.lacks_counts;
+    if (!lacks || !choice->selection->series.items[choice->series].event->is_counted)
+        return false;
     vector_each(part, &graph->parts) {
         struct location_span span = locations_of(profile, image, part->symbol);
-        // Code without a symbol has no size.
-        span.end = MAXIMUM(span.end, span.first + !part->symbol.size);
-        if (profile->branches.lacks_counts &&
-            span.first < MINIMUM(span.end, profile->locations.count) &&
-            profile->branches.lacks_counts[span.first])
+        if (!part->symbol.size || (span.first < span.end && lacks[span.first]))
             return true;
     }
     return false;
@@ -203,7 +203,7 @@ void executions_init(struct executions *executions, const struct branch_choice *
                      const struct loop_forest *forest)
 {
     *executions = (struct executions){0};
-    if (choice->series == NO_ID || lacks_counts(choice->selection->profile, image, graph))
+    if (choice->series == NO_ID || lacks_counts(choice, image, graph))
         return;
     size_t count = graph->instructions.count;
     *executions = (struct executions){.choice = *choice,

@@ -11,7 +11,7 @@ struct counting {
     const struct count_request *request;
     struct time_span span;
     atomic_size_t next_task;
-    struct counter *counters[MAX_WORKERS];
+    struct counter *counters[MAX_WORKERS + 1];
 };
 
 struct counting_sink {
@@ -118,14 +118,15 @@ static struct machine machine_of(const struct recording *recording)
     return machine;
 }
 
-// Gives the first input whose counts are of another run than its samples, or NULL.
+// They have the last counter, so that withholding some moves no tally of a sample. Gives the first
+// input whose counts are of another run than its samples, or NULL.
 static const struct input *add_exact_counts(struct counting *counting, struct notes *notes)
 {
     const struct input *first = NULL;
     vector_each(input, &counting->recording->inputs) {
         if ((*input)->counts &&
-            exact_counts_add(*input, &counting->recording->catalog.images, counter_of(counting, 0),
-                             notes) &&
+            exact_counts_add(*input, &counting->recording->catalog.images,
+                             counter_of(counting, MAX_WORKERS), notes) &&
             (*input)->counts->is_second_run && !first)
             first = *input;
     }
@@ -168,7 +169,7 @@ struct error *recording_count(struct recording *recording, const struct count_re
     const struct input *counted_twice = add_exact_counts(&counting, &profile->notes);
     if (!progress_is_cancelled(recording->progress)) {
         progress_show(recording->progress, "Reading symbols", 0, 0);
-        counters_merge(counting.counters, jobs, profile);
+        counters_merge(counting.counters, ARRAY_LENGTH(counting.counters), profile);
         vector_each(counted, &recording->counted)
             counted->first_tally = counter_first_tally(counting.counters[counted->worker]);
         vector_each(tracer, &tracers)
@@ -178,7 +179,7 @@ struct error *recording_count(struct recording *recording, const struct count_re
     }
     vector_each(tracer, &tracers)
         trace_counter_destroy(*tracer);
-    for (size_t worker = 0; worker < jobs; worker++)
+    for (size_t worker = 0; worker < ARRAY_LENGTH(counting.counters); worker++)
         counter_destroy(counting.counters[worker]);
     return recording_check_cancelled(recording);
 }

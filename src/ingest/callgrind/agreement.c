@@ -182,10 +182,8 @@ static void remove_counts(struct check *check, bool removes_all)
     branches->lacks_counts = lacks;
     for (uint32_t id = 0; id < count; id++)
         lacks[id] = removes_all || evidence_at(check, id)->is_withheld;
-    vector_each(tally, &profile->tallies) {
-        if (events[tally->event].is_counted && lacks[tally->location])
-            tally->cost = (struct cost){0};
-    }
+    vector_keep_if(tally, &profile->tallies,
+                   !events[tally->event].is_counted || !lacks[tally->location]);
     vector_keep_if(run, &branches->runs, !events[run->event].is_counted || !lacks[run->first]);
 
     // A call of a substitute was made, but not to there. Its other targets alone would mislead.
@@ -217,8 +215,7 @@ static void note_withheld(const struct check *check, const struct input *input)
         notes_add(&profile->notes, NOTE_UNCOUNTED_CODE, samples,
                   "%s: some functions, such as %s, ran differently under Valgrind and have no "
                   "counts; most often they spin, or choose their code by the processor",
-                  input_name(input), profile_function_label(profile, hottest))
-            ->is_beyond_remedy = true;
+                  input_name(input), profile_function_label(profile, hottest));
 }
 
 void withhold_contradicted_counts(struct profile *profile, const struct input *input)
