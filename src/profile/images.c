@@ -103,9 +103,7 @@ static uint32_t first_layer_of(const struct image_set *set, uint32_t id)
 struct image *image_set_make_layer(const struct image_set *set, uint32_t id)
 {
     uint32_t first = first_layer_of(set, id);
-    struct image_origin origin = *image_origin(set->images.items[first]);
-    origin.layer = id - first;
-    struct image *made = image_create(&origin, set->finder), *none = NULL;
+    struct image *made = image_create_layer(set->images.items[first], id - first), *none = NULL;
     if (!atomic_compare_exchange_strong(&set->images.items[id], &none, made))
         image_destroy(made);
     return set->images.items[id];

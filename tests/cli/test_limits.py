@@ -65,6 +65,21 @@ def test_many_loads_at_one_address(workspace):
     assert IS_SANITIZED or result.peak_kib < 120_000
 
 
+def test_many_loads_at_one_address_that_all_ran(workspace):
+    data = jit.jit_recording()
+    dump = jit.Dump(data, workspace / f"jit-{PID}.dump")
+    for number in range(MANY):
+        dump.lines(jit.CODE, [(0, number + 1, b"made.js")])
+        dump.load(jit.CODE, f"load{number}", jit.ADDING)
+        data.sample(jit.CODE)
+    dump.write()
+    data.write(workspace / "perf.data")
+    result = capped(workspace, "report", "-s", "sym,srcline", "--format=json")
+    lines = {row["symbol"]: row["line"] for row in json.loads(result.stdout)["rows"]}
+    assert lines == {f"load{number}": number + 1 for number in range(MANY)}
+    assert IS_SANITIZED or result.peak_kib < 130_000
+
+
 def test_a_function_of_many_pieces_that_is_patched_as_often(workspace):
     data = jit.jit_recording()
     carried = Carrier(data)

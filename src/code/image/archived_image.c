@@ -23,7 +23,7 @@ static const char *name_build(struct image *image)
         variant = "+32-bit";
     else if (origin->kind == IMAGE_KERNEL && !origin->base)
         variant = "+hidden";
-    struct arena *arena = &image->strings.arena;
+    struct arena *arena = &image->tables->strings.arena;
     // Two files of one path and build-id, or of one inode, can differ.
     if (origin->fingerprint.content)
         variant = arena_format(arena, "+%016" PRIx64, origin->fingerprint.content);
@@ -94,21 +94,21 @@ void image_note_files(struct image *image, struct symbol_list *listed)
         code.address = image->bias;
     find_note_elf(image->finder, code, image->code_file);
     note_file(image, ENTRY_DEBUG, image->debug_file);
-    note_file(image, ENTRY_LINES, image->downloaded_file);
+    note_file(image, ENTRY_LINES, image->tables->downloaded_file);
     if (image_has_listed_symbols(image))
         note_symbols(image, listed);
 }
 
 static void add_symbols(struct image *image, struct bytes content)
 {
-    char *rest = arena_copy(&image->strings.arena, content.data, content.size);
+    char *rest = arena_copy(&image->tables->strings.arena, content.data, content.size);
     while (rest) {
         char *field = strsep(&rest, "\n");
         uint64_t offset = strtoull(field, &field, 16), size = strtoull(field, &field, 16);
         if (size && field[0] == ' ' && field[1])
-            vector_push(&image->carried, (struct symbol){.start = offset + image->bias,
-                                                         .size = size,
-                                                         .raw_name = field + 1});
+            vector_push(&image->tables->carried, (struct symbol){.start = offset + image->bias,
+                                                                 .size = size,
+                                                                 .raw_name = field + 1});
     }
 }
 
@@ -145,15 +145,15 @@ static void recall_files(struct image *image, const struct manifest_entry *code,
     enum image_kind kind = image->origin.kind;
     image->code_file = recall_file(image, ENTRY_CODE);
     image->debug_file = recall_file(image, ENTRY_DEBUG);
-    image->downloaded_file = recall_file(image, ENTRY_LINES);
-    image->has_part[PART_DOWNLOADED_DWARF] = true;
+    image->tables->downloaded_file = recall_file(image, ENTRY_LINES);
+    image->tables->has_part[PART_DOWNLOADED_DWARF] = true;
     if (!image->code_file && !image->debug_file)
         return;
     if (kind == IMAGE_KERNEL || kind == IMAGE_MODULE)
         image->bias = code->address;
     if (!image->code_file || image->debug_file)
         return;
-    if (may_search && !image->downloaded_file && !elf_file_has_dwarf(image->code_file))
+    if (may_search && !image->tables->downloaded_file && !elf_file_has_dwarf(image->code_file))
         image->debug_file = find_debug_file(image->finder, image->code_file, image->origin.path);
     if (!image->debug_file && !elf_file_section_of_type(image->code_file, SHT_SYMTAB))
         image->embedded_file = open_embedded_symbols(image->code_file);

@@ -25,17 +25,17 @@ struct debug_info {
 
 static struct debug_info *create(struct image *image)
 {
-    pthread_mutex_lock(&image->lock);
-    if (!image->debug_info) {
+    pthread_mutex_lock(&image->tables->lock);
+    if (!image->tables->debug_info) {
         struct debug_info *info = allocate(1, sizeof *info);
         info->context.image_key = image->key;
         info->context.code_path = image_code_path(image);
         info->context.checksum = image->origin.fingerprint.content;
         info->context.finder = image->finder;
-        image->debug_info = info;
+        image->tables->debug_info = info;
     }
-    pthread_mutex_unlock(&image->lock);
-    return image->debug_info;
+    pthread_mutex_unlock(&image->tables->lock);
+    return image->tables->debug_info;
 }
 
 static void report_absence(struct debug_info *info, const struct image *image)
@@ -71,7 +71,7 @@ static struct source_position carried_line(const struct image *image, code_addre
 
 static struct debug_info *info_of(struct image *image)
 {
-    struct debug_info *info = image->debug_info ? image->debug_info : create(image);
+    struct debug_info *info = image->tables->debug_info ? image->tables->debug_info : create(image);
     if (once_begin(&info->once)) {
         const struct elf_file *file = image_debug_file(image);
         if (file)
@@ -99,7 +99,7 @@ void debug_info_destroy(struct debug_info *info)
 
 const struct frame_table *debug_info_frames(struct image *image)
 {
-    struct debug_info *info = image->debug_info ? image->debug_info : create(image);
+    struct debug_info *info = image->tables->debug_info ? image->tables->debug_info : create(image);
     if (!once_begin(&info->frames_once))
         return &info->frames;
     // Assembly can have this section and no other debug information.

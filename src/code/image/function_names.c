@@ -19,7 +19,8 @@ bool image_demangle(struct image *image, const char *raw_name, struct buffer *na
         return true;
     bool may_be_ada = text_starts_with(raw_name, "_ada_") ||
                       (islower((unsigned char)raw_name[0]) && strstr(raw_name, "__"));
-    return may_be_ada && symbol_index_has_ada(&image->functions) && demangle_ada(raw_name, name);
+    return may_be_ada && symbol_index_has_ada(&image->tables->functions) &&
+           demangle_ada(raw_name, name);
 }
 
 void image_list_aliases(const struct image *image, const struct symbol *function,
@@ -27,7 +28,7 @@ void image_list_aliases(const struct image *image, const struct symbol *function
 {
     SCOPED_VECTOR alias_list all = {0};
     if (function->raw_name && function->size)
-        symbol_index_list_aliases(&image->functions, function, &all);
+        symbol_index_list_aliases(&image->tables->functions, function, &all);
     vector_each(alias, &all)
         vector_push(aliases, string_pool_add(strings, alias->name, alias->length));
 }
@@ -42,7 +43,7 @@ const char *image_function_mark(struct image *image, const struct symbol *functi
             location_seen_from(debug_info_location(image, function->start), 0).scope;
         return scope ? debug_scope_type_arguments(scope, name) : NULL;
     }
-    const char *file = symbol_index_file_at(&image->functions, function->start);
+    const char *file = symbol_index_file_at(&image->tables->functions, function->start);
     return file ? path_base_name(file) : NULL;
 }
 
@@ -72,7 +73,7 @@ void image_list_folded(struct image *image, const struct symbol *function,
 {
     SCOPED_VECTOR alias_list all = {0};
     if (function->raw_name && function->size)
-        symbol_index_list_aliases(&image->functions, function, &all);
+        symbol_index_list_aliases(&image->tables->functions, function, &all);
     bool has_internal_name = function->raw_name && function->raw_name[0] == '_';
     vector_each(alias, &all)
         has_internal_name |= !alias_is_public(*alias);

@@ -8,32 +8,52 @@ static bool is_in_kernel(const struct image_origin *origin)
 
 struct image *image_create(const struct image_origin *origin, struct finder *finder)
 {
+    struct image_tables *tables = allocate(1, sizeof *tables);
+    *tables = (struct image_tables){.lock = PTHREAD_MUTEX_INITIALIZER};
     struct image *image = allocate(1, sizeof *image);
-    *image = (struct image){.origin = *origin, .finder = finder, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *image = (struct image){.origin = *origin, .finder = finder, .tables = tables};
     image->bias = is_in_kernel(origin) ? origin->base : origin->symbol_bias;
     if (is_in_kernel(origin))
         image->kernel = recorded_kernel_of(finder, origin);
     return image;
 }
 
+struct image *image_create_layer(struct image *first, uint32_t layer)
+{
+    struct image *image = allocate(1, sizeof *image);
+    *image = (struct image){.origin = first->origin,
+                            .finder = first->finder,
+                            .tables = first->tables,
+                            .first_layer = first};
+    image->origin.layer = layer;
+    return image;
+}
+
+static void destroy_tables(struct image_tables *tables)
+{
+    debug_info_destroy(tables->debug_info);
+    symbol_index_deinit(&tables->functions);
+    symbol_index_deinit(&tables->variables);
+    kallsyms_deinit(&tables->module_kallsyms);
+    symbol_list_deinit(&tables->carried);
+    symbol_list_deinit(&tables->stub_sections);
+    plt_deinit(&tables->plt);
+    frame_table_deinit(&tables->eh_frame);
+    string_pool_deinit(&tables->strings);
+    map_deinit(&tables->running_code);
+    elf_file_close(tables->downloaded_file);
+    free(tables);
+}
+
 void image_destroy(struct image *image)
 {
     if (!image)
         return;
-    debug_info_destroy(image->debug_info);
-    symbol_index_deinit(&image->functions);
-    symbol_index_deinit(&image->variables);
-    kallsyms_deinit(&image->module_kallsyms);
-    symbol_list_deinit(&image->carried);
-    symbol_list_deinit(&image->stub_sections);
-    plt_deinit(&image->plt);
-    frame_table_deinit(&image->eh_frame);
-    string_pool_deinit(&image->strings);
-    map_deinit(&image->running_code);
+    if (!image->first_layer)
+        destroy_tables(image->tables);
     elf_file_close(image->code_file);
     elf_file_close(image->debug_file);
     elf_file_close(image->embedded_file);
-    elf_file_close(image->downloaded_file);
     free(image);
 }
 
@@ -55,7 +75,8 @@ void image_set_problem(struct image *image, const char *code, const char *format
     va_start(arguments, format);
     SCOPED_FREE char *message = string_vformat(format, arguments);
     va_end(arguments);
-    image->problem = (struct image_problem){code, arena_string(&image->strings.arena, message)};
+    image->problem =
+        (struct image_problem){code, arena_string(&image->tables->strings.arena, message)};
 }
 
 static uint32_t global_count(const struct symbol_table *table)
@@ -80,7 +101,7 @@ bool image_use_elf_symbols(struct image *image)
     }
     if (!tables[0].count)
         return false;
-    symbol_index_init(&image->functions, tables, true);
+    symbol_index_init(&image->tables->functions, tables, true);
     image->symbol_path = (full.count ? full.file : tables[0].file)->path;
     return true;
 }
@@ -89,9 +110,9 @@ static void add_carried_symbols(struct image *image)
 {
     const struct image_origin *origin = &image->origin;
     for (size_t i = 0; i < origin->symbol_count; i++)
-        vector_push(&image->carried, origin->symbols[i])->start +=
+        vector_push(&image->tables->carried, origin->symbols[i])->start +=
             image->bias - origin->symbol_bias;
-    symbol_list_finish(&image->carried);
+    symbol_list_finish(&image->tables->carried);
     image->is_problem_harmless |= origin->symbol_count > 0;
 }
 
@@ -108,6 +129,7 @@ void image_search(struct image *image)
 
 void image_load(struct image *image)
 {
+    image = image->first_layer ? image->first_layer : image;
     if (!once_begin(&image->loading))
         return;
     image->key = image_make_key(image);
@@ -116,7 +138,7 @@ void image_load(struct image *image)
     else
         image_search(image);
     add_carried_symbols(image);
-    plt_list_sections(image->code_file, &image->stub_sections);
+    plt_list_sections(image->code_file, &image->tables->stub_sections);
     once_end(&image->loading);
 }
 

@@ -21,6 +21,9 @@ struct image;
 struct image *image_create(const struct image_origin *origin, struct finder *finder);
 void image_destroy(struct image *image);
 
+// A further layer of generated code, which may be asked for as long as the first lasts.
+struct image *image_create_layer(struct image *first, uint32_t layer);
+
 const struct image_origin *image_origin(const struct image *image);
 struct finder *image_finder(const struct image *image);
 

@@ -6,27 +6,27 @@ static void make_part(struct image *image, enum image_part part)
 {
     const struct elf_file *code = image->code_file;
     if (part == PART_PLT)
-        plt_init(&image->plt, code, &image->functions);
+        plt_init(&image->tables->plt, code, &image->tables->functions);
     else if (part == PART_EH_FRAME)
-        frame_table_from_eh_frame(&image->eh_frame, code);
+        frame_table_from_eh_frame(&image->tables->eh_frame, code);
     else if (part == PART_GO_TABLE)
-        go_table_from_file(&image->go_table, code);
+        go_table_from_file(&image->tables->go_table, code);
     else if (part == PART_VARIABLES)
-        symbol_index_init(&image->variables, image->functions.tables, false);
+        symbol_index_init(&image->tables->variables, image->tables->functions.tables, false);
     else
-        image->downloaded_file =
+        image->tables->downloaded_file =
             finder_download(image->finder, &(struct wanted_file){code->build_id, ROLE_DEBUG});
 }
 
 static void need(struct image *image, enum image_part part)
 {
-    if (image->has_part[part])
+    if (image->tables->has_part[part])
         return;
-    pthread_mutex_lock(&image->lock);
-    if (!image->has_part[part])
+    pthread_mutex_lock(&image->tables->lock);
+    if (!image->tables->has_part[part])
         make_part(image, part);
-    image->has_part[part] = true;
-    pthread_mutex_unlock(&image->lock);
+    image->tables->has_part[part] = true;
+    pthread_mutex_unlock(&image->tables->lock);
 }
 
 const struct elf_file *image_debug_file(struct image *image)
@@ -37,14 +37,15 @@ const struct elf_file *image_debug_file(struct image *image)
         return image->debug_file;
     if (image->code_file)
         need(image, PART_DOWNLOADED_DWARF);
-    return elf_file_has_dwarf(image->downloaded_file) ? image->downloaded_file : NULL;
+    return elf_file_has_dwarf(image->tables->downloaded_file) ? image->tables->downloaded_file
+                                                              : NULL;
 }
 
 static const char *keep_name(struct image *image, const void *name, size_t length)
 {
-    pthread_mutex_lock(&image->lock);
-    const char *kept = string_pool_add(&image->strings, name, length);
-    pthread_mutex_unlock(&image->lock);
+    pthread_mutex_lock(&image->tables->lock);
+    const char *kept = string_pool_add(&image->tables->strings, name, length);
+    pthread_mutex_unlock(&image->tables->lock);
     return kept;
 }
 
@@ -57,13 +58,13 @@ static void drop_version(struct image *image, struct symbol *symbol)
 const struct frame_table *image_eh_frame(struct image *image)
 {
     need(image, PART_EH_FRAME);
-    return &image->eh_frame;
+    return &image->tables->eh_frame;
 }
 
 const struct go_table *image_go_table(struct image *image)
 {
     need(image, PART_GO_TABLE);
-    return &image->go_table;
+    return &image->tables->go_table;
 }
 
 static bool find_in_go_table(struct image *image, code_address address, struct symbol *symbol)
@@ -88,7 +89,7 @@ static bool find_in_eh_frame(struct image *image, code_address address, struct s
 
 static bool find_in_elf(struct image *image, code_address address, struct symbol *symbol)
 {
-    enum symbol_match match = symbol_index_find(&image->functions, address, symbol);
+    enum symbol_match match = symbol_index_find(&image->tables->functions, address, symbol);
     if (match == NO_SYMBOL)
         return false;
     // Where some were stripped, the next symbol may be many functions away.
@@ -121,7 +122,7 @@ static bool find_in_kallsyms(struct image *image, code_address address, bool mus
 bool image_is_stub(const struct image *image, code_address address)
 {
     struct symbol section;
-    return symbol_list_find(&image->stub_sections, address, &section);
+    return symbol_list_find(&image->tables->stub_sections, address, &section);
 }
 
 static bool find_in_plt(struct image *image, plt_search *search, code_address address,
@@ -129,7 +130,7 @@ static bool find_in_plt(struct image *image, plt_search *search, code_address ad
 {
     need(image, PART_PLT);
     SCOPED_BUFFER struct buffer name = {0};
-    bool is_found = search(&image->plt, address, symbol, &name);
+    bool is_found = search(&image->tables->plt, address, symbol, &name);
     if (name.count)
         symbol->raw_name = keep_name(image, name.items, name.count);
     return is_found;
@@ -141,7 +142,7 @@ bool image_find_function(struct image *image, code_address address, struct symbo
         return generated_find_function(image, address, symbol);
     return (image_is_stub(image, address) && find_in_plt(image, plt_find_stub, address, symbol)) ||
            find_in_elf(image, address, symbol) || find_in_kallsyms(image, address, true, symbol) ||
-           symbol_list_find(&image->carried, address, symbol) ||
+           symbol_list_find(&image->tables->carried, address, symbol) ||
            find_in_go_table(image, address, symbol) || find_in_eh_frame(image, address, symbol);
 }
 
@@ -150,7 +151,7 @@ code_address image_function_run_end(const struct image *image, const struct symb
 {
     if (image->origin.symbol_count > 1)
         return address + 1; // a recording's own symbols may overlap in any way
-    return symbol_index_next_start(&image->functions, address,
+    return symbol_index_next_start(&image->tables->functions, address,
                                    saturating_add(function->start, function->size));
 }
 
@@ -164,7 +165,7 @@ bool image_find_name(struct image *image, code_address address, struct symbol *s
         return symbol->raw_name;
     need(image, PART_VARIABLES);
     // Labels such as __bss_start would name all the variables that follow them.
-    enum symbol_match match = symbol_index_find(&image->variables, address, symbol);
+    enum symbol_match match = symbol_index_find(&image->tables->variables, address, symbol);
     if (match == NO_SYMBOL || (match == UNSIZED_SYMBOL && symbol->start != address))
         return find_in_kallsyms(image, address, false, symbol);
     drop_version(image, symbol);
@@ -180,11 +181,11 @@ struct bytes image_bytes(struct image *image, code_address address)
     struct symbol function;
     if (!image->kernel || !image_find_function(image, address, &function))
         return (struct bytes){0};
-    pthread_mutex_lock(&image->lock);
-    if (!map_find(&image->running_code, function.start))
-        map_entry(&image->running_code, function.start)->bytes =
+    pthread_mutex_lock(&image->tables->lock);
+    if (!map_find(&image->tables->running_code, function.start))
+        map_entry(&image->tables->running_code, function.start)->bytes =
             image_read_running_code(image, function);
-    struct bytes bytes = map_entry(&image->running_code, function.start)->bytes;
-    pthread_mutex_unlock(&image->lock);
+    struct bytes bytes = map_entry(&image->tables->running_code, function.start)->bytes;
+    pthread_mutex_unlock(&image->tables->lock);
     return bytes_from(bytes, address - function.start);
 }

@@ -22,29 +22,13 @@ enum image_part {
     IMAGE_PARTS
 };
 
-struct image {
-    struct image_origin origin;
-    struct finder *finder;
-    struct recorded_kernel *kernel; // for it and its modules
-    struct once loading;
-    struct manifest_key key; // of its files, less their kind and name; set by loading
-
-    struct image_problem problem;
-    bool is_problem_harmless; // names came from somewhere else
-    bool is_build_id_doubted; // it is that of a file which took the place of the one that ran
-
-    struct elf_file *code_file, *debug_file;
-    struct elf_file *embedded_file; // from .gnu_debugdata
-    uint64_t bias;                  // address less offset, where no segment tells
-
+// The bulk of an image. There can be a layer of generated code for each compilation, so all layers
+// of one source share this.
+struct image_tables {
     // The sources of names, of which most images have one.
-    const char *symbol_path;
     struct symbol_index functions;
-    const struct kallsyms *kallsyms;
-    uint64_t kallsyms_shift; // its addresses less the image's
     struct kallsyms module_kallsyms;
     struct symbol_list carried; // by the recording, or by an archive
-    bool has_archived_symbols;
     struct symbol_list stub_sections;
 
     pthread_mutex_t lock; // guards changes to what follows
@@ -60,6 +44,30 @@ struct image {
         code_address key; // where the function starts
         struct bytes bytes;
     }) running_code;
+};
+
+struct image {
+    struct image_origin origin;
+    struct finder *finder;
+    struct recorded_kernel *kernel; // for it and its modules
+    struct once loading;
+    struct manifest_key key; // of its files, less their kind and name; set by loading
+
+    struct image_problem problem;
+    bool is_problem_harmless; // names came from somewhere else
+    bool is_build_id_doubted; // it is that of a file which took the place of the one that ran
+
+    struct elf_file *code_file, *debug_file;
+    struct elf_file *embedded_file; // from .gnu_debugdata
+    uint64_t bias;                  // address less offset, where no segment tells
+
+    const char *symbol_path;
+    const struct kallsyms *kallsyms;
+    uint64_t kallsyms_shift; // its addresses less the image's
+    bool has_archived_symbols;
+
+    struct image_tables *tables;
+    struct image *first_layer; // which owns the tables; NULL if this image does
 };
 
 // Only the first problem is kept.

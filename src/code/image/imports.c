@@ -52,7 +52,7 @@ static void add_choices(struct imports *imports, struct ifunc *ifunc)
 
 static bool leads_to(struct imports *imports, struct bytes name, struct image_function callee)
 {
-    if (symbol_index_exports(&callee.image->functions, callee.start, name))
+    if (symbol_index_exports(&callee.image->tables->functions, callee.start, name))
         return true;
     if (!map_find(&imports->exporters, callee.image))
         add_ifuncs(imports, map_entry(&imports->exporters, callee.image)->key);

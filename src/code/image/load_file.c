@@ -145,7 +145,7 @@ static void find_stripped_parts(struct image *image, const char *path)
     image->embedded_file = open_embedded_symbols(code);
     if (!image->embedded_file) {
         image->debug_file = finder_download(image->finder, &wanted);
-        image->has_part[PART_DOWNLOADED_DWARF] = true;
+        image->tables->has_part[PART_DOWNLOADED_DWARF] = true;
     }
 }
 

@@ -180,10 +180,10 @@ static bool copy_module_list(const struct image *image, enum kallsyms_source sou
 
 static bool use_module_kallsyms(struct image *image, enum kallsyms_source source)
 {
-    if (!copy_module_list(image, source, &image->module_kallsyms))
+    if (!copy_module_list(image, source, &image->tables->module_kallsyms))
         return false;
-    use_list(image, &image->module_kallsyms, recorded_kernel_kallsyms(image->kernel, source)->path,
-             image->origin.base);
+    use_list(image, &image->tables->module_kallsyms,
+             recorded_kernel_kallsyms(image->kernel, source)->path, image->origin.base);
     return true;
 }
 
@@ -224,7 +224,7 @@ struct bytes image_read_running_code(struct image *image, struct symbol function
     if (!image->origin.base || function.size > MAX_RUNNING_FUNCTION_SIZE || access(path, R_OK) != 0)
         return (struct bytes){0};
     runtime_address base = running_base(image);
-    uint8_t *bytes = arena_allocate(&image->strings.arena, function.size, 1);
+    uint8_t *bytes = arena_allocate(&image->tables->strings.arena, function.size, 1);
     bool was_read =
         base && kcore_read(path, base + (function.start - image->bias), bytes, function.size);
     return was_read ? (struct bytes){bytes, function.size} : (struct bytes){0};

@@ -95,7 +95,7 @@ void image_find_owners(struct image *image, struct owner_search *searches, size_
         found.may_be_wanted[filter_slot(search->part.raw_name, search->length)] = true;
     }
     for (size_t i = 0; count && i < MAX_INDEXED_TABLES; i++)
-        read_table(&found, &image->functions.tables[i]);
+        read_table(&found, &image->tables->functions.tables[i]);
     for (struct owner_search *search = searches; search < searches + count; search++) {
         struct name_in_file key = {hash_bytes(search->part.raw_name, search->length),
                                    map_entry(&found.parts, search->part.start)->file};
@@ -117,7 +117,7 @@ bool image_has_ifunc(const struct image *image, const char *name)
 {
     size_t length = strlen(name);
     for (size_t t = 0; t < MAX_INDEXED_TABLES; t++) {
-        const struct symbol_table *table = &image->functions.tables[t];
+        const struct symbol_table *table = &image->tables->functions.tables[t];
         for (uint32_t i = 1; i < table->count; i++) {
             struct symbol_entry entry = symbol_table_entry(table, i);
             if (entry.type != STT_GNU_IFUNC)
