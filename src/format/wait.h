@@ -1,6 +1,8 @@
 // What a thread waits for. This is the innermost frame of a wait's stack.
 #pragma once
 
+#include "base/common.h"
+
 // Recordings store these numbers, so new ones go at the end.
 enum wait_kind {
     WAIT_UNSEEN, // the thread was blocked, and nothing more is known
@@ -25,6 +27,16 @@ enum wait_kind {
 };
 
 const char *wait_name(enum wait_kind kind);
+
+enum {
+    FIRST_WAIT_ADDRESS = 0x100 // no kernel has code there
+};
+
+// As a sample, a wait has its kind for an address. That holds whichever frames are hidden.
+static inline bool is_wait_address(uint64_t address)
+{
+    return address - FIRST_WAIT_ADDRESS < WAIT_KINDS;
+}
 
 // The object that these frames seem to be in.
 #define WAITS_IMAGE "[scheduler]"

@@ -56,5 +56,9 @@ const char *filter_summary(struct page *page, const struct open_profile *open)
     add_names(&text, "samples in", &request->objects);
     add_names(&text, "stacks through", &request->focused);
     add_names(&text, "no stacks through", &request->ignored);
+    add_names(&text, "only the frames of", &request->shape.shown);
+    add_names(&text, "without the frames of", &request->shape.hidden);
+    if (request->shape.folds_recursion)
+        begin_clause(&text, "recursion folded");
     return text.count ? arena_string(&page->arena, buffer_string(&text)) : NULL;
 }

@@ -123,6 +123,9 @@ def test_every_sample_keeps_its_thread_time_weight_and_stack(workspace, trio):
         ["--focus", "beta", "--tid", "7"],
         ["--time", "2.1,2.2", "--weight", "samples"],
         ["--ignore", "alpha", "--no-inline"],
+        ["--hide", "beta", "--root", "tid"],
+        ["--show", "alpha", "--ignore", "omega"],
+        ["--fold-recursion", "--root", "comm"],
     ):
         profile = Profile(workspace, *options)
         assert profile.weigh(names) == folded(workspace, "perf.data", *options)
@@ -165,6 +168,9 @@ def test_waits_are_included_and_use_no_cpu(workspace):
     assert waited == workspace.report("perf.data", "-e", "off-cpu")["period"] > 0
     ran = sum(sample.cpu for sample in profile.samples)
     assert ran + waited == sum(row["period"] for row in wall)
+    hidden = Profile(workspace, "--show", "main")
+    assert "Waiting" not in hidden.weigh(lambda sample: sample.frames[-1]["category"])
+    assert sum(sample.cpu for sample in hidden.samples) == ran
 
 
 def test_one_event_is_exported_with_its_notes(workspace, trio):

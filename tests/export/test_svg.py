@@ -58,8 +58,17 @@ def totals(stacks):
     return sums
 
 
-@pytest.mark.parametrize("limit", ["0", "0.1", "3"])
-def test_each_block_is_as_wide_as_its_stacks(workspace, limit):
+@pytest.mark.parametrize(
+    "limit, shape",
+    [
+        ("0", ""),
+        ("0.1", ""),
+        ("3", ""),
+        ("0.1", "--hide function_number_0 --root comm"),
+        ("0.1", "--show function_number_[12] --fold-recursion"),
+    ],
+)
+def test_each_block_is_as_wide_as_its_stacks(workspace, limit, shape):
     chance, names = random.Random(7), [f"function_number_{n}" for n in range(8)]
     samples = [
         (
@@ -68,10 +77,11 @@ def test_each_block_is_as_wide_as_its_stacks(workspace, limit):
         )
         for _ in range(1500)
     ]
-    options = write_stacks(workspace, names, samples)
+    options = *write_stacks(workspace, names, samples), *shape.split()
     stacks = folded(workspace, "perf.data", *options)
     expected, whole = totals(stacks), sum(period for _, period in samples)
     graph = Graph(workspace, *options, "--percent-limit", limit)
+    assert ("the frames of function_number_" in graph.caption) == bool(shape)
 
     frames = {block.stack: block for block in graph.blocks if "merged" not in block.classes}
     assert frames.keys() == {s for s in expected if 100 * expected[s] / whole >= float(limit)}

@@ -87,12 +87,12 @@ static uint32_t add_frame(struct firefox_tables *tables, uint32_t id)
     const struct frames *frames = tables->our_frames;
     const struct frame *ours = &frames->frames.items[id];
     struct source_position at = frame_place(frames, id, tables->places[ours->location]).position;
-    struct firefox_frame frame = {
-        .function = add_function(tables, ours->routine, at.file),
-        .symbol = NO_ID,
-        .address = NO_ID,
-        .line = at.line,
-        .inline_depth = frame_is_inlined(frames, id) ? MINIMUM(ours->depth, UINT8_MAX) : 0};
+    struct firefox_frame frame = {.function = add_function(tables, ours->routine, at.file),
+                                  .symbol = NO_ID,
+                                  .address = NO_ID,
+                                  .line = at.line,
+                                  .inline_depth =
+                                      MINIMUM(id - frames->firsts[ours->location], UINT8_MAX)};
     add_symbol(tables, &tables->profile->locations.items[ours->location], &frame);
     vector_push(&tables->frames, frame);
     return tables->frame_of_frame[id] = tables->frames.count - 1;
@@ -131,10 +131,4 @@ uint32_t firefox_add_stack(struct firefox_tables *tables, uint32_t callers, uint
     if (tables->sampled.count > known)
         sampled->stack = extend_stack(tables, add_callers(tables, callers), location);
     return sampled->stack;
-}
-
-enum code_kind firefox_category(const struct firefox_tables *tables, uint32_t stack)
-{
-    uint32_t function = tables->frames.items[tables->stacks.items[stack].frame].function;
-    return tables->functions.items[function].kind;
 }

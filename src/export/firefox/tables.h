@@ -52,9 +52,6 @@ void firefox_tables_deinit(struct firefox_tables *tables);
 // The index of a sample's stack.
 uint32_t firefox_add_stack(struct firefox_tables *tables, uint32_t callers, uint32_t location);
 
-// A stack's category is that of its innermost frame.
-enum code_kind firefox_category(const struct firefox_tables *tables, uint32_t stack);
-
 // Adds the members `libs` and `shared`.
 void firefox_write_tables(struct output *output, struct json *json,
                           const struct firefox_tables *tables);

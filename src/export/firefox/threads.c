@@ -1,6 +1,7 @@
 #include "export/firefox/threads.h"
 
 #include "base/clock.h"
+#include "format/wait.h"
 
 #include <inttypes.h>
 
@@ -41,7 +42,8 @@ static void add_sample(struct firefox_threads *threads, const struct streamed_sa
     else if (threads->weight == WEIGHS_EVENTS)
         buffer_add_decimal(next_value(&thread->weights), sample->period);
     // This is the height of a track. Without it, the time between two samples is drawn as busy.
-    bool is_waiting = firefox_category(threads->tables, stack) == CODE_WAITING;
+    bool is_waiting =
+        threads->selection->series.items->event->times_waits && is_wait_address(sample->address);
     buffer_add_decimal(next_value(&thread->cpu_deltas), is_waiting ? 0 : sample->period);
     if (!thread->sample_count++)
         thread->first = time;

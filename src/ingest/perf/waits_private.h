@@ -5,7 +5,6 @@
 #include "ingest/perf/waits.h"
 
 enum {
-    FIRST_WAIT_ADDRESS = 0x100,     // no kernel has code there
     RUNNING_UNSAMPLED = WAIT_KINDS, // a leaf for running time that no sample stands for
     WAIT_LEAVES,
     WAIT_SAMPLES_PER_CHUNK = 2048
