@@ -6,7 +6,8 @@
 
 struct error {
     char *message;
-    bool is_usage; // the command line was wrong, not the input
+    bool is_usage;     // the command line was wrong, not the input
+    bool is_undecided; // nothing was wrong, but the input cannot settle what was asked
 };
 
 #define MUST_CHECK __attribute__((warn_unused_result))

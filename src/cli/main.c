@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    EXIT_UNDECIDED = 3
 };
 
 static const struct command *find_command(const char *name)
@@ -117,7 +118,7 @@ int main(int word_count, char **words)
     if (!error)
         return EXIT_SUCCESS;
 
-    int status = error->is_usage ? EXIT_USAGE : EXIT_FAILURE;
+    int status = error->is_usage ? EXIT_USAGE : error->is_undecided ? EXIT_UNDECIDED : EXIT_FAILURE;
     SCOPED_FREE char *hint =
         string_format(" (see `hotloop %s%s--help`)", command->name, *command->name ? " " : "");
     SCOPED_FREE char *message = string_format("%s%s", error->message, error->is_usage ? hint : "");

@@ -87,6 +87,8 @@ void render_text(struct output *output, const struct page *page)
         output_text(output, STYLE_FAINT, page->advice);
     if (page->heading)
         output_text(output, STYLE_TITLE, page->heading);
+    if (page->subheading)
+        output_text(output, STYLE_PLAIN, page->subheading);
     vector_each(table, &page->tables) {
         if (!(*table)->rows.count && !(*table)->footer)
             continue;

@@ -6,13 +6,17 @@
 
 #include <math.h>
 
-struct period_unit period_unit_for(const struct event *event, double largest_period)
+static const struct period_unit milliseconds = {"ms", 1e6};
+
+struct period_unit period_unit_of(const struct counterparts *counterparts)
 {
+    const struct build *first = counterparts->builds.items;
+    const struct series *series = first->selection->series.items;
     static const struct period_unit units[] = {{"G", 1e9}, {"M", 1e6}, {"k", 1e3}};
-    if (event_is_clock(event))
-        return (struct period_unit){"ms", 1e6};
+    if (event_is_clock(series->event))
+        return milliseconds;
     for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
-        if (largest_period >= 100 * units[i].size)
+        if ((double)series->total.period / (double)first->run_count >= 100 * units[i].size)
             return units[i];
     }
     return (struct period_unit){"events", 1};
@@ -52,7 +56,9 @@ static const char *format_position(struct page *page, const struct compared *row
     SCOPED_BUFFER struct buffer text = {0};
     if (shown.line)
         buffer_add_format(&text, "%s:%u", path_base_name(shown.file), shown.line);
-    if (old.line && new.line && old.line != new.line)
+    if (old.line && new.line && !text_equals(path_base_name(old.file), path_base_name(new.file)))
+        buffer_add_format(&text, " → %s", page_position(page, new));
+    else if (old.line && new.line && old.line != new.line)
         buffer_add_format(&text, " → %u", new.line);
     if (row->loop_number)
         buffer_add_format(&text, "loop %s", row->loop_number);
@@ -64,18 +70,31 @@ static double relative_change(struct difference difference)
     return difference.old > 0 ? difference.new / difference.old - 1 : NAN;
 }
 
+const char *format_change(struct page *page, struct difference difference)
+{
+    double change = relative_change(difference);
+    if (change >= LEAST_FACTOR - 1)
+        return arena_format(&page->arena, "×%.0f", change + 1);
+    return isnan(change) ? NULL : arena_format(&page->arena, "%+.1f%%", 100 * change);
+}
+
 static void compared_columns(const struct diff_view *view, struct table *table,
                              const struct compared *row)
 {
     change_columns(view->page, table, view->unit, row->difference.old, row->difference.new);
     real_column(table, NULL, "±", row->error / view->unit.size);
     count_column(table, "error", NULL, whole(row->error));
-    share_column(table, "change_percent", "Of old", relative_change(row->difference),
+    double change = relative_change(row->difference);
+    share_column(table, "change_percent", NULL, change);
+    share_column(table, NULL, "Of old", change < LEAST_FACTOR - 1 ? change : NAN,
                  .is_signed = true);
+    text_column(table, NULL, "Factor",
+                change >= LEAST_FACTOR - 1 ? format_change(view->page, row->difference) : NULL);
     flag_column(table, "significant", NULL, row->is_significant);
-    if (view->comparison->unit != COMPARE_FUNCTIONS) {
+    enum comparison_unit unit = view->comparison->request.unit;
+    if (unit == COMPARE_LOOPS || unit == COMPARE_LINES) {
         struct source_position old = row->old_position, new = row->new_position;
-        text_column(table, NULL, view->comparison->unit == COMPARE_LOOPS ? "Loop" : "Line",
+        text_column(table, NULL, unit == COMPARE_LOOPS ? "Loop" : "Line",
                     format_position(view->page, row));
         path_column(table, "file", NULL, new.line ? new.file : old.file);
         number_column(table, "old_line", NULL, number_unless_zero(old.line));
@@ -86,7 +105,10 @@ static void compared_columns(const struct diff_view *view, struct table *table,
     struct counterpart function =
         IF_ROW(table, counterparts->functions.items[row->key.counterpart]);
     const char *name = readable_name(function.key.raw_name, &counterparts->strings);
-    path_column(table, "dso", "Object", function.path, .need = NEED_LOW);
+    path_column(table, "dso", "Object", function.path,
+                .need = unit == COMPARE_OBJECTS ? NEED_ALWAYS : NEED_LOW);
+    if (unit == COMPARE_OBJECTS)
+        return;
     symbol_column(table, NULL, "Function", name ? name : "[unnamed]");
     symbol_column(table, "symbol", NULL, name);
     text_column(table, "raw_symbol", NULL, function.raw_name);
@@ -123,15 +145,39 @@ static struct table *add_table(const struct diff_view *view, const char *title,
     return table;
 }
 
-static void describe(const struct diff_view *view, const char *event)
+const char *format_change_with_error(struct page *page, const struct compared *compared)
+{
+    struct difference means = compared->difference;
+    const char *change = format_change(page, means);
+    if (!change || compared->error == 0 || relative_change(means) >= LEAST_FACTOR - 1)
+        return change;
+    double share = compared->error / means.old;
+    return share >= LEAST_FACTOR - 1
+               ? arena_format(&page->arena, "%s with a far larger error", change)
+               : arena_format(&page->arena, "%s ± %.1f%%", change, 100 * share);
+}
+
+// Such as "2.00 → 1.00 ms, -50.0% ± 1.2%".
+static const char *format_total(struct page *page, const struct compared *total,
+                                struct period_unit unit)
+{
+    struct difference means = total->difference;
+    SCOPED_BUFFER struct buffer text = {0};
+    buffer_add_format(&text, "%.2f → %.2f %s", means.old / unit.size, means.new / unit.size,
+                      unit.name);
+    if (means.old > 0)
+        buffer_add_format(&text, ", %s", format_change_with_error(page, total));
+    return arena_string(&page->arena, buffer_string(&text));
+}
+
+static void describe(const struct diff_view *view, const char *event, size_t chosen_count)
 {
     struct page *page = view->page;
     const struct compared *total = &view->comparison->total;
-    size_t old_runs = view->counterparts->old_count,
-           new_runs = view->counterparts->runs.count - old_runs;
+    const struct design *design = &view->comparison->request.design;
     page_add_fact(page, "event", CELL_TEXT, event);
-    page_add_fact(page, "old_runs", CELL_COUNT, old_runs);
-    page_add_fact(page, "new_runs", CELL_COUNT, new_runs);
+    page_add_fact(page, "old_runs", CELL_COUNT, design->old_count);
+    page_add_fact(page, "new_runs", CELL_COUNT, design->new_count);
     page_add_fact(page, "old_period", CELL_COUNT, whole(total->difference.old));
     page_add_fact(page, "new_period", CELL_COUNT, whole(total->difference.new));
     page_add_fact(page, "error", CELL_COUNT, whole(total->error));
@@ -139,65 +185,71 @@ static void describe(const struct diff_view *view, const char *event)
     page_add_fact(page, "confidence_percent", CELL_COUNT, CONFIDENCE_PERCENT);
 
     SCOPED_BUFFER struct buffer heading = {0};
-    size_t chosen = view->comparison->chosen_count;
     buffer_add_string(&heading, event);
-    if (chosen)
-        buffer_add_format(&heading, " in %s alone", page_count(page, chosen, "function"));
-    buffer_add_format(&heading, ": %.2f → %.2f %s", total->difference.old / view->unit.size,
-                      total->difference.new / view->unit.size, view->unit.name);
-    if (total->difference.old > 0)
-        buffer_add_format(&heading, ", %+.1f%% ± %.1f%%", 100 * relative_change(total->difference),
-                          100 * total->error / total->difference.old);
-    if (old_runs + new_runs > 2)
-        buffer_add_format(&heading, ", as the mean of %zu old and %zu new runs", old_runs,
-                          new_runs);
+    if (chosen_count)
+        buffer_add_format(&heading, " in %s %s", page_count(page, chosen_count, "function"),
+                          view->comparison->request.with_callees ? "with callees" : "alone");
+    buffer_add_format(&heading, ": %s", format_total(page, total, view->unit));
+    if (design_run_count(design) > 2)
+        buffer_add_format(&heading, ", as the mean of %zu old and %zu new runs", design->old_count,
+                          design->new_count);
     page->heading = arena_string(&page->arena, buffer_string(&heading));
-    if (old_runs + new_runs == 2)
-        notes_add(
-            &page->notes, NOTE_SINGLE_RUN, 0,
-            "with one recording a side the errors are sampling error alone, and runs differ by "
-            "more than that; give several with --old and --new");
+    if (design_run_count(design) == 2)
+        notes_add(&page->notes, NOTE_SINGLE_RUN, 0,
+                  "with one recording a side the errors are sampling error alone, and runs differ "
+                  "by more than that; give several with --old and --new, or use --run");
+    if (sides_are_one_build(view->counterparts))
+        notes_add(&page->notes, NOTE_SAME_BUILD, 0,
+                  "the sampled code is of one build on both sides, so any change comes from the "
+                  "input or the machine; if you meant two builds, check which ones ran");
+}
+
+static void describe_elapsed(const struct diff_view *view, const struct compared *elapsed)
+{
+    struct page *page = view->page;
+    page_add_fact(page, "old_elapsed", CELL_COUNT, whole(elapsed->difference.old));
+    page_add_fact(page, "new_elapsed", CELL_COUNT, whole(elapsed->difference.new));
+    page_add_fact(page, "elapsed_error", CELL_NUMBER,
+                  elapsed->error > 0 ? (int64_t)MINIMUM(elapsed->error, 0x1p62) : NO_NUMBER);
+    if (elapsed->difference.old > 0 && elapsed->difference.new > 0)
+        page->subheading =
+            arena_format(&page->arena, "wall time: %s", format_total(page, elapsed, milliseconds));
 }
 
 void view_comparison(struct page *page, struct counterparts *counterparts,
-                     const struct comparison *comparison, struct row_limits limits,
-                     bool for_readers)
+                     const struct comparison *comparison, struct diff_manner manner)
 {
-    const struct series *series = &counterparts->runs.items[0].selection->series.items[0];
     struct diff_view view = {.page = page,
                              .counterparts = counterparts,
                              .comparison = comparison,
-                             .unit = period_unit_for(series->event, (double)series->total.period)};
-    describe(&view, series->name);
-    if (!for_readers) {
-        add_table(&view, NULL, ALL_ROWS, limits);
+                             .unit = period_unit_of(counterparts)};
+    describe(&view, counterparts->builds.items->selection->series.items->name, manner.chosen_count);
+    describe_elapsed(&view, manner.elapsed);
+    if (!manner.for_readers) {
+        add_table(&view, NULL, ALL_ROWS, manner.limits);
         return;
     }
     const char *title = arena_format(
         &page->arena, "Changed beyond the error, with %d%% confidence in all rows together",
         CONFIDENCE_PERCENT);
     struct table *changed =
-        add_table(&view, title, SIGNIFICANT_ROWS, (struct row_limits){limits.least_share});
+        add_table(&view, title, SIGNIFICANT_ROWS, (struct row_limits){manner.limits.least_share});
     if (!changed->rows.count && !changed->footer)
-        changed->footer = "Nothing.";
-    add_table(&view, "Within the error", INSIGNIFICANT_ROWS, limits);
+        changed->footer = comparison->total.is_significant
+                              ? "The total did, but no row by itself."
+                              : "No row; a change may still hide within the errors below.";
+    add_table(&view, "Within the error", INSIGNIFICANT_ROWS, manner.limits);
 }
 
-static bool is_about_one_run(const struct note *note)
-{
-    return text_equals(note->code, NOTE_NO_MATCH) || text_equals(note->code, NOTE_NO_SAMPLES) ||
-           text_equals(note->code, NOTE_LOST_SAMPLES) || text_equals(note->code, NOTE_THROTTLED);
-}
-
-void describe_run(struct page *page, const struct selection *selection, const char *path)
+void describe_build(struct page *page, const struct selection *selection, const char *name)
 {
     SCOPED_NOTES struct notes notes = {0};
     page->samples += selection_total(selection).samples;
     selection_add_notes(selection, &notes);
     vector_each(note, &notes) {
-        if (is_about_one_run(note) && !text_starts_with(note->message, path))
-            notes_add(&page->notes, note->code, note->samples, "%s: %s", path, note->message);
-        else
+        if (text_equals(note->code, NOTE_NO_MATCH))
+            notes_add(&page->notes, note->code, note->samples, "%s: %s", name, note->message);
+        else if (!text_equals(note->code, NOTE_NO_SAMPLES)) // which is told of each run
             notes_merge(&page->notes, 0, note->code, note->samples, note->message);
     }
 }

@@ -10,6 +10,7 @@
 struct page {
     const char *opening, *verdict, *advice; // lines above the heading, or NULL
     const char *heading;                    // for readers, or NULL
+    const char *subheading;                 // a line below it, or NULL
     struct table *facts; // one row, which becomes the top-level fields in JSON; or NULL
     VECTOR(struct table *) tables;
     size_t main_table; // the one that CSV holds

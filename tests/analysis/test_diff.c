@@ -67,7 +67,7 @@ static double random_normal(uint64_t *seed)
 static int count_alarms(size_t runs, double spread, double growth)
 {
     uint64_t seed = 6;
-    struct error_bars bars = {20};
+    struct error_bars bars = {20, WHOLE_RISK};
     int alarms = 0;
     for (int round = 0; round < 1000; round++) {
         bool is_flagged = false;
@@ -79,7 +79,7 @@ static int count_alarms(size_t runs, double spread, double growth)
                     mean * (1 + spread * random_normal(&seed)) + sqrt(mean) * random_normal(&seed);
                 costs[run] = (struct cost){(uint64_t)samples, 1000 * (uint64_t)samples};
             }
-            struct difference difference = difference_of(costs, runs, runs);
+            struct difference difference = difference_of(costs, &(struct design){runs, runs}, 1);
             is_flagged |= fabs(difference.new - difference.old) > error_bar(&bars, difference);
         }
         alarms += is_flagged;

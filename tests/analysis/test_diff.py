@@ -78,12 +78,12 @@ def test_spread_between_runs_widens_the_error(workspace, trio):
     assert steady["significant"] and not erratic["significant"]
 
 
-@pytest.mark.parametrize("new_count, status", [(1000, 0), (1400, 0), (1600, 1), (200, 0)])
+@pytest.mark.parametrize("new_count, status", [(1000, 0), (1400, 3), (1600, 1), (200, 0)])
 def test_fail_above_serves_a_ci_job(workspace, trio, new_count, status):
     old = write(workspace, "old", trio, {"alpha": 1000})
     new = write(workspace, "new", trio, {"alpha": new_count})
     result = workspace.hotloop("diff", old, new, "--fail-above", "50", status=status)
-    assert "alpha" in result.stdout and ("grew by 60.0%" in result.stderr) == bool(status)
+    assert "alpha" in result.stdout and ("grew by 60.0%" in result.stderr) == (status == 1)
 
 
 @pytest.mark.parametrize("event, status", [("cycles", 1), ("cpu-clock:u", 1), ("cpu-clock:pp", 0)])

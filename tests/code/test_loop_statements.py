@@ -256,7 +256,7 @@ def test_a_loop_is_matched_when_the_one_around_it_is_unrolled(workspace):
     assert gone["old_period"] == outer["self_period"] < outer["period"]
     lines = workspace.hotloop("diff", "old", "new", "main").stdout.splitlines()
     (title,) = [line for line in lines if "loop 1.1" in line]
-    assert re.search(r"5 +loop 1\.1 .* 5 +loop [12] ", title)
+    assert re.search(r"5 +loop 1\.1 .* w\.c:5 +loop [12] ", title)
 
 
 def test_two_statements_on_one_line_keep_their_rows(workspace):

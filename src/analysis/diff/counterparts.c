@@ -5,7 +5,6 @@
 #include "code/names/name_suffix.h"
 #include "format/jit/quirks.h"
 #include "query/focus.h"
-#include "query/match.h"
 
 static const char *without_clone_suffix(struct counterparts *counterparts,
                                         const struct image *image, const char *raw_name)
@@ -36,7 +35,7 @@ static const char *file_name(struct counterparts *counterparts, const struct pro
                                   origin->generated ? "[generated]" : path_base_name(origin->path));
 }
 
-// The object with which an image shares most functions, among those that this run lacks.
+// The object with which an image shares most functions, among those that this build lacks.
 static uint32_t find_renamed(struct counterparts *counterparts, const struct profile *profile,
                              uint32_t image, const char *const *names, const bool *is_taken,
                              size_t object_count)
@@ -96,10 +95,9 @@ static uint32_t *find_objects(struct counterparts *counterparts, const struct pr
     return objects;
 }
 
-void counterparts_add_run(struct counterparts *counterparts, const struct selection *selection,
-                          bool is_new)
+void counterparts_add_build(struct counterparts *counterparts, struct build build, bool is_new)
 {
-    const struct profile *profile = selection->profile;
+    const struct profile *profile = build.selection->profile;
     size_t count = profile->functions.count;
     SCOPED_FREE const char **names = allocate(count, sizeof *names);
     for (size_t id = 0; id < count; id++)
@@ -108,29 +106,29 @@ void counterparts_add_run(struct counterparts *counterparts, const struct select
                                          profile->functions.items[id].symbol.raw_name);
     SCOPED_FREE uint32_t *objects = find_objects(counterparts, profile, names);
 
-    struct run run = {selection, allocate_ids(count)};
+    build.counterpart_of = allocate_ids(count);
     for (size_t id = 0; id < count; id++) {
         uint32_t image = profile->functions.items[id].image;
-        run.counterpart_of[id] = map_intern(&counterparts->functions,
-                                            (struct counterpart_key){names[id], objects[image]});
-        struct counterpart *counterpart = &counterparts->functions.items[run.counterpart_of[id]];
+        build.counterpart_of[id] = map_intern(&counterparts->functions,
+                                              (struct counterpart_key){names[id], objects[image]});
+        struct counterpart *counterpart = &counterparts->functions.items[build.counterpart_of[id]];
         if (!counterpart->path)
-            counterpart->first_run = counterparts->runs.count;
+            counterpart->first_build = counterparts->builds.count;
         counterpart->path = profile_image_path(profile, image);
         counterpart->raw_name = profile->functions.items[id].symbol.raw_name;
     }
-    vector_push(&counterparts->runs, run);
+    vector_push(&counterparts->builds, build);
     counterparts->old_count += !is_new;
 }
 
-static void link_functions(struct run *run, size_t counterpart_count)
+static void link_functions(struct build *build, size_t counterpart_count)
 {
-    size_t count = run->selection->profile->functions.count;
-    run->first_function = allocate_ids(counterpart_count);
-    run->next_function = allocate_ids(count);
+    size_t count = build->selection->profile->functions.count;
+    build->first_function = allocate_ids(counterpart_count);
+    build->next_function = allocate_ids(count);
     for (uint32_t id = count; id-- > 0;) {
-        run->next_function[id] = run->first_function[run->counterpart_of[id]];
-        run->first_function[run->counterpart_of[id]] = id;
+        build->next_function[id] = build->first_function[build->counterpart_of[id]];
+        build->first_function[build->counterpart_of[id]] = id;
     }
 }
 
@@ -138,64 +136,119 @@ void counterparts_finish(struct counterparts *counterparts)
 {
     // For each object, the unnamed function that is to stand for all others.
     SCOPED_FREE uint32_t *stand_ins = allocate_ids(counterparts->objects.count);
-    vector_each(run, &counterparts->runs) {
-        const struct profile *profile = run->selection->profile;
+    vector_each(build, &counterparts->builds) {
+        const struct profile *profile = build->selection->profile;
         vector_each(function, &profile->functions) {
-            uint32_t id = run->counterpart_of[vector_index(&profile->functions, function)];
+            uint32_t id = build->counterpart_of[vector_index(&profile->functions, function)];
             if (!function->symbol.raw_name &&
                 image_problem(profile_image(profile, function->image)).code)
                 stand_ins[counterparts->functions.items[id].key.object] = id;
         }
     }
-    vector_each(run, &counterparts->runs) {
-        for (size_t id = 0; id < run->selection->profile->functions.count; id++) {
+    vector_each(build, &counterparts->builds) {
+        for (size_t id = 0; id < build->selection->profile->functions.count; id++) {
             uint32_t stand_in =
-                stand_ins[counterparts->functions.items[run->counterpart_of[id]].key.object];
-            run->counterpart_of[id] = stand_in == NO_ID ? run->counterpart_of[id] : stand_in;
+                stand_ins[counterparts->functions.items[build->counterpart_of[id]].key.object];
+            build->counterpart_of[id] = stand_in == NO_ID ? build->counterpart_of[id] : stand_in;
         }
-        link_functions(run, counterparts->functions.count);
+        link_functions(build, counterparts->functions.count);
     }
 }
 
 void counterparts_deinit(struct counterparts *counterparts)
 {
-    vector_each(run, &counterparts->runs) {
-        free(run->counterpart_of);
-        free(run->first_function);
-        free(run->next_function);
+    vector_each(build, &counterparts->builds) {
+        free(build->counterpart_of);
+        free(build->chosen);
+        free(build->first_function);
+        free(build->next_function);
     }
-    vector_deinit(&counterparts->runs);
+    vector_deinit(&counterparts->builds);
     map_deinit(&counterparts->functions);
     map_deinit(&counterparts->objects);
     string_pool_deinit(&counterparts->strings);
 }
 
-void counterpart_functions(const struct run *run, uint32_t counterpart, id_list *functions)
+void counterpart_functions(const struct build *build, uint32_t counterpart, id_list *functions)
 {
-    for (uint32_t id = run->first_function[counterpart]; id != NO_ID; id = run->next_function[id])
+    for (uint32_t id = build->first_function[counterpart]; id != NO_ID;
+         id = build->next_function[id])
         vector_push(functions, id);
 }
 
-bool counterparts_match(const struct counterparts *counterparts, const char *symbol, bool *wanted)
+uint32_t counterpart_of_inlined(struct counterparts *counterparts, const struct build *build,
+                                uint32_t function, const char *raw_name)
 {
-    enum match best = MATCH_NONE;
-    vector_each(run, &counterparts->runs) {
-        SCOPED_VECTOR id_list functions = {0};
-        enum match match = match_functions(run->selection, symbol, &functions);
-        if (match > best)
-            memset(wanted, false, counterparts->functions.count);
-        best = MAXIMUM(best, match);
-        for (size_t i = 0; match == best && i < functions.count; i++)
-            wanted[run->counterpart_of[functions.items[i]]] = true;
+    const struct profile *profile = build->selection->profile;
+    uint32_t host_id = build->counterpart_of[function];
+    struct counterpart host = counterparts->functions.items[host_id];
+    if (!host.key.raw_name || !raw_name)
+        return host_id;
+    const char *name = without_clone_suffix(
+        counterparts, profile_image(profile, profile->functions.items[function].image), raw_name);
+    struct counterpart *found =
+        map_entry(&counterparts->functions, (struct counterpart_key){name, host.key.object});
+    found->raw_name = found->raw_name ? found->raw_name : raw_name;
+    found->path = host.path;
+    return vector_index(&counterparts->functions, found);
+}
+
+struct object_sides {
+    uint64_t binary; // a hash of what tells its builds apart
+    uint64_t periods[2];
+};
+
+// False if it finds an object rebuilt, or generated code, whose source may have changed.
+static bool add_objects(const struct counterparts *counterparts, const struct build *build,
+                        struct object_sides *objects)
+{
+    const struct profile *profile = build->selection->profile;
+    bool is_new = vector_index(&counterparts->builds, build) >= counterparts->old_count;
+    SCOPED_FREE struct cost *costs = selection_function_costs(build->selection);
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        const struct image_origin *origin =
+            image_set_origin(profile->images, profile->functions.items[id].image);
+        if (origin->generated)
+            return false;
+        if (origin->kind != IMAGE_FILE && origin->kind != IMAGE_KERNEL)
+            continue;
+        struct object_sides *object =
+            &objects[counterparts->functions.items[build->counterpart_of[id]].key.object];
+        uint64_t binary = origin->build_id.size
+                              ? hash_bytes(origin->build_id.bytes, origin->build_id.size)
+                              : origin->fingerprint.content;
+        if ((!binary && origin->kind == IMAGE_FILE) || (object->binary && object->binary != binary))
+            return false;
+        object->binary = binary;
+        object->periods[is_new] += origin->kind == IMAGE_FILE ? costs[id].period : 0;
     }
-    return best != MATCH_NONE;
+    return true;
+}
+
+bool sides_are_one_build(const struct counterparts *counterparts)
+{
+    size_t count = counterparts->objects.count;
+    SCOPED_FREE struct object_sides *objects = allocate(count + 1, sizeof *objects);
+    vector_each(build, &counterparts->builds) {
+        if (!add_objects(counterparts, build, objects))
+            return false;
+    }
+    for (size_t side = 0; side < 2; side++) {
+        const struct object_sides *costliest = objects;
+        for (size_t id = 0; id < count; id++)
+            costliest =
+                objects[id].periods[side] > costliest->periods[side] ? &objects[id] : costliest;
+        if (!costliest->periods[!side])
+            return false;
+    }
+    return true;
 }
 
 struct error *counterparts_check_focus(const struct counterparts *counterparts)
 {
-    const struct selection *last = vector_last(&counterparts->runs)->selection;
-    vector_each(run, &counterparts->runs) {
-        if (run->selection->missed_focus != last->missed_focus)
+    const struct selection *last = vector_last(&counterparts->builds)->selection;
+    vector_each(build, &counterparts->builds) {
+        if (build->selection->missed_focus != last->missed_focus)
             return NULL;
     }
     return selection_check_focus(last);

@@ -14,13 +14,13 @@ enum {
 void line_matcher_init(struct line_matcher *matcher, struct counterparts *counterparts)
 {
     *matcher = (struct line_matcher){
-        counterparts, allocate(counterparts->runs.count, sizeof *matcher->analysers)};
+        counterparts, allocate(counterparts->builds.count, sizeof *matcher->analysers)};
 }
 
 void line_matcher_deinit(struct line_matcher *matcher)
 {
-    for (size_t run = 0; run < matcher->counterparts->runs.count; run++)
-        analyser_deinit(&matcher->analysers[run]);
+    for (size_t build = 0; build < matcher->counterparts->builds.count; build++)
+        analyser_deinit(&matcher->analysers[build]);
     free(matcher->analysers);
     map_deinit(&matcher->matched);
     map_deinit(&matcher->lines);
@@ -37,24 +37,24 @@ static int compare_lines(const void *first, const void *second)
     return a->file != b->file ? text_compare(a->file, b->file) : COMPARE(a->line, b->line);
 }
 
-struct analyser *line_matcher_analyser(struct line_matcher *matcher, uint32_t run)
+struct analyser *line_matcher_analyser(struct line_matcher *matcher, uint32_t build)
 {
-    if (!matcher->analysers[run].selection)
-        analyser_init(&matcher->analysers[run], matcher->counterparts->runs.items[run].selection,
-                      false);
-    return &matcher->analysers[run];
+    if (!matcher->analysers[build].selection)
+        analyser_init(&matcher->analysers[build],
+                      matcher->counterparts->builds.items[build].selection, false);
+    return &matcher->analysers[build];
 }
 
-const struct source_file *find_trusted_text(struct line_matcher *matcher, uint32_t run,
+const struct source_file *find_trusted_text(struct line_matcher *matcher, uint32_t build,
                                             struct image *image, struct source_position position)
 {
     const struct source_file *file =
-        source_files_find_reaching(analyser_sources(line_matcher_analyser(matcher, run), 0), image,
-                                   position.file, position.line);
+        source_files_find_reaching(analyser_sources(line_matcher_analyser(matcher, build), 0),
+                                   image, position.file, position.line);
     return file->problem.code ? NULL : file;
 }
 
-// A function's lines in one run, told apart in both ways.
+// A function's lines in one build, told apart in both ways.
 struct function_lines {
     line_map by_code, by_text;
     bool lacks_text;
@@ -82,11 +82,11 @@ static struct coded_line *line_at(struct line_matcher *matcher, line_map *lines,
 }
 
 // Which lines make code depends on the optimiser, so the text before each counts too.
-static void add_text(struct line_matcher *matcher, uint32_t run, struct image *image,
+static void add_text(struct line_matcher *matcher, uint32_t build, struct image *image,
                      struct source_position at, struct function_lines *lines)
 {
     const struct source_file *text =
-        lines->lacks_text ? NULL : find_trusted_text(matcher, run, image, at);
+        lines->lacks_text ? NULL : find_trusted_text(matcher, build, image, at);
     lines->lacks_text = !text;
     const char *file = file_name(matcher, at.file);
     for (uint32_t line = at.line; text && line && at.line - line <= LINES_OF_CONTEXT; line--) {
@@ -123,7 +123,7 @@ static void mark_loop(struct coded_line *line, struct line_range range)
     line->has_loop = true;
 }
 
-static void add_analysis(struct line_matcher *matcher, uint32_t run,
+static void add_analysis(struct line_matcher *matcher, uint32_t build,
                          const struct function_analysis *analysis, struct function_lines *lines)
 {
     vector_each(instruction, &analysis->graph.instructions) {
@@ -133,7 +133,7 @@ static void add_analysis(struct line_matcher *matcher, uint32_t run,
             continue;
         struct coded_line *line = line_at(matcher, &lines->by_code, at);
         if (!line->signature)
-            add_text(matcher, run, analysis->image, at, lines);
+            add_text(matcher, build, analysis->image, at, lines);
         line->signature += hash_step(1 + instruction->flow, (uint64_t)instruction->traits << 16);
     }
     vector_each(loop, &analysis->loops.loops) {
@@ -141,7 +141,7 @@ static void add_analysis(struct line_matcher *matcher, uint32_t run,
         struct source_position test = users_position(loop_test_location(analysis->image, loop));
         if (!statement.line || !test.line)
             continue;
-        add_text(matcher, run, analysis->image, statement, lines);
+        add_text(matcher, build, analysis->image, statement, lines);
         struct line_range range = lines_of_loop(analysis, loop);
         mark_loop(line_at(matcher, &lines->by_text, statement), range);
         mark_loop(line_at(matcher, &lines->by_code, test), range);
@@ -149,28 +149,28 @@ static void add_analysis(struct line_matcher *matcher, uint32_t run,
 }
 
 // Leaves the lines in order, and so no longer to be looked up.
-static void read_lines(struct line_matcher *matcher, uint32_t run, uint32_t counterpart,
+static void read_lines(struct line_matcher *matcher, uint32_t build, uint32_t counterpart,
                        struct function_lines *lines)
 {
     SCOPED_VECTOR id_list functions = {0};
-    counterpart_functions(&matcher->counterparts->runs.items[run], counterpart, &functions);
+    counterpart_functions(&matcher->counterparts->builds.items[build], counterpart, &functions);
     SCOPED_MAP MAP(struct { code_address key; }) entries = {0};
     vector_each(function, &functions) {
         SCOPED(function_analysis_deinit) struct function_analysis analysis;
-        function_analysis_init(&analysis, line_matcher_analyser(matcher, run), 0, *function);
+        function_analysis_init(&analysis, line_matcher_analyser(matcher, build), 0, *function);
         if (map_add(&entries, analysis_symbol(&analysis)->start))
-            add_analysis(matcher, run, &analysis, lines);
+            add_analysis(matcher, build, &analysis, lines);
     }
     vector_sort(&lines->by_code, compare_lines);
     vector_sort(&lines->by_text, compare_lines);
 }
 
-static void match_function(struct line_matcher *matcher, uint32_t run, uint32_t counterpart)
+static void match_function(struct line_matcher *matcher, uint32_t build, uint32_t counterpart)
 {
     SCOPED(function_lines_deinit) struct function_lines own = {0}, reference = {0};
-    read_lines(matcher, run, counterpart, &own);
-    read_lines(matcher, matcher->counterparts->functions.items[counterpart].first_run, counterpart,
-               &reference);
+    read_lines(matcher, build, counterpart, &own);
+    read_lines(matcher, matcher->counterparts->functions.items[counterpart].first_build,
+               counterpart, &reference);
     bool has_texts = !own.lacks_text && !reference.lacks_text;
     line_map *from = has_texts ? &own.by_text : &own.by_code;
     line_map *to = has_texts ? &reference.by_text : &reference.by_code;
@@ -178,56 +178,57 @@ static void match_function(struct line_matcher *matcher, uint32_t run, uint32_t 
     for (size_t i = 0; i < from->count; i++) {
         struct file_line line = from->items[i].key;
         struct file_line same = partners[i] == NO_ID ? line : to->items[partners[i]].key;
-        map_entry(&matcher->lines,
-                  (struct run_line){
-                      .file = line.file, .run = run, .counterpart = counterpart, .line = line.line})
+        map_entry(&matcher->lines, (struct build_line){.file = line.file,
+                                                       .build = build,
+                                                       .counterpart = counterpart,
+                                                       .line = line.line})
             ->line = (struct matched_line){
             .file = same.file, .line = same.line, .is_added = partners[i] == NO_ID};
     }
 }
 
-static const struct build_id *build_of(const struct run *run, uint32_t function)
+static const struct build_id *build_id_of(const struct build *build, uint32_t function)
 {
-    const struct profile *profile = run->selection->profile;
+    const struct profile *profile = build->selection->profile;
     return &image_set_origin(profile->images, profile->functions.items[function].image)->build_id;
 }
 
-bool is_one_build(const struct run *run, uint32_t function, const struct run *other_run,
-                  uint32_t other_function)
+bool is_same_binary(const struct build *build, uint32_t function, const struct build *other_build,
+                    uint32_t other_function)
 {
-    const struct build_id *build = build_of(run, function);
-    return run == other_run ||
-           (build->size && build_id_equals(build, build_of(other_run, other_function)));
+    const struct build_id *id = build_id_of(build, function);
+    return build == other_build ||
+           (id->size && build_id_equals(id, build_id_of(other_build, other_function)));
 }
 
-static bool is_as_first_run(const struct counterparts *counterparts, uint32_t run,
-                            uint32_t function)
+static bool is_as_first_build(const struct counterparts *counterparts, uint32_t build,
+                              uint32_t function)
 {
-    const struct run *own = &counterparts->runs.items[run];
+    const struct build *own = &counterparts->builds.items[build];
     uint32_t counterpart = own->counterpart_of[function];
-    const struct run *first =
-        &counterparts->runs.items[counterparts->functions.items[counterpart].first_run];
+    const struct build *first =
+        &counterparts->builds.items[counterparts->functions.items[counterpart].first_build];
     uint32_t earliest = first->first_function[counterpart];
-    return earliest != NO_ID && is_one_build(own, function, first, earliest);
+    return earliest != NO_ID && is_same_binary(own, function, first, earliest);
 }
 
-struct matched_line match_line(struct line_matcher *matcher, uint32_t run, uint32_t function,
+struct matched_line match_line(struct line_matcher *matcher, uint32_t build, uint32_t function,
                                struct source_position position)
 {
     if (!position.line)
         return (struct matched_line){0};
-    uint32_t counterpart = matcher->counterparts->runs.items[run].counterpart_of[function];
-    uint64_t pair = (uint64_t)run << 32 | counterpart;
+    uint32_t counterpart = matcher->counterparts->builds.items[build].counterpart_of[function];
+    uint64_t pair = (uint64_t)build << 32 | counterpart;
     if (map_add(&matcher->matched, pair) &&
-        !is_as_first_run(matcher->counterparts, run, function)) {
+        !is_as_first_build(matcher->counterparts, build, function)) {
         map_entry(&matcher->matched, pair)->is_rebuilt = true;
-        match_function(matcher, run, counterpart);
+        match_function(matcher, build, counterpart);
     }
     const char *file = file_name(matcher, position.file);
-    __auto_type found =
-        map_find(&matcher->lines,
-                 (struct run_line){
-                     .file = file, .run = run, .counterpart = counterpart, .line = position.line});
+    __auto_type found = map_find(&matcher->lines, (struct build_line){.file = file,
+                                                                      .build = build,
+                                                                      .counterpart = counterpart,
+                                                                      .line = position.line});
     return found
                ? found->line
                : (struct matched_line){.file = file,

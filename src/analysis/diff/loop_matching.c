@@ -14,44 +14,44 @@
 
 #define ANY_HEIGHT NO_ID
 
-struct function_in_run {
+struct function_in_build {
     struct loop_matcher *matcher;
-    uint32_t run, function;
+    uint32_t build, function;
 };
 
-static const struct run *run_of(struct function_in_run where)
+static const struct build *build_of(struct function_in_build where)
 {
-    return &where.matcher->lines->counterparts->runs.items[where.run];
+    return &where.matcher->lines->counterparts->builds.items[where.build];
 }
 
-static struct image *image_of(struct function_in_run where)
+static struct image *image_of(struct function_in_build where)
 {
-    const struct profile *profile = run_of(where)->selection->profile;
+    const struct profile *profile = build_of(where)->selection->profile;
     return profile_image(profile, profile->functions.items[where.function].image);
 }
 
-static struct matched_line match_location(struct function_in_run where,
+static struct matched_line match_location(struct function_in_build where,
                                           struct debug_location location)
 {
-    return match_line(where.matcher->lines, where.run, where.function, users_position(location));
+    return match_line(where.matcher->lines, where.build, where.function, users_position(location));
 }
 
-static bool has_text(struct function_in_run where, const struct loop *loop)
+static bool has_text(struct function_in_build where, const struct loop *loop)
 {
     struct source_position at = users_position(loop->location);
-    return at.line && find_trusted_text(where.matcher->lines, where.run, image_of(where), at);
+    return at.line && find_trusted_text(where.matcher->lines, where.build, image_of(where), at);
 }
 
-static struct loop_clue clue_from(struct function_in_run where, struct debug_location test,
+static struct loop_clue clue_from(struct function_in_build where, struct debug_location test,
                                   uint32_t height)
 {
     return (struct loop_clue){.test = match_location(where, test),
-                              .counterpart = run_of(where)->counterpart_of[where.function],
+                              .counterpart = build_of(where)->counterpart_of[where.function],
                               .height = height};
 }
 
 // Nested loops can have their tests on one line, and then only their heights tell them apart.
-static struct loop_clue clue_of_loop(struct function_in_run where, const struct loop *loop)
+static struct loop_clue clue_of_loop(struct function_in_build where, const struct loop *loop)
 {
     uint32_t height = 0;
     for (uint32_t i = 1; i <= loop->inner_count; i++)
@@ -59,7 +59,7 @@ static struct loop_clue clue_of_loop(struct function_in_run where, const struct 
     return clue_from(where, loop_test_location(image_of(where), loop), height);
 }
 
-static void learn(struct function_in_run where, struct loop_clue clue, const struct loop *loop)
+static void learn(struct function_in_build where, struct loop_clue clue, const struct loop *loop)
 {
     if (!clue.test.file || map_find(&where.matcher->statements, clue))
         return;
@@ -69,10 +69,10 @@ static void learn(struct function_in_run where, struct loop_clue clue, const str
 
 // Any `if` in a loop may be the test in a build without text, where it may also close a
 // cycle that only the text shows to be no loop.
-static void learn_from_function(struct function_in_run where)
+static void learn_from_function(struct function_in_build where)
 {
     SCOPED(function_analysis_deinit) struct function_analysis analysis;
-    function_analysis_init(&analysis, line_matcher_analyser(where.matcher->lines, where.run), 0,
+    function_analysis_init(&analysis, line_matcher_analyser(where.matcher->lines, where.build), 0,
                            where.function);
     const struct loop *loops = analysis.loops.loops.items;
     for (size_t id = analysis.loops.loops.count; id-- > 0;) {
@@ -91,29 +91,30 @@ static void learn_from_function(struct function_in_run where)
         struct debug_location test = test_at_end(&analysis.graph, analysis.image, block).location;
         struct source_position at = users_position(test);
         const struct source_file *text =
-            at.line ? find_trusted_text(where.matcher->lines, where.run, analysis.image, at) : NULL;
+            at.line ? find_trusted_text(where.matcher->lines, where.build, analysis.image, at)
+                    : NULL;
         if (text && is_choice_line(text, at.line))
             learn(where, clue_from(where, test, ANY_HEIGHT), &loops[id]);
     }
 }
 
-static void learn_from_other_builds(struct function_in_run where)
+static void learn_from_other_builds(struct function_in_build where)
 {
     const struct counterparts *counterparts = where.matcher->lines->counterparts;
-    uint32_t counterpart = run_of(where)->counterpart_of[where.function];
+    uint32_t counterpart = build_of(where)->counterpart_of[where.function];
     if (!map_add(&where.matcher->examined, (uint64_t)counterpart))
         return;
-    for (uint32_t run = 0; run < counterparts->runs.count; run++) {
-        const struct run *other = &counterparts->runs.items[run];
+    for (uint32_t build = 0; build < counterparts->builds.count; build++) {
+        const struct build *other = &counterparts->builds.items[build];
         for (uint32_t id = other->first_function[counterpart]; id != NO_ID;
              id = other->next_function[id])
-            if (!is_one_build(run_of(where), where.function, other, id))
-                learn_from_function(
-                    (struct function_in_run){.matcher = where.matcher, .run = run, .function = id});
+            if (!is_same_binary(build_of(where), where.function, other, id))
+                learn_from_function((struct function_in_build){
+                    .matcher = where.matcher, .build = build, .function = id});
     }
 }
 
-static struct matched_line find_statement(struct function_in_run where, const struct loop *loop)
+static struct matched_line find_statement(struct function_in_build where, const struct loop *loop)
 {
     if (!loop->location.position.line || has_text(where, loop))
         return match_location(where, loop->location);
@@ -135,11 +136,11 @@ static bool are_side_by_side(const struct loop *a, const struct loop *b)
            first.column < second.column;
 }
 
-bool match_loop(struct loop_matcher *matcher, uint32_t run, uint32_t function,
+bool match_loop(struct loop_matcher *matcher, uint32_t build, uint32_t function,
                 const struct loop_forest *forest, const struct loop *loop,
                 struct matched_loop *matched)
 {
-    struct function_in_run where = {.matcher = matcher, .run = run, .function = function};
+    struct function_in_build where = {.matcher = matcher, .build = build, .function = function};
     *matched = (struct matched_loop){find_statement(where, loop)};
     for (const struct loop *outer = loop; matched->line.file && outer->parent != NO_ID;) {
         outer = &forest->loops.items[outer->parent];

@@ -26,8 +26,8 @@ struct loop_matcher {
 
 void loop_matcher_deinit(struct loop_matcher *matcher);
 
-// `forest` is of the function in that run. False if a loop around this one is the same statement,
+// `forest` is of the function in that build. False if a loop around this one is the same statement,
 // and so has its cost already.
-bool match_loop(struct loop_matcher *matcher, uint32_t run, uint32_t function,
+bool match_loop(struct loop_matcher *matcher, uint32_t build, uint32_t function,
                 const struct loop_forest *forest, const struct loop *loop,
                 struct matched_loop *matched);

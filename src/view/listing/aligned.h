@@ -1,15 +1,15 @@
-// The listings of one function in an old build and a new one, row by row.
+// The listings of functions in an old build and a new one, row by row.
 #pragma once
 
-#include "analysis/diff/counterparts.h"
-#include "view/listing/settings.h"
-#include "view/page.h"
+#include "view/listing/diff_subjects.h"
 
-// The table `functions`, whose rows each hold a table `instructions`; for readers, NULL.
-struct table *add_aligned_table(struct page *page, bool for_readers);
+struct aligning {
+    struct listing_settings settings;
+    bool for_readers, with_callees;
+};
 
-// Adds a row to `functions`, or with NULL a table of its own to the page. Costs are means over the
-// runs of a side that have the same code as its first.
-void view_aligned_listings(struct page *page, struct table *functions,
-                           struct counterparts *counterparts, uint32_t counterpart,
-                           struct listing_settings settings);
+// Readers get a table for each function, and programs the table `functions`, whose rows each hold a
+// table `instructions`. Costs are means over the runs of a side that have the same code as its
+// first.
+void view_aligned_listings(struct page *page, struct counterparts *counterparts,
+                           const diff_subject_list *subjects, struct aligning how);
