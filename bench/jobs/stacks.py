@@ -32,6 +32,7 @@ def jobs_on(name: str, data: Input, shows: str) -> list[Job]:
         Job(
             f"folded/{name}", [data], "export -i {0} --to folded --no-inline", [PERF_SCRIPT], shows
         ),
+        Job(f"firefox/{name}", [data], "export -i {0} --to firefox --no-inline", [SAMPLY], shows),
         Job(f"calls/{name}", [data], "calls -i {0} --no-inline", [PERF_TREE], shows),
         Job(f"script/{name}", [data], "script -i {0} --no-inline", [PERF_SCRIPT], shows),
     ]
