@@ -2,6 +2,7 @@
 
 #include "analysis/why/report.h"
 #include "cli/session.h"
+#include "view/listing/loop_subjects.h"
 
 bool browses_by_default(const struct options *options)
 {
@@ -42,6 +43,8 @@ struct error *run_browser(const struct options *options, enum tab tab, bool take
         TRY(matching_subjects(&session.open.selection, options->arguments.items[i], &subjects));
     if (takes_symbols && tab == TAB_FUNCTIONS && !subjects.count)
         hottest_subjects(&session.open.selection, (struct row_limits){.most_rows = 1}, &subjects);
+    if (options->loop_number)
+        TRY(narrow_to_loop(&session.open.selection, options->loop_number, &subjects));
     return browse(
         &session.open,
         &(struct browser_request){

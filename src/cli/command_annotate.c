@@ -3,7 +3,7 @@
 #include "cli/session.h"
 #include "render/listing_layout.h"
 #include "view/listing/listing_table.h"
-#include "view/listing/subjects.h"
+#include "view/listing/loop_subjects.h"
 
 // With no symbol, readers get the functions that they would most likely ask for.
 static const struct row_limits hottest_for_readers = {.least_share = 0.02, .most_rows = 10};
@@ -14,6 +14,10 @@ static struct error *choose_subjects(struct session *session, subject_list *subj
     const struct options *options = session->options;
     vector_each(pattern, &options->arguments)
         TRY(matching_subjects(&session->open.selection, *pattern, subjects));
+    if (!options->arguments.count && options->loop_number)
+        hottest_subjects(&session->open.selection, (struct row_limits){.most_rows = 1}, subjects);
+    if (options->loop_number)
+        return narrow_to_loop(&session->open.selection, options->loop_number, subjects);
     if (options->arguments.count)
         return NULL;
     *left_out = hottest_subjects(&session->open.selection,
@@ -73,17 +77,19 @@ static struct error *run_annotate(const struct options *options)
 
 const struct command annotate_command = {
     .name = "annotate",
-    .arguments = "[SYMBOL...]",
+    .arguments = "[SYMBOL|FILE:LINE...]",
     .summary = "which instructions and source lines the cost is in",
     .description =
         "Lists functions with their loops and the cost of each instruction; with no SYMBOL, the "
         "hottest. A SYMBOL is a raw or demangled name, its last components, a part of it, an "
-        "address such as 0x4970, or the name of an inlined function. A branch to 1b goes to the "
+        "address such as 0x4970, or the name of an inlined function. FILE:LINE lists only the loop "
+        "at that line. A branch to 1b goes to the "
         "nearest 1: above, and one to 1f to the nearest below.",
     .examples =
         (const struct example[]){
             {"hotloop annotate", "the hottest functions"},
             {"hotloop annotate multiply --view source", "cost beside each source line"},
+            {"hotloop annotate matrix.c:42 --unit ms", "one loop, with its costs as time"},
             {"hotloop annotate memcpy --all --arrows all", "nothing folded, every branch drawn"},
             {"hotloop annotate -M intel --labels address", "to compare with a debugger"},
             {0},

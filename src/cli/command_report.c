@@ -23,7 +23,7 @@ static struct error *run_report(const struct options *options)
 const struct command report_command = {
     .name = "report",
     .arguments = "[FILE...]",
-    .summary = "where the cost goes: by function, line, object, thread or CPU",
+    .summary = "where the cost goes: by function, line, object, thread, CPU or time",
     .description = "Ranks the cost by the keys of --sort. Shares are of the period of all samples "
                    "that pass the filters. A terminal gets the rows that fit on it; a pipe, or "
                    "--percent-limit 0, gets all.",
@@ -33,6 +33,8 @@ const struct command report_command = {
             {"hotloop report --children", "each function with all that it calls"},
             {"hotloop report -s srcline,sym", "the hottest source lines"},
             {"hotloop report -s comm,dso", "which library costs each program most"},
+            {"hotloop report -s time", "when it was busy, and with what"},
+            {"hotloop report --show @own", "only your functions, with what libraries did for them"},
             {"hotloop report -d libc.so.6 --time 50%,", "within libc, in the second half"},
             {"hotloop report -e cycles,cache-misses", "two events side by side"},
             {0},

@@ -1,10 +1,9 @@
 #include "cli/option_values.h"
 
-#include "base/clock.h"
 #include "base/text.h"
+#include "cli/time_range.h"
 #include "format/perf/event_name.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -198,46 +197,8 @@ READER(read_choice)
     return refuse(spec, value, spec->value);
 }
 
-// Reads one end of a time range, and leaves `*time` alone if that end is left open.
-static bool take_time(const char **text, uint64_t first, uint64_t last, uint64_t *time)
+READER(read_duration)
 {
-    const char *at = *text + strspn(*text, " ");
-    if (!*at || *at == ',')
-        return true;
-    bool is_relative = *at == '+';
-    at += is_relative;
-    // In whole numbers, since a double cannot hold a timestamp to the nanosecond.
-    int64_t seconds = *at == '.' ? 0 : take_number(&at);
-    uint64_t amount = MAXIMUM(seconds, 0) * (uint64_t)SECOND;
-    if (*at == '.') {
-        at++;
-        for (uint64_t unit = SECOND / 10; isdigit((uint8_t)*at); unit /= 10)
-            amount += (*at++ - '0') * unit;
-    }
-    double share = (double)amount / SECOND / 100;
-    if (*at == '%')
-        *time = share >= 1 ? last : first + (uint64_t)((double)(last - first) * share);
-    else
-        *time = is_relative ? saturating_add(first, amount) : amount;
-    *text = at + (*at == '%' || *at == 's');
-    return seconds >= 0;
-}
-
-struct error *parse_time_range(const char *text, uint64_t first, uint64_t last,
-                               struct sample_filter *filter)
-{
-    filter->has_time_range = true;
-    filter->first_time = 0;
-    filter->last_time = UINT64_MAX;
-    const char *rest = text;
-    bool is_valid = take_time(&rest, first, last, &filter->first_time);
-    if (*rest == ',' || *rest == '-') {
-        rest++;
-        is_valid &= take_time(&rest, first, last, &filter->last_time);
-    }
-    if (!is_valid || *rest || filter->first_time > filter->last_time)
-        return error_usage("--time takes FROM,TO such as 812.5,813 or +1,+2.5 or 10%%,50%%, "
-                           "not \"%s\"",
-                           text);
-    return NULL;
+    return text_to_duration(value, field) ? NULL
+                                          : refuse(spec, value, "a time such as 100ms or 2s");
 }

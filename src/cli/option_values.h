@@ -14,12 +14,9 @@ option_reader read_names;      // string_list, whose items may have commas of th
 option_reader read_events;     // string_list, split at the commas between events
 option_reader read_ranges;     // range_list
 option_reader read_positive;   // unsigned
+option_reader read_duration;   // uint64_t, in nanoseconds
 option_reader read_percent;    // struct optional_share
 option_reader read_growth;     // the same, and can be over 100%
 option_reader read_source_map; // the vector in struct search_paths
 option_reader read_jit_file;   // the same
 option_reader read_choice;     // int: the position among the spec's values
-
-// Sets the filter's times from "FROM,TO", given those of the recording's first and last sample.
-MUST_CHECK struct error *parse_time_range(const char *text, uint64_t first, uint64_t last,
-                                          struct sample_filter *filter);

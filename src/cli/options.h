@@ -44,6 +44,8 @@ struct options {
     bool wants_ascii, wants_stdio, wants_tui;
 
     string_list sort_keys;
+    uint64_t time_quantum; // in nanoseconds
+    const char *loop_number;
     bool wants_children, wants_no_children;
     bool wants_top_down, wants_bottom_up;
     const char *export_format, *output_path;

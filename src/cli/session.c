@@ -1,9 +1,11 @@
 #include "cli/session.h"
 
-#include "cli/option_values.h"
+#include "cli/time_range.h"
+#include "query/times.h"
 #include "render/csv.h"
 #include "render/json.h"
 #include "render/text.h"
+#include "view/units.h"
 
 #include <unistd.h>
 
@@ -20,13 +22,17 @@ struct error *session_open_inputs(struct session *session, const struct options 
                                     .progress = progress_bar_init(&session->bar)};
     TRY(open_profile_read(&session->open, &request, session->archive));
 
-    struct count_request count = {.dimensions = dimensions, .filter = options->filter};
+    struct count_request count = {.dimensions = dimensions,
+                                  .filter = options->filter,
+                                  .intervals.length = options->time_quantum};
     struct time_span span = recording_time_span(&session->open.recording);
     if (options->time_range)
-        TRY(parse_time_range(options->time_range, span.first, span.last, &count.filter));
+        TRY(parse_time_range(options->time_range, span,
+                             recording_date_of_zero(&session->open.recording), &count.filter));
     selection.hides_inlining = options->listing.hides_inlining;
     TRY(open_profile_count(&session->open, count, selection));
     progress_bar_erase(&session->bar);
+    TRY(check_unit(&session->open.selection, options->listing.unit));
     session->page.samples = selection_total(&session->open.selection).samples;
     return NULL;
 }
@@ -104,6 +110,8 @@ struct error *print_page(struct output *output, const struct options *options,
 
 struct error *session_print(struct session *session)
 {
+    if (session->options->format == FORMAT_TEXT)
+        page_use_unit(&session->page, &session->open.selection, session->options->listing.unit);
     return print_page(&session->output, session->options, &session->page);
 }
 

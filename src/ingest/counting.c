@@ -77,17 +77,6 @@ static void count_chunks(void *context, size_t task, unsigned worker)
     }
 }
 
-static struct time_span counted_span(const struct recording *recording,
-                                     const struct sample_filter *filter)
-{
-    struct time_span span = recording_time_span(recording);
-    if (filter->has_time_range) {
-        span.first = MAXIMUM(span.first, filter->first_time);
-        span.last = MAXIMUM(span.first, MINIMUM(span.last, filter->last_time));
-    }
-    return span;
-}
-
 void recording_forget_count(struct recording *recording)
 {
     vector_each(counted, &recording->counted)
@@ -143,9 +132,10 @@ struct error *recording_count(struct recording *recording, const struct count_re
     enum {
         CHUNKS_PER_WORKER = 2
     };
-    struct counting counting = {.recording = recording,
-                                .request = request,
-                                .span = counted_span(recording, &request->filter)};
+    struct counting counting = {
+        .recording = recording,
+        .request = request,
+        .span = filter_narrow_span(&request->filter, recording_time_span(recording))};
     list_tasks(&counting);
     unsigned jobs = MINIMUM(recording->jobs, 1 + recording->counted.count / CHUNKS_PER_WORKER);
     workers_run(jobs, jobs, count_chunks, &counting);

@@ -13,6 +13,7 @@
 #include "profile/activity.h"
 #include "profile/branch_counts.h"
 #include "profile/events.h"
+#include "profile/intervals.h"
 #include "profile/machine.h"
 #include "profile/names.h"
 #include "profile/register_samples.h"
@@ -61,7 +62,8 @@ struct location {
 struct context {
     const char *thread_name;
     int32_t pid, tid, cpu;
-    uint32_t input; // its number; zero unless counted BY_INPUT
+    uint32_t input;    // its number; zero unless counted BY_INPUT
+    uint32_t interval; // zero unless counted BY_INTERVAL
 };
 
 // A list of callers: the location of the innermost call, and the list of those outside it.
@@ -118,6 +120,7 @@ struct profile {
     VECTOR(struct access_tally) accesses; // in no order
     struct branch_counts branches;
     struct activity activity;
+    struct intervals intervals; // zeroed unless counted BY_INTERVAL
     struct register_samples register_samples;
 
     uint64_t *largest_periods; // of any one sample, for each event

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "query/frames.h"
 #include "query/stand_ins.h"
+#include "query/times.h"
 
 static struct error *add_inputs(struct recording *recording, const string_list *inputs)
 {
@@ -44,14 +45,19 @@ struct error *open_profile_read(struct open_profile *open, const struct input_re
 }
 
 // An input that a filter cannot be applied to would pass whole or not at all, and unnoticed.
-static struct error *check_filter(const struct input *input, const struct sample_filter *filter)
+static struct error *check_request(const struct input *input, const struct count_request *request)
 {
+    const struct sample_filter *filter = &request->filter;
     if (filter->cpus.count && !input->has_cpus)
         return error_create("its samples have no CPU to filter by; record with --sample-cpu");
     uint64_t first = UINT64_MAX, last = 0;
     input_widen_time_span(input, &first, &last);
     if (filter->has_time_range && !last)
         return error_create("its samples have no time to filter by; record with -T");
+    if ((request->dimensions & BY_INTERVAL) && input->chunks.count && !last)
+        return error_create("its samples have no time to sort by; record with -T");
+    if ((request->dimensions & BY_INTERVAL) && input->trace)
+        return error_create("a trace cannot be sorted by time; see `hotloop export --to trace`");
     return NULL;
 }
 
@@ -97,6 +103,16 @@ static void explain_gaps(struct open_profile *open)
                   "the recording has no samples; record for longer, or at a higher frequency (-F)");
 }
 
+static struct error *count_recording(struct recording *recording, struct count_request request,
+                                     struct profile *profile)
+{
+    if (request.dimensions & BY_INTERVAL)
+        request.intervals = divide_time(recording, &request);
+    TRY(recording_count(recording, &request, profile));
+    profile->intervals = request.intervals;
+    return NULL;
+}
+
 // Follows each count.
 static void add_stand_ins(struct open_profile *open)
 {
@@ -117,13 +133,15 @@ struct error *open_profile_count(struct open_profile *open, struct count_request
                                  struct selection_request selection)
 {
     vector_each(input, &open->recording.inputs)
-        TRY(error_about(input_name(*input), check_filter(*input, &count.filter)));
+        TRY(error_about(input_name(*input), check_request(*input, &count)));
+    if (count.intervals.length)
+        TRY(check_intervals(&open->recording, &count));
     count.dimensions |= selection_request_needs_stacks(&selection) ? BY_STACK : 0;
     count.dimensions |= root_dimensions(selection.shape.root);
     open->count_request = count;
     open->selection_request = selection;
     open->dimensions = count.dimensions;
-    TRY(recording_count(&open->recording, &open->count_request, &open->profile));
+    TRY(count_recording(&open->recording, count, &open->profile));
     add_stand_ins(open);
     TRY(select_from(open, selection));
     explain_gaps(open);
@@ -174,7 +192,7 @@ bool open_profile_recount(struct open_profile *open, struct recount *recount,
     }
     struct progress *earlier = open->recording.progress;
     open->recording.progress = progress;
-    struct error *cancelled = recording_count(&open->recording, &request, &recount->profile);
+    struct error *cancelled = count_recording(&open->recording, request, &recount->profile);
     open->recording.progress = earlier;
     if (!cancelled)
         return true;

@@ -2,6 +2,7 @@
 #include "render/listing_layout.h"
 #include "analysis/instruction_report.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "render/gutter.h"
 #include "render/listing_parts.h"
@@ -24,12 +25,14 @@ static double share_of(const struct listing_layout *layout, struct cost cost, si
 struct buffer *layout_spell_cost(struct listing_layout *layout, struct cost cost, size_t series)
 {
     struct buffer *text = layout_scratch(layout);
-    if (layout_settings(layout)->unit == UNIT_PERCENT)
+    enum cost_unit unit = layout_unit(layout, series);
+    if (unit == UNIT_PERCENT)
         add_fixed_point(text, 100 * share_of(layout, cost, series),
                         layout_settings(layout)->is_of_whole ? 2 : 1);
+    else if (unit == UNIT_MILLISECONDS)
+        add_fixed_point(text, (double)cost.period / MILLISECOND, 2);
     else
-        buffer_add_grouped(text, layout_settings(layout)->unit == UNIT_SAMPLES ? cost.samples
-                                                                               : cost.period);
+        buffer_add_grouped(text, unit == UNIT_SAMPLES ? cost.samples : cost.period);
     return text;
 }
 

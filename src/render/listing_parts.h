@@ -8,6 +8,15 @@ static inline const struct listing_settings *layout_settings(const struct listin
     return &layout->listing->annotator->settings;
 }
 
+static inline enum cost_unit layout_unit(const struct listing_layout *layout, size_t column)
+{
+    const struct listing *listing = layout->listing;
+    const struct series *series =
+        &listing_selection(listing)->series.items[column % listing->analysis.series_count];
+    enum cost_unit unit = layout_settings(layout)->unit;
+    return unit == UNIT_MILLISECONDS && !event_is_clock(series->event) ? UNIT_PERCENT : unit;
+}
+
 static inline struct buffer *layout_scratch(struct listing_layout *layout)
 {
     layout->scratch.count = 0;

@@ -61,7 +61,10 @@ void listing_draw_heading(struct listing_layout *layout, struct line *line)
                             profile_function_label(profile, listing->subject.function),
                             room - MINIMUM(room, line->width));
     } else {
-        line_add_short_name(line, STYLE_TITLE, listing_name(listing), room);
+        if (listing->subject.loop)
+            line_add_format(line, STYLE_TITLE, "loop %s of ", listing->subject.loop);
+        line_add_short_name(line, STYLE_TITLE, listing_name(listing),
+                            room - MINIMUM(room, line->width));
     }
     listing_draw_whereabouts(layout, line);
 }
@@ -93,8 +96,10 @@ void listing_draw_loop(struct listing_layout *layout, const struct listing_row *
     if (layout->scratch.count)
         line_add_format(line, STYLE_SOURCE, "   %s", buffer_string(&layout->scratch));
     const struct cost *costs = report->costs;
-    const char *unit = layout_settings(layout)->unit == UNIT_PERCENT ? "%" : "";
+    static const char *const unit_signs[] = {
+        [UNIT_PERCENT] = "%", [UNIT_SAMPLES] = "", [UNIT_PERIOD] = "", [UNIT_MILLISECONDS] = " ms"};
     size_t column = listing->analysis.ranking_column;
+    const char *unit = unit_signs[layout_unit(layout, column)];
     line_add_format(line, style_of_heat(cost_share(costs[column], listing->totals[column])),
                     "   %s%s", buffer_string(layout_spell_cost(layout, costs[column], column)),
                     unit);
@@ -124,8 +129,11 @@ void listing_draw_fold(struct listing_layout *layout, uint32_t index, struct lin
     for (size_t series = 0; series < listing->analysis.width; series++)
         has_samples |= listing_row_costs(listing, index)[series].samples > 0;
     buffer_add_grouped(layout_scratch(layout), listing->rows.items[index].count);
+    bool is_of_loop = listing->loop != NO_ID; // the rest of its function may be hot
     line_add_format(line, STYLE_FAINT, "⋯ %s %s%s%s", buffer_string(&layout->scratch),
-                    has_samples ? "cold " : "",
+                    is_of_loop    ? "other "
+                    : has_samples ? "cold "
+                                  : "",
                     listing->view == VIEW_SOURCE ? "lines" : "instructions",
-                    has_samples ? "" : " without samples");
+                    has_samples || is_of_loop ? "" : " without samples");
 }

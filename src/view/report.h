@@ -15,6 +15,16 @@ MUST_CHECK struct error *report_request_init(struct report_request *request,
                                              const string_list *key_names);
 void report_request_deinit(struct report_request *request);
 
+// What the rows of a report are made from.
+struct report_groups {
+    struct key_sources sources;
+    struct groups groups;
+};
+
+void report_groups_init(struct report_groups *found, const struct selection *selection,
+                        const struct report_request *request, struct notes *notes);
+void report_groups_deinit(struct report_groups *found);
+
 // Adds the table `rows`.
 struct table *view_report(struct page *page, const struct selection *selection,
                           const struct report_request *request);

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "profile/counting/counter.h"
+#include "view/intervals.h"
 #include "view/parts.h"
 #include "view/source_keys.h"
 
@@ -85,13 +86,15 @@ NUMBER_KEY(pid, "PID", UNKNOWN_TASK)
 NUMBER_KEY(tid, "TID", UNKNOWN_TASK)
 NUMBER_KEY(cpu, "CPU", UNKNOWN_CPU)
 
+const struct sort_key symbol_key = {.name = "sym",
+                                    .perf_name = "symbol",
+                                    .meaning = ROWS_ARE_FUNCTIONS,
+                                    .dimensions = 0,
+                                    .identity = symbol_identity,
+                                    .columns = symbol_columns};
+
 static const struct sort_key *const all_keys[] = {
-    &(const struct sort_key){.name = "sym",
-                             .perf_name = "symbol",
-                             .meaning = ROWS_ARE_FUNCTIONS,
-                             .dimensions = 0,
-                             .identity = symbol_identity,
-                             .columns = symbol_columns},
+    &symbol_key,
     &(const struct sort_key){.name = "dso",
                              .perf_name = NULL,
                              .meaning = ROWS_ARE_OBJECTS,
@@ -125,6 +128,7 @@ static const struct sort_key *const all_keys[] = {
     &source_line_key,
     &source_file_key,
     &inlined_key,
+    &time_key,
 };
 
 _Static_assert(ARRAY_LENGTH(all_keys) <= MAX_FACETS, "a report can use every key at once");

@@ -37,6 +37,8 @@ struct sort_key {
     void (*columns)(struct table *table, struct key_sources *sources, uint32_t id);
 };
 
+extern const struct sort_key symbol_key;
+
 typedef VECTOR(const struct sort_key *) sort_key_list;
 
 // Appends the named key, unless it is there already.

@@ -3,7 +3,8 @@
 #include "harness.h"
 
 #include "base/lines.h"
-#include "cli/option_values.h"
+#include "cli/options.h"
+#include "cli/time_range.h"
 #include "pgo/inputs.h"
 #include "record/attributes.h"
 #include "record/control/channel.h"
@@ -45,7 +46,8 @@ static void read_options(struct bytes text, const struct command *command)
     if (!parse_line(line, command->option_groups, &options))
         return;
     if (options.time_range)
-        succeeds(parse_time_range(options.time_range, 1000, UINT64_MAX, &options.filter));
+        succeeds(parse_time_range(options.time_range, (struct time_span){1000, UINT64_MAX}, 1,
+                                  &options.filter));
     if (command == &record_command)
         read_record_request(&options.record);
     SCOPED(pgo_inputs_deinit) struct pgo_inputs inputs = {0};

@@ -89,6 +89,7 @@ static uint32_t source_of(struct counter *counter, const struct cached_thread *t
         .cpu = by & BY_CPU ? thread->cpu : UNKNOWN_CPU,
         .event = thread->event,
         .input = by & BY_INPUT ? thread->timeline->input : 0,
+        .interval = thread->interval,
     };
     return map_intern(&counter->sources, source);
 }
@@ -97,6 +98,11 @@ static ALWAYS_INLINE const struct cached_thread *
 find_thread(struct counter *counter, const struct timeline *timeline, const struct sample *sample)
 {
     struct cached_thread *thread = thread_cache_find(&counter->threads, timeline, sample);
+    if (UNLIKELY(counter->request->dimensions & BY_INTERVAL)) {
+        uint32_t interval = interval_at(&counter->request->intervals, sample->time);
+        thread->source = interval == thread->interval ? thread->source : NO_ID;
+        thread->interval = interval;
+    }
     if (UNLIKELY(thread->source == NO_ID && thread->is_taken))
         thread->source = source_of(counter, thread);
     return thread;

@@ -19,7 +19,8 @@ enum dimension {
     BY_MEMORY_LEVEL = 1 << 10, // only in the profile's accesses
     BY_SAMPLE = 1 << 11,       // with BY_STACK, notes which tally each went into
     BY_WAITER = 1 << 12,       // by thread, name and stack, where waits were timed
-    BY_INPUT = 1 << 20,        // of which there may then be MAX_INPUTS_APART
+    BY_INTERVAL = 1 << 19,
+    BY_INPUT = 1 << 20, // of which there may then be MAX_INPUTS_APART
 };
 
 enum {
@@ -29,6 +30,7 @@ enum {
 struct count_request {
     unsigned dimensions;
     struct sample_filter filter;
+    struct intervals intervals;     // with BY_INTERVAL
     struct call_observer *observer; // of the calls in traces; may be NULL
 };
 

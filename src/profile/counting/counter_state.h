@@ -11,6 +11,7 @@ struct source {
     const char *thread_name;
     int32_t pid, tid, cpu;
     uint16_t event, input;
+    uint64_t interval;
 };
 
 struct row {

@@ -3,6 +3,7 @@
 
 #include "base/vector.h"
 #include "format/sample.h"
+#include "profile/activity.h"
 
 struct number_range {
     int64_t first, last;
@@ -21,6 +22,17 @@ static inline bool filter_takes_times(const struct sample_filter *filter, uint64
                                       uint64_t last)
 {
     return !filter->has_time_range || (last >= filter->first_time && first <= filter->last_time);
+}
+
+// The part of a span that the filter takes; one moment if that is nothing.
+static inline struct time_span filter_narrow_span(const struct sample_filter *filter,
+                                                  struct time_span span)
+{
+    if (filter->has_time_range) {
+        span.first = MAXIMUM(span.first, filter->first_time);
+        span.last = MAXIMUM(span.first, MINIMUM(span.last, filter->last_time));
+    }
+    return span;
 }
 
 bool filter_takes_thread(const struct sample_filter *filter, const struct sample *sample,

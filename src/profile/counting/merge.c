@@ -12,6 +12,7 @@ static int compare_contexts(const void *first, const void *second)
     int order = a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->tid, b->tid);
     order = order ? order : text_compare(a->thread_name, b->thread_name);
     order = order ? order : COMPARE(a->input, b->input);
+    order = order ? order : COMPARE(a->interval, b->interval);
     return order ? order : COMPARE(a->cpu, b->cpu);
 }
 
@@ -21,7 +22,8 @@ static struct context context_of(const struct source *source)
                             .pid = source->pid,
                             .tid = source->tid,
                             .cpu = source->cpu,
-                            .input = source->input};
+                            .input = source->input,
+                            .interval = source->interval};
 }
 
 static void merge_contexts(struct counter *const *counters, size_t count, struct profile *profile)

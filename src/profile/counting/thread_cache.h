@@ -16,6 +16,7 @@ struct cached_thread {
     struct thread_state state; // has a name, if only a made-up one
     bool is_taken;             // by the filter, whatever that says of times
     uint32_t source;           // for a counter to fill in; NO_ID until then
+    uint32_t interval;         // that the source is of
 };
 
 // Zeroed apart from its filter, it is empty.

@@ -60,6 +60,8 @@ static void position_titles(struct arranging *arranging)
     const struct loop_forest *forest = &listing->analysis.loops;
     vector_each(loop, &forest->loops) {
         uint32_t id = vector_index(&forest->loops, loop), top = loop->header;
+        if (listing->loop != NO_ID && !loop_contains(forest, listing->loop, id))
+            continue;
         while (top > 0 && loop_contains(forest, id, forest->innermost[top - 1]))
             top--;
         uint32_t instruction = arranging->graph->blocks.items[top].first_instruction;
@@ -175,13 +177,23 @@ static void add_fold(struct arranging *arranging, uint32_t first, uint32_t count
         add_gap(arranging);
 }
 
+// In the listing of one loop, other code would seem to have cost nothing.
+static bool leaves_loop(const struct listing *listing, uint32_t first, uint32_t end)
+{
+    for (uint32_t i = first; listing->loop != NO_ID && i < end; i++) {
+        if (!listing_includes(listing, i))
+            return true;
+    }
+    return false;
+}
+
 static void add_part(struct arranging *arranging, const struct flow_part *part)
 {
     uint32_t end = part->first_instruction + part->instruction_count;
     for (uint32_t first = part->first_instruction, next; first < end; first = next) {
         for (next = first; next < end && !arranging->is_shown[next];)
             next++;
-        if (next - first >= SHORTEST_FOLD) {
+        if (next - first >= SHORTEST_FOLD || leaves_loop(arranging->listing, first, next)) {
             add_fold(arranging, first, next - first);
             continue;
         }

@@ -1,4 +1,5 @@
 #include "analysis/code_doubts.h"
+#include "base/text.h"
 #include "base/workers.h"
 #include "query/positions.h"
 #include "view/listing/rows.h"
@@ -69,15 +70,26 @@ static void add_up(struct listing *listing)
 {
     struct function_analysis *analysis = &listing->analysis;
     struct instruction_sets subject = {.count = 1, .innermost = in_subject, .context = listing};
-    if (listing->subject.inlined) {
+    if (listing->subject.inlined || listing->loop != NO_ID) {
         analysis_keep_only(analysis, subject);
         loop_reports_sum_costs(&listing->loops, analysis);
-    } else {
-        loop_reports_count_recursion_once(&listing->loops, analysis);
     }
+    if (!listing->subject.inlined)
+        loop_reports_count_recursion_once(&listing->loops, analysis);
     listing->totals = allocate(analysis->width, sizeof *listing->totals);
     analysis_sum(analysis, 0, analysis->graph.instructions.count, listing->totals);
     analysis_recount(analysis, subject, listing->totals);
+}
+
+uint32_t listing_find_loop(const struct listing *listing, const char *number)
+{
+    SCOPED_BUFFER struct buffer own = {0};
+    for (uint32_t loop = 0; loop < listing->loops.count; loop++, own.count = 0) {
+        add_loop_number(&own, &listing->analysis.loops, loop);
+        if (text_equals(buffer_string(&own), number))
+            return loop;
+    }
+    return NO_ID;
 }
 
 static void read_code(void *listings, size_t task, unsigned worker)
@@ -87,6 +99,8 @@ static void read_code(void *listings, size_t task, unsigned worker)
     function_analysis_init(analysis, &listing->annotator->analyser, worker,
                            listing->subject.function);
     loop_reports_init(&listing->loops, analysis);
+    listing->loop =
+        listing->subject.loop ? listing_find_loop(listing, listing->subject.loop) : NO_ID;
     if (image_has_code(analysis->image, analysis->graph.instructions.items[0].address))
         listing->decoder_error =
             decoder_create(image_architecture(analysis->image), listing->annotator->settings.syntax,

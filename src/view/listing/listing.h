@@ -24,10 +24,12 @@ void annotator_init(struct annotator *annotator, const struct selection *selecti
                     struct listing_settings settings);
 void annotator_deinit(struct annotator *annotator);
 
-// What a listing is of: a function, or only the copies of another that were inlined into it.
+// What a listing is of: a function, or only the copies of another that were inlined into it, or
+// only one of its loops.
 struct listing_subject {
     uint32_t function;
     const char *inlined; // a raw name, or NULL
+    const char *loop;    // a number such as "1.2", or NULL
 };
 
 enum row_kind {
@@ -76,6 +78,7 @@ struct arrivals {
 struct listing {
     struct annotator *annotator;
     struct listing_subject subject;
+    uint32_t loop; // the subject's, or NO_ID
     struct function_analysis analysis;
     struct loop_reports loops;
     struct decoder *decoder; // NULL if there is no text
@@ -138,6 +141,9 @@ enum {
 // From the subject inwards. None if the instruction is not part of the subject.
 size_t listing_frames(const struct listing *listing, uint32_t instruction,
                       struct debug_location frames[MAX_SOURCE_FRAMES]);
+
+// The loop with a number such as "1.2", or NO_ID.
+uint32_t listing_find_loop(const struct listing *listing, const char *number);
 
 // Whether an instruction is part of the subject.
 bool listing_includes(const struct listing *listing, uint32_t instruction);

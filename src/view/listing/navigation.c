@@ -59,6 +59,33 @@ void listing_rank(const struct listing *listing, id_list *instructions)
         vector_push(instructions, stop->instruction);
 }
 
+uint32_t listing_costliest_in_loop(const struct listing *listing, uint32_t loop)
+{
+    const struct function_analysis *analysis = &listing->analysis;
+    SCOPED_MAP MAP(struct {
+        struct line_key {
+            const char *file;
+            uint64_t line;
+        } key;
+        struct stop stop;
+    }) lines = {0};
+    for (uint32_t i = 0; i < analysis->graph.instructions.count; i++) {
+        if (!cost_of(listing, i).samples ||
+            !loop_contains(&analysis->loops, loop,
+                           loop_of_instruction(&analysis->loops, &analysis->graph, i)))
+            continue;
+        struct source_position at = listing_line_of(listing, i);
+        struct stop *stop = &map_entry(&lines, (struct line_key){at.file, at.line})->stop;
+        if (!stop->cost.samples || is_hotter(listing, i, stop->instruction))
+            stop->instruction = i;
+        cost_add(&stop->cost, cost_of(listing, i));
+    }
+    struct stop best = {NO_ID};
+    vector_each(line, &lines)
+        best = compare_stops(&line->stop, &best) < 0 ? line->stop : best;
+    return best.instruction;
+}
+
 uint32_t listing_branch_target(const struct listing *listing, uint32_t instruction)
 {
     const struct flow_graph *graph = &listing->analysis.graph;

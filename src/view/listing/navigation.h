@@ -14,6 +14,10 @@ void listing_forget_toggles(struct listing *listing);
 // instruction of each row.
 void listing_rank(const struct listing *listing, id_list *instructions);
 
+// The hottest instruction of a loop's costliest line, with inner loops and callees. NO_ID if the
+// loop has no samples.
+uint32_t listing_costliest_in_loop(const struct listing *listing, uint32_t loop);
+
 // Where a branch leads within the function; for a jump table its hottest case. Or NO_ID.
 uint32_t listing_branch_target(const struct listing *listing, uint32_t instruction);
 

@@ -35,6 +35,7 @@ static bool was_listed(struct listing_series *series, struct listing_subject sub
     const struct profile *profile = series->annotator.analyser.selection->profile;
     const struct function *function = &profile->functions.items[subject.function];
     return map_find(&series->listed, (struct listed_code){.inlined = subject.inlined,
+                                                          .loop = subject.loop,
                                                           .image = function->image,
                                                           .start = function->symbol.start});
 }
@@ -43,6 +44,7 @@ static void list_part(struct listing_series *series, const struct listing *listi
 {
     const struct flow_part *part = &listing->analysis.graph.parts.items[index];
     if (map_add(&series->listed, (struct listed_code){.inlined = listing->subject.inlined,
+                                                      .loop = listing->subject.loop,
                                                       .image = listing->analysis.image_id,
                                                       .start = part->symbol.start}))
         vector_push(&series->parts, (struct listing_part){listing, part});

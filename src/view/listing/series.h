@@ -19,7 +19,7 @@ struct listing_series {
     }) parts;
     MAP(struct {
         struct listed_code {
-            const char *inlined;
+            const char *inlined, *loop;
             uint64_t image, start;
         } key;
     }) listed;

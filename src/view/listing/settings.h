@@ -25,7 +25,8 @@ enum arrow_choice {
 enum cost_unit {
     UNIT_PERCENT,
     UNIT_SAMPLES,
-    UNIT_PERIOD
+    UNIT_PERIOD,
+    UNIT_MILLISECONDS // of a clock; other events are then in percent
 };
 
 // The choices are ints, so that the table of options can set them.

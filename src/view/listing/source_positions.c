@@ -6,6 +6,11 @@
 // How many calls deep the subject lies at an instruction, or NO_ID if that is no part of it.
 static uint32_t subject_depth(const struct listing *listing, uint32_t instruction)
 {
+    const struct function_analysis *analysis = &listing->analysis;
+    if (listing->loop != NO_ID &&
+        !loop_contains(&analysis->loops, listing->loop,
+                       loop_of_instruction(&analysis->loops, &analysis->graph, instruction)))
+        return NO_ID;
     const char *wanted = listing->subject.inlined;
     uint32_t depth = wanted ? NO_ID : 0;
     for (const struct debug_scope *scope = listing->debug_locations[instruction].scope;

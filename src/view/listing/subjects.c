@@ -4,6 +4,7 @@
 #include "query/match.h"
 #include "query/positions.h"
 #include "query/waits.h"
+#include "view/listing/loop_subjects.h"
 
 #include <inttypes.h>
 
@@ -78,6 +79,10 @@ static void match_inlined(const struct selection *selection, const char *pattern
 struct error *matching_subjects(const struct selection *selection, const char *pattern,
                                 subject_list *subjects)
 {
+    size_t earlier = subjects->count;
+    TRY(subjects_at_line(selection, pattern, subjects));
+    if (subjects->count > earlier)
+        return NULL;
     SCOPED_VECTOR id_list functions = {0};
     SCOPED_VECTOR subject_list found = {0};
     enum match best = match_functions(selection, pattern, &functions);

@@ -10,7 +10,8 @@ typedef VECTOR(struct listing_subject) subject_list;
 size_t hottest_subjects(const struct selection *selection, struct row_limits limits,
                         subject_list *subjects);
 
-// Appends what fits a pattern best, hottest first: functions, or else inlined ones.
+// Appends what fits a pattern best, hottest first: functions, or else inlined ones. For
+// FILE:LINE, see subjects_at_line.
 MUST_CHECK struct error *matching_subjects(const struct selection *selection, const char *pattern,
                                            subject_list *subjects);
 
