@@ -7,7 +7,7 @@ import argparse
 import sys
 
 from . import environment
-from .job import all_jobs
+from .job import jobs_named
 from .measure import measure
 from .table import Table
 from .tools import commands_of
@@ -23,11 +23,7 @@ def main() -> None:
     if options.runs < 1:
         parser.error("--runs must be at least 1")
 
-    jobs = all_jobs()
-    for name in options.names:
-        if not any(name in job.name for job in jobs):
-            parser.error(f"no job matches {name}; --list shows them")
-    jobs = [job for job in jobs if any(name in job.name for name in options.names or [""])]
+    jobs = jobs_named(options.names)
     if options.list:
         print("\n".join(f"{job.name}: hotloop {job.hotloop}" for job in jobs))
         return

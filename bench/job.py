@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .environment import BenchError
+
 
 @dataclass(frozen=True)
 class Input:
@@ -44,3 +46,12 @@ def all_jobs() -> list[Job]:
         for module in modules
         for job in importlib.import_module(f"{__package__}.jobs.{module.name}").JOBS
     ]
+
+
+def jobs_named(names: Sequence[str]) -> list[Job]:
+    """Those with one of these in their names; all, if none is given."""
+    jobs = all_jobs()
+    for name in names:
+        if not any(name in job.name for job in jobs):
+            raise BenchError(f"no job matches {name}; `scripts/bench --list` shows them")
+    return [job for job in jobs if any(name in job.name for name in names or [""])]

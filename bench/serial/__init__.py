@@ -1,0 +1,1 @@
+"""The part of a job that more cores cannot shorten."""
