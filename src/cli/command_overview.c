@@ -16,7 +16,8 @@ static struct error *run_overview(const struct options *options)
     if (options->wants_tui || browses_by_default(options))
         return run_browser(options, TAB_FUNCTIONS, false);
     SCOPED_SESSION struct session session = {0};
-    TRY(session_open(&session, options, BY_WAITER));
+    TRY(session_open(&session, options,
+                     BY_WAITER | (options->format == FORMAT_TEXT ? BY_CAUSE_IF_ASKED : 0)));
     struct overview_request request = {
         .waits = session_limits(&session, (struct row_limits){least_share, WAITS_SHOWN}),
         .functions = session_limits(&session, (struct row_limits){0, FUNCTIONS_SHOWN}),

@@ -35,7 +35,8 @@ MUST_CHECK struct error *session_check_output(const struct session *session, con
 
 static inline unsigned dimensions_of_code(const struct options *options)
 {
-    return DIMENSIONS_OF_LOOPS | (options->wants_no_children ? 0 : BY_STACK_IF_ANY);
+    return DIMENSIONS_OF_LOOPS |
+           (options->wants_no_children ? 0 : BY_STACK_IF_ANY | BY_CAUSE_IF_ASKED);
 }
 
 // What --percent-limit asks for. Without it, text is held to `for_readers` and data has every row.

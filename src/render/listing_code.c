@@ -1,5 +1,6 @@
 // The rows of a listing that show code: instructions and source lines.
 #include "render/listing_parts.h"
+#include "view/listing/findings.h"
 
 enum {
     MNEMONIC_WIDTH = 7,
@@ -28,10 +29,15 @@ static void draw_remarks(struct listing_layout *layout, const struct listing_row
                          size_t column, struct line *line)
 {
     struct spelling *spelling = &layout->spelling;
-    if (!row->line && !spelling->remark.count && !spelling->skid_cause)
+    bool has_remarks = row->line || spelling->remark.count || spelling->skid_cause;
+    struct buffer *findings = layout_scratch(layout);
+    add_instruction_findings(findings, layout->listing, row->instruction);
+    if (!has_remarks && !findings->count)
         return;
     line_pad_to(line, MAXIMUM(column, line->width + 2));
     line_add(line, STYLE_FAINT, "#");
+    if (findings->count)
+        line_add_format(line, STYLE_NOTE, " %s%s", buffer_string(findings), has_remarks ? ":" : "");
     if (row->line)
         line_add_format(line, STYLE_FAINT, " %s%s%s", row->file == layout->own_file ? "line " : "",
                         buffer_string(layout_spell_line(layout, row)),
@@ -83,13 +89,17 @@ void listing_draw_source(struct listing_layout *layout, const struct listing_row
                    MINIMUM(text.size, 4 * layout->width));
     if (!row->line)
         line_add(line, STYLE_FAINT, "(code that belongs to no line)");
-    if (row->hint) {
+    struct buffer *findings = layout_scratch(layout);
+    if (layout->listing->view == VIEW_SOURCE)
+        add_line_findings(findings, layout->listing, row->file, row->line);
+    const char *hint = findings->count ? buffer_string(findings) : row->hint;
+    if (hint) {
         static const char mark[] = "   # ";
-        size_t reserved = MINIMUM(strlen(mark) + strlen(row->hint), layout->width);
+        size_t reserved = MINIMUM(strlen(mark) + strlen(hint), layout->width);
         if (layout->clips_source)
             line_clip(line, MAXIMUM(layout->width - reserved, start + NARROWEST_SOURCE));
         line_add(line, STYLE_FAINT, mark);
-        line_add(line, STYLE_NOTE, row->hint);
+        line_add(line, STYLE_NOTE, hint);
     } else if (row->title) {
         line_add(line, STYLE_FAINT, "   # inlines ");
         line_add_short_name(line, STYLE_FAINT, row->title, INLINED_NAME_WIDTH);

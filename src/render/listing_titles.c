@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "code/names/short_name.h"
 #include "render/listing_parts.h"
+#include "view/listing/findings.h"
 #include "view/loop_wording.h"
 
 enum {
@@ -119,7 +120,14 @@ void listing_draw_loop(struct listing_layout *layout, const struct listing_row *
         line_add_format(line, STYLE_PLAIN, "   %s", buffer_string(&layout->scratch));
         if (!isnan(report->ns_per_iteration))
             line_add_format(line, STYLE_PLAIN, " of %.2f ns", report->ns_per_iteration);
+    } else {
+        add_loop_pace(layout_scratch(layout), listing, report->header);
+        if (layout->scratch.count)
+            line_add_format(line, STYLE_PLAIN, "   %s", buffer_string(&layout->scratch));
     }
+    add_loop_findings(layout_scratch(layout), listing, report->header);
+    if (layout->scratch.count)
+        line_add_format(line, STYLE_NOTE, "   %s", buffer_string(&layout->scratch));
 }
 
 void listing_draw_fold(struct listing_layout *layout, uint32_t index, struct line *line)

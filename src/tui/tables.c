@@ -110,7 +110,8 @@ struct screen *table_screen_of(struct browser *browser, enum tab tab, const subj
     struct table_source source = tabs[tab].source;
     source.is_bottom_up = is_bottom_up;
     if (tab == TAB_LOOPS) {
-        source.dimensions = browser->request->code_dimensions & ~BY_STACK_IF_ANY;
+        source.dimensions =
+            browser->request->code_dimensions & ~(BY_STACK_IF_ANY | BY_CAUSE_IF_ASKED);
         source.can_do_without = true;
     } else if (tab == TAB_FUNCTIONS) {
         source.dimensions = sort_keys_dimensions(&browser->request->report->keys);

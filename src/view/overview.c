@@ -1,5 +1,6 @@
 #include "view/overview.h"
 
+#include "analysis/why/report.h"
 #include "base/text.h"
 #include "query/stack_notes.h"
 #include "query/system_code.h"
@@ -63,6 +64,29 @@ static void point_to_callers(struct page *page, const struct selection *selectio
                                     : HOW_TO_RECORD_STACKS);
 }
 
+// Where registers were recorded, the first cause that was found in one of the costliest spots.
+static void point_to_cause(struct page *page, const struct selection *selection)
+{
+    if (!selection->profile->register_samples.count)
+        return;
+    SCOPED_WHY_REPORT struct why_report report;
+    why_report_init(&report, selection, &(struct why_request){.least_share = 0.1, .most_spots = 3});
+    const char *line = "For what was measured in the hot spots, use `hotloop why`";
+    vector_each(spot, &report.spots) {
+        if (!spot->findings.count)
+            continue;
+        const struct finding *finding = spot->findings.items;
+        const char *place = page_position(page, finding->position);
+        line = arena_format(
+            &page->arena, "%s %s %s (%.0f%%). For the evidence and a remedy, use `hotloop why`",
+            finding->title, place ? "at" : "in",
+            place ? place : profile_function_label(selection->profile, spot->function),
+            100 * cost_share(spot->cost, report.total));
+        break;
+    }
+    page_add_table(page, "advice", NULL)->footer = line;
+}
+
 static bool has_several_recorded_events(const struct selection *selection)
 {
     size_t count = 0;
@@ -83,6 +107,8 @@ void view_overview(struct page *page, const struct open_profile *open,
     page->main_table = page->tables.count;
     view_functions(page, selection, request->functions);
     view_loops(page, selection, &(struct loops_request){.limits = request->loops});
-    if (request->is_for_readers)
+    if (request->is_for_readers) {
         point_to_callers(page, selection);
+        point_to_cause(page, selection);
+    }
 }

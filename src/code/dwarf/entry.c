@@ -31,6 +31,7 @@ static enum attribute attribute_of(uint64_t name)
     case DW_AT_stmt_list: return AT_STMT_LIST;
     case DW_AT_comp_dir: return AT_COMP_DIR;
     case DW_AT_language: return AT_LANGUAGE;
+    case DW_AT_producer: return AT_PRODUCER;
     case DW_AT_GNU_dwo_name:
     case DW_AT_dwo_name: return AT_DWO_NAME;
     case DW_AT_GNU_dwo_id: return AT_DWO_ID;

@@ -25,6 +25,7 @@ enum attribute {
     AT_STMT_LIST,
     AT_COMP_DIR,
     AT_LANGUAGE,
+    AT_PRODUCER,
     AT_DWO_NAME,
     AT_DWO_ID,
     AT_ADDR_BASE,

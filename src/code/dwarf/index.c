@@ -143,3 +143,14 @@ const struct debug_scope *dwarf_index_scope(struct dwarf_index *index, code_addr
     }
     return unit_scopes_find(unit->scopes, address);
 }
+
+struct unit_build dwarf_index_build(struct dwarf_index *index, code_address address)
+{
+    struct dwarf_unit *unit = unit_map_find(&index->units, address, index->jobs);
+    if (!unit)
+        return (struct unit_build){0};
+    const struct dwarf_entry *root = &dwarf_unit_open(unit)->root;
+    return (struct unit_build){.producer = dwarf_string(unit, dwarf_get(root, AT_PRODUCER)),
+                               .directory = dwarf_string(unit, dwarf_get(root, AT_COMP_DIR)),
+                               .main_file = dwarf_string(unit, dwarf_get(root, AT_NAME))};
+}

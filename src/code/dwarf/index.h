@@ -2,6 +2,7 @@
 #pragma once
 
 #include "code/dwarf/scopes.h"
+#include "code/dwarf/unit_build.h"
 
 struct dwarf_index;
 
@@ -19,3 +20,4 @@ void dwarf_index_read_ahead(struct dwarf_index *index, const atomic_size_t *is_w
 
 struct source_position dwarf_index_line(struct dwarf_index *index, code_address address);
 const struct debug_scope *dwarf_index_scope(struct dwarf_index *index, code_address address);
+struct unit_build dwarf_index_build(struct dwarf_index *index, code_address address);

@@ -152,6 +152,12 @@ struct debug_location debug_info_location(struct image *image, code_address addr
     return (struct debug_location){debug_info_line(image, address), scope};
 }
 
+struct unit_build debug_info_build(struct image *image, code_address address)
+{
+    struct dwarf_index *index = info_of(image)->index;
+    return index ? dwarf_index_build(index, address) : (struct unit_build){0};
+}
+
 // Its first tasks each read ahead in one image, and the rest are the caller's.
 struct request_run {
     const struct debug_request *request;

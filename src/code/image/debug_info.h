@@ -7,6 +7,7 @@
 
 #include "base/workers.h"
 #include "code/dwarf/location.h"
+#include "code/dwarf/unit_build.h"
 #include "code/image/image.h"
 #include "format/unwind/frame_table.h"
 
@@ -16,6 +17,8 @@
 struct source_position debug_info_line(struct image *image, code_address address);
 
 struct debug_location debug_info_location(struct image *image, code_address address);
+
+struct unit_build debug_info_build(struct image *image, code_address address);
 
 // What some tasks are going to ask.
 struct debug_request {

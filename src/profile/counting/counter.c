@@ -16,9 +16,17 @@ static bool times_waits(const struct event *event)
     return event->times_waits;
 }
 
+// Copies of stacks come with registers, whether or not anyone wants them.
+static bool has_registers_on_request(const struct event *event)
+{
+    return event->has_registers && (event->is_unwound || !event->has_stack_copies);
+}
+
 struct count_request count_request_fit(struct count_request request,
                                        const struct event_list *events)
 {
+    if ((request.dimensions & BY_CAUSE_IF_ASKED) && any_event(events, has_registers_on_request))
+        request.dimensions |= BY_STACK_IF_ANY | BY_REGISTERS | BY_BRANCH | BY_WAITER;
     if ((request.dimensions & BY_STACK_IF_ANY) && any_event(events, event_has_stacks))
         request.dimensions |= BY_STACK;
     if ((request.dimensions & BY_WAITER) && any_event(events, times_waits))

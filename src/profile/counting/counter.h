@@ -20,7 +20,8 @@ enum dimension {
     BY_SAMPLE = 1 << 11,       // with BY_STACK, notes which tally each went into
     BY_WAITER = 1 << 12,       // by thread, name and stack, where waits were timed
     BY_INTERVAL = 1 << 19,
-    BY_INPUT = 1 << 20, // of which there may then be MAX_INPUTS_APART
+    BY_CAUSE_IF_ASKED = 1 << 18, // all that `why` needs, where registers were recorded for it
+    BY_INPUT = 1 << 20,          // of which there may then be MAX_INPUTS_APART
 };
 
 enum {
@@ -34,7 +35,7 @@ struct count_request {
     struct call_observer *observer; // of the calls in traces; may be NULL
 };
 
-// Settles BY_STACK_IF_ANY and BY_WAITER, and drops the dimensions that no event has anything for.
+// Settles the conditional dimensions, and drops the dimensions that no event has anything for.
 struct count_request count_request_fit(struct count_request request,
                                        const struct event_list *events);
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/workers.h"
 #include "query/positions.h"
+#include "view/listing/findings.h"
 #include "view/listing/rows.h"
 #include "view/listing/source_tree.h"
 
@@ -16,11 +17,15 @@ void annotator_init(struct annotator *annotator, const struct selection *selecti
     *annotator = (struct annotator){.settings = settings, .detail = DEBUG_INLINING};
     analyser_init(&annotator->analyser, selection, true);
     annotator->sources = analyser_sources(&annotator->analyser, 0);
+    if (selection->profile->register_samples.count)
+        why_report_init(&annotator->why, selection, &(struct why_request){.least_share = 0.01});
 }
 
 void annotator_deinit(struct annotator *annotator)
 {
     analyser_deinit(&annotator->analyser);
+    why_report_deinit(&annotator->why);
+    annotator->why = (struct why_report){0};
 }
 
 static void find_debug_locations(void *context, struct slice slice)
@@ -110,6 +115,7 @@ static void read_code(void *listings, size_t task, unsigned worker)
     listing->is_opened = allocate(count, sizeof *listing->is_opened);
     listing->row_of = allocate(count, sizeof *listing->row_of);
     count_arrivals(listing);
+    listing_find_spots(listing);
     if (count <= LOOKUPS_PER_SLICE)
         find_debug_locations(listing, (struct slice){0, count});
 
@@ -160,6 +166,7 @@ void listing_deinit(struct listing *listing)
     free(listing->totals);
     loop_reports_deinit(&listing->loops);
     free(listing->row_of);
+    vector_deinit(&listing->spots);
     vector_deinit(&listing->rows);
     vector_deinit(&listing->row_costs);
     vector_deinit(&listing->arrows);

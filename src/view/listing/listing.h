@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/loop_report.h"
+#include "analysis/why/report.h"
 #include "base/buffer.h"
 #include "code/image/debug_info.h"
 #include "code/source/source_file.h"
@@ -17,6 +18,7 @@ struct annotator {
     struct analyser analyser;
     struct source_files *sources;
     struct listing_settings settings;
+    struct why_report why;    // empty unless registers were counted
     enum debug_detail detail; // to read ahead for; few listings name inlined functions
 };
 
@@ -81,7 +83,8 @@ struct listing {
     uint32_t loop; // the subject's, or NO_ID
     struct function_analysis analysis;
     struct loop_reports loops;
-    struct decoder *decoder; // NULL if there is no text
+    VECTOR(const struct spot *) spots; // those of the annotator's that lie in it
+    struct decoder *decoder;           // NULL if there is no text
     struct error *decoder_error;
 
     // For each instruction.

@@ -4,6 +4,7 @@
 #include "code/image/function_names.h"
 #include "code/names/short_name.h"
 #include "view/instruction_wording.h"
+#include "view/listing/findings.h"
 
 enum {
     WIDEST_NAME = 64,
@@ -183,5 +184,6 @@ void spell_row(const struct listing *listing, uint32_t row, struct spelling *spe
     remark_on_tables(listing, own->instruction, &spelling->remark);
     struct instruction_report report = instruction_report_of(&listing->analysis, own->instruction);
     add_instruction_remarks(&spelling->remark, &listing->analysis, &report);
+    add_instruction_access(&spelling->remark, listing, own->instruction);
     spelling->skid_cause = report.skid_cause;
 }
