@@ -166,11 +166,12 @@ def test_waits_are_included_and_use_no_cpu(workspace):
     assert profile.weigh(lambda sample: sample.thread, 10**6) == counts(wall, "tid", of="period")
     waited = profile.weigh(lambda sample: sample.frames[-1]["category"], 10**6)["Waiting"]
     assert waited == workspace.report("perf.data", "-e", "off-cpu")["period"] > 0
-    ran = sum(sample.cpu for sample in profile.samples)
+    assert profile.meta["sampleUnits"]["threadCPUDelta"] == "µs"
+    ran = sum(round(1000 * sample.cpu) for sample in profile.samples)
     assert ran + waited == sum(row["period"] for row in wall)
     hidden = Profile(workspace, "--show", "main")
     assert "Waiting" not in hidden.weigh(lambda sample: sample.frames[-1]["category"])
-    assert sum(sample.cpu for sample in hidden.samples) == ran
+    assert sum(round(1000 * sample.cpu) for sample in hidden.samples) == ran
 
 
 def test_one_event_is_exported_with_its_notes(workspace, trio):

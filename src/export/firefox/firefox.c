@@ -77,7 +77,7 @@ static void add_times(struct json *json, const struct open_profile *open)
     json_string(json_key(json, "time"), "ms");
     json_string(json_key(json, "eventDelay"), "ms");
     json_string(json_key(json, "threadCPUDelta"),
-                event_is_clock(series->event) ? "ns" : "variable CPU cycles");
+                event_is_clock(series->event) ? "µs" : "variable CPU cycles");
     json_close(json, '}');
 }
 

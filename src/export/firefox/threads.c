@@ -6,7 +6,8 @@
 #include <inttypes.h>
 
 // In the fewest digits: 1,250,000 with six decimals is "1.25".
-static void add_scaled(struct buffer *text, uint64_t value, unsigned decimals, uint64_t scale)
+static inline void add_scaled(struct buffer *text, uint64_t value, unsigned decimals,
+                              uint64_t scale)
 {
     buffer_add_decimal(text, value / scale);
     if (value % scale == 0)
@@ -17,15 +18,27 @@ static void add_scaled(struct buffer *text, uint64_t value, unsigned decimals, u
         text->count--;
 }
 
-static void add_microseconds(struct buffer *text, uint64_t microseconds)
+static void add_thousandths(struct buffer *text, uint64_t value)
 {
-    add_scaled(text, microseconds, 3, 1000);
+    add_scaled(text, value, 3, 1000);
 }
 
 static struct buffer *next_value(struct buffer *column)
 {
     buffer_add_char(column, ',');
     return column;
+}
+
+// This is the height of a track. Without it, the time between two samples is drawn as busy.
+static void add_cpu_delta(struct buffer *text, const struct firefox_threads *threads,
+                          const struct streamed_sample *sample)
+{
+    if (threads->selection->series.items->event->times_waits && is_wait_address(sample->address))
+        buffer_add_char(text, '0');
+    else if (threads->is_clock)
+        add_thousandths(text, sample->period);
+    else
+        buffer_add_decimal(text, sample->period);
 }
 
 static void add_sample(struct firefox_threads *threads, const struct streamed_sample *sample)
@@ -36,15 +49,12 @@ static void add_sample(struct firefox_threads *threads, const struct streamed_sa
     uint64_t time = (MAXIMUM(sample->time, threads->start) - threads->start) / 1000;
     time = MAXIMUM(time, thread->last);
     buffer_add_decimal(next_value(&thread->stacks), stack);
-    add_microseconds(next_value(&thread->time_deltas), time - thread->last);
+    add_thousandths(next_value(&thread->time_deltas), time - thread->last);
     if (threads->weight == WEIGHS_MILLISECONDS)
         add_scaled(next_value(&thread->weights), sample->period, 6, MILLISECOND);
     else if (threads->weight == WEIGHS_EVENTS)
         buffer_add_decimal(next_value(&thread->weights), sample->period);
-    // This is the height of a track. Without it, the time between two samples is drawn as busy.
-    bool is_waiting =
-        threads->selection->series.items->event->times_waits && is_wait_address(sample->address);
-    buffer_add_decimal(next_value(&thread->cpu_deltas), is_waiting ? 0 : sample->period);
+    add_cpu_delta(next_value(&thread->cpu_deltas), threads, sample);
     if (!thread->sample_count++)
         thread->first = time;
     thread->last = time;
@@ -77,11 +87,13 @@ static int compare_threads(const void *first, const void *second)
 void firefox_threads_init(struct firefox_threads *threads, const struct open_profile *open,
                           struct firefox_tables *tables, enum firefox_weight weight)
 {
-    *threads = (struct firefox_threads){.reader = {add_samples},
-                                        .selection = &open->selection,
-                                        .tables = tables,
-                                        .weight = weight,
-                                        .start = recording_time_span(&open->recording).first};
+    *threads =
+        (struct firefox_threads){.reader = {add_samples},
+                                 .selection = &open->selection,
+                                 .tables = tables,
+                                 .weight = weight,
+                                 .is_clock = event_is_clock(open->selection.series.items->event),
+                                 .start = recording_time_span(&open->recording).first};
     recording_stream(&open->recording, &open->count_request.filter, open->selection.profile,
                      &threads->reader);
     vector_sort(&threads->threads, compare_threads);
@@ -130,7 +142,7 @@ static void describe_thread(struct json *json, const struct firefox_thread *thre
     buffer_add_format(json_value(json_key(json, "pid")), "\"%" PRId32 "\"", thread->key.pid);
     buffer_add_format(json_value(json_key(json, "tid")), "%" PRId32, thread->key.tid);
     json_flag(json_key(json, "isMainThread"), thread->key.tid == thread->key.pid);
-    add_microseconds(json_value(json_key(json, "registerTime")), thread->first);
+    add_thousandths(json_value(json_key(json, "registerTime")), thread->first);
     buffer_add_string(json_value(json),
                       "\"unregisterTime\":null,\"processType\":\"default\","
                       "\"processStartupTime\":0,\"processShutdownTime\":null,\"pausedRanges\":[],"

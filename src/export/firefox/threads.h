@@ -26,6 +26,7 @@ struct firefox_threads {
     const struct selection *selection;
     struct firefox_tables *tables;
     enum firefox_weight weight;
+    bool is_clock;
     uint64_t start;
     MAP(struct firefox_thread) threads;
 };
