@@ -193,3 +193,9 @@ def test_a_gz_file_is_compressed_and_an_empty_profile_refused(workspace, trio):
     assert gzip.decompress((workspace / "out.json.gz").read_bytes()).decode() == plain
     result = workspace.hotloop("export", "-c", "nobody", "-o", "none.json.gz", status=1)
     assert "no samples" in result.stderr and not (workspace / "none.json.gz").exists()
+
+
+def test_a_trace_is_refused_and_not_exported_empty(workspace, recordings):
+    trace = recordings / "intel-pt/hello.pt.data"
+    result = workspace.hotloop("export", "--to", "firefox", trace, status=1)
+    assert "traced or counted" in result.stderr and not result.stdout

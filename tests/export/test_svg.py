@@ -114,10 +114,20 @@ def test_a_stack_too_deep_to_draw_says_so(workspace):
     assert (graph.blocks[-1].label, graph.blocks[-1].width) == ("deeper calls", WIDTH)
 
 
-def test_narrow_labels_keep_the_start_of_the_functions_own_name(workspace):
-    name = "json::Parser<a::b>::parse_value(char*)"
+@pytest.mark.parametrize(
+    "name, label",
+    [
+        ("json::Parser<a::b>::parse_value(char*)", "parse_v…"),
+        ("void json::parse_value<a::b>(a::b)", "parse_v…"),
+        ("<json::Parser as core::Read>::parse_value", "parse_v…"),
+        ("parse_value.isra.0", "parse_v…"),
+        ("int org.example.json.Parser.value(int)", "Parser.…"),
+        ("example.org/tools/json.parseValue", "json.pa…"),
+    ],
+)
+def test_narrow_labels_keep_the_start_of_the_functions_own_name(workspace, name, label):
     graph = Graph(workspace, *write_stacks(workspace, [name, "f"], [([name], 55), (["f"], 945)]))
-    assert graph.block(name).label == "parse_v…"
+    assert graph.block(name).label == label
 
 
 def test_the_caption_tells_of_filters_and_cut_stacks(workspace, trio):

@@ -123,6 +123,10 @@ struct error *export_firefox(struct output *output, const struct open_profile *o
     firefox_tables_init(&tables, selection);
     SCOPED(firefox_threads_deinit) struct firefox_threads threads;
     firefox_threads_init(&threads, open, &tables, weight_of(selection, request->weight));
+    if (threads.sample_count != selection_total(selection).samples)
+        return error_create("%s was traced or counted, so it has no samples to put on a timeline; "
+                            "choose a sampled event with -e, or use --to svg or trace",
+                            selection->series.items->name);
 
     struct json json = {&output->buffer};
     json_open(&json, '{');

@@ -57,6 +57,7 @@ static void add_sample(struct firefox_threads *threads, const struct streamed_sa
     add_cpu_delta(next_value(&thread->cpu_deltas), threads, sample);
     if (!thread->sample_count++)
         thread->first = time;
+    threads->sample_count++;
     thread->last = time;
     thread->name = sample->thread_name;
 }

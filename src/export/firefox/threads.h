@@ -27,7 +27,7 @@ struct firefox_threads {
     struct firefox_tables *tables;
     enum firefox_weight weight;
     bool is_clock;
-    uint64_t start;
+    uint64_t start, sample_count;
     MAP(struct firefox_thread) threads;
 };
 

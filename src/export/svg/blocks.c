@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
+#include "code/names/name_ranks.h"
 #include "code/names/short_name.h"
 #include "export/svg/drawing.h"
 #include "query/call_tree.h"
@@ -78,17 +79,19 @@ static void add_name(struct painter *painter, const char *name, size_t columns)
     svg_add_text(painter->svg, shorten_name(name, columns, &painter->arena));
 }
 
-// What follows the last "::" outside of brackets.
-static const char *last_component(const char *name)
+// Where the function's own name begins, after any return type, package, namespace or class.
+static const char *own_name(const char *name)
 {
-    const char *last = name;
-    int depth = 0;
-    for (const char *at = name; *at; at++) {
-        depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
-        if (depth == 0 && text_starts_with(at, "::") && at[2])
-            last = at + 2;
+    size_t length = strlen(name), start = 0;
+    SCOPED_FREE name_rank *ranks = allocate(length + 1, sizeof *ranks);
+    rank_name(name, length, ranks);
+    while (start < length && (ranks[start] < RANK_ESSENTIAL || name[start] == '/'))
+        start++;
+    for (size_t at = start; at + 2 < length; at++) {
+        if (ranks[at] == RANK_ESSENTIAL && text_starts_with(name + at, "::"))
+            start = at + 2;
     }
-    return last;
+    return start < length ? name + start : name;
 }
 
 // In eight columns, "json::Parser::parse_value(char*)" is best known by "parse_v…".
@@ -98,7 +101,7 @@ static void add_label(struct painter *painter, const char *name, size_t columns)
     if (strlen(name) > columns)
         name = arena_copy(&painter->arena, name, length);
     if (length > columns && columns < NARROW_LABEL_COLUMNS)
-        name = last_component(name);
+        name = own_name(name);
     length = strlen(name);
     if (length > columns && columns < NARROW_LABEL_COLUMNS && plain_length(name, length) == length)
         name = arena_format(&painter->arena, "%.*s…", (int)columns - 1, name);
