@@ -6,7 +6,7 @@
 static struct error *run_info(const struct options *options)
 {
     SCOPED_SESSION struct session session = {0};
-    TRY(session_open(&session, options, 0));
+    TRY(session_open(&session, options, FUNCTIONS_SUFFICE));
     struct page *page = &session.page;
     view_inputs(page, &session.open.recording, true);
     page->main_table = page->tables.count;

@@ -11,8 +11,10 @@ static struct error *run_report(const struct options *options)
     TRY(report_request_init(&request, &options->sort_keys));
     request.has_totals = options->wants_children && !options->wants_no_children;
     SCOPED_SESSION struct session session = {0};
-    TRY(session_open(&session, options,
-                     sort_keys_dimensions(&request.keys) | (request.has_totals ? BY_STACK : 0)));
+    unsigned dimensions = sort_keys_dimensions(&request.keys) | (request.has_totals ? BY_STACK : 0);
+    if (sort_keys_meaning(&request.keys) != ROWS_ARE_WITHIN_FUNCTIONS)
+        dimensions |= FUNCTIONS_SUFFICE;
+    TRY(session_open(&session, options, dimensions));
     request.limits =
         session_limits(&session, (struct row_limits){0, session_rows_that_fit(&session)});
     describe_selection(&session.page, &session.open.selection);

@@ -393,6 +393,13 @@ struct error *callgrind_parse(struct callgrind_file *file, struct bytes text,
 {
     if (text.size >= UINT32_MAX) // so that there is an id for every line
         return error_create("is larger than 4 GiB; have Callgrind write each part to a file");
+    // Room that is never used costs nothing, and growing would copy.
+    enum {
+        USUAL_LEAST_BYTES = 6, // for each line, and for each cost
+        MOST_RESERVED = 1 << 24
+    };
+    vector_reserve(&file->positions, MINIMUM(text.size / USUAL_LEAST_BYTES, MOST_RESERVED));
+    vector_reserve(&file->costs, MINIMUM(text.size / USUAL_LEAST_BYTES, MOST_RESERVED));
     const char *unknown = string_pool_add_string(strings, CALLGRIND_UNKNOWN);
     struct parser parser = {.file = file,
                             .strings = strings,

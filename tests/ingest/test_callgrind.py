@@ -200,3 +200,13 @@ def test_bad_input_is_refused(workspace, text, complaint):
     (workspace / "counts").write_text(text)
     result = workspace.hotloop("report", "-i", "counts", status=1)
     assert "counts: " in result.stderr and complaint in result.stderr
+
+
+def test_functions_have_the_sum_of_their_lines(workspace, program):
+    """A report by function takes a shortcut, which one by line cannot."""
+    file = callgrind(workspace, program, *BY_INSTRUCTION, *SIMULATED)
+    by_function, by_line = (
+        counts(workspace.report(file, "-e", "Dr", "-s", keys)["rows"], "dso", "symbol")
+        for keys in ("dso,sym", "dso,sym,srcline")
+    )
+    assert len(by_function) > 50 and by_function == by_line

@@ -67,26 +67,71 @@ static void find_destinations(struct counting *counting)
     }
 }
 
-static void add_cost(struct counter *counter, struct place place, uint32_t source, uint64_t count)
+// The costs of consecutive positions that become one row for each event.
+struct stretch {
+    const struct destination *to;
+    code_address start, end;
+    uint64_t counts[CALLGRIND_MAX_EVENTS];
+    id_list events; // those whose count is not zero
+};
+
+// Few rows would find an equal, so they are appended without a lookup. The counter is ours alone.
+static void end_stretch(struct counting *counting, struct stretch *stretch)
 {
-    if (source != NO_ID && count)
-        cost_add(&map_entry(&counter->rows, (struct row_key){.offset = place.offset,
-                                                             .image = place.image,
-                                                             .source = source})
-                      ->cost,
-                 (struct cost){count, count});
+    if (!stretch->events.count)
+        return;
+    struct place place = place_at(counting, stretch->to->image, stretch->start);
+    vector_each(event, &stretch->events) {
+        uint64_t count = stretch->counts[*event];
+        vector_push(&counting->counter->rows, (struct row){{.offset = place.offset,
+                                                            .image = place.image,
+                                                            .source = stretch->to->sources[*event]},
+                                                           {count, count}});
+        stretch->counts[*event] = 0;
+    }
+    stretch->events.count = 0;
 }
 
+static code_address end_of_function(const struct counting *counting, uint32_t id,
+                                    code_address address)
+{
+    struct image *image = image_set_get(counting->images, id);
+    struct symbol function;
+    return image_code_file(image) && image_find_function(image, address, &function)
+               ? image_function_run_end(image, &function, address)
+               : address + 1;
+}
+
+// A large program has a million instructions with counts, and naming each takes most of the time.
 static void add_costs(struct counting *counting)
 {
     const struct callgrind_file *file = &counting->counts->file;
-    map_reserve(&counting->counter->rows, counting->counter->rows.count + file->costs.count);
+    unsigned dimensions = counting->counter->request->dimensions;
+    bool is_by_function = (dimensions & (FUNCTIONS_SUFFICE | BY_STACK)) == FUNCTIONS_SUFFICE &&
+                          !counting->counts->is_second_run;
+    if (!is_by_function)
+        vector_reserve(&counting->counter->rows, counting->counter->rows.count + file->costs.count);
+    struct stretch stretch = {0};
     vector_each(cost, &file->costs) {
         const struct callgrind_position *position = &file->positions.items[cost->position];
         const struct destination *to = &counting->destinations[position->scope];
-        add_cost(counting->counter, place_at(counting, to->image, position->address),
-                 to->sources[cost->event], cost->count);
+        code_address address = position->address;
+        if (!to->is_taken)
+            continue;
+        if (address < stretch.start || address >= stretch.end || to->image != stretch.to->image ||
+            to->sources != stretch.to->sources) {
+            end_stretch(counting, &stretch);
+            stretch.to = to;
+            stretch.start = address;
+            stretch.end =
+                is_by_function ? end_of_function(counting, to->image, address) : address + 1;
+        }
+        if (!stretch.counts[cost->event])
+            vector_push(&stretch.events, cost->event);
+        stretch.counts[cost->event] = saturating_add(stretch.counts[cost->event], cost->count);
     }
+    end_stretch(counting, &stretch);
+    vector_deinit(&stretch.events);
 }
 
 // The sums for one instruction, of which the file may have many lines.

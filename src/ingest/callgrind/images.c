@@ -1,5 +1,6 @@
 // A Callgrind file names its own code. Those names and lines serve where the object is gone, has
 // changed since, or cannot be used because the file has no addresses.
+#include "base/clock.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "ingest/callgrind/counts.h"
@@ -8,7 +9,8 @@ typedef VECTOR(struct sort_item) order_list;
 
 struct object {
     const char *key;
-    order_list order; // the addresses of its positions
+    bool is_found;
+    order_list order; // else the addresses of its positions
 };
 
 // Gives each line of each function an address, such that a function's lines are side by side.
@@ -104,26 +106,54 @@ static void describe_code(const struct callgrind_file *file, const order_list *o
     origin->line_count = lines.count;
 }
 
+static struct image_origin origin_of(const struct input *input, const char *object)
+{
+    // The date keeps apart the images of files that may have seen different builds.
+    return (struct image_origin){.kind = is_file(&input->counts->file, object) ? IMAGE_FILE
+                                                                               : IMAGE_GENERATED,
+                                 .path = object,
+                                 .identity.generation = nanoseconds_of(input->host.recorded_by),
+                                 .host = &input->host,
+                                 .is_known_by_date = true};
+}
+
+// False if the object has to be described by the file.
+static bool find_object(struct input *input, struct catalog *catalog, const char *object)
+{
+    struct image_origin origin = origin_of(input, object);
+    if (origin.kind != IMAGE_FILE)
+        return false;
+    uint32_t id = map_entry(&input->counts->images, object)->image =
+        image_set_add(&catalog->images, &origin);
+    struct image *image = image_set_get(&catalog->images, id);
+    image_load(image);
+    return image_code_file(image);
+}
+
 void exact_counts_make_images(struct input *input, struct catalog *catalog)
 {
     struct callgrind_file *file = &input->counts->file;
     if (!file->has_addresses)
         make_up_addresses(file);
     SCOPED_MAP MAP(struct object) objects = {0};
+    vector_each(scope, &file->scopes) {
+        if (map_add(&objects, scope->key.object))
+            vector_last(&objects)->is_found = find_object(input, catalog, scope->key.object);
+    }
     struct object *current = NULL;
     vector_each(position, &file->positions) {
         const char *path = callgrind_scope_of(file, position)->object;
         if (!current || current->key != path)
-            current = map_entry(&objects, path);
-        vector_push(&current->order, (struct sort_item){position->address,
-                                                        vector_index(&file->positions, position)});
+            current = map_find(&objects, path);
+        if (!current->is_found)
+            vector_push(
+                &current->order,
+                (struct sort_item){position->address, vector_index(&file->positions, position)});
     }
     vector_each(object, &objects) {
-        struct image_origin origin = {.kind =
-                                          is_file(file, object->key) ? IMAGE_FILE : IMAGE_GENERATED,
-                                      .path = object->key,
-                                      .host = &input->host,
-                                      .is_known_by_date = true};
+        if (object->is_found)
+            continue;
+        struct image_origin origin = origin_of(input, object->key);
         sort_by_key(object->order.items, object->order.count);
         describe_code(file, &object->order, catalog, &origin);
         map_entry(&input->counts->images, object->key)->image =

@@ -22,6 +22,9 @@ enum dimension {
     BY_INTERVAL = 1 << 19,
     BY_CAUSE_IF_ASKED = 1 << 18, // all that `why` needs, where registers were recorded for it
     BY_INPUT = 1 << 20,          // of which there may then be MAX_INPUTS_APART
+
+    // No dimension: it allows a cost to be put anywhere within its function.
+    FUNCTIONS_SUFFICE = 1 << 21,
 };
 
 enum {
