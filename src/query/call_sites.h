@@ -3,10 +3,19 @@
 
 #include "query/frames.h"
 
+enum call_side {
+    CALL_FROM_CALLER,
+    CALL_TO_CALLEE,
+    // The line of the user's own code that led to the call, past libraries and inlined wrappers.
+    // A subject that such code always calls itself has none.
+    CALL_FROM_OWN_CODE,
+    CALL_SIDES
+};
+
 // All calls from one line to one routine. A sample counts once, however often they recur in it.
 struct call_site {
     uint32_t subject, other; // routines: one that was asked about, and its caller or callee
-    bool is_incoming;
+    enum call_side side;
     bool is_inlined;                 // every time
     struct source_position position; // in the caller; only its file and line are kept
     struct cost total;

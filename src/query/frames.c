@@ -211,6 +211,17 @@ const char *routine_name(const struct frames *frames, uint32_t routine)
                : name_cache_name(frames->inlined_names, routine - frames->profile->functions.count);
 }
 
+const char *routine_type_arguments(const struct frames *frames, uint32_t routine)
+{
+    const struct function *function = routine_entry(frames, routine);
+    struct image *image = profile_image(frames->profile, function->image);
+    const struct debug_scope *scope =
+        routine_is_function(frames, routine)
+            ? location_seen_from(debug_info_location(image, function->symbol.start), 0).scope
+            : frames->inlined_scopes.items[routine - frames->profile->functions.count];
+    return scope ? debug_scope_type_arguments(scope, routine_name(frames, routine)) : NULL;
+}
+
 struct naming {
     const struct frames *frames;
     const uint32_t *routines;

@@ -63,6 +63,9 @@ static inline uint32_t routine_leader(const struct frames *frames, uint32_t rout
 const char *routine_name(const struct frames *frames, uint32_t routine);
 const char *routine_label(const struct frames *frames, uint32_t routine);
 
+// As debug_scope_type_arguments. The routine must have a name.
+const char *routine_type_arguments(const struct frames *frames, uint32_t routine);
+
 // Demangles ahead, on all workers, the names of the wanted routines; with NULL, of all.
 void frames_name_routines(const struct frames *frames, const bool *is_wanted);
 

@@ -32,6 +32,17 @@ size_t name_length_without_parameters(const char *name)
     return name[length] == '(' ? length : strlen(name);
 }
 
+const char *name_without_return_type(const char *name)
+{
+    const char *start = name, *end = name + name_length_without_parameters(name);
+    int depth = 0;
+    for (const char *at = name; *end && at < end && !text_starts_with(at, "operator"); at++) {
+        depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
+        start = depth == 0 && *at == ' ' ? at + 1 : start;
+    }
+    return start + strspn(start, "<&");
+}
+
 // Also makes "List.Push" of Go's "(*List[int]).Push".
 static void add_without_templates(struct buffer *plain, const char *name, size_t length)
 {
@@ -158,6 +169,27 @@ struct matching {
     struct buffer name;
 };
 
+// Rust's symbols leave out the type arguments of "work<u8>" or "work::<u8>". Only debug information
+// has them, so they are looked up last.
+static enum match match_instance(const struct matching *matching, uint32_t routine)
+{
+    const struct frames *frames = matching->frames;
+    const char *pattern = matching->pattern, *name = routine_name(frames, routine);
+    const char *wanted = strchr(pattern, '<');
+    if (!name || !text_ends_with(pattern, ">"))
+        return MATCH_NONE;
+    for (; wanted; wanted = strchr(wanted + 1, '<')) {
+        size_t length = wanted - pattern;
+        length -= length > 2 && text_starts_with(wanted - 2, "::") ? 2 : 0;
+        SCOPED_FREE char *stem = string_copy(pattern, length);
+        enum match match = match_name(stem, NULL, name);
+        if (match >= MATCH_LAST_COMPONENTS &&
+            text_compare(routine_type_arguments(frames, routine), wanted) == 0)
+            return match;
+    }
+    return MATCH_NONE;
+}
+
 // Nothing that needs demangling can equal a raw name, so with `is_raw_only` nothing is demangled.
 static enum match match_routine(struct matching *matching, uint32_t routine, bool is_raw_only)
 {
@@ -180,6 +212,10 @@ static enum match match_routine(struct matching *matching, uint32_t routine, boo
                                ? buffer_string(&matching->name)
                                : *raw_name;
         enum match match = match_name(pattern, *raw_name, name);
+        best = MAXIMUM(best, match);
+    }
+    if (!is_raw_only && best < MATCH_LAST_COMPONENTS) {
+        enum match match = match_instance(matching, routine);
         best = MAXIMUM(best, match);
     }
     // A label may have been copied from a table, with what that adds in brackets.

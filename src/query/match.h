@@ -15,6 +15,10 @@ enum match {
 // How much of a demangled name comes before its parameters; all of one that has none.
 size_t name_length_without_parameters(const char *name);
 
+// Where the function's own scopes begin: at "std" in "void std::sort<int*>(int*, int*)" and in
+// "<&std::fs::File as Read>::read", but at "parse" in "std::string parse<int>(int)".
+const char *name_without_return_type(const char *name);
+
 // Either name may be NULL.
 enum match match_name(const char *pattern, const char *raw_name, const char *name);
 

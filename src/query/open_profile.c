@@ -116,7 +116,7 @@ static struct error *count_recording(struct recording *recording, struct count_r
 // Follows each count.
 static void add_stand_ins(struct open_profile *open)
 {
-    const struct stack_shape *shape = &open->selection_request.shape;
+    const struct stack_shape *shape = open_profile_shape(open, &open->zoom);
     vector_deinit(&open->stand_ins.roots);
     if (open->profile.is_by_stack && shape_changes_stacks(shape))
         open->stand_ins = profile_add_stand_ins(&open->profile, &open->recording, shape->root);
@@ -124,6 +124,7 @@ static void add_stand_ins(struct open_profile *open)
 
 static struct error *select_from(struct open_profile *open, struct selection_request request)
 {
+    request.shape = *open_profile_shape(open, &open->zoom);
     if (open->profile.is_by_stack && shape_changes_stacks(&request.shape))
         request.stand_ins = &open->stand_ins;
     return selection_init(&open->selection, &open->profile, &request);
@@ -176,7 +177,9 @@ bool open_profile_recount(struct open_profile *open, struct recount *recount,
 {
     // A zoom is chosen among samples that passed the first filter, so it can replace that.
     struct count_request request = open->count_request;
-    request.dimensions = recount->dimensions | root_dimensions(open->selection_request.shape.root);
+    const struct stack_shape *shape = open_profile_shape(open, &recount->zoom);
+    request.dimensions = recount->dimensions | root_dimensions(shape->root) |
+                         (shape_hides_frames(shape) ? BY_STACK : 0);
     struct zoom *zoom = &recount->zoom;
     struct sample_filter *filter = &request.filter;
     struct number_range pid, tid, cpu;

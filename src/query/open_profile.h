@@ -23,6 +23,8 @@ struct zoom {
     struct context thread; // whichever of its parts are known; see zoom_has_thread
     bool has_time;
     struct time_span time;
+    bool has_shape; // in place of the one that was first asked for
+    struct stack_shape shape;
 };
 
 #define ANY_THREAD ((struct context){.pid = UNKNOWN_TASK, .tid = UNKNOWN_TASK, .cpu = UNKNOWN_CPU})
@@ -33,9 +35,14 @@ static inline bool zoom_has_thread(const struct zoom *zoom)
            zoom->thread.tid != UNKNOWN_TASK || zoom->thread.cpu != UNKNOWN_CPU;
 }
 
+static inline bool zoom_narrows(const struct zoom *zoom)
+{
+    return zoom->object || zoom_has_thread(zoom) || zoom->has_time;
+}
+
 static inline bool zoom_is_empty(const struct zoom *zoom)
 {
-    return !zoom->object && !zoom_has_thread(zoom) && !zoom->has_time;
+    return !zoom_narrows(zoom) && !zoom->has_shape;
 }
 
 // A function in terms that outlive the present profile, whose ids a recount changes.
@@ -61,6 +68,12 @@ struct open_profile {
     unsigned dimensions; // of the present profile
     VECTOR(struct kept_function) kept;
 };
+
+static inline const struct stack_shape *open_profile_shape(const struct open_profile *open,
+                                                           const struct zoom *zoom)
+{
+    return zoom->has_shape ? &zoom->shape : &open->selection_request.shape;
+}
 
 // Opening takes two steps, since a filter by time may depend on the recording's length.
 // Deinitialise even after an error. Each file that is found is noted in `archive`, unless NULL.

@@ -71,19 +71,6 @@ static void match_objects(const struct frames *frames, const char *pattern, id_l
     }
 }
 
-// Where the function's own scopes begin: at "std" in "void std::sort<int*>(int*, int*)" and in
-// "<&std::fs::File as Read>::read", but at "parse" in "std::string parse<int>(int)".
-static const char *skip_return_type(const char *name)
-{
-    const char *start = name, *end = name + name_length_without_parameters(name);
-    int depth = 0;
-    for (const char *at = name; *end && at < end && !text_starts_with(at, "operator"); at++) {
-        depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
-        start = depth == 0 && *at == ' ' ? at + 1 : start;
-    }
-    return start + strspn(start, "<&");
-}
-
 static void match_wildcards(const struct frames *frames, const char *pattern, id_list *routines)
 {
     SCOPED_BUFFER struct buffer bare = {0};
@@ -91,7 +78,7 @@ static void match_wildcards(const struct frames *frames, const char *pattern, id
         const char *name = routine_name(frames, routine);
         if (!name)
             continue;
-        const char *start = skip_return_type(name);
+        const char *start = name_without_return_type(name);
         bare.count = 0;
         buffer_add(&bare, start, name + name_length_without_parameters(name) - start);
         if (text_matches(buffer_string(&bare), pattern))
@@ -107,8 +94,14 @@ void find_routines_of_code(const struct selection *selection, const char *patter
     if (match_kind(frames, pattern, routines))
         return;
     match_objects(frames, pattern, routines);
-    if (strpbrk(pattern, "*?"))
+    // Stars are also part of names, such as Go's "main.(*List).Push".
+    SCOPED_VECTOR id_list named = {0};
+    if (match_routines(selection, pattern, &named) >= MATCH_LAST_COMPONENTS) {
+        vector_each(routine, &named)
+            vector_push(routines, *routine);
+    } else if (strpbrk(pattern, "*?")) {
         match_wildcards(frames, pattern, routines);
+    }
     // As a regular expression, "std::*" would fit whatever has a std::string for a parameter.
     if (!routines->count && !text_ends_with(pattern, "::*"))
         find_routines_by_name(selection, pattern, routines);

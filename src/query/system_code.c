@@ -27,7 +27,8 @@ bool is_standard_function(const char *name)
 {
     // clang-format off
     static const char *const starts[] = {
-        "_start", "__gthread_", "__gnu_cxx::", "std::", "core::", "alloc::",
+        "_start", "__gthread_", "__gnu_cxx::", "std::", "core::", "alloc::", "hashbrown::",
+        "__rustc::", "__rust_", "__rdl_",
         "runtime.", "sync.", "syscall.", "internal/", "time.Sleep",
         "java.", "jdk.", "sun.", "Ljava/", "Ljdk/", "Lsun/", "Interpreter", "StubRoutines",
         "call_stub",
@@ -36,6 +37,10 @@ bool is_standard_function(const char *name)
     // HotSpot's own generated code, such as "monitorenter_nofpu Runtime1 stub".
     static const char *const ends[] = {" stub", "_Java"};
     if (TEXT_FITS_ANY(name, text_ends_with, ends))
+        return true;
+    // Only Rust's own library has methods of primitive types, such as "<usize>::checked_mul".
+    if (name[0] == '<' && text_starts_with(name + strcspn(name, ":") - 1, ">::") &&
+        !strstr(name, " as "))
         return true;
     // Something may come first, as in "void java.lang.Object.wait()" or "<&dyn
     // core::ops::Fn>::call".

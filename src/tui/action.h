@@ -22,6 +22,7 @@ enum action {
     ACTION_CLOSE_ALL,
     ACTION_TAB,
     ACTION_TIME,
+    ACTION_MILLISECONDS,
     ACTION_NOTES,
     ACTION_PRINT,
     ACTION_REDRAW,
@@ -33,6 +34,10 @@ enum action {
     ACTION_INVERT,
     ACTION_ZOOM_OBJECT,
     ACTION_ZOOM_THREAD,
+    ACTION_HIDE,
+    ACTION_OWN_CODE,
+    ACTION_ROOT,
+    ACTION_FOLD_RECURSION,
     ACTION_NEXT_EVENT,
     ACTION_PREVIOUS_EVENT,
     ACTION_SORT,
@@ -86,7 +91,7 @@ enum {
 struct binding {
     enum key_scope scope;
     enum action action;
-    uint32_t keys[6];
+    uint32_t keys[7];
     const char *help;
 };
 

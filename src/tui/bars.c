@@ -1,12 +1,15 @@
 #include "tui/bars.h"
 
 #include "base/text.h"
+#include "code/names/short_name.h"
+#include "tui/shaping.h"
 #include "tui/tables.h"
 
 #include <math.h>
 
 enum {
     LEAST_HEIGHT_FOR_STRIP = 10,
+    WIDEST_PHRASE = 40,
     WIDTH_OF_NOTES = sizeof " ! 99 notes " - 1
 };
 
@@ -36,7 +39,7 @@ void bars_describe_zoom(const struct browser *browser, struct line *line)
     const struct zoom *zoom = &browser->open->zoom;
     if (zoom_is_empty(zoom))
         return;
-    line_add(line, STYLE_PLAIN, "Only ");
+    line_add(line, STYLE_PLAIN, zoom_narrows(zoom) ? "Only " : "Stacks: ");
     size_t start = line->width;
     if (zoom->thread.thread_name)
         line_add(line, STYLE_NOTE, zoom->thread.thread_name);
@@ -59,6 +62,15 @@ void bars_describe_zoom(const struct browser *browser, struct line *line)
     if (zoom->has_time) {
         add_separator(line, start);
         time_chart_describe(&browser->time_chart, zoom->time, STYLE_NOTE, line);
+    }
+    SCOPED(arena_deinit) struct arena arena = {0};
+    SCOPED_VECTOR string_list phrases = {0};
+    describe_shape(&zoom->shape, &phrases, &arena);
+    if (zoom->has_shape && !phrases.count)
+        vector_push(&phrases, "as recorded");
+    vector_each(phrase, &phrases) {
+        add_separator(line, start);
+        line_add(line, STYLE_NOTE, shorten_name(*phrase, WIDEST_PHRASE, &arena));
     }
 }
 

@@ -74,6 +74,20 @@ static void toggle_text(struct browser *browser, enum text_kind kind)
         browser_push(browser, text_screen_create(browser_screen(browser), kind));
 }
 
+static void toggle_milliseconds(struct browser *browser)
+{
+    int *unit = &browser->annotator.settings.unit;
+    const struct series *series = browser->open->selection.series.items;
+    if (*unit != UNIT_MILLISECONDS && !event_is_clock(series->event)) {
+        browser_say(browser, "%s is no clock", series->name);
+        return;
+    }
+    *unit = *unit == UNIT_MILLISECONDS ? UNIT_PERCENT : UNIT_MILLISECONDS;
+    browser_say(browser, *unit == UNIT_PERCENT ? "Percent" : "Milliseconds");
+    browser_release_tables(browser);
+    browser->spelling_changes++;
+}
+
 static void take_key(struct browser *browser, uint32_t key)
 {
     if ((browser->is_prompting && take_typing(browser, key)) || time_chart_take_key(browser, key))
@@ -89,6 +103,7 @@ static void take_key(struct browser *browser, uint32_t key)
         close_text(browser);
         time_chart_begin_choice(browser);
         break;
+    case ACTION_MILLISECONDS: toggle_milliseconds(browser); break;
     case ACTION_NOTES: toggle_text(browser, TEXT_NOTES); break;
     case ACTION_HELP: toggle_text(browser, TEXT_HELP); break;
     case ACTION_PRINT: print_screen(screen); break;

@@ -14,6 +14,7 @@ enum tab {
     TAB_THREADS,
     TAB_OBJECTS,
     TAB_WHY,
+    TAB_TIME,
     TAB_COUNT
 };
 

@@ -257,13 +257,18 @@ static bool change_setting(struct browser *browser, enum action action)
     switch (action) {
     case ACTION_LABELS: cycle(browser, &settings->labels, labels); break;
     case ACTION_ARROWS: cycle(browser, &settings->arrows, arrows); break;
-    case ACTION_UNIT: cycle(browser, &settings->unit, units); break;
+    case ACTION_UNIT:
+        settings->unit = MINIMUM(settings->unit, UNIT_PERIOD);
+        cycle(browser, &settings->unit, units);
+        browser_release_tables(browser);
+        break;
     case ACTION_ARRIVALS: settings->shows_arrivals ^= true; break;
     case ACTION_OPEN_ALL: settings->shows_cold = true; break;
     case ACTION_CLOSE_ALL: settings->shows_cold = false; break;
     case ACTION_WHOLE:
         settings->is_of_whole ^= true;
         settings->unit = UNIT_PERCENT;
+        browser_release_tables(browser);
         browser_say(browser, "Percent of %s",
                     settings->is_of_whole ? "all samples" : "the function");
         break;

@@ -82,6 +82,17 @@ static void arrange(struct listing_screen *self, enum side side, enum listing_vi
     pane->viewport.area = (struct area){0}; // so that it is measured when it is next drawn
 }
 
+static void open_at_loop(struct listing_screen *self, const struct listing *listing)
+{
+    uint32_t loop = listing_find_loop(listing, self->first_loop);
+    self->first_loop = NULL;
+    if (loop == NO_ID)
+        return;
+    uint32_t costliest = listing_costliest_in_loop(listing, loop);
+    self->bookmark.address =
+        costliest == NO_ID ? listing->loops.items[loop].header : address_of(listing, costliest);
+}
+
 static void build(struct screen *screen)
 {
     struct listing_screen *self = (struct listing_screen *)screen;
@@ -99,6 +110,8 @@ static void build(struct screen *screen)
         arrange(self, SIDE_SOURCE, VIEW_SOURCE);
     else
         self->side = SIDE_MAIN;
+    if (self->first_loop)
+        open_at_loop(self, listing);
     if (is_new) {
         selection_add_notes(&browser->open->selection, &self->notes);
         struct code_notes notes = code_notes_after(&self->notes);
@@ -279,6 +292,7 @@ struct screen *listing_screen_create(struct browser *browser, struct listing_sub
                                    .notes = &self->notes};
     self->function = open_profile_keep_function(browser->open, subject.function);
     self->inlined = open_profile_keep_string(browser->open, subject.inlined);
+    self->first_loop = open_profile_keep_string(browser->open, subject.loop);
     self->bookmark = (struct bookmark){address, .height = ANY_HEIGHT};
     self->traversed_label = NO_ADDRESS;
     self->search_step = 1;

@@ -29,6 +29,7 @@ struct listing_screen {
     struct screen screen;
     struct kept_function function;
     const char *inlined;
+    const char *first_loop;   // the number of the loop at which it opens, until it has
     struct bookmark bookmark; // as of the last action
     VECTOR(struct bookmark) history;
     enum side side; // that has the cursor

@@ -36,7 +36,9 @@ static void open_function(const struct chosen_row *row, enum action action)
 {
     struct browser *browser = row->browser;
     struct listing_subject subject = {
-        function_of(row), row->meaning == ROWS_ARE_WITHIN_FUNCTIONS ? NULL : row->subject.inlined};
+        .function = function_of(row),
+        .inlined = row->meaning == ROWS_ARE_WITHIN_FUNCTIONS ? NULL : row->subject.inlined,
+        .loop = row->loop};
     if (subject.function == NO_ID)
         return;
     bool has_place = row->meaning == ROWS_ARE_WITHIN_FUNCTIONS && row->subject.location != NO_ID;
@@ -45,14 +47,15 @@ static void open_function(const struct chosen_row *row, enum action action)
     else if (action == ACTION_CALLS)
         browser_push(browser,
                      table_screen_of(browser, TAB_CALLS, &(subject_list){&subject, 1}, true));
-    else if (!has_place && !subject.inlined)
+    else if (!has_place && !subject.inlined && !subject.loop)
         open_compilations(browser, subject.function);
     else
         browser_push(browser,
                      listing_screen_create(
                          browser, subject,
-                         has_place ? profile_of(row)->locations.items[row->subject.location].address
-                                   : NO_ADDRESS));
+                         has_place && !subject.loop
+                             ? profile_of(row)->locations.items[row->subject.location].address
+                             : NO_ADDRESS));
 }
 
 static bool zoom_into_object(const struct chosen_row *row, struct zoom *zoom)
@@ -105,6 +108,20 @@ static bool zoom_into_thread(const struct chosen_row *row, struct zoom *zoom)
     return true;
 }
 
+static bool zoom_into_interval(const struct chosen_row *row, struct zoom *zoom)
+{
+    const struct profile *profile = profile_of(row);
+    if (row->subject.context == NO_ID) {
+        browser_say(row->browser, "There are no samples under the cursor");
+        return false;
+    }
+    zoom->has_time = true;
+    zoom->time =
+        interval_span(&profile->intervals, profile->contexts.items[row->subject.context].interval);
+    zoom->time.last -= zoom->time.last < profile->intervals.span.last;
+    return !(row->dimensions & THREAD_DIMENSIONS) || zoom_into_thread(row, zoom);
+}
+
 void act_on_row(const struct chosen_row *row, enum action action)
 {
     struct browser *browser = row->browser;
@@ -116,6 +133,8 @@ void act_on_row(const struct chosen_row *row, enum action action)
         zoom.thread = ANY_THREAD;
     else if (action == ACTION_ZOOM_OBJECT || (opens && row->meaning == ROWS_ARE_OBJECTS))
         has_zoom = zoom_into_object(row, &zoom);
+    else if (opens && row->meaning == ROWS_ARE_THREADS && (row->dimensions & BY_INTERVAL))
+        has_zoom = zoom_into_interval(row, &zoom);
     else if (action == ACTION_ZOOM_THREAD || (opens && row->meaning == ROWS_ARE_THREADS))
         has_zoom = zoom_into_thread(row, &zoom);
     else {

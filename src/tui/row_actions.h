@@ -8,6 +8,7 @@ struct chosen_row {
     enum row_meaning meaning;
     unsigned dimensions;        // that the table's rows tell apart
     struct row_subject subject; // NO_SUBJECT if the table is empty
+    const char *loop;           // the number of the loop that it is, or NULL
 };
 
 // May release every screen.

@@ -103,7 +103,7 @@ struct annotator *browser_annotator(struct browser *browser)
     return &browser->annotator;
 }
 
-uint32_t browser_add_function(struct browser *browser, struct kept_function function)
+void browser_release_tables(struct browser *browser)
 {
     for (enum tab tab = 0; tab < TAB_COUNT; tab++)
         screen_release(browser->tabs[tab]);
@@ -111,6 +111,11 @@ uint32_t browser_add_function(struct browser *browser, struct kept_function func
         if ((*screen)->type->scope != SCOPE_LISTING) // those use no frames, and keep their folds
             screen_release(*screen);
     }
+}
+
+uint32_t browser_add_function(struct browser *browser, struct kept_function function)
+{
+    browser_release_tables(browser);
     open_profile_add_function(browser->open, function);
     return open_profile_find_function(browser->open, function);
 }

@@ -58,6 +58,9 @@ void browser_go_back(struct browser *browser);
 // Counts again, and unless that is cancelled releases every screen. Going back undoes it.
 bool browser_zoom(struct browser *browser, struct zoom zoom);
 
+// Releases every screen but the listings.
+void browser_release_tables(struct browser *browser);
+
 // Gives an id to a function that was not sampled. Releases every screen but the listings.
 uint32_t browser_add_function(struct browser *browser, struct kept_function function);
 

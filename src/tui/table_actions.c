@@ -1,6 +1,6 @@
 // What keys and clicks do in a table.
 #include "base/text.h"
-#include "tui/row_actions.h"
+#include "tui/shaping.h"
 #include "tui/state.h"
 #include "tui/table_state.h"
 
@@ -110,6 +110,19 @@ static struct row_subject subject_of(const struct table_screen *self, uint32_t r
     return subject;
 }
 
+static struct chosen_row choose_row(struct table_screen *self)
+{
+    uint32_t row = cursor_row(self);
+    const struct column *number = table_find_column(self->table, "number");
+    remember_cursor(self);
+    return (struct chosen_row){
+        .browser = self->screen.browser,
+        .meaning = self->source.meaning,
+        .dimensions = self->source.dimensions,
+        .subject = subject_of(self, row),
+        .loop = number && row != NO_ID ? table_cell(self->table, row, number).text : NULL};
+}
+
 static void go_on_from_row(struct table_screen *self, enum action action)
 {
     uint32_t row = cursor_row(self);
@@ -117,12 +130,14 @@ static void go_on_from_row(struct table_screen *self, enum action action)
         fold(self, ACTION_TOGGLE);
         return;
     }
-    remember_cursor(self);
-    act_on_row(&(struct chosen_row){.browser = self->screen.browser,
-                                    .meaning = self->source.meaning,
-                                    .dimensions = self->source.dimensions,
-                                    .subject = subject_of(self, row)},
-               action);
+    struct chosen_row chosen = choose_row(self);
+    act_on_row(&chosen, action);
+}
+
+static void reshape(struct table_screen *self, enum action action)
+{
+    struct chosen_row chosen = choose_row(self);
+    change_shape(&chosen, action);
 }
 
 bool table_screen_act(struct screen *screen, enum action action)
@@ -150,6 +165,10 @@ bool table_screen_act(struct screen *screen, enum action action)
         break;
     case ACTION_OPEN_ALL:
     case ACTION_CLOSE_ALL: fold(self, action); break;
+    case ACTION_HIDE:
+    case ACTION_OWN_CODE:
+    case ACTION_ROOT:
+    case ACTION_FOLD_RECURSION: reshape(self, action); break;
     case ACTION_OPEN:
     case ACTION_ANNOTATE:
     case ACTION_CALLS:

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "tui/bars.h"
 #include "tui/table_state.h"
+#include "view/units.h"
 #include "view/waiting.h"
 
 #include <math.h>
@@ -45,6 +46,7 @@ static void build(struct screen *screen)
                                                    .functions = functions.count ? &functions : NULL,
                                                    .inlined = self->inlined,
                                                    .is_bottom_up = self->source.is_bottom_up});
+    page_use_unit(&self->page, &open->selection, screen->browser->annotator.settings.unit);
     outline_init(&self->outline, self->table, &self->choices);
     table_screen_find_cursor(self);
 }
@@ -193,13 +195,9 @@ static const struct key_hint hints[] = {
 };
 
 static const struct key_hint hints_for_calls[] = {
-    {"+", "unfold"},
-    {"a", "annotate"},
-    {"i", "invert"},
-    {"/", "filter"},
-    {"←", "back"},
-    {"E", "unfold all"},
-    {0},
+    {"+", "unfold"}, {"a", "annotate"}, {"i", "invert"},
+    {"/", "filter"}, {"←", "back"},     {"E", "unfold all"},
+    {"x", "hide"},   {"O", "own code"}, {0},
 };
 
 static const struct screen_type table_type = {

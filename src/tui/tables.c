@@ -4,6 +4,7 @@
 #include "tui/state.h"
 #include "tui/why_screen.h"
 #include "view/calls.h"
+#include "view/intervals.h"
 #include "view/loops.h"
 
 static const double least_loop_share = 0.001, least_call_share = 0.001;
@@ -38,6 +39,16 @@ static struct table *build_objects(const struct table_request *wanted)
 {
     const char *key = "dso";
     return build_report(wanted, (string_list){&key, 1});
+}
+
+static struct table *build_time(const struct table_request *wanted)
+{
+    if (wanted->selection->profile->intervals.span.last &&
+        !wanted->selection->series.items->event->is_traced)
+        return view_intervals(wanted->page, wanted->selection);
+    struct table *table = page_add_table(wanted->page, "rows", NULL);
+    table->footer = "These samples have no time of their own.";
+    return table;
 }
 
 static struct table *build_loops(const struct table_request *wanted)
@@ -95,6 +106,8 @@ static const struct {
     [TAB_OBJECTS] = {"Objects",
                      {.build = build_objects, .dimensions = 0, .meaning = ROWS_ARE_OBJECTS}},
     [TAB_WHY] = {"Why"},
+    [TAB_TIME] = {"Time",
+                  {.build = build_time, .dimensions = BY_INTERVAL, .meaning = ROWS_ARE_THREADS}},
 };
 
 const char *tab_title(enum tab tab)

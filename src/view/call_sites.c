@@ -18,14 +18,14 @@ static void site_columns(const struct sites_view *view, struct table *table, con
                          const struct call_site *site)
 {
     const struct frames *frames = view->frames;
-    text_column(table, "direction", NULL, site->is_incoming ? "caller" : "callee");
+    bool is_incoming = site->side != CALL_TO_CALLEE;
+    text_column(table, "direction", NULL, is_incoming ? "caller" : "callee");
     total_columns(table, site->total, view->whole);
     if (view->counts_calls)
         count_column(table, "times", "Times", site->callee_samples);
     path_column(table, "dso", "Object", routine_object(frames, site->other));
     routine_columns(table, title, frames, site->other,
-                    site->is_incoming ? !routine_is_function(frames, site->other)
-                                      : site->is_inlined);
+                    is_incoming ? !routine_is_function(frames, site->other) : site->is_inlined);
     flag_column(table, "inlined", NULL, site->is_inlined);
     text_column(table, NULL, "Call site", page_position(view->page, site->position));
     path_column(table, "file", NULL, site->position.file);
@@ -40,13 +40,13 @@ struct subject_sites {
 };
 
 static void add_sites(struct sites_view *view, struct table *table, struct subject_sites sites,
-                      bool is_incoming)
+                      enum call_side side)
 {
     size_t shown = 0, left_out = 0;
     struct cost rest = {0};
     for (size_t i = 0; i < sites.count; i++) {
         const struct call_site *site = &sites.all[sites.order[i].index];
-        if (site->is_incoming != is_incoming)
+        if (site->side != side)
             continue;
         if (row_limits_allow(view->limits, shown, cost_share(site->total, view->whole))) {
             table_begin_row(table, subject_of_routine(view->frames, site->other));
@@ -70,20 +70,31 @@ static void add_for_readers(struct sites_view *view, uint32_t routine, struct su
                                      100 * cost_share(cost->self, view->whole));
     struct table *callers = page_add_table(view->page, "callers", title);
     site_columns(view, callers, "Called by", &(struct call_site){0});
-    add_sites(view, callers, sites, true);
+    add_sites(view, callers, sites, CALL_FROM_CALLER);
     if (!callers->rows.count && !callers->footer)
         callers->footer = "No caller is known.";
+    struct table *own = page_add_table(view->page, "own_callers", NULL);
+    site_columns(view, own, "Reached from", &(struct call_site){0});
+    add_sites(view, own, sites, CALL_FROM_OWN_CODE);
     struct table *callees = page_add_table(view->page, "callees", NULL);
     site_columns(view, callees, "Calls", &(struct call_site){0});
-    add_sites(view, callees, sites, false);
+    add_sites(view, callees, sites, CALL_TO_CALLEE);
 }
 
 static struct table *create_site_table(struct sites_view *view, struct subject_sites sites)
 {
     struct table *table = table_create("calls", NULL);
     site_columns(view, table, NULL, &(struct call_site){0});
-    add_sites(view, table, sites, true);
-    add_sites(view, table, sites, false);
+    add_sites(view, table, sites, CALL_FROM_CALLER);
+    add_sites(view, table, sites, CALL_TO_CALLEE);
+    return table;
+}
+
+static struct table *create_own_caller_table(struct sites_view *view, struct subject_sites sites)
+{
+    struct table *table = table_create("own_callers", NULL);
+    site_columns(view, table, NULL, &(struct call_site){0});
+    add_sites(view, table, sites, CALL_FROM_OWN_CODE);
     return table;
 }
 
@@ -97,6 +108,7 @@ static void subject_columns(struct sites_view *view, struct table *table, uint32
     total_columns(table, cost.total, view->whole);
     self_columns(table, cost.self, view->whole);
     nested_column(table, "calls", NULL, create_site_table(view, sites));
+    nested_column(table, "own_callers", NULL, create_own_caller_table(view, sites));
 }
 
 static int compare_routines(const void *first, const void *second, void *context)

@@ -39,28 +39,47 @@ static struct column *find_amount(const struct table *table, const struct column
     return table_find_column(table, field);
 }
 
+static void swap_columns(struct table *table, struct column *a, struct column *b)
+{
+    for (size_t row = 0; row < table->rows.count; row++) {
+        union cell *cells = table_row(table, row), of_a = table_cell(table, row, a);
+        cells[vector_index(&table->columns, a)] = table_cell(table, row, b);
+        cells[vector_index(&table->columns, b)] = of_a;
+    }
+    struct column first = *a;
+    *a = *b;
+    *b = first;
+}
+
+static void turn_into_milliseconds(struct table *table, struct column *column)
+{
+    column->type = CELL_REAL;
+    for (size_t row = 0; row < table->rows.count; row++) {
+        union cell *cell = &table_row(table, row)[vector_index(&table->columns, column)];
+        cell->real = (double)cell->count / MILLISECOND;
+    }
+}
+
+// Each amount takes the place and the title of its share, which stays for ranking.
 static void use_unit(struct page *page, struct table *table, const struct selection *selection,
                      enum cost_unit unit)
 {
     static const char *const titles[] = {
         [UNIT_SAMPLES] = "Samples", [UNIT_PERIOD] = "Period", [UNIT_MILLISECONDS] = "ms"};
     bool is_time = unit == UNIT_MILLISECONDS;
-    vector_each(column, &table->columns) {
-        struct column *amount = find_amount(table, column, unit);
+    vector_each(share, &table->columns) {
+        struct column *amount = find_amount(table, share, unit);
         if (!amount ||
-            (is_time && !event_is_clock(series_of_field(selection, column->field)->event)))
+            (is_time && !event_is_clock(series_of_field(selection, share->field)->event)))
             continue;
-        for (size_t row = 0; row < table->rows.count; row++) {
-            union cell cell = table_cell(table, row, amount);
-            table_row(table, row)[vector_index(&table->columns, column)] =
-                is_time ? (union cell){.real = (double)cell.count / MILLISECOND} : cell;
-        }
-        column->type = is_time ? CELL_REAL : CELL_COUNT;
-        if (text_equals(column->title, "Share"))
-            column->title = titles[unit];
-        else if (is_time)
-            column->title = arena_format(&page->arena, "%s ms", column->title);
-        amount->title = NULL;
+        if (is_time)
+            turn_into_milliseconds(table, amount);
+        amount->title = text_equals(share->title, "Share") ? titles[unit]
+                        : is_time ? arena_format(&page->arena, "%s ms", share->title)
+                                  : share->title;
+        amount->need = share->need;
+        share->title = NULL;
+        swap_columns(table, share, amount);
     }
 }
 
