@@ -55,8 +55,12 @@ function(embed_in_page name)
     endforeach()
     file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "${content}")
 endfunction()
-embed_in_page(page_style base.css tables.css flames.css listing.css narrow.css)
-embed_in_page(page_script data.js elements.js tables.js flames.js graph.js listing.js start.js)
+embed_in_page(page_style base.css tables.css timeline.css findings.css flames.css listing.css narrow.css)
+# The type checker's list gives the scripts in their order.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/export/html/page/tsconfig.json)
+file(READ src/export/html/page/tsconfig.json page_settings)
+string(REGEX MATCHALL "[a-z_]+[.]js" page_scripts "${page_settings}")
+embed_in_page(page_script ${page_scripts})
 set_property(SOURCE src/export/html/html.c PROPERTY INCLUDE_DIRECTORIES
              ${PROJECT_BINARY_DIR}/embedded)
 

@@ -1,3 +1,4 @@
+#include "analysis/why/report.h"
 #include "base/new_file.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -30,7 +31,7 @@ static const struct {
     [EXPORT_SVG] = {.name = "svg", .suffixes = {".svg"}, .dimensions = BY_STACK},
     [EXPORT_HTML] = {.name = "html",
                      .suffixes = {".html", ".htm"},
-                     .dimensions = BY_STACK_IF_ANY | DIMENSIONS_OF_LOOPS},
+                     .dimensions = BY_SAMPLE | DIMENSIONS_OF_LOOPS | DIMENSIONS_OF_WHY},
     [EXPORT_FIREFOX] = {.name = "firefox",
                         .suffixes = {".json.gz"},
                         .dimensions = BY_STACK_IF_ANY | BY_SAMPLE},
@@ -144,6 +145,8 @@ static struct error *run_export(const struct options *options)
     TRY(session_open(&session, options, formats[format].dimensions));
     if (format == EXPORT_FIREFOX)
         choose_wall_time(&session);
+    if (format == EXPORT_HTML)
+        html_keep_traced_stacks(&session.open);
     selection_add_notes(&session.open.selection, &session.page.notes);
     SCOPED_NEW_FILE struct new_file file = {0};
     if (path) {

@@ -1,4 +1,4 @@
-"""The web page, as Chromium shows it."""
+"""The web page's listings and limits, and the ways from screen to screen."""
 
 import random
 import re
@@ -7,25 +7,7 @@ import shutil
 import pytest
 from support import REPOSITORY, PerfData, recording_of
 from support.stacks import USER_MARKER, chain_event
-from support.web import Chromium
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    chromium = Chromium(tmp_path_factory.mktemp("chromium"))
-    yield chromium
-    chromium.driver.quit()
-
-
-@pytest.fixture
-def web(chromium):
-    yield chromium
-    assert chromium.complaints() == []
-
-
-def export(workspace, *arguments, **options):
-    workspace.hotloop("export", "--to", "html", "-o", "page.html", *arguments, **options)
-    return workspace / "page.html"
+from support.web import export
 
 
 @pytest.fixture(scope="module")
@@ -54,35 +36,45 @@ def words(text):
     return re.sub("[─│╭╰├┼┬┴▶]", " ", text).split()
 
 
-def test_errors_and_requests_would_be_noticed(web, workspace):
+def test_errors_and_requests_would_be_noticed(chromium, workspace):
     (workspace / "other.css").write_text("")
     markup = "<link rel=stylesheet href=other.css><script>missing()</script>"
     (workspace / "bad.html").write_text(markup)
-    web.open(workspace / "bad.html")
-    error, request = web.complaints()
+    chromium.open(workspace / "bad.html")
+    error, request = chromium.complaints()
     assert "missing is not defined" in error and request.endswith("other.css")
 
 
-def test_clicks_lead_from_the_flame_graph_to_a_loop_and_its_listing(web, matmul):
+def test_errors_would_be_noticed_in_firefox(firefox, workspace):
+    (workspace / "bad.html").write_text("<button onclick=missing()>Go</button>")
+    firefox.open(workspace / "bad.html")
+    firefox.click("button")
+    assert firefox.complaints() == ["ReferenceError: missing is not defined"]
+
+
+def test_clicks_lead_from_the_flame_graph_to_a_loop_and_its_listing(either, matmul):
+    web = either
     web.open(matmul)
     web.click("header a", "Flame graph")
     web.click(".frame", "multiply")
     assert web.texts(".frame.above")[-1] == "main"
     assert "90.91% total" in web.texts(".details .aside")[0]
-    web.click(".details td a", "loop 1.1.1")
-    assert web.texts(".row.chosen")[0].split()[:2] == ["loop", "1.1.1"]
+    web.click(".panel a", "loop 1.1.1")
+    assert "mulss" in web.texts(".row.chosen")[0]
     assert web.texts(".flow h2") == ["Flow of loop 1.1.1"]
     assert len(web.texts(".arrows .repeats")) == 3
+    assert "90.91%" in web.texts(".scope")[0]
 
     web.click(".flow .choices a", "1")
     assert len(web.texts(".graph .repeats")) == 3
-    web.click(".block", "100.0%")
+    web.click(".row.is-instruction .costs")
     chosen, place = web.texts(".row.chosen"), web.evaluate("location.hash")
     web.open(matmul, place)
-    assert web.texts(".row.chosen") == chosen != []
+    assert web.texts(".row.chosen") == chosen and "mulss" not in chosen[0]
 
 
-def test_the_keyboard_does_the_same(web, matmul):
+def test_the_keyboard_does_the_same(either, matmul):
+    web = either
     web.open(matmul, "#flames")
     web.press("/", *"MULT")
     assert web.texts(".frame.match") == ["multiply"]
@@ -92,8 +84,28 @@ def test_the_keyboard_does_the_same(web, matmul):
     web.press("ESCAPE")
     assert web.texts(".details") == []
     web.back()
-    web.press("TAB", "TAB", "ENTER")
-    assert web.texts(".row.chosen")[0].split()[:2] == ["loop", "1"]
+    web.press("TAB", "ENTER")
+    rows, [hottest] = web.texts(".row"), web.texts(".row.chosen")
+    assert "mulss" in hottest
+    web.press("DOWN")
+    assert web.texts(".row.chosen") == [rows[rows.index(hottest) + 1]]
+    web.press("TAB", "TAB")
+    assert web.evaluate("document.activeElement.matches('.graph .block')")
+
+
+def test_a_narrow_window_shows_every_screen_and_the_source(either, matmul):
+    web = either
+    web.resize(420, 800)
+    web.open(matmul)
+    for screen in web.texts("header a"):
+        web.click("header a", screen)
+        assert web.evaluate("document.documentElement.scrollWidth <= innerWidth"), screen
+    web.click("header a", "Loops")
+    web.click("td a", "loop 1.1.1")
+    assert web.is_in_view(".row.chosen .content")
+    assert web.evaluate(
+        "all('.content').every((its) => its.getBoundingClientRect().right <= innerWidth)"
+    )
 
 
 @pytest.mark.parametrize(
@@ -120,7 +132,14 @@ def test_the_table_of_loops_says_what_the_text_says(web, module_workspace, matmu
 
 
 def test_a_wrong_url_does_no_harm(web, matmul):
-    for place in "#nowhere", "#flames?zoom=length", "#code?function=constructor", "#code":
+    for place in (
+        "#nowhere",
+        "#flames?zoom=length&focus=length&small=-1&waiting",
+        "#code?function=constructor",
+        "#code",
+        "#loops?from=9e9&to=-1&tracks=length.7&sort=none",
+        "#waits",
+    ):
         web.open(matmul, place)
         assert web.texts("main")[0]
 
@@ -144,7 +163,7 @@ def test_names_and_source_stay_text(web, workspace):
     web.click("td a", markup)
     assert web.texts("h1, h2.code") == ["<b>.data", markup]
     assert web.texts(".row.is-source")[0].endswith(markup)
-    assert web.texts("b") == []
+    assert web.texts("main b") == []
 
 
 def visit_everything(web, page):
@@ -192,8 +211,8 @@ def test_many_different_stacks_still_make_a_small_page(web, workspace):
     page = export(workspace)
     assert page.stat().st_size < 5_000_000
     web.open(page, "#flames")
-    assert web.evaluate("profile.flames.frames.length") <= 25000
-    assert len(web.texts(".frame")) > len(names) / 2
+    assert len(web.texts(".frame:not(.small)")) > len(names) / 2
+    assert "sample of the stacks" in web.texts(".footnote")[0]
 
 
 def test_a_long_list_of_bare_addresses_leaves_room_for_real_code(web, workspace, trio):
@@ -205,7 +224,9 @@ def test_a_long_list_of_bare_addresses_leaves_room_for_real_code(web, workspace,
     page = export(workspace)
     assert page.stat().st_size < 200_000
     web.open(page, "#functions")
-    assert web.texts("td a") == ["alpha"] and len(web.texts("tbody tr")) == 2
+    assert web.texts("td a:not(.faint)") == ["alpha"]
+    web.click("td a.faint")
+    assert "long list of addresses" in web.texts(".reason")[0]
 
 
 def test_an_export_lists_every_note_on_request(workspace, trio):

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "export/html/document.h"
+#include "query/code_kind.h"
+#include "view/filter_wording.h"
 #include "view/info.h"
 #include "view/listing/subjects.h"
 #include "view/loops.h"
@@ -33,11 +35,11 @@ enum {
     MOST_FUNCTIONS = 500,
     MOST_LOOPS = 300,
     MOST_OBJECTS = 50,
-    MOST_LISTINGS = 300,
-    LISTINGS_BEFORE_LOOPS = 20
+    MOST_LISTINGS = 300
 };
 
-static const double least_share_of_code = 0.001, least_share_of_calls = 0.00005;
+static const double least_share_of_code = 0.001, least_share_of_hot_code = 0.005,
+                    least_share_of_callers = 0.02;
 
 static struct row_limits limits_of(const struct html_request *request, double least_share,
                                    size_t most_rows)
@@ -46,21 +48,51 @@ static struct row_limits limits_of(const struct html_request *request, double le
                                most_rows};
 }
 
-// In the order in which they get the page's room: the very hottest, those with hot loops, the rest.
-static void choose_listed(const struct selection *selection, const struct html_request *request,
-                          const struct table *loops, id_list *functions)
+typedef MAP(struct { uint32_t key; }) function_set;
+
+static void choose_hottest(const struct selection *selection, struct row_limits limits,
+                           function_set *chosen)
 {
     SCOPED_VECTOR subject_list hottest = {0};
-    hottest_subjects(selection, limits_of(request, least_share_of_code, MOST_LISTINGS), &hottest);
-    SCOPED_MAP MAP(struct { uint32_t key; }) chosen = {0};
-    for (size_t i = 0; i < MINIMUM(hottest.count, LISTINGS_BEFORE_LOOPS); i++)
-        map_intern(&chosen, hottest.items[i].function);
+    hottest_subjects(selection, limits, &hottest);
+    vector_each(subject, &hottest)
+        map_intern(chosen, subject->function);
+}
+
+// The program's own functions under which much was spent, running or waiting.
+static void choose_callers(const struct page_stacks *stacks, size_t measure, function_set *chosen)
+{
+    const struct selection *selection = stacks->selection;
+    struct cost whole = selection->series.items[stacks->series[measure]].total;
+    for (uint32_t id = 0; id < selection->profile->functions.count; id++) {
+        if (cost_share(stacks->totals[measure].of_set[id].total, whole) >= least_share_of_callers &&
+            routine_code_kind(stacks->routines, id) == CODE_OWN && chosen->count < MOST_LISTINGS)
+            map_intern(chosen, id);
+    }
+}
+
+// In the order in which they get the page's room.
+static id_list choose_listed(const struct page_stacks *stacks, const struct html_request *request,
+                             const struct location_marks *marks, const struct table *loops)
+{
+    SCOPED_MAP function_set chosen = {0};
+    struct row_limits limits = limits_of(request, least_share_of_code, MOST_LISTINGS), hot = limits;
+    hot.least_share = MAXIMUM(hot.least_share, least_share_of_hot_code);
+    choose_hottest(stacks->selection, hot, &chosen);
+    const struct profile *profile = stacks->selection->profile;
+    for (size_t id = 0; id < profile->locations.count; id++) {
+        if (marks->spot[id] != NO_ID || marks->waiting_spot[id] != NO_ID)
+            map_intern(&chosen, profile->locations.items[id].function);
+    }
+    for (size_t measure = 0; measure < stacks->measure_count; measure++)
+        choose_callers(stacks, measure, &chosen);
+    choose_hottest(stacks->selection, limits, &chosen);
     vector_each(row, &loops->rows)
         map_intern(&chosen, row->function);
-    vector_each(subject, &hottest)
-        map_intern(&chosen, subject->function);
+    id_list functions = {0};
     vector_each(function, &chosen)
-        vector_push(functions, function->key);
+        vector_push(&functions, function->key);
+    return functions;
 }
 
 static void add_notes(struct json *json, const struct notes *notes)
@@ -91,12 +123,52 @@ static void add_recording(struct json *json, struct page *page, const struct ope
                                      account.waiting_share > 0 ? ", mostly waiting" : "",
                                      times ? "; " : "",
                                      series_summary(page, &selection->series.items[0])));
+    json_display_string(json_key(json, "filter"), filter_summary(page, open));
     view_inputs(page, &open->recording, request->shows_arguments);
     html_add_table(json_key(json, "inputs"), *vector_last(&page->tables), selection->profile);
     view_events(page, selection, false);
     html_add_table(json_key(json, "events"), *vector_last(&page->tables), selection->profile);
     view_objects(page, selection, limits_of(request, 0, MOST_OBJECTS));
     html_add_table(json_key(json, "objects"), *vector_last(&page->tables), selection->profile);
+}
+
+static void add_code(struct json *json, struct page *page, const struct open_profile *open,
+                     const struct html_request *request)
+{
+    const struct selection *selection = &open->selection;
+    const struct profile *profile = selection->profile;
+    struct row_limits limits = limits_of(request, 0, MOST_FUNCTIONS);
+    json_real(json_key(json, "leastShare"), limits.least_share);
+    // The script makes this table from the stacks, but those are of one event.
+    if (selection->asked_count > 1)
+        html_add_table(json_key(json, "functions"), view_functions(page, selection, limits),
+                       profile);
+
+    size_t count = profile->locations.count;
+    SCOPED_FREE uint32_t *rows = allocate_ids(3 * count);
+    struct location_marks marks = {
+        .loop = rows, .spot = rows + count, .waiting_spot = rows + 2 * count};
+    const struct table *loops = view_loops(
+        page, selection,
+        &(struct loops_request){.limits = limits_of(request, least_share_of_code, MOST_LOOPS),
+                                .row_of_location = marks.loop});
+    html_add_table(json_key(json, "loops"), loops, profile);
+    SCOPED(source_filter_deinit) struct source_filter filter;
+    source_filter_init(&filter, request);
+    html_add_spots(json, open, &filter, &marks, page);
+
+    SCOPED(page_stacks_deinit) struct page_stacks stacks;
+    page_stacks_init(&stacks, selection, &marks);
+    SCOPED_FREE bool *is_linked = allocate(count, sizeof *is_linked);
+    html_add_calls(json, open, &stacks, is_linked);
+    SCOPED_VECTOR id_list listed = choose_listed(&stacks, request, &marks, loops);
+    html_add_listings(json, selection,
+                      &(struct listings_request){.settings = request->listing,
+                                                 .filter = &filter,
+                                                 .functions = listed,
+                                                 .is_linked = is_linked},
+                      &page->notes);
+    source_filter_add_notes(&filter, &page->notes);
 }
 
 static void add_data(struct json *json, const struct open_profile *open,
@@ -108,18 +180,7 @@ static void add_data(struct json *json, const struct open_profile *open,
 
     json_open(json, '{');
     add_recording(json, &page, open, request);
-    html_add_table(json_key(json, "functions"),
-                   view_functions(&page, selection, limits_of(request, 0, MOST_FUNCTIONS)),
-                   selection->profile);
-    const struct table *loops = view_loops(
-        &page, selection,
-        &(struct loops_request){.limits = limits_of(request, least_share_of_code, MOST_LOOPS)});
-    html_add_table(json_key(json, "loops"), loops, selection->profile);
-    html_add_flames(json_key(json, "flames"), selection,
-                    limits_of(request, least_share_of_calls, 0).least_share);
-    SCOPED_VECTOR id_list listed = {0};
-    choose_listed(selection, request, loops, &listed);
-    html_add_listings(json, selection, request, &listed, &page.notes);
+    add_code(json, &page, open, request);
     add_notes(json_key(json, "notes"), &page.notes);
     SCOPED_NOTES struct notes digest =
         digest_notes(&page.notes, selection_total(selection).samples);
@@ -140,6 +201,16 @@ static void add_embedded(struct buffer *html, struct buffer *json)
         else
             buffer_add_char(html, *at);
     }
+}
+
+void html_keep_traced_stacks(struct open_profile *open)
+{
+    bool has_traced_stacks = false;
+    vector_each(event, open->profile.events)
+        has_traced_stacks |= event->has_traced_stacks && !event->is_traced;
+    struct recount recount = {open->zoom, open->dimensions & ~BY_SAMPLE};
+    if (has_traced_stacks && open_profile_recount(open, &recount, NULL))
+        open_profile_adopt(open, &recount);
 }
 
 void export_html(struct output *output, const struct open_profile *open,

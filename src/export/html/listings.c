@@ -2,7 +2,6 @@
 // rows have them; arrows are given as rows and lanes.
 #include "code/names/short_name.h"
 #include "export/html/document.h"
-#include "export/html/source_filter.h"
 #include "render/listing_layout.h"
 
 enum {
@@ -11,17 +10,19 @@ enum {
     NAME_WIDTH = 120,
     MOST_ROWS = 20000,
     MOST_BARE_ADDRESSES = 500, // rows, if there are neither instructions nor lines
-    MOST_BYTES = 2 << 20,      // after which no listing or view is begun
-    MOST_UNFOLDED = 1000       // instructions
+    MOST_UNFOLDED = 1000,      // instructions
+    MOST_BYTES = 2800000,      // of listings
+    MOST_PAGE_BYTES = 4400000,
+    ROW_BYTES = 130 // more than most take
 };
-
-static const double least_graphed_share = 0.002;
 
 struct listing_writer {
     struct json *json;
-    size_t start; // of the listings in `json`
+    size_t start, room; // of the listings in `json`
+    const bool *is_linked;
+    struct buffer listing_of, unlisted, places; // members of objects, each after a comma
     struct annotator annotator;
-    struct source_filter filter;
+    struct source_filter *filter;
     struct code_notes notes;
     struct line line;
     struct buffer scratch;
@@ -38,9 +39,15 @@ struct listing_writer {
     }) listed;
 };
 
-static bool has_room(const struct listing_writer *writer)
+static size_t bytes_used(const struct listing_writer *writer)
 {
-    return writer->json->text->count - writer->start + writer->line_bytes < MOST_BYTES;
+    return writer->json->text->count - writer->start + writer->line_bytes + writer->places.count;
+}
+
+static size_t bytes_needed(const struct listing *listing)
+{
+    size_t jumps = listing->view == VIEW_SOURCE ? listing->analysis.graph.instructions.count : 0;
+    return listing->rows.count * ROW_BYTES + jumps * sizeof(uint32_t);
 }
 
 // As a list of [style, text].
@@ -85,7 +92,8 @@ static void add_row(struct listing_writer *writer, struct listing_layout *layout
     listing_draw_costs(layout, index, &writer->line);
     add_line(writer);
     layout->hides_source =
-        row->kind == ROW_SOURCE && !source_filter_include(&writer->filter, listing, row);
+        row->kind == ROW_SOURCE &&
+        !source_filter_include(writer->filter, listing->analysis.image, row->file, row->line);
     listing_draw_content(layout, index, &writer->line);
     add_line(writer);
     json_real(json, cost_share(analysis_rank(&listing->analysis, listing_row_costs(listing, index)),
@@ -119,6 +127,19 @@ static void add_arrows(struct json *json, const struct listing *listing)
     json_close(json, ']');
 }
 
+// As pairs of an instruction and its row, which is that of all up to the next pair's.
+static void add_rows_of_instructions(struct json *json, const struct listing *listing)
+{
+    json_open(json, '[');
+    for (size_t i = 0; i < listing->analysis.graph.instructions.count; i++) {
+        if (i == 0 || listing->row_of[i] != listing->row_of[i - 1]) {
+            json_count(json, i);
+            json_count(json, listing->row_of[i]);
+        }
+    }
+    json_close(json, ']');
+}
+
 // As it is arranged now.
 static void add_view(struct listing_writer *writer, const struct listing *listing, const char *name)
 {
@@ -129,6 +150,7 @@ static void add_view(struct listing_writer *writer, const struct listing *listin
     json_display_string(json_key(json, "name"), name);
     json_count(json_key(json, "lanes"), listing->lane_count);
     add_arrows(json_key(json, "arrows"), listing);
+    add_rows_of_instructions(json_key(json, "rowOf"), listing);
     listing_draw_titles(&layout, &writer->line);
     json_key(json, "titles");
     add_line(writer);
@@ -150,67 +172,63 @@ static bool is_worth_unfolding(const struct listing *listing)
     return false;
 }
 
+// Further views leave half of the room to the first views of other functions.
+static void add_further_view(struct listing_writer *writer, struct listing *listing,
+                             enum listing_view view, const char *name)
+{
+    if (bytes_used(writer) > writer->room / 2)
+        return;
+    listing_arrange(listing, view);
+    if (bytes_used(writer) + bytes_needed(listing) <= writer->room / 2)
+        add_view(writer, listing, name);
+}
+
 // The one to show at first comes first.
 static void add_views(struct listing_writer *writer, struct listing *listing, const char *file)
 {
-    bool has_source = source_filter_allows(&writer->filter, listing, file);
+    bool has_source = source_filter_allows(writer->filter, listing->analysis.image, file);
     enum listing_view first = has_source ? VIEW_MIXED : VIEW_ASSEMBLY;
     listing_arrange(listing, first);
     listing_add_notes(listing, &writer->notes);
     bool unfolds = is_worth_unfolding(listing);
     json_open(writer->json, '[');
     add_view(writer, listing, has_source ? "mixed" : "assembly");
-    if (has_source && has_room(writer)) {
-        listing_arrange(listing, VIEW_ASSEMBLY);
-        add_view(writer, listing, "assembly");
-    }
-    if (file && has_room(writer)) {
-        listing_arrange(listing, VIEW_SOURCE);
-        add_view(writer, listing, has_source ? "source" : "lines");
-    }
-    if (unfolds && has_room(writer)) {
+    if (file)
+        add_further_view(writer, listing, VIEW_SOURCE, has_source ? "source" : "lines");
+    if (has_source)
+        add_further_view(writer, listing, VIEW_ASSEMBLY, "assembly");
+    if (unfolds) {
         memset(listing->is_opened, true, listing->analysis.graph.instructions.count);
-        listing_arrange(listing, first);
-        add_view(writer, listing, "unfolded");
+        add_further_view(writer, listing, first, "unfolded");
     }
     json_close(writer->json, ']');
-}
-
-static void add_loops(struct listing_writer *writer, const struct listing *listing,
-                      const char *file)
-{
-    struct json *json = writer->json;
-    const struct function_analysis *analysis = &listing->analysis;
-    json_open(json, '[');
-    for (uint32_t id = 0; id < analysis->loops.loops.count; id++) {
-        const struct flow_block *header =
-            &analysis->graph.blocks.items[analysis->loops.loops.items[id].header];
-        double share = cost_share(analysis_rank(analysis, listing->loops.items[id].costs),
-                                  selection_total(listing_selection(listing)));
-        writer->scratch.count = 0;
-        add_loop_number(&writer->scratch, &analysis->loops, id);
-        json_open(json, '{');
-        json_display_string(json_key(json, "number"), buffer_string(&writer->scratch));
-        json_count(json_key(json, "header"), header->first_instruction);
-        if (share >= least_graphed_share)
-            html_add_loop_graph(json_key(json, "graph"), listing, file, id);
-        json_close(json, '}');
-    }
-    json_close(json, ']');
 }
 
 static void add_listing(struct listing_writer *writer, struct listing *listing)
 {
     struct json *json = writer->json;
+    const struct selection *selection = listing_selection(listing);
+    const struct function_analysis *analysis = &listing->analysis;
     SCOPED(arena_deinit) struct arena arena = {0};
     const char *name = shorten_name(listing_name(listing), NAME_WIDTH, &arena);
     const char *file = listing_position(listing).file;
+    vector_each(at, &analysis->locations) {
+        if (writer->is_linked[at->location])
+            buffer_add_format(&writer->places, ",\"%u\":[%u,%u]", at->location,
+                              listing->subject.function, at->instruction);
+    }
     json_open(json, '{');
     json_display_string(json_key(json, "name"), name);
+    json_count(json_key(json, "function"), listing->subject.function);
+    json_count(json_key(json, "leader"),
+               profile_function_leader(selection->profile, listing->subject.function));
+    json_count(json_key(json, "samples"), listing->totals->samples);
+    json_real(json_key(json, "share"), cost_share(*listing->totals, selection_total(selection)));
+    json_real(json_key(json, "total"),
+              cost_share(analysis_rank(analysis, listing->totals), selection_total(selection)));
     json_key(json, "views");
     add_views(writer, listing, file);
-    json_key(json, "loops");
-    add_loops(writer, listing, file);
+    html_add_loops(json_key(json, "loops"), listing, file);
 
     SCOPED(listing_layout_deinit) struct listing_layout layout;
     listing_layout_init(&layout, listing, LISTING_WIDTH);
@@ -221,15 +239,18 @@ static void add_listing(struct listing_writer *writer, struct listing *listing)
 }
 
 // One listing must not take the room of all others, nor be too long for a browser to draw.
-static bool is_too_long(struct listing *listing)
+static const char *obstacle_to(const struct listing_writer *writer, struct listing *listing)
 {
-    listing_arrange(listing, VIEW_ASSEMBLY);
+    listing_arrange(listing, VIEW_MIXED);
     bool is_bare = listing->analysis.is_sparse && !listing_position(listing).file;
-    return listing->rows.count > (is_bare ? MOST_BARE_ADDRESSES : MOST_ROWS);
+    if (is_bare && listing->rows.count > MOST_BARE_ADDRESSES)
+        return "bare";
+    if (listing->rows.count > MOST_ROWS || bytes_needed(listing) > writer->room * 2 / 3)
+        return "long";
+    return bytes_used(writer) + bytes_needed(listing) > writer->room ? "room" : NULL;
 }
 
-static void add_batch(struct listing_writer *writer, const uint32_t *functions, size_t count,
-                      struct json *listing_of)
+static void add_batch(struct listing_writer *writer, const uint32_t *functions, size_t count)
 {
     struct listing_subject subjects[BATCH_SIZE];
     struct listing listings[BATCH_SIZE];
@@ -237,42 +258,55 @@ static void add_batch(struct listing_writer *writer, const uint32_t *functions, 
         subjects[i] = (struct listing_subject){functions[i]};
     listings_init(listings, &writer->annotator, subjects, count);
     for (struct listing *listing = listings; listing < listings + count; listing++) {
-        if (has_room(writer) && !is_too_long(listing)) {
-            struct listed_code code = {listing->analysis.image_id,
-                                       analysis_symbol(&listing->analysis)->start};
+        struct listed_code code = {listing->analysis.image_id,
+                                   analysis_symbol(&listing->analysis)->start};
+        const char *obstacle =
+            map_find(&writer->listed, code) ? NULL : obstacle_to(writer, listing);
+        uint32_t function = listing->subject.function;
+        if (obstacle) {
+            buffer_add_format(&writer->unlisted, ",\"%u\":\"%s\"", function, obstacle);
+        } else {
             if (map_add(&writer->listed, code))
                 add_listing(writer, listing);
-            buffer_add_format(json_value(listing_of), "\"%u\":%u", listing->subject.function,
+            buffer_add_format(&writer->listing_of, ",\"%u\":%u", function,
                               map_intern(&writer->listed, code));
         }
         listing_deinit(listing);
     }
 }
 
-void html_add_listings(struct json *json, const struct selection *selection,
-                       const struct html_request *request, const id_list *functions,
-                       struct notes *notes)
+// Releases the members.
+static void add_object(struct json *json, struct buffer *members)
 {
-    struct listing_writer writer = {.json = json,
-                                    .start = json->text->count,
-                                    .filter = {request},
-                                    .notes = code_notes_after(notes)};
-    annotator_init(&writer.annotator, selection, request->listing);
-    SCOPED_BUFFER struct buffer members = {0};
-    struct json listing_of = {&members};
+    buffer_add_format(json_value(json), "{%s}", buffer_string(members) + (members->count > 0));
+    buffer_deinit(members);
+}
+
+void html_add_listings(struct json *json, const struct selection *selection,
+                       const struct listings_request *request, struct notes *notes)
+{
+    size_t start = json->text->count;
+    struct listing_writer writer = {
+        .json = json,
+        .start = start,
+        .room = MINIMUM(MOST_PAGE_BYTES - MINIMUM(start, MOST_PAGE_BYTES), MOST_BYTES),
+        .is_linked = request->is_linked,
+        .filter = request->filter,
+        .notes = code_notes_after(notes)};
+    annotator_init(&writer.annotator, selection, request->settings);
+    const id_list *functions = &request->functions;
     json_open(json_key(json, "listings"), '[');
-    for (size_t first = 0; first < functions->count && has_room(&writer); first += BATCH_SIZE)
-        add_batch(&writer, functions->items + first, MINIMUM(functions->count - first, BATCH_SIZE),
-                  &listing_of);
+    for (size_t first = 0; first < functions->count; first += BATCH_SIZE)
+        add_batch(&writer, functions->items + first, MINIMUM(functions->count - first, BATCH_SIZE));
     json_close(json, ']');
-    buffer_add_format(json_value(json_key(json, "listingOf")), "{%s}", buffer_string(&members));
+    add_object(json_key(json, "listingOf"), &writer.listing_of);
+    add_object(json_key(json, "unlisted"), &writer.unlisted);
+    add_object(json_key(json, "places"), &writer.places);
     json_open(json_key(json, "lines"), '[');
     vector_each(line, &writer.line_ids)
         buffer_add_string(json_value(json), line->key);
     json_close(json, ']');
-    source_filter_add_notes(&writer.filter, notes);
 
-    source_filter_deinit(&writer.filter);
     annotator_deinit(&writer.annotator);
     line_deinit(&writer.line);
     buffer_deinit(&writer.scratch);

@@ -3,20 +3,25 @@
 #include "base/text.h"
 #include "code/source/shareable_source.h"
 
+void source_filter_init(struct source_filter *filter, const struct html_request *request)
+{
+    *filter = (struct source_filter){request, source_files_create(request->paths)};
+}
+
 void source_filter_deinit(struct source_filter *filter)
 {
+    source_files_destroy(filter->sources);
     map_deinit(&filter->files);
     map_deinit(&filter->included);
     string_pool_deinit(&filter->paths);
 }
 
-static const struct source_file *allowed_file(struct source_filter *filter,
-                                              const struct listing *listing, const char *name)
+static const struct source_file *allowed_file(struct source_filter *filter, struct image *image,
+                                              const char *name)
 {
     if (!name || filter->request->omits_source)
         return NULL;
-    struct image *image = listing->analysis.image;
-    const struct source_file *file = source_files_find(listing->annotator->sources, image, name);
+    const struct source_file *file = source_files_find(filter->sources, image, name);
     if (!file->path)
         return NULL;
     size_t known = filter->files.count;
@@ -26,20 +31,19 @@ static const struct source_file *allowed_file(struct source_filter *filter,
     return checked->obstacle ? NULL : file;
 }
 
-bool source_filter_allows(struct source_filter *filter, const struct listing *listing,
-                          const char *file)
+bool source_filter_allows(struct source_filter *filter, struct image *image, const char *file)
 {
-    return allowed_file(filter, listing, file);
+    return allowed_file(filter, image, file);
 }
 
-bool source_filter_include(struct source_filter *filter, const struct listing *listing,
-                           const struct listing_row *row)
+bool source_filter_include(struct source_filter *filter, struct image *image, const char *name,
+                           uint32_t line)
 {
-    const struct source_file *file = allowed_file(filter, listing, row->file);
-    if (file && source_file_line(file, row->line).size)
+    const struct source_file *file = allowed_file(filter, image, name);
+    if (file && source_file_line(file, line).size)
         map_intern(
             &filter->included,
-            (struct included_line){string_pool_add_string(&filter->paths, file->path), row->line});
+            (struct included_line){string_pool_add_string(&filter->paths, file->path), line});
     return file;
 }
 

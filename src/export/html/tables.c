@@ -15,6 +15,7 @@ static void add_column(struct json *json, const struct column *column)
                                                     : "number";
     json_open(json, '{');
     json_display_string(json_key(json, "title"), column->title);
+    json_display_string(json_key(json, "field"), column->field);
     json_display_string(json_key(json, "kind"), kind);
     json_count(json_key(json, "need"), column->need);
     json_close(json, '}');

@@ -1,6 +1,6 @@
 // The profile, as the C files in the folder above write it. Shares run from 0 to 1, and an id of -1
-// refers to nothing. All scripts of this folder are joined into one, with this first and start.js
-// last.
+// refers to nothing. All scripts of this folder are joined into one, in the order of
+// tsconfig.json.
 "use strict";
 
 /**
@@ -10,32 +10,61 @@
  * @property {Column[]} columns
  * @property {TableRow[]} rows
  * @property {string} footer
- * @typedef {{title: string, kind: string, need: number}} Column
- * @typedef {{function: number, depth: number, loop?: string, cells: Cell[]}} TableRow
- * @typedef {{text: string, full?: string, share?: number}} Cell
+ * @typedef {{title: string, field: string, kind: string, need: number}} Column
+ * @typedef {{function?: number, depth: number, loop?: string, href?: string, cells: Cell[]}}
+ *     TableRow
+ * @typedef {{text: string, full?: string, share?: number, kind?: number}} Cell
  *
- * @typedef {object} Flames
- * @property {boolean} hasStacks
- * @property {number} leastShare
- * @property {[label: string, longerName: string, object: string][]} routines
- * @property {[depth: number, routine: number, total: number, self: number, samples: number,
- *     functionId: number][]} frames Depth first. An inlined call has no function.
+ * @typedef {[label: string, longerName: string, object: number, kind: number, functionId: number,
+ *     ...figures: number[]]} PackedRoutine Three figures for each measure: see `figuresOf`.
+ * @typedef {[routine: number, host: number, loopRow: number, spot: number,
+ *     location: number, isInlined: number]}
+ *     PackedFrame The location is its costliest.
  *
- * @typedef {{name: string, whereabouts: number, views: PackedView[], loops: Loop[]}} Listing
- * @typedef {{name: string, titles: number, lanes: number, arrows: Arrow[], rows: PackedRow[]}}
- *     PackedView
+ * @typedef {object} Measure A cost. The first is what the listings and the table of loops go by.
+ * @property {string} event
+ * @property {boolean} isTime Weights are then nanoseconds.
+ * @property {boolean} hasWaits
+ * @property {number[]} stacks Triples of an innermost call, its samples and their weight.
+ * @property {number[][]} cells Each is a track, a slice and then such triples.
+ *
+ * @typedef {object} Timeline Times are nanoseconds.
+ * @property {number} date Of the recording's start, since 1970; zero if that is not known.
+ * @property {number} start Of the first slice, since the recording's.
+ * @property {number} width
+ * @property {number} slices
+ * @property {boolean} isEstimated
+ * @property {Track[]} tracks
+ * @typedef {{name: string, pid: number, tid: number, threads: number}} Track
+ *
+ * @typedef {object} Listing
+ * @property {string} name
+ * @property {number} function
+ * @property {number} leader The function that it counts as in tables.
+ * @property {number} samples
+ * @property {number} share
+ * @property {number} total The share with its callees.
+ * @property {number} whereabouts
+ * @property {PackedView[]} views
+ * @property {Loop[]} loops
+ * @typedef {{name: string, titles: number, lanes: number, arrows: Arrow[], rows: PackedRow[],
+ *     rowOf: number[]}} PackedView
  * @typedef {[kind: number, costs: number, content: number, share: number, instruction: number,
  *     loop: number, targetRow: number, callee: number]} PackedRow
  * @typedef {[lane: number, first: number, last: number, target: number, isLoop: number]} Arrow
- * @typedef {{number: string, header: number, graph?: Graph}} Loop
+ * @typedef {{id: number, number: string, costliest: number, graph?: Graph}} Loop
  *
  * @typedef {object} Graph
  * @property {Block[]} nodes
  * @property {number} leftOut
  * @property {[layer: number, order: number][]} slots The nodes, then the points that edges pass.
  * @property {[from: number, to: number][]} edges
- * @typedef {{title: string, share: number, first: number, count: number, loop: number,
+ * @typedef {{title: string, share: number, costliest: number, count: number, loop: number,
  *     exits: number}} Block
+ *
+ * @typedef {{function: number, loop: string, paragraphs: Paragraph[]}} Spot
+ * @typedef {{kind: number, lead: string, text: string, position: string, instruction: number}}
+ *     Paragraph
  *
  * @typedef {{code: string, message: string, samples: number}} Note
  *
@@ -43,14 +72,27 @@
  * @property {string} title
  * @property {string} command
  * @property {string} summary
+ * @property {string} filter
  * @property {Table} inputs
  * @property {Table} events
  * @property {Table} objects
- * @property {Table} functions
+ * @property {Table} [functions] Only for several events side by side.
  * @property {Table} loops
- * @property {Flames} flames
+ * @property {Spot[]} spots
+ * @property {number} leastShare Of functions and frames.
+ * @property {boolean} hasStacks
+ * @property {boolean} isEstimated The stacks are a sample of those that were recorded.
+ * @property {string[]} kinds
+ * @property {string[]} objectNames
+ * @property {PackedRoutine[]} routines
+ * @property {PackedFrame[]} frames
+ * @property {number[]} calls Pairs of how far back the caller is, or zero, and a frame.
+ * @property {Measure[]} measures
+ * @property {Timeline} timeline
  * @property {Listing[]} listings
  * @property {Record<number, number>} listingOf By function.
+ * @property {Record<number, string>} unlisted By function, why it has no listing.
+ * @property {Record<number, [functionId: number, instruction: number]>} places By location.
  * @property {Line[]} lines What listings refer to by number.
  * @property {Note[]} notes
  * @property {Note[]} chiefNotes those that are worth a reader's time
@@ -59,9 +101,11 @@
 /** @type {Profile} */
 const profile = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
-// As `enum style` and `enum row_kind`.
+// As `enum style`, `enum row_kind`, `enum code_kind` and `enum paragraph_kind`.
 const STYLES = ["", "title", "faint", "warm", "hot", "name", "label", "loop", "source", "note"];
 const ROW_KINDS = ["instruction", "fold", "source", "loop", "in-loop", "part", "gap"];
+const KINDS = ["own", "library", "generated", "kernel", "waiting", "other"];
+const PARAGRAPHS = ["spot", "source", "finding", "remedy", "remark", "measured"];
 
 /** @param {PackedRow} packed */
 function unpackRow([kind, costs, content, share, instruction, loop, targetRow, callee]) {
@@ -73,7 +117,11 @@ function unpackRow([kind, costs, content, share, instruction, loop, targetRow, c
  * @typedef {Omit<PackedView, "rows"> & {rows: Row[]}} View
  */
 
-/** @param {number} functionId @returns {Listing | undefined} */
+/**
+ * A function's own, or else that of its costliest part or compilation.
+ * @param {number} functionId @returns {Listing | undefined}
+ */
 function listingOf(functionId) {
-    return profile.listings[profile.listingOf[functionId]];
+    return profile.listings[profile.listingOf[functionId]] ??
+        profile.listings.find(({leader}) => leader === functionId);
 }

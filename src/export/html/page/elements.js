@@ -35,26 +35,15 @@ function element(tag, attributes, ...children) {
     return fill(document.createElement(tag), attributes, children);
 }
 
+/** @param {Element} target @param {(Child | Child[])[]} children */
+function refill(target, ...children) {
+    target.replaceChildren();
+    fill(target, {}, children);
+}
+
 /** @param {string} tag @param {Attributes} attributes @param {(Child | Child[])[]} children */
 function shape(tag, attributes, ...children) {
     return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-}
-
-/**
- * The URL of a place in the page.
- * @param {string} screen @param {Attributes} details
- */
-function place(screen, details = {}) {
-    const query = new URLSearchParams(given(details));
-    return `#${screen}${String(query) && "?"}${query}`;
-}
-
-/**
- * The URL of a function's listing, if the page has one.
- * @param {number} functionId @param {Attributes} details
- */
-function listingPlace(functionId, details = {}) {
-    return listingOf(functionId) && place("code", {function: functionId, ...details});
 }
 
 /** @param {string} text @param {string} href @param {boolean} isCurrent */
@@ -107,6 +96,84 @@ function percent(share, decimals = 2) {
 /** @param {number} count @param {string} noun */
 function counted(count, noun) {
     return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {number} nanoseconds */
+function duration(nanoseconds) {
+    if (nanoseconds >= 1e9) return `${(nanoseconds / 1e9).toFixed(2)}\u00a0s`;
+    return `${(nanoseconds / 1e6).toFixed(nanoseconds >= 1e7 ? 0 : 2)}\u00a0ms`;
+}
+
+/** @param {number[]} numbers */
+function sum(numbers) {
+    return numbers.reduce((a, b) => a + b, 0);
+}
+
+/**
+ * A map's value, which is made if there is none.
+ * @template K, V
+ * @param {Map<K, V>} map @param {K} key @param {() => V} make
+ */
+function entry(map, key, make) {
+    const value = map.get(key) ?? make();
+    map.set(key, value);
+    return value;
+}
+
+/**
+ * Whether a text holds what was typed, in any case.
+ * @param {string} text @param {string} wanted
+ */
+function holds(text, wanted) {
+    return text.toLowerCase().includes(wanted.trim().toLowerCase());
+}
+
+/**
+ * It keeps its text in the URL.
+ * @param {string} label @param {(wanted: string) => void} search
+ */
+function searchBox(label, search) {
+    const value = details().get("find") ?? "";
+    const input = element("input",
+        {type: "search", id: "find", placeholder: `${label}  /`, "aria-label": label, value});
+    input.oninput = () => {
+        remember({find: input.value});
+        search(input.value);
+    };
+    search(value);
+    return input;
+}
+
+/** @param {string} kind */
+function swatch(kind) {
+    return element("span", {class: `swatch kind-${kind}`});
+}
+
+/**
+ * Makes some links one stop for Tab, within which the arrow keys move.
+ * @param {HTMLElement[]} links
+ */
+function oneTabStop(links) {
+    links.forEach((link, index) => {
+        link.tabIndex = index ? -1 : 0;
+        link.onfocus = () => links.forEach((other) => other.tabIndex = other === link ? 0 : -1);
+        link.onkeydown = (event) => {
+            const next = indexAfterKey(event, index, links.length);
+            links[next]?.focus();
+        };
+    });
+}
+
+/**
+ * Where in a list a key leads, or -1 if it is not one that moves.
+ * @param {KeyboardEvent} event @param {number} index @param {number} count
+ */
+function indexAfterKey(event, index, count) {
+    const step =
+        {ArrowUp: -1, ArrowDown: 1, PageUp: -20, PageDown: 20, Home: -count, End: count}[event.key];
+    if (!step || event.altKey) return -1;
+    event.preventDefault();
+    return Math.max(0, Math.min(count - 1, index + step));
 }
 
 /** @param {string} path @param {boolean} repeats Whether it leads round a loop. */

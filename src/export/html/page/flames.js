@@ -1,231 +1,196 @@
-// The flame graph, which hangs from its root. Only frames that are wide enough to see are drawn.
+// The flame graph, which hangs from its root. Calls that are too narrow to see are drawn as one.
 
-const NARROWEST_FRAME = 0.0012;
-const NARROWEST_LABELLED = 0.025;
+const NARROWEST_FRAME = 2;      // pixels
+const NARROWEST_LABELLED = 28;  // pixels
+const MOST_BOXES = 4000;
 const SELF_EMPHASIS = 4;
 
 /**
- * @typedef {object} Frame
- * @property {number} id
+ * @typedef {object} Box
+ * @property {FlameNode} node Of a block of small calls, the node that they are under.
+ * @property {FlameNode[]} [small]
  * @property {number} depth
- * @property {number} routine
- * @property {number} start
- * @property {number} total
- * @property {number} self
- * @property {number} samples
- * @property {number} functionId Of an inlined call, the function that holds it.
- * @property {boolean} isInlined
- * @property {Frame | undefined} parent
- * @property {Frame[]} children
+ * @property {number} left
+ * @property {number} width
  *
- * @typedef {{root: Frame, zoomed: Frame, links: Map<Frame, HTMLAnchorElement>,
- *     graph: HTMLElement}} Flame What is on the screen.
+ * @typedef {Tree & {zoomed: FlameNode, boxes: Map<Box, HTMLElement>}} Flame What is on the screen.
  */
 
-function growFrames() {
-    /** @type {Frame[]} */
-    const path = [];
-    return profile.flames.frames.map(([depth, routine, total, self, samples, own], id) => {
-        const parent = depth ? path[depth - 1] : undefined;
-        const before = parent?.children.at(-1);
-        const functionId = own < 0 && parent ? parent.functionId : own;
-        const start = before ? before.start + before.total : parent?.start ?? 0;
-        path[depth] = {
-            id,
-            depth,
-            routine,
-            start,
-            total,
-            self,
-            samples,
-            functionId,
-            parent,
-            isInlined: own !== functionId,
-            children: []
-        };
-        parent?.children.push(path[depth]);
-        return path[depth];
-    });
+/**
+ * The zoomed node with its callers, and what is beneath it, level by level.
+ * @param {Tree} tree @param {FlameNode} zoomed
+ */
+function layOutBoxes(tree, zoomed) {
+    /** @type {Box[]} */
+    const boxes = pathTo(zoomed).map((node) => ({node, depth: node.depth, left: 0, width: 1}));
+    const least = Math.max(zoomed.weight * NARROWEST_FRAME / window.innerWidth,
+        profile.leastShare * tree.costs.weight);
+    for (let at = zoomed.depth; at < boxes.length; at++) {
+        if (boxes[at].small) continue;
+        const {node} = boxes[at];
+        const children = childrenOf(tree, node);
+        const wide =
+            boxes.length < MOST_BOXES ? children.filter(({weight}) => weight >= least) : [];
+        const small = children.slice(wide.length);
+        let {left} = boxes[at];
+        for (const child of wide) {
+            boxes.push(
+                {node: child, depth: child.depth, left, width: child.weight / zoomed.weight});
+            left += child.weight / zoomed.weight;
+        }
+        const width = sum(small.map(({weight}) => weight)) / zoomed.weight;
+        if (small.length > 0) boxes.push({node, small, depth: node.depth + 1, left, width});
+    }
+    return boxes;
 }
 
-/** @param {Frame} frame */
-function frameName(frame) {
-    const [label, longerName] = profile.flames.routines[frame.routine];
-    return (longerName || label) + (frame.isInlined ? " (inlined)" : "");
+/** @param {FlameNode} node */
+function isInlined({isHeading, strands}) {
+    return !isHeading && strands.every(({call}) => call.frame.isInlined);
 }
 
-/** @param {Frame} frame */
-function frameFacts(frame) {
+/** @param {FlameNode} node */
+function nodeName(node) {
+    return node.routine.name + (isInlined(node) ? " (inlined)" : "");
+}
+
+/** @param {Tree} tree @param {FlameNode[]} nodes */
+function factsOf(tree, nodes) {
+    const {weight: whole, measure, isEstimated} = tree.costs;
+    const {isTime, hasWaits} = profile.measures[measure];
+    const weight = sum(nodes.map((node) => node.weight));
+    const self = sum(nodes.map((node) => selfOf(tree, node)));
     return [
-        `${percent(frame.total)} total`, `${percent(frame.self)} self`,
-        counted(frame.samples, "sample"), profile.flames.routines[frame.routine][2]
+        `${isEstimated ? "about " : ""}${percent(weight / (whole || 1))} total`,
+        !tree.isInverted && `${percent(self / (whole || 1))} self`, isTime && duration(weight),
+        !hasWaits && counted(sum(nodes.map(({samples}) => samples)), "sample"),
+        nodes.length === 1 && nodes[0].routine.object
     ].filter(Boolean)
         .join(" · ");
 }
 
-/**
- * Its callers, itself, and what is wide enough beneath it.
- * @param {Frame} zoomed
- */
-function visibleFrames(zoomed) {
-    const below = [zoomed];
-    for (const frame of below) {
-        below.push(
-            ...frame.children.filter((child) => child.total >= NARROWEST_FRAME * zoomed.total));
-    }
-    const above = [];
-    for (let frame = zoomed.parent; frame; frame = frame.parent) above.push(frame);
-    return above.reverse().concat(below);
+/** @param {Tree} tree @param {FlameNode[]} small */
+function nameOfBlock({isInverted}, small) {
+    return counted(small.length, isInverted ? "small caller" : "small call");
+}
+
+/** @param {FlameNode} node @param {Attributes} more */
+function zoomPlace(node, more = {}) {
+    const zoom = pathTo(node).slice(1).map(({routine}) => routine.id).join(".");
+    return amended({zoom, small: undefined, ...more});
 }
 
 /**
- * The more of the view's cost is a frame's own, the hotter.
- * @param {Frame} frame @param {Frame} zoomed
+ * Its hue tells the kind of code. The more of the view's cost is its own, the deeper that is.
+ * @param {Tree} tree @param {Box} box @param {FlameNode} zoomed
  */
-function drawFrame(frame, zoomed) {
-    const isAbove = frame.depth < zoomed.depth;
-    const scale = 1 / (zoomed.total || 1);
-    const [left, width] = frame.depth > zoomed.depth ?
-        [(frame.start - zoomed.start) * scale, frame.total * scale] :
-        [0, 1];
-    const heat = isAbove ? 0 : heatOf(SELF_EMPHASIS * frame.self * scale);
-    const style =
-        variables({left: percent(left, 3), width: percent(width, 3), depth: frame.depth, heat});
-    const link = element("a", {class: "frame", id: `frame-${frame.id}`, style},
-        profile.flames.routines[frame.routine][0]);
-    link.tabIndex = frame === zoomed ? 0 : -1;
-    link.classList.toggle("above", isAbove);
-    link.classList.toggle("inlined", frame.isInlined);
-    link.classList.toggle("narrow", width < NARROWEST_LABELLED);
-    return link;
+function drawBox(tree, {node, small, depth, left, width}, zoomed) {
+    const isAbove = depth < zoomed.depth;
+    const heat = isAbove ? 0 : heatOf(SELF_EMPHASIS * selfOf(tree, node) / (zoomed.weight || 1));
+    const style = variables({left: percent(left, 3), width: percent(width, 3), depth, heat});
+    const isZoomed = node === zoomed && !small;
+    const button = element("button", {
+        class: `frame ${small ? "small" : `kind-${KINDS[node.routine.kind]}`}`,
+        id: isZoomed && "zoomed",
+        style
+    },
+        small ? nameOfBlock(tree, small) : node.routine.label);
+    button.tabIndex = isZoomed ? 0 : -1;
+    button.classList.toggle("above", isAbove);
+    button.classList.toggle("inlined", !small && isInlined(node));
+    button.classList.toggle("narrow", width * window.innerWidth < NARROWEST_LABELLED);
+    button.onclick = () => location.hash = zoomPlace(node, {small: small?.length});
+    return button;
 }
 
-/** @param {Frame} frame @param {string} key @param {Frame[]} visible */
-function neighbourOf(frame, key, visible) {
-    const level = visible.filter((other) => other.depth === frame.depth);
+/** @param {Box} box @param {string} key @param {Box[]} boxes */
+function neighbourOf(box, key, boxes) {
+    const level = boxes.filter(({depth}) => depth === box.depth);
+    const parentOf = (/** @type {Box} */ {node, small}) => small ? node : node.parent;
     return {
-        ArrowUp: frame.parent,
-        ArrowDown: frame.children[0],
-        ArrowLeft: level[level.indexOf(frame) - 1],
-        ArrowRight: level[level.indexOf(frame) + 1]
+        ArrowUp: boxes.find(({node, small}) => !small && node === parentOf(box)),
+        ArrowDown: box.small ? box : boxes.find((other) => parentOf(other) === box.node),
+        ArrowLeft: level[level.indexOf(box) - 1],
+        ArrowRight: level[level.indexOf(box) + 1]
     }[key];
 }
 
 /**
- * Gives which routines match, and their share, in which a sample counts once.
- * @param {Frame} root @param {string} wanted
- */
-function searchFrames(root, wanted) {
-    const matches = profile.flames.routines.map(([label, longerName], index) => index > 0 &&
-            wanted !== "" && `${label} ${longerName}`.toLowerCase().includes(wanted.toLowerCase()));
-    let share = 0;
-    const pending = [root];
-    for (const frame of pending) {
-        if (matches[frame.routine])
-            share += frame.total;
-        else
-            pending.push(...frame.children);
-    }
-    return {matches, share};
-}
-
-/**
- * Where to go on from a frame.
- * @param {Frame} frame
- */
-function drawFrameDetails(frame) {
-    const code = listingPlace(frame.functionId);
-    const loops = profile.loops.rows.filter((row) => row.function === frame.functionId);
-    return element("div", {class: "details"},
-        heading(
-            frameName(frame), aside(frameFacts(frame)), [code && choice("listing", code, false)]),
-        loops.length > 0 && [
-            aside("The function's loops, from all its callers:"),
-            ...drawTable(profile.loops, loops.slice(0, OVERVIEW_ROWS))
-        ]);
-}
-
-function drawFlameLegend() {
-    const {hasStacks, leastShare} = profile.flames;
-    const withoutStacks = "No stacks were recorded, so this shows objects, functions and inlined " +
-        "calls; record with -g to see callers. ";
-    return aside(!hasStacks && withoutStacks, "Deeper colour means more cost in the frame itself. ",
-        leastShare > 0 && `Frames under ${percent(leastShare, 3)} are left out.`);
-}
-
-/**
- * The search box and its result. It marks the frames, and keeps its text in their URLs.
- * @param {Flame} flame @param {string} wanted
- */
-function drawFrameSearch({root, zoomed, links, graph}, wanted) {
-    const found = element("output", {class: "faint"});
-    const search = element("input", {
-        type: "search",
-        id: "find",
-        placeholder: "Find a function  /",
-        "aria-label": "Find a function",
-        value: wanted
-    });
-    const placeOf = (/** @type {Frame} */ frame) =>
-        place("flames", {zoom: frame !== root && frame.id, find: search.value});
-    const mark = () => {
-        const {matches, share} = searchFrames(root, search.value);
-        found.value = search.value && `${percent(share)} matched`;
-        graph.classList.toggle("searched", search.value !== "");
-        for (const [frame, link] of links) {
-            link.classList.toggle("match", matches[frame.routine]);
-            link.href = placeOf(frame);
-        }
-    };
-    search.oninput = () => {
-        history.replaceState(null, "", placeOf(zoomed));
-        mark();
-    };
-    mark();
-    return [found, search];
-}
-
-/**
  * The line that tells of the frame under the pointer or in focus.
- * @param {Flame} flame
+ * @param {Flame} flame @param {HTMLElement} graph
  */
-function drawFrameStatus({links, graph}) {
-    const hint = "Click a frame to zoom and see its loops. Arrow keys move; Escape zooms out.";
+function drawFrameStatus(flame, graph) {
+    const hint = `${wholeOf(flame.costs)}. Click to zoom; arrow keys move and Escape zooms out.`;
     const status = element("p", {class: "status"}, hint);
-    for (const [frame, link] of links) {
-        link.onmouseenter = link.onfocus = () =>
-            status.replaceChildren(element("b", {}, frameFacts(frame)), "   ", frameName(frame));
+    for (const [box, button] of flame.boxes) {
+        const {node, small} = box;
+        button.onmouseenter = button.onfocus = () =>
+            refill(status, element("b", {}, factsOf(flame, small ?? [node])), "   ",
+                small ? nameOfBlock(flame, small) : nodeName(node));
+        button.onkeydown = (event) => {
+            if (event.key === "Escape")
+                location.hash = amended({zoom: undefined, small: undefined, focus: undefined});
+            if (!event.key.startsWith("Arrow") || event.altKey) return;
+            event.preventDefault();
+            flame.boxes.get(neighbourOf(box, event.key, [...flame.boxes.keys()]) ?? box)?.focus();
+        };
     }
-    graph.onmouseleave = () => status.replaceChildren(hint);
+    graph.onmouseleave = () => refill(status, hint);
     return status;
 }
 
 /** @param {Flame} flame */
-function followKeys({root, links}) {
-    for (const [frame, link] of links) {
-        link.onkeydown = (event) => {
-            if (event.key === "Escape") links.get(root)?.click();
-            if (!event.key.startsWith("Arrow") || event.altKey) return;
-            event.preventDefault();
-            links.get(neighbourOf(frame, event.key, [...links.keys()]) ?? frame)?.focus();
-        };
-    }
+function drawFlameLegend({boxes, costs}) {
+    const kinds = new Set(
+        [...boxes.keys()].filter(({node}) => node.parent).map(({node}) => node.routine.kind));
+    const withoutStacks = "No stacks were recorded, so this shows objects, functions and inlined " +
+        "calls; record with -g to see callers. ";
+    return element("div", {class: "footnote"},
+        drawLegend(KINDS.filter((_, kind) => kinds.has(kind))),
+        element("span", {}, !profile.hasStacks && withoutStacks,
+            "A deeper colour has more cost of its own. Stripes join calls that are too narrow to draw.",
+            costs.isEstimated && " Widths come from a sample of the stacks."));
 }
 
-/** @param {URLSearchParams} details */
-function drawFlames(details) {
-    const frames = growFrames();
-    const zoomed = frames[Number(details.get("zoom"))] ?? frames[0];
-    const visible = visibleFrames(zoomed);
-    const links = new Map(visible.map((frame) => [frame, drawFrame(frame, zoomed)]));
-    const style = variables({levels: 1 + (visible.at(-1)?.depth ?? 0)});
-    const graph = element("div", {class: "flames", style}, [...links.values()]);
-    const flame = {root: frames[0], zoomed, links, graph};
-    followKeys(flame);
+/** @param {Tree} tree @param {Routine | undefined} focus */
+function drawFlameChoices({costs, isInverted}, focus) {
+    const turned = (/** @type {Attributes} */ changes) =>
+        amended({zoom: undefined, small: undefined, ...changes});
     return [
-        element("div", {class: "toolbar"}, drawFrameStatus(flame),
-            drawFrameSearch(flame, details.get("find") ?? "")),
-        element("div", {class: "card flame-card", id: "flame-card"}, graph),
-        zoomed.parent ? drawFrameDetails(zoomed) : drawFlameLegend()
+        choices("Direction",
+            [
+                choice("top down", turned({inverted: undefined}), !isInverted),
+                choice("inverted", turned({inverted: 1}), isInverted)
+            ]),
+        WAITS > 0 &&
+            choices("Cost",
+                [
+                    choice("running", turned({waiting: undefined}), costs.measure === 0),
+                    choice("waiting", turned({waiting: 1}), costs.measure === WAITS)
+                ]),
+        focus && choices("Focus", [choice("all functions", turned({focus: undefined}), false)])
+    ];
+}
+
+function drawFlames() {
+    const costs = costsOf(selected(), details().has("waiting") ? Math.max(WAITS, 0) : 0);
+    const tree = {costs, isInverted: details().has("inverted")};
+    const focus = routines[parseInt(details().get("focus") ?? "")];
+    const path = details().get("zoom")?.split(".") ?? (focus ? [String(focus.id)] : []);
+    const zoomed = nodeAt(tree, rootOf(tree, focus), path);
+    const boxes =
+        new Map(layOutBoxes(tree, zoomed).map((box) => [box, drawBox(tree, box, zoomed)]));
+    const style = variables({levels: 1 + ([...boxes.keys()].at(-1)?.depth ?? 0)});
+    const graph = element("div", {class: "flames", style}, [...boxes.values()]);
+    const flame = {...tree, zoomed, boxes};
+    const panel = element("aside", {class: "card panel", id: "panel"});
+    const search = drawFrameSearch(flame, graph, panel);
+    return [
+        element("div", {class: "toolbar"}, drawFlameChoices(tree, focus),
+            drawFrameStatus(flame, graph), search),
+        element("div", {class: "beside"},
+            element("div", {class: "card flame-card", id: "flame-card", tabindex: -1}, graph),
+            panel),
+        drawFlameLegend(flame)
     ];
 }

@@ -20,7 +20,6 @@ function placeSlots(graph) {
         layers[layer] ??= [];
         layers[layer][order] = BLOCK.across + (slot < graph.nodes.length ? BLOCK.width : 0);
     });
-    const sum = (/** @type {number[]} */ widths) => widths.reduce((a, b) => a + b, 0);
     const width = Math.max(...layers.map(sum));
     const pitch = BLOCK.height + BLOCK.down;
     const points = graph.slots.map(
@@ -62,8 +61,13 @@ function drawBlock(block, [x, y], href) {
     const title = block.title.length > BLOCK.letters ? `…${block.title.slice(1 - BLOCK.letters)}` :
                                                        block.title;
     const transform = `translate(${x - BLOCK.width / 2} ${y})`;
-    return shape("a",
-        {href, class: "block", transform, style: variables({heat: heatOf(block.share)})},
+    return shape("a", {
+        href,
+        class: "block",
+        id: `block-${block.costliest}`,
+        transform,
+        style: variables({heat: heatOf(block.share)})
+    },
         shape("title", {}, block.title),
         shape("rect", {width: BLOCK.width, height: BLOCK.height, rx: block.loop < 0 ? 5 : 14}),
         shape("text", {x: left, y: 17}, title),

@@ -30,17 +30,12 @@ function drawArrow(view, [lane, first, last, target, isLoop]) {
 
 /**
  * The row that shows or folds an instruction.
- * @param {View} view @param {number} wanted
+ * @param {{rowOf: number[]}} view @param {number} wanted
  */
-function rowOfInstruction(view, wanted) {
-    let [best, nearest] = [-1, -1];
-    view.rows.forEach(({kind, instruction}, index) => {
-        const isBetter =
-            instruction > nearest || (instruction === nearest && kind === "instruction");
-        if (instruction >= 0 && instruction <= wanted && isBetter)
-            [best, nearest] = [index, instruction];
-    });
-    return best;
+function rowOfInstruction({rowOf}, wanted) {
+    let row = -1;
+    for (let at = 0; rowOf[at] <= wanted; at += 2) row = rowOf[at + 1];
+    return row;
 }
 
 /** @param {View} view */
@@ -50,41 +45,55 @@ function hottestRow(view) {
 }
 
 /**
- * The row that a URL names, or -1.
- * @param {Listing} listing @param {View} view @param {URLSearchParams} details
+ * The row that the URL names, or -1.
+ * @param {Listing} listing @param {View} view
  */
-function chosenRow(listing, view, details) {
-    if (details.has("row")) return Number(details.get("row"));
-    if (details.has("instruction"))
-        return rowOfInstruction(view, Number(details.get("instruction")));
-    const wanted = listing.loops.findIndex((loop) => loop.number === details.get("loop"));
-    if (wanted < 0) return -1;
-    const title = view.rows.findIndex(({kind, loop}) => kind === "loop" && loop === wanted);
-    return title >= 0 ? title : rowOfInstruction(view, listing.loops[wanted].header);
+function chosenRow(listing, view) {
+    const [row, instruction, loop] =
+        ["row", "instruction", "loop"].map((key) => details().get(key));
+    if (row) return view.rows[Number(row)] ? Number(row) : -1;
+    const named = listing.loops.find(({number}) => number === loop);
+    return rowOfInstruction(view, instruction ? Number(instruction) : named?.costliest ?? -1);
+}
+
+/**
+ * Another place in the same listing.
+ * @param {Attributes} more
+ */
+function inListing(more) {
+    return amended({row: undefined, instruction: undefined, loop: undefined, ...more});
+}
+
+/** @param {Listing} listing @param {number} id */
+function loopPlace(listing, id) {
+    const loop = listing.loops.find((other) => other.id === id);
+    return loop && inListing({loop: loop.number});
 }
 
 /**
  * Where a row's text leads: to a callee, a branch's target, a loop's graph or the inside of a fold.
- * @param {Listing} listing @param {Row} row @param {(details: Attributes) => string} here
+ * @param {Listing} listing @param {Row} row
  */
-function rowLink(listing, {kind, instruction, loop, targetRow, callee}, here) {
-    if (listingOf(callee)) return listingPlace(callee);
-    if (targetRow >= 0) return here({row: targetRow});
-    if (kind === "loop") return here({loop: listing.loops[loop].number});
+function rowLink(listing, {kind, instruction, loop, targetRow, callee}) {
+    if (callee >= 0 && listingOf(callee)) return place("code", {function: callee});
+    if (targetRow >= 0) return inListing({row: targetRow});
+    if (kind === "loop") return loopPlace(listing, loop);
     return kind === "fold" && instruction >= 0 &&
         listing.views.some((view) => view.name === "unfolded") &&
-        here({view: "unfolded", instruction});
+        inListing({view: "unfolded", instruction});
 }
 
-/** @param {Listing} listing @param {View} view @param {(details: Attributes) => string} here */
-function drawRows(listing, view, here) {
-    const rows = view.rows.map((row, index) => {
+/** @param {Listing} listing @param {View} view */
+function drawRows(listing, view) {
+    const rows = view.rows.map((row) => {
         const {kind, costs, content, share} = row;
-        const href = rowLink(listing, row, here);
+        const href = rowLink(listing, row);
         const style = share > 0 && variables({heat: heatOf(share)});
+        const brief = share > 0 && (100 * share).toFixed(1);
         return element("div", {class: `row is-${kind}`, style},
-            element("a", {class: "costs", href: here({row: index}), tabindex: -1}, drawLine(costs)),
-            element(href ? "a" : "span", {class: "content", href}, drawLine(content)));
+            element("span", {class: "costs", "data-share": brief}, drawLine(costs)),
+            element(href ? "a" : "span", {class: "content", href, tabindex: href && -1},
+                drawLine(content)));
     });
     view.rows.forEach(({targetRow}, index) => {
         if (targetRow < 0) return;
@@ -111,54 +120,131 @@ function drawCode(view, rows) {
 }
 
 /**
- * The graph of the loop that the URL names, or else of the one around a row.
- * @param {Listing} listing @param {Row} row @param {URLSearchParams} details
- * @param {(details: Attributes) => string} here
+ * The loop that the URL names, or else the innermost hot one around an instruction.
+ * @param {Listing} listing @param {number} instruction
  */
-function drawFlow(listing, {loop: around}, details, here) {
-    const hot = listing.loops.filter((loop) => loop.graph);
-    const named = hot.find((loop) => loop.number === details.get("loop"));
-    const shown = named ?? hot.find((loop) => loop === listing.loops[around]) ?? hot.at(0);
-    if (!shown?.graph) return undefined;
-    const hrefOf = (/** @type {Block} */ block) => block.loop < 0 ?
-        here({loop: shown.number, instruction: block.first}) :
-        here({loop: listing.loops[block.loop].number});
-    const others =
-        hot.map((loop) => choice(loop.number, here({loop: loop.number}), loop === shown));
-    const {leftOut} = shown.graph;
-    return element("aside", {class: "card flow", id: "flow"},
-        element("h2", {}, `Flow of loop ${shown.number}`),
-        hot.length > 1 && choices("Loop", others),
-        leftOut > 0 && aside(`Without ${counted(leftOut, "other block")}.`),
-        drawGraph(shown.graph, hrefOf));
+function loopToShow({loops, views: [code]}, instruction) {
+    const named = loops.find(({number}) => number === details().get("loop"));
+    const row = code.rows[rowOfInstruction(code, instruction)];
+    const inner = row && loops.find(({id}) => id === unpackRow(row).loop);
+    return named ??
+        loops.filter(({number, graph}) => graph && `${inner?.number}.`.startsWith(`${number}.`))
+            .at(-1);
 }
 
-/** @param {URLSearchParams} details */
-function drawListing(details) {
-    const functionId = Number(details.get("function") ?? -1);
-    const listing = listingOf(functionId);
-    if (!listing) return [aside("This page has no listing of that function.")];
-    const packed = listing.views.find(({name}) => name === details.get("view")) ?? listing.views[0];
-    const view = {...packed, rows: packed.rows.map(unpackRow)};
-    const here = (/** @type {Attributes} */ more) =>
-        place("code", {function: functionId, view: details.get("view") ?? undefined, ...more});
-
-    const rows = drawRows(listing, view, here);
-    const chosen = chosenRow(listing, view, details);
-    const centre = rows[chosen] ? chosen : hottestRow(view);
-    rows[chosen]?.classList.add("chosen");
-    rows[centre].id = "centre";
-    const {instruction} = view.rows[centre];
-    const kept = {
-        loop: details.get("loop") ?? undefined,
-        instruction: (details.has("row") || details.has("instruction")) && instruction
-    };
-    const views = VIEW_ORDER.filter((name) => listing.views.some((own) => own.name === name))
-                      .map((name) => choice(name, here({view: name, ...kept}), name === view.name));
-    const whereabouts = element("p", {class: "whereabouts"}, drawLine(listing.whereabouts));
-    const flow = drawFlow(listing, view.rows[centre], details, here);
+/** @param {Listing} listing @param {number} instruction */
+function drawFlow(listing, instruction) {
+    const shown = loopToShow(listing, instruction);
+    const others = listing.loops.filter((loop) => loop.graph && loop !== shown);
+    const hot =
+        listing.loops.filter((loop) => loop.graph)
+            .map((loop) => choice(loop.number, inListing({loop: loop.number}), loop === shown));
+    oneTabStop(hot);
+    const loopChoices = others.length > 0 && choices("Loop", hot);
+    if (!shown) return [element("h2", {}, "Hot loops"), loopChoices, aside("This row is in none.")];
+    const hrefOf = (/** @type {Block} */ block) => loopPlace(listing, block.loop) ??
+        inListing({loop: shown.number, instruction: block.costliest});
+    const leftOut = shown.graph?.leftOut ?? 0;
     return [
-        heading(listing.name, whereabouts, views.length > 1 ? views : []),
-        element("div", {class: "beside"}, drawCode(view, rows), flow)
+        element("h2", {}, `Flow of loop ${shown.number}`), loopChoices,
+        leftOut > 0 && aside(`Without ${counted(leftOut, "other block")}.`),
+        shown.graph ? drawGraph(shown.graph, hrefOf) : aside("It costs too little to be drawn.")
     ];
+}
+
+/**
+ * Says what the figures are shares of, since those of tables are of everything.
+ * @param {Listing} listing
+ */
+function drawScope(listing) {
+    const {samples, self} = figuresOf(routineOfFunction.get(listing.leader), 0);
+    const others =
+        profile.listings.filter((its) => its.leader === listing.leader && its !== listing)
+            .map((other) => element(
+                     "a", {href: place("code", {function: other.function})}, percent(other.share)));
+    const whole = listing.total > listing.share ?
+        `${percent(listing.share)}, or in the last column of the ${
+            percent(listing.total)} with its callees` :
+        percent(listing.share);
+    return element("p", {class: "aside scope"}, `Figures below are shares of this code's ${whole}`,
+        isWhole(selected()) ? "." : ", over all threads and times and not only the selection.",
+        samples > listing.samples &&
+            ` Tables add its other compilations or parts, which makes ${
+                percent(self / costsOf(EVERYTHING, 0).weight)}.`,
+        others.flatMap((link, index) => [index ? ", " : " The others: ", link]));
+}
+
+/** @param {number} functionId */
+function drawMissingListing(functionId) {
+    const routine = routineOfFunction.get(functionId);
+    if (!routine) return [aside("This page has no listing of that function.")];
+    const reason = {
+        bare: "its instructions could not be read, which leaves only a long list of addresses",
+        long: "the listing is too long for a page",
+        room: "hotter functions took all the room"
+    }[profile.unlisted[functionId]] ??
+        "little of the whole recording is its own cost";
+    return [
+        heading(routine.name, aside(routine.object), drawWaysFrom(routine)),
+        element("p", {class: "reason"}, `This page has no listing of it, because ${reason}.`),
+        aside(
+            "With the recording, ", element("code", {}, "hotloop annotate"), " lists any function.")
+    ];
+}
+
+/**
+ * A click or an arrow key picks a row, and Enter follows its link.
+ * @param {HTMLElement} code @param {HTMLElement[]} rows @param {() => void} showChoice
+ */
+function followPicks(code, rows, showChoice) {
+    const pick = (/** @type {number} */ row) => {
+        remember({row, instruction: undefined, loop: undefined});
+        showChoice();
+    };
+    code.onclick = ({target}) => {
+        const row = target instanceof Element && !target.closest("a") && target.closest(".row");
+        if (row instanceof HTMLElement) pick(rows.indexOf(row));
+    };
+    code.onkeydown = (event) => {
+        const present = rows.findIndex((row) => row.id === "centre");
+        if (event.key === "Enter") rows[present].querySelector("a")?.click();
+        const next = indexAfterKey(event, present, rows.length);
+        if (next < 0) return;
+        pick(next);
+        rows[next].scrollIntoView({block: "nearest"});
+    };
+}
+
+function drawListing() {
+    const functionId = Number(details().get("function") ?? -1);
+    const listing = listingOf(functionId);
+    if (!listing) return drawMissingListing(functionId);
+    const packed =
+        listing.views.find(({name}) => name === details().get("view")) ?? listing.views[0];
+    const view = {...packed, rows: packed.rows.map(unpackRow)};
+    const rows = drawRows(listing, view);
+    const code = drawCode(view, rows);
+    const top = element("div", {});
+    const flow = element("aside", {class: "card flow", id: "flow"});
+    const whereabouts = element("p", {class: "whereabouts"}, drawLine(listing.whereabouts));
+    const names = VIEW_ORDER.filter((name) => listing.views.some((own) => own.name === name));
+
+    const showChoice = () => {
+        const chosen = chosenRow(listing, view);
+        const centre = chosen < 0 ? hottestRow(view) : chosen;
+        code.querySelector("#centre")?.removeAttribute("id");
+        code.querySelector(".chosen")?.classList.remove("chosen");
+        rows[centre].id = "centre";
+        rows[centre].classList.add("chosen");
+        const instruction = Number(details().get("instruction") ?? view.rows[centre].instruction);
+        const views =
+            names.map((name) => choice(name, amended({view: name, row: undefined, instruction}),
+                          name === view.name));
+        refill(top, heading(listing.name, whereabouts, views.length > 1 ? views : []));
+        refill(flow, drawFlow(listing, instruction));
+    };
+    showChoice();
+    followPicks(code, rows, showChoice);
+    const hasFlow = listing.loops.some((loop) => loop.graph) || details().has("loop");
+    return [top, drawScope(listing), element("div", {class: "beside"}, code, hasFlow && flow)];
 }

@@ -1,18 +1,43 @@
 // The frame of the page, and the way from a URL to a screen.
 
-/** @type {{name: string, title?: string, draw: (details: URLSearchParams) => Child[]}[]} */
+/** @type {{name: string, title?: string, hasTimeline?: boolean, draw: () => Child[]}[]} */
 const SCREENS = [
-    {name: "overview", title: "Overview", draw: drawOverview},
-    {name: "flames", title: "Flame graph", draw: drawFlames},
-    {name: "loops", title: "Loops", draw: () => drawCodeTable(profile.loops)},
-    {name: "functions", title: "Functions", draw: () => drawCodeTable(profile.functions)},
+    {name: "overview", title: "Overview", hasTimeline: true, draw: drawOverview},
+    {name: "findings", title: "Findings", hasTimeline: true, draw: drawFindings},
+    {name: "flames", title: "Flame graph", hasTimeline: true, draw: drawFlames},
+    {name: "loops", title: "Loops", hasTimeline: true, draw: () => drawRanking("loop")},
+    {name: "functions", title: "Functions", hasTimeline: true, draw: () => drawRanking("function")},
+    {name: "waits", title: "Waits", hasTimeline: true, draw: () => drawRanking("wait")},
     {name: "recording", title: "Recording", draw: drawRecording},
     {name: "code", draw: drawListing},
-];
+].filter(({name}) => name !== "waits" || WAITS >= 0);
 
 const main = element("main", {tabindex: -1});
-const tabs = SCREENS.filter((screen) => screen.title)
-                 .map((screen) => element("a", {href: place(screen.name)}, screen.title));
+const tabs = element("nav", {"aria-label": "Screens"});
+const timeline = profile.timeline.tracks.length > 0 ? makeTimeline() : undefined;
+
+/**
+ * How each step of the history was left.
+ * @type {Map<number, ReturnType<typeof position>>}
+ */
+const positions = new Map();
+let step = 0;
+
+function focusable() {
+    return [...main.querySelectorAll("a, button, input, [tabindex]")];
+}
+
+function position() {
+    const panes = [...main.querySelectorAll(".card[id]")];
+    const active = document.activeElement;
+    return {
+        screen: main.className,
+        top: window.scrollY,
+        panes: panes.map(({id, scrollTop, scrollLeft}) => ({id, scrollTop, scrollLeft})),
+        focusId: active?.id ?? "",
+        focusIndex: active ? focusable().indexOf(active) : -1
+    };
+}
 
 /**
  * Scrolls a pane so that something in it is near the top, unless it is within the upper `part`.
@@ -25,38 +50,58 @@ function reveal(pane, target, part) {
     if (offset < ROW_HEIGHT || offset > room) pane.scrollTop += offset - room / 2;
 }
 
-function show() {
-    const [name, query] = location.hash.slice(1).split("?");
-    const screen = SCREENS.find((known) => known.name === name) ?? SCREENS[0];
-    const focused = document.activeElement?.id ?? "";
-    const scrolled =
-        [...main.querySelectorAll(".card[id]")].map(({id, scrollTop}) => ({id, scrollTop}));
+/** @param {ReturnType<typeof position>} left @param {boolean} isReturn */
+function restore({screen, top, panes, focusId, focusIndex}, isReturn) {
+    const isSame = screen === main.className;
+    window.scrollTo(0, isSame && (isReturn || screen !== "overview") ? top : 0);
+    for (const {id, scrollTop, scrollLeft} of panes)
+        document.getElementById(id)?.scrollTo(scrollLeft, scrollTop);
+    const [listing, zoomed] = ["listing", "zoomed"].map((id) => document.getElementById(id));
+    if (!isReturn) {
+        reveal(listing, document.getElementById("centre"), 0.8);
+        reveal(document.getElementById("flame-card"), zoomed, 0.25);
+    }
+    if (!isReturn && timeline?.view.contains(document.activeElement)) return;
+    const focused = document.getElementById(focusId) ??
+        (isReturn ? focusable()[focusIndex] : undefined) ?? listing ??
+        (isSame ? zoomed : undefined) ?? main;
+    if (focused instanceof HTMLElement || focused instanceof SVGElement)
+        focused.focus({preventScroll: true});
+}
 
-    main.replaceChildren();
-    fill(main, {class: screen.name}, screen.draw(new URLSearchParams(query)));
-    for (const tab of tabs) tab.ariaCurrent = tab.hash === place(screen.name) ? "page" : null;
-    for (const {id, scrollTop} of scrolled) document.getElementById(id)?.scrollTo(0, scrollTop);
-    const listing = document.getElementById("listing");
-    const zoomed = main.querySelector(".frame:not(.above)");
-    reveal(listing, document.getElementById("centre"), 0.6);
-    reveal(document.getElementById("flame-card"), zoomed, 0.25);
-    window.scrollTo(0, 0);
-    (document.getElementById(focused) ?? listing ?? main).focus({preventScroll: true});
+function show() {
+    const left = position();
+    positions.set(step, left);
+    if (typeof history.state !== "number") history.replaceState(Math.random(), "");
+    step = history.state;
+
+    const screen = SCREENS.find(({name}) => name === screenName()) ?? SCREENS[0];
+    refill(tabs,
+        SCREENS.filter(({title}) => title)
+            .map(({name, title}) => element("a",
+                     {href: place(name), "aria-current": name === screen.name && "page"}, title)));
+    timeline?.view.toggleAttribute("hidden", !screen.hasTimeline);
+    timeline?.mark(selected());
+    main.className = screen.name;
+    refill(main, screen.draw());
+    restore(positions.get(step) ?? left, positions.has(step));
 }
 
 document.title = `${profile.title} · hotloop`;
-document.body.append(
+fill(document.body, {}, [
     element("header", {},
         element("div", {class: "identity"}, element("h1", {}, profile.title),
             element("span", {}, profile.summary),
             element("span", {class: "command", title: profile.command}, profile.command)),
-        element("nav", {"aria-label": "Screens"}, tabs)),
-    main);
+        tabs),
+    drawWarnings(), timeline?.view, main
+]);
 document.addEventListener("keydown", (event) => {
     const search = document.getElementById("find");
     if (event.key !== "/" || !search || event.target === search) return;
     event.preventDefault();
     search.focus();
 });
+history.scrollRestoration = "manual";
 window.addEventListener("hashchange", show);
 show();
