@@ -127,6 +127,11 @@ struct error *recording_count(struct recording *recording, const struct count_re
 {
     struct count_request fitted = count_request_fit(*request, &recording->catalog.events);
     request = &fitted;
+    bool is_by_branch = fitted.dimensions & BY_BRANCH;
+    vector_each(input, &recording->inputs) { // the check of its counts needs them
+        if ((*input)->counts && (*input)->counts->is_second_run && filter_is_empty(&fitted.filter))
+            fitted.dimensions |= BY_BRANCH;
+    }
 
     // Another worker is another table to merge, which only pays for itself over several chunks.
     enum {
@@ -153,7 +158,7 @@ struct error *recording_count(struct recording *recording, const struct count_re
                                 .jobs = recording->jobs,
                                 .is_by_stack = request->dimensions & BY_STACK,
                                 .is_by_input = request->dimensions & BY_INPUT,
-                                .is_by_branch = request->dimensions & BY_BRANCH};
+                                .is_by_branch = is_by_branch};
     profile->activity.span = counting.span;
     notes_add_all(&profile->notes, &catalog->notes);
     const struct input *counted_twice = add_exact_counts(&counting, &profile->notes);

@@ -113,6 +113,9 @@ int main(int count, char **arguments)
         work(4 * ROUNDS);
         dispatched(4 * ROUNDS);
         spin(ROUNDS);
+    } else if (IS("brief-variant")) {
+        work(ROUNDS);
+        dispatched(1);
     } else if (IS("time-limit")) {
         for (double end = now() + 0.15; now() < end;)
             work(2000);

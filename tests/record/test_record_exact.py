@@ -103,6 +103,12 @@ def test_code_that_differs_under_valgrind_has_no_counts(workspace):
         assert "work" in output and "narrow_variant" not in output
 
 
+def test_a_variant_too_brief_to_be_sampled_has_no_counts_either(workspace):
+    record(workspace, "brief-variant")
+    names = workspace.functions("perf.data", "-e", "Ir")
+    assert "work" in names and "narrow_variant" not in names
+
+
 def test_samples_show_that_the_counted_run_took_another_path(workspace):
     record(workspace, "other-later")
     answer = workspace.json("loops", "work")

@@ -7,9 +7,8 @@
 // Valgrind also runs one thread at a time, so the counts of a spin loop mean nothing.
 #include "ingest/callgrind/agreement.h"
 
-#include "base/text.h"
-#include "code/flow/branch_probe.h"
 #include "ingest/callgrind/counts.h"
+#include "ingest/callgrind/variants.h"
 
 enum {
     STRAY_PERCENT = 1,      // of a function's samples may be at instructions without counts
@@ -30,7 +29,7 @@ struct check {
     uint32_t clock;             // the sampled event that tells the time, or NO_ID
     struct evidence *functions; // only the leaders have any
     bool *has_variants;         // for each image: some of its code depends on the processor
-    struct branch_probe probe;
+    struct variant_finder variants;
 };
 
 static struct evidence *evidence_at(const struct check *check, uint32_t location)
@@ -52,14 +51,6 @@ static uint32_t choose_event(const struct event_list *events, const struct event
             chosen = vector_index(events, event);
     }
     return chosen;
-}
-
-static bool is_pause(struct image *image, code_address address)
-{
-    uint16_t machine = image_architecture(image).machine;
-    struct bytes code = image_bytes(image, address);
-    return machine == EM_AARCH64 ? bytes_start_with(code, "\x3f\x20\x03\xd5") // yield
-                                 : machine == EM_X86_64 && bytes_start_with(code, "\xf3\x90");
 }
 
 static void gather(struct check *check)
@@ -94,29 +85,6 @@ static bool can_be_counted(const struct profile *profile, const struct function 
            !image_is_stub(image, function->symbol.start);
 }
 
-static bool depends_on_processor(struct check *check, const struct function *function)
-{
-    enum {
-        EVEX_PREFIX = 0x62,
-        WIDEST_VECTOR = 256 // that Valgrind runs
-    };
-    static const char *const libraries[] = {"libc.so", "libc-", "libm.so", "libm-", "ld-"};
-    struct image *image = profile_image(check->profile, function->image);
-    if (TEXT_FITS_ANY(path_base_name(image_origin(image)->path), text_starts_with, libraries))
-        return true;
-    bool is_x86 = image_architecture(image).machine == EM_X86_64;
-    struct instruction instruction;
-    for (code_address at = function->symbol.start;
-         at - function->symbol.start < function->symbol.size &&
-         branch_probe_read(&check->probe, image, at, &instruction);
-         at += instruction.length) {
-        if (instruction.vector_bits > WIDEST_VECTOR || is_pause(image, at) ||
-            (is_x86 && image_bytes(image, at).data[0] == EVEX_PREFIX))
-            return true;
-    }
-    return false;
-}
-
 static bool has_impossible_speed(const struct check *check, const struct evidence *evidence,
                                  struct cost all)
 {
@@ -147,7 +115,7 @@ static bool judge_functions(struct check *check)
         bool has_strays = 100 * evidence->strays > STRAY_PERCENT * evidence->time.samples;
         evidence->is_withheld =
             has_strays || evidence->spins || has_impossible_speed(check, evidence, all);
-        if (has_strays && depends_on_processor(check, function))
+        if (has_strays && may_run_otherwise(&check->variants, function))
             check->has_variants[function->image] = true;
         else if (has_strays)
             unexplained += evidence->strays;
@@ -155,7 +123,8 @@ static bool judge_functions(struct check *check)
     return unexplained >= ENOUGH_SAMPLES && 100 * unexplained > OTHER_WORK_PERCENT * countable;
 }
 
-// What ran in place of a variant has no samples, and was reached through a stub or a pointer.
+// A variant without samples may have run only under Valgrind. Where the samples show that an object
+// has variants, so may any function of it that was reached through a pointer.
 static void withhold_substitutes(struct check *check)
 {
     const struct profile *profile = check->profile;
@@ -163,12 +132,10 @@ static void withhold_substitutes(struct check *check)
         const struct location *from = &profile->locations.items[edge->from];
         const struct location *to = &profile->locations.items[edge->to];
         struct evidence *callee = evidence_at(check, edge->to);
-        struct instruction call;
-        if (check->has_variants[to->image] && !callee->time.samples && !callee->is_withheld &&
-            from->function != to->function &&
-            branch_probe_read(&check->probe, profile_image(profile, from->image), from->address,
-                              &call))
-            callee->is_withheld = !call.has_target || call.target != to->address;
+        if (!callee->time.samples && !callee->is_withheld && from->function != to->function)
+            callee->is_withheld = branch_is_indirect(edge->kind)
+                                      ? check->has_variants[to->image]
+                                      : leads_to_ifunc_variant(&check->variants, edge);
     }
 }
 
@@ -222,6 +189,7 @@ void withhold_contradicted_counts(struct profile *profile, const struct input *i
 {
     const struct event *counted = &profile->events->items[input->counts->events.items[0]];
     struct check check = {.profile = profile,
+                          .variants.profile = profile,
                           .clock = choose_event(profile->events, counted),
                           .functions = allocate(profile->functions.count, sizeof *check.functions),
                           .has_variants = allocate(profile->images->images.count, sizeof(bool))};
@@ -242,7 +210,7 @@ void withhold_contradicted_counts(struct profile *profile, const struct input *i
                   input_name(input));
     else if (profile->is_by_branch)
         note_withheld(&check, input);
-    branch_probe_deinit(&check.probe);
+    variant_finder_deinit(&check.variants);
     free(check.functions);
     free(check.has_variants);
 }
