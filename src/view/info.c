@@ -3,7 +3,10 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "query/groups.h"
+
+#include <math.h>
 
 static const char *seconds(struct page *page, uint64_t nanoseconds)
 {
@@ -25,6 +28,29 @@ static const char *format_span(struct page *page, uint64_t first, uint64_t last)
                         seconds(page, first), seconds(page, last));
 }
 
+static const char *caches_text(struct page *page, const struct machine *machine)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    for (size_t level = 0; level < CACHE_LEVELS; level++) {
+        if (machine->cache_sizes[level])
+            buffer_add_format(&text, "%sL%zu %s", text.count ? ", " : "", level + 1,
+                              size_text(&page->arena, machine->cache_sizes[level]));
+    }
+    return text.count ? arena_string(&page->arena, buffer_string(&text)) : NULL;
+}
+
+static void machine_columns(struct page *page, struct table *table, const struct machine *machine)
+{
+    text_column(table, NULL, "Caches", caches_text(page, machine));
+    number_column(table, "l1_size", NULL, count_unless_zero(machine->cache_sizes[0]));
+    number_column(table, "l2_size", NULL, count_unless_zero(machine->cache_sizes[1]));
+    number_column(table, "l3_size", NULL, count_unless_zero(machine->cache_sizes[2]));
+    number_column(table, "line_size", NULL, count_unless_zero(machine->line_size));
+    number_column(table, "vector_size", NULL, count_unless_zero(machine->vector_size));
+    real_column(table, "cycles_per_ns", NULL,
+                machine->cycles_per_ns > 0 ? machine->cycles_per_ns : NAN);
+}
+
 static void input_columns(struct page *page, struct table *table, const struct input *input,
                           bool shows_arguments)
 {
@@ -43,6 +69,7 @@ static void input_columns(struct page *page, struct table *table, const struct i
     text_column(table, "architecture", "Architecture",
                 architecture.machine ? architecture_name(architecture) : NULL);
     text_column(table, "processor", "Processor", input->processor);
+    machine_columns(page, table, &input->machine);
     text_column(table, NULL, "Time", last ? format_span(page, first, last) : NULL);
     count_column(table, "first_time", NULL, first);
     count_column(table, "last_time", NULL, last);

@@ -15,6 +15,12 @@ static inline bool row_limits_allow(struct row_limits limits, size_t rows_before
     return share >= limits.least_share && (!limits.most_rows || rows_before < limits.most_rows);
 }
 
+// For a number_column, where zero means that it is not known.
+static inline int64_t count_unless_zero(uint64_t count)
+{
+    return count ? (int64_t)MINIMUM(count, INT64_MAX) : NO_NUMBER;
+}
+
 // Tells readers what the limits left out of a table, if anything.
 void note_left_out(struct page *page, struct table *table, size_t count, const char *noun,
                    double share);

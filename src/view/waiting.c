@@ -89,11 +89,6 @@ static void judge_waiting(struct page *page, const struct selection *selection,
     }
 }
 
-static int64_t count_unless_zero(uint64_t count)
-{
-    return count ? (int64_t)MINIMUM(count, INT64_MAX) : NO_NUMBER;
-}
-
 void describe_times(struct page *page, const struct open_profile *open)
 {
     struct time_account account = account_for_time(open);

@@ -37,8 +37,7 @@ static void access_columns(struct table *table, const struct spot_access *access
     flag_column(table, "store", NULL, access->is_store);
     text_column(table, "pattern", NULL, access_pattern_name(access->pattern));
     number_column(table, "stride", NULL, access->has_stride ? access->stride : NO_NUMBER);
-    number_column(table, "span", NULL,
-                  access->span ? (int64_t)MINIMUM(access->span, INT64_MAX) : NO_NUMBER);
+    number_column(table, "span", NULL, count_unless_zero(access->span));
     count_column(table, "samples", NULL, access->samples);
 }
 
@@ -171,9 +170,21 @@ static void explain_spot(struct explaining *self, const struct spot *spot)
     code_notes_add_lines(&self->notes, image, spot->cost.samples);
 }
 
+// Waits are timed exactly. Where they are nearly all, it is no matter how rough the rest is.
+static void drop_note_on_few_samples(struct notes *notes, struct cost running, struct cost total)
+{
+    const double negligible_share = 0.1;
+    const struct note *few = notes_find(notes, NOTE_FEW_SAMPLES);
+    if (!few || cost_share(running, total) >= negligible_share)
+        return;
+    free(few->message);
+    vector_keep_if(note, notes, note != few);
+}
+
 static void add_notes(struct page *page, const struct open_profile *open,
                       const struct why_report *report)
 {
+    drop_note_on_few_samples(&page->notes, selection_total(&open->selection), report->total);
     bool is_archived = false;
     vector_each(input, &open->recording.inputs)
         is_archived |= (*input)->host.is_archived;

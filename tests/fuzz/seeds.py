@@ -198,6 +198,14 @@ def map_asm(_):
     yield jit.map_lines((0, 12, "shader")).encode() + ASM.encode()
 
 
+def remarks(_):
+    yield b"k.c:8:3: missed: couldn't vectorize loop\nk.c:9:1: missed: not vectorized: a call.\n"
+    document = "--- !{}\nPass: loop-vectorize\nName: {}\nDebugLoc: {}\nArgs:\n  - String: {}\n...\n"
+    place = "{ File: 'a b/k.c',\n  Line: 8, Column: 3 }"
+    reason = document.format("Analysis", "Bounds", place, "'it''s unknown'")
+    yield (reason + document.format("Missed", "MissedDetails", place, '"a \\"b"')).encode()
+
+
 def kallsyms(_):
     yield KALLSYMS
     yield b"".join(reversed(KALLSYMS.splitlines(keepends=True)))
