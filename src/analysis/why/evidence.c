@@ -1,0 +1,141 @@
+#include "analysis/why/evidence.h"
+
+#include "analysis/why/access_patterns.h"
+#include "analysis/why/observations.h"
+#include "analysis/why/passes.h"
+#include "code/values/loop_counter.h"
+#include "query/positions.h"
+
+#include <math.h>
+
+enum {
+    RARE_BLOCK = 200,      // it has this many times fewer samples than the spot
+    FEWEST_FULL_TRIPS = 10 // with fewer, what unrolling leaves over would matter
+};
+
+struct source_position evidence_position(const struct evidence *evidence, uint32_t instruction)
+{
+    return users_position(debug_info_location(
+        evidence->analysis->image, evidence_instruction(evidence, instruction)->address));
+}
+
+static uint64_t samples_at(const struct function_analysis *analysis, uint32_t instruction)
+{
+    return analysis_costs(analysis, instruction)->samples;
+}
+
+static uint64_t block_samples(const struct function_analysis *analysis, uint32_t id)
+{
+    const struct flow_block *block = &analysis->graph.blocks.items[id];
+    uint64_t samples = 0;
+    for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++)
+        samples += samples_at(analysis, i);
+    return samples;
+}
+
+// A comparison and the branch after it are one operation, and only the first can be slow.
+static uint32_t slow_part(const struct flow_graph *graph, uint32_t block)
+{
+    uint32_t last = flow_block_last(&graph->blocks.items[block]);
+    const struct instruction *code = graph->instructions.items;
+    return code[last].flow == FLOW_CONDITIONAL && graph->blocks.items[block].instruction_count > 1
+               ? last - 1
+               : last;
+}
+
+// The samples at the start of a block go to the end of its busiest predecessor.
+static void undo_skid(struct evidence *evidence, const uint64_t *of_block)
+{
+    const struct function_analysis *analysis = evidence->analysis;
+    const struct flow_graph *graph = &analysis->graph;
+    bool is_precise = analysis->analyser->selection->series.items[0].event->is_precise;
+    SCOPED_FREE uint32_t *before = allocate_ids(graph->blocks.count);
+    vector_each(edge, &graph->edges) {
+        if (before[edge->to] == NO_ID || of_block[edge->from] > of_block[before[edge->to]])
+            before[edge->to] = edge->from;
+    }
+    for (uint32_t i = 0; i < graph->instructions.count; i++) {
+        uint32_t block = graph->steps[i].block, slow = i;
+        if (!is_precise && i != graph->blocks.items[block].first_instruction)
+            slow = i - 1;
+        else if (!is_precise && before[block] != NO_ID)
+            slow = slow_part(graph, before[block]);
+        evidence->waited[slow] += samples_at(analysis, i);
+    }
+}
+
+void evidence_weigh(struct evidence *evidence)
+{
+    const struct function_analysis *analysis = evidence->analysis;
+    const struct flow_graph *graph = &analysis->graph;
+    evidence->progress = (struct progress){.trips = NAN, .typical_trips = NAN, .nanoseconds = NAN};
+    evidence->waited = allocate(graph->instructions.count, sizeof *evidence->waited);
+    SCOPED_FREE uint64_t *of_block = allocate(graph->blocks.count, sizeof *of_block);
+    for (uint32_t id = 0; id < graph->blocks.count; id++) {
+        of_block[id] = block_samples(analysis, id);
+        if (spot_loop_of(evidence->function, analysis->loops.innermost[id]) == evidence->loop_id)
+            evidence->own_samples += of_block[id];
+    }
+    undo_skid(evidence, of_block);
+
+    SCOPED_FREE bool *leads_outside = allocate(graph->blocks.count, sizeof *leads_outside);
+    vector_each(outside, &evidence->attributed->outside)
+        leads_outside[graph->steps[outside->key.instruction].block] = true;
+    SCOPED_DIGRAPH struct digraph digraph;
+    flow_digraph_init(&digraph, graph, flow_entry_block(graph));
+    vector_each(block, &graph->blocks) {
+        uint32_t id = vector_index(&graph->blocks, block);
+        if (spot_loop_of(evidence->function, analysis->loops.innermost[id]) != evidence->loop_id)
+            continue;
+        // A block that ran can still have no samples.
+        bool is_always = evidence->loop &&
+                         runs_every_iteration(&digraph, &analysis->loops, evidence->loop_id, id);
+        uint64_t samples = of_block[id] + evidence->waited[slow_part(graph, id)];
+        if (!is_always && !leads_outside[id] && samples * RARE_BLOCK <= evidence->own_samples)
+            continue;
+        evidence->path_length += block->instruction_count * (is_always ? 1 : 0.5);
+        for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++)
+            vector_push(&evidence->instructions, i);
+    }
+}
+
+static void report_progress(const struct evidence *evidence)
+{
+    struct spot *spot = evidence->spot;
+    const struct progress *progress = &evidence->progress;
+    if (!spot->unrolling)
+        return;
+    if (spot->unrolling == 1 || progress->trips >= FEWEST_FULL_TRIPS)
+        spot->trips = progress->trips * spot->unrolling;
+    spot->ns_per_iteration = progress->nanoseconds / spot->unrolling;
+}
+
+void evidence_measure(struct evidence *evidence, const struct value_graph *values,
+                      struct access_names *names)
+{
+    evidence->values = values;
+    evidence->names = names;
+    loop_values_init(&evidence->evolution, values, evidence->loop_id);
+    evaluator_init(&evidence->evaluator, values);
+    choose_moments(evidence);
+    find_carried_chains(&evidence->evolution, &evidence->chains);
+    if (evidence->loop)
+        measure_progress(evidence);
+    measure_accesses(evidence);
+    report_progress(evidence);
+}
+
+void evidence_deinit(struct evidence *evidence)
+{
+    vector_deinit(&evidence->instructions);
+    free(evidence->waited);
+    loop_values_deinit(&evidence->evolution);
+    evaluator_deinit(&evidence->evaluator);
+    vector_deinit(&evidence->moments);
+    chain_list_deinit(&evidence->chains);
+    vector_each(access, &evidence->accesses) {
+        vector_deinit(&access->copies);
+        vector_deinit(&access->addresses);
+    }
+    vector_deinit(&evidence->accesses);
+}

@@ -1,0 +1,134 @@
+// Loops that are slow for how they are written, when nothing else holds them back.
+#include "analysis/why/findings/finding.h"
+#include "analysis/why/passes.h"
+
+#include <math.h>
+
+static const struct cause short_loop = {"short-loop", "Short loop"},
+                          scalar_loop = {"not-vectorised", "Not vectorised"};
+
+enum {
+    MOST_SHORT_TRIPS = 8,
+    FEWEST_VECTOR_TRIPS = 24
+};
+
+static const double explained_share = 0.5;
+
+void find_short_loop(struct evidence *evidence)
+{
+    const struct loop_report *loop = evidence->loop;
+    double trips = evidence->progress.typical_trips * evidence->spot->unrolling;
+    if (!loop || loop->loop->inner_count || loop->body.calls || evidence->spot->findings.count ||
+        !(trips >= 1 && trips <= MOST_SHORT_TRIPS) || evidence->progress.has_early_exit ||
+        measured_cycles(evidence) > 4 * expected_cycles(evidence) ||
+        !is_weighty(evidence, evidence->own_samples, 0.5))
+        return;
+    uint32_t header = evidence->analysis->graph.blocks.items[loop->loop->header].first_instruction;
+    struct finding *finding =
+        add_finding(evidence, &short_loop, header, part_of_spot(evidence, explained_share));
+    finding->position = evidence->spot->position;
+    finding->message =
+        say(evidence,
+            "a pass has %s%s iteration%s, too few to pay for entering and leaving the loop or to "
+            "fill a vector.",
+            evidence->progress.trips_vary || isnan(evidence->progress.trips) ? "about " : "only ",
+            amount_text(evidence->arena, trips), trips == 1 ? "" : "s");
+    finding->remedy =
+        say(evidence, "make the count a constant that the compiler can see%s.",
+            loop->loop->parent == NO_ID ? ", or give the loop more work for each call"
+                                        : say(evidence, ", or merge or swap it with %s",
+                                              outer_loop_text(evidence, loop->loop->parent)));
+}
+
+// What vectors can carry from one iteration to the next: a sum or the like, of whole numbers.
+static bool has_only_reductions(const struct evidence *evidence)
+{
+    const uint32_t simple = 1U << OPERATION_COPY | 1U << OPERATION_EXTEND_SIGN;
+    vector_each(chain, &evidence->chains) {
+        uint32_t operations = chain->operations & ~simple & ~(1U << OPERATION_SUBTRACT);
+        if (chain->has_load || (operations & (operations - 1)) ||
+            operations == 1U << OPERATION_MULTIPLY)
+            return false;
+    }
+    return true;
+}
+
+// The costliest of those that take one element after another, if all others do or stay in place.
+static const struct measured_access *consecutive_access(const struct evidence *evidence)
+{
+    const struct measured_access *costliest = NULL;
+    vector_each(access, &evidence->accesses) {
+        if (access->evolution == EVOLUTION_INVARIANT)
+            continue;
+        if (!access->has_step || access->used < llabs(access->step))
+            return NULL;
+        costliest = costliest ? costliest : access;
+    }
+    return costliest;
+}
+
+static const char *vector_remedy(const struct evidence *evidence)
+{
+    const struct measured_access *reloaded = NULL;
+    bool stores = false, is_conditional = false, has_float_chain = false;
+    vector_each(access, &evidence->accesses) {
+        stores |= access->facts.is_store;
+        if (!reloaded && access->evolution == EVOLUTION_INVARIANT && access->is_load &&
+            !evidence->values->operands[access->copies.items[0]].memory.is_relative &&
+            !evidence->values->instructions[access->copies.items[0]].uses_slot)
+            reloaded = access;
+        is_conditional |=
+            access->facts.is_store &&
+            !runs_every_iteration(&evidence->values->digraph, &evidence->analysis->loops,
+                                  evidence->loop_id,
+                                  evidence->analysis->graph.steps[access->copies.items[0]].block);
+    }
+    vector_each(chain, &evidence->chains) {
+        vector_each(step, &chain->steps)
+            has_float_chain |=
+                evidence_instruction(evidence, value_at(evidence->values, *step)->instruction)
+                    ->traits &
+                TRAIT_FLOAT;
+    }
+    if (evidence->progress.has_early_exit)
+        return "take the early exit out of the loop: work through a block of elements, and test "
+               "once after each block.";
+    if (reloaded && stores)
+        return say(evidence,
+                   "read %s into a local variable before the loop, since its stores may alias that "
+                   "and force it to be loaded again. Then build with -O3.",
+                   reloaded->facts.name ? reloaded->facts.name : "what does not change");
+    if (has_float_chain)
+        return "allow the compiler to reorder the floating-point arithmetic (-O3 with -ffast-math, "
+               "or a reduction in `#pragma omp simd`).";
+    if (is_conditional || evidence->path_length < evidence->loop->loop->own.instructions)
+        return "replace the branch in the loop by a selection that always stores, and build with "
+               "-O3.";
+    return "build with -O3, and mark pointers that do not overlap as restrict. The compiler says "
+           "what still stops it with -fopt-info-vec-missed (gcc) or -Rpass-analysis=loop-vectorize "
+           "(clang).";
+}
+
+void find_scalar_loop(struct evidence *evidence)
+{
+    const struct loop_report *loop = evidence->loop;
+    if (!loop || loop->loop->inner_count || loop->body.calls || loop->body.atomics ||
+        loop->vector_bits || evidence->spot->findings.count ||
+        !is_weighty(evidence, evidence->own_samples, 0.7) || !has_only_reductions(evidence))
+        return;
+    const struct measured_access *access = consecutive_access(evidence);
+    double trips = evidence->progress.typical_trips * MAXIMUM(evidence->spot->unrolling, 1);
+    bool is_plain = loop->loop->blocks.count == 1 && !evidence->progress.has_early_exit;
+    if (!access || trips < FEWEST_VECTOR_TRIPS || (isnan(trips) && !is_plain) ||
+        measured_cycles(evidence) > 3 * expected_cycles(evidence))
+        return;
+    uint32_t width = MAXIMUM(evidence->machine->vector_size, 16);
+    struct finding *finding = add_finding(evidence, &scalar_loop, access->copies.items[0],
+                                          part_of_spot(evidence, explained_share));
+    finding->position = evidence->spot->position;
+    finding->message = say(
+        evidence, "the loop works on %s one element at a time, and a vector would hold %u of them.",
+        access->facts.name ? access->facts.name : "consecutive data",
+        MAXIMUM(width / access->size, 2));
+    finding->remedy = vector_remedy(evidence);
+}

@@ -1,0 +1,166 @@
+// Cost that a spot leads to in libraries and in the kernel.
+#include "analysis/why/findings/finding.h"
+#include "base/text.h"
+#include "code/names/short_name.h"
+#include "query/positions.h"
+
+enum {
+    NAME_WIDTH = 48
+};
+
+static const struct cause page_faults = {"page-faults", "Page faults"},
+                          repeated_call = {"repeated-call", "Repeated call"};
+
+// All that some instructions led to, and the one that led to the most of it.
+struct outside_sum {
+    uint64_t samples, of_kind[OUTSIDE_KINDS];
+    struct outside_key worst;
+    uint64_t worst_samples;
+};
+
+static int compare_keys(struct outside_key a, struct outside_key b)
+{
+    return a.instruction != b.instruction ? COMPARE(a.instruction, b.instruction)
+           : a.entered != b.entered       ? COMPARE(a.entered, b.entered)
+                                          : COMPARE(a.is_indirect, b.is_indirect);
+}
+
+static void add_to(struct outside_sum *sum, const struct outside_cost *cost, uint64_t samples)
+{
+    sum->samples += samples;
+    for (int kind = 0; kind < OUTSIDE_KINDS; kind++)
+        sum->of_kind[kind] += cost->of_kind[kind];
+    if (samples > sum->worst_samples ||
+        (samples == sum->worst_samples && compare_keys(cost->key, sum->worst) < 0)) {
+        sum->worst = cost->key;
+        sum->worst_samples = samples;
+    }
+}
+
+// By the name that the call uses: `strlen`, and not the `__strlen_avx2` that it reaches.
+static const char *callee_name(const struct evidence *evidence, struct outside_key call)
+{
+    const struct profile *profile = evidence->analysis->analyser->selection->profile;
+    const struct instruction *instruction = evidence_instruction(evidence, call.instruction);
+    struct symbol symbol = {0};
+    if (!call.is_indirect && (instruction->has_target || instruction->has_reference) &&
+        image_find_name(evidence->analysis->image,
+                        instruction->has_target ? instruction->target : instruction->reference,
+                        &symbol) &&
+        symbol.raw_name && symbol.raw_name[0] != '*' && strchr(symbol.raw_name, '@')) {
+        const char *raw =
+            arena_copy(evidence->arena, symbol.raw_name, strcspn(symbol.raw_name, "@"));
+        return shorten_name(readable_name(raw, profile->strings), NAME_WIDTH, evidence->arena);
+    }
+    const char *name = call.entered == NO_ID ? NULL : profile_function_name(profile, call.entered);
+    return name ? shorten_name(name, NAME_WIDTH, evidence->arena) : NULL;
+}
+
+void find_page_faults(struct evidence *evidence)
+{
+    struct outside_sum sum = {0};
+    vector_each(cost, &evidence->attributed->outside)
+        add_to(&sum, cost, cost->of_kind[OUTSIDE_FAULT]);
+    if (!is_weighty(evidence, sum.samples, 0.3))
+        return;
+    const char *what = sum.worst.entered == NO_ID ? NULL : callee_name(evidence, sum.worst);
+    vector_each(access, &evidence->accesses) {
+        if (!what && vector_contains(&access->copies, sum.worst.instruction))
+            what = access_subject(evidence, access);
+    }
+    struct finding *finding =
+        add_finding(evidence, &page_faults, sum.worst.instruction, sum.samples);
+    finding->message = say(evidence,
+                           "%s touches memory for the first time, and the kernel spends %d%% of "
+                           "the cost on providing the pages.",
+                           what ? what : "this code", percent_of_spot(evidence, sum.samples));
+    finding->remedy =
+        "keep the memory and use it again, in place of giving it back and asking anew. If it is "
+        "needed only once, ask for huge pages (madvise with MADV_HUGEPAGE).";
+}
+
+// The result of these depends on nothing but their arguments, and what those point at.
+static bool is_pure(const char *name)
+{
+    static const char *const names[] = {"strlen", "strnlen", "wcslen", "strcmp", "strchr", "strstr",
+                                        "getenv", "atoi",    "pow",    "powf",   "exp",    "expf",
+                                        "log",    "logf",    "sin",    "sinf",   "cos",    "cosf"};
+    return TEXT_FITS_ANY(name, text_equals, names);
+}
+
+// Going by the registers for arguments that the code sets just before the call.
+static bool has_invariant_arguments(const struct evidence *evidence, uint32_t call)
+{
+    const uint64_t arguments = register_bit(REGISTER_RDI) | register_bit(REGISTER_RSI) |
+                               register_bit(FIRST_VECTOR_REGISTER) |
+                               register_bit(FIRST_VECTOR_REGISTER + 1);
+    const struct flow_graph *graph = &evidence->analysis->graph;
+    uint64_t seen = 0;
+    for (uint32_t i = call; evidence->values && i-- > 0 &&
+                            graph->steps[i].block == graph->steps[call].block &&
+                            graph->instructions.items[i].flow != FLOW_CALL;) {
+        uint64_t written = evidence->values->operands[i].writes & arguments & ~seen;
+        if (written &&
+            evolution_of(&evidence->evolution, evidence->values->instructions[i].result) !=
+                EVOLUTION_INVARIANT)
+            return false;
+        seen |= written;
+    }
+    return seen;
+}
+
+static void word_call(struct evidence *evidence, const struct outside_sum *sum,
+                      struct finding *finding)
+{
+    const char *name = callee_name(evidence, sum->worst), *detail = "";
+    finding->remedy = "call it less often: move it out of the loop, remember its results, or do "
+                      "the simple cases in line.";
+    if (name && is_pure(name) && !sum->worst.is_indirect &&
+        has_invariant_arguments(evidence, sum->worst.instruction)) {
+        detail = " Its arguments are the same each time.";
+        finding->remedy = say(
+            evidence, "call %s once before the loop, unless the loop changes its result.", name);
+    } else if (2 * sum->of_kind[OUTSIDE_KERNEL] >= sum->samples) {
+        detail = " Most of that is in the kernel.";
+        finding->remedy =
+            "enter the kernel less often: gather the work in a buffer, and pass on much at a time.";
+    } else if (4 * sum->of_kind[OUTSIDE_ALLOCATION] >= sum->samples) {
+        detail = say(evidence, " Allocating and freeing memory is %d%%.",
+                     percent_of_spot(evidence, sum->of_kind[OUTSIDE_ALLOCATION]));
+        finding->remedy =
+            "allocate once, outside the loop, and use the memory again. Look for copies that could "
+            "be references, and for containers that could reserve their size.";
+    }
+    bool has_others = sum->worst_samples < sum->samples * 9 / 10;
+    finding->message =
+        say(evidence, "%d%% of the cost is in %s%s, which the loop calls%s.%s",
+            percent_of_spot(evidence, sum->samples), name ? name : "a library function",
+            has_others ? " and other library functions" : "",
+            sum->worst.is_indirect ? " through another function" : "", detail);
+}
+
+void find_repeated_call(struct evidence *evidence)
+{
+    struct outside_sum sum = {0};
+    vector_each(cost, &evidence->attributed->outside) {
+        enum flow flow = evidence_instruction(evidence, cost->key.instruction)->flow;
+        if (flow == FLOW_CALL || flow == FLOW_SYSTEM_CALL || cost->key.entered != NO_ID)
+            add_to(&sum, cost, cost->samples - cost->of_kind[OUTSIDE_FAULT]);
+    }
+    if (!evidence->loop || !is_weighty(evidence, sum.samples, 0.4))
+        return;
+    if (10 * sum.of_kind[OUTSIDE_LOCK_WAIT] < sum.samples) {
+        word_call(evidence, &sum,
+                  add_finding(evidence, &repeated_call, sum.worst.instruction, sum.samples));
+        return;
+    }
+    struct finding *finding =
+        add_finding(evidence, &contention_cause, sum.worst.instruction, sum.samples);
+    finding->message = say(evidence,
+                           "%d%% of the cost is in taking and releasing a lock, and %d%% on the "
+                           "path for when another thread has it.",
+                           percent_of_spot(evidence, sum.samples),
+                           percent_of_spot(evidence, sum.of_kind[OUTSIDE_LOCK_WAIT]));
+    finding->remedy = "give each thread data of its own and combine it afterwards, split the lock, "
+                      "or do more work each time that it is held.";
+}

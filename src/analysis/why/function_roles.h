@@ -1,0 +1,24 @@
+// Whose code each function is, and what its name says that it does.
+#pragma once
+
+#include "analysis/why/attribution.h"
+
+struct function_role {
+    bool is_known, is_kernel;
+    bool is_outside;  // its cost is its caller's to mend
+    bool is_standard; // of a standard library, but compiled into the program, as std::sort is
+    enum outside_work work;
+};
+
+// One role for each function, which is worked out when it is first asked for.
+struct function_roles {
+    const struct profile *profile;
+    struct function_role *roles;
+};
+
+void function_roles_init(struct function_roles *roles, const struct profile *profile,
+                         const id_list *own);
+void function_roles_deinit(struct function_roles *roles);
+
+// Of the function that holds a location.
+struct function_role role_at(struct function_roles *roles, uint32_t location);

@@ -1,0 +1,211 @@
+#include "analysis/why/unrolling.h"
+
+#include "analysis/why/observations.h"
+
+enum {
+    MOST_MOVING = 96, // accesses; the others of a larger loop go unmeasured
+    STENCIL_REACH = 4 // steps
+};
+
+static uint32_t address_of(const struct evidence *evidence, uint32_t instruction)
+{
+    return evidence->values->instructions[instruction].address;
+}
+
+static const struct memory_operand *memory_of(const struct evidence *evidence, uint32_t instruction)
+{
+    return &evidence->values->operands[instruction].memory;
+}
+
+static void find_stream(struct evidence *evidence, moving_list *moving,
+                        struct moving_access *access)
+{
+    access->stream = vector_index(moving, access);
+    for (const struct moving_access *other = moving->items; other < access; other++) {
+        int64_t offset = 0;
+        if (other->stream == vector_index(moving, other) && other->step == access->step &&
+            usual_distance(evidence, address_of(evidence, access->instruction),
+                           address_of(evidence, other->instruction), &offset) &&
+            offset != INT64_MIN && llabs(offset) / STENCIL_REACH < llabs(access->step)) {
+            access->stream = other->stream;
+            access->offset = offset;
+            return;
+        }
+    }
+}
+
+void find_moving_accesses(struct evidence *evidence, moving_list *moving)
+{
+    vector_each(instruction, &evidence->instructions) {
+        uint32_t address = address_of(evidence, *instruction);
+        int64_t step = 0;
+        if (moving->count < MOST_MOVING &&
+            evolution_of(&evidence->evolution, address) == EVOLUTION_AFFINE &&
+            usual_step(evidence, &evidence->evolution, address, &step) && step &&
+            step > -INT32_MAX && step < INT32_MAX)
+            find_stream(evidence, moving,
+                        vector_push(moving, (struct moving_access){*instruction, step}));
+    }
+}
+
+static struct debug_location location_of(const struct evidence *evidence, uint32_t instruction)
+{
+    return debug_info_location(evidence->analysis->image,
+                               evidence_instruction(evidence, instruction)->address);
+}
+
+bool have_same_source(const struct evidence *evidence, uint32_t a, uint32_t b)
+{
+    struct debug_location first = location_of(evidence, a), second = location_of(evidence, b);
+    return first.position.line && first.position.line == second.position.line &&
+           first.position.column == second.position.column && first.scope == second.scope;
+}
+
+static uint32_t greatest_common_divisor(uint64_t a, uint64_t b)
+{
+    return b ? greatest_common_divisor(b, a % b) : a;
+}
+
+static int64_t residue(const struct moving_access *access, int64_t shift)
+{
+    int64_t length = llabs(access->step);
+    return ((access->offset + shift) % length + length) % length;
+}
+
+// Those of a stream that go the same way as `access`, one for each place within the step.
+static void list_alike(const struct evidence *evidence, const moving_list *moving,
+                       const struct moving_access *access, bool wants_same_source,
+                       moving_list *alike)
+{
+    const struct memory_operand *memory = memory_of(evidence, access->instruction);
+    vector_each(other, moving) {
+        bool is_wanted =
+            other->stream == access->stream &&
+            memory_of(evidence, other->instruction)->is_written == memory->is_written &&
+            memory_of(evidence, other->instruction)->size == memory->size &&
+            (!wants_same_source ||
+             have_same_source(evidence, other->instruction, access->instruction));
+        vector_each(listed, alike)
+            is_wanted &= residue(listed, 0) != residue(other, 0);
+        if (is_wanted)
+            vector_push(alike, *other);
+    }
+}
+
+static bool repeats(const moving_list *alike, uint32_t times)
+{
+    int64_t length = llabs(alike->items[0].step);
+    bool all_have_next = length % times == 0;
+    vector_each(access, alike) {
+        bool has_next = false;
+        vector_each(other, alike)
+            has_next |= residue(access, length / times) == residue(other, 0);
+        all_have_next &= has_next;
+    }
+    return all_have_next;
+}
+
+// Copies lie evenly within the step: with a step of 32, at 0, 8, 16 and 24. So do the fields of a
+// struct, but those come from different places in the source. The first copy may seem to as well,
+// if it alone is a plain load.
+static uint32_t count_copies(const struct evidence *evidence, const moving_list *moving,
+                             const struct moving_access *access)
+{
+    SCOPED_VECTOR moving_list alike = {0};
+    list_alike(evidence, moving, access, false, &alike);
+    size_t most = location_of(evidence, access->instruction).position.file ? 1 : alike.count;
+    for (size_t i = 0; most < alike.count && i < alike.count; i++) {
+        SCOPED_VECTOR moving_list same = {0};
+        list_alike(evidence, moving, &alike.items[i], true, &same);
+        most = MAXIMUM(most, same.count + (same.count > 2));
+    }
+    uint32_t copies = MINIMUM(most, alike.count);
+    while (!repeats(&alike, copies))
+        copies--;
+    return copies;
+}
+
+static bool computes_on_vectors(const struct instruction *instruction)
+{
+    return instruction->vector_bits && instruction->element_bits &&
+           !(instruction->traits & TRAIT_ONLY_MOVES);
+}
+
+// A plain vector move does not say what its elements are, but what uses or made the vector does.
+static uint32_t element_size_by_use(const struct evidence *evidence, uint32_t instruction)
+{
+    const struct instruction_values *values = &evidence->values->instructions[instruction];
+    vector_each(id, &evidence->evolution.made) {
+        const struct value *value = value_at(evidence->values, *id);
+        bool is_related = *id == values->stored;
+        for (uint32_t i = 0; i < value->input_count; i++)
+            is_related |= values->loaded && value->inputs[i] == values->loaded;
+        if (is_related && value->kind == VALUE_RESULT &&
+            computes_on_vectors(evidence_instruction(evidence, value->instruction)))
+            return evidence_instruction(evidence, value->instruction)->element_bits / 8;
+    }
+    return 0;
+}
+
+// Zero if unknown.
+static uint32_t count_lanes(const struct evidence *evidence, uint32_t instruction)
+{
+    const struct instruction *code = evidence_instruction(evidence, instruction);
+    uint32_t size = memory_of(evidence, instruction)->size;
+    uint32_t element = access_name_of(evidence->names, instruction).size;
+    bool is_vector = code->vector_bits || code->part_bits;
+    if (!is_vector || (!evidence->loop->vector_bits && size < 16) || element >= size)
+        return 1;
+    if (!element && computes_on_vectors(code))
+        return size * 8 == code->element_bits ? 1 : code->vector_bits / code->element_bits;
+    element = element ? element : element_size_by_use(evidence, instruction);
+    return element ? MAXIMUM(size / element, 1) : size < 16;
+}
+
+// Without moving accesses, a counter that goes up by four beside four copies of one operation.
+static uint32_t unrolling_by_counter(struct evidence *evidence)
+{
+    const struct loop_values *loop = &evidence->evolution;
+    uint32_t steps = 0, costliest = NO_ID, copies = 0;
+    vector_each(id, &loop->made) {
+        struct linear step;
+        if (is_carried(loop, *id) && carried_step(loop, *id, &step) && !step.count)
+            steps = greatest_common_divisor(steps, step.constant < 0 ? -(uint64_t)step.constant
+                                                                     : (uint64_t)step.constant);
+    }
+    vector_each(instruction, &evidence->instructions) {
+        if (costliest == NO_ID || evidence->waited[*instruction] > evidence->waited[costliest])
+            costliest = *instruction;
+    }
+    if (steps <= 1 || costliest == NO_ID)
+        return 1;
+    vector_each(instruction, &evidence->instructions)
+        copies += evidence->values->operands[*instruction].operation ==
+                      evidence->values->operands[costliest].operation &&
+                  have_same_source(evidence, *instruction, costliest);
+    return copies ? greatest_common_divisor(steps, copies) : 0;
+}
+
+void find_unrolling(struct evidence *evidence, const moving_list *moving)
+{
+    struct spot *spot = evidence->spot;
+    uint32_t unrolling = 0;
+    bool has_lanes = false;
+    vector_each(access, moving) {
+        uint32_t lanes = count_lanes(evidence, access->instruction);
+        uint32_t count = lanes * count_copies(evidence, moving, access);
+        // The lanes may be the fields of one element.
+        uint32_t element = access_name_of(evidence->names, access->instruction).holder_size;
+        if (count && element && access->step % element == 0)
+            count = greatest_common_divisor(count, llabs(access->step) / element);
+        unrolling = greatest_common_divisor(unrolling, count);
+        spot->lanes = MAXIMUM(spot->lanes, lanes);
+        has_lanes |= lanes > 1;
+    }
+    if (!moving->count && !evidence->loop->vector_bits)
+        unrolling = unrolling_by_counter(evidence);
+    vector_each(access, moving)
+        unrolling = unrolling && access->step % unrolling == 0 ? unrolling : 0;
+    spot->unrolling = unrolling;
+    spot->lanes = has_lanes && unrolling ? MINIMUM(spot->lanes, unrolling) : 1;
+}
