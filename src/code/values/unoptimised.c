@@ -72,7 +72,7 @@ static bool carries_registers(const struct value_graph *graph)
     return false;
 }
 
-double unoptimised_stack_share(const struct value_graph *graph)
+struct stack_use stack_use_of(const struct value_graph *graph)
 {
     size_t count = graph->flow->instructions.count, on_stack = 0, reloaded = 0;
     SCOPED_VECTOR stack_slot_list slots = {0};
@@ -85,9 +85,11 @@ double unoptimised_stack_share(const struct value_graph *graph)
         mark_needless_loads(graph, &slots, block, is_reloaded);
     for (size_t slot = 0; slot < slots.count; slot++)
         reloaded += is_reloaded[slot];
-    double share = (double)on_stack / (double)count;
-    return share >= least_share && slots.count >= FEWEST_SLOTS && reloaded > 0 &&
-                   !uses_saved_registers(graph) && !carries_registers(graph)
-               ? share
-               : 0;
+    struct stack_use use = {(double)on_stack / (double)count};
+    use.could_be_unoptimised = use.share >= least_share / 2 && !carries_registers(graph);
+    // Without a loop, one reload may be a volatile variable or a change of type through memory.
+    use.is_unoptimised = use.could_be_unoptimised && use.share >= least_share &&
+                         slots.count >= FEWEST_SLOTS && !uses_saved_registers(graph) &&
+                         reloaded >= (graph->forest->loops.count ? 1 : 2);
+    return use;
 }

@@ -3,6 +3,10 @@
 
 #include "code/values/value_graph.h"
 
-// The share of a function's instructions that read or write its own variables on the stack, if it
-// is plainly unoptimised; otherwise zero.
-double unoptimised_stack_share(const struct value_graph *graph);
+struct stack_use {
+    double share;              // of the instructions, which read or write variables on the stack
+    bool could_be_unoptimised; // nothing in it needs an optimiser
+    bool is_unoptimised;       // and it does what no optimiser would
+};
+
+struct stack_use stack_use_of(const struct value_graph *graph);
