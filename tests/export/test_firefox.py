@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import re
 import uuid
 from collections import Counter, namedtuple
 from itertools import accumulate
@@ -133,20 +134,24 @@ def test_every_sample_keeps_its_thread_time_weight_and_stack(workspace, trio):
 
 
 def test_lines_and_addresses_are_those_of_binutils(workspace):
-    program = workspace.compile("two_jobs.c", flags=["-fno-omit-frame-pointer", "-no-pie"])
-    workspace.record(program, options=["-g"])
+    program = workspace.compile("two_jobs.c", flags=["-no-pie"])
+    data = recording_of(program, {})
+    addresses = []
+    for name in ("tuned", "main"):
+        listing = workspace.run("objdump", f"--disassemble={name}", program).stdout
+        addresses += [int(text, 16) for text in re.findall(r"^ +(\w+):.*\t.*\t", listing, re.M)]
+    base = data.load(program)
+    for address in addresses:
+        data.sample(base + address)
+    data.write(workspace / "perf.data")
     profile = Profile(workspace)
-    innermost = profile.weigh(lambda sample: names(sample)[-1])
     ours = counts(workspace.report("perf.data", "-s", "inline")["rows"], "inline")
-    assert innermost["work_for"] == ours.get("work_for", 0) and innermost.total() == sum(
-        ours.values()
-    )
+    assert profile.weigh(lambda sample: names(sample)[-1]) == ours and ours["work_for"]
 
-    frames = [sample.frames[-1] for sample in profile.samples]
-    frames = {f["address"]: f for f in frames if f["lib"] and f["lib"]["name"] == "two_jobs"}
-    assert frames
-    for address, frame in frames.items():
-        command = "addr2line", "-fie", program, hex(0x400000 + address)
+    for address, sample in zip(addresses, profile.samples, strict=True):
+        frame = sample.frames[-1]
+        assert frame["address"] == address - 0x400000
+        command = "addr2line", "-fie", program, hex(address)
         scopes = workspace.run(*command).stdout.splitlines()
         position = f"{frame['func']['source']['filename']}:{frame['line']}"
         assert (frame["func"]["name"], position) == (scopes[0], scopes[1].split()[0])

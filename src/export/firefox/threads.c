@@ -1,6 +1,7 @@
 #include "export/firefox/threads.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "format/wait.h"
 
 #include <inttypes.h>
@@ -59,7 +60,10 @@ static void add_sample(struct firefox_threads *threads, const struct streamed_sa
         thread->first = time;
     threads->sample_count++;
     thread->last = time;
-    thread->name = sample->thread_name;
+    // A name that was made up for a thread ends with the stream.
+    if (text_compare(thread->name, sample->thread_name) != 0)
+        thread->name =
+            string_pool_add_string(threads->tables->profile->strings, sample->thread_name);
 }
 
 static bool add_samples(struct stream_reader *reader, const struct streamed_sample *const *samples,
