@@ -1,6 +1,6 @@
 #include "export/html/tracks.h"
 
-#include "base/sort.h"
+#include "base/text.h"
 #include "ingest/stream.h"
 
 enum {
@@ -16,7 +16,7 @@ struct thread {
     struct thread_key {
         int32_t pid, tid;
     } key;
-    const char *name; // its last
+    const char *name; // its last, pooled
     struct cost cost; // in the first measure
     uint32_t track;
 };
@@ -96,7 +96,9 @@ static void add_sample(struct reading *reading, const struct streamed_sample *sa
         return;
     struct thread *thread =
         map_entry(&reading->threads, (struct thread_key){sample->pid, sample->tid});
-    thread->name = sample->thread_name ? sample->thread_name : "[unknown]";
+    const char *name = sample->thread_name ? sample->thread_name : "[unknown]";
+    if (text_compare(thread->name, name) != 0)
+        thread->name = string_pool_add_string(reading->stacks->selection->profile->strings, name);
     struct cost cost = {1, sample->period};
     if (measure == MEASURE_FIRST)
         cost_add(&thread->cost, cost);
