@@ -7,10 +7,12 @@
 #include "view/diff.h"
 
 #include <signal.h>
+#include <wordexp.h>
 
 enum {
     DEFAULT_TIME_LIMIT = 60, // seconds
-    WARM_UP_PARTS = 10       // a first round that takes less of the limit only warms the caches
+    ROUNDS_TO_PLACE_CHANGE = 18,
+    WARM_UP_PARTS = 10 // a first round that takes less of the limit only warms the caches
 };
 
 // Without a gate, an error of this share shows well enough that nothing changed.
@@ -41,23 +43,24 @@ static void experiment_deinit(struct experiment *experiment)
     scratch_deinit(&experiment->scratch);
 }
 
-// A shell's own time would dilute the change, so a command of plain words runs without one.
+// A shell's own time would dilute the change, and its wait would count as the program's. So it is
+// used only for a command that has more than words, quotes and wildcards.
 static struct error *split_command(struct experiment_side *side, struct arena *arena)
 {
-    const char *command = side->command, *blanks = " \t";
-    command += strspn(command, blanks);
+    const char *command = side->command + strspn(side->command, " \t");
     if (!*command)
         return error_usage("--run needs two commands, and one is empty");
-    if (strpbrk(command, "|&;<>()$`\\\"'*?[]{}#~!\n") ||
-        memchr(command, '=', strcspn(command, blanks))) {
+    bool sets_variable = memchr(command, '=', strcspn(command, " \t"));
+    wordexp_t split;
+    if (!sets_variable && !strpbrk(command, "$#!") && wordexp(command, &split, WRDE_NOCMD) == 0) {
+        for (size_t i = 0; i < split.we_wordc; i++)
+            vector_push(&side->words, arena_string(arena, split.we_wordv[i]));
+        wordfree(&split);
+    }
+    if (!side->words.count) {
         vector_push(&side->words, "/bin/sh");
         vector_push(&side->words, "-c");
         vector_push(&side->words, command);
-        return NULL;
-    }
-    for (size_t length; (length = strcspn(command, blanks));) {
-        vector_push(&side->words, arena_copy(arena, command, length));
-        command += length + strspn(command + length, blanks);
     }
     return NULL;
 }
@@ -161,6 +164,18 @@ static bool is_clear(struct diff_session *diff)
     return total->is_significant || total->error <= negligible_error * total->difference.old;
 }
 
+// Rows have wider errors than the total, so it takes longer to tell where a change lies.
+static bool wants_to_place_change(const struct experiment *experiment,
+                                  const struct comparison *comparison)
+{
+    vector_each(row, &comparison->rows) {
+        if (row->is_significant)
+            return false;
+    }
+    return comparison->total.is_significant && !experiment->options->fail_above.is_given &&
+           experiment->rounds < ROUNDS_TO_PLACE_CHANGE;
+}
+
 // Whether another round, as long as the last, would pass the limit.
 static bool is_out_of_time(const struct experiment *experiment, uint64_t round_time)
 {
@@ -200,7 +215,7 @@ static struct error *play_rounds(struct experiment *experiment, struct diff_sess
         if (risk == 0)
             continue;
         TRY(look(experiment, diff, risk));
-        if (is_clear(diff))
+        if (is_clear(diff) && !wants_to_place_change(experiment, &diff->comparison))
             return NULL;
         const char *change = format_change_with_error(&diff->page, &diff->comparison.total);
         experiment->estimate =

@@ -126,6 +126,20 @@ static struct matched_line find_statement(struct function_in_build where, const 
     return known ? known->statement : match_location(where, loop->location);
 }
 
+// Each of a loop's inner loops asks for it, and finding it takes a look at all of those.
+static struct matched_line statement_of(struct function_in_build where,
+                                        const struct loop_forest *forest, const struct loop *loop)
+{
+    struct loop_in_build key = {.build = where.build,
+                                .function = where.function,
+                                .loop = vector_index(&forest->loops, loop)};
+    __auto_type known = map_find(&where.matcher->found, key);
+    if (known)
+        return known->statement;
+    struct matched_line statement = find_statement(where, loop);
+    return map_entry(&where.matcher->found, key)->statement = statement;
+}
+
 // `for (…) for (…)` on one line is two statements. A macro's loops, or a library's that were
 // inlined there, count as one.
 static bool are_side_by_side(const struct loop *a, const struct loop *b)
@@ -141,10 +155,10 @@ bool match_loop(struct loop_matcher *matcher, uint32_t build, uint32_t function,
                 struct matched_loop *matched)
 {
     struct function_in_build where = {.matcher = matcher, .build = build, .function = function};
-    *matched = (struct matched_loop){find_statement(where, loop)};
+    *matched = (struct matched_loop){statement_of(where, forest, loop)};
     for (const struct loop *outer = loop; matched->line.file && outer->parent != NO_ID;) {
         outer = &forest->loops.items[outer->parent];
-        struct matched_line line = find_statement(where, outer);
+        struct matched_line line = statement_of(where, forest, outer);
         if (memcmp(&line, &matched->line, sizeof line) != 0)
             continue;
         if (!are_side_by_side(outer, loop))
@@ -158,4 +172,5 @@ void loop_matcher_deinit(struct loop_matcher *matcher)
 {
     map_deinit(&matcher->examined);
     map_deinit(&matcher->statements);
+    map_deinit(&matcher->found);
 }

@@ -22,6 +22,12 @@ struct loop_matcher {
         } key;
         struct matched_line statement;
     }) statements;
+    MAP(struct {
+        struct loop_in_build {
+            uint32_t build, function, loop;
+        } key;
+        struct matched_line statement;
+    }) found;
 };
 
 void loop_matcher_deinit(struct loop_matcher *matcher);
