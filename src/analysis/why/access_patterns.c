@@ -140,6 +140,7 @@ static void group_copies(struct evidence *evidence, const moving_list *moving)
         vector_push(&group->copies, *instruction);
         group->facts.samples +=
             evidence->waited[*instruction] + samples_in_kernel(evidence, *instruction);
+        group->waited += evidence->waited[*instruction];
         group->facts.is_store |= access.facts.is_store;
         group->is_load |= access.is_load;
     }

@@ -13,13 +13,15 @@ enum {
 struct charge {
     struct cost cost;
     uint32_t location, callers; // where it has got to
-    uint32_t fallback;          // the innermost location outside the kernel, or NO_ID
-    uint32_t entered;           // as in struct outside_cost
+    // Where it goes if it meets no loop, or NO_ID. A library's cost stays where it is. The kernel's
+    // goes to the first frame of the program's own, or else to the first that is not the kernel's.
+    uint32_t fallback;
+    uint32_t entered; // as in struct outside_cost
     enum outside_work work;
     uint8_t own_frames; // that it has passed
     bool is_settled;    // it stays where it is, in a loop or not
     bool is_outside;    // it is not the cost of that location itself
-    bool began_in_kernel;
+    bool began_in_kernel, has_met_program;
 };
 
 typedef VECTOR(struct charge) charge_list;
@@ -50,7 +52,7 @@ static void fall_back(struct charge *charge)
     charge->location = charge->fallback;
     charge->is_settled = true;
     charge->is_outside = charge->began_in_kernel;
-    charge->entered = NO_ID;
+    charge->entered = charge->has_met_program ? charge->entered : NO_ID;
     charge->own_frames = 0;
 }
 
@@ -75,6 +77,9 @@ static void climb(struct attributor *attributor, struct charge *charge)
             charge->fallback = charge->location;
         if (!role.is_outside && (!role.is_standard || left.is_kernel)) {
             charge->is_settled = left.is_kernel;
+            if (charge->began_in_kernel && !charge->has_met_program)
+                charge->fallback = charge->location;
+            charge->has_met_program = true;
             return;
         }
     }

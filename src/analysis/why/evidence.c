@@ -19,6 +19,13 @@ struct source_position evidence_position(const struct evidence *evidence, uint32
         evidence->analysis->image, evidence_instruction(evidence, instruction)->address));
 }
 
+bool is_always_run(const struct evidence *evidence, uint32_t instruction)
+{
+    return runs_every_iteration(&evidence->values->digraph, &evidence->analysis->loops,
+                                evidence->loop_id,
+                                evidence->analysis->graph.steps[instruction].block);
+}
+
 static uint64_t samples_at(const struct function_analysis *analysis, uint32_t instruction)
 {
     return analysis_costs(analysis, instruction)->samples;

@@ -31,9 +31,10 @@ struct measured_access {
     enum evolution evolution; // of its address
     int64_t step;             // for an iteration of the machine's loop, if `has_step`
     bool has_step, is_load, is_gather;
-    uint32_t size;  // of one copy
-    uint32_t used;  // of the bytes in its step, by all accesses
-    double advance; // bytes a nanosecond into memory that follows on; zero if it does not
+    uint64_t waited; // its samples without those of page faults
+    uint32_t size;   // of one copy
+    uint32_t used;   // of the bytes in its step, by all accesses
+    double advance;  // bytes a nanosecond into memory that follows on; zero if it does not
     observation_list addresses; // at some of the moments
 };
 
@@ -90,6 +91,9 @@ static inline const struct instruction *evidence_instruction(const struct eviden
 
 // In the user's own source, if it was inlined from a system header.
 struct source_position evidence_position(const struct evidence *evidence, uint32_t instruction);
+
+// Whether every iteration runs an instruction. The evidence must have a loop and its values.
+bool is_always_run(const struct evidence *evidence, uint32_t instruction);
 
 // Of the samples in the spot's own instructions.
 static inline double evidence_share(const struct evidence *evidence, uint64_t samples)

@@ -61,6 +61,14 @@ bool have_same_source(const struct evidence *evidence, uint32_t a, uint32_t b)
            first.position.column == second.position.column && first.scope == second.scope;
 }
 
+// Optimisers drop the line of some copies, or give them that of the loop statement.
+static bool may_be_copy(const struct evidence *evidence, uint32_t a, uint32_t b)
+{
+    uint32_t line = evidence_position(evidence, a).line;
+    return !line || have_same_source(evidence, a, b) ||
+           (line == evidence->spot->position.line && line != evidence_position(evidence, b).line);
+}
+
 static uint32_t greatest_common_divisor(uint64_t a, uint64_t b)
 {
     return b ? greatest_common_divisor(b, a % b) : a;
@@ -83,8 +91,7 @@ static void list_alike(const struct evidence *evidence, const moving_list *movin
             other->stream == access->stream &&
             memory_of(evidence, other->instruction)->is_written == memory->is_written &&
             memory_of(evidence, other->instruction)->size == memory->size &&
-            (!wants_same_source ||
-             have_same_source(evidence, other->instruction, access->instruction));
+            (!wants_same_source || may_be_copy(evidence, other->instruction, access->instruction));
         vector_each(listed, alike)
             is_wanted &= residue(listed, 0) != residue(other, 0);
         if (is_wanted)
@@ -113,13 +120,13 @@ static uint32_t count_copies(const struct evidence *evidence, const moving_list 
 {
     SCOPED_VECTOR moving_list alike = {0};
     list_alike(evidence, moving, access, false, &alike);
-    size_t most = location_of(evidence, access->instruction).position.file ? 1 : alike.count;
+    size_t most = 1;
     for (size_t i = 0; most < alike.count && i < alike.count; i++) {
         SCOPED_VECTOR moving_list same = {0};
         list_alike(evidence, moving, &alike.items[i], true, &same);
-        most = MAXIMUM(most, same.count + (same.count > 2));
+        most = MAXIMUM(most, 2 * same.count > alike.count ? alike.count : same.count);
     }
-    uint32_t copies = MINIMUM(most, alike.count);
+    uint32_t copies = most;
     while (!repeats(&alike, copies))
         copies--;
     return copies;
@@ -154,6 +161,9 @@ static uint32_t count_lanes(const struct evidence *evidence, uint32_t instructio
     uint32_t size = memory_of(evidence, instruction)->size;
     uint32_t element = access_name_of(evidence->names, instruction).size;
     bool is_vector = code->vector_bits || code->part_bits;
+    uint8_t index = memory_of(evidence, instruction)->index;
+    if (index && !is_general_register(index))
+        return 0;
     if (!is_vector || (!evidence->loop->vector_bits && size < 16) || element >= size)
         return 1;
     if (!element && computes_on_vectors(code))
@@ -182,30 +192,46 @@ static uint32_t unrolling_by_counter(struct evidence *evidence)
     vector_each(instruction, &evidence->instructions)
         copies += evidence->values->operands[*instruction].operation ==
                       evidence->values->operands[costliest].operation &&
-                  have_same_source(evidence, *instruction, costliest);
-    return copies ? greatest_common_divisor(steps, copies) : 0;
+                  operands_touch_memory(&evidence->values->operands[*instruction]) ==
+                      operands_touch_memory(&evidence->values->operands[costliest]) &&
+                  may_be_copy(evidence, *instruction, costliest);
+    if (!evidence_position(evidence, costliest).line)
+        return copies % steps ? 0 : steps;
+    return 2 * copies > steps && copies <= steps ? steps : greatest_common_divisor(steps, copies);
 }
 
-void find_unrolling(struct evidence *evidence, const moving_list *moving)
+// The elements that a stream covers in a step, by the access that shows the most; zero if unknown.
+static uint32_t count_elements(struct evidence *evidence, const moving_list *moving,
+                               uint32_t stream)
 {
-    struct spot *spot = evidence->spot;
-    uint32_t unrolling = 0;
-    bool has_lanes = false;
+    uint32_t most = 0;
     vector_each(access, moving) {
+        if (access->stream != stream)
+            continue;
         uint32_t lanes = count_lanes(evidence, access->instruction);
         uint32_t count = lanes * count_copies(evidence, moving, access);
         // The lanes may be the fields of one element.
         uint32_t element = access_name_of(evidence->names, access->instruction).holder_size;
         if (count && element && access->step % element == 0)
             count = greatest_common_divisor(count, llabs(access->step) / element);
-        unrolling = greatest_common_divisor(unrolling, count);
-        spot->lanes = MAXIMUM(spot->lanes, lanes);
-        has_lanes |= lanes > 1;
+        most = MAXIMUM(most, count);
+        evidence->spot->lanes = MAXIMUM(evidence->spot->lanes, lanes);
+    }
+    return most;
+}
+
+void find_unrolling(struct evidence *evidence, const moving_list *moving)
+{
+    uint32_t unrolling = 0;
+    vector_each(access, moving) {
+        if (access->stream == vector_index(moving, access))
+            unrolling = greatest_common_divisor(unrolling,
+                                                count_elements(evidence, moving, access->stream));
     }
     if (!moving->count && !evidence->loop->vector_bits)
         unrolling = unrolling_by_counter(evidence);
     vector_each(access, moving)
         unrolling = unrolling && access->step % unrolling == 0 ? unrolling : 0;
-    spot->unrolling = unrolling;
-    spot->lanes = has_lanes && unrolling ? MINIMUM(spot->lanes, unrolling) : 1;
+    evidence->spot->unrolling = unrolling;
+    evidence->spot->lanes = MINIMUM(evidence->spot->lanes, MAXIMUM(unrolling, 1));
 }

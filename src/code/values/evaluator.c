@@ -213,6 +213,9 @@ static bool project_atom(struct evaluator *evaluator, const struct loop_values *
     }
     if (!is_carried(loop, atom))
         return project_product(evaluator, loop, value_at(loop->graph, atom), to, &form->constant);
+    uint32_t next = carried_next(loop, atom);
+    if (to == TO_STEP && !linear_factor(&value_at(loop->graph, next)->form, atom))
+        return project(evaluator, loop, next, to, &form->constant);
     if (to == TO_STEP)
         return carried_step(loop, atom, form);
     *form = value_at(loop->graph, carried_initial(loop, atom))->form;

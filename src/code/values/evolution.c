@@ -1,7 +1,8 @@
 #include "code/values/evolution.h"
 
 enum {
-    DEEPEST_MERGE = 6
+    DEEPEST_MERGE = 6,
+    MOST_PASSES = 6
 };
 
 bool is_carried(const struct loop_values *values, uint32_t id)
@@ -93,6 +94,11 @@ static enum evolution carried_evolution(const struct loop_values *values, uint32
     struct linear step;
     if (carried_step(values, phi, &step) && form_evolution(values, &step) == EVOLUTION_INVARIANT)
         return step.count || step.constant ? EVOLUTION_AFFINE : EVOLUTION_INVARIANT;
+    // It may only trail another value by an iteration.
+    uint32_t next = carried_next(values, phi);
+    if (!linear_factor(&value_at(values->graph, next)->form, phi) &&
+        evolution_of(values, next) <= EVOLUTION_AFFINE)
+        return evolution_of(values, next);
     each_merged(way, values->graph, value_at(values->graph, phi))
     {
         if (comes_from_latch(values, way) && !adds_to(values, way->value, phi, DEEPEST_MERGE))
@@ -202,10 +208,15 @@ void loop_values_init(struct loop_values *values, const struct value_graph *grap
     }
     struct writes writes = {0};
     find_writes(values, &writes);
-    // A step may be made after its phi, so the first pass can only settle what is invariant.
-    for (int pass = 0; pass < 2; pass++) {
-        vector_each(id, &values->made)
-            values->evolutions[*id] = find_evolution(values, *id, &writes);
+    // A phi depends on values that are made after it, so each pass can show more to be regular.
+    bool has_changed = true;
+    for (int pass = 0; pass < MOST_PASSES && has_changed; pass++) {
+        has_changed = false;
+        vector_each(id, &values->made) {
+            enum evolution evolution = find_evolution(values, *id, &writes);
+            has_changed |= evolution < evolution_of(values, *id);
+            values->evolutions[*id] = MINIMUM(evolution, evolution_of(values, *id));
+        }
     }
     vector_deinit(&writes.addresses);
 }

@@ -17,6 +17,20 @@ struct suspects {
     uint64_t samples;
 };
 
+// Late data also holds up what uses it. So where the time is known, all that the instructions
+// themselves do not account for is put down to the accesses.
+static uint64_t samples_lost(const struct evidence *evidence, struct suspects suspects)
+{
+    double excess = 1 - expected_cycles(evidence) / measured_cycles(evidence);
+    uint64_t others = 0;
+    vector_each(access, &evidence->accesses)
+        others += access->waited;
+    others = MINIMUM(others - suspects.samples, evidence->own_samples);
+    uint64_t lost =
+        excess > 0 ? MINIMUM(part_of_spot(evidence, excess), evidence->own_samples - others) : 0;
+    return MAXIMUM(suspects.samples, lost);
+}
+
 static struct suspects find_suspects(const struct evidence *evidence,
                                      bool (*test)(const struct evidence *,
                                                   const struct measured_access *))
@@ -26,23 +40,16 @@ static struct suspects find_suspects(const struct evidence *evidence,
         if (!test(evidence, access))
             continue;
         suspects.costliest = suspects.costliest ? suspects.costliest : access;
-        suspects.samples += access->facts.samples;
+        suspects.samples += access->waited;
     }
+    // A store retires before it misses. When too many have, whatever comes next is held up.
+    bool is_straight =
+        evidence->loop && evidence->path_length == (double)evidence->instructions.count;
+    if (suspects.costliest == evidence->accesses.items && suspects.costliest &&
+        !suspects.costliest->is_load && is_straight && !evidence->loop->body.divisions &&
+        measured_cycles(evidence) > 3 * expected_cycles(evidence))
+        suspects.samples = samples_lost(evidence, suspects);
     return suspects;
-}
-
-// Late data also holds up what uses it. So where the time is known, all that the instructions
-// themselves do not account for is put down to the accesses.
-static uint64_t samples_lost(const struct evidence *evidence, struct suspects suspects)
-{
-    double excess = 1 - expected_cycles(evidence) / measured_cycles(evidence);
-    uint64_t others = 0;
-    vector_each(access, &evidence->accesses)
-        others += access->facts.samples;
-    others = MINIMUM(others - suspects.samples, evidence->own_samples);
-    uint64_t lost =
-        excess > 0 ? MINIMUM(part_of_spot(evidence, excess), evidence->own_samples - others) : 0;
-    return MAXIMUM(suspects.samples, lost);
 }
 
 static const char *span_text(const struct evidence *evidence, const struct measured_access *access)
@@ -152,9 +159,9 @@ static bool is_scattered(const struct evidence *evidence, const struct measured_
         return false;
     if (access->facts.span)
         return access->facts.span > 2 * cache_size(evidence, 1);
-    double waited = measured_cycles(evidence) * evidence_share(evidence, access->facts.samples);
+    double waited = measured_cycles(evidence) * evidence_share(evidence, access->waited);
     return !access->is_gather && waited > cycles_of_miss * (double)access->copies.count &&
-           evidence_share(evidence, access->facts.samples) > 0.7 && !runs_as_expected(evidence, 4);
+           evidence_share(evidence, access->waited) > 0.7 && !runs_as_expected(evidence, 4);
 }
 
 void find_scattered_access(struct evidence *evidence)
@@ -245,7 +252,8 @@ static bool is_streaming(const struct evidence *evidence, const struct measured_
 
 void find_streaming(struct evidence *evidence)
 {
-    const double least_bytes_per_ns = 5;
+    // With no time for an iteration to compare, slow progress may be work on blocks.
+    const double least_bytes_per_ns = isnan(evidence->progress.nanoseconds) ? 8 : 4;
     struct suspects suspects = find_suspects(evidence, is_streaming);
     if (!is_weighty(evidence, suspects.samples, 0.4))
         return;

@@ -176,7 +176,8 @@ static uint32_t cycles_round_memory(struct evidence *evidence, const struct meas
     const struct instruction_values *values = evidence->values->instructions;
     uint32_t cycles = 0;
     vector_each(load, &access->copies) {
-        if (!values[*load].loaded || (evidence_instruction(evidence, *load)->traits & TRAIT_ATOMIC))
+        if (!values[*load].loaded || !is_always_run(evidence, *load) ||
+            (evidence_instruction(evidence, *load)->traits & TRAIT_ATOMIC))
             continue;
         delays_measure_from(delays, values[*load].loaded);
         vector_each(store, &evidence->instructions) {
@@ -217,7 +218,7 @@ void find_memory_dependency(struct evidence *evidence)
     delays_init(&delays, &evidence->evolution);
     for (size_t i = 0; evidence->loop && i < evidence->spot->accesses.count; i++) {
         const struct measured_access *access = &evidence->accesses.items[i];
-        uint64_t on_chain = access->facts.samples;
+        uint64_t on_chain = access->waited;
         uint32_t cycles = cycles_round_memory(evidence, access, &delays, &on_chain);
         uint64_t samples = cycles ? samples_bound(evidence, cycles, on_chain) : 0;
         if (!is_weighty(evidence, samples, 0.4) ||

@@ -1,6 +1,5 @@
 // Loops that are slow for how they are written, when nothing else holds them back.
 #include "analysis/why/findings/finding.h"
-#include "analysis/why/passes.h"
 
 #include <math.h>
 
@@ -14,8 +13,62 @@ enum {
 
 static const double explained_share = 0.5;
 
+static const char *short_loop_remedy(const struct evidence *evidence, uint32_t outer)
+{
+    if (outer == NO_ID)
+        return "make the count a constant that the compiler can see, or give the loop more work "
+               "for each call.";
+    return say(
+        evidence,
+        "make the count a constant that the compiler can see, or merge or swap the loop with %s.",
+        outer_loop_text(evidence, outer));
+}
+
+static bool has_line(const struct evidence *evidence, const struct loop *loop,
+                     struct source_position position)
+{
+    const struct function_analysis *analysis = evidence->analysis;
+    for (uint32_t i = 0; i < loop->blocks.count; i++) {
+        const struct flow_block *block =
+            &analysis->graph.blocks.items[analysis->loops.members.items[loop->blocks.first + i]];
+        for (uint32_t at = block->first_instruction; at <= flow_block_last(block); at++) {
+            struct source_position own = evidence_position(evidence, at);
+            if (own.file == position.file && own.line == position.line)
+                return position.line;
+        }
+    }
+    return false;
+}
+
+// A compiler may write out a vector loop's remainder, which then counts as the code around it.
+static void find_unreached_loop(struct evidence *evidence, const struct loop_report *inner)
+{
+    uint64_t samples = 0;
+    vector_each(instruction, &evidence->instructions) {
+        if (evidence->waited[*instruction] &&
+            has_line(evidence, inner->loop, evidence_position(evidence, *instruction)))
+            samples += evidence->waited[*instruction];
+    }
+    if (!is_weighty(evidence, samples, 0.6) || inner->costs->samples * 4 > samples)
+        return;
+    uint32_t header = evidence->analysis->graph.blocks.items[inner->loop->header].first_instruction;
+    struct finding *finding = add_finding(evidence, &short_loop, header, samples);
+    finding->position = inner->called_from.line ? inner->called_from : inner->position;
+    finding->message = say(evidence,
+                           "the passes of the loop at line %u are too short for its vectors. %d%% "
+                           "of the cost is in its set-up and its remainder.",
+                           finding->position.line, percent_of_spot(evidence, samples));
+    finding->remedy = short_loop_remedy(evidence, evidence->loop_id);
+}
+
 void find_short_loop(struct evidence *evidence)
 {
+    vector_each(inner, &evidence->function->loops) {
+        if (inner->loop->parent == evidence->loop_id && !inner->loop->inner_count &&
+            inner->position.line && loop_body_vector_bits(&inner->loop->own) &&
+            !evidence->spot->findings.count)
+            find_unreached_loop(evidence, inner);
+    }
     const struct loop_report *loop = evidence->loop;
     double trips = evidence->progress.typical_trips * evidence->spot->unrolling;
     if (!loop || loop->loop->inner_count || loop->body.calls || evidence->spot->findings.count ||
@@ -33,11 +86,7 @@ void find_short_loop(struct evidence *evidence)
             "fill a vector.",
             evidence->progress.trips_vary || isnan(evidence->progress.trips) ? "about " : "only ",
             amount_text(evidence->arena, trips), trips == 1 ? "" : "s");
-    finding->remedy =
-        say(evidence, "make the count a constant that the compiler can see%s.",
-            loop->loop->parent == NO_ID ? ", or give the loop more work for each call"
-                                        : say(evidence, ", or merge or swap it with %s",
-                                              outer_loop_text(evidence, loop->loop->parent)));
+    finding->remedy = short_loop_remedy(evidence, loop->loop->parent);
 }
 
 // What vectors can carry from one iteration to the next: a sum or the like, of whole numbers.
@@ -78,10 +127,7 @@ static const char *vector_remedy(const struct evidence *evidence)
             !evidence->values->instructions[access->copies.items[0]].uses_slot)
             reloaded = access;
         is_conditional |=
-            access->facts.is_store &&
-            !runs_every_iteration(&evidence->values->digraph, &evidence->analysis->loops,
-                                  evidence->loop_id,
-                                  evidence->analysis->graph.steps[access->copies.items[0]].block);
+            access->facts.is_store && !is_always_run(evidence, access->copies.items[0]);
     }
     vector_each(chain, &evidence->chains) {
         vector_each(step, &chain->steps)

@@ -99,10 +99,11 @@ static void report(const struct line_user *user, uint64_t samples)
     const char *name = access_subject(evidence, user->access),
                *other = access_subject(user->other_evidence, user->other);
     bool collides = 20 * user->collisions > user->meetings;
-    // Whatever else seemed slow about the access is so because of this.
-    struct finding *finding =
-        add_finding(evidence, collides ? &contention_cause : &false_sharing,
-                    user->access->copies.items[0], MAXIMUM(samples, evidence->own_samples));
+    // Whatever else seemed slow about the spot is so because of this.
+    if (2 * samples > evidence->spot->cost.samples)
+        evidence->spot->findings.count = 0;
+    struct finding *finding = add_finding(evidence, collides ? &contention_cause : &false_sharing,
+                                          user->access->copies.items[0], samples);
     int percent = percent_of_spot(evidence, samples);
     if (collides) {
         finding->message =
@@ -140,7 +141,7 @@ void find_sharing(struct evidence *spots, size_t count)
             if (user->evidence != evidence || !is_shared(user))
                 continue;
             costliest = costliest ? costliest : user;
-            samples += user->access->facts.samples;
+            samples += user->access->waited;
         }
         if (costliest && is_weighty(evidence, samples, 0.3))
             report(costliest, samples);

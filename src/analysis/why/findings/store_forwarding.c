@@ -52,22 +52,21 @@ void find_store_forwarding(struct evidence *evidence)
 {
     vector_each(access, &evidence->accesses) {
         double stall = measured_cycles(evidence) / (double)access->copies.count;
-        if (!access->is_load || !is_weighty(evidence, access->facts.samples, 0.3) ||
-            stall < LEAST_STALL)
+        if (!access->is_load || !is_weighty(evidence, access->waited, 0.3) || stall < LEAST_STALL)
             continue;
         uint32_t store = find_blocking_store(evidence, access);
         if (store == NO_ID)
             continue;
         uint32_t line = evidence_position(evidence, store).line;
         struct finding *finding =
-            add_finding(evidence, &cause, access->copies.items[0], access->facts.samples);
+            add_finding(evidence, &cause, access->copies.items[0], access->waited);
         finding->message =
             say(evidence,
                 "%s reads %s, of which a store%s has just written only part. It waits until that "
                 "store reaches the cache, for %d%% of the cost.",
                 access_subject(evidence, access), size_text(evidence->arena, access->size),
                 line ? say(evidence, " on line %u", line) : "",
-                percent_of_spot(evidence, access->facts.samples));
+                percent_of_spot(evidence, access->waited));
         finding->remedy = "build the whole value in a local variable and store it at once, or read "
                           "only the part that was written.";
         return;
