@@ -17,7 +17,7 @@ from ..tools import commands_of
 
 CORES = (2, 16)
 # These only pass work on to threads, so a phase is named after their caller.
-PLUMBING = ("workers_", "debug_info_run", "output_in_slices", "??")
+PLUMBING = ("work", "debug_info_run", "output_in_slices", "??")
 
 
 @dataclass

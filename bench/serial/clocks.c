@@ -110,6 +110,7 @@ static void *run_thread(void *thread)
     return result;
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the library's are reserved
 int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*function)(void *),
                    void *argument)
 {
@@ -160,6 +161,8 @@ int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
     set_can_run(true);
     return error;
 }
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 __attribute__((constructor)) static void begin_program(void)
 {

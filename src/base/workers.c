@@ -3,39 +3,53 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+enum {
+    THREADS_STARTED_BY_EACH = 2
+};
+
 struct crew {
     worker_task *task;
     void *context;
     size_t task_count;
+    unsigned size;
     atomic_size_t next_task;
-    atomic_uint next_worker;
 };
 
-static void work(struct crew *crew, unsigned worker)
-{
-    for (size_t task; (task = atomic_fetch_add(&crew->next_task, 1)) < crew->task_count;)
-        crew->task(crew->context, task, worker);
-}
+struct member {
+    struct crew *crew;
+    unsigned worker;
+    pthread_t thread;
+};
 
-static void *join_crew(void *argument)
+// Starting a thread takes as long as a small task. So the threads start each other, as a tree, and
+// only while tasks are left.
+static void *work(void *argument)
 {
-    struct crew *crew = argument;
-    work(crew, atomic_fetch_add(&crew->next_worker, 1));
+    const struct member *self = argument;
+    struct crew *crew = self->crew;
+    struct member others[THREADS_STARTED_BY_EACH];
+    unsigned started = 0;
+    for (; started < THREADS_STARTED_BY_EACH; started++) {
+        struct member *other = &others[started];
+        *other = (struct member){crew, self->worker * THREADS_STARTED_BY_EACH + started + 1};
+        if (other->worker >= crew->size || crew->next_task + 1 >= crew->task_count ||
+            pthread_create(&other->thread, NULL, work, other) != 0)
+            break;
+    }
+    for (size_t task; (task = atomic_fetch_add(&crew->next_task, 1)) < crew->task_count;)
+        crew->task(crew->context, task, self->worker);
+    while (started > 0)
+        pthread_join(others[--started].thread, NULL);
     return NULL;
 }
 
 void workers_run(unsigned jobs, size_t task_count, worker_task *task, void *context)
 {
-    struct crew crew = {
-        .task = task, .context = context, .task_count = task_count, .next_worker = 1};
-    size_t wanted = MINIMUM(MINIMUM(jobs, MAX_WORKERS), task_count);
-    pthread_t threads[MAX_WORKERS];
-    size_t started = 0;
-    while (started + 1 < wanted && pthread_create(&threads[started], NULL, join_crew, &crew) == 0)
-        started++;
-    work(&crew, 0);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
+    struct crew crew = {.task = task,
+                        .context = context,
+                        .task_count = task_count,
+                        .size = MINIMUM(MINIMUM(jobs, MAX_WORKERS), task_count)};
+    work(&(struct member){&crew, 0});
 }
 
 struct sliced_work {
