@@ -12,6 +12,19 @@ struct frame_layout frame_layout_at_return(const struct calling_convention *conv
     };
 }
 
+static bool recovery_equals(struct recovery a, struct recovery b)
+{
+    return a.kind == b.kind && a.value == b.value;
+}
+
+bool frame_layout_equals(const struct frame_layout *a, const struct frame_layout *b)
+{
+    return a->cfa.is_known == b->cfa.is_known && a->cfa.is_saved == b->cfa.is_saved &&
+           a->cfa.base == b->cfa.base && a->cfa.slot == b->cfa.slot &&
+           a->cfa.offset == b->cfa.offset && recovery_equals(a->frame_pointer, b->frame_pointer) &&
+           recovery_equals(a->return_address, b->return_address);
+}
+
 static bool is_in_register(struct recovery saved, unsigned number)
 {
     return saved.kind == RECOVER_FROM_REGISTER && (unsigned)saved.value == number;

@@ -28,5 +28,7 @@ struct frame_layout {
 
 struct frame_layout frame_layout_at_return(const struct calling_convention *convention);
 
+bool frame_layout_equals(const struct frame_layout *a, const struct frame_layout *b);
+
 // From the layout after an instruction to the one before it.
 void frame_layout_undo(struct frame_layout *layout, const struct moves *moves);

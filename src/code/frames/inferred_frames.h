@@ -14,9 +14,9 @@ struct inferred_frame {
 struct inferred_frames;
 
 struct inferred_frames *inferred_frames_create(void);
-void inferred_frames_destroy(struct inferred_frames *frames);
+void inferred_frames_destroy(struct inferred_frames *known);
 
 // The image is loaded, and of an architecture that has a calling convention. The answer does not
 // depend on what was asked before.
-struct inferred_frame inferred_frame_at(struct inferred_frames *frames, struct image *image,
+struct inferred_frame inferred_frame_at(struct inferred_frames *known, struct image *image,
                                         code_address address);
