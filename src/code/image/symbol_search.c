@@ -1,18 +1,28 @@
 #include "code/image/symbol_search.h"
 
+#include "base/sort.h"
 #include "code/image/image_private.h"
 #include "code/names/name_suffix.h"
 
 enum {
     FILTER_SIZE = 1 << 13,
     FILTERED_LENGTH = 32,
-    LOOK_AHEAD = 16
+    LOOK_AHEAD = 16,
+    NEIGHBOURS = 2,
+    BEFORE_ANY_FILE = 1 // where the local symbols of all files are, if theirs were stripped
 };
 
 // A table lists local symbols file by file, each file's after a symbol of type STT_FILE.
 struct name_in_file {
     uint64_t name_hash;
     uint64_t file; // counted from one; zero stands for any
+};
+
+struct file_symbols {
+    const struct symbol_table *table;
+    uint32_t first, end;
+    uint32_t file;
+    bool has_file_name; // what GNU ld made local itself follows a file without one
 };
 
 struct symbols_by_name {
@@ -22,11 +32,13 @@ struct symbols_by_name {
         bool is_found, is_global, is_ambiguous;
         bool is_static; // of some file, where the key has none
     }) functions;
-    MAP(struct {
+    MAP(struct part {
         code_address key;
+        uint64_t owner_hash;
         uint32_t file;
     }) parts;
     bool may_be_wanted[FILTER_SIZE], may_start_part[FILTER_SIZE];
+    VECTOR(struct file_symbols) unread;
 };
 
 // Spares reading most names to their end. Mangled names begin alike, so this looks a little way in.
@@ -51,25 +63,20 @@ static void add_function(struct named_function *known, code_address address, boo
         known->is_ambiguous = true;
 }
 
-static void read_table(struct symbols_by_name *found, const struct symbol_table *table)
+static bool may_be_function(struct symbol_entry entry)
 {
-    uint32_t file = 0;
-    bool has_file_name = false; // what GNU ld made local itself follows a file without one
-    for (uint32_t i = 1; i < table->count; i++) {
-        uint32_t later = symbol_table_entry(table, MINIMUM(i + LOOK_AHEAD, table->count - 1)).name;
+    return (entry.type == STT_FUNC || entry.type == STT_NOTYPE) && entry.section != SHN_UNDEF;
+}
+
+static void read_names(struct symbols_by_name *found, struct file_symbols symbols)
+{
+    const struct symbol_table *table = symbols.table;
+    for (uint32_t i = symbols.first; i < symbols.end; i++) {
+        uint32_t later = symbol_table_entry(table, MINIMUM(i + LOOK_AHEAD, symbols.end - 1)).name;
         __builtin_prefetch(bytes_from(table->names, later).data);
         struct symbol_entry entry = symbol_table_entry(table, i);
-        if (entry.type == STT_FILE) {
-            file++;
-            has_file_name = *elf_string(table->names, entry.name);
-        }
-        if ((entry.type != STT_FUNC && entry.type != STT_NOTYPE) || entry.section == SHN_UNDEF)
+        if (!may_be_function(entry))
             continue;
-        bool is_global = entry.binding != STB_LOCAL;
-        bool may_be_part = !is_global && found->may_start_part[entry.address % FILTER_SIZE];
-        __auto_type part = may_be_part ? map_find(&found->parts, entry.address) : NULL;
-        if (part)
-            part->file = file;
         const char *name = elf_string(table->names, entry.name);
         if (!found->may_be_wanted[filter_slot(name, strnlen(name, FILTERED_LENGTH))])
             continue;
@@ -77,31 +84,106 @@ static void read_table(struct symbols_by_name *found, const struct symbol_table 
         struct named_function *in_any_file = map_find(&found->functions, key);
         if (!in_any_file)
             continue;
-        add_function(in_any_file, entry.address, is_global, !is_global && has_file_name);
-        key.file = file;
-        if (file && !is_global)
+        bool is_global = entry.binding != STB_LOCAL;
+        add_function(in_any_file, entry.address, is_global, !is_global && symbols.has_file_name);
+        key.file = symbols.file;
+        if (key.file && !is_global)
             add_function(map_entry(&found->functions, key), entry.address, false, false);
     }
+}
+
+static const struct named_function *namesake_in_file(const struct symbols_by_name *found,
+                                                     const struct part *part)
+{
+    return map_find(&found->functions, (struct name_in_file){part->owner_hash, part->file});
+}
+
+// Reads the names of a file that has parts, and leaves those of any other for later. Mostly the
+// names next to a part are enough:
+//
+//     parse.cold, parse, scan.cold, scan, ...
+static void read_file(struct symbols_by_name *found, struct file_symbols *symbols)
+{
+    const struct symbol_table *table = symbols->table;
+    SCOPED_VECTOR VECTOR(struct sort_item) parts = {0}; // by position
+    for (symbols->end = symbols->first; symbols->end < table->local_count; symbols->end++) {
+        struct symbol_entry entry = symbol_table_entry(table, symbols->end);
+        if (entry.type == STT_FILE)
+            break;
+        struct part *part = found->may_start_part[entry.address % FILTER_SIZE]
+                                ? map_find(&found->parts, entry.address)
+                                : NULL;
+        if (part && may_be_function(entry)) {
+            part->file = symbols->file;
+            vector_push(&parts,
+                        (struct sort_item){symbols->end, vector_index(&found->parts, part)});
+        }
+    }
+    struct file_symbols whole = *symbols;
+    whole.file = whole.file == BEFORE_ANY_FILE ? 0 : whole.file;
+    vector_each(part, &parts) {
+        struct file_symbols near = whole;
+        near.file = symbols->file;
+        near.first = part->key - MINIMUM(part->key - symbols->first, NEIGHBOURS);
+        near.end = MINIMUM(part->key + 1 + NEIGHBOURS, symbols->end);
+        read_names(found, near);
+    }
+    vector_each(part, &parts) {
+        if (!namesake_in_file(found, &found->parts.items[part->index])) {
+            read_names(found, whole);
+            return;
+        }
+    }
+    vector_push(&found->unread, whole);
+}
+
+static void read_table(struct symbols_by_name *found, const struct symbol_table *table)
+{
+    for (struct file_symbols symbols = {.table = table, .first = 1, .file = BEFORE_ANY_FILE};
+         symbols.first < table->local_count;) {
+        read_file(found, &symbols);
+        symbols.has_file_name =
+            symbols.end < table->local_count &&
+            *elf_string(table->names, symbol_table_entry(table, symbols.end).name);
+        symbols.first = symbols.end + 1;
+        symbols.file++;
+    }
+    read_names(found, (struct file_symbols){
+                          .table = table, .first = table->local_count, .end = table->count});
+}
+
+// Whether the names that are still unread cannot change any owner.
+static bool are_owners_certain(const struct symbols_by_name *found)
+{
+    vector_each(part, &found->parts) {
+        if (!(part->file && namesake_in_file(found, part)) &&
+            !map_find(&found->functions, (struct name_in_file){part->owner_hash})->is_global)
+            return false;
+    }
+    return true;
 }
 
 void image_find_owners(struct image *image, struct owner_search *searches, size_t count)
 {
     struct symbols_by_name found = {0};
     for (const struct owner_search *search = searches; search < searches + count; search++) {
-        map_entry(&found.functions,
-                  (struct name_in_file){hash_bytes(search->part.raw_name, search->length)});
-        map_entry(&found.parts, search->part.start);
+        uint64_t owner_hash = hash_bytes(search->part.raw_name, search->length);
+        map_entry(&found.functions, (struct name_in_file){owner_hash});
+        map_entry(&found.parts, search->part.start)->owner_hash = owner_hash;
         found.may_start_part[search->part.start % FILTER_SIZE] = true;
         found.may_be_wanted[filter_slot(search->part.raw_name, search->length)] = true;
     }
     for (size_t i = 0; count && i < MAX_INDEXED_TABLES; i++)
         read_table(&found, &image->tables->functions.tables[i]);
+    if (!are_owners_certain(&found)) {
+        vector_each(symbols, &found.unread)
+            read_names(&found, *symbols);
+    }
     for (struct owner_search *search = searches; search < searches + count; search++) {
-        struct name_in_file key = {hash_bytes(search->part.raw_name, search->length),
-                                   map_entry(&found.parts, search->part.start)->file};
-        const struct named_function *owner = map_find(&found.functions, key);
+        const struct part *part = map_entry(&found.parts, search->part.start);
+        const struct named_function *owner = namesake_in_file(&found, part);
         if (!owner)
-            owner = map_entry(&found.functions, (struct name_in_file){key.name_hash});
+            owner = map_entry(&found.functions, (struct name_in_file){part->owner_hash});
         // All that is left of a function may be its ".part", and its namesake is then no owner.
         bool is_foreign = owner->is_static && !fragment_owner_length(search->part.raw_name);
         if (!owner->is_found || owner->is_ambiguous || is_foreign ||
@@ -111,6 +193,7 @@ void image_find_owners(struct image *image, struct owner_search *searches, size_
     }
     map_deinit(&found.functions);
     map_deinit(&found.parts);
+    vector_deinit(&found.unread);
 }
 
 bool image_has_ifunc(const struct image *image, const char *name)

@@ -1,4 +1,5 @@
-// Finds an image's functions by name. Each search reads every symbol, so ask for many at once.
+// Finds an image's functions by name. Each search passes over every symbol, so ask for many at
+// once.
 #pragma once
 
 #include "code/image/image.h"
