@@ -278,7 +278,7 @@ void render_script(struct output *output, const struct open_profile *open)
                             .output = output,
                             .selection = selection,
                             .frames = selection_frames(selection)};
-    frames_name_routines(script.frames, NULL);
+    frames_name_routines(script.frames);
     vector_each(event, profile->events)
         script.event_width = MAXIMUM(script.event_width, strlen(event->name));
     script.texts = allocate(profile->locations.count * TEXTS_PER_LOCATION, sizeof *script.texts);

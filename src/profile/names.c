@@ -13,17 +13,25 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+// Each is zero until it is made.
+struct entry {
+    _Atomic(const char *) name;
+    atomic_uint folded_after; // one more than the number of functions that were folded into it
+    bool is_lookalike;
+    const char *mark;
+};
+
 struct name_cache {
     const struct image_set *images;
     const struct function *functions;
     size_t count;
 
-    _Atomic(const char *) *names; // each NULL until it is made
+    struct entry *entries;
     pthread_mutex_t arena_lock;
     struct arena arena;
 
     pthread_mutex_t label_lock;
-    const char **marks;                  // NULL until the first label
+    atomic_bool has_lookalikes;          // they are listed, or someone with the lock is at it
     VECTOR(struct sort_item) lookalikes; // by the hash of their names
     struct string_pool labels;
 };
@@ -35,7 +43,7 @@ struct name_cache *name_cache_create(const struct image_set *images,
     *cache = (struct name_cache){.images = images,
                                  .functions = functions,
                                  .count = count,
-                                 .names = allocate(count, sizeof *cache->names),
+                                 .entries = allocate(count, sizeof *cache->entries),
                                  .arena_lock = PTHREAD_MUTEX_INITIALIZER,
                                  .label_lock = PTHREAD_MUTEX_INITIALIZER};
     return cache;
@@ -45,9 +53,8 @@ void name_cache_destroy(struct name_cache *cache)
 {
     if (!cache)
         return;
-    free(cache->names);
+    free(cache->entries);
     arena_deinit(&cache->arena);
-    free(cache->marks);
     vector_deinit(&cache->lookalikes);
     string_pool_deinit(&cache->labels);
     free(cache);
@@ -57,12 +64,8 @@ void name_cache_append(struct name_cache *cache, const struct function *function
 {
     size_t id = cache->count++;
     cache->functions = functions;
-    cache->names = reallocate(cache->names, cache->count, sizeof *cache->names);
-    atomic_init(&cache->names[id], NULL);
-    if (cache->marks) {
-        cache->marks = reallocate(cache->marks, cache->count, sizeof *cache->marks);
-        cache->marks[id] = NULL;
-    }
+    cache->entries = reallocate(cache->entries, cache->count, sizeof *cache->entries);
+    memset(&cache->entries[id], 0, sizeof *cache->entries);
 }
 
 static struct image *image_of(const struct name_cache *cache, uint32_t id)
@@ -76,7 +79,7 @@ const char *name_cache_name(struct name_cache *cache, uint32_t id)
     enum {
         USUAL_LENGTH = 1000 // growing takes a lock that all threads share
     };
-    const char *name = atomic_load_explicit(&cache->names[id], memory_order_acquire);
+    const char *name = atomic_load_explicit(&cache->entries[id].name, memory_order_acquire);
     if (name)
         return name;
     name = cache->functions[id].symbol.raw_name;
@@ -90,7 +93,7 @@ const char *name_cache_name(struct name_cache *cache, uint32_t id)
         name = arena_copy(&cache->arena, readable.items, readable.count);
         pthread_mutex_unlock(&cache->arena_lock);
     }
-    atomic_store_explicit(&cache->names[id], name, memory_order_release);
+    atomic_store_explicit(&cache->entries[id].name, name, memory_order_release);
     return name;
 }
 
@@ -121,7 +124,7 @@ static uint64_t whole_name(struct name_cache *cache, uint32_t id)
 
 static uint64_t name_and_mark(struct name_cache *cache, uint32_t id)
 {
-    return hash_step(whole_name(cache, id), (uintptr_t)cache->marks[id]);
+    return hash_step(whole_name(cache, id), (uintptr_t)cache->entries[id].mark);
 }
 
 static void keep_repeated(struct name_cache *cache, id_list *ids,
@@ -160,7 +163,9 @@ static const char *address_mark(struct name_cache *cache, uint32_t id)
 
 static void list_lookalikes(struct name_cache *cache)
 {
-    cache->marks = allocate(cache->count, sizeof *cache->marks);
+    if (cache->has_lookalikes)
+        return;
+    cache->has_lookalikes = true;
     SCOPED_VECTOR id_list alike = {0};
     for (uint32_t id = 0; id < cache->count; id++) {
         const struct function *function = &cache->functions[id];
@@ -169,8 +174,10 @@ static void list_lookalikes(struct name_cache *cache)
             vector_push(&alike, id);
     }
     keep_lookalikes(cache, &alike);
-    vector_each(id, &alike)
+    vector_each(id, &alike) {
+        cache->entries[*id].is_lookalike = true;
         vector_push(&cache->lookalikes, (struct sort_item){whole_name(cache, *id), *id});
+    }
     sort_by_key(cache->lookalikes.items, cache->lookalikes.count);
 }
 
@@ -185,31 +192,51 @@ static void mark_lookalikes(struct name_cache *cache, uint64_t name)
     vector_each(id, &alike) {
         const char *mark = image_function_mark(image_of(cache, *id), &cache->functions[*id].symbol,
                                                name_cache_name(cache, *id));
-        cache->marks[*id] =
+        cache->entries[*id].mark =
             mark ? string_pool_add_string(&cache->labels, mark) : address_mark(cache, *id);
     }
     keep_repeated(cache, &alike, name_and_mark);
     vector_each(id, &alike)
-        cache->marks[*id] = address_mark(cache, *id);
+        cache->entries[*id].mark = address_mark(cache, *id);
+}
+
+static unsigned folded_count(struct name_cache *cache, uint32_t id)
+{
+    atomic_uint *after = &cache->entries[id].folded_after;
+    if (!*after) {
+        SCOPED(string_pool_deinit) struct string_pool strings = {0};
+        SCOPED_VECTOR string_list folded = {0};
+        image_list_folded(image_of(cache, id), &cache->functions[id].symbol, &strings, &folded);
+        atomic_store_explicit(after, folded.count + 1, memory_order_relaxed);
+    }
+    return *after - 1;
+}
+
+void name_cache_prepare_label(struct name_cache *cache, uint32_t id)
+{
+    if (!cache->has_lookalikes && pthread_mutex_trylock(&cache->label_lock) == 0) {
+        list_lookalikes(cache);
+        pthread_mutex_unlock(&cache->label_lock);
+    }
+    if (name_cache_name(cache, id))
+        folded_count(cache, id);
 }
 
 static const char *marked_name(struct name_cache *cache, uint32_t id)
 {
-    if (!cache->marks)
-        list_lookalikes(cache);
-    if (!cache->marks[id])
+    list_lookalikes(cache);
+    if (cache->entries[id].is_lookalike && !cache->entries[id].mark)
         mark_lookalikes(cache, whole_name(cache, id));
     const char *name = name_cache_name(cache, id);
-    SCOPED_VECTOR string_list folded = {0};
-    image_list_folded(image_of(cache, id), &cache->functions[id].symbol, &cache->labels, &folded);
-    if (!cache->marks[id] && !folded.count)
+    unsigned folded = folded_count(cache, id);
+    if (!cache->entries[id].mark && !folded)
         return name;
     SCOPED_BUFFER struct buffer label = {0};
     buffer_add_string(&label, name);
-    if (cache->marks[id])
-        buffer_add_format(&label, " [%s]", cache->marks[id]);
-    if (folded.count)
-        buffer_add_format(&label, " [+%zu" FOLDED_MARK, folded.count);
+    if (cache->entries[id].mark)
+        buffer_add_format(&label, " [%s]", cache->entries[id].mark);
+    if (folded)
+        buffer_add_format(&label, " [+%u" FOLDED_MARK, folded);
     return string_pool_add(&cache->labels, label.items, label.count);
 }
 

@@ -27,6 +27,9 @@ const char *name_cache_name(struct name_cache *cache, uint32_t id);
 // The name with its marks, or else which unnamed code it is.
 const char *name_cache_label(struct name_cache *cache, uint32_t id);
 
+// Does the slow part of a label ahead. Unlike name_cache_label, it keeps no other thread waiting.
+void name_cache_prepare_label(struct name_cache *cache, uint32_t id);
+
 // Keeps the ids that have the name of another in the list and in the same image. All must have raw
 // names. Few but those that are kept get demangled.
 void keep_lookalikes(struct name_cache *cache, id_list *ids);

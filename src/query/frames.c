@@ -225,29 +225,46 @@ const char *routine_type_arguments(const struct frames *frames, uint32_t routine
 struct naming {
     const struct frames *frames;
     const uint32_t *routines;
+    bool wants_labels;
 };
 
 static void name_slice(void *context, struct slice slice)
 {
     const struct naming *naming = context;
-    for (size_t i = slice.first; i < slice.end; i++)
-        routine_name(naming->frames, naming->routines[i]);
+    const struct frames *frames = naming->frames;
+    for (size_t i = slice.first; i < slice.end; i++) {
+        if (naming->wants_labels && routine_is_function(frames, naming->routines[i]))
+            name_cache_prepare_label(frames->profile->names, naming->routines[i]);
+        else
+            routine_name(frames, naming->routines[i]);
+    }
 }
 
-void frames_name_routines(const struct frames *frames, const bool *is_wanted)
+static void name_routines(const struct frames *frames, const bool *is_wanted, bool wants_labels)
 {
     enum {
-        NAMES_PER_SLICE = 256
+        NAMES_PER_SLICE = 128
     };
     SCOPED_VECTOR id_list wanted = {0};
     for (uint32_t routine = 0; routine < frames_routine_count(frames); routine++) {
         if (!is_wanted || is_wanted[routine])
             vector_push(&wanted, routine);
     }
-    workers_run_slices((struct slicing){.jobs = frames->profile->jobs,
-                                        .count = wanted.count,
-                                        .slice_size = NAMES_PER_SLICE},
-                       name_slice, &(struct naming){frames, wanted.items});
+    workers_run_slices(
+        (struct slicing){
+            .jobs = frames->profile->jobs, .count = wanted.count, .slice_size = NAMES_PER_SLICE},
+        name_slice,
+        &(struct naming){.frames = frames, .routines = wanted.items, .wants_labels = wants_labels});
+}
+
+void frames_name_routines(const struct frames *frames)
+{
+    name_routines(frames, NULL, false);
+}
+
+void frames_prepare_labels(const struct frames *frames, const bool *is_wanted)
+{
+    name_routines(frames, is_wanted, true);
 }
 
 // Leaves a mark on every inlined routine, which is empty unless another has its name.

@@ -66,8 +66,9 @@ const char *routine_label(const struct frames *frames, uint32_t routine);
 // As debug_scope_type_arguments. The routine must have a name.
 const char *routine_type_arguments(const struct frames *frames, uint32_t routine);
 
-// Demangles ahead, on all workers, the names of the wanted routines; with NULL, of all.
-void frames_name_routines(const struct frames *frames, const bool *is_wanted);
+// Each works ahead on all workers: for routine_name, or for routine_label. NULL wants all routines.
+void frames_name_routines(const struct frames *frames);
+void frames_prepare_labels(const struct frames *frames, const bool *is_wanted);
 
 static inline bool frame_is_inlined(const struct frames *frames, uint32_t frame)
 {

@@ -90,7 +90,7 @@ void find_routines_of_code(const struct selection *selection, const char *patter
                            id_list *routines)
 {
     const struct frames *frames = selection_frames(selection);
-    frames_name_routines(frames, NULL);
+    frames_name_routines(frames);
     if (match_kind(frames, pattern, routines))
         return;
     match_objects(frames, pattern, routines);

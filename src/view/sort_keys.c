@@ -159,7 +159,7 @@ void sort_keys_prepare(const sort_key_list *keys, struct key_sources *sources,
         SCOPED_FREE bool *is_shown = allocate(frames_routine_count(frames), sizeof *is_shown);
         for (size_t i = 0; i < count; i++)
             is_shown[symbol_identity(sources, groups[i].location)] = true;
-        frames_name_routines(frames, is_shown);
+        frames_prepare_labels(frames, is_shown);
     }
 }
 

@@ -12,7 +12,7 @@ void firefox_tables_init(struct firefox_tables *tables, const struct selection *
                                 .places = frames_places(selection),
                                 .stack_of_callers = allocate_ids(selection->profile->stacks.count),
                                 .frame_of_frame = allocate_ids(frames->frames.count)};
-    frames_name_routines(frames, NULL);
+    frames_prepare_labels(frames, NULL);
 }
 
 void firefox_tables_deinit(struct firefox_tables *tables)
