@@ -157,7 +157,6 @@ struct error *recording_count(struct recording *recording, const struct count_re
                                 .machine = machine_of(recording),
                                 .jobs = recording->jobs,
                                 .is_by_stack = request->dimensions & BY_STACK,
-                                .is_by_input = request->dimensions & BY_INPUT,
                                 .is_by_branch = is_by_branch};
     profile->activity.span = counting.span;
     notes_add_all(&profile->notes, &catalog->notes);

@@ -109,7 +109,7 @@ struct profile {
     const struct image_set *images;
     unsigned jobs;    // how many workers may be used on it
     bool is_by_stack; // else there is only the empty stack
-    bool is_by_branch, is_by_input;
+    bool is_by_branch;
     struct machine machine;
 
     VECTOR(struct location) locations; // by image, then address

@@ -11,6 +11,7 @@ from .paths import REPOSITORY
 # What takes seconds: many builds, real runtimes, a browser or a terminal.
 SLOW_MODULES = [
     "analysis/test_diff.py",
+    "analysis/test_diff_gate.py",
     "archive/test_archive.py",
     "cli/test_damage.py",
     "cli/test_interruptions.py",
