@@ -113,8 +113,9 @@ static int compare_accesses(const void *first, const void *second)
 // A page fault is the cost of the instruction at which it is sampled.
 static uint64_t samples_in_kernel(const struct evidence *evidence, uint32_t instruction)
 {
-    const struct outside_cost *outside =
-        map_find(&evidence->attributed->outside, (struct outside_key){instruction, NO_ID});
+    const struct outside_cost *outside = map_find(
+        &evidence->attributed->outside,
+        (struct outside_key){.instruction = instruction, .entered = NO_ID, .through = NO_ID});
     return outside ? outside->of_kind[OUTSIDE_FAULT] : 0;
 }
 

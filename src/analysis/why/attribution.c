@@ -16,7 +16,7 @@ struct charge {
     // Where it goes if it meets no loop, or NO_ID. A library's cost stays where it is. The kernel's
     // goes to the first frame of the program's own, or else to the first that is not the kernel's.
     uint32_t fallback;
-    uint32_t entered; // as in struct outside_cost
+    uint32_t entered, through; // as in struct outside_cost
     enum outside_work work;
     uint8_t own_frames; // that it has passed
     bool is_settled;    // it stays where it is, in a loop or not
@@ -67,8 +67,8 @@ static void climb(struct attributor *attributor, struct charge *charge)
             charge->work = MINIMUM(charge->work, left.work);
             if (!left.is_kernel && !charge->own_frames)
                 charge->entered = profile->locations.items[charge->location].function;
-        } else {
-            charge->own_frames++;
+        } else if (!charge->own_frames++) {
+            charge->through = profile->locations.items[charge->location].function;
         }
         charge->location = stack->location;
         charge->callers = stack->parent;
@@ -147,7 +147,7 @@ static void add_outside(struct attributed_spot *spot, uint32_t instruction,
 {
     struct outside_key key = {.instruction = instruction,
                               .entered = charge->entered,
-                              .is_indirect = charge->own_frames > 0};
+                              .through = charge->own_frames ? charge->through : NO_ID};
     struct outside_cost *outside = map_entry(&spot->outside, key);
     outside->samples += charge->cost.samples;
     outside->of_kind[charge->work] += charge->cost.samples;

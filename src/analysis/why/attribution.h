@@ -18,8 +18,8 @@ enum outside_work {
 struct outside_cost {
     struct outside_key {
         uint32_t instruction;
-        uint32_t entered;     // the library's function that was called, or NO_ID for the kernel
-        uint32_t is_indirect; // a function of the program's own called it
+        uint32_t entered; // the library's function that was called, or NO_ID for the kernel
+        uint32_t through; // the program's function that called it, or NO_ID if the spot did
     } key;
     uint64_t samples, of_kind[OUTSIDE_KINDS];
 };

@@ -12,7 +12,8 @@ enum {
     MANY_PASSES = 20 // between two samples, so that where each stood in its own hardly matters
 };
 
-static const double most_error = 0.04;
+// As if the pairs were independent. Neighbours make up for each other, so the true error is less.
+static const double most_error = 0.06;
 
 // The spot's loop first, and then those around it.
 struct nest {
@@ -22,12 +23,25 @@ struct nest {
     size_t count;
 };
 
+// The compiler then chooses between the versions by tests of its own, such as for overlap.
+static bool has_other_version(const struct loop_forest *forest, uint32_t id)
+{
+    const struct loop *own = &forest->loops.items[id];
+    vector_each(other, &forest->loops) {
+        if (other != own && other->parent == own->parent && own->location.position.line &&
+            other->location.position.line == own->location.position.line)
+            return true;
+    }
+    return false;
+}
+
 // Whether each iteration of the outer loop enters the inner one, unless a bound forbids.
 static bool is_entered_regularly(const struct loop_values *outer, uint32_t inner)
 {
     const struct value_graph *graph = outer->graph;
     const struct loop_forest *forest = graph->forest;
     uint32_t block = forest->loops.items[inner].header;
+    enum evolution worst = has_other_version(forest, inner) ? EVOLUTION_COMPUTED : EVOLUTION_AFFINE;
     while (!runs_every_iteration(&graph->digraph, forest, outer->loop, block)) {
         block = graph->digraph.dominator[block];
         if (block >= graph->flow->blocks.count)
@@ -35,7 +49,7 @@ static bool is_entered_regularly(const struct loop_values *outer, uint32_t inner
         uint32_t last = flow_block_last(&graph->flow->blocks.items[block]);
         if (forest->innermost[block] == outer->loop &&
             graph->flow->instructions.items[last].flow == FLOW_CONDITIONAL &&
-            evolution_of(outer, graph->instructions[last].condition) > EVOLUTION_AFFINE)
+            evolution_of(outer, graph->instructions[last].condition) > worst)
             return false;
     }
     return true;
@@ -73,11 +87,15 @@ static double moved_within(struct evidence *evidence, const struct passes *level
         return (double)(to->done - from->done);
     if (from->left >= 0 && to->left >= 0)
         return (double)(from->left - to->left);
-    vector_each(variable, &level->counter.induction_variables) {
+    // The counter may be in memory, but anything that moves with it will do.
+    uint32_t instruction = evidence->moments.items[later].moment.instruction;
+    for (unsigned number = 1; number <= GENERAL_REGISTERS; number++) {
+        uint32_t value = evidence->values->instructions[instruction].before[number];
         int64_t first = 0, second = 0, step = 0;
-        if (evaluate(at_moment(evidence, later - 1), *variable, &first) &&
-            evaluate(at_moment(evidence, later), *variable, &second) &&
-            evaluate_step(&evidence->evaluator, level->values, *variable, &step) && step)
+        if (evolution_of(level->values, value) == EVOLUTION_AFFINE &&
+            evaluate(at_moment(evidence, later - 1), value, &first) &&
+            evaluate(at_moment(evidence, later), value, &second) &&
+            evaluate_step(&evidence->evaluator, level->values, value, &step) && step)
             return ((double)second - (double)first) / (double)step;
     }
     return NAN;

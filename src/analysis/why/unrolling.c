@@ -1,6 +1,7 @@
 #include "analysis/why/unrolling.h"
 
 #include "analysis/why/observations.h"
+#include "base/text.h"
 
 enum {
     MOST_MOVING = 96, // accesses; the others of a larger loop go unmeasured
@@ -99,6 +100,23 @@ static void list_alike(const struct evidence *evidence, const moving_list *movin
     }
 }
 
+// Whatever their columns say, `addss (%rax)` beside `addss 4(%rax)` on one line is one access. Two
+// plain moves could be of x and y, unless both have the same name.
+static bool look_the_same(const struct evidence *evidence, const moving_list *alike)
+{
+    uint32_t first = alike->items[0].instruction;
+    enum operation operation = evidence->values->operands[first].operation;
+    const char *name = access_name_of(evidence->names, first).text;
+    bool is_same = name || operation != OPERATION_COPY;
+    vector_each(access, alike)
+        is_same = is_same &&
+                  evidence->values->operands[access->instruction].operation == operation &&
+                  evidence_position(evidence, access->instruction).line ==
+                      evidence_position(evidence, first).line &&
+                  !text_compare(access_name_of(evidence->names, access->instruction).text, name);
+    return is_same;
+}
+
 static bool repeats(const moving_list *alike, uint32_t times)
 {
     int64_t length = llabs(alike->items[0].step);
@@ -120,7 +138,7 @@ static uint32_t count_copies(const struct evidence *evidence, const moving_list 
 {
     SCOPED_VECTOR moving_list alike = {0};
     list_alike(evidence, moving, access, false, &alike);
-    size_t most = 1;
+    size_t most = look_the_same(evidence, &alike) ? alike.count : 1;
     for (size_t i = 0; most < alike.count && i < alike.count; i++) {
         SCOPED_VECTOR moving_list same = {0};
         list_alike(evidence, moving, &alike.items[i], true, &same);

@@ -129,6 +129,15 @@ static const char *stride_remedy(struct evidence *evidence, const struct measure
 void find_strided_access(struct evidence *evidence)
 {
     struct suspects suspects = find_suspects(evidence, is_strided);
+    SCOPED_VECTOR id_list loads = {0};
+    vector_each(access, &evidence->accesses) {
+        for (size_t i = 0; is_strided(evidence, access) &&
+                           access->facts.span > cache_size(evidence, 1) && i < access->copies.count;
+             i++)
+            vector_push(&loads, access->copies.items[i]);
+    }
+    // A short wait for each of many loads shows mostly on their users.
+    suspects.samples += samples_on_users(evidence, &loads) / 2;
     if (!is_weighty(evidence, suspects.samples, least_share) || runs_as_expected(evidence, 1.4))
         return;
     const struct measured_access *access = suspects.costliest;

@@ -54,45 +54,23 @@ static void word_by_divisor(struct evidence *evidence, uint32_t instruction,
                           "multiplier for it once, as libdivide does.";
 }
 
-// Divisions overlap, so most of the waiting is done by what needs their results. A load is slow for
-// reasons of its own.
-static uint64_t samples_on_users(const struct evidence *evidence)
-{
-    const struct value_graph *graph = evidence->values;
-    SCOPED_FREE bool *is_late = allocate(graph->values.count, sizeof *is_late);
-    vector_each(id, &evidence->evolution.made) {
-        const struct value *value = value_at(graph, *id);
-        is_late[*id] = value->kind == VALUE_RESULT &&
-                       (evidence_instruction(evidence, value->instruction)->traits & TRAIT_DIVIDE);
-        for (uint32_t i = 0; value->kind != VALUE_LOAD && i < value->input_count; i++)
-            is_late[*id] |= is_late[value->inputs[i]];
-        each_merged(way, graph, value) is_late[*id] |= way->value < *id && is_late[way->value];
-    }
-    uint64_t samples = 0;
-    vector_each(instruction, &evidence->instructions) {
-        const struct instruction_values *values = &graph->instructions[*instruction];
-        if (!(evidence_instruction(evidence, *instruction)->traits & TRAIT_DIVIDE) &&
-            (!values->loaded || values->uses_slot) &&
-            (is_late[values->result] || is_late[values->address]))
-            samples += evidence->waited[*instruction];
-    }
-    return samples;
-}
-
 void find_division(struct evidence *evidence)
 {
+    SCOPED_VECTOR id_list divisions = {0};
     uint32_t costliest = NO_ID;
     uint64_t samples = 0;
     vector_each(instruction, &evidence->instructions) {
         if (!(evidence_instruction(evidence, *instruction)->traits & TRAIT_DIVIDE))
             continue;
+        vector_push(&divisions, *instruction);
         samples += evidence->waited[*instruction];
         if (costliest == NO_ID || evidence->waited[*instruction] > evidence->waited[costliest])
             costliest = *instruction;
     }
     uint64_t direct = samples;
-    samples +=
-        evidence->values && is_weighty(evidence, direct, 0.08) ? samples_on_users(evidence) : 0;
+    // Divisions overlap, so most of the waiting is done by what needs their results.
+    if (evidence->values && is_weighty(evidence, direct, evidence->loop ? 0.08 : 0.2))
+        samples += samples_on_users(evidence, &divisions);
     if (!is_weighty(evidence, direct, 0.3) && !is_weighty(evidence, samples, 0.5))
         return;
     bool is_root = evidence->values &&

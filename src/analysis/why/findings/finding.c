@@ -5,7 +5,8 @@
 
 enum {
     FEWEST_SAMPLES = 15,
-    ISSUE_WIDTH = 4 // instructions a cycle; recent processors manage more on simple code
+    ISSUE_WIDTH = 5, // instructions a cycle
+    NEAR_USE = 5     // values away from its producer
 };
 
 static const double common_cycles_per_ns = 3.5;
@@ -67,6 +68,31 @@ bool is_weighty(const struct evidence *evidence, uint64_t samples, double share)
 {
     return samples >= FEWEST_SAMPLES &&
            (double)samples >= share * (double)evidence->spot->cost.samples;
+}
+
+uint64_t samples_on_users(const struct evidence *evidence, const id_list *producers)
+{
+    const struct value_graph *graph = evidence->values;
+    SCOPED_FREE uint8_t *reach = allocate(graph->values.count, sizeof *reach);
+    vector_each(id, &evidence->evolution.made) {
+        const struct value *value = value_at(graph, *id);
+        for (uint32_t i = 0; value->kind != VALUE_LOAD && i < value->input_count; i++)
+            reach[*id] = MAXIMUM(reach[*id], reach[value->inputs[i]] - 1);
+        each_merged(way, graph, value) reach[*id] =
+            MAXIMUM(reach[*id], way->value < *id ? reach[way->value] : 0);
+        if (value->kind != VALUE_ADDRESS && vector_contains(producers, value->instruction))
+            reach[*id] = NEAR_USE + 1;
+    }
+    uint64_t samples = 0;
+    vector_each(instruction, &evidence->instructions) {
+        const struct instruction_values *values = &graph->instructions[*instruction];
+        bool may_miss = values->loaded &&
+                        evolution_of(&evidence->evolution, values->address) > EVOLUTION_AFFINE;
+        if (!may_miss && (reach[values->result] || reach[values->address]) &&
+            !vector_contains(producers, *instruction))
+            samples += evidence->waited[*instruction];
+    }
+    return samples;
 }
 
 int percent_of_spot(const struct evidence *evidence, uint64_t samples)

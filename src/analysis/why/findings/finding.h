@@ -55,6 +55,10 @@ static inline bool runs_as_expected(const struct evidence *evidence, double time
 // Whether that many of the spot's samples are at least `share` of it, and too many to be chance.
 bool is_weighty(const struct evidence *evidence, uint64_t samples, double share);
 
+// The samples that waited for the next few instructions to use what some others produce. A further
+// load is slow for reasons of its own, and does not count.
+uint64_t samples_on_users(const struct evidence *evidence, const id_list *producers);
+
 // A share of the samples in the spot's own instructions.
 static inline uint64_t part_of_spot(const struct evidence *evidence, double share)
 {

@@ -22,7 +22,7 @@ static int compare_keys(struct outside_key a, struct outside_key b)
 {
     return a.instruction != b.instruction ? COMPARE(a.instruction, b.instruction)
            : a.entered != b.entered       ? COMPARE(a.entered, b.entered)
-                                          : COMPARE(a.is_indirect, b.is_indirect);
+                                          : COMPARE(a.through, b.through);
 }
 
 static void add_to(struct outside_sum *sum, const struct outside_cost *cost, uint64_t samples)
@@ -37,13 +37,21 @@ static void add_to(struct outside_sum *sum, const struct outside_cost *cost, uin
     }
 }
 
+// NULL if it is NO_ID or unnamed.
+static const char *function_text(const struct evidence *evidence, uint32_t function)
+{
+    const struct profile *profile = evidence->analysis->analyser->selection->profile;
+    const char *name = function == NO_ID ? NULL : profile_function_name(profile, function);
+    return name ? shorten_name(name, NAME_WIDTH, evidence->arena) : NULL;
+}
+
 // By the name that the call uses: `strlen`, and not the `__strlen_avx2` that it reaches.
 static const char *callee_name(const struct evidence *evidence, struct outside_key call)
 {
     const struct profile *profile = evidence->analysis->analyser->selection->profile;
     const struct instruction *instruction = evidence_instruction(evidence, call.instruction);
     struct symbol symbol = {0};
-    if (!call.is_indirect && (instruction->has_target || instruction->has_reference) &&
+    if (call.through == NO_ID && (instruction->has_target || instruction->has_reference) &&
         image_find_name(evidence->analysis->image,
                         instruction->has_target ? instruction->target : instruction->reference,
                         &symbol) &&
@@ -52,8 +60,7 @@ static const char *callee_name(const struct evidence *evidence, struct outside_k
             arena_copy(evidence->arena, symbol.raw_name, strcspn(symbol.raw_name, "@"));
         return shorten_name(readable_name(raw, profile->strings), NAME_WIDTH, evidence->arena);
     }
-    const char *name = call.entered == NO_ID ? NULL : profile_function_name(profile, call.entered);
-    return name ? shorten_name(name, NAME_WIDTH, evidence->arena) : NULL;
+    return function_text(evidence, call.entered);
 }
 
 void find_page_faults(struct evidence *evidence)
@@ -115,7 +122,7 @@ static void word_call(struct evidence *evidence, const struct outside_sum *sum,
     const char *name = callee_name(evidence, sum->worst), *detail = "";
     finding->remedy = "call it less often: move it out of the loop, remember its results, or do "
                       "the simple cases in line.";
-    if (name && is_pure(name) && !sum->worst.is_indirect &&
+    if (name && is_pure(name) && sum->worst.through == NO_ID &&
         has_invariant_arguments(evidence, sum->worst.instruction)) {
         detail = " Its arguments are the same each time.";
         finding->remedy = say(
@@ -136,7 +143,11 @@ static void word_call(struct evidence *evidence, const struct outside_sum *sum,
         say(evidence, "%d%% of the cost is in %s%s, which the loop calls%s.%s",
             percent_of_spot(evidence, sum->samples), name ? name : "a library function",
             has_others ? " and other library functions" : "",
-            sum->worst.is_indirect ? " through another function" : "", detail);
+            sum->worst.through == NO_ID
+                ? ""
+                : say(evidence, " through %s",
+                      function_text(evidence, sum->worst.through) ?: "another function"),
+            detail);
 }
 
 void find_repeated_call(struct evidence *evidence)
