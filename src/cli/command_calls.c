@@ -46,8 +46,9 @@ static struct error *run_calls(const struct options *options)
     if (!event_has_stacks(series->event) && undecoded)
         return error_create("%s", undecoded->message);
     if (!event_has_stacks(series->event))
-        return error_create("%s: its %s samples have no call stacks; " HOW_TO_RECORD_STACKS,
-                            input_name(session.open.recording.inputs.items[0]), series->name);
+        return error_create("%s: its %s samples have no call stacks; %s",
+                            input_name(session.open.recording.inputs.items[0]), series->name,
+                            how_to_get_stacks(series->event));
     SCOPED_VECTOR id_list routines = {0};
     TRY(find_routines(&session, &routines));
     describe_selection(&session.page, &session.open.selection);

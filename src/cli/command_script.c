@@ -11,6 +11,10 @@ static void note_traces(const struct recording *recording, struct notes *notes)
                       "%s: script lists recorded samples, and nothing decoded from the trace; see "
                       "that with `hotloop branches` or `hotloop export --to trace`",
                       input_name(*input));
+        if ((*input)->counts && !(*input)->chunks.count)
+            notes_add(notes, NOTE_UNLISTED_TRACE, 0,
+                      "%s: it has counts, and no samples to list; see them with `hotloop report`",
+                      input_name(*input));
     }
 }
 

@@ -146,7 +146,8 @@ void selection_add_stack_notes(const struct selection *selection, struct notes *
         return;
     if (!event_has_stacks(series->event)) {
         notes_add(notes, NOTE_NO_STACKS, series->total.samples,
-                  "the samples have no call stacks, so no caller is known; " HOW_TO_RECORD_STACKS);
+                  "the samples have no call stacks, so no caller is known; %s",
+                  how_to_get_stacks(series->event));
         return;
     }
     SCOPED(flaws_deinit) struct flaws flaws = find_flaws(selection);

@@ -61,7 +61,7 @@ static void point_to_callers(struct page *page, const struct selection *selectio
                          "%.0f%% is in the kernel and system libraries. To see what calls them, %s",
                          100 * in_system,
                          has_stacks ? "use `hotloop loops --children` or `hotloop calls`"
-                                    : HOW_TO_RECORD_STACKS);
+                                    : how_to_get_stacks(selection->series.items->event));
 }
 
 // Where registers were recorded, the first cause that was found in one of the costliest spots.

@@ -76,7 +76,9 @@ def test_counts_and_branches_equal_those_that_ptrace_sees(workspace):
     ran = Counter(step.address for step in steps if step.next != step.address)
     names = ["choose", "leap", "clear", "descend", "rounds", "twice", "negate"]
     functions = workspace.json("annotate", "-i", file, *names)["functions"]
-    listed = {int(row["address"], 16): row["executed"] for f in functions for row in f["instructions"]}
+    listed = {
+        int(row["address"], 16): row["executed"] for f in functions for row in f["instructions"]
+    }
     assert len(listed) > 60 and listed == {address: ran[address] for address in listed}
 
     taken = Counter(
@@ -176,7 +178,11 @@ def test_names_lose_their_context_and_a_summary_counts(workspace):
 
 @pytest.mark.parametrize(
     "body, code",
-    [("1 5\n", "truncated-file"), ("1 5\nfn=(", "truncated-file"), ("1 5\ntotals: 6\n", "damaged-file")],
+    [
+        ("1 5\n", "truncated-file"),
+        ("1 5\nfn=(", "truncated-file"),
+        ("1 5\ntotals: 6\n", "damaged-file"),
+    ],
 )
 def test_a_file_that_is_not_whole_has_a_note(workspace, body, code):
     answer = workspace.json("report", "-i", "-", input=(HEADER + body).encode())
@@ -210,3 +216,9 @@ def test_functions_have_the_sum_of_their_lines(workspace, program):
         for keys in ("dso,sym", "dso,sym,srcline")
     )
     assert len(by_function) > 50 and by_function == by_line
+
+
+def test_commands_that_need_samples_say_what_to_use(workspace):
+    (workspace / "counts").write_text(HEADER + "fn=f\n1 5\ntotals: 5\n")
+    assert "no samples to list" in workspace.hotloop("script", "-i", "counts").stderr
+    assert "hotloop branches" in workspace.hotloop("calls", "-i", "counts", status=1).stderr

@@ -22,15 +22,9 @@ volatile unsigned long sink = 3;
     for (long i = 0; i < (count); i++)                                                             \
         sink = (sink + (unsigned long)-i) / (sink % 7 + 3) / (sink % 5 + 2);
 
-KEPT void work(long count)
-{
-    DIVIDE(count)
-}
+KEPT void work(long count){DIVIDE(count)}
 
-KEPT void other_work(long count)
-{
-    DIVIDE(count)
-}
+KEPT void other_work(long count){DIVIDE(count)}
 
 KEPT void *in_thread(void *unused)
 {
@@ -51,7 +45,7 @@ KEPT void narrow_variant(long count)
     DIVIDE(count)
 }
 
-static void (*choose_variant(void))(long)
+void (*choose_variant(void))(long)
 {
     return RUNNING_ON_VALGRIND ? narrow_variant : wide_variant;
 }

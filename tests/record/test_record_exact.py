@@ -98,7 +98,11 @@ def test_code_that_differs_under_valgrind_has_no_counts(workspace):
     answer = workspace.json("annotate", "wide_variant")
     assert {row["executed"] for row in answer["functions"][0]["instructions"]} == {None}
     assert "uncounted-code" in note_codes(answer)
-    for command in (["branches", "--percent-limit=0"], ["export", "--to", "llvm-sample"], ["report", "-eIr"]):
+    for command in (
+        ["branches", "--percent-limit=0"],
+        ["export", "--to", "llvm-sample"],
+        ["report", "-eIr"],
+    ):
         output = workspace.hotloop(*command).stdout
         assert "work" in output and "narrow_variant" not in output
 
