@@ -182,7 +182,7 @@ static uint32_t count_lanes(const struct evidence *evidence, uint32_t instructio
     uint8_t index = memory_of(evidence, instruction)->index;
     if (index && !is_general_register(index))
         return 0;
-    if (!is_vector || (!evidence->loop->vector_bits && size < 16) || element >= size)
+    if (!is_vector || (!element && !evidence->loop->vector_bits && size < 16) || element >= size)
         return 1;
     if (!element && computes_on_vectors(code))
         return size * 8 == code->element_bits ? 1 : code->vector_bits / code->element_bits;

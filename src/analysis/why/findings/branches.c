@@ -39,6 +39,15 @@ static uint64_t pile_at(const struct evidence *evidence, uint32_t first)
     return evidence->waited[first];
 }
 
+// A load, or a block where many ways meet, can collect samples in a loop that never guesses wrong.
+static bool is_plain_start(const struct evidence *evidence, uint32_t first)
+{
+    const struct adjacency *before = &evidence->values->digraph.predecessors;
+    uint32_t block = evidence->analysis->graph.steps[first].block;
+    return !evidence->values->instructions[first].loaded &&
+           before->first[block + 1] - before->first[block] <= 2;
+}
+
 static struct piles find_piles(const struct evidence *evidence, uint32_t branch, id_list *counted)
 {
     const struct flow_graph *graph = &evidence->analysis->graph;
@@ -55,12 +64,16 @@ static struct piles find_piles(const struct evidence *evidence, uint32_t branch,
         vector_push(&ways, branch + 1);
     }
     struct piles piles = {branch};
+    bool has_plain_pile = false;
     vector_each(way, &ways) {
         uint64_t samples = pile_at(evidence, *way);
         bool is_pile = samples >= FEWEST_IN_PILE && evidence_share(evidence, samples) >= least_pile;
         piles.count += is_pile;
         piles.samples += is_pile ? samples : 0;
+        has_plain_pile |= is_pile && is_plain_start(evidence, *way);
     }
+    if (!has_plain_pile && isnan(measured_cycles(evidence)))
+        piles.count = 0;
     vector_each(way, &ways) {
         if (piles.count >= 2 && !vector_contains(counted, *way))
             vector_push(counted, *way);

@@ -164,13 +164,15 @@ void find_strided_access(struct evidence *evidence)
 static bool is_scattered(const struct evidence *evidence, const struct measured_access *access)
 {
     const double cycles_of_miss = 8; // when several overlap
+    const double most_lanes = 16;
     if (access->facts.pattern != PATTERN_SCATTERED)
         return false;
     if (access->facts.span)
         return access->facts.span > 2 * cache_size(evidence, 1);
     double waited = measured_cycles(evidence) * evidence_share(evidence, access->waited);
-    return !access->is_gather && waited > cycles_of_miss * (double)access->copies.count &&
-           evidence_share(evidence, access->waited) > 0.7 && !runs_as_expected(evidence, 4);
+    double loads = (double)access->copies.count * (access->is_gather ? most_lanes : 1);
+    return waited > cycles_of_miss * loads && evidence_share(evidence, access->waited) > 0.7 &&
+           !runs_as_expected(evidence, 4);
 }
 
 void find_scattered_access(struct evidence *evidence)
@@ -261,8 +263,7 @@ static bool is_streaming(const struct evidence *evidence, const struct measured_
 
 void find_streaming(struct evidence *evidence)
 {
-    // With no time for an iteration to compare, slow progress may be work on blocks.
-    const double least_bytes_per_ns = isnan(evidence->progress.nanoseconds) ? 8 : 4;
+
     struct suspects suspects = find_suspects(evidence, is_streaming);
     if (!is_weighty(evidence, suspects.samples, 0.4))
         return;
@@ -284,6 +285,11 @@ void find_streaming(struct evidence *evidence)
         span += is_new ? access->facts.span : 0;
         speed += is_new ? access->advance : 0;
     }
+    // Short passes with no time to compare may be going over each block several times.
+    double pass = evidence->progress.typical_trips * (double)llabs(suspects.costliest->step);
+    bool may_be_blocked =
+        isnan(evidence->progress.nanoseconds) && !(pass > (double)cache_size(evidence, 1));
+    double least_bytes_per_ns = may_be_blocked ? 16 : 4;
     if (span <= cache_size(evidence, 2) || speed < least_bytes_per_ns ||
         runs_as_expected(evidence, 1.2))
         return;

@@ -1,5 +1,6 @@
 // Iterations that wait for each other, through registers or through memory.
 #include "analysis/why/findings/finding.h"
+#include "analysis/why/findings/language_advice.h"
 #include "analysis/why/observations.h"
 
 #include <math.h>
@@ -126,18 +127,21 @@ void find_dependency_chain(struct evidence *evidence)
                            : is_float ? "a floating-point result"
                                       : "a result",
                            pace_text(evidence, chain->cycles));
-    if (!is_reduction(evidence, chain))
+    if (!is_reduction(evidence, chain)) {
         finding->remedy =
-            "work on several independent inputs in one loop, so that their chains overlap, or take "
-            "operations off the chain by computing what does not depend on it first.";
-    else
-        finding->remedy = say(
-            evidence, "keep several partial results%s%s and combine them after the loop.%s",
-            name ? " in place of " : "", name ? name : "",
-            is_float
-                ? " The compiler does that itself if it may reorder floating-point arithmetic "
-                  "(-ffast-math, or a reduction in `#pragma omp simd`), which changes the rounding."
-                : "");
+            "work on several independent inputs in one loop, so that their chains overlap, or "
+            "shorten the chain by first computing all that does not depend on it.";
+        return;
+    }
+    finding->remedy =
+        say(evidence, "keep several partial results%s%s, and combine them after the loop.",
+            name ? " in place of " : "", name ? name : "");
+    const char *reordering = language_advice_for(evidence)->reordering;
+    if (is_float && reordering)
+        finding->remedy = say(evidence,
+                              "%s The compiler does that itself if it may reorder floating-point "
+                              "arithmetic (%s), which changes the rounding.",
+                              finding->remedy, reordering);
 }
 
 // Whether the same few addresses keep coming up, so that successive iterations will often share

@@ -1,5 +1,6 @@
 // Loops that are slow for how they are written, when nothing else holds them back.
 #include "analysis/why/findings/finding.h"
+#include "analysis/why/findings/language_advice.h"
 
 #include <math.h>
 
@@ -136,30 +137,37 @@ static const char *vector_remedy(const struct evidence *evidence)
                     ->traits &
                 TRAIT_FLOAT;
     }
+    const struct language_advice *advice = language_advice_for(evidence);
+    if (!advice->has_vectoriser)
+        return advice->vectorising;
     if (evidence->progress.has_early_exit)
         return "take the early exit out of the loop: work through a block of elements, and test "
                "once after each block.";
-    if (reloaded && stores)
-        return say(evidence,
-                   "read %s into a local variable before the loop, since its stores may alias that "
-                   "and force it to be loaded again. Then build with -O3.",
-                   reloaded->facts.name ? reloaded->facts.name : "what does not change");
     if (has_float_chain)
-        return "allow the compiler to reorder the floating-point arithmetic (-O3 with -ffast-math, "
-               "or a reduction in `#pragma omp simd`).";
+        return advice->reordering
+                   ? say(evidence,
+                         "let the compiler reorder floating-point arithmetic (%s), which changes "
+                         "the rounding.",
+                         advice->reordering)
+                   : "keep an array of partial results, and combine them after the loop.";
+    if (reloaded && stores)
+        return say(
+            evidence,
+            "read %s into a local variable before the loop, since the stores may alias it. Then %s",
+            reloaded->facts.name ? reloaded->facts.name : "what does not change",
+            advice->vectorising);
     if (is_conditional || evidence->path_length < evidence->loop->loop->own.instructions)
-        return "replace the branch in the loop by a selection that always stores, and build with "
-               "-O3.";
-    return "build with -O3, and mark pointers that do not overlap as restrict. The compiler says "
-           "what still stops it with -fopt-info-vec-missed (gcc) or -Rpass-analysis=loop-vectorize "
-           "(clang).";
+        return say(evidence,
+                   "replace the branch in the loop by a selection that always stores. Then %s",
+                   advice->vectorising);
+    return advice->vectorising;
 }
 
 void find_scalar_loop(struct evidence *evidence)
 {
     const struct loop_report *loop = evidence->loop;
     if (!loop || loop->loop->inner_count || loop->body.calls || loop->body.atomics ||
-        loop->vector_bits || evidence->spot->findings.count ||
+        loop->vector_bits || evidence->spot->lanes > 1 || evidence->spot->findings.count ||
         !is_weighty(evidence, evidence->own_samples, 0.7) || !has_only_reductions(evidence))
         return;
     const struct measured_access *access = consecutive_access(evidence);
