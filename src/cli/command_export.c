@@ -137,6 +137,11 @@ static struct error *run_export(const struct options *options)
                            : NULL;
     enum export_format format = 0;
     TRY(find_format(options->export_format, path, &format));
+    bool takes_shape = format != EXPORT_LLVM_SAMPLE && format != EXPORT_TRACE;
+    if (!takes_shape && shape_changes_stacks(&options->selection.shape))
+        return error_usage("%s is written as recorded, so it takes none of --hide, --show, --root "
+                           "and --fold-recursion",
+                           formats[format].name);
     if (formats[format].is_binary && !path && isatty(STDOUT_FILENO))
         return error_usage("%s is a binary format; write it to a file with -o",
                            formats[format].name);

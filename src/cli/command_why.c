@@ -80,6 +80,9 @@ static struct error *record_and_explain(const struct options *options)
 
 static struct error *run_why(const struct options *options)
 {
+    if (shape_hides_frames(&options->selection.shape))
+        return error_usage("why needs all frames, so it takes neither --hide nor --show; name the "
+                           "functions to explain, or use --focus");
     if (options->record.command.count)
         return record_and_explain(options);
     if (options->record.output || options->record.frequency || options->record.duration)

@@ -31,7 +31,9 @@ MUST_CHECK struct error *session_open_inputs(struct session *session, const stru
 MUST_CHECK struct error *session_check_output(const struct session *session, const char *path);
 
 // What a count needs for the table of loops, and for listings.
-#define DIMENSIONS_OF_LOOPS (BY_BRANCH | BY_MEMORY_LEVEL)
+enum {
+    DIMENSIONS_OF_LOOPS = BY_BRANCH | BY_MEMORY_LEVEL
+};
 
 static inline unsigned dimensions_of_code(const struct options *options)
 {

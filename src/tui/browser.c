@@ -98,7 +98,12 @@ static void take_key(struct browser *browser, uint32_t key)
         return;
     switch (action) {
     case ACTION_BACK: browser_go_back(browser); break;
-    case ACTION_TAB: browser_show_tab(browser, key - '1'); break;
+    case ACTION_TAB:
+        if (key - '1' == TAB_WHY && browser->open->selection.reshaped.hides_frames)
+            browser_say(browser, "Why needs all frames, and some are hidden");
+        else
+            browser_show_tab(browser, key - '1');
+        break;
     case ACTION_TIME:
         close_text(browser);
         time_chart_begin_choice(browser);

@@ -247,7 +247,11 @@ def test_rusts_instances_are_marked_with_their_types(workspace):
         workspace, library, [each.address for each in library.symbols if "3mix" in each.name]
     )
     assert sorted(labels(workspace, "sym")) == ["work::mix [<u32>]", "work::mix [<u8>]"]
-    assert focused(workspace, "work::mix [<u8>]") in (1, 2)
+    narrow = focused(workspace, "work::mix [<u8>]")
+    assert {narrow, focused(workspace, "mix<u32>")} == {1, 2}
+    for name in ("mix<u8>", "work::mix::<u8>", "work::mix [<u8>]"):
+        (listed,) = workspace.json("annotate", name)["functions"]
+        assert listed["samples"] == narrow
 
 
 def test_functions_of_one_name_are_marked(workspace):

@@ -44,7 +44,7 @@ VARYING = re.compile(
         | /[\w./-]*/               # a folder
         | :u\b | \.constprop\.\d+ | \b(?:[mµ]?s|[kMG]B)\b
         | [-+]?\d[\w,.]*%?         # a number
-        | [│├╰╭─▶]
+        | [│├╰╭─▶█]
     """,
     re.X,
 )

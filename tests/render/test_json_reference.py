@@ -32,6 +32,7 @@ RUNS = {
     "report": [
         "-i events.data --children -e cycles,instructions",
         "-i events.data -s comm,pid,tid,cpu,srcline,srcfile,inline",
+        "-i clock.data -s time",
     ],
     "loops": ["-i events.data --children", "-i fewer.data", "-i trace.data"],
     "annotate": ["-i events.data", "-i trace.data"],
@@ -80,6 +81,7 @@ def inputs(module_workspace):
     program = workspace.compile(REPOSITORY / "examples/matmul.c")
     write_samples(workspace, "events.data", program, RATIO_EVENTS + WHOLE_EVENTS)
     write_samples(workspace, "fewer.data", program, RATIO_EVENTS)
+    write_samples(workspace, "clock.data", program, ["cpu-clock"])
     waits = PerfData(Event("cpu-clock", USUAL_FIELDS))
     waits.switch(is_out=True)
     waits.switch()
@@ -98,7 +100,8 @@ def walk(command, place, row):
         for inner in value if type(value) is list else ():
             if type(inner) is dict:
                 owner = "Notes" if name == "notes" else command or SUMMARY_PARTS[name]
-                yield from walk(owner, f"{place}.{name}".lstrip("."), inner)
+                described_as = "calls" if name == "own_callers" else name
+                yield from walk(owner, f"{place}.{described_as}".lstrip("."), inner)
 
 
 def check_answer(reference, command, answer):
