@@ -218,6 +218,7 @@ void function_analysis_init(struct function_analysis *analysis, struct analyser 
     function_analysis_init_graph(analysis, analyser, worker, function);
     loops_find(&analysis->graph, analysis->image, analyser_sources(analyser, worker),
                &analysis->loops);
+    analysis->names = access_names_create(analysis->image, &analysis->graph);
     locate(analysis, analyser->selection->profile);
     choose_columns(analysis, analyser);
     add_up(analysis, analyser);
@@ -227,6 +228,7 @@ void function_analysis_init(struct function_analysis *analysis, struct analyser 
 
 void function_analysis_deinit(struct function_analysis *analysis)
 {
+    access_names_destroy(analysis->names);
     flow_graph_deinit(&analysis->graph);
     loop_forest_deinit(&analysis->loops);
     assembly_text_deinit(&analysis->text);

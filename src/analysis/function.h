@@ -7,6 +7,7 @@
 #include "analysis/ratios.h"
 #include "code/flow/assembly_text.h"
 #include "code/flow/loops.h"
+#include "code/variables/access_names.h"
 #include "format/jit/quirks.h"
 #include "query/totals.h"
 
@@ -48,6 +49,7 @@ struct function_analysis {
     bool is_recursive;  // so that sums of totals count some samples more than once
 
     struct executions executions;
+    struct access_names *names; // of the data that instructions touch; costs nothing until asked
 
     uint32_t *sampled; // for each instruction one of its locations, or NO_ID
     VECTOR(struct located { uint32_t location, instruction; }) locations;

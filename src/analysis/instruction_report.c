@@ -4,6 +4,11 @@
 
 #include <math.h>
 
+enum {
+    LEAST_NAMED_PERCENT = 1, // of all samples, in the function
+    NEARBY = 64              // instructions
+};
+
 static void add_accesses(struct instruction_report *report,
                          const struct function_analysis *analysis, uint32_t index)
 {
@@ -53,4 +58,28 @@ struct instruction_report instruction_report_of(const struct function_analysis *
     if (analysis->executions.instructions)
         add_branches(&report, analysis, instruction);
     return report;
+}
+
+// The samples of a block's last instruction land on the one after it.
+static bool is_in_sampled_block(const struct function_analysis *analysis, uint32_t instruction)
+{
+    const struct flow_graph *graph = &analysis->graph;
+    const struct flow_block *block = &graph->blocks.items[graph->steps[instruction].block];
+    uint32_t first = instruction - MINIMUM(instruction - block->first_instruction, NEARBY);
+    uint32_t last = MAXIMUM(MINIMUM(flow_block_last(block), instruction + NEARBY), instruction + 1);
+    for (uint32_t i = first; i <= last && i < graph->instructions.count; i++) {
+        if (analysis_costs(analysis, i)->samples)
+            return true;
+    }
+    return false;
+}
+
+const char *instruction_data_name(const struct function_analysis *analysis, uint32_t instruction)
+{
+    uint64_t all = selection_total(analysis->analyser->selection).samples;
+    bool matters =
+        100 * analysis->self.samples >= LEAST_NAMED_PERCENT * all &&
+        (analysis->graph.instructions.items[instruction].traits & (TRAIT_LOAD | TRAIT_STORE)) &&
+        is_in_sampled_block(analysis, instruction);
+    return matters ? access_name_of(analysis->names, instruction).text : NULL;
 }

@@ -30,6 +30,10 @@ struct instruction_report {
 struct instruction_report instruction_report_of(const struct function_analysis *analysis,
                                                 uint32_t instruction);
 
+// What the source calls the data that an instruction touches, or NULL. The first name in a function
+// takes long, so it is not in the report, and only the sampled blocks of hot functions get any.
+const char *instruction_data_name(const struct function_analysis *analysis, uint32_t instruction);
+
 static inline double instruction_target_percent(const struct instruction_report *report,
                                                 uint32_t target)
 {

@@ -55,6 +55,8 @@ static void need_location(struct needs *needs, struct debug_location location)
         need_source(needs, scope->call.file);
         need_source(needs, debug_scope_declaration(scope).file);
         debug_scope_names(scope);
+        if (!scope->caller)
+            debug_scope_find_types(scope);
     }
     needs->last = location;
 }

@@ -68,9 +68,20 @@ static void remark_on_accesses(struct buffer *remark, const struct access_summar
     add_access_levels(remark, accesses);
 }
 
+static void remark_on_data(struct buffer *remark, const struct function_analysis *analysis,
+                           const struct instruction *instruction)
+{
+    const char *name =
+        instruction_data_name(analysis, vector_index(&analysis->graph.instructions, instruction));
+    // The instruction itself shows the symbol of a whole variable.
+    if (name && (!instruction->has_reference || strpbrk(name, ".%[")))
+        buffer_add_format(remark, "%s%s", remark->count ? "; " : "", name);
+}
+
 void add_instruction_remarks(struct buffer *remark, const struct function_analysis *analysis,
                              const struct instruction_report *report)
 {
+    remark_on_data(remark, analysis, report->instruction);
     if (report->accesses.samples)
         remark_on_accesses(remark, &report->accesses);
     if (report->executed || report->taken.count)

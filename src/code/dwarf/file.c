@@ -24,7 +24,14 @@ static const char *const section_names[] = {
     [SECTION_LINE_STR] = "line_str", [SECTION_STR_OFFSETS] = "str_offsets",
     [SECTION_ADDR] = "addr",         [SECTION_RANGES] = "ranges",
     [SECTION_RNGLISTS] = "rnglists", [SECTION_ARANGES] = "aranges",
-    [SECTION_CU_INDEX] = "cu_index", [SECTION_FRAME] = "frame"};
+    [SECTION_CU_INDEX] = "cu_index", [SECTION_FRAME] = "frame",
+    [SECTION_LOC] = "loc",           [SECTION_LOCLISTS] = "loclists",
+    [SECTION_TYPES] = "types"};
+
+const char *dwarf_section_name(enum dwarf_section section)
+{
+    return section_names[section];
+}
 
 static bool is_named(const struct elf_section *section, const char *wanted, const char *suffix)
 {

@@ -18,6 +18,10 @@ enum dwarf_section {
     SECTION_ARANGES,
     SECTION_CU_INDEX,
     SECTION_FRAME,
+    // Only libdw reads these.
+    SECTION_LOC,
+    SECTION_LOCLISTS,
+    SECTION_TYPES,
     DWARF_SECTIONS
 };
 
@@ -67,6 +71,9 @@ struct dwarf_file *dwarf_file_adopt(struct dwarf_context *context, struct elf_fi
 // Accepts NULL.
 void dwarf_file_destroy(struct dwarf_file *file);
 
+// What follows ".debug_" in its name.
+const char *dwarf_section_name(enum dwarf_section section);
+
 // As stored. Zero if it is not compressed.
 size_t dwarf_compressed_size(const struct dwarf_file *file, enum dwarf_section section);
 
@@ -104,5 +111,6 @@ void dwarf_count_read(struct dwarf_file *file, enum dwarf_section section, size_
 
 // The file into which dwz moved what several binaries have in common, or NULL.
 struct dwarf_file *dwarf_shared_file(struct dwarf_file *file);
+bool dwarf_has_shared_file(const struct dwarf_file *file); // whether it names one
 
 void dwarf_report_damage(struct dwarf_file *file, enum dwarf_section section);

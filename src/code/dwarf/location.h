@@ -72,6 +72,9 @@ static inline struct debug_location location_seen_from(struct debug_location loc
 struct source_position debug_scope_declaration(const struct debug_scope *scope);
 struct debug_names debug_scope_names(const struct debug_scope *scope);
 
+// Finds the dwz file that the types of the scope's variables may lie in, as an archive needs.
+void debug_scope_find_types(const struct debug_scope *scope);
+
 // Such as "<u8>", if the demangled `name` lacks them, as Rust's do. Otherwise NULL.
 const char *debug_scope_type_arguments(const struct debug_scope *scope, const char *name);
 

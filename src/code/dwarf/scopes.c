@@ -108,12 +108,26 @@ static struct named_source *source_of(struct dwarf_unit *unit, struct dwarf_valu
     return file.kind ? line_program_source(dwarf_unit_lines(unit), file.number) : NULL;
 }
 
+struct dwarf_reference debug_scope_entry(const struct debug_scope *scope)
+{
+    const struct unit_scopes *scopes = ((const struct made_scope *)scope)->owner;
+    if (!scopes)
+        return (struct dwarf_reference){0};
+    return (struct dwarf_reference){scopes->unit,
+                                    scopes->entries.items[scope->id - scopes->first_id].offset};
+}
+
+void debug_scope_find_types(const struct debug_scope *scope)
+{
+    const struct dwarf_unit *unit = debug_scope_entry(scope).unit;
+    if (unit && dwarf_has_shared_file(unit->file))
+        dwarf_shared_file(unit->file);
+}
+
 // Each fact comes from the first entry that has it, on the way from the code to its declaration.
 static void declare(struct made_scope *made)
 {
-    const struct unit_scopes *scopes = made->owner;
-    struct dwarf_reference at = {scopes->unit,
-                                 scopes->entries.items[made->scope.id - scopes->first_id].offset};
+    struct dwarf_reference at = debug_scope_entry(&made->scope);
     for (unsigned i = 0; i < MAX_REFERENCES && at.unit; i++) {
         struct dwarf_entry entry;
         dwarf_read_at(at, &entry);

@@ -42,6 +42,9 @@ void unit_scopes_destroy(struct unit_scopes *scopes);
 // The innermost, or NULL. Any thread may ask.
 const struct debug_scope *unit_scopes_find(struct unit_scopes *scopes, code_address address);
 
+// Its unit is NULL for a scope that no DWARF describes.
+struct dwarf_reference debug_scope_entry(const struct debug_scope *scope);
+
 // A scope that no DWARF describes. It borrows `name`.
 const struct debug_scope *debug_scope_create(struct arena *arena, struct debug_scope scope,
                                              const char *name, struct source_position declaration);

@@ -73,6 +73,11 @@ static struct elf_file *open_shared(struct dwarf_file *file, struct shared_link 
     return find_elf(file->context->finder, &request);
 }
 
+bool dwarf_has_shared_file(const struct dwarf_file *file)
+{
+    return *read_shared_link(file->elf).path;
+}
+
 struct dwarf_file *dwarf_shared_file(struct dwarf_file *file)
 {
     if (once_begin(&file->shared_once)) {

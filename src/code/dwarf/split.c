@@ -82,9 +82,11 @@ static bool take_from_package(struct dwarf_file *package, struct dwarf_unit *uni
         !find_parts(package, dwarf_unit_split_id(unit->skeleton), parts) ||
         !dwarf_unit_init(unit, package, parts[DW_SECT_INFO]))
         return false;
-    unit->abbreviations_offset += parts[DW_SECT_ABBREV];
+    unit->abbreviations_part = parts[DW_SECT_ABBREV];
+    unit->abbreviations_offset += unit->abbreviations_part;
     unit->string_offsets_part = parts[DW_SECT_STR_OFFSETS];
     unit->range_lists_part = unit->encoding.version >= 5 ? parts[DW_SECT_RNGLISTS] : 0;
+    unit->location_lists_part = parts[DW_SECT_LOCLISTS];
     return true;
 }
 

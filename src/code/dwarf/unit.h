@@ -30,7 +30,7 @@ struct dwarf_unit {
 
     // Of a split unit: its skeleton, and where its parts of a package's sections begin.
     struct dwarf_unit *skeleton;
-    uint64_t string_offsets_part, range_lists_part;
+    uint64_t abbreviations_part, string_offsets_part, range_lists_part, location_lists_part;
 
     struct once once;
     struct unit_details *details;

@@ -75,6 +75,7 @@ static void instruction_columns(struct filling *filling, uint32_t index)
     address_column(table, "loop", NULL,
                    report.loop == NO_ID ? NO_ADDRESS : listing->loops.items[report.loop].header);
     text_column(table, "skid_from", NULL, report.skid_cause);
+    text_column(table, "data", NULL, instruction_data_name(analysis, index));
     const struct branch_choice *branches = &analysis->analyser->branches;
     if (branches->series == NO_ID)
         return;

@@ -1,0 +1,396 @@
+#include "code/variables/origins.h"
+
+#include "code/elf/elf_file.h"
+
+enum {
+    // Each round takes what is known once more round the loops.
+    HOPEFUL_ROUNDS = 10,
+    MOST_ROUNDS = 2 * HOPEFUL_ROUNDS,
+    POINTER_SIZE = 8
+};
+
+enum origin_kind {
+    ORIGIN_NOT_YET,
+    ORIGIN_NUMBER, // or a pointer of which nothing is known
+    ORIGIN_POINTER,
+    ORIGIN_FRAME,
+    ORIGIN_MIXED // from several pointers, as their difference is
+};
+
+// A value lies at some displacement from zero, from a pointer or from the stack frame.
+struct origin {
+    enum origin_kind kind;
+    uint32_t frame;
+    const struct expression *pointer;
+    struct displacement at;
+};
+
+static const struct origin any_number = {.kind = ORIGIN_NUMBER, .at.step = 1};
+static const struct origin mixed = {.kind = ORIGIN_MIXED, .at.step = 1};
+
+struct tracing {
+    const struct holdings *holdings;
+    const struct value_graph *graph;
+    struct expressions *expressions;
+    struct globals *globals;
+    bool has_absolute_addresses;
+    struct origin *origins; // for each value
+    bool *is_settled;       // the same
+};
+
+static uint64_t common_step(uint64_t a, uint64_t b)
+{
+    return b ? common_step(b, a % b) : a;
+}
+
+static uint64_t magnitude(int64_t number)
+{
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
+static struct origin number(int64_t value)
+{
+    return (struct origin){.kind = ORIGIN_NUMBER, .at.offset = value};
+}
+
+static bool is_constant(struct origin origin)
+{
+    return origin.kind == ORIGIN_NUMBER && !origin.at.step;
+}
+
+static struct origin pointer(const struct expression *expression, int64_t offset)
+{
+    if (!expression || !type_is_pointer(expression->type))
+        return any_number;
+    return (struct origin){.kind = ORIGIN_POINTER, .pointer = expression, .at.offset = offset};
+}
+
+static bool is_named(struct origin origin)
+{
+    return origin.kind == ORIGIN_FRAME ||
+           (origin.kind == ORIGIN_POINTER && expression_is_named(origin.pointer));
+}
+
+static struct origin sum(struct origin a, struct origin b)
+{
+    if (a.kind != ORIGIN_NUMBER && b.kind != ORIGIN_NUMBER)
+        return mixed;
+    struct origin result = a.kind == ORIGIN_NUMBER ? b : a;
+    result.at = (struct displacement){wrapping_add(a.at.offset, b.at.offset),
+                                      common_step(a.at.step, b.at.step)};
+    return result;
+}
+
+static struct origin scaled(struct origin origin, int64_t factor)
+{
+    if (factor == 1)
+        return origin;
+    if (origin.kind != ORIGIN_NUMBER && factor == -1)
+        return mixed;
+    origin = origin.kind == ORIGIN_NUMBER ? origin : any_number;
+    origin.at.offset = wrapping_multiply(origin.at.offset, factor);
+    return __builtin_mul_overflow(origin.at.step, magnitude(factor), &origin.at.step) ? any_number
+                                                                                      : origin;
+}
+
+static struct origin product(struct origin a, struct origin b)
+{
+    if (is_constant(a) || is_constant(b))
+        return is_constant(a) ? scaled(b, a.at.offset) : scaled(a, b.at.offset);
+    uint32_t first = common_step(a.at.step, magnitude(a.at.offset));
+    uint32_t second = common_step(b.at.step, magnitude(b.at.offset));
+    bool is_known = a.kind == ORIGIN_NUMBER && b.kind == ORIGIN_NUMBER && first && second;
+    return is_known ? scaled(scaled(any_number, first), second) : any_number;
+}
+
+// Two places in one struct, as from `c ? s->left : s->right`, are no walk through an array.
+static bool are_in_same_part(struct tracing *tracing, struct origin a, struct origin b)
+{
+    if (a.at.offset == b.at.offset)
+        return true;
+    a.at.step = b.at.step = 1;
+    const struct expression *first = expression_behind(tracing->expressions, a.pointer, a.at, 1);
+    const struct expression *second = expression_behind(tracing->expressions, a.pointer, b.at, 1);
+    return !first || !second || first == second ||
+           (a.at.offset - b.at.offset) %
+                   (int64_t)MAXIMUM(
+                       type_target(&tracing->expressions->types, a.pointer->type)->size, 1) ==
+               0;
+}
+
+// The offset stays that of `a`, the way into a loop, since it tells in which array a walk begins.
+static struct origin either(struct tracing *tracing, struct origin a, struct origin b,
+                            bool is_latch)
+{
+    bool a_is_null = is_constant(a) && !a.at.offset, b_is_null = is_constant(b) && !b.at.offset;
+    if (!b.kind || (b_is_null && a.kind == ORIGIN_POINTER))
+        return a;
+    if (!a.kind || (a_is_null && b.kind == ORIGIN_POINTER))
+        return b;
+    if (a.kind != b.kind || a.frame != b.frame ||
+        (a.kind == ORIGIN_FRAME && !is_latch && a.at.offset != b.at.offset))
+        return a.kind == ORIGIN_MIXED || b.kind == ORIGIN_MIXED ? mixed : any_number;
+    if (a.kind == ORIGIN_POINTER) {
+        struct types *types = &tracing->expressions->types;
+        const struct expression *common =
+            expression_common(tracing->expressions, a.pointer, b.pointer);
+        if (!common && type_target(types, a.pointer->type) == type_target(types, b.pointer->type))
+            common = expression_anonymous(tracing->expressions, a.pointer->type);
+        a.pointer = common;
+        if (!common || (!is_latch && !are_in_same_part(tracing, a, b)))
+            return any_number;
+    }
+    a.at.step =
+        common_step(common_step(a.at.step, b.at.step),
+                    magnitude(wrapping_add(a.at.offset, wrapping_multiply(b.at.offset, -1))));
+    return a;
+}
+
+// Compilers reach b[i] from a pointer that walks a[], by adding b - a. Then a cancels out.
+static struct origin origin_of_form(struct tracing *tracing, const struct linear *form)
+{
+    struct origin terms[MOST_TERMS], result = number(form->constant);
+    for (uint32_t i = 0; i < form->count; i++)
+        terms[i] = tracing->origins[form->values[i]];
+    for (uint32_t i = 0; i < form->count; i++) {
+        for (uint32_t other = 0; other < form->count; other++) {
+            if (form->factors[i] == -1 && form->factors[other] == 1 &&
+                terms[i].kind == ORIGIN_POINTER && terms[other].kind == ORIGIN_POINTER &&
+                terms[i].pointer == terms[other].pointer)
+                terms[i].kind = terms[other].kind = ORIGIN_NUMBER;
+        }
+    }
+    for (uint32_t i = 0; i < form->count; i++)
+        result = sum(result, terms[i].kind ? scaled(terms[i], form->factors[i]) : any_number);
+    result.pointer = result.kind == ORIGIN_POINTER ? result.pointer : NULL;
+    return result;
+}
+
+static struct origin global(struct tracing *tracing, code_address address)
+{
+    int64_t offset = 0;
+    const struct expression *variable = global_at(tracing->globals, address, &offset);
+    return pointer(expression_address(tracing->expressions, variable), offset);
+}
+
+enum preference {
+    BY_VARIABLE, // that holds the value at the instruction
+    BY_HISTORY,
+    BY_WEAK_VARIABLE,
+    PREFERENCES
+};
+
+static struct origin input_of(struct tracing *tracing, const struct value *value, unsigned input,
+                              enum preference preference)
+{
+    uint32_t id = value->inputs[input];
+    const struct binding *holder = preference == BY_HISTORY
+                                       ? NULL
+                                       : pointer_holding(tracing->holdings, id, value->instruction);
+    if (holder && holder->is_weak == (preference == BY_WEAK_VARIABLE))
+        return pointer(holder->content, holder->offset);
+    return tracing->origins[id].kind ? tracing->origins[id] : any_number;
+}
+
+static struct origin origin_of_address(struct tracing *tracing, const struct value *address,
+                                       enum preference preference)
+{
+    if (address->inputs[0] == VALUE_OF_BIAS)
+        return global(tracing, address->constant);
+    if (address->inputs[1] == VALUE_OF_THREAD)
+        return mixed;
+    struct origin index = address->scale == 1 && address->inputs[1] != NO_VALUE
+                              ? input_of(tracing, address, 1, preference)
+                              : scaled(input_of(tracing, address, 1, BY_HISTORY), address->scale);
+    struct origin parts = sum(input_of(tracing, address, 0, preference), index);
+    if (parts.kind == ORIGIN_MIXED)
+        return origin_of_form(tracing, &address->form);
+    struct origin start = parts.kind == ORIGIN_NUMBER && tracing->has_absolute_addresses
+                              ? global(tracing, address->constant)
+                              : any_number;
+    return sum(parts, start.kind == ORIGIN_POINTER ? start : number(address->constant));
+}
+
+static struct origin origin_of_result(struct tracing *tracing, const struct value *value)
+{
+    const struct operands *operands = &tracing->graph->operands[value->instruction];
+    struct origin inputs[MOST_INPUTS], result = {0};
+    if (value->operation == OPERATION_SELECT && is_general_register(operands->result)) {
+        for (unsigned i = 0; i + 1 < value->input_count; i++) // the last is the flags
+            result = either(tracing, result, input_of(tracing, value, i, BY_HISTORY), false);
+        return result.kind ? result : any_number;
+    }
+    if (!value->is_exact)
+        return any_number;
+    for (unsigned i = 0; i < 2; i++) {
+        inputs[i] = input_of(tracing, value, i, BY_HISTORY);
+        if (value->size < POINTER_SIZE && inputs[i].kind != ORIGIN_NUMBER)
+            inputs[i] = any_number;
+    }
+    int64_t constant = is_constant(inputs[1]) ? inputs[1].at.offset : 0;
+    switch (value->operation) {
+    case OPERATION_COPY:
+    case OPERATION_EXTEND_SIGN:
+        return inputs[0].kind == ORIGIN_NUMBER && value->source_size >= 4 ? inputs[0] : any_number;
+    case OPERATION_ADD: result = sum(inputs[0], inputs[1]); break;
+    case OPERATION_SUBTRACT: result = sum(inputs[0], scaled(inputs[1], -1)); break;
+    case OPERATION_MULTIPLY: return product(inputs[0], inputs[1]);
+    case OPERATION_SHIFT_LEFT:
+        return constant > 0 && constant < 32 ? scaled(inputs[0], 1LL << constant) : any_number;
+    case OPERATION_AND:
+        if (constant < 0 && inputs[0].kind == ORIGIN_POINTER) // it is aligned
+            return sum(inputs[0], any_number);
+        return constant ? scaled(any_number, 1LL << MINIMUM(__builtin_ctzll(constant), 31))
+                        : any_number;
+    default: return any_number;
+    }
+    return result.kind == ORIGIN_MIXED ? origin_of_form(tracing, &value->form) : result;
+}
+
+static const struct expression *find_access(struct tracing *tracing, uint32_t instruction,
+                                            bool *is_weak)
+{
+    const struct value_graph *graph = tracing->graph;
+    const struct value *address = value_at(graph, graph->instructions[instruction].address);
+    const struct expression *anonymous = NULL;
+    for (enum preference preference = 0; preference < PREFERENCES; preference++) {
+        struct origin origin = origin_of_address(tracing, address, preference);
+        const struct expression *data = NULL;
+        if (origin.kind == ORIGIN_POINTER)
+            data = expression_behind(tracing->expressions, origin.pointer, origin.at,
+                                     graph->operands[instruction].memory.size);
+        else if (origin.kind == ORIGIN_FRAME && preference == BY_HISTORY)
+            data =
+                variable_in_frame(tracing->holdings, instruction, origin.frame, origin.at, is_weak);
+        if (data && expression_is_named(data))
+            return data;
+        anonymous = anonymous ?: data;
+    }
+    return anonymous && anonymous->kind != EXPRESSION_ANONYMOUS ? anonymous : NULL;
+}
+
+static struct origin origin_of_load(struct tracing *tracing, const struct value *load)
+{
+    const struct memory_operand *memory = &tracing->graph->operands[load->instruction].memory;
+    struct origin stored =
+        load->kind == VALUE_RELOAD ? input_of(tracing, load, 0, BY_HISTORY) : any_number;
+    if (memory->size != POINTER_SIZE)
+        return stored.kind == ORIGIN_NUMBER ? stored : any_number;
+    bool is_weak = false;
+    const struct expression *data = find_access(tracing, load->instruction, &is_weak);
+    if (!data && memory->is_relative)
+        data = expression_address(tracing->expressions,
+                                  global_behind_slot(tracing->globals, memory->offset));
+    struct origin loaded = pointer(data, 0);
+    return loaded.kind == ORIGIN_POINTER && !(is_weak && is_named(stored)) ? loaded : stored;
+}
+
+static struct origin origin_by_history(struct tracing *tracing, const struct value *value)
+{
+    struct origin result = {0};
+    switch (value->kind) {
+    case VALUE_CONSTANT:
+        result = tracing->has_absolute_addresses ? global(tracing, value->constant) : any_number;
+        return result.kind == ORIGIN_POINTER && !result.at.offset ? result
+                                                                  : number(value->constant);
+    case VALUE_PHI:
+        for (int is_latch = 0; is_latch <= 1; is_latch++) {
+            each_merged(way, tracing->graph, value)
+            {
+                if (is_latch == (value_at(tracing->graph, way->value) >= value))
+                    result = either(tracing, result, tracing->origins[way->value], is_latch);
+            }
+        }
+        return result.kind ? result : any_number;
+    case VALUE_ADDRESS:
+        result = origin_of_address(tracing, value, BY_HISTORY);
+        return value->size == POINTER_SIZE || result.kind == ORIGIN_NUMBER ? result : any_number;
+    case VALUE_LOAD:
+    case VALUE_RELOAD: return origin_of_load(tracing, value);
+    case VALUE_RESULT: return origin_of_result(tracing, value);
+    default: return any_number;
+    }
+}
+
+// A variable names a value that it holds from the start. If it gets it only later, as in
+// `if (c->cost < least) best = c`, it may be the wrong name until then.
+static struct origin origin_of(struct tracing *tracing, uint32_t id)
+{
+    const struct value *value = value_at(tracing->graph, id);
+    const struct first_holder *first = &tracing->holdings->first_holders[id];
+    struct origin history = origin_by_history(tracing, value);
+    // Only its form shows that i + 2 * i is a multiple of three.
+    if (history.kind == ORIGIN_NUMBER && value->form.count && !value_is_atom(tracing->graph, id)) {
+        struct origin whole = origin_of_form(tracing, &value->form);
+        history = whole.kind == ORIGIN_NUMBER ? whole : history;
+    }
+    if (!first->binding || history.kind == ORIGIN_FRAME)
+        return history;
+    struct origin held = pointer(first->binding->content, first->binding->offset);
+    if (!is_named(history))
+        return held;
+    struct types *types = &tracing->expressions->types;
+    bool is_stepped = value->kind == VALUE_RESULT || value->kind == VALUE_ADDRESS;
+    bool is_cast =
+        type_target(types, held.pointer->type) != type_target(types, history.pointer->type) &&
+        type_target(types, held.pointer->type)->kind == TYPE_RECORD;
+    bool is_prompt = value->block == tracing->graph->flow->steps[first->instruction].block;
+    return !first->binding->is_weak && (is_cast || (is_prompt && !is_stepped)) ? held : history;
+}
+
+static void mark_frames(struct tracing *tracing)
+{
+    const struct value_graph *graph = tracing->graph;
+    for (uint32_t i = 0; i < graph->flow->instructions.count; i++) {
+        uint32_t id = graph->instructions[i].before[REGISTER_RSP];
+        // Room for an array of variable length ends one frame, and begins another.
+        if (id != NO_VALUE && (value_is_atom(graph, id) || value_at(graph, id)->form.count > 1)) {
+            tracing->origins[id] = (struct origin){.kind = ORIGIN_FRAME, .frame = id};
+            tracing->is_settled[id] = true;
+        }
+    }
+}
+
+// Gives whether anything changed.
+static bool trace_once(struct tracing *tracing, unsigned round)
+{
+    bool has_changed = false;
+    for (uint32_t id = 0; id < tracing->graph->values.count; id++) {
+        if (tracing->is_settled[id])
+            continue;
+        struct origin origin = origin_of(tracing, id);
+        if (memcmp(&origin, &tracing->origins[id], sizeof origin) == 0)
+            continue;
+        tracing->is_settled[id] =
+            round >= HOPEFUL_ROUNDS && value_at(tracing->graph, id)->kind == VALUE_PHI;
+        tracing->origins[id] = tracing->is_settled[id] ? any_number : origin;
+        has_changed = true;
+    }
+    return has_changed;
+}
+
+const struct expression **find_accessed_data(const struct holdings *holdings,
+                                             struct globals *globals)
+{
+    const struct value_graph *graph = holdings->graph;
+    const struct elf_file *file = image_code_file(holdings->image);
+    SCOPED_FREE struct origin *origins = allocate(graph->values.count, sizeof *origins);
+    SCOPED_FREE bool *is_settled = allocate(graph->values.count, sizeof *is_settled);
+    struct tracing tracing = {.holdings = holdings,
+                              .graph = graph,
+                              .expressions = holdings->expressions,
+                              .globals = globals,
+                              .has_absolute_addresses = file && file->type == ET_EXEC,
+                              .origins = origins,
+                              .is_settled = is_settled};
+    mark_frames(&tracing);
+    unsigned round = 0;
+    while (round < MOST_ROUNDS && trace_once(&tracing, round))
+        round++;
+    const struct expression **accessed = allocate(graph->flow->instructions.count, sizeof(void *));
+    for (uint32_t i = 0; round < MOST_ROUNDS && i < graph->flow->instructions.count; i++) {
+        if (graph->instructions[i].address != NO_VALUE)
+            accessed[i] = find_access(&tracing, i, &(bool){false});
+    }
+    return accessed;
+}

@@ -1,0 +1,173 @@
+"""The names of the data that instructions touch, against what the source says on each line."""
+
+import collections
+import platform
+import re
+import shutil
+
+import pytest
+from support.paths import PROGRAMS
+from support.workspace import require
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
+
+Access = collections.namedtuple("Access", "address file line name size holder_size holder result")
+
+
+def accesses(workspace, binary, pattern="."):
+    """What is known of each instruction, in the functions whose raw names match."""
+    symbols = (line.split(maxsplit=2) for line in workspace.run("nm", binary).stdout.splitlines())
+    starts = {row[0] for row in symbols if row[1] in "tT" and re.search(pattern, row[2])}
+    text = workspace.tool("dump_accesses", binary, input="\n".join(sorted(starts)).encode()).stdout
+    return [Access(*line.split("\t")) for line in text.splitlines()]
+
+
+def promises(source):
+    """For each line with a comment on it, the names that it demands and those that it allows."""
+    lines = enumerate((PROGRAMS / source).read_text().splitlines(), 1)
+    found = ((number, re.search(r"(?://|!) names:(.*?)(?:also:(.*))?$", s)) for number, s in lines)
+    return {n: (set(m[1].split()), set((m[2] or "").split())) for n, m in found if m}
+
+
+def check(workspace, source, binary, pattern="."):
+    """Code that was inlined from a library counts for the line that called it."""
+    found = [access for access in accesses(workspace, binary, pattern) if access.name]
+    addresses = "\n".join(f"0x{access.address}" for access in found).encode()
+    frames = workspace.run("llvm-symbolizer", "-e", binary, input=addresses).stdout.split("\n\n")
+    names = collections.defaultdict(set)
+    for access, chain in zip(found, frames):
+        if lines := re.findall(rf"{source}:(\d+)", chain):
+            names[int(lines[-1])].add(access.name)
+    everywhere = set().union(*names.values())
+    missing, wrong = {}, {}
+    for line, (demanded, allowed) in promises(source).items():
+        # Optimisers move a load to the line of its loop.
+        if lacking := demanded - (everywhere if names[line] else set()):
+            missing[line] = lacking
+        if others := names[line] - demanded - allowed - {"?"}:
+            wrong[line] = others
+    assert (wrong, missing) == ({}, {})
+
+
+LEVELS = ["-O1", "-O2", "-O3"]
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_c(workspace, compiler, level):
+    binary = workspace.compile("named_data.c", compiler=compiler, flags=[level])
+    check(workspace, "named_data.c", binary.path)
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_containers_go_by_the_users_name(workspace, compiler, level):
+    flags = [level, *["-fstandalone-debug"] * (compiler == "clang++")]
+    binary = workspace.compile("named_data.cpp", compiler=compiler, flags=flags)
+    check(workspace, "named_data.cpp", binary.path)
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_fortran(workspace, level):
+    binary = workspace.compile("named_data.f90", compiler="gfortran", flags=[level])
+    check(workspace, "named_data.f90", binary.path)
+
+
+@pytest.mark.parametrize("level", ["2", "3"])
+def test_rust(workspace, level):
+    require("/usr/bin/rustc")
+    source = PROGRAMS / "named_data.rs"
+    workspace.run("/usr/bin/rustc", "-g", f"-Copt-level={level}", source, "-o", "program")
+    check(workspace, "named_data.rs", "program", "^(total|weigh|scale)$")
+
+
+def test_go(workspace):
+    require("go")
+    workspace.run("go", "build", "-o", "program", PROGRAMS / "named_data.go")
+    check(workspace, "named_data.go", "program", r"^main\.")
+
+
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [
+        ("gcc", "-fno-pie -no-pie"),
+        ("gcc", "-fPIC -shared"),
+        ("gcc", "-fno-omit-frame-pointer -mavx2 -O3"),
+        ("gcc", "-flto -shared -fPIC"),
+        ("clang", "-fno-pie -no-pie"),
+    ],
+)
+def test_other_kinds_of_code(workspace, compiler, flags):
+    binary = workspace.compile("named_data.c", compiler=compiler, flags=flags.split())
+    check(workspace, "named_data.c", binary.path)
+
+
+def names_by_address(workspace, binary):
+    return {access.address: access[3:] for access in accesses(workspace, binary)}
+
+
+@pytest.mark.parametrize(
+    "compiler, flags, then",
+    [
+        ("gcc", "-gdwarf-4", ""),
+        ("gcc", "-gdwarf-4 -fdebug-types-section", ""),
+        ("gcc", "-gz -fdebug-types-section", ""),
+        ("gcc", "-gsplit-dwarf", ""),
+        ("gcc", "-gsplit-dwarf -gdwarf-4", "dwp -e other"),
+        ("gcc", "", "cp other twin && dwz -m shared other twin"),
+        ("clang", "-gz", ""),
+        ("clang", "-gsplit-dwarf", ""),
+        ("clang", "-gsplit-dwarf", "llvm-dwp -e other -o other.dwp && rm *.dwo"),
+    ],
+)
+def test_every_packing_of_dwarf_gives_the_same(workspace, compiler, flags, then):
+    require(compiler)
+    # The unit under test comes second, so that none of its parts begins its section.
+    (workspace / "first.c").write_text(
+        "int twice(int *p, int n) { while (n--) *p *= n; return n; }"
+    )
+    sources = ["first.c", PROGRAMS / "named_data.c"]
+    for output, options in ("plain", []), ("other", flags.split()):
+        workspace.run(compiler, "-O2", "-g", *options, "-c", *sources)
+        workspace.run(compiler, *options, "first.o", "named_data.o", "-o", output)
+    workspace.run("sh", "-c", then)
+    plain = names_by_address(workspace, "plain")
+    assert "node->next" in {facts[0] for facts in plain.values()}
+    assert names_by_address(workspace, "other") == plain
+
+
+def test_sizes_and_registers(workspace):
+    binary = workspace.compile("named_data.c")
+    found = accesses(workspace, binary.path)
+    facts = {access.name: access[4:7] for access in found}
+    assert facts["node->next"] == ("8", "16", "node")
+    assert facts.get("particles[].mass", facts.get("particles->mass")) == ("8", "40", "particle")
+    assert facts["histogram[]"] == ("4", "4", "int")
+    assert facts["*sum"] == ("8", "0", "")
+    assert "total" in {access.result for access in accesses(workspace, binary.path, "^weigh$")}
+
+
+def named_in(workspace, recording, **options):
+    answer = workspace.json("annotate", "-i", recording, "walk", **options)
+    return [row["data"] for row in answer["functions"][0]["instructions"] if row["data"]]
+
+
+def test_listings_and_archives_show_names(workspace):
+    binary = workspace.compile("named_data.c", output="build/program")
+    shutil.copy(binary.path, workspace / "build/twin")
+    workspace.run("dwz", "-m", workspace / "build/shared", "build/program", "build/twin")
+    recording = workspace.record(binary.path, "400")
+    assert named_in(workspace, recording) == ["node->key", "node->next"]
+    assert re.search(r"mov.*# node->next", workspace.hotloop("annotate", "walk").stdout)
+    workspace.hotloop("archive", "-o", "kept.tar.zst")
+    shutil.rmtree(workspace / "build")
+    shutil.rmtree(workspace.home / ".debug", ignore_errors=True)
+    assert named_in(workspace, "kept.tar.zst") == ["node->key", "node->next"]
+
+
+@pytest.mark.parametrize("flags, is_loaded", [([], True), (["-g0"], False)])
+def test_libdw_is_loaded_only_for_names(workspace, flags, is_loaded):
+    workspace.record(workspace.compile("named_data.c", flags=flags).path, "400")
+    env = {"LD_DEBUG": "files"}
+    assert "libdw.so" not in workspace.hotloop("loops", env=env).stderr
+    assert ("libdw.so" in workspace.hotloop("annotate", "walk", env=env).stderr) == is_loaded
