@@ -14,32 +14,36 @@
 
 enum {
     READ_SIZE = 1 << 16,
+    READ_AHEAD_SIZE = 1 << 17,
     LATEST_BASE_SYMBOL = 1 << 17, // only per-CPU variables come before it
     LARGEST_PROGRAM = UINT16_MAX
 };
 
-// Appends what one read gives, and gives the whole lines so far.
-static bool read_more(int descriptor, struct buffer *text, struct bytes *lines)
+static bool read_more(struct symbol_reader *reader)
 {
+    struct buffer *text = &reader->text;
+    if (reader->is_at_end)
+        return false;
+    if (!text->capacity)
+        reader->descriptor = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
     vector_reserve(text, text->count + READ_SIZE);
-    ssize_t size = read(descriptor, text->items + text->count, READ_SIZE);
+    ssize_t size = read(reader->descriptor, text->items + text->count, READ_SIZE);
     text->count += MAXIMUM(size, 0);
     const char *end = memrchr(text->items, '\n', text->count);
-    *lines = bytes_slice(bytes_of_buffer(text), 0, end ? end + 1 - text->items : 0);
+    reader->lines = bytes_slice(bytes_of_buffer(text), 0, end ? end + 1 - text->items : 0);
+    reader->is_at_end = size <= 0;
     return size > 0;
 }
 
 // Without CONFIG_KALLSYMS_ALL the list starts at _stext, which on ARM comes after _text.
 static void find_text(struct kernel *kernel)
 {
-    SCOPED_CLOSE int descriptor = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-    SCOPED_BUFFER struct buffer text = {0};
-    struct kallsyms list = {0};
+    struct symbol_reader *reader = &kernel->symbols;
     kernel->text_symbol = "_text";
-    while (!kernel->text && text.count < LATEST_BASE_SYMBOL &&
-           read_more(descriptor, &text, &list.lines))
-        kernel->text = kallsyms_address_of(&list, kernel->text_symbol);
-    if (!kernel->text && (kernel->text = kallsyms_address_of(&list, "_stext")))
+    while (!kernel->text && reader->text.count < LATEST_BASE_SYMBOL && read_more(reader))
+        kernel->text = kallsyms_address_of(&(struct kallsyms){.lines = reader->lines}, "_text");
+    if (!kernel->text &&
+        (kernel->text = kallsyms_address_of(&(struct kallsyms){.lines = reader->lines}, "_stext")))
         kernel->text_symbol = "_stext";
 }
 
@@ -120,17 +124,32 @@ struct hits {
 };
 
 // The kernel's own symbols come first and in order, then the modules'.
-static struct bytes read_symbols(const struct kernel *kernel, struct hits hits, struct buffer *text)
+static bool has_read_past(const struct symbol_reader *reader, runtime_address address)
 {
-    runtime_address last = hits.items->key < kernel->text ? UINT64_MAX : vector_last(&hits)->key;
-    SCOPED_CLOSE int descriptor = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-    struct bytes lines = {0};
-    while (read_more(descriptor, text, &lines)) {
-        const char *before = lines.size ? memrchr(text->items, '\n', lines.size - 1) : NULL;
-        if (before && lines.data[lines.size - 2] != ']' && strtoull(before + 1, NULL, 16) > last)
-            break;
-    }
-    return lines;
+    struct bytes lines = reader->lines;
+    const char *before = lines.size ? memrchr(lines.data, '\n', lines.size - 1) : NULL;
+    return before && lines.data[lines.size - 2] != ']' && strtoull(before + 1, NULL, 16) > address;
+}
+
+static bool is_among_modules(const struct symbol_reader *reader)
+{
+    return reader->lines.size >= 2 && reader->lines.data[reader->lines.size - 2] == ']';
+}
+
+// The modules' symbols change places as modules come and go, so no pause falls among them.
+static void read_symbols(struct kernel *kernel, size_t most)
+{
+    struct symbol_reader *reader = &kernel->symbols;
+    size_t start = reader->text.count;
+    while ((reader->text.count - start < most || is_among_modules(reader)) &&
+           !has_read_past(reader, kernel->highest_hit) && read_more(reader))
+        continue;
+}
+
+void kernel_read_ahead(struct kernel *kernel)
+{
+    if (kernel->text && kernel->hits.count)
+        read_symbols(kernel, READ_AHEAD_SIZE);
 }
 
 static void add_line(struct buffer *text, runtime_address address, char type, struct bytes name,
@@ -202,9 +221,10 @@ void kernel_carry_symbols(struct kernel *kernel, struct data_file *file)
     sort_by_key(sorted.items, sorted.count);
     struct hits hits = {sorted.items, sorted.count};
 
-    SCOPED_BUFFER struct buffer all_text = {0}, text = {0};
+    read_symbols(kernel, SIZE_MAX);
+    SCOPED_BUFFER struct buffer text = {0};
     SCOPED(kallsyms_deinit) struct kallsyms all;
-    kallsyms_init(&all, read_symbols(kernel, hits, &all_text), true);
+    kallsyms_init(&all, kernel->symbols.lines, true);
     add_line(&text, kernel->text, 'T', bytes_of_text(kernel->text_symbol), NULL);
     add_hit_symbols(&text, &all, hits, kernel->text, UINT64_MAX, NULL);
     vector_each(module, &kernel->modules) {
@@ -247,4 +267,7 @@ void kernel_deinit(struct kernel *kernel)
         free(module->name);
     vector_deinit(&kernel->modules);
     map_deinit(&kernel->hits);
+    if (kernel->symbols.text.capacity)
+        close_variable(&kernel->symbols.descriptor);
+    buffer_deinit(&kernel->symbols.text);
 }

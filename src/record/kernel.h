@@ -8,12 +8,22 @@ struct kernel_module {
     runtime_address start, end;
 };
 
+// /proc/kallsyms, as far as it has been read.
+struct symbol_reader {
+    int descriptor; // open once `text` has a capacity
+    struct buffer text;
+    struct bytes lines; // the whole ones
+    bool is_at_end;
+};
+
 // A zeroed one is ready.
 struct kernel {
     runtime_address text;                 // zero if it is hidden from us
     const char *text_symbol;              // the one at that address
     VECTOR(struct kernel_module) modules; // by address
     MAP(struct { runtime_address key; }) hits;
+    runtime_address highest_hit; // all ones after a hit below `text`, which may be listed last
+    struct symbol_reader symbols;
 };
 
 void kernel_write_mappings(struct kernel *kernel, struct data_file *file, record_warning *warn);
@@ -21,9 +31,14 @@ void kernel_write_mappings(struct kernel *kernel, struct data_file *file, record
 static inline void kernel_note_hit(struct kernel *kernel, runtime_address address)
 {
     map_entry(&kernel->hits, address);
+    kernel->highest_hit =
+        MAXIMUM(kernel->highest_hit, address < kernel->text ? UINT64_MAX : address);
 }
 
-// Listing its symbols costs the kernel some 50 ms, so this reads no further than the last hit.
+// Listing its symbols costs the kernel some 50 ms, so they are read no further than the last hit.
+// This reads a millisecond's worth of them, which spares the user that wait at the end.
+void kernel_read_ahead(struct kernel *kernel);
+
 void kernel_carry_symbols(struct kernel *kernel, struct data_file *file);
 
 void kernel_carry_vdso(struct data_file *file);

@@ -305,6 +305,9 @@ static void run(struct recorder *recorder)
         uint64_t now = monotonic_time();
         take_round(recorder, now);
         write_if_due(recorder, now);
+        // A recording of the whole machine would show that work.
+        if (recorder->target.kind != TARGET_MACHINE)
+            kernel_read_ahead(&recorder->tracker.kernel);
         if (recorder->file.failure && recorder->child.pid) {
             stop_sampling(recorder);
             warn_format(recorder->warn, "%s can take no more; the command runs on unrecorded",
