@@ -12,6 +12,8 @@ from .paths import REPOSITORY
 SLOW_MODULES = [
     "analysis/test_diff.py",
     "analysis/test_diff_gate.py",
+    "analysis/test_why_measurements.py",
+    "analysis/test_why_programs.py",
     "archive/test_archive.py",
     "cli/test_damage.py",
     "cli/test_interruptions.py",

@@ -172,6 +172,16 @@ static uint32_t element_size_by_use(const struct evidence *evidence, uint32_t in
     return 0;
 }
 
+static bool has_elements_under(const struct evidence *evidence, uint32_t size)
+{
+    vector_each(instruction, &evidence->instructions) {
+        const struct instruction *code = evidence_instruction(evidence, *instruction);
+        if (computes_on_vectors(code) && code->element_bits < size * 8)
+            return true;
+    }
+    return false;
+}
+
 // Zero if unknown.
 static uint32_t count_lanes(const struct evidence *evidence, uint32_t instruction)
 {
@@ -187,7 +197,7 @@ static uint32_t count_lanes(const struct evidence *evidence, uint32_t instructio
     if (!element && computes_on_vectors(code))
         return size * 8 == code->element_bits ? 1 : code->vector_bits / code->element_bits;
     element = element ? element : element_size_by_use(evidence, instruction);
-    return element ? MAXIMUM(size / element, 1) : size < 16;
+    return element ? MAXIMUM(size / element, 1) : size < 16 && !has_elements_under(evidence, size);
 }
 
 // Without moving accesses, a counter that goes up by four beside four copies of one operation.
@@ -219,10 +229,11 @@ static uint32_t unrolling_by_counter(struct evidence *evidence)
 }
 
 // The elements that a stream covers in a step, by the access that shows the most; zero if unknown.
+// A vector may load elements that the source skips, but none are stored.
 static uint32_t count_elements(struct evidence *evidence, const moving_list *moving,
                                uint32_t stream)
 {
-    uint32_t most = 0;
+    uint32_t loaded = 0, stored = 0;
     vector_each(access, moving) {
         if (access->stream != stream)
             continue;
@@ -232,10 +243,32 @@ static uint32_t count_elements(struct evidence *evidence, const moving_list *mov
         uint32_t element = access_name_of(evidence->names, access->instruction).holder_size;
         if (count && element && access->step % element == 0)
             count = greatest_common_divisor(count, llabs(access->step) / element);
-        most = MAXIMUM(most, count);
+        uint32_t *most = memory_of(evidence, access->instruction)->is_written ? &stored : &loaded;
+        *most = MAXIMUM(*most, count);
         evidence->spot->lanes = MAXIMUM(evidence->spot->lanes, lanes);
     }
-    return most;
+    return stored > 1 ? stored : MAXIMUM(loaded, stored);
+}
+
+// Where nothing is stored, the elements that sums and the like take in show whether some of those
+// that were loaded are skipped.
+static bool reduces_fewer(const struct evidence *evidence, const moving_list *moving,
+                          uint32_t elements)
+{
+    vector_each(access, moving) {
+        if (memory_of(evidence, access->instruction)->is_written)
+            return false;
+    }
+    uint32_t taken = 0;
+    vector_each(chain, &evidence->chains) {
+        vector_each(step, &chain->steps) {
+            const struct value *value = value_at(evidence->values, *step);
+            const struct instruction *code = evidence_instruction(evidence, value->instruction);
+            if (value->kind == VALUE_RESULT && value->operation != OPERATION_COPY)
+                taken += computes_on_vectors(code) ? code->vector_bits / code->element_bits : 1;
+        }
+    }
+    return taken && taken < elements;
 }
 
 void find_unrolling(struct evidence *evidence, const moving_list *moving)
@@ -248,6 +281,8 @@ void find_unrolling(struct evidence *evidence, const moving_list *moving)
     }
     if (!moving->count && !evidence->loop->vector_bits)
         unrolling = unrolling_by_counter(evidence);
+    if (evidence->spot->lanes > 1 && reduces_fewer(evidence, moving, unrolling))
+        unrolling = 0;
     vector_each(access, moving)
         unrolling = unrolling && access->step % unrolling == 0 ? unrolling : 0;
     evidence->spot->unrolling = unrolling;
