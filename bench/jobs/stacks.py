@@ -4,7 +4,10 @@ samply reads no inlining and leaves most naming to its browser page, so it stand
 jobs without inlined calls, where it still does less than the others.
 """
 
-from ..environment import REPOSITORY, WORKLOADS
+from pathlib import Path
+
+from .. import environment
+from ..environment import REPOSITORY, WORKLOADS, run
 from ..inputs import VARIED_PYTHON, recording
 from ..job import Input, Job
 
@@ -13,6 +16,13 @@ SMALL_SOURCE = REPOSITORY / "examples" / "matmul.c"
 NODE = recording("node-fp", "-F 10000 -g", "node", WORKLOADS / "varied.js", "29")
 BUILD = recording("build-fp", "-F 4000 -g", WORKLOADS / "build.sh", "300", SMALL_SOURCE)
 PYTHON = recording("python-dwarf", "-F 4000 --call-graph dwarf,16384", *VARIED_PYTHON, "1", "6.2")
+
+
+def record_whole_stacks(path: Path) -> None:
+    run(environment.BUILD / "hotloop", "record", "-o", path, "--", *VARIED_PYTHON, "1", "25")
+
+
+WHOLE_STACKS = Input("python-whole.data", record_whole_stacks)
 
 CHILDREN = "report -i {0} --children"
 PERF_CHILDREN = "perf report -i {0} --stdio --children -g none --sort dso,sym"
@@ -42,4 +52,5 @@ JOBS = [
     *jobs_on("node-fp", NODE, "node::Start"),
     *jobs_on("build-fp", BUILD, "ggc_internal_alloc"),
     *jobs_on("python-dwarf", PYTHON, "Py_BytesMain"),
+    *jobs_on("python-whole", WHOLE_STACKS, "Py_BytesMain"),
 ]

@@ -1,4 +1,4 @@
-"""Measures the serial part of each phase of a job, and the bound that it sets on more cores."""
+"""Measures what a second core gains, the serial part of a job, and the bound on 16 cores."""
 
 import argparse
 import functools
@@ -13,9 +13,22 @@ from pathlib import Path
 from .. import environment
 from ..environment import FOLDER, BenchError, run
 from ..job import Job, jobs_named
-from ..tools import commands_of
+from ..measure import wall_seconds
+from ..table import Columns
+from ..targets import LARGE_JOBS, TWO_CORE_GAIN, verdict
+from ..tools import Command, commands_of
 
-CORES = (2, 16)
+FIGURES = [
+    "One core, ms",
+    "Two cores, ms",
+    "Gain on two",
+    "Target gain",
+    "CPU ms",
+    "Serial ms",
+    "Serial part",
+    "Bound on 2",
+    "Bound on 16",
+]
 # These only pass work on to threads, so a phase is named after their caller.
 PLUMBING = ("work", "debug_info_run", "output_in_slices", "??")
 
@@ -30,6 +43,10 @@ class Cost:
     def add(self, serial: float, whole: float) -> None:
         self.serial += serial
         self.whole += whole
+
+    def bound(self, cores: int) -> float:
+        """Amdahl's law."""
+        return self.whole / (self.serial + (self.whole - self.serial) / cores)
 
 
 @functools.cache
@@ -82,35 +99,83 @@ def phases_of_one_run(words: tuple[str, ...]) -> dict[str, Cost]:
     return phases
 
 
-def print_job(job: Job, runs: int) -> None:
-    words = commands_of(job)[0].words
-    measured = [phases_of_one_run(words) for _ in range(runs + 1)][1:]
-    print(f"\n{job.name:36} Serial ms    CPU ms")
+def median_phases(command: Command, runs: int) -> dict[str, Cost]:
+    measured = [phases_of_one_run(command.words) for _ in range(runs + 1)][1:]
+    return {
+        name: Cost(
+            statistics.median(phases[name].serial for phases in measured),
+            statistics.median(phases[name].whole for phases in measured),
+        )
+        for name in list(measured[0])
+    }
+
+
+def milliseconds_on(command: Command, cores: int) -> float:
+    """hotloop starts a worker for each core that it may run on."""
+    allowed = os.sched_getaffinity(0)
+    if len(allowed) < cores:
+        raise BenchError(f"this needs {cores} cores")
+    os.sched_setaffinity(0, sorted(allowed)[:cores])
+    try:
+        return wall_seconds(command) * 1e3
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def figures_of(job: Job, command: Command, phases: dict[str, Cost], runs: int) -> list[str]:
+    turns = [(milliseconds_on(command, 1), milliseconds_on(command, 2)) for _ in range(runs)]
+    one, two = map(statistics.median, zip(*turns))
     total = Cost()
-    for name in list(measured[0]):
-        serial = statistics.median(phases[name].serial for phases in measured)
-        whole = statistics.median(phases[name].whole for phases in measured)
-        total.add(serial, whole)
-        print(f"  {name:34} {serial:9.2f} {whole:9.2f}")
-    share = total.serial / total.whole
-    print(f"  {'in all':34} {total.serial:9.2f} {total.whole:9.2f}")
-    bounds = [f"{1 / (share + (1 - share) / cores):.2f}x on {cores} cores" for cores in CORES]
-    print(f"  {share:.0%} is serial, which allows at most {' and '.join(bounds)}")
+    for cost in phases.values():
+        total.add(cost.serial, cost.whole)
+    return [
+        f"{one:.1f}",
+        f"{two:.1f}",
+        f"{one / two:.2f}x",
+        verdict(one / two, TWO_CORE_GAIN) if job.name in LARGE_JOBS else "",
+        f"{total.whole:.1f}",
+        f"{total.serial:.1f}",
+        f"{total.serial / total.whole:.0%}",
+        f"{total.bound(2):.2f}x",
+        f"{total.bound(16):.1f}x",
+    ]
+
+
+def print_phases(job_name: str, phases: dict[str, Cost]) -> None:
+    print()
+    columns = Columns({job_name: max(map(len, [job_name, *phases]))}, ["CPU ms", "Serial ms"])
+    for name, cost in phases.items():
+        columns.print(name, f"{cost.whole:.2f}", f"{cost.serial:.2f}")
+
+
+def is_one_reading(job: Job) -> bool:
+    return not (job.on_terminal or "&&" in job.hotloop or job.hotloop.startswith("record"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m bench.serial", description=__doc__)
-    parser.add_argument("names", nargs="+", metavar="JOB", help="part of a benchmark job's name")
-    parser.add_argument("--runs", type=int, default=11, help="how many to take the median of")
+    parser.add_argument(
+        "names", nargs="*", metavar="JOB", help="part of a name; default: the large jobs"
+    )
+    parser.add_argument("--runs", type=int, default=21, help="how many to take the median of")
+    parser.add_argument("--phases", action="store_true", help="also list each job's phases")
     options = parser.parse_args()
     if options.runs < 1:
         parser.error("--runs must be at least 1")
+    jobs = list(filter(is_one_reading, jobs_named(options.names or LARGE_JOBS)))
+    if not jobs:
+        raise BenchError("choose a job that is one run, and only reads and prints")
+
     environment.enter()
-    for job in jobs_named(options.names):
-        if job.on_terminal or "&&" in job.hotloop or job.hotloop.startswith("record"):
-            print(f"\n{job.name} is left out: it is not one run that only reads and prints")
-        else:
-            print_job(job, options.runs)
+    commands = [commands_of(job)[0] for job in jobs]
+    columns = Columns({"Job": max(len(job.name) for job in jobs)}, FIGURES)
+    phases = {}
+    for job, command in zip(jobs, commands):
+        phases[job.name] = median_phases(command, options.runs)
+        columns.print(job.name, *figures_of(job, command, phases[job.name], options.runs))
+    if options.phases:
+        for name, its_phases in phases.items():
+            print_phases(name, its_phases)
 
 
 if __name__ == "__main__":
