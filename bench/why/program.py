@@ -43,7 +43,8 @@ class Build:
     def command(self, cured: bool, output: Path) -> list[str | Path]:
         source, flags = self.program.source, self.program.flags
         level = 0 if flags == "unoptimised" and not cured else self.level
-        native = cured if flags == "baseline" else self.native
+        # An optimised build for the oldest CPU could have the other cause of `build-flags`.
+        native = cured if flags else self.native
         if self.compiler == "rustc":
             words = ["rustc", "--edition=2021", f"-Copt-level={level}", "-Ccodegen-units=1"]
             words += ["-Ctarget-cpu=native"] * native + ["--cfg=cured"] * cured
@@ -77,7 +78,7 @@ def all_programs() -> list[Program]:
 def builds_of(program: Program, seed: int) -> list[Build]:
     """In a seeded order, so that a larger sample includes every smaller one."""
     compilers = ["rustc"] if program.source.suffix == ".rs" else list(CPP_DRIVERS)
-    natives = [False] if program.flags == "baseline" else [False, True]
+    natives = [False] if program.flags else [False, True]
     builds = [Build(program, *way) for way in itertools.product(compilers, LEVELS, natives)]
     random.Random(f"{seed} {program.source.name}").shuffle(builds)
     return builds

@@ -80,6 +80,7 @@ struct operands {
     uint8_t size;
     uint8_t latency;        // in cycles, without the load, on the quickest of recent processors
     bool is_taken_if_equal; // of a conditional branch
+    bool is_avx;            // a vector instruction in the encoding of AVX or AVX-512
     struct operand sources[2];
     struct memory_operand memory;
 };

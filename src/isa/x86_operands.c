@@ -228,6 +228,7 @@ void x86_find_operands(const struct x86_instruction *instruction, struct operand
         operands->reads = 0;
     }
     operands->is_taken_if_equal = is_taken_if_equal(info->mnemonic);
+    operands->is_avx = name[0] == 'v' && info->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
     if (info->mnemonic == ZYDIS_MNEMONIC_CALL) {
         operands->reads &= ~register_bit(REGISTER_RSP);
         operands->writes = written_by_callee();

@@ -1,6 +1,7 @@
 #include "view/why.h"
 
 #include "base/lines.h"
+#include "base/text.h"
 #include "code/image/generated.h"
 #include "view/code_notes.h"
 #include "view/parts.h"
@@ -16,6 +17,7 @@ struct explaining {
     const struct profile *profile;
     struct source_files *sources;
     struct code_notes notes;
+    const char *last_remedy;
 };
 
 static const struct function *function_of(const struct explaining *self, const struct spot *spot)
@@ -142,7 +144,9 @@ static void add_findings(struct explaining *self, struct why_paragraph paragraph
         paragraph.text = finding->message;
         vector_push(&self->view->paragraphs, paragraph);
         add_paragraph(self, PARAGRAPH_REMARK, "The compiler says", finding->remark);
-        add_paragraph(self, PARAGRAPH_REMEDY, "Try", finding->remedy);
+        bool is_repeated = text_compare(finding->remedy, self->last_remedy) == 0;
+        add_paragraph(self, PARAGRAPH_REMEDY, "Try", is_repeated ? "the same." : finding->remedy);
+        self->last_remedy = finding->remedy;
     }
 }
 

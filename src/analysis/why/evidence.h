@@ -50,6 +50,7 @@ struct progress {
 struct evidence {
     struct spot *spot; // which is being filled in
     struct arena *arena;
+    const struct attribution *attribution;
     const struct attributed_spot *attributed;
     const struct analysed_function *function;
     const struct function_analysis *analysis;
@@ -62,7 +63,8 @@ struct evidence {
     // instruction of the function.
     uint64_t *waited;
     uint64_t own_samples;
-    double path_length; // the instructions in an iteration, roughly
+    double path_length;  // the instructions in an iteration, roughly
+    bool is_unoptimised; // as find_unoptimised_code has judged
 
     // The rest is empty or unknown without `values`.
     const struct value_graph *values;

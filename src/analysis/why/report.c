@@ -16,20 +16,23 @@ enum {
 static const struct {
     detector *detect;
     bool needs_values;
+    bool needs_optimised; // in other code, what it finds is only a symptom
 } detectors[] = {
+    {find_unoptimised_code, false},
     {find_page_faults, false},
     {find_repeated_call, false},
     {find_division, false},
-    {find_store_forwarding, true},
+    {find_store_forwarding, true, true},
     {find_pointer_chase, true},
     {find_scattered_access, true},
     {find_strided_access, true},
     {find_streaming, true},
     {find_unpredictable_branch, true},
-    {find_memory_dependency, true},
-    {find_dependency_chain, true},
-    {find_short_loop, true},
-    {find_scalar_loop, true},
+    {find_memory_dependency, true, true},
+    {find_dependency_chain, true, true},
+    {find_short_loop, true, true},
+    {find_scalar_loop, true, true},
+    {find_narrow_vectors, true, true},
 };
 
 // What the spots of one function share. It is made for the first that is measured.
@@ -121,6 +124,7 @@ static void investigate(struct investigation *investigation,
                     (struct evidence){
                         .spot = spot,
                         .arena = &investigation->report->arena,
+                        .attribution = &investigation->attribution,
                         .attributed = attributed,
                         .function = function,
                         .analysis = &function->analysis,
@@ -130,7 +134,8 @@ static void investigate(struct investigation *investigation,
                     });
     measure(investigation, evidence);
     for (size_t i = 0; i < ARRAY_LENGTH(detectors); i++) {
-        if (evidence->values || !detectors[i].needs_values)
+        if ((evidence->values || !detectors[i].needs_values) &&
+            !(evidence->is_unoptimised && detectors[i].needs_optimised))
             detectors[i].detect(evidence);
     }
 }

@@ -85,8 +85,8 @@ struct stack_use stack_use_of(const struct value_graph *graph)
         mark_needless_loads(graph, &slots, block, is_reloaded);
     for (size_t slot = 0; slot < slots.count; slot++)
         reloaded += is_reloaded[slot];
-    struct stack_use use = {(double)on_stack / (double)count};
-    use.could_be_unoptimised = use.share >= least_share / 2 && !carries_registers(graph);
+    struct stack_use use = {(double)on_stack / (double)count, carries_registers(graph)};
+    use.could_be_unoptimised = use.share >= least_share / 2 && !use.carries_registers;
     // Without a loop, one reload may be a volatile variable or a change of type through memory.
     use.is_unoptimised = use.could_be_unoptimised && use.share >= least_share &&
                          slots.count >= FEWEST_SLOTS && !uses_saved_registers(graph) &&

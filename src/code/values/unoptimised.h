@@ -5,6 +5,7 @@
 
 struct stack_use {
     double share;              // of the instructions, which read or write variables on the stack
+    bool carries_registers;    // round a loop, as only an optimiser makes it
     bool could_be_unoptimised; // nothing in it needs an optimiser
     bool is_unoptimised;       // and it does what no optimiser would
 };

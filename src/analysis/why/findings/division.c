@@ -1,4 +1,5 @@
 #include "analysis/why/findings/finding.h"
+#include "analysis/why/findings/language_advice.h"
 #include "analysis/why/observations.h"
 
 static const struct cause cause = {"division", "Division"};
@@ -54,6 +55,17 @@ static void word_by_divisor(struct evidence *evidence, uint32_t instruction,
                           "multiplier for it once, as libdivide does.";
 }
 
+static const char *root_remedy(const struct evidence *evidence)
+{
+    const char *flags = language_advice_for(evidence)->vector_roots;
+    if (!flags || evidence->spot->lanes > 1)
+        return "compare squares where only the order matters, or take fewer roots.";
+    return say(evidence,
+               "compare squares where only the order matters, or let the compiler take several "
+               "roots at once (%s).",
+               flags);
+}
+
 void find_division(struct evidence *evidence)
 {
     SCOPED_VECTOR id_list divisions = {0};
@@ -82,8 +94,7 @@ void find_division(struct evidence *evidence)
             is_root            ? "a square root"
             : evidence->values ? "a division"
                                : "a division or a square root");
-    finding->remedy = is_root ? "compare squares where only the order matters, or let the compiler "
-                                "take several roots at once (-O3 -fno-math-errno)."
+    finding->remedy = is_root ? root_remedy(evidence)
                               : "divide less often: combine divisions, test for the cases that "
                                 "need none, or use a narrower type.";
     if (evidence->values && !is_root)

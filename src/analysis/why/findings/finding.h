@@ -10,11 +10,11 @@
 typedef void detector(struct evidence *evidence);
 
 // These need no operands.
-detector find_page_faults, find_repeated_call, find_division;
+detector find_unoptimised_code, find_page_faults, find_repeated_call, find_division;
 
 detector find_strided_access, find_scattered_access, find_pointer_chase, find_streaming,
     find_dependency_chain, find_memory_dependency, find_store_forwarding, find_unpredictable_branch,
-    find_short_loop, find_scalar_loop;
+    find_short_loop, find_scalar_loop, find_narrow_vectors;
 
 // Looks across spots, for lines of memory that threads share.
 void find_sharing(struct evidence *spots, size_t count);

@@ -1,4 +1,6 @@
 // Loops that are slow for how they are written, when nothing else holds them back.
+#include "analysis/why/findings/compiler_flags.h"
+#include "analysis/why/findings/compiler_remark.h"
 #include "analysis/why/findings/finding.h"
 #include "analysis/why/findings/language_advice.h"
 
@@ -143,7 +145,7 @@ static const char *vector_remedy(const struct evidence *evidence)
     if (evidence->progress.has_early_exit)
         return "take the early exit out of the loop: work through a block of elements, and test "
                "once after each block.";
-    if (has_float_chain)
+    if (has_float_chain && !spot_flags(evidence).may_reorder_floats)
         return advice->reordering
                    ? say(evidence,
                          "let the compiler reorder floating-point arithmetic (%s), which changes "
@@ -185,4 +187,6 @@ void find_scalar_loop(struct evidence *evidence)
         access->facts.name ? access->facts.name : "consecutive data",
         MAXIMUM(width / access->size, 2));
     finding->remedy = vector_remedy(evidence);
+    finding->remark =
+        compiler_remark(evidence->analysis->image, loop->header, loop->position, evidence->arena);
 }
