@@ -218,7 +218,8 @@ void function_analysis_init(struct function_analysis *analysis, struct analyser 
     function_analysis_init_graph(analysis, analyser, worker, function);
     loops_find(&analysis->graph, analysis->image, analyser_sources(analyser, worker),
                &analysis->loops);
-    analysis->names = access_names_create(analysis->image, &analysis->graph);
+    analysis->names =
+        access_names_create(analysis->image, &analysis->graph, analyser->selection->profile->jobs);
     locate(analysis, analyser->selection->profile);
     choose_columns(analysis, analyser);
     add_up(analysis, analyser);

@@ -138,7 +138,7 @@ static void analyse_reached(struct attributor *attributor, const charge_list *ch
         vector_push(&reached, id);
     }
     if (reached.count)
-        run_with_debug_info(attributor->profile, &reached, DEBUG_INLINING, analyse_function,
+        run_with_debug_info(attributor->profile, &reached, DEBUG_VARIABLES, analyse_function,
                             attributor);
 }
 

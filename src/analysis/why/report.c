@@ -35,17 +35,11 @@ static const struct {
     {find_narrow_vectors, true, true},
 };
 
-// What the spots of one function share. It is made for the first that is measured.
-struct function_values {
-    struct value_graph graph;
-    struct access_names *names;
-};
-
 struct investigation {
     struct why_report *report;
     const struct why_request *request;
     struct attribution attribution;
-    struct function_values *functions; // as in the attribution
+    struct value_graph *values; // for each function of the attribution, once a spot is measured
     VECTOR(struct spot) spots;
     VECTOR(struct evidence) evidence; // for each of them
 };
@@ -96,7 +90,7 @@ static bool is_asked_for(const struct why_request *request, const struct profile
 static void measure(struct investigation *investigation, struct evidence *evidence)
 {
     const struct function_analysis *analysis = evidence->analysis;
-    struct function_values *shared = &investigation->functions[evidence->attributed->key.function];
+    struct value_graph *values = &investigation->values[evidence->attributed->key.function];
     evidence_weigh(evidence);
     if (analysis->is_sparse || analysis->text.instructions.count ||
         analysis->graph.instructions.count > MOST_MEASURED_INSTRUCTIONS)
@@ -105,11 +99,9 @@ static void measure(struct investigation *investigation, struct evidence *eviden
         investigation->report->lacks_operands = true;
         return;
     }
-    if (!shared->names) {
-        value_graph_init(&shared->graph, analysis->image, &analysis->graph, &analysis->loops);
-        shared->names = access_names_create(analysis->image, &analysis->graph);
-    }
-    evidence_measure(evidence, &shared->graph, shared->names);
+    if (!values->flow)
+        value_graph_init(values, analysis->image, &analysis->graph, &analysis->loops);
+    evidence_measure(evidence, values, analysis->names);
 }
 
 static void investigate(struct investigation *investigation,
@@ -211,11 +203,9 @@ static void investigation_deinit(struct investigation *investigation)
 {
     vector_each(evidence, &investigation->evidence)
         evidence_deinit(evidence);
-    for (size_t i = 0; i < investigation->attribution.functions.count; i++) {
-        access_names_destroy(investigation->functions[i].names);
-        value_graph_deinit(&investigation->functions[i].graph);
-    }
-    free(investigation->functions);
+    for (size_t i = 0; i < investigation->attribution.functions.count; i++)
+        value_graph_deinit(&investigation->values[i]);
+    free(investigation->values);
     vector_deinit(&investigation->evidence);
     vector_deinit(&investigation->spots);
     attribution_deinit(&investigation->attribution);
@@ -233,8 +223,8 @@ void why_report_init(struct why_report *report, const struct selection *selectio
     uint64_t least_period = (uint64_t)(request->least_share * (double)report->total.period);
     SCOPED(investigation_deinit) struct investigation investigation = {report, &whole};
     attribution_init(&investigation.attribution, selection, least_period, whole.functions);
-    investigation.functions =
-        allocate(investigation.attribution.functions.count, sizeof *investigation.functions);
+    investigation.values =
+        allocate(investigation.attribution.functions.count, sizeof *investigation.values);
     investigate_hot_spots(&investigation, least_period);
     vector_each(spot, &investigation.spots)
         vector_push(&report->spots, *spot);

@@ -22,8 +22,8 @@ struct dwarf_context {
     const char *code_path; // NULL if the image has no code file
     uint64_t checksum;     // under which the cache keeps its files; zero if it has none
 
-    struct range_table code; // the executable sections, but for the linker's stubs
-    atomic_bool wants_names; // they have been announced
+    struct range_table code;           // the executable sections, but for the linker's stubs
+    _Atomic(enum debug_detail) detail; // the most that has been announced
 
     pthread_mutex_t lock; // guards what follows
     struct string_pool names;

@@ -198,15 +198,24 @@ size_t dwarf_section_size(struct dwarf_file *file, enum dwarf_section section)
     return content->bytes.size;
 }
 
-// Whoever waits for a unit will need these next; the last only for names.
+// Whoever waits for a unit will need these next.
 static bool inflate_some_companion(struct dwarf_file *file)
 {
-    static const enum dwarf_section companions[] = {
-        SECTION_ABBREV, SECTION_LINE,        SECTION_RNGLISTS, SECTION_RANGES,
-        SECTION_ADDR,   SECTION_STR_OFFSETS, SECTION_STR};
-    size_t count = ARRAY_LENGTH(companions) - !file->context->wants_names;
-    for (size_t i = 0; i < count; i++) {
-        struct inflation *inflation = open_section(file, companions[i])->inflation;
+    static const struct {
+        enum dwarf_section section;
+        enum debug_detail needed_from;
+    } companions[] = {{SECTION_ABBREV},
+                      {SECTION_LINE},
+                      {SECTION_RNGLISTS},
+                      {SECTION_RANGES},
+                      {SECTION_ADDR},
+                      {SECTION_STR_OFFSETS},
+                      {SECTION_STR, DEBUG_NAMES},
+                      {SECTION_LOCLISTS, DEBUG_VARIABLES},
+                      {SECTION_LOC, DEBUG_VARIABLES}};
+    for (size_t i = 0;
+         i < ARRAY_LENGTH(companions) && companions[i].needed_from <= file->context->detail; i++) {
+        struct inflation *inflation = open_section(file, companions[i].section)->inflation;
         if (inflation && inflation_try_piece(inflation))
             return true;
     }
@@ -217,7 +226,7 @@ static bool inflate_up_to(struct dwarf_file *file, enum dwarf_section section, s
 {
     struct inflation *inflation = file->sections[section].inflation;
     while (inflation->ready < end && !inflation->is_over) {
-        if (!inflation_try_piece(inflation) &&
+        if (!inflation_try_piece(inflation) && !inflation_prepare_room(inflation) &&
             !(section == SECTION_INFO && inflate_some_companion(file)))
             inflation_wait(inflation);
     }

@@ -105,8 +105,8 @@ size_t dwarf_index_announce(struct dwarf_index *index, enum debug_detail detail,
     index->jobs = jobs;
     if (detail >= DEBUG_INLINING)
         index->wants_units = true;
-    if (detail >= DEBUG_NAMES)
-        index->file->context->wants_names = true;
+    if (detail > index->file->context->detail)
+        index->file->context->detail = detail;
     return dwarf_compressed_size(index->file, first_section(index));
 }
 

@@ -75,7 +75,7 @@ bool inflation_try_piece(struct inflation *inflation)
     return true;
 }
 
-void inflation_wait(struct inflation *inflation)
+bool inflation_prepare_room(struct inflation *inflation)
 {
     pthread_mutex_lock(&inflation->lock);
     size_t ready = inflation->ready;
@@ -83,12 +83,20 @@ void inflation_wait(struct inflation *inflation)
     bool prepares = next < MINIMUM(ready + MOST_PREPARED, inflation->size);
     if (prepares)
         inflation->prepared = next + HUGE_PAGE_SIZE;
-    while (!prepares && inflation->is_busy && inflation->ready == ready)
-        pthread_cond_wait(&inflation->piece_done, &inflation->lock);
     pthread_mutex_unlock(&inflation->lock);
 #ifdef MADV_POPULATE_WRITE
     if (prepares)
         madvise(inflation->room + next, MINIMUM(inflation->size - next, HUGE_PAGE_SIZE),
                 MADV_POPULATE_WRITE);
 #endif
+    return prepares;
+}
+
+void inflation_wait(struct inflation *inflation)
+{
+    pthread_mutex_lock(&inflation->lock);
+    size_t ready = inflation->ready;
+    while (inflation->is_busy && inflation->ready == ready)
+        pthread_cond_wait(&inflation->piece_done, &inflation->lock);
+    pthread_mutex_unlock(&inflation->lock);
 }

@@ -31,5 +31,8 @@ void inflation_destroy(struct inflation *inflation);
 // Inflates the next piece. False if there is none, or another thread is at it.
 bool inflation_try_piece(struct inflation *inflation);
 
-// Waits for the piece that another thread is at, if any, or spares that thread some page faults.
+// Spares the thread that inflates some page faults. False if there are none to spare just now.
+bool inflation_prepare_room(struct inflation *inflation);
+
+// Waits for the piece that another thread is at, if any.
 void inflation_wait(struct inflation *inflation);

@@ -45,7 +45,8 @@ struct source_origin {
 enum debug_detail {
     DEBUG_LINES,
     DEBUG_INLINING, // and lines
-    DEBUG_NAMES     // of scopes, and all the above
+    DEBUG_NAMES,    // of scopes, and all the above
+    DEBUG_VARIABLES // the same
 };
 
 static inline uint32_t inlining_depth(struct debug_location location)

@@ -4,6 +4,10 @@
 
 #include <assert.h>
 
+enum {
+    USUAL_VALUES_PER_INSTRUCTION = 3
+};
+
 struct variable_set {
     bool has[MOST_VARIABLES];
 };
@@ -172,6 +176,7 @@ void value_graph_init(struct value_graph *graph, struct image *image, const stru
                                   .instructions = allocate(count, sizeof *graph->instructions)};
     flow_digraph_init(&graph->digraph, flow, flow_entry_block(flow));
     decode_operands(graph, image);
+    vector_reserve(&graph->values, USUAL_VALUES_PER_INSTRUCTION * count);
 
     struct walk walk = {.builder.graph = graph};
     stack_slots_find(graph->operands, count, &walk.builder.slots);

@@ -1,12 +1,18 @@
 #include "code/variables/access_names.h"
 
 #include "base/string_pool.h"
+#include "base/workers.h"
 #include "code/image/debug_info.h"
 #include "code/variables/origins.h"
+
+enum {
+    INSTRUCTIONS_PER_WORKER = 256 // fewer are done sooner than a thread starts
+};
 
 struct access_names {
     struct image *image;
     struct flow_graph graph; // a shallow copy
+    unsigned jobs;
 
     pthread_mutex_t lock; // guards what follows
     bool is_read;
@@ -19,11 +25,13 @@ struct access_names {
     struct string_pool texts;
 };
 
-struct access_names *access_names_create(struct image *image, const struct flow_graph *graph)
+struct access_names *access_names_create(struct image *image, const struct flow_graph *graph,
+                                         unsigned jobs)
 {
     struct access_names *names = allocate(1, sizeof *names);
     names->image = image;
     names->graph = *graph;
+    names->jobs = MINIMUM(jobs, 1 + graph->instructions.count / INSTRUCTIONS_PER_WORKER);
     return names;
 }
 
@@ -55,6 +63,27 @@ static const struct debug_scope *function_scope(const struct access_names *names
     return location_seen_from(location, 0).scope;
 }
 
+struct function_reading {
+    struct access_names *names;
+    struct globals *globals;
+    const struct debug_scope *scope;
+    Dwarf_Die die;
+};
+
+static void read_code_or_variables(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    const struct function_reading *reading = context;
+    struct access_names *names = reading->names;
+    if (task == 0) {
+        loops_find(&names->graph, NULL, NULL, &names->loops);
+        value_graph_init(&names->values, names->image, &names->graph, &names->loops);
+    } else {
+        bindings_read(&names->bindings, reading->globals, &names->graph, reading->scope,
+                      reading->die);
+    }
+}
+
 static void read_function(struct access_names *names)
 {
     const struct debug_scope *scope = function_scope(names);
@@ -71,9 +100,9 @@ static void read_function(struct access_names *names)
     SCOPED(globals_deinit)
     struct globals globals = {
         .image = names->image, .expressions = &names->expressions, .unit = die_unit(die)};
-    bindings_read(&names->bindings, &globals, &names->graph, scope, die);
-    loops_find(&names->graph, NULL, NULL, &names->loops);
-    value_graph_init(&names->values, names->image, &names->graph, &names->loops);
+    workers_run(names->jobs, 2, read_code_or_variables,
+                &(struct function_reading){
+                    .names = names, .globals = &globals, .scope = scope, .die = die});
     names->holdings = (struct holdings){.image = names->image,
                                         .graph = &names->values,
                                         .bindings = &names->bindings,

@@ -19,8 +19,9 @@ struct access_name {
 
 struct access_names;
 
-// Borrows both.
-struct access_names *access_names_create(struct image *image, const struct flow_graph *graph);
+// Borrows the image and the graph. A large function is read by two workers, if `jobs` allows.
+struct access_names *access_names_create(struct image *image, const struct flow_graph *graph,
+                                         unsigned jobs);
 
 // Accepts NULL.
 void access_names_destroy(struct access_names *names);

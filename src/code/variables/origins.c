@@ -36,7 +36,32 @@ struct tracing {
     bool has_absolute_addresses;
     struct origin *origins; // for each value
     bool *is_settled;       // the same
+
+    // A value is traced again only if an origin that it rests on has changed.
+    bool *is_current;     // for each value
+    uint32_t *first_uses; // the same; in `uses`, or NO_ID
+    VECTOR(struct use { uint32_t user, next; }) uses;
+    uint32_t traced; // the value that is being traced, or NO_ID
 };
+
+static struct origin use_origin(struct tracing *tracing, uint32_t id)
+{
+    uint32_t *first = &tracing->first_uses[id];
+    if (tracing->traced != NO_ID &&
+        (*first == NO_ID || tracing->uses.items[*first].user != tracing->traced)) {
+        vector_push(&tracing->uses, (struct use){tracing->traced, *first});
+        *first = tracing->uses.count - 1;
+    }
+    return tracing->origins[id];
+}
+
+static void change_origin(struct tracing *tracing, uint32_t id, struct origin origin)
+{
+    tracing->origins[id] = origin;
+    for (uint32_t use = tracing->first_uses[id]; use != NO_ID; use = tracing->uses.items[use].next)
+        tracing->is_current[tracing->uses.items[use].user] = false;
+    tracing->first_uses[id] = NO_ID;
+}
 
 static uint64_t common_step(uint64_t a, uint64_t b)
 {
@@ -151,7 +176,7 @@ static struct origin origin_of_form(struct tracing *tracing, const struct linear
 {
     struct origin terms[MOST_TERMS], result = number(form->constant);
     for (uint32_t i = 0; i < form->count; i++)
-        terms[i] = tracing->origins[form->values[i]];
+        terms[i] = use_origin(tracing, form->values[i]);
     for (uint32_t i = 0; i < form->count; i++) {
         for (uint32_t other = 0; other < form->count; other++) {
             if (form->factors[i] == -1 && form->factors[other] == 1 &&
@@ -189,7 +214,8 @@ static struct origin input_of(struct tracing *tracing, const struct value *value
                                        : pointer_holding(tracing->holdings, id, value->instruction);
     if (holder && holder->is_weak == (preference == BY_WEAK_VARIABLE))
         return pointer(holder->content, holder->offset);
-    return tracing->origins[id].kind ? tracing->origins[id] : any_number;
+    struct origin origin = use_origin(tracing, id);
+    return origin.kind ? origin : any_number;
 }
 
 static struct origin origin_of_address(struct tracing *tracing, const struct value *address,
@@ -298,7 +324,7 @@ static struct origin origin_by_history(struct tracing *tracing, const struct val
             each_merged(way, tracing->graph, value)
             {
                 if (is_latch == (value_at(tracing->graph, way->value) >= value))
-                    result = either(tracing, result, tracing->origins[way->value], is_latch);
+                    result = either(tracing, result, use_origin(tracing, way->value), is_latch);
             }
         }
         return result.kind ? result : any_number;
@@ -356,16 +382,19 @@ static bool trace_once(struct tracing *tracing, unsigned round)
 {
     bool has_changed = false;
     for (uint32_t id = 0; id < tracing->graph->values.count; id++) {
-        if (tracing->is_settled[id])
+        if (tracing->is_settled[id] || tracing->is_current[id])
             continue;
+        tracing->is_current[id] = true;
+        tracing->traced = id;
         struct origin origin = origin_of(tracing, id);
         if (memcmp(&origin, &tracing->origins[id], sizeof origin) == 0)
             continue;
         tracing->is_settled[id] =
             round >= HOPEFUL_ROUNDS && value_at(tracing->graph, id)->kind == VALUE_PHI;
-        tracing->origins[id] = tracing->is_settled[id] ? any_number : origin;
+        change_origin(tracing, id, tracing->is_settled[id] ? any_number : origin);
         has_changed = true;
     }
+    tracing->traced = NO_ID;
     return has_changed;
 }
 
@@ -376,13 +405,17 @@ const struct expression **find_accessed_data(const struct holdings *holdings,
     const struct elf_file *file = image_code_file(holdings->image);
     SCOPED_FREE struct origin *origins = allocate(graph->values.count, sizeof *origins);
     SCOPED_FREE bool *is_settled = allocate(graph->values.count, sizeof *is_settled);
+    SCOPED_FREE bool *is_current = allocate(graph->values.count, sizeof *is_current);
+    SCOPED_FREE uint32_t *first_uses = allocate_ids(graph->values.count);
     struct tracing tracing = {.holdings = holdings,
                               .graph = graph,
                               .expressions = holdings->expressions,
                               .globals = globals,
                               .has_absolute_addresses = file && file->type == ET_EXEC,
                               .origins = origins,
-                              .is_settled = is_settled};
+                              .is_settled = is_settled,
+                              .is_current = is_current,
+                              .first_uses = first_uses};
     mark_frames(&tracing);
     unsigned round = 0;
     while (round < MOST_ROUNDS && trace_once(&tracing, round))
@@ -392,5 +425,6 @@ const struct expression **find_accessed_data(const struct holdings *holdings,
         if (graph->instructions[i].address != NO_VALUE)
             accessed[i] = find_access(&tracing, i, &(bool){false});
     }
+    vector_deinit(&tracing.uses);
     return accessed;
 }

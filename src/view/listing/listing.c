@@ -14,7 +14,7 @@ enum {
 void annotator_init(struct annotator *annotator, const struct selection *selection,
                     struct listing_settings settings)
 {
-    *annotator = (struct annotator){.settings = settings, .detail = DEBUG_INLINING};
+    *annotator = (struct annotator){.settings = settings};
     analyser_init(&annotator->analyser, selection, true);
     annotator->sources = analyser_sources(&annotator->analyser, 0);
     if (selection->profile->register_samples.count)
@@ -135,7 +135,7 @@ void listings_init(struct listing *listings, struct annotator *annotator,
         vector_push(&functions, subjects[i].function);
     }
     const struct profile *profile = annotator->analyser.selection->profile;
-    run_with_debug_info(profile, &functions, annotator->detail, read_code, listings);
+    run_with_debug_info(profile, &functions, DEBUG_VARIABLES, read_code, listings);
     for (struct listing *listing = listings; listing < listings + count; listing++) {
         size_t length = listing->analysis.graph.instructions.count;
         if (length > LOOKUPS_PER_SLICE)

@@ -18,8 +18,7 @@ struct annotator {
     struct analyser analyser;
     struct source_files *sources;
     struct listing_settings settings;
-    struct why_report why;    // empty unless registers were counted
-    enum debug_detail detail; // to read ahead for; few listings name inlined functions
+    struct why_report why; // empty unless registers were counted
 };
 
 void annotator_init(struct annotator *annotator, const struct selection *selection,

@@ -231,7 +231,6 @@ void listing_table_init(struct listing_table *listed, struct page *page,
     struct listing blank = {.annotator = &series->annotator};
     part_columns(listed->table, &(struct part_row){.listing = &blank});
     listed->strings = allocate(profile_of(listed)->jobs, sizeof *listed->strings);
-    series->annotator.detail = DEBUG_NAMES;
     listed->table->next_batch = next_batch;
     listed->table->source = listed;
     next_batch(listed);
