@@ -35,6 +35,7 @@ class Job:
     floor: bool = True  # whether the first input is a plain perf.data, which the floor can read
     on_terminal: bool = False  # time the wait until `shows` is on the screen
     key: str = ""  # time this key instead, pressed after that
+    program: str = ""  # a command that every tool runs, whose own time is left out of theirs
     writes: str = ""  # the file that holds the output, where that is not standard output
 
 

@@ -91,6 +91,10 @@ def measure(commands: list[Command], runs: int, with_heap: bool) -> list[Measure
         for command in commands:
             if sum(times[command]) < ENOUGH_SECONDS:
                 times[command].append(wall_seconds(command))
+    for program in (command for command in commands if command.role is Role.PROGRAM):
+        own_time = statistics.median(times[program])
+        for command in set(commands) - {program}:
+            times[command] = [each - own_time for each in times[command]]
     return [
         Measurement(
             command,

@@ -12,6 +12,8 @@ RATIOS = {
     "children/python-dwarf": 12,
     "annotate/python-750k": 12,
     "annotate/python-4k": 12,
+    "record/to-answer": 20,
+    "record/to-answer-inline": 20,
 }
 
 # How many times as fast a second core should make the large jobs.

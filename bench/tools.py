@@ -22,6 +22,7 @@ class Role(Enum):
     HOTLOOP = auto()
     PEER = auto()
     FLOOR = auto()
+    PROGRAM = auto()
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,9 @@ def commands_of(job: Job) -> list[Command]:
         if "&&" in words:
             steps = shlex.join(words).split(" '&&' ")
             words = ("/bin/sh", "-c", f" && {shlex.quote(str(program))} ".join(steps))
-        shows = SHOWS_INSTEAD.get(program.name, job.shows)
-        return Command(role, program.name, words, shows, job.on_terminal, job.key, job.writes)
+        shows = "" if role is Role.PROGRAM else SHOWS_INSTEAD.get(program.name, job.shows)
+        tool = "program" if role is Role.PROGRAM else program.name
+        return Command(role, tool, words, shows, job.on_terminal, job.key, job.writes)
 
     commands = [command(Role.HOTLOOP, BUILD / "hotloop", job.hotloop)]
     for line in job.peers:
@@ -61,4 +63,6 @@ def commands_of(job: Job) -> list[Command]:
                 commands.append(command(Role.PEER, Path(program), arguments))
     if job.floor and FLOOR_SOURCE.exists():
         commands.append(command(Role.FLOOR, floor_program(), "{0}"))
+    if job.program:
+        commands.append(command(Role.PROGRAM, Path(job.program), ""))
     return commands

@@ -58,7 +58,8 @@ static struct origin use_origin(struct tracing *tracing, uint32_t id)
 static void change_origin(struct tracing *tracing, uint32_t id, struct origin origin)
 {
     tracing->origins[id] = origin;
-    for (uint32_t use = tracing->first_uses[id]; use != NO_ID; use = tracing->uses.items[use].next)
+    for (uint32_t use = tracing->first_uses[id]; use < tracing->uses.count;
+         use = tracing->uses.items[use].next)
         tracing->is_current[tracing->uses.items[use].user] = false;
     tracing->first_uses[id] = NO_ID;
 }
