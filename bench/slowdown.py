@@ -1,14 +1,17 @@
-"""Usage: python3 -m bench.slowdown
+"""Usage: python3 -m bench.slowdown [registers]
 
 How much a program slows while it is recorded at 10 kHz, by its own clock, and what is lost.
+With `registers`, how much more CPU time it takes for `record --registers`.
 """
 
 import json
 import statistics
+import sys
 
 from .environment import BUILD, WORKLOADS, enter, run
 
 RUNS = 9
+PAIRS = 300
 HOTLOOP = BUILD / "hotloop"
 WORKLOAD = ("node", str(WORKLOADS / "timed.js"))  # generated code gives hotloop the most to do
 RECORDERS = {"hotloop": (str(HOTLOOP), "record"), "perf": ("perf", "record", "--no-bpf-event")}
@@ -42,8 +45,39 @@ def measure(options: dict[str, tuple[str, ...]]) -> str:
     )
 
 
-if __name__ == "__main__":
-    enter()
+def cost_of_registers(options: tuple[str, ...]) -> str:
+    """The median over pairs of runs, whose order alternates, and its 95% confidence interval."""
+    record = (*RECORDERS["hotloop"], "-F", "10000", "-o", "slowdown.data", *options)
+    changes = []
+    for pair in range(PAIRS):
+        times = {
+            is_on: float(run(*record, *["--registers"] * is_on, "./timed").stdout)
+            for is_on in ((False, True) if pair % 2 else (True, False))
+        }
+        changes.append(times[True] / times[False] - 1)
+    changes.sort()
+    middle, reach = PAIRS // 2, round(0.98 * PAIRS**0.5)
+    return "{:+.2%} ({:+.2%} to {:+.2%})".format(*(changes[middle + i] for i in (0, -reach, reach)))
+
+
+def compare_registers() -> None:
+    run("cc", "-O2", "-o", "timed", WORKLOADS / "timed.c")
+    print("| Stacks | With `--registers` |\n|---|--:|")
+    for title, options in (("the default", ()), ("none", ("--call-graph", "none"))):
+        print(f"| {title} | {cost_of_registers(options)} |", flush=True)
+
+
+def compare_recorders() -> None:
     print("| Stacks | Under hotloop | Lost | Under perf | Lost |\n|---|--:|--:|--:|--:|")
     for title, stack_options in STACKS.items():
         print(f"| {title} | {measure(stack_options)} |", flush=True)
+
+
+if __name__ == "__main__":
+    enter()
+    if sys.argv[1:] == ["registers"]:
+        compare_registers()
+    elif sys.argv[1:]:
+        sys.exit(__doc__)
+    else:
+        compare_recorders()

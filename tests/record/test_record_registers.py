@@ -25,7 +25,9 @@ def record(workspace, program, *options):
 
 
 def holds(content, secret):
-    forms = (struct.pack("=Q", secret), b"%d" % secret, b"%x" % secret, f"{secret:,}".encode())
+    """In any spelling. A double keeps only the first digits, and pprof has 7 bits in a byte."""
+    forms = [struct.pack("=Q", secret), bytes(secret >> 7 * i & 127 | 128 for i in range(8))]
+    forms += [f"{secret:{style}}"[:14].encode() for style in ("d", ",", "x", "X", ".17e")]
     return any(form in content for form in forms)
 
 
@@ -49,11 +51,15 @@ def test_perfs_spelling_is_accepted(workspace, program, option):
     assert holds((workspace / "perf.data").read_bytes(), secret)
 
 
-def test_no_answer_or_export_shows_a_register(workspace, program):
-    secret = record(workspace, program, "--registers")
-    questions = ["", "why", "info", "loops", "annotate", "script"]
-    questions += [f"{name} --format json" for name in ("why", "annotate", "info")]
-    questions += [f"export --to {to}" for to in "html folded pprof svg firefox".split()]
+@pytest.mark.parametrize("option", ["--registers", "--call-graph=dwarf"])
+def test_no_answer_or_export_shows_a_register(workspace, program, option):
+    secret = record(workspace, program, option)
+    assert holds((workspace / "perf.data").read_bytes(), secret)
+    views = ("why", "info", "report", "loops", "annotate", "calls")
+    questions = ["", "script", "why --format csv", "diff perf.data perf.data mix"]
+    questions += [f"{name} --format {to}" for name in views for to in ("text", "json")]
+    questions += [f"export --to {to}" for to in "folded pprof llvm-sample".split()]
+    questions += [f"export --to {to} --keep-private" for to in ("html", "svg", "firefox")]
     for question in questions:
         answer = workspace.hotloop(*question.split(), text=False).stdout
         answer = gzip.decompress(answer) if answer.startswith(b"\x1f\x8b") else answer
