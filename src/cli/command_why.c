@@ -62,7 +62,7 @@ static struct error *record_and_explain(const struct options *options)
     if (options->inputs.count)
         return error_usage("give either a recording or a command after --, and not both");
     struct record_request request = options->record;
-    request.wants_registers = request.wants_off_cpu = true;
+    request.wants_registers = request.wants_off_cpu = request.is_explained_next = true;
     struct record_result result;
     TRY(record_to_keep(&request, options->format != FORMAT_TEXT, &result));
     if (result.exit_status) {

@@ -303,6 +303,19 @@ static struct error *add_default_event(struct planner *planner)
     return add_group(planner, "cpu-clock", true);
 }
 
+// They show where the kernel provides pages, although its time cannot be sampled.
+static struct error *add_faults(struct planner *planner)
+{
+    enum {
+        FAULT_FREQUENCY = 1000
+    };
+    planner->shared.sample_freq = MINIMUM(planner->shared.sample_freq, FAULT_FREQUENCY);
+    TRY(add_group(planner, "page-faults:u", false));
+    planner->plan->wanted_count--;
+    planner->plan->adds_faults = true;
+    return NULL;
+}
+
 struct error *plan_init(struct plan *plan, const struct record_request *request,
                         const struct target *target, bool starts_paused, record_warning *warn)
 {
@@ -327,6 +340,8 @@ struct error *plan_init(struct plan *plan, const struct record_request *request,
         TRY(add_group(&planner, *text, false));
     if (planner.has_watcher)
         TRY(add_watcher(&planner, NULL));
+    if (request->is_explained_next && planner.left_out_kernel)
+        TRY(add_faults(&planner));
     vector_each(event, &plan->events) {
         plan->samples_kernel |= !event->attribute.exclude_kernel;
         if (plan->events.count > 1)

@@ -18,6 +18,7 @@ struct plan {
     VECTOR(struct planned_event) events;
     size_t wanted_count; // without watchers, and variants for other kinds of core
     size_t buffer_pages;
+    bool adds_faults; // a last event for page faults, which is not among the wanted
     bool samples_kernel;
     bool unwinds_stacks;  // so that the copies of stacks stay out of the file
     bool keeps_registers; // though they were taken for unwinding

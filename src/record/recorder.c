@@ -227,13 +227,16 @@ static bool is_over(const struct recorder *recorder)
 // Several events may have to take turns at a counter, so their samples say nothing of time.
 static void carry_usage(struct recorder *recorder)
 {
+    uint64_t faults = recorder->plan.adds_faults ? recorder->tracker.of_last_event : 0;
     struct carried_usage usage =
         usage_beside_samples(&recorder->usage, &recorder->plan.events.items->attribute,
-                             recorder->tracker.samples + recorder->tracker.lost);
+                             recorder->tracker.samples - faults + recorder->tracker.lost);
     if (recorder->plan.wanted_count > 1 || recorder->file.failure ||
         !(usage.used + usage.in_kernel))
         return;
     carried_write_usage(&recorder->file.carried, &usage);
+    if (recorder->request->is_explained_next) // which gives the same note
+        return;
     SCOPED_NOTES struct notes notes = {0};
     note_unsampled_time(&usage, recorder->file.path, &notes);
     vector_each(note, &notes)

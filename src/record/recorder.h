@@ -14,6 +14,7 @@ struct record_request {
     bool wants_branches;
     bool wants_off_cpu;
     bool wants_registers;
+    bool is_explained_next; // by `why`, which needs page faults where the kernel is not sampled
     bool wants_exact;
     const char *buffer_size; // pages, or bytes with K, M or G
 

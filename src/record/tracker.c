@@ -204,6 +204,7 @@ static void add_sample(struct tracker *tracker, const struct perf_record *record
     const struct perf_header *events = &tracker->file->events;
     uint32_t event = perf_event_of_sample(events, record);
     tracker->samples++;
+    tracker->of_last_event += event == events->events.count - 1;
     if (event == NO_ID)
         return;
     // The file describes the samples as they are written, but the kernel's still have their copies.

@@ -21,6 +21,7 @@ struct tracker {
     bool has_carried_vdso;
     struct buffer vdso_32; // once it is carried
     uint64_t samples, lost, execs;
+    uint64_t of_last_event; // among the samples
     int32_t sampled_thread; // of the latest sample
 };
 

@@ -73,6 +73,9 @@ static void add_accesses(struct buffer *text, struct arena *arena, const struct 
 const char *spot_measurements_text(struct arena *arena, const struct spot *spot)
 {
     SCOPED_BUFFER struct buffer text = {0};
+    if (spot->is_mostly_unsampled)
+        buffer_add_string(&text, "Between its samples the thread was mostly waiting or in the "
+                                 "kernel, which was not sampled. ");
     if (!spot->is_loop)
         buffer_add_string(&text, "This code is in no loop, so the cost is in how often it is "
                                  "called. ");

@@ -3,6 +3,7 @@
 #include "analysis/why/access_patterns.h"
 #include "analysis/why/observations.h"
 #include "analysis/why/passes.h"
+#include "analysis/why/unsampled_kernel.h"
 #include "code/values/loop_counter.h"
 #include "query/positions.h"
 
@@ -125,6 +126,7 @@ void evidence_measure(struct evidence *evidence, const struct value_graph *value
     loop_values_init(&evidence->evolution, values, evidence->loop_id);
     evaluator_init(&evidence->evaluator, values);
     choose_moments(evidence);
+    evidence->spot->is_mostly_unsampled = is_mostly_unsampled(evidence);
     find_carried_chains(&evidence->evolution, &evidence->chains);
     if (evidence->loop)
         measure_progress(evidence);

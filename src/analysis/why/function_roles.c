@@ -26,8 +26,32 @@ static enum outside_work work_of(const char *name, bool is_kernel)
     static const char *const allocators[] = {
         "malloc", "calloc", "realloc",   "posix_memalign", "aligned_alloc",   "operator new",
         "free",   "cfree",  "_int_free", "_int_malloc",    "operator delete", "runtime.mallocgc"};
+    // Where the kernel is not sampled, these are all that shows of a system call.
+    static const char *const system_calls[] = {"read",
+                                               "write",
+                                               "pread",
+                                               "pwrite",
+                                               "pread64",
+                                               "pwrite64",
+                                               "readv",
+                                               "writev",
+                                               "recv",
+                                               "send",
+                                               "recvfrom",
+                                               "sendto",
+                                               "recvmsg",
+                                               "sendmsg",
+                                               "lseek",
+                                               "lseek64",
+                                               "ioctl",
+                                               "madvise",
+                                               "syscall",
+                                               "__syscall_cancel_arch",
+                                               "__internal_syscall_cancel"};
     if (is_kernel)
         return TEXT_FITS_ANY(name, text_contains, faults) ? OUTSIDE_FAULT : OUTSIDE_KERNEL;
+    if (TEXT_FITS_ANY(name, text_equals, system_calls) || text_contains(name, "syscall.Syscall"))
+        return OUTSIDE_KERNEL;
     if (TEXT_FITS_ANY(name, text_contains, lock_waits))
         return OUTSIDE_LOCK_WAIT;
     return TEXT_FITS_ANY(name, text_starts_with, allocators) ? OUTSIDE_ALLOCATION : OUTSIDE_LIBRARY;

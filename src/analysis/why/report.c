@@ -126,7 +126,7 @@ static void investigate(struct investigation *investigation,
                     });
     measure(investigation, evidence);
     for (size_t i = 0; i < ARRAY_LENGTH(detectors); i++) {
-        if ((evidence->values || !detectors[i].needs_values) &&
+        if (((evidence->values && !spot->is_mostly_unsampled) || !detectors[i].needs_values) &&
             !(evidence->is_unoptimised && detectors[i].needs_optimised))
             detectors[i].detect(evidence);
     }

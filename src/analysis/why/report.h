@@ -49,6 +49,8 @@ struct spot {
     struct source_position position;
     struct cost cost;           // with what it led to in libraries and the kernel
     uint64_t samples_elsewhere; // how many of its samples were there
+    bool is_mostly_unsampled;   // its threads were mostly in the kernel, which was not sampled, or
+                                // waited
 
     // For the loop in the source; NAN where they were not measured.
     double trips, ns_per_iteration;

@@ -58,7 +58,8 @@ static uint64_t rate_on_one_cpu(const struct plan *plan)
     const struct planned_event *first = NULL;
     uint64_t rate = 0;
     vector_each(event, &plan->events) {
-        if (!takes_copies(event))
+        // Samples of faults take the place of the clock's that fall in the kernel.
+        if (!takes_copies(event) || (plan->adds_faults && event == vector_last(&plan->events)))
             continue;
         first = first ? first : event;
         if (vector_contains(&event->cpus, first->cpus.items[0]))

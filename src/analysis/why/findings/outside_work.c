@@ -1,11 +1,16 @@
 // Cost that a spot leads to in libraries and in the kernel.
 #include "analysis/why/findings/finding.h"
+#include "analysis/why/unsampled_kernel.h"
 #include "base/text.h"
 #include "code/names/short_name.h"
 #include "query/positions.h"
 
+#include <math.h>
+
 enum {
-    NAME_WIDTH = 48
+    NAME_WIDTH = 48,
+    FEWEST_FAULT_SAMPLES = 15,
+    LEAST_FAULT_NS = 500 // to enter the kernel and clear a page; in a virtual machine it takes more
 };
 
 static const struct cause page_faults = {"page-faults", "Page faults"},
@@ -63,27 +68,62 @@ static const char *callee_name(const struct evidence *evidence, struct outside_k
     return function_text(evidence, call.entered);
 }
 
+// `cost` is a clause that says what the faults cost.
+static void add_page_faults(struct evidence *evidence, struct outside_key worst, uint64_t samples,
+                            const char *cost)
+{
+    const char *what = worst.entered == NO_ID ? NULL : callee_name(evidence, worst);
+    vector_each(access, &evidence->accesses) {
+        if (!what && vector_contains(&access->copies, worst.instruction))
+            what = access_subject(evidence, access);
+    }
+    struct finding *finding = add_finding(evidence, &page_faults, worst.instruction, samples);
+    finding->message = say(evidence, "%s touches memory for the first time, and %s.",
+                           what ? what : "this code", cost);
+    finding->remedy =
+        "keep the memory and use it again, in place of giving it back and asking anew. If it is "
+        "needed only once, ask for huge pages (madvise with MADV_HUGEPAGE).";
+}
+
+// Without samples of the kernel there is a count of the faults, which bounds their time from below.
+static void find_counted_faults(struct evidence *evidence)
+{
+    const struct event *event = evidence->analysis->analyser->selection->series.items[0].event;
+    SCOPED_MAP fault_sites sites = {0};
+    list_unsampled_faults(evidence, &sites);
+    struct outside_sum sum = {0};
+    struct cost faults = {0}, own = evidence->spot->cost;
+    vector_each(site, &sites) {
+        add_to(&sum, &(struct outside_cost){.key = site->key}, site->cost.period);
+        cost_add(&faults, site->cost);
+    }
+    if (faults.samples < FEWEST_FAULT_SAMPLES || !faults.period || !own.period ||
+        !event_tells_time(event))
+        return;
+    double fault_time = (double)faults.period * LEAST_FAULT_NS;
+    double share = fault_time / (fault_time + event_nanoseconds(event, own.samples, own.period));
+    double unit = pow(10, floor(log10((double)faults.period)) - 1); // two digits are known
+    if (share >= 0.3)
+        add_page_faults(
+            evidence, sum.worst, own.samples,
+            say(evidence,
+                "causes about %s page faults. The kernel was not sampled, so their time is "
+                "missing from the shares. It is probably at least %.0f%% of the real cost here",
+                amount_text(evidence->arena, round((double)faults.period / unit) * unit),
+                100 * share));
+}
+
 void find_page_faults(struct evidence *evidence)
 {
     struct outside_sum sum = {0};
     vector_each(cost, &evidence->attributed->outside)
         add_to(&sum, cost, cost->of_kind[OUTSIDE_FAULT]);
-    if (!is_weighty(evidence, sum.samples, 0.3))
-        return;
-    const char *what = sum.worst.entered == NO_ID ? NULL : callee_name(evidence, sum.worst);
-    vector_each(access, &evidence->accesses) {
-        if (!what && vector_contains(&access->copies, sum.worst.instruction))
-            what = access_subject(evidence, access);
-    }
-    struct finding *finding =
-        add_finding(evidence, &page_faults, sum.worst.instruction, sum.samples);
-    finding->message = say(evidence,
-                           "%s touches memory for the first time, and the kernel spends %d%% of "
-                           "the cost on providing the pages.",
-                           what ? what : "this code", percent_of_spot(evidence, sum.samples));
-    finding->remedy =
-        "keep the memory and use it again, in place of giving it back and asking anew. If it is "
-        "needed only once, ask for huge pages (madvise with MADV_HUGEPAGE).";
+    if (is_weighty(evidence, sum.samples, 0.3))
+        add_page_faults(evidence, sum.worst, sum.samples,
+                        say(evidence, "the kernel spends %d%% of the cost on providing the pages",
+                            percent_of_spot(evidence, sum.samples)));
+    else
+        find_counted_faults(evidence);
 }
 
 // The result of these depends on nothing but their arguments, and what those point at.
@@ -128,7 +168,7 @@ static void word_call(struct evidence *evidence, const struct outside_sum *sum,
         finding->remedy = say(
             evidence, "call %s once before the loop, unless the loop changes its result.", name);
     } else if (2 * sum->of_kind[OUTSIDE_KERNEL] >= sum->samples) {
-        detail = " Most of that is in the kernel.";
+        detail = " Most of that is in system calls.";
         finding->remedy =
             "enter the kernel less often: gather the work in a buffer, and pass on much at a time.";
     } else if (4 * sum->of_kind[OUTSIDE_ALLOCATION] >= sum->samples) {
@@ -160,6 +200,11 @@ void find_repeated_call(struct evidence *evidence)
     }
     if (!evidence->loop || !is_weighty(evidence, sum.samples, 0.4))
         return;
+    // Faults that were only counted leave their samples in the call, such as a memset.
+    vector_each(finding, &evidence->spot->findings) {
+        if (finding->code == page_faults.code && finding->samples == evidence->spot->cost.samples)
+            return;
+    }
     if (10 * sum.of_kind[OUTSIDE_LOCK_WAIT] < sum.samples) {
         word_call(evidence, &sum,
                   add_finding(evidence, &repeated_call, sum.worst.instruction, sum.samples));
