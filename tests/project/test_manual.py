@@ -41,8 +41,9 @@ exec {shlex.quote(str(BUILD / "hotloop"))} "$@"
 INSTRUCTION = re.compile(r"^[^a-z]*[a-z][a-z0-9]+ +[-%$(*0-9]\S*( +#.*)?$")
 VARYING = re.compile(
     r"""  \ \ \#\ .*               # a remark in a listing
+        | ,\ [\d.]+\ ns\ each      # which a busy machine may not let `why` measure
         | /[\w./-]*/               # a folder
-        | :u\b | \.constprop\.\d+ | \b(?:[mµ]?s|[kMG]B)\b
+        | :u\b | \.constprop\.\d+ | \b(?:[mµ]?s|[kKMG]i?B)\b
         | [-+]?\d[\w,.]*%?         # a number
         | [│├╰╭─▶█]
     """,
