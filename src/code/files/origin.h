@@ -71,6 +71,7 @@ struct image_origin {
     // Lines that it carries, by address. They serve where there is no file.
     const struct carried_line *lines;
     size_t line_count;
+    bool has_only_lines; // its addresses are made up, one for each line
 
     bool is_known_by_date; // only its age can show that the file has changed
 

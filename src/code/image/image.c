@@ -35,6 +35,9 @@ static void destroy_tables(struct image_tables *tables)
     symbol_index_deinit(&tables->functions);
     symbol_index_deinit(&tables->variables);
     kallsyms_deinit(&tables->module_kallsyms);
+    vector_each(later, &tables->later_kallsyms)
+        kallsyms_deinit(&later->list);
+    vector_deinit(&tables->later_kallsyms);
     symbol_list_deinit(&tables->carried);
     symbol_list_deinit(&tables->stub_sections);
     plt_deinit(&tables->plt);
@@ -154,6 +157,11 @@ struct image_problem image_code_problem(const struct image *image)
             NOTE_MISSING_CODE,
             "no instructions were kept of this generated code; record with "
             "`hotloop record`, which saves them, or have the runtime write a jitdump"};
+    if (image->origin.has_only_lines)
+        return (struct image_problem){
+            NOTE_MISSING_CODE,
+            "the file has costs by line, so there are no instructions or loops; for those, give "
+            "Callgrind --dump-instr=yes --collect-jumps=yes, or use `hotloop record --exact`"};
     return image->code_file ? (struct image_problem){0} : image->problem;
 }
 

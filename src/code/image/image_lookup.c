@@ -101,15 +101,30 @@ static bool find_in_elf(struct image *image, code_address address, struct symbol
     return address - symbol->start < symbol->size;
 }
 
+// The symbol's address becomes one of the image's.
+static bool search_kallsyms(const struct image *image, code_address address,
+                            struct kallsyms_symbol *found)
+{
+    if (!image->kallsyms)
+        return false;
+    uint64_t shift = image->kallsyms_shift;
+    bool is_found = kallsyms_find(image->kallsyms, address + shift, found);
+    for (size_t i = 0; !is_found && i < image->tables->later_kallsyms.count; i++) {
+        const struct later_kallsyms *later = &image->tables->later_kallsyms.items[i];
+        shift = later->base - image->bias;
+        is_found = kallsyms_find(&later->list, address + shift, found);
+    }
+    found->address -= shift;
+    return is_found;
+}
+
 static bool find_in_kallsyms(struct image *image, code_address address, bool must_be_code,
                              struct symbol *symbol)
 {
-    struct kallsyms_symbol found;
-    if (!image->kallsyms ||
-        !kallsyms_find(image->kallsyms, address + image->kallsyms_shift, &found) ||
-        (must_be_code && !found.is_code))
+    struct kallsyms_symbol found = {0};
+    if (!search_kallsyms(image, address, &found) || (must_be_code && !found.is_code))
         return false;
-    *symbol = (struct symbol){.start = found.address - image->kallsyms_shift,
+    *symbol = (struct symbol){.start = found.address,
                               .size = found.size,
                               .raw_name = keep_name(image, found.name.data, found.name.size)};
     // What follows a module's last function is its data, which may lie anywhere.

@@ -22,12 +22,21 @@ enum image_part {
     IMAGE_PARTS
 };
 
+// A recording carries only the kernel's symbols that it hit. So an image that several recordings
+// share needs the lists of them all, which may be from different boots.
+struct later_kallsyms {
+    struct bytes text;
+    runtime_address base; // where the list has the image's offset zero
+    struct kallsyms list; // made when the image is loaded
+};
+
 // The bulk of an image. There can be a layer of generated code for each compilation, so all layers
 // of one source share this.
 struct image_tables {
     // The sources of names, of which most images have one.
     struct symbol_index functions;
     struct kallsyms module_kallsyms;
+    VECTOR(struct later_kallsyms) later_kallsyms;
     struct symbol_list carried; // by the recording, or by an archive
     struct symbol_list stub_sections;
 
@@ -63,7 +72,8 @@ struct image {
 
     const char *symbol_path;
     const struct kallsyms *kallsyms;
-    uint64_t kallsyms_shift; // its addresses less the image's
+    uint64_t kallsyms_shift;   // its addresses less the image's
+    bool needs_whole_kallsyms; // not every recording that shares the image carries a list
     bool has_archived_symbols;
 
     struct image_tables *tables;
@@ -76,6 +86,9 @@ void image_set_problem(struct image *image, const char *code, const char *format
 
 // Opens the file at `path` if it is the one that ran; else sets the problem and gives NULL.
 struct elf_file *image_open_checked(struct image *image, const char *path, bool is_chosen);
+
+// The part of image_adopt_origin for the kernel and its modules.
+void image_adopt_kallsyms(struct image *image, const struct image_origin *other);
 
 // Sets the code and debug files of a program, a library or a module.
 void image_find_files(struct image *image);

@@ -178,6 +178,8 @@ void image_find_files(struct image *image)
 bool image_adopt_origin(struct image *image, const struct image_origin *other)
 {
     struct image_origin *own = &image->origin;
+    if (image->kernel && !image->loading.is_done)
+        image_adopt_kallsyms(image, other);
     if (own->fingerprint.content && other->fingerprint.content)
         return own->fingerprint.code == other->fingerprint.code;
     if (!image->loading.is_done && other->fingerprint.content)

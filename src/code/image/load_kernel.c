@@ -41,6 +41,62 @@ static bool use_kallsyms(struct image *image, enum kallsyms_source source)
     return true;
 }
 
+// "snd_hda" from "[snd_hda]" or from "/lib/modules/6.1.0/kernel/sound/snd-hda.ko.xz".
+static char *module_name(const char *path)
+{
+    const char *start = path_base_name(path) + (path[0] == '[' && !strchr(path, '/'));
+    char *name = string_copy(start, strcspn(start, ".]"));
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return name;
+}
+
+void image_adopt_kallsyms(struct image *image, const struct image_origin *other)
+{
+    __auto_type lists = &image->tables->later_kallsyms;
+    struct bytes last = lists->count ? vector_last(lists)->text : image->origin.kallsyms;
+    if (!other->kallsyms.size || !image->origin.kallsyms.size)
+        image->needs_whole_kallsyms = true;
+    if (other->kallsyms.size && other->kallsyms.data != last.data)
+        vector_push(lists, (struct later_kallsyms){other->kallsyms, other->base});
+}
+
+// A list describes a module only if it has it where the recording does.
+static bool copy_module_lines(struct kallsyms *list, const struct kallsyms *all, const char *name,
+                              runtime_address base)
+{
+    kallsyms_init_module(list, all, name);
+    runtime_address first = kallsyms_first_code(list);
+    if (first && first - base < MODULE_ALIGNMENT)
+        return true;
+    kallsyms_deinit(list);
+    return false;
+}
+
+// Adds them to the first recording's list, if the image has that. Gives whether it then has any.
+static bool use_later_kallsyms(struct image *image)
+{
+    SCOPED_FREE char *name = module_name(image->origin.path);
+    vector_each(later, &image->tables->later_kallsyms) {
+        kallsyms_deinit(&later->list);
+        kallsyms_init(&later->list, later->text, true);
+        if (image->origin.kind == IMAGE_MODULE) {
+            SCOPED(kallsyms_deinit) struct kallsyms all = later->list;
+            copy_module_lines(&later->list, &all, name, later->base);
+        }
+        if (!image->kallsyms && kallsyms_has_addresses(&later->list))
+            use_list(image, &later->list,
+                     recorded_kernel_kallsyms(image->kernel, KALLSYMS_CARRIED)->path, later->base);
+    }
+    return image->kallsyms;
+}
+
+static bool use_carried_kallsyms(struct image *image)
+{
+    use_kallsyms(image, KALLSYMS_CARRIED);
+    return use_later_kallsyms(image);
+}
+
 static void check_chosen_kallsyms(struct image *image)
 {
     const struct kallsyms_copy *copy = recorded_kernel_kallsyms(image->kernel, KALLSYMS_CHOSEN);
@@ -119,8 +175,9 @@ static bool name_slid_kernel(struct image *image)
     if (!is_chosen && id.size)
         adopt_vmlinux(image, search_for_vmlinux(image, wanted.build_id));
     return use_kallsyms(image, KALLSYMS_CHOSEN) || (is_chosen && image_use_elf_symbols(image)) ||
-           use_kallsyms(image, KALLSYMS_CARRIED) || use_kallsyms(image, KALLSYMS_CACHED) ||
-           image_use_elf_symbols(image) || use_kallsyms(image, KALLSYMS_RUNNING) ||
+           (!image->needs_whole_kallsyms && use_carried_kallsyms(image)) ||
+           use_kallsyms(image, KALLSYMS_CACHED) || image_use_elf_symbols(image) ||
+           use_kallsyms(image, KALLSYMS_RUNNING) || use_carried_kallsyms(image) ||
            (adopt_vmlinux(image, finder_download(image->finder, &wanted)) &&
             image_use_elf_symbols(image));
 }
@@ -138,9 +195,9 @@ static const char *why_unnamed(struct image *image)
 void image_load_kernel(struct image *image)
 {
     check_chosen_kallsyms(image);
-    bool is_named = image->origin.base ? name_slid_kernel(image)
-                                       : use_kallsyms(image, KALLSYMS_CHOSEN) ||
-                                             use_kallsyms(image, KALLSYMS_CARRIED);
+    bool is_named = image->origin.base
+                        ? name_slid_kernel(image)
+                        : use_kallsyms(image, KALLSYMS_CHOSEN) || use_carried_kallsyms(image);
     const char *path = image->origin.path;
     if (!is_named) {
         image_set_problem(image, NOTE_MISSING_BINARY, "%s: %s", path, why_unnamed(image));
@@ -152,17 +209,6 @@ void image_load_kernel(struct image *image)
     }
 }
 
-// "snd_hda" from "[snd_hda]" or from "/lib/modules/6.1.0/kernel/sound/snd-hda.ko.xz".
-static char *module_name(const char *path)
-{
-    const char *start = path_base_name(path) + (path[0] == '[' && !strchr(path, '/'));
-    char *name = string_copy(start, strcspn(start, ".]"));
-    for (char *dash = name; (dash = strchr(dash, '-'));)
-        *dash = '_';
-    return name;
-}
-
-// A list describes the module only if it has it where the recording does.
 static bool copy_module_list(const struct image *image, enum kallsyms_source source,
                              struct kallsyms *list)
 {
@@ -170,12 +216,8 @@ static bool copy_module_list(const struct image *image, enum kallsyms_source sou
     *list = (struct kallsyms){0};
     if (source == KALLSYMS_RUNNING && !module_may_be_running(name, &image->origin.build_id))
         return false;
-    kallsyms_init_module(list, &recorded_kernel_kallsyms(image->kernel, source)->list, name);
-    runtime_address first = kallsyms_first_code(list);
-    if (first && first - image->origin.base < MODULE_ALIGNMENT)
-        return true;
-    kallsyms_deinit(list);
-    return false;
+    return copy_module_lines(list, &recorded_kernel_kallsyms(image->kernel, source)->list, name,
+                             image->origin.base);
 }
 
 static bool use_module_kallsyms(struct image *image, enum kallsyms_source source)
@@ -187,6 +229,12 @@ static bool use_module_kallsyms(struct image *image, enum kallsyms_source source
     return true;
 }
 
+static bool use_carried_module_kallsyms(struct image *image)
+{
+    use_module_kallsyms(image, KALLSYMS_CARRIED);
+    return use_later_kallsyms(image);
+}
+
 void image_load_module(struct image *image)
 {
     if (image->origin.base)
@@ -196,11 +244,12 @@ void image_load_module(struct image *image)
     // The cache keeps one list for each kernel, from whichever build of the module it met first.
     bool was_rebuilt =
         image->problem.code && text_equals(image->problem.code, NOTE_BUILD_ID_MISMATCH);
-    image->is_problem_harmless = use_module_kallsyms(image, KALLSYMS_CHOSEN) ||
-                                 use_module_kallsyms(image, KALLSYMS_CARRIED) ||
-                                 image_use_elf_symbols(image) ||
-                                 (!was_rebuilt && use_module_kallsyms(image, KALLSYMS_CACHED)) ||
-                                 use_module_kallsyms(image, KALLSYMS_RUNNING);
+    image->is_problem_harmless =
+        use_module_kallsyms(image, KALLSYMS_CHOSEN) ||
+        (!image->needs_whole_kallsyms && use_carried_module_kallsyms(image)) ||
+        image_use_elf_symbols(image) ||
+        (!was_rebuilt && use_module_kallsyms(image, KALLSYMS_CACHED)) ||
+        use_module_kallsyms(image, KALLSYMS_RUNNING) || use_carried_module_kallsyms(image);
     if (!image->code_file)
         image_set_problem(image, NOTE_MISSING_BINARY, "%s: the module's file was not found; %s",
                           image->origin.path,
