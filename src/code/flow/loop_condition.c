@@ -83,6 +83,39 @@ static void mark_by_shape(const struct condition_search *search, const struct lo
     }
 }
 
+static bool has_code_from(const struct condition_search *search, uint32_t id,
+                          struct debug_location statement)
+{
+    const struct flow_block *block = &search->graph->blocks.items[id];
+    for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++) {
+        const struct instruction *instruction = &search->graph->instructions.items[i];
+        struct debug_location location = debug_info_location(search->image, instruction->address);
+        if (!(instruction->traits & TRAIT_PADDING) &&
+            compare_debug_locations(location, statement) == 0)
+            return true;
+    }
+    return false;
+}
+
+// When the inner loop ends, gcc may step `i` and go straight back to that loop's header:
+//
+//     for (i = 0; i < n; i++)                   0: …
+//         for (j = 0; j + 1 < n - i; j++)          jne 0b
+//                                                  sub $1,%edx; …; jg 0b
+static void mark_steps_of_parent(const struct condition_search *search, const struct loop *loop)
+{
+    const uint32_t *latches = search->forest->members.items + loop->latches.first;
+    if (loop->parent == NO_ID || loop->latches.count != 2)
+        return;
+    struct debug_location parent = search->forest->loops.items[loop->parent].location;
+    uint32_t first = MINIMUM(latches[0], latches[1]), second = MAXIMUM(latches[0], latches[1]);
+    struct debug_location test = test_at_end(search->graph, search->image, first).location;
+    search->conditions->steps_parent[second] = second == first + 1 && parent.position.line &&
+                                               compare_debug_locations(test, loop->location) == 0 &&
+                                               has_code_from(search, second, parent) &&
+                                               !has_code_from(search, first, parent);
+}
+
 struct test_line {
     const struct debug_scope *scope;
     uint64_t line;
@@ -125,6 +158,7 @@ void loop_conditions_init(struct loop_conditions *conditions, const struct flow_
 {
     *conditions =
         (struct loop_conditions){.is_condition = allocate(graph->blocks.count, sizeof(bool)),
+                                 .steps_parent = allocate(graph->blocks.count, sizeof(bool)),
                                  .is_told = allocate(forest->loops.count, sizeof(bool)),
                                  .is_peeled = allocate(forest->loops.count, sizeof(bool))};
     struct condition_search search = {
@@ -134,6 +168,7 @@ void loop_conditions_init(struct loop_conditions *conditions, const struct flow_
         conditions->is_told[id] = mark_by_lines(&search, loop, id);
         if (!conditions->is_told[id])
             mark_by_shape(&search, loop, id);
+        mark_steps_of_parent(&search, loop);
     }
     if (forest->loops.count)
         find_peeled(&search);
@@ -142,6 +177,7 @@ void loop_conditions_init(struct loop_conditions *conditions, const struct flow_
 void loop_conditions_deinit(struct loop_conditions *conditions)
 {
     free(conditions->is_condition);
+    free(conditions->steps_parent);
     free(conditions->is_told);
     free(conditions->is_peeled);
 }

@@ -5,6 +5,7 @@
 
 struct loop_conditions {
     bool *is_condition; // for each block: it runs before the body of its innermost loop
+    bool *steps_parent; // for each block: it begins an iteration of its innermost loop's parent
     bool *is_told;      // for each loop: lines say which blocks those are, and it is no guess
     bool *is_peeled;    // for each loop: a test in its body has a copy outside the loop
 };

@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "code/flow/likely_entry.h"
 #include "code/flow/loop_source.h"
+#include "code/flow/loop_test.h"
 #include "code/flow/shared_header.h"
 
 struct building {
@@ -14,6 +15,7 @@ struct building {
     struct digraph graph;
     struct cycles cycles;
     uint32_t *loop_of_cycle;
+    struct shortcut *shortcuts; // kept while the forest is built again
 };
 
 void flow_digraph_init(struct digraph *graph, const struct flow_graph *flow, uint32_t entry)
@@ -201,15 +203,27 @@ static void build_forest(struct building *building)
 
 typedef bool shortcut_test(const struct loop_context *context, const struct loop *loop);
 
+static void keep_back_edges(struct building *building, const struct loop *loop)
+{
+    const struct loop_forest *forest = building->forest;
+    bool has_test =
+        compare_debug_locations(loop->location, forest->loops.items[loop->parent].location) == 0;
+    for (uint32_t i = 0; i < loop->latches.count; i++)
+        building->shortcuts[forest->members.items[loop->latches.first + i]] =
+            (struct shortcut){has_test ? SHORTCUT_WITH_TEST : SHORTCUT_WITHOUT_TEST, loop->header};
+}
+
 // Whether there were any.
 static bool dissolve_shortcuts(struct building *building, shortcut_test *test)
 {
     SCOPED_FREE bool *is_dissolved = allocate(building->cycles.count + 1, sizeof *is_dissolved);
     bool has_shortcut = false;
     for (size_t id = 0; id < building->cycles.count; id++) {
-        is_dissolved[id] =
-            test(&building->context, &building->forest->loops.items[building->loop_of_cycle[id]]);
+        const struct loop *loop = &building->forest->loops.items[building->loop_of_cycle[id]];
+        is_dissolved[id] = test(&building->context, loop);
         has_shortcut |= is_dissolved[id];
+        if (is_dissolved[id])
+            keep_back_edges(building, loop);
     }
     if (!has_shortcut)
         return false;
@@ -234,11 +248,13 @@ static uint32_t find_from(uint32_t entry, const struct flow_graph *graph, struct
     struct latch_grouper grouper = {group_latches_by_source, &splitter};
     building.cycles = cycles_find(&building.graph, image ? &grouper : NULL);
     building.loop_of_cycle = allocate_ids(building.cycles.count);
+    building.shortcuts = allocate(graph->blocks.count, sizeof *building.shortcuts);
     build_forest(&building);
     dissolve_shortcuts(&building, is_shortcut);
     fit_statements_to_text(&building.context, forest);
     if (dissolve_shortcuts(&building, repeats_parent))
         fit_statements_to_text(&building.context, forest);
+    forest->shortcuts = building.shortcuts;
     free(building.loop_of_cycle);
     cycles_deinit(&building.cycles);
     uint32_t better = likely_entry_block(graph, &building.graph, forest, image);
@@ -264,6 +280,7 @@ void loop_forest_deinit(struct loop_forest *forest)
     free(forest->loops.items);
     free(forest->members.items);
     free(forest->innermost);
+    free(forest->shortcuts);
     *forest = (struct loop_forest){0};
 }
 

@@ -40,11 +40,22 @@ struct loop {
     struct debug_location location;
 };
 
+// The back edge of a cycle that is only a short way round a loop. Zeroed for a block without one.
+struct shortcut {
+    enum shortcut_kind {
+        SHORTCUT_NONE,
+        SHORTCUT_WITH_TEST,   // it has a copy of the loop statement's test
+        SHORTCUT_WITHOUT_TEST // the compiler knew the outcome
+    } kind;
+    uint32_t target; // a block
+};
+
 // A zeroed forest is empty.
 struct loop_forest {
-    VECTOR(struct loop) loops; // each before those inside it, and otherwise by header address
-    VECTOR(uint32_t) members;  // blocks
-    uint32_t *innermost;       // for each node of flow_digraph_init its loop, or NO_ID
+    VECTOR(struct loop) loops;  // each before those inside it, and otherwise by header address
+    VECTOR(uint32_t) members;   // blocks
+    uint32_t *innermost;        // for each node of flow_digraph_init its loop, or NO_ID
+    struct shortcut *shortcuts; // for each block
 };
 
 // `image` is asked for lines. If it is NULL, locations are zero and source loops that share a
