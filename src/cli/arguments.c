@@ -8,7 +8,8 @@
 enum word_kind classify_word(const char *word)
 {
     bool exists = access(word, F_OK) == 0;
-    if (strstr(path_base_name(word), ".data") || text_ends_with(word, ".tar.zst"))
+    const char *name = path_base_name(word);
+    if (strstr(name, ".data") || strstr(name, "grind.out") || text_ends_with(name, ".tar.zst"))
         return exists ? WORD_RECORDING : WORD_MISSING_RECORDING;
     return exists ? WORD_FILE : WORD_NAME;
 }

@@ -43,6 +43,14 @@ static void experiment_deinit(struct experiment *experiment)
     scratch_deinit(&experiment->scratch);
 }
 
+// Whether it begins with an assignment, or with a word that only a shell knows.
+static bool begins_with_shell_word(const char *command)
+{
+    static const char *const words[] = {".", ":", "command", "eval", "exec", "exit"};
+    SCOPED_FREE char *first = string_copy(command, strcspn(command, " \t"));
+    return strchr(first, '=') || TEXT_FITS_ANY(first, text_equals, words);
+}
+
 // A shell's own time would dilute the change, and its wait would count as the program's. So it is
 // used only for a command that has more than words, quotes and wildcards.
 static struct error *split_command(struct experiment_side *side, struct arena *arena)
@@ -50,9 +58,9 @@ static struct error *split_command(struct experiment_side *side, struct arena *a
     const char *command = side->command + strspn(side->command, " \t");
     if (!*command)
         return error_usage("--run needs two commands, and one is empty");
-    bool sets_variable = memchr(command, '=', strcspn(command, " \t"));
     wordexp_t split;
-    if (!sets_variable && !strpbrk(command, "$#!") && wordexp(command, &split, WRDE_NOCMD) == 0) {
+    if (!begins_with_shell_word(command) && !strpbrk(command, "$#!") &&
+        wordexp(command, &split, WRDE_NOCMD) == 0) {
         for (size_t i = 0; i < split.we_wordc; i++)
             vector_push(&side->words, arena_string(arena, split.we_wordv[i]));
         wordfree(&split);
@@ -149,8 +157,10 @@ static struct error *look(struct experiment *experiment, struct diff_session *di
     struct diff_runs runs = {.old_count = experiment->rounds,
                              .symbol = arguments->count > 2 ? arguments->items[2] : NULL};
     for (size_t side = 0; side < ARRAY_LENGTH(experiment->sides); side++) {
+        const string_list *paths = &experiment->sides[side].paths;
+        assert(paths->items && paths->count >= experiment->rounds);
         for (size_t round = 0; round < experiment->rounds; round++)
-            vector_push(&runs.paths, experiment->sides[side].paths.items[round]);
+            vector_push(&runs.paths, paths->items[round]);
     }
     return diff_session_open(diff, experiment->options, &runs,
                              (struct design){.is_paired = true, .risk = risk});

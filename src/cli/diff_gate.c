@@ -1,6 +1,7 @@
 #include "cli/diff_gate.h"
 
 #include "base/text.h"
+#include "query/caveats.h"
 #include "view/diff.h"
 
 #include <math.h>
@@ -15,21 +16,23 @@ static bool is_about_an_input(const struct note *note, const struct recording *r
     return false;
 }
 
-// The note which says that a build's recordings lack samples, or NULL.
-static const struct note *find_gap(const struct open_profile *open)
+// Why a build's recordings lack some of the cost, or NULL.
+static const char *find_gap(const struct open_profile *open)
 {
     static const char *const of_samples[] = {NOTE_LOST_SAMPLES, NOTE_THROTTLED, NOTE_SIZE_LIMIT,
                                              NOTE_UNDECODED_TRACE};
     static const char *const of_files[] = {NOTE_TRUNCATED_FILE, NOTE_DAMAGED_FILE};
-    // The reader's gaps in a trace are lost data; those met in counting only cut stacks.
-    const struct note *gap = notes_find(&open->recording.catalog.notes, NOTE_TRACE_GAP);
     vector_each(note, &open->profile.notes) {
         if (TEXT_FITS_ANY(note->code, text_equals, of_samples) ||
             (TEXT_FITS_ANY(note->code, text_equals, of_files) &&
              is_about_an_input(note, &open->recording)))
-            return note;
+            return note->message;
     }
-    return gap;
+    if (selection_lacks_counts(&open->selection))
+        return "some exact counts are withheld; compare time, or files that Callgrind wrote";
+    // The reader's gaps in a trace are lost data; those met in counting only cut stacks.
+    const struct note *gap = notes_find(&open->recording.catalog.notes, NOTE_TRACE_GAP);
+    return gap ? gap->message : NULL;
 }
 
 // Cost can move to where no samples are taken, as into short threads. The kernel's account of the
@@ -103,12 +106,12 @@ struct diff_verdict diff_judge(struct diff_session *diff)
         // What the new side lacks could only add to a growth.
         if (verdict.verdict == GATE_GREW && build >= diff->counterparts.old_count)
             break;
-        const struct note *gap = find_gap(&diff->builds.items[build].session.open);
+        const char *gap = find_gap(&diff->builds.items[build].session.open);
         if (gap)
             return (struct diff_verdict){
                 .verdict = GATE_UNDECIDED,
                 .is_final = true,
-                .message = arena_format(&diff->page.arena, "cannot decide: %s", gap->message)};
+                .message = arena_format(&diff->page.arena, "cannot decide: %s", gap)};
     }
     return verdict;
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/arguments.h"
+#include "cli/diff_builds.h"
 #include "ingest/run_times.h"
 #include "query/match.h"
 #include "view/diff.h"
@@ -46,6 +47,7 @@ static struct error *open_build(struct diff_session *diff, struct open_build *bu
 static void find_runs_of_inputs(struct diff_session *diff, struct open_build *build,
                                 const id_list *runs)
 {
+    assert(runs->count);
     vector_each(input, &build->session.open.recording.inputs) {
         size_t given = 0;
         while (given + 1 < runs->count && !text_equals(build->paths.items[given], (*input)->path))
@@ -60,7 +62,7 @@ static void find_runs_of_inputs(struct diff_session *diff, struct open_build *bu
 static struct error *open_builds(struct diff_session *diff, const struct diff_runs *runs,
                                  struct design *design)
 {
-    SCOPED_FREE uint32_t *build_of = diff_runs_find_builds(runs, diff->options);
+    SCOPED_FREE uint32_t *build_of = diff_find_builds(runs, diff->options);
     for (size_t run = 0; run < runs->paths.count; run++) {
         if (build_of[run] == diff->builds.count)
             vector_push(&diff->builds, (struct open_build){0});

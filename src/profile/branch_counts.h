@@ -55,6 +55,7 @@ struct branch_counts {
 
     // For each location, whether counts are known not to hold for its function. May be NULL.
     const bool *lacks_counts;
+    uint64_t withheld_instructions; // that were counted there
 };
 
 static inline bool branch_is_call(enum branch_kind kind)

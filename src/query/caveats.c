@@ -152,6 +152,24 @@ static void note_idle_threads(const struct selection *selection, struct notes *n
     }
 }
 
+bool selection_lacks_counts(const struct selection *selection)
+{
+    enum {
+        NEGLIGIBLE_PARTS = 1000
+    };
+    const struct series *series = selection->series.items;
+    return series->event->is_counted && selection->profile->branches.withheld_instructions >
+                                            series->total.period / NEGLIGIBLE_PARTS;
+}
+
+static void note_withheld_counts(const struct selection *selection, struct notes *notes)
+{
+    if (selection_lacks_counts(selection))
+        notes_add(notes, NOTE_UNCOUNTED_CODE, selection->profile->branches.withheld_instructions,
+                  "the instructions of functions that ran differently under Valgrind are left "
+                  "out; for all that it counted, read a file that Callgrind wrote");
+}
+
 static int compare_notes(const void *first, const void *second)
 {
     const struct note *a = first, *b = second;
@@ -168,6 +186,7 @@ void selection_add_notes(const struct selection *shown, struct notes *notes)
     note_absurd_period(selection, notes);
     note_few_samples(selection->series.items, notes);
     note_idle_threads(selection, notes);
+    note_withheld_counts(selection, notes);
 
     SCOPED_NOTES struct notes on_code = {0};
     struct gaps gaps = find_gaps(selection);

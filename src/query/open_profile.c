@@ -1,6 +1,7 @@
 #include "query/open_profile.h"
 
 #include "base/text.h"
+#include "ingest/callgrind/adapter.h"
 #include "query/frames.h"
 #include "query/stand_ins.h"
 #include "query/times.h"
@@ -14,8 +15,10 @@ static struct error *add_inputs(struct recording *recording, const string_list *
     vector_each(path, inputs)
         vector_push(&paths, *path);
     vector_sort(&paths, compare_strings);
-    vector_each(path, &paths)
-        TRY(recording_add(recording, *path));
+    vector_each(path, &paths) {
+        if (!callgrind_is_placeholder(*path, &paths))
+            TRY(recording_add(recording, *path));
+    }
     return NULL;
 }
 

@@ -132,7 +132,11 @@ static struct table *add_table(const struct diff_view *view, const char *title,
             continue;
         double share =
             MAXIMUM(row->difference.old, row->difference.new) / MAXIMUM(total.old, total.new);
-        if (!row_limits_allow(limits, table->rows.count, share > 0 ? share : 0)) {
+        // Exact counts make a change certain that is too small to print.
+        bool shows_as_zero =
+            wanted == SIGNIFICANT_ROWS &&
+            fabs(row->difference.new - row->difference.old) < 0.005 * view->unit.size;
+        if (shows_as_zero || !row_limits_allow(limits, table->rows.count, share > 0 ? share : 0)) {
             left_out++;
             continue;
         }

@@ -29,6 +29,9 @@ static void add_other_events(struct buffer *heading, const struct selection *sel
 
 const char *series_summary(struct page *page, const struct series *series)
 {
+    if (series->event->is_counted)
+        return arena_format(&page->arena, "%s: %s, counted by Valgrind", series->name,
+                            page_count(page, series->total.period, "event"));
     const char *amount =
         event_is_clock(series->event)
             ? arena_format(&page->arena, "%.3f s", (double)series->total.period / 1e9)

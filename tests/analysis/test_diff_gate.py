@@ -231,6 +231,7 @@ def test_run_says_when_time_ran_out(workspace, scratch, trio):
         (["true", "echo broken >&2; exit 7"], 1, "status 7 after saying: broken"),
         (["true", "'./not there' a"], 1, "./not there: command not found"),
         (["true", "CODE=9 sh -c 'exit $CODE'"], 1, "status 9"),
+        (["exec true", "exit 8"], 1, "status 8"),
         (["true"], 2, "two commands"),
         (["true", " "], 2, "one is empty"),
         (["true", "true", "--old", "x"], 2, "no --old"),

@@ -101,6 +101,31 @@ def test_loops_have_their_iterations_only_with_jumps(workspace, program):
     assert "iterations" not in answer["loops"][0] and "uncounted-code" in note_codes(answer)
 
 
+@pytest.mark.parametrize("level", ["-O1", "-O2", "-O3", "-Os"])
+def test_a_short_way_round_a_loop_is_an_iteration(workspace, level):
+    program = workspace.compile("shortcuts.c", compiler="gcc", flags=[level])
+    file = callgrind(workspace, program, *BY_INSTRUCTION)
+    for name in ("skipping_a_test", "triangle", "versioned"):
+        outer, *inner = workspace.json("loops", "-i", file, name)["loops"]
+        assert (name, outer["entries"], outer["iterations"]) == (name, 1, 111)
+        assert not inner or inner[0]["entries"] in (110, 111)  # the triangle's last row is empty
+
+
+def test_a_file_by_line_says_that_it_has_no_loops(workspace):
+    body = "fn=f@@V_1.2\n20 1\n3 2\n21 4\ntotals: 7\n"
+    (workspace / "callgrind.out.7").write_text(HEADER + "fl=a.c\n" + body)
+    assert "--dump-instr" in workspace.hotloop("loops", "callgrind.out.7").stderr
+    (function,) = workspace.json("annotate", "callgrind.out.7", "f")["functions"]
+    assert function["symbol"] == "f"
+    assert [row["line"] for row in function["instructions"]] == [20, 21, 3]
+
+
+def test_a_wildcard_may_name_the_empty_file_beside_those_of_threads(workspace, program):
+    empty = callgrind(workspace, program, "--separate-threads=yes")
+    assert totals(workspace, empty, f"{empty}-01") == totals(workspace, f"{empty}-01")
+    assert "is empty" in workspace.hotloop("info", "-i", empty, status=1).stderr
+
+
 def test_a_program_that_changed_since_is_named_by_the_file(workspace, program):
     file = callgrind(workspace, program, *BY_INSTRUCTION)
     before = workspace.functions(file, "--percent-limit=0", "-d", "trips")

@@ -107,6 +107,30 @@ def test_code_that_differs_under_valgrind_has_no_counts(workspace):
         assert "work" in output and "narrow_variant" not in output
 
 
+def test_a_total_that_lacks_counts_says_so_and_passes_no_gate(workspace):
+    record(workspace, "variants")
+    assert "uncounted-code" in note_codes(workspace.json("report", "-e", "Ir"))
+    record(workspace, "everywhere", "-o", "more.data")
+    words = ("diff", "more.data", "perf.data", "-e", "Ir", "--fail-above", "5")
+    assert "withheld" in workspace.hotloop(*words, status=3).stderr
+
+
+def test_the_temporary_folder_may_have_any_name(workspace):
+    (workspace / "100%p").mkdir()
+    record(workspace, "same", env={"TMPDIR": str(workspace / "100%p")})
+    assert trips(workspace, "work") == (1, 4 * ROUNDS)
+
+
+@pytest.mark.parametrize("given, prefix", [("", ""), ("gctrace=0", "gctrace=0,")])
+def test_go_is_told_not_to_preempt_the_counted_run(workspace, given, prefix):
+    script = 'echo "$GODEBUG" >>seen'
+    workspace.hotloop("record", "--exact", "sh", "-c", script, env={"GODEBUG": given})
+    assert (workspace / "seen").read_text().splitlines()[:2] == [
+        given,
+        prefix + "asyncpreemptoff=1",
+    ]
+
+
 def test_a_variant_too_brief_to_be_sampled_has_no_counts_either(workspace):
     record(workspace, "brief-variant")
     names = workspace.functions("perf.data", "-e", "Ir")

@@ -72,6 +72,19 @@ static void close_counts(struct input *input)
     (void)input; // it has no reader of its own
 }
 
+bool callgrind_is_placeholder(const char *path, const string_list *paths)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size)
+        return false;
+    SCOPED_FREE char *first_thread = string_format("%s-01", path);
+    vector_each(other, paths) {
+        if (text_equals(*other, first_thread))
+            return true;
+    }
+    return false;
+}
+
 const struct adapter callgrind_adapter = {.recognises = callgrind_recognise,
                                           .index = index_counts,
                                           .close = close_counts,

@@ -4,3 +4,7 @@
 #include "ingest/input.h"
 
 extern const struct adapter callgrind_adapter;
+
+// With --separate-threads, Callgrind leaves "out" empty and writes "out-01", "out-02" and so on. A
+// wildcard names them all.
+bool callgrind_is_placeholder(const char *path, const string_list *paths);

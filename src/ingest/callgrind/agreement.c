@@ -149,6 +149,10 @@ static void remove_counts(struct check *check, bool removes_all)
     branches->lacks_counts = lacks;
     for (uint32_t id = 0; id < count; id++)
         lacks[id] = removes_all || evidence_at(check, id)->is_withheld;
+    vector_each(tally, &profile->tallies) {
+        if (events[tally->event].is_counted && lacks[tally->location])
+            branches->withheld_instructions += tally->cost.period;
+    }
     vector_keep_if(tally, &profile->tallies,
                    !events[tally->event].is_counted || !lacks[tally->location]);
     vector_keep_if(run, &branches->runs, !events[run->event].is_counted || !lacks[run->first]);
@@ -163,6 +167,7 @@ static void remove_counts(struct check *check, bool removes_all)
                        !(lacks[edge->from] || is_misled[edge->from]));
 }
 
+// The dynamic linker always differs, since it examines the processor and loads Valgrind's library.
 static void note_withheld(const struct check *check, const struct input *input)
 {
     struct profile *profile = check->profile;
@@ -170,7 +175,9 @@ static void note_withheld(const struct check *check, const struct input *input)
     uint32_t hottest = NO_ID;
     for (uint32_t id = 0; id < profile->functions.count; id++) {
         const struct evidence *evidence = &check->functions[id];
-        if (!evidence->is_withheld || !can_be_counted(profile, &profile->functions.items[id]))
+        const struct function *function = &profile->functions.items[id];
+        if (!evidence->is_withheld || !can_be_counted(profile, function) ||
+            is_dynamic_linker(profile_image(profile, function->image)))
             continue;
         samples += evidence->time.samples;
         if (evidence->time.samples > most) {

@@ -13,7 +13,8 @@ struct object {
     order_list order; // else the addresses of its positions
 };
 
-// Gives each line of each function an address, such that a function's lines are side by side.
+// Gives each line of each function an address, such that a function's lines are side by side. They
+// begin with the one that is listed first, which is its entry; inlined code may lie above that.
 static void make_up_addresses(struct callgrind_file *file)
 {
     SCOPED_MAP MAP(struct { struct callgrind_scope key; }) functions = {0};
@@ -32,8 +33,11 @@ static void make_up_addresses(struct callgrind_file *file)
     struct callgrind_position *positions = file->positions.items;
     size_t count = file->positions.count;
     SCOPED_FREE struct sort_item *order = reallocate(NULL, count, sizeof *order);
+    SCOPED_FREE uint32_t *first_lines = allocate(sources.count, sizeof *first_lines);
     for (uint32_t i = 0; i < count; i++) {
-        positions[i].address = (uint64_t)ids[positions[i].scope].source << 32 | positions[i].line;
+        uint32_t id = ids[positions[i].scope].source, line = positions[i].line;
+        first_lines[id] = first_lines[id] ? first_lines[id] : line;
+        positions[i].address = (uint64_t)id << 32 | (line ? line - first_lines[id] : UINT32_MAX);
         order[i] = (struct sort_item){positions[i].address, i};
     }
     sort_by_key(order, count);
@@ -63,7 +67,10 @@ static const char *name_of(const struct callgrind_file *file, const struct callg
     if (is_file(file, scope->object) && text_starts_with(scope->function, "0x"))
         return NULL;
     SCOPED_BUFFER struct buffer name = {0};
-    buffer_add(&name, scope->function, strlen(scope->function) + 1);
+    const char *version = strstr(scope->function, "@@");
+    buffer_add(&name, scope->function,
+               version ? (size_t)(version - scope->function) : strlen(scope->function));
+    buffer_add_char(&name, '\0');
     buffer_add_string(&name, scope->function_file);
     return string_pool_add(strings, name.items, name.count);
 }
@@ -114,6 +121,7 @@ static struct image_origin origin_of(const struct input *input, const char *obje
                                  .path = object,
                                  .identity.generation = nanoseconds_of(input->host.recorded_by),
                                  .host = &input->host,
+                                 .has_only_lines = !input->counts->file.has_addresses,
                                  .is_known_by_date = true};
 }
 

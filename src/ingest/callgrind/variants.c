@@ -18,15 +18,21 @@ bool is_pause(struct image *image, code_address address)
                                  : machine == EM_X86_64 && bytes_start_with(code, "\xf3\x90");
 }
 
+bool is_dynamic_linker(struct image *image)
+{
+    return text_starts_with(path_base_name(image_origin(image)->path), "ld-");
+}
+
 bool may_run_otherwise(struct variant_finder *finder, const struct function *function)
 {
     enum {
         EVEX_PREFIX = 0x62,
         WIDEST_VECTOR = 256 // that Valgrind runs
     };
-    static const char *const libraries[] = {"libc.so", "libc-", "libm.so", "libm-", "ld-"};
+    static const char *const libraries[] = {"libc.so", "libc-", "libm.so", "libm-"};
     struct image *image = profile_image(finder->profile, function->image);
-    if (TEXT_FITS_ANY(path_base_name(image_origin(image)->path), text_starts_with, libraries))
+    if (is_dynamic_linker(image) ||
+        TEXT_FITS_ANY(path_base_name(image_origin(image)->path), text_starts_with, libraries))
         return true;
     bool is_x86 = image_architecture(image).machine == EM_X86_64;
     struct instruction instruction;

@@ -22,6 +22,8 @@ void variant_finder_deinit(struct variant_finder *finder);
 // Whether the instruction there is one with which threads spin.
 bool is_pause(struct image *image, code_address address);
 
+bool is_dynamic_linker(struct image *image);
+
 // Whether it is no surprise that Valgrind did not run a function as the processor did.
 bool may_run_otherwise(struct variant_finder *finder, const struct function *function);
 
