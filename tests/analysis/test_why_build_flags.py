@@ -77,6 +77,30 @@ def test_a_function_with_its_own_level_is_judged_by_its_code(workspace):
     assert "build-flags" not in codes(workspace, compile_work(workspace, text, "-O0"))
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_volatile_variables_do_not_pass_for_unoptimised_code(workspace, compiler):
+    text = """__attribute__((noinline)) void work(void) {
+        volatile long a = 1, b = 2, c = 0;
+        for (volatile int i = 0; i < 10000; i++) { a = a + b; c = a ^ c; b = c + 1; }
+    }"""
+    program = compile_work(workspace, text, "-s", compiler=compiler)
+    assert "build-flags" not in codes(workspace, program)
+
+
+def test_unoptimised_fortran_is_found_though_it_keeps_a_bound_in_a_register(workspace):
+    (workspace / "blend.f90").write_text(
+        """real :: a(2000) = 0, b(2000) = 1
+        do k = 1, 30000; call blend(a, b, 2000); end do
+        end
+        subroutine blend(a, b, n)
+        real a(n), b(n)
+        do i = 1, n; a(i) = a(i) * 0.5 + b(i); end do
+        end"""
+    )
+    program = workspace.compile(workspace / "blend.f90", flags=["-O0"], compiler="gfortran")
+    assert codes(workspace, program.path) == ["build-flags"]
+
+
 def test_the_short_functions_of_an_unoptimised_unit_are_known_by_the_others(workspace):
     source = PLANTED / "debug_iterators.cpp"
     workspace.hotloop("record", workspace.compile(source, flags=["-O0"], compiler="clang++").path)
@@ -103,10 +127,11 @@ def test_rust_is_told_to_build_for_release(workspace):
 
 
 @pytest.mark.parametrize("flags", ["-N -l", ""])
-def test_go_is_judged_by_its_flags(workspace, flags):
+@pytest.mark.parametrize("stripping", ["", "-s -w"])
+def test_go_is_judged_by_its_flags_or_else_its_code(workspace, flags, stripping):
     require("go")
     (workspace / "sum.go").write_text(GO_SUM)
-    workspace.run("go", "build", f"-gcflags={flags}", "sum.go")
+    workspace.run("go", "build", f"-gcflags={flags}", f"-ldflags={stripping}", "sum.go")
     remedies = [f["remedy"] for f in findings(workspace, "./sum") if f["code"] == "build-flags"]
     assert ["-gcflags" in remedy for remedy in remedies] == [True] * bool(flags)
 

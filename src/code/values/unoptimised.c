@@ -4,6 +4,7 @@
 
 enum {
     FEWEST_SLOTS = 3,
+    LOOP_ALIGNMENT = 8,
     REGISTER_R12 = REGISTER_R8 + 4,
     SAVED_HIGH_REGISTERS = 4
 };
@@ -54,6 +55,8 @@ static bool carries_registers(const struct value_graph *graph)
     const struct flow_graph *flow = graph->flow;
     vector_each(loop, &graph->forest->loops) {
         const struct flow_block *header = &flow->blocks.items[loop->header];
+        if (loop->header == flow_entry_block(flow)) // Go starts again after growing the stack
+            continue;
         uint64_t written = register_bit(REGISTER_RSP) | register_bit(REGISTER_RBP);
         for (uint32_t i = header->first_instruction; i <= flow_block_last(header); i++) {
             const struct operands *operands = &graph->operands[i];
@@ -72,6 +75,31 @@ static bool carries_registers(const struct value_graph *graph)
     return false;
 }
 
+// Unoptimised code has no padding, apart from single bytes for a debugger to stop at.
+static bool aligns_loops(const struct value_graph *graph)
+{
+    const struct flow_graph *flow = graph->flow;
+    vector_each(loop, &graph->forest->loops) {
+        uint32_t first = flow->blocks.items[loop->header].first_instruction;
+        const struct instruction *before = &flow->instructions.items[first ? first - 1 : 0];
+        if (first && (before->traits & TRAIT_PADDING) && before->length > 1 &&
+            flow->instructions.items[first].address % LOOP_ALIGNMENT == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool jumps_to_next_instruction(const struct flow_graph *flow)
+{
+    vector_each(instruction, &flow->instructions) {
+        if (instruction->flow == FLOW_JUMP && instruction->has_target &&
+            instruction->target == instruction->address + instruction->length &&
+            instruction != vector_last(&flow->instructions))
+            return true;
+    }
+    return false;
+}
+
 struct stack_use stack_use_of(const struct value_graph *graph)
 {
     size_t count = graph->flow->instructions.count, on_stack = 0, reloaded = 0;
@@ -85,11 +113,14 @@ struct stack_use stack_use_of(const struct value_graph *graph)
         mark_needless_loads(graph, &slots, block, is_reloaded);
     for (size_t slot = 0; slot < slots.count; slot++)
         reloaded += is_reloaded[slot];
-    struct stack_use use = {(double)on_stack / (double)count, carries_registers(graph)};
-    use.could_be_unoptimised = use.share >= least_share / 2 && !use.carries_registers;
+    struct stack_use use = {.share = (double)on_stack / (double)count,
+                            .has_frame_pointer = slots.count && slots.items[0].base == REGISTER_RBP,
+                            .shows_optimiser = carries_registers(graph) || aligns_loops(graph)};
+    use.is_heavy = use.share >= least_share / 2;
     // Without a loop, one reload may be a volatile variable or a change of type through memory.
-    use.is_unoptimised = use.could_be_unoptimised && use.share >= least_share &&
-                         slots.count >= FEWEST_SLOTS && !uses_saved_registers(graph) &&
-                         reloaded >= (graph->forest->loops.count ? 1 : 2);
+    bool reloads = slots.count >= FEWEST_SLOTS && !uses_saved_registers(graph) &&
+                   reloaded >= (graph->forest->loops.count ? 1 : 2);
+    use.is_unoptimised = !use.shows_optimiser && use.share >= least_share &&
+                         (reloads || jumps_to_next_instruction(graph->flow));
     return use;
 }

@@ -47,6 +47,11 @@ static bool were_compiled_together(struct unit_build a, struct unit_build b)
 // functions of its unit have a say: one that an optimiser must have made decides.
 static bool looks_unoptimised(const struct evidence *evidence, struct stack_use own)
 {
+    // Unoptimised C has a frame pointer. Rust and Go reach their variables through rsp.
+    const char *file = evidence->spot->position.file ?: "";
+    if (!own.is_heavy || own.shows_optimiser ||
+        !(own.has_frame_pointer || text_ends_with(file, ".rs") || text_ends_with(file, ".go")))
+        return false;
     struct unit_build build = spot_build(evidence);
     bool is_shown = own.is_unoptimised;
     size_t asked = 0;
@@ -60,7 +65,7 @@ static bool looks_unoptimised(const struct evidence *evidence, struct stack_use 
         SCOPED_VALUE_GRAPH struct value_graph graph;
         value_graph_init(&graph, other->image, &other->graph, &other->loops);
         struct stack_use use = stack_use_of(&graph);
-        if (use.carries_registers)
+        if (use.shows_optimiser)
             return false;
         is_shown |= use.is_unoptimised;
         if (++asked == MOST_NEIGHBOURS)
@@ -79,8 +84,8 @@ void find_unoptimised_code(struct evidence *evidence)
         evidence->values ? stack_use_of(evidence->values) : (struct stack_use){0};
     // A pragma or an attribute can optimise one function of a unit that is not.
     evidence->is_unoptimised = flags.optimisation == OPTIMISATION_NONE
-                                   ? flags.is_go || !evidence->values || use.could_be_unoptimised
-                                   : use.could_be_unoptimised && looks_unoptimised(evidence, use);
+                                   ? flags.is_go || !evidence->values || use.is_heavy
+                                   : looks_unoptimised(evidence, use);
     if (!evidence->is_unoptimised || !is_weighty(evidence, evidence->own_samples, 0.2))
         return;
     uint32_t first = flow_instruction_at(&evidence->analysis->graph, evidence->spot->header);
@@ -90,7 +95,7 @@ void find_unoptimised_code(struct evidence *evidence)
     finding->message = flags.optimisation == OPTIMISATION_NONE
                            ? "the compiler's flags show that optimisation was off."
                            : "the code is as a compiler writes it with optimisation off.";
-    if (use.could_be_unoptimised)
+    if (use.is_heavy)
         finding->message =
             say(evidence, "%s %.0f%% of the function's instructions use variables on the stack.",
                 finding->message, 100 * use.share);
