@@ -47,7 +47,7 @@ def measure(options: dict[str, tuple[str, ...]]) -> str:
 
 def cost_of_registers(options: tuple[str, ...]) -> str:
     """The median over pairs of runs, whose order alternates, and its 95% confidence interval."""
-    record = (*RECORDERS["hotloop"], "-F", "10000", "-o", "slowdown.data", *options)
+    record = (*RECORDERS["hotloop"], "-o", "slowdown.data", *options)
     changes = []
     for pair in range(PAIRS):
         times = {
@@ -62,9 +62,10 @@ def cost_of_registers(options: tuple[str, ...]) -> str:
 
 def compare_registers() -> None:
     run("cc", "-O2", "-o", "timed", WORKLOADS / "timed.c")
-    print("| Stacks | With `--registers` |\n|---|--:|")
+    print("| Stacks | At 4,000 Hz | At 10,000 Hz |\n|---|--:|--:|")
     for title, options in (("the default", ()), ("none", ("--call-graph", "none"))):
-        print(f"| {title} | {cost_of_registers(options)} |", flush=True)
+        costs = (cost_of_registers((*options, "-F", rate)) for rate in ("4000", "10000"))
+        print(f"| {title} | {' | '.join(costs)} |", flush=True)
 
 
 def compare_recorders() -> None:
