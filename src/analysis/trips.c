@@ -116,15 +116,26 @@ static uint64_t count_tests(const struct trip_counting *counting, const struct l
     return count;
 }
 
+// Which entry of an irreducible cycle begins an iteration is a guess, and the compiler may have put
+// some of its ways round into the parent.
+static bool is_or_holds_irreducible(const struct loop *loop)
+{
+    bool is_found = loop->is_irreducible;
+    for (uint32_t i = 1; i <= loop->inner_count; i += 1 + loop[i].inner_count)
+        is_found |= loop[i].is_irreducible;
+    return is_found;
+}
+
 // An iteration can also begin on the way into a shortcut, where no edge goes back. Only the count
 // of the tests shows that, though they in turn may be skipped.
 static struct trips trips_of(const struct trip_counting *counting, uint32_t id,
                              const struct loop_edge_counts *counts)
 {
+    const struct loop *loop = &counting->forest->loops.items[id];
     uint64_t begun = counts->entries + counts->repeats + counts->shortcuts;
-    uint64_t tests =
-        counts->shortcuts ? count_tests(counting, &counting->forest->loops.items[id]) : begun;
+    uint64_t tests = counts->shortcuts ? count_tests(counting, loop) : begun;
     bool is_guessed = tests != begun || counts->untested_shortcuts ||
+                      is_or_holds_irreducible(loop) ||
                       (!counting->conditions.is_told[id] && counts->was_left_midway);
     begun = MAXIMUM(begun, tests) + counts->untested_shortcuts;
     return (struct trips){.entries = counts->entries,

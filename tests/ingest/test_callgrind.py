@@ -111,6 +111,16 @@ def test_a_short_way_round_a_loop_is_an_iteration(workspace, level):
         assert not inner or inner[0]["entries"] in (110, 111)  # the triangle's last row is empty
 
 
+def test_iterations_in_and_around_an_irreducible_loop_are_not_exact(workspace):
+    program = workspace.compile("shortcuts.c", compiler="gcc", flags=["-O0"])
+    file = callgrind(workspace, program, *BY_INSTRUCTION)
+    loops = workspace.json("loops", "-i", file, "entered_midway")["loops"]
+    assert [(loop["irreducible"], loop["iterations_exact"]) for loop in loops] == [
+        (False, False),
+        (True, False),
+    ]
+
+
 def test_a_file_by_line_says_that_it_has_no_loops(workspace):
     body = "fn=f@@V_1.2\n20 1\n3 2\n21 4\ntotals: 7\n"
     (workspace / "callgrind.out.7").write_text(HEADER + "fl=a.c\n" + body)

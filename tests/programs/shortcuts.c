@@ -31,6 +31,21 @@ KEPT void versioned(int n, int m, double *sums, double *factors, double **rows)
             sums[j] += factors[k] * rows[k][j];
 }
 
+// The inner cycle has two entries.
+KEPT void entered_midway(int n)
+{
+    for (int i = 0; i < n; i++) {
+        if (sink & 1)
+            goto second;
+    first:
+        if (++sink % 5 == 0)
+            continue;
+    second:
+        if ((sink += 2) % 7)
+            goto first;
+    }
+}
+
 int main(void)
 {
     static double sums[20], factors[111], row[20], *rows[111];
@@ -38,6 +53,7 @@ int main(void)
         rows[k] = row;
     sink = skipping_a_test(27);
     triangle(111);
+    entered_midway(111);
     versioned(111, 20, sums, factors, rows);
     return 0;
 }
