@@ -1,7 +1,7 @@
 """Counts the sampled memory accesses that hotloop names, and those that perf gives a data type.
 
 It takes recordings that perf made on x86-64, and looks at the functions with at least 1% of the
-samples, in programs that have line information. It needs perf 6.8 or later, as `perf7`.
+samples, that were compiled with debug information. It needs perf 6.8 or later, as `perf7`.
 """
 
 import argparse
@@ -49,15 +49,20 @@ def perf_types(recording: Path) -> dict[tuple[str, int], str]:
     }
 
 
+def is_compiled(function: dict) -> bool:
+    """Code without lines has no variables, and neither has assembly such as memcpy's."""
+    files = (row["file"] for row in function["instructions"] if row["file"])
+    return not next(files, ".s").endswith((".s", ".S"))
+
+
 def sampled_accesses(recording: Path) -> list[Access]:
     types = perf_types(recording)
     options = ("-i", recording, "--format", "json", "--percent-limit", "1")
     return [
         Access(row, types.get((function["raw_symbol"], row["offset"])))
         for function in json.loads(run(BUILD / "hotloop", "annotate", *options).stdout)["functions"]
-        if any(row["line"] for row in function["instructions"])
         for row in function["instructions"]
-        if row["samples"] and MEMORY_OPERAND.match(row["text"])
+        if row["samples"] and MEMORY_OPERAND.match(row["text"]) and is_compiled(function)
     ]
 
 

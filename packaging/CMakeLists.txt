@@ -32,7 +32,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 
 # These are loaded on first use, so no tool sees that they are needed.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13 | libarchive13t64")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13 | libarchive13t64, libdw1 | libdw1t64")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1 | libdebuginfod1t64, libipt2, libpfm4")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libllvm19 | libllvm14")
 include(CPack)

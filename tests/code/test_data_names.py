@@ -2,6 +2,7 @@
 
 import collections
 import platform
+import random
 import re
 import shutil
 
@@ -102,6 +103,13 @@ def test_other_kinds_of_code(workspace, compiler, flags):
     check(workspace, "named_data.c", binary.path)
 
 
+def test_a_frame_base_with_a_constant_added(workspace):
+    """Newer versions of LLVM write it, and end the places of spilt variables at the first push."""
+    binary = workspace.compile("named_data.c", compiler="clang-19")
+    names = {access.name for access in accesses(workspace, binary.path, "^crowded$")}
+    assert {"seen[]", *(f"{pointer}->key" for pointer in "abcdef")} <= names
+
+
 def names_by_address(workspace, binary):
     return {access.address: access[3:] for access in accesses(workspace, binary)}
 
@@ -134,6 +142,24 @@ def test_every_packing_of_dwarf_gives_the_same(workspace, compiler, flags, then)
     plain = names_by_address(workspace, "plain")
     assert "node->next" in {facts[0] for facts in plain.values()}
     assert names_by_address(workspace, "other") == plain
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_damaged_dwarf_stops_nothing(workspace, compiler):
+    binary = workspace.compile("named_data.c", compiler=compiler)
+    content, whole = binary.path.read_bytes(), accesses(workspace, binary.path)
+    headers = workspace.run("readelf", "-SW", binary.path).stdout
+    sections = re.findall(r"\.debug_(?:info|abbrev|loclists) +\w+ +\w+ (\w+) (\w+)", headers)
+    choose, changed = random.Random(1), 0
+    for start, size in sections * 10:
+        spoilt = bytearray(content)
+        for _ in range(choose.choice([1, 4, 16])):
+            spoilt[int(start, 16) + choose.randrange(int(size, 16))] = choose.randrange(256)
+        binary.path.write_bytes(spoilt)
+        found = accesses(workspace, binary.path)
+        assert {a.address for a in found if a.name} == {a.address for a in whole if a.name}
+        changed += found != whole
+    assert changed
 
 
 def test_sizes_and_registers(workspace):

@@ -115,6 +115,50 @@ APART int on_stack(const unsigned char *bytes, int count)
     return seen[count & 255];
 }
 
+// The object follows its header, as in CPython.
+APART long sum_after_headers(struct node *header)
+{
+    long sum = 0;
+    while (header) {
+        const struct text *text = (const struct text *)(header + 1);
+        sum += text->length;   // names: also: text->length
+        header = header->next; // names: header->next
+    }
+    return sum;
+}
+
+APART int after_common_part(const char *left, const char *right, const char *start)
+{
+    const char *at = start;
+    while (*at == ' ')
+        at++;
+    size_t length = at - start;
+    while (left[length] == right[length]) // names: left[] right[] also: *at at[] *left *right
+        length++;
+    return (int)length;
+}
+
+void (*volatile takes_eight)(long, long, long, long, long, long, long, int *);
+
+// Arguments are pushed, and all registers are in use.
+APART long crowded(const struct node *a, const struct node *b, const struct node *c,
+                   const struct node *d, const struct node *e, const struct node *f, long n)
+{
+    int seen[256] = {0};
+    long sum = 0;
+    for (long i = 0; i < n; i++) {
+        takes_eight(i, sum, n, 3, 4, 5, 6, seen);
+        seen[sum & 255] = 1; // names: seen[] also: sum
+        sum += a->key;       // names: a->key also: a sum
+        sum ^= b->key;       // names: b->key also: b sum
+        sum += c->key;       // names: c->key also: c sum
+        sum ^= d->key;       // names: d->key also: d sum
+        sum += e->key;       // names: e->key also: e sum
+        sum ^= f->key;       // names: f->key also: f sum
+    }
+    return sum;
+}
+
 int main(int count, char **words)
 {
     static struct node nodes[1 << 16];

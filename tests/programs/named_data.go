@@ -34,7 +34,20 @@ func tally(text string) {
 	}
 }
 
+var total body
+
+//go:noinline
+func spread(text string, mass float64) int {
+	var seen [256]int
+	for i := 0; i < len(text); i++ {
+		seen[text[i]]++ // names: seen[] text[]
+	}
+	total.mass += mass // names: total.mass
+	return seen[len(text)&255]
+}
+
 func main() {
+	spread("text", 1)
 	tally("text")
 	println(weigh(make([]body, 9)), walk(&node{}))
 }

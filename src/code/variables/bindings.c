@@ -8,8 +8,7 @@
 
 enum {
     MAX_SCOPE_DEPTH = 256,
-    MAX_LOCATIONS = 1 << 20, // in one function; lists may overlap, so their size is no bound
-    POINTER_SIZE = 8
+    MAX_LOCATIONS = 1 << 20 // in one function; lists may overlap, so their size is no bound
 };
 
 struct place {
@@ -172,7 +171,8 @@ static const struct expression *read_variable(struct reading *reading, const str
                    : is_foreign || (scope->call_depth &&
                                     (text_equals(name, "this") || text_equals(name, "self")));
     if (is_foreign && !reading->is_library_function)
-        return type_is_pointer(type) ? expression_anonymous(reading->expressions, type) : NULL;
+        return type_is_pointer(type) ? expression_anonymous(reading->expressions, type)
+                                     : expression_anonymous_object(reading->expressions, type);
     // Go describes a variable that it moved to the heap by a pointer called "&name".
     if (name[0] == '&')
         return expression_address(
@@ -244,6 +244,21 @@ static void add_scope(struct reading *reading, struct scope scope, Dwarf_Die die
     reading->bindings->scope_ends.items[scope.id] = reading->bindings->scope_ends.count;
 }
 
+static void read_frame_base(struct reading *reading, Dwarf_Die function)
+{
+    struct die_location base = {0};
+    if (!die_next_location(reading->reader, function, DW_AT_frame_base, &base) ||
+        base.end != UINT64_MAX)
+        return;
+    // LLVM adds a constant where the stack pointer moves within the function.
+    bool adds = base.count == 3 && base.operations[1].atom == DW_OP_consts &&
+                base.operations[2].atom == DW_OP_plus;
+    if (base.count == 1 || adds)
+        reading->frame_base = place_of(reading, base.operations);
+    if (adds)
+        reading->frame_base.offset += (int32_t)base.operations[1].number;
+}
+
 void bindings_read(struct bindings *bindings, struct globals *globals,
                    const struct flow_graph *graph, const struct debug_scope *function,
                    Dwarf_Die die)
@@ -254,10 +269,7 @@ void bindings_read(struct bindings *bindings, struct globals *globals,
                               .reader = globals->expressions->types.reader,
                               .graph = graph,
                               .is_library_function = is_library_call(function)};
-    struct die_location base = {0};
-    if (die_next_location(reading.reader, die, DW_AT_frame_base, &base) && base.count == 1 &&
-        base.end == UINT64_MAX)
-        reading.frame_base = place_of(&reading, base.operations);
+    read_frame_base(&reading, die);
     add_scope(&reading, (struct scope){.is_library = reading.is_library_function}, die);
 
     range_table_finish(&reading.scope_ranges, HIGHEST_OWNER);

@@ -8,6 +8,7 @@ enum {
 void expressions_deinit(struct expressions *all)
 {
     map_deinit(&all->known);
+    string_pool_deinit(&all->names);
     types_deinit(&all->types);
 }
 
@@ -36,8 +37,9 @@ static const struct expression *apply(struct expressions *all, enum expression_k
 const struct expression *expression_variable(struct expressions *all, const char *name,
                                              struct type *type)
 {
-    return intern(all,
-                  (struct expression){.kind = EXPRESSION_VARIABLE, .name = name, .type = type});
+    return intern(all, (struct expression){.kind = EXPRESSION_VARIABLE,
+                                           .name = string_pool_add_string(&all->names, name),
+                                           .type = type});
 }
 
 const struct expression *expression_address(struct expressions *all,
@@ -58,11 +60,24 @@ const struct expression *expression_anonymous(struct expressions *all, struct ty
                                            .type = type_pointer_to(&all->types, target)});
 }
 
-bool expression_is_named(const struct expression *expression)
+const struct expression *expression_anonymous_object(struct expressions *all, struct type *type)
+{
+    if (type->kind != TYPE_RECORD || type->container)
+        return NULL;
+    return apply(all, EXPRESSION_TARGET,
+                 expression_anonymous(all, type_pointer_to(&all->types, type)), type);
+}
+
+const struct expression *expression_root(const struct expression *expression)
 {
     while (expression->operand)
         expression = expression->operand;
-    return expression->kind == EXPRESSION_VARIABLE;
+    return expression;
+}
+
+bool expression_is_named(const struct expression *expression)
+{
+    return expression_root(expression)->kind == EXPRESSION_VARIABLE;
 }
 
 const struct expression *expression_common(struct expressions *all, const struct expression *a,
@@ -192,7 +207,7 @@ static const struct expression *find_part(struct search *search, const struct ex
                                              : object;
     case TYPE_RECORD:
         if (!at.offset && !at.step && search->size >= type->size && type == object->type &&
-            (type_members(&search->all->types, type), type->member_count > 1))
+            !flexible_member(&search->all->types, type) && type->member_count > 1)
             return object;
         return find_in_record(search, object, type, at);
     default: return at.step || (type->size && (uint64_t)at.offset >= type->size) ? NULL : object;
@@ -221,7 +236,8 @@ static bool is_indexed(struct types *types, struct type *pointer, struct displac
     if (target->kind != TYPE_RECORD)
         return at.offset || at.step;
     // At a fixed distance past the end of a struct, there may be a larger one that it was cast to.
-    return at.step && target->size && at.step % target->size == 0 && !flexible_member(types, target);
+    return at.step && target->size && at.step % target->size == 0 &&
+           !flexible_member(types, target);
 }
 
 const struct expression *expression_behind(struct expressions *all,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/string_pool.h"
 #include "code/variables/types.h"
 
 enum expression_kind {
@@ -25,6 +26,7 @@ struct expression {
 // Begin with a zeroed one whose types are ready.
 struct expressions {
     struct types types;
+    struct string_pool names; // of variables; Go's DWARF repeats them
     MAP(struct {
         struct expression key;
         const struct expression *kept;
@@ -40,6 +42,12 @@ const struct expression *expression_address(struct expressions *all,
 
 // For a pointer of this type. NULL unless it points at a named struct, since that tells nothing.
 const struct expression *expression_anonymous(struct expressions *all, struct type *pointer);
+
+// For a struct of this type, unless it is one of the standard library's containers. Otherwise NULL.
+const struct expression *expression_anonymous_object(struct expressions *all, struct type *type);
+
+// The variable or anonymous pointer with which it begins.
+const struct expression *expression_root(const struct expression *expression);
 
 // Whether it begins with a variable.
 bool expression_is_named(const struct expression *expression);

@@ -56,6 +56,9 @@ static const struct expression *describe(struct globals *globals, struct symbol 
     SCOPED_BUFFER struct buffer plain = {0};
     if (!name && !demangle(symbol, &plain))
         buffer_add_string(&plain, symbol);
+    // gcc's LTO adds this to a static variable that several of its parts use.
+    const char *suffix = strstr(buffer_string(&plain), ".lto_priv.");
+    plain.count = suffix ? (size_t)(suffix - buffer_string(&plain)) : plain.count;
     // Such as a literal, a vtable or "CSWTCH.12", which the source does not name.
     if (!name && types->language != LANGUAGE_GO && strpbrk(buffer_string(&plain), ". $"))
         return NULL;

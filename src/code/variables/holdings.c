@@ -4,7 +4,6 @@
 
 enum {
     MOST_STEPS = 1 << 26, // each binding takes one for each of its instructions
-    RETURN_ADDRESS_SIZE = 8,
     DWARF_RBP = 6,
     DWARF_RSP = 7
 };
@@ -42,11 +41,23 @@ static const struct binding *better(const struct holdings *holdings, const struc
     return first > second || (first == second && a > b) ? a : b;
 }
 
+static const struct binding *binding_numbered(const struct holdings *holdings, uint32_t id)
+{
+    return id == NO_ID ? NULL : &holdings->bindings->in_registers.items[id];
+}
+
 static const struct binding *pointer_in(const struct holdings *holdings, unsigned number,
                                         uint32_t instruction)
 {
-    uint32_t id = holdings->pointers[instruction][number];
-    return id == NO_ID ? NULL : &holdings->bindings->in_registers.items[id];
+    return binding_numbered(holdings, holdings->pointers[instruction][number]);
+}
+
+const struct binding *displaced_pointer_in(const struct holdings *holdings, unsigned number,
+                                           uint32_t instruction)
+{
+    return is_general_register(number)
+               ? binding_numbered(holdings, holdings->displaced_pointers[instruction][number])
+               : NULL;
 }
 
 // The frame pointer is described as the address of each variable that is found from it.
@@ -59,19 +70,42 @@ static bool is_frame_pointer(const struct value_graph *graph, const struct bindi
            (graph->operands[value->instruction].writes & register_bit(REGISTER_RSP));
 }
 
-static void list_pointers(struct holdings *holdings)
+static void keep_better(const struct holdings *holdings, uint32_t *kept,
+                        const struct binding *binding, uint32_t instruction)
+{
+    if (better(holdings, binding, binding_numbered(holdings, *kept), instruction) == binding)
+        *kept = vector_index(&holdings->bindings->in_registers, binding);
+}
+
+static void add_holder(struct holdings *holdings, const struct binding *binding,
+                       uint32_t instruction)
+{
+    unsigned number = binding->number;
+    if (!type_is_pointer(binding->content->type)) {
+        holdings->is_integer[holdings->graph->instructions[instruction].before[number]] = true;
+    } else if (!is_frame_pointer(holdings->graph, binding, instruction)) {
+        keep_better(holdings, &holdings->pointers[instruction][number], binding, instruction);
+        if (binding->offset)
+            keep_better(holdings, &holdings->displaced_pointers[instruction][number], binding,
+                        instruction);
+    }
+}
+
+static void list_registers(struct holdings *holdings)
 {
     size_t count = holdings->graph->flow->instructions.count, steps = 0;
     holdings->pointers = (void *)allocate_ids(count * ARRAY_LENGTH(*holdings->pointers));
+    holdings->displaced_pointers = (void *)allocate_ids(count * ARRAY_LENGTH(*holdings->pointers));
+    holdings->is_integer = allocate(holdings->graph->values.count, sizeof *holdings->is_integer);
     vector_each(binding, &holdings->bindings->in_registers) {
-        if (!is_general_register(binding->number) || !type_is_pointer(binding->content->type))
+        const struct type *type = binding->content->type;
+        bool is_as_wide = type->kind == TYPE_SCALAR && type->size == POINTER_SIZE;
+        if (!is_general_register(binding->number) || !(type_is_pointer(type) || is_as_wide))
             continue;
         for (uint32_t i = binding->first_instruction;
              i < binding->end_instruction && steps++ < MOST_STEPS; i++) {
-            if (holds_at(holdings, binding, i) && !is_frame_pointer(holdings->graph, binding, i) &&
-                better(holdings, binding, pointer_in(holdings, binding->number, i), i) == binding)
-                holdings->pointers[i][binding->number] =
-                    vector_index(&holdings->bindings->in_registers, binding);
+            if (holds_at(holdings, binding, i))
+                add_holder(holdings, binding, i);
         }
     }
 }
@@ -106,7 +140,8 @@ static void list_memory(struct holdings *holdings)
     const struct flow_graph *flow = holdings->graph->flow;
     SCOPED_VECTOR VECTOR(struct arc) arcs = {0};
     vector_each(binding, &holdings->bindings->in_memory) {
-        for (uint32_t block = flow->steps[binding->first_instruction].block;
+        // The store that begins it may end the block before.
+        for (uint32_t block = flow->steps[MAXIMUM(binding->first_instruction, 1) - 1].block;
              block <= flow->steps[binding->end_instruction - 1].block &&
              arcs.count < MOST_STEPS / 16;
              block++)
@@ -116,20 +151,34 @@ static void list_memory(struct holdings *holdings)
     holdings->memory_of_blocks = adjacency_from(flow->blocks.count, arcs.items, arcs.count, false);
 }
 
+static void list_beginnings(struct holdings *holdings)
+{
+    SCOPED_VECTOR VECTOR(struct arc) arcs = {0};
+    vector_each(binding, &holdings->bindings->in_registers)
+        vector_push(&arcs, (struct arc){binding->first_instruction,
+                                        vector_index(&holdings->bindings->in_registers, binding)});
+    holdings->begun_in_registers = adjacency_from(holdings->graph->flow->instructions.count + 1,
+                                                  arcs.items, arcs.count, false);
+}
+
 void holdings_init(struct holdings *holdings)
 {
     holdings->frames = inferred_frames_create();
-    list_pointers(holdings);
+    list_registers(holdings);
     list_first_holders(holdings);
     list_memory(holdings);
+    list_beginnings(holdings);
 }
 
 void holdings_deinit(struct holdings *holdings)
 {
     inferred_frames_destroy(holdings->frames);
     free(holdings->pointers);
+    free(holdings->displaced_pointers);
+    free(holdings->is_integer);
     free(holdings->first_holders);
     adjacency_deinit(&holdings->memory_of_blocks);
+    adjacency_deinit(&holdings->begun_in_registers);
 }
 
 const struct binding *pointer_holding(const struct holdings *holdings, uint32_t value,
@@ -160,14 +209,13 @@ const struct binding *variable_in_register(const struct holdings *holdings, unsi
     return best;
 }
 
-// How far a register's value lies from `frame`. False if that is not a constant.
-static bool distance_from_frame(const struct holdings *holdings, uint32_t instruction,
-                                unsigned number, uint32_t frame, int64_t *distance)
+bool distance_from_frame(const struct holdings *holdings, uint32_t instruction, unsigned number,
+                         uint32_t frame, int64_t *distance)
 {
     const struct value_graph *graph = holdings->graph;
     struct unwind_rule rule = {0};
     if (number == CALL_FRAME_ADDRESS && value_at(graph, frame)->kind == VALUE_GIVEN) {
-        *distance = RETURN_ADDRESS_SIZE;
+        *distance = POINTER_SIZE; // of the return address
         return true;
     }
     if (number == CALL_FRAME_ADDRESS) {
@@ -186,6 +234,31 @@ static bool distance_from_frame(const struct holdings *holdings, uint32_t instru
     return is_constant;
 }
 
+static bool only_stores(const struct operands *operands)
+{
+    return operands->memory.is_written && !operands->memory.is_read &&
+           !(operands->writes & register_bit(REGISTER_RSP));
+}
+
+// A variable's place in the frame begins after the store that puts it there. A place that ends with
+// a store is overwritten, unless the variable goes on in the register that was stored.
+static bool is_touched(const struct holdings *holdings, const struct binding *binding,
+                       uint32_t instruction)
+{
+    const struct operands *operands = &holdings->graph->operands[instruction];
+    if (binding->needs_scope || !only_stores(operands))
+        return holds_at(holdings, binding, instruction);
+    if (binding->end_instruction != instruction + 1)
+        return holds_at(holdings, binding, instruction + 1);
+    each_neighbour(id, &holdings->begun_in_registers, instruction + 1) {
+        const struct binding *next = binding_numbered(holdings, *id);
+        if ((operands->reads & register_bit(next->number)) &&
+            expression_root(next->content) == expression_root(binding->content))
+            return true;
+    }
+    return false;
+}
+
 const struct expression *variable_in_frame(const struct holdings *holdings, uint32_t instruction,
                                            uint32_t frame, struct displacement at, bool *is_weak)
 {
@@ -197,7 +270,7 @@ const struct expression *variable_in_frame(const struct holdings *holdings, uint
     each_neighbour(id, &holdings->memory_of_blocks,
                    holdings->graph->flow->steps[instruction].block) {
         const struct binding *binding = &holdings->bindings->in_memory.items[*id];
-        if (!holds_at(holdings, binding, instruction))
+        if (!is_touched(holdings, binding, instruction))
             continue;
         if (binding->number != number)
             has_base = distance_from_frame(holdings, instruction, binding->number, frame, &base);

@@ -11,12 +11,15 @@ struct holdings {
     struct expressions *expressions;
 
     // For each instruction and general register, the best pointer that is bound to it, or NO_ID.
-    uint32_t (*pointers)[GENERAL_REGISTERS + 1];
+    // Those that lie at some distance from the register also compete among themselves.
+    uint32_t (*pointers)[GENERAL_REGISTERS + 1], (*displaced_pointers)[GENERAL_REGISTERS + 1];
+    bool *is_integer; // for each value, whether a variable of such a type holds it
     struct first_holder {
         const struct binding *binding; // of a pointer, or NULL
         uint32_t instruction;
-    } * first_holders;                 // for each value
-    struct adjacency memory_of_blocks; // the bindings in memory that reach into each
+    } * first_holders;                   // for each value
+    struct adjacency memory_of_blocks;   // the bindings in memory that reach into each
+    struct adjacency begun_in_registers; // the bindings that begin at each instruction
     struct inferred_frames *frames;
 };
 
@@ -28,9 +31,17 @@ void holdings_deinit(struct holdings *holdings);
 const struct binding *pointer_holding(const struct holdings *holdings, uint32_t value,
                                       uint32_t instruction);
 
+// The same, of those that are a register plus a constant, as an object is that follows its header.
+const struct binding *displaced_pointer_in(const struct holdings *holdings, unsigned number,
+                                           uint32_t instruction);
+
 // Of all variables in a register just before an instruction, the best; or NULL.
 const struct binding *variable_in_register(const struct holdings *holdings, unsigned number,
                                            uint32_t instruction);
+
+// How far a register's value lies from `frame`. False if that is not a constant.
+bool distance_from_frame(const struct holdings *holdings, uint32_t instruction, unsigned number,
+                         uint32_t frame, int64_t *distance);
 
 // What an instruction touches in the stack frame, at some distance from `frame`, which is a value
 // that the stack pointer has had. NULL if no variable is there.

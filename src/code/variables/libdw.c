@@ -8,7 +8,8 @@
 
 #define LIBDW_FUNCTIONS(X)                                                                         \
     X(attr)                                                                                        \
-    X(begin_elf) X(child) X(cu_getdwarf) X(cuoffset) X(diecu) X(end) X(formref_die) X(formstring)  \
+    X(begin_elf)                                                                                   \
+    X(child) X(cu_getdwarf) X(cuoffset) X(diecu) X(end) X(formblock) X(formref_die) X(formstring)  \
         X(formudata) X(getlocations) X(offdie) X(setalt) X(siblingof) X(tag)
 
 enum {
@@ -295,6 +296,11 @@ bool die_next_location(struct die_reader *reader, Dwarf_Die die, unsigned attrib
     Dwarf_Attribute found;
     if (!find_own(die, attribute, &found))
         return false;
+    // Go keeps the older form, which libdw refuses in DWARF 4. Short ones are encoded alike.
+    Dwarf_Block block;
+    if (found.form == DW_FORM_block1 && libdw.formblock(&found, &block) == 0 &&
+        block.length <= INT8_MAX)
+        found.form = DW_FORM_exprloc;
     bool is_list = found.form == DW_FORM_sec_offset || found.form == DW_FORM_loclistx ||
                    found.form == DW_FORM_data4 || found.form == DW_FORM_data8;
     // libdw could find the list's start, but not the base address of a split unit.

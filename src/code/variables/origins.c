@@ -1,12 +1,12 @@
 #include "code/variables/origins.h"
 
 #include "code/elf/elf_file.h"
+#include "code/variables/frame_stores.h"
 
 enum {
     // Each round takes what is known once more round the loops.
     HOPEFUL_ROUNDS = 10,
-    MOST_ROUNDS = 2 * HOPEFUL_ROUNDS,
-    POINTER_SIZE = 8
+    MOST_ROUNDS = 2 * HOPEFUL_ROUNDS
 };
 
 enum origin_kind {
@@ -22,6 +22,7 @@ struct origin {
     enum origin_kind kind;
     uint32_t frame;
     const struct expression *pointer;
+    const struct expression *source; // what `pointer` is a copy of, or NULL
     struct displacement at;
 };
 
@@ -33,6 +34,7 @@ struct tracing {
     const struct value_graph *graph;
     struct expressions *expressions;
     struct globals *globals;
+    struct frame_stores stores;
     bool has_absolute_addresses;
     struct origin *origins; // for each value
     bool *is_settled;       // the same
@@ -144,6 +146,19 @@ static bool are_in_same_part(struct tracing *tracing, struct origin a, struct or
                0;
 }
 
+// What stands for both pointers, or NULL.
+static const struct expression *either_pointer(struct expressions *all, struct origin a,
+                                               struct origin b)
+{
+    const struct expression *common =
+        expression_common(all, a.pointer, b.pointer)
+            ?: expression_common(all, a.source ?: a.pointer, b.source ?: b.pointer);
+    if (common ||
+        type_target(&all->types, a.pointer->type) != type_target(&all->types, b.pointer->type))
+        return common;
+    return expression_anonymous(all, a.pointer->type);
+}
+
 // The offset stays that of `a`, the way into a loop, since it tells in which array a walk begins.
 static struct origin either(struct tracing *tracing, struct origin a, struct origin b,
                             bool is_latch)
@@ -157,13 +172,9 @@ static struct origin either(struct tracing *tracing, struct origin a, struct ori
         (a.kind == ORIGIN_FRAME && !is_latch && a.at.offset != b.at.offset))
         return a.kind == ORIGIN_MIXED || b.kind == ORIGIN_MIXED ? mixed : any_number;
     if (a.kind == ORIGIN_POINTER) {
-        struct types *types = &tracing->expressions->types;
-        const struct expression *common =
-            expression_common(tracing->expressions, a.pointer, b.pointer);
-        if (!common && type_target(types, a.pointer->type) == type_target(types, b.pointer->type))
-            common = expression_anonymous(tracing->expressions, a.pointer->type);
-        a.pointer = common;
-        if (!common || (!is_latch && !are_in_same_part(tracing, a, b)))
+        a.pointer = either_pointer(tracing->expressions, a, b);
+        a.source = a.source == b.source ? a.source : NULL;
+        if (!a.pointer || (!is_latch && !are_in_same_part(tracing, a, b)))
             return any_number;
     }
     a.at.step =
@@ -188,7 +199,8 @@ static struct origin origin_of_form(struct tracing *tracing, const struct linear
     }
     for (uint32_t i = 0; i < form->count; i++)
         result = sum(result, terms[i].kind ? scaled(terms[i], form->factors[i]) : any_number);
-    result.pointer = result.kind == ORIGIN_POINTER ? result.pointer : NULL;
+    if (result.kind != ORIGIN_POINTER)
+        result.pointer = result.source = NULL;
     return result;
 }
 
@@ -203,17 +215,30 @@ enum preference {
     BY_VARIABLE, // that holds the value at the instruction
     BY_HISTORY,
     BY_WEAK_VARIABLE,
+    BY_DISPLACED_VARIABLE,
     PREFERENCES
 };
+
+static const struct binding *holder_of(struct tracing *tracing, const struct value *value,
+                                       unsigned input, enum preference preference)
+{
+    if (preference == BY_HISTORY)
+        return NULL;
+    if (preference == BY_DISPLACED_VARIABLE) {
+        unsigned base = tracing->graph->operands[value->instruction].memory.base;
+        return input ? NULL : displaced_pointer_in(tracing->holdings, base, value->instruction);
+    }
+    const struct binding *holder =
+        pointer_holding(tracing->holdings, value->inputs[input], value->instruction);
+    return holder && holder->is_weak == (preference == BY_WEAK_VARIABLE) ? holder : NULL;
+}
 
 static struct origin input_of(struct tracing *tracing, const struct value *value, unsigned input,
                               enum preference preference)
 {
     uint32_t id = value->inputs[input];
-    const struct binding *holder = preference == BY_HISTORY
-                                       ? NULL
-                                       : pointer_holding(tracing->holdings, id, value->instruction);
-    if (holder && holder->is_weak == (preference == BY_WEAK_VARIABLE))
+    const struct binding *holder = holder_of(tracing, value, input, preference);
+    if (holder)
         return pointer(holder->content, holder->offset);
     struct origin origin = use_origin(tracing, id);
     return origin.kind ? origin : any_number;
@@ -260,7 +285,11 @@ static struct origin origin_of_result(struct tracing *tracing, const struct valu
     case OPERATION_EXTEND_SIGN:
         return inputs[0].kind == ORIGIN_NUMBER && value->source_size >= 4 ? inputs[0] : any_number;
     case OPERATION_ADD: result = sum(inputs[0], inputs[1]); break;
-    case OPERATION_SUBTRACT: result = sum(inputs[0], scaled(inputs[1], -1)); break;
+    case OPERATION_SUBTRACT:
+        if (inputs[0].kind == ORIGIN_POINTER && inputs[0].pointer == inputs[1].pointer)
+            return any_number;
+        result = sum(inputs[0], scaled(inputs[1], -1));
+        break;
     case OPERATION_MULTIPLY: return product(inputs[0], inputs[1]);
     case OPERATION_SHIFT_LEFT:
         return constant > 0 && constant < 32 ? scaled(inputs[0], 1LL << constant) : any_number;
@@ -272,6 +301,24 @@ static struct origin origin_of_result(struct tracing *tracing, const struct valu
     default: return any_number;
     }
     return result.kind == ORIGIN_MIXED ? origin_of_form(tracing, &value->form) : result;
+}
+
+// The value with which an index begins tells the array of b[i - 1]. But it may be one that never
+// comes to this instruction, and then the rest of the address tells.
+static const struct expression *find_in_frame(struct tracing *tracing, const struct value *address,
+                                              struct origin origin, bool *is_weak)
+{
+    const struct holdings *holdings = tracing->holdings;
+    const struct expression *data =
+        variable_in_frame(holdings, address->instruction, origin.frame, origin.at, is_weak);
+    struct origin base = input_of(tracing, address, 0, BY_HISTORY);
+    int64_t start = wrapping_add(base.at.offset, address->constant);
+    if (base.kind != ORIGIN_FRAME || !origin.at.step || start == origin.at.offset)
+        return data;
+    origin.at.offset = start;
+    const struct expression *other =
+        variable_in_frame(holdings, address->instruction, origin.frame, origin.at, is_weak);
+    return data && other && expression_root(data) != expression_root(other) ? NULL : data ?: other;
 }
 
 static const struct expression *find_access(struct tracing *tracing, uint32_t instruction,
@@ -287,13 +334,24 @@ static const struct expression *find_access(struct tracing *tracing, uint32_t in
             data = expression_behind(tracing->expressions, origin.pointer, origin.at,
                                      graph->operands[instruction].memory.size);
         else if (origin.kind == ORIGIN_FRAME && preference == BY_HISTORY)
-            data =
-                variable_in_frame(tracing->holdings, instruction, origin.frame, origin.at, is_weak);
+            data = find_in_frame(tracing, address, origin, is_weak);
         if (data && expression_is_named(data))
             return data;
         anonymous = anonymous ?: data;
     }
     return anonymous && anonymous->kind != EXPRESSION_ANONYMOUS ? anonymous : NULL;
+}
+
+// The pointer that every store puts in the word of the frame that an instruction loads.
+static struct origin origin_of_stores(struct tracing *tracing, uint32_t instruction)
+{
+    const struct frame_stores *stores = &tracing->stores;
+    struct origin result = {0};
+    if (stores->words[instruction] == NO_ID)
+        return any_number;
+    each_neighbour(stored, &stores->values, stores->words[instruction])
+        result = either(tracing, result, use_origin(tracing, *stored), false);
+    return result.kind == ORIGIN_POINTER ? result : any_number;
 }
 
 static struct origin origin_of_load(struct tracing *tracing, const struct value *load)
@@ -308,6 +366,8 @@ static struct origin origin_of_load(struct tracing *tracing, const struct value 
     if (!data && memory->is_relative)
         data = expression_address(tracing->expressions,
                                   global_behind_slot(tracing->globals, memory->offset));
+    if ((!data || is_weak) && stored.kind == ORIGIN_NUMBER && stored.at.step == 1)
+        stored = origin_of_stores(tracing, load->instruction);
     struct origin loaded = pointer(data, 0);
     return loaded.kind == ORIGIN_POINTER && !(is_weak && is_named(stored)) ? loaded : stored;
 }
@@ -346,6 +406,9 @@ static struct origin origin_of(struct tracing *tracing, uint32_t id)
     const struct value *value = value_at(tracing->graph, id);
     const struct first_holder *first = &tracing->holdings->first_holders[id];
     struct origin history = origin_by_history(tracing, value);
+    // Such as a length, which is the difference of two pointers into one array.
+    if (history.kind == ORIGIN_MIXED && tracing->holdings->is_integer[id])
+        history = any_number;
     // Only its form shows that i + 2 * i is a multiple of three.
     if (history.kind == ORIGIN_NUMBER && value->form.count && !value_is_atom(tracing->graph, id)) {
         struct origin whole = origin_of_form(tracing, &value->form);
@@ -356,6 +419,8 @@ static struct origin origin_of(struct tracing *tracing, uint32_t id)
     struct origin held = pointer(first->binding->content, first->binding->offset);
     if (!is_named(history))
         return held;
+    if (!history.at.step && history.at.offset == held.at.offset)
+        held.source = history.source ?: history.pointer;
     struct types *types = &tracing->expressions->types;
     bool is_stepped = value->kind == VALUE_RESULT || value->kind == VALUE_ADDRESS;
     bool is_cast =
@@ -417,6 +482,7 @@ const struct expression **find_accessed_data(const struct holdings *holdings,
                               .is_settled = is_settled,
                               .is_current = is_current,
                               .first_uses = first_uses};
+    frame_stores_init(&tracing.stores, holdings);
     mark_frames(&tracing);
     unsigned round = 0;
     while (round < MOST_ROUNDS && trace_once(&tracing, round))
@@ -427,5 +493,6 @@ const struct expression **find_accessed_data(const struct holdings *holdings,
             accessed[i] = find_access(&tracing, i, &(bool){false});
     }
     vector_deinit(&tracing.uses);
+    frame_stores_deinit(&tracing.stores);
     return accessed;
 }

@@ -4,7 +4,6 @@
 
 enum {
     MAX_NESTING = 32, // of typedefs, arrays and variants, which damage can make endless
-    POINTER_SIZE = 8,
     // gfortran's array descriptor
     DESCRIPTOR_SIZE = 40,
     DIMENSION_SIZE = 24

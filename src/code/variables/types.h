@@ -5,6 +5,10 @@
 #include "base/map.h"
 #include "code/variables/libdw.h"
 
+enum {
+    POINTER_SIZE = 8
+};
+
 enum type_kind {
     TYPE_UNKNOWN, // void too
     TYPE_SCALAR,
