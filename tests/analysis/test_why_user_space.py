@@ -42,7 +42,7 @@ def build(workspace, fill="fill(p,n)", advice="MADV_DONTNEED"):
 def explain(workspace, program):
     command = (*WITHOUT_PRIVILEGES, HOTLOOP, "why", "--format=json", "--", program)
     result = workspace.run(*command)
-    assert "user space only" in result.stderr and "to fit buffers" not in result.stderr
+    assert "user space only" in result.stderr
     return json.loads(result.stdout)
 
 

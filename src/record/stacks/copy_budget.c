@@ -102,8 +102,10 @@ bool plan_fit_copies(struct plan *plan, const struct record_request *request, si
         struct perf_event_attr *attribute = &event->attribute;
         if (!takes_copies(event))
             continue;
-        if (budget.rate < rate && attribute->freq)
-            frequency = attribute->sample_freq = attribute->sample_freq * budget.rate / rate;
+        if (budget.rate < rate && attribute->freq) {
+            attribute->sample_freq = attribute->sample_freq * budget.rate / rate;
+            frequency = MAXIMUM(frequency, attribute->sample_freq);
+        }
         attribute->sample_stack_user = budget.copy_size;
         if (!budget.copy_size)
             attributes_follow_frame_pointers(attribute, plan->keeps_registers);
