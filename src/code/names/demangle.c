@@ -39,10 +39,11 @@ static void add_piece(const char *text, size_t length, void *context)
 // guards the stack, whose use grows with the length, and with templates times references.
 static int limit_for_cxx(const char *mangled)
 {
-    size_t length = 0, templates = 0, references = 0;
-    for (; mangled[length]; length++) {
-        templates += mangled[length] == 'I';
-        references += mangled[length] == 'R' || mangled[length] == 'O';
+    size_t length = strlen(mangled), templates = 0, references = 0;
+    bool may_have_many = length * length / 4 > MAX_TEMPLATES_TIMES_REFERENCES;
+    for (size_t i = 0; may_have_many && i < length; i++) {
+        templates += mangled[i] == 'I';
+        references += mangled[i] == 'R' || mangled[i] == 'O';
     }
     bool is_safe =
         length <= MAX_MANGLED_LENGTH && templates * references <= MAX_TEMPLATES_TIMES_REFERENCES;

@@ -13,6 +13,7 @@ struct indexed_section {
     code_address start;
     uint64_t size;
     uint32_t first_bucket, end_bucket;
+    bool has_unsized;
 };
 
 // Buckets are numbered from one, so that zero is none.
@@ -42,11 +43,10 @@ static int compare_sections(const void *a, const void *b)
                    ((const struct indexed_section *)b)->start);
 }
 
-static const struct indexed_section *section_at(const struct symbol_index *index,
-                                                code_address address)
+static struct indexed_section *section_at(const struct symbol_index *index, code_address address)
 {
     size_t before = count_up_to(index->sections.items, index->sections.count, start, address);
-    const struct indexed_section *section = before ? &index->sections.items[before - 1] : NULL;
+    struct indexed_section *section = before ? &index->sections.items[before - 1] : NULL;
     return section && address - section->start < section->size ? section : NULL;
 }
 
@@ -99,15 +99,14 @@ static void chain_symbols(struct symbol_index *index, struct symbol_table table,
                           uint32_t first_number, bool is_for_code)
 {
     size_t section_count = table.file->sections.count;
-    SCOPED_FREE const struct indexed_section **homes = allocate(section_count, sizeof *homes);
+    SCOPED_FREE struct indexed_section **homes = allocate(section_count, sizeof *homes);
     for (size_t i = 1; i < MINIMUM(section_count, SHN_LORESERVE); i++)
         if (is_indexed(&table.file->sections.items[i], is_for_code))
             homes[i] = section_at(index, table.file->sections.items[i].address);
 
     for (uint32_t i = 1; i < table.count; i++) {
         struct symbol_entry entry = symbol_table_entry(&table, i);
-        const struct indexed_section *home =
-            entry.section < section_count ? homes[entry.section] : NULL;
+        struct indexed_section *home = entry.section < section_count ? homes[entry.section] : NULL;
         if (!home || entry.address - home->start >= home->size || !names_something(&table, &entry))
             continue;
         struct symbol_bucket *bucket = &index->buckets[bucket_at(index, home, entry.address)];
@@ -115,6 +114,8 @@ static void chain_symbols(struct symbol_index *index, struct symbol_table table,
         bucket->first = first_number + i;
         code_address end = saturating_add(entry.address, entry.size);
         bucket->reach = MAXIMUM(bucket->reach, end);
+        if (!entry.size)
+            home->has_unsized = true;
     }
 }
 
@@ -151,7 +152,8 @@ void symbol_index_deinit(struct symbol_index *index)
     free(index->next);
 }
 
-static struct candidate candidate_numbered(const struct symbol_index *index, uint32_t number)
+static ALWAYS_INLINE struct candidate candidate_numbered(const struct symbol_index *index,
+                                                         uint32_t number)
 {
     bool is_in_first = number < index->tables[0].count;
     const struct symbol_table *table = &index->tables[is_in_first ? 0 : 1];
@@ -197,6 +199,8 @@ static struct candidate search_bucket(const struct symbol_index *index, uint32_t
                                       code_address address, bool must_cover)
 {
     struct candidate best = {0};
+    if (must_cover && index->buckets[bucket].reach <= address)
+        return best;
     for (uint32_t number = index->buckets[bucket].first; number; number = index->next[number]) {
         struct candidate other = candidate_numbered(index, number);
         if (other.entry.address <= address &&
@@ -263,6 +267,8 @@ enum symbol_match symbol_index_find(const struct symbol_index *index, code_addre
             .start = found.entry.address, .size = found.entry.size, .raw_name = name_of(&found)};
         return SIZED_SYMBOL;
     }
+    if (!section->has_unsized)
+        return NO_SYMBOL;
     found = find_preceding(index, section, address);
     code_address start = found.entry.address;
     // A label inside a function ends with that function.

@@ -13,6 +13,10 @@ void firefox_tables_init(struct firefox_tables *tables, const struct selection *
                                 .stack_of_callers = allocate_ids(selection->profile->stacks.count),
                                 .frame_of_frame = allocate_ids(frames->frames.count)};
     frames_prepare_labels(frames, NULL);
+    map_reserve(&tables->sampled, selection->profile->tallies.count);
+    vector_reserve(&tables->stacks,
+                   selection->profile->stacks.count + selection->profile->tallies.count);
+    vector_reserve(&tables->frames, frames->frames.count);
 }
 
 void firefox_tables_deinit(struct firefox_tables *tables)
@@ -124,11 +128,14 @@ static uint32_t add_callers(struct firefox_tables *tables, uint32_t callers)
     return stack;
 }
 
-uint32_t firefox_add_stack(struct firefox_tables *tables, uint32_t callers, uint32_t location)
+void firefox_add_stacks(struct firefox_tables *tables, const struct sampled_stack *samples,
+                        size_t count, uint32_t *stacks)
 {
     size_t known = tables->sampled.count;
-    __auto_type sampled = map_entry(&tables->sampled, (struct sampled_stack){callers, location});
-    if (tables->sampled.count > known)
-        sampled->stack = extend_stack(tables, add_callers(tables, callers), location);
-    return sampled->stack;
+    map_intern_all(&tables->sampled, samples, count, stacks);
+    const struct sampled_stack_entry *end = tables->sampled.items + tables->sampled.count;
+    for (struct sampled_stack_entry *new = tables->sampled.items + known; new < end; new ++)
+        new->stack = extend_stack(tables, add_callers(tables, new->key.callers), new->key.location);
+    for (size_t i = 0; i < count; i++)
+        stacks[i] = tables->sampled.items[stacks[i]].stack;
 }

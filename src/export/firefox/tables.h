@@ -19,7 +19,7 @@ struct firefox_tables {
 
     // Indices of theirs by ids of ours, each NO_ID until it is needed.
     uint32_t *stack_of_callers, *frame_of_frame;
-    MAP(struct {
+    MAP(struct sampled_stack_entry {
         struct sampled_stack {
             uint32_t callers, location;
         } key;
@@ -49,8 +49,9 @@ struct firefox_tables {
 void firefox_tables_init(struct firefox_tables *tables, const struct selection *selection);
 void firefox_tables_deinit(struct firefox_tables *tables);
 
-// The index of a sample's stack.
-uint32_t firefox_add_stack(struct firefox_tables *tables, uint32_t callers, uint32_t location);
+// Gives the index of each sample's stack. A few dozen at once are quickest.
+void firefox_add_stacks(struct firefox_tables *tables, const struct sampled_stack *samples,
+                        size_t count, uint32_t *stacks);
 
 // Adds the members `libs` and `shared`.
 void firefox_write_tables(struct output *output, struct json *json,

@@ -6,6 +6,10 @@
 
 #include <inttypes.h>
 
+enum {
+    BATCH_SIZE = 64
+};
+
 // In the fewest digits: 1,250,000 with six decimals is "1.25".
 static inline void add_scaled(struct buffer *text, uint64_t value, unsigned decimals,
                               uint64_t scale)
@@ -42,11 +46,11 @@ static void add_cpu_delta(struct buffer *text, const struct firefox_threads *thr
         buffer_add_decimal(text, sample->period);
 }
 
-static void add_sample(struct firefox_threads *threads, const struct streamed_sample *sample)
+static void add_sample(struct firefox_threads *threads, const struct streamed_sample *sample,
+                       uint32_t stack)
 {
     struct firefox_thread *thread =
         map_entry(&threads->threads, (struct thread_key){sample->pid, sample->tid});
-    uint32_t stack = firefox_add_stack(threads->tables, sample->callers, sample->location);
     uint64_t time = (MAXIMUM(sample->time, threads->start) - threads->start) / 1000;
     time = MAXIMUM(time, thread->last);
     buffer_add_decimal(next_value(&thread->stacks), stack);
@@ -71,11 +75,22 @@ static bool add_samples(struct stream_reader *reader, const struct streamed_samp
 {
     struct firefox_threads *threads = (struct firefox_threads *)reader;
     const struct selection *selection = threads->selection;
-    for (size_t i = 0; i < count; i++) {
-        const struct streamed_sample *sample = samples[i];
-        if (selection->series_of_event[sample->event] == 0 &&
-            selection_takes_stack(selection, sample->location, sample->callers))
-            add_sample(threads, sample);
+    for (size_t first = 0; first < count; first += BATCH_SIZE) {
+        const struct streamed_sample *taken[BATCH_SIZE];
+        struct sampled_stack ours[BATCH_SIZE];
+        size_t taken_count = 0;
+        for (size_t i = first; i < MINIMUM(first + BATCH_SIZE, count); i++) {
+            const struct streamed_sample *sample = samples[i];
+            if (selection->series_of_event[sample->event] != 0 ||
+                !selection_takes_stack(selection, sample->location, sample->callers))
+                continue;
+            taken[taken_count] = sample;
+            ours[taken_count++] = (struct sampled_stack){sample->callers, sample->location};
+        }
+        uint32_t theirs[BATCH_SIZE];
+        firefox_add_stacks(threads->tables, ours, taken_count, theirs);
+        for (size_t i = 0; i < taken_count; i++)
+            add_sample(threads, taken[i], theirs[i]);
     }
     return true;
 }
