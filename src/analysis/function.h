@@ -20,6 +20,7 @@ struct analyser {
     struct branch_choice branches;
     ratio_list ratios;
     struct analyser_worker *workers; // for each worker
+    bool names_cold_data; // also in functions with few samples, which the user has asked for
 };
 
 // With `wants_totals`, and a profile that has stacks, analyses include what calls cost.

@@ -78,7 +78,8 @@ const char *instruction_data_name(const struct function_analysis *analysis, uint
 {
     uint64_t all = selection_total(analysis->analyser->selection).samples;
     bool matters =
-        100 * analysis->self.samples >= LEAST_NAMED_PERCENT * all &&
+        (analysis->analyser->names_cold_data ||
+         100 * analysis->self.samples >= LEAST_NAMED_PERCENT * all) &&
         (analysis->graph.instructions.items[instruction].traits & (TRAIT_LOAD | TRAIT_STORE)) &&
         is_in_sampled_block(analysis, instruction);
     return matters ? access_name_of(analysis->names, instruction).text : NULL;

@@ -31,7 +31,7 @@ struct instruction_report instruction_report_of(const struct function_analysis *
                                                 uint32_t instruction);
 
 // What the source calls the data that an instruction touches, or NULL. The first name in a function
-// takes long, so it is not in the report, and only the sampled blocks of hot functions get any.
+// takes long, so it is not in the report, and only the sampled blocks get any.
 const char *instruction_data_name(const struct function_analysis *analysis, uint32_t instruction);
 
 static inline double instruction_target_percent(const struct instruction_report *report,

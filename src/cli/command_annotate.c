@@ -66,6 +66,7 @@ static struct error *run_annotate(const struct options *options)
     SCOPED(listing_series_deinit) struct listing_series series;
     listing_series_init(&series, &session.open.selection, options->listing, &subjects,
                         &page->notes);
+    series.annotator.analyser.names_cold_data = options->arguments.count;
     if (options->format == FORMAT_TEXT) {
         print_listings(&session, &series, left_out);
         return session_print(&session);

@@ -100,6 +100,7 @@ struct annotator *browser_annotator(struct browser *browser)
 {
     if (!browser->annotator.analyser.selection)
         annotator_init(&browser->annotator, &browser->open->selection, browser->annotator.settings);
+    browser->annotator.analyser.names_cold_data = true;
     return &browser->annotator;
 }
 

@@ -7,6 +7,7 @@ import re
 import shutil
 
 import pytest
+from support import recording_of
 from support.paths import PROGRAMS
 from support.workspace import require
 
@@ -110,6 +111,19 @@ def test_a_frame_base_with_a_constant_added(workspace):
     assert {"seen[]", *(f"{pointer}->key" for pointer in "abcdef")} <= names
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_pointer_into_the_frame_names_no_other_variable(workspace, compiler):
+    binary = workspace.compile("named_data.c", compiler=compiler)
+    source = (PROGRAMS / "named_data.c").read_text().splitlines()
+    found = {
+        (match[1], access.name.removesuffix("[]").removesuffix("s"))
+        for access in accesses(workspace, binary.path, "^two_on_stack$")
+        if (match := re.match(r" *(odd|even)\[", source[int(access.line) - 1]))
+        and access.name.startswith(("odd", "even"))
+    }
+    assert found == {("odd", "odd"), ("even", "even")}
+
+
 def names_by_address(workspace, binary):
     return {access.address: access[3:] for access in accesses(workspace, binary)}
 
@@ -189,6 +203,12 @@ def test_listings_and_archives_show_names(workspace):
     shutil.rmtree(workspace / "build")
     shutil.rmtree(workspace.home / ".debug", ignore_errors=True)
     assert named_in(workspace, "kept.tar.zst") == ["node->key", "node->next"]
+
+
+def test_a_cold_function_gets_names_when_it_is_asked_for(workspace):
+    binary = workspace.compile("named_data.c")
+    recording_of(binary, samples={"walk": 500, "second_key": 1}).write(workspace / "perf.data")
+    assert "# q->head->next->key" in workspace.hotloop("annotate", "second_key").stdout
 
 
 @pytest.mark.parametrize("flags, is_loaded", [([], True), (["-g0"], False)])

@@ -159,6 +159,22 @@ APART long crowded(const struct node *a, const struct node *b, const struct node
     return sum;
 }
 
+static inline void mark(int *odd, int *even, const unsigned char *bytes, int count)
+{
+    for (int i = 0; i < count; i++) {
+        odd[bytes[i]] += i;
+        even[bytes[i] / 2] ^= i;
+    }
+}
+
+// The pointers are described by their distance from the stack pointer.
+APART int two_on_stack(const unsigned char *bytes, int count)
+{
+    int odds[256] = {0}, evens[256] = {0};
+    mark(odds, evens, bytes, count);
+    return odds[count & 255] + evens[count & 255];
+}
+
 int main(int count, char **words)
 {
     static struct node nodes[1 << 16];

@@ -118,6 +118,9 @@ static void add_piece(struct reading *reading, struct binding binding, const Dwa
         vector_push(&reading->bindings->in_memory,
                     is_indirect ? by_address(reading, binding) : binding);
     if (!loads && !binding.part_offset && place.number != REGISTER_RSP) {
+        // gcc says that a variable lies in the field that it was copied from.
+        enum type_kind kind = binding.content->type->kind;
+        binding.is_weak |= place.offset && kind != TYPE_RECORD && kind != TYPE_ARRAY;
         binding.offset = -place.offset;
         add_in_register(reading, by_address(reading, binding));
     }

@@ -60,14 +60,14 @@ const struct binding *displaced_pointer_in(const struct holdings *holdings, unsi
                : NULL;
 }
 
-// The frame pointer is described as the address of each variable that is found from it.
-static bool is_frame_pointer(const struct value_graph *graph, const struct binding *binding,
-                             uint32_t instruction)
+// These are described as the address of each variable that is found from them.
+static bool points_at_frame(const struct value_graph *graph, unsigned number, uint32_t instruction)
 {
     const struct value *value =
         value_at(graph, graph->instructions[instruction].before[REGISTER_RBP]);
-    return binding->number == REGISTER_RBP && value->instruction != NO_ID &&
-           (graph->operands[value->instruction].writes & register_bit(REGISTER_RSP));
+    return number == REGISTER_RSP ||
+           (number == REGISTER_RBP && value->instruction != NO_ID &&
+            (graph->operands[value->instruction].writes & register_bit(REGISTER_RSP)));
 }
 
 static void keep_better(const struct holdings *holdings, uint32_t *kept,
@@ -83,7 +83,7 @@ static void add_holder(struct holdings *holdings, const struct binding *binding,
     unsigned number = binding->number;
     if (!type_is_pointer(binding->content->type)) {
         holdings->is_integer[holdings->graph->instructions[instruction].before[number]] = true;
-    } else if (!is_frame_pointer(holdings->graph, binding, instruction)) {
+    } else if (!points_at_frame(holdings->graph, number, instruction)) {
         keep_better(holdings, &holdings->pointers[instruction][number], binding, instruction);
         if (binding->offset)
             keep_better(holdings, &holdings->displaced_pointers[instruction][number], binding,
@@ -187,7 +187,10 @@ const struct binding *pointer_holding(const struct holdings *holdings, uint32_t 
     const struct value_graph *graph = holdings->graph;
     const struct memory_operand *memory = &graph->operands[instruction].memory;
     const struct binding *best = NULL;
-    if (!value_at(graph, value)->form.count)
+    // A pointer to the lowest variable equals the stack pointer, but does not lead to the others.
+    if (!value_at(graph, value)->form.count ||
+        (memory->base == REGISTER_RSP &&
+         value == graph->instructions[instruction].before[REGISTER_RSP]))
         return NULL;
     for (unsigned number = REGISTER_RAX; number <= GENERAL_REGISTERS; number++) {
         if (graph->instructions[instruction].before[number] == value &&
