@@ -246,8 +246,11 @@ static const char *unnamed_label(struct name_cache *cache, const struct function
         return image_set_origin(cache->images, function->image)->path;
     if (function_is_rest(function))
         return "[unnamed]";
-    SCOPED_FREE char *label = string_format("[unnamed 0x%" PRIx64 "]", function->symbol.start);
-    return string_pool_add_string(&cache->labels, label);
+    SCOPED_BUFFER struct buffer label = {0};
+    buffer_add_string(&label, "[unnamed 0x");
+    buffer_add_hex(&label, function->symbol.start);
+    buffer_add_char(&label, ']');
+    return string_pool_add(&cache->labels, label.items, label.count);
 }
 
 const char *name_cache_label(struct name_cache *cache, uint32_t id)

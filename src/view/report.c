@@ -134,6 +134,8 @@ struct table *view_report(struct page *page, const struct selection *selection,
     if (vector_contains(&request->keys, &time_key))
         put_in_order_of_time(groups->groups.items, shown, selection->profile);
     sort_keys_prepare(&request->keys, sources, groups->groups.items, shown);
+    vector_reserve(&table->rows, shown);
+    vector_reserve(&table->cells, shown * table->columns.count);
     vector_each(group, &groups->groups) {
         if (table->rows.count == shown) {
             cost_add(&left_out, *group->costs);

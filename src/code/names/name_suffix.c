@@ -68,6 +68,8 @@ size_t fragment_owner_length(const char *raw_name)
 
 size_t part_owner_length(const char *raw_name)
 {
+    if (!strchr(raw_name, '.'))
+        return 0;
     size_t owner = fragment_owner_length(raw_name), length = owner ? 0 : strlen(raw_name);
     for (const struct suffix *suffix; (suffix = take_suffix(raw_name, &length));)
         owner = suffix->kind == SUFFIX_PART ? length : owner;
