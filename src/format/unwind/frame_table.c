@@ -179,22 +179,24 @@ static code_address index_cell(const struct frame_table *table, size_t row, size
                    table->index_base + (int32_t)load_u32(cell, table->section.swapped));
 }
 
-static code_address start_in_row(const struct frame_table *table, size_t row)
+static ALWAYS_INLINE code_address start_in_row(const struct frame_table *table, size_t row)
 {
     return table->index.size ? index_cell(table, row, 0) : table->entries.items[row].key;
 }
 
+// Which half comes next cannot be predicted, so this takes no branch on that, and fetches both.
 static size_t rows_up_to(const struct frame_table *table, code_address address)
 {
-    size_t low = 0, high = row_count(table);
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (start_in_row(table, middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
+    size_t low = 0, count = row_count(table);
+    for (; count > 1; count -= count / 2) {
+        size_t middle = low + count / 2;
+        if (table->index.size) {
+            __builtin_prefetch(table->index.data + (low + count / 4) * INDEX_ROW_SIZE);
+            __builtin_prefetch(table->index.data + (middle + count / 4) * INDEX_ROW_SIZE);
+        }
+        low += (count / 2) & -(size_t)(start_in_row(table, middle) <= address);
     }
-    return low;
+    return low + (count && start_in_row(table, low) <= address);
 }
 
 bool frame_table_find(const struct frame_table *table, code_address address,

@@ -178,13 +178,15 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
                                                      .space = thread->state.space,
                                                      .place = place};
             if (counter->unwinder)
-                keys[taken].callers = callers_of(counter, &located[taken]);
+                unwinder_expect(counter->unwinder, &located[taken]);
         }
         periods[taken++] = sample->period;
         if (UNLIKELY(sample->period > counter->largest_periods[sample->event]))
             counter->largest_periods[sample->event] = sample->period;
     }
 
+    for (size_t i = 0; counter->unwinder && i < taken; i++)
+        keys[i].callers = callers_of(counter, &located[i]);
     collect(counter, located, taken);
     uint32_t rows[MAX_SAMPLE_BATCH];
     map_intern_all(&counter->rows, keys, taken, rows);

@@ -3,47 +3,68 @@
 #include "base/map.h"
 
 enum {
-    CACHE_BITS = 12,
-    MOST_KEPT_BYTES = 1 << 20
+    WORD = 8,
+    CACHE_BITS = 14
 };
 
+typedef unsigned __int128 chain_fingerprint;
+
 struct cached_chain {
-    const struct address_space *space;
-    uint32_t start, size; // in the cache's `returns`
-    uint32_t hash;
-    bool is_at_limit;
+    chain_fingerprint fingerprint;
     struct chain_outcome outcome;
 };
 
-// Unlike in hash_bytes, no multiplication waits for the one before.
-static uint64_t hash_chain(const struct chain *chain)
+static void add_random_words(struct chain_cache *cache, size_t count)
 {
-    uint64_t hash = (uintptr_t)chain->space;
-    for (size_t at = 0; at + sizeof hash <= chain->returns.size; at += sizeof hash)
-        hash = (hash << 7 | hash >> 57) + load_u64(chain->returns.data + at, false);
-    return hash_step(0, hash_step(0, hash));
+    while (cache->random_words.count < count) {
+        uint64_t word = cache->random_words.count + 1;
+        for (int round = 0; round < 4; round++)
+            word = hash_step(0, word);
+        vector_push(&cache->random_words, word);
+    }
+}
+
+static ALWAYS_INLINE chain_fingerprint product(const uint64_t *random, uint64_t a, uint64_t b)
+{
+    return (chain_fingerprint)(a + random[0]) * (b + random[1]);
+}
+
+// This is UMAC's hash NH, in which two chains agree with a chance of 2^-64. Keeping the chains in
+// order to compare them would take ten times the room.
+static chain_fingerprint fingerprint_of(struct chain_cache *cache, const struct chain *chain)
+{
+    size_t count = chain->returns.size / WORD;
+    add_random_words(cache, count + 3);
+    const uint64_t *random = cache->random_words.items;
+    const uint8_t *at = chain->returns.data;
+    chain_fingerprint sum = product(random, (uintptr_t)chain->space,
+                                    count << 2 | chain->is_unwound << 1 | chain->is_at_limit);
+    for (; count >= 2; count -= 2, at += 2 * WORD)
+        sum += product(random += 2, load_u64(at, false), load_u64(at + WORD, false));
+    return count ? sum + product(random + 2, load_u64(at, false), 0) : sum;
+}
+
+static struct cached_chain *slot_of(struct chain_cache *cache, chain_fingerprint fingerprint)
+{
+    if (UNLIKELY(!cache->chains))
+        cache->chains = allocate(1 << CACHE_BITS, sizeof *cache->chains);
+    return &cache->chains[(uint64_t)(fingerprint >> 64 ^ fingerprint) >> (64 - CACHE_BITS)];
+}
+
+void chain_cache_expect(struct chain_cache *cache, const struct chain *chain)
+{
+    const struct cached_chain *cached = slot_of(cache, fingerprint_of(cache, chain));
+    __builtin_prefetch(cached);
+    __builtin_prefetch(&cached->outcome.ending);
 }
 
 struct chain_outcome *chain_cache_entry(struct chain_cache *cache, const struct chain *chain)
 {
-    if (UNLIKELY(!cache->chains || cache->returns.count + chain->returns.size > MOST_KEPT_BYTES)) {
-        vector_reserve(&cache->returns, MOST_KEPT_BYTES);
-        free(cache->chains);
-        cache->chains = allocate(1 << CACHE_BITS, sizeof *cache->chains);
-        cache->returns.count = 0;
-    }
-    uint64_t hash = hash_chain(chain);
-    struct cached_chain *cached = &cache->chains[hash >> (64 - CACHE_BITS)];
-    if (cached->hash != (uint32_t)hash || cached->space != chain->space ||
-        cached->size != chain->returns.size || cached->is_at_limit != chain->is_at_limit ||
-        memcmp(cache->returns.items + cached->start, chain->returns.data, cached->size) != 0) {
-        *cached = (struct cached_chain){.space = chain->space,
-                                        .start = cache->returns.count,
-                                        .size = chain->returns.size,
-                                        .hash = hash,
-                                        .is_at_limit = chain->is_at_limit,
-                                        .outcome = {.first_moment = UINT64_MAX}};
-        buffer_add_bytes(&cache->returns, chain->returns);
+    chain_fingerprint fingerprint = fingerprint_of(cache, chain);
+    struct cached_chain *cached = slot_of(cache, fingerprint);
+    if (cached->fingerprint != fingerprint) {
+        cached->fingerprint = fingerprint;
+        chain_outcome_hold_never(&cached->outcome);
     }
     return &cached->outcome;
 }
@@ -51,5 +72,5 @@ struct chain_outcome *chain_cache_entry(struct chain_cache *cache, const struct 
 void chain_cache_deinit(struct chain_cache *cache)
 {
     free(cache->chains);
-    buffer_deinit(&cache->returns);
+    vector_deinit(&cache->random_words);
 }

@@ -48,17 +48,30 @@ static bool has_first_caller(struct unwinder *unwinder, uint32_t site)
     return is_at_frame_edge(image_architecture(code.image), image_bytes(code.image, code.address));
 }
 
-// Samples fall on many more places than calls do. Most need never become sites.
-static enum linkage linkage_at(struct unwinder *unwinder, struct place place)
+static uint64_t window_key(struct place place)
 {
     enum {
         IMAGE_SHIFT = 42 // user addresses have 48 bits
     };
+    return (uint64_t)place.image << IMAGE_SHIFT ^ place.offset / WINDOW_SIZE;
+}
+
+static struct cached_linkage *window_of(struct unwinder *unwinder, uint64_t key)
+{
+    return &unwinder->linkages[hash_step(0, key) >> (64 - LINKAGE_CACHE_BITS)];
+}
+
+void expect_frame_pointers(struct unwinder *unwinder, struct place place)
+{
+    __builtin_prefetch(window_of(unwinder, window_key(place)));
+}
+
+// Samples fall on many more places than calls do. Most need never become sites.
+static enum linkage linkage_at(struct unwinder *unwinder, struct place place)
+{
     _Static_assert(LINKAGE_SWITCHED + 1 < 1 << LINKAGE_BITS, "the last linkage must fit");
-    uint64_t number = place.offset / WINDOW_SIZE, byte = place.offset % WINDOW_SIZE;
-    uint64_t key = (uint64_t)place.image << IMAGE_SHIFT ^ number;
-    struct cached_linkage *window =
-        &unwinder->linkages[hash_step(0, key) >> (64 - LINKAGE_CACHE_BITS)];
+    uint64_t key = window_key(place), byte = place.offset % WINDOW_SIZE;
+    struct cached_linkage *window = window_of(unwinder, key);
     if (window->key != key)
         *window = (struct cached_linkage){key};
     unsigned known = 0;
@@ -129,8 +142,7 @@ static struct chain_end follow(struct unwinder *unwinder, const struct chain *ch
             return end;
         }
         struct cached_return *outer = unwinder_return(unwinder, chain->space, address);
-        outcome->first_moment = MAXIMUM(outcome->first_moment, outer->first_moment);
-        outcome->last_moment = MINIMUM(outcome->last_moment, outer->last_moment);
+        chain_outcome_narrow(outcome, outer->first_moment, outer->last_moment);
         if (UNLIKELY(outer->site == NO_ID)) {
             end.ending = ENDS_IN_DATA;
             return end;
@@ -207,8 +219,7 @@ static const struct chain_outcome *outcome_of(struct unwinder *unwinder, struct 
     struct chain chain = {
         .returns = returns, .space = unwinder->located->space, .is_at_limit = is_at_limit};
     struct chain_outcome *outcome = chain_cache_entry(&unwinder->chains, &chain);
-    uint64_t moment = unwinder->located->sample->moment;
-    if (moment < outcome->first_moment || moment > outcome->last_moment)
+    if (!chain_outcome_holds(outcome, unwinder->located->sample->moment))
         find_outcome(unwinder, &chain, outcome);
     return outcome;
 }

@@ -128,6 +128,18 @@ static struct stack_copy copy_of_stack(const struct sample_details *details,
                                .swapped = details->swapped};
 }
 
+// Each step waits for the memory that it reads. But most frames lie where those of the last stack
+// did, and all of those can be fetched at once.
+static void expect_last_frames(struct unwinder *unwinder, const struct stack_copy *stack)
+{
+    vector_each(end, &unwinder->last_frames) {
+        uint64_t offset = *end - 1 - stack->start;
+        if (offset < stack->bytes.size)
+            __builtin_prefetch(stack->bytes.data + offset);
+    }
+    unwinder->last_frames.count = 0;
+}
+
 // The frame from which unwinding could take no step.
 struct last_frame_pointer {
     uint32_t site;
@@ -145,6 +157,7 @@ static unsigned unwind(struct unwinder *unwinder, uint32_t site,
         return CUT_BEFORE_USER;
     const uint64_t *stack_pointer = &state.registers[convention->stack_pointer];
     struct stack_copy stack = copy_of_stack(details, convention, &state);
+    expect_last_frames(unwinder, &stack);
 
     // Every frame but a leaf's takes room, which bounds unwinding by bad rules too.
     for (size_t left = details->stack.size / convention->word_size + 2; left > 0; left--) {
@@ -166,6 +179,7 @@ static unsigned unwind(struct unwinder *unwinder, uint32_t site,
             *last = (struct last_frame_pointer){site, frame_pointer};
             break;
         }
+        vector_push(&unwinder->last_frames, *stack_pointer);
         if (!state.pc && rule)
             return NOT_CUT;
         struct cached_return caller = find_caller(unwinder, convention, rule, state.pc);

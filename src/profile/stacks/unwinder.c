@@ -25,6 +25,7 @@ void unwinder_destroy(struct unwinder *unwinder)
     if (!unwinder)
         return;
     vector_deinit(&unwinder->callers);
+    vector_deinit(&unwinder->last_frames);
     map_deinit(&unwinder->rules);
     map_deinit(&unwinder->gaps);
     map_deinit(&unwinder->last_biases);
@@ -337,6 +338,29 @@ static void unwind_sample(struct unwinder *unwinder)
     unwinder_add_cut(unwinder, unwind_from_entry(unwinder, chain));
     if (is_precise && interrupted && interrupted != sample->address)
         join_sample_to_interrupt(unwinder, unwinder_place(unwinder, MODE_KERNEL, interrupted));
+}
+
+// This goes by the usual sample. For any other it only fetches the wrong things.
+void unwinder_expect(struct unwinder *unwinder, const struct located_sample *located)
+{
+    enum {
+        INNERMOST_FRAMES_SIZE = 1024,
+        FIRST_CALLER = 2 // in the kernel's chain, after a marker and the sample's own address
+    };
+    const struct sample_details *details = located->sample->details;
+    if (details->has_stack_copy) {
+        for (size_t at = 0; at < MINIMUM(details->stack.size, INNERMOST_FRAMES_SIZE);
+             at += CACHE_LINE)
+            __builtin_prefetch(details->stack.data + at);
+    } else if (located->sample->mode == MODE_USER) {
+        struct chain chain = {.space = located->space, .is_unwound = chain_is_unwound(details)};
+        size_t first = chain.is_unwound ? UNWOUND_FIRST_CALLER : FIRST_CALLER;
+        chain.returns = bytes_from(details->call_chain, first * WORD);
+        if (chain.returns.size)
+            chain_cache_expect(&unwinder->chains, &chain);
+        if (!chain.is_unwound)
+            expect_frame_pointers(unwinder, located->place);
+    }
 }
 
 uint32_t unwinder_callers(struct unwinder *unwinder, const struct located_sample *located)

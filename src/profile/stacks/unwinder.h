@@ -14,6 +14,9 @@ struct unwinder *unwinder_create(struct stack_table *table, struct resolver *res
                                  const struct image_set *images);
 void unwinder_destroy(struct unwinder *unwinder);
 
+// Says that a sample's callers will be wanted soon, so that the cache misses of many overlap.
+void unwinder_expect(struct unwinder *unwinder, const struct located_sample *located);
+
 // The node of the sample's callers in the unwinder's table. The sample must have its details.
 uint32_t unwinder_callers(struct unwinder *unwinder, const struct located_sample *located);
 

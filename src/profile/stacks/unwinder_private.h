@@ -84,6 +84,7 @@ struct unwinder {
         uint32_t size;
         bool is_known;
     }) frame_sizes;
+    VECTOR(runtime_address) last_frames; // where they ended, in the last copy of a stack
     struct imports imports;
     struct chain_cache chains;
     struct cached_return returns[1 << RETURN_CACHE_BITS];
@@ -176,6 +177,9 @@ static inline void unwinder_add_cut(struct unwinder *unwinder, unsigned cut)
     if (cut != NOT_CUT)
         vector_push(&unwinder->callers, stack_table_site(unwinder->table, site_of_cut(cut)));
 }
+
+// Starts to fetch what unwinding from that place will read first.
+void expect_frame_pointers(struct unwinder *unwinder, struct place place);
 
 // Each adds the callers of the innermost place in user code, and gives a cut_reason or NOT_CUT.
 unsigned unwind_frame_pointers(struct unwinder *unwinder, struct place place, struct bytes returns,

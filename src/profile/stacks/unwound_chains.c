@@ -2,8 +2,20 @@
 #include "format/unwound_chain.h"
 #include "profile/stacks/unwinder_private.h"
 
-static uint32_t site_of_word(struct unwinder *unwinder, enum processor_mode mode, uint64_t word,
-                             bool is_return)
+struct chain_reading {
+    struct cursor words;
+    enum processor_mode mode;
+    bool is_return;               // if the next word is an address
+    struct chain_outcome outcome; // only its moments are kept up
+};
+
+static bool is_at_user_return(const struct chain_reading *reading)
+{
+    return reading->is_return && reading->mode == MODE_USER;
+}
+
+static uint32_t site_of_word(struct unwinder *unwinder, struct chain_reading *reading,
+                             uint64_t word)
 {
     if (word < UNWOUND_CUT)
         return stack_table_site(unwinder->table, SITE_OF_GAP);
@@ -12,28 +24,60 @@ static uint32_t site_of_word(struct unwinder *unwinder, enum processor_mode mode
         return stack_table_site(unwinder->table,
                                 site_of_cut(reason < CUT_REASONS ? reason : CUT_WITHOUT_RULE));
     }
-    if (is_return && mode == MODE_USER) {
-        uint32_t cached = unwinder_return(unwinder, unwinder->located->space, word)->site;
-        if (cached != NO_ID && unwinder_site(unwinder, cached)->key.is_return)
-            return cached;
+    if (is_at_user_return(reading)) {
+        const struct cached_return *cached =
+            unwinder_return(unwinder, unwinder->located->space, word);
+        chain_outcome_narrow(&reading->outcome, cached->first_moment, cached->last_moment);
+        if (cached->site != NO_ID && unwinder_site(unwinder, cached->site)->key.is_return)
+            return cached->site;
+    } else {
+        chain_outcome_hold_never(&reading->outcome);
     }
-    return unwinder_site_at(unwinder, unwinder_place(unwinder, mode, word - is_return), is_return);
+    struct place place = unwinder_place(unwinder, reading->mode, word - reading->is_return);
+    return unwinder_site_at(unwinder, place, reading->is_return);
+}
+
+static ALWAYS_INLINE void read_word(struct unwinder *unwinder, struct chain_reading *reading)
+{
+    uint64_t word = cursor_u64(&reading->words);
+    if (word >= CHAIN_FIRST_MARKER)
+        reading->mode = chain_marker_mode(word);
+    else
+        vector_push(&unwinder->callers, site_of_word(unwinder, reading, word));
+    reading->is_return = word < CHAIN_FIRST_MARKER;
+}
+
+// Leaves the unwinder's callers as they were.
+static struct chain_outcome read_rest(struct unwinder *unwinder, struct chain_reading reading)
+{
+    id_list *callers = &unwinder->callers;
+    size_t first = callers->count;
+    reading.outcome = (struct chain_outcome){.first_moment = 0, .last_moment = UINT64_MAX};
+    while (reading.words.left)
+        read_word(unwinder, &reading);
+    reading.outcome.stack =
+        stack_table_add(unwinder->table, callers->items + first, callers->count - first);
+    callers->count = first;
+    return reading.outcome;
 }
 
 void read_unwound_chain(struct unwinder *unwinder)
 {
-    const struct sample_details *details = unwinder->located->sample->details;
-    struct cursor chain = cursor_over(details->call_chain, details->swapped);
-    enum processor_mode mode = chain_marker_mode(cursor_u64(&chain));
-    cursor_take(&chain, 2 * sizeof(uint64_t)); // the marker again, and the sample's own address
-    for (bool is_return = true; chain.left;) {
-        uint64_t word = cursor_u64(&chain);
-        if (word >= CHAIN_FIRST_MARKER)
-            mode = chain_marker_mode(word);
-        else
-            vector_push(&unwinder->callers, site_of_word(unwinder, mode, word, is_return));
-        is_return = word < CHAIN_FIRST_MARKER;
-    }
+    const struct sample *sample = unwinder->located->sample;
+    struct chain_reading reading = {
+        .words = cursor_over(sample->details->call_chain, sample->details->swapped),
+        .is_return = true};
+    reading.mode = chain_marker_mode(cursor_u64(&reading.words));
+    cursor_take(&reading.words, 2 * sizeof(uint64_t)); // the marker again, and the sample's address
+    while (reading.words.left && !is_at_user_return(&reading))
+        read_word(unwinder, &reading);
+    struct chain rest = {.returns = {reading.words.at, reading.words.left},
+                         .space = unwinder->located->space,
+                         .is_unwound = true};
+    struct chain_outcome *outcome = chain_cache_entry(&unwinder->chains, &rest);
+    if (!chain_outcome_holds(outcome, sample->moment))
+        *outcome = read_rest(unwinder, reading);
+    unwinder->outer_stack = outcome->stack;
 }
 
 // Where a site was when the sample was taken.
