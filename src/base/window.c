@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     WINDOW_SIZE = 8 << 20, // whole huge pages; giving any back interrupts all other threads
@@ -59,4 +60,14 @@ void window_close(struct window *window)
     if (window->bytes.size)
         madvise((void *)window->bytes.data, window->bytes.size, MADV_DONTNEED);
     *window = (struct window){0};
+}
+
+void window_give_back(struct bytes mapped, struct bytes part)
+{
+    size_t page_size = sysconf(_SC_PAGESIZE);
+    if (mapped.size <= SMALL_FILE)
+        return;
+    part = bytes_slice(mapped, (uintptr_t)part.data - (uintptr_t)mapped.data, part.size);
+    part = bytes_from(part, -(uintptr_t)part.data % page_size);
+    window_close(&(struct window){bytes_slice(part, 0, part.size / page_size * page_size)});
 }

@@ -21,3 +21,6 @@ bool window_pays(struct bytes mapped);
 void window_move(struct window *window, struct bytes mapped, const uint8_t *at);
 
 void window_close(struct window *window);
+
+// Gives back the pages of `part`, if that lies within a large mapped_file.
+void window_give_back(struct bytes mapped, struct bytes part);

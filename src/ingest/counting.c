@@ -10,6 +10,7 @@ struct counting {
     struct recording *recording;
     const struct count_request *request;
     struct time_span span;
+    bool is_last_reading;
     atomic_size_t next_task;
     struct counter *counters[MAX_WORKERS + 1];
 };
@@ -56,6 +57,19 @@ static void count_chunk(struct counting *counting, size_t number, unsigned worke
     task->rows = counter_take_rows(sink.counter);
 }
 
+// What windows have not given back would otherwise be left to one thread, at the very end.
+static void give_back_chunks(const struct counted_chunk *first, const struct counted_chunk *last)
+{
+    const struct input *input = first->input;
+    if (last->input != input)
+        return;
+    const struct chunk *from = &input->chunks.items[first->chunk];
+    const struct chunk *to = &input->chunks.items[last->chunk];
+    uintptr_t size = (uintptr_t)to->bytes.data + to->bytes.size - (uintptr_t)from->bytes.data;
+    if (!from->windowed.size)
+        window_give_back(input->file.bytes, (struct bytes){from->bytes.data, size});
+}
+
 // A worker takes neighbouring chunks, which lie in one window, and fewer as the end draws near.
 static void count_chunks(void *context, size_t task, unsigned worker)
 {
@@ -72,8 +86,12 @@ static void count_chunks(void *context, size_t task, unsigned worker)
         size_t end = first + MINIMUM(MAXIMUM(share, 1), MOST_AT_ONCE);
         if (!atomic_compare_exchange_weak(&counting->next_task, &first, end))
             continue;
-        while (first < end)
-            count_chunk(counting, first++, worker, &window);
+        for (size_t number = first; number < end; number++)
+            count_chunk(counting, number, worker, &window);
+        const struct counted_chunk *all = counting->recording->counted.items;
+        if (counting->is_last_reading && end - first > 1)
+            give_back_chunks(&all[first], &all[end - 1]);
+        first = end;
     }
 }
 
@@ -126,6 +144,7 @@ struct error *recording_count(struct recording *recording, const struct count_re
                               struct profile *profile)
 {
     struct count_request fitted = count_request_fit(*request, &recording->catalog.events);
+    bool is_last_reading = !(request->dimensions & BY_SAMPLE);
     request = &fitted;
     bool is_by_branch = fitted.dimensions & BY_BRANCH;
     vector_each(input, &recording->inputs) { // the check of its counts needs them
@@ -140,6 +159,7 @@ struct error *recording_count(struct recording *recording, const struct count_re
     struct counting counting = {
         .recording = recording,
         .request = request,
+        .is_last_reading = is_last_reading,
         .span = filter_narrow_span(&request->filter, recording_time_span(recording))};
     list_tasks(&counting);
     unsigned jobs = MINIMUM(recording->jobs, 1 + recording->counted.count / CHUNKS_PER_WORKER);

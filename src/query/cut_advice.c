@@ -107,7 +107,7 @@ static struct cut_images find_cut_images(const struct selection *selection,
         const struct location *end = &profile->locations.items[id == NO_ID ? tally->location : id];
         cost_add(&costs[end->image], tally->cost);
         const char *name = profile->functions.items[end->function].symbol.raw_name;
-        if (name && text_starts_with(name, "runtime.asmcgocall"))
+        if (reason == CUT_AT_STACK_SWITCH && name && text_starts_with(name, "runtime.asmcgocall"))
             cost_add(&images.in_cgo, tally->cost);
     }
     for (uint32_t image = 0; image < profile->images->images.count; image++) {

@@ -126,7 +126,8 @@ struct totalling {
     struct groups *groups;
     size_t series_count;
     struct totals totals;
-    MAP(struct { uint64_t key; }) seen; // each group's context and frame
+    id_list frames;                     // the first of each set
+    MAP(struct { uint64_t key; }) seen; // each group's context and set
 };
 
 // Moves the totals of one traversal into their groups.
@@ -134,14 +135,14 @@ static void take_totals(struct totalling *totalling, uint32_t context, size_t se
 {
     struct groups *groups = totalling->groups;
     size_t width = 2 * totalling->series_count;
-    vector_each(frame, &totalling->totals.met) {
-        uint32_t id = map_intern(&totalling->seen, (uint64_t)context << 32 | *frame);
+    vector_each(set, &totalling->totals.met) {
+        uint32_t id = map_intern(&totalling->seen, (uint64_t)context << 32 | *set);
         if (id == groups->groups.count) {
-            vector_push(&groups->groups, (struct group){*frame, context});
+            vector_push(&groups->groups, (struct group){totalling->frames.items[*set], context});
             for (size_t i = 0; i < width; i++)
                 vector_push(&groups->costs, (struct cost){0});
         }
-        const struct set_total *sum = &totalling->totals.of_set[*frame];
+        const struct set_total *sum = &totalling->totals.of_set[*set];
         groups->costs.items[id * width + series] = sum->self;
         groups->costs.items[id * width + totalling->series_count + series] = sum->total;
     }
@@ -156,7 +157,7 @@ static void total_series(struct totalling *totalling, const struct selection *se
     SCOPED_VECTOR id_list tallies = {0};
     traversal_list_tallies(selection, series, &tallies);
     if (profile->contexts.count == 1) {
-        traverse_tallies(&totalling->totals.traversal, profile, tallies.items, tallies.count);
+        totals_add_tallies(&totalling->totals, profile, tallies.items, tallies.count);
         take_totals(totalling, 0, series);
         return;
     }
@@ -168,7 +169,7 @@ static void total_series(struct totalling *totalling, const struct selection *se
     for (size_t first = 0, end = 0; first < tallies.count; first = end) {
         for (; end < tallies.count && order[end].key == order[first].key; end++)
             tallies.items[end] = order[end].index;
-        traverse_tallies(&totalling->totals.traversal, profile, tallies.items + first, end - first);
+        totals_add_tallies(&totalling->totals, profile, tallies.items + first, end - first);
         take_totals(totalling, order[first].key, series);
     }
 }
@@ -192,7 +193,13 @@ void groups_init_with_totals(struct groups *groups, const struct selection *sele
         first_alike(selection->profile->contexts.count, true, facets, facet_count);
     *groups = (struct groups){0};
     struct totalling totalling = {groups, series_count};
-    totals_init(&totalling.totals, (struct location_sets){.count = frames->frames.count,
+    // Numbered without gaps, the sets take little enough room for each worker to have them all.
+    for (uint32_t id = 0; id < frames->frames.count; id++) {
+        if (sets[id] == id)
+            vector_push(&totalling.frames, id);
+        sets[id] = sets[id] == id ? totalling.frames.count - 1 : sets[sets[id]];
+    }
+    totals_init(&totalling.totals, (struct location_sets){.count = totalling.frames.count,
                                                           .firsts = frames->firsts,
                                                           .sets = sets});
     SCOPED_FREE uint32_t *owners = is_self_of_function ? sets_of_outermost(frames, sets) : NULL;
@@ -201,6 +208,7 @@ void groups_init_with_totals(struct groups *groups, const struct selection *sele
         total_series(&totalling, selection, kinds, series);
     totals_deinit(&totalling.totals);
     map_deinit(&totalling.seen);
+    vector_deinit(&totalling.frames);
     vector_each(group, &groups->groups) {
         group->costs =
             &groups->costs.items[2 * series_count * vector_index(&groups->groups, group)];

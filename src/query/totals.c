@@ -1,7 +1,16 @@
 #include "query/totals.h"
 
 #include "base/sort.h"
+#include "base/workers.h"
 #include "query/focus.h"
+
+static void note_met(struct totals *totals, uint32_t set)
+{
+    if (UNLIKELY(!totals->of_set[set].was_met)) {
+        totals->of_set[set].was_met = true;
+        vector_push(&totals->met, set);
+    }
+}
 
 static void enter(struct traversal *traversal, uint32_t item, uint32_t depth)
 {
@@ -25,16 +34,60 @@ static void leave(struct traversal *traversal, uint32_t item, uint32_t depth, st
         return;
     sum->entered_at = 0;
     cost_add(&sum->total, total);
-    if (UNLIKELY(!sum->was_met)) {
-        sum->was_met = true;
-        vector_push(&totals->met, set);
-    }
+    note_met(totals, set);
 }
 
 void totals_init(struct totals *totals, struct location_sets sets)
 {
-    *totals = (struct totals){{sets.firsts, enter, leave}, sets.sets};
+    *totals = (struct totals){
+.traversal = {sets.firsts, enter, leave}, .set_count = sets.count, .sets = sets.sets};
     totals->of_set = allocate(sets.count, sizeof *totals->of_set);
+}
+
+struct adding {
+    struct totals *sum;
+    const struct profile *profile;
+    const uint32_t *tallies;
+    pthread_mutex_t lock;
+};
+
+static void add_slice(void *context, struct slice slice)
+{
+    struct adding *adding = context;
+    struct totals *sum = adding->sum;
+    SCOPED(totals_deinit) struct totals own;
+    totals_init(&own, (struct location_sets){
+                          .count = sum->set_count, .firsts = sum->traversal.firsts, .sets = sum->sets});
+    own.owners = sum->owners;
+    traverse_tallies(&own.traversal, adding->profile, adding->tallies + slice.first,
+                     slice.end - slice.first);
+    pthread_mutex_lock(&adding->lock);
+    vector_each(set, &own.met) {
+        cost_add(&sum->of_set[*set].total, own.of_set[*set].total);
+        cost_add(&sum->of_set[*set].self, own.of_set[*set].self);
+        note_met(sum, *set);
+    }
+    pthread_mutex_unlock(&adding->lock);
+}
+
+void totals_add_tallies(struct totals *totals, const struct profile *profile,
+                        const uint32_t *tallies, size_t count)
+{
+    enum {
+        LEAST_SLICE_SIZE = 4 << 10
+    };
+    // Each slice has totals of its own, which must not be more work than its tallies.
+    size_t slices = MINIMUM(profile->jobs, count / MAXIMUM(LEAST_SLICE_SIZE, totals->set_count));
+    if (slices < 2) {
+        traverse_tallies(&totals->traversal, profile, tallies, count);
+        return;
+    }
+    workers_run_slices(
+        (struct slicing){.jobs = slices, .count = count, .slice_size = count / slices + 1}, add_slice,
+        &(struct adding){.sum = totals,
+                         .profile = profile,
+                         .tallies = tallies,
+                         .lock = PTHREAD_MUTEX_INITIALIZER});
 }
 
 void totals_clear(struct totals *totals)
@@ -50,9 +103,9 @@ void totals_deinit(struct totals *totals)
     vector_deinit(&totals->met);
 }
 
-// Traverses only the tallies that have one of some locations on their stacks.
-static void traverse_through(struct traversal *traversal, const struct selection *selection,
-                             uint32_t series, const uint8_t *is_wanted)
+// As traversal_list_tallies, of only those that have one of some locations on their stacks.
+static void list_tallies_through(const struct selection *selection, uint32_t series,
+                                 const uint8_t *is_wanted, id_list *tallies)
 {
     const struct profile *profile = selection->profile;
     SCOPED_FREE uint8_t *has_wanted = gather_along_stacks(profile, is_wanted);
@@ -64,10 +117,8 @@ static void traverse_through(struct traversal *traversal, const struct selection
                         (struct sort_item){tally->callers, vector_index(&profile->tallies, tally)});
     }
     sort_by_key(order.items, order.count);
-    SCOPED_VECTOR id_list tallies = {0};
     vector_each(item, &order)
-        vector_push(&tallies, item->index);
-    traverse_tallies(traversal, profile, tallies.items, tallies.count);
+        vector_push(tallies, item->index);
 }
 
 // `is_member` says which locations are in a set, or is NULL if most are.
@@ -79,10 +130,12 @@ static struct cost *total_each_series(const struct selection *selection, struct 
     SCOPED(totals_deinit) struct totals totals;
     totals_init(&totals, sets);
     for (uint32_t series = 0; series < width; series++) {
+        SCOPED_VECTOR id_list tallies = {0};
         if (is_member)
-            traverse_through(&totals.traversal, selection, series, is_member);
+            list_tallies_through(selection, series, is_member, &tallies);
         else
-            traverse_series(&totals.traversal, selection, series);
+            traversal_list_tallies(selection, series, &tallies);
+        totals_add_tallies(&totals, selection->profile, tallies.items, tallies.count);
         vector_each(set, &totals.met)
             costs[*set * width + series] = totals.of_set[*set].total;
         totals_clear(&totals);

@@ -35,6 +35,7 @@ struct cost *selection_totals_of_members(const struct selection *selection,
 // What these are built on: a traversal that adds up each set that it meets.
 struct totals {
     struct traversal traversal;
+    size_t set_count;
     const uint32_t *sets;   // NULL where each item is a set
     const uint32_t *owners; // the set whose `self` a sampled item adds to; NULL for its own
     struct set_total {
@@ -46,5 +47,10 @@ struct totals {
 };
 
 void totals_init(struct totals *totals, struct location_sets sets);
+
+// As traverse_tallies, but on all workers. The order of `met` then depends on their number.
+void totals_add_tallies(struct totals *totals, const struct profile *profile,
+                        const uint32_t *tallies, size_t count);
+
 void totals_clear(struct totals *totals);
 void totals_deinit(struct totals *totals);

@@ -123,6 +123,7 @@ void perf_add_changes(struct input *input, struct catalog *catalog)
         origins_observe(&origins, &mmap, moment_of(reader, side));
         has_kernel |= perf_record_mode(&side->record) == MODE_KERNEL;
     }
+    vector_reserve(&input->timeline.changes, reader->side_records.count + 1);
     if (!has_kernel)
         map_hidden_kernel(&origins);
     vector_each(side, &reader->side_records) {

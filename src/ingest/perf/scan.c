@@ -13,6 +13,7 @@ struct scan {
     struct perf_reader *reader;
     struct progress *progress;
     uint64_t position; // of the current stream's start
+    bool is_windowed;
     struct skimmer skimmer;
     struct inflater *inflater; // NULL within what was decompressed
     MAP(struct {
@@ -90,7 +91,8 @@ static struct error *scan_record(struct scan *scan, struct perf_record record, u
     case RECORD_FORK:
     case RECORD_KSYMBOL:
         note_change(scan, &record);
-        record.body.data =
+        if (scan->is_windowed)
+            record.body.data =
             (uint8_t *)arena_copy(&reader->side_bodies, record.body.data, record.body.size);
         vector_push(&reader->side_records, (struct side_record){record, position});
         break;
@@ -130,6 +132,7 @@ static struct error *scan_chunk(void *context, struct cursor *stream, size_t eno
 {
     struct scan *scan = context;
     struct error *error = NULL;
+    scan->is_windowed = chunk->windowed.size;
     for (struct skim skim = {.ends_early = true}; skim.ends_early && !error;) {
         skim = skimmer_take(&scan->skimmer, stream, enough, chunk->windowed);
         chunk->first_time = MINIMUM(chunk->first_time, skim.first_time);

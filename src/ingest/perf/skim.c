@@ -4,6 +4,7 @@
 
 enum {
     CHUNKS_PER_GUESS = 16,
+    FEWEST_CHUNKS_PER_GUESS = 3,
     GUESSES_PER_WORKER = 16, // in one round, between which progress shows
     RECORD_ALIGNMENT = 8,
     TELLING_RECORDS = 4,
@@ -110,8 +111,9 @@ static void skim_ahead(struct skimmer *skimmer, size_t first_chunk, struct bytes
     skimmer->ahead.count = 0;
     while (skimmer->ahead.count < count)
         vector_push(&skimmer->ahead, (struct skim){0});
+    size_t share = MAXIMUM(count / skimmer->jobs / 2, FEWEST_CHUNKS_PER_GUESS);
     workers_run_slices(
-        (struct slicing){.jobs = skimmer->jobs, .count = count, .slice_size = CHUNKS_PER_GUESS},
+        (struct slicing){.jobs = skimmer->jobs, .count = count, .slice_size = MINIMUM(share, CHUNKS_PER_GUESS)},
         skim_from_guess, &(struct round){skimmer, windowed});
 }
 
@@ -120,7 +122,7 @@ struct skim skimmer_take(struct skimmer *skimmer, struct cursor *stream, size_t 
 {
     size_t chunk = (skimmer->stream.size - stream->left) / CHUNK_SIZE;
     if (skimmer->is_steady && skimmer->jobs > 1 &&
-        stream->left > (size_t)CHUNKS_PER_GUESS * CHUNK_SIZE &&
+        stream->left > (size_t)2 * FEWEST_CHUNKS_PER_GUESS * CHUNK_SIZE &&
         chunk - skimmer->first_ahead >= skimmer->ahead.count)
         skim_ahead(skimmer, chunk, windowed);
 

@@ -68,6 +68,13 @@ struct counter *counter_create(const struct count_request *request, const struct
     return counter;
 }
 
+void counter_finish(struct counter *counter)
+{
+    unwinder_destroy(counter->unwinder);
+    counter->unwinder = NULL;
+    map_deinit(&counter->stacks.later_children);
+}
+
 void counter_destroy(struct counter *counter)
 {
     if (!counter)

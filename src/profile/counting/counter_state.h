@@ -41,6 +41,9 @@ struct counter {
     bool has_collectors;
 };
 
+// Frees what only counting needs, so that the merge has that memory and need not touch more.
+void counter_finish(struct counter *counter);
+
 // The state of a collector, or NULL if it was not asked for.
 void *counter_collected(const struct counter *counter, const struct collector *collector);
 

@@ -3,7 +3,6 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "base/workers.h"
-#include "profile/counting/split_functions.h"
 
 enum {
     LOCATIONS_PER_SLICE = 1024
@@ -39,15 +38,13 @@ static void load_image(void *context, size_t task, unsigned worker)
 
 // Gives each used image the first one that turned out to be the same file under the same name.
 // Without build-ids a recording can describe one file in several ways, as overlayfs makes it do.
-static uint32_t *load_images(struct naming *naming, const struct place *places, size_t count)
+static uint32_t *load_images(struct naming *naming, const uint32_t *place_counts)
 {
     const struct profile *profile = naming->profile;
     size_t image_count = profile->images->images.count;
     uint32_t *same_as = allocate(image_count, sizeof *same_as);
-    for (size_t i = 0; i < count; i++)
-        same_as[places[i].image] = NO_ID;
     for (uint32_t image = 0; image < image_count; image++) {
-        if (same_as[image] == NO_ID)
+        if (place_counts[image])
             vector_push(&naming->used_images, image);
     }
     workers_run(profile->jobs, naming->used_images.count, load_image, naming);
@@ -69,6 +66,33 @@ static uint32_t *load_images(struct naming *naming, const struct place *places, 
             first->image = *image;
     }
     return same_as;
+}
+
+// Gives each image its stretch of `items`, which have room for all places.
+static void divide_into_parts(struct naming *naming, const struct place *places, size_t count,
+                              struct sort_item *items)
+{
+    size_t image_count = naming->profile->images->images.count;
+    SCOPED_FREE uint32_t *counts = allocate(image_count, sizeof *counts);
+    for (size_t i = 0; i < count; i++)
+        counts[places[i].image]++;
+    SCOPED_FREE uint32_t *same_as = load_images(naming, counts);
+    vector_each(image, &naming->used_images)
+        counts[same_as[*image]] += same_as[*image] == *image ? 0 : counts[*image];
+
+    SCOPED_FREE uint32_t *nexts = allocate(image_count, sizeof *nexts);
+    uint32_t first = 0;
+    vector_each(image, &naming->used_images) {
+        if (same_as[*image] != *image)
+            continue;
+        vector_push(&naming->parts, (struct image_part){.image = *image,
+                                                        .places = items + first,
+                                                        .place_count = counts[*image]});
+        nexts[*image] = first;
+        first += counts[*image];
+    }
+    for (uint32_t i = 0; i < count; i++)
+        items[nexts[same_as[places[i].image]]++] = (struct sort_item){places[i].offset, i};
 }
 
 static void sort_part(void *context, size_t task, unsigned worker)
@@ -149,25 +173,13 @@ void profile_name_places(struct profile *profile, const struct place *places, si
                          uint32_t *locations)
 {
     struct naming naming = {profile, locations};
-    SCOPED_FREE uint32_t *same_as = load_images(&naming, places, count);
-
     SCOPED_FREE struct sort_item *items = reallocate(NULL, count, sizeof *items);
-    for (uint32_t i = 0; i < count; i++)
-        items[i] = (struct sort_item){same_as[places[i].image], i};
-    sort_by_key(items, count);
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || vector_last(&naming.parts)->image != items[i].key)
-            vector_push(&naming.parts, (struct image_part){items[i].key, &items[i]});
-        vector_last(&naming.parts)->place_count++;
-        items[i].key = places[items[i].index].offset;
-    }
-
+    divide_into_parts(&naming, places, count, items);
     workers_run(profile->jobs, naming.parts.count, sort_part, &naming);
     vector_reserve(&profile->locations, count);
     vector_each(part, &naming.parts)
         add_locations(&naming, part);
     add_functions(&naming);
-    profile_join_parts(profile);
     vector_deinit(&naming.parts);
     vector_deinit(&naming.used_images);
 }
