@@ -2,6 +2,14 @@
 
 #include <stdlib.h>
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): it is LeakSanitizer's
+void __lsan_do_leak_check(void) __attribute__((weak));
+
+bool heap_is_checked_for_leaks(void)
+{
+    return __lsan_do_leak_check;
+}
+
 #ifdef __GLIBC__
 #include <malloc.h>
 #include <stdint.h>

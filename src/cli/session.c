@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "base/heap.h"
 #include "cli/time_range.h"
 #include "query/times.h"
 #include "render/csv.h"
@@ -60,6 +61,9 @@ void session_close(struct session *session)
     if (!session->options)
         return;
     progress_bar_erase(&session->bar);
+    // Freeing everything piece by piece would take up to a twentieth of the run.
+    if (session->has_answered && !heap_is_checked_for_leaks())
+        return;
     buffer_deinit(&session->output.buffer);
     page_deinit(&session->page);
     open_profile_deinit(&session->open);
@@ -110,6 +114,7 @@ struct error *print_page(struct output *output, const struct options *options,
 
 struct error *session_print(struct session *session)
 {
+    session->has_answered = true;
     if (session->options->format == FORMAT_TEXT)
         page_use_unit(&session->page, &session->open.selection, session->options->listing.unit);
     return print_page(&session->output, session->options, &session->page);
@@ -117,5 +122,6 @@ struct error *session_print(struct session *session)
 
 struct error *session_print_notes(struct session *session)
 {
+    session->has_answered = true;
     return print_notes(&session->output, session->options, &session->page);
 }

@@ -13,6 +13,7 @@ struct session {
     struct open_profile open;
     struct page page;
     struct output output;
+    bool has_answered; // after which the program ends
 };
 
 void session_close(struct session *session);

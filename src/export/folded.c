@@ -47,6 +47,7 @@ void export_folded(struct output *output, const struct selection *selection,
 {
     struct folding folding = {0};
     call_tree_init(&folding.tree, selection, CALLS_TOP_DOWN, NULL);
+    frames_name_routines(folding.tree.frames);
     folding.names = allocate(frames_routine_count(folding.tree.frames), sizeof *folding.names);
     bool is_in_samples = export_counts_samples(selection, weight);
 

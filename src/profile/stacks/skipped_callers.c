@@ -11,21 +11,37 @@ bool find_function_bounds(struct image *image, code_address address, struct symb
     return true;
 }
 
-// How many calls in `function` lead straight to the one that `inner` is in, and where the last
-// returns to.
-static size_t count_calls(struct unwinder *unwinder, struct image *image, struct symbol function,
-                          struct code_at inner, code_address *return_address)
+static void search_for_calls(struct unwinder *unwinder, const struct calling_convention *convention,
+                             struct counted_calls *calls)
+{
+    struct image_function caller = calls->key.caller, callee = calls->key.callee;
+    if (callee.image != caller.image) {
+        calls->count = imports_count_calls(&unwinder->imports, caller, calls->key.caller_size,
+                                           callee, &calls->return_address);
+        return;
+    }
+    struct bytes body =
+        bytes_slice(image_bytes(caller.image, caller.start), 0, calls->key.caller_size);
+    calls->count =
+        count_calls_to(convention, body, caller.start, callee.start, &calls->return_address);
+}
+
+// The calls in `function` that lead straight to the one that `inner` is in.
+static struct counted_calls count_calls(struct unwinder *unwinder, struct image *image,
+                                        struct symbol function, struct code_at inner)
 {
     const struct calling_convention *convention = calling_convention_of(image_architecture(image));
     struct symbol callee;
     if (!convention || !find_function_bounds(inner.image, inner.address, &callee))
-        return 0;
-    if (inner.image != image)
-        return imports_count_calls(
-            &unwinder->imports, (struct image_function){image, function.start}, function.size,
-            (struct image_function){inner.image, callee.start}, return_address);
-    struct bytes body = bytes_slice(image_bytes(image, function.start), 0, function.size);
-    return count_calls_to(convention, body, function.start, callee.start, return_address);
+        return (struct counted_calls){0};
+    size_t known = unwinder->counted_calls.count;
+    struct counted_calls *calls = map_entry(&unwinder->counted_calls,
+                                            (struct function_pair){.caller = {image, function.start},
+                                                                   .callee = {inner.image, callee.start},
+                                                                   .caller_size = function.size});
+    if (unwinder->counted_calls.count > known)
+        search_for_calls(unwinder, convention, calls);
+    return *calls;
 }
 
 struct gap call_within(struct unwinder *unwinder, struct symbol function, uint32_t inner,
@@ -33,12 +49,11 @@ struct gap call_within(struct unwinder *unwinder, struct symbol function, uint32
 {
     struct code_at code = unwinder_code(unwinder, outer);
     struct site_key key = unwinder_site(unwinder, outer)->key;
-    code_address return_address = 0;
-    size_t calls = count_calls(unwinder, code.image, function, unwinder_code(unwinder, inner),
-                               &return_address);
-    key.is_return = calls == 1;
-    key.offset += (key.is_return ? return_address - 1 : function.start) - code.address;
-    return (struct gap){calls ? GAP_FILLED : GAP_PARTLY_FILLED,
+    struct counted_calls calls =
+        count_calls(unwinder, code.image, function, unwinder_code(unwinder, inner));
+    key.is_return = calls.count == 1;
+    key.offset += (key.is_return ? calls.return_address - 1 : function.start) - code.address;
+    return (struct gap){calls.count ? GAP_FILLED : GAP_PARTLY_FILLED,
                         stack_table_site(unwinder->table, key)};
 }
 

@@ -31,6 +31,7 @@ void unwinder_destroy(struct unwinder *unwinder)
     map_deinit(&unwinder->last_biases);
     map_deinit(&unwinder->frame_sizes);
     map_deinit(&unwinder->calls);
+    map_deinit(&unwinder->counted_calls);
     chain_cache_deinit(&unwinder->chains);
     imports_deinit(&unwinder->imports);
     free(unwinder);

@@ -75,6 +75,14 @@ struct unwinder {
         struct site_pair key; // the starts of two functions
         uint32_t site;        // where the outer one calls the inner, or NO_ID
     }) calls;
+    MAP(struct counted_calls {
+        struct function_pair {
+            struct image_function caller, callee;
+            uint64_t caller_size;
+        } key;
+        size_t count;
+        code_address return_address; // of the last
+    }) counted_calls;
     MAP(struct {
         uint32_t key;
         uint64_t bias;
