@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,9 +24,9 @@ FIGURES = [
     "Two cores, ms",
     "Gain on two",
     "Target gain",
-    "CPU ms",
+    "CPU ms, one worker",
+    "CPU ms, two",
     "Serial ms",
-    "Serial part",
     "Bound on 2",
     "Bound on 16",
 ]
@@ -44,9 +45,12 @@ class Cost:
         self.serial += serial
         self.whole += whole
 
-    def bound(self, cores: int) -> float:
+    def least_time(self, cores: int) -> float:
         """Amdahl's law."""
-        return self.whole / (self.serial + (self.whole - self.serial) / cores)
+        return self.serial + (self.whole - self.serial) / cores
+
+
+Phases = dict[str, Cost]
 
 
 @functools.cache
@@ -62,10 +66,10 @@ def phase_name(program: str, stack: tuple[str, ...]) -> str:
     return next(name for name in lines[::2] if not name.startswith(PLUMBING))
 
 
-def run_with_clocks(words: tuple[str, ...]) -> tuple[list[list[str]], float]:
+def run_with_clocks(words: tuple[str, ...], workers: int) -> tuple[list[list[str]], float]:
     """The words of each line on standard error, and the milliseconds of CPU time in all."""
     with subprocess.Popen(
-        [*words, "--jobs", "2"],
+        [*words, "--jobs", str(workers)],
         env={**os.environ, "LD_PRELOAD": str(clocks_library())},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
@@ -79,9 +83,9 @@ def run_with_clocks(words: tuple[str, ...]) -> tuple[list[list[str]], float]:
     return lines, (usage.ru_utime + usage.ru_stime) * 1e3
 
 
-def phases_of_one_run(words: tuple[str, ...]) -> dict[str, Cost]:
-    lines, left = run_with_clocks(words)
-    phases: dict[str, Cost] = defaultdict(Cost)
+def phases_of_one_run(words: tuple[str, ...], workers: int) -> Phases:
+    lines, left = run_with_clocks(words, workers)
+    phases: Phases = defaultdict(Cost)
     alone = 0.0
     for kind, *fields in lines:
         if kind == "overhead":
@@ -99,8 +103,7 @@ def phases_of_one_run(words: tuple[str, ...]) -> dict[str, Cost]:
     return phases
 
 
-def median_phases(command: Command, runs: int) -> dict[str, Cost]:
-    measured = [phases_of_one_run(command.words) for _ in range(runs + 1)][1:]
+def median_phases(measured: Sequence[Phases]) -> Phases:
     return {
         name: Cost(
             statistics.median(phases[name].serial for phases in measured),
@@ -108,6 +111,19 @@ def median_phases(command: Command, runs: int) -> dict[str, Cost]:
         )
         for name in list(measured[0])
     }
+
+
+def phases_by_workers(command: Command, runs: int) -> list[Phases]:
+    """With one worker and with two. The first turn brings the files into the page cache."""
+    turns = [[phases_of_one_run(command.words, jobs) for jobs in (1, 2)] for _ in range(runs + 1)]
+    return [median_phases(measured) for measured in zip(*turns[1:])]
+
+
+def sum_of(phases: Phases) -> Cost:
+    total = Cost()
+    for cost in phases.values():
+        total.add(cost.serial, cost.whole)
+    return total
 
 
 def milliseconds_on(command: Command, cores: int) -> float:
@@ -122,26 +138,23 @@ def milliseconds_on(command: Command, cores: int) -> float:
         os.sched_setaffinity(0, allowed)
 
 
-def figures_of(job: Job, command: Command, phases: dict[str, Cost], runs: int) -> list[str]:
+def figures_of(job: Job, command: Command, alone: Cost, shared: Cost, runs: int) -> list[str]:
     turns = [(milliseconds_on(command, 1), milliseconds_on(command, 2)) for _ in range(runs)]
     one, two = map(statistics.median, zip(*turns))
-    total = Cost()
-    for cost in phases.values():
-        total.add(cost.serial, cost.whole)
     return [
         f"{one:.1f}",
         f"{two:.1f}",
         f"{one / two:.2f}x",
         verdict(one / two, TWO_CORE_GAIN) if job.name in LARGE_JOBS else "",
-        f"{total.whole:.1f}",
-        f"{total.serial:.1f}",
-        f"{total.serial / total.whole:.0%}",
-        f"{total.bound(2):.2f}x",
-        f"{total.bound(16):.1f}x",
+        f"{alone.whole:.1f}",
+        f"{shared.whole:.1f}",
+        f"{shared.serial:.1f}",
+        f"{alone.whole / shared.least_time(2):.2f}x",
+        f"{alone.whole / shared.least_time(16):.1f}x",
     ]
 
 
-def print_phases(job_name: str, phases: dict[str, Cost]) -> None:
+def print_phases(job_name: str, phases: Phases) -> None:
     print()
     columns = Columns({job_name: max(map(len, [job_name, *phases]))}, ["CPU ms", "Serial ms"])
     for name, cost in phases.items():
@@ -171,8 +184,10 @@ def main() -> None:
     columns = Columns({"Job": max(len(job.name) for job in jobs)}, FIGURES)
     phases = {}
     for job, command in zip(jobs, commands):
-        phases[job.name] = median_phases(command, options.runs)
-        columns.print(job.name, *figures_of(job, command, phases[job.name], options.runs))
+        alone, shared = phases_by_workers(command, options.runs)
+        phases[job.name] = shared
+        figures = figures_of(job, command, sum_of(alone), sum_of(shared), options.runs)
+        columns.print(job.name, *figures)
     if options.phases:
         for name, its_phases in phases.items():
             print_phases(name, its_phases)

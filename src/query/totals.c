@@ -40,7 +40,7 @@ static void leave(struct traversal *traversal, uint32_t item, uint32_t depth, st
 void totals_init(struct totals *totals, struct location_sets sets)
 {
     *totals = (struct totals){
-.traversal = {sets.firsts, enter, leave}, .set_count = sets.count, .sets = sets.sets};
+        .traversal = {sets.firsts, enter, leave}, .set_count = sets.count, .sets = sets.sets};
     totals->of_set = allocate(sets.count, sizeof *totals->of_set);
 }
 
@@ -56,8 +56,9 @@ static void add_slice(void *context, struct slice slice)
     struct adding *adding = context;
     struct totals *sum = adding->sum;
     SCOPED(totals_deinit) struct totals own;
-    totals_init(&own, (struct location_sets){
-                          .count = sum->set_count, .firsts = sum->traversal.firsts, .sets = sum->sets});
+    totals_init(&own, (struct location_sets){.count = sum->set_count,
+                                             .firsts = sum->traversal.firsts,
+                                             .sets = sum->sets});
     own.owners = sum->owners;
     traverse_tallies(&own.traversal, adding->profile, adding->tallies + slice.first,
                      slice.end - slice.first);
@@ -83,7 +84,8 @@ void totals_add_tallies(struct totals *totals, const struct profile *profile,
         return;
     }
     workers_run_slices(
-        (struct slicing){.jobs = slices, .count = count, .slice_size = count / slices + 1}, add_slice,
+        (struct slicing){.jobs = slices, .count = count, .slice_size = count / slices + 1},
+        add_slice,
         &(struct adding){.sum = totals,
                          .profile = profile,
                          .tallies = tallies,

@@ -91,10 +91,11 @@ def test_a_chain_is_cut_where_it_leaves_the_code(workspace, chain):
     }
 
 
-def test_the_same_chain_follows_what_is_mapped_at_its_time(workspace, chain):
+@pytest.mark.parametrize("markers", [1, 2], ids=["from the kernel", "unwound"])
+def test_the_same_chain_follows_what_is_mapped_at_its_time(workspace, chain, markers):
     process = Running(chain, chain_event())
     data, place = process.data, process.in_inner()
-    entries = [USER_MARKER, place, *process.returns("main", "outer", "inner")]
+    entries = [*[USER_MARKER] * markers, place, *process.returns("main", "outer", "inner")]
     renamed = workspace / "renamed"
     workspace.run("objcopy", "--redefine-sym=outer=other", "-R.note.gnu.build-id", chain, renamed)
     data.sample(place, callchain=entries, repeat=2)

@@ -6,6 +6,7 @@ here that reaches it.
 """
 
 import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ from support.perf_data import PID
 from support.perf_event import USUAL_FIELDS
 from support.recorder import require_recorder
 from support.scenes import follow_text
-from support.stacks import USER_MARKER
+from support.stacks import USER_MARKER, chain_event, folded
 
 LONG_FUNCTION = """
 volatile int sink;
@@ -137,6 +138,31 @@ def assert_same_for_any_number(workspace, command):
 )
 def test_samples_and_profiles(inputs, command):
     assert_same_for_any_number(inputs, command)
+
+
+def test_many_stacks_that_differ_only_in_their_order(workspace):
+    """They are more than a worker remembers, in a file whose pages are given back."""
+    program, choose = workspace.compile("trio.c"), random.Random(1)
+    data = PerfData(chain_event())
+    base = data.load(program)
+    inside = {name: base + program.address(name) + 1 for name in ("alpha", "beta", "main")}
+    stacks = [tuple(choose.choices(list(inside), [5, 20, 1], k=24)) for _ in range(20_000)]
+    first = len(data.records)
+    for stack in stacks:
+        addresses = [inside[name] for name in reversed(stack)]
+        data.sample(addresses[0], callchain=[USER_MARKER, USER_MARKER, *addresses])
+    data.records += data.records[first:] * 3
+    recording = data.write(workspace / "perf.data")
+    assert recording.stat().st_size > 16 << 20
+
+    expected = {
+        name: (4 * sum(name in stack for stack in stacks), 4 * sum(s[-1] == name for s in stacks))
+        for name in inside
+    }
+    for jobs in ("1", "4"):
+        rows = workspace.report(recording, "--children", "-j", jobs)["rows"]
+        assert {row["symbol"]: (row["total_samples"], row["samples"]) for row in rows} == expected
+    assert folded(workspace, recording, "-j", "4") == Counter(stacks * 4)
 
 
 @pytest.mark.parametrize("make, count", [(long_traces.long_pt, 300), (long_traces.long_lbr, 1500)])

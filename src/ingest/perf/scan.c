@@ -93,7 +93,7 @@ static struct error *scan_record(struct scan *scan, struct perf_record record, u
         note_change(scan, &record);
         if (scan->is_windowed)
             record.body.data =
-            (uint8_t *)arena_copy(&reader->side_bodies, record.body.data, record.body.size);
+                (uint8_t *)arena_copy(&reader->side_bodies, record.body.data, record.body.size);
         vector_push(&reader->side_records, (struct side_record){record, position});
         break;
     case RECORD_EXIT: note_change(scan, &record); break;

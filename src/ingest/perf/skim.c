@@ -112,9 +112,10 @@ static void skim_ahead(struct skimmer *skimmer, size_t first_chunk, struct bytes
     while (skimmer->ahead.count < count)
         vector_push(&skimmer->ahead, (struct skim){0});
     size_t share = MAXIMUM(count / skimmer->jobs / 2, FEWEST_CHUNKS_PER_GUESS);
-    workers_run_slices(
-        (struct slicing){.jobs = skimmer->jobs, .count = count, .slice_size = MINIMUM(share, CHUNKS_PER_GUESS)},
-        skim_from_guess, &(struct round){skimmer, windowed});
+    workers_run_slices((struct slicing){.jobs = skimmer->jobs,
+                                        .count = count,
+                                        .slice_size = MINIMUM(share, CHUNKS_PER_GUESS)},
+                       skim_from_guess, &(struct round){skimmer, windowed});
 }
 
 struct skim skimmer_take(struct skimmer *skimmer, struct cursor *stream, size_t enough,

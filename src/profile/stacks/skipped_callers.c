@@ -35,10 +35,10 @@ static struct counted_calls count_calls(struct unwinder *unwinder, struct image 
     if (!convention || !find_function_bounds(inner.image, inner.address, &callee))
         return (struct counted_calls){0};
     size_t known = unwinder->counted_calls.count;
-    struct counted_calls *calls = map_entry(&unwinder->counted_calls,
-                                            (struct function_pair){.caller = {image, function.start},
-                                                                   .callee = {inner.image, callee.start},
-                                                                   .caller_size = function.size});
+    struct counted_calls *calls = map_entry(
+        &unwinder->counted_calls, (struct function_pair){.caller = {image, function.start},
+                                                         .callee = {inner.image, callee.start},
+                                                         .caller_size = function.size});
     if (unwinder->counted_calls.count > known)
         search_for_calls(unwinder, convention, calls);
     return *calls;
