@@ -29,7 +29,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libisal libzstd liblzma libmd ncursesw)
-find_path(DWARF_CONSTANTS dwarf.h REQUIRED) # all that is used of libdw
+find_path(DWARF_CONSTANTS dwarf.h REQUIRED) # libdw itself is loaded on first use
 find_library(ZYDIS Zydis REQUIRED)
 find_library(IBERTY iberty REQUIRED)
 
