@@ -2,6 +2,7 @@
 
 #include "analysis/why/findings/finding.h"
 #include "analysis/why/findings/waiting.h"
+#include "base/workers.h"
 #include "query/positions.h"
 
 #include <math.h>
@@ -39,7 +40,10 @@ struct investigation {
     struct why_report *report;
     const struct why_request *request;
     struct attribution attribution;
-    struct value_graph *values; // for each function of the attribution, once a spot is measured
+    MAP(struct measured_function {
+        uint32_t key; // in the attribution
+        struct value_graph values;
+    }) measured;
     VECTOR(struct spot) spots;
     VECTOR(struct evidence) evidence; // for each of them
 };
@@ -87,21 +91,41 @@ static bool is_asked_for(const struct why_request *request, const struct profile
     return !request->functions->count;
 }
 
+static bool is_readable(const struct function_analysis *analysis)
+{
+    return !analysis->is_sparse && !analysis->text.instructions.count &&
+           analysis->graph.instructions.count <= MOST_MEASURED_INSTRUCTIONS;
+}
+
+static bool has_operands(const struct function_analysis *analysis)
+{
+    return architecture_has_operands(image_architecture(analysis->image));
+}
+
+// Each function has two tasks.
+static void read_names_or_values(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    struct investigation *investigation = context;
+    uint32_t id = investigation->measured.items[task / 2].key;
+    const struct function_analysis *analysis =
+        &investigation->attribution.functions.items[id]->analysis;
+    if (task % 2 == 0)
+        access_names_read(analysis->names);
+    else
+        value_graph_init(&investigation->measured.items[task / 2].values, analysis->image,
+                         &analysis->graph, &analysis->loops);
+}
+
 static void measure(struct investigation *investigation, struct evidence *evidence)
 {
-    const struct function_analysis *analysis = evidence->analysis;
-    struct value_graph *values = &investigation->values[evidence->attributed->key.function];
+    struct measured_function *measured =
+        map_find(&investigation->measured, evidence->attributed->key.function);
     evidence_weigh(evidence);
-    if (analysis->is_sparse || analysis->text.instructions.count ||
-        analysis->graph.instructions.count > MOST_MEASURED_INSTRUCTIONS)
-        return;
-    if (!architecture_has_operands(image_architecture(analysis->image))) {
+    if (measured)
+        evidence_measure(evidence, &measured->values, evidence->analysis->names);
+    else if (is_readable(evidence->analysis))
         investigation->report->lacks_operands = true;
-        return;
-    }
-    if (!values->flow)
-        value_graph_init(values, analysis->image, &analysis->graph, &analysis->loops);
-    evidence_measure(evidence, values, analysis->names);
 }
 
 static void investigate(struct investigation *investigation,
@@ -140,18 +164,26 @@ static void investigate_hot_spots(struct investigation *investigation, uint64_t 
     bool may_share = samples->count && samples->items[0].tid != vector_last(samples)->tid;
     __auto_type attributed = &investigation->attribution.spots;
     vector_sort(attributed, compare_attributed);
-    vector_reserve(&investigation->spots, attributed->count); // the evidence points into it
+    SCOPED_VECTOR id_list chosen = {0};
     size_t shown = 0;
     vector_each(spot, attributed) {
-        uint32_t function = investigation->attribution.functions.items[spot->key.function]->id;
-        bool is_shown = is_asked_for(request, profile, function) &&
+        const struct analysed_function *function =
+            investigation->attribution.functions.items[spot->key.function];
+        bool is_shown = is_asked_for(request, profile, function->id) &&
                         (!request->most_spots || shown < request->most_spots);
         if (spot->cost.period < least_period ||
             (!is_shown && !(may_share && vector_index(attributed, spot) < SPOTS_FOR_SHARING)))
             continue;
         shown += is_shown;
-        investigate(investigation, spot);
+        vector_push(&chosen, vector_index(attributed, spot));
+        if (is_readable(&function->analysis) && has_operands(&function->analysis))
+            map_entry(&investigation->measured, spot->key.function);
     }
+    workers_run(profile->jobs, 2 * investigation->measured.count, read_names_or_values,
+                investigation);
+    vector_reserve(&investigation->spots, chosen.count); // the evidence points into it
+    vector_each(index, &chosen)
+        investigate(investigation, &attributed->items[*index]);
     if (may_share)
         find_sharing(investigation->evidence.items, investigation->evidence.count);
 }
@@ -203,9 +235,9 @@ static void investigation_deinit(struct investigation *investigation)
 {
     vector_each(evidence, &investigation->evidence)
         evidence_deinit(evidence);
-    for (size_t i = 0; i < investigation->attribution.functions.count; i++)
-        value_graph_deinit(&investigation->values[i]);
-    free(investigation->values);
+    vector_each(function, &investigation->measured)
+        value_graph_deinit(&function->values);
+    map_deinit(&investigation->measured);
     vector_deinit(&investigation->evidence);
     vector_deinit(&investigation->spots);
     attribution_deinit(&investigation->attribution);
@@ -223,8 +255,6 @@ void why_report_init(struct why_report *report, const struct selection *selectio
     uint64_t least_period = (uint64_t)(request->least_share * (double)report->total.period);
     SCOPED(investigation_deinit) struct investigation investigation = {report, &whole};
     attribution_init(&investigation.attribution, selection, least_period, whole.functions);
-    investigation.values =
-        allocate(investigation.attribution.functions.count, sizeof *investigation.values);
     investigate_hot_spots(&investigation, least_period);
     vector_each(spot, &investigation.spots)
         vector_push(&report->spots, *spot);

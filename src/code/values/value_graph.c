@@ -5,7 +5,7 @@
 #include <assert.h>
 
 enum {
-    USUAL_VALUES_PER_INSTRUCTION = 3
+    USUAL_VALUES_PER_INSTRUCTION = 5
 };
 
 struct variable_set {

@@ -121,6 +121,12 @@ static bool lock_and_read(struct access_names *names)
     return names->accessed;
 }
 
+void access_names_read(struct access_names *names)
+{
+    lock_and_read(names);
+    pthread_mutex_unlock(&names->lock);
+}
+
 static const char *text_of(struct access_names *names, const struct expression *expression)
 {
     SCOPED_BUFFER struct buffer text = {0};

@@ -26,6 +26,9 @@ struct access_names *access_names_create(struct image *image, const struct flow_
 // Accepts NULL.
 void access_names_destroy(struct access_names *names);
 
+// Does now what the first question would.
+void access_names_read(struct access_names *names);
+
 // Of the instruction's memory operand.
 struct access_name access_name_of(struct access_names *names, uint32_t instruction);
 
