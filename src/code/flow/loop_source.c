@@ -103,7 +103,7 @@ bool find_loop_text(const struct loop_context *context, struct debug_location lo
                     const struct loop_samples *body, struct loop_text *text)
 {
     struct source_position at = location.position;
-    if (!context->files || !at.file || !at.line)
+    if (!context->files || !at.file || !at.line || is_assembly_file(at.file))
         return false;
     for (uint32_t i = 0; i < body->count; i++)
         if (body->items[i].location.position.file == at.file)

@@ -54,10 +54,20 @@ static bool has_word(struct bytes text, const char *words)
     return false;
 }
 
-enum text_syntax syntax_of_file(const char *name)
+static struct bytes ending_of(const char *name)
 {
     const char *dot = strrchr(name, '.');
-    struct bytes ending = bytes_of_text(dot ? dot + 1 : "");
+    return bytes_of_text(dot ? dot + 1 : "");
+}
+
+bool is_assembly_file(const char *name)
+{
+    return is_among(ending_of(name), "s S asm");
+}
+
+enum text_syntax syntax_of_file(const char *name)
+{
+    struct bytes ending = ending_of(name);
     if (is_among(ending, "f F for FOR f77 F77 ftn FTN"))
         return SYNTAX_FIXED_FORM_FORTRAN;
     return is_among(ending, "f90 F90 f95 F95 f03 F03 f08 F08") ? SYNTAX_FORTRAN : SYNTAX_BRACES;
@@ -104,6 +114,11 @@ static uint32_t braced_level(struct bytes code, uint32_t column)
     return is_label ? NO_STATEMENT : 2 * column + closes;
 }
 
+static uint32_t column_after(uint32_t column, uint8_t character)
+{
+    return column + (character == '\t' ? TAB_WIDTH - column % TAB_WIDTH : 1);
+}
+
 static struct code_line read_line(const struct loop_text *text, uint32_t number)
 {
     struct bytes code = source_file_line(text->file, number);
@@ -114,7 +129,7 @@ static struct code_line read_line(const struct loop_text *text, uint32_t number)
     for (; code.size && (isblank(code.data[0]) || (is_fortran && isdigit(code.data[0])));
          code = bytes_from(code, 1)) {
         is_labelled |= !isblank(code.data[0]);
-        column += code.data[0] == '\t' ? TAB_WIDTH - column % TAB_WIDTH : 1;
+        column = column_after(column, code.data[0]);
     }
     return (struct code_line){.text = code,
                               .level = is_fortran ? fortran_level(code, column, is_labelled)
@@ -196,12 +211,22 @@ static bool is_loop_line(const struct loop_text *text, uint32_t number, struct c
     return !islower(name.data[name.size - 1]);
 }
 
+// Rules most lines out without reading their words.
+static bool may_be_less_deep(const struct loop_text *text, uint32_t number, uint32_t level)
+{
+    struct bytes code = source_file_line(text->file, number);
+    uint32_t column = 0;
+    for (size_t i = 0; i < code.size && (code.data[i] == ' ' || code.data[i] == '\t'); i++)
+        column = column_after(column, code.data[i]);
+    return 2 * column < level;
+}
+
 // The nearest line above that is less deep than `level`, or zero.
 static uint32_t find_opening(const struct loop_text *text, uint32_t line, uint32_t level)
 {
     for (uint32_t at = line;
          level && at > MAXIMUM(text->first_line, 1) && line - at < MAX_LOOP_LINES;)
-        if (read_line(text, --at).level < level)
+        if (may_be_less_deep(text, --at, level) && read_line(text, at).level < level)
             return at;
     return 0;
 }

@@ -21,6 +21,8 @@ struct loop_text {
     uint32_t first_line; // zero if unknown
 };
 
+// Assembly has no loop statements to look for.
+bool is_assembly_file(const char *name);
 enum text_syntax syntax_of_file(const char *name);
 
 // All zero where there is none.
