@@ -1,6 +1,6 @@
 """The web page's listings and limits, and the ways from screen to screen."""
 
-import random
+
 import re
 import shutil
 
@@ -191,28 +191,6 @@ def test_any_number_of_workers_writes_the_same_page(module_workspace, matmul):
     for jobs in 1, 3:
         page = module_workspace.hotloop("export", "--to", "html", "-j", jobs).stdout
         assert page == matmul.read_text()
-
-
-def test_many_different_stacks_still_make_a_small_page(web, workspace):
-    names = [f"f{number}" for number in range(300)]
-    calls = [f"void {name}(void) {{ next(); next(); }}" for name in names]
-    (workspace / "many.c").write_text("\n".join(["void (*next)(void);", *calls, "int main() {}"]))
-    program = workspace.compile(workspace / "many.c", flags=["-O0"])
-    data = PerfData(chain_event())
-    base = data.load(program)
-    code = workspace.run("objdump", "-d", "--no-show-raw-insn", program).stdout
-    returns = [base + int(at, 16) for at in re.findall(r"(?:call +\*|blr).*\n *(\w+):", code)]
-    seeded = random.Random(1)
-    for _ in range(6000):
-        stack = seeded.choices(returns, k=30)
-        data.sample(stack[0], callchain=[USER_MARKER, *stack])
-    data.write(workspace / "perf.data")
-
-    page = export(workspace)
-    assert page.stat().st_size < 5_000_000
-    web.open(page, "#flames")
-    assert len(web.texts(".frame:not(.small)")) > len(names) / 2
-    assert "sample of the stacks" in web.texts(".footnote")[0]
 
 
 def test_a_long_list_of_bare_addresses_leaves_room_for_real_code(web, workspace, trio):

@@ -68,7 +68,7 @@ class Browser:
         script = f"""
             const pause = () => new Promise((resume) => setTimeout(resume));
             const go = (place) => place === location.hash || new Promise((resume) => {{
-                addEventListener("hashchange", resume, {{once: true}});
+                addEventListener("hashchange", () => resume(), {{once: true}});
                 location.hash = place;
             }});
             const all = (selector) => [...document.querySelectorAll(selector)];

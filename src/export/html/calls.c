@@ -169,6 +169,7 @@ static void add_frames(struct json *json, const struct calls_writer *writer, boo
         is_linked[location] = true;
         json_count(json, location);
         json_count(json, frame->is_inlined);
+        json_count(json, (uint64_t)(1000 * cost_share(frame->cost_of_costliest, frame->cost)));
         json_close(json, ']');
     }
     json_close(json, ']');

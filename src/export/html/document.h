@@ -11,6 +11,8 @@
 // `profile` is what the rows' subjects refer to.
 void html_add_table(struct json *json, const struct table *table, const struct profile *profile);
 
+void html_add_notes(struct json *json, const struct notes *notes);
+
 // Adds the member `spots`, which has the findings of `why`, and notes on them. Marks the spots'
 // locations.
 void html_add_spots(struct json *json, const struct open_profile *open,
@@ -31,6 +33,9 @@ struct listings_request {
 // Adds the members that hold the listings, for as many of the functions as fit, and notes on them.
 void html_add_listings(struct json *json, const struct selection *selection,
                        const struct listings_request *request, struct notes *notes);
+
+// Shows the instruction that a hot loop's link leads to, however little of its function it is.
+void html_unfold_hot_loops(struct listing *listing);
 
 // The loops that were sampled, and the flow graphs of the hot ones. Lines of `own_file`
 // go by their numbers alone.

@@ -91,6 +91,21 @@ static uint32_t *find_costliest(const struct function_analysis *analysis)
     return costliest;
 }
 
+static bool is_hot_loop(const struct listing *listing, uint32_t id)
+{
+    return cost_share(analysis_rank(&listing->analysis, listing->loops.items[id].costs),
+                      selection_total(listing_selection(listing))) >= least_graphed_share;
+}
+
+void html_unfold_hot_loops(struct listing *listing)
+{
+    SCOPED_FREE uint32_t *costliest = find_costliest(&listing->analysis);
+    for (uint32_t id = 0; id < listing->analysis.loops.loops.count; id++) {
+        if (costliest[id] != NO_ID && is_hot_loop(listing, id))
+            listing->is_opened[costliest[id]] = true;
+    }
+}
+
 void html_add_loops(struct json *json, const struct listing *listing, const char *own_file)
 {
     const struct function_analysis *analysis = &listing->analysis;
@@ -99,9 +114,7 @@ void html_add_loops(struct json *json, const struct listing *listing, const char
     size_t count = 0;
     json_open(json, '[');
     for (uint32_t id = 0; id < analysis->loops.loops.count; id++) {
-        double share = cost_share(analysis_rank(analysis, listing->loops.items[id].costs),
-                                  selection_total(listing_selection(listing)));
-        bool is_hot = share >= least_graphed_share;
+        bool is_hot = is_hot_loop(listing, id);
         if (costliest[id] == NO_ID || (!is_hot && count++ >= MOST_COLD_LOOPS))
             continue;
         text.count = 0;

@@ -90,12 +90,15 @@ static id_list choose_listed(const struct page_stacks *stacks, const struct html
     vector_each(row, &loops->rows)
         map_intern(&chosen, row->function);
     id_list functions = {0};
-    vector_each(function, &chosen)
-        vector_push(&functions, function->key);
+    vector_each(function, &chosen) {
+        enum code_kind kind = routine_code_kind(stacks->routines, function->key);
+        if (kind != CODE_WAITING && kind != CODE_OTHER)
+            vector_push(&functions, function->key);
+    }
     return functions;
 }
 
-static void add_notes(struct json *json, const struct notes *notes)
+void html_add_notes(struct json *json, const struct notes *notes)
 {
     json_open(json, '[');
     vector_each(note, notes) {
@@ -181,10 +184,9 @@ static void add_data(struct json *json, const struct open_profile *open,
     json_open(json, '{');
     add_recording(json, &page, open, request);
     add_code(json, &page, open, request);
-    add_notes(json_key(json, "notes"), &page.notes);
-    SCOPED_NOTES struct notes digest =
-        digest_notes(&page.notes, selection_total(selection).samples);
-    add_notes(json_key(json, "chiefNotes"), &digest);
+    html_add_notes(json_key(json, "notes"), &page.notes);
+    SCOPED_NOTES struct notes digest = digest_notes(notes, selection_total(selection).samples);
+    html_add_notes(json_key(json, "chiefNotes"), &digest);
     json_close(json, '}');
 
     notes_deinit(notes);

@@ -190,8 +190,11 @@ static void add_views(struct listing_writer *writer, struct listing *listing, co
     enum listing_view first = has_source ? VIEW_MIXED : VIEW_ASSEMBLY;
     listing_arrange(listing, first);
     listing_add_notes(listing, &writer->notes);
+    SCOPED_NOTES struct notes own = {0};
+    listing_add_notes(listing, &(struct code_notes){&own});
+    html_add_notes(json_key(writer->json, "notes"), &own);
     bool unfolds = is_worth_unfolding(listing);
-    json_open(writer->json, '[');
+    json_open(json_key(writer->json, "views"), '[');
     add_view(writer, listing, has_source ? "mixed" : "assembly");
     if (file)
         add_further_view(writer, listing, VIEW_SOURCE, has_source ? "source" : "lines");
@@ -226,7 +229,6 @@ static void add_listing(struct listing_writer *writer, struct listing *listing)
     json_real(json_key(json, "share"), cost_share(*listing->totals, selection_total(selection)));
     json_real(json_key(json, "total"),
               cost_share(analysis_rank(analysis, listing->totals), selection_total(selection)));
-    json_key(json, "views");
     add_views(writer, listing, file);
     html_add_loops(json_key(json, "loops"), listing, file);
 
@@ -241,6 +243,7 @@ static void add_listing(struct listing_writer *writer, struct listing *listing)
 // One listing must not take the room of all others, nor be too long for a browser to draw.
 static const char *obstacle_to(const struct listing_writer *writer, struct listing *listing)
 {
+    html_unfold_hot_loops(listing);
     listing_arrange(listing, VIEW_MIXED);
     bool is_bare = listing->analysis.is_sparse && !listing_position(listing).file;
     if (is_bare && listing->rows.count > MOST_BARE_ADDRESSES)

@@ -70,10 +70,13 @@ static void leave(struct traversal *traversal, uint32_t frame, uint32_t depth, s
         vector_push(&stacks->whole,
                     (struct portion){.cell = walk->measure, .call = walk->call, .cost = total});
     }
-    uint32_t *costliest = &stacks->frames.items[walk->page_frame_of[frame]].costliest;
+    struct page_frame *own = &stacks->frames.items[walk->page_frame_of[frame]];
+    cost_add(&own->cost, total);
     cost_add(&walk->costs[frame], total);
-    if (cost_compare(walk->costs[frame], walk->costs[*costliest]) < 0)
-        *costliest = frame;
+    if (cost_compare(walk->costs[frame], own->cost_of_costliest) < 0) {
+        own->costliest = frame;
+        own->cost_of_costliest = walk->costs[frame];
+    }
     walk->call = stacks->calls.items[walk->call].key.caller;
     struct traversal *totals = &stacks->totals[walk->measure].traversal;
     totals->leave(totals, frame, depth, total, is_sampled);

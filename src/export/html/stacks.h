@@ -29,6 +29,7 @@ struct page_frame {
     } key;
     bool is_inlined;
     uint32_t costliest; // one of the selection's frames
+    struct cost cost, cost_of_costliest;
 };
 
 // What a stack cost in one cell. A cell is a measure, a track and a slice of time.

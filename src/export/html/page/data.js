@@ -18,8 +18,8 @@
  * @typedef {[label: string, longerName: string, object: number, kind: number, functionId: number,
  *     ...figures: number[]]} PackedRoutine Three figures for each measure: see `figuresOf`.
  * @typedef {[routine: number, host: number, loopRow: number, spot: number,
- *     location: number, isInlined: number]}
- *     PackedFrame The location is its costliest.
+ *     location: number, isInlined: number, peak: number]}
+ *     PackedFrame The location is its costliest, and the peak that one's thousandths of its cost.
  *
  * @typedef {object} Measure A cost. The first is what the listings and the table of loops go by.
  * @property {string} event
@@ -47,6 +47,7 @@
  * @property {number} whereabouts
  * @property {PackedView[]} views
  * @property {Loop[]} loops
+ * @property {Note[]} notes What it lacks, and why.
  * @typedef {{name: string, titles: number, lanes: number, arrows: Arrow[], rows: PackedRow[],
  *     rowOf: number[]}} PackedView
  * @typedef {[kind: number, costs: number, content: number, share: number, instruction: number,
@@ -95,7 +96,7 @@
  * @property {Record<number, [functionId: number, instruction: number]>} places By location.
  * @property {Line[]} lines What listings refer to by number.
  * @property {Note[]} notes
- * @property {Note[]} chiefNotes those that are worth a reader's time
+ * @property {Note[]} chiefNotes Those on the whole recording that are worth a reader's time.
  */
 
 /** @type {Profile} */

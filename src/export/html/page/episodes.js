@@ -60,14 +60,16 @@ function bestRun(scores) {
 
 /**
  * A slice counts for an activity if that has most of what the track did then. A track that did
- * little is held to a third of its busiest slice, so that a stray sample makes no episode.
+ * little is held to a third of its busiest slice, so that a stray sample makes no episode. A wait
+ * whose place is not known may be of any kind, so all the track's waits count for it.
  * @param {Activity} activity @param {Float64Array} sums
  */
 function episodeOf({call, samples, weights}, sums) {
     const {slices} = profile.timeline;
     if (weights.size < EPISODE.fewestSlices || bandOf(call) === "queued") return undefined;
     const least = Math.max(...sums) / 3;
-    const own = Array.from(sums, (_, slice) => weights.get(slice) ?? 0);
+    const isUnplaced = isWait(call) && !call.owner;
+    const own = Array.from(sums, (all, slice) => isUnplaced ? all : weights.get(slice) ?? 0);
     const {from, to} =
         bestRun(own.map((weight, slice) => weight / Math.max(sums[slice], least) - 0.5));
     const [weight, all, length] = [sum(own.slice(from, to)), sum(own), to - from];

@@ -53,7 +53,7 @@ function drawFrameDetails(flame) {
         text: node.routine.label,
         href: zoomPlace(node)
     }));
-    const block = drawShares(flame.isInverted ? "Small callers" : "Small calls", small);
+    const block = drawShares("Too narrow to draw", small);
     if (zoomed.isHeading) return [block];
     const frame = chiefFrame(zoomed);
     const loops =

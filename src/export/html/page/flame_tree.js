@@ -118,11 +118,15 @@ function selfOf({costs, isInverted}, {isHeading, depth, strands}) {
 }
 
 /**
- * The frame through which most of its cost goes.
+ * The frame that has its costliest instruction.
  * @param {FlameNode} node
  */
 function chiefFrame({strands}) {
-    return strands.reduce((a, b) => b.weight > a.weight ? b : a).call.frame;
+    /** @type {Map<Frame, number>} */
+    const peaks = new Map();
+    for (const {call: {frame}, weight} of strands)
+        peaks.set(frame, (peaks.get(frame) ?? 0) + weight * frame.peak);
+    return [...peaks].reduce((a, b) => b[1] > a[1] ? b : a)[0];
 }
 
 /**

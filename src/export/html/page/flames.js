@@ -71,7 +71,8 @@ function factsOf(tree, nodes) {
 
 /** @param {Tree} tree @param {FlameNode[]} small */
 function nameOfBlock({isInverted}, small) {
-    return counted(small.length, isInverted ? "small caller" : "small call");
+    const noun = !isInverted ? "call" : small[0].depth > 1 ? "caller" : "function";
+    return counted(small.length, `small ${noun}`);
 }
 
 /** @param {FlameNode} node @param {Attributes} more */

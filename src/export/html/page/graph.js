@@ -6,7 +6,8 @@ const BLOCK = {
     across: 14,
     down: 30,
     lane: 9,
-    letters: 13
+    letters: 12,
+    digits: 10
 };
 
 /**
@@ -58,8 +59,8 @@ function drawBackEdge([fromX, fromY], [toX, y], laneX) {
 /** @param {Block} block @param {number[]} point @param {string} href */
 function drawBlock(block, [x, y], href) {
     const [left, right] = [9, BLOCK.width - 9];
-    const title = block.title.length > BLOCK.letters ? `…${block.title.slice(1 - BLOCK.letters)}` :
-                                                       block.title;
+    const letters = block.title.startsWith("0x") ? BLOCK.digits : BLOCK.letters;
+    const title = block.title.length > letters ? `…${block.title.slice(1 - letters)}` : block.title;
     const transform = `translate(${x - BLOCK.width / 2} ${y})`;
     return shape("a", {
         href,

@@ -246,5 +246,10 @@ function drawListing() {
     showChoice();
     followPicks(code, rows, showChoice);
     const hasFlow = listing.loops.some((loop) => loop.graph) || details().has("loop");
-    return [top, drawScope(listing), element("div", {class: "beside"}, code, hasFlow && flow)];
+    const notes = listing.notes.length > 0 &&
+        element("ul", {class: "warnings"},
+            listing.notes.map(({message}) => element("li", {}, message)));
+    return [
+        top, drawScope(listing), notes, element("div", {class: "beside"}, code, hasFlow && flow)
+    ];
 }

@@ -2,7 +2,6 @@
 
 const OVERVIEW_ROWS = 6;
 const LEAST_WARNED_SHARE = 0.05;
-const MILD_NOTES = ["source-included", "source-left-out", ...NOTES_ON_FINDINGS];
 const SAMPLES = sum(profile.measures[0].stacks.filter((_, index) => index % 3 === 1));
 
 /** @param {Note} note */
@@ -18,8 +17,8 @@ function drawNote({message, samples}) {
  * on little of the cost are left to the screen about the recording.
  */
 function drawWarnings() {
-    const grave = profile.chiefNotes.filter(({code, samples}) => !MILD_NOTES.includes(code) &&
-            (samples === 0 || samples >= LEAST_WARNED_SHARE * SAMPLES));
+    const grave = profile.chiefNotes.filter(
+        ({samples}) => samples === 0 || samples >= LEAST_WARNED_SHARE * SAMPLES);
     const [first, ...others] = grave.sort((a, b) => b.samples - a.samples).map(drawNote);
     const more = others.length > 0 &&
         element("details", {}, element("summary", {}, counted(others.length, "more note")),
@@ -40,11 +39,11 @@ function drawEpisode(episode) {
     const amount = profile.measures[measure].isTime && duration(weight);
     const cause = causeOf(profile.spots[call.spot]);
     const wait = isWait(call) && call.owner && call.frame.routine.label;
+    const deed = !isWait(call) ? [" ran ", name] : call.owner ? [" waited in ", name] : " waited";
     const link = element("a", {href, "aria-current": href === place("overview") && "true"},
         swatch(bandOf(isWait(call) ? call : call.owner ?? call)),
         element("b", {}, timesOf(episode)),
-        element("span", {}, namesOfTracks(episode.tracks), isWait(call) ? " waited in " : " ran ",
-            name),
+        element("span", {}, namesOfTracks(episode.tracks), deed),
         element("span", {class: "faint"}, [amount, cause ?? wait].filter(Boolean).join(" · ")));
     return element("li", {}, link);
 }

@@ -4,7 +4,8 @@
  * @typedef {{id: number, label: string, name: string, object: string, kind: number,
  *     functionId: number, figures: number[]}} Routine A function, or one that was only inlined.
  * @typedef {{routine: Routine, host: Routine, loopRow: number, spot: number,
- *     location: number, isInlined: boolean}} Frame Its host is the function that holds its code.
+ *     location: number, isInlined: boolean, peak: number}} Frame Its host is the function that
+ *     holds its code.
  *
  * @typedef {object} Call
  * @property {number} id Greater than its caller's.
@@ -48,14 +49,16 @@ function isProgramsOwn({kind}) {
 }
 
 function unpackCalls() {
-    const frames = profile.frames.map(([routine, host, loopRow, spot, location, isInlined]) => ({
-        routine: routines[routine],
-        host: routines[host],
-        loopRow,
-        spot,
-        location,
-        isInlined: isInlined > 0
-    }));
+    const frames =
+        profile.frames.map(([routine, host, loopRow, spot, location, isInlined, peak]) => ({
+            routine: routines[routine],
+            host: routines[host],
+            loopRow,
+            spot,
+            location,
+            isInlined: isInlined > 0,
+            peak
+        }));
     /** @type {Call[]} */
     const all = [];
     for (let id = 0; 2 * id < profile.calls.length; id++) {

@@ -241,14 +241,20 @@ function drawTrackName(track, id) {
     return button;
 }
 
-/** @param {Map<string, Float64Array>[]} sums */
+/**
+ * A lane is full when its thread runs all the time. If none did and no waits share the lanes, the
+ * busiest slice fills one.
+ * @param {Map<string, Float64Array>[]} sums
+ */
 function drawLanes(sums) {
     const {tracks, width} = profile.timeline;
     const busiest = Math.max(...sums.map((bands) => peakOf(bands, false)), 1);
     return sums.map((bands, id) => {
         const full = (/** @type {boolean} */ blocked) =>
             tracks[id].threads > 1 ? Math.max(width, peakOf(bands, blocked)) : width;
-        const running = profile.measures[0].isTime ? full(false) : busiest;
+        const running = !profile.measures[0].isTime ? busiest :
+            WAITS < 0                               ? Math.min(busiest, full(false)) :
+                                                      full(false);
         return element("div", {class: "lane"}, drawBands(bands, running, full(true)));
     });
 }
