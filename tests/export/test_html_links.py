@@ -148,7 +148,8 @@ def test_the_loops_of_a_selection_are_those_of_the_same_filter(web, module_works
     span = f"+{10 * width},+{30 * width}"
     loops = module_workspace.json("loops", "--time", span)["loops"]
     rows = web.evaluate(
-        """all('tbody tr').map((row) => [new URLSearchParams(row.querySelector('a').hash).get('loop'),
+        """all('tbody tr').map((row) => [
+            new URLSearchParams(row.querySelector('a').hash).get('loop'),
             parseFloat(row.cells[0].textContent), Number(row.cells[1].textContent)])"""
     )
     assert rows == [
@@ -271,7 +272,7 @@ def test_a_loop_among_thousands_is_not_hidden_in_a_fold(web, workspace):
     (workspace / "loops.c").write_text(f"volatile int v; int main(int n) {{ int i;\n{loops}}}")
     program = workspace.compile(workspace / "loops.c", flags=["-O0"])
     table = workspace.run("objdump", "--dwarf=decodedline", program).stdout
-    starts = {int(line): int(at, 16) for line, at in re.findall(r"loops.c +(\d+) +(0x\w+)", table)}
+    starts = {int(line): int(at, 16) for line, at in re.findall(r"\.c +(\d+) +(0x\w+)", table)}
     data = PerfData()
     base = data.load(program)
     for line in range(2, 1500, 2):

@@ -72,7 +72,7 @@ def small(module_workspace, program):
 
 def choose(web, samples, seeded):
     """The details of a URL that select some tracks and times, and the samples in them."""
-    timeline = web.evaluate("profile.timeline")
+    timeline = web.evaluate("JSON.parse(all('#data')[0].textContent).timeline")
     tracks = seeded.sample(range(len(timeline["tracks"])), seeded.randint(1, 3))
     first, end = sorted(seeded.sample(range(0, timeline["slices"], 20), 2))
     tids = [timeline["tracks"][track]["tid"] for track in tracks]

@@ -49,7 +49,10 @@ function amended(changes) {
  * @param {Attributes} changes
  */
 function remember(changes) {
-    history.replaceState(history.state, "", amended(changes));
+    const url = amended(changes);
+    history.replaceState(history.state, "", url);
+    // A browser ignores the change if it comes too often, as when a key is held down.
+    parsed = {hash: location.hash, details: new URLSearchParams(url.split("?")[1])};
 }
 
 /** @returns {Choice} */
