@@ -11,6 +11,7 @@ import random
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from .environment import BUILD, BenchError, enter, run
 
@@ -21,12 +22,13 @@ PERF_SAYS_NOTHING = ("(unknown)", "(stack operation)", "(stack canary)")
 
 @dataclass(frozen=True)
 class Access:
-    instruction: dict
+    instruction: dict[str, Any]
     perf_type: str | None
 
     @property
     def name(self) -> str | None:
-        return self.instruction["data"]
+        name: str | None = self.instruction["data"]
+        return name
 
     def __str__(self) -> str:
         row = self.instruction
@@ -49,7 +51,7 @@ def perf_types(recording: Path) -> dict[tuple[str, int], str]:
     }
 
 
-def is_compiled(function: dict) -> bool:
+def is_compiled(function: dict[str, Any]) -> bool:
     """Code without lines has no variables, and neither has assembly such as memcpy's."""
     files = (row["file"] for row in function["instructions"] if row["file"])
     return not next(files, ".s").endswith((".s", ".S"))
