@@ -6,11 +6,12 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+// clang-format off
 #define LIBDW_FUNCTIONS(X)                                                                         \
-    X(attr)                                                                                        \
-    X(begin_elf)                                                                                   \
-    X(child) X(cu_getdwarf) X(cuoffset) X(diecu) X(end) X(formblock) X(formref_die) X(formstring)  \
-        X(formudata) X(getlocations) X(offdie) X(setalt) X(siblingof) X(tag)
+    X(attr) X(begin_elf) X(child) X(cu_getdwarf) X(cuoffset) X(diecu) X(end) X(formblock)          \
+    X(formref_die) X(formstring) X(formudata) X(getlocations) X(offdie) X(setalt) X(siblingof)     \
+    X(tag)
+// clang-format on
 
 enum {
     MAX_ORIGINS = 8,
