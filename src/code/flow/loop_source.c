@@ -115,6 +115,7 @@ bool find_loop_text(const struct loop_context *context, struct debug_location lo
     *text = (struct loop_text){
         .file = file,
         .syntax = syntax_of_file(at.file),
+        .run = context->run,
         .first_line = location.scope ? debug_scope_declaration(location.scope).line : 0,
     };
     return true;

@@ -18,6 +18,7 @@ struct loop_context {
     struct image *image;
     struct source_files *files; // may be NULL
     const struct loop_forest *forest;
+    struct indented_run *run;
 };
 
 // Sets the loop's statement and location, after its parent's.

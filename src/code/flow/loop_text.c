@@ -114,11 +114,6 @@ static uint32_t braced_level(struct bytes code, uint32_t column)
     return is_label ? NO_STATEMENT : 2 * column + closes;
 }
 
-static uint32_t column_after(uint32_t column, uint8_t character)
-{
-    return column + (character == '\t' ? TAB_WIDTH - column % TAB_WIDTH : 1);
-}
-
 static struct code_line read_line(const struct loop_text *text, uint32_t number)
 {
     struct bytes code = source_file_line(text->file, number);
@@ -129,7 +124,7 @@ static struct code_line read_line(const struct loop_text *text, uint32_t number)
     for (; code.size && (isblank(code.data[0]) || (is_fortran && isdigit(code.data[0])));
          code = bytes_from(code, 1)) {
         is_labelled |= !isblank(code.data[0]);
-        column = column_after(column, code.data[0]);
+        column += code.data[0] == '\t' ? TAB_WIDTH - column % TAB_WIDTH : 1;
     }
     return (struct code_line){.text = code,
                               .level = is_fortran ? fortran_level(code, column, is_labelled)
@@ -211,24 +206,24 @@ static bool is_loop_line(const struct loop_text *text, uint32_t number, struct c
     return !islower(name.data[name.size - 1]);
 }
 
-// Rules most lines out without reading their words.
-static bool may_be_less_deep(const struct loop_text *text, uint32_t number, uint32_t level)
-{
-    struct bytes code = source_file_line(text->file, number);
-    uint32_t column = 0;
-    for (size_t i = 0; i < code.size && (code.data[i] == ' ' || code.data[i] == '\t'); i++)
-        column = column_after(column, code.data[i]);
-    return 2 * column < level;
-}
-
 // The nearest line above that is less deep than `level`, or zero.
 static uint32_t find_opening(const struct loop_text *text, uint32_t line, uint32_t level)
 {
-    for (uint32_t at = line;
-         level && at > MAXIMUM(text->first_line, 1) && line - at < MAX_LOOP_LINES;)
-        if (may_be_less_deep(text, --at, level) && read_line(text, at).level < level)
-            return at;
-    return 0;
+    struct indented_run *run = text->run;
+    bool is_run_deep = run->file == text->file && run->level >= level;
+    uint32_t top = MAXIMUM(MAXIMUM(text->first_line, 1), line - MINIMUM(line, MAX_LOOP_LINES));
+    uint32_t at = line; // the lines from here to `line` are not it
+    while (level && at > top) {
+        if (is_run_deep && run->first < at && at <= run->end)
+            at = run->first;
+        else if (read_line(text, at - 1).level < level)
+            break;
+        else
+            at--;
+    }
+    if (line - at > run->end - run->first)
+        *run = (struct indented_run){.file = text->file, .first = at, .end = line, .level = level};
+    return level && at > top ? at - 1 : 0;
 }
 
 // The nearest line below that is no deeper than `level`, or else one past the last.

@@ -14,11 +14,19 @@ enum text_syntax {
     SYNTAX_FIXED_FORM_FORTRAN,
 };
 
+// The longest run of lines that is known to be indented to a level, so that the loops of a long
+// function need not all search it. A zeroed one is empty.
+struct indented_run {
+    const struct source_file *file;
+    uint32_t first, end, level;
+};
+
 // The text of one function.
 struct loop_text {
     const struct source_file *file;
     enum text_syntax syntax;
     uint32_t first_line; // zero if unknown
+    struct indented_run *run;
 };
 
 // Assembly has no loop statements to look for.

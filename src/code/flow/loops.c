@@ -237,10 +237,13 @@ static bool dissolve_shortcuts(struct building *building, shortcut_test *test)
 static uint32_t find_from(uint32_t entry, const struct flow_graph *graph, struct image *image,
                           struct source_files *files, struct loop_forest *forest)
 {
-    struct building building = {
-        .flow = graph,
-        .forest = forest,
-        .context = {.flow = graph, .image = image, .files = files, .forest = forest}};
+    struct building building = {.flow = graph,
+                                .forest = forest,
+                                .context = {.flow = graph,
+                                            .image = image,
+                                            .files = files,
+                                            .forest = forest,
+                                            .run = &(struct indented_run){0}}};
     flow_digraph_init(&building.graph, graph, entry);
     SCOPED_FREE uint32_t *layer = allocate_ids(building.graph.node_count);
     struct header_splitter splitter = {
