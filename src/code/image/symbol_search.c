@@ -9,6 +9,7 @@ enum {
     FILTERED_LENGTH = 32,
     LOOK_AHEAD = 16,
     NEIGHBOURS = 2,
+    GLOBALS_PER_CHECK = 1024,
     BEFORE_ANY_FILE = 1 // where the local symbols of all files are, if theirs were stripped
 };
 
@@ -137,6 +138,17 @@ static void read_file(struct symbols_by_name *found, struct file_symbols *symbol
     vector_push(&found->unread, whole);
 }
 
+// Whether the names that are still unread cannot change any owner.
+static bool are_owners_certain(const struct symbols_by_name *found)
+{
+    vector_each(part, &found->parts) {
+        if (!(part->file && namesake_in_file(found, part)) &&
+            !map_find(&found->functions, (struct name_in_file){part->owner_hash})->is_global)
+            return false;
+    }
+    return true;
+}
+
 static void read_table(struct symbols_by_name *found, const struct symbol_table *table)
 {
     for (struct file_symbols symbols = {.table = table, .first = 1, .file = BEFORE_ANY_FILE};
@@ -148,19 +160,12 @@ static void read_table(struct symbols_by_name *found, const struct symbol_table 
         symbols.first = symbols.end + 1;
         symbols.file++;
     }
-    read_names(found, (struct file_symbols){
-                          .table = table, .first = table->local_count, .end = table->count});
-}
-
-// Whether the names that are still unread cannot change any owner.
-static bool are_owners_certain(const struct symbols_by_name *found)
-{
-    vector_each(part, &found->parts) {
-        if (!(part->file && namesake_in_file(found, part)) &&
-            !map_find(&found->functions, (struct name_in_file){part->owner_hash})->is_global)
-            return false;
-    }
-    return true;
+    size_t step = MAXIMUM(GLOBALS_PER_CHECK, found->parts.count);
+    for (size_t first = table->local_count; first < table->count && !are_owners_certain(found);
+         first += step)
+        read_names(found, (struct file_symbols){.table = table,
+                                                .first = first,
+                                                .end = MINIMUM(first + step, table->count)});
 }
 
 void image_find_owners(struct image *image, struct owner_search *searches, size_t count)
