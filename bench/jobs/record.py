@@ -12,12 +12,13 @@ PROGRAM = str(WORKLOADS / "one_second.sh")
 
 def to_first_answer(name: str, report: str, perf_report: str) -> Job:
     """Records whole stacks, and then asks for total costs."""
-    perf, arguments = perf_report.format("first.data").split(maxsplit=1)
+    # Each has its own file, since replacing perf's large one takes time.
+    perf, arguments = perf_report.format("peer.data").split(maxsplit=1)
     return Job(
         name,
         [],
         f"record -o first.data {PROGRAM} && {report.format('first.data')}",
-        [f"{perf} record --no-bpf-event --call-graph dwarf -o first.data {PROGRAM} && {arguments}"],
+        [f"{perf} record --no-bpf-event --call-graph dwarf -o peer.data {PROGRAM} && {arguments}"],
         shows="Py_BytesMain",
         floor=False,
         program=PROGRAM,
