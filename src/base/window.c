@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 enum {
-    WINDOW_SIZE = 8 << 20, // whole huge pages; giving any back interrupts all other threads
+    WINDOW_SIZE = 4 << 20, // whole huge pages; giving any back interrupts all other threads
+    OVERRUN = 512 << 10,   // what began in a window can end this far beyond it
     SMALL_FILE = 16 << 20,
     LEAST_MAPPED_BY_FAULT = 64 << 10,
     PROBES = 16
@@ -50,9 +51,11 @@ void window_move(struct window *window, struct bytes mapped, const uint8_t *at)
     uintptr_t start = (uintptr_t)at / WINDOW_SIZE * WINDOW_SIZE;
     if (start == (uintptr_t)window->bytes.data)
         return;
+    if (start == (uintptr_t)window->bytes.data + WINDOW_SIZE)
+        window->bytes = bytes_slice(window->bytes, 0, WINDOW_SIZE);
     window_close(window);
     // A window that begins before the mapping stays closed, since other memory may be there.
-    window->bytes = bytes_slice(mapped, start - (uintptr_t)mapped.data, WINDOW_SIZE);
+    window->bytes = bytes_slice(mapped, start - (uintptr_t)mapped.data, WINDOW_SIZE + OVERRUN);
 }
 
 void window_close(struct window *window)
