@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,7 @@ FIGURES = [
     "Two cores, ms",
     "Gain on two",
     "Target gain",
+    "Gain of two copies",
     "CPU ms, one worker",
     "CPU ms, two",
     "Serial ms",
@@ -126,26 +128,35 @@ def sum_of(phases: Phases) -> Cost:
     return total
 
 
-def milliseconds_on(command: Command, cores: int) -> float:
+def milliseconds_on(command: Command, cores: Sequence[int]) -> float:
     """hotloop starts a worker for each core that it may run on."""
-    allowed = os.sched_getaffinity(0)
-    if len(allowed) < cores:
-        raise BenchError(f"this needs {cores} cores")
-    os.sched_setaffinity(0, sorted(allowed)[:cores])
-    try:
-        return wall_seconds(command) * 1e3
-    finally:
-        os.sched_setaffinity(0, allowed)
+    os.sched_setaffinity(0, cores)
+    return wall_seconds(command) * 1e3
+
+
+def wall_times(command: Command, runs: int) -> list[float]:
+    """On one core, on two, and on one while a copy runs on the other."""
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    if len(cores) < 2:
+        raise BenchError("this needs two cores")
+    turns = []
+    with ProcessPoolExecutor(2) as pool:
+        for _ in range(runs):
+            one = pool.submit(milliseconds_on, command, cores[:1]).result()
+            two = pool.submit(milliseconds_on, command, cores).result()
+            copies = pool.map(milliseconds_on, [command] * 2, [cores[:1], cores[1:]])
+            turns.append((one, two, statistics.mean(copies)))
+    return [statistics.median(times) for times in zip(*turns)]
 
 
 def figures_of(job: Job, command: Command, alone: Cost, shared: Cost, runs: int) -> list[str]:
-    turns = [(milliseconds_on(command, 1), milliseconds_on(command, 2)) for _ in range(runs)]
-    one, two = map(statistics.median, zip(*turns))
+    one, two, beside_copy = wall_times(command, runs)
     return [
         f"{one:.1f}",
         f"{two:.1f}",
         f"{one / two:.2f}x",
         verdict(one / two, TWO_CORE_GAIN) if job.name in LARGE_JOBS else "",
+        f"{2 * one / beside_copy:.2f}x",
         f"{alone.whole:.1f}",
         f"{shared.whole:.1f}",
         f"{shared.serial:.1f}",

@@ -16,6 +16,7 @@ struct unwinder *unwinder_create(struct stack_table *table, struct resolver *res
     unwinder->images = images;
     // Left small, lists that change with every frame would share cache lines with another worker's.
     vector_reserve(&unwinder->callers, ROOMY_STACK);
+    vector_reserve(&unwinder->last_frames, ROOMY_STACK);
     vector_reserve(&table->last, ROOMY_STACK);
     return unwinder;
 }
