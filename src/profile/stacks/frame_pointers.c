@@ -239,6 +239,7 @@ unsigned unwind_frame_pointers(struct unwinder *unwinder, struct place place, st
     if (!is_linked(linkage) && linkage != LINKAGE_EXTRA_RECORD) {
         struct chain_end end = {.site = unwinder_site_at(unwinder, place, false),
                                 .trusted = SIZE_MAX};
+        unwinder_site(unwinder, end.site)->linkage = 1 + linkage; // spares finding it again
         if (!has_first_caller(unwinder, end.site) &&
             (!bridge(unwinder, &end, outcome->first_site, true) ||
              (end.trusted != SIZE_MAX && !outcome->is_proven)))
