@@ -72,20 +72,23 @@ class Score:
             file, line = spot["findings"][0]["file"], spot["findings"][0]["line"]
             is_right = line in program.lines and file.endswith(program.source.name)
             self._measure(name, "line", line and f"{file}:{line}", sorted(program.lines), is_right)
-        self._add_access(name, program, spot["accesses"])
+        self._add_access(name, program, spot)
         self._add_counts(name, planted.truth(), spot)
 
         if any(finding["code"] == program.code for finding in first_spot(cured)["findings"]):
             counts["still found when cured"] += 1
             self.misses.append(f"still found: {cured.path().name}: {program.code}")
 
-    def _add_access(self, name: str, program: Program, accesses: list[Json]) -> None:
-        costliest = accesses[0] if accesses else {}
+    def _add_access(self, name: str, program: Program, spot: Json) -> None:
+        """The access that the first finding is about, or else the costliest."""
+        blamed = [finding.get("address") for finding in spot["findings"][:1]]
+        ranked = sorted(spot["accesses"], key=lambda access: access.get("address") not in blamed)
+        judged = ranked[0] if ranked else {}
         if program.stride is not None:
-            stride = costliest.get("stride")
+            stride = judged.get("stride")
             self._measure(name, "stride", stride, program.stride, stride == program.stride)
         if program.data_name:
-            said = costliest.get("name")
+            said = judged.get("name")
             is_right = last_identifier(said or "") == last_identifier(program.data_name)
             self._measure(name, "name", said, program.data_name, is_right)
 

@@ -23,6 +23,15 @@ bool is_runtime_image(const struct image_origin *origin)
     return text_ends_with(origin->path, "/libjvm.so") || text_ends_with(origin->path, "/libjli.so");
 }
 
+bool is_language_library(const struct image_origin *origin)
+{
+    static const char *const names[] = {
+        "*/ld-*",     "*/lib[cm][.-]*", "*/libmvec*",     "*/libpthread*", "*/libgcc_s*",
+        "*/lib*c++*", "*/libgfortran*", "*/lib*omp[.5]*", "*/libstd-*",    "*/lib*malloc*"};
+    return origin->kind == IMAGE_VDSO || is_runtime_image(origin) ||
+           TEXT_FITS_ANY(origin->path, text_matches, names);
+}
+
 bool is_standard_function(const char *name)
 {
     // clang-format off

@@ -9,5 +9,9 @@ bool is_system_image(const struct image_origin *origin);
 // A virtual machine's own code.
 bool is_runtime_image(const struct image_origin *origin);
 
+// The vdso, a virtual machine, and the libraries that come with a language: libc, libm and the
+// like.
+bool is_language_library(const struct image_origin *origin);
+
 // Whether a demangled name is of a language's standard library.
 bool is_standard_function(const char *name);

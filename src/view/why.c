@@ -169,8 +169,7 @@ static void explain_spot(struct explaining *self, const struct spot *spot)
                       spot_measurements_text(arena, spot));
     }
     struct image *image = profile_image(self->profile, function_of(self, spot)->image);
-    if (!image_has_code(image, spot->header))
-        code_notes_add(&self->notes, image, image_problem(image), spot->cost.samples);
+    code_notes_add(&self->notes, image, spot->problem, spot->cost.samples);
     code_notes_add_lines(&self->notes, image, spot->cost.samples);
 }
 
@@ -189,21 +188,15 @@ static void add_notes(struct page *page, const struct open_profile *open,
                       const struct why_report *report)
 {
     drop_note_on_few_samples(&page->notes, selection_total(&open->selection), report->total);
-    bool is_archived = false;
-    vector_each(input, &open->recording.inputs)
-        is_archived |= (*input)->host.is_archived;
     if (report->lacks_operands)
         notes_add(&page->notes, NOTE_NO_OPERANDS, 0,
                   "only x86-64 code is analysed in full; for other code there are no trips, "
                   "strides or causes that need them");
     else if (!report->has_registers && report->spots.count)
         notes_add(&page->notes, NOTE_NO_REGISTERS, 0,
-                  "%s; they would add trip counts, times, strides, spans and the causes that show "
-                  "in these. %s",
-                  is_archived ? "the archive has no registers" : "no registers were recorded",
-                  is_archived ? "An archive keeps those of `hotloop record --registers` only with "
-                                "--keep-private"
-                              : "Use `hotloop why -- COMMAND` or `hotloop record --registers`");
+                  "there are no registers, which would show the pace of loops, strides, spans and "
+                  "the causes that follow from these. Use `hotloop why -- COMMAND` or `hotloop "
+                  "record --registers`; an archive keeps them only with --keep-private");
 }
 
 void why_view_init(struct why_view *view, struct page *page, const struct open_profile *open,

@@ -40,23 +40,31 @@ static const char *movement_text(struct arena *arena, const struct spot_access *
                         size_text(arena, step));
 }
 
-const char *access_text(struct arena *arena, const struct spot_access *access)
+static const char *named_access_text(struct arena *arena, const struct spot_access *access,
+                                     const char *name)
 {
     const char *movement = movement_text(arena, access);
     bool has_span = access->span && access->pattern != PATTERN_FIXED;
     if (!*movement && !has_span)
         return NULL;
-    return arena_format(arena, "%s %s%s%s%s", access->is_store ? "writes" : "reads",
-                        access->name ? access->name : "memory", movement, has_span ? " over " : "",
+    return arena_format(arena, "%s%s%s%s%s%s", access->is_store ? "writes" : "reads",
+                        *name ? " " : "", name, movement, has_span ? " over " : "",
                         has_span ? size_text(arena, access->span) : "");
+}
+
+const char *access_text(struct arena *arena, const struct spot_access *access)
+{
+    return access->pattern == PATTERN_FIXED ? NULL : named_access_text(arena, access, "");
 }
 
 static void add_accesses(struct buffer *text, struct arena *arena, const struct spot *spot)
 {
     SCOPED_VECTOR string_list parts = {0};
     vector_each(access, &spot->accesses) {
-        const char *part = access_text(arena, access);
-        bool is_new = part;
+        const char *part = named_access_text(arena, access, access->name ? access->name : "memory");
+        bool is_telling = (access->name && access->pattern != PATTERN_FIXED) || access->stride ||
+                          access->samples * 100 >= spot->cost.samples * LEAST_PERCENT;
+        bool is_new = part && is_telling;
         vector_each(earlier, &parts)
             is_new = is_new && strcmp(*earlier, part) != 0;
         if (is_new && parts.count < MOST_ACCESSES)
@@ -76,7 +84,9 @@ const char *spot_measurements_text(struct arena *arena, const struct spot *spot)
     if (spot->is_mostly_unsampled)
         buffer_add_string(&text, "Between its samples the thread was mostly waiting or in the "
                                  "kernel, which was not sampled. ");
-    if (!spot->is_loop)
+    if (spot->problem.code)
+        buffer_add_string(&text, "Its code could not be read. ");
+    else if (!spot->is_loop)
         buffer_add_string(&text, "This code is in no loop, so the cost is in how often it is "
                                  "called. ");
     if (spot->lanes > 1)
@@ -86,7 +96,9 @@ const char *spot_measurements_text(struct arena *arena, const struct spot *spot)
     add_accesses(&text, arena, spot);
     if (spot->samples_elsewhere &&
         spot->samples_elsewhere * 100 >= spot->cost.samples * LEAST_PERCENT)
-        buffer_add_format(&text, "%.0f%% of its cost is in libraries or the kernel. ",
-                          100 * (double)spot->samples_elsewhere / (double)spot->cost.samples);
+        buffer_add_format(&text, "%.0f%% of its cost is in libraries or the kernel%s%s. ",
+                          100 * (double)spot->samples_elsewhere / (double)spot->cost.samples,
+                          spot->callee ? ", above all under " : "",
+                          spot->callee ? spot->callee : "");
     return arena_copy(arena, buffer_string(&text), text.count - (text.count > 0));
 }

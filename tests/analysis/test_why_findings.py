@@ -149,6 +149,12 @@ def test_the_figures_are_those_of_the_scene(workspace):
     assert access["span"] == pytest.approx(8 * 30_000_000, rel=0.03)
 
 
+def test_lanes_across_an_outer_loop_are_not_iterations(workspace):
+    column = COUNTED.format("addps (%rdi),%xmm0; *movaps %xmm0,(%rdi); add %rsi,%rdi")
+    spot = explain(workspace, column, walk(1024), 5)
+    assert (spot["accesses"][0]["stride"], spot["trips"]) == (1024, 10**10)
+
+
 def test_without_registers_only_the_code_speaks(workspace):
     spot = explain(workspace, WALK, walk(4096), 5, has_registers=False)
     assert not codes(spot) and spot["trips"] is None and spot["accesses"][0]["stride"] is None

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import REPOSITORY
+from support import BUILD, PROGRAMS, REPOSITORY, require
 from support.recorder import needs_root, require_recorder
 
 PLANTED = REPOSITORY / "bench/why/programs"
@@ -47,3 +47,27 @@ def test_the_answer_is_the_same_for_any_number_of_workers(workspace):
     costliest_spot(workspace, "column_sums.c")
     answers = [workspace.json("why", "--jobs", count) for count in (1, 2, 5)]
     assert answers[0] == answers[1] == answers[2]
+
+
+def test_a_few_long_calls_are_not_a_repeated_call(workspace):
+    require_recorder()
+    (workspace / "clear.c").write_text(
+        f"""#include <string.h>
+        #include "{PROGRAMS / "spin.h"}"
+        char block[1 << 24];
+        void *(*volatile fill)(void *, int, size_t) = memset;
+        int main(void) {{ REPEAT_FOR(200) fill(block, 1, sizeof block); }}"""
+    )
+    workspace.hotloop("record", "--registers", workspace.compile(workspace / "clear.c"))
+    spot = workspace.json("why")["spots"][0]
+    assert spot["symbol"] == "main" and spot["loop"]
+    assert "repeated-call" not in [finding["code"] for finding in spot["findings"]]
+    assert "above all under" in " ".join(workspace.hotloop("why").stdout.split())
+
+
+def test_a_library_that_does_all_the_work_has_the_spots(workspace):
+    require_recorder()
+    require("xz")
+    (workspace / "text").write_bytes((BUILD / "hotloop").read_bytes()[:1_000_000])
+    workspace.hotloop("record", "--registers", "xz", "text")
+    assert "liblzma" in workspace.json("why")["spots"][0]["dso"]

@@ -217,3 +217,19 @@ def test_libdw_is_loaded_only_for_names(workspace, flags, is_loaded):
     env = {"LD_DEBUG": "files"}
     assert "libdw.so" not in workspace.hotloop("loops", env=env).stderr
     assert ("libdw.so" in workspace.hotloop("annotate", "walk", env=env).stderr) == is_loaded
+
+
+def test_a_gather_does_not_get_the_name_of_another_field(workspace):
+    (workspace / "gather.c").write_text(
+        """struct account { char owner[392]; long balance; };
+        long total(struct account *accounts, long count) {
+            long sum = 0;
+            for (long i = 0; i < count; i++) sum += accounts[i].balance;
+            return sum;
+        }"""
+    )
+    flags = ["-march=znver4", "-shared"]
+    library = workspace.compile(workspace / "gather.c", compiler="clang-19", flags=flags)
+    assert any("gather" in text for _, text in library.instructions("total"))
+    names = {access.name for access in accesses(workspace, library, "total")}
+    assert "accounts[].balance" in names and not any("owner" in name for name in names)

@@ -5,8 +5,9 @@
 #include "base/text.h"
 
 enum {
-    MOST_ACCESSES = 8,    // that are measured and reported
-    MOST_CANDIDATES = 128 // instructions
+    MOST_ACCESSES = 8,     // that are measured and reported
+    MOST_CANDIDATES = 128, // instructions
+    LEAST_SCATTERED_SPAN = 64 << 10
 };
 
 static const double least_slot_share = 0.1;
@@ -189,7 +190,9 @@ static enum access_pattern find_pattern(const struct evidence *evidence,
         return PATTERN_FIXED;
     if (access->evolution == EVOLUTION_ADVANCING)
         return access->is_gather ? PATTERN_STRIDED : PATTERN_UNKNOWN;
-    return evidence->loop || access->facts.span ? PATTERN_SCATTERED : PATTERN_UNKNOWN;
+    // Outside a loop every address comes from data, so only a wide span tells anything.
+    return evidence->loop || access->facts.span > LEAST_SCATTERED_SPAN ? PATTERN_SCATTERED
+                                                                       : PATTERN_UNKNOWN;
 }
 
 void measure_accesses(struct evidence *evidence)

@@ -150,6 +150,7 @@ static void add_outside(struct attributed_spot *spot, uint32_t instruction,
                               .through = charge->own_frames ? charge->through : NO_ID};
     struct outside_cost *outside = map_entry(&spot->outside, key);
     outside->samples += charge->cost.samples;
+    outside->in_user_mode += charge->began_in_kernel ? 0 : charge->cost.samples;
     outside->of_kind[charge->work] += charge->cost.samples;
 }
 
@@ -189,7 +190,7 @@ void attribution_init(struct attribution *attribution, const struct selection *s
         .analysed = allocate_ids(profile->functions.count),
         .periods = allocate(profile->functions.count, sizeof *attributor.periods),
         .least_period = least_period};
-    function_roles_init(&attributor.roles, profile, own);
+    function_roles_init(&attributor.roles, selection, own);
     SCOPED_VECTOR charge_list charges = {0};
     list_charges(&attributor, &charges);
     while (charges.count) {

@@ -22,6 +22,7 @@ struct outside_cost {
         uint32_t through; // the program's function that called it, or NO_ID if the spot did
     } key;
     uint64_t samples, of_kind[OUTSIDE_KINDS];
+    uint64_t in_user_mode; // of the samples
 };
 
 struct analysed_function {

@@ -44,7 +44,7 @@ struct progress {
     double typical_trips; // of the pass that a sample is in, which is known more often
     double nanoseconds;   // for an iteration, with inner loops and callees
     bool has_early_exit;  // one that is not a count
-    bool trips_vary;
+    bool trips_vary, has_constant_count;
 };
 
 struct evidence {

@@ -14,9 +14,10 @@ struct function_role {
 struct function_roles {
     const struct profile *profile;
     struct function_role *roles;
+    uint32_t driven_library; // an image that counts as the program's own, or NO_ID
 };
 
-void function_roles_init(struct function_roles *roles, const struct profile *profile,
+void function_roles_init(struct function_roles *roles, const struct selection *selection,
                          const id_list *own);
 void function_roles_deinit(struct function_roles *roles);
 

@@ -210,6 +210,7 @@ void measure_progress(struct evidence *evidence)
         .nanoseconds = nanoseconds_for_each_sample(evidence) / iterations,
         .has_early_exit = own->counter.has_uncounted_exit,
         .trips_vary = own->trips_vary,
+        .has_constant_count = loop_counter_is_constant(&own->counter, &evidence->evaluator),
     };
     nest_deinit(&nest);
 

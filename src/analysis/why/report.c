@@ -135,6 +135,9 @@ static void investigate(struct investigation *investigation,
         investigation->attribution.functions.items[attributed->key.function];
     uint32_t loop = attributed->key.loop;
     struct spot *spot = vector_push(&investigation->spots, describe(function, attributed));
+    spot->problem = function->analysis.problem;
+    if (spot->problem.code)
+        spot->problem.message = arena_string(&investigation->report->arena, spot->problem.message);
     struct evidence *evidence =
         vector_push(&investigation->evidence,
                     (struct evidence){

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "code/dwarf/location.h"
+#include "code/files/origin.h"
 #include "query/selection.h"
 
 enum access_pattern {
@@ -47,10 +48,12 @@ struct spot {
     bool is_loop;
     code_address header; // or the function's entry
     struct source_position position;
-    struct cost cost;           // with what it led to in libraries and the kernel
-    uint64_t samples_elsewhere; // how many of its samples were there
-    bool is_mostly_unsampled;   // its threads were mostly in the kernel, which was not sampled, or
-                                // waited
+    struct cost cost;             // with what it led to in libraries and the kernel
+    uint64_t samples_elsewhere;   // how many of its samples were there
+    const char *callee;           // the library's function that has most of those, or NULL
+    struct image_problem problem; // why its code, and so its loops, could not be read
+    bool is_mostly_unsampled; // its threads were mostly in the kernel, which was not sampled, or
+                              // waited
 
     // For the loop in the source; NAN where they were not measured.
     double trips, ns_per_iteration;

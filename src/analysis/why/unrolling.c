@@ -138,14 +138,14 @@ static uint32_t count_copies(const struct evidence *evidence, const moving_list 
 {
     SCOPED_VECTOR moving_list alike = {0};
     list_alike(evidence, moving, access, false, &alike);
-    size_t most = look_the_same(evidence, &alike) ? alike.count : 1;
+    size_t most = alike.count > 1 && look_the_same(evidence, &alike) ? alike.count : 1;
     for (size_t i = 0; most < alike.count && i < alike.count; i++) {
         SCOPED_VECTOR moving_list same = {0};
         list_alike(evidence, moving, &alike.items[i], true, &same);
         most = MAXIMUM(most, 2 * same.count > alike.count ? alike.count : same.count);
     }
     uint32_t copies = most;
-    while (!repeats(&alike, copies))
+    while (copies > 1 && !repeats(&alike, copies))
         copies--;
     return copies;
 }
@@ -228,6 +228,17 @@ static uint32_t unrolling_by_counter(struct evidence *evidence)
     return 2 * copies > steps && copies <= steps ? steps : greatest_common_divisor(steps, copies);
 }
 
+// Vectors that leave most of the step out do not hold successive iterations. Their lanes are
+// fields, or the iterations of an outer loop.
+static bool leaves_gaps(const struct evidence *evidence, const moving_list *moving,
+                        const struct moving_access *access)
+{
+    SCOPED_VECTOR moving_list alike = {0};
+    list_alike(evidence, moving, access, false, &alike);
+    return 2 * alike.count * memory_of(evidence, access->instruction)->size <=
+           (uint64_t)llabs(access->step);
+}
+
 // The elements that a stream covers in a step, by the access that shows the most; zero if unknown.
 // A vector may load elements that the source skips, but none are stored.
 static uint32_t count_elements(struct evidence *evidence, const moving_list *moving,
@@ -238,6 +249,7 @@ static uint32_t count_elements(struct evidence *evidence, const moving_list *mov
         if (access->stream != stream)
             continue;
         uint32_t lanes = count_lanes(evidence, access->instruction);
+        lanes = lanes > 1 && leaves_gaps(evidence, moving, access) ? 1 : lanes;
         uint32_t count = lanes * count_copies(evidence, moving, access);
         // The lanes may be the fields of one element.
         uint32_t element = access_name_of(evidence->names, access->instruction).holder_size;

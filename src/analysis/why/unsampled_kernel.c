@@ -83,7 +83,7 @@ void list_unsampled_faults(const struct evidence *evidence, fault_sites *sites)
     if (series == NO_ID || !leaves_out_kernel(selection->series.items[0].event))
         return;
     SCOPED(function_roles_deinit) struct function_roles roles;
-    function_roles_init(&roles, selection->profile, &(id_list){0});
+    function_roles_init(&roles, selection, &(id_list){0});
     vector_each(tally, &selection->profile->tallies) {
         if (selection_series_of(selection, tally) != series)
             continue;

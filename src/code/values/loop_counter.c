@@ -105,3 +105,11 @@ struct pass_position loop_counter_position(const struct loop_counter *counter,
             iterations_done(counter->loop, counter->induction_variables.items[i], evaluator);
     return position;
 }
+
+bool loop_counter_is_constant(const struct loop_counter *counter, struct evaluator *evaluator)
+{
+    int64_t initial = 0;
+    evaluator_move_to(evaluator, NULL);
+    return counter->tests.count == 1 &&
+           evaluate_initial(evaluator, counter->loop, counter->tests.items[0].difference, &initial);
+}

@@ -26,6 +26,9 @@ void loop_counter_deinit(struct loop_counter *counter);
 struct pass_position loop_counter_position(const struct loop_counter *counter,
                                            struct evaluator *evaluator);
 
+// Whether the code alone fixes the length of a pass. Leaves the evaluator at no moment.
+bool loop_counter_is_constant(const struct loop_counter *counter, struct evaluator *evaluator);
+
 // Whether a block is passed on every way round a loop.
 bool runs_every_iteration(const struct digraph *digraph, const struct loop_forest *forest,
                           uint32_t loop, uint32_t block);

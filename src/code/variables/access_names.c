@@ -150,11 +150,18 @@ static uint32_t size_of(const struct type *type)
     return type && type->size <= UINT32_MAX ? type->size : 0;
 }
 
+// The offset of a field may be in a gather's indices, which are not followed.
+static bool may_be_other_field(const struct memory_operand *memory, const struct expression *data)
+{
+    return memory->index && !is_general_register(memory->index) &&
+           (data->kind != EXPRESSION_ELEMENT || holder_of(data) != data->type);
+}
+
 struct access_name access_name_of(struct access_names *names, uint32_t instruction)
 {
     struct access_name name = {0};
     const struct expression *data = lock_and_read(names) ? names->accessed[instruction] : NULL;
-    if (data) {
+    if (data && !may_be_other_field(&names->values.operands[instruction].memory, data)) {
         const struct type *holder = holder_of(data);
         name = (struct access_name){.text = text_of(names, data),
                                     .size = size_of(data->type),

@@ -82,9 +82,8 @@ void add_instruction_access(struct buffer *remark, const struct listing *listing
             if (!lies_in(listing, access->address, instruction))
                 continue;
             const char *text = access_text(&arena, access);
-            if (text || access->name)
-                buffer_add_format(remark, "%s%s", remark->count ? "; " : "",
-                                  text ? text : access->name);
+            if (text)
+                buffer_add_format(remark, "%s%s", remark->count ? "; " : "", text);
         }
     }
 }

@@ -102,28 +102,40 @@ static bool swap_would_spoil_another(struct evidence *evidence, const struct mea
     return false;
 }
 
-static const char *stride_remedy(struct evidence *evidence, const struct measured_access *access)
+// NULL unless the loop around this one moves a strided access to its neighbour.
+static const char *interchange_remedy(struct evidence *evidence)
 {
-    const char *name = access_subject(evidence, access);
     uint32_t outer = evidence->loop->loop->parent;
-    int64_t step = 0;
-    if (outer != NO_ID && find_outer_step(evidence, access, &step) && step &&
-        step < line_size_of(evidence) && step > -(int64_t)line_size_of(evidence)) {
+    int64_t line = line_size_of(evidence), step = 0;
+    vector_each(access, &evidence->accesses) {
+        if (outer == NO_ID || !is_strided(evidence, access) ||
+            2 * access->waited < evidence->accesses.items[0].waited ||
+            !find_outer_step(evidence, access, &step) || !step || step >= line || step <= -line)
+            continue;
         if (swap_would_spoil_another(evidence, access))
             return say(evidence,
                        "work in tiles of about 16 by 16 iterations of this loop and %s. Swapping "
                        "them would only move the stride to another access.",
                        outer_loop_text(evidence, outer));
         return say(evidence, "swap this loop with %s, in which %s moves %s.",
-                   outer_loop_text(evidence, outer), name, size_text(evidence->arena, llabs(step)));
+                   outer_loop_text(evidence, outer), access_subject(evidence, access),
+                   size_text(evidence->arena, llabs(step)));
     }
+    return NULL;
+}
+
+static const char *stride_remedy(struct evidence *evidence, const struct measured_access *access)
+{
+    const char *interchange = interchange_remedy(evidence);
+    if (interchange)
+        return interchange;
     if (access->name.holder_type && access->name.holder_size == llabs(access->facts.stride))
         return say(evidence,
                    "move the fields that this loop uses out of %s, into arrays of their own.",
                    access->name.holder_type);
     return say(evidence,
                "order the loops or the data so that the innermost loop visits neighbours in %s.",
-               access->facts.name ? name : "memory");
+               access->facts.name ? access->facts.name : "memory");
 }
 
 void find_strided_access(struct evidence *evidence)
@@ -263,7 +275,6 @@ static bool is_streaming(const struct evidence *evidence, const struct measured_
 
 void find_streaming(struct evidence *evidence)
 {
-
     struct suspects suspects = find_suspects(evidence, is_streaming);
     if (!is_weighty(evidence, suspects.samples, 0.4))
         return;

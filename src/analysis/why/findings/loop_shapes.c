@@ -85,11 +85,14 @@ void find_short_loop(struct evidence *evidence)
     finding->position = evidence->spot->position;
     finding->message =
         say(evidence,
-            "a pass has %s%s iteration%s, too few to pay for entering and leaving the loop or to "
+            "a pass has %s%.0f iteration%s, too few to pay for entering and leaving the loop or to "
             "fill a vector.",
             evidence->progress.trips_vary || isnan(evidence->progress.trips) ? "about " : "only ",
-            amount_text(evidence->arena, trips), trips == 1 ? "" : "s");
-    finding->remedy = short_loop_remedy(evidence, loop->loop->parent);
+            trips, trips == 1 ? "" : "s");
+    finding->remedy =
+        evidence->progress.has_constant_count
+            ? "write the iterations out, or have the compiler unroll the loop in full."
+            : short_loop_remedy(evidence, loop->loop->parent);
 }
 
 // What vectors can carry from one iteration to the next: a sum or the like, of whole numbers.

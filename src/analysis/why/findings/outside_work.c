@@ -9,6 +9,8 @@
 
 enum {
     NAME_WIDTH = 48,
+    LONGEST_SHORT_CALL = 100, // times the cost of the code around it
+    SHORT_ITERATION_NS = 10000,
     FEWEST_FAULT_SAMPLES = 15,
     LEAST_FAULT_NS = 500 // to enter the kernel and clear a page; in a virtual machine it takes more
 };
@@ -18,7 +20,7 @@ static const struct cause page_faults = {"page-faults", "Page faults"},
 
 // All that some instructions led to, and the one that led to the most of it.
 struct outside_sum {
-    uint64_t samples, of_kind[OUTSIDE_KINDS];
+    uint64_t samples, of_kind[OUTSIDE_KINDS], in_user_mode;
     struct outside_key worst;
     uint64_t worst_samples;
 };
@@ -33,6 +35,7 @@ static int compare_keys(struct outside_key a, struct outside_key b)
 static void add_to(struct outside_sum *sum, const struct outside_cost *cost, uint64_t samples)
 {
     sum->samples += samples;
+    sum->in_user_mode += cost->in_user_mode;
     for (int kind = 0; kind < OUTSIDE_KINDS; kind++)
         sum->of_kind[kind] += cost->of_kind[kind];
     if (samples > sum->worst_samples ||
@@ -156,28 +159,55 @@ static bool has_invariant_arguments(const struct evidence *evidence, uint32_t ca
     return seen;
 }
 
-static void word_call(struct evidence *evidence, const struct outside_sum *sum,
-                      struct finding *finding)
+// A loop that calls often has samples of its own. One that hands a library all its work has none.
+static bool are_calls_short(const struct evidence *evidence, const struct outside_sum *sum)
 {
-    const char *name = callee_name(evidence, sum->worst), *detail = "";
-    finding->remedy = "call it less often: move it out of the loop, remember its results, or do "
-                      "the simple cases in line.";
+    bool enters_kernel = 2 * sum->of_kind[OUTSIDE_KERNEL] >= sum->samples;
+    uint64_t around = evidence->own_samples + (enters_kernel ? sum->in_user_mode : 0);
+    return around * LONGEST_SHORT_CALL >= sum->samples ||
+           evidence->progress.nanoseconds < SHORT_ITERATION_NS;
+}
+
+// Then the time is likely the first load's, and not the call's.
+static bool compares_distant_data(const struct evidence *evidence, const char *name)
+{
+    if (!name || !text_ends_with(name, "cmp"))
+        return false;
+    vector_each(access, &evidence->accesses) {
+        if (access->facts.pattern >= PATTERN_SCATTERED &&
+            access->facts.span > cache_size(evidence, 1))
+            return true;
+    }
+    return false;
+}
+
+static void add_repeated_call(struct evidence *evidence, const struct outside_sum *sum)
+{
+    const char *name = evidence->spot->callee, *detail = "";
+    const char *remedy = "call it less often: move it out of the loop, remember its results, or do "
+                         "the simple cases in line.";
     if (name && is_pure(name) && sum->worst.through == NO_ID &&
         has_invariant_arguments(evidence, sum->worst.instruction)) {
         detail = " Its arguments are the same each time.";
-        finding->remedy = say(
-            evidence, "call %s once before the loop, unless the loop changes its result.", name);
-    } else if (2 * sum->of_kind[OUTSIDE_KERNEL] >= sum->samples) {
-        detail = " Most of that is in system calls.";
-        finding->remedy =
-            "enter the kernel less often: gather the work in a buffer, and pass on much at a time.";
-    } else if (4 * sum->of_kind[OUTSIDE_ALLOCATION] >= sum->samples) {
+        remedy = say(evidence, "call %s once before the loop, unless the loop changes its result.",
+                     name);
+    } else if (4 * sum->of_kind[OUTSIDE_ALLOCATION] >= sum->samples &&
+               2 * sum->of_kind[OUTSIDE_KERNEL] < sum->samples) {
         detail = say(evidence, " Allocating and freeing memory is %d%%.",
                      percent_of_spot(evidence, sum->of_kind[OUTSIDE_ALLOCATION]));
-        finding->remedy =
+        remedy =
             "allocate once, outside the loop, and use the memory again. Look for copies that could "
             "be references, and for containers that could reserve their size.";
+    } else if (!are_calls_short(evidence, sum) || compares_distant_data(evidence, name)) {
+        return;
+    } else if (2 * sum->of_kind[OUTSIDE_KERNEL] >= sum->samples) {
+        detail = " Most of that is in system calls.";
+        remedy =
+            "enter the kernel less often: gather the work in a buffer, and pass on much at a time.";
     }
+    struct finding *finding =
+        add_finding(evidence, &repeated_call, sum->worst.instruction, sum->samples);
+    finding->remedy = remedy;
     bool has_others = sum->worst_samples < sum->samples * 9 / 10;
     finding->message =
         say(evidence, "%d%% of the cost is in %s%s, which the loop calls%s.%s",
@@ -198,6 +228,8 @@ void find_repeated_call(struct evidence *evidence)
         if (flow == FLOW_CALL || flow == FLOW_SYSTEM_CALL || cost->key.entered != NO_ID)
             add_to(&sum, cost, cost->samples - cost->of_kind[OUTSIDE_FAULT]);
     }
+    if (sum.samples)
+        evidence->spot->callee = callee_name(evidence, sum.worst);
     if (!evidence->loop || !is_weighty(evidence, sum.samples, 0.4))
         return;
     // Faults that were only counted leave their samples in the call, such as a memset.
@@ -206,8 +238,7 @@ void find_repeated_call(struct evidence *evidence)
             return;
     }
     if (10 * sum.of_kind[OUTSIDE_LOCK_WAIT] < sum.samples) {
-        word_call(evidence, &sum,
-                  add_finding(evidence, &repeated_call, sum.worst.instruction, sum.samples));
+        add_repeated_call(evidence, &sum);
         return;
     }
     struct finding *finding =
