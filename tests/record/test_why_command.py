@@ -24,7 +24,7 @@ def line_with(path, text):
 
 def waits(answer):
     """Their codes, by line."""
-    findings = [finding for spot in answer["spots"] for finding in spot["findings"]]
+    findings = [f for spot in answer["spots"] if not spot["loop"] for f in spot["findings"]]
     return {f["line"]: f["code"] for f in findings if f["code"] in ("waiting", "contention")}
 
 
