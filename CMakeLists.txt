@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(hotloop VERSION 0.1.0 LANGUAGES C)
+project(hotloop VERSION 0.2.0 LANGUAGES C)
 
 option(HOTLOOP_TESTS "Build the unit tests and the tools that tests use" OFF)
 option(HOTLOOP_FUZZ "Build the libFuzzer targets; needs clang" OFF)

@@ -34,5 +34,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are loaded on first use, so no tool sees that they are needed.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13 | libarchive13t64, libdw1 | libdw1t64")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1 | libdebuginfod1t64, libipt2, libpfm4")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libllvm19 | libllvm14")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libllvm19 | libllvm14, valgrind")
 include(CPack)
