@@ -33,6 +33,7 @@ static const struct question {
     {&export_command, "--to=pprof"},
     {&export_command, "--to=trace"},
     {&export_command, "--to=llvm-sample"},
+    {&why_command, "--percent-limit=0"},
 };
 
 // Or libarchive would refuse every header that the fuzzer changes.

@@ -12,6 +12,8 @@
 #include "code/frames/return_address.h"
 #include "code/frames/unwind.h"
 #include "code/image/function_names.h"
+#include "code/values/evolution.h"
+#include "code/variables/access_names.h"
 
 enum {
     MOST_PROBES = 96,
@@ -22,7 +24,8 @@ static void read_source(const struct source_file *file, uint32_t line)
 {
     touch(source_file_line(file, line));
     for (enum text_syntax syntax = SYNTAX_BRACES; syntax <= SYNTAX_FIXED_FORM_FORTRAN; syntax++) {
-        struct loop_text text = {.file = file, .syntax = syntax, .first_line = 1};
+        struct indented_run run = {0};
+        struct loop_text text = {.file = file, .syntax = syntax, .first_line = 1, .run = &run};
         find_outer_loop(&text, find_loop_at(&text, line));
     }
     is_choice_line(file, line);
@@ -52,6 +55,27 @@ static void read_other_names(struct image *image, struct symbol function)
         touch_string(image_function_mark(image, &function, ""));
 }
 
+static void read_values(struct image *image, const struct flow_graph *graph,
+                        const struct loop_forest *forest)
+{
+    SCOPED_VALUE_GRAPH struct value_graph values;
+    value_graph_init(&values, image, graph, forest);
+    for (uint32_t loop = 0; loop < forest->loops.count; loop++) {
+        SCOPED(loop_values_deinit) struct loop_values in_loop;
+        loop_values_init(&in_loop, &values, loop);
+    }
+}
+
+static void read_variables(struct image *image, const struct flow_graph *graph)
+{
+    struct access_names *names = access_names_create(image, graph, 1);
+    for (uint32_t i = 0; i < graph->instructions.count; i++) {
+        touch_string(access_name_of(names, i).text);
+        touch_string(register_name_at(names, i, i % GENERAL_REGISTERS));
+    }
+    access_names_destroy(names);
+}
+
 static void read_flow(struct image *image, struct flow_reader *reader, struct source_files *files,
                       struct symbol function)
 {
@@ -59,6 +83,10 @@ static void read_flow(struct image *image, struct flow_reader *reader, struct so
     SCOPED_LOOP_FOREST struct loop_forest forest;
     flow_read(reader, function, &(struct flow_hints){0}, &graph);
     loops_find(&graph, image, files, &forest);
+    if (!architecture_has_operands(image_architecture(image)))
+        return;
+    read_values(image, &graph, &forest);
+    read_variables(image, &graph);
 }
 
 static void read_frame(struct image *image, struct inferred_frames *inferred, code_address address)

@@ -194,7 +194,7 @@ bool succeeds(struct error *error)
 void count_recording(struct bytes input)
 {
     static const unsigned ways[] = {0, BY_STACK | BY_BRANCH | BY_THREAD | BY_THREAD_NAME | BY_CPU |
-                                           BY_TIME | BY_MEMORY_LEVEL};
+                                           BY_TIME | BY_MEMORY_LEVEL | BY_REGISTERS | BY_WAITER};
     struct recording recording;
     recording_init(&recording, &(struct search_paths){.symfs = SCRATCH}, 1, NULL);
     bool is_open = succeeds(recording_add(&recording, as_file(input)));

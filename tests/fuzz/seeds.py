@@ -16,6 +16,7 @@ import sys
 from support import BUILD, PROGRAMS, Event, Field, Mode, PerfData, Read, Workspace
 from support import carried, jit, traces
 from support.archive import zstd
+from support.carried import Entry
 from support.execution import Execution
 from support.freebsd import LINKER_PATH, FreeBsdTree
 from support.llvm_profile import BASE, Function, name_hash, raw_profile
@@ -48,7 +49,7 @@ int main(int count, char **words) { while (count--) { hook(0);
     hook(count); } }
 """
 PART_DIVIDER = b"<next part>"  # as in harness.h
-QUESTION_COUNT = 12  # as in fuzz_archive.c
+QUESTION_COUNT = 15  # as in fuzz_archive.c
 
 
 def library(workspace, *flags, compiler="gcc"):
@@ -118,6 +119,28 @@ def carrying(workspace):
     return data
 
 
+def with_waits_and_facts(program):
+    """The entries of docs/recording-format.md that are not about generated code."""
+    data = sampled(program, Event("cpu-clock", USUAL_FIELDS | Field.CALLCHAIN))
+    carrier = carried.Carrier(data)
+    carrier.add(Entry.TIMING, carrier.now(), True)
+    data.switch(True, time=carrier.now())
+    chain = data.pack("3Q", USER_MARKER, USER_MARKER, program.address("alpha"))
+    carrier.add(Entry.SIGHTING, PID, PID, carrier.now(), carrier.now(), 4, content=chain)
+    data.switch(False, time=carrier.now())
+    carrier.add(Entry.USAGE, 9000, 5000, 1000, 2000)
+    carrier.add(Entry.BUILD, 0, 1, 2, 3, 2, 0, 5, 7, 9, 0, 11, content=b"id/trio")
+    carrier.add(Entry.RUN, 20000, 9000, 100)
+    carrier.add(Entry.SIZE_LIMIT, 4096)
+    carrier.add(Entry.SOURCE, 7, 13, 15)
+    carrier.add(Entry.MACHINE, 1 << 15, 1 << 20, 1 << 25, 64, 32, 3000)
+    counts = (
+        f"positions: instr\nevents: Ir\nob=/trio\nfn=f\n{program.address('alpha')} 3\ntotals: 3\n"
+    )
+    carrier.file(carried.EXACT_COUNTS, "counts", counts.encode(), pid=-1)
+    return data
+
+
 def traced(workspace):
     program = Scenes(workspace).program()
     text = follow_text(workspace, program, "recursion").replace(str(workspace.path), "")
@@ -146,6 +169,7 @@ def perf(workspace):
     yield with_simpleperf_features(sampled(program, Event()), 128, packed).as_file()
     yield with_simpleperf_features(sampled(program, Event()), 132, protobuf).as_file()
     yield carrying(workspace).as_file()
+    yield with_waits_and_facts(program).as_file()
     if platform.machine() == "x86_64":
         yield from (data.as_file() for data in traced(workspace))
 
@@ -307,6 +331,9 @@ def elf(workspace):
         yield workspace.compile("freestanding.c", flags=flags, compiler="clang").path.read_bytes()
     yield library(workspace, "-ffunction-sections", compiler="clang").path.read_bytes()
     yield workspace.compile("known_loops.c", flags=[*SMALL, "-g0"]).path.read_bytes()
+    for compiler, level in (("gcc", "-O2"), ("clang", "-O0")):
+        binary = workspace.compile("named_data.c", flags=[*SMALL, level], compiler=compiler)
+        yield binary.path.read_bytes()
     yield with_stubs(workspace).path.read_bytes()
     yield workspace.compile("go_table.s", flags=["-shared", "-nostdlib", "-s"]).path.read_bytes()
     if platform.machine() == "x86_64":
@@ -334,6 +361,17 @@ def calling(binary):
     return data
 
 
+def with_registers(binary):
+    """A recording of the library, in which each register moves by a step of its own."""
+    data = PerfData(Event(fields=USUAL_FIELDS | Field.REGS_USER, register_mask=0xFF01FF))
+    start = data.load(binary) + binary.address("main")
+    for sample, address in enumerate(range(start, start + binary.symbol("main").size, 3)):
+        registers = [sample << number for number in range(17)]
+        registers[8] = address
+        data.sample(address, registers=registers)
+    return data
+
+
 def archives(workspace):
     def packed(content, *options):
         (workspace / "perf.data").write_bytes(content)
@@ -349,15 +387,17 @@ def archives(workspace):
     (workspace / "kallsyms").write_bytes(KALLSYMS)
     yield packed(sampled(workspace.compile("trio.c"), Event()).as_file(), "--kallsyms=kallsyms")
     yield packed(list(pmclog(workspace))[-1], "--symfs=.")
+    yield packed(with_registers(library(workspace)).as_file(), "--keep-private")
 
 
 def archive(workspace):
-    """Every question is asked of the first archive, and some question of each."""
+    """Every question is asked of the first archive, some question of each, and why of the last."""
     tars = [zstd(packed, "-d") for packed in archives(workspace)]
     for question in range(QUESTION_COUNT):
         yield bytes([question]) + tars[0]
     for tar in tars[1:]:
         yield b"\3" + tar
+    yield bytes([QUESTION_COUNT - 1]) + tars[-1]
 
 
 def options(_):

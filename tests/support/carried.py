@@ -7,9 +7,15 @@ from enum import IntEnum
 from .perf_data import PID, Record
 
 RECORD_TYPE, MAGIC = 65, b"hotloop\0"
-Entry = IntEnum("Entry", "START END CODE HELD FILE CONTENT OMISSION")
 PERF_MAP, MAP_ASM, JITDUMP, VDSO, KALLSYMS = range(1, 6)
+EXACT_COUNTS = 7
 TURNED_OFF, OTHER_USER, REFUSED, GONE = range(1, 5)
+
+
+class Entry(IntEnum):
+    START, END, CODE, HELD, FILE, CONTENT, OMISSION, USAGE, BUILD = range(1, 10)
+    TIMING, SIGHTING, RUN = 12, 13, 14
+    SIZE_LIMIT, SOURCE, MACHINE = 17, 18, 24
 
 
 class Carrier:
