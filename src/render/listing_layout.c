@@ -134,14 +134,15 @@ static const char *series_title(const struct listing *listing, size_t series)
 {
     if (series == listing->analysis.series_count)
         return "total";
-    return listing->analysis.series_count == 1
+    return listing_count_columns(listing, listing->analysis.series_count) == 1
                ? "self"
                : listing_selection(listing)->series.items[series].name;
 }
 
 static bool has_titles(const struct listing_layout *layout)
 {
-    return layout->listing->analysis.width > 1 || layout->runs_width;
+    const struct listing *listing = layout->listing;
+    return listing_count_columns(listing, listing->analysis.width) > 1 || layout->runs_width;
 }
 
 // Where a series' column ends, given where the one before it does.
@@ -157,6 +158,8 @@ void listing_draw_titles(struct listing_layout *layout, struct line *line)
     size_t end = 0;
     for (size_t series = 0; has_titles(layout) && series < layout->listing->analysis.width;
          series++) {
+        if (!listing_shows_column(layout->listing, series))
+            continue;
         end = column_end(layout, series, end);
         buffer_add_string(layout_scratch(layout), series_title(layout->listing, series));
         line_add_flush_right(line, STYLE_TITLE, &layout->scratch, end);
@@ -171,6 +174,8 @@ void listing_draw_costs(struct listing_layout *layout, uint32_t row, struct line
     const struct listing *listing = layout->listing;
     size_t end = 0;
     for (size_t series = 0; series < listing->analysis.width; series++) {
+        if (!listing_shows_column(listing, series))
+            continue;
         struct cost cost = listing_row_costs(listing, row)[series];
         end = column_end(layout, series, end);
         if (cost.samples)

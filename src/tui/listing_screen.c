@@ -148,7 +148,8 @@ static bool fit(struct pane *pane, struct area area, bool is_stale)
 // The source is on the left, and each side has a margin for the marks that link them.
 static void lay_out(struct listing_screen *self)
 {
-    bool has_titles = self->panes[SIDE_MAIN].listing.analysis.width > 1;
+    const struct listing *listing = &self->panes[SIDE_MAIN].listing;
+    bool has_titles = listing_count_columns(listing, listing->analysis.width) > 1;
     struct area area = area_below(self->screen.area, 1 + has_titles);
     unsigned changes = self->screen.browser->spelling_changes;
     bool is_stale = self->measured_at != changes, has_changed = false;

@@ -48,7 +48,7 @@ void code_notes_add_source(struct code_notes *code_notes, const struct image *im
 
 void code_notes_add_lines(struct code_notes *code_notes, struct image *image, uint64_t samples)
 {
-    if (!image_problem(image).code)
+    if (!image_problem(image).code && image_origin(image)->kind != IMAGE_UNMAPPED)
         add_problem(code_notes, image, debug_info_problem(image), samples,
                     image_origin(image)->kind == IMAGE_VDSO);
 }

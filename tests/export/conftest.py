@@ -1,6 +1,7 @@
 """Browsers for the tests of the web page."""
 
 import pytest
+from support.caps import IS_SANITIZED
 from support.web import Chromium, Firefox
 
 
@@ -17,6 +18,8 @@ def chromium(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def firefox(tmp_path_factory):
+    if IS_SANITIZED:
+        pytest.skip("the sanitizers see the same exports in the tests with Chromium")
     yield from running(Firefox, tmp_path_factory)
 
 

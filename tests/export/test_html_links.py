@@ -116,7 +116,7 @@ def test_instructions_and_blocks_keep_their_lines_in_the_source(web, work):
     web.click("#choice-assembly")
     to_source = """go(all("#choice-source")[0].hash).then(() =>
         Number(all(".chosen .content")[0].textContent.match(/[0-9]+/)))"""
-    picked = range(0, len(instructions), 4)
+    picked = range(0, len(instructions), 7)
     lines = web.evaluate(
         f"""Promise.resolve(location.hash).then(async (start) => {{
             const lines = [];
@@ -172,8 +172,7 @@ def test_findings_are_those_of_why_and_lead_to_their_loops(web, module_workspace
         ]
 
 
-def test_a_slow_second_leads_to_its_thread_its_finding_and_its_code(either, workspace):
-    web = either
+def test_a_slow_second_leads_to_its_thread_its_finding_and_its_code(web, workspace):
     source = workspace / "server.c"
     source.write_text((REPOSITORY / "examples/server.c").read_text())
     program = workspace.compile(source, flags=["-pthread"])

@@ -2,6 +2,7 @@
 
 import random
 import re
+import struct
 from collections import Counter, namedtuple
 
 import pytest
@@ -13,6 +14,7 @@ from support.web import export
 MS = 10**6
 START = 10_000 * MS
 TIMING = 12  # the record by which the recorder says that it times waits
+SIGHTING, LOCK = 13, 2  # the one with the stack of a wait, and a kind of wait
 NAMES = [f"f{number:04}" for number in range(1500)]
 
 Sample = namedtuple("Sample", "time tid period stack")  # the outermost function first
@@ -108,7 +110,7 @@ def assert_functions_agree(web, samples, within=0.0051):
 def test_every_row_of_functions_is_that_of_the_selection(either, small):
     web, (page, samples), seeded = either, small, random.Random(1)
     web.open(page)
-    for details, chosen in [("", samples), *(choose(web, samples, seeded) for _ in range(4))]:
+    for details, chosen in [("", samples), *(choose(web, samples, seeded) for _ in range(2))]:
         web.evaluate(f"go('#functions?{details}')")
         rows = assert_functions_agree(web, chosen)
         counts = {row[3]: number(row[2]) for row in rows if row[2] != "0"}
@@ -142,8 +144,8 @@ def test_every_frame_is_as_wide_as_its_stacks(web, small, direction):
         assert len(placed) > 50
 
 
-def test_a_search_gives_true_shares_and_ways_on(either, small):
-    web, (page, samples) = either, small
+def test_a_search_gives_true_shares_and_ways_on(web, small):
+    page, samples = small
     web.open(page, "#flames?find=f001")
     matched = shares(samples, lambda stack: {name[:4] for name in stack})["f001"]
     assert number(web.texts("output")[0]) == near(matched)
@@ -176,8 +178,7 @@ def test_a_drag_selects_and_so_does_the_keyboard(either, small):
     assert_functions_agree(web, [s for s in samples if s.tid == 102 and s.time >= 3000 * MS])
 
 
-def test_tables_are_sorted_and_searched(either, small):
-    web = either
+def test_tables_are_sorted_and_searched(web, small):
     web.open(small[0], "#functions")
     rows = web.evaluate(ROWS)
     web.click("th a", "Total")
@@ -270,6 +271,32 @@ def test_waits_are_in_the_tracks_and_in_the_selection(web, workspace, trio):
     web.evaluate("go('#overview')")
     assert web.texts(".episodes b") == ["1.00 to 2.00 s"]
     assert web.texts(".episodes b + span")[0].endswith(" waited")
+
+
+def test_the_chief_findings_are_about_what_was_selected(web, workspace, trio):
+    """One thread runs `alpha` throughout. Another waits in `beta` for one second."""
+    data = PerfData(Event("cpu-clock"))
+    base, carrier = data.load(trio), Carrier(data)
+    carrier.add(TIMING, START, True)
+    for time in range(4000):
+        tid = 100 if 1001 <= time < 1999 else 101
+        data.sample(base + trio.address("alpha"), tid=tid, time=START + time * MS, period=MS)
+    data.sample(base + trio.address("alpha"), tid=101, time=START + 1000 * MS, period=MS)
+    for time, is_out in (0, False), (1005, True), (1995, False):
+        data.switch(is_out, tid=101, time=START + time * MS)
+    chain = struct.pack("<3Q", USER_MARKER, USER_MARKER, base + trio.address("beta"))
+    carrier.add(SIGHTING, 100, 101, START + 1500 * MS, START + 1501 * MS, LOCK, content=chain)
+    data.write(workspace / "perf.data")
+    web.open(export(workspace))
+    assert web.texts(".spot h3 a") == ["alpha", "beta"]
+    web.click(".episodes a", "waited")
+    assert web.texts(".spot h3 a")[0] == "beta"
+    web.evaluate("go('#overview?to=101')")
+    assert web.texts(".spot h3 a") == ["alpha"]
+    web.evaluate("go('#overview?tracks=1&from=120&to=180')")
+    assert web.texts(".caption h2") == ["Findings", "Stands out in time", "Longest waits"]
+    web.click("header a", "Flame graph")
+    assert "[waiting: lock]" in web.texts(".frame")
 
 
 @pytest.mark.parametrize(

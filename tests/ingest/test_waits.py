@@ -82,6 +82,20 @@ def test_wall_time_is_running_and_waiting(scene):
     assert scene.stacks("wall") == {**waits, "alpha": 8, "[running, not sampled]": 4}
 
 
+def test_a_listing_has_columns_for_waits_only_on_request(scene):
+    scene.data.sample(scene.address("alpha"), time=scene.at(5), period=8 * MS)
+    scene.wait(31, 131, "beta", LOCK)
+    scene.data.write(scene.workspace / "perf.data")
+
+    def rows(*options):
+        text = scene.workspace.hotloop("annotate", "alpha", *options).stdout
+        return [row.split() for row in text.splitlines()[1:]]
+
+    assert not {"off-cpu", "wall"} & set(rows()[0])
+    assert sum(row.count("100.0") for row in rows()) == 1
+    assert rows("-e", "cpu-clock,wall")[0] == ["cpu-clock", "wall"]
+
+
 def test_a_choice_of_times_takes_part_of_a_wait(scene):
     scene.wait(0, 100, "beta")
     assert scene.stacks("off-cpu", "--time", "1.0,1.025") == {"beta;[waiting: sleep]": 25}

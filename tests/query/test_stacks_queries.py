@@ -350,3 +350,11 @@ def test_folding_recursion_keeps_totals_and_invents_no_call(module_workspace, mo
 def test_reshaped_stacks_are_the_same_for_any_number_of_workers(module_workspace, model):
     arguments = ["calls", "--root", "tid", "--hide", "f2", "--fold-recursion"]
     assert module_workspace.json(*arguments, "-j1") == module_workspace.json(*arguments, "-j7")
+
+
+def test_frames_that_are_no_code_get_no_note_on_their_lines(workspace, trio):
+    data = PerfData()
+    data.sample(data.load(trio) + trio.address("alpha"))
+    data.write(workspace / "perf.data")
+    result = workspace.hotloop("report", "-s", "sym,srcline", "--hide", "alpha")
+    assert "[hidden]" in result.stdout and "no line information" not in result.stderr

@@ -15,8 +15,8 @@ enum {
 static void add_categories(struct json *json)
 {
     static const char *const colors[CODE_KINDS] = {
-        [CODE_OWN] = "orange",    [CODE_LIBRARY] = "yellow",    [CODE_GENERATED] = "green",
-        [CODE_KERNEL] = "purple", [CODE_WAITING] = "lightblue", [CODE_OTHER] = "grey"};
+        [CODE_OWN] = "orange",    [CODE_LIBRARY] = "lightblue", [CODE_GENERATED] = "green",
+        [CODE_KERNEL] = "purple", [CODE_WAITING] = "yellow",    [CODE_OTHER] = "grey"};
     json_open(json, '[');
     for (enum code_kind kind = 0; kind < CODE_KINDS; kind++) {
         json_open(json, '{');

@@ -14,9 +14,10 @@ void html_add_table(struct json *json, const struct table *table, const struct p
 void html_add_notes(struct json *json, const struct notes *notes);
 
 // Adds the member `spots`, which has the findings of `why`, and notes on them. Marks the spots'
-// locations.
-void html_add_spots(struct json *json, const struct open_profile *open,
-                    struct source_filter *filter, struct location_marks *marks, struct page *page);
+// locations. The caller owns the report.
+struct why_report html_add_spots(struct json *json, const struct open_profile *open,
+                                 struct source_filter *filter, struct location_marks *marks,
+                                 struct page *page);
 
 // Adds the members that hold the stacks and the timeline, and marks in `is_linked` the locations
 // that they refer to. May thin out `stacks`.
@@ -25,6 +26,7 @@ void html_add_calls(struct json *json, const struct open_profile *open, struct p
 
 struct listings_request {
     struct listing_settings settings;
+    struct why_report why; // is given up
     struct source_filter *filter;
     id_list functions;     // those that come first get the room
     const bool *is_linked; // for each location, whether the page needs its instruction

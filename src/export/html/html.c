@@ -158,7 +158,7 @@ static void add_code(struct json *json, struct page *page, const struct open_pro
     html_add_table(json_key(json, "loops"), loops, profile);
     SCOPED(source_filter_deinit) struct source_filter filter;
     source_filter_init(&filter, request);
-    html_add_spots(json, open, &filter, &marks, page);
+    struct why_report why = html_add_spots(json, open, &filter, &marks, page);
 
     SCOPED(page_stacks_deinit) struct page_stacks stacks;
     page_stacks_init(&stacks, selection, &marks);
@@ -167,6 +167,7 @@ static void add_code(struct json *json, struct page *page, const struct open_pro
     SCOPED_VECTOR id_list listed = choose_listed(&stacks, request, &marks, loops);
     html_add_listings(json, selection,
                       &(struct listings_request){.settings = request->listing,
+                                                 .why = why,
                                                  .filter = &filter,
                                                  .functions = listed,
                                                  .is_linked = is_linked},

@@ -296,7 +296,7 @@ void html_add_listings(struct json *json, const struct selection *selection,
         .is_linked = request->is_linked,
         .filter = request->filter,
         .notes = code_notes_after(notes)};
-    annotator_init(&writer.annotator, selection, request->settings);
+    annotator_init_with(&writer.annotator, selection, request->settings, request->why);
     const id_list *functions = &request->functions;
     json_open(json_key(json, "listings"), '[');
     for (size_t first = 0; first < functions->count; first += BATCH_SIZE)

@@ -104,8 +104,9 @@ static void add_spot(struct spot_writer *writer, const struct why_view *view,
     json_close(json, '}');
 }
 
-void html_add_spots(struct json *json, const struct open_profile *open,
-                    struct source_filter *filter, struct location_marks *marks, struct page *page)
+struct why_report html_add_spots(struct json *json, const struct open_profile *open,
+                                 struct source_filter *filter, struct location_marks *marks,
+                                 struct page *page)
 {
     const double *limit = filter->request->least_share;
     SCOPED(why_view_deinit) struct why_view view;
@@ -122,4 +123,7 @@ void html_add_spots(struct json *json, const struct open_profile *open,
         function_analysis_deinit(&writer.analysis);
     }
     json_close(json, ']');
+    struct why_report report = view.report;
+    view.report = (struct why_report){0};
+    return report;
 }

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/workers.h"
 #include "query/positions.h"
+#include "query/waits.h"
 #include "view/listing/findings.h"
 #include "view/listing/rows.h"
 #include "view/listing/source_tree.h"
@@ -11,14 +12,25 @@ enum {
     LOOKUPS_PER_SLICE = 2048
 };
 
+void annotator_init_with(struct annotator *annotator, const struct selection *selection,
+                         struct listing_settings settings, struct why_report why)
+{
+    if (!why.has_registers) {
+        why_report_deinit(&why);
+        why = (struct why_report){0};
+    }
+    *annotator = (struct annotator){.settings = settings, .why = why};
+    analyser_init(&annotator->analyser, selection, true);
+    annotator->sources = analyser_sources(&annotator->analyser, 0);
+}
+
 void annotator_init(struct annotator *annotator, const struct selection *selection,
                     struct listing_settings settings)
 {
-    *annotator = (struct annotator){.settings = settings};
-    analyser_init(&annotator->analyser, selection, true);
-    annotator->sources = analyser_sources(&annotator->analyser, 0);
+    struct why_report why = {0};
     if (selection->profile->register_samples.count)
-        why_report_init(&annotator->why, selection, &(struct why_request){.least_share = 0.01});
+        why_report_init(&why, selection, &(struct why_request){.least_share = 0.01});
+    annotator_init_with(annotator, selection, settings, why);
 }
 
 void annotator_deinit(struct annotator *annotator)
@@ -84,6 +96,24 @@ static void add_up(struct listing *listing)
     listing->totals = allocate(analysis->width, sizeof *listing->totals);
     analysis_sum(analysis, 0, analysis->graph.instructions.count, listing->totals);
     analysis_recount(analysis, subject, listing->totals);
+}
+
+bool listing_shows_column(const struct listing *listing, size_t column)
+{
+    const struct selection *selection = listing_selection(listing);
+    if (column < MAXIMUM(selection->asked_count, 1) || column >= selection->series.count ||
+        !selection->series.items[column].event->times_waits)
+        return true;
+    const struct series *waits = selection_wait_series(selection, OFF_CPU_EVENT);
+    return waits && listing->totals[vector_index(&selection->series, waits)].samples;
+}
+
+size_t listing_count_columns(const struct listing *listing, size_t end)
+{
+    size_t count = 0;
+    for (size_t column = 0; column < end; column++)
+        count += listing_shows_column(listing, column);
+    return count;
 }
 
 uint32_t listing_find_loop(const struct listing *listing, const char *number)

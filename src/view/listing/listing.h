@@ -23,6 +23,10 @@ struct annotator {
 
 void annotator_init(struct annotator *annotator, const struct selection *selection,
                     struct listing_settings settings);
+
+// For a caller that already has the findings, which it gives up.
+void annotator_init_with(struct annotator *annotator, const struct selection *selection,
+                         struct listing_settings settings, struct why_report why);
 void annotator_deinit(struct annotator *annotator);
 
 // What a listing is of: a function, or only the copies of another that were inlined into it, or
@@ -143,6 +147,13 @@ enum {
 // From the subject inwards. None if the instruction is not part of the subject.
 size_t listing_frames(const struct listing *listing, uint32_t instruction,
                       struct debug_location frames[MAX_SOURCE_FRAMES]);
+
+// Whether a column of the analysis is drawn. Waits have frames of their own, so for other code
+// `off-cpu` is empty and `wall` repeats the running time. Those are drawn only on request.
+bool listing_shows_column(const struct listing *listing, size_t column);
+
+// How many of the first `end` columns are drawn.
+size_t listing_count_columns(const struct listing *listing, size_t end);
 
 // The loop with a number such as "1.2", or NO_ID.
 uint32_t listing_find_loop(const struct listing *listing, const char *number);

@@ -7,11 +7,14 @@ const NOTES_ON_FINDINGS = ["no-registers", "no-operands"];
 /** @typedef {{spot: Spot, weight: number, costs: Costs}} RankedSpot */
 
 /**
- * What ran comes before what waited, which is more often an effect.
+ * What ran comes before what waited, which is more often an effect, unless the selection is an
+ * episode of waiting.
  * @returns {RankedSpot[]}
  */
 function rankSpots() {
-    return profile.measures.flatMap((_, measure) => {
+    const first = episodes().find(isSelected)?.measure ?? 0;
+    const others = [...profile.measures.keys()].filter((measure) => measure !== first);
+    return [first, ...others].flatMap((measure) => {
         const costs = costsOf(selected(), measure);
         const ranked = profile.spots.map((spot) => ({spot, weight: 0, costs}));
         for (const {id, spot} of calls) {
@@ -74,10 +77,12 @@ function drawSpots(ranked, more) {
             .map(({message}) => aside(`Note: ${message}.`)));
 }
 
-/** The costliest, and the next that have a cause. */
+/** The costliest, and the next that have a cause. A wait must also count beside the running. */
 function drawChiefFindings() {
     const all = rankSpots();
-    const hot = all.filter(({weight, costs}) => weight >= LEAST_CHIEF_SHARE * costs.weight);
+    const running = profile.measures[0].isTime ? costsOf(selected(), 0).weight : 0;
+    const hot = all.filter(
+        ({weight, costs}) => weight >= LEAST_CHIEF_SHARE * Math.max(costs.weight, running));
     const chief =
         hot.filter((ranked, index) => index === 0 || causeOf(ranked.spot)).slice(0, CHIEF_FINDINGS);
     return drawSpots(chief,

@@ -163,7 +163,7 @@ function drawFlameChoices({costs, isInverted}, focus) {
                 choice("top down", turned({inverted: undefined}), !isInverted),
                 choice("inverted", turned({inverted: 1}), isInverted)
             ]),
-        WAITS > 0 &&
+        WAITS > 0 && !onlyWaited() &&
             choices("Cost",
                 [
                     choice("running", turned({waiting: undefined}), costs.measure === 0),
@@ -174,7 +174,8 @@ function drawFlameChoices({costs, isInverted}, focus) {
 }
 
 function drawFlames() {
-    const costs = costsOf(selected(), details().has("waiting") ? Math.max(WAITS, 0) : 0);
+    const showsWaits = WAITS > 0 && (details().has("waiting") || onlyWaited());
+    const costs = costsOf(selected(), showsWaits ? WAITS : 0);
     const tree = {costs, isInverted: details().has("inverted")};
     const focus = routines[parseInt(details().get("focus") ?? "")];
     const path = details().get("zoom")?.split(".") ?? (focus ? [String(focus.id)] : []);

@@ -40,7 +40,7 @@ function drawEpisode(episode) {
     const cause = causeOf(profile.spots[call.spot]);
     const wait = isWait(call) && call.owner && call.frame.routine.label;
     const deed = !isWait(call) ? [" ran ", name] : call.owner ? [" waited in ", name] : " waited";
-    const link = element("a", {href, "aria-current": href === place("overview") && "true"},
+    const link = element("a", {href, "aria-current": isSelected(episode) && "true"},
         swatch(bandOf(isWait(call) ? call : call.owner ?? call)),
         element("b", {}, timesOf(episode)),
         element("span", {}, namesOfTracks(episode.tracks), deed),
@@ -65,7 +65,8 @@ function drawOverview() {
             element("ul", {class: "card episodes"}, episodes().map(drawEpisode)));
     return [
         element("div", {class: "opening"}, drawChiefFindings(), unusual),
-        drawTopOf("loop", "Hottest loops"), drawTopOf("function", "Hottest functions"),
+        !onlyWaited() &&
+            [drawTopOf("loop", "Hottest loops"), drawTopOf("function", "Hottest functions")],
         WAITS >= 0 && drawTopOf("wait", "Longest waits")
     ];
 }

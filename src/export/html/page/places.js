@@ -71,6 +71,11 @@ function isWhole({tracks, from, to}) {
 }
 
 /** @param {Choice} choice */
+function isSelected(choice) {
+    return JSON.stringify(detailsOf(choice)) === JSON.stringify(detailsOf(selected()));
+}
+
+/** @param {Choice} choice */
 function detailsOf({tracks, from, to}) {
     return {tracks: tracks.join("."), from: from > 0 && from, to: to < EVERYTHING.to && to};
 }

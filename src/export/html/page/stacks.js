@@ -171,3 +171,9 @@ function isWait({frame}) {
 
 /** The measure that has the waits, or -1. */
 const WAITS = profile.measures.findIndex(({hasWaits}) => hasWaits);
+
+/** Whether the selection has waits, but no running. */
+function onlyWaited() {
+    const weightOf = (/** @type {number} */ measure) => costsOf(selected(), measure).weight;
+    return WAITS > 0 && weightOf(0) === 0 && weightOf(WAITS) > 0;
+}
