@@ -294,7 +294,7 @@ def test_the_chief_findings_are_about_what_was_selected(web, workspace, trio):
     web.evaluate("go('#overview?to=101')")
     assert web.texts(".spot h3 a") == ["alpha"]
     web.evaluate("go('#overview?tracks=1&from=120&to=180')")
-    assert web.texts(".caption h2") == ["Findings", "Stands out in time", "Longest waits"]
+    assert web.texts(".caption h2") == ["Findings", "Longest waits"]
     web.click("header a", "Flame graph")
     assert "[waiting: lock]" in web.texts(".frame")
 

@@ -65,8 +65,9 @@ function drawOverview() {
             element("ul", {class: "card episodes"}, episodes().map(drawEpisode)));
     return [
         element("div", {class: "opening"}, drawChiefFindings(), unusual),
-        !onlyWaited() &&
-            [drawTopOf("loop", "Hottest loops"), drawTopOf("function", "Hottest functions")],
+        ...(onlyWaited() ?
+                [] :
+                [drawTopOf("loop", "Hottest loops"), drawTopOf("function", "Hottest functions")]),
         WAITS >= 0 && drawTopOf("wait", "Longest waits")
     ];
 }
