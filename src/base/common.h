@@ -41,3 +41,8 @@ static inline uint64_t saturating_add(uint64_t a, uint64_t b)
     uint64_t sum = 0;
     return __builtin_add_overflow(a, b, &sum) ? UINT64_MAX : sum;
 }
+
+static inline uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+{
+    return b ? greatest_common_divisor(b, a % b) : a;
+}

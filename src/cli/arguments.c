@@ -23,16 +23,18 @@ bool word_is_recording(const char *word)
 
 // `annotate old.data main` reads old.data, and lists main even if a file has that name.
 // `annotate pref.data` looks for such a symbol in perf.data. If there is no perf.data either, it is
-// pref.data that is reported missing.
+// pref.data that is reported missing, and a recording of any name is read.
 void take_inputs_from_arguments(enum argument_kind kind, struct options *options)
 {
     if (kind == ARGUMENTS_OTHER)
         return;
     const char *missing = NULL;
+    bool needs_input = !options->inputs.count && !word_is_file(DEFAULT_RECORDING);
     size_t kept = 0;
     vector_each(argument, &options->arguments) {
         enum word_kind word = classify_word(*argument);
-        if (kind == ARGUMENTS_ARE_INPUTS || word == WORD_RECORDING)
+        if (kind == ARGUMENTS_ARE_INPUTS || word == WORD_RECORDING ||
+            (needs_input && !options->inputs.count && word_is_recording(*argument)))
             vector_push(&options->inputs, *argument);
         else
             options->arguments.items[kept++] = *argument;
@@ -40,6 +42,6 @@ void take_inputs_from_arguments(enum argument_kind kind, struct options *options
             missing = *argument;
     }
     options->arguments.count = kept;
-    if (missing && !options->inputs.count && !word_is_file(DEFAULT_RECORDING))
+    if (missing && needs_input && !options->inputs.count)
         vector_push(&options->inputs, missing);
 }

@@ -221,6 +221,16 @@ static bool is_wait(const struct selection *selection, const struct tally *tally
                        WAITS_IMAGE);
 }
 
+bool is_wait_of_runtime(const struct selection *selection, const struct tally *tally)
+{
+    const struct frames *frames = selection_frames(selection);
+    uint32_t frame = waiter_of(selection, tally->callers).frames[0];
+    if (frame == NO_ID)
+        return false;
+    const char *name = routine_name(frames, frames->frames.items[frame].routine);
+    return ownership_of(frames, frame) == OWNED_BY_RUNTIME || (name && is_standard_function(name));
+}
+
 uint32_t location_of_waiter(const struct selection *selection, const struct tally *tally)
 {
     const struct frames *frames = selection_frames(selection);

@@ -42,6 +42,9 @@ static inline double thread_running_share(struct thread_times times)
 // The program's own call that led to a wait; NO_ID if the wait has no stack.
 uint32_t location_of_waiter(const struct selection *selection, const struct tally *tally);
 
+// Whether only a language's runtime led to a wait, as when one of its threads has nothing to run.
+bool is_wait_of_runtime(const struct selection *selection, const struct tally *tally);
+
 struct wait_shares {
     double blocked, runnable;
 };

@@ -145,7 +145,8 @@ static void add_findings(struct explaining *self, struct why_paragraph paragraph
         vector_push(&self->view->paragraphs, paragraph);
         add_paragraph(self, PARAGRAPH_REMARK, "The compiler says", finding->remark);
         bool is_repeated = text_compare(finding->remedy, self->last_remedy) == 0;
-        add_paragraph(self, PARAGRAPH_REMEDY, "Try", is_repeated ? "the same." : finding->remedy);
+        add_paragraph(self, PARAGRAPH_REMEDY, "Try",
+                      is_repeated ? "the same as for the last finding." : finding->remedy);
         self->last_remedy = finding->remedy;
     }
 }

@@ -7,7 +7,8 @@
 
 enum {
     MOST_ACCESSES = 3,
-    LEAST_PERCENT = 10
+    LEAST_PERCENT = 10,
+    LEAST_TELLING_SPAN = 64 << 10 // by itself; a smaller one is in the nearest caches
 };
 
 const char *spot_pace_text(struct arena *arena, const struct spot *spot)
@@ -45,7 +46,7 @@ static const char *named_access_text(struct arena *arena, const struct spot_acce
 {
     const char *movement = movement_text(arena, access);
     bool has_span = access->span && access->pattern != PATTERN_FIXED;
-    if (!*movement && !has_span)
+    if (!*movement && access->span < LEAST_TELLING_SPAN)
         return NULL;
     return arena_format(arena, "%s%s%s%s%s%s", access->is_store ? "writes" : "reads",
                         *name ? " " : "", name, movement, has_span ? " over " : "",

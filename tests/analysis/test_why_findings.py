@@ -155,6 +155,48 @@ def test_lanes_across_an_outer_loop_are_not_iterations(workspace):
     assert (spot["accesses"][0]["stride"], spot["trips"]) == (1024, 10**10)
 
 
+def test_vectors_that_overlap_are_one_iteration(workspace):
+    pairs = COUNTED.format("movq (%rdi),%xmm0; *paddd %xmm0,%xmm0; movq %xmm0,(%rdi); add $4,%rdi")
+    spot = explain(workspace, pairs, walk(4), 5)
+    assert (spot["accesses"][0]["stride"], spot["trips"]) == (4, 10**10)
+
+
+def test_a_loop_with_one_call_is_not_unrolled(workspace):
+    code = "1: mov %rbx,%rdi; *mov %rbp,%rsi; mov %r12,%rdx; call abs@plt; add $3,%rbx; "
+    code += "cmp %r14,%rbx; jne 1b"
+    assert explain(workspace, code, pair(0), 5)["unrolling"] == 1
+
+
+def test_a_base_that_is_loaded_again_does_not_scatter_an_access(workspace):
+    column = COUNTED.format("mov (%rsi),%rbx; add %rdi,%rbx; mov (%rbx),%rax; *add %r9,%rdi")
+    spot = explain(workspace, column, lambda i, _: {"bx": HEAP + i % 2048 * 16384}, 6)
+    assert "scattered" not in [access["pattern"] for access in spot["accesses"]]
+
+
+def test_a_division_in_a_block_of_its_own(workspace):
+    guarded = COUNTED.format("cmp $-1,%rsi; je 2f; cqto; idiv %rsi; 2: *add %rax,%rbx")
+    assert codes(explain(workspace, guarded, pair(7), 4)) == ["division"]
+
+
+def test_a_test_before_the_body_is_no_iteration(workspace):
+    code = "xor %ecx,%ecx; jmp 2f; 1: add (%rdi,%rcx,4),%eax; *inc %rcx; 2: cmp %r8,%rcx; jl 1b"
+    assert explain(workspace, code, adding(4), 1)["trips"] == 4
+
+
+def test_passes_of_very_different_lengths_have_no_mean(workspace):
+    def triangle(i, _):
+        trips = 3000 + anywhere(6000, i)
+        return {"di": HEAP, "si": 2 * HEAP, "cx": i % trips, "r8": trips if i % 3 else 9 * trips}
+
+    assert explain(workspace, ADDING, triangle, 0.7)["trips"] is None
+
+
+def test_a_recording_of_any_name_is_read_if_there_is_no_other(workspace):
+    spot = explain(workspace, WALK, walk(4096), 5)
+    (workspace / "perf.data").rename(workspace / "run1")
+    assert workspace.json("why", "run1", "main")["spots"] == [spot]
+
+
 def test_without_registers_only_the_code_speaks(workspace):
     spot = explain(workspace, WALK, walk(4096), 5, has_registers=False)
     assert not codes(spot) and spot["trips"] is None and spot["accesses"][0]["stride"] is None

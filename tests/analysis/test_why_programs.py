@@ -1,5 +1,6 @@
 """`why` on real recordings of planted causes, of the kinds that a busy machine does not blur."""
 
+import json
 import re
 
 import pytest
@@ -49,20 +50,48 @@ def test_the_answer_is_the_same_for_any_number_of_workers(workspace):
     assert answers[0] == answers[1] == answers[2]
 
 
-def test_a_few_long_calls_are_not_a_repeated_call(workspace):
+@pytest.mark.parametrize(
+    "call, remedy",
+    [
+        ("fill(block, 1, sizeof block)", "move fewer bytes"),
+        ("read(zero, block, sizeof block)", None),
+    ],
+)
+def test_long_calls_are_not_said_to_be_too_many(workspace, call, remedy):
     require_recorder()
     (workspace / "clear.c").write_text(
-        f"""#include <string.h>
+        f"""#include <fcntl.h>
+        #include <string.h>
+        #include <unistd.h>
         #include "{PROGRAMS / "spin.h"}"
         char block[1 << 24];
         void *(*volatile fill)(void *, int, size_t) = memset;
-        int main(void) {{ REPEAT_FOR(200) fill(block, 1, sizeof block); }}"""
+        int main(void) {{
+            int zero = open("/dev/zero", O_RDONLY);
+            REPEAT_FOR(200) {call};
+        }}"""
     )
     workspace.hotloop("record", "--registers", workspace.compile(workspace / "clear.c"))
-    spot = workspace.json("why")["spots"][0]
-    assert spot["symbol"] == "main" and spot["loop"]
-    assert "repeated-call" not in [finding["code"] for finding in spot["findings"]]
-    assert "above all under" in " ".join(workspace.hotloop("why").stdout.split())
+    findings = [finding for spot in workspace.json("why")["spots"] for finding in spot["findings"]]
+    remedies = [f["remedy"].partition(".")[0] for f in findings if f["code"] == "repeated-call"]
+    assert remedies == [remedy] * bool(remedy)
+
+
+def test_idle_threads_of_gos_runtime_are_no_findings(workspace):
+    require_recorder()
+    require("go")
+    (workspace / "main.go").write_text(
+        """package main
+        import "time"
+        var kept []byte
+        func main() {
+            for i := 0; i < 3000; i++ { kept = make([]byte, 1 << 18) }
+            time.Sleep(300 * time.Millisecond)
+        }"""
+    )
+    workspace.run("go", "build", "main.go")
+    spots = json.loads(workspace.hotloop("why", "--format=json", "--", "./main").stdout)["spots"]
+    assert spots and "waiting" not in [f["code"] for spot in spots for f in spot["findings"]]
 
 
 def test_a_library_that_does_all_the_work_has_the_spots(workspace):

@@ -168,8 +168,39 @@ static bool is_chased(const struct evidence *evidence, uint32_t instruction)
     return false;
 }
 
+static bool is_linear(enum operation operation)
+{
+    return (operation >= OPERATION_COPY && operation <= OPERATION_MULTIPLY) ||
+           operation == OPERATION_SHIFT_LEFT;
+}
+
+// For each value, whether it depends on data that differs between iterations, or is hashed. Others
+// are irregular only to us, as when generated code loads an array's base again and again. Free it.
+static bool *find_unpredictable_values(const struct evidence *evidence)
+{
+    const struct loop_values *loop = &evidence->evolution;
+    bool *is_unpredictable = allocate(loop->graph->values.count, sizeof *is_unpredictable);
+    for (int round = 0; round < 2; round++) { // the second follows what the loop carries
+        vector_each(id, &loop->made) {
+            const struct value *value = value_at(loop->graph, *id);
+            bool is_so = value->kind == VALUE_RETURNED ||
+                         (value->kind == VALUE_RESULT && !is_linear(value->operation));
+            for (uint32_t i = 0; i < value->input_count; i++) {
+                enum evolution input = evolution_of(loop, value->inputs[i]);
+                is_so |= is_unpredictable[value->inputs[i]] ||
+                         (value->kind == VALUE_LOAD && input > EVOLUTION_INVARIANT &&
+                          input < EVOLUTION_DATA);
+            }
+            each_merged(way, loop->graph, value) is_so |= is_unpredictable[way->value];
+            is_unpredictable[*id] = is_so && evolution_of(loop, *id) > EVOLUTION_AFFINE;
+        }
+    }
+    return is_unpredictable;
+}
+
 static enum access_pattern find_pattern(const struct evidence *evidence,
-                                        const struct measured_access *access)
+                                        const struct measured_access *access,
+                                        const bool *is_unpredictable)
 {
     if (access->evolution == EVOLUTION_INVARIANT)
         return PATTERN_FIXED;
@@ -191,8 +222,10 @@ static enum access_pattern find_pattern(const struct evidence *evidence,
     if (access->evolution == EVOLUTION_ADVANCING)
         return access->is_gather ? PATTERN_STRIDED : PATTERN_UNKNOWN;
     // Outside a loop every address comes from data, so only a wide span tells anything.
-    return evidence->loop || access->facts.span > LEAST_SCATTERED_SPAN ? PATTERN_SCATTERED
-                                                                       : PATTERN_UNKNOWN;
+    uint32_t address = evidence->values->instructions[access->copies.items[0]].address;
+    bool is_scattered = evidence->loop ? is_unpredictable[address] || chasing_chain(evidence)
+                                       : access->facts.span > LEAST_SCATTERED_SPAN;
+    return is_scattered ? PATTERN_SCATTERED : PATTERN_UNKNOWN;
 }
 
 void measure_accesses(struct evidence *evidence)
@@ -204,12 +237,13 @@ void measure_accesses(struct evidence *evidence)
         find_unrolling(evidence, &moving);
     }
     group_copies(evidence, &moving);
+    SCOPED_FREE bool *is_unpredictable = find_unpredictable_values(evidence);
     vector_each(access, &evidence->accesses) {
         bool is_reported = spot->accesses.count < MOST_ACCESSES;
         if (is_reported)
             measure_spread(evidence, access);
         struct spot_access *facts = &access->facts;
-        facts->pattern = find_pattern(evidence, access);
+        facts->pattern = find_pattern(evidence, access, is_unpredictable);
         facts->has_stride = access->has_step
                                 ? spot->unrolling > 0
                                 : evidence->loop && access->evolution == EVOLUTION_INVARIANT;

@@ -4,6 +4,7 @@
 
 #include "analysis/why/function_roles.h"
 #include "query/positions.h"
+#include "query/shape.h"
 
 enum {
     MOST_OWN_FRAMES = 3, // a loop further out than that is hardly the one to mend
@@ -73,7 +74,8 @@ static void climb(struct attributor *attributor, struct charge *charge)
         charge->location = stack->location;
         charge->callers = stack->parent;
         struct function_role role = role_at(&attributor->roles, charge->location);
-        if (charge->fallback == NO_ID && !role.is_kernel)
+        if (charge->fallback == NO_ID && !role.is_kernel &&
+            !image_is_stand_in(profile, profile->locations.items[charge->location].image))
             charge->fallback = charge->location;
         if (!role.is_outside && (!role.is_standard || left.is_kernel)) {
             charge->is_settled = left.is_kernel;

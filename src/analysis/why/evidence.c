@@ -51,6 +51,17 @@ static uint32_t slow_part(const struct flow_graph *graph, uint32_t block)
                : last;
 }
 
+// A block that only divides has no samples, since they land after it.
+static uint64_t likely_samples(const struct function_analysis *analysis, const uint64_t *of_block,
+                               const struct flow_edge *edge)
+{
+    const struct flow_graph *graph = &analysis->graph;
+    uint32_t last = flow_block_last(&graph->blocks.items[edge->from]);
+    uint64_t after = samples_at(analysis, graph->blocks.items[edge->to].first_instruction);
+    return of_block[edge->from] +
+           (graph->instructions.items[last].traits & TRAIT_DIVIDE ? after / 2 : 0);
+}
+
 // The samples at the start of a block go to the end of its busiest predecessor.
 static void undo_skid(struct evidence *evidence, const uint64_t *of_block)
 {
@@ -58,9 +69,13 @@ static void undo_skid(struct evidence *evidence, const uint64_t *of_block)
     const struct flow_graph *graph = &analysis->graph;
     bool is_precise = analysis->analyser->selection->series.items[0].event->is_precise;
     SCOPED_FREE uint32_t *before = allocate_ids(graph->blocks.count);
+    SCOPED_FREE uint64_t *most = allocate(graph->blocks.count, sizeof *most);
     vector_each(edge, &graph->edges) {
-        if (before[edge->to] == NO_ID || of_block[edge->from] > of_block[before[edge->to]])
+        uint64_t samples = likely_samples(analysis, of_block, edge);
+        if (before[edge->to] == NO_ID || samples > most[edge->to]) {
             before[edge->to] = edge->from;
+            most[edge->to] = samples;
+        }
     }
     for (uint32_t i = 0; i < graph->instructions.count; i++) {
         uint32_t block = graph->steps[i].block, slow = i;

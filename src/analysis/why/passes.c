@@ -5,6 +5,7 @@
 #include <math.h>
 
 enum {
+    WIDEST_SPREAD = 2,      // between the lengths of passes, as a ratio
     FEWEST_BOUNDS = 5,      // observations, where each gives the length of its pass
     FEWEST_POSITIONS = 50,  // where only their spread does
     SHORTEST_EVEN_PASS = 16 // in a shorter one, time is far from proportional to iterations
@@ -59,9 +60,12 @@ static bool reach_their_bounds(const struct passes *passes, size_t count)
     return parts.count && are_even(&parts, scale);
 }
 
-// Samples favour long passes, by their length. The harmonic mean undoes that.
+// Samples favour long passes, by their length. The harmonic mean undoes that, unless the lengths
+// are far apart: then it hangs on the shortest, which hardly get a sample.
 static double mean_trips(const observation_list *lengths)
 {
+    if (quantile(lengths, 0.98) / WIDEST_SPREAD > quantile(lengths, 0.02))
+        return NAN;
     double sum = 0, squares = 0, count = (double)lengths->count;
     vector_each(length, lengths) {
         sum += 1 / (double)length->number;
@@ -103,6 +107,10 @@ void passes_init(struct passes *passes, struct evidence *evidence, const struct 
         passes->positions[i] = loop_counter_position(&passes->counter, at_moment(evidence, i));
     if (!count_by_bounds(passes, count))
         count_by_spread(passes, count);
+    if (passes->counter.is_tested_first) {
+        passes->trips--;
+        passes->typical_trips--;
+    }
 }
 
 void passes_deinit(struct passes *passes)

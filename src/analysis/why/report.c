@@ -135,9 +135,10 @@ static void investigate(struct investigation *investigation,
         investigation->attribution.functions.items[attributed->key.function];
     uint32_t loop = attributed->key.loop;
     struct spot *spot = vector_push(&investigation->spots, describe(function, attributed));
-    spot->problem = function->analysis.problem;
-    if (spot->problem.code)
-        spot->problem.message = arena_string(&investigation->report->arena, spot->problem.message);
+    struct image_problem problem = function->analysis.problem;
+    if (function->analysis.is_sparse && problem.code)
+        spot->problem = (struct image_problem){
+            problem.code, arena_string(&investigation->report->arena, problem.message)};
     struct evidence *evidence =
         vector_push(&investigation->evidence,
                     (struct evidence){

@@ -1,52 +1,10 @@
 #include "analysis/why/unrolling.h"
 
-#include "analysis/why/observations.h"
 #include "base/text.h"
-
-enum {
-    MOST_MOVING = 96, // accesses; the others of a larger loop go unmeasured
-    STENCIL_REACH = 4 // steps
-};
-
-static uint32_t address_of(const struct evidence *evidence, uint32_t instruction)
-{
-    return evidence->values->instructions[instruction].address;
-}
 
 static const struct memory_operand *memory_of(const struct evidence *evidence, uint32_t instruction)
 {
     return &evidence->values->operands[instruction].memory;
-}
-
-static void find_stream(struct evidence *evidence, moving_list *moving,
-                        struct moving_access *access)
-{
-    access->stream = vector_index(moving, access);
-    for (const struct moving_access *other = moving->items; other < access; other++) {
-        int64_t offset = 0;
-        if (other->stream == vector_index(moving, other) && other->step == access->step &&
-            usual_distance(evidence, address_of(evidence, access->instruction),
-                           address_of(evidence, other->instruction), &offset) &&
-            offset != INT64_MIN && llabs(offset) / STENCIL_REACH < llabs(access->step)) {
-            access->stream = other->stream;
-            access->offset = offset;
-            return;
-        }
-    }
-}
-
-void find_moving_accesses(struct evidence *evidence, moving_list *moving)
-{
-    vector_each(instruction, &evidence->instructions) {
-        uint32_t address = address_of(evidence, *instruction);
-        int64_t step = 0;
-        if (moving->count < MOST_MOVING &&
-            evolution_of(&evidence->evolution, address) == EVOLUTION_AFFINE &&
-            usual_step(evidence, &evidence->evolution, address, &step) && step &&
-            step > -INT32_MAX && step < INT32_MAX)
-            find_stream(evidence, moving,
-                        vector_push(moving, (struct moving_access){*instruction, step}));
-    }
 }
 
 static struct debug_location location_of(const struct evidence *evidence, uint32_t instruction)
@@ -68,11 +26,6 @@ static bool may_be_copy(const struct evidence *evidence, uint32_t a, uint32_t b)
     uint32_t line = evidence_position(evidence, a).line;
     return !line || have_same_source(evidence, a, b) ||
            (line == evidence->spot->position.line && line != evidence_position(evidence, b).line);
-}
-
-static uint32_t greatest_common_divisor(uint64_t a, uint64_t b)
-{
-    return b ? greatest_common_divisor(b, a % b) : a;
 }
 
 static int64_t residue(const struct moving_access *access, int64_t shift)
@@ -204,7 +157,8 @@ static uint32_t count_lanes(const struct evidence *evidence, uint32_t instructio
 static uint32_t unrolling_by_counter(struct evidence *evidence)
 {
     const struct loop_values *loop = &evidence->evolution;
-    uint32_t steps = 0, costliest = NO_ID, copies = 0;
+    uint32_t costliest = NO_ID, copies = 0;
+    uint64_t steps = evidence->loop->body.calls; // each copy has its own
     vector_each(id, &loop->made) {
         struct linear step;
         if (is_carried(loop, *id) && carried_step(loop, *id, &step) && !step.count)
@@ -215,7 +169,7 @@ static uint32_t unrolling_by_counter(struct evidence *evidence)
         if (costliest == NO_ID || evidence->waited[*instruction] > evidence->waited[costliest])
             costliest = *instruction;
     }
-    if (steps <= 1 || costliest == NO_ID)
+    if (steps <= 1 || steps > evidence->instructions.count || costliest == NO_ID)
         return 1;
     vector_each(instruction, &evidence->instructions)
         copies += evidence->values->operands[*instruction].operation ==
@@ -225,18 +179,19 @@ static uint32_t unrolling_by_counter(struct evidence *evidence)
                   may_be_copy(evidence, *instruction, costliest);
     if (!evidence_position(evidence, costliest).line)
         return copies % steps ? 0 : steps;
-    return 2 * copies > steps && copies <= steps ? steps : greatest_common_divisor(steps, copies);
+    return 2 * (uint64_t)copies > steps && copies <= steps ? steps
+                                                           : greatest_common_divisor(steps, copies);
 }
 
-// Vectors that leave most of the step out do not hold successive iterations. Their lanes are
-// fields, or the iterations of an outer loop.
-static bool leaves_gaps(const struct evidence *evidence, const moving_list *moving,
-                        const struct moving_access *access)
+// Vectors hold successive iterations only if they fill the step. If they overlap or leave most of
+// it out, their lanes are fields, neighbours, or the iterations of an outer loop.
+static bool fills_step(const struct evidence *evidence, const moving_list *moving,
+                       const struct moving_access *access)
 {
     SCOPED_VECTOR moving_list alike = {0};
     list_alike(evidence, moving, access, false, &alike);
-    return 2 * alike.count * memory_of(evidence, access->instruction)->size <=
-           (uint64_t)llabs(access->step);
+    uint64_t size = memory_of(evidence, access->instruction)->size, step = llabs(access->step);
+    return size <= step && 2 * alike.count * size > step;
 }
 
 // The elements that a stream covers in a step, by the access that shows the most; zero if unknown.
@@ -249,7 +204,7 @@ static uint32_t count_elements(struct evidence *evidence, const moving_list *mov
         if (access->stream != stream)
             continue;
         uint32_t lanes = count_lanes(evidence, access->instruction);
-        lanes = lanes > 1 && leaves_gaps(evidence, moving, access) ? 1 : lanes;
+        lanes = lanes > 1 && !fills_step(evidence, moving, access) ? 1 : lanes;
         uint32_t count = lanes * count_copies(evidence, moving, access);
         // The lanes may be the fields of one element.
         uint32_t element = access_name_of(evidence->names, access->instruction).holder_size;

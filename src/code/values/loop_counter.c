@@ -1,5 +1,9 @@
 #include "code/values/loop_counter.h"
 
+enum {
+    LONGEST_TEST = 4 // instructions: it may have to load the counter and the bound
+};
+
 bool runs_every_iteration(const struct digraph *digraph, const struct loop_forest *forest,
                           uint32_t loop, uint32_t block)
 {
@@ -14,6 +18,16 @@ bool runs_every_iteration(const struct digraph *digraph, const struct loop_fores
 static bool is_inside(const struct loop_values *loop, uint32_t node)
 {
     return loop_contains(loop->graph->forest, loop->loop, loop->graph->forest->innermost[node]);
+}
+
+static bool only_tests(const struct value_graph *graph, uint32_t id)
+{
+    const struct flow_block *block = &graph->flow->blocks.items[id];
+    for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++) {
+        if (graph->instructions[i].address && !graph->instructions[i].uses_slot)
+            return false;
+    }
+    return block->instruction_count <= LONGEST_TEST;
 }
 
 static void add_exit(struct loop_counter *counter, uint32_t block)
@@ -31,6 +45,9 @@ static void add_exit(struct loop_counter *counter, uint32_t block)
         return;
     }
     bool continues_if_taken = target != NO_ID && is_inside(loop, graph->flow->steps[target].block);
+    const struct loop *own = &graph->forest->loops.items[loop->loop];
+    counter->is_tested_first |=
+        block == own->header && own->blocks.count > 1 && only_tests(graph, block);
     vector_push(&counter->tests,
                 (struct exit_test){difference, graph->operands[branch].is_taken_if_equal ==
                                                    continues_if_taken});

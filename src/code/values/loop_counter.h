@@ -12,6 +12,7 @@ struct loop_counter {
     id_list induction_variables;
     bool has_other_exits; // than one such test
     bool has_uncounted_exit;
+    bool is_tested_first; // so the test runs once more than the body
 };
 
 // Each is negative where the registers do not tell.

@@ -23,7 +23,7 @@ struct cause {
     const char *code, *title;
 };
 
-extern const struct cause contention_cause;
+extern const struct cause contention_cause, page_fault_cause;
 
 // The caller words it. Both its message and its remedy begin in lower case and end in a full stop.
 struct finding *add_finding(struct evidence *evidence, const struct cause *cause,

@@ -67,8 +67,12 @@ void find_store_forwarding(struct evidence *evidence)
                 access_subject(evidence, access), size_text(evidence->arena, access->size),
                 line ? say(evidence, " on line %u", line) : "",
                 percent_of_spot(evidence, access->waited));
-        finding->remedy = "build the whole value in a local variable and store it at once, or read "
-                          "only the part that was written.";
+        bool spans_elements = access->name.size && access->name.size < access->size;
+        finding->remedy = spans_elements
+                              ? "this load takes several elements or fields at once. Keep those "
+                                "that were just stored in local variables, or store them together."
+                              : "build the whole value in a local variable and store it at once, "
+                                "or read only the part that was written.";
         return;
     }
 }

@@ -1,5 +1,6 @@
 #include "analysis/why/findings/waiting.h"
 
+#include "analysis/why/findings/finding.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -9,17 +10,18 @@
 
 #include <math.h>
 
+static const struct cause waiting = {"waiting", "Waiting"};
+
 // Starting any program takes some waiting.
 static const uint64_t least_time = (uint64_t)50 * MILLISECOND;
 
 // Of the working threads' time. Some waiting for each other is how threads share work.
 static const double least_weight = 0.05, least_weight_of_condition = 0.2;
 
+// The kinds that are missing here are never findings.
 static const struct {
     const char *object, *remedy;
 } wordings[WAIT_KINDS] = {
-    [WAIT_UNSEEN] = {"in waits that were too short to look at, or whose stack could not be read",
-                     "hand over more work at a time, so that threads block less often."},
     [WAIT_LOCK] = {"for a lock",
                    "hold the lock for less time, above all not while reading, writing or "
                    "sleeping; or split the data, with a lock for each part."},
@@ -112,7 +114,7 @@ static wait_sites find_sites(const struct selection *selection, const struct ser
         enum wait_kind kind = kind_of(profile, tally);
         if (kind == WAIT_CONDITION)
             kind = refine_condition(selection, tally->callers, waiter);
-        if (!wordings[kind].object)
+        if (!wordings[kind].object || is_wait_of_runtime(selection, tally))
             continue;
         struct wait_site *site = map_entry(
             &sites, (struct wait_site_key){waiter == NO_ID ? tally->location : waiter, kind});
@@ -127,12 +129,13 @@ static wait_sites find_sites(const struct selection *selection, const struct ser
 static struct finding finding_of(struct arena *arena, const struct wait_site *site,
                                  const struct spot *spot)
 {
-    bool is_contention = site->key.kind == WAIT_LOCK && site->threads > 1;
+    const struct cause *cause =
+        site->key.kind == WAIT_LOCK && site->threads > 1 ? &contention_cause : &waiting;
     const char *time = duration_text(arena, (double)site->cost.period);
     const char *object = wordings[site->key.kind].object;
     return (struct finding){
-        .code = is_contention ? "contention" : "waiting",
-        .title = is_contention ? "Contention" : "Waiting",
+        .code = cause->code,
+        .title = cause->title,
         .samples = site->cost.samples,
         .address = spot->header,
         .position = spot->position,
