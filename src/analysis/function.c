@@ -1,5 +1,10 @@
 #include "analysis/function.h"
 
+enum {
+    NEARBY = 64, // instructions
+    MOST_WHOLLY_NAMED = 4096 // the same
+};
+
 // A flow reader learns which callees never return, so each worker keeps one for each image.
 struct analyser_worker {
     MAP(struct kept_reader {
@@ -212,17 +217,41 @@ void function_analysis_init_graph(struct function_analysis *analysis, struct ana
     analysis->quirks = image_quirks(analysis->image, analysis_symbol(analysis)->raw_name);
 }
 
+// The samples of a block's last instruction land on the one after it.
+bool analysis_is_in_sampled_block(const struct function_analysis *analysis, uint32_t instruction)
+{
+    const struct flow_graph *graph = &analysis->graph;
+    const struct flow_block *block = &graph->blocks.items[graph->steps[instruction].block];
+    uint32_t first = instruction - MINIMUM(instruction - block->first_instruction, NEARBY);
+    uint32_t last = MAXIMUM(MINIMUM(flow_block_last(block), instruction + NEARBY), instruction + 1);
+    for (uint32_t i = first; i <= last && i < graph->instructions.count; i++) {
+        if (analysis_costs(analysis, i)->samples)
+            return true;
+    }
+    return false;
+}
+
+// NULL for all. Most of a very large function never runs.
+static bool *choose_named(const struct function_analysis *analysis)
+{
+    size_t count = analysis->graph.instructions.count;
+    bool *is_named = count > MOST_WHOLLY_NAMED ? allocate(count, sizeof *is_named) : NULL;
+    for (uint32_t i = 0; is_named && i < count; i++)
+        is_named[i] = analysis_is_in_sampled_block(analysis, i);
+    return is_named;
+}
+
 void function_analysis_init(struct function_analysis *analysis, struct analyser *analyser,
                             unsigned worker, uint32_t function)
 {
     function_analysis_init_graph(analysis, analyser, worker, function);
     loops_find(&analysis->graph, analysis->image, analyser_sources(analyser, worker),
                &analysis->loops);
-    analysis->names =
-        access_names_create(analysis->image, &analysis->graph, analyser->selection->profile->jobs);
     locate(analysis, analyser->selection->profile);
     choose_columns(analysis, analyser);
     add_up(analysis, analyser);
+    analysis->names = access_names_create(analysis->image, &analysis->graph, choose_named(analysis),
+                                          analyser->selection->profile->jobs);
     executions_init(&analysis->executions, &analyser->branches, analysis->image_id,
                     &analysis->graph, &analysis->loops);
 }

@@ -72,6 +72,9 @@ static inline struct cost *analysis_costs(const struct function_analysis *analys
     return &analysis->costs[instruction * analysis->width];
 }
 
+// Whether samples fell near an instruction in its basic block.
+bool analysis_is_in_sampled_block(const struct function_analysis *analysis, uint32_t instruction);
+
 // Of one row of costs, the one that ranks it.
 static inline struct cost analysis_rank(const struct function_analysis *analysis,
                                         const struct cost *costs)

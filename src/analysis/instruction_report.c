@@ -5,8 +5,7 @@
 #include <math.h>
 
 enum {
-    LEAST_NAMED_PERCENT = 1, // of all samples, in the function
-    NEARBY = 64              // instructions
+    LEAST_NAMED_PERCENT = 1 // of all samples, in the function
 };
 
 static void add_accesses(struct instruction_report *report,
@@ -60,20 +59,6 @@ struct instruction_report instruction_report_of(const struct function_analysis *
     return report;
 }
 
-// The samples of a block's last instruction land on the one after it.
-static bool is_in_sampled_block(const struct function_analysis *analysis, uint32_t instruction)
-{
-    const struct flow_graph *graph = &analysis->graph;
-    const struct flow_block *block = &graph->blocks.items[graph->steps[instruction].block];
-    uint32_t first = instruction - MINIMUM(instruction - block->first_instruction, NEARBY);
-    uint32_t last = MAXIMUM(MINIMUM(flow_block_last(block), instruction + NEARBY), instruction + 1);
-    for (uint32_t i = first; i <= last && i < graph->instructions.count; i++) {
-        if (analysis_costs(analysis, i)->samples)
-            return true;
-    }
-    return false;
-}
-
 const char *instruction_data_name(const struct function_analysis *analysis, uint32_t instruction)
 {
     uint64_t all = selection_total(analysis->analyser->selection).samples;
@@ -81,6 +66,6 @@ const char *instruction_data_name(const struct function_analysis *analysis, uint
         (analysis->analyser->names_cold_data ||
          100 * analysis->self.samples >= LEAST_NAMED_PERCENT * all) &&
         (analysis->graph.instructions.items[instruction].traits & (TRAIT_LOAD | TRAIT_STORE)) &&
-        is_in_sampled_block(analysis, instruction);
+        analysis_is_in_sampled_block(analysis, instruction);
     return matters ? access_name_of(analysis->names, instruction).text : NULL;
 }

@@ -11,7 +11,7 @@
 static void print_function(struct image *image, struct decoder *decoder,
                            const struct flow_graph *graph)
 {
-    struct access_names *names = access_names_create(image, graph, 1);
+    struct access_names *names = access_names_create(image, graph, NULL, 1);
     for (uint32_t i = 0; i < graph->instructions.count; i++) {
         const struct instruction *instruction = &graph->instructions.items[i];
         struct operands operands = {0};

@@ -12,6 +12,7 @@ enum {
 struct access_names {
     struct image *image;
     struct flow_graph graph; // a shallow copy
+    bool *is_wanted;
     unsigned jobs;
 
     pthread_mutex_t lock; // guards what follows
@@ -26,18 +27,21 @@ struct access_names {
 };
 
 struct access_names *access_names_create(struct image *image, const struct flow_graph *graph,
-                                         unsigned jobs)
+                                         bool *is_wanted, unsigned jobs)
 {
     struct access_names *names = allocate(1, sizeof *names);
     names->image = image;
     names->graph = *graph;
+    names->is_wanted = is_wanted;
     names->jobs = MINIMUM(jobs, 1 + graph->instructions.count / INSTRUCTIONS_PER_WORKER);
     return names;
 }
 
 void access_names_destroy(struct access_names *names)
 {
-    if (names && names->accessed) {
+    if (!names)
+        return;
+    if (names->accessed) {
         free(names->accessed);
         string_pool_deinit(&names->texts);
         holdings_deinit(&names->holdings);
@@ -47,6 +51,7 @@ void access_names_destroy(struct access_names *names)
         die_reader_destroy(names->expressions.types.reader);
         expressions_deinit(&names->expressions);
     }
+    free(names->is_wanted);
     free(names);
 }
 
@@ -108,7 +113,7 @@ static void read_function(struct access_names *names)
                                         .bindings = &names->bindings,
                                         .expressions = &names->expressions};
     holdings_init(&names->holdings);
-    names->accessed = find_accessed_data(&names->holdings, &globals);
+    names->accessed = find_accessed_data(&names->holdings, &globals, names->is_wanted);
 }
 
 // Gives whether there are any names.

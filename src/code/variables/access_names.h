@@ -20,8 +20,9 @@ struct access_name {
 struct access_names;
 
 // Borrows the image and the graph. A large function is read by two workers, if `jobs` allows.
+// Takes over `is_wanted`, which tells for each instruction whether it needs a name. NULL wants all.
 struct access_names *access_names_create(struct image *image, const struct flow_graph *graph,
-                                         unsigned jobs);
+                                         bool *is_wanted, unsigned jobs);
 
 // Accepts NULL.
 void access_names_destroy(struct access_names *names);

@@ -37,6 +37,7 @@ struct tracing {
     struct frame_stores stores;
     bool has_absolute_addresses;
     struct origin *origins; // for each value
+    bool *is_needed;        // the same
     bool *is_settled;       // the same
 
     // A value is traced again only if an origin that it rests on has changed.
@@ -443,12 +444,52 @@ static void mark_frames(struct tracing *tracing)
     }
 }
 
+static void need(struct tracing *tracing, id_list *pending, uint32_t id)
+{
+    if (!tracing->is_needed[id])
+        vector_push(pending, id);
+    tracing->is_needed[id] = true;
+}
+
+// All that origin_of may look at.
+static void need_sources(struct tracing *tracing, id_list *pending, const struct value *value)
+{
+    const struct value_graph *graph = tracing->graph;
+    for (uint32_t i = 0; i < value->form.count; i++)
+        need(tracing, pending, value->form.values[i]);
+    for (unsigned i = 0; i < value->input_count; i++)
+        need(tracing, pending, value->inputs[i]);
+    for (uint32_t i = 0; i < value->merged_count; i++)
+        need(tracing, pending, graph->merged.items[value->first_merged + i].value);
+    if (value->kind != VALUE_LOAD && value->kind != VALUE_RELOAD)
+        return;
+    need(tracing, pending, graph->instructions[value->instruction].address);
+    uint32_t word = tracing->stores.words[value->instruction];
+    if (word == NO_ID)
+        return;
+    each_neighbour(stored, &tracing->stores.values, word)
+        need(tracing, pending, *stored);
+}
+
+// The values that the wanted addresses are computed from.
+static void mark_needed(struct tracing *tracing, const bool *is_wanted)
+{
+    const struct value_graph *graph = tracing->graph;
+    SCOPED_VECTOR id_list pending = {0};
+    for (uint32_t i = 0; i < graph->flow->instructions.count; i++) {
+        if (!is_wanted || is_wanted[i])
+            need(tracing, &pending, graph->instructions[i].address);
+    }
+    while (pending.count)
+        need_sources(tracing, &pending, value_at(graph, pending.items[--pending.count]));
+}
+
 // Gives whether anything changed.
 static bool trace_once(struct tracing *tracing, unsigned round)
 {
     bool has_changed = false;
     for (uint32_t id = 0; id < tracing->graph->values.count; id++) {
-        if (tracing->is_settled[id] || tracing->is_current[id])
+        if (!tracing->is_needed[id] || tracing->is_settled[id] || tracing->is_current[id])
             continue;
         tracing->is_current[id] = true;
         tracing->traced = id;
@@ -465,11 +506,12 @@ static bool trace_once(struct tracing *tracing, unsigned round)
 }
 
 const struct expression **find_accessed_data(const struct holdings *holdings,
-                                             struct globals *globals)
+                                             struct globals *globals, const bool *is_wanted)
 {
     const struct value_graph *graph = holdings->graph;
     const struct elf_file *file = image_code_file(holdings->image);
     SCOPED_FREE struct origin *origins = allocate(graph->values.count, sizeof *origins);
+    SCOPED_FREE bool *is_needed = allocate(graph->values.count, sizeof *is_needed);
     SCOPED_FREE bool *is_settled = allocate(graph->values.count, sizeof *is_settled);
     SCOPED_FREE bool *is_current = allocate(graph->values.count, sizeof *is_current);
     SCOPED_FREE uint32_t *first_uses = allocate_ids(graph->values.count);
@@ -479,17 +521,20 @@ const struct expression **find_accessed_data(const struct holdings *holdings,
                               .globals = globals,
                               .has_absolute_addresses = file && file->type == ET_EXEC,
                               .origins = origins,
+.is_needed = is_needed,
                               .is_settled = is_settled,
                               .is_current = is_current,
                               .first_uses = first_uses};
     frame_stores_init(&tracing.stores, holdings);
     mark_frames(&tracing);
+    mark_needed(&tracing, is_wanted);
     unsigned round = 0;
     while (round < MOST_ROUNDS && trace_once(&tracing, round))
         round++;
     const struct expression **accessed = allocate(graph->flow->instructions.count, sizeof(void *));
     for (uint32_t i = 0; round < MOST_ROUNDS && i < graph->flow->instructions.count; i++) {
-        if (graph->instructions[i].address != NO_VALUE)
+        uint32_t address = graph->instructions[i].address;
+        if (address != NO_VALUE && is_needed[address])
             accessed[i] = find_access(&tracing, i, &(bool){false});
     }
     vector_deinit(&tracing.uses);

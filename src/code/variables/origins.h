@@ -9,5 +9,6 @@
 #include "code/variables/holdings.h"
 
 // For each instruction, what its memory operand touches or NULL. The caller frees the array.
+// Unless `is_wanted` is NULL, the instructions that it leaves out may get none.
 const struct expression **find_accessed_data(const struct holdings *holdings,
-                                             struct globals *globals);
+                                             struct globals *globals, const bool *is_wanted);
