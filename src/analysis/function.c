@@ -250,7 +250,7 @@ void function_analysis_init(struct function_analysis *analysis, struct analyser 
     locate(analysis, analyser->selection->profile);
     choose_columns(analysis, analyser);
     add_up(analysis, analyser);
-    analysis->names = access_names_create(analysis->image, &analysis->graph, choose_named(analysis),
+    analysis->names = access_names_create(analysis->image, &analysis->graph, &analysis->loops, choose_named(analysis),
                                           analyser->selection->profile->jobs);
     executions_init(&analysis->executions, &analyser->branches, analysis->image_id,
                     &analysis->graph, &analysis->loops);

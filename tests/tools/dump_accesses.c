@@ -11,7 +11,9 @@
 static void print_function(struct image *image, struct decoder *decoder,
                            const struct flow_graph *graph)
 {
-    struct access_names *names = access_names_create(image, graph, NULL, 1);
+    struct loop_forest loops;
+    loops_find(graph, NULL, NULL, &loops);
+    struct access_names *names = access_names_create(image, graph, &loops, NULL, 1);
     for (uint32_t i = 0; i < graph->instructions.count; i++) {
         const struct instruction *instruction = &graph->instructions.items[i];
         struct operands operands = {0};
@@ -28,6 +30,7 @@ static void print_function(struct image *image, struct decoder *decoder,
                name.holder_size, name.holder_type ?: "", result ?: "");
     }
     access_names_destroy(names);
+    loop_forest_deinit(&loops);
 }
 
 int main(int count, char **words)

@@ -20,6 +20,9 @@ uint32_t add_value(struct value_graph *graph, struct value value);
 // Adds the instruction's values, and updates what the variables hold.
 void add_instruction_values(struct value_builder *builder, uint32_t instruction);
 
+// False for most instructions, which then spoil none.
+bool may_spoil_slots(const struct value_graph *graph, uint32_t instruction);
+
 // Whether an instruction changes a slot in a way that is not followed.
 bool spoils_slot(const struct value_graph *graph, uint32_t instruction,
                  const struct stack_slot *slot);

@@ -184,6 +184,13 @@ static void write_registers(struct value_builder *builder, uint32_t instruction,
     }
 }
 
+bool may_spoil_slots(const struct value_graph *graph, uint32_t instruction)
+{
+    uint64_t bases = register_bit(REGISTER_RSP) | register_bit(REGISTER_RBP);
+    return (graph->operands[instruction].writes & bases) ||
+           graph->flow->instructions.items[instruction].flow == FLOW_CALL;
+}
+
 bool spoils_slot(const struct value_graph *graph, uint32_t instruction,
                  const struct stack_slot *slot)
 {
@@ -222,7 +229,7 @@ void add_instruction_values(struct value_builder *builder, uint32_t instruction)
         if (slot)
             *slot = values->stored;
     }
-    if (!calls && !(operands->writes & (register_bit(REGISTER_RSP) | register_bit(REGISTER_RBP))))
+    if (!may_spoil_slots(graph, instruction))
         return;
     vector_each(spoilt, &builder->slots) {
         if (spoils_slot(graph, instruction, spoilt))

@@ -48,9 +48,12 @@ static void note_writes(const struct walk *walk, uint32_t instruction, struct va
     for (uint64_t left = operands->writes; left; left &= left - 1)
         set->has[__builtin_ctzll(left)] = true;
     uint32_t stored = operands->memory.is_written ? stack_slot_of(slots, &operands->memory) : NO_ID;
+    if (stored != NO_ID)
+        set->has[REGISTER_COUNT + stored] = true;
+    if (!may_spoil_slots(graph, instruction))
+        return;
     for (uint32_t id = 0; id < slots->count; id++)
-        set->has[REGISTER_COUNT + id] |=
-            id == stored || spoils_slot(graph, instruction, &slots->items[id]);
+        set->has[REGISTER_COUNT + id] |= spoils_slot(graph, instruction, &slots->items[id]);
 }
 
 static void find_writes(struct walk *walk)
@@ -107,19 +110,23 @@ static uint32_t merge(const struct walk *walk, uint32_t node, const id_list *way
 {
     struct value_graph *graph = walk->builder.graph;
     uint32_t first = held_after(walk, ways->items[0])[variable];
-    bool is_same = true, is_equal = true;
+    bool is_equal = true;
     for (size_t i = 1; i < ways->count && is_equal; i++) {
         uint32_t other = held_after(walk, ways->items[i])[variable];
-        is_same &= other == first;
         is_equal = other == first ||
                    linear_equals(&value_at(graph, other)->form, &value_at(graph, first)->form);
     }
-    if (is_same)
-        return first;
     uint32_t phi = add_phi(graph, node, variable);
     if (is_equal)
         graph->values.items[phi].form = value_at(graph, first)->form;
     return phi;
+}
+
+static void note_differences(struct variable_set *set, const uint32_t *a, const uint32_t *b,
+                             size_t width)
+{
+    for (size_t i = 0; i < width; i++)
+        set->has[i] |= a[i] != b[i];
 }
 
 static void enter(struct walk *walk, uint32_t node)
@@ -134,12 +141,17 @@ static void enter(struct walk *walk, uint32_t node)
     if (!ways.count)
         vector_push(&ways, NO_ID);
     struct variable_set round = written_round(walk, node);
-    walk->builder.held = held_after(walk, node);
-    for (size_t i = 0; i < walk->width; i++) {
+    uint32_t *held = walk->builder.held = held_after(walk, node);
+    if (!is_handler)
+        memcpy(held, held_after(walk, ways.items[0]), walk->width * sizeof *held);
+    struct variable_set differing = {0};
+    for (size_t way = 1; way < ways.count; way++)
+        note_differences(&differing, held, held_after(walk, ways.items[way]), walk->width);
+    for (size_t i = 0, width = walk->width; i < width; i++) {
         if (round.has[i])
-            walk->builder.held[i] = add_phi(graph, node, i);
-        else if (!is_handler)
-            walk->builder.held[i] = merge(walk, node, &ways, i);
+            held[i] = add_phi(graph, node, i);
+        else if (differing.has[i])
+            held[i] = merge(walk, node, &ways, i);
     }
 }
 

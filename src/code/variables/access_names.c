@@ -12,6 +12,7 @@ enum {
 struct access_names {
     struct image *image;
     struct flow_graph graph; // a shallow copy
+    struct loop_forest loops; // the same
     bool *is_wanted;
     unsigned jobs;
 
@@ -19,7 +20,6 @@ struct access_names {
     bool is_read;
     struct expressions expressions;
     struct bindings bindings;
-    struct loop_forest loops;
     struct value_graph values;
     struct holdings holdings;
     const struct expression **accessed; // NULL if nothing can be named
@@ -27,11 +27,12 @@ struct access_names {
 };
 
 struct access_names *access_names_create(struct image *image, const struct flow_graph *graph,
-                                         bool *is_wanted, unsigned jobs)
+                                         const struct loop_forest *loops, bool *is_wanted, unsigned jobs)
 {
     struct access_names *names = allocate(1, sizeof *names);
     names->image = image;
     names->graph = *graph;
+    names->loops = *loops;
     names->is_wanted = is_wanted;
     names->jobs = MINIMUM(jobs, 1 + graph->instructions.count / INSTRUCTIONS_PER_WORKER);
     return names;
@@ -46,7 +47,6 @@ void access_names_destroy(struct access_names *names)
         string_pool_deinit(&names->texts);
         holdings_deinit(&names->holdings);
         value_graph_deinit(&names->values);
-        loop_forest_deinit(&names->loops);
         bindings_deinit(&names->bindings);
         die_reader_destroy(names->expressions.types.reader);
         expressions_deinit(&names->expressions);
@@ -81,7 +81,6 @@ static void read_code_or_variables(void *context, size_t task, unsigned worker)
     const struct function_reading *reading = context;
     struct access_names *names = reading->names;
     if (task == 0) {
-        loops_find(&names->graph, NULL, NULL, &names->loops);
         value_graph_init(&names->values, names->image, &names->graph, &names->loops);
     } else {
         bindings_read(&names->bindings, reading->globals, &names->graph, reading->scope,

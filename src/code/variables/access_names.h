@@ -5,7 +5,7 @@
 // thread may ask. Texts last as long as the object.
 #pragma once
 
-#include "code/flow/flow.h"
+#include "code/flow/loops.h"
 
 struct access_name {
     const char *text; // NULL if unknown, and then so is the rest
@@ -19,10 +19,10 @@ struct access_name {
 
 struct access_names;
 
-// Borrows the image and the graph. A large function is read by two workers, if `jobs` allows.
+// Borrows the image, the graph and its loops. A large function is read by two workers, if `jobs` allows.
 // Takes over `is_wanted`, which tells for each instruction whether it needs a name. NULL wants all.
 struct access_names *access_names_create(struct image *image, const struct flow_graph *graph,
-                                         bool *is_wanted, unsigned jobs);
+                                         const struct loop_forest *loops, bool *is_wanted, unsigned jobs);
 
 // Accepts NULL.
 void access_names_destroy(struct access_names *names);
