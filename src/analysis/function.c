@@ -1,7 +1,7 @@
 #include "analysis/function.h"
 
 enum {
-    NEARBY = 64, // instructions
+    NEARBY = 64,             // instructions
     MOST_WHOLLY_NAMED = 4096 // the same
 };
 
@@ -250,8 +250,9 @@ void function_analysis_init(struct function_analysis *analysis, struct analyser 
     locate(analysis, analyser->selection->profile);
     choose_columns(analysis, analyser);
     add_up(analysis, analyser);
-    analysis->names = access_names_create(analysis->image, &analysis->graph, &analysis->loops, choose_named(analysis),
-                                          analyser->selection->profile->jobs);
+    analysis->names =
+        access_names_create(analysis->image, &analysis->graph, &analysis->loops,
+                            choose_named(analysis), analyser->selection->profile->jobs);
     executions_init(&analysis->executions, &analyser->branches, analysis->image_id,
                     &analysis->graph, &analysis->loops);
 }

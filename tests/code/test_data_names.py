@@ -211,6 +211,24 @@ def test_a_cold_function_gets_names_when_it_is_asked_for(workspace):
     assert "# q->head->next->key" in workspace.hotloop("annotate", "second_key").stdout
 
 
+def test_a_very_large_function_follows_pointers_through_code_without_samples(workspace):
+    cold = "".join(f"if (noise == {i}) noise = {i} * noise;\n" for i in range(1500))
+    (workspace / "large.c").write_text(
+        f"""struct table {{ long size, *cells; }};
+        volatile int noise = -1;
+        __attribute__((noipa)) long walk(struct table *table) {{
+            long sum = 0;
+            {cold}
+            for (long i = 0; i < 300000000; i++) sum += table->cells[sum & 1];
+            return sum;
+        }}
+        int main(void) {{ return walk(&(struct table){{2, (long[]){{0, 0}}}}); }}"""
+    )
+    binary = workspace.compile(workspace / "large.c", flags=["-O1"])
+    assert len(binary.instructions("walk")) > 5000
+    assert "table->cells[]" in named_in(workspace, workspace.record(binary.path))
+
+
 @pytest.mark.parametrize("flags, is_loaded", [([], True), (["-g0"], False)])
 def test_libdw_is_loaded_only_for_names(workspace, flags, is_loaded):
     workspace.record(workspace.compile("named_data.c", flags=flags).path, "400")

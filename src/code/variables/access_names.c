@@ -11,7 +11,7 @@ enum {
 
 struct access_names {
     struct image *image;
-    struct flow_graph graph; // a shallow copy
+    struct flow_graph graph;  // a shallow copy
     struct loop_forest loops; // the same
     bool *is_wanted;
     unsigned jobs;
@@ -27,7 +27,8 @@ struct access_names {
 };
 
 struct access_names *access_names_create(struct image *image, const struct flow_graph *graph,
-                                         const struct loop_forest *loops, bool *is_wanted, unsigned jobs)
+                                         const struct loop_forest *loops, bool *is_wanted,
+                                         unsigned jobs)
 {
     struct access_names *names = allocate(1, sizeof *names);
     names->image = image;

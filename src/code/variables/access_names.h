@@ -19,10 +19,12 @@ struct access_name {
 
 struct access_names;
 
-// Borrows the image, the graph and its loops. A large function is read by two workers, if `jobs` allows.
-// Takes over `is_wanted`, which tells for each instruction whether it needs a name. NULL wants all.
+// Borrows the image, the graph and its loops. A large function is read by two workers, if `jobs`
+// allows. Takes over `is_wanted`, which tells for each instruction whether it needs a name. NULL
+// wants all.
 struct access_names *access_names_create(struct image *image, const struct flow_graph *graph,
-                                         const struct loop_forest *loops, bool *is_wanted, unsigned jobs);
+                                         const struct loop_forest *loops, bool *is_wanted,
+                                         unsigned jobs);
 
 // Accepts NULL.
 void access_names_destroy(struct access_names *names);

@@ -52,12 +52,9 @@ static const struct binding *pointer_in(const struct holdings *holdings, unsigne
     return binding_numbered(holdings, holdings->pointers[instruction][number]);
 }
 
-const struct binding *displaced_pointer_in(const struct holdings *holdings, unsigned number,
-                                           uint32_t instruction)
+const struct binding *displaced_base_of(const struct holdings *holdings, uint32_t instruction)
 {
-    return is_general_register(number)
-               ? binding_numbered(holdings, holdings->displaced_pointers[instruction][number])
-               : NULL;
+    return binding_numbered(holdings, holdings->displaced_bases[instruction]);
 }
 
 // These are described as the address of each variable that is found from them.
@@ -85,9 +82,8 @@ static void add_holder(struct holdings *holdings, const struct binding *binding,
         holdings->is_integer[holdings->graph->instructions[instruction].before[number]] = true;
     } else if (!points_at_frame(holdings->graph, number, instruction)) {
         keep_better(holdings, &holdings->pointers[instruction][number], binding, instruction);
-        if (binding->offset)
-            keep_better(holdings, &holdings->displaced_pointers[instruction][number], binding,
-                        instruction);
+        if (binding->offset && number == holdings->graph->operands[instruction].memory.base)
+            keep_better(holdings, &holdings->displaced_bases[instruction], binding, instruction);
     }
 }
 
@@ -95,7 +91,7 @@ static void list_registers(struct holdings *holdings)
 {
     size_t count = holdings->graph->flow->instructions.count, steps = 0;
     holdings->pointers = (void *)allocate_ids(count * ARRAY_LENGTH(*holdings->pointers));
-    holdings->displaced_pointers = (void *)allocate_ids(count * ARRAY_LENGTH(*holdings->pointers));
+    holdings->displaced_bases = allocate_ids(count);
     holdings->is_integer = allocate(holdings->graph->values.count, sizeof *holdings->is_integer);
     vector_each(binding, &holdings->bindings->in_registers) {
         const struct type *type = binding->content->type;
@@ -174,7 +170,7 @@ void holdings_deinit(struct holdings *holdings)
 {
     inferred_frames_destroy(holdings->frames);
     free(holdings->pointers);
-    free(holdings->displaced_pointers);
+    free(holdings->displaced_bases);
     free(holdings->is_integer);
     free(holdings->first_holders);
     adjacency_deinit(&holdings->memory_of_blocks);

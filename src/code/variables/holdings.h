@@ -11,8 +11,8 @@ struct holdings {
     struct expressions *expressions;
 
     // For each instruction and general register, the best pointer that is bound to it, or NO_ID.
-    // Those that lie at some distance from the register also compete among themselves.
-    uint32_t (*pointers)[GENERAL_REGISTERS + 1], (*displaced_pointers)[GENERAL_REGISTERS + 1];
+    // Those that lie at some distance from its base register also compete among themselves.
+    uint32_t (*pointers)[GENERAL_REGISTERS + 1], *displaced_bases;
     bool *is_integer; // for each value, whether a variable of such a type holds it
     struct first_holder {
         const struct binding *binding; // of a pointer, or NULL
@@ -31,9 +31,9 @@ void holdings_deinit(struct holdings *holdings);
 const struct binding *pointer_holding(const struct holdings *holdings, uint32_t value,
                                       uint32_t instruction);
 
-// The same, of those that are a register plus a constant, as an object is that follows its header.
-const struct binding *displaced_pointer_in(const struct holdings *holdings, unsigned number,
-                                           uint32_t instruction);
+// The same, of those that are the base register of its memory operand plus a constant, as an
+// object is that follows its header.
+const struct binding *displaced_base_of(const struct holdings *holdings, uint32_t instruction);
 
 // Of all variables in a register just before an instruction, the best; or NULL.
 const struct binding *variable_in_register(const struct holdings *holdings, unsigned number,

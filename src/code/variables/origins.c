@@ -225,10 +225,8 @@ static const struct binding *holder_of(struct tracing *tracing, const struct val
 {
     if (preference == BY_HISTORY)
         return NULL;
-    if (preference == BY_DISPLACED_VARIABLE) {
-        unsigned base = tracing->graph->operands[value->instruction].memory.base;
-        return input ? NULL : displaced_pointer_in(tracing->holdings, base, value->instruction);
-    }
+    if (preference == BY_DISPLACED_VARIABLE)
+        return input ? NULL : displaced_base_of(tracing->holdings, value->instruction);
     const struct binding *holder =
         pointer_holding(tracing->holdings, value->inputs[input], value->instruction);
     return holder && holder->is_weak == (preference == BY_WEAK_VARIABLE) ? holder : NULL;
@@ -521,7 +519,7 @@ const struct expression **find_accessed_data(const struct holdings *holdings,
                               .globals = globals,
                               .has_absolute_addresses = file && file->type == ET_EXEC,
                               .origins = origins,
-.is_needed = is_needed,
+                              .is_needed = is_needed,
                               .is_settled = is_settled,
                               .is_current = is_current,
                               .first_uses = first_uses};
