@@ -149,12 +149,13 @@ static void collect(struct counter *counter, const struct located_sample *sample
 }
 
 static ALWAYS_INLINE uint32_t callers_of(struct counter *counter,
-                                         const struct located_sample *located)
+                                         const struct located_sample *located,
+                                         const struct expected_chain *expected)
 {
     const struct sample_details *details = located->sample->details;
     if (!UNLIKELY(counter->events->items[located->sample->event].lacks_some_stacks) ||
         details->call_chain.size || details->has_stack_copy || details->branches_are_calls)
-        return unwinder_callers(counter->unwinder, located);
+        return unwinder_callers(counter->unwinder, located, expected);
     uint32_t cut = stack_table_site(&counter->stacks, site_of_cut(CUT_NOT_RECORDED));
     return stack_table_call(&counter->stacks, NO_CALLERS, cut);
 }
@@ -165,6 +166,7 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
     struct row_key keys[MAX_SAMPLE_BATCH];
     uint64_t periods[MAX_SAMPLE_BATCH];
     struct located_sample located[MAX_SAMPLE_BATCH];
+    struct expected_chain expected[MAX_SAMPLE_BATCH];
     const bool keeps_located = counter->unwinder || counter->has_collectors;
     assert(count <= MAX_SAMPLE_BATCH);
     size_t taken = 0;
@@ -185,7 +187,7 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
                                                      .space = thread->state.space,
                                                      .place = place};
             if (counter->unwinder)
-                unwinder_expect(counter->unwinder, &located[taken]);
+                unwinder_expect(counter->unwinder, &located[taken], &expected[taken]);
         }
         periods[taken++] = sample->period;
         if (UNLIKELY(sample->period > counter->largest_periods[sample->event]))
@@ -193,7 +195,7 @@ void counter_add(struct counter *counter, const struct timeline *timeline,
     }
 
     for (size_t i = 0; counter->unwinder && i < taken; i++)
-        keys[i].callers = callers_of(counter, &located[i]);
+        keys[i].callers = callers_of(counter, &located[i], &expected[i]);
     collect(counter, located, taken);
     uint32_t rows[MAX_SAMPLE_BATCH];
     map_intern_all(&counter->rows, keys, taken, rows);

@@ -7,8 +7,6 @@ enum {
     CACHE_BITS = 14
 };
 
-typedef unsigned __int128 chain_fingerprint;
-
 struct cached_chain {
     chain_fingerprint fingerprint;
     struct chain_outcome outcome;
@@ -51,16 +49,28 @@ static struct cached_chain *slot_of(struct chain_cache *cache, chain_fingerprint
     return &cache->chains[(uint64_t)(fingerprint >> 64 ^ fingerprint) >> (64 - CACHE_BITS)];
 }
 
-void chain_cache_expect(struct chain_cache *cache, const struct chain *chain)
+void chain_cache_expect(struct chain_cache *cache, struct expected_chain *expected)
 {
-    const struct cached_chain *cached = slot_of(cache, fingerprint_of(cache, chain));
+    expected->fingerprint = fingerprint_of(cache, &expected->chain);
+    const struct cached_chain *cached = slot_of(cache, expected->fingerprint);
     __builtin_prefetch(cached);
     __builtin_prefetch(&cached->outcome.ending);
 }
 
+static bool is_expected(const struct expected_chain *expected, const struct chain *chain)
+{
+    return expected && chain->returns.size && expected->chain.returns.size == chain->returns.size &&
+           expected->chain.returns.data == chain->returns.data &&
+           expected->chain.space == chain->space &&
+           expected->chain.is_at_limit == chain->is_at_limit &&
+           expected->chain.is_unwound == chain->is_unwound;
+}
+
 struct chain_outcome *chain_cache_entry(struct chain_cache *cache, const struct chain *chain)
 {
-    chain_fingerprint fingerprint = fingerprint_of(cache, chain);
+    chain_fingerprint fingerprint = is_expected(cache->expected, chain)
+                                        ? cache->expected->fingerprint
+                                        : fingerprint_of(cache, chain);
     struct cached_chain *cached = slot_of(cache, fingerprint);
     if (cached->fingerprint != fingerprint) {
         cached->fingerprint = fingerprint;

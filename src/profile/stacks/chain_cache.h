@@ -14,6 +14,14 @@ struct chain {
     bool is_unwound; // as in format/unwound_chain.h; its outcome is only a stack
 };
 
+typedef unsigned __int128 chain_fingerprint;
+
+// Spares reading a chain twice. It holds while the chain's bytes do.
+struct expected_chain {
+    struct chain chain; // without returns if none is expected
+    chain_fingerprint fingerprint;
+};
+
 struct chain_outcome {
     uint64_t first_moment, last_moment; // when it holds
     uint32_t stack;                     // a node, which includes the site of any cut
@@ -42,10 +50,11 @@ static inline void chain_outcome_hold_never(struct chain_outcome *outcome)
 struct chain_cache {
     struct cached_chain *chains;
     VECTOR(uint64_t) random_words;
+    const struct expected_chain *expected; // of the sample at hand, or NULL
 };
 
-// Starts to fetch the chain's entry.
-void chain_cache_expect(struct chain_cache *cache, const struct chain *chain);
+// Starts to fetch the chain's entry, and fills in its fingerprint.
+void chain_cache_expect(struct chain_cache *cache, struct expected_chain *expected);
 
 // Lasts until the next call. That of a new chain holds at no moment, and is the caller's to fill.
 struct chain_outcome *chain_cache_entry(struct chain_cache *cache, const struct chain *chain);

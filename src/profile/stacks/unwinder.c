@@ -343,13 +343,15 @@ static void unwind_sample(struct unwinder *unwinder)
 }
 
 // This goes by the usual sample. For any other it only fetches the wrong things.
-void unwinder_expect(struct unwinder *unwinder, const struct located_sample *located)
+void unwinder_expect(struct unwinder *unwinder, const struct located_sample *located,
+                     struct expected_chain *expected)
 {
     enum {
         INNERMOST_FRAMES_SIZE = 1024,
         FIRST_CALLER = 2 // in the kernel's chain, after a marker and the sample's own address
     };
     const struct sample_details *details = located->sample->details;
+    expected->chain = (struct chain){0};
     if (details->has_stack_copy) {
         for (size_t at = 0; at < MINIMUM(details->stack.size, INNERMOST_FRAMES_SIZE);
              at += CACHE_LINE)
@@ -358,22 +360,26 @@ void unwinder_expect(struct unwinder *unwinder, const struct located_sample *loc
         struct chain chain = {.space = located->space, .is_unwound = chain_is_unwound(details)};
         size_t first = chain.is_unwound ? UNWOUND_FIRST_CALLER : FIRST_CALLER;
         chain.returns = bytes_from(details->call_chain, first * WORD);
+        expected->chain = chain;
         if (chain.returns.size)
-            chain_cache_expect(&unwinder->chains, &chain);
+            chain_cache_expect(&unwinder->chains, expected);
         if (!chain.is_unwound)
             expect_frame_pointers(unwinder, located->place);
     }
 }
 
-uint32_t unwinder_callers(struct unwinder *unwinder, const struct located_sample *located)
+uint32_t unwinder_callers(struct unwinder *unwinder, const struct located_sample *located,
+                          const struct expected_chain *expected)
 {
     unwinder->located = located;
     unwinder->callers.count = 0;
     unwinder->outer_stack = NO_CALLERS;
+    unwinder->chains.expected = expected;
     if (UNLIKELY(chain_is_unwound(located->sample->details)))
         read_unwound_chain(unwinder);
     else
         unwind_sample(unwinder);
+    unwinder->chains.expected = NULL;
     const id_list *callers = &unwinder->callers;
     if (unwinder->outer_stack == NO_CALLERS)
         return stack_table_add(unwinder->table, callers->items, callers->count);

@@ -4,6 +4,7 @@
 // A list that stops short ends in the site of its cut, and holds nothing from beyond it.
 #pragma once
 
+#include "profile/stacks/chain_cache.h"
 #include "profile/stacks/stack_table.h"
 
 // One thread uses a unwinder at a time.
@@ -15,10 +16,13 @@ struct unwinder *unwinder_create(struct stack_table *table, struct resolver *res
 void unwinder_destroy(struct unwinder *unwinder);
 
 // Says that a sample's callers will be wanted soon, so that the cache misses of many overlap.
-void unwinder_expect(struct unwinder *unwinder, const struct located_sample *located);
+void unwinder_expect(struct unwinder *unwinder, const struct located_sample *located,
+                     struct expected_chain *expected);
 
 // The node of the sample's callers in the unwinder's table. The sample must have its details.
-uint32_t unwinder_callers(struct unwinder *unwinder, const struct located_sample *located);
+// `expected` is what unwinder_expect gave for it, or NULL.
+uint32_t unwinder_callers(struct unwinder *unwinder, const struct located_sample *located,
+                          const struct expected_chain *expected);
 
 typedef VECTOR(uint64_t) unwound_chain;
 

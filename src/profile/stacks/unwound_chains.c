@@ -146,7 +146,7 @@ static uint64_t marker_of(enum processor_mode mode)
 void unwinder_write_chain(struct unwinder *unwinder, const struct located_sample *located,
                           size_t most_words, unwound_chain *chain)
 {
-    uint32_t node = unwinder_callers(unwinder, located);
+    uint32_t node = unwinder_callers(unwinder, located, NULL);
     uint64_t marker = marker_of(located->sample->mode);
     chain->count = 0;
     vector_push(chain, marker);
