@@ -1,6 +1,6 @@
 // A server whose four workers answer requests at a steady pace. Once, a worker rebuilds the index
 // while it holds the lock, and for a second nobody gets an answer.
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1 // NOLINT(bugprone-reserved-identifier)
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -32,7 +32,7 @@ struct reshaping {
 
 static uint32_t node_of(struct reshaping *reshaping, uint32_t id)
 {
-    if (id == NO_ID)
+    if (id >= reshaping->steps.count) // as NO_ID is
         return NO_CALLERS;
     struct step *steps = reshaping->steps.items, *step = &steps[id];
     if (!step->node) {

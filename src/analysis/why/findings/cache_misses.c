@@ -276,7 +276,7 @@ static bool is_streaming(const struct evidence *evidence, const struct measured_
 void find_streaming(struct evidence *evidence)
 {
     struct suspects suspects = find_suspects(evidence, is_streaming);
-    if (!is_weighty(evidence, suspects.samples, 0.4))
+    if (!suspects.costliest || !is_weighty(evidence, suspects.samples, 0.4))
         return;
     // The rows of a stencil are the same memory, and so are the load and the store of an update.
     uint64_t span = 0;
