@@ -67,11 +67,6 @@ static void change_origin(struct tracing *tracing, uint32_t id, struct origin or
     tracing->first_uses[id] = NO_ID;
 }
 
-static uint64_t common_step(uint64_t a, uint64_t b)
-{
-    return b ? common_step(b, a % b) : a;
-}
-
 static uint64_t magnitude(int64_t number)
 {
     return number < 0 ? -(uint64_t)number : (uint64_t)number;
@@ -106,7 +101,7 @@ static struct origin sum(struct origin a, struct origin b)
         return mixed;
     struct origin result = a.kind == ORIGIN_NUMBER ? b : a;
     result.at = (struct displacement){wrapping_add(a.at.offset, b.at.offset),
-                                      common_step(a.at.step, b.at.step)};
+                                      greatest_common_divisor(a.at.step, b.at.step)};
     return result;
 }
 
@@ -126,8 +121,8 @@ static struct origin product(struct origin a, struct origin b)
 {
     if (is_constant(a) || is_constant(b))
         return is_constant(a) ? scaled(b, a.at.offset) : scaled(a, b.at.offset);
-    uint32_t first = common_step(a.at.step, magnitude(a.at.offset));
-    uint32_t second = common_step(b.at.step, magnitude(b.at.offset));
+    uint32_t first = greatest_common_divisor(a.at.step, magnitude(a.at.offset));
+    uint32_t second = greatest_common_divisor(b.at.step, magnitude(b.at.offset));
     bool is_known = a.kind == ORIGIN_NUMBER && b.kind == ORIGIN_NUMBER && first && second;
     return is_known ? scaled(scaled(any_number, first), second) : any_number;
 }
@@ -178,9 +173,9 @@ static struct origin either(struct tracing *tracing, struct origin a, struct ori
         if (!a.pointer || (!is_latch && !are_in_same_part(tracing, a, b)))
             return any_number;
     }
-    a.at.step =
-        common_step(common_step(a.at.step, b.at.step),
-                    magnitude(wrapping_add(a.at.offset, wrapping_multiply(b.at.offset, -1))));
+    a.at.step = greatest_common_divisor(
+        greatest_common_divisor(a.at.step, b.at.step),
+        magnitude(wrapping_add(a.at.offset, wrapping_multiply(b.at.offset, -1))));
     return a;
 }
 
