@@ -66,9 +66,10 @@ static void read_values(struct image *image, const struct flow_graph *graph,
     }
 }
 
-static void read_variables(struct image *image, const struct flow_graph *graph)
+static void read_variables(struct image *image, const struct flow_graph *graph,
+                           const struct loop_forest *forest)
 {
-    struct access_names *names = access_names_create(image, graph, 1);
+    struct access_names *names = access_names_create(image, graph, forest, NULL, 1);
     for (uint32_t i = 0; i < graph->instructions.count; i++) {
         touch_string(access_name_of(names, i).text);
         touch_string(register_name_at(names, i, i % GENERAL_REGISTERS));
@@ -86,7 +87,7 @@ static void read_flow(struct image *image, struct flow_reader *reader, struct so
     if (!architecture_has_operands(image_architecture(image)))
         return;
     read_values(image, &graph, &forest);
-    read_variables(image, &graph);
+    read_variables(image, &graph, &forest);
 }
 
 static void read_frame(struct image *image, struct inferred_frames *inferred, code_address address)
