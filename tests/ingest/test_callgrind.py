@@ -43,7 +43,7 @@ def annotated(workspace, file):
 def program(workspace):
     """trips.c without its breakpoints."""
     (workspace / "trips.c").write_text((PROGRAMS / "trips.c").read_text().replace("int3", ""))
-    return workspace.compile(workspace / "trips.c")
+    return workspace.compile(workspace / "trips.c", flags=["-fno-unroll-loops"])
 
 
 @pytest.mark.parametrize(
@@ -103,11 +103,14 @@ def test_loops_have_their_iterations_only_with_jumps(workspace, program):
 
 @pytest.mark.parametrize("level", ["-O1", "-O2", "-O3", "-Os"])
 def test_a_short_way_round_a_loop_is_an_iteration(workspace, level):
-    program = workspace.compile("shortcuts.c", compiler="gcc", flags=[level])
+    program = workspace.compile("shortcuts.c", flags=[level, "-fno-unroll-loops"])
     file = callgrind(workspace, program, *BY_INSTRUCTION)
-    for name in ("skipping_a_test", "triangle", "versioned"):
+    # Once it optimises fully, gcc 14 joins each of the 41 odd steps with the even one after it.
+    major = int(workspace.run("gcc", "-dumpversion").stdout.split(".")[0])
+    steps = 111 - 41 if major >= 14 and level != "-O1" else 111
+    for name, iterations in (("skipping_a_test", steps), ("triangle", 111), ("versioned", 111)):
         outer, *inner = workspace.json("loops", "-i", file, name)["loops"]
-        assert (name, outer["entries"], outer["iterations"]) == (name, 1, 111)
+        assert (name, outer["entries"], outer["iterations"]) == (name, 1, iterations)
         assert not inner or inner[0]["entries"] in (110, 111)  # the triangle's last row is empty
 
 

@@ -89,7 +89,7 @@ APART int shifted(const struct queue *q, long i)
 APART int is_open(const void *opaque)
 {
     const struct queue *q = opaque;
-    return q->is_open; // names: q->is_open
+    return q->is_open ? 3 : 8; // names: q->is_open
 }
 
 APART long code_at(const struct text *text, long i)
