@@ -6,6 +6,8 @@
 #include "query/hiding.h"
 #include "query/traversal.h"
 
+#include <assert.h>
+
 // A location of the recorded stack that is being traversed.
 struct step {
     uint32_t location;
@@ -32,8 +34,9 @@ struct reshaping {
 
 static uint32_t node_of(struct reshaping *reshaping, uint32_t id)
 {
-    if (id >= reshaping->steps.count) // as NO_ID is
+    if (id == NO_ID)
         return NO_CALLERS;
+    assert(reshaping->steps.items);
     struct step *steps = reshaping->steps.items, *step = &steps[id];
     if (!step->node) {
         uint32_t site =
