@@ -1,6 +1,6 @@
 """What no peer does, on a small recording and a large one."""
 
-from ..inputs import PYTHON_4K, PYTHON_750K
+from ..inputs import PYTHON_4K, PYTHON_750K, PYTHON_DWARF
 from ..job import Job
 
 FUNCTION = "_PyEval_EvalFrameDefault"
@@ -20,4 +20,10 @@ JOBS = [
     Job(f"alone/{name}-{size}", [data], f"{arguments} -i {{0}}", [], shows, floor=False)
     for name, (arguments, shows) in QUESTIONS.items()
     for size, data in (("4k", PYTHON_4K), ("750k", PYTHON_750K))
+]
+
+# DWARF stacks come with registers. `why` should take at most twice as long as `loops`.
+JOBS += [
+    Job(f"alone/{name}-dwarf", [PYTHON_DWARF], f"{name} -i {{0}}", [], FUNCTION, floor=False)
+    for name in ("loops", "why")
 ]
