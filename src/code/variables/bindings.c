@@ -129,6 +129,8 @@ static void add_piece(struct reading *reading, struct binding binding, const Dwa
 static void add_pieces(struct reading *reading, struct binding binding,
                        const struct die_location *location)
 {
+    if (!location->count)
+        return;
     const Dwarf_Op *first = location->operations, *end = first + location->count;
     for (const Dwarf_Op *operation = first; operation < end; operation++) {
         if (operation->atom == DW_OP_bit_piece)
