@@ -84,7 +84,7 @@ static void read_flow(struct image *image, struct flow_reader *reader, struct so
     SCOPED_LOOP_FOREST struct loop_forest forest;
     flow_read(reader, function, &(struct flow_hints){0}, &graph);
     loops_find(&graph, image, files, &forest);
-    if (!architecture_has_operands(image_architecture(image)))
+    if (!graph.instructions.count || !architecture_has_operands(image_architecture(image)))
         return;
     read_values(image, &graph, &forest);
     read_variables(image, &graph, &forest);
