@@ -4,10 +4,11 @@ Each folder in tests/releases/ was written by make.py there, with that release's
 """
 
 import json
+import os
 import shutil
 
 import pytest
-from support import REPOSITORY
+from support import PROGRAMS, REPOSITORY
 
 RELEASES = sorted(path.parent for path in REPOSITORY.glob("tests/releases/*/answers.json"))
 
@@ -36,6 +37,8 @@ def test_the_answers_are_those_of_the_release(workspace, release, name):
     if name.endswith(".data"):
         (workspace / "tmp").mkdir()
         shutil.copy(release / "program", workspace / "tmp")
+        source = shutil.copy(PROGRAMS / "self_contained.c", workspace / "tmp")
+        os.utime(source, (1, 1))  # or it would count as edited since the program was built
         options = ["--symfs", workspace.path]
     for question, then in answers.items():
         question = UPGRADED.get((release.name, question), question)
