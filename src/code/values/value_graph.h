@@ -98,5 +98,7 @@ static inline bool value_is_made_in(const struct value_graph *graph, uint32_t id
 }
 
 #define each_merged(way, graph, phi)                                                               \
-    for (const struct merged_value *(way) = (graph)->merged.items + (phi)->first_merged;           \
-         (way) < (graph)->merged.items + (phi)->first_merged + (phi)->merged_count; (way)++)
+    for (const struct merged_value *(way) =                                                        \
+             (phi)->merged_count ? (graph)->merged.items + (phi)->first_merged : NULL;             \
+         (way) && (way) < (graph)->merged.items + (phi)->first_merged + (phi)->merged_count;       \
+         (way)++)
