@@ -1,7 +1,8 @@
 """What no peer does, on a small recording and a large one."""
 
-from ..inputs import PYTHON_4K, PYTHON_750K, PYTHON_DWARF
+from ..inputs import PYTHON_4K, PYTHON_750K
 from ..job import Job
+from .stacks import PYTHON as PYTHON_DWARF
 
 FUNCTION = "_PyEval_EvalFrameDefault"
 COMPRESSED = "."  # only that there is output can be checked
