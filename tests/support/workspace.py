@@ -55,6 +55,8 @@ class Workspace:
         self.environment.update(HOME=str(self.home), LANG="C.UTF-8")
         for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
             self.environment[name] = f"{os.environ.get(name, '')}:exitcode={SANITIZER_STATUS}"
+        # gcc 12's LeakSanitizer can crash on the thread-local data of a loaded library, like libdw.
+        self.environment["ASAN_OPTIONS"] += ":intercept_tls_get_addr=0"
 
     def __truediv__(self, name):
         return self.path / name
