@@ -127,10 +127,11 @@ def test_the_recorder_is_no_child_to_record(workspace, worker):
 def test_the_machine_is_sampled_only_once_its_processes_are_read(workspace, worker):
     """Reading them is the recorder's longest job, so it would be in many samples."""
     script = f"""for i in $(seq 500); do sleep 100 & done
-                 {HOTLOOP} record -g -N -a true; echo $?"""
+                 {HOTLOOP} record -g -N -a true & wait $!; echo $? $!"""
     with running(workspace, "sh", "-c", script) as shell:
-        assert shell.stdout.readline() == "0\n"
-    stacks = workspace.hotloop("export", "--to", "folded", "-c", "hotloop", status=(0, 1)).stdout
+        status, recorder = shell.stdout.readline().split()
+    assert status == "0"
+    stacks = workspace.hotloop("export", "--to", "folded", "--pid", recorder, status=(0, 1)).stdout
     assert sum("show_map" in line for line in stacks.splitlines()) < 3
 
 
