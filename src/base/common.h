@@ -42,6 +42,12 @@ static inline uint64_t saturating_add(uint64_t a, uint64_t b)
     return __builtin_add_overflow(a, b, &sum) ? UINT64_MAX : sum;
 }
 
+// Unlike llabs, also of INT64_MIN.
+static inline uint64_t magnitude(int64_t number)
+{
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
 static inline uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 {
     return b ? greatest_common_divisor(b, a % b) : a;

@@ -101,3 +101,9 @@ bool architecture_has_operands(struct architecture architecture);
 // have operands.
 void decoder_operands(struct decoder *decoder, struct bytes code, code_address address,
                       struct operands *operands);
+
+// Also a scatter: its index is a vector, with an address for each lane.
+static inline bool memory_is_gather(const struct memory_operand *memory)
+{
+    return memory->index && !is_general_register(memory->index);
+}

@@ -27,7 +27,7 @@ static void add_register(const struct printer *printer, ZydisRegister value)
 static void add_signed(const struct printer *printer, int64_t value, const char *plus)
 {
     add(printer, value < 0 ? "-" : plus);
-    instruction_text_add_hex(printer->text, value < 0 ? -(uint64_t)value : (uint64_t)value);
+    instruction_text_add_hex(printer->text, magnitude(value));
 }
 
 // A SIB byte that has no index and was not needed shows as an index that is always zero.

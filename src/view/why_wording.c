@@ -36,7 +36,7 @@ static const char *movement_text(struct arena *arena, const struct spot_access *
         return access->pattern == PATTERN_SEQUENTIAL ? " in order"
                : access->pattern == PATTERN_STRIDED  ? " in equal steps"
                                                      : "";
-    uint64_t step = access->stride < 0 ? -(uint64_t)access->stride : (uint64_t)access->stride;
+    uint64_t step = magnitude(access->stride);
     return arena_format(arena, "%s in steps of %s", access->stride < 0 ? " backwards" : "",
                         size_text(arena, step));
 }

@@ -71,7 +71,7 @@ static struct measured_access describe(const struct evidence *evidence, const mo
         .step = moves ? moves->step : 0,
         .has_step = moves,
         .is_load = memory->is_read,
-        .is_gather = memory->index && !is_general_register(memory->index),
+        .is_gather = memory_is_gather(memory),
         .size = memory->size,
         .used = moves ? bytes_used(evidence, moving, moves->stream) : 0,
     };
@@ -223,8 +223,8 @@ static enum access_pattern find_pattern(const struct evidence *evidence,
         return access->is_gather ? PATTERN_STRIDED : PATTERN_UNKNOWN;
     // Outside a loop every address comes from data, so only a wide span tells anything.
     uint32_t address = evidence->values->instructions[access->copies.items[0]].address;
-    bool is_scattered = evidence->loop ? is_unpredictable[address] || chasing_chain(evidence)
-                                       : access->facts.span > LEAST_SCATTERED_SPAN;
+    bool is_scattered = is_unpredictable ? is_unpredictable[address] || chasing_chain(evidence)
+                                         : access->facts.span > LEAST_SCATTERED_SPAN;
     return is_scattered ? PATTERN_SCATTERED : PATTERN_UNKNOWN;
 }
 
@@ -237,7 +237,8 @@ void measure_accesses(struct evidence *evidence)
         find_unrolling(evidence, &moving);
     }
     group_copies(evidence, &moving);
-    SCOPED_FREE bool *is_unpredictable = find_unpredictable_values(evidence);
+    SCOPED_FREE bool *is_unpredictable =
+        evidence->loop ? find_unpredictable_values(evidence) : NULL;
     vector_each(access, &evidence->accesses) {
         bool is_reported = spot->accesses.count < MOST_ACCESSES;
         if (is_reported)

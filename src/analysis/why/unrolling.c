@@ -142,8 +142,7 @@ static uint32_t count_lanes(const struct evidence *evidence, uint32_t instructio
     uint32_t size = memory_of(evidence, instruction)->size;
     uint32_t element = access_name_of(evidence->names, instruction).size;
     bool is_vector = code->vector_bits || code->part_bits;
-    uint8_t index = memory_of(evidence, instruction)->index;
-    if (index && !is_general_register(index))
+    if (memory_is_gather(memory_of(evidence, instruction)))
         return 0;
     if (!is_vector || (!element && !evidence->loop->vector_bits && size < 16) || element >= size)
         return 1;
@@ -162,8 +161,7 @@ static uint32_t unrolling_by_counter(struct evidence *evidence)
     vector_each(id, &loop->made) {
         struct linear step;
         if (is_carried(loop, *id) && carried_step(loop, *id, &step) && !step.count)
-            steps = greatest_common_divisor(steps, step.constant < 0 ? -(uint64_t)step.constant
-                                                                     : (uint64_t)step.constant);
+            steps = greatest_common_divisor(steps, magnitude(step.constant));
     }
     vector_each(instruction, &evidence->instructions) {
         if (costliest == NO_ID || evidence->waited[*instruction] > evidence->waited[costliest])

@@ -158,7 +158,7 @@ static uint32_t size_of(const struct type *type)
 // The offset of a field may be in a gather's indices, which are not followed.
 static bool may_be_other_field(const struct memory_operand *memory, const struct expression *data)
 {
-    return memory->index && !is_general_register(memory->index) &&
+    return memory_is_gather(memory) &&
            (data->kind != EXPRESSION_ELEMENT || holder_of(data) != data->type);
 }
 

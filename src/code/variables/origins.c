@@ -67,11 +67,6 @@ static void change_origin(struct tracing *tracing, uint32_t id, struct origin or
     tracing->first_uses[id] = NO_ID;
 }
 
-static uint64_t magnitude(int64_t number)
-{
-    return number < 0 ? -(uint64_t)number : (uint64_t)number;
-}
-
 static struct origin number(int64_t value)
 {
     return (struct origin){.kind = ORIGIN_NUMBER, .at.offset = value};

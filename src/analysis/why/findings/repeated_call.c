@@ -40,17 +40,21 @@ static bool has_invariant_arguments(const struct evidence *evidence, uint32_t ca
     return seen;
 }
 
+static bool is_mostly_kernel(const struct outside_sum *sum)
+{
+    return 2 * sum->of_kind[OUTSIDE_KERNEL] >= sum->samples;
+}
+
 // A loop that calls often has samples of its own. One that hands a library or the kernel all its
 // work has none, and cannot call less. A language's own routines do too little for that.
 static bool are_calls_short(const struct evidence *evidence, const struct outside_sum *sum)
 {
     const struct profile *profile = evidence->analysis->analyser->selection->profile;
-    bool enters_kernel = 2 * sum->of_kind[OUTSIDE_KERNEL] >= sum->samples;
-    uint64_t around = evidence->own_samples + (enters_kernel ? sum->in_user_mode : 0);
+    uint64_t around = evidence->own_samples + (is_mostly_kernel(sum) ? sum->in_user_mode : 0);
     if (around * LONGEST_SHORT_CALL >= sum->samples ||
         evidence->progress.nanoseconds < SHORT_ITERATION_NS)
         return true;
-    return !enters_kernel && sum->worst.entered != NO_ID &&
+    return !is_mostly_kernel(sum) && sum->worst.entered != NO_ID &&
            is_language_library(image_set_origin(
                profile->images, profile->functions.items[sum->worst.entered].image));
 }
@@ -84,8 +88,7 @@ static void add_repeated_call(struct evidence *evidence, const struct outside_su
         detail = " Its arguments are the same each time.";
         remedy = say(evidence, "call %s once before the loop, unless the loop changes its result.",
                      name);
-    } else if (4 * sum->of_kind[OUTSIDE_ALLOCATION] >= sum->samples &&
-               2 * sum->of_kind[OUTSIDE_KERNEL] < sum->samples) {
+    } else if (4 * sum->of_kind[OUTSIDE_ALLOCATION] >= sum->samples && !is_mostly_kernel(sum)) {
         detail = say(evidence, " Allocating and freeing memory is %d%%.",
                      percent_of_spot(evidence, sum->of_kind[OUTSIDE_ALLOCATION]));
         remedy =
@@ -97,7 +100,7 @@ static void add_repeated_call(struct evidence *evidence, const struct outside_su
             "removed from the front of an array, and for more being cleared than is used.";
     } else if (!are_calls_short(evidence, sum) || compares_distant_data(evidence, name)) {
         return;
-    } else if (2 * sum->of_kind[OUTSIDE_KERNEL] >= sum->samples) {
+    } else if (is_mostly_kernel(sum)) {
         detail = " Most of that is in system calls.";
         remedy =
             "enter the kernel less often: gather the work in a buffer, and pass on much at a time.";
