@@ -48,9 +48,9 @@ static const char *named_access_text(struct arena *arena, const struct spot_acce
     bool has_span = access->span && access->pattern != PATTERN_FIXED;
     if (!*movement && access->span < LEAST_TELLING_SPAN)
         return NULL;
-    return arena_format(arena, "%s%s%s%s%s%s", access->is_store ? "writes" : "reads",
-                        *name ? " " : "", name, movement, has_span ? " over " : "",
-                        has_span ? size_text(arena, access->span) : "");
+    const char *verb = access->is_store ? access->is_load ? "updates" : "writes" : "reads";
+    return arena_format(arena, "%s%s%s%s%s%s", verb, *name ? " " : "", name, movement,
+                        has_span ? " over " : "", has_span ? size_text(arena, access->span) : "");
 }
 
 const char *access_text(struct arena *arena, const struct spot_access *access)

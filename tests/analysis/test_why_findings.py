@@ -161,6 +161,35 @@ def test_vectors_that_overlap_are_one_iteration(workspace):
     assert (spot["accesses"][0]["stride"], spot["trips"]) == (4, 10**10)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "add (%rdi,%rcx,4),%eax; *mov %eax,(%rsi,%rcx,4)",
+        "mov (%rsi,%rcx,4),%eax; or (%rdi,%rcx,4),%eax; *mov %eax,4(%rsi,%rcx,4)",
+    ],
+    ids=["in a register", "through memory"],
+)
+def test_a_recurrence_is_not_said_to_lack_vectors(workspace, body):
+    assert "not-vectorised" not in codes(
+        explain(workspace, COUNTED.format(body), adding(3000), 0.4)
+    )
+
+
+def test_a_mispredicted_branch_over_one_instruction(workspace):
+    body = "mov (%rdi,%rcx),%al; test $1,%al; je 2f; xor %dl,%al; 2: *mov %al,(%rsi,%rcx); *nop"
+    assert codes(explain(workspace, COUNTED.format(body), pair(4096), 4)) == [
+        "unpredictable-branch"
+    ]
+
+
+def test_a_list_of_unknown_order_is_not_called_disordered(workspace):
+    def going_round(i, _):
+        return {"di": HEAP + 32 * anywhere(100_000, i)}
+
+    spot = explain(workspace, "1: mov (%rdi),%rdi; *test %rdi,%rdi; jne 1b", going_round, 2)
+    assert "order" not in spot["findings"][0]["message"]
+
+
 def test_a_loop_with_one_call_is_not_unrolled(workspace):
     code = "1: mov %rbx,%rdi; *mov %rbp,%rsi; mov %r12,%rdx; call abs@plt; add $3,%rbx; "
     code += "cmp %r14,%rbx; jne 1b"

@@ -100,3 +100,33 @@ def test_a_library_that_does_all_the_work_has_the_spots(workspace):
     (workspace / "text").write_bytes((BUILD / "hotloop").read_bytes()[:1_000_000])
     workspace.hotloop("record", "--registers", "xz", "text")
     assert "liblzma" in workspace.json("why")["spots"][0]["dso"]
+
+
+@pytest.fixture(scope="module")
+def everyday(module_workspace):
+    return module_workspace.compile("everyday_loops.cpp", compiler="g++")
+
+
+def spot_in(workspace, program, function):
+    require_recorder()
+    workspace.hotloop("record", "--registers", program, function)
+    return workspace.json("why", function)["spots"][0]
+
+
+def test_a_column_of_separate_rows_gets_the_loops_swapped(workspace, everyday):
+    remedy = spot_in(workspace, everyday, "sum_columns")["findings"][0]["remedy"]
+    assert re.fullmatch(r"swap this loop with the loop at line \d+, .* moves 8 bytes\.", remedy)
+
+
+def test_a_loop_with_tiles_is_not_told_to_have_tiles(workspace, everyday):
+    remedies = [f["remedy"] for f in spot_in(workspace, everyday, "transpose")["findings"]]
+    assert not [remedy for remedy in remedies if "work in tiles" in remedy]
+
+
+def test_an_argument_that_changes_is_not_called_the_same(workspace, everyday):
+    (finding,) = spot_in(workspace, everyday, "count_fields")["findings"]
+    assert "strchr" in finding["message"] and "the same" not in finding["message"]
+
+
+def test_two_different_calls_are_not_one_that_was_unrolled(workspace, everyday):
+    assert spot_in(workspace, everyday, "call_both")["trips"] == pytest.approx(1000, rel=0.1)

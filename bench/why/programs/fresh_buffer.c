@@ -11,16 +11,19 @@ HOT void render(uint64_t *frame, size_t count)
 int main(void)
 {
     size_t count = input(5000000);
-    uint64_t *frame = NULL;
+#ifdef CURED
+    uint64_t *frame = ARRAY(uint64_t, count);
+#endif
     while (another_round(count, 0)) {
-        if (!frame && !(frame = malloc(count * sizeof *frame)))
+#ifndef CURED
+        uint64_t *frame = malloc(count * sizeof *frame);
+        if (!frame)
             abort();
+#endif
         render(frame, count);
         result = (double)frame[input(1)];
 #ifndef CURED
         free(frame);
-        frame = NULL;
 #endif
     }
-    free(frame);
 }

@@ -64,13 +64,13 @@ static struct measured_access describe(const struct evidence *evidence, const mo
         .facts = {.address = evidence_instruction(evidence, instruction)->address,
                   .position = evidence_position(evidence, instruction),
                   .name = name.text ? arena_string(evidence->arena, name.text) : NULL,
+                  .is_load = memory->is_read,
                   .is_store = memory->is_written},
         .name = name,
         .evolution =
             evolution_of(&evidence->evolution, evidence->values->instructions[instruction].address),
         .step = moves ? moves->step : 0,
         .has_step = moves,
-        .is_load = memory->is_read,
         .is_gather = memory_is_gather(memory),
         .size = memory->size,
         .used = moves ? bytes_used(evidence, moving, moves->stream) : 0,
@@ -144,7 +144,7 @@ static void group_copies(struct evidence *evidence, const moving_list *moving)
             evidence->waited[*instruction] + samples_in_kernel(evidence, *instruction);
         group->waited += evidence->waited[*instruction];
         group->facts.is_store |= access.facts.is_store;
-        group->is_load |= access.is_load;
+        group->facts.is_load |= access.facts.is_load;
     }
     vector_sort(&evidence->accesses, compare_accesses);
 }

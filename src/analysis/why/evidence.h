@@ -30,7 +30,7 @@ struct measured_access {
     id_list copies;           // instructions; the costliest first
     enum evolution evolution; // of its address
     int64_t step;             // for an iteration of the machine's loop, if `has_step`
-    bool has_step, is_load, is_gather;
+    bool has_step, is_gather;
     uint64_t waited; // its samples without those of page faults
     uint32_t size;   // of one copy
     uint32_t used;   // of the bytes in its step, by all accesses

@@ -95,10 +95,11 @@ static struct function_role find_role(const struct function_roles *roles, uint32
                               ? CODE_OWN
                               : image_code_kind(profile, function->image);
     const char *name = profile_function_name(profile, id) ?: "";
-    struct function_role role = {.is_known = true,
-                                 .is_kernel = kind == CODE_KERNEL,
-                                 .is_standard = is_standard_function(name),
-                                 .work = work_of(name, kind == CODE_KERNEL)};
+    struct function_role role = {
+        .is_known = true,
+        .is_kernel = kind == CODE_KERNEL,
+        .is_standard = is_standard_function(profile_image(profile, function->image), name),
+        .work = work_of(name, kind == CODE_KERNEL)};
     role.is_outside = (kind != CODE_OWN && kind != CODE_GENERATED) || is_linked_service(name);
     return role;
 }

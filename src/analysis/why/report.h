@@ -25,7 +25,7 @@ struct spot_access {
     struct source_position position;
     const char *name; // such as "node->next", or NULL
     enum access_pattern pattern;
-    bool is_store, has_stride;
+    bool is_load, is_store, has_stride;
     int64_t stride;   // in bytes, for one iteration of the source's loop
     uint64_t span;    // the bytes over which its addresses lie; zero if unknown
     uint64_t samples; // that waited for it

@@ -152,12 +152,29 @@ static uint32_t count_lanes(const struct evidence *evidence, uint32_t instructio
     return element ? MAXIMUM(size / element, 1) : size < 16 && !has_elements_under(evidence, size);
 }
 
+// Each copy of the body has its own calls, so there are no more copies than of any one call.
+static uint64_t copies_of_calls(const struct evidence *evidence)
+{
+    uint64_t common = evidence->loop->body.calls;
+    vector_each(call, &evidence->instructions) {
+        if (evidence_instruction(evidence, *call)->flow != FLOW_CALL ||
+            !evidence_position(evidence, *call).line)
+            continue;
+        uint64_t copies = 0;
+        vector_each(other, &evidence->instructions)
+            copies += evidence_instruction(evidence, *other)->flow == FLOW_CALL &&
+                      have_same_source(evidence, *call, *other);
+        common = greatest_common_divisor(common, copies);
+    }
+    return common;
+}
+
 // Without moving accesses, a counter that goes up by four beside four copies of one operation.
 static uint32_t unrolling_by_counter(struct evidence *evidence)
 {
     const struct loop_values *loop = &evidence->evolution;
     uint32_t costliest = NO_ID, copies = 0;
-    uint64_t steps = evidence->loop->body.calls; // each copy has its own
+    uint64_t steps = copies_of_calls(evidence);
     vector_each(id, &loop->made) {
         struct linear step;
         if (is_carried(loop, *id) && carried_step(loop, *id, &step) && !step.count)

@@ -38,10 +38,12 @@ static void add_exit(struct loop_counter *counter, uint32_t block)
     uint32_t difference = graph->instructions[branch].condition;
     uint32_t target = graph->flow->steps[branch].target;
     counter->has_other_exits |= counter->tests.count > 0;
-    if (evolution_of(loop, difference) != EVOLUTION_AFFINE ||
-        graph->forest->innermost[block] != loop->loop ||
-        !runs_every_iteration(&graph->digraph, graph->forest, loop->loop, block)) {
-        counter->has_other_exits = counter->has_uncounted_exit = true;
+    bool is_count = evolution_of(loop, difference) == EVOLUTION_AFFINE &&
+                    graph->forest->innermost[block] == loop->loop;
+    counter->has_uncounted_exit |= !is_count;
+    // A compiler may give each way through the body its own copy of the test.
+    if (!is_count || !runs_every_iteration(&graph->digraph, graph->forest, loop->loop, block)) {
+        counter->has_other_exits = true;
         return;
     }
     bool continues_if_taken = target != NO_ID && is_inside(loop, graph->flow->steps[target].block);

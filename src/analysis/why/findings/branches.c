@@ -30,13 +30,19 @@ static uint64_t pile_at(const struct evidence *evidence, uint32_t first)
     if (evidence_instruction(evidence, first)->traits & (TRAIT_DIVIDE | TRAIT_ATOMIC))
         return 0;
     vector_each(access, &evidence->accesses) {
-        if (access->is_load && vector_contains(&access->copies, first) &&
+        if (access->facts.is_load && vector_contains(&access->copies, first) &&
             (access->facts.pattern == PATTERN_CHASED ||
              access->facts.span > cache_size(evidence, 1)) &&
             access->facts.pattern != PATTERN_SEQUENTIAL)
             return 0;
     }
-    return evidence->waited[first];
+    // After a way of one instruction they land where the ways meet again.
+    const struct flow_graph *graph = &evidence->analysis->graph;
+    bool is_whole_way = graph->blocks.items[graph->steps[first].block].instruction_count == 1 &&
+                        evidence_instruction(evidence, first)->flow == FLOW_NEXT &&
+                        first + 1 < graph->instructions.count;
+    return is_whole_way ? analysis_costs(evidence->analysis, first + 1)->samples
+                        : evidence->waited[first];
 }
 
 // A load, or a block where many ways meet, can collect samples in a loop that never guesses wrong.

@@ -46,7 +46,7 @@ static struct suspects find_suspects(const struct evidence *evidence,
     bool is_straight =
         evidence->loop && evidence->path_length == (double)evidence->instructions.count;
     if (suspects.costliest == evidence->accesses.items && suspects.costliest &&
-        !suspects.costliest->is_load && is_straight && !evidence->loop->body.divisions &&
+        !suspects.costliest->facts.is_load && is_straight && !evidence->loop->body.divisions &&
         measured_cycles(evidence) > 3 * expected_cycles(evidence))
         suspects.samples = samples_lost(evidence, suspects);
     return suspects;
@@ -65,28 +65,50 @@ static bool is_strided(const struct evidence *evidence, const struct measured_ac
            (!access->facts.span || access->facts.span > cache_size(evidence, 0));
 }
 
-// How far the start of an access moves from one pass to the next.
-static bool find_outer_step(struct evidence *evidence, const struct measured_access *access,
-                            int64_t *total)
+// The `m[i]` of `m[i][j]`, where each row is an allocation of its own and the loop counts i.
+static bool is_row_pointer(const struct evidence *evidence, uint32_t id)
+{
+    const struct value *value = value_at(evidence->values, id);
+    return value->kind == VALUE_LOAD && value->size == sizeof(uint64_t) &&
+           evolution_of(&evidence->evolution, value->inputs[0]) == EVOLUTION_AFFINE;
+}
+
+// How far the start of a sequence of addresses moves from one pass to the next.
+static bool outer_step_of(struct evidence *evidence, const struct loop_values *outer,
+                          uint32_t address, int64_t *total)
 {
     const struct loop_values *inner = &evidence->evolution;
-    SCOPED(loop_values_deinit) struct loop_values outer;
-    loop_values_init(&outer, inner->graph, evidence->loop->loop->parent);
-    const struct linear *form =
-        &value_at(inner->graph, inner->graph->instructions[access->copies.items[0]].address)->form;
+    const struct linear *form = &value_at(inner->graph, address)->form;
     *total = 0;
     for (uint32_t i = 0; i < form->count; i++) {
         uint32_t atom = form->values[i];
         int64_t step = 0;
+        if (is_row_pointer(evidence, atom)) {
+            if (!outer_step_of(evidence, outer, value_at(inner->graph, atom)->inputs[0], &step) ||
+                step)
+                return false;
+            continue; // each pass visits the same rows
+        }
         if (is_carried(inner, atom))
             atom = carried_initial(inner, atom);
         else if (evolution_of(inner, atom) == EVOLUTION_AFFINE)
             continue; // the product of a counter, such as k * n
-        if (!usual_step(evidence, &outer, atom, &step))
+        if (!usual_step(evidence, outer, atom, &step))
             return false;
         *total = wrapping_add(*total, wrapping_multiply(step, form->factors[i]));
     }
     return true;
+}
+
+static bool find_outer_step(struct evidence *evidence, const struct measured_access *access,
+                            int64_t *total)
+{
+    if (!evidence->loop || evidence->loop->loop->parent == NO_ID)
+        return false;
+    SCOPED(loop_values_deinit) struct loop_values outer;
+    loop_values_init(&outer, evidence->values, evidence->loop->loop->parent);
+    return outer_step_of(evidence, &outer,
+                         evidence->values->instructions[access->copies.items[0]].address, total);
 }
 
 // A transposition has one access in order in each loop, so that a swap only trades them.
@@ -102,33 +124,50 @@ static bool swap_would_spoil_another(struct evidence *evidence, const struct mea
     return false;
 }
 
-// NULL unless the loop around this one moves a strided access to its neighbour.
-static const char *interchange_remedy(struct evidence *evidence)
+static const char *tiling_remedy(const struct evidence *evidence,
+                                 const struct measured_access *access)
 {
-    uint32_t outer = evidence->loop->loop->parent;
-    int64_t line = line_size_of(evidence), step = 0;
-    vector_each(access, &evidence->accesses) {
-        if (outer == NO_ID || !is_strided(evidence, access) ||
-            2 * access->waited < evidence->accesses.items[0].waited ||
-            !find_outer_step(evidence, access, &step) || !step || step >= line || step <= -line)
-            continue;
-        if (swap_would_spoil_another(evidence, access))
-            return say(evidence,
-                       "work in tiles of about 16 by 16 iterations of this loop and %s. Swapping "
-                       "them would only move the stride to another access.",
-                       outer_loop_text(evidence, outer));
-        return say(evidence, "swap this loop with %s, in which %s moves %s.",
-                   outer_loop_text(evidence, outer), access_subject(evidence, access),
-                   size_text(evidence->arena, llabs(step)));
-    }
-    return NULL;
+    const double most_in_tile = 128;
+    const int64_t cache_way = 4096; // addresses this far apart compete for one set of the L1 cache
+    const char *outer = outer_loop_text(evidence, evidence->loop->loop->parent);
+    if (!(evidence->progress.typical_trips * evidence->spot->unrolling <= most_in_tile))
+        return say(evidence,
+                   "work in tiles of about 16 by 16 iterations of this loop and %s. Swapping "
+                   "them would only move the stride to another access.",
+                   outer);
+    if (access->facts.has_stride && access->facts.stride % cache_way == 0)
+        return say(evidence,
+                   "pad each row of %s by a cache line. The passes are short enough, but with this "
+                   "stride all their lines compete for the same few places in the cache.",
+                   access->facts.name ? access->facts.name : "the array");
+    return "other sizes of tile, or copy each tile to a small buffer first. Swapping the loops "
+           "would only move the stride to another access.";
+}
+
+// NULL unless the loop around this one moves the access to its neighbour.
+static const char *interchange_remedy(struct evidence *evidence,
+                                      const struct measured_access *access)
+{
+    int64_t step = 0;
+    if (!find_outer_step(evidence, access, &step) || !step ||
+        magnitude(step) >= line_size_of(evidence))
+        return NULL;
+    if (swap_would_spoil_another(evidence, access))
+        return tiling_remedy(evidence, access);
+    return say(evidence, "swap this loop with %s, in which %s moves %s.",
+               outer_loop_text(evidence, evidence->loop->loop->parent),
+               access_subject(evidence, access), size_text(evidence->arena, magnitude(step)));
 }
 
 static const char *stride_remedy(struct evidence *evidence, const struct measured_access *access)
 {
-    const char *interchange = interchange_remedy(evidence);
-    if (interchange)
-        return interchange;
+    vector_each(other, &evidence->accesses) {
+        bool matters =
+            is_strided(evidence, other) && 2 * other->waited >= evidence->accesses.items[0].waited;
+        const char *interchange = matters ? interchange_remedy(evidence, other) : NULL;
+        if (interchange)
+            return interchange;
+    }
     if (access->name.holder_type && access->name.holder_size == llabs(access->facts.stride))
         return say(evidence,
                    "move the fields that this loop uses out of %s, into arrays of their own.",
@@ -212,10 +251,12 @@ void find_scattered_access(struct evidence *evidence)
                                "the cost. That is too long for a hit in the nearer caches.",
                                name, percent);
     }
-    finding->remedy = say(evidence,
-                          "sort or group the work so that it visits %s in order, make the data "
-                          "smaller, or prefetch it several iterations ahead.",
-                          access->facts.name ? name : "the data");
+    finding->remedy =
+        interchange_remedy(evidence, access)
+            ?: say(evidence,
+                   "sort or group the work so that it visits %s in order, make the data "
+                   "smaller, or prefetch it several iterations ahead.",
+                   access->facts.name ? name : "the data");
 }
 
 static bool is_chased(const struct evidence *evidence, const struct measured_access *access)
@@ -256,8 +297,8 @@ void find_pointer_chase(struct evidence *evidence)
         say(evidence,
             "each iteration gets its address from %s in the one before, so no two loads overlap.%s",
             access_subject(evidence, link),
-            seen->facts.span ? say(evidence, " They lie %s over %s.",
-                                   seen->advance > 0 ? "in order" : "in no order",
+            seen->facts.span ? say(evidence, " They %s over %s.",
+                                   seen->advance > 0 ? "lie in order" : "are spread",
                                    size_text(evidence->arena, seen->facts.span))
                              : "");
     finding->remedy = "keep the elements in an array and walk that, put several in each node, or "

@@ -76,14 +76,7 @@ static bool is_reduction(const struct evidence *evidence, const struct chain *ch
     uint32_t operations = chain->operations & ~(1U << OPERATION_COPY);
     const uint32_t sums =
         1U << OPERATION_ADD | 1U << OPERATION_SUBTRACT | 1U << OPERATION_MULTIPLY_ADD;
-    bool is_stored = false;
-    vector_each(instruction, &evidence->instructions)
-        is_stored |=
-            vector_contains(&chain->steps, evidence->values->instructions[*instruction].stored) &&
-            evolution_of(&evidence->evolution,
-                         evidence->values->instructions[*instruction].address) !=
-                EVOLUTION_INVARIANT;
-    return !chain->has_load && !is_stored &&
+    return !chain->has_load && !stores_each_result(evidence, chain) &&
            (!(operations & ~sums) || operations == 1U << OPERATION_MULTIPLY ||
             operations == 1U << OPERATION_SELECT);
 }

@@ -27,7 +27,7 @@ struct finding *add_finding(struct evidence *evidence, const struct cause *cause
 
 const char *access_subject(const struct evidence *evidence, const struct measured_access *access)
 {
-    const char *kind = access->facts.is_store ? access->is_load ? "update" : "store" : "load";
+    const char *kind = access->facts.is_store ? access->facts.is_load ? "update" : "store" : "load";
     if (access->facts.name)
         return access->facts.name;
     if (access->facts.position.line)
@@ -110,4 +110,15 @@ uint64_t cache_size(const struct evidence *evidence, unsigned level)
     while (!known[level])
         level--;
     return known[level];
+}
+
+bool stores_each_result(const struct evidence *evidence, const struct chain *chain)
+{
+    vector_each(instruction, &evidence->instructions) {
+        const struct instruction_values *values = &evidence->values->instructions[*instruction];
+        if (vector_contains(&chain->steps, values->stored) &&
+            evolution_of(&evidence->evolution, values->address) != EVOLUTION_INVARIANT)
+            return true;
+    }
+    return false;
 }

@@ -59,6 +59,9 @@ bool is_weighty(const struct evidence *evidence, uint64_t samples, double share)
 // load is slow for reasons of its own, and does not count.
 uint64_t samples_on_users(const struct evidence *evidence, const id_list *producers);
 
+// Whether the chain's values go to memory one after another, as those of a running total do.
+bool stores_each_result(const struct evidence *evidence, const struct chain *chain);
+
 // A share of the samples in the spot's own instructions.
 static inline uint64_t part_of_spot(const struct evidence *evidence, double share)
 {

@@ -3,6 +3,7 @@
 #include "analysis/why/findings/compiler_remark.h"
 #include "analysis/why/findings/finding.h"
 #include "analysis/why/findings/language_advice.h"
+#include "analysis/why/observations.h"
 
 #include <math.h>
 
@@ -102,10 +103,31 @@ static bool has_only_reductions(const struct evidence *evidence)
     vector_each(chain, &evidence->chains) {
         uint32_t operations = chain->operations & ~simple & ~(1U << OPERATION_SUBTRACT);
         if (chain->has_load || (operations & (operations - 1)) ||
-            operations == 1U << OPERATION_MULTIPLY)
+            operations == 1U << OPERATION_MULTIPLY ||
+            (operations && stores_each_result(evidence, chain)))
             return false;
     }
     return true;
+}
+
+// As in `t[j] = max(t[j - 1], u[j])`. No vector of `width` bytes can hold both ends of that.
+static bool reads_recent_store(struct evidence *evidence, uint32_t width)
+{
+    const struct instruction_values *values = evidence->values->instructions;
+    vector_each(access, &evidence->accesses) {
+        vector_each(load, &access->copies) {
+            vector_each(store, &evidence->instructions) {
+                int64_t ahead = 0;
+                if (access->has_step && values[*load].loaded && values[*store].stored &&
+                    usual_distance(evidence, values[*store].address, values[*load].address,
+                                   &ahead) &&
+                    (ahead < 0) == (access->step < 0) && magnitude(ahead) < width &&
+                    magnitude(ahead) >= magnitude(access->step))
+                    return true;
+            }
+        }
+    }
+    return false;
 }
 
 // The costliest of those that take one element after another, if all others do or stay in place.
@@ -128,7 +150,7 @@ static const char *vector_remedy(const struct evidence *evidence)
     bool stores = false, is_conditional = false, has_float_chain = false;
     vector_each(access, &evidence->accesses) {
         stores |= access->facts.is_store;
-        if (!reloaded && access->evolution == EVOLUTION_INVARIANT && access->is_load &&
+        if (!reloaded && access->evolution == EVOLUTION_INVARIANT && access->facts.is_load &&
             !evidence->values->operands[access->copies.items[0]].memory.is_relative &&
             !evidence->values->instructions[access->copies.items[0]].uses_slot)
             reloaded = access;
@@ -182,6 +204,8 @@ void find_scalar_loop(struct evidence *evidence)
         measured_cycles(evidence) > 3 * expected_cycles(evidence))
         return;
     uint32_t width = MAXIMUM(evidence->machine->vector_size, 16);
+    if (reads_recent_store(evidence, width))
+        return;
     struct finding *finding = add_finding(evidence, &scalar_loop, access->copies.items[0],
                                           part_of_spot(evidence, explained_share));
     finding->position = evidence->spot->position;

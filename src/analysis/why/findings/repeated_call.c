@@ -10,34 +10,51 @@ enum {
     SHORT_ITERATION_NS = 10000
 };
 
-// The result of these depends on nothing but their arguments, and what those point at.
-static bool is_pure(const char *name)
+// The registers with the arguments of a function whose result depends on nothing but those, and
+// what they point at. Zero for any other function.
+static uint64_t arguments_if_pure(const char *name)
 {
-    static const char *const names[] = {"strlen", "strnlen", "wcslen", "strcmp", "strchr", "strstr",
-                                        "getenv", "atoi",    "pow",    "powf",   "exp",    "expf",
-                                        "log",    "logf",    "sin",    "sinf",   "cos",    "cosf"};
-    return TEXT_FITS_ANY(name, text_equals, names);
+    static const char *const one_pointer[] = {"strlen", "wcslen", "getenv", "atoi"};
+    static const char *const two_words[] = {"strnlen", "strcmp", "strchr", "strstr"};
+    static const char *const one_number[] = {"exp", "expf", "log", "logf",
+                                             "sin", "sinf", "cos", "cosf"};
+    if (TEXT_FITS_ANY(name, text_equals, one_pointer))
+        return register_bit(REGISTER_RDI);
+    if (TEXT_FITS_ANY(name, text_equals, two_words))
+        return register_bit(REGISTER_RDI) | register_bit(REGISTER_RSI);
+    if (TEXT_FITS_ANY(name, text_equals, one_number))
+        return register_bit(FIRST_VECTOR_REGISTER);
+    if (text_equals(name, "pow") || text_equals(name, "powf"))
+        return register_bit(FIRST_VECTOR_REGISTER) | register_bit(FIRST_VECTOR_REGISTER + 1);
+    return 0;
 }
 
-// Going by the registers for arguments that the code sets just before the call.
-static bool has_invariant_arguments(const struct evidence *evidence, uint32_t call)
+static bool is_invariant(const struct evidence *evidence, uint32_t value)
 {
-    const uint64_t arguments = register_bit(REGISTER_RDI) | register_bit(REGISTER_RSI) |
-                               register_bit(FIRST_VECTOR_REGISTER) |
-                               register_bit(FIRST_VECTOR_REGISTER + 1);
+    return value != NO_VALUE && evolution_of(&evidence->evolution, value) == EVOLUTION_INVARIANT;
+}
+
+// What a vector register holds is known only where the code sets it just before the call.
+static bool has_invariant_arguments(const struct evidence *evidence, uint32_t call,
+                                    uint64_t arguments)
+{
+    if (!evidence->values || !arguments)
+        return false;
+    const struct instruction_values *values = evidence->values->instructions;
+    for (unsigned number = 1; number <= GENERAL_REGISTERS; number++) {
+        if (is_invariant(evidence, values[call].before[number]))
+            arguments &= ~register_bit(number);
+    }
     const struct flow_graph *graph = &evidence->analysis->graph;
-    uint64_t seen = 0;
-    for (uint32_t i = call; evidence->values && i-- > 0 &&
+    for (uint32_t i = call; arguments && i-- > 0 &&
                             graph->steps[i].block == graph->steps[call].block &&
                             graph->instructions.items[i].flow != FLOW_CALL;) {
-        uint64_t written = evidence->values->operands[i].writes & arguments & ~seen;
-        if (written &&
-            evolution_of(&evidence->evolution, evidence->values->instructions[i].result) !=
-                EVOLUTION_INVARIANT)
+        uint64_t written = evidence->values->operands[i].writes & arguments;
+        if (written && !is_invariant(evidence, values[i].result))
             return false;
-        seen |= written;
+        arguments &= ~written;
     }
-    return seen;
+    return !arguments;
 }
 
 static bool is_mostly_kernel(const struct outside_sum *sum)
@@ -83,8 +100,8 @@ static void add_repeated_call(struct evidence *evidence, const struct outside_su
     const char *name = evidence->spot->callee, *detail = "";
     const char *remedy = "call it less often, remember its results, do the simple cases in line, "
                          "or choose a data structure or a routine that does less.";
-    if (name && is_pure(name) && sum->worst.through == NO_ID &&
-        has_invariant_arguments(evidence, sum->worst.instruction)) {
+    if (name && sum->worst.through == NO_ID &&
+        has_invariant_arguments(evidence, sum->worst.instruction, arguments_if_pure(name))) {
         detail = " Its arguments are the same each time.";
         remedy = say(evidence, "call %s once before the loop, unless the loop changes its result.",
                      name);

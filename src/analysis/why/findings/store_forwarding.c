@@ -52,7 +52,8 @@ void find_store_forwarding(struct evidence *evidence)
 {
     vector_each(access, &evidence->accesses) {
         double stall = measured_cycles(evidence) / (double)access->copies.count;
-        if (!access->is_load || !is_weighty(evidence, access->waited, 0.3) || stall < LEAST_STALL)
+        if (!access->facts.is_load || !is_weighty(evidence, access->waited, 0.3) ||
+            stall < LEAST_STALL)
             continue;
         uint32_t store = find_blocking_store(evidence, access);
         if (store == NO_ID)
