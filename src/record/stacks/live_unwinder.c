@@ -136,7 +136,9 @@ static struct mapping mapping_of(struct live_unwinder *live, struct live_process
         mapping.image = is_foreign ? live->vdso_32_image : live->vdso_image;
         mapping.bias = region->start;
     } else if (region->trampolines.size) {
+        // Arenas share an image but no offset, since each offset must lead back to one function.
         mapping.image = image_of_trampolines(live, region->trampolines);
+        mapping.bias %= TRAMPOLINE_ARENA_SIZE;
     } else {
         mapping.image =
             process->omits_frame_pointers ? live->frameless_image : live->generated_image;
