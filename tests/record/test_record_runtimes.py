@@ -100,10 +100,20 @@ def test_node_behind_a_script(workspace, script):
     assert not left_behind(workspace)
 
 
-def test_a_map_that_the_user_asked_for_stays(workspace, script):
-    record(workspace, "node", "--perf-basic-prof", script)
+@pytest.mark.parametrize(
+    "command", ["node --perf-basic-prof", 'NODE_OPTIONS="$NODE_OPTIONS --perf-basic-prof" node']
+)
+def test_a_map_that_the_user_asked_for_stays(workspace, script, command):
+    (workspace / "start.sh").write_text(f"{command} {script}")
+    record(workspace, "sh", "start.sh")
     (kept,) = [path for path in left_behind(workspace) if path.suffix == ".map"]
     kept.unlink()
+
+
+@pytest.mark.parametrize("flag", ["--prof", "--log-deopt", "--log-all"])
+def test_a_log_that_the_user_asked_for_stays(workspace, script, flag):
+    record(workspace, "node", flag, script)
+    assert [path.suffix for path in left_behind(workspace)] == [".log"]
 
 
 def test_unnamed_code_gets_the_very_flag(workspace, script):

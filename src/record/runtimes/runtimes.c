@@ -20,7 +20,7 @@ enum {
 // A process that was seen to be a runtime. It is zeroed when it ends.
 struct runtime_process {
     int32_t key; // the pid
-    bool has_our_agent;
+    bool has_switches, has_our_agent;
     bool keeps_map, keeps_logs; // it would have written them without us
     bool has_folder;
     int folder; // in which node started
@@ -122,35 +122,49 @@ void runtimes_attach(struct runtimes *runtimes)
         attach(runtimes, *pid);
 }
 
-// Gives whether the process has our switches. A script on the way may have replaced them.
-static bool announce(struct runtimes *runtimes, enum runtime runtime, int32_t pid)
+// Gives whether the process has our switches, since a script on the way may have replaced them.
+// What else its variable holds is added to `others`.
+static bool has_our_switches(struct runtimes *runtimes, enum runtime runtime, int32_t pid,
+                             struct buffer *others)
 {
-    static const char *const languages[] = {
-        [RUNTIME_NODE] = "JavaScript", [RUNTIME_JAVA] = "Java", [RUNTIME_PYTHON] = "Python"};
     const char *added = buffer_string(&runtimes->switches.added[runtime]);
     SCOPED_BUFFER struct buffer text = {0};
     const char *environment = read_list(&text, pid, "environ", '\n');
+    if (!*added || !*environment)
+        return *added;
     const char *setting = strstr(environment, runtime_variables[runtime]);
-    if (!*added || (*environment && !(setting && strstr(setting, added))))
+    const char *ours = setting ? strstr(setting, added) : NULL;
+    if (!ours)
         return false;
+    const char *after = ours + strlen(added);
+    buffer_add_format(others, "%.*s %.*s ", (int)(ours - setting), setting,
+                      (int)strcspn(after, "\n"), after);
+    return true;
+}
+
+static void announce(struct runtimes *runtimes, enum runtime runtime)
+{
+    static const char *const languages[] = {
+        [RUNTIME_NODE] = "JavaScript", [RUNTIME_JAVA] = "Java", [RUNTIME_PYTHON] = "Python"};
     if (!runtimes->is_announced[runtime])
         warn_format(runtimes->warn, "set %s to get %s's names%s (--no-runtime-setup does not)",
                     runtime_variables[runtime], languages[runtime],
                     runtime == RUNTIME_PYTHON ? ", which slows calls and limits recursion"
                                               : " and stacks");
     runtimes->is_announced[runtime] = true;
-    return true;
 }
 
 static struct runtime_process *note_runtime(struct runtimes *runtimes, enum runtime runtime,
                                             int32_t pid)
 {
     struct runtime_process *known = map_entry(&runtimes->processes, pid);
-    SCOPED_BUFFER struct buffer text = {0};
-    bool has_switches = announce(runtimes, runtime, pid);
-    const char *arguments = read_list(&text, pid, "cmdline", ' ');
-    known->keeps_map = !has_switches || asks_for_map(arguments);
-    known->keeps_logs = !has_switches || asks_for_node_log(arguments);
+    SCOPED_BUFFER struct buffer text = {0}, given = {0};
+    known->has_switches = has_our_switches(runtimes, runtime, pid, &given);
+    if (known->has_switches)
+        announce(runtimes, runtime);
+    buffer_add_string(&given, read_list(&text, pid, "cmdline", ' '));
+    known->keeps_map = !known->has_switches || asks_for_map(buffer_string(&given));
+    known->keeps_logs = !known->has_switches || asks_for_node_log(buffer_string(&given));
     return known;
 }
 
@@ -164,9 +178,9 @@ static void note_node(struct runtimes *runtimes, int32_t pid)
 
 static void note_java(struct runtimes *runtimes, struct live_process *process)
 {
-    struct runtime_process *known = map_entry(&runtimes->processes, process->key);
+    struct runtime_process *known = note_runtime(runtimes, RUNTIME_JAVA, process->key);
     known->has_our_agent |=
-        announce(runtimes, RUNTIME_JAVA, process->key) &&
+        known->has_switches &&
         strstr(buffer_string(&runtimes->switches.added[RUNTIME_JAVA]), "-agentpath:");
     if (!known->has_our_agent)
         return;

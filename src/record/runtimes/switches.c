@@ -25,8 +25,9 @@ bool asks_for_map(const char *words)
 
 bool asks_for_node_log(const char *words)
 {
-    return strstr(words, "--perf-") || strstr(words, "--perf_") || strstr(words, "--prof ") ||
-           strstr(words, "--log ");
+    // V8 has dozens of flags that start so. A script's own may too, and then a log is left behind.
+    static const char *const starts[] = {"--perf-", "--perf_", "--prof", "--log"};
+    return TEXT_FITS_ANY(words, text_contains, starts);
 }
 
 static void add(struct buffer *options, const char *option)
