@@ -79,6 +79,19 @@ void buffer_add_count(struct buffer *buffer, uint64_t count, const char *noun)
     buffer_add_format(buffer, " %s%s", noun, plural_ending(count));
 }
 
+void buffer_add_shell_word(struct buffer *buffer, const char *word)
+{
+    if (*word && !strpbrk(word, " \t\n!\"#$&'()*;<>?[\\]^`{|}~"))
+        return buffer_add_string(buffer, word);
+    buffer_add_char(buffer, '\'');
+    for (; *word; word++) {
+        if (*word == '\'')
+            buffer_add_string(buffer, "'\\'");
+        buffer_add_char(buffer, *word);
+    }
+    buffer_add_char(buffer, '\'');
+}
+
 void buffer_add_format(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;

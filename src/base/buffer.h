@@ -64,6 +64,9 @@ void buffer_add_grouped(struct buffer *buffer, uint64_t value);
 // As in "1,234 samples". The noun's plural ends in "s".
 void buffer_add_count(struct buffer *buffer, uint64_t count, const char *noun);
 
+// In quotes if a shell would need them, for a command that the user may paste.
+void buffer_add_shell_word(struct buffer *buffer, const char *word);
+
 void buffer_add_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 
 // The content as a C string, valid until the buffer next changes.

@@ -19,6 +19,7 @@
 #define NOTE_NO_SAMPLES "no-samples"
 #define NOTE_MISSING_FIELD "missing-field"
 #define NOTE_UNUSED_INPUT "unused-input"
+#define NOTE_REPEATED_INPUT "repeated-input"
 #define NOTE_NO_MATCH "no-match"
 #define NOTE_LEFT_OUT "left-out"
 

@@ -4,6 +4,9 @@
 #include "base/note_codes.h"
 #include "base/vector.h"
 
+#define NO_SAMPLES_REMEDY                                                                          \
+    "record for longer, or at a higher frequency (-F); if the program was waiting, add --off-cpu"
+
 struct note {
     const char *code; // from note_codes.h
     char *message;    // one line: what is wrong and what to do about it

@@ -2,10 +2,16 @@
 
 static const uint32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
 
+// 0 for ASCII, and 1 for a byte that only continues a sequence.
+static int announced_length(uint8_t first)
+{
+    return __builtin_clz(~((uint32_t)first << 24));
+}
+
 uint32_t utf8_next(const char **text, const char *end)
 {
     const uint8_t *bytes = (const uint8_t *)(*text)++;
-    int length = __builtin_clz(~((uint32_t)bytes[0] << 24));
+    int length = announced_length(bytes[0]);
     if (length < 2 || length > 4 || end - (const char *)bytes < length)
         return bytes[0];
     uint32_t character = bytes[0] & (0x7f >> length);
@@ -19,6 +25,16 @@ uint32_t utf8_next(const char **text, const char *end)
         return bytes[0];
     *text += length - 1;
     return character;
+}
+
+struct bytes utf8_whole_characters(struct bytes text)
+{
+    size_t last = text.size;
+    while (last > 0 && announced_length(text.data[--last]) == 1)
+        continue;
+    if (text.size && last + announced_length(text.data[last]) > text.size)
+        text.size = last;
+    return text;
 }
 
 void utf8_add(struct buffer *buffer, uint32_t character)

@@ -7,6 +7,9 @@
 // sequence is read as Latin-1, which is what old source files and paths mostly are.
 uint32_t utf8_next(const char **text, const char *end);
 
+// The text without a last character that was cut short.
+struct bytes utf8_whole_characters(struct bytes text);
+
 void utf8_add(struct buffer *buffer, uint32_t character);
 
 // Whether a character can make a terminal do something other than show it.

@@ -6,7 +6,6 @@
 
 static void print_result(const struct record_result *result, const struct record_request *request)
 {
-    bool is_default_path = !request->output;
     SCOPED_BUFFER struct buffer line = {0};
     if (result->lost) {
         buffer_add_count(&line, result->lost, "sample");
@@ -22,13 +21,16 @@ static void print_result(const struct record_result *result, const struct record
     bool is_small = result->size < 1000000;
     buffer_add_format(&line, " in %s (%.1f %s); ", result->path,
                       (double)result->size / (is_small ? 1e3 : 1e6), is_small ? "kB" : "MB");
-    if (!result->has_started)
+    if (!result->has_started) {
         buffer_add_string(&line, "it ended before -D or --control started the sampling");
-    else if (result->samples || request->wants_off_cpu)
-        buffer_add_format(&line, "see them with `hotloop%s%s`", is_default_path ? "" : " -i ",
-                          is_default_path ? "" : result->path);
-    else
-        buffer_add_string(&line, "record for longer, or at a higher frequency (-F)");
+    } else if (result->samples || request->wants_off_cpu) {
+        buffer_add_format(&line, "see them with `hotloop%s", request->output ? " -i " : "");
+        if (request->output)
+            buffer_add_shell_word(&line, result->path);
+        buffer_add_char(&line, '`');
+    } else {
+        buffer_add_string(&line, NO_SAMPLES_REMEDY);
+    }
     console_complain(buffer_string(&line));
 }
 

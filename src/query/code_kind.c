@@ -26,7 +26,8 @@ enum code_kind image_code_kind(const struct profile *profile, uint32_t image)
 static bool is_part_of_library(const struct frames *frames, uint32_t routine)
 {
     const char *name = routine_name(frames, routine);
-    if (is_standard_function(name[0] == '<' ? name : name_without_return_type(name)) ||
+    struct image *image = profile_image(frames->profile, routine_entry(frames, routine)->image);
+    if (is_standard_function(image, name[0] == '<' ? name : name_without_return_type(name)) ||
         text_ends_with(name, "@plt"))
         return true;
     size_t first_inlined = frames->profile->functions.count;

@@ -73,12 +73,27 @@ static bool has_first_series(const struct input *input, const struct selection *
     return false;
 }
 
+// The recordings in an archive have its inode.
+static bool was_given_before(const struct recording *recording, const struct input *input)
+{
+    for (struct input **other = recording->inputs.items; *other != input; other++) {
+        if (file_is_same(&(*other)->file.status, &input->file.status) &&
+            (!input->host.is_archived || text_equals((*other)->path, input->path)))
+            return true;
+    }
+    return false;
+}
+
 static void explain_input(const struct open_profile *open, const struct input *input,
                           struct notes *notes)
 {
     if ((open->count_request.dimensions & BY_CPU) && !input->has_cpus)
         notes_add(notes, NOTE_MISSING_FIELD, 0,
                   "%s: its samples have no CPU; record with --sample-cpu", input_name(input));
+    if (was_given_before(&open->recording, input))
+        notes_add(notes, NOTE_REPEATED_INPUT, 0,
+                  "%s: this file was given more than once, and counts each time; name it once",
+                  input_name(input));
     if (input->events.count && !has_first_series(input, &open->selection)) {
         const char *shown = open->selection.series.items[0].name;
         const char *own = open->profile.events->items[input->events.items[0]].name;
@@ -102,8 +117,7 @@ static void explain_gaps(struct open_profile *open)
                   "no sample passes the filters; `hotloop info` and `hotloop report -s "
                   "comm,pid,dso` show what there is");
     else
-        notes_add(notes, NOTE_NO_SAMPLES, 0,
-                  "the recording has no samples; record for longer, or at a higher frequency (-F)");
+        notes_add(notes, NOTE_NO_SAMPLES, 0, "the recording has no samples; " NO_SAMPLES_REMEDY);
 }
 
 static struct error *count_recording(struct recording *recording, struct count_request request,

@@ -1,6 +1,7 @@
 #include "query/system_code.h"
 
 #include "base/text.h"
+#include "format/go_table.h"
 
 // A shared object right in one of the loader's folders. Programs and their own modules lie deeper,
 // as /usr/lib/postgresql/15/bin/postgres does.
@@ -32,13 +33,38 @@ bool is_language_library(const struct image_origin *origin)
            TEXT_FITS_ANY(origin->path, text_matches, names);
 }
 
-bool is_standard_function(const char *name)
+// By the first part of its package's path, as in "sort.Sort", "net/http.Get" or
+// "go.uber.org/zap.L".
+static bool is_in_standard_go_package(const char *name)
 {
+    // clang-format off
+    static const char *const packages[] = {
+        "archive", "bufio", "bytes", "cmp", "compress", "container", "context", "crypto",
+        "database", "debug", "embed", "encoding", "errors", "expvar", "flag", "fmt", "go", "hash",
+        "html", "image", "index", "internal", "io", "iter", "log", "maps", "math", "mime", "net",
+        "os", "path", "plugin", "reflect", "regexp", "runtime", "slices", "sort", "strconv",
+        "strings", "sync", "syscall", "testing", "text", "time", "unicode", "unique", "vendor",
+        "weak",
+    };
+    // clang-format on
+    size_t length = strcspn(name, "/([");
+    length = name[length] == '/' ? length : strcspn(name, ".");
+    char first[sizeof "container"] = "";
+    if (length >= sizeof first || !name[length])
+        return false;
+    memcpy(first, name, length);
+    return TEXT_FITS_ANY(first, text_equals, packages);
+}
+
+bool is_standard_function(struct image *image, const char *name)
+{
+    // In C, "sort.part.0" is a part of somebody's own function.
+    if (is_in_standard_go_package(name))
+        return image_go_table(image)->function_count;
     // clang-format off
     static const char *const starts[] = {
         "_start", "__gthread_", "__gnu_cxx::", "std::", "core::", "alloc::", "hashbrown::",
         "__rustc::", "__rust_", "__rdl_",
-        "runtime.", "sync.", "syscall.", "internal/", "time.Sleep",
         "java.", "jdk.", "sun.", "Ljava/", "Ljdk/", "Lsun/", "Interpreter", "StubRoutines",
         "call_stub",
     };

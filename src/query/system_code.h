@@ -14,4 +14,4 @@ bool is_runtime_image(const struct image_origin *origin);
 bool is_language_library(const struct image_origin *origin);
 
 // Whether a demangled name is of a language's standard library.
-bool is_standard_function(const char *name);
+bool is_standard_function(struct image *image, const char *name);

@@ -7,8 +7,11 @@
 #include <ctype.h>
 
 enum ownership {
-    OWNED_BY_NOBODY, // a marker
-    OWNED_BY_SYSTEM,
+    OWNED_BY_NOBODY,   // a marker
+    OWNED_BY_LANGUAGE, // the kernel, the C library, a standard library, or other code without a
+                       // name
+    OWNED_BY_STRIPPED, // the program's own file, where it has no name
+    OWNED_BY_LIBRARY,  // another of the system's, whose names say more about the wait
     OWNED_BY_RUNTIME,
     OWNED_BY_PROGRAM,
     OWNED_BY_SCRIPT, // generated code, to which a runtime's own code is as the system's
@@ -19,6 +22,14 @@ struct waiter {
     uint32_t frames[WAITER_DEPTH];
 };
 
+static bool is_standard_routine(const struct frames *frames, uint32_t id)
+{
+    const struct function *routine = routine_entry(frames, id);
+    return routine->symbol.raw_name &&
+           is_standard_function(profile_image(frames->profile, routine->image),
+                                routine_name(frames, id));
+}
+
 static enum ownership ownership_of(const struct frames *frames, uint32_t frame)
 {
     uint32_t id = frames->frames.items[frame].routine;
@@ -26,9 +37,14 @@ static enum ownership ownership_of(const struct frames *frames, uint32_t frame)
     const struct image_origin *origin = image_set_origin(frames->profile->images, routine->image);
     if (image_is_marker(routine->image) || image_is_stand_in(frames->profile, routine->image))
         return OWNED_BY_NOBODY;
-    if (is_system_image(origin) || !routine->symbol.raw_name ||
-        is_standard_function(routine_name(frames, id)))
-        return OWNED_BY_SYSTEM;
+    if (!routine->symbol.raw_name)
+        return origin->kind == IMAGE_FILE && !is_system_image(origin) ? OWNED_BY_STRIPPED
+                                                                      : OWNED_BY_LANGUAGE;
+    if (is_standard_routine(frames, id))
+        return OWNED_BY_LANGUAGE;
+    if (is_system_image(origin))
+        return origin->kind != IMAGE_FILE || is_language_library(origin) ? OWNED_BY_LANGUAGE
+                                                                         : OWNED_BY_LIBRARY;
     if (is_runtime_image(origin))
         return OWNED_BY_RUNTIME;
     return origin->generated ? OWNED_BY_SCRIPT : OWNED_BY_PROGRAM;
@@ -42,7 +58,7 @@ static struct waiter waiter_of(const struct selection *selection, uint32_t calle
     const struct frames *frames = selection_frames(selection);
     const struct waiter nobody = {{NO_ID, NO_ID, NO_ID}};
     struct waiter waiter = nobody;
-    enum ownership best = OWNED_BY_SYSTEM;
+    enum ownership best = OWNED_BY_LANGUAGE;
     size_t count = 0;
     for (; callers != NO_CALLERS; callers = selection->profile->stacks.items[callers].parent) {
         uint32_t location = selection->profile->stacks.items[callers].location;
@@ -105,6 +121,13 @@ struct wait_shares selection_wait_shares(const struct selection *selection)
 {
     struct selection recorded = selection_as_recorded(selection);
     SCOPED_FREE struct thread_times *times = times_of_threads(&recorded);
+    // Go passes one busy goroutine from thread to thread, and parks the others.
+    const struct series *off_cpu = selection_wait_series(&recorded, OFF_CPU_EVENT);
+    vector_each(tally, &recorded.profile->tallies) {
+        if (is_in(&recorded, off_cpu, tally) && !is_wait_for_cpu(recorded.profile, tally) &&
+            is_wait_of_runtime(&recorded, tally))
+            times[tally->context].blocked -= (double)tally->cost.period;
+    }
     struct wait_shares sum = {0};
     double weights = 0;
     for (size_t i = 0; i < selection->profile->contexts.count; i++) {
@@ -169,8 +192,10 @@ static void describe_waiter(const struct selection *selection, struct waiter wai
     if (first == NO_ID)
         return;
     for (size_t i = 0; i < WAITER_DEPTH && waiter.frames[i] != NO_ID; i++) {
-        const char *name = routine_name(frames, frames->frames.items[waiter.frames[i]].routine);
-        key->functions[i] = name ? string_pool_add_string(strings, name) : NULL;
+        uint32_t routine = frames->frames.items[waiter.frames[i]].routine;
+        const char *name = routine_name(frames, routine);
+        key->functions[i] =
+            string_pool_add_string(strings, name ? name : routine_label(frames, routine));
     }
     struct debug_location place = frames_places(selection)[frames->frames.items[first].location];
     struct source_position position = frame_place(frames, first, place).position;
@@ -227,8 +252,8 @@ bool is_wait_of_runtime(const struct selection *selection, const struct tally *t
     uint32_t frame = waiter_of(selection, tally->callers).frames[0];
     if (frame == NO_ID)
         return false;
-    const char *name = routine_name(frames, frames->frames.items[frame].routine);
-    return ownership_of(frames, frame) == OWNED_BY_RUNTIME || (name && is_standard_function(name));
+    return ownership_of(frames, frame) == OWNED_BY_RUNTIME ||
+           is_standard_routine(frames, frames->frames.items[frame].routine);
 }
 
 uint32_t location_of_waiter(const struct selection *selection, const struct tally *tally)

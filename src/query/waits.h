@@ -51,6 +51,7 @@ struct wait_shares {
 
 // The shares of their time in which threads waited, for a profile that was counted BY_WAITER. Each
 // thread counts by how long it ran, so a busy thread and twenty helpers that never wake give zero.
+// Waits of a runtime are left out.
 struct wait_shares selection_wait_shares(const struct selection *selection);
 
 // Groups the samples of the event off-cpu, for a profile that was counted BY_WAITER. Helper threads

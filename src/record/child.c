@@ -92,8 +92,9 @@ void child_check(struct child *child)
     if (!child->pid || waitpid(child->pid, &status, WNOHANG) <= 0)
         return;
     child->pid = 0;
+    child->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     child->exit_status =
-        WIFSIGNALED(status) ? STATUS_OF_SIGNALS + WTERMSIG(status) : WEXITSTATUS(status);
+        child->fatal_signal ? STATUS_OF_SIGNALS + child->fatal_signal : WEXITSTATUS(status);
 }
 
 void child_signal(const struct child *child, int signal_number)

@@ -14,7 +14,8 @@ struct child {
     int channel; // carries the go-ahead one way and exec's errno the other
     bool is_held;
     const char *name;
-    int exit_status; // as a shell gives it
+    int exit_status;  // as a shell gives it
+    int fatal_signal; // or zero
 };
 
 // Zero for a stream that it shares with us.

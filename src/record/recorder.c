@@ -349,6 +349,11 @@ struct error *record(const struct record_request *request, record_warning *warn,
         warn_format(warn, "%s is still running; end it with `kill -KILL %d`", recorder.child.name,
                     recorder.child.pid);
 
+    // As a shell would, had it been the command's parent.
+    int fatal = recorder.child.fatal_signal;
+    if (fatal && fatal != SIGINT && fatal != SIGPIPE && !recorder.has_ended_command)
+        warn_format(warn, "%s was ended by a signal: %s", recorder.child.name, strsignal(fatal));
+
     const struct data_file *file = &recorder.file;
     if (request->wants_exact && !file->failure)
         TRY(count_exactly(&recorder, is_whole));

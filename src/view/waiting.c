@@ -29,17 +29,18 @@ static uint64_t sampled_cpu_time(const struct profile *profile)
 struct time_account account_for_time(const struct open_profile *open)
 {
     struct run_times times = recording_run_times(&open->recording);
-    struct time_account account = {
-        .elapsed = times.elapsed, .cpu_time = times.cpu_time, .threads = times.threads};
+    struct time_account account = {.elapsed = times.elapsed,
+                                   .cpu_time = times.cpu_time,
+                                   .threads = times.threads,
+                                   .is_filtered = !filter_is_empty(&open->count_request.filter) ||
+                                                  !zoom_is_empty(&open->zoom)};
     // The kernel does not count for us the children that nobody has waited for.
     uint64_t sampled = sampled_cpu_time(&open->profile);
-    if (!times.cpu_time || sampled > times.cpu_time + times.cpu_time / 4) {
+    if (!times.cpu_time || sampled > times.cpu_time + times.cpu_time / 10) {
         account.cpu_time = sampled;
         account.is_cpu_time_sampled = true;
     }
-    bool is_of_all = !account.is_cpu_time_sampled ||
-                     (filter_is_empty(&open->count_request.filter) && zoom_is_empty(&open->zoom));
-    if (!is_of_all || !account.cpu_time || account.elapsed < least_telling_time ||
+    if (account.is_filtered || !account.cpu_time || account.elapsed < least_telling_time ||
         account.cpu_time >= account.elapsed / 2)
         return account;
     double runnable = MINIMUM((double)times.runnable / (double)account.elapsed, 1);
@@ -54,12 +55,15 @@ const char *time_summary(struct page *page, const struct time_account *account)
     SCOPED_BUFFER struct buffer text = {0};
     if (account->elapsed)
         buffer_add_format(&text, ", %.3f s elapsed", (double)account->elapsed / SECOND);
-    if (account->cpu_time)
+    if (account->cpu_time && !(account->is_filtered && account->is_cpu_time_sampled))
         buffer_add_format(&text, ", %.3f s of CPU time%s", (double)account->cpu_time / SECOND,
                           account->is_cpu_time_sampled ? " sampled" : "");
     if (account->threads)
         buffer_add_format(&text, ", %s", page_count(page, account->threads, "thread"));
-    return text.count ? arena_string(&page->arena, buffer_string(&text) + strlen(", ")) : NULL;
+    if (!text.count)
+        return NULL;
+    return arena_format(&page->arena, "%s%s", buffer_string(&text) + strlen(", "),
+                        account->is_filtered ? " in the whole recording" : "");
 }
 
 static void judge_waiting(struct page *page, const struct selection *selection,

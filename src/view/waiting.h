@@ -7,6 +7,7 @@
 struct time_account {
     uint64_t elapsed, cpu_time, threads; // zero where they are not known
     bool is_cpu_time_sampled;            // so that it may lack the kernel's part
+    bool is_filtered;                    // the rest of the answer; so is a sampled CPU time
     double waiting_share;                // of the elapsed time; zero unless it is most of that
     double runnable_share;               // the same for waiting for a CPU, which that leaves out
 };

@@ -9,7 +9,7 @@ import random
 import re
 
 import pytest
-from support import PROGRAMS, Binary, PerfData, note, require
+from support import PROGRAMS, Binary, PerfData, note, recording_of, require
 from support.lines import ask
 from support.recorder import require_recorder
 from support.stacks import CUT, GAP, USER_MARKER, chain_event, folded
@@ -215,3 +215,18 @@ def test_pure_go_gets_no_advice_about_c(module_workspace):
     module_workspace.hotloop("record", "-o", "growing.data", module_workspace / "growing")
     cut = note(module_workspace.json("report", "--children", "-i", "growing.data"), "cut-stacks")
     assert "switched stacks" in cut["message"] and "C code" not in cut["message"]
+
+
+def test_the_standard_library_is_not_own_code(workspace):
+    (workspace / "main.go").write_text(
+        """package main
+        import ("container/list"; "math/rand"; "os"; "sort")
+        func main() { sort.Ints(rand.Perm(len(os.Args))); println(list.New().Remove) }"""
+    )
+    program = build(workspace, "sorts", "-gcflags=all=-l", source=workspace / "main.go")
+    theirs = ["sort.Ints", "math/rand.Perm", "container/list.New", "runtime.main"]
+    data = recording_of(Binary(program), dict.fromkeys(["main.main", *theirs], 1))
+    data.write(workspace / "perf.data")
+    rows = workspace.json("report", "--show", "@library")["rows"]
+    assert set(theirs) <= {row["symbol"] for row in rows}
+    assert "main.main" not in {row["symbol"] for row in rows}

@@ -43,6 +43,16 @@ def test_an_input_without_the_shown_event_gets_a_note(workspace, trio, name):
     assert note(answer, "unused-input")["message"].startswith("user.data: it has no event cycles")
 
 
+def test_a_file_that_is_given_twice_gets_a_note(workspace, trio):
+    write(workspace, trio, "a.data", Event("cycles"))
+    write(workspace, trio, "b.data", Event("cycles"))
+    (workspace / "link.data").symlink_to("a.data")
+    assert "repeated-input" in note_codes(workspace.json("report", *inputs("a.data", "link.data")))
+    workspace.hotloop("archive", *inputs("a.data", "b.data"), "-o", "both.tar.zst")
+    for names in [("a.data", "b.data"), ("both.tar.zst",)]:
+        assert "repeated-input" not in note_codes(workspace.json("report", *inputs(*names)))
+
+
 def test_the_default_event_is_one_that_all_inputs_have(workspace, trio):
     write(workspace, trio, "both.data", Event("cycles"), Event("cpu-clock"))
     write(workspace, trio, "clock.data", Event("cpu-clock"))

@@ -84,3 +84,14 @@ def test_ibs_samples_of_other_operations_are_no_accesses(workspace, load):
     data.write(workspace / "perf.data")
     instructions = workspace.json("annotate")["functions"][0]["instructions"]
     assert [found["memory_levels"] for found in instructions[:2]] == ["L1 100%", None]
+
+
+@pytest.mark.parametrize("name", ["работник-12", "処理スレッド", "a処理スレッド", "worker-of-the-pool"])
+def test_a_thread_name_that_the_kernel_cut_within_a_character(workspace, name):
+    kept = name.encode()[:15]
+    data = PerfData()
+    data.comm(kept)
+    data.sample(0x1000)
+    data.write(workspace / "perf.data")
+    (row,) = workspace.json("report", "-s", "comm")["rows"]
+    assert row["comm"] == kept.decode(errors="ignore")

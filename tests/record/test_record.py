@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shlex
 import shutil
 import signal
 import stat
@@ -238,6 +239,17 @@ def test_status_and_streams_are_the_commands(workspace, script, status):
     result = workspace.hotloop("record", "-q", "sh", "-c", script, status=status, input=b"text")
     assert (result.stdout, result.stderr) == ("" if status else "text", "")
     assert carried_in(workspace / "perf.data").is_finished
+
+
+def test_a_crash_is_mentioned(workspace):
+    result = workspace.hotloop("record", "sh", "-c", "ulimit -c 0; kill -SEGV $$", status=139)
+    assert "sh was ended by a signal: Segmentation fault" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["plain.data", "my run.data", "it's $HOME;*.data"])
+def test_the_command_that_is_suggested_can_be_pasted(workspace, trio, name):
+    said = workspace.hotloop("record", "-o", name, trio).stderr
+    assert shlex.split(said.split("`")[1]) == ["hotloop", "-i", name]
 
 
 def test_the_command_inherits_nothing_of_the_recorder(workspace):

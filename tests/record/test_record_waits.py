@@ -121,6 +121,18 @@ def test_the_overview_says_that_a_program_waited(workspace):
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/schedstat"), reason="needs CONFIG_SCHED_INFO")
+def test_a_filtered_overview_says_that_its_times_are_not(workspace):
+    workspace.hotloop("record", "sleep", "0.3")
+    text = workspace.hotloop("-c", "sleep").stdout
+    assert "1 thread in the whole recording" in text and "Most of the time" not in text
+
+
+def test_a_stripped_program_waits_in_its_own_functions(workspace):
+    record(workspace, "long", flags=["-s"])
+    waiters = [row["symbol"] for row in workspace.json()["waits"] if row["symbol"]]
+    assert len(waiters) >= len(LEAVES) and all("0x" in name for name in waiters)
+
+
 def test_a_busy_program_on_a_crowded_cpu_is_said_to_wait_for_that(workspace):
     spin = ("taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c", "while :; do :; done")
     with running(workspace, *spin), running(workspace, *spin), running(workspace, *spin):

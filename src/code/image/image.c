@@ -155,8 +155,8 @@ struct image_problem image_code_problem(const struct image *image)
     if (image->origin.generated || image->origin.kind == IMAGE_ANONYMOUS)
         return (struct image_problem){
             NOTE_MISSING_CODE,
-            "no instructions were kept of this generated code; record with "
-            "`hotloop record`, which saves them, or have the runtime write a jitdump"};
+            "no instructions were kept of this generated code; have the runtime write a jitdump, "
+            "or use `hotloop record`, which saves code that is still there soon after its sample"};
     if (image->origin.has_only_lines)
         return (struct image_problem){
             NOTE_MISSING_CODE,

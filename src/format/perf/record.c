@@ -1,10 +1,12 @@
 #include "format/perf/record.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 enum {
     PROTECTION_EXECUTE = 4,
-    KSYMBOL_UNREGISTER = 1
+    KSYMBOL_UNREGISTER = 1,
+    LONGEST_COMM = 15
 };
 
 uint64_t perf_record_payload_size(const struct perf_record *record)
@@ -75,6 +77,8 @@ bool perf_parse_comm(const struct perf_record *record, struct perf_comm *comm)
     comm->pid = (int32_t)cursor_u32(&cursor);
     comm->tid = (int32_t)cursor_u32(&cursor);
     comm->name = bytes_before_nul(cursor_rest(&cursor));
+    if (comm->name.size == LONGEST_COMM) // the kernel cuts it at any byte
+        comm->name = utf8_whole_characters(comm->name);
     comm->is_exec = record->misc & MISC_COMM_EXEC;
     return !cursor.overrun;
 }

@@ -163,8 +163,8 @@ static void note_ending(const char *name, const struct perf_reader *reader, stru
     enum perf_ending ending = reader->header.ending;
     if (ending == ENDING_UNFINISHED)
         notes_add(notes, NOTE_TRUNCATED_FILE, 0,
-                  "%s was never finished; all its whole records were read. Stop the recorder "
-                  "with Ctrl-C or SIGTERM so that it can finish",
+                  "%s was never finished; all its whole records were read. The recorder needs "
+                  "room on the disk, and Ctrl-C or SIGTERM in place of SIGKILL",
                   name);
     else if (ending == ENDING_CUT_IN_FEATURES)
         notes_add(notes, NOTE_TRUNCATED_FILE, 0,

@@ -164,11 +164,13 @@ static void note_undecoded(const struct input *input, uint32_t hardware, struct 
                                                    : "a hardware trace of another kind";
     // SPE holds samples, not every branch.
     const char *kinds = hardware == TRACE_CORESIGHT ? "b" : "i1i";
+    SCOPED_BUFFER struct buffer path = {0};
+    buffer_add_shell_word(&path, input->path);
     notes_add(
         notes, NOTE_UNDECODED_TRACE, 0,
         "%s holds %s, which is not counted; convert it with `perf inject --itrace=%s -i %s -o "
         "decoded.data` and read that",
-        input_name(input), what, kinds, input->path);
+        input_name(input), what, kinds, buffer_string(&path));
 }
 
 static struct error *index_hardware(struct perf_trace *trace)

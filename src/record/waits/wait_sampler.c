@@ -135,8 +135,8 @@ static bool look(struct wait_sampler *sampler, struct watched_thread *thread)
         sampler->has_warned = true;
         warn_format(sampler->warn,
                     "the waits of process %d are timed but have no stacks, since the kernel does "
-                    "not let us read it; start it with `hotloop record`, or run `sudo hotloop "
-                    "record`",
+                    "not let us read it; run `sudo hotloop record`, or, unless the program is "
+                    "setuid, start it with `hotloop record`",
                     thread->pid);
     }
     thread->is_listed = result == LOOK_RUNNABLE && thread->blocked_at;
