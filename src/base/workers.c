@@ -21,6 +21,32 @@ struct member {
     pthread_t thread;
 };
 
+// Empty if there are too many for a cpu_set_t.
+static cpu_set_t allowed_cpus(void)
+{
+    cpu_set_t allowed = {0};
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    return allowed;
+}
+
+// Linux often queues a new thread behind its creator while another core idles, for longer than
+// most of our phases last. So it must start on another core, and is then free to move.
+static bool start_elsewhere(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    cpu_set_t allowed = allowed_cpus(), others = allowed;
+    CPU_CLR(sched_getcpu(), &others);
+    bool has_others = CPU_COUNT(&others);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    if (has_others)
+        pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+    bool has_started = pthread_create(thread, &attributes, run, argument) == 0;
+    if (has_started && has_others)
+        pthread_setaffinity_np(*thread, sizeof allowed, &allowed);
+    pthread_attr_destroy(&attributes);
+    return has_started;
+}
+
 // Starting a thread takes as long as a small task. So the threads start each other, as a tree, and
 // only while tasks are left.
 static void *work(void *argument)
@@ -33,7 +59,7 @@ static void *work(void *argument)
         struct member *other = &others[started];
         *other = (struct member){crew, self->worker * THREADS_STARTED_BY_EACH + started + 1};
         if (other->worker >= crew->size || crew->next_task + 1 >= crew->task_count ||
-            pthread_create(&other->thread, NULL, work, other) != 0)
+            !start_elsewhere(&other->thread, work, other))
             break;
     }
     for (size_t task; (task = atomic_fetch_add(&crew->next_task, 1)) < crew->task_count;)
@@ -103,7 +129,6 @@ void turn_end(struct turns *turns)
 
 unsigned workers_available(void)
 {
-    cpu_set_t allowed;
-    int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    return MINIMUM(count, MAX_WORKERS);
+    cpu_set_t allowed = allowed_cpus();
+    return MINIMUM(MAXIMUM(CPU_COUNT(&allowed), 1), MAX_WORKERS);
 }
