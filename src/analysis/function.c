@@ -217,6 +217,15 @@ void function_analysis_init_graph(struct function_analysis *analysis, struct ana
     analysis->quirks = image_quirks(analysis->image, analysis_symbol(analysis)->raw_name);
 }
 
+uint64_t analysis_block_samples(const struct function_analysis *analysis, uint32_t block)
+{
+    const struct flow_block *range = &analysis->graph.blocks.items[block];
+    uint64_t samples = 0;
+    for (uint32_t i = range->first_instruction; i <= flow_block_last(range); i++)
+        samples += analysis_costs(analysis, i)->samples;
+    return samples;
+}
+
 // The samples of a block's last instruction land on the one after it.
 bool analysis_is_in_sampled_block(const struct function_analysis *analysis, uint32_t instruction)
 {

@@ -72,6 +72,8 @@ static inline struct cost *analysis_costs(const struct function_analysis *analys
     return &analysis->costs[instruction * analysis->width];
 }
 
+uint64_t analysis_block_samples(const struct function_analysis *analysis, uint32_t block);
+
 // Whether samples fell near an instruction in its basic block.
 bool analysis_is_in_sampled_block(const struct function_analysis *analysis, uint32_t instruction);
 

@@ -8,15 +8,6 @@ enum {
     RARE_WAY = 50         // it has this many times fewer samples than those to be explained
 };
 
-static uint64_t block_samples(const struct function_analysis *analysis, uint32_t id)
-{
-    const struct flow_block *block = &analysis->graph.blocks.items[id];
-    uint64_t samples = 0;
-    for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++)
-        samples += analysis_costs(analysis, i)->samples;
-    return samples;
-}
-
 // Whether a block ends in a branch that often goes another way than to `except`.
 static bool often_goes_elsewhere(const struct function_analysis *analysis, uint32_t from,
                                  uint32_t except, uint64_t samples)
@@ -24,7 +15,8 @@ static bool often_goes_elsewhere(const struct function_analysis *analysis, uint3
     const struct flow_block *block = &analysis->graph.blocks.items[from];
     const struct flow_edge *edges = &analysis->graph.edges.items[block->first_edge];
     for (uint32_t i = 0; i < block->edge_count; i++) {
-        if (edges[i].to != except && block_samples(analysis, edges[i].to) >= samples / RARE_WAY + 1)
+        if (edges[i].to != except &&
+            analysis_block_samples(analysis, edges[i].to) >= samples / RARE_WAY + 1)
             return true;
     }
     return false;

@@ -137,6 +137,16 @@ def test_a_line_is_shared_only_between_cpus(workspace, distance, cpus, expected)
     assert codes(spot) == expected
 
 
+@pytest.mark.parametrize(
+    "file, is_count", [("/usr/include/bits/shared_ptr_base.h", True), ("a.c", False)]
+)
+def test_a_contended_reference_count_is_told_by_its_source(workspace, file, is_count):
+    code = f'.file 1 "{file}"; .loc 1 5; ' + COUNTED.format("lock addl $1,(%rdi); *nop")
+    spot = explain(workspace, code, pair(0), 20, threads=[(0, 0), (1, 1)])
+    assert codes(spot) == ["contention"]
+    assert ("reference count" in spot["findings"][0]["message"]) == is_count
+
+
 def test_the_figures_are_those_of_the_scene(workspace):
     spot = explain(workspace, WALK, walk(4096), 5)
     assert spot["ns_per_iteration"] == pytest.approx(5) and spot["trips"] == 10**10

@@ -2,7 +2,6 @@
 // analyses the functions that enough samples have reached.
 #include "analysis/why/attribution.h"
 
-#include "analysis/why/function_roles.h"
 #include "query/positions.h"
 #include "query/shape.h"
 
@@ -30,7 +29,6 @@ typedef VECTOR(struct charge) charge_list;
 struct attributor {
     struct attribution *attribution;
     const struct profile *profile;
-    struct function_roles roles;
     uint32_t *analysed; // for each function, its index in the attribution or NO_ID
     uint64_t *periods;  // that have reached each function
     uint64_t least_period;
@@ -62,7 +60,7 @@ static void climb(struct attributor *attributor, struct charge *charge)
 {
     const struct profile *profile = attributor->profile;
     while (charge->callers != NO_CALLERS && charge->own_frames < MOST_OWN_FRAMES) {
-        struct function_role left = role_at(&attributor->roles, charge->location);
+        struct function_role left = role_at(&attributor->attribution->roles, charge->location);
         const struct stack *stack = &profile->stacks.items[charge->callers];
         if (left.is_outside || left.is_standard) {
             charge->work = MINIMUM(charge->work, left.work);
@@ -73,7 +71,7 @@ static void climb(struct attributor *attributor, struct charge *charge)
         }
         charge->location = stack->location;
         charge->callers = stack->parent;
-        struct function_role role = role_at(&attributor->roles, charge->location);
+        struct function_role role = role_at(&attributor->attribution->roles, charge->location);
         if (charge->fallback == NO_ID && !role.is_kernel &&
             !image_is_stand_in(profile, profile->locations.items[charge->location].image))
             charge->fallback = charge->location;
@@ -95,7 +93,7 @@ static void list_charges(struct attributor *attributor, charge_list *charges)
     vector_each(tally, &attributor->profile->tallies) {
         if (selection_series_of(selection, tally) != 0)
             continue;
-        struct function_role role = role_at(&attributor->roles, tally->location);
+        struct function_role role = role_at(&attributor->attribution->roles, tally->location);
         struct charge *charge = vector_push(
             charges, (struct charge){.cost = tally->cost,
                                      .location = tally->location,
@@ -186,13 +184,13 @@ void attribution_init(struct attribution *attribution, const struct selection *s
     const struct profile *profile = selection->profile;
     *attribution = (struct attribution){0};
     analyser_init(&attribution->analyser, selection, true);
+    function_roles_init(&attribution->roles, selection, own);
     struct attributor attributor = {
         .attribution = attribution,
         .profile = profile,
         .analysed = allocate_ids(profile->functions.count),
         .periods = allocate(profile->functions.count, sizeof *attributor.periods),
         .least_period = least_period};
-    function_roles_init(&attributor.roles, selection, own);
     SCOPED_VECTOR charge_list charges = {0};
     list_charges(&attributor, &charges);
     while (charges.count) {
@@ -202,7 +200,6 @@ void attribution_init(struct attribution *attribution, const struct selection *s
         vector_each(charge, &charges)
             climb(&attributor, charge);
     }
-    function_roles_deinit(&attributor.roles);
     free(attributor.analysed);
     free(attributor.periods);
 }
@@ -218,5 +215,6 @@ void attribution_deinit(struct attribution *attribution)
         free(*function);
     }
     vector_deinit(&attribution->functions);
+    function_roles_deinit(&attribution->roles);
     analyser_deinit(&attribution->analyser);
 }

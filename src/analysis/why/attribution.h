@@ -3,16 +3,7 @@
 #pragma once
 
 #include "analysis/loop_report.h"
-
-// What the code that a spot led to was doing. The first that applies counts.
-enum outside_work {
-    OUTSIDE_FAULT,     // the kernel was providing a page
-    OUTSIDE_LOCK_WAIT, // the path that a lock takes when another thread has it
-    OUTSIDE_ALLOCATION,
-    OUTSIDE_KERNEL,
-    OUTSIDE_LIBRARY,
-    OUTSIDE_KINDS
-};
+#include "analysis/why/function_roles.h"
 
 // Some samples outside a spot that one of its instructions led to.
 struct outside_cost {
@@ -51,6 +42,7 @@ struct attributed_spot {
 
 struct attribution {
     struct analyser analyser;
+    struct function_roles roles;
     VECTOR(struct analysed_function *) functions;
     MAP(struct attributed_spot) spots; // in no order
 };

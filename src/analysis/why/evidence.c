@@ -32,15 +32,6 @@ static uint64_t samples_at(const struct function_analysis *analysis, uint32_t in
     return analysis_costs(analysis, instruction)->samples;
 }
 
-static uint64_t block_samples(const struct function_analysis *analysis, uint32_t id)
-{
-    const struct flow_block *block = &analysis->graph.blocks.items[id];
-    uint64_t samples = 0;
-    for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++)
-        samples += samples_at(analysis, i);
-    return samples;
-}
-
 // A comparison and the branch after it are one operation, and only the first can be slow.
 static uint32_t slow_part(const struct flow_graph *graph, uint32_t block)
 {
@@ -95,7 +86,7 @@ void evidence_weigh(struct evidence *evidence)
     evidence->waited = allocate(graph->instructions.count, sizeof *evidence->waited);
     SCOPED_FREE uint64_t *of_block = allocate(graph->blocks.count, sizeof *of_block);
     for (uint32_t id = 0; id < graph->blocks.count; id++) {
-        of_block[id] = block_samples(analysis, id);
+        of_block[id] = analysis_block_samples(analysis, id);
         if (spot_loop_of(evidence->function, analysis->loops.innermost[id]) == evidence->loop_id)
             evidence->own_samples += of_block[id];
     }
@@ -133,11 +124,10 @@ static void report_progress(const struct evidence *evidence)
     spot->ns_per_iteration = progress->nanoseconds / spot->unrolling;
 }
 
-void evidence_measure(struct evidence *evidence, const struct value_graph *values,
-                      struct access_names *names)
+void evidence_measure(struct evidence *evidence)
 {
-    evidence->values = values;
-    evidence->names = names;
+    evidence->names = evidence->analysis->names;
+    const struct value_graph *values = evidence->values = access_names_values(evidence->names);
     loop_values_init(&evidence->evolution, values, evidence->loop_id);
     evaluator_init(&evidence->evaluator, values);
     choose_moments(evidence);

@@ -81,8 +81,7 @@ struct evidence {
 void evidence_weigh(struct evidence *evidence);
 
 // Fills in the rest, and the spot's measurements.
-void evidence_measure(struct evidence *evidence, const struct value_graph *values,
-                      struct access_names *names);
+void evidence_measure(struct evidence *evidence);
 void evidence_deinit(struct evidence *evidence);
 
 static inline const struct instruction *evidence_instruction(const struct evidence *evidence,

@@ -104,7 +104,7 @@ static struct function_role find_role(const struct function_roles *roles, uint32
     return role;
 }
 
-struct function_role role_at(struct function_roles *roles, uint32_t location)
+struct function_role role_at(const struct function_roles *roles, uint32_t location)
 {
     uint32_t id = roles->profile->locations.items[location].function;
     if (!roles->roles[id].is_known)

@@ -1,7 +1,17 @@
 // Whose code each function is, and what its name says that it does.
 #pragma once
 
-#include "analysis/why/attribution.h"
+#include "query/selection.h"
+
+// What the code that a spot led to was doing. The first that applies counts.
+enum outside_work {
+    OUTSIDE_FAULT,     // the kernel was providing a page
+    OUTSIDE_LOCK_WAIT, // the path that a lock takes when another thread has it
+    OUTSIDE_ALLOCATION,
+    OUTSIDE_KERNEL,
+    OUTSIDE_LIBRARY,
+    OUTSIDE_KINDS
+};
 
 struct function_role {
     bool is_known, is_kernel;
@@ -22,4 +32,4 @@ void function_roles_init(struct function_roles *roles, const struct selection *s
 void function_roles_deinit(struct function_roles *roles);
 
 // Of the function that holds a location.
-struct function_role role_at(struct function_roles *roles, uint32_t location);
+struct function_role role_at(const struct function_roles *roles, uint32_t location);

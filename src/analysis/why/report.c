@@ -40,10 +40,7 @@ struct investigation {
     struct why_report *report;
     const struct why_request *request;
     struct attribution attribution;
-    MAP(struct measured_function {
-        uint32_t key; // in the attribution
-        struct value_graph values;
-    }) measured;
+    id_list measured; // functions of the attribution
     VECTOR(struct spot) spots;
     VECTOR(struct evidence) evidence; // for each of them
 };
@@ -102,28 +99,21 @@ static bool has_operands(const struct function_analysis *analysis)
     return architecture_has_operands(image_architecture(analysis->image));
 }
 
-// Each function has two tasks.
-static void read_names_or_values(void *context, size_t task, unsigned worker)
+static void read_names_and_values(void *context, size_t task, unsigned worker)
 {
     (void)worker;
-    struct investigation *investigation = context;
-    uint32_t id = investigation->measured.items[task / 2].key;
-    const struct function_analysis *analysis =
-        &investigation->attribution.functions.items[id]->analysis;
-    if (task % 2 == 0)
-        access_names_read(analysis->names);
-    else
-        value_graph_init(&investigation->measured.items[task / 2].values, analysis->image,
-                         &analysis->graph, &analysis->loops);
+    const struct investigation *investigation = context;
+    uint32_t id = investigation->measured.items[task];
+    struct access_names *names = investigation->attribution.functions.items[id]->analysis.names;
+    access_names_read(names);
+    access_names_values(names);
 }
 
 static void measure(struct investigation *investigation, struct evidence *evidence)
 {
-    struct measured_function *measured =
-        map_find(&investigation->measured, evidence->attributed->key.function);
     evidence_weigh(evidence);
-    if (measured)
-        evidence_measure(evidence, &measured->values, evidence->analysis->names);
+    if (vector_contains(&investigation->measured, evidence->attributed->key.function))
+        evidence_measure(evidence);
     else if (is_readable(evidence->analysis))
         investigation->report->lacks_operands = true;
 }
@@ -180,11 +170,11 @@ static void investigate_hot_spots(struct investigation *investigation, uint64_t 
             continue;
         shown += is_shown;
         vector_push(&chosen, vector_index(attributed, spot));
-        if (is_readable(&function->analysis) && has_operands(&function->analysis))
-            map_entry(&investigation->measured, spot->key.function);
+        if (is_readable(&function->analysis) && has_operands(&function->analysis) &&
+            !vector_contains(&investigation->measured, spot->key.function))
+            vector_push(&investigation->measured, spot->key.function);
     }
-    workers_run(profile->jobs, 2 * investigation->measured.count, read_names_or_values,
-                investigation);
+    workers_run(profile->jobs, investigation->measured.count, read_names_and_values, investigation);
     vector_reserve(&investigation->spots, chosen.count); // the evidence points into it
     vector_each(index, &chosen)
         investigate(investigation, &attributed->items[*index]);
@@ -239,9 +229,7 @@ static void investigation_deinit(struct investigation *investigation)
 {
     vector_each(evidence, &investigation->evidence)
         evidence_deinit(evidence);
-    vector_each(function, &investigation->measured)
-        value_graph_deinit(&function->values);
-    map_deinit(&investigation->measured);
+    vector_deinit(&investigation->measured);
     vector_deinit(&investigation->evidence);
     vector_deinit(&investigation->spots);
     attribution_deinit(&investigation->attribution);

@@ -1,6 +1,5 @@
 #include "analysis/why/unsampled_kernel.h"
 
-#include "analysis/why/function_roles.h"
 #include "base/text.h"
 
 enum {
@@ -44,9 +43,9 @@ bool is_mostly_unsampled(const struct evidence *evidence)
 }
 
 // The program's own instruction that led to a tally, or NO_ID if it is not in the spot.
-static struct outside_key origin_of(const struct evidence *evidence, struct function_roles *roles,
-                                    const struct tally *tally)
+static struct outside_key origin_of(const struct evidence *evidence, const struct tally *tally)
 {
+    const struct function_roles *roles = &evidence->attribution->roles;
     const struct profile *profile = roles->profile;
     const struct function_analysis *analysis = evidence->analysis;
     struct outside_key key = {.instruction = NO_ID, .entered = NO_ID, .through = NO_ID};
@@ -82,12 +81,10 @@ void list_unsampled_faults(const struct evidence *evidence, fault_sites *sites)
     uint32_t series = series_of_faults(selection);
     if (series == NO_ID || !leaves_out_kernel(selection->series.items[0].event))
         return;
-    SCOPED(function_roles_deinit) struct function_roles roles;
-    function_roles_init(&roles, selection, &(id_list){0});
     vector_each(tally, &selection->profile->tallies) {
         if (selection_series_of(selection, tally) != series)
             continue;
-        struct outside_key key = origin_of(evidence, &roles, tally);
+        struct outside_key key = origin_of(evidence, tally);
         if (key.instruction != NO_ID)
             cost_add(&map_entry(sites, key)->cost, tally->cost);
     }

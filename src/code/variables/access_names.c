@@ -1,5 +1,6 @@
 #include "code/variables/access_names.h"
 
+#include "base/once.h"
 #include "base/string_pool.h"
 #include "base/workers.h"
 #include "code/image/debug_info.h"
@@ -16,11 +17,13 @@ struct access_names {
     bool *is_wanted;
     unsigned jobs;
 
+    struct once values_once;
+    struct value_graph values;
+
     pthread_mutex_t lock; // guards what follows
     bool is_read;
     struct expressions expressions;
     struct bindings bindings;
-    struct value_graph values;
     struct holdings holdings;
     const struct expression **accessed; // NULL if nothing can be named
     struct string_pool texts;
@@ -47,13 +50,22 @@ void access_names_destroy(struct access_names *names)
         free(names->accessed);
         string_pool_deinit(&names->texts);
         holdings_deinit(&names->holdings);
-        value_graph_deinit(&names->values);
         bindings_deinit(&names->bindings);
         die_reader_destroy(names->expressions.types.reader);
         expressions_deinit(&names->expressions);
     }
+    value_graph_deinit(&names->values);
     free(names->is_wanted);
     free(names);
+}
+
+const struct value_graph *access_names_values(struct access_names *names)
+{
+    if (once_begin(&names->values_once)) {
+        value_graph_init(&names->values, names->image, &names->graph, &names->loops);
+        once_end(&names->values_once);
+    }
+    return &names->values;
 }
 
 static const struct debug_scope *function_scope(const struct access_names *names)
@@ -82,7 +94,7 @@ static void read_code_or_variables(void *context, size_t task, unsigned worker)
     const struct function_reading *reading = context;
     struct access_names *names = reading->names;
     if (task == 0) {
-        value_graph_init(&names->values, names->image, &names->graph, &names->loops);
+        access_names_values(names);
     } else {
         bindings_read(&names->bindings, reading->globals, &names->graph, reading->scope,
                       reading->die);

@@ -5,7 +5,7 @@
 // thread may ask. Texts last as long as the object.
 #pragma once
 
-#include "code/flow/loops.h"
+#include "code/values/value_graph.h"
 
 struct access_name {
     const char *text; // NULL if unknown, and then so is the rest
@@ -31,6 +31,10 @@ void access_names_destroy(struct access_names *names);
 
 // Does now what the first question would.
 void access_names_read(struct access_names *names);
+
+// The graph through which names are traced, for others to share. It needs no debug information,
+// but what value_graph_init does.
+const struct value_graph *access_names_values(struct access_names *names);
 
 // Of the instruction's memory operand.
 struct access_name access_name_of(struct access_names *names, uint32_t instruction);

@@ -62,9 +62,7 @@ static bool looks_unoptimised(const struct evidence *evidence, struct stack_use 
             !were_compiled_together(build,
                                     debug_info_build(other->image, analysis_symbol(other)->start)))
             continue;
-        SCOPED_VALUE_GRAPH struct value_graph graph;
-        value_graph_init(&graph, other->image, &other->graph, &other->loops);
-        struct stack_use use = stack_use_of(&graph);
+        struct stack_use use = stack_use_of(access_names_values(other->names));
         if (use.shows_optimiser)
             return false;
         is_shown |= use.is_unoptimised;

@@ -1,6 +1,7 @@
 // Cache lines that pass between processors. Two threads share a line if they were seen on it at
 // nearly the same time, on different CPUs, and one of them was writing.
 #include "analysis/why/findings/finding.h"
+#include "base/text.h"
 
 static const struct cause false_sharing = {"false-sharing", "False sharing"};
 const struct cause contention_cause = {"contention", "Contention"};
@@ -91,14 +92,31 @@ static bool is_shared(const struct line_user *user)
     return user->meetings >= FEWEST_MEETINGS && 10 * user->meetings >= user->touches;
 }
 
+// Whether a standard library's shared pointer asked for the atomic operation.
+static bool is_reference_count(const struct evidence *evidence,
+                               const struct measured_access *access)
+{
+    static const char *const sources[] = {"/bits/shared_ptr_base.h", "/__memory/shared_ptr.h",
+                                          "/__memory/shared_count.h", "/alloc/src/sync.rs"};
+    struct debug_location at =
+        debug_info_location(evidence->analysis->image, access->facts.address);
+    const char *file = at.position.file;
+    for (; file && at.scope && text_contains(path_base_name(file), "atomic");
+         at.scope = at.scope->caller)
+        file = at.scope->call.file;
+    return file && TEXT_FITS_ANY(file, text_ends_with, sources);
+}
+
 // Threads that each write all over a few bytes of their own never collide. Those that share some
 // of them do only now and then.
 static void report(const struct line_user *user, uint64_t samples)
 {
     struct evidence *evidence = user->evidence;
-    const char *name = access_subject(evidence, user->access),
-               *other = access_subject(user->other_evidence, user->other);
     bool collides = 20 * user->collisions > user->meetings;
+    bool is_count = collides && is_reference_count(evidence, user->access);
+    const char *name = is_count ? "a shared pointer's reference count"
+                                : access_subject(evidence, user->access),
+               *other = access_subject(user->other_evidence, user->other);
     // Whatever else seemed slow about the spot is so because of this.
     if (2 * samples > evidence->spot->cost.samples)
         evidence->spot->findings.count = 0;
@@ -111,8 +129,10 @@ static void report(const struct line_user *user, uint64_t samples)
                 "threads on different CPUs use %s at the same time and write to it, so its cache "
                 "line keeps moving between them. Waiting for it is %d%% of the cost.",
                 name, percent);
-        finding->remedy = "give each thread a copy of its own and combine them afterwards, or "
-                          "update the shared one less often.";
+        finding->remedy =
+            is_count ? "pass a reference to the pointer or its object, and do not copy the pointer."
+                     : "give each thread a copy of its own and combine them afterwards, or "
+                       "update the shared one less often.";
         return;
     }
     finding->message = say(evidence,
