@@ -95,9 +95,10 @@ static struct error *read_header_line(struct parser *parser, struct bytes key, s
         return read_subpositions(parser, value);
     if (is_word(key, "version") && take_count(&value, &number) && number > 1)
         return error_create("version %ju of the format is unknown", (uintmax_t)number);
-    if (is_word(key, "creator"))
+    if (is_word(key, "creator")) {
         file->creator = pooled(parser, value);
-    else if (is_word(key, "cmd"))
+        parser->is_by_valgrind = text_matches(file->creator, "callgrind-[0-9]*");
+    } else if (is_word(key, "cmd"))
         file->command = pooled(parser, value);
     else if (is_word(key, "desc"))
         file->start_count += bytes_start_with(value, "Timerange: Basic block 0 ");

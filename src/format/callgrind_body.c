@@ -65,14 +65,17 @@ struct error *callgrind_read_cost_line(struct parser *parser, struct bytes text)
     struct part *part = &parser->part;
     if (!part->events.count)
         return error_create("costs come before the line \"events:\"");
-    if (!take_position(parser, &text, parser->last))
+    // Valgrind writes the next line relative to the one before a branch, against its own manual.
+    uint64_t of_branch[SUBPOSITIONS];
+    uint64_t *at = parser->branch.kind && parser->is_by_valgrind ? of_branch : parser->last;
+    if (!take_position(parser, &text, at))
         return error_create("this is no position");
     if (parser->scope_id == NO_ID)
         parser->scope_id = map_intern(&file->scopes, parser->scope);
     uint32_t position = file->positions.count;
     vector_push(&file->positions,
-                (struct callgrind_position){.address = parser->last[AT_ADDRESS],
-                                            .line = MINIMUM(parser->last[AT_LINE], UINT32_MAX),
+                (struct callgrind_position){.address = at[AT_ADDRESS],
+                                            .line = MINIMUM(at[AT_LINE], UINT32_MAX),
                                             .scope = parser->scope_id});
     part->has_body = true;
 

@@ -35,6 +35,7 @@ struct parser {
         const char *name;
     }) aliases;
     struct part part;
+    bool is_by_valgrind;
     bool has_subposition[SUBPOSITIONS];
     uint64_t last[SUBPOSITIONS]; // of the last cost line
     struct callgrind_scope scope;

@@ -153,6 +153,9 @@ def made_up(seed):
     """A file of several parts, written in all the ways that the format allows, and its costs."""
     chance, lines, costs = random.Random(seed), ["# callgrind format", "pid: 50"], Counter()
     aliases, last = set(), 0
+    # Valgrind goes on from the position before a call, and others from the call's, as specified.
+    is_by_valgrind = seed % 3 == 0
+    lines.append("creator: " + ("callgrind-3.19.0" if is_by_valgrind else "xdebug"))
 
     def name(key, kind, number):
         text = f"{kind}{number}"
@@ -173,13 +176,14 @@ def made_up(seed):
             lines += [name("fl", "file", 1), name("fn", "f", function), name("fi", "file", file)]
             for line in chance.choices(range(1, 6), k=4):
                 values = chance.choices([0, 1, 2**40], k=chance.randint(0, 3))
-                if chance.random() < 0.3:
+                is_call = chance.random() < 0.3
+                if is_call:
                     lines += [name("cfn", "f", chance.randint(1, 4)), f"calls=2 {position(9)}"]
                 else:
                     for event, value in zip(events, values):
                         costs[event, thread, f"f{function}", f"file{file}", line] += value
                 lines.append(" ".join([position(line), *map(str, values)]))
-                last = line
+                last = last if is_call and is_by_valgrind else line
     return chance.choice(["", "\ufeff"]) + chance.choice(["\n", "\r\n"]).join(lines), costs
 
 
@@ -260,3 +264,17 @@ def test_commands_that_need_samples_say_what_to_use(workspace):
     (workspace / "counts").write_text(HEADER + "fn=f\n1 5\ntotals: 5\n")
     assert "no samples to list" in workspace.hotloop("script", "-i", "counts").stderr
     assert "hotloop branches" in workspace.hotloop("calls", "-i", "counts", status=1).stderr
+
+
+@pytest.mark.parametrize("count, status", [(10**9, 0), (101 * 10**7, 0), (103 * 10**7, 1)])
+def test_the_gate_takes_counts_as_free_of_noise(workspace, count, status):
+    for name, total in [("old", 10**9), ("new", count)]:
+        (workspace / name).write_text(f"{HEADER}fn=f\n1 {total}\ntotals: {total}\n")
+    workspace.hotloop("diff", "old", "new", "--fail-above", "2", status=status)
+
+
+def test_costs_by_line_stand_beside_their_lines(workspace):
+    (workspace / "a.c").write_text("first();\nsecond();\n")
+    (workspace / "counts").write_text(f"{HEADER}fl=a.c\nfn=f\n1 25\n2 75\ntotals: 100\n")
+    lines = workspace.hotloop("annotate", "-i", "counts", "f").stdout.splitlines()
+    assert ["75.0", "2", "second();"] in [line.split() for line in lines]

@@ -4,7 +4,7 @@
 
 struct gate gate_judge(const struct cost *costs, struct design design, double allowed)
 {
-    design.assumed_spread = LONE_RUN_SPREAD;
+    design.assumed_spread = design.is_counted ? 0 : LONE_RUN_SPREAD;
     struct error_bars bars = {1, design.risk};
     struct difference plain = difference_of(costs, &design, 1);
     struct difference to_limit = difference_of(costs, &design, 1 + allowed);

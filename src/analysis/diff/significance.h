@@ -14,8 +14,9 @@ enum {
 // How the runs were made. Wherever each has a cost, the old ones come first.
 struct design {
     size_t old_count, new_count;
-    bool is_paired; // each old run was made just before or after the new one of its number
-    double risk;    // WHOLE_RISK, or this look's part of it: see looks.h
+    bool is_paired;  // each old run was made just before or after the new one of its number
+    bool is_counted; // by Callgrind, so that the machine adds no noise
+    double risk;     // WHOLE_RISK, or this look's part of it: see looks.h
 
     // By what share one run is taken to vary, where neither side has a second to show it.
     double assumed_spread;

@@ -222,7 +222,9 @@ static void find_sources(struct listing *listing)
 void listing_arrange(struct listing *listing, enum listing_view view)
 {
     const char *file = listing_position(listing).file;
-    if (view == VIEW_AUTOMATIC)
+    if (view == VIEW_AUTOMATIC && image_origin(listing->analysis.image)->has_only_lines)
+        view = VIEW_SOURCE;
+    else if (view == VIEW_AUTOMATIC)
         view = file && find_source(listing, file)->path ? VIEW_MIXED : VIEW_ASSEMBLY;
     listing->view = view == VIEW_SOURCE && !file ? VIEW_ASSEMBLY : view;
     listing->rows.count = listing->row_costs.count = listing->arrows.count = 0;
