@@ -6,6 +6,8 @@
 #include "render/why_layout.h"
 #include "view/waiting.h"
 
+#include <unistd.h>
+
 static const struct row_limits for_readers = {.least_share = 0.02, .most_rows = 8};
 
 // Analysing every cold function would take long and tell nothing.
@@ -87,6 +89,11 @@ static struct error *run_why(const struct options *options)
         return record_and_explain(options);
     if (options->record.output || options->record.frequency || options->record.duration)
         return error_usage("-o, -F and --duration are for recording; put a command after --");
+    vector_each(word, &options->arguments) {
+        if (strchr(*word, '/') && access(*word, X_OK) == 0)
+            return error_usage("%s is a program; to record and explain it, put -- before it",
+                               *word);
+    }
     return explain(options);
 }
 

@@ -332,7 +332,8 @@ struct error *match_error(const struct selection *selection, const char *pattern
         const char *name = profile_function_name(profile, ranking.items[i].index);
         scratch.count = 0;
         add_without_templates(&scratch, name, length_before_parameters(name));
-        string_pool_add_string(&names, buffer_string(&scratch));
+        if (scratch.count)
+            string_pool_add_string(&names, buffer_string(&scratch));
     }
     vector_each(name, &names.strings)
         buffer_add_format(&nearest, "%s%s", nearest.count ? ", " : "", name->text);

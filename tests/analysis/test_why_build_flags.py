@@ -190,4 +190,4 @@ def test_gccs_reason_for_a_scalar_loop_is_quoted(workspace):
 def test_fast_math_is_advised_only_where_it_is_absent(workspace, flags):
     found = findings(workspace, workspace.compile(FLOAT_SUM, flags=flags.split()).path)
     assert found[0]["code"] == "dependency-chain"
-    assert ("-ffast-math" in found[0]["remedy"]) == ("-ffast-math" not in flags)
+    assert ("-O3 with -ffast-math" in found[0]["remedy"]) == ("-ffast-math" not in flags)

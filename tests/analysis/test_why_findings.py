@@ -200,6 +200,30 @@ def test_a_list_of_unknown_order_is_not_called_disordered(workspace):
     assert "order" not in spot["findings"][0]["message"]
 
 
+def test_a_load_that_a_test_skips_has_no_address(workspace):
+    def keys(i, _):
+        # The samples alternate between the two places, and only a small key reaches the first.
+        is_small = round(i * 4 / PERIOD) % 2 == 0
+        return {"di": HEAP, "si": 2 * HEAP, "r9": anywhere(4096 if is_small else 1 << 28, i)}
+
+    guarded = "mov (%rsi,%rcx,8),%r9; cmp $4096,%r9; jae 2f; add (%rdi,%r9),%al; *nop; 2: nop; *nop"
+    spot = explain(workspace, COUNTED.format(guarded), keys, 4)
+    assert 3000 < spot["accesses"][0]["span"] <= 4096
+    assert "scattered-access" not in codes(spot)
+
+
+def test_work_on_one_part_of_an_array_at_a_time_is_not_scattered(workspace):
+    def in_a_window(i, _):
+        return {"si": HEAP, "di": 2 * HEAP, "r9": i // 50 + anywhere(20_000, i)}
+
+    assert "scattered-access" not in codes(explain(workspace, LOOKUP, in_a_window, 6))
+
+
+def test_different_calls_without_lines_are_no_copies(workspace):
+    calls = "call 3f; *call 4f; *add $1,%rcx; add $1,%rcx; cmp %r8,%rcx; jne 1b; ret; 3: ret; 4:"
+    assert explain(workspace, f"xor %ecx,%ecx; 1: {calls}", pair(0), 4)["unrolling"] == 1
+
+
 def test_a_loop_with_one_call_is_not_unrolled(workspace):
     code = "1: mov %rbx,%rdi; *mov %rbp,%rsi; mov %r12,%rdx; call abs@plt; add $3,%rbx; "
     code += "cmp %r14,%rbx; jne 1b"

@@ -130,3 +130,12 @@ def test_an_argument_that_changes_is_not_called_the_same(workspace, everyday):
 
 def test_two_different_calls_are_not_one_that_was_unrolled(workspace, everyday):
     assert spot_in(workspace, everyday, "call_both")["trips"] == pytest.approx(1000, rel=0.1)
+
+
+def test_exceptions_count_for_the_code_that_throws(workspace, everyday):
+    spot = spot_in(workspace, everyday, "count_failures")
+    assert spot["percent"] > 50 and "throwing exceptions" in spot["findings"][0]["message"]
+
+
+def test_a_program_without_the_dashes_gets_a_hint(workspace, everyday):
+    assert "put -- before it" in workspace.hotloop("why", everyday, status=2).stderr

@@ -2,6 +2,7 @@
 #include "spin.h"
 
 #include <cstring>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,19 @@ __attribute__((noipa)) void call_both(const std::string *word, const std::string
     }
 }
 
+__attribute__((noipa)) long count_failures(const std::string &word)
+{
+    long failures = 0;
+    for (int i = 0; i < 1000; i++) {
+        try {
+            sink = std::stoi(word);
+        } catch (const std::invalid_argument &) {
+            failures++;
+        }
+    }
+    return failures;
+}
+
 int main(int, char **arguments)
 {
     std::string name = arguments[1];
@@ -70,6 +84,8 @@ int main(int, char **arguments)
         while (text.size() < 1000000)
             text += std::string(400, 'a') + ",";
         REPEAT_FOR(300) sink = static_cast<double>(count_fields(text.c_str()));
+    } else if (name == "count_failures") {
+        REPEAT_FOR(300) sink = static_cast<double>(count_failures(name));
     } else {
         std::vector<std::string> words(1000);
         REPEAT_FOR(300) call_both(words.data(), words.data() + words.size());

@@ -6,6 +6,7 @@ enum {
     FEWEST_ADDRESSES = 12,
     MOST_COPIES_TRIED = 4,
     WIDE_GAP = 64, // times the usual one: it lies between two allocations
+    NEAR = 16,     // times less than the span; two random addresses are about a third of it apart
     PAGE_BYTES = 4096
 };
 
@@ -27,6 +28,17 @@ static bool evaluate_next(struct evidence *evidence, uint32_t address, int64_t *
     return evaluate_form(&evidence->evaluator, &next, number);
 }
 
+// In `if (k < size) sum += table[k]`, a sample on the other way has a k that is never used.
+static bool is_made_in_iteration(const struct evidence *evidence,
+                                 const struct measured_access *access, uint32_t copy,
+                                 uint32_t sampled)
+{
+    const struct flow_step *steps = evidence->analysis->graph.steps;
+    return access->evolution <= EVOLUTION_AFFINE ||
+           (evidence->loop && is_always_run(evidence, copy)) ||
+           dominates(&evidence->values->digraph, steps[copy].block, steps[sampled].block);
+}
+
 static bool find_address(struct evidence *evidence, const struct measured_access *access,
                          uint32_t moment, int64_t *number)
 {
@@ -34,11 +46,13 @@ static bool find_address(struct evidence *evidence, const struct measured_access
     uint32_t previous = evidence->moments.items[moment].moment.instruction - 1;
     struct evaluator *evaluator = at_moment(evidence, moment);
     if (vector_contains(&access->copies, previous) &&
+        is_made_in_iteration(evidence, access, previous, previous + 1) &&
         evaluate(evaluator, values[previous].address, number))
         return true;
     for (size_t i = 0; i < MINIMUM(access->copies.count, MOST_COPIES_TRIED); i++) {
-        uint32_t address = values[access->copies.items[i]].address;
-        if (evaluate(evaluator, address, number) || evaluate_next(evidence, address, number))
+        uint32_t copy = access->copies.items[i], address = values[copy].address;
+        if (is_made_in_iteration(evidence, access, copy, previous + 1) &&
+            (evaluate(evaluator, address, number) || evaluate_next(evidence, address, number)))
             return true;
     }
     return false;
@@ -75,26 +89,29 @@ static uint64_t find_span(const struct evidence *evidence, const struct measured
     return sorted.count >= FEWEST_ADDRESSES ? span : 0;
 }
 
-// The speed at which it moves on, if from one sample to the next it mostly goes one way.
-static double find_advance(const struct evidence *evidence, const struct measured_access *access)
+// From one sample to the next: whether it mostly goes one way, and whether it mostly stays near.
+static void follow_moves(const struct evidence *evidence, struct measured_access *access)
 {
     const double picoseconds = 1000;
-    SCOPED_VECTOR observation_list speeds = {0};
+    SCOPED_VECTOR observation_list speeds = {0}, distances = {0};
     for (size_t i = 1; i < access->addresses.count; i++) {
         const struct observation *to = &access->addresses.items[i], *from = to - 1;
         uint64_t elapsed = sample_of(evidence, to)->time - sample_of(evidence, from)->time;
-        if (from->moment + 1 == to->moment &&
-            evidence->moments.items[to->moment].follows_previous && elapsed)
-            vector_push(&speeds,
-                        (struct observation){(int64_t)((double)(to->number - from->number) *
-                                                       picoseconds / (double)elapsed)});
+        int64_t move = to->number - from->number;
+        if (from->moment + 1 != to->moment ||
+            !evidence->moments.items[to->moment].follows_previous || !elapsed)
+            continue;
+        vector_push(&speeds,
+                    (struct observation){(int64_t)((double)move * picoseconds / (double)elapsed)});
+        vector_push(&distances, (struct observation){llabs(move)});
     }
     if (speeds.count < FEWEST_ADDRESSES)
-        return 0;
+        return;
     sort_observations(&speeds);
-    bool is_in_order =
-        quantile(&speeds, 1 - in_order_share) > 0 || quantile(&speeds, in_order_share) < 0;
-    return is_in_order ? (double)llabs(quantile(&speeds, 0.5)) / picoseconds : 0;
+    sort_observations(&distances);
+    if (quantile(&speeds, 1 - in_order_share) > 0 || quantile(&speeds, in_order_share) < 0)
+        access->advance = (double)llabs(quantile(&speeds, 0.5)) / picoseconds;
+    access->stays_near = (uint64_t)quantile(&distances, 0.5) < access->facts.span / NEAR;
 }
 
 void measure_spread(struct evidence *evidence, struct measured_access *access)
@@ -108,6 +125,6 @@ void measure_spread(struct evidence *evidence, struct measured_access *access)
     }
     if (access->addresses.count) {
         access->facts.span = find_span(evidence, access);
-        access->advance = find_advance(evidence, access);
+        follow_moves(evidence, access);
     }
 }

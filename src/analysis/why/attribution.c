@@ -55,7 +55,8 @@ static void fall_back(struct charge *charge)
     charge->own_frames = 0;
 }
 
-// Moves to the next frame of the program's own. A fault stays at the instruction that caused it.
+// Moves to the next frame of the program's own. A fault stays at the instruction that caused it,
+// and an exception at the call that threw it.
 static void climb(struct attributor *attributor, struct charge *charge)
 {
     const struct profile *profile = attributor->profile;
@@ -76,7 +77,7 @@ static void climb(struct attributor *attributor, struct charge *charge)
             !image_is_stand_in(profile, profile->locations.items[charge->location].image))
             charge->fallback = charge->location;
         if (!role.is_outside && (!role.is_standard || left.is_kernel)) {
-            charge->is_settled = left.is_kernel;
+            charge->is_settled = left.is_kernel || charge->work == OUTSIDE_THROW;
             if (charge->began_in_kernel && !charge->has_met_program)
                 charge->fallback = charge->location;
             charge->has_met_program = true;

@@ -35,6 +35,7 @@ struct measured_access {
     uint32_t size;   // of one copy
     uint32_t used;   // of the bytes in its step, by all accesses
     double advance;  // bytes a nanosecond into memory that follows on; zero if it does not
+    bool stays_near; // it works on one part of its span at a time, as a merge sort does
     observation_list addresses; // at some of the moments
 };
 

@@ -54,6 +54,8 @@ void function_roles_deinit(struct function_roles *roles)
 static enum outside_work work_of(const char *name, bool is_kernel)
 {
     static const char *const faults[] = {"page_fault", "handle_mm_fault", "do_mem_abort"};
+    static const char *const throws[] = {"__cxa_throw", "__cxa_rethrow", "_Unwind_RaiseException",
+                                         "_Unwind_Resume"};
     static const char *const lock_waits[] = {"lll_lock_wa", "lock_contended", "lockSlow",
                                              "unlockSlow", "lll_unlock_wake"};
     static const char *const allocators[] = {
@@ -72,6 +74,8 @@ static enum outside_work work_of(const char *name, bool is_kernel)
         return TEXT_FITS_ANY(name, text_contains, faults) ? OUTSIDE_FAULT : OUTSIDE_KERNEL;
     if (TEXT_FITS_ANY(name, text_equals, system_calls) || text_contains(name, "syscall.Syscall"))
         return OUTSIDE_KERNEL;
+    if (TEXT_FITS_ANY(name, text_equals, throws))
+        return OUTSIDE_THROW;
     if (TEXT_FITS_ANY(name, text_contains, lock_waits))
         return OUTSIDE_LOCK_WAIT;
     return TEXT_FITS_ANY(name, text_starts_with, allocators) ? OUTSIDE_ALLOCATION : OUTSIDE_LIBRARY;

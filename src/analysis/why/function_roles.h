@@ -5,7 +5,8 @@
 
 // What the code that a spot led to was doing. The first that applies counts.
 enum outside_work {
-    OUTSIDE_FAULT,     // the kernel was providing a page
+    OUTSIDE_FAULT, // the kernel was providing a page
+    OUTSIDE_THROW,
     OUTSIDE_LOCK_WAIT, // the path that a lock takes when another thread has it
     OUTSIDE_ALLOCATION,
     OUTSIDE_KERNEL,

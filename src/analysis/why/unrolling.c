@@ -152,18 +152,25 @@ static uint32_t count_lanes(const struct evidence *evidence, uint32_t instructio
     return element ? MAXIMUM(size / element, 1) : size < 16 && !has_elements_under(evidence, size);
 }
 
+static bool is_same_call(const struct evidence *evidence, uint32_t a, uint32_t b)
+{
+    const struct instruction *first = evidence_instruction(evidence, a),
+                             *second = evidence_instruction(evidence, b);
+    return second->flow == FLOW_CALL && first->target == second->target &&
+           first->reference == second->reference &&
+           (!evidence_position(evidence, a).line || have_same_source(evidence, a, b));
+}
+
 // Each copy of the body has its own calls, so there are no more copies than of any one call.
 static uint64_t copies_of_calls(const struct evidence *evidence)
 {
     uint64_t common = evidence->loop->body.calls;
     vector_each(call, &evidence->instructions) {
-        if (evidence_instruction(evidence, *call)->flow != FLOW_CALL ||
-            !evidence_position(evidence, *call).line)
+        if (evidence_instruction(evidence, *call)->flow != FLOW_CALL)
             continue;
         uint64_t copies = 0;
         vector_each(other, &evidence->instructions)
-            copies += evidence_instruction(evidence, *other)->flow == FLOW_CALL &&
-                      have_same_source(evidence, *call, *other);
+            copies += is_same_call(evidence, *call, *other);
         common = greatest_common_divisor(common, copies);
     }
     return common;

@@ -161,6 +161,15 @@ static bool is_made_up(const char *name, enum language language)
                                   : text_starts_with(name, "__") && !text_equals(name, "__closure");
 }
 
+// Such as the `b` of `plus(const double &a, const double &b)`.
+static bool is_alias(struct types *types, const char *name, struct type *type)
+{
+    if (text_equals(name, "this") || text_equals(name, "self"))
+        return true;
+    const struct type *target = type->kind == TYPE_REFERENCE ? type_target(types, type) : NULL;
+    return target && target->kind != TYPE_RECORD && target->kind != TYPE_ARRAY;
+}
+
 // NULL if it can name nothing.
 static const struct expression *read_variable(struct reading *reading, const struct scope *scope,
                                               Dwarf_Die die, bool *is_weak)
@@ -173,8 +182,7 @@ static const struct expression *read_variable(struct reading *reading, const str
     bool is_foreign = scope->is_library || is_made_up(name, types->language);
     *is_weak = reading->is_library_function
                    ? is_foreign && scope->call_depth
-                   : is_foreign || (scope->call_depth &&
-                                    (text_equals(name, "this") || text_equals(name, "self")));
+                   : is_foreign || (scope->call_depth && is_alias(types, name, type));
     if (is_foreign && !reading->is_library_function)
         return type_is_pointer(type) ? expression_anonymous(reading->expressions, type)
                                      : expression_anonymous_object(reading->expressions, type);

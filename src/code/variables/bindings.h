@@ -17,7 +17,7 @@ struct binding {
     uint8_t number;   // of the register, as in isa/operands.h
 
     // The user would sooner know where its value came from: it is a library's variable, the
-    // compiler's, or the `this` of an inlined call.
+    // compiler's, or in an inlined call `this` or a reference to a scalar.
     bool is_weak;
 
     // A register holds `content` plus `offset`. Memory lies at `offset` from the register, and

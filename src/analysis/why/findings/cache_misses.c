@@ -1,6 +1,7 @@
 // Accesses that wait for memory, by the way in which they move.
 #include "analysis/why/findings/finding.h"
 #include "analysis/why/observations.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -216,7 +217,7 @@ static bool is_scattered(const struct evidence *evidence, const struct measured_
 {
     const double cycles_of_miss = 8; // when several overlap
     const double most_lanes = 16;
-    if (access->facts.pattern != PATTERN_SCATTERED)
+    if (access->facts.pattern != PATTERN_SCATTERED || access->stays_near)
         return false;
     if (access->facts.span)
         return access->facts.span > 2 * cache_size(evidence, 1);
@@ -301,7 +302,10 @@ void find_pointer_chase(struct evidence *evidence)
                                    seen->advance > 0 ? "lie in order" : "are spread",
                                    size_text(evidence->arena, seen->facts.span))
                              : "");
-    finding->remedy = "keep the elements in an array and walk that, put several in each node, or "
+    bool is_in_array = link->facts.name && text_ends_with(link->facts.name, "[]");
+    finding->remedy =
+        is_in_array ? "follow several chains in one loop, or make the chains shorter."
+                    : "keep the elements in an array and walk that, put several in each node, or "
                       "follow several chains in one loop.";
 }
 

@@ -195,6 +195,12 @@ static const char *memory_remedy(const struct evidence *evidence,
                                  const struct measured_access *access)
 {
     const char *name = access->facts.name ? access->facts.name : "the value";
+    if (evidence->values->instructions[access->copies.items[0]].uses_slot)
+        return say(
+            evidence,
+            "move the loop into a small function of its own, in which %s is neither volatile "
+            "nor has its address taken. Here the compiler keeps it on the stack.",
+            name);
     if (access->evolution == EVOLUTION_INVARIANT)
         return say(evidence,
                    "keep %s in a local variable during the loop, and store it once afterwards. The "

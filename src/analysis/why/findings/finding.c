@@ -1,5 +1,7 @@
 #include "analysis/why/findings/finding.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -25,21 +27,29 @@ struct finding *add_finding(struct evidence *evidence, const struct cause *cause
                        });
 }
 
+const char *line_text(const struct evidence *evidence, struct source_position position)
+{
+    if (!position.file || !text_compare(position.file, evidence->spot->position.file))
+        return say(evidence, "line %u", position.line);
+    return say(evidence, "line %u of %s", position.line, path_base_name(position.file));
+}
+
 const char *access_subject(const struct evidence *evidence, const struct measured_access *access)
 {
     const char *kind = access->facts.is_store ? access->facts.is_load ? "update" : "store" : "load";
     if (access->facts.name)
         return access->facts.name;
     if (access->facts.position.line)
-        return say(evidence, "the %s on line %u", kind, access->facts.position.line);
+        return say(evidence, "the %s on %s", kind, line_text(evidence, access->facts.position));
     return say(evidence, "the %s at 0x%" PRIx64, kind, access->facts.address);
 }
 
 const char *outer_loop_text(const struct evidence *evidence, uint32_t loop)
 {
     const struct loop_report *report = &evidence->function->loops.items[loop];
-    uint32_t line = report->called_from.line ? report->called_from.line : report->position.line;
-    return line ? say(evidence, "the loop at line %u", line) : "the loop around it";
+    struct source_position at = report->called_from.line ? report->called_from : report->position;
+    return at.line ? say(evidence, "the loop at %s", line_text(evidence, at))
+                   : "the loop around it";
 }
 
 double measured_cycles(const struct evidence *evidence)

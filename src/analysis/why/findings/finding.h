@@ -31,6 +31,9 @@ struct finding *add_finding(struct evidence *evidence, const struct cause *cause
 
 #define say(evidence, ...) arena_format((evidence)->arena, __VA_ARGS__)
 
+// Such as "line 26", with the file if that is not the spot's.
+const char *line_text(const struct evidence *evidence, struct source_position position);
+
 // Such as "b[]", or else "the load on line 26".
 const char *access_subject(const struct evidence *evidence, const struct measured_access *access);
 

@@ -52,6 +52,8 @@ static const struct language_advice *fit_to_flags(const struct language_advice *
                          flags.optimisation ? "" : " if you do not", general->vectorising);
     if (flags.may_reorder_floats)
         advice->reordering = NULL;
+    else if (!is_full)
+        advice->reordering = arena_format(arena, "-O3 with %s", general->reordering);
     if (flags.ignores_errno || general == &fortran)
         advice->vector_roots = is_full ? NULL : "-O3";
     else

@@ -4,6 +4,7 @@
 #include "analysis/why/findings/finding.h"
 #include "analysis/why/findings/language_advice.h"
 #include "analysis/why/observations.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -16,6 +17,12 @@ enum {
 };
 
 static const double explained_share = 0.5;
+
+// The remedies here ask something of a compiler.
+static bool is_assembly(const struct evidence *evidence)
+{
+    return text_matches(evidence->spot->position.file ?: "", "*.[sS]");
+}
 
 static const char *short_loop_remedy(const struct evidence *evidence, uint32_t outer)
 {
@@ -58,15 +65,18 @@ static void find_unreached_loop(struct evidence *evidence, const struct loop_rep
     uint32_t header = evidence->analysis->graph.blocks.items[inner->loop->header].first_instruction;
     struct finding *finding = add_finding(evidence, &short_loop, header, samples);
     finding->position = inner->called_from.line ? inner->called_from : inner->position;
-    finding->message = say(evidence,
-                           "the passes of the loop at line %u are too short for its vectors. %d%% "
-                           "of the cost is in its set-up and its remainder.",
-                           finding->position.line, percent_of_spot(evidence, samples));
+    finding->message =
+        say(evidence,
+            "the passes of the loop at %s are too short for its vectors. %d%% "
+            "of the cost is in its set-up and its remainder.",
+            line_text(evidence, finding->position), percent_of_spot(evidence, samples));
     finding->remedy = short_loop_remedy(evidence, evidence->loop_id);
 }
 
 void find_short_loop(struct evidence *evidence)
 {
+    if (is_assembly(evidence))
+        return;
     vector_each(inner, &evidence->function->loops) {
         if (inner->loop->parent == evidence->loop_id && !inner->loop->inner_count &&
             inner->position.line && loop_body_vector_bits(&inner->loop->own) &&
@@ -193,9 +203,10 @@ static const char *vector_remedy(const struct evidence *evidence)
 void find_scalar_loop(struct evidence *evidence)
 {
     const struct loop_report *loop = evidence->loop;
-    if (!loop || loop->loop->inner_count || loop->body.calls || loop->body.atomics ||
-        loop->vector_bits || evidence->spot->lanes > 1 || evidence->spot->findings.count ||
-        !is_weighty(evidence, evidence->own_samples, 0.7) || !has_only_reductions(evidence))
+    if (!loop || is_assembly(evidence) || loop->loop->inner_count || loop->body.calls ||
+        loop->body.atomics || loop->vector_bits || evidence->spot->lanes > 1 ||
+        evidence->spot->findings.count || !is_weighty(evidence, evidence->own_samples, 0.7) ||
+        !has_only_reductions(evidence))
         return;
     const struct measured_access *access = consecutive_access(evidence);
     double trips = evidence->progress.typical_trips * MAXIMUM(evidence->spot->unrolling, 1);

@@ -137,6 +137,34 @@ static void add_repeated_call(struct evidence *evidence, const struct outside_su
             detail);
 }
 
+// The way from a throw to its handler is no edge of the flow graph, so there may seem to be no
+// loop.
+static void add_throws(struct evidence *evidence, const struct outside_sum *sum)
+{
+    struct finding *finding =
+        add_finding(evidence, &repeated_call, sum->worst.instruction, sum->samples);
+    finding->message = say(evidence, "%d%% of the cost is in throwing exceptions.",
+                           percent_of_spot(evidence, sum->of_kind[OUTSIDE_THROW]));
+    finding->remedy = "test for the failures that are common, or report them with a return value.";
+}
+
+static bool is_openmp_runtime(const char *name)
+{
+    return name && (text_starts_with(name, "GOMP_") || text_starts_with(name, "__kmpc_"));
+}
+
+// The bodies of parallel regions are spots of their own, so what is left is mostly spinning.
+static void add_openmp_overhead(struct evidence *evidence, const struct outside_sum *sum)
+{
+    struct finding *finding =
+        add_finding(evidence, &contention_cause, sum->worst.instruction, sum->samples);
+    finding->message =
+        say(evidence, "%d%% of the cost is in %s, where OpenMP's threads wait for each other.",
+            percent_of_spot(evidence, sum->samples), evidence->spot->callee);
+    finding->remedy = "share the work out evenly, as schedule(dynamic) does, and let the threads "
+                      "do more between the points where they meet.";
+}
+
 void find_repeated_call(struct evidence *evidence)
 {
     struct outside_sum sum = {0};
@@ -148,7 +176,13 @@ void find_repeated_call(struct evidence *evidence)
     if (sum.samples)
         evidence->spot->callee = callee_name(evidence, sum.worst);
     const struct event *event = evidence->analysis->analyser->selection->series.items[0].event;
-    if (!evidence->loop || event->times_waits || !is_weighty(evidence, sum.samples, 0.4))
+    if (event->times_waits || !is_weighty(evidence, sum.samples, 0.4))
+        return;
+    if (2 * sum.of_kind[OUTSIDE_THROW] >= sum.samples)
+        return add_throws(evidence, &sum);
+    if (is_openmp_runtime(evidence->spot->callee))
+        return add_openmp_overhead(evidence, &sum);
+    if (!evidence->loop)
         return;
     // Faults that were only counted leave their samples in the call, such as a memset.
     vector_each(finding, &evidence->spot->findings) {

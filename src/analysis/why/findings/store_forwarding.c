@@ -58,7 +58,7 @@ void find_store_forwarding(struct evidence *evidence)
         uint32_t store = find_blocking_store(evidence, access);
         if (store == NO_ID)
             continue;
-        uint32_t line = evidence_position(evidence, store).line;
+        struct source_position at = evidence_position(evidence, store);
         struct finding *finding =
             add_finding(evidence, &cause, access->copies.items[0], access->waited);
         finding->message =
@@ -66,7 +66,7 @@ void find_store_forwarding(struct evidence *evidence)
                 "%s reads %s, of which a store%s has just written only part. It waits until that "
                 "store reaches the cache, for %d%% of the cost.",
                 access_subject(evidence, access), size_text(evidence->arena, access->size),
-                line ? say(evidence, " on line %u", line) : "",
+                at.line ? say(evidence, " on %s", line_text(evidence, at)) : "",
                 percent_of_spot(evidence, access->waited));
         bool spans_elements = access->name.size && access->name.size < access->size;
         finding->remedy = spans_elements
