@@ -155,6 +155,24 @@ static void raise_line(struct line_node *line, uint32_t function, uint64_t count
     line->count += line->last_count - before;
 }
 
+// What all samples stand for. Beside exact counts, estimates must be on their scale.
+static double instructions_in_all(const struct counting *counting)
+{
+    const struct selection *selection = counting->selection;
+    struct branch_choice branches = counting->analyser.branches;
+    return branches.has_runs
+               ? (double)selection->series.items[branches.series].total.period +
+                     (double)selection->profile->branches.withheld_instructions
+               : (double)selection_total(selection).samples * INSTRUCTIONS_PER_ESTIMATE;
+}
+
+// As for a function that spins, whose counts Callgrind's run does not give.
+static bool has_withheld_counts(const struct counting *counting,
+                                const struct function_analysis *analysis)
+{
+    return counting->selection->profile->branches.lacks_counts && analysis->self.samples;
+}
+
 static void estimate_runs(const struct counting *counting, const struct function_analysis *analysis,
                           uint64_t *runs)
 {
@@ -163,8 +181,8 @@ static void estimate_runs(const struct counting *counting, const struct function
         struct cost cost = {0};
         for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++)
             cost_add(&cost, *analysis_costs(analysis, i));
-        double estimate = cost_share(cost, total) * (double)total.samples *
-                          INSTRUCTIONS_PER_ESTIMATE / block->instruction_count;
+        double estimate =
+            cost_share(cost, total) * instructions_in_all(counting) / block->instruction_count;
         for (uint32_t i = block->first_instruction; i <= flow_block_last(block); i++)
             runs[i] = (uint64_t)ceil(estimate - 1e-6);
     }
@@ -200,9 +218,10 @@ static void add_analysis(struct counting *counting, const struct analysed_functi
     const struct executions *executions = &analysis->executions;
     SCOPED_FREE uint64_t *runs = allocate(count, sizeof *runs);
     struct debug_location *debug_locations = analysed->debug_locations;
-    for (size_t i = 0; i < count; i++)
-        runs[i] = counting->analyser.branches.has_runs ? executions->instructions[i].count : 0;
-    if (!counting->analyser.branches.has_runs)
+    bool is_counted = counting->analyser.branches.has_runs && executions->instructions;
+    for (size_t i = 0; is_counted && i < count; i++)
+        runs[i] = executions->instructions[i].count;
+    if (!is_counted)
         estimate_runs(counting, analysis, runs);
     if (is_by_gcc_alone(analysis->image)) {
         for (size_t i = 0; i < count; i++)
@@ -266,7 +285,8 @@ static void add_batch(struct counting *counting, struct batch *batch, const stru
         const struct function_analysis *analysis = &analysed->analysis;
         if (!analysed->scope || node_of_scope(counting, analysed->scope) == NO_ID ||
             analysis->is_sparse ||
-            (counting->analyser.branches.has_runs && !analysis->executions.instructions))
+            (counting->analyser.branches.has_runs && !analysis->executions.instructions &&
+             !has_withheld_counts(counting, analysis)))
             counting->counts->unplaced_samples += costs[*function].samples;
         else if (map_add(
                      &counting->counted,

@@ -31,7 +31,8 @@ static uint64_t count_of_block(const struct trip_counting *counting, uint32_t bl
 struct loop_edge_counts {
     uint64_t entries, repeats, early_exits;
     uint64_t shortcuts, untested_shortcuts; // repeats that do not pass the header
-    bool was_left_midway;                   // by a test that is not at its bottom
+    bool has_doubtful_entries;
+    bool was_left_midway; // by a test that is not at its bottom
 };
 
 static uint32_t loop_of_block(const struct trip_counting *counting, uint32_t block)
@@ -52,6 +53,16 @@ static void count_edge(const struct trip_counting *counting, struct loop_edge_co
     if (count && source != NO_ID && !loop_contains(forest, source, loop)) {
         counts[source].early_exits += counting->conditions.is_condition[from] ? count : 0;
         counts[source].was_left_midway |= !is_latch_of(forest, &loops[source], from);
+    }
+    // An exception's handler goes on with the iteration that threw. If it goes to a header, that
+    // may be the next iteration, or the first of a loop that follows the handler.
+    const struct flow_block *blocks = counting->graph->blocks.items;
+    bool resumes = loop != NO_ID && !blocks[from].is_reachable && blocks[to].is_reachable;
+    if (resumes) {
+        uint64_t entries = loops[loop].header == to ? count : 0;
+        counts[loop].entries += entries;
+        counts[loop].has_doubtful_entries |= entries > 0;
+        return;
     }
     for (; loop != NO_ID && !loop_contains(forest, loop, source); loop = loops[loop].parent)
         counts[loop].entries += count;
@@ -135,7 +146,7 @@ static struct trips trips_of(const struct trip_counting *counting, uint32_t id,
     uint64_t begun = counts->entries + counts->repeats + counts->shortcuts;
     uint64_t tests = counts->shortcuts ? count_tests(counting, loop) : begun;
     bool is_guessed = tests != begun || counts->untested_shortcuts ||
-                      is_or_holds_irreducible(loop) ||
+                      counts->has_doubtful_entries || is_or_holds_irreducible(loop) ||
                       (!counting->conditions.is_told[id] && counts->was_left_midway);
     begun = MAXIMUM(begun, tests) + counts->untested_shortcuts;
     return (struct trips){.entries = counts->entries,

@@ -1,6 +1,7 @@
 """`hotloop record --exact`, against a program whose counts are known."""
 
 import platform
+import re
 import shutil
 import subprocess
 
@@ -186,3 +187,39 @@ def test_a_signal_ends_the_counted_run_and_keeps_the_samples(workspace):
         assert recorder.wait(timeout=30) == 1
         assert b"interrupted" in recorder.stderr.read()
     assert "truncated-file" not in note_codes(workspace.json("info"))
+
+
+def record_source(workspace, name, text, compiler="gcc"):
+    (workspace / name).write_text(text)
+    program = workspace.compile(workspace / name, compiler=compiler)
+    workspace.hotloop("record", "--exact", "-e", "cpu-clock:u", program)
+
+
+def test_an_exception_handler_does_not_enter_its_loop_anew(workspace):
+    source = """volatile long sink;
+        __attribute__((noipa)) void check(int i) { if (i % 4 == 0) throw i; }
+        __attribute__((noipa)) void run(int count) {
+            for (int i = 0; i < count; i++) {
+                try { check(i); } catch (int) { sink = 0; }
+                for (int k = 0; k < 20000; k++)
+                    sink = k;
+            }
+        }
+        int main() { run(1000); }"""
+    record_source(workspace, "throws.cpp", source, "g++")
+    outer = workspace.json("loops", "run")["loops"][0]
+    assert (outer["entries"], outer["iterations"]) == (1, 1000)
+
+
+def test_a_function_without_counts_keeps_its_weight_for_the_compiler(workspace):
+    source = """volatile long sink;
+        __attribute__((noipa)) void counted(void) { for (int i = 0; i < 1e7; i++) sink += i; }
+        __attribute__((noipa)) void spins(void) {
+            for (int i = 0; i < 1e7; i++) sink += i;
+            __builtin_ia32_pause();
+        }
+        int main(void) { counted(); spins(); }"""
+    record_source(workspace, "pauses.c", source)
+    profile = workspace.hotloop("export", "--to", "llvm-sample").stdout
+    totals = {name: int(total) for name, total in re.findall(r"^(\w+):(\d+)", profile, re.M)}
+    assert totals["counted"] / 20 < totals["spins"] < totals["counted"] * 20
