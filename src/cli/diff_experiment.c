@@ -130,6 +130,10 @@ static struct error *record_side(struct experiment *experiment, size_t number)
     TRY(scratch_record(&experiment->scratch, request, name, &result));
     side->paths.count = experiment->rounds;
     vector_push(&side->paths, result.path);
+    if (result.left_work && !scratch_interruption())
+        return error_create("`%s` ended while a process that it started was still at work, which "
+                            "cannot be compared; have it wait for that",
+                            side->command);
     if (!result.exit_status || scratch_interruption())
         return NULL;
     const char *complaint = scratch_last_complaint(&experiment->scratch);

@@ -83,6 +83,7 @@ static struct error *open_builds(struct diff_session *diff, const struct diff_ru
                                               .runs = build->runs.items,
                                               .run_count = build->paths.count},
                                is_new);
+        design->is_counted = selection->series.count && selection->series.items->event->is_counted;
         *(is_new ? &design->new_samples : &design->old_samples) +=
             (double)selection_total(selection).samples /
             (double)(is_new ? design->new_count : design->old_count);
@@ -92,7 +93,9 @@ static struct error *open_builds(struct diff_session *diff, const struct diff_ru
 
 static struct error *choose_symbol(struct diff_session *diff, const char *symbol)
 {
-    choose_diff_subjects(&diff->counterparts, symbol, &diff->subjects);
+    bool joins_copies =
+        diff->options->wants_children || diff->options->comparison_unit == COMPARE_INLINED;
+    choose_diff_subjects(&diff->counterparts, symbol, joins_copies, &diff->subjects);
     if (diff->subjects.count)
         return NULL;
     if (word_is_recording(symbol))

@@ -252,6 +252,18 @@ static void carry_machine(struct recorder *recorder)
     carried_write_machine(&recorder->file.carried, &machine);
 }
 
+// Zero if there is none. One that sleeps, as a daemon does, is no work that the recording misses.
+static int32_t find_busy_process(const struct tracker *tracker)
+{
+    SCOPED_BUFFER struct buffer text = {0};
+    vector_each(process, &tracker->processes) {
+        if (process->thread_count &&
+            *find_field(read_text(&text, "/proc/%d/status", process->key), "State") == 'R')
+            return process->key;
+    }
+    return 0;
+}
+
 static void finish(struct recorder *recorder)
 {
     struct tracker *tracker = &recorder->tracker;
@@ -271,6 +283,8 @@ static void finish(struct recorder *recorder)
     carry_usage(recorder);
     carried_write_run(&recorder->file.carried, usage_of_run(&recorder->usage));
     carry_machine(recorder);
+    if (recorder->target.kind == TARGET_COMMAND)
+        recorder->still_busy = find_busy_process(tracker);
     tracker_finish(tracker);
 }
 
@@ -345,6 +359,13 @@ struct error *record(const struct record_request *request, record_warning *warn,
     run(&recorder);
     bool is_whole = !recorder.has_stopped;
     finish(&recorder);
+    bool left_work =
+        recorder.still_busy && is_whole && !recorder.child.pid && !recorder.child.fatal_signal;
+    if (left_work)
+        warn_format(warn,
+                    "%s has ended, but process %d, which it started, works on unrecorded; have it "
+                    "wait for that",
+                    recorder.child.name, recorder.still_busy);
     if (recorder.child.pid)
         warn_format(warn, "%s is still running; end it with `kill -KILL %d`", recorder.child.name,
                     recorder.child.pid);
@@ -368,6 +389,7 @@ struct error *record(const struct record_request *request, record_warning *warn,
                                      .lost = recorder.tracker.lost,
                                      .size = data_file_size(file),
                                      .exit_status = obeyed ? 0 : recorder.child.exit_status,
+                                     .left_work = left_work,
                                      .has_started = recorder.usage.started};
     return NULL;
 }

@@ -37,6 +37,7 @@ struct record_result {
     const char *path;
     uint64_t samples, lost, size;
     int exit_status;  // the command's, as a shell gives it
+    bool left_work;   // the command ended while a process that it started was busy
     bool has_started; // sampling was on at some time
 };
 

@@ -42,6 +42,7 @@ struct recorder {
     bool has_ended_command; // as the request said, so that is no failure of the command
     unsigned stop_requests;
     uint64_t patience_ends;
+    int32_t still_busy; // one of the command's processes when the recording ended, or zero
 };
 
 // Passes on, in order, the records up to `time`. A later one may depend on one that another CPU

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import signal
 import subprocess
 
@@ -262,3 +263,24 @@ def test_ctrl_c_keeps_the_finished_rounds(workspace, scratch, trio, number, stat
     output, errors = process.communicate(timeout=60)
     assert process.returncode == status
     assert "interrupted" in errors if status else "alpha" in output
+
+
+@pytest.mark.parametrize("options, status", [([], 0), (["--by", "inline"], 1)])
+def test_inlined_copies_join_a_body_that_ran(workspace, options, status):
+    (workspace / "both.c").write_text(
+        """volatile int sink;
+        static inline void mix(void) { asm volatile("place%=: nop" :); sink++; }
+        void (*volatile pointer)(void) = mix;
+        int main(void) { pointer(); mix(); }"""
+    )
+    program = workspace.compile(workspace / "both.c")
+    symbols = workspace.run("nm", program).stdout
+    places = {int(at, 16) for at in re.findall(r"(\w+) t place", symbols)}
+    (copy,) = places - {program.address("mix")}
+    for name, in_copy in [("old", 1000), ("new", 9000)]:
+        data = PerfData()
+        base = data.load(program)
+        data.sample(base + program.address("mix"), repeat=3000)
+        data.sample(base + copy, repeat=in_copy)
+        data.write(workspace / name)
+    workspace.hotloop("diff", "old", "new", "mix", "--fail-above", "50", *options, status=status)

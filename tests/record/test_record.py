@@ -241,6 +241,14 @@ def test_status_and_streams_are_the_commands(workspace, script, status):
     assert carried_in(workspace / "perf.data").is_finished
 
 
+@pytest.mark.parametrize("work, is_mentioned", [("yes", True), ("sleep 30", False)])
+def test_work_that_is_left_in_the_background_is_mentioned(workspace, work, is_mentioned):
+    script = f"{work} >/dev/null 2>&1 & echo $!; sleep 0.5"
+    result = workspace.hotloop("record", "sh", "-c", script)
+    os.kill(int(result.stdout), signal.SIGKILL)
+    assert ("works on unrecorded" in result.stderr) == is_mentioned
+
+
 def test_a_crash_is_mentioned(workspace):
     result = workspace.hotloop("record", "sh", "-c", "ulimit -c 0; kill -SEGV $$", status=139)
     assert "sh was ended by a signal: Segmentation fault" in result.stderr

@@ -84,7 +84,7 @@ static int compare_subjects(const void *first, const void *second)
     return order ? order : text_compare(a->code.inlined, b->code.inlined);
 }
 
-void choose_diff_subjects(struct counterparts *counterparts, const char *symbol,
+void choose_diff_subjects(struct counterparts *counterparts, const char *symbol, bool joins_copies,
                           diff_subject_list *subjects)
 {
     const struct build *builds = counterparts->builds.items;
@@ -103,6 +103,8 @@ void choose_diff_subjects(struct counterparts *counterparts, const char *symbol,
         }
         vector_keep_if(found, &all[build].found,
                        found->inlined && all[build].match >= MINIMUM(best, MATCH_LAST_COMPONENTS));
+        if (joins_copies && !all[build].found.count)
+            matching_copies(builds[build].selection, symbol, &all[build].found);
     }
     for (uint32_t build = 0; build < count; build++) {
         choose_functions(counterparts, build, is_wanted, subjects);

@@ -13,7 +13,8 @@ typedef VECTOR(struct diff_subject) diff_subject_list; // by counterpart, and th
 
 // Lists what fits best in any build, and limits each build to that: see `chosen` in struct build. A
 // function that one build has inlined is found in both. Leaves the list empty if nothing fits.
-void choose_diff_subjects(struct counterparts *counterparts, const char *symbol,
+// With `joins_copies`, its inlined copies count even in a build where its own body ran.
+void choose_diff_subjects(struct counterparts *counterparts, const char *symbol, bool joins_copies,
                           diff_subject_list *subjects);
 
 size_t count_diff_functions(const diff_subject_list *subjects);

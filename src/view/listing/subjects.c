@@ -101,6 +101,14 @@ struct error *matching_subjects(const struct selection *selection, const char *p
     return NULL;
 }
 
+void matching_copies(const struct selection *selection, const char *pattern, subject_list *subjects)
+{
+    SCOPED_VECTOR subject_list found = {0};
+    match_inlined(selection, pattern, MATCH_SUBSTRING, &found);
+    vector_each(subject, &found)
+        vector_push(subjects, *subject);
+}
+
 void compilation_subjects(const struct selection *selection, uint32_t function,
                           subject_list *subjects)
 {

@@ -15,6 +15,10 @@ size_t hottest_subjects(const struct selection *selection, struct row_limits lim
 MUST_CHECK struct error *matching_subjects(const struct selection *selection, const char *pattern,
                                            subject_list *subjects);
 
+// Appends the inlined copies that fit a pattern by more than a part of their name.
+void matching_copies(const struct selection *selection, const char *pattern,
+                     subject_list *subjects);
+
 // A function and the other sampled compilations that it leads, the hottest first.
 void compilation_subjects(const struct selection *selection, uint32_t function,
                           subject_list *subjects);
