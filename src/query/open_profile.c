@@ -111,8 +111,13 @@ static void explain_gaps(struct open_profile *open)
         explain_input(open, *input, notes);
     if (selection_total(&open->selection).samples || notes_find(notes, NOTE_UNDECODED_TRACE))
         return;
-    if (!filter_is_empty(&open->count_request.filter) || selection->objects.count ||
-        selection->events.count || selection_request_needs_stacks(selection))
+    if (open->count_request.filter.has_time_range)
+        notes_add(
+            notes, NOTE_NO_SAMPLES, 0,
+            "no sample passes the filters; `hotloop report -s time` shows the times that have "
+            "some, and those that count from the first sample begin with +");
+    else if (!filter_is_empty(&open->count_request.filter) || selection->objects.count ||
+             selection->events.count || selection_request_needs_stacks(selection))
         notes_add(notes, NOTE_NO_SAMPLES, 0,
                   "no sample passes the filters; `hotloop info` and `hotloop report -s "
                   "comm,pid,dso` show what there is");

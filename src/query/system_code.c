@@ -59,7 +59,10 @@ static bool is_in_standard_go_package(const char *name)
 bool is_standard_function(struct image *image, const char *name)
 {
     // In C, "sort.part.0" is a part of somebody's own function.
-    if (is_in_standard_go_package(name))
+    static const char *const go_assembly[] = {"aeshashbody",    "memeqbody",     "cmpbody",
+                                              "indexbody",      "indexbytebody", "countbody",
+                                              "gcWriteBarrier", "gogo"};
+    if (is_in_standard_go_package(name) || TEXT_FITS_ANY(name, text_equals, go_assembly))
         return image_go_table(image)->function_count;
     // clang-format off
     static const char *const starts[] = {
@@ -77,6 +80,10 @@ bool is_standard_function(struct image *image, const char *name)
     if (name[0] == '<' && text_starts_with(name + strcspn(name, ":") - 1, ">::") &&
         !strstr(name, " as "))
         return true;
+    // Nobody else may give them one of its traits either, as in "<u64 as core::fmt::Display>::fmt".
+    const char *trait = name[0] == '<' ? strstr(name, " as ") : NULL;
+    if (trait && trait < name + 1 + strcspn(name + 1, ":<"))
+        return TEXT_FITS_ANY(trait + strlen(" as "), text_starts_with, starts);
     // Something may come first, as in "void java.lang.Object.wait()" or "<&dyn
     // core::ops::Fn>::call".
     name += strspn(name, "<&");

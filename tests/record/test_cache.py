@@ -36,6 +36,7 @@ def test_builds_are_listed_and_chosen(workspace, cache):
     for word in ["two", "./sub", workspace / "sub/two", found["two"]["build_id"][:8]]:
         assert list(builds(workspace, word)) == ["two"]
     assert not builds(workspace, workspace / "su")
+    assert builds(workspace, ".") == found
 
 
 def test_only_what_is_asked_for_is_removed(workspace, cache):

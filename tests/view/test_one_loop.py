@@ -105,3 +105,24 @@ def test_own_callers_lie_past_inlined_wrappers(workspace):
     }
     assert "Reached from" in workspace.hotloop("calls", "grow").stdout
     assert not workspace.json("calls", "push")["functions"][0]["own_callers"]
+
+
+@pytest.mark.parametrize("in_library, number", [(1, "1"), (90, "1.1")])
+def test_a_line_means_a_librarys_loop_only_if_that_has_cost(workspace, in_library, number):
+    (workspace / "usr/include").mkdir(parents=True)
+    (workspace / "usr/include/probe.h").write_text(
+        "static inline int probe(volatile int *at) {\n"
+        'do asm volatile("inner: nop"); while (*at);\n return 1; }'
+    )
+    (workspace / "main.c").write_text(
+        '#include "usr/include/probe.h"\nvolatile int sink;\nint main(void) {\ndo {\n'
+        'asm volatile("outer: nop"); probe(&sink);\n} while (sink);\n}'
+    )
+    program = workspace.compile(workspace / "main.c", flags=["-O1"])
+    labels = re.findall(r"(\w+) t (inner|outer)", workspace.run("nm", program).stdout)
+    data = PerfData()
+    base = data.load(program)
+    for address, name in labels:
+        data.sample(base + int(address, 16), repeat=in_library if name == "inner" else 100)
+    data.write(workspace / "perf.data")
+    assert workspace.hotloop("annotate", "main.c:5").stdout.startswith(f"loop {number} of main")

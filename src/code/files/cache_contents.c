@@ -208,7 +208,8 @@ bool cached_build_matches(const struct cached_build *build, const char *word)
         (strlen(word) >= SHORTEST_ID &&
          text_starts_with(build_id_text(&build->build_id).hex, word)))
         return true;
-    SCOPED_FREE char *resolved = strchr(word, '/') ? realpath(word, NULL) : NULL;
+    bool is_path = strchr(word, '/') || text_equals(word, ".") || text_equals(word, "..");
+    SCOPED_FREE char *resolved = is_path ? realpath(word, NULL) : NULL;
     const char *path = resolved ? resolved : word;
     if (path[0] != '/' || !text_starts_with(build->path, path))
         return false;

@@ -120,6 +120,17 @@ static void add_candidate(candidate_list *candidates, const struct listing *list
                                                .cost = analysis_rank(&listing->analysis, costs)});
 }
 
+// A library's loop that was inlined from the line is not meant if it has little of the line's cost.
+static bool is_minor(const struct listing *listing, uint32_t loop, struct wanted_line wanted,
+                     struct cost of_line)
+{
+    const double least_share = 0.1;
+    const struct loop_report *report = &listing->loops.items[loop];
+    return of_line.samples && is_at(report->called_from, wanted) &&
+           !is_at(report->position, wanted) &&
+           cost_share(analysis_rank(&listing->analysis, report->costs), of_line) < least_share;
+}
+
 // Compilers hoist parts of a line out of its loop, so a loop does not count as holding the line if
 // one inside it does.
 static void add_candidates(candidate_list *candidates, const struct listing *listing,
@@ -128,19 +139,24 @@ static void add_candidates(candidate_list *candidates, const struct listing *lis
     const struct function_analysis *analysis = &listing->analysis;
     SCOPED_FREE bool *holds = allocate(listing->loops.count, sizeof *holds);
     bool has_line = false;
+    struct cost of_line = {0};
     for (uint32_t i = 0; i < analysis->graph.instructions.count; i++) {
         if (!comes_from(listing->debug_locations[i], wanted))
             continue;
         has_line = true;
+        cost_add(&of_line, analysis_rank(analysis, analysis_costs(analysis, i)));
         uint32_t loop = loop_of_instruction(&analysis->loops, &analysis->graph, i);
         if (loop != NO_ID)
             holds[loop] = true;
     }
     if (has_line)
         add_candidate(candidates, listing, NO_ID, FIT_FUNCTION);
+    for (uint32_t loop = 0; loop < listing->loops.count; loop++)
+        holds[loop] &= !is_minor(listing, loop, wanted, of_line);
     for (uint32_t loop = 0; loop < listing->loops.count; loop++) {
         const struct loop_report *report = &listing->loops.items[loop];
-        if (is_at(report->position, wanted) || is_at(report->called_from, wanted)) {
+        if (is_at(report->position, wanted) ||
+            (is_at(report->called_from, wanted) && !is_minor(listing, loop, wanted, of_line))) {
             add_candidate(candidates, listing, loop, FIT_STATEMENT);
             loop += report->loop->inner_count;
         } else if (holds[loop] && !memchr(&holds[loop + 1], true, report->loop->inner_count)) {
