@@ -56,6 +56,15 @@ static bool is_in_standard_go_package(const char *name)
     return TEXT_FITS_ANY(first, text_equals, packages);
 }
 
+// A primitive, a slice, a tuple, a raw pointer or a type's parameter.
+static bool is_of_built_in_type(const char *name)
+{
+    if (name[0] != '<' || !strstr(name, ">::"))
+        return false;
+    const char *end = name + 1 + strcspn(name + 1, ":<> ");
+    return strchr("[(*", name[1]) || *end == '>' || text_starts_with(end, " as ");
+}
+
 bool is_standard_function(struct image *image, const char *name)
 {
     // In C, "sort.part.0" is a part of somebody's own function.
@@ -76,14 +85,12 @@ bool is_standard_function(struct image *image, const char *name)
     static const char *const ends[] = {" stub", "_Java"};
     if (TEXT_FITS_ANY(name, text_ends_with, ends))
         return true;
-    // Only Rust's own library has methods of primitive types, such as "<usize>::checked_mul".
-    if (name[0] == '<' && text_starts_with(name + strcspn(name, ":") - 1, ">::") &&
-        !strstr(name, " as "))
-        return true;
-    // Nobody else may give them one of its traits either, as in "<u64 as core::fmt::Display>::fmt".
-    const char *trait = name[0] == '<' ? strstr(name, " as ") : NULL;
-    if (trait && trait < name + 1 + strcspn(name + 1, ":<"))
-        return TEXT_FITS_ANY(trait + strlen(" as "), text_starts_with, starts);
+    // Only Rust's own library gives a built-in type methods, as in "<usize>::checked_mul", or one
+    // of its traits, as in "<[u8] as core::fmt::Debug>::fmt".
+    if (is_of_built_in_type(name)) {
+        const char *trait = strstr(name, " as ");
+        return !trait || TEXT_FITS_ANY(trait + strlen(" as "), text_starts_with, starts);
+    }
     // Something may come first, as in "void java.lang.Object.wait()" or "<&dyn
     // core::ops::Fn>::call".
     name += strspn(name, "<&");

@@ -22,6 +22,13 @@ struct waiter {
     uint32_t frames[WAITER_DEPTH];
 };
 
+// Its code counts as the program's where it runs, but its helper threads wait as a runtime's do.
+static bool is_node(const struct image_origin *origin)
+{
+    static const char *const names[] = {"node", "nodejs", "libnode.so*"};
+    return TEXT_FITS_ANY(path_base_name(origin->path), text_matches, names);
+}
+
 static bool is_standard_routine(const struct frames *frames, uint32_t id)
 {
     const struct function *routine = routine_entry(frames, id);
@@ -45,7 +52,7 @@ static enum ownership ownership_of(const struct frames *frames, uint32_t frame)
     if (is_system_image(origin))
         return origin->kind != IMAGE_FILE || is_language_library(origin) ? OWNED_BY_LANGUAGE
                                                                          : OWNED_BY_LIBRARY;
-    if (is_runtime_image(origin))
+    if (is_runtime_image(origin) || is_node(origin))
         return OWNED_BY_RUNTIME;
     return origin->generated ? OWNED_BY_SCRIPT : OWNED_BY_PROGRAM;
 }
@@ -95,7 +102,7 @@ static bool is_in(const struct selection *selection, const struct series *series
 static bool is_wait_for_cpu(const struct profile *profile, const struct tally *tally)
 {
     uint32_t leaf = profile->locations.items[tally->location].function;
-    return text_equals(profile->functions.items[leaf].symbol.raw_name, wait_name(WAIT_CPU));
+    return !text_compare(profile->functions.items[leaf].symbol.raw_name, wait_name(WAIT_CPU));
 }
 
 struct thread_times *times_of_threads(const struct selection *selection)

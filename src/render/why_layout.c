@@ -67,9 +67,9 @@ static void lay_prose(struct laying *self, enum style lead_style)
     const struct why_paragraph *paragraph = self->paragraph;
     size_t width =
         MAXIMUM(MINIMUM(self->terminal.width, WIDEST_PROSE), INDENT + NARROWEST_TEXT) - INDENT;
-    SCOPED_FREE char *whole =
-        string_format("%s%c %s", paragraph->lead, paragraph->kind == PARAGRAPH_MEASURED ? '.' : ':',
-                      paragraph->text);
+    SCOPED_FREE char *whole = string_format(
+        "%s%c %s", paragraph->lead, paragraph->kind == PARAGRAPH_MEASURED ? '.' : ':',
+        paragraph->is_repeated ? "the same as for the last finding." : paragraph->text);
     size_t lead_left = strlen(paragraph->lead) + 1;
     for (const char *text = whole; *text;) {
         size_t length = wrapped_length(text, width), lead = MINIMUM(lead_left, length);

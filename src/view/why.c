@@ -105,6 +105,7 @@ static void add_paragraph(struct explaining *self, enum paragraph_kind kind, con
     paragraph.kind = kind;
     paragraph.lead = lead;
     paragraph.text = text;
+    paragraph.is_repeated = kind == PARAGRAPH_REMEDY && !text_compare(text, self->last_remedy);
     if (text)
         vector_push(&self->view->paragraphs, paragraph);
 }
@@ -144,9 +145,7 @@ static void add_findings(struct explaining *self, struct why_paragraph paragraph
         paragraph.text = finding->message;
         vector_push(&self->view->paragraphs, paragraph);
         add_paragraph(self, PARAGRAPH_REMARK, "The compiler says", finding->remark);
-        bool is_repeated = text_compare(finding->remedy, self->last_remedy) == 0;
-        add_paragraph(self, PARAGRAPH_REMEDY, "Try",
-                      is_repeated ? "the same as for the last finding." : finding->remedy);
+        add_paragraph(self, PARAGRAPH_REMEDY, "Try", finding->remedy);
         self->last_remedy = finding->remedy;
     }
 }

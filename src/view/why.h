@@ -21,6 +21,7 @@ struct why_paragraph {
     struct source_position position;
     const char *lead, *text; // never NULL
     double share;            // of the spot
+    bool is_repeated;        // the remedy before it has the same text
     bool is_doubted;         // the source may not be what was compiled
 };
 

@@ -4,8 +4,9 @@ import random
 import re
 
 import pytest
-from support import REPOSITORY, PerfData, recording_of
+from support import PROGRAMS, REPOSITORY, PerfData, recording_of
 from support.jit import CODE, XORING, Dump, jit_recording
+from support.recorder import require_recorder
 from support.stacks import USER_MARKER, chain_event
 from support.web import export
 
@@ -283,3 +284,53 @@ def test_a_loop_among_thousands_is_not_hidden_in_a_fold(web, workspace):
     for href in links[::100]:
         web.evaluate("go(arguments[0])", href)
         assert web.texts(".chosen.is-instruction")
+
+
+def test_a_librarys_cost_goes_to_the_same_spots_as_in_why(web, workspace):
+    """One call of strlen is in a loop, and counts for that. The other stays with the library."""
+    require_recorder()
+    (workspace / "lengths.c").write_text(
+        f"""#include <string.h>
+        #include "{PROGRAMS / "spin.h"}"
+        char text[1 << 26];
+        size_t (*volatile length)(const char *) = strlen;
+        #define TEN(call) call; call; call; call; call; call; call; call; call; call
+        int main(void) {{
+            memset(text, 1, sizeof text - 1);
+            TEN(TEN(length(text)));
+            REPEAT_FOR(200) length(text);
+        }}"""
+    )
+    program = workspace.compile(workspace / "lengths.c")
+    workspace.hotloop("record", "-e", "cpu-clock:u", program)
+    spots = workspace.json("why", "--percent-limit", "0.2")["spots"]
+    web.open(export(workspace), "#findings")
+    shares = [float(text.split("%")[0]) for text in web.texts(".amount span")]
+    assert shares == pytest.approx([spot["percent"] for spot in spots], abs=0.51)
+
+
+def test_a_wait_leads_to_its_call_and_has_its_own_remedy(web, workspace):
+    require_recorder()
+    (workspace / "naps.c").write_text(
+        f"""#include <unistd.h>
+        #include "{PROGRAMS / "spin.h"}"
+        #define NAP __attribute__((noipa)) void
+        #define COLD asm volatile(".rept 30; inc %%eax; .endr" ::: "eax")
+        NAP first(void) {{ COLD; usleep(200000); COLD; }}
+        NAP second(void) {{ COLD; usleep(300000); COLD; }}
+        int main(void) {{ first(); spin(100); second(); }}"""
+    )
+    workspace.hotloop("record", "--off-cpu", workspace.compile(workspace / "naps.c"))
+    assert "the same as" in workspace.hotloop("why").stdout
+    web.open(export(workspace), "#findings")
+    assert sum("sleep less" in text for text in web.texts(".spot")) == 2
+    web.click(".spot h3 a", "first")
+    assert "usleep" in web.texts(".chosen")[0]
+
+
+def test_lost_samples_are_a_share_of_all_that_were_taken(web, workspace, trio):
+    data = recording_of(trio, {"alpha": 300})
+    data.lost(100)
+    data.write(workspace / "perf.data")
+    web.open(export(workspace))
+    assert "100 samples, 25%" in web.texts(".warnings")[0]

@@ -310,3 +310,11 @@ def test_a_filtered_page_says_so_on_every_screen(web, workspace, program, option
     for place in "#overview", "#flames", "#code":
         web.open(page, place)
         assert web.is_in_view(".filter", words)
+
+
+def test_the_busiest_threads_have_the_first_tracks(web, workspace, program):
+    busy = [Sample(time * MS, 120, MS, ("f0001",)) for time in range(900)]
+    quiet = [Sample(tid * MS, tid, MS, ("f0002",)) for tid in range(100, 115)]
+    write(workspace, program, busy + quiet)
+    web.open(export(workspace))
+    assert web.texts(".track-name span")[:4] == ["t120", "120", "t100", "100"]

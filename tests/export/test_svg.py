@@ -121,6 +121,7 @@ def test_a_stack_too_deep_to_draw_says_so(workspace):
         ("void json::parse_value<a::b>(a::b)", "parse_v…"),
         ("<json::Parser as core::Read>::parse_value", "parse_v…"),
         ("parse_value.isra.0", "parse_v…"),
+        ("json::parse_value::<u8>", "parse_v…"),
         ("int org.example.json.Parser.value(int)", "Parser.…"),
         ("example.org/tools/json.parseValue", "json.pa…"),
     ],

@@ -224,3 +224,12 @@ def test_a_java_methods_waits_are_one_row_without_the_jvms_stubs(scene):
     scene.data.write(scene.workspace / "perf.data")
     waits = scene.workspace.json("--jit", "100=perf-100.map")["waits"]
     assert [(row["symbol"], row["period"]) for row in waits] == [("Svc.audit()", 200 * MS)]
+
+
+def test_running_without_samples_is_spread_over_the_threads_life(scene):
+    scene.switch(0)
+    scene.data.sample(scene.address("alpha"), time=scene.at(0), period=MS)
+    scene.data.sample(scene.address("alpha"), time=scene.at(1000), period=MS)
+    scene.switch(1000, is_out=True)
+    first_half = scene.stacks("wall", "--time", "0%,50%")
+    assert first_half["[running, not sampled]"] == pytest.approx(500, rel=0.03)

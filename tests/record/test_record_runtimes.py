@@ -206,3 +206,11 @@ def test_python(workspace):
     record(workspace, python, "app.py")
     assert share(workspace, "_start", "py::<module>", "py::outer", "py::inner") > 0.95
     assert not left_behind(workspace)
+
+
+def test_idle_threads_of_node_are_no_findings(workspace):
+    require("node")
+    work = "for (let i = 0; i < 8; i++) require('crypto').pbkdf2('a', 'b', 1e5, 9, 'md5', () => 0);"
+    record(workspace, "--off-cpu", "node", "-e", work + "setTimeout(() => 0, 700)")
+    findings = [f["code"] for spot in workspace.json("why")["spots"] for f in spot["findings"]]
+    assert "waiting" not in findings

@@ -148,3 +148,9 @@ def test_the_event_that_watches_a_pause_is_not_called_sampled(workspace):
     workspace.hotloop("record", "-D", "10", "true")
     events = {event["name"]: event["sampling"] for event in workspace.json("info")["events"]}
     assert events["dummy:u"].startswith("no")
+
+
+@pytest.mark.parametrize("command", [["--stdio"], ["export", "-o", "page.html"]])
+def test_waits_whose_frames_are_hidden(workspace, command):
+    workspace.hotloop("record", "--off-cpu", "sleep", "0.2")
+    assert workspace.hotloop(*command, "--hide", "@waiting").returncode == 0

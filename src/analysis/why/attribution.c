@@ -12,6 +12,7 @@ enum {
 // Some cost on its way to a spot.
 struct charge {
     struct cost cost;
+    uint32_t tally;
     uint32_t location, callers; // where it has got to
     // Where it goes if it meets no loop, or NO_ID. A library's cost stays where it is. The kernel's
     // goes to the first frame of the program's own, or else to the first that is not the kernel's.
@@ -97,6 +98,7 @@ static void list_charges(struct attributor *attributor, charge_list *charges)
         struct function_role role = role_at(&attributor->attribution->roles, tally->location);
         struct charge *charge = vector_push(
             charges, (struct charge){.cost = tally->cost,
+                                     .tally = vector_index(&attributor->profile->tallies, tally),
                                      .location = tally->location,
                                      .callers = tally->callers,
                                      .fallback = role.is_kernel ? NO_ID : tally->location,
@@ -174,6 +176,7 @@ static bool try_to_settle(struct attributor *attributor, const struct charge *ch
     struct attributed_spot *spot =
         map_entry(&attributor->attribution->spots, (struct spot_key){index, loop});
     cost_add(&spot->cost, charge->cost);
+    vector_push(&spot->tallies, charge->tally);
     if (charge->is_outside)
         add_outside(spot, instruction, charge);
     return true;
@@ -207,8 +210,10 @@ void attribution_init(struct attribution *attribution, const struct selection *s
 
 void attribution_deinit(struct attribution *attribution)
 {
-    vector_each(spot, &attribution->spots)
+    vector_each(spot, &attribution->spots) {
         map_deinit(&spot->outside);
+        vector_deinit(&spot->tallies);
+    }
     map_deinit(&attribution->spots);
     vector_each(function, &attribution->functions) {
         loop_reports_deinit(&(*function)->loops);

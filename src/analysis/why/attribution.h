@@ -38,6 +38,7 @@ struct attributed_spot {
     } key;
     struct cost cost;
     MAP(struct outside_cost) outside; // in no order
+    id_list tallies;                  // of the profile, that make up the cost
 };
 
 struct attribution {

@@ -67,6 +67,8 @@ static struct spot describe(const struct analysed_function *function,
                         .lanes = 1};
     vector_each(outside, &attributed->outside)
         spot.samples_elsewhere += outside->samples;
+    vector_each(tally, &attributed->tallies)
+        vector_push(&spot.tallies, *tally);
     if (spot.is_loop) {
         const struct loop_report *loop = &function->loops.items[attributed->key.loop];
         spot.header = loop->header;
@@ -196,6 +198,7 @@ static void rank_findings(struct spot *spot)
 
 static void spot_deinit(struct spot *spot)
 {
+    vector_deinit(&spot->tallies);
     vector_deinit(&spot->accesses);
     vector_deinit(&spot->findings);
 }

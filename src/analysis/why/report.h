@@ -49,6 +49,7 @@ struct spot {
     code_address header; // or the function's entry
     struct source_position position;
     struct cost cost;             // with what it led to in libraries and the kernel
+    id_list tallies;              // of the profile, that make up that cost; none for a wait
     uint64_t samples_elsewhere;   // how many of its samples were there
     const char *callee;           // the library's function that has most of those, or NULL
     struct image_problem problem; // why its code, and so its loops, could not be read

@@ -30,6 +30,7 @@ struct listings_request {
     struct source_filter *filter;
     id_list functions;     // those that come first get the room
     const bool *is_linked; // for each location, whether the page needs its instruction
+    const bool *is_waiter; // and whether that must stay out of folds, although it hardly ran
 };
 
 // Adds the members that hold the listings, for as many of the functions as fit, and notes on them.

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "export/html/document.h"
 #include "query/code_kind.h"
+#include "query/waits.h"
 #include "view/filter_wording.h"
 #include "view/info.h"
 #include "view/listing/subjects.h"
@@ -71,19 +72,31 @@ static void choose_callers(const struct page_stacks *stacks, size_t measure, fun
     }
 }
 
+// For each location, whether a thread waited under that call. Free it.
+static bool *find_waiters(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    bool *is_waiter = allocate(profile->locations.count, sizeof *is_waiter);
+    vector_each(tally, &profile->tallies) {
+        uint32_t waiter = profile->events->items[tally->event].times_waits && profile->is_by_stack
+                              ? location_of_waiter(selection, tally)
+                              : NO_ID;
+        if (waiter != NO_ID)
+            is_waiter[waiter] = true;
+    }
+    return is_waiter;
+}
+
 // In the order in which they get the page's room.
 static id_list choose_listed(const struct page_stacks *stacks, const struct html_request *request,
-                             const struct location_marks *marks, const struct table *loops)
+                             const struct why_report *why, const struct table *loops)
 {
     SCOPED_MAP function_set chosen = {0};
     struct row_limits limits = limits_of(request, least_share_of_code, MOST_LISTINGS), hot = limits;
     hot.least_share = MAXIMUM(hot.least_share, least_share_of_hot_code);
     choose_hottest(stacks->selection, hot, &chosen);
-    const struct profile *profile = stacks->selection->profile;
-    for (size_t id = 0; id < profile->locations.count; id++) {
-        if (marks->spot[id] != NO_ID || marks->waiting_spot[id] != NO_ID)
-            map_intern(&chosen, profile->locations.items[id].function);
-    }
+    vector_each(spot, &why->spots)
+        map_intern(&chosen, spot->function);
     for (size_t measure = 0; measure < stacks->measure_count; measure++)
         choose_callers(stacks, measure, &chosen);
     choose_hottest(stacks->selection, limits, &chosen);
@@ -148,9 +161,9 @@ static void add_code(struct json *json, struct page *page, const struct open_pro
                        profile);
 
     size_t count = profile->locations.count;
-    SCOPED_FREE uint32_t *rows = allocate_ids(3 * count);
+    SCOPED_FREE uint32_t *rows = allocate_ids(2 * count + profile->tallies.count);
     struct location_marks marks = {
-        .loop = rows, .spot = rows + count, .waiting_spot = rows + 2 * count};
+        .loop = rows, .waiting_spot = rows + count, .spot = rows + 2 * count};
     const struct table *loops = view_loops(
         page, selection,
         &(struct loops_request){.limits = limits_of(request, least_share_of_code, MOST_LOOPS),
@@ -164,13 +177,15 @@ static void add_code(struct json *json, struct page *page, const struct open_pro
     page_stacks_init(&stacks, selection, &marks);
     SCOPED_FREE bool *is_linked = allocate(count, sizeof *is_linked);
     html_add_calls(json, open, &stacks, is_linked);
-    SCOPED_VECTOR id_list listed = choose_listed(&stacks, request, &marks, loops);
+    SCOPED_VECTOR id_list listed = choose_listed(&stacks, request, &why, loops);
+    SCOPED_FREE bool *is_waiter = find_waiters(selection);
     html_add_listings(json, selection,
                       &(struct listings_request){.settings = request->listing,
                                                  .why = why,
                                                  .filter = &filter,
                                                  .functions = listed,
-                                                 .is_linked = is_linked},
+                                                 .is_linked = is_linked,
+                                                 .is_waiter = is_waiter},
                       &page->notes);
     source_filter_add_notes(&filter, &page->notes);
 }

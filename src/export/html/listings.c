@@ -19,7 +19,7 @@ enum {
 struct listing_writer {
     struct json *json;
     size_t start, room; // of the listings in `json`
-    const bool *is_linked;
+    const bool *is_linked, *is_waiter;
     struct buffer listing_of, unlisted, places; // members of objects, each after a comma
     struct annotator annotator;
     struct source_filter *filter;
@@ -244,6 +244,10 @@ static void add_listing(struct listing_writer *writer, struct listing *listing)
 static const char *obstacle_to(const struct listing_writer *writer, struct listing *listing)
 {
     html_unfold_hot_loops(listing);
+    vector_each(at, &listing->analysis.locations) {
+        if (at->instruction != NO_ID && writer->is_waiter[at->location])
+            listing->is_opened[at->instruction] = true;
+    }
     listing_arrange(listing, VIEW_MIXED);
     bool is_bare = listing->analysis.is_sparse && !listing_position(listing).file;
     if (is_bare && listing->rows.count > MOST_BARE_ADDRESSES)
@@ -294,6 +298,7 @@ void html_add_listings(struct json *json, const struct selection *selection,
         .start = start,
         .room = MINIMUM(MOST_PAGE_BYTES - MINIMUM(start, MOST_PAGE_BYTES), MOST_BYTES),
         .is_linked = request->is_linked,
+        .is_waiter = request->is_waiter,
         .filter = request->filter,
         .notes = code_notes_after(notes)};
     annotator_init_with(&writer.annotator, selection, request->settings, request->why);

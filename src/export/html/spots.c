@@ -45,6 +45,8 @@ static uint32_t mark_locations(const struct spot_writer *writer, uint32_t id,
 {
     const struct function_analysis *analysis = &writer->analysis;
     const struct location *locations = analysis->analyser->selection->profile->locations.items;
+    vector_each(tally, &writer->spot->tallies)
+        marks->spot[*tally] = id;
     uint32_t own_loop = NO_ID;
     vector_each(at, &analysis->locations) {
         uint32_t loop =
@@ -55,7 +57,6 @@ static uint32_t mark_locations(const struct spot_writer *writer, uint32_t id,
             if (locations[at->location].address == writer->spot->header)
                 marks->waiting_spot[at->location] = id;
         } else if (is_spots_loop(writer, loop)) {
-            marks->spot[at->location] = id;
             own_loop = loop;
         }
     }

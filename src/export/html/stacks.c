@@ -18,28 +18,28 @@ static uint32_t host_of(const struct profile *profile, uint32_t location)
     return profile_function_leader(profile, profile->locations.items[location].function);
 }
 
-static uint32_t spot_of(const struct stack_walk *walk, uint32_t location)
+static uint32_t waiting_spot_of(const struct stack_walk *walk, uint32_t location)
 {
     const struct page_stacks *stacks = walk->stacks;
     bool has_waits =
         stacks->selection->series.items[stacks->series[walk->measure]].event->times_waits;
-    if (has_waits &&
-        (walk->measure == MEASURE_WAITING || walk->marks->waiting_spot[location] != NO_ID))
-        return walk->marks->waiting_spot[location];
-    return walk->marks->spot[location];
+    return has_waits ? walk->marks->waiting_spot[location] : NO_ID;
 }
 
-static uint32_t add_frame(struct stack_walk *walk, uint32_t id)
+// `spot` is that of a sample in the frame, or NO_ID.
+static uint32_t add_frame(struct stack_walk *walk, uint32_t id, uint32_t spot)
 {
     const struct frames *routines = walk->stacks->routines;
     struct frame own = routines->frames.items[id];
     bool is_outermost = id == routines->firsts[own.location];
     bool is_innermost = id + 1 == routines->firsts[own.location + 1];
+    if (is_innermost && spot == NO_ID)
+        spot = waiting_spot_of(walk, own.location);
     struct page_frame_key key = {.outer = is_outermost ? NO_ID : walk->page_frame_of[id - 1],
                                  .routine = own.routine,
                                  .host = host_of(routines->profile, own.location),
                                  .loop = is_innermost ? walk->marks->loop[own.location] : NO_ID,
-                                 .spot = is_innermost ? spot_of(walk, own.location) : NO_ID,
+                                 .spot = spot,
                                  .measure = walk->measure};
     if (map_add(&walk->stacks->frames, key))
         *vector_last(&walk->stacks->frames) = (struct page_frame){
@@ -51,7 +51,7 @@ static void enter(struct traversal *traversal, uint32_t frame, uint32_t depth)
 {
     struct stack_walk *walk = (struct stack_walk *)traversal;
     if (walk->page_frame_of[frame] == NO_ID)
-        walk->page_frame_of[frame] = add_frame(walk, frame);
+        walk->page_frame_of[frame] = add_frame(walk, frame, NO_ID);
     walk->call = map_intern(&walk->stacks->calls,
                             (struct page_call_key){walk->call, walk->page_frame_of[frame]});
     struct traversal *totals = &walk->stacks->totals[walk->measure].traversal;
@@ -63,21 +63,24 @@ static void leave(struct traversal *traversal, uint32_t frame, uint32_t depth, s
 {
     struct stack_walk *walk = (struct stack_walk *)traversal;
     struct page_stacks *stacks = walk->stacks;
+    uint32_t id = walk->page_frame_of[frame], caller = stacks->calls.items[walk->call].key.caller;
     if (is_sampled) {
-        const struct tally *tally = &stacks->selection->profile->tallies.items[*walk->tally++];
+        const struct tally *tally = &stacks->selection->profile->tallies.items[*walk->tally];
+        id = add_frame(walk, frame, walk->marks->spot[*walk->tally++]);
+        uint32_t call = map_intern(&stacks->calls, (struct page_call_key){caller, id});
         map_entry(&stacks->sampled, (struct sampled_stack){tally->location, tally->callers})->call =
-            walk->call;
+            call;
         vector_push(&stacks->whole,
-                    (struct portion){.cell = walk->measure, .call = walk->call, .cost = total});
+                    (struct portion){.cell = walk->measure, .call = call, .cost = total});
     }
-    struct page_frame *own = &stacks->frames.items[walk->page_frame_of[frame]];
+    struct page_frame *own = &stacks->frames.items[id];
     cost_add(&own->cost, total);
     cost_add(&walk->costs[frame], total);
     if (cost_compare(walk->costs[frame], own->cost_of_costliest) < 0) {
         own->costliest = frame;
         own->cost_of_costliest = walk->costs[frame];
     }
-    walk->call = stacks->calls.items[walk->call].key.caller;
+    walk->call = caller;
     struct traversal *totals = &stacks->totals[walk->measure].traversal;
     totals->leave(totals, frame, depth, total, is_sampled);
 }

@@ -12,10 +12,10 @@ enum {
     MOST_MEASURES
 };
 
-// For each location, the rows of other parts of the page that its cost counts towards, or NO_ID.
+// The rows of other parts of the page that some cost counts towards, or NO_ID.
 struct location_marks {
-    uint32_t *loop;
-    uint32_t *spot, *waiting_spot;
+    uint32_t *loop, *waiting_spot; // for each location
+    uint32_t *spot;                // for each tally, since a library's cost may be its caller's
 };
 
 // The frames that the page need not tell apart, wherever in their function they are.

@@ -10,7 +10,7 @@ enum {
     MOST_PROGRAM_TRACKS = 7
 };
 
-static const double least_busy_share = 0.005;
+static const double least_busy_share = 0.005, least_chief_share = 0.05;
 
 struct thread {
     struct thread_key {
@@ -213,7 +213,12 @@ static void choose_tracks(struct tracks *tracks, struct reading *reading)
                         cost_share((*thread)->cost, total) >= least_busy_share);
         vector_push(is_busy ? &busy : &others, *thread);
     }
-    vector_sort(&busy, compare_ids);
+    // Those that did much come first, since a window shows only about ten.
+    size_t chief = 0;
+    while (chief < busy.count && cost_share(busy.items[chief]->cost, total) >= least_chief_share)
+        chief++;
+    qsort(busy.items, chief, sizeof(struct thread *), compare_ids);
+    qsort(busy.items + chief, busy.count - chief, sizeof(struct thread *), compare_ids);
     vector_each(thread, &busy)
         join(tracks, tracks->tracks.count, *thread, (*thread)->name);
     group_by_program(tracks, reading, &others);

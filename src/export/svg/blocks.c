@@ -88,7 +88,7 @@ static const char *own_name(const char *name)
     while (start < length && (ranks[start] < RANK_ESSENTIAL || name[start] == '/'))
         start++;
     for (size_t at = start; at + 2 < length; at++) {
-        if (ranks[at] == RANK_ESSENTIAL && text_starts_with(name + at, "::"))
+        if (ranks[at] == RANK_ESSENTIAL && text_starts_with(name + at, "::") && name[at + 2] != '<')
             start = at + 2;
     }
     return start < length ? name + start : name;

@@ -173,8 +173,10 @@ static void end_run(struct scheduler *scheduler, const struct thread_progress *t
 {
     if (thread->state != THREAD_RUNNING)
         return;
-    totals_of(scheduler, thread)->running += time - thread->since;
-    totals_of(scheduler, thread)->last_ran = time;
+    struct scheduled_thread *totals = totals_of(scheduler, thread);
+    totals->first_ran = totals->running ? totals->first_ran : thread->since;
+    totals->running += time - thread->since;
+    totals->last_ran = time;
 }
 
 static void stop_all(struct scheduler *scheduler, uint64_t time)

@@ -25,7 +25,7 @@ struct wait {
 
 struct scheduled_thread {
     int32_t pid, tid;
-    uint64_t running, last_ran;
+    uint64_t running, first_ran, last_ran;
     uint64_t sampled_period; // of the events that stand for running time
     bool is_idle;            // see idle_pools.h
     uint64_t resting_stack;  // of an idle thread, as a hash

@@ -9,7 +9,8 @@
 // them, and a comparison can tell from the number of samples how well they are known.
 enum {
     SHORTEST_PIECE = MILLISECOND,
-    MOST_PIECES = 30000 // beyond one for each wait
+    MOST_UNSAMPLED_PIECES = 100, // of one thread
+    MOST_PIECES = 30000          // beyond one for each wait
 };
 
 static bool has_summed_waits(const struct perf_header *header)
@@ -179,19 +180,25 @@ static void add_waits(struct perf_waits *waits, const struct schedule *schedule)
     }
 }
 
-// Most users may not sample the kernel, and a thread can end before its first sample.
+// Most users may not sample the kernel, and a thread can end before its first sample. When
+// that time was spent is not known, so it is spread over the thread's life.
 static void add_unsampled_running(struct perf_waits *waits, const struct schedule *schedule,
                                   double nanoseconds_per_period)
 {
     vector_each(thread, &schedule->threads) {
         double missing =
             (double)thread->running - (double)thread->sampled_period * nanoseconds_per_period;
-        if (missing >= 1 && missing < (double)INT64_MAX)
-            vector_push(&waits->samples, (struct wait_sample){.time = thread->last_ran,
-                                                              .period = (uint64_t)missing,
-                                                              .pid = thread->pid,
-                                                              .tid = thread->tid,
-                                                              .leaf = RUNNING_UNSAMPLED});
+        uint64_t rest = missing >= 1 && missing < (double)INT64_MAX ? (uint64_t)missing : 0;
+        uint64_t count = MINIMUM(rest / SHORTEST_PIECE + 1, MOST_UNSAMPLED_PIECES);
+        uint64_t step = (thread->last_ran - thread->first_ran) / count;
+        for (uint64_t time = thread->first_ran + step / 2; rest; time += step, count--) {
+            struct wait_sample piece = {.time = time,
+                                        .period = rest / count,
+                                        .pid = thread->pid,
+                                        .tid = thread->tid,
+                                        .leaf = RUNNING_UNSAMPLED};
+            rest -= vector_push(&waits->samples, piece)->period;
+        }
     }
 }
 

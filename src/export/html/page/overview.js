@@ -5,8 +5,9 @@ const LEAST_WARNED_SHARE = 0.05;
 const SAMPLES = sum(profile.measures[0].stacks.filter((_, index) => index % 3 === 1));
 
 /** @param {Note} note */
-function drawNote({message, samples}) {
-    const share = samples <= SAMPLES ? `, ${percent(samples / SAMPLES, 0)}` : "";
+function drawNote({code, message, samples}) {
+    const all = code === "lost-samples" ? SAMPLES + samples : SAMPLES;
+    const share = samples <= all ? `, ${percent(samples / all, 0)}` : "";
     const amount = counted(samples, "sample") + share;
     return element(
         "li", {}, message, samples > 0 && element("span", {class: "faint"}, ` (${amount})`));

@@ -13,7 +13,7 @@
  * @property {Call | undefined} caller
  * @property {Call[]} callees
  * @property {Call | undefined} owner Itself or the nearest caller that is the program's  own code.
- * @property {number} spot What its cost counts towards, or -1. A library's is its caller's.
+ * @property {number} spot What its cost counts towards, or -1. A wait's is its caller's.
  *
  * @typedef {object} Costs
  * @property {number} measure
