@@ -66,6 +66,8 @@ static void count_edge(const struct trip_counting *counting, struct loop_edge_co
     }
     for (; loop != NO_ID && !loop_contains(forest, loop, source); loop = loops[loop].parent)
         counts[loop].entries += count;
+    if (loop != NO_ID && loops[loop].is_dispatch)
+        return;
     if (loop != NO_ID && loops[loop].header == to)
         counts[loop].repeats += count;
     else if (loop != NO_ID && forest->shortcuts[from].kind == SHORTCUT_WITH_TEST &&
@@ -127,6 +129,18 @@ static uint64_t count_tests(const struct trip_counting *counting, const struct l
     return count;
 }
 
+// An interpreter begins an iteration with each jump through its table, wherever that leads.
+static uint64_t count_dispatches(const struct trip_counting *counting, const struct loop *loop)
+{
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < loop->latches.count; i++) {
+        uint32_t latch = counting->forest->members.items[loop->latches.first + i];
+        uint32_t jump = flow_block_last(&counting->graph->blocks.items[latch]);
+        count += counting->executions->instructions[jump].count;
+    }
+    return count;
+}
+
 // Which entry of an irreducible cycle begins an iteration is a guess, and the compiler may have put
 // some of its ways round into the parent.
 static bool is_or_holds_irreducible(const struct loop *loop)
@@ -144,6 +158,7 @@ static struct trips trips_of(const struct trip_counting *counting, uint32_t id,
 {
     const struct loop *loop = &counting->forest->loops.items[id];
     uint64_t begun = counts->entries + counts->repeats + counts->shortcuts;
+    begun += loop->is_dispatch ? count_dispatches(counting, loop) : 0;
     uint64_t tests = counts->shortcuts ? count_tests(counting, loop) : begun;
     bool is_guessed = tests != begun || counts->untested_shortcuts ||
                       counts->has_doubtful_entries || is_or_holds_irreducible(loop) ||

@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "record/system.h"
 
+#include <sys/uio.h>
 #include <unistd.h>
 
 void process_inspect(struct live_process *process)
@@ -23,6 +24,15 @@ void process_inspect(struct live_process *process)
     for (const char *pid = find_field(status, "NStgid"); *pid >= '1' && *pid <= '9';
          pid = rest + (*rest == '\t'))
         process->inner_pid = strtol(pid, &rest, 10);
+}
+
+size_t process_read(const struct live_process *process, runtime_address address, void *bytes,
+                    size_t size)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in another process
+    struct iovec own = {bytes, size}, other = {(void *)(uintptr_t)address, size};
+    ssize_t got = process_vm_readv(process->key, &own, 1, &other, 1, 0);
+    return MAXIMUM(got, 0);
 }
 
 void process_recognise_trampolines(int32_t pid, struct region *region)

@@ -78,6 +78,10 @@ struct live_process {
 // Finds its root, its owner and its inner pid, if it is still there.
 void process_inspect(struct live_process *process);
 
+// Gives how many bytes of its memory could be read.
+size_t process_read(const struct live_process *process, runtime_address address, void *bytes,
+                    size_t size);
+
 // Looks whether newly mapped generated code is an arena of Python's trampolines.
 void process_recognise_trampolines(int32_t pid, struct region *region);
 

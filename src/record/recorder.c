@@ -93,18 +93,34 @@ static void describe_what_runs(struct recorder *recorder)
     drop_early_samples(recorder);
 }
 
+// A thread that starts between the listing and its creator's events would have none. One that
+// starts later inherits them, and looks just the same. So all are opened again until no thread is
+// new.
+static struct error *open_for_all_threads(struct recorder *recorder)
+{
+    enum {
+        MOST_ATTEMPTS = 8
+    };
+    bool may_shrink = !recorder->request->buffer_size;
+    for (unsigned attempt = 1;; attempt++) {
+        TRY(sampler_init(&recorder->sampler, &recorder->plan, &recorder->target, may_shrink));
+        if (attempt == MOST_ATTEMPTS || !target_list_threads(&recorder->target))
+            return NULL;
+        sampler_deinit(&recorder->sampler);
+    }
+}
+
 // Only the attempt shows how large the buffers may be, since all of a user's recorders share a
 // limit.
 static struct error *open_events(struct recorder *recorder)
 {
     struct sampler *sampler = &recorder->sampler;
-    bool may_shrink = !recorder->request->buffer_size;
-    TRY(sampler_init(sampler, &recorder->plan, &recorder->target, may_shrink));
+    TRY(open_for_all_threads(recorder));
     if (!plan_fit_copies(&recorder->plan, recorder->request, sampler->ring_size,
                          recorder->target.sampled.cpus.count, recorder->warn))
         return NULL;
     sampler_deinit(sampler);
-    return sampler_init(sampler, &recorder->plan, &recorder->target, may_shrink);
+    return open_for_all_threads(recorder);
 }
 
 static struct error *start(struct recorder *recorder, const char *path)

@@ -1,5 +1,6 @@
 #include "record/target.h"
 
+#include "base/map.h"
 #include "record/refusal.h"
 
 #include <inttypes.h>
@@ -36,23 +37,34 @@ static struct error *add_task(struct target *target, int32_t task)
                             is_thread ? "thread" : "process", task, is_thread ? "L" : "");
     if (is_thread && !vector_contains(&target->sampled.threads, task))
         vector_push(&target->sampled.threads, task);
-    if (vector_contains(&target->processes, pid))
-        return NULL;
-    vector_push(&target->processes, pid);
-    list_threads(pid, &target->watched.threads);
-    if (!is_thread)
-        list_threads(pid, &target->sampled.threads);
+    if (!vector_contains(&target->processes, pid))
+        vector_push(&target->processes, pid);
     return NULL;
 }
 
 // Servers such as PostgreSQL and nginx do their work in children that were forked long ago.
-static void add_children(struct target *target)
+bool target_list_threads(struct target *target)
 {
+    if (target->kind != TARGET_PROCESSES && target->kind != TARGET_THREADS)
+        return false;
+    SCOPED_MAP MAP(struct { int32_t key; }) known = {0};
+    number_list *threads = &target->watched.threads;
+    vector_each(thread, threads)
+        map_entry(&known, *thread);
     target_list_processes(target);
-    for (size_t i = target->named_processes; i < target->processes.count; i++) {
-        list_threads(target->processes.items[i], &target->watched.threads);
-        list_threads(target->processes.items[i], &target->sampled.threads);
+    threads->count = 0;
+    for (size_t i = 0; i < target->processes.count; i++) {
+        list_threads(target->processes.items[i], threads);
+        target->named_threads =
+            i < target->named_processes ? threads->count : target->named_threads;
     }
+    if (target->kind == TARGET_THREADS)
+        return false;
+    bool has_new = false;
+    target->sampled.threads.count = 0;
+    vector_each(thread, threads)
+        has_new |= !map_find(&known, *vector_push(&target->sampled.threads, *thread));
+    return has_new;
 }
 
 static struct error *choose_kind(struct target *target, const struct record_request *request)
@@ -88,9 +100,7 @@ struct error *target_init(struct target *target, const struct record_request *re
     if (target->kind == TARGET_MACHINE)
         set_only_thread(target, EVERY_THREAD);
     target->named_processes = target->processes.count;
-    target->named_threads = target->watched.threads.count;
-    if (target->kind == TARGET_PROCESSES)
-        add_children(target);
+    target_list_threads(target);
     target->watches_more =
         target->kind == TARGET_THREADS || target->sampled.cpus.count < target->watched.cpus.count;
     return NULL;

@@ -37,6 +37,10 @@ void target_set_command(struct target *target, int32_t pid);
 // Brings `processes` up to date with those that have started since.
 void target_list_processes(struct target *target);
 
+// Lists anew the threads of running processes, and gives whether more are to be sampled than
+// before.
+bool target_list_threads(struct target *target);
+
 // Warns of each CPU that came online since the last call, and so has no events.
 void target_check_cpus(struct target *target, record_warning *warn);
 

@@ -1,6 +1,7 @@
 #include "record/tracker.h"
 
 #include "base/text.h"
+#include "code/frames/frame_edge.h"
 #include "format/branch.h"
 #include "format/perf/redaction.h"
 #include "format/perf/sample.h"
@@ -187,7 +188,12 @@ static void hit_all_regions(struct tracker *tracker, struct live_process *proces
 const unwound_chain *tracker_unwind(struct tracker *tracker, const struct sample *sample)
 {
     struct live_process *process = find_process(tracker, sample->pid);
-    const unwound_chain *chain = live_unwinder_chain(tracker->unwinder, process, sample);
+    const struct region *region = process ? process_find_region(process, sample->address) : NULL;
+    uint8_t start[FRAME_EDGE_BYTES];
+    struct bytes code = {start, 0};
+    if (region && region->kind == REGION_GENERATED && !tracker->saver.request->saves_no_code)
+        code.size = process_read(process, sample->address, start, sizeof start);
+    const unwound_chain *chain = live_unwinder_chain(tracker->unwinder, process, sample, code);
     note_call_chain(tracker, process, sample,
                     (struct bytes){(const uint8_t *)chain->items, chain->count * sizeof(uint64_t)});
     return chain;

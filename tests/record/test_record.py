@@ -10,7 +10,7 @@ import stat
 import subprocess
 
 import pytest
-from support import BUILD, counts, note_codes, require
+from support import BUILD, PROGRAMS, counts, note_codes, require
 from support.carried import KALLSYMS, VDSO, carried_in
 from support.recorder import (
     WITHOUT_PRIVILEGES,
@@ -396,3 +396,34 @@ def test_without_privileges_the_setting_is_named(workspace, trio):
 def test_mistakes_are_explained_and_leave_no_file(workspace, options, status, message):
     assert message in workspace.hotloop("record", *options.split(), status=status).stderr
     assert [path.name for path in workspace.path.iterdir()] == ["home"]
+
+
+def test_threads_that_start_while_it_attaches_are_sampled(workspace):
+    (workspace / "grows.c").write_text(
+        f"""#include <pthread.h>
+        #include <unistd.h>
+        #include "{PROGRAMS / "spin.h"}"
+        void *work(void *unused) {{
+            while (access("go", F_OK) != 0)
+                usleep(5000);
+            spin(20);
+            return unused;
+        }}
+        int main(void) {{
+            pthread_t threads[7];
+            for (int i = 0; i < 7; i++) {{
+                usleep(3000);
+                pthread_create(&threads[i], 0, work, 0);
+            }}
+            for (int i = 0; i < 7; i++)
+                pthread_join(threads[i], 0);
+        }}"""
+    )
+    program = workspace.compile(workspace / "grows.c", flags=["-pthread"])
+    with running(workspace, program) as process:
+        with running(workspace, BUILD / "hotloop", "record", "-p", process.pid) as recorder:
+            wait_until((workspace / "perf.data").exists)
+            (workspace / "go").touch()
+            assert recorder.wait() == 0
+    threads = counts(workspace.json("report", "-s", "tid")["rows"], "tid")
+    assert len(threads.keys() - {process.pid}) == 7

@@ -189,9 +189,9 @@ def test_a_signal_ends_the_counted_run_and_keeps_the_samples(workspace):
     assert "truncated-file" not in note_codes(workspace.json("info"))
 
 
-def record_source(workspace, name, text, compiler="gcc"):
+def record_source(workspace, name, text, compiler="gcc", flags=()):
     (workspace / name).write_text(text)
-    program = workspace.compile(workspace / name, compiler=compiler)
+    program = workspace.compile(workspace / name, compiler=compiler, flags=flags)
     workspace.hotloop("record", "--exact", "-e", "cpu-clock:u", program)
 
 
@@ -223,3 +223,24 @@ def test_a_function_without_counts_keeps_its_weight_for_the_compiler(workspace):
     profile = workspace.hotloop("export", "--to", "llvm-sample").stdout
     totals = {name: int(total) for name, total in re.findall(r"^(\w+):(\d+)", profile, re.M)}
     assert totals["counted"] / 20 < totals["spins"] < totals["counted"] * 20
+
+
+def test_each_dispatch_of_an_interpreter_is_an_iteration(workspace):
+    source = """volatile long sink;
+        unsigned char program[1000000];
+        __attribute__((noipa)) void interpret(const unsigned char *at) {
+            static void *const table[] = {&&add, &&double_it, &&negate, &&stop};
+            goto *table[*at++ & 3];
+            add: sink += 3; goto *table[*at++ & 3];
+            double_it: sink *= 2; goto *table[*at++ & 3];
+            negate: sink = -sink; goto *table[*at++ & 3];
+            stop:;
+        }
+        int main(void) {
+            for (int i = 0; i < 1000000; i++)
+                program[i] = i == 999999 ? 3 : i % 3;
+            for (int i = 0; i < 10; i++)
+                interpret(program);
+        }"""
+    record_source(workspace, "threaded.c", source, "clang", ["-gdwarf-4"])
+    assert trips(workspace, "interpret") == (10, 10_000_000)

@@ -214,3 +214,21 @@ def test_idle_threads_of_node_are_no_findings(workspace):
     record(workspace, "--off-cpu", "node", "-e", work + "setTimeout(() => 0, 700)")
     findings = [f["code"] for spot in workspace.json("why")["spots"] for f in spot["findings"]]
     assert "waiting" not in findings
+
+
+SLOW = "480fafc0" * 4  # imul %rax,%rax
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        SLOW + "55" + "4889e5" + SLOW + "5d" + SLOW + "c3",
+        SLOW + "4883ec18" + "48896c2410" + "488bec" + "4883c510" + SLOW + "4883c410" + "5dc3",
+        SLOW + "c3",
+    ],
+    ids=["pushed", "stored", "no frame"],
+)
+@pytest.mark.parametrize("options", [[], ["--call-graph", "dwarf"]])
+def test_generated_code_has_its_caller_in_prologues_and_epilogues(workspace, code, options):
+    record(workspace, *options, workspace.compile("frame_edges.c"), code)
+    assert share(workspace, "JS:outer", "JS:inner") > 0.9

@@ -168,7 +168,8 @@ static uint32_t yield_to_parent(const struct fitting *fitting)
 {
     uint32_t line = fitting->loop->location.position.line, parent = parents_line(fitting);
     struct loop_statement statement = find_loop_at(&fitting->text, line);
-    return parent && statement.line == line && statement_holds(statement, parent)
+    return parent && !fitting->loop->is_dispatch && statement.line == line &&
+                   statement_holds(statement, parent)
                ? line_at(fitting, fitting->loop->statement)
                : line;
 }
@@ -206,7 +207,8 @@ bool repeats_parent(const struct loop_context *context, const struct loop *loop)
 {
     struct fitting fitting = {context, loop};
     struct source_position own = loop->location.position;
-    if (!own.line || parents_line(&fitting) != own.line || loops_begin_at_statement(context->image))
+    if (!own.line || loop->is_dispatch || parents_line(&fitting) != own.line ||
+        loops_begin_at_statement(context->image))
         return false;
     uint32_t column = parent_of(&fitting)->location.position.column;
     sample_loop_body(context, loop, &fitting.body);

@@ -139,6 +139,29 @@ static void prefer_keyword(const struct loop_context *context, struct loop *loop
         loop->location = keyword;
 }
 
+// A compiler may copy the parent's test into the exits of a loop that it has inlined. The loop's
+// own statement is then the one around its header, if that has a test which can leave it too.
+static void prefer_inlined_statement(const struct loop_context *context, struct loop *loop,
+                                     const struct loop_samples *body)
+{
+    struct debug_location header = widen_to_body(
+        debug_info_location(context->image, loop_header_address(context->flow, loop)), body);
+    struct loop_text text;
+    if (inlining_depth(header) <= inlining_depth(loop->location) ||
+        !find_loop_text(context, header, body, &text))
+        return;
+    struct debug_location keyword =
+        location_on_line(header, find_loop_at(&text, header.position.line).line);
+    for (uint32_t i = 0; keyword.position.line && i < loop->exits.count; i++) {
+        uint32_t block = context->forest->members.items[loop->exits.first + i];
+        struct loop_test test = test_at_end(context->flow, context->image, block);
+        if (are_on_one_line(test.location, keyword)) {
+            loop->statement = test.address;
+            loop->location = keyword;
+        }
+    }
+}
+
 void find_loop_statement(const struct loop_context *context, struct loop *loop)
 {
     if (loops_begin_at_statement(context->image)) {
@@ -163,6 +186,9 @@ void find_loop_statement(const struct loop_context *context, struct loop *loop)
     loop->statement = statement.address;
     loop->location = statement.location;
     prefer_keyword(context, loop, &body);
+    if (loop->parent != NO_ID &&
+        are_on_one_line(loop->location, context->forest->loops.items[loop->parent].location))
+        prefer_inlined_statement(context, loop, &body);
 }
 
 // Its test is the loop statement of both, and ends both. The path of a `continue` can become such
@@ -242,7 +268,7 @@ static bool is_closed_by_choice(const struct loop_context *context, const struct
 
 bool is_shortcut(const struct loop_context *context, const struct loop *loop)
 {
-    if (loop->parent == NO_ID || !loop->location.position.line ||
+    if (loop->parent == NO_ID || loop->is_dispatch || !loop->location.position.line ||
         loops_begin_at_statement(context->image))
         return false;
     const struct loop *parent = &context->forest->loops.items[loop->parent];

@@ -91,7 +91,8 @@ static void order_loops(struct building *building)
                           .depth = parent == NO_ID ? 1 : forest->loops.items[parent].depth + 1,
                           .ordinal = ordinal[id],
                           .inner_count = size[id] - 1,
-                          .is_irreducible = cycle->is_irreducible};
+                          .is_irreducible = cycle->is_irreducible,
+                          .is_dispatch = !is_block(building, cycle->header)};
     }
     for (uint32_t node = 0; node < building->graph.node_count; node++)
         if (cycles->innermost[node] != NO_ID)

@@ -26,6 +26,7 @@ struct loop {
     uint32_t ordinal;     // among the loops of its parent, from 1
     uint32_t inner_count; // the loops inside it at any depth, which directly follow it
     bool is_irreducible;
+    bool is_dispatch; // it goes round through a jump table, and its header is one of those jumps
 
     struct loop_span blocks;  // first its own in order of address, then those of inner loops
     struct loop_span latches; // blocks with a back edge: they end by going to the header

@@ -1,7 +1,7 @@
 #include "code/frames/trampoline_rule.h"
 
+#include "code/frames/frame_edge.h"
 #include "code/image/generated.h"
-#include "isa/calling.h"
 
 #include <elf.h>
 
@@ -23,14 +23,6 @@ bool trampoline_unwind_rule(struct image *image, code_address address, struct un
     enum trampoline_frame frame = frame_at(image, address);
     if (frame == TRAMPOLINE_UNKNOWN || image_architecture(image).machine != EM_X86_64)
         return false;
-    const struct calling_convention *convention = calling_convention_of(image_architecture(image));
-    int32_t word = convention->word_size;
-    *rule = (struct unwind_rule){.cfa_register = convention->stack_pointer,
-                                 .cfa_value = frame == TRAMPOLINE_NO_FRAME ? word : 2 * word,
-                                 .return_register = convention->return_address};
-    unwind_rule_set(rule, convention->return_address, (struct recovery){RECOVER_AT_OFFSET, -word});
-    if (frame == TRAMPOLINE_FRAME_POINTER)
-        unwind_rule_set(rule, convention->frame_pointer,
-                        (struct recovery){RECOVER_AT_OFFSET, -2 * word});
+    *rule = rule_for_small_frame(frame != TRAMPOLINE_NO_FRAME, frame == TRAMPOLINE_FRAME_POINTER);
     return true;
 }

@@ -16,6 +16,7 @@ struct located_sample {
     const struct timeline *timeline;
     const struct address_space *space; // of its thread
     struct place place;
+    struct bytes code; // at that place, if the recorder has read it from the process
 };
 
 enum {

@@ -1,4 +1,6 @@
 // Unwinds a copy of the user's stack by the rules of the code that each frame is in.
+#include "code/frames/frame_edge.h"
+#include "isa/operands.h"
 #include "profile/stacks/unwinder_private.h"
 
 enum {
@@ -140,6 +142,34 @@ static void expect_last_frames(struct unwinder *unwinder, const struct stack_cop
     unwinder->last_frames.count = 0;
 }
 
+// Steps out of a sampled place in generated code, if its frame pointer is its caller's. Gives that
+// caller's site, or else NO_ID and leaves the state alone.
+static uint32_t leave_frame_edge(struct unwinder *unwinder, uint32_t site,
+                                 const struct calling_convention *convention,
+                                 struct stack_copy *stack, struct machine_state *state)
+{
+    struct code_at at = unwinder_code(unwinder, site);
+    enum image_kind kind = image_origin(at.image)->kind;
+    if ((kind != IMAGE_GENERATED && kind != IMAGE_ANONYMOUS) || unwinder_rule(unwinder, site) ||
+        !may_keep_frame_pointer(unwinder, site) ||
+        !architecture_has_operands(convention->architecture))
+        return NO_ID;
+    if (!unwinder->decoder)
+        error_destroy(decoder_create(convention->architecture, SYNTAX_NONE, &unwinder->decoder));
+    struct bytes live = unwinder->located->code;
+    struct unwind_rule rule;
+    struct machine_state next = *state;
+    if (!frame_edge_rule(unwinder->decoder, live.size ? live : image_bytes(at.image, at.address),
+                         &rule) ||
+        !unwind_step(&rule, convention->stack_pointer, UINT32_MAX, stack, &next))
+        return NO_ID;
+    rule.is_inferred = true;
+    uint32_t caller = find_caller(unwinder, convention, &rule, next.pc).site;
+    if (caller != NO_ID)
+        *state = next;
+    return caller;
+}
+
 // The frame from which unwinding could take no step.
 struct last_frame_pointer {
     uint32_t site;
@@ -158,6 +188,9 @@ static unsigned unwind(struct unwinder *unwinder, uint32_t site,
     const uint64_t *stack_pointer = &state.registers[convention->stack_pointer];
     struct stack_copy stack = copy_of_stack(details, convention, &state);
     expect_last_frames(unwinder, &stack);
+    uint32_t first_caller = leave_frame_edge(unwinder, site, convention, &stack, &state);
+    if (first_caller != NO_ID)
+        site = *vector_push(&unwinder->callers, first_caller);
 
     // Every frame but a leaf's takes room, which bounds unwinding by bad rules too.
     for (size_t left = details->stack.size / convention->word_size + 2; left > 0; left--) {

@@ -35,6 +35,7 @@ void unwinder_destroy(struct unwinder *unwinder)
     map_deinit(&unwinder->counted_calls);
     chain_cache_deinit(&unwinder->chains);
     imports_deinit(&unwinder->imports);
+    decoder_destroy(unwinder->decoder);
     free(unwinder);
 }
 

@@ -93,6 +93,7 @@ struct unwinder {
         bool is_known;
     }) frame_sizes;
     VECTOR(runtime_address) last_frames; // where they ended, in the last copy of a stack
+    struct decoder *decoder;             // for x86-64; NULL until it is needed
     struct imports imports;
     struct chain_cache chains;
     struct cached_return returns[1 << RETURN_CACHE_BITS];

@@ -5,6 +5,7 @@
 #define SAME_WORK "have it do the same work each time"
 
 enum {
+    UNUSUAL_SLOWDOWN = 300,
     LEAST_SLOWDOWN = 4,
     VALGRIND_START = 100 * MILLISECOND,
     SHORTEST_JUDGED_RUN = 20 * MILLISECOND,
@@ -74,7 +75,10 @@ struct error *exact_recorder_count(struct exact_recorder *exact, const struct sa
     struct valgrind_request request = {.command = sampled->command,
                                        .relay = &exact->relay,
                                        .signals = signals,
-                                       .expected_status = sampled->exit_status};
+                                       .expected_status = sampled->exit_status,
+                                       .patience = (uint64_t)30 * SECOND +
+                                                   UNUSUAL_SLOWDOWN * outcome.user_time,
+                                       .warn = warn};
     SCOPED(counted_run_deinit) struct counted_run counted = {0};
     TRY(valgrind_run(&request, &counted));
     // This also shows a fork that Callgrind missed for lack of symbols, and so counted twice.

@@ -166,7 +166,7 @@ static void forget_stacks(struct live_unwinder *live)
 }
 
 const unwound_chain *live_unwinder_chain(struct live_unwinder *live, struct live_process *process,
-                                         const struct sample *sample)
+                                         const struct sample *sample, struct bytes code)
 {
     if (live->table.sites.count + live->table.nodes.count > MAX_REMEMBERED_SITES)
         forget_stacks(live);
@@ -177,7 +177,8 @@ const unwound_chain *live_unwinder_chain(struct live_unwinder *live, struct live
     in_snapshot.moment = process ? process->space_moment : 0;
     struct located_sample located = {.sample = &in_snapshot,
                                      .timeline = &live->timeline,
-                                     .space = process ? &process->space : &live->no_space};
+                                     .space = process ? &process->space : &live->no_space,
+                                     .code = code};
     located.place = resolver_place(&live->resolver, &live->timeline, located.space, sample->mode,
                                    sample->address, in_snapshot.moment);
     unwinder_write_chain(live->unwinder, &located, MOST_REDACTED_CHAIN_WORDS, &live->chain);

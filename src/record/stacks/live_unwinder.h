@@ -20,6 +20,7 @@ void live_unwinder_destroy(struct live_unwinder *live);
 void live_unwinder_set_vdso_32(struct live_unwinder *live, struct bytes vdso);
 
 // The unwound chain (format/unwound_chain.h) of a sample that has its details. It is valid until
-// the next call. `process` is NULL if it is unknown.
+// the next call. `process` is NULL if it is unknown. `code` is what lies at the sample's address,
+// if that is generated and could be read.
 const unwound_chain *live_unwinder_chain(struct live_unwinder *live, struct live_process *process,
-                                         const struct sample *sample);
+                                         const struct sample *sample, struct bytes code);
