@@ -12,8 +12,8 @@ static const struct runtime {
     struct runtime_advice advice;
 } runtimes[] = {
     {{"libjvm.so"},
-     {UNNAMED
-      "let `hotloop record` start Java or attach to it with -p, or give Java " JAVA_NAMES_FLAGS,
+     {UNNAMED "unless `hotloop record` started Java or attached to it with -p, do that, or give "
+              "Java " JAVA_NAMES_FLAGS,
       "start Java with " JAVA_STACKS_FLAG}},
     {{"node", "libnode.so*"}, {UNNAMED "start node with " NODE_NAMES_FLAG}},
     {{"libcoreclr.so"}, {UNNAMED "start .NET with DOTNET_PerfMapEnabled=3"}},

@@ -225,8 +225,9 @@ SLOW = "480fafc0" * 4  # imul %rax,%rax
         SLOW + "55" + "4889e5" + SLOW + "5d" + SLOW + "c3",
         SLOW + "4883ec18" + "48896c2410" + "488bec" + "4883c510" + SLOW + "4883c410" + "5dc3",
         SLOW + "c3",
+        SLOW + "39c0" + "7402" + "ebfe" + "c3",  # cmp %eax,%eax; je 0f; jmp .; 0: ret
     ],
-    ids=["pushed", "stored", "no frame"],
+    ids=["pushed", "stored", "no frame", "past a jump"],
 )
 @pytest.mark.parametrize("options", [[], ["--call-graph", "dwarf"]])
 def test_generated_code_has_its_caller_in_prologues_and_epilogues(workspace, code, options):

@@ -7,6 +7,7 @@
 
 enum {
     WORD = 8,
+    PUSH_RBP = 0x55,
     LARGEST_FRAME = 4096
 };
 
@@ -30,15 +31,15 @@ struct step {
     struct operands operands;
 };
 
-// Takes the instruction from the start of `code`. It is invalid if there is none.
-static struct step take_step(struct decoder *decoder, struct bytes *code)
+// Invalid beyond the end of `code`.
+static struct step step_at(struct decoder *decoder, struct bytes code, size_t offset)
 {
     struct step step = {.instruction.flow = FLOW_INVALID};
-    if (code->size)
-        decoder_decode(decoder, *code, 0, &step.instruction);
+    code = bytes_from(code, offset);
+    if (code.size)
+        decoder_decode(decoder, code, offset, &step.instruction);
     if (step.instruction.flow != FLOW_INVALID)
-        decoder_operands(decoder, *code, 0, &step.operands);
-    *code = bytes_from(*code, step.instruction.length);
+        decoder_operands(decoder, code, offset, &step.operands);
     return step;
 }
 
@@ -65,35 +66,43 @@ static bool jumps_through_field(const struct step *step)
     return step->instruction.flow == FLOW_JUMP && memory->is_read && memory->base && !memory->index;
 }
 
-// How far above rsp the return address is, if the code reaches a sign of that before it uses or
-// changes rbp. Else negative.
+// How far above rsp the return address is, if the code reaches a sign of that before it calls or
+// changes rbp. Else negative. After a jump it goes on at the next place that a branch has led to.
 static int64_t find_return_address(struct decoder *decoder, struct bytes code)
 {
-    for (int64_t moved = 0;;) {
-        bool pushes_rbp = bytes_start_with(code, "\x55");
-        struct step step = take_step(decoder, &code);
+    bool is_target[FRAME_EDGE_BYTES] = {0};
+    int64_t moved = 0;
+    for (size_t at = 0; at < code.size;) {
+        struct step step = step_at(decoder, code, at);
         const struct operands *operands = &step.operands;
-        if (pushes_rbp || step.instruction.flow == FLOW_RETURN || jumps_through_field(&step))
+        enum flow flow = step.instruction.flow;
+        if (code.data[at] == PUSH_RBP || flow == FLOW_RETURN || jumps_through_field(&step))
             return moved;
         if (copies(operands, REGISTER_RBP) && operands->memory.base == REGISTER_RSP)
             return moved + operands->memory.offset + WORD;
+        at += step.instruction.length;
         if (copies(operands, REGISTER_RSP) && operands->result == REGISTER_RBP) {
-            struct step next = take_step(decoder, &code);
+            struct step next = step_at(decoder, code, at);
             return moved + added_to(&next.operands, REGISTER_RBP) + WORD;
         }
         int64_t added = added_to(operands, REGISTER_RSP);
-        if ((step.instruction.flow != FLOW_NEXT && step.instruction.flow != FLOW_CONDITIONAL) ||
-            (!added &&
-             (operands->writes & (register_bit(REGISTER_RSP) | register_bit(REGISTER_RBP)))))
+        uint64_t frame_registers = register_bit(REGISTER_RSP) | register_bit(REGISTER_RBP);
+        if ((flow != FLOW_NEXT && flow != FLOW_CONDITIONAL && flow != FLOW_JUMP) ||
+            (!added && (operands->writes & frame_registers)))
             return -1;
         moved += added;
+        if (!moved && step.instruction.has_target && step.instruction.target < code.size)
+            is_target[step.instruction.target] = true;
+        for (; flow == FLOW_JUMP && at < code.size && (moved || !is_target[at]); at++)
+            continue;
     }
+    return -1;
 }
 
 bool frame_edge_rule(struct decoder *decoder, struct bytes code, struct unwind_rule *rule)
 {
     code.size = MINIMUM(code.size, FRAME_EDGE_BYTES);
-    struct step first = take_step(decoder, &(struct bytes){code.data, code.size});
+    struct step first = step_at(decoder, code, 0);
     int64_t to_record = added_to(&first.operands, REGISTER_RBP); // which now equals rsp
     int64_t offset = to_record ? to_record + WORD : find_return_address(decoder, code);
     if (offset < 0 || offset > LARGEST_FRAME || offset % WORD)

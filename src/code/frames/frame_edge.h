@@ -21,7 +21,7 @@
 #include "isa/decoder.h"
 
 enum {
-    FRAME_EDGE_BYTES = 96 // of code, that are enough to tell
+    FRAME_EDGE_BYTES = 192 // of code, that are enough to tell
 };
 
 // The rule for x86-64 code that is at such an edge, or in a stub that has no frame. False for other
