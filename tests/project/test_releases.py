@@ -15,6 +15,9 @@ RELEASES = sorted(path.parent for path in REPOSITORY.glob("tests/releases/*/answ
 # The changelog's upgrade steps.
 UPGRADED = {("0.1.0", "loops"): "loops --children"}
 
+# 0.1.0 passed over the caller of the generated function. Without that frame the rest is the same.
+CORRECTED = {("0.1.0", "dwarf.data"): ["--hide", "run_generated"]}
+
 
 def as_then(now, then):
     """Today's answer without the fields that were added since."""
@@ -39,7 +42,7 @@ def test_the_answers_are_those_of_the_release(workspace, release, name):
         shutil.copy(release / "program", workspace / "tmp")
         source = shutil.copy(PROGRAMS / "self_contained.c", workspace / "tmp")
         os.utime(source, (1, 1))  # or it would count as edited since the program was built
-        options = ["--symfs", workspace.path]
+        options = ["--symfs", workspace.path, *CORRECTED.get((release.name, name), [])]
     for question, then in answers.items():
         question = UPGRADED.get((release.name, question), question)
         now = workspace.json(*question.split(), "-i", release / name, *options)

@@ -155,6 +155,15 @@ static int compare_costs(const void *first, const void *second)
     return order ? order : compare_ids(first, second);
 }
 
+// Those that did much come first, since a window shows only about ten.
+static int compare_tracks(const void *first, const void *second, void *total)
+{
+    const struct thread *a = *(struct thread *const *)first, *b = *(struct thread *const *)second;
+    int order = COMPARE(cost_share(b->cost, *(struct cost *)total) >= least_chief_share,
+                        cost_share(a->cost, *(struct cost *)total) >= least_chief_share);
+    return order ? order : compare_ids(first, second);
+}
+
 struct program {
     const char *key; // the name of a process's first thread
     struct cost cost;
@@ -213,12 +222,7 @@ static void choose_tracks(struct tracks *tracks, struct reading *reading)
                         cost_share((*thread)->cost, total) >= least_busy_share);
         vector_push(is_busy ? &busy : &others, *thread);
     }
-    // Those that did much come first, since a window shows only about ten.
-    size_t chief = 0;
-    while (chief < busy.count && cost_share(busy.items[chief]->cost, total) >= least_chief_share)
-        chief++;
-    qsort(busy.items, chief, sizeof(struct thread *), compare_ids);
-    qsort(busy.items + chief, busy.count - chief, sizeof(struct thread *), compare_ids);
+    vector_sort_with(&busy, compare_tracks, &total);
     vector_each(thread, &busy)
         join(tracks, tracks->tracks.count, *thread, (*thread)->name);
     group_by_program(tracks, reading, &others);
